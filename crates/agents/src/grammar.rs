@@ -1,0 +1,281 @@
+//! Reads a command line the way its agent would, from a table of the agent's flags.
+
+use std::collections::VecDeque;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Takes {
+    Nothing,
+    One,
+    Optional,
+    Many,
+}
+
+/// What a flag or a subcommand is for, as far as resuming goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// A setting of which the last mention counts.
+    Setting,
+    /// A setting that adds to its earlier mentions.
+    Addition,
+    /// A setting under which no injected hook fires.
+    NoHooks,
+    /// Opens the conversation that it names.
+    Resume,
+    /// Opens a copy of the conversation that is named.
+    Fork,
+    /// Chooses a conversation in some other way.
+    Selector,
+    /// Belongs to the first prompt.
+    Prompt,
+    /// Makes a new directory to work in, which a resume must not do again.
+    NewDirectory,
+    /// The run is not a conversation in this terminal.
+    NoSession,
+}
+
+impl Role {
+    pub(crate) fn selects(self) -> bool {
+        matches!(self, Self::Resume | Self::Fork | Self::Selector)
+    }
+}
+
+/// Each row lists flags, separated by spaces, with the spellings of one flag joined by `|`.
+pub(crate) struct Grammar {
+    pub(crate) flags: &'static [(Takes, Role, &'static str)],
+    pub(crate) subcommands: &'static [(Role, &'static str)],
+    /// With this switch, a selecting subcommand is followed by no conversation.
+    pub(crate) latest: Option<&'static str>,
+    /// Whether a flag, given its spellings and value, is one that Rekindle injected.
+    pub(crate) is_injected: fn(&str, &str) -> bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Flag {
+        spellings: &'static str,
+        takes: Takes,
+        role: Role,
+    },
+    /// A flag that the table lacks, with the word after it if that must be its value.
+    Unknown,
+    /// A flag that the table lacks, with a word that may be its value or the prompt.
+    Unclear,
+    Injected,
+    Subcommand(Role),
+    /// The conversation that a subcommand names.
+    Target,
+    Prompt,
+}
+
+/// A flag with its values, or a word that stands alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Item {
+    pub(crate) part: Part,
+    pub(crate) words: Vec<String>,
+}
+
+impl Item {
+    pub(crate) fn role(&self) -> Option<Role> {
+        match self.part {
+            Part::Flag { role, .. } | Part::Subcommand(role) => Some(role),
+            Part::Target => Some(Role::Selector),
+            Part::Prompt => Some(Role::Prompt),
+            Part::Unknown | Part::Unclear | Part::Injected => None,
+        }
+    }
+
+    pub(crate) fn is_flag(&self, spelling: &str) -> bool {
+        matches!(self.part, Part::Flag { spellings, .. } if spellings.split('|').any(|known| known == spelling))
+    }
+
+    /// A flag's first value, however it was written.
+    pub(crate) fn value(&self) -> Option<&str> {
+        let (flag, rest) = self.words.split_first()?;
+        split_flag(flag).1.or(rest.first().map(String::as_str))
+    }
+}
+
+/// A command line, taken apart.
+pub struct Invocation<'a> {
+    pub(crate) argv: &'a [String],
+    pub(crate) items: Vec<Item>,
+    pub(crate) grammar: &'static Grammar,
+}
+
+impl Invocation<'_> {
+    pub fn is_session(&self) -> bool {
+        !self.has(Role::NoSession)
+    }
+
+    pub fn allows_hooks(&self) -> bool {
+        !self.has(Role::NoHooks)
+    }
+
+    /// Whether it starts from an earlier conversation, named or not.
+    pub fn selects_conversation(&self) -> bool {
+        self.items.iter().filter_map(Item::role).any(Role::selects)
+    }
+
+    /// What the command line says to resume. It may be a name or a path rather than an id.
+    pub fn resumes(&self) -> Option<&str> {
+        let selector = self.items.iter().rfind(|item| item.role() == Some(Role::Resume))?;
+        let target = self.items.iter().find(|item| item.part == Part::Target);
+        let named = if matches!(selector.part, Part::Subcommand(_)) {
+            target?.words.first()?
+        } else {
+            selector.value()?
+        };
+        Some(named).filter(|_| !self.has(Role::Fork))
+    }
+
+    pub fn is_prompt(&self, word: &str) -> bool {
+        self.items.iter().any(|item| item.part == Part::Prompt && item.words == [word])
+    }
+
+    pub(crate) fn has(&self, role: Role) -> bool {
+        self.items.iter().any(|item| item.role() == Some(role))
+    }
+
+    /// The command with `injected` first, where subcommands accept it, instead of `replaced` items.
+    pub(crate) fn with_injected(
+        &self,
+        injected: Vec<String>,
+        replaced: impl Fn(&Item) -> bool,
+    ) -> Vec<String> {
+        let mut argv = self.rebuild(self.items.iter().filter(|item| !replaced(item)).collect());
+        let after_program = argv.len().min(1);
+        argv.splice(after_program..after_program, injected);
+        argv
+    }
+
+    /// The program and `items`, in a form that reads back the same.
+    pub(crate) fn rebuild(&self, items: Vec<&Item>) -> Vec<String> {
+        if items.len() == self.items.len() {
+            return self.argv.to_vec();
+        }
+        let (prompts, others): (Vec<_>, Vec<_>) =
+            items.into_iter().partition(|item| item.part == Part::Prompt);
+        let open_ended = others.last().is_some_and(|item| match item.part {
+            Part::Flag { takes, .. } => matches!(takes, Takes::Optional | Takes::Many),
+            part => part == Part::Unknown,
+        });
+        let prompts: Vec<_> = prompts.iter().flat_map(|item| &item.words).collect();
+        let misread = |word: &&String| {
+            open_ended || word.starts_with('-') || self.grammar.subcommand(word).is_some()
+        };
+        let separator = prompts.iter().any(misread).then(|| "--".to_owned());
+        let program = self.argv.iter().take(1).cloned();
+        let others = others.iter().flat_map(|item| item.words.clone());
+        program.chain(others).chain(separator).chain(prompts.into_iter().cloned()).collect()
+    }
+}
+
+impl Grammar {
+    pub(crate) fn parse<'a>(&'static self, argv: &'a [String]) -> Invocation<'a> {
+        let mut words = argv.iter().skip(1).cloned().collect::<VecDeque<_>>();
+        let mut items: Vec<Item> = Vec::new();
+        let mut separated = false;
+        while let Some(word) = words.pop_front() {
+            if !separated && word == "--" {
+                separated = true;
+            } else if !separated && looks_like_flag(&word) {
+                items.push(self.flag(word, &mut words));
+            } else {
+                let first = !separated
+                    && !items
+                        .iter()
+                        .any(|item| matches!(item.part, Part::Subcommand(_) | Part::Prompt));
+                let part =
+                    self.subcommand(&word).filter(|_| first).map_or(Part::Prompt, Part::Subcommand);
+                items.push(Item { part, words: vec![word] });
+            }
+        }
+        self.settle_bare_words(&mut items);
+        Invocation { argv, items, grammar: self }
+    }
+
+    fn lookup(&self, name: &str) -> Option<(&'static str, Takes, Role)> {
+        self.flags.iter().find_map(|&(takes, role, flags)| {
+            let spellings =
+                flags.split_whitespace().find(|flag| flag.split('|').any(|known| known == name))?;
+            Some((spellings, takes, role))
+        })
+    }
+
+    fn subcommand(&self, word: &str) -> Option<Role> {
+        let row = self
+            .subcommands
+            .iter()
+            .find(|(_, names)| names.split_whitespace().any(|name| name == word));
+        row.map(|&(role, _)| role)
+    }
+
+    fn flag(&self, word: String, rest: &mut VecDeque<String>) -> Item {
+        let (name, attached) = split_flag(&word);
+        let Some((spellings, takes, role)) = self.lookup(name) else {
+            let could_be_value =
+                |next: &mut String| !looks_like_flag(next) && self.subcommand(next).is_none();
+            let value = rest.pop_front_if(|next| attached.is_none() && could_be_value(next));
+            let part = if value.is_some() { Part::Unclear } else { Part::Unknown };
+            return Item { part, words: [word].into_iter().chain(value).collect() };
+        };
+        let mut words = vec![word.clone()];
+        match (takes, attached) {
+            // Short switches in one word, as in `-cp`.
+            (Takes::Nothing, Some(others)) if !name.starts_with("--") => {
+                rest.push_front(format!("-{others}"));
+                words = vec![name.to_owned()];
+            }
+            (Takes::Nothing, _) | (_, Some(_)) => {}
+            (Takes::One, None) => words.extend(rest.pop_front()),
+            (Takes::Optional, None) => {
+                words.extend(rest.pop_front_if(|next| !looks_like_flag(next)))
+            }
+            (Takes::Many, None) => {
+                words.extend(std::iter::from_fn(|| {
+                    rest.pop_front_if(|next| !looks_like_flag(next))
+                }));
+            }
+        }
+        let item = Item { part: Part::Flag { spellings, takes, role }, words };
+        let injected = item.value().is_some_and(|value| (self.is_injected)(spellings, value));
+        if injected { Item { part: Part::Injected, ..item } } else { item }
+    }
+
+    /// Decides which bare word names a conversation, and which ones cannot be the prompt.
+    fn settle_bare_words(&self, items: &mut [Item]) {
+        let selecting =
+            items.iter().any(|item| matches!(item.part, Part::Subcommand(role) if role.selects()));
+        let latest =
+            self.latest.is_some_and(|latest| items.iter().any(|item| item.is_flag(latest)));
+        if selecting
+            && !latest
+            && let Some(first) = items.iter_mut().find(|item| item.part == Part::Prompt)
+        {
+            first.part = Part::Target;
+        }
+        // An agent takes one prompt, so beside a certain one the unclear words are values.
+        if items.iter().any(|item| item.part == Part::Prompt) {
+            for item in items.iter_mut().filter(|item| item.part == Part::Unclear) {
+                item.part = Part::Unknown;
+            }
+        }
+    }
+}
+
+fn looks_like_flag(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
+/// `--name=value`, `-nvalue` and `-n=value` into name and value.
+fn split_flag(word: &str) -> (&str, Option<&str>) {
+    if word.starts_with("--") {
+        return word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+    }
+    match word.split_at_checked(2) {
+        Some((name, value)) if !value.is_empty() => {
+            (name, Some(value.strip_prefix('=').unwrap_or(value)))
+        }
+        _ => (word, None),
+    }
+}

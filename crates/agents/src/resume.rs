@@ -1,0 +1,135 @@
+//! The commands that bring an agent back: into its conversation, or fresh.
+
+use std::fmt;
+
+use crate::grammar::{Invocation, Item, Part, Role};
+use crate::{Kind, base_name, secret};
+
+/// Step one: `resume` with the executable of `original`, if that is the same program.
+///
+/// A relative path is never kept, because the directory that it was relative to cannot be trusted.
+pub fn keep_executable(original: &[String], resume: &[String]) -> Vec<String> {
+    let mut command = resume.to_vec();
+    if let (Some(original), Some(program)) = (original.first(), command.first_mut())
+        && original.starts_with('/')
+        && !program.is_empty()
+        && base_name(original) == program
+    {
+        program.clone_from(original);
+    }
+    command
+}
+
+/// A command, with an account of how it differs from the launch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Command {
+    pub argv: Vec<String>,
+    pub left_out: Vec<(Vec<String>, Reason)>,
+    /// If there are any, the command must not run unasked.
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Prompt,
+    Selector,
+    Secret,
+    Injected,
+    Overridden,
+    NewDirectory,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Prompt => "it is part of the first prompt",
+            Self::Selector => "it chose the first conversation",
+            Self::Secret => "it holds a secret, which is never stored",
+            Self::Injected => "Rekindle adds its hooks anew",
+            Self::Overridden => "a later flag overrides it",
+            Self::NewDirectory => "it would make another worktree",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Doubt {
+    #[error("{word:?} may be the value of {flag} or the prompt; it will be passed again")]
+    ValueOrPrompt { flag: String, word: String },
+    #[error("{0} held a secret, which is never stored; it will be left out")]
+    Secret(String),
+    #[error("the agent ran under {0}, which may be a sandbox; it will run without")]
+    Wrapper(String),
+    #[error("the agent ran in a worktree of its own making; {0} will be left out")]
+    Worktree(String),
+}
+
+/// Both steps: `stored` with the executable and the flags of `launch`.
+pub fn resume(kind: Kind, launch: &[String], stored: &[String]) -> Command {
+    let argv = keep_executable(launch, stored);
+    if Kind::of_program(launch) != Some(kind) {
+        let wrapper = launch.first().map(|program| Doubt::Wrapper(base_name(program).to_owned()));
+        return Command { argv, left_out: Vec::new(), doubts: wrapper.into_iter().collect() };
+    }
+    let invocation = kind.adapter().read(launch);
+    let (kept, mut command) = sift(&invocation, |item| match item.role() {
+        Some(Role::Prompt) => Some(Reason::Prompt),
+        Some(Role::NewDirectory) => Some(Reason::NewDirectory),
+        _ => None,
+    });
+    let unclear = kept.iter().filter(|item| item.part == Part::Unclear);
+    command.doubts.extend(unclear.map(|item| Doubt::ValueOrPrompt {
+        flag: item.words[0].clone(),
+        word: item.value().unwrap_or_default().to_owned(),
+    }));
+    command.argv =
+        argv.into_iter().chain(kept.iter().flat_map(|item| item.words.clone())).collect();
+    command
+}
+
+/// The launch command with its prompt, and without anything that selects a conversation.
+pub fn fresh(kind: Kind, launch: &[String]) -> Command {
+    let invocation = kind.adapter().read(launch);
+    let (kept, command) = sift(&invocation, |_| None);
+    Command { argv: invocation.rebuild(kept), ..command }
+}
+
+/// The items that stay, and a command that lists the others.
+fn sift<'a>(
+    invocation: &'a Invocation<'_>,
+    also: impl Fn(&Item) -> Option<Reason>,
+) -> (Vec<&'a Item>, Command) {
+    let (mut kept, mut command) = (Vec::new(), Command::default());
+    for (index, item) in invocation.items.iter().enumerate() {
+        let Some(reason) =
+            also(item).or_else(|| never_replayed(item, &invocation.items[index + 1..]))
+        else {
+            kept.push(item);
+            continue;
+        };
+        let words = if item.part == Part::Prompt {
+            item.words.clone()
+        } else {
+            secret::redact_words(&item.words)
+        };
+        match reason {
+            Reason::Secret => command.doubts.push(Doubt::Secret(words[0].clone())),
+            Reason::NewDirectory => command.doubts.push(Doubt::Worktree(words[0].clone())),
+            _ => {}
+        }
+        command.left_out.push((words, reason));
+    }
+    (kept, command)
+}
+
+fn never_replayed(item: &Item, later: &[Item]) -> Option<Reason> {
+    let once = matches!(item.part, Part::Flag { role: Role::Setting | Role::NoHooks, .. });
+    match item.part {
+        Part::Prompt => None,
+        Part::Injected => Some(Reason::Injected),
+        _ if item.role().is_some_and(Role::selects) => Some(Reason::Selector),
+        _ if once && later.iter().any(|other| other.part == item.part) => Some(Reason::Overridden),
+        _ if secret::was_redacted(&item.words) => Some(Reason::Secret),
+        _ => None,
+    }
+}

@@ -1,0 +1,92 @@
+//! Recognises secrets, so that only their names are stored.
+
+use crate::Kind;
+
+const REDACTED: &str = "<redacted>";
+
+/// A name with one of these words is a secret's.
+const SECRET_WORDS: &[&str] = &[
+    "APIKEY",
+    "AUTHORIZATION",
+    "COOKIE",
+    "HEADERS",
+    "PASSPHRASE",
+    "PASSWD",
+    "PASSWORD",
+    "SECRET",
+    "TOKEN",
+];
+/// Unless it ends with one of these, which say where a secret is, or count tokens.
+const HARMLESS_ENDINGS: &[&str] =
+    &["DIR", "ENV", "FILE", "HELPER", "LIMIT", "MS", "PATH", "URL", "VAR"];
+/// How well-known credentials begin.
+const SECRET_PREFIXES: &[&str] =
+    &["sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza"];
+
+/// Whether a variable, flag or config key is named like a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let is_key = words.windows(2).any(|pair| pair[1] == "KEY" && pair[0] != "ENV");
+    let is_secret = |word: &&str| SECRET_WORDS.iter().any(|secret| word.ends_with(secret));
+    (is_key || words.iter().any(is_secret))
+        && !words.last().is_some_and(|last| HARMLESS_ENDINGS.contains(last))
+}
+
+/// Whether text holds a well-known credential, a URL with a password, or `secret_name=value`.
+pub fn holds_secret(text: &str) -> bool {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
+    let known = text
+        .split(|c| !is_name(c))
+        .any(|word| word.len() >= 20 && SECRET_PREFIXES.iter().any(|p| word.starts_with(p)));
+    let in_url = text.split("://").skip(1).any(|rest| {
+        let authority = rest.split(['/', ' ']).next().unwrap_or_default();
+        authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
+    });
+    let assigned = text.match_indices(['=', ':']).any(|(at, sign)| {
+        let before = text[..at].trim_end();
+        let name =
+            before.trim_end_matches(['"', '\'']).rsplit(|c| !is_name(c)).next().unwrap_or_default();
+        // A colon also ends a label in prose, so it counts only in JSON and in a header.
+        let assigns = sign == "=" || before.ends_with('"') || name.len() == before.len();
+        assigns && is_secret_name(name)
+    });
+    known || in_url || assigned
+}
+
+/// `argv` as it may be stored. An agent's prompt stays whole: its transcript holds it anyway.
+pub fn redact(argv: &[String]) -> Vec<String> {
+    let invocation = Kind::of_program(argv).map(|kind| kind.adapter().read(argv));
+    let is_prompt =
+        |word: &str| invocation.as_ref().is_some_and(|invocation| invocation.is_prompt(word));
+    let words = argv.iter().zip(redact_words(argv)).enumerate();
+    words
+        .map(
+            |(index, (word, safe))| if index == 0 || is_prompt(word) { word.clone() } else { safe },
+        )
+        .collect()
+}
+
+pub fn was_redacted(words: &[String]) -> bool {
+    words.iter().any(|word| word.ends_with(REDACTED))
+}
+
+pub(crate) fn redact_words(words: &[String]) -> Vec<String> {
+    let previous = [""].into_iter().chain(words.iter().map(String::as_str));
+    let redact = |(word, previous): (&String, &str)| {
+        let follows_secret_flag =
+            previous.starts_with('-') && !previous.contains('=') && is_secret_name(previous);
+        if !(holds_secret(word) || follows_secret_flag && !word.starts_with('-')) {
+            return word.clone();
+        }
+        let name = word.split_once('=').map(|(name, _)| name);
+        match name.filter(|name| {
+            !follows_secret_flag && !name.contains([' ', '"']) && !holds_secret(name)
+        }) {
+            Some(name) => format!("{name}={REDACTED}"),
+            None => REDACTED.to_owned(),
+        }
+    };
+    words.iter().zip(previous).map(redact).collect()
+}

@@ -1,0 +1,82 @@
+use rekindle_agents::environment::{Environment, Remembered, scrub};
+use rekindle_agents::{Kind, secret};
+
+fn environment(pairs: &str) -> Environment {
+    pairs
+        .split_whitespace()
+        .filter_map(|pair| pair.split_once('='))
+        .map(|(k, v)| (k.into(), v.into()))
+        .collect()
+}
+
+#[test]
+fn markers_and_the_outer_terminal_stay_out_of_panes() {
+    let mut all = environment(
+        "CLAUDECODE=1 CODEX_THREAD_ID=t TMUX=s REKINDLE_PANE=p1 REKINDLE_HOME=h CODEX_HOME=c",
+    );
+    scrub(&mut all);
+    assert_eq!(all, environment("REKINDLE_HOME=h CODEX_HOME=c"));
+}
+
+#[test]
+fn the_launchs_choices_win_and_unset_stays_unset() {
+    let agent = Some(Kind::Claude);
+    let launch =
+        environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work ANTHROPIC_API_KEY=k EDITOR=vi");
+    let remembered = Remembered::from_launch(&launch, agent, &[]);
+    assert_eq!(remembered.variables, environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work"));
+
+    let login = environment("PATH=/b CLAUDE_CONFIG_DIR=/home ANTHROPIC_AUTH_TOKEN=other EDITOR=ed");
+    let restored = remembered.restore(agent, &login, &Environment::new());
+    assert_eq!(restored, environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work EDITOR=ed"));
+    assert_eq!(remembered.missing_from(&restored), ["ANTHROPIC_API_KEY"]);
+
+    let with_key = remembered.restore(agent, &login, &environment("ANTHROPIC_API_KEY=k PATH=/c"));
+    assert_eq!((with_key["ANTHROPIC_API_KEY"].as_str(), with_key["PATH"].as_str()), ("k", "/a"));
+}
+
+#[test]
+fn a_codex_provider_names_its_own_credential() {
+    let argv = ["codex", "-c", "model_providers.b.env_key=SECOND"].map(String::from);
+    let names =
+        Kind::Codex.adapter().named_credentials(&argv, "[model_providers.a]\nenv_key = 'FIRST'");
+    assert_eq!(names, ["FIRST", "SECOND"]);
+    let remembered =
+        Remembered::from_launch(&environment("FIRST=1 OTHER_API_KEY=2"), Some(Kind::Codex), &names);
+    assert_eq!(
+        (Vec::from_iter(remembered.secrets), remembered.variables.len()),
+        (vec!["FIRST".to_owned()], 0)
+    );
+}
+
+#[test]
+fn secrets_are_known_by_name_and_by_shape() {
+    let redacted = |words: &[&str]| {
+        secret::redact(&["tool"].iter().chain(words).map(|&w| w.into()).collect::<Vec<_>>())
+    };
+    for words in [
+        &["--api-key", "hunter2"][..],
+        &["--token=hunter2"],
+        &["-H", "Authorization: Bearer hunter2"],
+        &[r#"{"env":{"ANTHROPIC_API_KEY": "hunter2"}}"#],
+        &["https://me:hunter2@proxy.example"],
+        &["-c", "GH_TOKEN=hunter2 make"],
+        &["sk-ant-hunter2-0000000000000000"],
+    ] {
+        let stored = redacted(words);
+        assert!(
+            secret::was_redacted(&stored) && !stored.concat().contains("hunter2"),
+            "{stored:?}"
+        );
+    }
+    for words in [
+        &["--key", "2"][..],
+        &["--token-file", "t.txt"],
+        &["model_auto_compact_token_limit=9"],
+        &["model_providers.x.env_key=MY_KEY"],
+        &["https://example.com:8080/a@b"],
+        &["Mind the token: it expires"],
+    ] {
+        assert_eq!(redacted(words)[1..], *words);
+    }
+}

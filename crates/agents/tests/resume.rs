@@ -1,0 +1,212 @@
+use rekindle_agents::resume::{Doubt, Reason, fresh, keep_executable, resume};
+use rekindle_agents::{HookSetup, Kind, secret};
+
+const ID: &str = "01a2ab7f-a9db-7861-9622-c68e1c98bb77";
+const SETUP: HookSetup =
+    HookSetup { program: "/my state/bin/rekindle", directory: "/my state/hooks" };
+
+fn words(line: &str) -> Vec<String> {
+    shlex::split(&line.replace("ID", ID)).unwrap_or_default()
+}
+
+fn kind(argv: &[String]) -> Kind {
+    Kind::of_program(argv).expect("an agent")
+}
+
+fn resumed(launch: &[String]) -> rekindle_agents::resume::Command {
+    resume(kind(launch), launch, &kind(launch).adapter().resume_argv(ID))
+}
+
+#[test]
+fn step_one_gives_each_agent_its_original_executable() {
+    for kind in Kind::ALL {
+        let stock = kind.adapter().resume_argv(ID);
+        let command = keep_executable(&words(&format!("/opt/a/{kind} --model m prompt")), &stock);
+        assert_eq!(command[0], format!("/opt/a/{kind}"));
+        assert_eq!(command[1..], stock[1..], "the flags after the original program are step two's");
+    }
+    assert_eq!(Kind::Claude.adapter().resume_argv(ID), words("claude --resume ID"));
+    assert_eq!(Kind::Codex.adapter().resume_argv(ID), words("codex resume ID"));
+}
+
+#[test]
+fn step_one_otherwise_keeps_the_resume_command() {
+    for (original, stock) in [
+        ("./bin/codex", "codex resume ID"),
+        ("sub/bin/claude", "claude --resume ID"),
+        ("codex", "codex resume ID"),
+        ("", "codex resume ID"),
+        ("''", "codex resume ID"),
+        ("/opt/a/codex", ""),
+        ("/opt/a/", "''"),
+        ("/bin/bash", "claude --resume ID"),
+        ("/opt/a/codex", "/opt/work/codex resume ID"),
+        ("/opt/a/codex", "bin/codex resume ID"),
+        ("/opt/a/codex-sandbox /opt/a/codex", "codex resume ID"),
+    ] {
+        assert_eq!(keep_executable(&words(original), &words(stock)), words(stock), "{original}");
+    }
+}
+
+#[test]
+fn step_two_carries_settings_and_drops_prompts_and_selectors() {
+    for (launch, expected) in [
+        ("/a/codex -m m -s workspace-write 'fix it'", "/a/codex resume ID -m m -s workspace-write"),
+        (
+            "/a/codex -mm --add-dir=x -c a=b -c c=d -i a.png b.png",
+            "/a/codex resume ID -mm --add-dir=x -c a=b -c c=d",
+        ),
+        (
+            "/a/codex -m a --no-daemon resume old --model b --no-daemon go",
+            "/a/codex resume ID --model b --no-daemon",
+        ),
+        ("/a/codex fork --last --all 'go on'", "/a/codex resume ID"),
+        ("/a/codex --new=1 --newer -m m", "/a/codex resume ID --new=1 --newer -m m"),
+        (
+            "/a/claude --permission-mode manual --add-dir ../lib",
+            "/a/claude --resume ID --permission-mode manual --add-dir ../lib",
+        ),
+        (
+            "/a/claude --disallowedTools 'Bash(rm *)' Edit -- -prompt",
+            "/a/claude --resume ID --disallowedTools 'Bash(rm *)' Edit",
+        ),
+        ("/a/claude hi -r old --fork-session --session-id new -d", "/a/claude --resume ID -d"),
+        (
+            "/a/claude -cn work --new value 'the prompt'",
+            "/a/claude --resume ID -n work --new value",
+        ),
+        (
+            "/a/claude --append-system-prompt -p --tools ''",
+            "/a/claude --resume ID --append-system-prompt -p --tools ''",
+        ),
+    ] {
+        let command = resumed(&words(launch));
+        assert_eq!((&command.argv, command.doubts), (&words(expected), vec![]), "{launch}");
+        assert_eq!(resumed(&command.argv).argv, command.argv, "a second resume changes nothing");
+    }
+}
+
+#[test]
+fn what_is_unclear_needs_the_users_word() {
+    let unclear = Doubt::ValueOrPrompt { flag: "--new".into(), word: "thing".into() };
+    assert_eq!(resumed(&words("/a/claude --new thing")).doubts, [unclear]);
+    let wrapped = resume(Kind::Codex, &words("/bin/jail codex -m m"), &words("codex resume ID"));
+    assert_eq!(
+        (wrapped.argv, wrapped.doubts),
+        (words("codex resume ID"), vec![Doubt::Wrapper("jail".into())])
+    );
+}
+
+#[test]
+fn a_secret_flag_is_neither_stored_nor_dropped_in_silence() {
+    let stored = secret::redact(&words(
+        "/a/codex -c p.experimental_bearer_token=hunter2 -m m 'set password=x'",
+    ));
+    assert_eq!(
+        stored,
+        words("/a/codex -c 'p.experimental_bearer_token=<redacted>' -m m 'set password=x'")
+    );
+    let command = resumed(&stored);
+    assert_eq!(command.argv, words("/a/codex resume ID -m m"));
+    assert_eq!(command.doubts, [Doubt::Secret("-c".into())]);
+    assert_eq!(
+        command.left_out.iter().map(|(_, why)| *why).collect::<Vec<_>>(),
+        [Reason::Secret, Reason::Prompt]
+    );
+}
+
+#[test]
+fn fresh_keeps_the_prompt_and_names_no_conversation() {
+    for (launch, expected) in [
+        ("claude 'fix it' --model m", "claude 'fix it' --model m"),
+        ("claude --add-dir lib --resume ID 'go on'", "claude --add-dir lib -- 'go on'"),
+        ("claude --session-id ID -c", "claude"),
+        ("codex fork ID -m m 'go on'", "codex -m m 'go on'"),
+        ("codex resume --last review", "codex -- review"),
+    ] {
+        let launch = words(launch);
+        assert_eq!(fresh(kind(&launch), &launch).argv, words(expected));
+    }
+}
+
+#[test]
+fn only_a_resume_names_its_conversation() {
+    for (launch, named) in [
+        ("claude -r ID", true),
+        ("claude --resume=ID hello", true),
+        ("codex -m m resume -s read-only ID hello", true),
+        ("claude --resume ID --fork-session", false),
+        ("codex fork ID", false),
+        ("codex resume --last ID", false),
+        ("codex ID", false),
+    ] {
+        let argv = words(launch);
+        assert_eq!(kind(&argv).adapter().read(&argv).resumes(), named.then_some(ID), "{launch}");
+    }
+}
+
+#[test]
+fn runs_that_are_not_conversations_are_told_apart() {
+    for line in [
+        "claude -p hi",
+        "claude -cp hi",
+        "claude mcp list",
+        "claude --version",
+        "codex -m m exec hi",
+        "codex --new mcp",
+        "vim",
+    ] {
+        assert_eq!(Kind::of_session(&words(line)), None, "{line}");
+    }
+    for line in [
+        "claude",
+        "/a/claude --model mcp",
+        "claude -- mcp",
+        "codex -p work",
+        "codex 'exec the plan'",
+        "codex resume",
+    ] {
+        assert!(Kind::of_session(&words(line)).is_some(), "{line}");
+    }
+}
+
+#[test]
+fn arming_leaves_the_users_words_and_never_doubles() {
+    for line in [
+        "claude --plugin-dir mine --settings s.json hi",
+        "codex resume ID --no-daemon",
+        "codex -c a=b hi",
+    ] {
+        let launch = words(line);
+        let adapter = kind(&launch).adapter();
+        let armed = adapter.arm(&launch, &SETUP).argv;
+        assert!(armed.len() > launch.len() && armed.ends_with(&launch[1..]), "{armed:?}");
+        assert_eq!(
+            armed.iter().filter(|word| *word == "--no-daemon").count(),
+            usize::from(line.starts_with("codex"))
+        );
+        assert_eq!(adapter.arm(&armed, &SETUP).argv.len(), armed.len(), "{line}");
+    }
+}
+
+#[test]
+fn a_users_codex_hook_on_the_command_line_runs_beside_ours() {
+    let launch = words(r#"codex -c 'hooks.Stop=[{hooks=[{type="command",command="mine"}]}]' hi"#);
+    let armed = Kind::Codex.adapter().arm(&launch, &SETUP).argv;
+    let stop: Vec<_> = armed.iter().filter(|word| word.starts_with("hooks.Stop=")).collect();
+    assert!(
+        matches!(stop[..], [both] if both.find("mine") < both.find("hook codex Stop") && both.contains("mine"))
+    );
+    assert!(
+        armed.iter().any(|word| word.starts_with("hooks.state=") && word.contains(":stop:1:0"))
+    );
+}
+
+#[test]
+fn an_id_is_a_uuid() {
+    let adapter = Kind::Claude.adapter();
+    assert!(adapter.is_conversation_id(ID));
+    for id in ["", "--help", "../x", "01a2ab7f-a9db-7861-9622-c68e1c98bb7/"] {
+        assert!(!adapter.is_conversation_id(id), "{id}");
+    }
+}

@@ -1,0 +1,154 @@
+//! A thin cover over the emulator's parser and grid.
+
+use rio_vt::ansi::CursorShape;
+use rio_vt::crosswords::grid::storage::Storage;
+use rio_vt::crosswords::pos::Line as Row;
+use rio_vt::crosswords::{Crosswords, CrosswordsSize, Mode};
+use rio_vt::event::WindowId;
+use rio_vt::performer::handler::Processor;
+
+use super::convert::{self, RowReader};
+use super::replies::{CELL_HEIGHT, CELL_WIDTH, Outbox};
+use crate::{Cursor, Line, Modes, Screen, Scrollback, Size};
+
+/// The emulator keeps this much history, so that growing a pane brings lines back on screen.
+const RECENT_ROWS: usize = 64;
+/// Room for all that one step of output can scroll.
+const MOST_ROWS: usize = 8192;
+
+pub(super) struct Core {
+    parser: Processor,
+    term: Crosswords<Outbox>,
+    outbox: Outbox,
+    reader: RowReader,
+}
+
+impl Core {
+    pub(super) fn new(size: Size) -> Self {
+        let outbox = Outbox::default();
+        // The emulator reports the default cursor as this shape, which tells it from a chosen one.
+        let unchosen = CursorShape::Hidden;
+        let term = Crosswords::new(
+            dimensions(size),
+            unchosen,
+            outbox.clone(),
+            WindowId::from(0),
+            0,
+            MOST_ROWS,
+        );
+        Self { parser: Processor::default(), term, outbox, reader: RowReader::default() }
+    }
+
+    pub(super) fn advance(&mut self, bytes: &[u8]) {
+        self.parser.advance(&mut self.term, bytes);
+    }
+
+    pub(super) fn outbox(&self) -> &Outbox {
+        self.outbox.collect(self.term.colors(), self.size());
+        &self.outbox
+    }
+
+    pub(super) fn resize(&mut self, size: Size) {
+        self.term.resize(dimensions(size));
+    }
+
+    pub(super) fn size(&self) -> Size {
+        Size { cols: self.term.columns() as u16, rows: self.term.screen_lines() as u16 }
+    }
+
+    pub(super) fn is_alternate(&self) -> bool {
+        self.term.mode().contains(Mode::ALT_SCREEN)
+    }
+
+    pub(super) fn is_drawing(&self) -> bool {
+        self.term.synchronized_output()
+    }
+
+    pub(super) fn modes(&self) -> Modes {
+        Modes {
+            switches: convert::switches(self.term.mode()),
+            kitty_keys: self.term.keyboard_mode().bits(),
+            other_keys: self.term.modify_other_keys().unwrap_or(0),
+        }
+    }
+
+    pub(super) fn cursor(&self) -> Cursor {
+        let position = self.term.cursor().pos;
+        let blinking = u8::from(self.term.blinking_cursor);
+        Cursor {
+            row: position.row.0 as u16,
+            col: position.col.0 as u16,
+            visible: self.term.mode().contains(Mode::SHOW_CURSOR),
+            shape: match self.term.cursor_shape {
+                CursorShape::Hidden => 0,
+                CursorShape::Block => 2 - blinking,
+                CursorShape::Underline => 4 - blinking,
+                CursorShape::Beam => 6 - blinking,
+            },
+        }
+    }
+
+    pub(super) fn screen(&self) -> Screen {
+        Screen {
+            size: self.size(),
+            lines: self.lines(0..self.term.screen_lines() as i32),
+            cursor: self.cursor(),
+            modes: self.modes(),
+            title: self.term.title.replace(char::is_control, ""),
+        }
+    }
+
+    /// The history that has not been drained.
+    pub(super) fn recent(&self) -> Vec<Line> {
+        self.lines(-(self.term.history_size() as i32)..0)
+    }
+
+    pub(super) fn drain_old(&mut self, scrollback: &mut impl Scrollback) {
+        self.drain(RECENT_ROWS, scrollback);
+    }
+
+    pub(super) fn drain_all(&mut self, scrollback: &mut impl Scrollback) {
+        self.drain(0, scrollback);
+    }
+
+    pub(super) fn erase_first_row(&mut self) {
+        self.term.grid.reset_region(..Row(1));
+    }
+
+    /// Frees the thousand spare rows that the grid allocates when it first scrolls.
+    pub(super) fn shrink(&mut self) {
+        let mut rows = self.term.grid.raw.take_all();
+        rows.shrink_to_fit();
+        self.term.grid.raw = Storage::with_capacity(self.term.screen_lines(), 1);
+        self.term.grid.raw.replace_inner(rows);
+    }
+
+    fn lines(&self, rows: std::ops::Range<i32>) -> Vec<Line> {
+        let mut reader = RowReader::default();
+        rows.map(|row| reader.read(&self.term.grid, Row(row)).clone()).collect()
+    }
+
+    fn drain(&mut self, keep: usize, scrollback: &mut impl Scrollback) {
+        let held = self.term.history_size();
+        if held > keep {
+            for row in -(held as i32)..-(keep as i32) {
+                scrollback.push(self.reader.read(&self.term.grid, Row(row)));
+            }
+            self.term.grid.update_history(keep);
+            self.term.grid.update_history(MOST_ROWS);
+        }
+    }
+}
+
+fn dimensions(size: Size) -> CrosswordsSize {
+    let (width, height) = (u32::from(CELL_WIDTH), u32::from(CELL_HEIGHT));
+    let (cols, rows) = (u32::from(size.cols), u32::from(size.rows));
+    CrosswordsSize::new_with_dimensions(
+        size.cols.into(),
+        size.rows.into(),
+        cols * width,
+        rows * height,
+        width,
+        height,
+    )
+}

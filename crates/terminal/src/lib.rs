@@ -1,0 +1,18 @@
+//! A terminal with no I/O: bytes go in; screens, replies and events come out.
+
+mod emulator;
+mod event;
+mod filter;
+pub mod input;
+mod line;
+pub mod paint;
+mod screen;
+mod status;
+mod style;
+
+pub use emulator::{AGENT_ENDED, Scrollback, Terminal};
+pub use event::Event;
+pub use line::{Line, Shape, Span, rewrap};
+pub use screen::{Cursor, Frame, Modes, Screen, Size, Snapshot, Switches};
+pub use status::{BlockKind, Report, State};
+pub use style::{Attributes, Color, Style};
