@@ -128,7 +128,11 @@ impl Invocation<'_> {
         Some(named).filter(|_| !self.has(Role::Fork))
     }
 
-    pub fn is_prompt(&self, word: &str) -> bool {
+    pub fn has_prompt(&self) -> bool {
+        self.items.iter().any(|item| item.part == Part::Prompt)
+    }
+
+    pub(crate) fn is_prompt(&self, word: &str) -> bool {
         self.items.iter().any(|item| item.part == Part::Prompt && item.words == [word])
     }
 

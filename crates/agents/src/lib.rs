@@ -3,6 +3,7 @@
 mod adapter;
 mod claude;
 mod codex;
+pub mod composer;
 pub mod environment;
 mod grammar;
 mod hook;

@@ -1,1 +1,26 @@
+//! Rekindle's state, and every decision about it. No I/O.
+//!
+//! A [`Pane`] changes only by [`Pane::apply`], which folds one journal [`Record`] into it.
 
+mod agent;
+pub mod ending;
+mod id;
+mod layout;
+mod notice;
+mod pane;
+pub mod plan;
+mod process;
+mod record;
+mod reduce;
+mod status;
+pub mod text;
+
+pub use agent::{Agent, Conversation, Origin};
+pub use id::{NotificationId, PaneId, TabId, WorkspaceId};
+pub use layout::{Direction, Layout, Placement, Tab, Tree, Workspace};
+pub use notice::{Attention, Notice, NoticeKind};
+pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
+pub use process::{Exit, ProcessId};
+pub use record::Record;
+pub use reduce::Effect;
+pub use status::{Decision, Lifecycle, Outcome, Status};

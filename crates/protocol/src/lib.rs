@@ -1,1 +1,59 @@
+//! The public protocol, and a blocking client for it.
+//!
+//! A request is one line of JSON, and so is its reply. After `pane.attach`, the connection carries
+//! the [`stream`] of that pane instead.
 
+mod client;
+mod error;
+pub mod methods;
+mod paths;
+pub mod socket;
+pub mod stream;
+pub mod view;
+
+pub use client::Client;
+pub use error::{Code, Error};
+pub use paths::{Paths, make_private_dir};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub const VERSION: u32 = 1;
+
+/// The longest request line, in bytes. It leaves room for the largest command line and environment.
+pub const LONGEST_REQUEST: usize = 8 << 20;
+
+/// Names the pane, inside it.
+pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
+
+/// The parameters of a request.
+pub trait Method: Serialize + DeserializeOwned {
+    const NAME: &str;
+    type Reply: Serialize + DeserializeOwned;
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Request {
+    /// The version that the client speaks.
+    pub v: u32,
+    /// Comes back in the response.
+    #[serde(default)]
+    pub id: Value,
+    pub method: String,
+    #[serde(default)]
+    pub params: serde_json::Map<String, Value>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Response<T> {
+    pub id: Value,
+    #[serde(flatten)]
+    pub outcome: Outcome<T>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome<T> {
+    Result(T),
+    Error(Error),
+}

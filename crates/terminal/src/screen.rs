@@ -153,6 +153,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The number that the screen's first line has, counting from the start of history.
+    pub fn screen_start(&self) -> u64 {
+        self.scrollback_end + self.above.len() as u64
+    }
+
     /// The lines that are missing from a scrollback that has since grown to `scrollback_end`.
     pub fn lines_after(&self, scrollback_end: u64) -> impl Iterator<Item = &Line> {
         let stored = scrollback_end.saturating_sub(self.scrollback_end);

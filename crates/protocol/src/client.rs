@@ -1,0 +1,71 @@
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::{Code, Error, LONGEST_REQUEST, Method, Outcome, Paths, Response, VERSION, socket};
+
+/// One connection to a running server.
+pub struct Client {
+    reader: BufReader<UnixStream>,
+}
+
+impl Client {
+    pub fn connect(paths: &Paths) -> io::Result<Self> {
+        Ok(Self { reader: BufReader::new(socket::connect(&paths.server_socket())?) })
+    }
+
+    /// How long to wait for each reply.
+    pub fn set_patience(&mut self, patience: Option<Duration>) -> Result<(), Error> {
+        self.reader.get_ref().set_read_timeout(patience).map_err(lost)
+    }
+
+    pub fn call<M: Method>(&mut self, params: &M) -> Result<M::Reply, Error> {
+        let line = format!("{}\n", json!({ "v": VERSION, "method": M::NAME, "params": params }));
+        if line.len() > LONGEST_REQUEST {
+            return Err(Error::too_large());
+        }
+        self.reader.get_mut().write_all(line.as_bytes()).map_err(lost)?;
+        match self.next_line::<Response<M::Reply>>()?.outcome {
+            Outcome::Result(reply) => Ok(reply),
+            Outcome::Error(error) => Err(error),
+        }
+    }
+
+    /// The next line of a stream, such as an event.
+    pub fn next_line<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
+        let mut line = Vec::new();
+        self.reader.read_until(b'\n', &mut line).map_err(lost)?;
+        if !line.ends_with(b"\n") {
+            return Err(lost(io::ErrorKind::UnexpectedEof.into()));
+        }
+        serde_json::from_slice(&line).map_err(|cause| {
+            let message = format!("cannot understand the server's reply: {cause}");
+            Error::new(
+                Code::UnsupportedVersion,
+                message,
+                "run `rekindle server restart`; panes keep running",
+            )
+        })
+    }
+
+    /// The connection, and what has been read from it past the last line.
+    pub fn into_stream(self) -> (UnixStream, Vec<u8>) {
+        let unread = self.reader.buffer().to_vec();
+        (self.reader.into_inner(), unread)
+    }
+}
+
+fn lost(cause: io::Error) -> Error {
+    if cause.kind() == io::ErrorKind::WouldBlock {
+        return Error::new(
+            Code::Timeout,
+            "the server does not answer",
+            "see whether its process is stopped",
+        );
+    }
+    let hint = "the request may have been carried out; look with `rekindle ls` before repeating it";
+    Error::new(Code::ServerLost, format!("lost the connection to the server: {cause}"), hint)
+}

@@ -1,0 +1,58 @@
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    /// The request or the command line is malformed.
+    Usage,
+    TooLarge,
+    UnsupportedVersion,
+    UnknownMethod,
+    UnknownPane,
+    UnknownWorkspace,
+    NameTaken,
+    LaunchFailed,
+    NotRunning,
+    AlreadyRunning,
+    Unreachable,
+    Blocked,
+    NotSubmitted,
+    TurnFailed,
+    Timeout,
+    CursorExpired,
+    ServerStopped,
+    /// The connection ended before the reply.
+    ServerLost,
+    /// Also stands for any code that a later version adds.
+    #[serde(other)]
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub code: Code,
+    /// The cause.
+    pub message: String,
+    /// A next step.
+    pub hint: String,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Display, hint: impl Display) -> Self {
+        Self { code, message: message.to_string(), hint: hint.to_string() }
+    }
+
+    pub fn too_large() -> Self {
+        let message = format!("the request is longer than {} MiB", crate::LONGEST_REQUEST >> 20);
+        Self::new(Code::TooLarge, message, "put long text in a file, and send the file's name")
+    }
+
+    /// For a failure of the system that the user did not cause.
+    pub fn failed(action: impl Display, cause: impl Display) -> Self {
+        let hint = "check the disk's free space and the state directory's permissions; server.log there may say more";
+        Self::new(Code::Failed, format!("cannot {action}: {cause}"), hint)
+    }
+}

@@ -1,0 +1,166 @@
+//! Where an instance keeps its files.
+
+use std::ffi::OsString;
+use std::fs::{DirBuilder, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use rekindle_model::PaneId;
+
+use crate::{Code, Error};
+
+const HOME_VARIABLE: &str = "REKINDLE_HOME";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Paths {
+    /// `REKINDLE_HOME`, made absolute.
+    home: Option<PathBuf>,
+    config: PathBuf,
+    pub state: PathBuf,
+    pub run: PathBuf,
+}
+
+impl Paths {
+    pub fn from_env() -> Result<Self, Error> {
+        let mut paths = Self::resolve(|name| std::env::var_os(name)).ok_or_else(|| {
+            Error::new(
+                Code::Failed,
+                "cannot tell where to keep Rekindle's files",
+                "set HOME or REKINDLE_HOME",
+            )
+        })?;
+        // Cron and sudo set no runtime directory, but must find the server that a login started.
+        if paths.home.is_none()
+            && let Ok(in_use) = paths.run_link().canonicalize()
+        {
+            paths.run = in_use;
+        }
+        Ok(paths)
+    }
+
+    fn resolve(variable: impl Fn(&str) -> Option<OsString>) -> Option<Self> {
+        if let Some(home) = variable(HOME_VARIABLE).filter(|home| !home.is_empty()) {
+            let home = std::path::absolute(home).ok()?;
+            let [config, state, run] = ["config", "state", "run"].map(|name| home.join(name));
+            return Some(Self { home: Some(home), config, state, run });
+        }
+        let directory = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let xdg =
+            |name, default| directory(name).or_else(|| Some(directory("HOME")?.join(default)));
+        let state = xdg("XDG_STATE_HOME", ".local/state")?.join("rekindle");
+        let runtime = directory("XDG_RUNTIME_DIR")
+            .filter(|path| path.metadata().is_ok_and(|it| is_ours(&it)));
+        let run = runtime.map_or_else(|| state.join("run"), |runtime| runtime.join("rekindle"));
+        Some(Self {
+            home: None,
+            config: xdg("XDG_CONFIG_HOME", ".config")?.join("rekindle"),
+            state,
+            run,
+        })
+    }
+
+    /// Makes the state and runtime directories, private to their user.
+    pub fn create(&self) -> Result<(), Error> {
+        for directory in [&self.state, &self.run] {
+            make_private_dir(directory)
+                .map_err(|cause| Error::failed(format!("use {}", directory.display()), cause))?;
+        }
+        let link = self.run_link();
+        if self.home.is_none() && !link.exists() {
+            // Only a convenience, for callers with another environment.
+            _ = std::fs::remove_file(&link);
+            _ = std::os::unix::fs::symlink(&self.run, link);
+        }
+        Ok(())
+    }
+
+    /// The variable that leads a child process to this instance from any directory.
+    pub fn variable(&self) -> Option<(&'static str, &Path)> {
+        Some((HOME_VARIABLE, self.home.as_deref()?))
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    pub fn server_socket(&self) -> PathBuf {
+        self.run.join("server.sock")
+    }
+
+    pub fn keeper_socket(&self, pane: PaneId) -> PathBuf {
+        self.run.join(format!("{pane}.sock"))
+    }
+
+    /// Locked by the running server.
+    pub fn server_lock(&self) -> PathBuf {
+        self.state.join("server.lock")
+    }
+
+    pub fn server_log(&self) -> PathBuf {
+        self.state.join("server.log")
+    }
+
+    /// Exists from `server stop` until the next deliberate start.
+    pub fn stop_marker(&self) -> PathBuf {
+        self.state.join("stopped")
+    }
+
+    fn run_link(&self) -> PathBuf {
+        self.state.join("sockets")
+    }
+}
+
+fn is_ours(metadata: &std::fs::Metadata) -> bool {
+    metadata.uid() == rustix::process::geteuid().as_raw()
+}
+
+/// Makes a directory that only its user can enter, or closes an existing one to others.
+pub fn make_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    let metadata = path.metadata()?;
+    if !is_ours(&metadata) {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    if metadata.mode() & 0o077 != 0 {
+        std::fs::set_permissions(path, Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(variables: &[(&str, &str)]) -> Paths {
+        Paths::resolve(|name| {
+            variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into())
+        })
+        .unwrap()
+    }
+
+    #[test]
+    fn follows_xdg_and_ignores_what_is_relative_or_missing() {
+        let runtime = tempfile::tempdir().unwrap();
+        let paths = resolve(&[
+            ("HOME", "/h"),
+            ("XDG_CONFIG_HOME", "/c"),
+            ("XDG_RUNTIME_DIR", runtime.path().to_str().unwrap()),
+        ]);
+        assert_eq!(paths.config_file(), Path::new("/c/rekindle/config.toml"));
+        assert_eq!(paths.run, runtime.path().join("rekindle"));
+
+        let paths =
+            resolve(&[("HOME", "/h"), ("XDG_STATE_HOME", "here"), ("XDG_RUNTIME_DIR", "/nowhere")]);
+        assert_eq!(paths.run, Path::new("/h/.local/state/rekindle/run"));
+    }
+
+    #[test]
+    fn rekindle_home_holds_everything() {
+        let paths = resolve(&[("HOME", "/h"), ("REKINDLE_HOME", "/r")]);
+        assert_eq!(
+            [paths.config, paths.state, paths.run],
+            ["/r/config", "/r/state", "/r/run"].map(PathBuf::from)
+        );
+    }
+}

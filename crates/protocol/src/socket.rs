@@ -1,0 +1,46 @@
+//! Unix sockets at paths of any length.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
+
+/// A socket address holds 108 bytes, with its terminator.
+const LONGEST_ADDRESS: usize = 107;
+
+/// Replaces any socket at `path`. The caller holds the lock that makes that safe.
+pub fn listen(path: &Path) -> io::Result<UnixListener> {
+    _ = fs::remove_file(path);
+    let listener = with_address(path, |address| UnixListener::bind(address))?;
+    fs::set_permissions(path, Permissions::from_mode(0o600))?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+pub fn connect(path: &Path) -> io::Result<UnixStream> {
+    with_address(path, |address| UnixStream::connect(address))
+}
+
+/// Fails rather than waits if the listener has stopped accepting. The stream is non-blocking.
+pub fn connect_now(path: &Path) -> io::Result<UnixStream> {
+    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+    let socket = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+    with_address(path, |address| {
+        Ok(rustix::net::connect(&socket, &SocketAddrUnix::new(address)?)?)
+    })?;
+    Ok(socket.into())
+}
+
+fn with_address<T>(path: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    match (path.parent(), path.file_name()) {
+        (Some(directory), Some(name)) if path.as_os_str().len() > LONGEST_ADDRESS => {
+            let directory = File::open(directory)?;
+            action(&Path::new("/dev/fd").join(directory.as_raw_fd().to_string()).join(name))
+        }
+        _ => action(path),
+    }
+}
