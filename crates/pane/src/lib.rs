@@ -1,1 +1,13 @@
+//! The processes of a pane (keeper, launcher and hook), and the files that they share.
+//!
+//! None of them needs the server.
 
+pub mod evidence;
+pub mod hook;
+pub mod keeper;
+pub mod launcher;
+pub mod os;
+pub mod store;
+
+/// Leads hooks and the launcher to the state directory, whatever a login shell does to XDG's.
+pub const STATE_VARIABLE: &str = "REKINDLE_PANE_STATE";

@@ -1,1 +1,17 @@
+//! The server: folds journals into state, answers clients, and brings panes back.
+//!
+//! It may be killed at any moment. All that it knows is in the database or still in a journal.
 
+mod api;
+mod config;
+mod db;
+mod fold;
+mod link;
+mod server;
+mod startup;
+mod state;
+mod supervise;
+mod tasks;
+
+pub use startup::run;
+pub use supervise::environment_report;

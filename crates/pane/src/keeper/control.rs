@@ -1,0 +1,141 @@
+//! What a keeper does for its peers.
+
+use std::time::Instant;
+
+use rekindle_model::text::to_os;
+use rekindle_protocol::LONGEST_REQUEST;
+use rekindle_protocol::stream::{Control, KEEPER_VERSION, Packet, Refusal, Typing};
+use rekindle_terminal::input::{self, Key};
+use rekindle_terminal::{Modes, Size};
+
+use super::peer::Peer;
+use super::{INPUT_BACKLOG, Keeper, MOST_PEERS};
+
+impl Keeper {
+    pub(super) fn admit(&mut self, peer: Peer) {
+        if self.peers.len() < MOST_PEERS {
+            self.peers.push(peer);
+        }
+    }
+
+    pub(super) fn serve_peer(&mut self, index: usize) {
+        for packet in self.peers[index].receive() {
+            match packet {
+                Packet::Input(bytes) => self.type_bytes(&bytes),
+                Packet::Control(control) => {
+                    if let Some(reply) = self.obey(index, control) {
+                        self.peers[index].send(&reply.into());
+                    }
+                }
+                Packet::Frame(_) | Packet::Snapshot(_) => {}
+            }
+        }
+    }
+
+    fn obey(&mut self, index: usize, control: Control) -> Option<Control> {
+        match control {
+            Control::Hello { .. } => return Some(Control::Hello { version: KEEPER_VERSION }),
+            Control::Type { input, unless_blocked } => {
+                return Some(
+                    self.type_input(&input, unless_blocked)
+                        .map_or_else(refused, |()| Control::Typed),
+                );
+            }
+            Control::Watch => self.peers[index].watch(),
+            Control::Capture => self.peers[index].wants_snapshot = true,
+            Control::Resize { size } => self.resize(size.clamped()),
+            Control::Adopt => {
+                let stream = self.peers[index].passed.take()?;
+                self.admit(Peer::viewer(stream.into()));
+            }
+            _ => return Some(refused(Refusal::Unsupported)),
+        }
+        None
+    }
+
+    /// Checks and types in one step, so that no dialog can open in between.
+    fn type_input(&mut self, input: &Typing, unless_blocked: bool) -> Result<(), Refusal> {
+        if unless_blocked {
+            self.read_output();
+        }
+        let bytes = encode(input, self.terminal.modes()).ok_or(Refusal::Unsupported)?;
+        if self.child.is_none() {
+            Err(Refusal::Ended)
+        } else if unless_blocked && self.reporter.is_blocked() {
+            Err(Refusal::Blocked)
+        } else if self.input.len() + bytes.len() > INPUT_BACKLOG + LONGEST_REQUEST {
+            Err(Refusal::InputFull)
+        } else {
+            self.type_bytes(&bytes);
+            Ok(())
+        }
+    }
+
+    fn type_bytes(&mut self, bytes: &[u8]) {
+        self.input.extend_from_slice(bytes);
+        self.write_input();
+        let now = Instant::now();
+        self.pace.refill(now);
+        self.reporter.input(bytes, now);
+    }
+
+    fn resize(&mut self, size: Size) {
+        if size != self.terminal.size() && self.pty.resize(size).is_ok() {
+            self.terminal.resize(size);
+            self.changed();
+        }
+    }
+
+    pub(super) fn tell_viewers(&mut self, control: Control) {
+        let packet = control.into();
+        let viewers = self.peers.iter_mut().filter(|peer| peer.is_viewer() && !peer.is_behind());
+        viewers.for_each(|peer| peer.send(&packet));
+    }
+
+    /// Sends the screen to the peers that wait for it, unless it is half drawn or too soon.
+    pub(super) fn present(&mut self, now: Instant) {
+        self.peers.iter_mut().for_each(Peer::flush);
+        self.peers.retain(|peer| !peer.is_closed);
+        let has_ended = self.child.is_none();
+        if !self.peers.iter().any(|peer| peer.wants_frame() || peer.wants_snapshot) {
+            self.pace.rest();
+        } else if self.pace.admit(now, self.terminal.is_drawing()) || has_ended {
+            let screen = self.terminal.screen();
+            self.peers
+                .iter_mut()
+                .filter(|peer| peer.wants_frame())
+                .for_each(|peer| peer.show(&screen));
+            self.send_snapshots();
+        }
+        if has_ended {
+            self.peers.iter_mut().for_each(Peer::tell_of_end);
+        }
+    }
+
+    fn send_snapshots(&mut self) {
+        if self.peers.iter().any(|peer| peer.wants_snapshot) {
+            self.save();
+            let packet = Packet::Snapshot(self.terminal.snapshot());
+            for peer in self.peers.iter_mut().filter(|peer| peer.wants_snapshot) {
+                peer.wants_snapshot = false;
+                peer.send(&packet);
+            }
+        }
+    }
+}
+
+fn refused(reason: Refusal) -> Control {
+    Control::Refused { reason }
+}
+
+fn encode(input: &Typing, modes: Modes) -> Option<Vec<u8>> {
+    let text = match input {
+        Typing::Text(text) => text.clone(),
+        Typing::Paste(text) => input::paste(text, modes),
+        Typing::Keys(names) => names
+            .iter()
+            .map(|name| Some(name.parse::<Key>().ok()?.encode(modes)))
+            .collect::<Option<_>>()?,
+    };
+    Some(to_os(text).into_encoded_bytes())
+}

@@ -1,0 +1,268 @@
+//! The keeper: one process for each pane, which owns its terminal.
+//!
+//! It is a single thread around `poll`. It answers queries and drains output with no server, and
+//! no viewer can slow it: a slow one just gets fewer frames.
+
+mod clock;
+mod control;
+mod peer;
+mod reporter;
+mod saving;
+mod stop;
+
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixListener;
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use rekindle_model::text::to_path;
+use rekindle_model::{PaneId, Record, ending};
+use rekindle_protocol::socket;
+use rekindle_protocol::stream::Control;
+use rekindle_terminal::{Event, Size, State, Terminal};
+use rustix::event::{PollFd, PollFlags};
+use rustix::process::{Pid, Signal};
+use serde::{Deserialize, Serialize};
+
+use self::clock::{Pace, Settling};
+use self::peer::Peer;
+use self::reporter::Reporter;
+pub use self::stop::{stop, stop_all};
+use crate::os::{self, Pty, Signals, process};
+use crate::store::{History, StateDir};
+
+/// How long the program gets to end after a hang-up, before it is killed.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Viewers are not read from while this much input waits for the program.
+const INPUT_BACKLOG: usize = 1 << 20;
+const MOST_PEERS: usize = 256;
+/// Output is read this many times before anything else gets a turn.
+const READS_PER_TURN: usize = 16;
+
+/// What a keeper is to do. It comes on standard input, since `argv` may hold secrets.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Spec {
+    pub state: String,
+    pub pane: PaneId,
+    pub socket: String,
+    pub size: Size,
+    pub history_lines: u64,
+    pub executable: String,
+    pub argv: Vec<String>,
+    pub cwd: String,
+    pub is_launcher: bool,
+}
+
+pub fn run() -> io::Result<()> {
+    let spec: Spec = serde_json::from_reader(io::stdin().lock())?;
+    let directory = StateDir(to_path(&spec.state)).pane(spec.pane);
+    let Some(_only_keeper) = directory.lock()? else { return Ok(()) };
+    let signals = Signals::for_parent()?;
+    let listener = socket::listen(&to_path(&spec.socket))?;
+    let journal = directory.journal();
+    let keeper = process::identify(std::process::id() as i32)?;
+    std::fs::write(directory.pid_file(), keeper.pid.to_string())?;
+    journal.append(&Record::KeeperStarted { keeper })?;
+
+    let terminal = saving::reopen(directory.scrolled(), spec.size, spec.history_lines);
+    let result = match Keeper::start(
+        &spec,
+        terminal,
+        Reporter::new(journal.clone(), &spec),
+        listener,
+        signals,
+    ) {
+        Ok(keeper) => keeper.serve(),
+        Err(cause) => journal.append(&Record::Held {
+            hold: crate::launcher::spawn_failed(&spec.executable, &cause),
+        }),
+    };
+    _ = std::fs::remove_file(to_path(&spec.socket));
+    result
+}
+
+struct Keeper {
+    terminal: Terminal<History>,
+    pty: Pty,
+    /// `None` once it has exited.
+    child: Option<Child>,
+    /// What the program has yet to read.
+    input: Vec<u8>,
+    listener: UnixListener,
+    peers: Vec<Peer>,
+    signals: Signals,
+    reporter: Reporter,
+    pace: Pace,
+    settling: Settling,
+    shutting_down: bool,
+    /// When to kill the child, or with no child, when to exit.
+    deadline: Option<Instant>,
+}
+
+impl Keeper {
+    fn start(
+        spec: &Spec,
+        terminal: Terminal<History>,
+        reporter: Reporter,
+        listener: UnixListener,
+        signals: Signals,
+    ) -> io::Result<Self> {
+        let pty = Pty::open(terminal.size())?;
+        let mut command = os::command(&spec.executable, &spec.argv);
+        command.current_dir(to_path(&spec.cwd));
+        let child = pty.spawn(command)?;
+        reporter.record(Record::ChildStarted {
+            child: process::identify(child.id() as i32)?,
+            launcher: spec.is_launcher,
+        });
+        Ok(Self {
+            terminal,
+            pty,
+            child: Some(child),
+            input: Vec::new(),
+            listener,
+            peers: Vec::new(),
+            signals,
+            reporter,
+            pace: Pace::new(Instant::now()),
+            settling: Settling::default(),
+            shutting_down: false,
+            deadline: None,
+        })
+    }
+
+    fn serve(mut self) -> io::Result<()> {
+        while self.child.is_some()
+            || self.deadline.is_some_and(|deadline| Instant::now() < deadline)
+        {
+            let ready = self.wait()?;
+            let ([output, signal, caller], peers) =
+                ready.split_first_chunk().unwrap_or((&[false; 3], &[]));
+            for index in (0..peers.len()).filter(|&index| peers[index]) {
+                self.serve_peer(index);
+            }
+            if *output {
+                self.read_output();
+            }
+            self.write_input();
+            if *signal {
+                self.handle_signals()?;
+            }
+            if *caller && let Ok((stream, _)) = self.listener.accept() {
+                self.admit(Peer::new(stream));
+            }
+            let now = Instant::now();
+            self.present(now);
+            self.keep_time(now);
+        }
+        self.save();
+        self.terminal.scrollback().sync()
+    }
+
+    /// Whether each of the terminal, the signals, the listener and the peers has something to read.
+    fn wait(&self) -> io::Result<Vec<bool>> {
+        let writing = if self.input.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+        let mut fds = vec![
+            PollFd::new(&self.pty.master, PollFlags::IN | writing),
+            PollFd::new(&self.signals, PollFlags::IN),
+            PollFd::new(&self.listener, PollFlags::IN),
+        ];
+        fds.extend(self.peers.iter().map(|peer| peer.interest(self.input.len() < INPUT_BACKLOG)));
+        let deadlines = [self.deadline, self.pace.due(), self.settling.due(), self.reporter.due()];
+        os::poll(&mut fds, deadlines.into_iter().flatten().min())?;
+        Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
+    }
+
+    /// Returns whether there may be more.
+    fn read_output(&mut self) -> bool {
+        let mut buffer = [0; 16 << 10];
+        for _ in 0..READS_PER_TURN {
+            let Ok(read @ 1..) = self.pty.master.read(&mut buffer) else { return false };
+            self.terminal.feed(&buffer[..read]);
+            self.changed();
+            let replies = self.terminal.take_replies();
+            // A program that never reads its input gets no more answers.
+            if self.input.len() < INPUT_BACKLOG {
+                self.input.extend(replies);
+            }
+            for event in self.terminal.take_events() {
+                self.handle_event(event);
+            }
+            // A short read is an echo or the end of a burst, and someone may be waiting to see it.
+            if read < 1024 {
+                break;
+            }
+        }
+        true
+    }
+
+    fn changed(&mut self) {
+        let now = Instant::now();
+        self.settling.output(now);
+        self.reporter.output(now);
+        self.peers.iter_mut().for_each(Peer::mark_stale);
+    }
+
+    fn write_input(&mut self) {
+        if !self.input.is_empty()
+            && let Ok(written) = self.pty.master.write(&self.input)
+        {
+            self.input.drain(..written);
+        }
+    }
+
+    fn handle_event(&mut self, event: Event) {
+        let is_watched = self.peers.iter().any(Peer::is_viewer);
+        match event {
+            Event::Copy(data) => self.tell_viewers(Control::Copy { data }),
+            Event::Bell if is_watched => self.tell_viewers(Control::Bell),
+            Event::Bell => self.reporter.said(Record::Bell),
+            Event::Notification { title, body } => self.reporter.message(&title, &body),
+            Event::LastWords(text) => self.reporter.agent_ended(&text),
+            Event::Status(report) => {
+                // Whoever hears that a turn is over may count on its screen being saved.
+                if self.reporter.is_working() && matches!(report.state, State::Done | State::Error)
+                {
+                    self.save();
+                }
+                self.reporter.status(report);
+            }
+        }
+    }
+
+    fn handle_signals(&mut self) -> io::Result<()> {
+        self.signals.drain();
+        if self.signals.told_to_end() && !std::mem::replace(&mut self.shutting_down, true) {
+            self.settle();
+            self.reporter.record(Record::Shutdown);
+            self.signal_child(Signal::HUP);
+            self.deadline = self.child.is_some().then(|| Instant::now() + PATIENCE);
+        }
+        if let Some(status) = self.child.as_mut().map(Child::try_wait).transpose()?.flatten() {
+            self.child = None;
+            // Bounded, because a process that the child left behind may write for ever.
+            _ = (0..64).all(|_| self.read_output());
+            self.settle();
+            self.reporter.record(Record::ChildExited { exit: process::exit_of(status) });
+            // If this exit was the start of a shutdown, our own signal is on its way.
+            self.deadline = (!self.shutting_down).then(|| Instant::now() + ending::GRACE);
+        }
+        Ok(())
+    }
+
+    fn signal_child(&self, signal: Signal) {
+        if let Some(child) = &self.child {
+            process::signal_group(Pid::from_child(child), signal);
+        }
+    }
+
+    fn keep_time(&mut self, now: Instant) {
+        if self.settling.is_due(now, self.terminal.is_drawing()) {
+            self.settle();
+        }
+        self.reporter.keep_time(now);
+        if self.child.is_some() && self.deadline.take_if(|deadline| *deadline <= now).is_some() {
+            self.signal_child(Signal::KILL);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Puts the screen on disk, and brings it back after a reboot.
+
+use rekindle_terminal::{Scrollback, Size, Terminal};
+
+use super::Keeper;
+use crate::os::{self, process};
+use crate::store::{History, Scrolled};
+
+/// A new terminal that shows what the last one did, above a divider. It has none of its modes.
+pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Terminal<History> {
+    let saved = files.snapshot();
+    let mut terminal = Terminal::new(size, History::open(files, history_lines));
+    if let Some(saved) = saved {
+        let stored = terminal.scrollback().end();
+        terminal.print(saved.lines_after(stored));
+        let width = usize::from(terminal.size().cols);
+        terminal.feed(format!("\x1b[2m{:─<width$.width$}\x1b[m\r\n", "── restored ").as_bytes());
+
+        let shown = terminal.snapshot();
+        let history = terminal.scrollback();
+        history.protect_before(shown.screen_start() + u64::from(shown.screen.cursor.row));
+        _ = history.save(&shown);
+    }
+    terminal
+}
+
+impl Keeper {
+    pub(super) fn save(&mut self) {
+        if std::mem::take(&mut self.settling.is_unsaved) {
+            let snapshot = self.terminal.snapshot();
+            if let Err(cause) = self.terminal.scrollback().save(&snapshot) {
+                self.reporter.complain("save the screen", &cause);
+            }
+        }
+    }
+
+    /// The output has paused, so there is time for what a reboot will need.
+    pub(super) fn settle(&mut self) {
+        self.save();
+        let directory =
+            self.child.as_ref().and_then(|child| process::directory_of(child.id() as i32));
+        self.reporter.settled(self.terminal.size(), directory);
+        self.terminal.shrink();
+        os::release_memory();
+    }
+}

@@ -1,0 +1,63 @@
+//! The ways in which we start a process.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rekindle_model::text::to_os;
+use rustix::process::{getpid, ioctl_tiocsctty, setpgid, setsid};
+use rustix::stdio::stdin;
+
+/// Runs `executable`, which sees `argv` as its command line.
+pub fn command(executable: &str, argv: &[String]) -> Command {
+    let mut command = Command::new(to_os(executable));
+    if let Some((name, arguments)) = argv.split_first() {
+        command.arg0(to_os(name)).args(arguments.iter().map(to_os));
+    }
+    command
+}
+
+/// In a session of its own, holding nothing of ours but what `command` gives it.
+pub fn detach(command: &mut Command) -> &mut Command {
+    before_exec(command, || {
+        setsid()?;
+        // SAFETY: the call only sets flags on descriptors. Where it is missing, they are inherited.
+        unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+        Ok(())
+    })
+}
+
+/// In a session of its own, with its standard input as the controlling terminal.
+pub(super) fn on_own_terminal(command: &mut Command) -> &mut Command {
+    before_exec(command, || {
+        setsid()?;
+        Ok(ioctl_tiocsctty(stdin())?)
+    })
+}
+
+/// As the terminal's foreground job. The caller ignores `SIGTTOU`.
+pub(crate) fn in_foreground(command: &mut Command) -> &mut Command {
+    before_exec(command, || {
+        setpgid(None, None)?;
+        Ok(rustix::termios::tcsetpgrp(stdin(), getpid())?)
+    })
+}
+
+/// In place of this process. Returns only if that fails.
+pub(crate) fn in_place(command: &mut Command) -> io::Error {
+    before_exec(command, || Ok(())).exec()
+}
+
+/// `setup` must make only system calls. Ignored signals would be inherited, so they are reset.
+fn before_exec(command: &mut Command, setup: fn() -> io::Result<()>) -> &mut Command {
+    let run = move || {
+        setup()?;
+        for signal in 1..32 {
+            // SAFETY: the default action is valid for any signal, or refused without harm.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        Ok(())
+    };
+    // SAFETY: between fork and exec, `run` neither allocates nor takes a lock.
+    unsafe { command.pre_exec(run) }
+}

@@ -1,0 +1,109 @@
+//! The files under the state directory that outlive any process.
+
+mod claims;
+mod history;
+mod journal;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+pub use claims::Claim;
+pub use history::{History, Scrolled};
+pub use journal::{Journal, Position};
+use rekindle_model::PaneId;
+use rekindle_protocol::make_private_dir;
+
+#[derive(Clone, Debug)]
+pub struct StateDir(pub PathBuf);
+
+impl StateDir {
+    pub fn pane(&self, pane: PaneId) -> PaneDir {
+        PaneDir(self.0.join("panes").join(pane.to_string()))
+    }
+
+    /// The panes that have a directory.
+    pub fn panes(&self) -> Vec<PaneId> {
+        file_names(&self.0.join("panes")).unwrap_or_default()
+    }
+
+    /// The executable that keepers, launchers and hooks run. No upgrade moves it.
+    pub fn program(&self) -> PathBuf {
+        self.0.join("bin/rekindle")
+    }
+
+    pub(crate) fn hook_files(&self) -> PathBuf {
+        self.0.join("hooks")
+    }
+
+    /// The pane that this process runs in, if it runs in one.
+    pub(crate) fn own_pane() -> Option<(Self, PaneId)> {
+        let pane = std::env::var(rekindle_protocol::PANE_VARIABLE).ok()?.parse().ok()?;
+        let state = std::env::var_os(crate::STATE_VARIABLE).map(PathBuf::from);
+        Some((
+            Self(state.or_else(|| Some(rekindle_protocol::Paths::from_env().ok()?.state))?),
+            pane,
+        ))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct PaneDir(PathBuf);
+
+impl PaneDir {
+    pub fn create(&self) -> io::Result<()> {
+        make_private_dir(self.journal().directory())?;
+        make_private_dir(self.scrolled().directory())
+    }
+
+    pub fn remove(&self) -> io::Result<()> {
+        fs::remove_dir_all(&self.0)
+    }
+
+    pub fn journal(&self) -> Journal {
+        Journal::new(self.0.join("journal"))
+    }
+
+    pub fn scrolled(&self) -> Scrolled {
+        Scrolled::new(self.0.join("history"))
+    }
+
+    /// Held by the pane's keeper, so that there is never a second. `None` if there is a first.
+    pub(crate) fn lock(&self) -> io::Result<Option<File>> {
+        let directory = File::open(&self.0)?;
+        match directory.try_lock() {
+            Ok(()) => Ok(Some(directory)),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// The pid of the pane's keeper, for hooks to find their place by.
+    pub(crate) fn pid_file(&self) -> PathBuf {
+        self.0.join("keeper.pid")
+    }
+}
+
+fn private_file() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.write(true).create(true).mode(0o600);
+    options
+}
+
+/// Readers see the old contents or the new, never a part.
+pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let draft = path.with_extension(format!("{}.draft", std::process::id()));
+    let written =
+        private_file().truncate(true).open(&draft).and_then(|mut file| file.write_all(contents));
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+/// The names in a directory that parse as `T`, in order.
+fn file_names<T: std::str::FromStr + Ord>(directory: &Path) -> io::Result<Vec<T>> {
+    let entries = fs::read_dir(directory)?.flatten();
+    let mut names: Vec<T> =
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    names.sort();
+    Ok(names)
+}

@@ -1,0 +1,171 @@
+//! Shows one pane on this terminal, talking to its keeper directly.
+//!
+//! The terminal is given the pane's input modes, so what it sends needs no translation.
+
+mod prefix;
+
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+
+use rekindle_pane::os::{self, Signals, TtyModes};
+use rekindle_protocol::stream::{Control, Decoder, Packet};
+use rekindle_terminal::paint::Mirror;
+use rustix::event::{PollFd, PollFlags};
+use rustix::stdio::{stdin, stdout};
+
+use self::prefix::Prefix;
+
+/// The keyboard is not read while this much waits for the pane.
+const INPUT_BACKLOG: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Parting {
+    Detached,
+    Ended,
+}
+
+impl Parting {
+    pub(crate) fn describe(self, pane: &str) -> String {
+        match self {
+            Self::Detached => format!("detached from {pane}"),
+            Self::Ended => format!("{pane} has ended"),
+        }
+    }
+}
+
+/// `received` is what has already been read from `keeper`.
+pub(crate) fn view((keeper, received): (UnixStream, Vec<u8>)) -> io::Result<Parting> {
+    keeper.set_nonblocking(true)?;
+    let signals = Signals::for_viewer()?;
+    let modes = TtyModes::save()?;
+    modes.make_raw()?;
+    draw(Mirror::ENTER)?;
+    let mut viewer = Viewer {
+        keeper,
+        decoder: Decoder::default(),
+        unsent: Vec::new(),
+        mirror: Mirror::new(os::terminal_size().unwrap_or_default()),
+        prefix: Prefix::default(),
+        _modes: modes,
+    };
+    viewer.decoder.push(&received);
+    viewer.resize()?;
+    viewer.run(&signals)
+}
+
+struct Viewer {
+    keeper: UnixStream,
+    decoder: Decoder,
+    unsent: Vec<u8>,
+    mirror: Mirror,
+    prefix: Prefix,
+    _modes: TtyModes,
+}
+
+/// Also after a panic, the terminal is put back.
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        _ = draw(&self.mirror.leave());
+    }
+}
+
+impl Viewer {
+    fn run(&mut self, signals: &Signals) -> io::Result<Parting> {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            self.send();
+            if self.show()? {
+                return Ok(Parting::Ended);
+            }
+            let [typed, received, signalled] = self.wait(signals)?;
+            if typed {
+                let read = rustix::io::read(stdin(), &mut buffer).unwrap_or(0);
+                let (input, detach) = self.prefix.filter(&buffer[..read]);
+                if !input.is_empty() {
+                    self.unsent.extend(Packet::Input(input).encode());
+                    self.send();
+                }
+                if detach || read == 0 {
+                    return Ok(Parting::Detached);
+                }
+            }
+            if received {
+                let Ok(read @ 1..) = self.keeper.read(&mut buffer) else {
+                    return Ok(Parting::Ended);
+                };
+                self.decoder.push(&buffer[..read]);
+            }
+            if signalled {
+                signals.drain();
+                if signals.told_to_end() {
+                    return Ok(Parting::Detached);
+                }
+                self.resize()?;
+            }
+        }
+    }
+
+    fn wait(&self, signals: &Signals) -> io::Result<[bool; 3]> {
+        let when = |wanted, flags| if wanted { flags } else { PollFlags::empty() };
+        let mut fds = [
+            PollFd::from_borrowed_fd(
+                stdin(),
+                when(self.unsent.len() < INPUT_BACKLOG, PollFlags::IN),
+            ),
+            PollFd::new(
+                &self.keeper,
+                PollFlags::IN | when(!self.unsent.is_empty(), PollFlags::OUT),
+            ),
+            PollFd::new(signals, PollFlags::IN),
+        ];
+        os::poll(&mut fds, None)?;
+        Ok(fds.map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()))
+    }
+
+    /// A keeper that is gone shows when it is read from.
+    fn send(&mut self) {
+        if !self.unsent.is_empty()
+            && let Ok(written) = self.keeper.write(&self.unsent)
+        {
+            self.unsent.drain(..written);
+        }
+    }
+
+    /// Returns whether the pane's program has ended.
+    fn show(&mut self) -> io::Result<bool> {
+        let mut drawing = String::new();
+        while let Some(packet) = self.decoder.next_packet()? {
+            match packet {
+                Packet::Frame(frame) => drawing += &self.mirror.show(frame),
+                Packet::Control(Control::Copy { data }) => {
+                    drawing += &format!("\x1b]52;c;{data}\x07")
+                }
+                Packet::Control(Control::Bell) => drawing.push('\x07'),
+                Packet::Control(Control::Ended) => return draw(&drawing).map(|()| true),
+                _ => {}
+            }
+        }
+        draw(&drawing).map(|()| false)
+    }
+
+    fn resize(&mut self) -> io::Result<()> {
+        let Some(size) = os::terminal_size() else { return Ok(()) };
+        self.unsent.extend(Packet::from(Control::Resize { size }).encode());
+        draw(&self.mirror.resize(size))
+    }
+}
+
+/// Unbuffered, so that a frame is one write.
+fn draw(text: &str) -> io::Result<()> {
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        match rustix::io::write(stdout(), rest) {
+            Ok(written) => rest = &rest[written..],
+            Err(rustix::io::Errno::AGAIN | rustix::io::Errno::INTR) => {
+                os::poll(&mut [PollFd::from_borrowed_fd(stdout(), PollFlags::OUT)], None)?;
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! The command line.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use rekindle_protocol::{Code, Error, Paths};
+
+use crate::commands::*;
+use crate::output::Output;
+use crate::session::Session;
+
+/// Keeps coding agents alive, and brings them back as they were.
+///
+/// With no command, attaches to the focused pane, or to a new shell. C-b d detaches.
+/// PANE is an id such as p7, a name, or "." inside a pane.
+#[derive(Parser)]
+#[command(name = "rekindle", version)]
+struct Cli {
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    New(new::New),
+    #[command(visible_alias = "list")]
+    Ls(panes::Ls),
+    Show(panes::Show),
+    Attach(attach::Attach),
+    Read(terminal::Read),
+    Send(terminal::Send),
+    Keys(terminal::Keys),
+    Prompt(prompt::Prompt),
+    Wait(wait::Wait),
+    Inbox(inbox::Inbox),
+    Seen(inbox::Seen),
+    Notify(inbox::Notify),
+    Resume(resume::Resume),
+    Rename(panes::Rename),
+    Close(panes::Close),
+    Events(events::Events),
+    /// Record an agent's event, with the payload on stdin; agents call this, and it always exits 0
+    Hook {
+        agent: String,
+        event: String,
+    },
+    ReportSession(resume::ReportSession),
+    #[command(subcommand)]
+    Server(server::Server),
+}
+
+impl Command {
+    fn run(self, session: &Session) -> Done {
+        match self {
+            Self::New(command) => command.run(session),
+            Self::Ls(command) => command.run(session),
+            Self::Show(command) => command.run(session),
+            Self::Attach(command) => command.run(session),
+            Self::Read(command) => command.run(session),
+            Self::Send(command) => command.run(session),
+            Self::Keys(command) => command.run(session),
+            Self::Prompt(command) => command.run(session),
+            Self::Wait(command) => command.run(session),
+            Self::Inbox(command) => command.run(session),
+            Self::Seen(command) => command.run(session),
+            Self::Notify(command) => command.run(session),
+            Self::Resume(command) => command.run(session),
+            Self::Rename(command) => command.run(session),
+            Self::Close(command) => command.run(session),
+            Self::Events(command) => command.run(session),
+            Self::ReportSession(command) => command.run(session),
+            Self::Server(command) => command.run(session),
+            Self::Hook { agent, event } => {
+                rekindle_pane::hook::run(&agent, &event);
+                SUCCESS
+            }
+        }
+    }
+}
+
+pub(crate) fn run() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(mistake) => return report_usage(&mistake),
+    };
+    let out = Output { json: cli.json };
+    let done = Paths::from_env().and_then(|paths| {
+        let session = Session { paths, out };
+        cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session))
+    });
+    done.unwrap_or_else(|error| out.fail(&error))
+}
+
+fn report_usage(mistake: &clap::Error) -> ExitCode {
+    let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+    if !json || !mistake.use_stderr() {
+        mistake.exit();
+    }
+    let text = mistake.to_string();
+    let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    Output { json }.fail(&Error::new(
+        Code::Usage,
+        rekindle_model::text::printable(cause),
+        "see `rekindle --help`",
+    ))
+}

@@ -1,0 +1,19 @@
+//! The commands. Each is a struct of arguments with a `run`.
+
+pub(crate) mod attach;
+pub(crate) mod events;
+pub(crate) mod inbox;
+pub(crate) mod new;
+pub(crate) mod panes;
+pub(crate) mod prompt;
+pub(crate) mod resume;
+pub(crate) mod server;
+pub(crate) mod terminal;
+mod timeout;
+pub(crate) mod wait;
+
+use std::process::ExitCode;
+
+pub(crate) type Done = Result<ExitCode, rekindle_protocol::Error>;
+
+pub(crate) const SUCCESS: Done = Ok(ExitCode::SUCCESS);

@@ -1,0 +1,74 @@
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rekindle_model::Direction;
+use rekindle_model::text::from_os;
+use rekindle_pane::os;
+use rekindle_protocol::methods::NewPane;
+use rekindle_protocol::{Code, Error};
+use rekindle_terminal::Size;
+
+use super::{Done, SUCCESS};
+use crate::session::Session;
+
+/// Start a pane with this directory and environment, and print its id
+#[derive(clap::Args)]
+pub(crate) struct New {
+    /// A name to call it by
+    #[arg(long)]
+    name: Option<String>,
+    /// The directory to start in
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// A workspace's id or name; a new name makes one
+    #[arg(long)]
+    workspace: Option<String>,
+    /// Split this pane, or the focused one, instead of opening a tab
+    #[arg(long, value_parser = PossibleValuesParser::new(["right", "down"])
+        .map(|side| if side == "right" { Direction::Right } else { Direction::Down }))]
+    split: Option<Direction>,
+    /// Make it the focused pane
+    #[arg(long)]
+    focus: bool,
+    /// Its size until a client attaches [default: 120x40]
+    #[arg(long, value_name = "COLSxROWS")]
+    size: Option<Size>,
+    /// Run a plain command again after a reboot, without asking
+    #[arg(long, overrides_with = "no_restart")]
+    restart: bool,
+    /// Have a plain command wait for a key after a reboot (the default)
+    #[arg(long)]
+    no_restart: bool,
+    /// The command; without one, your shell
+    #[arg(trailing_var_arg = true)]
+    argv: Vec<OsString>,
+}
+
+impl New {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let params = NewPane {
+            argv: self.argv.iter().map(from_os).collect(),
+            name: self.name,
+            workspace: self.workspace,
+            split: self.split,
+            beside: session.own_pane(),
+            focus: self.focus,
+            size: self.size,
+            restart: self.restart,
+            ..shell_in(self.cwd.as_deref().unwrap_or(Path::new(".")))?
+        };
+        let pane = session.start()?.call(&params)?;
+        session.out.print(&pane, |pane| format!("{}\n", pane.id));
+        SUCCESS
+    }
+}
+
+/// A request for a shell, with the caller's environment.
+pub(super) fn shell_in(directory: &Path) -> Result<NewPane, Error> {
+    let cwd = directory.canonicalize().map_err(|cause| {
+        let message = format!("cannot use the directory {}: {cause}", directory.display());
+        Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
+    })?;
+    Ok(NewPane { cwd: from_os(cwd), env: Some(os::environment()), ..NewPane::default() })
+}

@@ -1,0 +1,109 @@
+use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ShowPane};
+use rekindle_protocol::view::{AgentView, PaneView, word};
+
+use super::{Done, SUCCESS};
+use crate::output::{BOLD, Cell, DIM, fields, quoted, table};
+use crate::session::Session;
+
+/// List the panes
+#[derive(clap::Args)]
+pub(crate) struct Ls;
+
+impl Ls {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let row = |pane: &PaneView| {
+            let program = pane.argv.first().and_then(|program| program.rsplit('/').next());
+            [
+                Cell::plain(pane.id),
+                Cell::new(pane.name.as_deref().unwrap_or("-"), BOLD),
+                Cell::new(pane.workspace, DIM),
+                Cell::plain(program.unwrap_or_default()),
+                Cell::state(pane.process),
+                Cell::state(pane.lifecycle),
+                Cell::state(pane.attention),
+                Cell::plain(pane.message.as_deref().unwrap_or_default()),
+            ]
+        };
+        let headings = ["ID", "NAME", "WS", "PROGRAM", "PROCESS", "STATE", "ATTENTION", "MESSAGE"];
+        session.out.print(&session.ask(|| ListPanes {})?, |panes| match panes.as_slice() {
+            [] => "No panes. `rekindle new -- claude` starts one.\n".to_owned(),
+            panes => table(headings, panes.iter().map(row)),
+        });
+        SUCCESS
+    }
+}
+
+/// Show one pane
+#[derive(clap::Args)]
+pub(crate) struct Show {
+    pane: String,
+}
+
+impl Show {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let pane = session.pane(&self.pane)?;
+        session.out.print(&session.ask(|| ShowPane { pane: pane.clone() })?, describe);
+        SUCCESS
+    }
+}
+
+fn describe(pane: &PaneView) -> String {
+    let own = [
+        ("id", Some(Cell::plain(pane.id))),
+        ("name", pane.name.as_ref().map(Cell::plain)),
+        ("workspace", Some(Cell::plain(pane.workspace))),
+        ("directory", Some(Cell::plain(&pane.cwd))),
+        ("command", Some(Cell::plain(quoted(&pane.argv)))),
+        ("size", Some(Cell::plain(pane.size))),
+        ("pid", pane.pid.map(Cell::plain)),
+        ("process", Some(Cell::state(pane.process))),
+        ("state", Some(Cell::state(pane.lifecycle))),
+        ("attention", Some(Cell::state(pane.attention))),
+        ("message", pane.message.as_ref().map(Cell::plain)),
+    ];
+    let all = own.into_iter().chain(pane.agent.iter().flat_map(describe_agent));
+    fields(all.filter_map(|(name, value)| Some((name, value?))))
+}
+
+fn describe_agent(agent: &AgentView) -> [(&'static str, Option<Cell>); 5] {
+    let conversation = agent.conversation.as_ref().zip(agent.origin);
+    [
+        ("agent", Some(Cell::plain(&agent.name))),
+        ("agent pid", agent.pid.map(Cell::plain)),
+        ("hooks", Some(Cell::plain(if agent.armed { "armed" } else { "not armed" }))),
+        (
+            "conversation",
+            conversation.map(|(id, origin)| Cell::plain(format!("{id} (by {})", word(origin)))),
+        ),
+        ("earlier", (!agent.earlier.is_empty()).then(|| Cell::plain(agent.earlier.join(" ")))),
+    ]
+}
+
+/// Give a pane a name
+#[derive(clap::Args)]
+pub(crate) struct Rename {
+    pane: String,
+    name: String,
+}
+
+impl Rename {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        session.out.quietly(
+            &session.call(&RenamePane { pane: session.pane(&self.pane)?, name: self.name })?,
+        );
+        SUCCESS
+    }
+}
+
+/// End a pane's program, and delete the pane and its history
+#[derive(clap::Args)]
+pub(crate) struct Close {
+    pane: String,
+}
+
+impl Close {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        session.out.quietly(&session.call(&ClosePane { pane: session.pane(&self.pane)? })?);
+        SUCCESS
+    }
+}

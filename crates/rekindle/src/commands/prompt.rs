@@ -1,0 +1,114 @@
+use std::io::{self, Read};
+use std::process::ExitCode;
+
+use rekindle_model::Lifecycle;
+use rekindle_protocol::methods::{self, ShowPane, Submitted, TurnEnd, TurnOutcome, WaitTurn};
+use rekindle_protocol::{Code, Error, LONGEST_REQUEST};
+
+use super::timeout::Timeout;
+use super::{Done, SUCCESS};
+use crate::session::Session;
+
+const BLOCKED: u8 = 3;
+
+/// Submit a prompt to a pane's agent, once it is ready
+#[derive(clap::Args)]
+pub(crate) struct Prompt {
+    pane: String,
+    /// The prompt, or - to read it from stdin
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Follow the turn: exit 0 when it is done, 1 if it failed, 3 if it is blocked
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    timeout: Timeout,
+}
+
+impl Prompt {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let pane = session.pane(&self.pane)?;
+        let text = if self.text == "-" { read_stdin()? } else { self.text };
+        if self.wait {
+            require_turns(session, &pane)?;
+        }
+        let submitted =
+            session.call(&methods::Prompt { pane, text, timeout_ms: self.timeout.left_ms() })?;
+        let Some(turn) = submitted.turn.filter(|_| self.wait) else {
+            session.out.quietly(&submitted);
+            return SUCCESS;
+        };
+        let end = session.ask(|| WaitTurn {
+            pane: submitted.pane.to_string(),
+            turn,
+            timeout_ms: self.timeout.left_ms(),
+        })?;
+        report(session, &submitted, &end)
+    }
+}
+
+fn report(
+    session: &Session,
+    &Submitted { pane, is_command, .. }: &Submitted,
+    end: &TurnEnd,
+) -> Done {
+    let why = end.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
+    let failed = |how| {
+        Error::new(
+            Code::TurnFailed,
+            format!("the turn {how}{why}"),
+            format!("see `rekindle read {pane}`"),
+        )
+    };
+    match end.outcome {
+        TurnOutcome::Failed => Err(failed("failed")),
+        TurnOutcome::Interrupted if !is_command => Err(failed("was interrupted")),
+        TurnOutcome::Done | TurnOutcome::Interrupted => {
+            session.out.quietly(end);
+            SUCCESS
+        }
+        TurnOutcome::Blocked => {
+            session.out.quietly(end);
+            if !session.out.json {
+                session.out.warn(&format!("{pane} waits for an answer{why}"));
+            }
+            Ok(ExitCode::from(BLOCKED))
+        }
+    }
+}
+
+fn require_turns(session: &Session, pane: &str) -> Result<(), Error> {
+    let pane = session.ask(|| ShowPane { pane: pane.to_owned() })?;
+    if pane.agent.is_none() && pane.lifecycle == Lifecycle::Unknown {
+        let message = format!(
+            "{} runs no agent, so there is no turn to wait for; nothing was typed",
+            pane.id
+        );
+        return Err(Error::new(
+            Code::Failed,
+            message,
+            "leave out --wait, and use `rekindle wait --match`",
+        ));
+    }
+    Ok(())
+}
+
+fn read_stdin() -> Result<String, Error> {
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Error::new(
+            Code::Usage,
+            format!("cannot read the prompt from stdin: {cause}"),
+            "send UTF-8 text",
+        )
+    };
+    let mut bytes = Vec::new();
+    let read = io::stdin()
+        .take(LONGEST_REQUEST as u64)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| unreadable(&cause))?;
+    if read == LONGEST_REQUEST {
+        return Err(Error::too_large());
+    }
+    let text = String::from_utf8(bytes).map_err(|cause| unreadable(&cause))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}

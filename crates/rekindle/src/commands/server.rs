@@ -1,0 +1,101 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use rekindle_pane::keeper;
+use rekindle_pane::store::StateDir;
+use rekindle_protocol::methods::{ServerInfo, ServerStatus, ServerStop};
+use rekindle_protocol::{Client, Code, Error};
+use serde_json::json;
+
+use super::{Done, SUCCESS};
+use crate::session::Session;
+
+const STATUS_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Start, stop or ask about the server
+#[derive(clap::Subcommand)]
+pub(crate) enum Server {
+    /// Start it, and bring back the panes
+    Start,
+    /// Say whether it runs; exits 1 if not
+    Status,
+    /// Replace it with this version; every pane keeps running
+    Restart,
+    /// End it and the panes, as a shutdown would; they return at the next start
+    Stop,
+}
+
+impl Server {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        match self {
+            Self::Start => report(session, session.start()?),
+            Self::Status => match Client::connect(&session.paths) {
+                Ok(client) => report(session, client),
+                Err(_) => {
+                    session
+                        .out
+                        .print(&not_running(), |_| "The server is not running.\n".to_owned());
+                    Ok(ExitCode::FAILURE)
+                }
+            },
+            Self::Restart => {
+                let alone = session.lock_starting()?;
+                end_server(session, true)?;
+                session.spawn_server()?;
+                drop(alone);
+                report(session, session.connect()?)
+            }
+            Self::Stop => {
+                let _alone = session.lock_starting()?;
+                if !end_server(session, false)? {
+                    stop_without_server(session)
+                        .map_err(|cause| Error::failed("stop the panes", cause))?;
+                }
+                session.out.quietly(&not_running());
+                SUCCESS
+            }
+        }
+    }
+}
+
+fn not_running() -> serde_json::Value {
+    json!({ "running": false, "pid": null })
+}
+
+#[derive(serde::Serialize)]
+struct Running {
+    running: bool,
+    #[serde(flatten)]
+    info: ServerInfo,
+}
+
+fn report(session: &Session, mut client: Client) -> Done {
+    client.set_patience(Some(STATUS_PATIENCE))?;
+    let status = Running { running: true, info: client.call(&ServerStatus {})? };
+    session.out.print(&status, |Running { info: ServerInfo { pid, version, panes, restoring, .. }, .. }| {
+        let progress = if *restoring > 0 { format!(", {restoring} still restoring") } else { String::new() };
+        let plural = if *panes == 1 { "" } else { "s" };
+        format!("Server {version} is running as process {pid}, with {panes} pane{plural}{progress}.\n")
+    });
+    if !session.out.json {
+        status.info.problems.iter().for_each(|problem| session.out.warn(problem));
+    }
+    SUCCESS
+}
+
+/// Returns once the server has gone, and says whether it did what was asked.
+fn end_server(session: &Session, keep_panes: bool) -> Result<bool, Error> {
+    let Ok(mut client) = Client::connect(&session.paths) else { return Ok(false) };
+    match client.call(&ServerStop { keep_panes }) {
+        Err(error) if error.code == Code::ServerLost => Ok(false),
+        Err(error) => Err(error),
+        // The connection ends as the server exits.
+        Ok(()) => Ok(client.next_line::<()>().is_err()),
+    }
+}
+
+/// Panes outlive a killed server, and `stop` must not start one just to end them.
+fn stop_without_server(session: &Session) -> std::io::Result<()> {
+    std::fs::write(session.paths.stop_marker(), "")?;
+    keeper::stop_all(&StateDir(session.paths.state.clone()))
+}

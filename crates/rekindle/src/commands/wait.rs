@@ -1,0 +1,45 @@
+use rekindle_protocol::methods::{PaneState, WaitMatch, WaitUntil};
+use rekindle_protocol::view::from_word;
+
+use super::timeout::Timeout;
+use super::{Done, SUCCESS};
+use crate::session::Session;
+
+const STATES: &str = "a lifecycle (unknown, idle, working, blocked, done, failed), an attention (none, unread, \
+    warning, input_required, permission_required, error) or a process (live, restoring, resumable, exited, unreachable)";
+
+/// Wait until a pane is in some state, or shows some text
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("condition").required(true))]
+pub(crate) struct Wait {
+    pane: String,
+    #[arg(long, group = "condition", value_name = "STATE,...", value_delimiter = ',', value_parser = state,
+        help = format!("Any of these states, each {STATES}"))]
+    until: Vec<PaneState>,
+    /// Text that is on the screen now, or is printed later
+    #[arg(long = "match", group = "condition", value_name = "REGEX", allow_hyphen_values = true)]
+    pattern: Option<String>,
+    #[command(flatten)]
+    timeout: Timeout,
+}
+
+impl Wait {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let pane = session.pane(&self.pane)?;
+        let left = || self.timeout.left_ms();
+        if let Some(pattern) = &self.pattern {
+            let params =
+                || WaitMatch { pane: pane.clone(), pattern: pattern.clone(), timeout_ms: left() };
+            session.out.quietly(&session.ask(params)?);
+        } else {
+            let params =
+                || WaitUntil { pane: pane.clone(), until: self.until.clone(), timeout_ms: left() };
+            session.out.quietly(&session.ask(params)?);
+        }
+        SUCCESS
+    }
+}
+
+fn state(text: &str) -> Result<PaneState, String> {
+    from_word(&text.trim().to_lowercase()).ok_or_else(|| format!("a state is {STATES}"))
+}

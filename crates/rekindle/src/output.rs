@@ -1,0 +1,166 @@
+//! Prints for people or for scripts. Text from panes is untrusted, and is never printed raw.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use rekindle_model::text;
+use rekindle_protocol::{Code, Error};
+use serde::Serialize;
+use serde_json::json;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const BOLD: Style = Style::new().bold();
+
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    pub(crate) json: bool,
+}
+
+/// A piece of one line in a table.
+pub(crate) struct Cell(String, Style);
+
+impl Cell {
+    pub(crate) fn new(text: impl Display, style: Style) -> Self {
+        Self(text::printable(&text.to_string()), style)
+    }
+
+    pub(crate) fn plain(text: impl Display) -> Self {
+        Self::new(text, PLAIN)
+    }
+
+    /// A lifecycle, attention, process or kind, in the colour of what it means.
+    pub(crate) fn state(state: impl Serialize) -> Self {
+        let word = rekindle_protocol::view::word(state);
+        let style = match word.as_str() {
+            "failed" | "error" | "unreachable" => AnsiColor::Red.on_default(),
+            "blocked" | "warning" | "input_required" | "permission_required" | "resumable" => {
+                AnsiColor::Yellow.on_default()
+            }
+            "done" | "unread" => AnsiColor::Green.on_default(),
+            "working" | "restoring" => AnsiColor::Cyan.on_default(),
+            "none" | "unknown" | "exited" => DIM,
+            _ => PLAIN,
+        };
+        Self(word, style)
+    }
+}
+
+impl Output {
+    /// Prints `value` as JSON, or else what `for_people` makes of it.
+    pub(crate) fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> String) {
+        let text = if self.json { format!("{}\n", json!(value)) } else { for_people(value) };
+        write_or_leave(anstream::stdout(), &text);
+    }
+
+    /// For commands whose success needs no words.
+    pub(crate) fn quietly(self, value: &impl Serialize) {
+        self.print(value, |_| String::new());
+    }
+
+    /// Keeps escape sequences, also in a pipe.
+    pub(crate) fn print_raw(self, text: &str) {
+        write_or_leave(io::stdout(), text);
+    }
+
+    pub(crate) fn warn(self, warning: &str) {
+        let label = AnsiColor::Yellow.on_default().bold();
+        _ = writeln!(anstream::stderr(), "{label}warning:{label:#} {}", text::printable(warning));
+    }
+
+    pub(crate) fn fail(self, error: &Error) -> ExitCode {
+        let label = AnsiColor::Red.on_default().bold();
+        let (message, hint) = (text::printable(&error.message), text::printable(&error.hint));
+        _ = if self.json {
+            writeln!(io::stderr(), "{}", json!({ "error": error }))
+        } else {
+            writeln!(
+                anstream::stderr(),
+                "{label}error:{label:#} {message}\n{BOLD}hint:{BOLD:#} {hint}"
+            )
+        };
+        ExitCode::from(match error.code {
+            Code::Usage => 2,
+            Code::Timeout => 124,
+            _ => 1,
+        })
+    }
+}
+
+/// A reader that has left, as `head` does, wants no more and no complaint.
+fn write_or_leave(mut stdout: impl Write, text: &str) {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Ok(()) => {}
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(cause) => {
+            _ = writeln!(io::stderr(), "error: cannot write the output: {cause}");
+            std::process::exit(1);
+        }
+    }
+}
+
+/// Rows in aligned columns, under `headings`.
+pub(crate) fn table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [Cell; N]>,
+) -> String {
+    let terminal =
+        rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| usize::from(size.ws_col));
+    let rows: Vec<_> =
+        [headings.map(|heading| Cell::new(heading, BOLD))].into_iter().chain(rows).collect();
+    align(&rows, terminal.filter(|&columns| columns > 0))
+}
+
+/// Named values, one to a line.
+pub(crate) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Cell)>) -> String {
+    align(
+        &fields.into_iter().map(|(name, value)| [Cell::new(name, DIM), value]).collect::<Vec<_>>(),
+        None,
+    )
+}
+
+/// The last column is cut to keep each row within `columns`.
+fn align<const N: usize>(rows: &[[Cell; N]], columns: Option<usize>) -> String {
+    const GAP: usize = 2;
+    const NARROWEST_LAST: usize = 20;
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].0.width()).max().unwrap_or(0)
+    });
+    let used: usize = widths[..N - 1].iter().map(|width| width + GAP).sum();
+    let room =
+        columns.map_or(usize::MAX, |columns| columns.saturating_sub(used).max(NARROWEST_LAST));
+    let mut text = String::new();
+    for row in rows {
+        let mut padding = 0;
+        for (column, Cell(cell, style)) in row.iter().enumerate() {
+            if !cell.is_empty() {
+                let shown = if column == N - 1 { cut(cell, room) } else { cell.clone() };
+                text += &format!("{:padding$}{style}{shown}{style:#}", "");
+                padding = 0;
+            }
+            padding += widths[column] - cell.width() + GAP;
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn cut(text: &str, room: usize) -> String {
+    if text.width() <= room {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used <= room
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// A command line that a shell would read back the same.
+pub(crate) fn quoted(argv: &[String]) -> String {
+    shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_else(|_| argv.join(" "))
+}

@@ -1,0 +1,48 @@
+//! The roles that no person types. They are chosen before any parser or runtime starts, because
+//! there is a keeper for every pane and a hook for every event.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use rekindle_model::text::from_os;
+use rekindle_pane::launcher::{self, Order};
+use rekindle_pane::{hook, keeper};
+use rekindle_protocol::Paths;
+
+/// `None` if the command line is for the client.
+pub(crate) fn run_internal() -> Option<ExitCode> {
+    let words: Vec<_> = std::env::args_os().skip(1).map(from_os).collect();
+    let (role, rest) = words.split_first()?;
+    let result = match (role.as_str(), rest) {
+        ("hook", [help]) if help == "--help" || help == "-h" => return None,
+        ("hook", words) => {
+            if let [agent, event, ..] = words {
+                hook::run(agent, event);
+            }
+            Ok(())
+        }
+        ("keeper", []) => keeper::run(),
+        ("launch", words) => launcher::run(Order::from_words(words)?),
+        ("environment", []) => writeln!(io::stdout(), "{}", rekindle_server::environment_report()),
+        ("serve", []) => return Some(serve()),
+        _ => return None,
+    };
+    Some(match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(cause) if cause.kind() == io::ErrorKind::Interrupted => ExitCode::FAILURE,
+        Err(cause) => {
+            _ = writeln!(io::stderr(), "rekindle {role}: {cause}");
+            ExitCode::FAILURE
+        }
+    })
+}
+
+/// Whoever starts the server reads one line: empty when it is ready, or else the error as JSON.
+fn serve() -> ExitCode {
+    let served = Paths::from_env()
+        .and_then(|paths| rekindle_server::run(paths, || _ = writeln!(io::stdout())));
+    let Err(error) = served else { return ExitCode::SUCCESS };
+    _ = writeln!(io::stderr(), "{error}");
+    _ = writeln!(io::stdout(), "{}", serde_json::json!(error));
+    ExitCode::FAILURE
+}

@@ -1,0 +1,141 @@
+//! Reaches the server, starting it if that is allowed.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rekindle_pane::os;
+use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths};
+
+use crate::output::Output;
+
+/// A larger log is set aside when a server starts.
+const LARGEST_LOG: u64 = 1 << 20;
+/// How long a server that was killed may take to let go of its lock.
+const LAST_BREATH: Duration = Duration::from_secs(3);
+
+/// What every command is given.
+pub(crate) struct Session {
+    pub(crate) paths: Paths,
+    pub(crate) out: Output,
+}
+
+impl Session {
+    pub(crate) fn call<M: Method>(&self, params: &M) -> Result<M::Reply, Error> {
+        self.connect()?.call(params)
+    }
+
+    /// For requests that change nothing: they are asked again if the server is lost meanwhile.
+    pub(crate) fn ask<M: Method>(&self, params: impl Fn() -> M) -> Result<M::Reply, Error> {
+        let mut quick_losses = 0;
+        loop {
+            let since = Instant::now();
+            let reply = self.call(&params());
+            quick_losses = if since.elapsed() < LAST_BREATH { quick_losses + 1 } else { 0 };
+            if !matches!(&reply, Err(error) if error.code == Code::ServerLost) || quick_losses > 10
+            {
+                return reply;
+            }
+        }
+    }
+
+    /// Starts the server if it is not running, unless the user stopped it.
+    pub(crate) fn connect(&self) -> Result<Client, Error> {
+        self.connect_or(|| {
+            let hint = "`rekindle server start` starts it and brings the panes back";
+            let stopped = self.paths.stop_marker().exists();
+            if stopped {
+                Err(Error::new(Code::ServerStopped, "the server is stopped", hint))
+            } else {
+                self.spawn_server()
+            }
+        })
+    }
+
+    /// Starts the server even after `server stop`.
+    pub(crate) fn start(&self) -> Result<Client, Error> {
+        self.connect_or(|| self.spawn_server())
+    }
+
+    fn connect_or(&self, start: impl Fn() -> Result<(), Error>) -> Result<Client, Error> {
+        if let Ok(client) = Client::connect(&self.paths) {
+            return Ok(client);
+        }
+        let _alone = self.lock_starting()?;
+        Client::connect(&self.paths).or_else(|_| {
+            start()?;
+            Client::connect(&self.paths).map_err(|cause| Error::failed("reach the server", cause))
+        })
+    }
+
+    /// While this is held, no other client starts a server.
+    pub(crate) fn lock_starting(&self) -> Result<File, Error> {
+        self.paths.create()?;
+        let lock = File::create(self.paths.state.join("start.lock"))
+            .and_then(|file| file.lock().map(|()| file));
+        lock.map_err(|cause| Error::failed("lock the state directory", cause))
+    }
+
+    pub(crate) fn spawn_server(&self) -> Result<(), Error> {
+        let deadline = Instant::now() + LAST_BREATH;
+        loop {
+            let verdict =
+                self.run_server().map_err(|cause| Error::failed("start the server", cause))?;
+            match serde_json::from_str::<Error>(&verdict) {
+                // The server that stopped listening has not quite exited.
+                Ok(error) if error.code == Code::AlreadyRunning && Instant::now() < deadline => {
+                    std::thread::sleep(LAST_BREATH / 60);
+                }
+                Ok(error) => return Err(error),
+                Err(_) if verdict == "\n" => return Ok(()),
+                Err(_) => return Err(Error::failed("start the server", "it ended at once")),
+            }
+        }
+    }
+
+    fn run_server(&self) -> io::Result<String> {
+        let log = self.paths.server_log();
+        if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
+            fs::rename(&log, log.with_extension("log.old"))?;
+        }
+        // After an upgrade, our own file is gone and another has its name.
+        let program = std::env::current_exe()?;
+        let program = program
+            .to_str()
+            .and_then(|path| path.strip_suffix(" (deleted)"))
+            .map_or(program.clone(), Into::into);
+        let mut command = Command::new(program);
+        os::detach(&mut command).arg("serve").envs(self.paths.variable()).current_dir("/");
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(File::options().append(true).create(true).open(log)?);
+        let mut verdict = String::new();
+        BufReader::new(command.spawn()?.stdout.ok_or(io::ErrorKind::BrokenPipe)?)
+            .read_line(&mut verdict)?;
+        Ok(verdict)
+    }
+
+    /// The pane that this command runs in, if it is one of this instance's.
+    pub(crate) fn own_pane(&self) -> Option<String> {
+        let is_ours = std::env::var_os(rekindle_pane::STATE_VARIABLE)
+            .is_none_or(|state| state == self.paths.state);
+        std::env::var(PANE_VARIABLE).ok().filter(|_| is_ours)
+    }
+
+    /// Resolves `.`.
+    pub(crate) fn pane(&self, pane: &str) -> Result<String, Error> {
+        if pane != "." {
+            return Ok(pane.to_owned());
+        }
+        let outside = || {
+            Error::new(
+                Code::UnknownPane,
+                "this command is not running in a pane",
+                "name a pane from `rekindle ls`",
+            )
+        };
+        self.own_pane().ok_or_else(outside)
+    }
+}

@@ -1,0 +1,52 @@
+//! The server itself.
+
+use rekindle_protocol::methods::{GetLayout, LayoutView, ServerInfo, ServerStatus, ServerStop};
+use rekindle_protocol::{Error, VERSION};
+
+use super::{Answer, Then, to_the_end};
+use crate::server::Shared;
+use crate::supervise;
+use crate::tasks::log;
+
+pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo> {
+    let state = server.state();
+    Ok(ServerInfo {
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        protocol: VERSION,
+        panes: state.slots.len(),
+        restoring: state.slots.values().filter(|slot| slot.pane.is_starting()).count(),
+        problems: server.config().problems,
+    })
+}
+
+pub(super) async fn stop(server: Shared, params: ServerStop) -> Answer<((), Then)> {
+    to_the_end(async move {
+        if !params.keep_panes {
+            std::fs::write(server.paths.stop_marker(), "")
+                .map_err(|cause| Error::failed("stop the server", cause))?;
+        }
+        server.begin_stopping();
+        // Whatever is being started is finished first.
+        let (panes, mut keeping): (Vec<_>, Vec<_>) =
+            (server.state().slots.keys().copied().collect(), Vec::new());
+        for &pane in &panes {
+            keeping.push(server.keeping(pane).await);
+        }
+        if !params.keep_panes {
+            log(supervise::stop_keepers(&server, &panes).await);
+        }
+        // The reply makes the server exit. This is in case the client has left.
+        tokio::spawn(async move {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+            server.exit.notify_one();
+        });
+        Ok(((), Then::ExitServer))
+    })
+    .await
+}
+
+pub(super) async fn layout(server: Shared, _: GetLayout) -> Answer<LayoutView> {
+    let layout = server.state().layout.clone();
+    Ok(LayoutView { workspaces: layout.workspaces, focus: layout.focus })
+}

@@ -1,0 +1,71 @@
+//! Notifications and events.
+
+use rekindle_model::{Notice, text};
+use rekindle_protocol::methods::{Follow, Following, Inbox, Notify, Seen, SeenAll};
+use rekindle_protocol::view::{Event, Notification, PaneView};
+use rekindle_protocol::{Code, Error};
+
+use super::{Answer, Then};
+use crate::db::Durability;
+use crate::server::Shared;
+
+pub(super) async fn list(server: Shared, params: Inbox) -> Answer<Vec<Notification>> {
+    Ok(server.state().db.inbox(params.all)?)
+}
+
+pub(super) async fn notify(server: Shared, params: Notify) -> Answer<Notification> {
+    let notice = Notice::message(&params.title, &params.body);
+    if notice.title.is_empty() {
+        return Err(Error::new(
+            Code::Usage,
+            "the title is empty",
+            "say in a few words what happened",
+        ));
+    }
+    let pane = params.pane.map(|pane| server.find(&pane)).transpose()?;
+    server.state().notify(pane, &notice)
+}
+
+pub(super) async fn seen(server: Shared, params: Seen) -> Answer<PaneView> {
+    let id = server.find(&params.pane)?;
+    server.state().mark_seen(id)?;
+    server.view(id)
+}
+
+pub(super) async fn seen_all(server: Shared, _: SeenAll) -> Answer<()> {
+    let mut state = server.state();
+    let panes: Vec<_> = state.slots.keys().copied().collect();
+    panes.into_iter().try_for_each(|pane| state.mark_seen(pane))?;
+    state.commit(Durability::Synced, |db| db.mark_read(None))
+}
+
+pub(super) async fn follow(server: Shared, params: Follow) -> Answer<(Following, Then)> {
+    let kept = server.state().db.cursors()?;
+    let after = match params.since {
+        Some(cursor) => cursor
+            .parse()
+            .ok()
+            .filter(|after| kept.contains(after))
+            .ok_or_else(|| expired(&cursor))?,
+        None => *kept.end(),
+    };
+    Ok((Following { cursor: after.to_string() }, Then::Events { after }))
+}
+
+/// The next few events, with no gap before them.
+pub(super) fn events_after(server: &Shared, cursor: &mut i64) -> Answer<Vec<Event>> {
+    let state = server.state();
+    if !state.db.cursors()?.contains(cursor) {
+        return Err(expired(&cursor.to_string()));
+    }
+    Ok(state.db.next_events(cursor)?)
+}
+
+fn expired(cursor: &str) -> Error {
+    let message = format!("the events after cursor {:?} are not kept", text::one_line(cursor));
+    Error::new(
+        Code::CursorExpired,
+        message,
+        "follow from now on, and catch up with `rekindle ls` and `rekindle inbox`",
+    )
+}

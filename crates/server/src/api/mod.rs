@@ -1,0 +1,129 @@
+//! The public protocol's methods, one function each.
+
+mod connection;
+mod control;
+mod inbox;
+mod new;
+mod panes;
+mod prompt;
+mod resume;
+mod terminal;
+mod wait;
+
+use std::pin::Pin;
+use std::time::Duration;
+
+pub(crate) use connection::accept;
+use rekindle_protocol::{Code, Error, Method};
+use serde_json::{Map, Value};
+
+use crate::link::Link;
+use crate::server::Shared;
+
+type Answer<T> = Result<T, Error>;
+type Pending = Pin<Box<dyn Future<Output = Answer<(Value, Then)>> + Send>>;
+
+/// What becomes of the connection after the reply.
+enum Then {
+    NextRequest,
+    Events { after: i64 },
+    HandOver(Box<Link>),
+    ExitServer,
+}
+
+/// A request, on its way to the function whose parameters bear its method's name.
+struct Route {
+    server: Shared,
+    method: String,
+    params: Map<String, Value>,
+    found: Option<Pending>,
+}
+
+fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<Pending> {
+    let route = Route { server, method, params, found: None }
+        .to(control::status)
+        .to_then(control::stop)
+        .to(control::layout)
+        .to(new::new_pane)
+        .to(panes::list)
+        .to(panes::show)
+        .to(panes::rename)
+        .to(panes::close)
+        .to(panes::report_session)
+        .to(resume::resume)
+        .to_then(terminal::attach)
+        .to(terminal::read)
+        .to(terminal::send)
+        .to(terminal::keys)
+        .to(prompt::prompt)
+        .to(wait::until)
+        .to(wait::turn)
+        .to(wait::output)
+        .to(inbox::list)
+        .to(inbox::notify)
+        .to(inbox::seen)
+        .to(inbox::seen_all)
+        .to_then(inbox::follow);
+    route.found.ok_or_else(|| {
+        let message =
+            format!("there is no method {:?}", rekindle_model::text::one_line(&route.method));
+        Error::new(
+            Code::UnknownMethod,
+            message,
+            "if Rekindle was upgraded, run `rekindle server restart`",
+        )
+    })
+}
+
+impl Route {
+    fn to<M: Method + Send + 'static, F>(self, handle: fn(Shared, M) -> F) -> Self
+    where
+        F: Future<Output = Answer<M::Reply>> + Send + 'static,
+    {
+        self.to_then(move |server, params| async move {
+            Ok((handle(server, params).await?, Then::NextRequest))
+        })
+    }
+
+    fn to_then<M: Method + Send + 'static, F>(
+        mut self,
+        handle: impl FnOnce(Shared, M) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Answer<(M::Reply, Then)>> + Send + 'static,
+    {
+        if self.method == M::NAME {
+            let (server, params) = (self.server.clone(), std::mem::take(&mut self.params));
+            self.found = Some(Box::pin(async move {
+                let params =
+                    serde_json::from_value(params.into()).map_err(connection::malformed)?;
+                let (reply, then) = handle(server, params).await?;
+                Ok((
+                    serde_json::to_value(reply)
+                        .map_err(|cause| Error::failed("encode the reply", cause))?,
+                    then,
+                ))
+            }));
+        }
+        self
+    }
+}
+
+/// A request is dropped when its client leaves. This is for work that must not stop half done.
+async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = Answer<T>> + Send + 'static,
+) -> Answer<T> {
+    tokio::spawn(work).await.map_err(|cause| Error::failed("finish the request", cause))?
+}
+
+async fn within<T>(
+    timeout_ms: Option<u64>,
+    waiting_for: &str,
+    work: impl Future<Output = Answer<T>>,
+) -> Answer<T> {
+    let limit = timeout_ms.map_or(Duration::MAX, Duration::from_millis);
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        let hint = "see `rekindle show` and `rekindle read` for where the pane stands";
+        Err(Error::new(Code::Timeout, format!("timed out waiting for {waiting_for}"), hint))
+    })
+}

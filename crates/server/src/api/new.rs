@@ -1,0 +1,124 @@
+//! `pane.new`.
+
+use rekindle_agents::{base_name, environment};
+use rekindle_model::{Launch, Pane, PaneId, Placement, WorkspaceId};
+use rekindle_pane::launcher::{self, Order, Unlaunchable};
+use rekindle_pane::os;
+use rekindle_protocol::methods::NewPane;
+use rekindle_protocol::view::PaneView;
+use rekindle_protocol::{Code, Error};
+
+use super::panes::{check_name, close_pane};
+use super::{Answer, to_the_end};
+use crate::fold;
+use crate::server::Shared;
+use crate::state::State;
+use crate::supervise::{self, Start};
+
+pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
+    let mut environment = params.env.take().unwrap_or_else(os::environment);
+    environment::scrub(&mut environment);
+    let (launch, argv) =
+        launcher::describe(&params.argv, &params.cwd, &environment, params.restart)
+            .map_err(refused)?;
+    let start = if launch.agent().is_some() {
+        Start::Launcher(Order::Start(argv))
+    } else {
+        Start::Program(argv)
+    };
+
+    to_the_end(async move {
+        let id = create(&mut server.state(), &params, launch)?;
+        let keeping = server.keeping(id).await?;
+        let started = match fold::follow(&server, id) {
+            Ok(()) => supervise::start_keeper(&server, id, start, environment).await,
+            Err(error) => Err(error),
+        };
+        let error = match started.map(|pane| pane.failed_launch().map(str::to_owned)) {
+            Ok(None) => return server.view(id),
+            Ok(Some(reason)) => Error::new(
+                Code::LaunchFailed,
+                reason,
+                "no pane was made; put that right and try again",
+            ),
+            Err(error) => error,
+        };
+        close_pane(&server, id, keeping).await?;
+        Err(error)
+    })
+    .await
+}
+
+fn refused(cause: Unlaunchable) -> Error {
+    let hint = match cause {
+        Unlaunchable::Directory(_) => "give --cwd a directory that exists",
+        Unlaunchable::NotOnPath(_) | Unlaunchable::Missing(_) => {
+            "check its spelling, or give its full path"
+        }
+        Unlaunchable::NotExecutable(_) => "name a program; `chmod +x` makes a script one",
+    };
+    Error::new(Code::LaunchFailed, cause, hint)
+}
+
+fn create(state: &mut State, params: &NewPane, launch: Launch) -> Answer<PaneId> {
+    if let Some(name) = &params.name {
+        check_name(state, name, None)?;
+    }
+    let mut layout = state.layout.clone();
+    let id = layout.add(placement(state, params)?);
+    if params.focus {
+        layout.focus = Some(id);
+    }
+    let workspace = layout
+        .workspace_of(id)
+        .ok_or_else(|| Error::failed("place the pane", "its tab is gone"))?
+        .id;
+    let mut pane = Pane::new(id, workspace, launch, params.size.unwrap_or_default().clamped());
+    pane.name.clone_from(&params.name);
+    state.add(pane, layout)?;
+    Ok(id)
+}
+
+fn placement(state: &State, params: &NewPane) -> Answer<Placement> {
+    let layout = &state.layout;
+    let beside = params.beside.as_deref().map(|pane| state.find(pane)).transpose()?;
+    let workspace = match &params.workspace {
+        Some(wanted) => {
+            layout.workspaces.iter().find(|it| it.id.to_string() == *wanted || it.name == *wanted)
+        }
+        None if params.split.is_some() => {
+            beside.or(layout.focus).and_then(|pane| layout.workspace_of(pane))
+        }
+        None => {
+            let same_directory = || layout.workspaces.iter().find(|it| it.directory == params.cwd);
+            beside.and_then(|pane| layout.workspace_of(pane)).or_else(same_directory)
+        }
+    };
+    let Some(workspace) = workspace else { return new_workspace(params) };
+    let in_workspace = |pane: &PaneId| workspace.panes().any(|other| other == *pane);
+    let neighbour =
+        beside.into_iter().chain(layout.focus).find(in_workspace).or(workspace.panes().last());
+    Ok(match neighbour.zip(params.split) {
+        Some((neighbour, direction)) => Placement::Split(neighbour, direction),
+        None => Placement::Tab(workspace.id),
+    })
+}
+
+fn new_workspace(params: &NewPane) -> Answer<Placement> {
+    let name = match params.workspace.as_deref() {
+        Some(id) if id.is_empty() || id.parse::<WorkspaceId>().is_ok() => {
+            let hint = "`rekindle ls` shows each pane's workspace; a new name makes a new one";
+            return Err(Error::new(
+                Code::UnknownWorkspace,
+                format!("there is no workspace {id:?}"),
+                hint,
+            ));
+        }
+        Some(name) => name,
+        None => Some(base_name(&params.cwd)).filter(|name| !name.is_empty()).unwrap_or("/"),
+    };
+    Ok(Placement::Workspace {
+        name: rekindle_model::text::one_line(name),
+        directory: params.cwd.clone(),
+    })
+}

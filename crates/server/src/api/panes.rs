@@ -1,0 +1,108 @@
+//! Listing, naming and closing panes.
+
+use rekindle_agents::Kind;
+use rekindle_model::{Origin, PaneId, Record, text};
+use rekindle_pane::store::Claim;
+use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ReportSession, ShowPane};
+use rekindle_protocol::view::PaneView;
+use rekindle_protocol::{Code, Error};
+use tokio::sync::OwnedMutexGuard;
+
+use super::{Answer, to_the_end};
+use crate::server::Shared;
+use crate::state::{Slot, State};
+use crate::{fold, supervise};
+
+const LONGEST_NAME: usize = 64;
+
+pub(super) async fn list(server: Shared, _: ListPanes) -> Answer<Vec<PaneView>> {
+    Ok(server.state().slots.values().map(Slot::view).collect())
+}
+
+pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
+    server.view(server.find(&params.pane)?)
+}
+
+pub(super) async fn rename(server: Shared, params: RenamePane) -> Answer<PaneView> {
+    let mut state = server.state();
+    let id = state.find(&params.pane)?;
+    check_name(&state, &params.name, Some(id))?;
+    state.rename(id, params.name)?;
+    Ok(state.slot(id)?.view())
+}
+
+pub(super) fn check_name(state: &State, name: &str, owner: Option<PaneId>) -> Answer<()> {
+    let is_plain =
+        (1..=LONGEST_NAME).contains(&name.chars().count()) && text::printable(name) == name;
+    if !is_plain || name == "." || name.starts_with('-') || name.parse::<PaneId>().is_ok() {
+        let hint = format!(
+            "use up to {LONGEST_NAME} printable characters that do not look like an id or a flag"
+        );
+        return Err(Error::new(
+            Code::Usage,
+            format!("{:?} cannot be a pane's name", text::one_line(name)),
+            hint,
+        ));
+    }
+    match state.find(name) {
+        Ok(other) if Some(other) != owner => {
+            let hint = format!("choose another name, or `rekindle close {other}` first");
+            Err(Error::new(
+                Code::NameTaken,
+                format!("pane {other} is already called {name:?}"),
+                hint,
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) async fn close(server: Shared, params: ClosePane) -> Answer<()> {
+    let id = server.find(&params.pane)?;
+    to_the_end(async move { close_pane(&server, id, server.keeping(id).await?).await }).await
+}
+
+pub(super) async fn close_pane(
+    server: &Shared,
+    id: PaneId,
+    _keeping: OwnedMutexGuard<()>,
+) -> Answer<()> {
+    supervise::stop_keepers(server, &[id]).await?;
+    let agent = server.pane(id)?.agent;
+    server.state().remove(id)?;
+    if let Some(agent) = agent {
+        let conversations = agent.conversation.iter().chain(&agent.earlier);
+        conversations.for_each(|conversation| {
+            Claim::new(&server.files, agent.kind, &conversation.id).forget(id)
+        });
+    }
+    server
+        .files
+        .pane(id)
+        .remove()
+        .map_err(|cause| Error::failed("delete the pane's history", cause))
+}
+
+pub(super) async fn report_session(server: Shared, params: ReportSession) -> Answer<PaneView> {
+    let pane = server.pane(server.find(&params.pane)?)?;
+    let known = Kind::ALL.map(|kind| kind.to_string()).join(", ");
+    let agent: Kind = params
+        .agent
+        .parse()
+        .map_err(|cause| Error::new(Code::Usage, cause, format!("use one of {known}")))?;
+    if !agent.adapter().is_conversation_id(&params.conversation) {
+        let message = format!(
+            "{:?} is not the id of a {agent} conversation",
+            text::one_line(&params.conversation)
+        );
+        return Err(Error::new(Code::Usage, message, "give the whole UUID"));
+    }
+    if !pane.can_host(agent) {
+        let message = format!("{} holds no conversation with {agent}", pane.label());
+        return Err(Error::new(Code::Failed, message, "name the pane in which that agent runs"));
+    }
+    let identified =
+        Record::Identified { agent, conversation: params.conversation, origin: Origin::Report };
+    fold::record(&server, pane.id, &identified)?;
+    server.view(pane.id)
+}

@@ -1,0 +1,159 @@
+//! `pane.prompt`: gives an agent some text exactly once, and never while a dialog is open.
+
+use std::time::Duration;
+
+use rekindle_agents::composer;
+use rekindle_model::{Lifecycle, Pane, PaneId, Phase};
+use rekindle_protocol::methods::{Prompt, Submitted};
+use rekindle_protocol::stream::Typing;
+use rekindle_protocol::{Code, Error};
+use rekindle_terminal::Switches;
+use tokio::time::{sleep, timeout};
+
+use super::{Answer, to_the_end, within};
+use crate::link::{Link, blocked, not_running};
+use crate::server::Shared;
+
+/// An agent reports `idle` a moment before it takes up the prompt that it was launched with.
+const LAUNCH_PROMPT: Duration = Duration::from_secs(3);
+/// With no status to go by, an agent is ready once its screen has been still for this long,
+const STILL: Duration = Duration::from_secs(1);
+/// or for this long if it has not even asked for pastes.
+const STILL_AND_SILENT: Duration = Duration::from_secs(5);
+/// How long a paste may take to show, and the pause that says it has.
+const PASTE_SHOWS: Duration = Duration::from_millis(500);
+const PASTE_SETTLES: Duration = Duration::from_millis(50);
+/// After each Enter, how long to wait for the turn to begin. An agent may ignore an Enter that
+/// comes soon after a paste; one more in an empty box does nothing.
+const ENTER_WAITS: [Duration; 4] = [
+    Duration::from_secs(2),
+    Duration::from_secs(2),
+    Duration::from_secs(3),
+    Duration::from_secs(5),
+];
+
+pub(super) async fn prompt(server: Shared, params: Prompt) -> Answer<Submitted> {
+    let id = server.find(&params.pane)?;
+    let text = composer::submittable(&params.text);
+    if text.is_empty() {
+        return Err(Error::new(
+            Code::Usage,
+            "the prompt is empty",
+            "give some text; `rekindle keys` presses Enter",
+        ));
+    }
+    let prompting = server.state().slot(id)?.prompting.clone();
+    let ready = async { Ok((prompting.lock_owned().await, until_ready(&server, id).await?)) };
+    let (our_turn, link) =
+        within(params.timeout_ms, "the agent to be ready; nothing was typed", ready).await?;
+    to_the_end(async move {
+        let _our_turn = our_turn;
+        submit(&server, id, link, text).await
+    })
+    .await
+}
+
+/// Whether anything tells us of the pane's turns.
+fn has_turns(pane: &Pane) -> bool {
+    pane.status.has_reports()
+        || pane.agent.as_ref().is_some_and(|agent| agent.armed || agent.process.is_some())
+}
+
+/// `None` while the pane is starting or working.
+fn readiness(pane: &Pane) -> Option<Answer<Pane>> {
+    match (&pane.phase, &pane.status.decision) {
+        (Phase::Held(_) | Phase::Stopped | Phase::Exited(_), _) => Some(Err(not_running(pane))),
+        (_, Some(decision)) => Some(Err(blocked(pane.id, &decision.prompt))),
+        _ => (pane.is_running() && pane.status.lifecycle() != Lifecycle::Working)
+            .then(|| Ok(pane.clone())),
+    }
+}
+
+async fn until_ready(server: &Shared, id: PaneId) -> Answer<Link> {
+    loop {
+        let pane = server.until(id, readiness).await??;
+        let mut link = Link::require(server, id).await?;
+        link.watch().await?;
+        let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
+        let is_sure = !has_turns(&pane)
+            || has_taken_turn
+            || (pane.status.has_reports() && !pane.status.prompt_is_due);
+        let moved_on =
+            server.until(id, |now| (now.status != pane.status || !now.is_running()).then_some(()));
+        tokio::select! {
+            biased;
+            _ = moved_on => {}
+            result = until_likely_ready(&pane, &mut link), if !is_sure => return result.map(|()| link),
+            () = async {}, if is_sure => return Ok(link),
+        }
+    }
+}
+
+async fn until_likely_ready(pane: &Pane, link: &mut Link) -> Answer<()> {
+    if pane.status.has_reports() {
+        sleep(LAUNCH_PROMPT).await;
+        return Ok(());
+    }
+    loop {
+        let takes_pastes = link.screen.modes.switches.contains(Switches::BRACKETED_PASTE);
+        match timeout(if takes_pastes { STILL } else { STILL_AND_SILENT }, link.next_frame()).await
+        {
+            Ok(frame) => frame?,
+            Err(_) => break,
+        }
+    }
+    let choice = link
+        .screen
+        .lines
+        .iter()
+        .map(|line| line.text())
+        .find(|line| composer::is_dialog_choice(line));
+    choice.map_or(Ok(()), |choice| Err(blocked(pane.id, choice.trim())))
+}
+
+async fn submit(server: &Shared, id: PaneId, mut link: Link, text: String) -> Answer<Submitted> {
+    let pane = server.pane(id)?;
+    let (turn, is_command) = (pane.status.turns + 1, composer::is_command(&text));
+    let submitted = |turn| Ok(Submitted { pane: id, turn, is_command });
+
+    link.type_in(Typing::Paste(text), true).await?;
+    let shown = async {
+        let mut more = link.next_frame().await.is_ok();
+        while more {
+            more = matches!(timeout(PASTE_SETTLES, link.next_frame()).await, Ok(Ok(())));
+        }
+    };
+    _ = timeout(PASTE_SHOWS, shown).await;
+
+    for wait in ENTER_WAITS {
+        link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true)
+            .await
+            .map_err(|error| left_in_box(id, &error.message))?;
+        if !has_turns(&pane) {
+            return submitted(None);
+        }
+        let reacted = |now: &Pane| {
+            (now.status.turns >= turn || now.status.decision.is_some() || !now.is_running())
+                .then_some(())
+        };
+        let reaction =
+            timeout(if is_command { STILL } else { wait }, server.until(id, reacted)).await;
+        let now = server.pane(id)?;
+        match reaction {
+            _ if now.status.turns >= turn => return submitted(Some(turn)),
+            // A command may open a menu, in which another Enter would choose something.
+            _ if is_command => return submitted(None),
+            Ok(_) if now.is_running() => return submitted(Some(turn)),
+            Ok(_) => return Err(not_running(&now)),
+            Err(_) => {}
+        }
+    }
+    Err(left_in_box(id, "the agent began no turn"))
+}
+
+fn left_in_box(id: PaneId, cause: &str) -> Error {
+    let hint = format!(
+        "do not send it again: look with `rekindle read {id}`, and submit with `rekindle keys {id} Enter`"
+    );
+    Error::new(Code::NotSubmitted, format!("the prompt is still in the input box: {cause}"), hint)
+}

@@ -1,0 +1,64 @@
+//! Reading from a pane's terminal, and typing into it.
+
+use rekindle_model::PaneId;
+use rekindle_protocol::methods::{Attach, PaneText, ReadPane, SendKeys, SendText};
+use rekindle_protocol::stream::Typing;
+use rekindle_protocol::view::PaneView;
+use rekindle_protocol::{Code, Error};
+use rekindle_terminal::input::Key;
+use rekindle_terminal::{Line, Snapshot, paint, rewrap};
+
+use super::{Answer, Then};
+use crate::link::Link;
+use crate::server::Shared;
+use crate::tasks::{blocking, log};
+
+pub(super) async fn attach(server: Shared, params: Attach) -> Answer<(PaneView, Then)> {
+    let id = server.find(&params.pane)?;
+    let link = Link::require(&server, id).await?;
+    let mut state = server.state();
+    // Looking must work even with a full disk.
+    log(state.focus(id).and_then(|()| state.mark_seen(id)));
+    Ok((state.slot(id)?.view(), Then::HandOver(link.into())))
+}
+
+pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {
+    let id = server.find(&params.pane)?;
+    let snapshot = snapshot(&server, id).await?;
+    let (scrolled, limit) = (server.files.pane(id).scrolled(), server.config().history_lines);
+    blocking(move || {
+        let history = if params.history { limit.into() } else { 0 };
+        let width = params.width.unwrap_or(snapshot.screen.size.cols);
+        let lines = scrolled.lines_to_screen(snapshot.screen_start().saturating_sub(history), snapshot);
+        let row = |line: &Line| if params.ansi { paint::ansi(line) } else { line.text().trim_end().to_owned() } + "\n";
+        PaneText { text: rewrap(lines, width.into()).iter().map(row).collect() }
+    })
+    .await
+}
+
+/// From the keeper, or as the last one saved it.
+pub(super) async fn snapshot(server: &Shared, id: PaneId) -> Answer<Snapshot> {
+    if let Some(mut link) = Link::open(server, id).await?
+        && let Ok(snapshot) = link.capture().await
+    {
+        return Ok(snapshot);
+    }
+    Ok(server.files.pane(id).scrolled().snapshot().unwrap_or_default())
+}
+
+pub(super) async fn send(server: Shared, params: SendText) -> Answer<()> {
+    let input = if params.paste { Typing::Paste(params.text) } else { Typing::Text(params.text) };
+    Link::require(&server, server.find(&params.pane)?).await?.type_in(input, false).await
+}
+
+pub(super) async fn keys(server: Shared, params: SendKeys) -> Answer<()> {
+    if let Some(unknown) = params.keys.iter().find_map(|name| name.parse::<Key>().err()) {
+        let hint =
+            "keys are written like Enter, Esc, Up, C-c, S-Enter or y; `rekindle send` types text";
+        return Err(Error::new(Code::Usage, unknown, hint));
+    }
+    Link::require(&server, server.find(&params.pane)?)
+        .await?
+        .type_in(Typing::Keys(params.keys), false)
+        .await
+}

@@ -1,0 +1,59 @@
+//! The event stream. An event is committed with the change that it tells of.
+
+use rekindle_protocol::view::{Event, Notification, PaneView};
+
+use super::{Db, DbResult, Writer, json};
+
+const KEPT: i64 = 5000;
+const PAGE: i64 = 256;
+
+impl Db {
+    /// The cursors that can be continued from: before the oldest kept event, to the newest.
+    pub(crate) fn cursors(&self) -> DbResult<std::ops::RangeInclusive<i64>> {
+        let sql = "SELECT coalesce((SELECT min(cursor) FROM events) - 1, 0), coalesce((SELECT max(cursor) FROM events), 0)";
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_row([], |row| Ok(row.get(0)?..=row.get(1)?))?)
+    }
+
+    /// The next few events after `cursor`, which moves past them.
+    pub(crate) fn next_events(&self, cursor: &mut i64) -> DbResult<Vec<Event>> {
+        let sql = "SELECT cursor, event FROM events WHERE cursor > ? ORDER BY cursor LIMIT ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let rows = select.query_map([*cursor, PAGE], |row| {
+            *cursor = row.get(0)?;
+            Ok(Event { cursor: cursor.to_string(), ..json(row, 1)? })
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn pane_event(&self, kind: &str, pane: PaneView) -> DbResult<()> {
+        let (cursor, kind) = (String::new(), kind.to_owned());
+        self.event(&Event {
+            cursor,
+            kind,
+            pane: Some(pane.id),
+            state: Some(pane),
+            notification: None,
+        })
+    }
+
+    pub(super) fn notification_event(&self, created: &Notification) -> DbResult<()> {
+        let (cursor, kind) = (String::new(), "notification.created".to_owned());
+        self.event(&Event {
+            cursor,
+            kind,
+            pane: created.pane,
+            state: None,
+            notification: Some(created.clone()),
+        })
+    }
+
+    fn event(&self, event: &Event) -> DbResult<()> {
+        self.run("INSERT INTO events (event) VALUES (?)", [serde_json::to_string(event)?])?;
+        self.run("DELETE FROM events WHERE cursor <= ?", [self.0.last_insert_rowid() - KEPT])
+    }
+}

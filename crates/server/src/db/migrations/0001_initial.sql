@@ -1,0 +1,28 @@
+-- Workspaces, tabs and split trees, as one JSON document.
+CREATE TABLE layout (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    state TEXT NOT NULL
+) STRICT;
+
+-- A pane as JSON, and how much of its journal that accounts for.
+CREATE TABLE panes (
+    id INTEGER PRIMARY KEY,
+    state TEXT NOT NULL,
+    journal_segment INTEGER NOT NULL,
+    journal_offset INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE notifications (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    pane INTEGER,
+    notice TEXT NOT NULL,
+    read INTEGER NOT NULL DEFAULT 0,
+    time INTEGER NOT NULL DEFAULT (unixepoch())
+) STRICT;
+
+CREATE INDEX unread_notifications ON notifications (pane) WHERE NOT read;
+
+CREATE TABLE events (
+    cursor INTEGER PRIMARY KEY AUTOINCREMENT,
+    event TEXT NOT NULL
+) STRICT;

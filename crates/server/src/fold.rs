@@ -1,0 +1,183 @@
+//! Follows the journals, and acts on what they say.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rekindle_model::{Effect, Origin, PaneId, Record};
+use rekindle_pane::evidence::AgentHome;
+use rekindle_pane::os::process::{self, Signal};
+use rekindle_pane::store::Claim;
+use rekindle_protocol::Error;
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+use crate::server::Shared;
+use crate::supervise;
+use crate::tasks::{blocking, in_background, log, register};
+
+/// An agent may write its transcript a moment after it reports the turn's end.
+const TRANSCRIPT_DELAY: Duration = Duration::from_secs(2);
+
+/// Tells which journals have grown.
+pub(crate) struct Watcher {
+    inotify: AsyncFd<OwnedFd>,
+    panes: Mutex<HashMap<i32, PaneId>>,
+}
+
+impl Watcher {
+    pub(crate) fn new() -> io::Result<Self> {
+        let inotify = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
+        Ok(Self { inotify: register(inotify, Interest::READABLE)?, panes: Mutex::default() })
+    }
+
+    /// The watch ends when the directory is removed.
+    fn watch(&self, pane: PaneId, journal: &Path) -> io::Result<()> {
+        let watch = inotify::add_watch(&self.inotify, journal, WatchFlags::MODIFY)?;
+        self.panes.lock().unwrap_or_else(PoisonError::into_inner).insert(watch, pane);
+        Ok(())
+    }
+
+    fn take_grown(&self) -> BTreeSet<PaneId> {
+        let mut panes = self.panes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut events = inotify::Reader::new(&self.inotify, &mut buffer);
+        let mut grown = BTreeSet::new();
+        while let Ok(event) = events.next() {
+            if event.events().contains(ReadFlags::QUEUE_OVERFLOW) {
+                grown.extend(panes.values());
+            } else if event.events().contains(ReadFlags::IGNORED) {
+                panes.remove(&event.wd());
+            } else {
+                grown.extend(panes.get(&event.wd()));
+            }
+        }
+        grown
+    }
+}
+
+/// Makes the pane's directory if it has none, and follows its journal from now on.
+pub(crate) fn follow(server: &Shared, id: PaneId) -> Result<(), Error> {
+    let directory = server.files.pane(id);
+    let watched =
+        directory.create().and_then(|()| server.watcher.watch(id, directory.journal().directory()));
+    watched.map_err(|cause| Error::failed(format!("follow the journal of {id}"), cause))
+}
+
+pub(crate) async fn keep_up(server: Shared) {
+    while let Ok(mut ready) = server.watcher.inotify.readable().await {
+        ready.clear_ready();
+        catch_up_all(&server);
+        tokio::task::yield_now().await;
+    }
+}
+
+/// Also run before each request, so that a caller sees what its own hook has just written.
+pub(crate) fn catch_up_all(server: &Shared) {
+    server.watcher.take_grown().into_iter().for_each(|id| log(catch_up(server, id)));
+}
+
+/// The server's own facts go through the journal too, so that the launcher knows them.
+pub(crate) fn record(server: &Shared, id: PaneId, record: &Record) -> Result<(), Error> {
+    server.state().slot(id)?;
+    server
+        .files
+        .pane(id)
+        .journal()
+        .append(record)
+        .map_err(|cause| Error::failed("write the journal", cause))?;
+    catch_up(server, id)
+}
+
+pub(crate) fn catch_up(server: &Shared, id: PaneId) -> Result<(), Error> {
+    let effects = fold_new_records(server, id)?;
+    act(server, id, effects);
+    Ok(())
+}
+
+pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect>, Error> {
+    let journal = server.files.pane(id).journal();
+    let mut state = server.state();
+    let (start, mut effects) = (state.slot(id)?.position, Vec::new());
+    loop {
+        let position = state.slot(id)?.position;
+        let (records, next) = journal
+            .read_synced(position)
+            .map_err(|cause| Error::failed("read the journal", cause))?;
+        if next != position {
+            effects.extend(state.fold(id, records, next)?);
+        }
+        if next.segment == position.segment {
+            break;
+        }
+    }
+    let slot = state.slot(id)?;
+    if slot.position.segment != start.segment {
+        // If this fails, the old segments go with the next one.
+        let forget = |()| Ok(journal.forget_before(&slot.pane, slot.position)?);
+        log(state.db.back_up().and_then(forget).map_err(Error::from));
+    }
+    Ok(effects)
+}
+
+pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
+    for effect in effects {
+        match effect {
+            Effect::WatchKeeper(keeper) => {
+                in_background(supervise::watch_keeper(server.clone(), id, keeper))
+            }
+            Effect::Inspect => in_background(inspect(server.clone(), id)),
+            Effect::CheckTranscript => in_background(check_transcript(server.clone(), id)),
+            Effect::EndAgent => log(end_agent(server, id)),
+            Effect::Claim(kind, conversation) => {
+                let claimed = Claim::new(&server.files, kind, &conversation).give_to(id);
+                log(claimed.map_err(|cause| Error::failed("claim the conversation", cause)));
+            }
+            Effect::Notify(_) | Effect::Answered => {}
+        }
+    }
+}
+
+async fn inspect(server: Shared, id: PaneId) -> Result<(), Error> {
+    let pane = server.pane(id)?;
+    let Some(agent) = pane.agent.filter(|agent| !agent.is_identified()) else { return Ok(()) };
+    let held = agent
+        .process
+        .and_then(|process| AgentHome::of(agent.kind, &pane.launch).conversation_of(&process));
+    held.map_or(Ok(()), |conversation| {
+        record(
+            &server,
+            id,
+            &Record::Identified { agent: agent.kind, conversation, origin: Origin::Process },
+        )
+    })
+}
+
+async fn check_transcript(server: Shared, id: PaneId) -> Result<(), Error> {
+    tokio::time::sleep(TRANSCRIPT_DELAY).await;
+    let pane = server.pane(id)?;
+    let Some((kind, conversation)) =
+        pane.agent.and_then(|agent| Some((agent.kind, agent.conversation?)))
+    else {
+        return Ok(());
+    };
+    let (home, missing) = (AgentHome::of(kind, &pane.launch), conversation.id.clone());
+    if !conversation.has_past || blocking(move || home.has_transcript(&conversation)).await? {
+        return Ok(());
+    }
+    record(&server, id, &Record::TranscriptMissing { conversation: missing })
+}
+
+/// The launcher finds the reason in the journal, and holds the pane.
+fn end_agent(server: &Shared, id: PaneId) -> Result<(), Error> {
+    let agent = server.pane(id)?.agent.filter(|agent| agent.strayed_to().is_some());
+    if let Some(process) = agent.and_then(|agent| agent.process) {
+        process::signal(&process, Signal::HUP);
+    }
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! A connection from the server to a keeper.
+
+use std::io::{self, IoSlice};
+use std::mem::MaybeUninit;
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
+
+use rekindle_model::{Pane, PaneId};
+use rekindle_pane::os::process;
+use rekindle_protocol::stream::{Control, Decoder, KEEPER_VERSION, Packet, Refusal, Typing};
+use rekindle_protocol::{Code, Error, socket};
+use rekindle_terminal::{Screen, Snapshot};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::time::timeout;
+
+use crate::server::{Server, Shared};
+use crate::supervise;
+use crate::tasks::in_background;
+
+/// A keeper that takes longer to answer is unreachable.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub(crate) struct Link {
+    pane: PaneId,
+    stream: UnixStream,
+    decoder: Decoder,
+    /// The screen, as far as frames have been read.
+    pub(crate) screen: Screen,
+}
+
+impl Link {
+    /// `None` if the pane has no keeper. Nothing is sent to one that has not answered, or a paused
+    /// keeper would act on it long after the caller was told that it failed.
+    pub(crate) async fn open(server: &Shared, id: PaneId) -> Result<Option<Self>, Error> {
+        let Some(keeper) = server.pane(id)?.keeper else { return Ok(None) };
+        match timeout(PATIENCE, Self::greet(server, id)).await {
+            Ok(Ok(link)) => return Ok(Some(link)),
+            // A keeper that is exiting closes its socket first.
+            Ok(Err(_)) => _ = timeout(PATIENCE, supervise::ended(&keeper)).await,
+            Err(_) => {}
+        }
+        if !process::is_alive(&keeper) {
+            return Ok(None);
+        }
+        if server.state().slot(id)?.unreachable.is_none() {
+            supervise::mark_silent(server, id, &keeper);
+            in_background(supervise::await_answer(server.clone(), id, keeper.clone()));
+        }
+        let hint = format!(
+            "its program is left alone; if the keeper is stopped, run `kill -CONT {}`",
+            keeper.pid
+        );
+        Err(Error::new(Code::Unreachable, format!("the keeper of {id} does not answer"), hint))
+    }
+
+    /// Like [`Self::open`], for what needs a terminal. It waits for a pane that is coming back.
+    pub(crate) async fn require(server: &Shared, id: PaneId) -> Result<Self, Error> {
+        loop {
+            drop(server.keeping(id).await?);
+            if server.state().slot(id)?.unreachable.is_none() {
+                server.until(id, |pane| (!pane.is_starting()).then_some(())).await?;
+            }
+            let pane = server.pane(id)?;
+            match Self::open(server, id).await? {
+                Some(link) => return Ok(link),
+                None if pane.keeper.is_none() => return Err(not_running(&pane)),
+                // It has just died. The pane's next state tells whether another is coming.
+                None => server.until(id, |now| (now.keeper != pane.keeper).then_some(())).await?,
+            }
+        }
+    }
+
+    pub(crate) async fn greet(server: &Server, pane: PaneId) -> io::Result<Self> {
+        let stream = UnixStream::from_std(socket::connect_now(&server.paths.keeper_socket(pane))?)?;
+        let mut link =
+            Self { pane, stream, decoder: Decoder::default(), screen: Screen::default() };
+        link.write(Control::Hello { version: KEEPER_VERSION }).await?;
+        link.read().await?;
+        Ok(link)
+    }
+
+    pub(crate) async fn capture(&mut self) -> Result<Snapshot, Error> {
+        let snapshot =
+            |packet| if let Packet::Snapshot(snapshot) = packet { Some(snapshot) } else { None };
+        self.ask(Control::Capture, snapshot).await
+    }
+
+    pub(crate) async fn type_in(
+        &mut self,
+        input: Typing,
+        unless_blocked: bool,
+    ) -> Result<(), Error> {
+        let refusal = |packet| match packet {
+            Packet::Control(Control::Typed) => Some(None),
+            Packet::Control(Control::Refused { reason }) => Some(Some(reason)),
+            _ => None,
+        };
+        let pane = self.pane;
+        let (code, cause, hint) =
+            match self.ask(Control::Type { input, unless_blocked }, refusal).await? {
+                None => return Ok(()),
+                Some(Refusal::Blocked) => return Err(blocked(pane, "a dialog is open")),
+                Some(Refusal::Ended) => {
+                    (Code::NotRunning, "has ended", "`rekindle resume` starts it again")
+                }
+                Some(Refusal::InputFull) => {
+                    (Code::Failed, "is not reading its input", "wait until it does")
+                }
+                Some(Refusal::Unsupported) => {
+                    (Code::Failed, "has a keeper too old for this", "restart the pane")
+                }
+            };
+        Err(Error::new(code, format!("{pane} {cause}"), hint))
+    }
+
+    /// Keeps [`Self::screen`] current from now on, as frames are read.
+    pub(crate) async fn watch(&mut self) -> Result<(), Error> {
+        self.ask(Control::Watch, |packet| matches!(packet, Packet::Frame(_)).then_some(())).await
+    }
+
+    /// Waits for the screen to change. It can be cancelled without loss.
+    pub(crate) async fn next_frame(&mut self) -> Result<(), Error> {
+        while !matches!(self.read().await.map_err(|cause| self.lost(&cause))?, Packet::Frame(_)) {}
+        Ok(())
+    }
+
+    /// Gives a client's connection to the keeper. From then on nothing passes through the server.
+    pub(crate) fn hand_over(self, client: BorrowedFd<'_>) -> io::Result<()> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut ancillary = SendAncillaryBuffer::new(&mut space);
+        let (fds, packet) = ([client], Packet::from(Control::Adopt).encode());
+        ancillary.push(SendAncillaryMessage::ScmRights(&fds));
+        sendmsg(&self.stream, &[IoSlice::new(&packet)], &mut ancillary, SendFlags::NOSIGNAL)?;
+        Ok(())
+    }
+
+    async fn ask<T>(
+        &mut self,
+        request: Control,
+        reply: impl Fn(Packet) -> Option<T>,
+    ) -> Result<T, Error> {
+        let exchange = async {
+            self.write(request).await?;
+            loop {
+                if let Some(reply) = reply(self.read().await?) {
+                    return Ok(reply);
+                }
+            }
+        };
+        let result = timeout(10 * PATIENCE, exchange)
+            .await
+            .unwrap_or_else(|elapsed| Err(io::Error::from(elapsed)));
+        result.map_err(|cause| self.lost(&cause))
+    }
+
+    async fn write(&mut self, control: Control) -> io::Result<()> {
+        self.stream.write_all(&Packet::from(control).encode()).await
+    }
+
+    async fn read(&mut self) -> io::Result<Packet> {
+        let mut buffer = vec![0; 16 << 10];
+        loop {
+            if let Some(packet) = self.decoder.next_packet()? {
+                if let Packet::Frame(frame) = &packet {
+                    self.screen.apply(frame.clone());
+                }
+                return Ok(packet);
+            }
+            match self.stream.read(&mut buffer).await? {
+                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                read => self.decoder.push(&buffer[..read]),
+            }
+        }
+    }
+
+    fn lost(&self, cause: &io::Error) -> Error {
+        let pane = self.pane;
+        Error::new(
+            Code::NotRunning,
+            format!("lost the terminal of {pane}: {cause}"),
+            format!("see `rekindle show {pane}`"),
+        )
+    }
+}
+
+pub(crate) fn not_running(pane: &Pane) -> Error {
+    let why = pane.message().map(|message| format!(": {message}")).unwrap_or_default();
+    let hint = format!("`rekindle resume {}` starts it again", pane.id);
+    Error::new(Code::NotRunning, format!("{} is not running{why}", pane.label()), hint)
+}
+
+pub(crate) fn blocked(pane: PaneId, question: &str) -> Error {
+    let message =
+        format!("{pane} waits for an answer, and text could give the wrong one: {question}");
+    Error::new(Code::Blocked, message, format!("answer it first, in `rekindle attach {pane}`"))
+}

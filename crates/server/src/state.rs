@@ -1,0 +1,208 @@
+//! The panes and their layout. Memory changes only after the database has committed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rekindle_model::{Attention, Effect, Layout, Notice, Pane, PaneId, Record, text};
+use rekindle_pane::store::Position;
+use rekindle_protocol::view::{Notification, PaneView};
+use rekindle_protocol::{Code, Error};
+use tokio::sync::{Mutex, watch};
+
+use crate::db::{Db, DbResult, Durability, Writer};
+use crate::tasks::log;
+
+/// A pane, and what the server keeps beside it.
+pub(crate) struct Slot {
+    pub(crate) pane: Pane,
+    pub(crate) position: Position,
+    /// Why its processes cannot be reached.
+    pub(crate) unreachable: Option<String>,
+    /// How many of its keepers in a row have died young.
+    pub(crate) quick_faults: u32,
+    /// Held while its keeper is started or stopped.
+    pub(crate) keeping: Arc<Mutex<()>>,
+    /// Held while a prompt waits or is typed, so that prompts take turns.
+    pub(crate) prompting: Arc<Mutex<()>>,
+}
+
+impl Slot {
+    fn new(pane: Pane, position: Position) -> Self {
+        Self {
+            pane,
+            position,
+            unreachable: None,
+            quick_faults: 0,
+            keeping: Arc::default(),
+            prompting: Arc::default(),
+        }
+    }
+
+    pub(crate) fn view(&self) -> PaneView {
+        PaneView::of(&self.pane, self.unreachable.as_deref())
+    }
+}
+
+pub(crate) struct State {
+    pub(crate) db: Db,
+    pub(crate) layout: Layout,
+    pub(crate) slots: BTreeMap<PaneId, Slot>,
+    /// Marked at every commit.
+    pub(crate) changed: watch::Sender<()>,
+}
+
+impl State {
+    pub(crate) fn load(db: Db) -> DbResult<Self> {
+        let slots = db
+            .panes()?
+            .into_iter()
+            .map(|(pane, position)| (pane.id, Slot::new(pane, position)))
+            .collect();
+        Ok(Self { layout: db.layout()?, slots, db, changed: watch::Sender::default() })
+    }
+
+    pub(crate) fn slot(&self, id: PaneId) -> Result<&Slot, Error> {
+        self.slots.get(&id).ok_or_else(|| unknown_pane(&id.to_string()))
+    }
+
+    /// By id or by name.
+    pub(crate) fn find(&self, pane: &str) -> Result<PaneId, Error> {
+        let by_name = || self.slots.values().find(|slot| slot.pane.name.as_deref() == Some(pane));
+        let slot = pane.parse().ok().and_then(|id| self.slots.get(&id)).or_else(by_name);
+        slot.map(|slot| slot.pane.id).ok_or_else(|| unknown_pane(pane))
+    }
+
+    pub(crate) fn add(&mut self, pane: Pane, layout: Layout) -> Result<(), Error> {
+        let slot = Slot::new(pane, Position::default());
+        self.commit(Durability::Synced, |db| {
+            db.save_layout(&layout)?;
+            db.save_pane(&slot.pane, slot.position)?;
+            db.pane_event("pane.created", slot.view())
+        })?;
+        self.layout = layout;
+        self.slots.insert(slot.pane.id, slot);
+        Ok(())
+    }
+
+    pub(crate) fn remove(&mut self, id: PaneId) -> Result<(), Error> {
+        let (view, mut layout) = (self.slot(id)?.view(), self.layout.clone());
+        layout.remove(id);
+        self.commit(Durability::Synced, |db| {
+            db.save_layout(&layout)?;
+            db.delete_pane(id)?;
+            db.mark_read(Some(id))?;
+            db.pane_event("pane.closed", view)
+        })?;
+        self.layout = layout;
+        self.slots.remove(&id);
+        Ok(())
+    }
+
+    pub(crate) fn focus(&mut self, id: PaneId) -> Result<(), Error> {
+        let mut layout = self.layout.clone();
+        if layout.focus.replace(id) != Some(id) {
+            self.commit(Durability::Synced, |db| db.save_layout(&layout))?;
+            self.layout = layout;
+        }
+        Ok(())
+    }
+
+    /// Commits the records' state, their notifications and the journal's position as one.
+    /// Returns the effects that reach outside the database.
+    pub(crate) fn fold(
+        &mut self,
+        id: PaneId,
+        records: Vec<Record>,
+        position: Position,
+    ) -> Result<Vec<Effect>, Error> {
+        let slot = self.slot(id)?;
+        let (mut pane, unreachable, mut shown) =
+            (slot.pane.clone(), slot.unreachable.clone(), slot.view());
+        let mut outside = Vec::new();
+        self.commit(Durability::Replayable, |db| {
+            for record in records {
+                for effect in pane.apply(record) {
+                    match effect {
+                        Effect::Notify(notice) => _ = db.notify(Some(id), &notice)?,
+                        Effect::Answered => db.mark_answered(id)?,
+                        other => outside.push(other),
+                    }
+                }
+                let view = PaneView::of(&pane, unreachable.as_deref());
+                if std::mem::replace(&mut shown, view) != shown {
+                    db.pane_event("pane.updated", shown.clone())?;
+                }
+            }
+            db.save_pane(&pane, position)
+        })?;
+        self.slots.entry(id).and_modify(|slot| (slot.pane, slot.position) = (pane, position));
+        Ok(outside)
+    }
+
+    pub(crate) fn rename(&mut self, id: PaneId, name: String) -> Result<(), Error> {
+        self.edit(id, |pane| pane.name = Some(name), |_| Ok(()))
+    }
+
+    pub(crate) fn mark_seen(&mut self, id: PaneId) -> Result<(), Error> {
+        if self.slot(id)?.pane.unseen == Attention::None && !self.db.has_unread(id)? {
+            return Ok(());
+        }
+        self.edit(id, |pane| pane.unseen = Attention::None, |db| db.mark_read(Some(id)))
+    }
+
+    pub(crate) fn notify(
+        &mut self,
+        pane: Option<PaneId>,
+        notice: &Notice,
+    ) -> Result<Notification, Error> {
+        match pane {
+            Some(id) => self.edit(id, |pane| pane.take_note(notice), |db| db.notify(pane, notice)),
+            None => self.commit(Durability::Synced, |db| db.notify(None, notice)),
+        }
+    }
+
+    /// Not stored: each server finds out for itself.
+    pub(crate) fn set_unreachable(&mut self, id: PaneId, reason: Option<String>) {
+        if let Some(slot) = self.slots.get_mut(&id).filter(|slot| slot.unreachable != reason) {
+            slot.unreachable = reason;
+            let view = slot.view();
+            log(self.commit(Durability::Replayable, |db| db.pane_event("pane.updated", view)));
+        }
+    }
+
+    /// A change that a user made, which no journal holds.
+    fn edit<T>(
+        &mut self,
+        id: PaneId,
+        change: impl FnOnce(&mut Pane),
+        also: impl FnOnce(&Writer<'_>) -> DbResult<T>,
+    ) -> Result<T, Error> {
+        let slot = self.slot(id)?;
+        let (mut pane, position) = (slot.pane.clone(), slot.position);
+        change(&mut pane);
+        let view = Some(PaneView::of(&pane, slot.unreachable.as_deref()))
+            .filter(|view| *view != slot.view());
+        let result = self.commit(Durability::Synced, |db| {
+            db.save_pane(&pane, position)?;
+            view.map_or(Ok(()), |view| db.pane_event("pane.updated", view))?;
+            also(db)
+        })?;
+        self.slots.entry(id).and_modify(|slot| slot.pane = pane);
+        Ok(result)
+    }
+
+    pub(crate) fn commit<T>(
+        &mut self,
+        durability: Durability,
+        changes: impl FnOnce(&Writer<'_>) -> DbResult<T>,
+    ) -> Result<T, Error> {
+        let result = self.db.write(durability, changes)?;
+        self.changed.send_replace(());
+        Ok(result)
+    }
+}
+
+fn unknown_pane(pane: &str) -> Error {
+    let message = format!("there is no pane {:?}", text::one_line(pane));
+    Error::new(Code::UnknownPane, message, "`rekindle ls` lists the panes")
+}

@@ -1,0 +1,71 @@
+//! The environment of the user's login shell. A server started at boot has almost none of it.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use rekindle_agents::base_name;
+use rekindle_agents::environment::Environment;
+use rekindle_model::text::{from_os, to_os};
+use rekindle_pane::os;
+use rekindle_pane::store::StateDir;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::sync::Mutex;
+
+/// How long the user's start-up files may take.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// One restore asks once; a later `resume` sees what the user has changed since.
+const FRESH_FOR: Duration = Duration::from_secs(30);
+const LONGEST_OUTPUT: u64 = 16 << 20;
+
+/// Starts the line that holds the environment, among whatever else the start-up files print.
+const MARK: &str = "rekindle-environment:";
+
+#[derive(Default)]
+pub(crate) struct LoginEnvironment(Mutex<Option<(Instant, Environment)>>);
+
+impl LoginEnvironment {
+    /// The server's own environment stands in if the shell gives no answer.
+    pub(crate) async fn get(&self, files: &StateDir) -> Environment {
+        let mut cached = self.0.lock().await;
+        if let Some((_, environment)) =
+            cached.as_ref().filter(|(since, _)| since.elapsed() < FRESH_FOR)
+        {
+            return environment.clone();
+        }
+        let answer = tokio::time::timeout(PATIENCE, ask_shell(files)).await;
+        let environment =
+            answer.unwrap_or_else(|elapsed| Err(elapsed.into())).unwrap_or_else(|cause| {
+                tracing::warn!("cannot read the login shell's environment: {cause}");
+                os::environment()
+            });
+        cached.insert((Instant::now(), environment)).1.clone()
+    }
+}
+
+async fn ask_shell(files: &StateDir) -> io::Result<Environment> {
+    let shell = os::login_shell();
+    let program = from_os(files.program());
+    let script = format!("{} environment", shlex::try_quote(&program).map_err(io::Error::other)?);
+    let mut command = std::process::Command::new(to_os(&shell));
+    // A leading dash makes a login shell; tcsh takes `-l` only alone.
+    command.arg0(format!("-{}", base_name(&shell))).args(["-i", "-c"]).arg(to_os(script));
+    os::detach(&mut command).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+
+    // The end of the output is not waited for: the start-up files may have left a daemon on it.
+    let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    let mut lines = BufReader::new(stdout.take(LONGEST_OUTPUT)).split(b'\n');
+    while let Some(line) = lines.next_segment().await? {
+        if let Some(json) = line.strip_prefix(MARK.as_bytes()) {
+            return Ok(serde_json::from_slice(json)?);
+        }
+    }
+    Err(io::Error::other(format!("{shell} ended without running the command")))
+}
+
+/// What `rekindle environment` prints, when the login shell runs it.
+pub fn environment_report() -> String {
+    format!("\n{MARK}{}", serde_json::json!(os::environment()))
+}

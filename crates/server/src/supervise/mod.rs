@@ -1,0 +1,12 @@
+//! Starts keepers, adopts those of an earlier server, and brings panes back.
+
+mod keepers;
+mod login;
+mod restore;
+
+pub(crate) use keepers::{
+    Start, await_answer, ended, mark_silent, start_keeper, stop_keepers, watch_keeper,
+};
+pub(crate) use login::LoginEnvironment;
+pub use login::environment_report;
+pub(crate) use restore::{environment_for, take_over};

@@ -1,0 +1,130 @@
+//! What a starting server does about each pane.
+
+use std::pin::Pin;
+use std::time::Duration;
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::plan::Wish;
+use rekindle_model::{Lifecycle, Pane, PaneId, Phase, ProcessId, Record};
+use rekindle_pane::launcher::Order;
+use rekindle_pane::os::process::{self, Signal};
+use rekindle_protocol::Error;
+use tokio::time::timeout;
+
+use super::keepers::{self, Start, keeper_gone};
+use crate::config::Restore;
+use crate::fold;
+use crate::server::Shared;
+use crate::tasks::{in_background, log};
+
+/// An agent that has said nothing by now stops holding up the others.
+const LONGEST_START: Duration = Duration::from_secs(5);
+/// How long a program that lost its terminal may take to end before the pane shows it.
+const LONGEST_END: Duration = Duration::from_secs(4);
+
+/// Adopts the keepers that run, and restores the other panes, nearest to the user first.
+pub(crate) fn take_over(server: &Shared) {
+    let panes = server.state().layout.by_nearness();
+    panes.into_iter().for_each(|id| log(take_over_pane(server, id)));
+}
+
+fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
+    fold::follow(server, id)?;
+    // What these records called for is stale; what still stands is in the pane.
+    fold::fold_new_records(server, id)?;
+    let pane = server.pane(id)?;
+    match pane.keeper.clone().filter(process::is_alive) {
+        Some(keeper) if pane.phase == Phase::Stopped => {
+            in_background(outwait(server.clone(), id, keeper))
+        }
+        Some(keeper) => {
+            fold::act(server, id, pane.standing_effects());
+            in_background(keepers::watch_keeper(server.clone(), id, keeper.clone()));
+            in_background(keepers::await_answer(server.clone(), id, keeper));
+        }
+        None => bring_back(server, id)?,
+    }
+    Ok(())
+}
+
+/// For a keeper that is still on its way out of a shutdown.
+async fn outwait(server: Shared, id: PaneId, keeper: ProcessId) -> Result<(), Error> {
+    fold::record(&server, id, &Record::Restoring)?;
+    keepers::watch_keeper(server, id, keeper).await
+}
+
+fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
+    keeper_gone(server, id)?;
+    let pane = server.pane(id)?;
+    if pane.returns_at_start() {
+        if pane.phase != Phase::Restoring {
+            fold::record(server, id, &Record::Restoring)?;
+        }
+        in_background(restore(server.clone(), id));
+    }
+    Ok(())
+}
+
+/// Boxed, because a restore starts a keeper whose fault starts a restore.
+pub(super) fn restore(
+    server: Shared,
+    id: PaneId,
+) -> Pin<Box<dyn Future<Output = Result<(), Error>> + Send>> {
+    Box::pin(async move {
+        see_orphans_out(&server, id).await?;
+        let _turn = server.pace.acquire().await;
+        let environment = environment_for(&server, &server.pane(id)?, &Environment::new()).await;
+
+        let keeping = server.keeping(id).await?;
+        fold::catch_up(&server, id)?;
+        let pane = server.pane(id)?;
+        if pane.phase != Phase::Restoring || pane.keeper.is_some() || server.is_stopping() {
+            return Ok(());
+        }
+        let wish = if server.config().restore == Restore::Ask { Wish::Ask } else { Wish::Restore };
+        keepers::start_keeper(&server, id, Start::Launcher(Order::Follow(wish)), environment)
+            .await?;
+        drop(keeping);
+
+        let is_starting = |pane: &Pane| {
+            pane.launch.agent().is_some()
+                && pane.is_running()
+                && pane.status.lifecycle() == Lifecycle::Unknown
+        };
+        _ = timeout(LONGEST_START, server.until(id, |pane| (!is_starting(pane)).then_some(())))
+            .await;
+        Ok(())
+    })
+}
+
+/// A program can outlive its keeper. Starting it again would run its conversation twice.
+async fn see_orphans_out(server: &Shared, id: PaneId) -> Result<(), Error> {
+    let pane = server.pane(id)?;
+    let programs = pane.agent.and_then(|agent| agent.process).into_iter().chain(pane.child);
+    for orphan in programs.filter(process::is_alive) {
+        process::signal(&orphan, Signal::HUP);
+        if timeout(LONGEST_END, keepers::ended(&orphan)).await.is_err() {
+            let reason = format!(
+                "process {} outlived its terminal; the pane returns when it ends",
+                orphan.pid
+            );
+            server.state().set_unreachable(id, Some(reason));
+            keepers::ended(&orphan).await?;
+            server.state().set_unreachable(id, None);
+        }
+    }
+    Ok(())
+}
+
+/// The environment that the pane comes back with. `caller` may supply its credentials.
+pub(crate) async fn environment_for(
+    server: &Shared,
+    pane: &Pane,
+    caller: &Environment,
+) -> Environment {
+    pane.launch.environment.restore(
+        pane.launch.agent(),
+        &server.login.get(&server.files).await,
+        caller,
+    )
+}
