@@ -114,6 +114,8 @@ pub struct Adapter {
     pub config_file: Option<&'static str>,
     /// The resume command, up to the conversation's id.
     pub(crate) resume: &'static [&'static str],
+    /// The flag that a resume needs to return to a worktree that the agent made, if it needs one.
+    pub(crate) worktree_flag: Option<&'static str>,
     pub(crate) grammar: Grammar,
     /// Variables that choose an account, directory, model or endpoint. A last `*` matches any rest.
     pub(crate) variables: &'static str,

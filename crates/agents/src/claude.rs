@@ -72,7 +72,8 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     presence: Presence::Registry("sessions"),
     config_file: None,
     resume: &["claude", "--resume"],
-    grammar: Grammar {
+    worktree_flag: None,
+grammar: Grammar {
         flags: FLAGS,
         subcommands: &[(Role::NoSession, SUBCOMMANDS)],
         latest: None,
@@ -80,8 +81,9 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     },
     variables: "ANTHROPIC_* CLAUDE_* AWS_BEARER_TOKEN_BEDROCK AWS_PROFILE AWS_REGION CLOUD_ML_REGION DISABLE_*
         GOOGLE_APPLICATION_CREDENTIALS VERTEX_REGION_*",
-    markers: "CLAUDECODE CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH
-        CLAUDE_CODE_SESSION_ID CLAUDE_ENV_FILE CLAUDE_PID CLAUDE_PLUGIN_* CLAUDE_PROJECT_DIR",
+    markers: "CLAUDECODE CLAUDE_CODE_CHILD_* CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH CLAUDE_CODE_MESSAGING_*
+        CLAUDE_CODE_PERSONS_* CLAUDE_CODE_SESSION_ATTENDED CLAUDE_CODE_SESSION_ID CLAUDE_CODE_STARTER_*
+        CLAUDE_EFFORT CLAUDE_ENV_FILE CLAUDE_PID CLAUDE_PLUGIN_* CLAUDE_PROJECT_DIR",
     credentials: |_, _| Vec::new(),
     meaning,
     arm,

@@ -15,15 +15,6 @@ pub fn submittable(text: &str) -> String {
     format!("{text}{}", if needs_space { " " } else { "" })
 }
 
-/// Whether a line of the screen is the selected choice of a dialog, such as `❯ 1. Yes`.
-/// Some dialogs at start-up come with no status report.
-pub fn is_dialog_choice(line: &str) -> bool {
-    let choice = line.trim_start_matches([' ', '│']).strip_prefix(['❯', '›']);
-    choice
-        .and_then(|choice| choice.trim_start().split_once(". "))
-        .is_some_and(|(number, _)| number.parse::<u8>().is_ok())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

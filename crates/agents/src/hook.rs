@@ -15,6 +15,8 @@ pub struct HookPayload {
     pub conversation: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transcript: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
     /// Why a conversation started or ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
@@ -52,6 +54,7 @@ impl HookPayload {
         Some(Self {
             conversation: first(&["/session_id"], LONGEST_TEXT),
             transcript: first(&["/transcript_path"], LONGEST_PATH),
+            directory: first(&["/cwd"], LONGEST_PATH),
             cause: first(&["/reason", "/source"], LONGEST_TEXT),
             tool: first(&["/tool_name"], LONGEST_TEXT),
             text: first(&texts, LONGEST_TEXT),

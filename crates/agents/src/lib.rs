@@ -8,6 +8,7 @@ pub mod environment;
 mod grammar;
 mod hook;
 pub mod resume;
+pub mod screen;
 pub mod secret;
 
 pub use adapter::{Adapter, Arming, HookSetup, Kind, Presence, QuitSign};

@@ -60,22 +60,28 @@ pub enum Doubt {
     Secret(String),
     #[error("the agent ran under {0}, which may be a sandbox; it will run without")]
     Wrapper(String),
-    #[error("the agent ran in a worktree of its own making; {0} will be left out")]
-    Worktree(String),
 }
 
-/// Both steps: `stored` with the executable and the flags of `launch`.
-pub fn resume(kind: Kind, launch: &[String], stored: &[String]) -> Command {
+/// Both steps: `stored` with the executable and the flags of `launch`. `directory` is where the
+/// agent said that the conversation took place.
+pub fn resume(
+    kind: Kind,
+    launch: &[String],
+    stored: &[String],
+    directory: Option<&str>,
+) -> Command {
     let argv = keep_executable(launch, stored);
     if Kind::of_program(launch) != Some(kind) {
         let wrapper = launch.first().map(|program| Doubt::Wrapper(base_name(program).to_owned()));
         return Command { argv, left_out: Vec::new(), doubts: wrapper.into_iter().collect() };
     }
     let invocation = kind.adapter().read(launch);
+    let worktree =
+        kind.adapter().worktree_flag.zip(directory).filter(|_| invocation.has(Role::NewDirectory));
     let (kept, mut command) = sift(&invocation, |item| match item.role() {
         Some(Role::Prompt) => Some(Reason::Prompt),
         Some(Role::NewDirectory) => Some(Reason::NewDirectory),
-        _ => None,
+        _ => worktree.filter(|(flag, _)| item.is_flag(flag)).map(|_| Reason::Overridden),
     });
     let unclear = kept.iter().filter(|item| item.part == Part::Unclear);
     command.doubts.extend(unclear.map(|item| Doubt::ValueOrPrompt {
@@ -84,6 +90,9 @@ pub fn resume(kind: Kind, launch: &[String], stored: &[String]) -> Command {
     }));
     command.argv =
         argv.into_iter().chain(kept.iter().flat_map(|item| item.words.clone())).collect();
+    command.argv.extend(
+        worktree.into_iter().flat_map(|(flag, directory)| [flag, directory].map(str::to_owned)),
+    );
     command
 }
 
@@ -112,10 +121,8 @@ fn sift<'a>(
         } else {
             secret::redact_words(&item.words)
         };
-        match reason {
-            Reason::Secret => command.doubts.push(Doubt::Secret(words[0].clone())),
-            Reason::NewDirectory => command.doubts.push(Doubt::Worktree(words[0].clone())),
-            _ => {}
+        if reason == Reason::Secret {
+            command.doubts.push(Doubt::Secret(words[0].clone()));
         }
         command.left_out.push((words, reason));
     }

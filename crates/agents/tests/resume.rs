@@ -14,7 +14,7 @@ fn kind(argv: &[String]) -> Kind {
 }
 
 fn resumed(launch: &[String]) -> rekindle_agents::resume::Command {
-    resume(kind(launch), launch, &kind(launch).adapter().resume_argv(ID))
+    resume(kind(launch), launch, &kind(launch).adapter().resume_argv(ID), Some("/tree"))
 }
 
 #[test]
@@ -60,6 +60,8 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
             "/a/codex -m a --no-daemon resume old --model b --no-daemon go",
             "/a/codex resume ID --model b --no-daemon",
         ),
+        ("/a/codex --worktree -C repo", "/a/codex resume ID -C /tree"),
+        ("/a/claude -w feature", "/a/claude --resume ID"),
         ("/a/codex fork --last --all 'go on'", "/a/codex resume ID"),
         ("/a/codex --new=1 --newer -m m", "/a/codex resume ID --new=1 --newer -m m"),
         (
@@ -90,7 +92,8 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
 fn what_is_unclear_needs_the_users_word() {
     let unclear = Doubt::ValueOrPrompt { flag: "--new".into(), word: "thing".into() };
     assert_eq!(resumed(&words("/a/claude --new thing")).doubts, [unclear]);
-    let wrapped = resume(Kind::Codex, &words("/bin/jail codex -m m"), &words("codex resume ID"));
+    let wrapped =
+        resume(Kind::Codex, &words("/bin/jail codex -m m"), &words("codex resume ID"), None);
     assert_eq!(
         (wrapped.argv, wrapped.doubts),
         (words("codex resume ID"), vec![Doubt::Wrapper("jail".into())])

@@ -27,6 +27,8 @@ pub struct Conversation {
     /// The command that returns to it, before the launch's flags are added.
     pub resume: Vec<String>,
     pub transcript: Option<String>,
+    /// Where the agent said that it takes place.
+    pub directory: Option<String>,
     /// Something was said in it, so a missing transcript is a loss.
     pub has_past: bool,
 }
@@ -38,6 +40,7 @@ impl Conversation {
             origin,
             resume: resume::keep_executable(&launch.exact_argv(), &kind.adapter().resume_argv(id)),
             transcript: None,
+            directory: None,
             has_past: matches!(origin, Origin::Launch | Origin::Report),
         }
     }
@@ -219,6 +222,7 @@ impl Agent {
         (self.run.identified, self.run.left) = (true, false);
         let conversation = self.enter(id, Origin::Hook, launch);
         conversation.transcript = payload.transcript.clone().or(conversation.transcript.take());
+        conversation.directory = conversation.directory.take().or(payload.directory.clone());
         conversation.has_past |= meaning == Meaning::Started(Start::Existing);
         placed
     }
@@ -254,7 +258,7 @@ impl Agent {
         if let Some(known) =
             current.or(self.earlier.extract_if(.., |earlier| earlier.id == id).last())
         {
-            entered.transcript = known.transcript;
+            (entered.transcript, entered.directory) = (known.transcript, known.directory);
             // We resume a conversation that has had no turn only because its file exists.
             entered.has_past = known.has_past;
         }

@@ -82,7 +82,12 @@ fn choose(
     };
     match conversation {
         Some(conversation) if has_transcript(agent.kind, &conversation) => Ok(Plan {
-            command: resume::resume(agent.kind, &pane.launch.exact_argv(), &conversation.resume),
+            command: resume::resume(
+                agent.kind,
+                &pane.launch.exact_argv(),
+                &conversation.resume,
+                conversation.directory.as_deref(),
+            ),
             agent: Some(agent.kind),
             conversation: Some(conversation),
         }),

@@ -51,6 +51,10 @@ pub enum Record {
     },
     /// A program that reports no status has stopped drawing after Esc or Ctrl-C.
     StillAfterEscape,
+    /// What the screen asks, if it shows a dialog while the agent has reported nothing.
+    Dialog {
+        question: Option<String>,
+    },
     Bell,
     Message {
         title: String,

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::Attention;
 use crate::text::one_line;
 
+/// Stands in for a report's id, for a dialog that only the screen shows. No real id has a space.
+const SCREEN: &str = "the screen";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Lifecycle {
@@ -169,6 +172,15 @@ impl Status {
             Meaning::Failed => self.hook_end(Outcome::Failed, payload),
             Meaning::Interrupted => self.hook_end(Outcome::Interrupted, payload),
             _ => Vec::new(),
+        }
+    }
+
+    /// The screen is the least trusted source: it counts only until another has spoken.
+    pub(crate) fn dialog(&mut self, question: Option<&str>) -> Vec<Change> {
+        match question {
+            Some(_) if self.activity != Lifecycle::Unknown || self.sources.reports => Vec::new(),
+            Some(_) => self.ask(Attention::InputRequired, question, Some(SCREEN), false),
+            None => self.answer_if(|decision| decision.is_under(SCREEN)),
         }
     }
 

@@ -132,6 +132,9 @@ pub struct Notification {
     pub time: i64,
 }
 
+/// The type of the event that asks clients to show a pane.
+pub const PANE_FOCUSED: &str = "pane.focused";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Event {
     /// Opaque; give it to `events.follow` to continue after this event.

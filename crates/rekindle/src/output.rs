@@ -52,7 +52,11 @@ impl Cell {
 impl Output {
     /// Prints `value` as JSON, or else what `for_people` makes of it.
     pub(crate) fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> String) {
-        let text = if self.json { format!("{}\n", json!(value)) } else { for_people(value) };
+        let text = if self.json {
+            serde_json::to_string(value).unwrap_or_default() + "\n"
+        } else {
+            for_people(value)
+        };
         write_or_leave(anstream::stdout(), &text);
     }
 

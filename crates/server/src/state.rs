@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rekindle_model::{Attention, Effect, Layout, Notice, Pane, PaneId, Record, text};
 use rekindle_pane::store::Position;
-use rekindle_protocol::view::{Notification, PaneView};
+use rekindle_protocol::view::{Notification, PANE_FOCUSED, PaneView};
 use rekindle_protocol::{Code, Error};
 use tokio::sync::{Mutex, watch};
 
@@ -105,6 +105,13 @@ impl State {
             self.layout = layout;
         }
         Ok(())
+    }
+
+    /// Tells the clients that follow the focus to turn to this pane.
+    pub(crate) fn ask_to_show(&mut self, id: PaneId) -> Result<PaneView, Error> {
+        let view = self.slot(id)?.view();
+        self.commit(Durability::Replayable, |db| db.pane_event(PANE_FOCUSED, view.clone()))?;
+        Ok(view)
     }
 
     /// Commits the records' state, their notifications and the journal's position as one.

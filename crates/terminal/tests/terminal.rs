@@ -163,6 +163,16 @@ fn an_ended_agent_leaves_its_last_screen_and_no_modes() {
 }
 
 #[test]
+fn an_agents_farewell_stays_below_its_last_screen() {
+    let mut terminal = terminal(
+        20,
+        5,
+        &format!("before\r\n\x1b[?1049h\x1b[Hchat\x1b[?1049lpanic!\r\n{AGENT_ENDED}"),
+    );
+    assert_eq!(texts(&everything(&mut terminal)), ["before", "chat", "panic!"]);
+}
+
+#[test]
 fn last_words_are_the_final_paragraph() {
     let output = format!("earlier\r\n\r\nError:\r\nno such conversation\r\n{AGENT_ENDED}");
     assert_eq!(

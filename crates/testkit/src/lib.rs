@@ -1,1 +1,78 @@
+//! What the end-to-end tests stand on: an isolated instance, a terminal, and agents fake and real.
+//!
+//! Everything here panics on failure, since its only callers are tests.
+#![allow(clippy::unwrap_used)]
 
+mod call;
+mod fake;
+mod instance;
+mod outer;
+mod real;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use call::{Call, Finished, Running};
+pub use fake::{Fake, Hangup, Invocation, Run};
+pub use instance::{Instance, is_running, signal};
+pub use outer::Outer;
+pub use real::{MockModel, in_private_network};
+pub use rustix::process::Signal;
+
+/// Far longer than anything takes. It only decides when a failing test gives up.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Waits until `check` has an answer.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(answer) = check() {
+            return answer;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(15));
+    }
+}
+
+/// Waits until `condition` holds.
+#[track_caller]
+pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
+    eventually(what, || condition().then_some(()));
+}
+
+/// Holds up whoever reads it, until the test opens it.
+pub struct Gate(PathBuf);
+
+impl Gate {
+    pub fn new(path: PathBuf) -> Self {
+        rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU).unwrap();
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Waits for a reader, and lets it through with `text`.
+    pub fn open(&self, text: &str) {
+        use rustix::fs::{Mode, OFlags};
+        let open = || {
+            rustix::fs::open(
+                &self.0,
+                OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC,
+                Mode::empty(),
+            )
+            .ok()
+        };
+        rustix::io::write(eventually("something waits at the gate", open), text.as_bytes())
+            .unwrap();
+    }
+}
+
+/// Where cargo has put what it built for this test run.
+fn built(name: &str) -> PathBuf {
+    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
+    assert!(path.exists(), "{} is not built; run `cargo test --workspace`", path.display());
+    path
+}

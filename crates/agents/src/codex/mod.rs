@@ -46,14 +46,16 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     presence: Presence::Locks("thread-writer-locks"),
     config_file: Some("config.toml"),
     resume: &["codex", "resume"],
-    grammar: Grammar {
+    worktree_flag: Some("-C"),
+grammar: Grammar {
         flags: FLAGS,
         subcommands: SUBCOMMANDS,
         latest: Some("--last"),
         is_injected: arming::is_injected,
     },
     variables: "CODEX_* OPENAI_* AZURE_OPENAI_*",
-    markers: "CODEX_CI CODEX_MANAGED_* CODEX_SANDBOX* CODEX_SESSION_ID CODEX_THREAD_ID OSC7577_TOKEN",
+    markers: "CODEX_APPLY_PATCH_* CODEX_CI CODEX_MANAGED_* CODEX_SANDBOX* CODEX_SESSION_ID CODEX_THREAD_ID
+        CODEX_VERSION OSC7577_TOKEN",
     credentials,
     meaning,
     arm: arming::arm,

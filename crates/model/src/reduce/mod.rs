@@ -6,7 +6,7 @@ mod speech;
 use rekindle_agents::Kind;
 
 use crate::text::one_line;
-use crate::{Agent, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
+use crate::{Agent, Attention, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
 
 /// What the server has to do about a record.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +28,12 @@ pub enum Effect {
 impl Pane {
     pub fn apply(&mut self, record: Record) -> Vec<Effect> {
         let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
+        let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let mut effects = self.dispatch(record);
+        // A failure that the agent has got past is only unread, and must not hide a new request.
+        if self.unseen == Attention::Error && (relaunched || self.status.turns > turns) {
+            self.unseen = Attention::Unread;
+        }
         if let Some(agent) = &self.agent
             && let Some(id) = agent.conversation_id().filter(|&id| Some(id) != before.as_deref())
         {
@@ -72,6 +77,7 @@ impl Pane {
             }
             Record::Held { hold } => return self.hold(hold),
             Record::Bell => return self.bell(),
+            Record::Dialog { question } => return self.dialog(question.as_deref()),
             Record::Message { title, body } => return self.message_from_program(&title, &body),
             Record::StillAfterEscape => return self.still_after_escape(),
             Record::KeeperStarted { keeper } => {

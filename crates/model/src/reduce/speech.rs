@@ -99,6 +99,11 @@ impl Pane {
         self.announce(changes)
     }
 
+    pub(super) fn dialog(&mut self, question: Option<&str>) -> Vec<Effect> {
+        let changes = self.status.dialog(question);
+        self.announce(changes)
+    }
+
     pub(super) fn bell(&self) -> Vec<Effect> {
         if self.unseen == Attention::None {
             self.message_from_program("", "rang the bell")

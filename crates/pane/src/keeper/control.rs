@@ -61,7 +61,7 @@ impl Keeper {
         let bytes = encode(input, self.terminal.modes()).ok_or(Refusal::Unsupported)?;
         if self.child.is_none() {
             Err(Refusal::Ended)
-        } else if unless_blocked && self.reporter.is_blocked() {
+        } else if unless_blocked && self.observer.is_blocked() {
             Err(Refusal::Blocked)
         } else if self.input.len() + bytes.len() > INPUT_BACKLOG + LONGEST_REQUEST {
             Err(Refusal::InputFull)
@@ -76,7 +76,7 @@ impl Keeper {
         self.write_input();
         let now = Instant::now();
         self.pace.refill(now);
-        self.reporter.input(bytes, now);
+        self.observer.input(bytes, now);
     }
 
     fn resize(&mut self, size: Size) {

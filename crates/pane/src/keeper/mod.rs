@@ -5,6 +5,7 @@
 
 mod clock;
 mod control;
+mod observer;
 mod peer;
 mod reporter;
 mod saving;
@@ -15,7 +16,7 @@ use std::os::unix::net::UnixListener;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
-use rekindle_model::text::to_path;
+use rekindle_model::text::{one_line, to_path};
 use rekindle_model::{PaneId, Record, ending};
 use rekindle_protocol::socket;
 use rekindle_protocol::stream::Control;
@@ -25,6 +26,7 @@ use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
 use self::clock::{Pace, Settling};
+use self::observer::Observer;
 use self::peer::Peer;
 use self::reporter::Reporter;
 pub use self::stop::{stop, stop_all};
@@ -51,6 +53,7 @@ pub struct Spec {
     pub argv: Vec<String>,
     pub cwd: String,
     pub is_launcher: bool,
+    pub is_agent: bool,
 }
 
 pub fn run() -> io::Result<()> {
@@ -92,6 +95,7 @@ struct Keeper {
     peers: Vec<Peer>,
     signals: Signals,
     reporter: Reporter,
+    observer: Observer,
     pace: Pace,
     settling: Settling,
     shutting_down: bool,
@@ -124,6 +128,7 @@ impl Keeper {
             peers: Vec::new(),
             signals,
             reporter,
+            observer: Observer::new(spec.is_agent),
             pace: Pace::new(Instant::now()),
             settling: Settling::default(),
             shutting_down: false,
@@ -168,7 +173,13 @@ impl Keeper {
             PollFd::new(&self.listener, PollFlags::IN),
         ];
         fds.extend(self.peers.iter().map(|peer| peer.interest(self.input.len() < INPUT_BACKLOG)));
-        let deadlines = [self.deadline, self.pace.due(), self.settling.due(), self.reporter.due()];
+        let deadlines = [
+            self.deadline,
+            self.pace.due(),
+            self.settling.due(),
+            self.reporter.due(),
+            self.observer.due(),
+        ];
         os::poll(&mut fds, deadlines.into_iter().flatten().min())?;
         Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
     }
@@ -199,7 +210,7 @@ impl Keeper {
     fn changed(&mut self) {
         let now = Instant::now();
         self.settling.output(now);
-        self.reporter.output(now);
+        self.observer.output(now);
         self.peers.iter_mut().for_each(Peer::mark_stale);
     }
 
@@ -216,16 +227,21 @@ impl Keeper {
         match event {
             Event::Copy(data) => self.tell_viewers(Control::Copy { data }),
             Event::Bell if is_watched => self.tell_viewers(Control::Bell),
-            Event::Bell => self.reporter.said(Record::Bell),
-            Event::Notification { title, body } => self.reporter.message(&title, &body),
-            Event::LastWords(text) => self.reporter.agent_ended(&text),
+            Event::Bell => self.reporter.said([Record::Bell]),
+            Event::Notification { title, body } => self
+                .reporter
+                .said([Record::Message { title: one_line(&title), body: one_line(&body) }]),
+            Event::LastWords(text) => {
+                self.observer.agent_ended();
+                self.reporter.said([Record::LastWords { text: one_line(&text) }]);
+            }
             Event::Status(report) => {
                 // Whoever hears that a turn is over may count on its screen being saved.
-                if self.reporter.is_working() && matches!(report.state, State::Done | State::Error)
+                if self.observer.is_working() && matches!(report.state, State::Done | State::Error)
                 {
                     self.save();
                 }
-                self.reporter.status(report);
+                self.reporter.said(self.observer.report(report, Instant::now()));
             }
         }
     }
@@ -260,6 +276,7 @@ impl Keeper {
         if self.settling.is_due(now, self.terminal.is_drawing()) {
             self.settle();
         }
+        self.reporter.said(self.observer.keep_time(now, || self.terminal.screen()));
         self.reporter.keep_time(now);
         if self.child.is_some() && self.deadline.take_if(|deadline| *deadline <= now).is_some() {
             self.signal_child(Signal::KILL);

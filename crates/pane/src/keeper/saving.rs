@@ -6,6 +6,8 @@ use super::Keeper;
 use crate::os::{self, process};
 use crate::store::{History, Scrolled};
 
+pub(super) const DIVIDER: &str = "── restored ";
+
 /// A new terminal that shows what the last one did, above a divider. It has none of its modes.
 pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Terminal<History> {
     let saved = files.snapshot();
@@ -14,7 +16,7 @@ pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Termina
         let stored = terminal.scrollback().end();
         terminal.print(saved.lines_after(stored));
         let width = usize::from(terminal.size().cols);
-        terminal.feed(format!("\x1b[2m{:─<width$.width$}\x1b[m\r\n", "── restored ").as_bytes());
+        terminal.feed(format!("\x1b[2m{:─<width$.width$}\x1b[m\r\n", DIVIDER).as_bytes());
 
         let shown = terminal.snapshot();
         let history = terminal.scrollback();
@@ -40,6 +42,7 @@ impl Keeper {
         let directory =
             self.child.as_ref().and_then(|child| process::directory_of(child.id() as i32));
         self.reporter.settled(self.terminal.size(), directory);
+        self.reporter.said(self.observer.settled(|| self.terminal.screen()));
         self.terminal.shrink();
         os::release_memory();
     }

@@ -22,6 +22,7 @@ use rekindle_protocol::make_private_dir;
 pub use self::checks::{prepare, spawn_failed};
 pub use self::describe::{Unlaunchable, describe};
 use self::job::Job;
+pub(crate) use self::prompt::LAST_OFFER;
 use self::prompt::{Answer, Prompt};
 use crate::os::{self, Signals};
 use crate::store::{Claim, Journal, StateDir, replace_file};

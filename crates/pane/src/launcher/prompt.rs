@@ -11,6 +11,7 @@ use rustix::termios::{QueueSelector, tcflush};
 
 use crate::os::{self, Signals, TtyModes};
 
+pub(crate) const LAST_OFFER: &str = "Ctrl-D: end the pane";
 const CTRL_D: u8 = 4;
 const CTRL_N: u8 = 14;
 
@@ -45,7 +46,7 @@ impl<'a> Prompt<'a> {
         let reason = text::printable(&hold.reason);
         _ = write!(
             io::stdout(),
-            "\r\n\x1b[1m{reason}\x1b[m\r\nEnter: {enter}{fresh} · Ctrl-D: end the pane\r\n"
+            "\r\n\x1b[1m{reason}\x1b[m\r\nEnter: {enter}{fresh} · {LAST_OFFER}\r\n"
         );
         Self { signals, on_enter, offers_fresh, _modes: modes }
     }

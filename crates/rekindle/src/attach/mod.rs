@@ -2,17 +2,20 @@
 //!
 //! The terminal is given the pane's input modes, so what it sends needs no translation.
 
+mod focus;
 mod prefix;
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 
+use rekindle_model::PaneId;
 use rekindle_pane::os::{self, Signals, TtyModes};
 use rekindle_protocol::stream::{Control, Decoder, Packet};
 use rekindle_terminal::paint::Mirror;
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::{stdin, stdout};
 
+pub(crate) use self::focus::FocusWatch;
 use self::prefix::Prefix;
 
 /// The keyboard is not read while this much waits for the pane.
@@ -22,21 +25,16 @@ const INPUT_BACKLOG: usize = 16 << 20;
 pub(crate) enum Parting {
     Detached,
     Ended,
-}
-
-impl Parting {
-    pub(crate) fn describe(self, pane: &str) -> String {
-        match self {
-            Self::Detached => format!("detached from {pane}"),
-            Self::Ended => format!("{pane} has ended"),
-        }
-    }
+    TurnedTo(PaneId),
 }
 
 /// `received` is what has already been read from `keeper`.
-pub(crate) fn view((keeper, received): (UnixStream, Vec<u8>)) -> io::Result<Parting> {
+pub(crate) fn view(
+    (keeper, received): (UnixStream, Vec<u8>),
+    signals: &Signals,
+    focus: &mut Option<FocusWatch>,
+) -> io::Result<Parting> {
     keeper.set_nonblocking(true)?;
-    let signals = Signals::for_viewer()?;
     let modes = TtyModes::save()?;
     modes.make_raw()?;
     draw(Mirror::ENTER)?;
@@ -50,7 +48,7 @@ pub(crate) fn view((keeper, received): (UnixStream, Vec<u8>)) -> io::Result<Part
     };
     viewer.decoder.push(&received);
     viewer.resize()?;
-    viewer.run(&signals)
+    viewer.run(signals, focus)
 }
 
 struct Viewer {
@@ -70,14 +68,14 @@ impl Drop for Viewer {
 }
 
 impl Viewer {
-    fn run(&mut self, signals: &Signals) -> io::Result<Parting> {
+    fn run(&mut self, signals: &Signals, focus: &mut Option<FocusWatch>) -> io::Result<Parting> {
         let mut buffer = vec![0; 64 << 10];
         loop {
             self.send();
             if self.show()? {
                 return Ok(Parting::Ended);
             }
-            let [typed, received, signalled] = self.wait(signals)?;
+            let [typed, received, signalled, told] = self.wait(signals, focus.as_ref())?;
             if typed {
                 let read = rustix::io::read(stdin(), &mut buffer).unwrap_or(0);
                 let (input, detach) = self.prefix.filter(&buffer[..read]);
@@ -95,6 +93,11 @@ impl Viewer {
                 };
                 self.decoder.push(&buffer[..read]);
             }
+            match focus.as_mut().filter(|_| told).map(FocusWatch::read) {
+                Some(Ok(Some(pane))) => return Ok(Parting::TurnedTo(pane)),
+                Some(Err(_)) => *focus = None,
+                _ => {}
+            }
             if signalled {
                 signals.drain();
                 if signals.told_to_end() {
@@ -105,7 +108,7 @@ impl Viewer {
         }
     }
 
-    fn wait(&self, signals: &Signals) -> io::Result<[bool; 3]> {
+    fn wait(&self, signals: &Signals, focus: Option<&FocusWatch>) -> io::Result<[bool; 4]> {
         let when = |wanted, flags| if wanted { flags } else { PollFlags::empty() };
         let mut fds = [
             PollFd::from_borrowed_fd(
@@ -117,6 +120,9 @@ impl Viewer {
                 PollFlags::IN | when(!self.unsent.is_empty(), PollFlags::OUT),
             ),
             PollFd::new(signals, PollFlags::IN),
+            focus.map_or(PollFd::new(signals, PollFlags::empty()), |focus| {
+                PollFd::new(focus, PollFlags::IN)
+            }),
         ];
         os::poll(&mut fds, None)?;
         Ok(fds.map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()))

@@ -1,14 +1,15 @@
 use std::io::{self, IsTerminal};
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::Path;
 
-use rekindle_model::{Exit, text};
-use rekindle_pane::os;
+use rekindle_model::{Exit, PaneId, text};
+use rekindle_pane::os::{self, Signals};
 use rekindle_protocol::methods::{self, ClosePane, GetLayout, ListPanes, NewPane, Seen, ShowPane};
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Client, Code, Error};
 
 use super::{Done, SUCCESS, new};
-use crate::attach::{Parting, view};
+use crate::attach::{FocusWatch, Parting, view};
 use crate::session::Session;
 
 /// Show one pane, full screen; C-b d detaches, and C-b C-b sends C-b
@@ -29,11 +30,12 @@ impl Attach {
                 "attach from another terminal",
             ));
         }
-        attach(session, client, &pane)
+        attach(session, client, pane.id, None)
     }
 }
 
 /// Bare `rekindle`: the focused pane, another that has a terminal, or a new shell.
+/// It turns to any pane that is started with `--focus`.
 pub(crate) fn open(session: &Session) -> Done {
     if let Some(pane) = session.own_pane() {
         let message = format!("this is already pane {pane} of Rekindle");
@@ -60,7 +62,7 @@ pub(crate) fn open(session: &Session) -> Done {
             ..new::shell_in(Path::new("."))?
         })?,
     };
-    attach(session, client, &pane)
+    attach(session, client, pane.id, FocusWatch::open(&session.paths))
 }
 
 fn require_terminal() -> Result<(), Error> {
@@ -72,31 +74,56 @@ fn require_terminal() -> Result<(), Error> {
         .ok_or_else(|| Error::new(Code::Failed, "attaching needs a terminal", hint))
 }
 
-/// Stays with the pane from one keeper to the next.
-fn attach(session: &Session, mut client: Client, pane: &PaneView) -> Done {
-    let id = pane.id.to_string();
-    let mut keeper = client.call(&methods::Attach { pane: id.clone() })?.keeper_pid;
+fn attach(
+    session: &Session,
+    mut client: Client,
+    pane: PaneId,
+    mut focus: Option<FocusWatch>,
+) -> Done {
+    let unusable = |cause| Error::failed("use the terminal", cause);
+    let mut shown = client.call(&methods::Attach { pane: pane.to_string() })?;
+    let signals = Signals::for_viewer().map_err(unusable)?;
     let farewell = loop {
-        let parting =
-            view(client.into_stream()).map_err(|cause| Error::failed("use the terminal", cause))?;
-        // No server is started from here: the machine may be going down.
-        let Ok(mut next) = Client::connect(&session.paths) else { break parting.describe(&id) };
-        let Ok(now) = next.call(&Seen { pane: id.clone() }) else { break parting.describe(&id) };
-        if parting == Parting::Detached {
-            break parting.describe(&id);
-        }
-        if now.process == Process::Exited {
-            // Someone typed `exit`, and expects the pane to be gone.
-            if now.shell && now.exit == Some(Exit::SUCCESS) {
-                next.call(&ClosePane { pane: id.clone() })?;
-            }
-            break format!("{id} {}", now.message.unwrap_or_default());
-        }
-        match next.call(&methods::Attach { pane: id.clone() }) {
-            Ok(again) if again.keeper_pid != keeper => (client, keeper) = (next, again.keeper_pid),
-            _ => break parting.describe(&id),
+        let parting = view(client.into_stream(), &signals, &mut focus).map_err(unusable)?;
+        match after(session, &shown, parting) {
+            Continue(next) => (client, shown) = next,
+            Break(farewell) => break farewell,
         }
     };
     session.out.print_raw(&format!("[{}]\n", text::printable(&farewell)));
     SUCCESS
+}
+
+/// The next pane or keeper to show, or else the words to leave with.
+fn after(
+    session: &Session,
+    shown: &PaneView,
+    parting: Parting,
+) -> ControlFlow<String, (Client, PaneView)> {
+    let id = shown.id;
+    let farewell = if parting == Parting::Ended {
+        format!("{id} has ended")
+    } else {
+        format!("detached from {id}")
+    };
+    // No server is started from here: the machine may be going down.
+    let Ok(mut client) = Client::connect(&session.paths) else { return Break(farewell) };
+    let next = match (parting, client.call(&Seen { pane: id.to_string() })) {
+        (Parting::TurnedTo(pane), _) => pane,
+        (Parting::Detached, _) | (_, Err(_)) => return Break(farewell),
+        (Parting::Ended, Ok(now)) if now.process == Process::Exited => {
+            // Someone typed `exit`, and expects the pane to be gone.
+            if now.shell && now.exit == Some(Exit::SUCCESS) {
+                _ = client.call(&ClosePane { pane: id.to_string() });
+            }
+            return Break(format!("{id} {}", now.message.unwrap_or_default()));
+        }
+        (Parting::Ended, Ok(_)) => id,
+    };
+    match client.call(&methods::Attach { pane: next.to_string() }) {
+        Ok(next) if parting != Parting::Ended || next.keeper_pid != shown.keeper_pid => {
+            Continue((client, next))
+        }
+        _ => Break(farewell),
+    }
 }

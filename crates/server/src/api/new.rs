@@ -35,6 +35,7 @@ pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<Pane
             Err(error) => Err(error),
         };
         let error = match started.map(|pane| pane.failed_launch().map(str::to_owned)) {
+            Ok(None) if params.focus => return server.state().ask_to_show(id),
             Ok(None) => return server.view(id),
             Ok(Some(reason)) => Error::new(
                 Code::LaunchFailed,

@@ -61,54 +61,56 @@ fn has_turns(pane: &Pane) -> bool {
 
 /// `None` while the pane is starting or working.
 fn readiness(pane: &Pane) -> Option<Answer<Pane>> {
-    match (&pane.phase, &pane.status.decision) {
-        (Phase::Held(_) | Phase::Stopped | Phase::Exited(_), _) => Some(Err(not_running(pane))),
-        (_, Some(decision)) => Some(Err(blocked(pane.id, &decision.prompt))),
-        _ => (pane.is_running() && pane.status.lifecycle() != Lifecycle::Working)
-            .then(|| Ok(pane.clone())),
+    // An agent whose first hook fires at launch is not up until it has said something.
+    let is_silent = pane.status.lifecycle() == Lifecycle::Unknown
+        && pane
+            .agent
+            .as_ref()
+            .is_some_and(|agent| agent.armed && agent.kind.adapter().announces_itself);
+    match pane.phase {
+        Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => Some(Err(not_running(pane))),
+        _ if !pane.is_running() || is_silent || pane.status.lifecycle() == Lifecycle::Working => {
+            None
+        }
+        _ => Some(Ok(pane.clone())),
     }
 }
 
 async fn until_ready(server: &Shared, id: PaneId) -> Answer<Link> {
     loop {
         let pane = server.until(id, readiness).await??;
-        let mut link = Link::require(server, id).await?;
-        link.watch().await?;
-        let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
-        let is_sure = !has_turns(&pane)
-            || has_taken_turn
-            || (pane.status.has_reports() && !pane.status.prompt_is_due);
         let moved_on =
             server.until(id, |now| (now.status != pane.status || !now.is_running()).then_some(()));
+        if let Some(decision) = &pane.status.decision {
+            // The caller may have answered it a moment ago.
+            timeout(STILL, moved_on).await.map_err(|_| blocked(id, &decision.prompt))??;
+            continue;
+        }
+        let mut link = Link::require(server, id).await?;
+        link.watch().await?;
         tokio::select! {
             biased;
             _ = moved_on => {}
-            result = until_likely_ready(&pane, &mut link), if !is_sure => return result.map(|()| link),
-            () = async {}, if is_sure => return Ok(link),
+            result = until_listening(&pane, &mut link) => return result.map(|()| link),
         }
     }
 }
 
-async fn until_likely_ready(pane: &Pane, link: &mut Link) -> Answer<()> {
-    if pane.status.has_reports() {
+/// For an agent that is not known to be busy, which is not always the same as ready.
+async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
+    let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
+    if pane.status.prompt_is_due {
         sleep(LAUNCH_PROMPT).await;
+    }
+    if !has_turns(pane) || has_taken_turn || pane.status.has_reports() {
         return Ok(());
     }
     loop {
         let takes_pastes = link.screen.modes.switches.contains(Switches::BRACKETED_PASTE);
-        match timeout(if takes_pastes { STILL } else { STILL_AND_SILENT }, link.next_frame()).await
-        {
-            Ok(frame) => frame?,
-            Err(_) => break,
-        }
+        let still = if takes_pastes { STILL } else { STILL_AND_SILENT };
+        let Ok(frame) = timeout(still, link.next_frame()).await else { return Ok(()) };
+        frame?;
     }
-    let choice = link
-        .screen
-        .lines
-        .iter()
-        .map(|line| line.text())
-        .find(|line| composer::is_dialog_choice(line));
-    choice.map_or(Ok(()), |choice| Err(blocked(pane.id, choice.trim())))
 }
 
 async fn submit(server: &Shared, id: PaneId, mut link: Link, text: String) -> Answer<Submitted> {

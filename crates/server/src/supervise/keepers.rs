@@ -77,7 +77,7 @@ async fn spawn(
         .map_err(std::io::Error::other)?;
     server.files.pane(id).journal().checkpoint(&pane, position)?;
 
-    let program = from_os(server.files.program());
+    let (program, is_agent) = (from_os(server.files.program()), pane.launch.agent().is_some());
     let (is_launcher, executable, argv) = match start {
         Start::Program(argv) => (false, pane.launch.executable, argv),
         Start::Launcher(order) => {
@@ -95,6 +95,7 @@ async fn spawn(
         executable,
         argv,
         is_launcher,
+        is_agent,
     };
     let variables = pane_variables(server, &spec, environment)
         .into_iter()

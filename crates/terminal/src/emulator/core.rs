@@ -98,6 +98,10 @@ impl Core {
         }
     }
 
+    pub(super) fn recent_rows(&self) -> usize {
+        self.term.history_size()
+    }
+
     /// The history that has not been drained.
     pub(super) fn recent(&self) -> Vec<Line> {
         self.lines(-(self.term.history_size() as i32)..0)

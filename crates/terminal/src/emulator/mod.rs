@@ -58,6 +58,8 @@ pub struct Terminal<S> {
     covered: Vec<Line>,
     /// The alternate screen as it last was. Programs blank or leave it on their way out.
     last_alternate: Vec<Line>,
+    /// The number of the line that the cursor returned to from there.
+    returned_to: Option<u64>,
 }
 
 impl<S: Scrollback> Terminal<S> {
@@ -68,6 +70,7 @@ impl<S: Scrollback> Terminal<S> {
             scrollback,
             covered: Vec::new(),
             last_alternate: Vec::new(),
+            returned_to: None,
         }
     }
 
@@ -228,9 +231,16 @@ impl<S: Scrollback> Terminal<S> {
     }
 
     fn leave_alternate(&mut self) {
-        self.remember_alternate();
-        self.covered = Vec::new();
-        self.core.advance(b"\x1b[?1049l");
+        if self.core.is_alternate() {
+            self.remember_alternate();
+            self.covered = Vec::new();
+            self.core.advance(b"\x1b[?1049l");
+            self.returned_to = Some(self.screen_start() + u64::from(self.core.cursor().row));
+        }
+    }
+
+    fn screen_start(&self) -> u64 {
+        self.scrollback.end() + self.core.recent_rows() as u64
     }
 
     fn remember_alternate(&mut self) {
@@ -242,7 +252,8 @@ impl<S: Scrollback> Terminal<S> {
         }
     }
 
-    /// Puts the terminal back in order, with the agent's last screen on the main one.
+    /// Puts the terminal back in order, with the agent's last screen on the main one, above
+    /// whatever it printed on its way out.
     fn agent_ended(&mut self) {
         let screen = self.screen();
         if !screen.is_alternate() {
@@ -252,11 +263,20 @@ impl<S: Scrollback> Terminal<S> {
         self.leave_alternate();
         self.core.advance(INPUT_RESET);
         self.core.advance(SOFT_RESET);
-        let used = self.screen().used_lines().len();
-        let below = if used == 0 { "\x1b[H".to_owned() } else { format!("\x1b[{used}H\r\n") };
-        self.core.advance(below.as_bytes());
+        let screen = self.screen();
+        let used = screen.used_lines();
+        let returned_to =
+            self.returned_to.take().and_then(|line| line.checked_sub(self.screen_start()));
+        let (above, farewell) =
+            used.split_at(returned_to.map_or(used.len(), |row| used.len().min(row as usize)));
+        let below = if above.is_empty() {
+            "\x1b[H".to_owned()
+        } else {
+            format!("\x1b[{}H\r\n", above.len())
+        };
+        self.core.advance(format!("{below}\x1b[J").as_bytes());
         let last_screen = std::mem::take(&mut self.last_alternate);
-        self.print(&last_screen);
+        self.print(last_screen.iter().chain(farewell));
     }
 }
 

@@ -1,0 +1,153 @@
+//! Ids, transcripts and hooks, each as the agent that is being played has them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use rekindle_testkit::{Invocation, Run};
+use serde_json::{Value, json};
+
+#[derive(Clone)]
+pub(crate) struct Conversation {
+    pub(crate) id: String,
+    is_claude: bool,
+    transcripts: PathBuf,
+    saves: bool,
+    hooks: BTreeMap<String, String>,
+    /// Why the conversation started, until a hook has said so.
+    unannounced: Option<&'static str>,
+}
+
+impl Conversation {
+    /// `None` if it is told to resume a conversation that has no transcript.
+    pub(crate) fn open(invocation: &Invocation, run: &Run) -> Option<Self> {
+        let is_claude = invocation.executable.ends_with("claude");
+        let (variable, default, folder, selector) = if is_claude {
+            ("CLAUDE_CONFIG_DIR", ".claude", "projects/project", "--resume")
+        } else {
+            ("CODEX_HOME", ".codex", "sessions/2026/01/01", "resume")
+        };
+        let home = invocation
+            .env
+            .get(variable)
+            .map_or_else(|| PathBuf::from(&invocation.env["HOME"]).join(default), PathBuf::from);
+        let resumed = values(invocation, selector).next().filter(|_| !run.ignores_resume);
+        let conversation = Self {
+            id: resumed.map_or_else(new_id, str::to_owned),
+            is_claude,
+            transcripts: home.join(folder),
+            saves: !run.saves_nothing,
+            hooks: if is_claude { plugin_hooks(invocation) } else { flag_hooks(invocation) },
+            unannounced: Some(if resumed.is_some() { "resume" } else { "startup" }),
+        };
+        (resumed.is_none() || conversation.transcript().exists()).then_some(conversation)
+    }
+
+    /// Codex says nothing until its next turn.
+    pub(crate) fn announce_at_launch(&mut self) {
+        if self.is_claude {
+            self.announce();
+        }
+    }
+
+    pub(crate) fn prompt(&mut self, prompt: &str) {
+        self.announce();
+        if self.saves {
+            fs::create_dir_all(&self.transcripts).unwrap();
+            let mut file =
+                fs::File::options().append(true).create(true).open(self.transcript()).unwrap();
+            writeln!(file, "{}", json!(prompt)).unwrap();
+        }
+        self.hook("UserPromptSubmit", json!({ "prompt": prompt }));
+    }
+
+    pub(crate) fn clear(&mut self) {
+        if self.is_claude {
+            self.hook("SessionEnd", json!({ "reason": "clear" }));
+        }
+        (self.id, self.unannounced) = (new_id(), Some("clear"));
+        self.announce_at_launch();
+    }
+
+    pub(crate) fn quit(&self) {
+        self.hook(
+            "SessionEnd",
+            json!({ "reason": if self.is_claude { "prompt_input_exit" } else { "other" } }),
+        );
+    }
+
+    pub(crate) fn fork_into_background(&self) {
+        Self { id: new_id(), unannounced: Some("fork"), ..self.clone() }.take_whole_turn();
+    }
+
+    /// A tool runs in a session of its own, and so does the hook of the agent that it starts.
+    pub(crate) fn run_nested_agent(&self) -> String {
+        let nest = |(event, command): (&String, &String)| {
+            (event.clone(), format!("setsid -w {command}; true"))
+        };
+        let hooks = self.hooks.iter().map(nest).collect();
+        Self { id: new_id(), unannounced: Some("startup"), hooks, ..self.clone() }
+            .take_whole_turn();
+        "the nested agent has finished".to_owned()
+    }
+
+    pub(crate) fn hook(&self, event: &str, mut payload: Value) {
+        let Some(command) = self.hooks.get(event) else { return };
+        payload["session_id"] = json!(self.id);
+        payload["transcript_path"] = json!(self.transcript());
+        let mut hook = Command::new("setsid")
+            .args(["-w", "sh", "-c", command])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        hook.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
+        assert!(hook.wait().unwrap().success());
+    }
+
+    fn take_whole_turn(mut self) {
+        self.prompt("elsewhere");
+        self.hook("Stop", json!({ "last_assistant_message": "done elsewhere" }));
+    }
+
+    fn announce(&mut self) {
+        if let Some(source) = self.unannounced.take() {
+            self.hook("SessionStart", json!({ "source": source }));
+        }
+    }
+
+    fn transcript(&self) -> PathBuf {
+        self.transcripts.join(format!("{}.jsonl", self.id))
+    }
+}
+
+fn new_id() -> String {
+    fs::read_to_string("/proc/sys/kernel/random/uuid").unwrap().trim().to_owned()
+}
+
+fn values<'a>(invocation: &'a Invocation, flag: &'a str) -> impl Iterator<Item = &'a str> {
+    invocation.args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
+}
+
+fn plugin_hooks(invocation: &Invocation) -> BTreeMap<String, String> {
+    let files = values(invocation, "--plugin-dir")
+        .map(|plugin| fs::read(format!("{plugin}/hooks/hooks.json")).unwrap());
+    files.flat_map(|file| commands(&serde_json::from_slice(&file).unwrap())).collect()
+}
+
+fn flag_hooks(invocation: &Invocation) -> BTreeMap<String, String> {
+    values(invocation, "-c")
+        .filter_map(|setting| toml::from_str(setting).ok())
+        .flat_map(|table| commands(&table))
+        .collect()
+}
+
+fn commands(settings: &Value) -> Vec<(String, String)> {
+    let events = settings["hooks"].as_object().into_iter().flatten();
+    events
+        .filter_map(|(event, groups)| {
+            Some((event.clone(), groups[0]["hooks"][0]["command"].as_str()?.to_owned()))
+        })
+        .collect()
+}

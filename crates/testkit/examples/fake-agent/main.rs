@@ -1,0 +1,202 @@
+//! A scripted stand-in for Claude Code or Codex: `fake-agent PATH ARGS...`, where `PATH` is the
+//! executable that it plays and has its script and logs beside it.
+//!
+//! It finds its hooks where the real one would. These prompts are special:
+//!
+//! - `/exit`, `/clear`, and `/fork`, which runs a turn in the background
+//! - `@gate FIFO` answers with what is written there
+//! - `@hang` works until Esc, `@ask` asks permission until a key, and `@fail` fails
+//! - `@nested` runs another agent's hooks, as a tool would
+#![allow(clippy::unwrap_used)]
+
+mod conversation;
+mod keyboard;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::exit;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use base64::Engine;
+use conversation::Conversation;
+use keyboard::{Input, Keyboard};
+use rekindle_testkit::{Hangup, Invocation, Run};
+use serde_json::json;
+
+fn main() {
+    let mut args: Vec<_> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let executable = PathBuf::from(args.remove(0));
+    let size = rustix::termios::tcgetwinsize(std::io::stdin())
+        .map_or((0, 0), |size| (size.ws_col, size.ws_row));
+    let invocation = Invocation {
+        executable,
+        args,
+        env: std::env::vars().collect(),
+        cwd: std::env::current_dir().unwrap(),
+        size,
+    };
+    let run = next_run(&invocation);
+    if let Some(words) = &run.fails_with {
+        fail(words);
+    }
+    handle_hangup(run.on_hangup);
+    if let Some(gate) = &run.gate {
+        fs::read(gate).unwrap();
+    }
+    let conversation =
+        Conversation::open(&invocation, &run).unwrap_or_else(|| fail("No conversation found"));
+    Agent { keyboard: Keyboard::open(), conversation, run, invocation }.converse();
+}
+
+fn fail(words: &str) -> ! {
+    eprintln!("{words}");
+    exit(1)
+}
+
+fn next_run(invocation: &Invocation) -> Run {
+    let script = File::open(invocation.executable.with_extension("script")).unwrap();
+    script.lock().unwrap();
+    let started = fs::read_to_string(invocation.executable.with_extension("invocations"))
+        .unwrap_or_default()
+        .lines()
+        .count();
+    log(&invocation.executable, "invocations", invocation);
+    let runs: Vec<Run> = serde_json::from_reader(&script).unwrap();
+    runs.into_iter().nth(started).unwrap_or_else(|| fail("the fake agent's script has run out"))
+}
+
+fn log(executable: &Path, name: &str, entry: impl serde::Serialize) {
+    let mut file =
+        File::options().append(true).create(true).open(executable.with_extension(name)).unwrap();
+    file.write_all(format!("{}\n", json!(entry)).as_bytes()).unwrap();
+}
+
+fn handle_hangup(hangup: Hangup) {
+    static STATUS: AtomicI32 = AtomicI32::new(0);
+    extern "C" fn leave(_: i32) {
+        // SAFETY: `_exit` may be called from a signal handler.
+        unsafe { libc::_exit(STATUS.load(Ordering::SeqCst)) }
+    }
+    let handler = match hangup {
+        Hangup::Die => libc::SIG_DFL,
+        Hangup::Ignore => libc::SIG_IGN,
+        Hangup::Exit(status) => {
+            STATUS.store(status, Ordering::SeqCst);
+            leave as extern "C" fn(i32) as libc::sighandler_t
+        }
+    };
+    // SAFETY: the only handler is `leave`, which reads an atomic and exits.
+    unsafe { libc::signal(libc::SIGHUP, handler) };
+}
+
+fn draw(text: &str) {
+    _ = std::io::stdout()
+        .write_all(text.replace('\n', "\r\n").as_bytes())
+        .and_then(|()| std::io::stdout().flush());
+}
+
+struct Agent {
+    invocation: Invocation,
+    run: Run,
+    keyboard: Keyboard,
+    conversation: Conversation,
+}
+
+impl Agent {
+    fn converse(mut self) {
+        if self.run.opens_dialog {
+            draw("\x1b[?2004hTrust this folder?\n❯ No\n  Yes\nesc to exit\n");
+            self.keyboard.next();
+        }
+        draw(&format!(
+            "\x1b[?1049h\x1b[H\x1b[?2004;1003h\x1b[>1uconversation {}\n",
+            self.conversation.id
+        ));
+        self.conversation.announce_at_launch();
+        self.report("idle", None);
+        if let Some(prompt) = self
+            .invocation
+            .args
+            .last()
+            .filter(|word| word.contains(' ') && !word.starts_with("hooks."))
+        {
+            self.submit(&prompt.clone());
+        }
+        let (mut typed, mut lost_enters) = (String::new(), 0);
+        loop {
+            match self.keyboard.next() {
+                Input::Paste(text) => {
+                    log(&self.invocation.executable, "pastes", &text);
+                    draw(&format!("[pasted {} lines]\n", text.lines().count()));
+                    typed += &text;
+                    lost_enters = self.run.lost_enters;
+                }
+                Input::Enter if lost_enters > 0 => lost_enters -= 1,
+                Input::Enter if !typed.is_empty() => {
+                    self.submit(std::mem::take(&mut typed).trim_end())
+                }
+                Input::Byte(byte) => typed.push(byte.into()),
+                Input::Enter | Input::Escape => {}
+            }
+        }
+    }
+
+    fn submit(&mut self, prompt: &str) {
+        log(&self.invocation.executable, "prompts", prompt);
+        match prompt {
+            "/exit" => {
+                self.conversation.quit();
+                draw("\x1b[?1049l");
+                exit(0);
+            }
+            "/clear" => self.conversation.clear(),
+            "/fork" => self.conversation.fork_into_background(),
+            _ => self.take_turn(prompt),
+        }
+        draw(&format!("conversation {}\n", self.conversation.id));
+    }
+
+    fn take_turn(&mut self, prompt: &str) {
+        self.report("working", None);
+        self.conversation.prompt(prompt);
+        let answer = match prompt.split_once(' ').unwrap_or((prompt, "")) {
+            ("@gate", fifo) => fs::read_to_string(fifo).unwrap(),
+            ("@hang", _) => {
+                while self.keyboard.next() != Input::Escape {}
+                return self.report("idle", None);
+            }
+            ("@fail", _) => {
+                self.report("error", Some("rate limited"));
+                return self.conversation.hook("StopFailure", json!({ "error": "rate limited" }));
+            }
+            ("@ask", _) => {
+                self.conversation.hook(
+                    "PermissionRequest",
+                    json!({ "tool_name": "Bash", "tool_input": { "command": "rm x" } }),
+                );
+                self.report("blocked:kind=permission", None);
+                self.keyboard.next();
+                self.report("working", None);
+                self.conversation.hook("PostToolUse", json!({ "tool_name": "Bash" }));
+                "removed".to_owned()
+            }
+            ("@nested", _) => self.conversation.run_nested_agent(),
+            _ => format!("re: {}", prompt.lines().next().unwrap_or_default()),
+        };
+        draw(&format!("{answer}\n"));
+        self.conversation.hook("Stop", json!({ "last_assistant_message": answer }));
+        draw("\x07");
+        self.report("done", None);
+    }
+
+    fn report(&self, state: &str, message: Option<&str>) {
+        if !self.run.hooks_only {
+            let message = message.map(|text| {
+                format!(":msg={}", base64::engine::general_purpose::STANDARD.encode(text))
+            });
+            draw(&format!("\x1b]7501;state={state}{}\x07", message.unwrap_or_default()));
+        }
+    }
+}

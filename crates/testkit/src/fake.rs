@@ -1,0 +1,111 @@
+//! The test's side of the fake agent, whose own side is `examples/fake-agent`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Instance, built, eventually};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Hangup {
+    #[default]
+    Die,
+    Exit(i32),
+    Ignore,
+}
+
+/// How one invocation behaves. The default is a well-behaved agent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// Prints this and exits 1, instead of starting.
+    pub fails_with: Option<String>,
+    /// Waits at this [`Gate`](crate::Gate) before it starts.
+    pub gate: Option<PathBuf>,
+    pub on_hangup: Hangup,
+    /// Like a version without OSC 7501, or the hook for an interruption.
+    pub hooks_only: bool,
+    /// Opens a blank conversation when it is told to resume one.
+    pub ignores_resume: bool,
+    pub saves_nothing: bool,
+    /// Ignores this many Enters after each paste.
+    pub lost_enters: u32,
+    /// Shows a dialog, with no status, until it gets a key.
+    pub opens_dialog: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invocation {
+    pub executable: PathBuf,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub cwd: PathBuf,
+    pub size: (u16, u16),
+}
+
+impl Invocation {
+    /// The arguments without Rekindle's hooks, which come first.
+    pub fn own_args(&self) -> &[String] {
+        let mut args = &self.args[..];
+        loop {
+            args = match args {
+                [flag, rest @ ..] if flag == "--no-daemon" => rest,
+                [flag, value, rest @ ..]
+                    if flag == "--plugin-dir" || (flag == "-c" && value.starts_with("hooks.")) =>
+                {
+                    rest
+                }
+                _ => return args,
+            };
+        }
+    }
+}
+
+/// An executable that passes for `claude` or `codex`, after its file's name.
+pub struct Fake {
+    pub path: PathBuf,
+}
+
+impl Fake {
+    /// It takes one of `runs` each time it starts, and fails when there is none left.
+    pub fn install(instance: &Instance, name: &str, runs: &[Run]) -> Self {
+        instance.write(&format!("{name}.script"), serde_json::to_string(runs).unwrap());
+        let agent = built("examples/fake-agent");
+        let script = format!(
+            "#!/bin/sh\nexec {} \"$0\" \"$@\"\n",
+            shlex::try_quote(agent.to_str().unwrap()).unwrap()
+        );
+        Self { path: instance.write_program(name, &script) }
+    }
+
+    /// One that behaves well, `times` times.
+    pub fn plain(instance: &Instance, name: &str, times: usize) -> Self {
+        Self::install(instance, name, &vec![Run::default(); times])
+    }
+
+    pub fn invocations(&self) -> Vec<Invocation> {
+        self.log("invocations")
+    }
+
+    /// Waits for the invocation with this index.
+    #[track_caller]
+    pub fn invocation(&self, index: usize) -> Invocation {
+        eventually(&format!("the agent has started {} times", index + 1), || {
+            self.invocations().into_iter().nth(index)
+        })
+    }
+
+    pub fn prompts(&self) -> Vec<String> {
+        self.log("prompts")
+    }
+
+    pub fn pastes(&self) -> Vec<String> {
+        self.log("pastes")
+    }
+
+    fn log<T: DeserializeOwned>(&self, name: &str) -> Vec<T> {
+        let text = std::fs::read_to_string(self.path.with_extension(name)).unwrap_or_default();
+        text.lines().map_while(|line| serde_json::from_str(line).ok()).collect()
+    }
+}
