@@ -85,7 +85,11 @@ impl AgentHome {
 fn registered(path: &Path) -> Option<String> {
     let started = process::start_time(path.file_stem()?.to_str()?.parse().ok()?)?;
     let entry: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    let is_current = entry["procStart"] == started || entry["procStart"] == started.to_string();
+    let is_current = entry["procStart"]
+        .as_str()
+        .and_then(|ticks| ticks.parse().ok())
+        .or(entry["procStart"].as_u64())
+        == Some(started);
     entry["sessionId"].as_str().filter(|_| is_current).map(str::to_owned)
 }
 

@@ -12,8 +12,10 @@ pub enum Event {
     },
     /// Text for the viewer's clipboard, in base64. The clipboard can never be read.
     Copy(String),
-    /// The launcher's agent has ended, and this is the last text that it left.
-    LastWords(String),
+    /// The launcher's agent has ended. One that died on the alternate screen has no last words.
+    AgentEnded {
+        last_words: String,
+    },
 }
 
 impl Event {

@@ -177,7 +177,7 @@ fn last_words_are_the_final_paragraph() {
     let output = format!("earlier\r\n\r\nError:\r\nno such conversation\r\n{AGENT_ENDED}");
     assert_eq!(
         terminal(12, 8, &output).take_events(),
-        [Event::LastWords("Error: no such conversation".into())]
+        [Event::AgentEnded { last_words: "Error: no such conversation".into() }]
     );
 }
 

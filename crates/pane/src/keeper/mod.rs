@@ -231,9 +231,9 @@ impl Keeper {
             Event::Notification { title, body } => self
                 .reporter
                 .said([Record::Message { title: one_line(&title), body: one_line(&body) }]),
-            Event::LastWords(text) => {
+            Event::AgentEnded { last_words } => {
                 self.observer.agent_ended();
-                self.reporter.said([Record::LastWords { text: one_line(&text) }]);
+                self.reporter.said([Record::LastWords { text: one_line(&last_words) }]);
             }
             Event::Status(report) => {
                 // Whoever hears that a turn is over may count on its screen being saved.

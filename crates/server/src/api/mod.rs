@@ -41,29 +41,29 @@ struct Route {
 
 fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<Pending> {
     let route = Route { server, method, params, found: None }
-        .to(control::status)
-        .to_then(control::stop)
-        .to(control::layout)
-        .to(new::new_pane)
-        .to(panes::list)
-        .to(panes::show)
-        .to(panes::rename)
-        .to(panes::close)
-        .to(panes::report_session)
-        .to(resume::resume)
-        .to_then(terminal::attach)
-        .to(terminal::read)
-        .to(terminal::send)
-        .to(terminal::keys)
-        .to(prompt::prompt)
-        .to(wait::until)
-        .to(wait::turn)
-        .to(wait::output)
-        .to(inbox::list)
-        .to(inbox::notify)
-        .to(inbox::seen)
-        .to(inbox::seen_all)
-        .to_then(inbox::follow);
+        .method(control::status)
+        .method_then(control::stop)
+        .method(control::layout)
+        .method(new::new_pane)
+        .method(panes::list)
+        .method(panes::show)
+        .method(panes::rename)
+        .method(panes::close)
+        .method(panes::report_session)
+        .method(resume::resume)
+        .method_then(terminal::attach)
+        .method(terminal::read)
+        .method(terminal::send)
+        .method(terminal::keys)
+        .method(prompt::prompt)
+        .method(wait::until)
+        .method(wait::turn)
+        .method(wait::output)
+        .method(inbox::list)
+        .method(inbox::notify)
+        .method(inbox::seen)
+        .method(inbox::seen_all)
+        .method_then(inbox::follow);
     route.found.ok_or_else(|| {
         let message =
             format!("there is no method {:?}", rekindle_model::text::one_line(&route.method));
@@ -76,16 +76,16 @@ fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<P
 }
 
 impl Route {
-    fn to<M: Method + Send + 'static, F>(self, handle: fn(Shared, M) -> F) -> Self
+    fn method<M: Method + Send + 'static, F>(self, handle: fn(Shared, M) -> F) -> Self
     where
         F: Future<Output = Answer<M::Reply>> + Send + 'static,
     {
-        self.to_then(move |server, params| async move {
+        self.method_then(move |server, params| async move {
             Ok((handle(server, params).await?, Then::NextRequest))
         })
     }
 
-    fn to_then<M: Method + Send + 'static, F>(
+    fn method_then<M: Method + Send + 'static, F>(
         mut self,
         handle: impl FnOnce(Shared, M) -> F + Send + 'static,
     ) -> Self

@@ -255,10 +255,8 @@ impl<S: Scrollback> Terminal<S> {
     /// Puts the terminal back in order, with the agent's last screen on the main one, above
     /// whatever it printed on its way out.
     fn agent_ended(&mut self) {
-        let screen = self.screen();
-        if !screen.is_alternate() {
-            self.core.outbox().raise(Event::LastWords(last_words(&screen.lines)));
-        }
+        let last_words = (!self.core.is_alternate()).then(|| last_words(&self.screen().lines));
+        self.core.outbox().raise(Event::AgentEnded { last_words: last_words.unwrap_or_default() });
         self.core.advance(INPUT_RESET);
         self.leave_alternate();
         self.core.advance(INPUT_RESET);
