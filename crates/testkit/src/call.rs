@@ -69,6 +69,10 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     #[track_caller]
     pub fn next_line(&self) -> String {
         self.lines.recv_timeout(PATIENCE).unwrap()

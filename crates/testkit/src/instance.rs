@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,6 +17,8 @@ use crate::{Call, built, eventually, until};
 
 pub struct Instance {
     root: TempDir,
+    /// The `rekindle` that commands run.
+    pub program: PathBuf,
     /// The whole environment of every command; nothing is inherited.
     pub env: BTreeMap<String, OsString>,
 }
@@ -22,7 +26,7 @@ pub struct Instance {
 impl Default for Instance {
     fn default() -> Self {
         let root = tempfile::Builder::new().prefix("rekindle-test-").tempdir().unwrap();
-        let mut instance = Self { root, env: BTreeMap::new() };
+        let mut instance = Self { root, program: built("rekindle"), env: BTreeMap::new() };
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", instance.directory("bin").display());
         for (name, value) in
             [("PATH", path.as_str()), ("SHELL", "/bin/sh"), ("LANG", "C.UTF-8"), ("PS1", "$ ")]
@@ -78,7 +82,7 @@ impl Instance {
         let words =
             shlex::split(&line.replace('~', self.path("").to_str().unwrap().trim_end_matches('/')))
                 .unwrap();
-        let mut command = Command::new(built("rekindle"));
+        let mut command = Command::new(&self.program);
         command.args(words).env_clear().envs(&self.env).current_dir(self.path("project"));
         Call { command, input: Vec::new() }
     }
@@ -110,6 +114,17 @@ impl Instance {
     #[track_caller]
     pub fn show(&self, pane: &str) -> Value {
         self.json(&format!("show {pane}"))
+    }
+
+    pub fn socket(&self) -> UnixStream {
+        UnixStream::connect(self.path("rekindle/run/server.sock")).unwrap()
+    }
+
+    /// One line of the protocol, and its reply.
+    pub fn request(&self, line: &str) -> Value {
+        let mut socket = self.socket();
+        writeln!(socket, "{line}").unwrap();
+        serde_json::from_str(&BufReader::new(socket).lines().next().unwrap().unwrap()).unwrap()
     }
 
     /// Waits until the pane's JSON has `value` at `pointer`, and returns it.

@@ -1,0 +1,40 @@
+//! The real binary, end to end. Each test has an instance of its own.
+#![allow(clippy::unwrap_used)]
+
+mod attach;
+mod bad_input;
+mod endings;
+mod environment;
+mod identity;
+mod panes;
+mod prompts;
+mod real_agents;
+mod restore;
+mod server;
+mod status;
+
+use rekindle_testkit::Instance;
+
+/// Starts an agent in a pane called `name`, has it take a turn, and returns its conversation.
+#[track_caller]
+fn chat(instance: &Instance, name: &str, command: &str) -> String {
+    instance.run(&format!("new --name {name} -- {command}"));
+    instance.run(&format!("prompt {name} hello --wait"));
+    conversation(instance, name)
+}
+
+#[track_caller]
+fn conversation(instance: &Instance, pane: &str) -> String {
+    instance.show(pane)["agent"]["conversation"].as_str().unwrap().to_owned()
+}
+
+/// Waits until the pane waits for its user, and returns why.
+#[track_caller]
+fn held(instance: &Instance, pane: &str) -> String {
+    instance.await_field(pane, "/process", "resumable")["message"].as_str().unwrap().to_owned()
+}
+
+#[track_caller]
+fn assert_holds(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}

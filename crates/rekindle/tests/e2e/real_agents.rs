@@ -1,0 +1,294 @@
+//! The real Claude Code and Codex, against a mock model.
+
+use std::fs;
+
+use rekindle_agents::{Kind, resume};
+use rekindle_testkit::{
+    Fake, Gate, Instance, MockModel, Signal, eventually, in_private_network, signal, until,
+};
+use serde_json::Value;
+
+use crate::{assert_holds, chat, conversation, held};
+
+const CLAUDE: &str = "claude --permission-mode manual";
+
+fn with_agents() -> (Instance, MockModel) {
+    let mut instance = Instance::default();
+    let model = MockModel::serve(&mut instance);
+    model.install(&instance, "bin/claude");
+    model.install(&instance, "bin/codex");
+    (instance, model)
+}
+
+fn command_line(pane: &Value) -> String {
+    fs::read_to_string(format!("/proc/{}/cmdline", pane["agent"]["pid"]))
+        .unwrap()
+        .replace('\0', " ")
+}
+
+#[test]
+fn both_live_through_a_server_crash_and_come_back_after_a_reboot() {
+    in_private_network(|| {
+        let (mut instance, model) = with_agents();
+        model.install(&instance, "opt/a/codex");
+        let user_settings =
+            instance.write("claude/settings.json", r#"{"spinnerTipsEnabled":false}"#);
+        instance.run(
+            "new --name api -- ~/opt/a/codex -m some-model -s workspace-write 'fix the tests'",
+        );
+        instance.run(&format!("new --name ui -- {CLAUDE} --add-dir ../lib"));
+        instance.run("prompt ui hello --wait");
+        instance.run("wait api --until done");
+        instance.await_text("ui", "mock reply");
+        assert_holds(&instance.run("ls"), "codex    live     done");
+        let terminal = instance.call("attach api").in_terminal(100, 30);
+        terminal.await_text("mock reply");
+        instance.run("seen --all");
+
+        // The server dies in the middle of a turn for each.
+        let gates = ["api", "ui"].map(|name| (name, Gate::new(instance.path(name))));
+        gates
+            .iter()
+            .for_each(|(name, _)| _ = instance.run(&format!("prompt {name} '@gate ~/{name}'")));
+        let before = ["api", "ui"].map(|name| instance.show(name));
+        instance.kill_server();
+        gates.iter().for_each(|(name, gate)| gate.open(&format!("{name} finished alone")));
+        terminal.await_text("api finished alone");
+        for (name, before) in ["api", "ui"].into_iter().zip(&before) {
+            let after = instance.await_field(name, "/lifecycle", "done");
+            assert_eq!(
+                (&after["pid"], &after["agent"]["pid"]),
+                (&before["pid"], &before["agent"]["pid"])
+            );
+            instance.await_text(name, &format!("{name} finished alone"));
+        }
+        let unread = instance.json("inbox");
+        let mut bodies: Vec<_> =
+            unread.as_array().unwrap().iter().map(|it| it["body"].as_str().unwrap()).collect();
+        bodies.sort_unstable();
+        assert_eq!(bodies, ["api finished alone", "ui finished alone"]);
+
+        // Everything dies, and another codex is now first on PATH.
+        let decoy = Fake::plain(&instance, "decoy/codex", 0);
+        instance.set(
+            "PATH",
+            format!("{}:{}", instance.path("decoy").display(), instance.env["PATH"].display()),
+        );
+        instance.reboot();
+        assert_eq!(
+            instance.show("api")["agent"]["conversation"],
+            before[0]["agent"]["conversation"]
+        );
+        assert_eq!(instance.json("inbox"), unread);
+        let (api_id, ui_id) = (conversation(&instance, "api"), conversation(&instance, "ui"));
+
+        let api = instance.await_field("api", "/lifecycle", "idle");
+        assert_eq!(
+            (&api["agent"]["origin"], &api["agent"]["armed"]),
+            (&"launch".into(), &true.into())
+        );
+        assert_holds(&command_line(&api), instance.path("opt/a/codex").to_str().unwrap());
+        assert!(
+            command_line(&api)
+                .ends_with(&format!("resume {api_id} -m some-model -s workspace-write "))
+        );
+        let ui = instance.await_field("ui", "/lifecycle", "idle");
+        assert!(
+            command_line(&ui)
+                .ends_with(&format!("--resume {ui_id} --permission-mode manual --add-dir ../lib "))
+        );
+        assert_eq!(decoy.invocations().len(), 0);
+
+        for ((name, pane), before) in [("api", api), ("ui", ui)].into_iter().zip(&before) {
+            assert_eq!(
+                fs::read_link(format!("/proc/{}/cwd", pane["agent"]["pid"])).unwrap(),
+                instance.path("project")
+            );
+            instance.run(&format!("prompt {name} '@say {name} is back' --wait"));
+            assert_eq!(
+                instance.show(name)["agent"]["conversation"],
+                before["agent"]["conversation"]
+            );
+            assert_eq!(instance.show(name)["agent"]["origin"], "hook");
+            let sent = model.request_with(&format!("@say {name} is back")).to_string();
+            assert_holds(&sent, &format!("{name} finished alone"));
+            let history = instance.run(&format!("read {name} --history"));
+            assert_holds(history.split_once("── restored").unwrap().0, "mock reply");
+        }
+        assert_eq!(model.request_with("@say api is back")["model"], "some-model");
+        assert_eq!(instance.notifications()[4..], ["p1 done: api is back", "p2 done: ui is back"]);
+        assert_eq!(fs::read_to_string(user_settings).unwrap(), r#"{"spinnerTipsEnabled":false}"#);
+        assert!(!fs::read_to_string(instance.path("codex/config.toml")).unwrap().contains("hook"));
+    });
+}
+
+fn status_is_true(command: &str) {
+    let (instance, _model) = with_agents();
+    instance.run(&format!("new --name a -- {command}"));
+    assert_holds(
+        instance.error(1, "prompt a '@error 400' --wait")["message"].as_str().unwrap(),
+        "mock failure",
+    );
+
+    assert_eq!(instance.call("prompt a '@run touch made' --wait").finish().status, 3);
+    assert_eq!(
+        instance.await_field("a", "/attention", "permission_required")["message"],
+        "approve Bash: touch made"
+    );
+    assert_eq!(instance.error(1, "prompt a yes")["code"], "blocked");
+    instance.run("keys a Esc");
+    instance.run("wait a --until idle");
+    assert!(!instance.path("project/made").exists());
+
+    instance.run("prompt a '@slow 50'");
+    instance.run("wait a --match 'tick 1'");
+    instance.run("keys a Esc");
+    instance.run("wait a --until idle");
+
+    let long: String = (1..=120).map(|line| format!("line {line}\n")).collect();
+    instance.call("prompt a - --wait").stdin(format!("{long}@say got it\nsee @README")).succeed();
+    let kinds: Vec<_> = instance
+        .notifications()
+        .iter()
+        .map(|it| it.split(':').next().unwrap().to_owned())
+        .collect();
+    assert_eq!(kinds, ["p1 failed", "p1 blocked", "p1 done"]);
+    assert_eq!(instance.show("a")["message"], "got it");
+}
+
+#[test]
+fn claude_has_a_true_status_after_an_error_a_refusal_and_an_interruption() {
+    in_private_network(|| status_is_true(CLAUDE));
+}
+
+#[test]
+fn codex_has_a_true_status_after_an_error_a_refusal_and_an_interruption() {
+    in_private_network(|| status_is_true("codex --no-daemon"));
+}
+
+fn clear_crash_and_quit(command: &str) {
+    let (instance, _model) = with_agents();
+    let first = chat(&instance, "a", command);
+    instance.run("prompt a /clear --wait");
+    instance.run("prompt a again --wait");
+    let second = conversation(&instance, "a");
+    assert_ne!(first, second);
+
+    instance.run("server stop");
+    instance.run("server start");
+    let pid = instance.await_field("a", "/lifecycle", "idle")["agent"]["pid"].take();
+    assert_eq!(conversation(&instance, "a"), second);
+
+    signal(&pid, Signal::KILL);
+    assert_holds(&held(&instance, "a"), "was killed by signal 9");
+    instance.run("keys a Enter");
+    instance.await_field("a", "/lifecycle", "idle");
+    instance.run("prompt a more --wait");
+    assert_eq!(conversation(&instance, "a"), second);
+
+    instance.run("prompt a /exit");
+    assert_holds(&held(&instance, "a"), "you quit");
+    instance.reboot();
+    assert_holds(&held(&instance, "a"), "you quit");
+    instance.run(&format!("resume a --conversation {first}"));
+    instance.run("prompt a last --wait");
+    assert_eq!(conversation(&instance, "a"), first);
+}
+
+#[test]
+fn claude_tells_a_clear_a_shutdown_a_crash_and_a_quit_apart() {
+    in_private_network(|| clear_crash_and_quit(CLAUDE));
+}
+
+#[test]
+fn codex_tells_a_clear_a_shutdown_a_crash_and_a_quit_apart() {
+    in_private_network(|| clear_crash_and_quit("codex"));
+}
+
+#[test]
+fn a_conversation_is_known_by_its_process_and_is_not_opened_twice() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        for (name, command, latest, by_id) in [
+            ("x", "codex", "codex resume --last", "codex resume"),
+            ("c", CLAUDE, "claude --safe-mode --permission-mode manual -c", "claude --resume"),
+        ] {
+            let id = chat(&instance, name, command);
+            instance.run(&format!("close {name}"));
+            instance.run(&format!("new --name {name} -- {latest}"));
+            assert_eq!(
+                instance.await_field(name, "/agent/origin", "process")["agent"]["conversation"],
+                id
+            );
+            instance.run(&format!("close {name}"));
+
+            // Under `env`, it is not an agent that Rekindle knows of.
+            instance.run(&format!("new --name {name} -- env {by_id} {id}"));
+            instance.await_field(name, "/lifecycle", "idle");
+            let refusal = instance.error(1, &format!("new -- {by_id} {id}"));
+            assert_holds(refusal["message"].as_str().unwrap(), "is open in another");
+        }
+    });
+}
+
+#[test]
+fn claudes_dialog_about_a_new_directory_is_shown_and_never_typed_into() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        instance.directory("untrusted");
+        instance.run(&format!("new --name a -- {CLAUDE} --add-dir ../untrusted"));
+        assert_holds(
+            instance.error(1, "prompt a hello")["message"].as_str().unwrap(),
+            "Adding a new directory",
+        );
+        assert_eq!(instance.show("a")["attention"], "input_required");
+    });
+}
+
+#[test]
+fn the_users_own_hooks_run_beside_ours() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        let settings = r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"touch ~/claude-stop"}]}]}}"#;
+        chat(&instance, "c", &format!("{CLAUDE} --settings '{settings}'"));
+        let hooks = r#"hooks.Stop=[{hooks=[{type="command",command="touch ~/codex-stop"}]}]"#;
+        chat(&instance, "x", &format!("codex --dangerously-bypass-hook-trust -c '{hooks}'"));
+        until("both hooks have run", || {
+            ["claude-stop", "codex-stop"].iter().all(|name| instance.path(name).exists())
+        });
+        assert_eq!(instance.notifications(), ["p1 done: mock reply", "p2 done: mock reply"]);
+    });
+}
+
+#[test]
+fn every_flag_in_an_agents_help_is_in_its_table() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        for (kind, command) in
+            [(Kind::Claude, "claude"), (Kind::Codex, "codex"), (Kind::Codex, "codex resume")]
+        {
+            let pane = instance.run(&format!("new --size 400x50 -- {command} --help"));
+            let shown = eventually("it exits", || {
+                Some(instance.show(&pane)).filter(|it| it["process"] == "exited")
+            });
+            assert_eq!(shown["agent"], Value::Null);
+            let help = instance.run(&format!("read {pane} --history"));
+            let flags =
+                help.lines().filter(|line| line.starts_with("  -") || line.starts_with("      --"));
+            let flags: Vec<_> = flags
+                .filter_map(|line| line.split([' ', ',']).find(|word| word.starts_with("--")))
+                .collect();
+            assert!(flags.len() > 20, "{help}");
+            for flag in flags {
+                let argv = [&kind.to_string(), flag, "word"].map(String::from);
+                assert_eq!(
+                    resume::resume(kind, &argv, &[], None)
+                        .doubts
+                        .iter()
+                        .find(|it| matches!(it, resume::Doubt::ValueOrPrompt { .. })),
+                    None
+                );
+            }
+        }
+    });
+}
