@@ -200,10 +200,10 @@ impl Agent {
         let is_current = self.conversation_id() == Some(id);
         if matches!(meaning, Meaning::Left | Meaning::Quit) {
             self.run.left |= is_current;
-            return if self.run.elsewhere.iter().any(|other| other == id) {
-                Placed::Elsewhere
-            } else {
+            return if is_current || self.conversation.is_none() {
                 Placed::Here
+            } else {
+                Placed::Elsewhere
             };
         }
         if !is_current && self.run.heard_hook && !self.moves_to(id, meaning) {

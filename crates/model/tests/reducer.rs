@@ -325,6 +325,13 @@ fn an_agent_in_the_wrong_conversation_is_ended_and_the_right_one_kept() {
 }
 
 #[test]
+fn quitting_another_conversation_is_not_quitting_this_one() {
+    let mut story = Story::new(Kind::Claude);
+    story.turn(A).hook("SessionEnd", B, json!({ "reason": "prompt_input_exit" }));
+    assert_eq!((story.agent().quit, story.identity()), (false, Some((A, Origin::Hook))));
+}
+
+#[test]
 fn an_invalid_id_is_no_identity() {
     assert_eq!(Story::new(Kind::Claude).start("--dangerous", "startup").identity(), None);
 }

@@ -14,9 +14,7 @@ const KEYS: [&str; 3] = ["restore", "restore_concurrency", "history_lines"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Restore {
-    #[serde(alias = "Auto", alias = "AUTO")]
     Auto,
-    #[serde(alias = "Ask", alias = "ASK")]
     Ask,
 }
 

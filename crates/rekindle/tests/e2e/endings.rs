@@ -37,6 +37,18 @@ fn agents_that_exit_on_a_hang_up_return_whichever_signal_came_first() {
 }
 
 #[test]
+fn a_server_that_starts_during_a_panes_shutdown_brings_it_back() {
+    let instance = Instance::default();
+    let runs = [Run { on_hangup: Hangup::Ignore, ..Run::default() }, Run::default()];
+    let claude = Fake::install(&instance, "bin/claude", &runs);
+    let id = chat(&instance, "a", "claude");
+    signal(&instance.show("a")["keeper_pid"], Signal::TERM);
+    held(&instance, "a");
+    instance.run("server restart");
+    assert_eq!(claude.invocation(1).own_args(), ["--resume", &id]);
+}
+
+#[test]
 fn codex_exiting_with_zero_in_a_shutdown_has_not_quit() {
     let instance = Instance::default();
     let codex = Fake::install(

@@ -8,7 +8,7 @@ use rekindle_protocol::methods::{Prompt, Submitted};
 use rekindle_protocol::stream::Typing;
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::Switches;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::{Answer, to_the_end, within};
 use crate::link::{Link, blocked, not_running};
@@ -42,13 +42,15 @@ pub(super) async fn prompt(server: Shared, params: Prompt) -> Answer<Submitted> 
             "give some text; `rekindle keys` presses Enter",
         ));
     }
+    let deadline =
+        params.timeout_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
     let prompting = server.state().slot(id)?.prompting.clone();
     let ready = async { Ok((prompting.lock_owned().await, until_ready(&server, id).await?)) };
     let (our_turn, link) =
         within(params.timeout_ms, "the agent to be ready; nothing was typed", ready).await?;
     to_the_end(async move {
         let _our_turn = our_turn;
-        submit(&server, id, link, text).await
+        submit(&server, id, link, text, deadline).await
     })
     .await
 }
@@ -113,7 +115,13 @@ async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
     }
 }
 
-async fn submit(server: &Shared, id: PaneId, mut link: Link, text: String) -> Answer<Submitted> {
+async fn submit(
+    server: &Shared,
+    id: PaneId,
+    mut link: Link,
+    text: String,
+    deadline: Option<Instant>,
+) -> Answer<Submitted> {
     let pane = server.pane(id)?;
     let (turn, is_command) = (pane.status.turns + 1, composer::is_command(&text));
     let submitted = |turn| Ok(Submitted { pane: id, turn, is_command });
@@ -147,6 +155,12 @@ async fn submit(server: &Shared, id: PaneId, mut link: Link, text: String) -> An
             _ if is_command => return submitted(None),
             Ok(_) if now.is_running() => return submitted(Some(turn)),
             Ok(_) => return Err(not_running(&now)),
+            Err(_) if deadline.is_some_and(|deadline| deadline <= Instant::now()) => {
+                return Err(Error {
+                    code: Code::Timeout,
+                    ..left_in_box(id, "time ran out before a turn began")
+                });
+            }
             Err(_) => {}
         }
     }

@@ -50,7 +50,10 @@ fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
 /// For a keeper that is still on its way out of a shutdown.
 async fn outwait(server: Shared, id: PaneId, keeper: ProcessId) -> Result<(), Error> {
     fold::record(&server, id, &Record::Restoring)?;
-    keepers::watch_keeper(server, id, keeper).await
+    keepers::ended(&keeper).await?;
+    let _keeping = server.keeping(id).await?;
+    fold::catch_up(&server, id)?;
+    if server.pane(id)?.keeper == Some(keeper) { bring_back(&server, id) } else { Ok(()) }
 }
 
 fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
