@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::environment::Environment;
 use crate::grammar::{Grammar, Invocation};
 use crate::hook::{HookPayload, Meaning};
 use crate::{base_name, claude, codex};
@@ -121,7 +122,7 @@ pub struct Adapter {
     pub(crate) variables: &'static str,
     /// Variables that it sets for its children.
     pub(crate) markers: &'static str,
-    pub(crate) credentials: fn(&Invocation<'_>, config: &str) -> Vec<String>,
+    pub(crate) credentials: fn(&Invocation<'_>, &Environment, config: &str) -> Vec<String>,
     pub(crate) meaning: fn(event: &str, &HookPayload) -> Meaning,
     pub(crate) arm: fn(&Invocation<'_>, &HookSetup<'_>) -> Arming,
 }
@@ -149,8 +150,13 @@ impl Adapter {
         (self.arm)(&self.read(argv), setup)
     }
 
-    /// The variables that `argv` and the text of the agent's config file name as credentials.
-    pub fn named_credentials(&'static self, argv: &[String], config: &str) -> Vec<String> {
-        (self.credentials)(&self.read(argv), config)
+    /// Further variables that are credentials for this launch. `config` is the config file's text.
+    pub fn named_credentials(
+        &'static self,
+        argv: &[String],
+        environment: &Environment,
+        config: &str,
+    ) -> Vec<String> {
+        (self.credentials)(&self.read(argv), environment, config)
     }
 }

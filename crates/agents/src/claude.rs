@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::adapter::{Adapter, Arming, HookSetup, Presence, QuitSign};
+use crate::environment::Environment;
 use crate::grammar::{Grammar, Invocation, Part, Role, Takes};
 use crate::hook::{HookPayload, Meaning, Start};
 
@@ -63,6 +64,17 @@ const SUBCOMMANDS: &str =
     "accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp
     plugin plugins purge respawn rm setup-token stop ultrareview update upgrade";
 
+const VARIABLES: &str = "
+    ANTHROPIC_* AWS_BEARER_TOKEN_BEDROCK AWS_CONFIG_FILE AWS_PROFILE AWS_REGION
+    AWS_SHARED_CREDENTIALS_FILE CLAUDE_* CLOUD_ML_REGION DISABLE_*
+    GOOGLE_APPLICATION_CREDENTIALS VERTEX_REGION_*";
+
+const MARKERS: &str = "
+    CLAUDECODE CLAUDE_CODE_CHILD_* CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH
+    CLAUDE_CODE_MESSAGING_* CLAUDE_CODE_PERSONS_* CLAUDE_CODE_SESSION_ATTENDED
+    CLAUDE_CODE_SESSION_ID CLAUDE_CODE_STARTER_* CLAUDE_EFFORT CLAUDE_ENV_FILE CLAUDE_PID
+    CLAUDE_PLUGIN_* CLAUDE_PROJECT_DIR";
+
 pub(crate) static ADAPTER: Adapter = Adapter {
     name: "claude",
     quit_sign: QuitSign::Hook,
@@ -73,21 +85,25 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     config_file: None,
     resume: &["claude", "--resume"],
     worktree_flag: None,
-grammar: Grammar {
+    grammar: Grammar {
         flags: FLAGS,
         subcommands: &[(Role::NoSession, SUBCOMMANDS)],
         latest: None,
         is_injected: |flag, value| flag == "--plugin-dir" && crate::base_name(value) == PLUGIN,
     },
-    variables: "ANTHROPIC_* CLAUDE_* AWS_BEARER_TOKEN_BEDROCK AWS_PROFILE AWS_REGION CLOUD_ML_REGION DISABLE_*
-        GOOGLE_APPLICATION_CREDENTIALS VERTEX_REGION_*",
-    markers: "CLAUDECODE CLAUDE_CODE_CHILD_* CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH CLAUDE_CODE_MESSAGING_*
-        CLAUDE_CODE_PERSONS_* CLAUDE_CODE_SESSION_ATTENDED CLAUDE_CODE_SESSION_ID CLAUDE_CODE_STARTER_*
-        CLAUDE_EFFORT CLAUDE_ENV_FILE CLAUDE_PID CLAUDE_PLUGIN_* CLAUDE_PROJECT_DIR",
-    credentials: |_, _| Vec::new(),
+    variables: VARIABLES,
+    markers: MARKERS,
+    credentials,
     meaning,
     arm,
 };
+
+/// Otherwise these are the keys of whatever the agent works on, not its own.
+fn credentials(_: &Invocation<'_>, environment: &Environment, _: &str) -> Vec<String> {
+    let names =
+        ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"].map(str::to_owned);
+    if environment.contains_key("CLAUDE_CODE_USE_BEDROCK") { names.into() } else { Vec::new() }
+}
 
 fn meaning(event: &str, payload: &HookPayload) -> Meaning {
     match (event, payload.cause.as_deref(), payload.tool.as_deref()) {

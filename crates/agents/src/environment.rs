@@ -60,9 +60,7 @@ impl Remembered {
             if !named && !is_remembered(name, agent) {
                 continue;
             }
-            if !value.is_empty()
-                && (named || secret::is_secret_name(name) || secret::holds_secret(value))
-            {
+            if !value.is_empty() && (named || secret::is_secret_variable(name, value)) {
                 remembered.secrets.insert(name.clone());
             } else {
                 remembered.variables.insert(name.clone(), value.clone());

@@ -56,9 +56,9 @@ pub(crate) enum Part {
         takes: Takes,
         role: Role,
     },
-    /// A flag that the table lacks, with the word after it if that must be its value.
+    /// A flag that the table lacks, with the words after it if those must be its values.
     Unknown,
-    /// A flag that the table lacks, with a word that may be its value or the prompt.
+    /// A flag that the table lacks, with words of which the last may be a value or the prompt.
     Unclear,
     Injected,
     Subcommand(Role),
@@ -219,9 +219,14 @@ impl Grammar {
         let Some((spellings, takes, role)) = self.lookup(name) else {
             let could_be_value =
                 |next: &mut String| !looks_like_flag(next) && self.subcommand(next).is_none();
-            let value = rest.pop_front_if(|next| attached.is_none() && could_be_value(next));
-            let part = if value.is_some() { Part::Unclear } else { Part::Unknown };
-            return Item { part, words: [word].into_iter().chain(value).collect() };
+            let first = rest.pop_front_if(|next| attached.is_none() && could_be_value(next));
+            let part = if first.is_some() { Part::Unclear } else { Part::Unknown };
+            // It may take many values, but a sentence after the first is the prompt.
+            let is_more = |next: &mut String| {
+                part == Part::Unclear && could_be_value(next) && !next.contains(' ')
+            };
+            let more = std::iter::from_fn(|| rest.pop_front_if(is_more));
+            return Item { part, words: [word].into_iter().chain(first).chain(more).collect() };
         };
         let mut words = vec![word.clone()];
         match (takes, attached) {

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::secret;
+
 /// Texts are cut to this many characters; they only ever become a one-line message.
 const LONGEST_TEXT: usize = 500;
 const LONGEST_PATH: usize = 4096;
@@ -35,7 +37,10 @@ pub struct HookPayload {
 impl HookPayload {
     /// `None` unless `json` is an object.
     pub fn trim(json: &[u8]) -> Option<Self> {
-        let payload: Value = serde_json::from_slice(json).ok().filter(Value::is_object)?;
+        let payload: Value = serde_json::from_slice(json)
+            .or_else(|_| serde_json::from_str(&mend(json)))
+            .ok()
+            .filter(Value::is_object)?;
         let first = |pointers: &[&str], longest| {
             let text = pointers.iter().find_map(|pointer| {
                 payload.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
@@ -57,11 +62,26 @@ impl HookPayload {
             directory: first(&["/cwd"], LONGEST_PATH),
             cause: first(&["/reason", "/source"], LONGEST_TEXT),
             tool: first(&["/tool_name"], LONGEST_TEXT),
-            text: first(&texts, LONGEST_TEXT),
+            text: first(&texts, LONGEST_TEXT).map(|text: String| secret::redact_text(&text)),
             from_subagent: first(&["/agent_id"], 1).is_some(),
             background_work: payload.pointer("/background_tasks/0").is_some(),
         })
     }
+}
+
+/// JavaScript writes half of a surrogate pair where it has cut a string, which is not valid text.
+fn mend(json: &[u8]) -> String {
+    let mut text = String::from_utf8_lossy(json).into_owned();
+    let is_surrogate = |digits: &str| {
+        u16::from_str_radix(digits, 16).is_ok_and(|unit| (0xd800..0xe000).contains(&unit))
+    };
+    let escapes: Vec<_> = text.match_indices("\\u").map(|(at, _)| at + 2..at + 6).collect();
+    for digits in escapes {
+        if text.get(digits.clone()).is_some_and(is_surrogate) {
+            text.replace_range(digits, "fffd");
+        }
+    }
+    text
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -86,7 +86,7 @@ pub fn resume(
     let unclear = kept.iter().filter(|item| item.part == Part::Unclear);
     command.doubts.extend(unclear.map(|item| Doubt::ValueOrPrompt {
         flag: item.words[0].clone(),
-        word: item.value().unwrap_or_default().to_owned(),
+        word: item.words[item.words.len() - 1].clone(),
     }));
     command.argv =
         argv.into_iter().chain(kept.iter().flat_map(|item| item.words.clone())).collect();

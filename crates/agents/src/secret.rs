@@ -23,8 +23,12 @@ const HARMLESS_ENDINGS: &[&str] =
 const SECRET_PREFIXES: &[&str] =
     &["sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza"];
 
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    is_secret_name(name) || holds_secret(value)
+}
+
 /// Whether a variable, flag or config key is named like a secret.
-pub fn is_secret_name(name: &str) -> bool {
+fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let words: Vec<_> =
         name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
@@ -35,7 +39,7 @@ pub fn is_secret_name(name: &str) -> bool {
 }
 
 /// Whether text holds a well-known credential, a URL with a password, or `secret_name=value`.
-pub fn holds_secret(text: &str) -> bool {
+fn holds_secret(text: &str) -> bool {
     let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
     let known = text
         .split(|c| !is_name(c))
@@ -50,7 +54,7 @@ pub fn holds_secret(text: &str) -> bool {
             before.trim_end_matches(['"', '\'']).rsplit(|c| !is_name(c)).next().unwrap_or_default();
         // A colon also ends a label in prose, so it counts only in JSON and in a header.
         let assigns = sign == "=" || before.ends_with('"') || name.len() == before.len();
-        assigns && is_secret_name(name)
+        assigns && at + 1 < text.len() && is_secret_name(name)
     });
     known || in_url || assigned
 }
@@ -68,6 +72,12 @@ pub fn redact(argv: &[String]) -> Vec<String> {
         .collect()
 }
 
+/// A command or a message without the words that are secrets.
+pub fn redact_text(text: &str) -> String {
+    let words: Vec<_> = text.split(' ').map(str::to_owned).collect();
+    redact_words(&words).join(" ")
+}
+
 pub fn was_redacted(words: &[String]) -> bool {
     words.iter().any(|word| word.ends_with(REDACTED))
 }
@@ -75,15 +85,14 @@ pub fn was_redacted(words: &[String]) -> bool {
 pub(crate) fn redact_words(words: &[String]) -> Vec<String> {
     let previous = [""].into_iter().chain(words.iter().map(String::as_str));
     let redact = |(word, previous): (&String, &str)| {
-        let follows_secret_flag =
-            previous.starts_with('-') && !previous.contains('=') && is_secret_name(previous);
-        if !(holds_secret(word) || follows_secret_flag && !word.starts_with('-')) {
+        let is_announced = previous == "Bearer"
+            || previous.starts_with('-') && !previous.contains('=') && is_secret_name(previous);
+        if !(holds_secret(word) || is_announced && !word.starts_with('-')) {
             return word.clone();
         }
         let name = word.split_once('=').map(|(name, _)| name);
-        match name.filter(|name| {
-            !follows_secret_flag && !name.contains([' ', '"']) && !holds_secret(name)
-        }) {
+        match name.filter(|name| !is_announced && !name.contains([' ', '"']) && !holds_secret(name))
+        {
             Some(name) => format!("{name}={REDACTED}"),
             None => REDACTED.to_owned(),
         }

@@ -38,8 +38,11 @@ fn the_launchs_choices_win_and_unset_stays_unset() {
 #[test]
 fn a_codex_provider_names_its_own_credential() {
     let argv = ["codex", "-c", "model_providers.b.env_key=SECOND"].map(String::from);
-    let names =
-        Kind::Codex.adapter().named_credentials(&argv, "[model_providers.a]\nenv_key = 'FIRST'");
+    let names = Kind::Codex.adapter().named_credentials(
+        &argv,
+        &Environment::new(),
+        "[model_providers.a]\nenv_key = 'FIRST'",
+    );
     assert_eq!(names, ["FIRST", "SECOND"]);
     let remembered =
         Remembered::from_launch(&environment("FIRST=1 OTHER_API_KEY=2"), Some(Kind::Codex), &names);
@@ -47,6 +50,14 @@ fn a_codex_provider_names_its_own_credential() {
         (Vec::from_iter(remembered.secrets), remembered.variables.len()),
         (vec!["FIRST".to_owned()], 0)
     );
+}
+
+#[test]
+fn aws_keys_are_claudes_credentials_only_on_bedrock() {
+    let names =
+        |variables| Kind::Claude.adapter().named_credentials(&[], &environment(variables), "");
+    assert!(names("CLAUDE_CODE_USE_BEDROCK=1").contains(&"AWS_SECRET_ACCESS_KEY".to_owned()));
+    assert!(names("AWS_SECRET_ACCESS_KEY=k").is_empty());
 }
 
 #[test]

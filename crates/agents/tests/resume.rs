@@ -92,6 +92,11 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
 fn what_is_unclear_needs_the_users_word() {
     let unclear = Doubt::ValueOrPrompt { flag: "--new".into(), word: "thing".into() };
     assert_eq!(resumed(&words("/a/claude --new thing")).doubts, [unclear]);
+    let two_values = resumed(&words("/a/claude --new-deny A B"));
+    assert_eq!(
+        (two_values.argv, two_values.doubts.len()),
+        (words("/a/claude --resume ID --new-deny A B"), 1)
+    );
     let wrapped =
         resume(Kind::Codex, &words("/bin/jail codex -m m"), &words("codex resume ID"), None);
     assert_eq!(

@@ -48,6 +48,7 @@ impl Conversation {
 
 /// What is known of one launch. The next starts blank.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 struct Run {
     /// The conversation that we asked for, until the agent confirms it.
     expected: Option<String>,
@@ -56,8 +57,8 @@ struct Run {
     heard_hook: bool,
     /// The terminal's conversation was closed, so the next one to start is the terminal's.
     left: bool,
-    /// Conversations that run in the background with this launch's hooks.
-    elsewhere: Vec<String>,
+    /// It has been at work, so the user may have moved it to another conversation.
+    used: bool,
     /// The conversation that the agent opened instead of the expected one.
     strayed_to: Option<String>,
 }
@@ -74,6 +75,8 @@ pub struct Agent {
     pub quit: bool,
     /// It took a turn in a conversation that nothing has named.
     pub has_unnamed_past: bool,
+    /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
+    elsewhere: Vec<String>,
     run: Run,
 }
 
@@ -98,6 +101,7 @@ impl Agent {
             armed: false,
             quit: false,
             has_unnamed_past: false,
+            elsewhere: Vec::new(),
             run: Run::default(),
         }
     }
@@ -110,8 +114,15 @@ impl Agent {
         self.run.heard_hook
     }
 
-    pub fn is_identified(&self) -> bool {
-        self.run.identified
+    /// Whether its process, showing this conversation, would tell us anything. A hook knows better.
+    pub fn would_learn_from_process(&self, id: &str) -> bool {
+        let is_settled = |known: &Conversation| known.id == id || known.origin == Origin::Report;
+        let is_known = self.run.identified && self.conversation.as_ref().is_none_or(is_settled);
+        !(is_known || self.run.heard_hook || self.run.strayed_to.is_some())
+    }
+
+    pub(crate) fn set_to_work(&mut self) {
+        self.run.used = true;
     }
 
     pub fn strayed_to(&self) -> Option<&str> {
@@ -119,6 +130,7 @@ impl Agent {
     }
 
     pub(crate) fn launching(&mut self, expected: Option<String>, armed: bool) {
+        self.elsewhere.retain(|other| Some(other) != expected.as_ref());
         self.run = Run { expected, ..Run::default() };
         self.armed = armed;
     }
@@ -156,12 +168,14 @@ impl Agent {
 
     /// Evidence from the agent's process, or from `report-session`.
     pub(crate) fn identify(&mut self, id: &str, origin: Origin, launch: &Launch) -> Placed {
-        if origin == Origin::Process && (self.run.identified || self.run.strayed_to.is_some()) {
+        if origin == Origin::Process && !self.would_learn_from_process(id) {
             return Placed::Elsewhere;
         }
         match self.run.expected.take() {
             Some(expected) if origin == Origin::Process && expected == id => {}
-            Some(expected) if origin == Origin::Process => return self.stray(expected, id),
+            Some(expected) if origin == Origin::Process && !self.run.used => {
+                return self.stray(expected, id);
+            }
             _ => _ = self.enter(id, origin, launch),
         }
         self.run.identified = true;
@@ -181,7 +195,7 @@ impl Agent {
         let id = payload.conversation.as_deref().filter(|id| adapter.is_conversation_id(id));
         let placed = match id {
             Some(id) if !payload.from_subagent => self.follow(id, meaning, payload, launch),
-            Some(id) if self.run.elsewhere.iter().any(|other| other == id) => Placed::Elsewhere,
+            Some(id) if self.is_elsewhere(id) => Placed::Elsewhere,
             _ => Placed::Here,
         };
         if matches!(placed, Placed::Here | Placed::Instead(_)) {
@@ -206,7 +220,10 @@ impl Agent {
                 Placed::Elsewhere
             };
         }
-        if !is_current && self.run.heard_hook && !self.moves_to(id, meaning) {
+        if !is_current
+            && (self.run.heard_hook || self.is_elsewhere(id))
+            && !self.moves_to(id, meaning)
+        {
             return Placed::Elsewhere;
         }
         let placed = match self.run.expected.take().filter(|expected| expected != id) {
@@ -229,19 +246,22 @@ impl Agent {
 
     /// Whether an event from another conversation means that the terminal has moved there.
     fn moves_to(&mut self, id: &str, meaning: Meaning) -> bool {
-        let elsewhere = &mut self.run.elsewhere;
         match meaning {
             Meaning::Started(_) if self.run.left => {
-                elsewhere.retain(|other| other != id);
+                self.elsewhere.retain(|other| other != id);
                 true
             }
-            _ if elsewhere.iter().any(|other| other == id) => false,
+            _ if self.is_elsewhere(id) => false,
             Meaning::Started(Start::MaybeElsewhere) => {
-                push_bounded(elsewhere, id.to_owned(), MOST_ELSEWHERE);
+                push_bounded(&mut self.elsewhere, id.to_owned(), MOST_ELSEWHERE);
                 false
             }
             _ => matches!(meaning, Meaning::Started(_) | Meaning::Prompted),
         }
+    }
+
+    fn is_elsewhere(&self, id: &str) -> bool {
+        self.elsewhere.iter().any(|other| other == id)
     }
 
     fn stray(&mut self, expected: String, opened: &str) -> Placed {

@@ -45,6 +45,7 @@ pub struct Decision {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 struct Turn {
     /// A report said `working`, so a report will say how it ends.
     reported: bool,
@@ -56,6 +57,7 @@ struct Turn {
 
 /// What this launch's program has been seen to say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 struct Sources {
     reports: bool,
     prompt_hooks: bool,
@@ -72,6 +74,7 @@ pub(crate) enum Change {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Status {
     activity: Lifecycle,
     pub message: Option<String>,
@@ -123,7 +126,9 @@ impl Status {
                 self.begin().reported = true;
                 self.message = message.map(one_line);
                 // A hook's request can overtake the report from before it.
-                self.answer_if(|decision| decision.reported_by.is_some())
+                self.answer_if(|decision| {
+                    decision.reported_by.is_some() && !decision.is_of_a_part()
+                })
             }
             State::Done => self.report_end(Outcome::Done, message),
             State::Error => self.report_end(Outcome::Failed, message),
@@ -204,7 +209,8 @@ impl Status {
     }
 
     fn report_end(&mut self, outcome: Outcome, message: Option<&str>) -> Vec<Change> {
-        let mut changes = self.answer_if(|_| true);
+        let mut changes =
+            self.answer_if(|decision| outcome == Outcome::Interrupted || !decision.is_of_a_part());
         match &self.open {
             Some(turn) => self.sources.hook_due = turn.hooked && turn.answer.is_none(),
             // A program may report `done` without having reported `working`.
@@ -305,9 +311,13 @@ impl Decision {
         self.reported_by.is_none() && !self.by_subagent
     }
 
+    /// A part of the program asked, such as a subagent, and only that part can say it is over.
+    fn is_of_a_part(&self) -> bool {
+        self.reported_by.as_deref().is_some_and(|id| !id.is_empty() && id != SCREEN)
+    }
+
     fn is_under(&self, part: &str) -> bool {
-        let rest = self.reported_by.as_deref().and_then(|id| id.strip_prefix(part));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        self.reported_by.as_deref().is_some_and(|id| Report::is_under(id, part))
     }
 }
 

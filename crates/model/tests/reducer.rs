@@ -332,6 +332,47 @@ fn quitting_another_conversation_is_not_quitting_this_one() {
 }
 
 #[test]
+fn a_background_fork_stays_there_after_a_relaunch() {
+    let mut story = Story::new(Kind::Claude);
+    story.turn(A).start(B, "fork").launch(Some(A)).turn(B).start(A, "resume").turn(B);
+    assert_eq!((story.identity(), story.notices.len()), (Some((A, Origin::Hook)), 1));
+}
+
+#[test]
+fn an_agent_that_has_been_used_is_followed_and_not_ended() {
+    let mut story = Story::new(Kind::Claude);
+    story.launch(Some(A)).play("idle working idle");
+    story.apply(Record::Identified {
+        agent: Kind::Claude,
+        conversation: B.into(),
+        origin: Origin::Process,
+    });
+    assert_eq!(
+        (story.identity(), story.effects.contains(&Effect::EndAgent)),
+        (Some((B, Origin::Process)), false)
+    );
+}
+
+#[test]
+fn a_subagents_request_outlasts_its_parents_reports() {
+    let mut story = Story::new(Kind::Claude);
+    assert_eq!(
+        story.play("working blocked:id=child working done").pane.status.lifecycle(),
+        Lifecycle::Blocked
+    );
+    assert_eq!(story.play("working:id=child").pane.status.lifecycle(), Lifecycle::Done);
+}
+
+#[test]
+fn a_request_that_a_reboot_cut_off_stays_unread() {
+    let mut story = Story::new(Kind::Claude);
+    assert_eq!(
+        story.play("working blocked").apply(Record::Restoring).pane.attention(),
+        Attention::Unread
+    );
+}
+
+#[test]
 fn an_invalid_id_is_no_identity() {
     assert_eq!(Story::new(Kind::Claude).start("--dangerous", "startup").identity(), None);
 }

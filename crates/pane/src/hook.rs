@@ -18,12 +18,16 @@ const LONGEST_PAYLOAD: usize = 16 << 20;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn run(agent: &str, event: &str) -> Option<()> {
-    let payload = HookPayload::trim(&read_payload()?)?;
+    let mut payload = HookPayload::trim(&read_payload()?)?;
     let agent: Kind = agent.parse().ok()?;
     let (state, pane) = StateDir::own_pane()?;
     let directory = state.pane(pane);
-    if agent.adapter().meaning(event, &payload) == Meaning::Nothing || is_nested(&directory) {
-        return None;
+    match agent.adapter().meaning(event, &payload) {
+        Meaning::Nothing => return None,
+        _ if is_nested(&directory) => return None,
+        // What a tool was given is only shown when it needs the user's approval.
+        Meaning::ToolStarted | Meaning::ToolEnded => payload.text = None,
+        _ => {}
     }
     directory.journal().append(&Record::Hook { agent, event: event.to_owned(), payload }).ok()
 }

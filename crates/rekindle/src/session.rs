@@ -5,6 +5,8 @@ use std::io::{self, BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use rekindle_agents::secret;
+use rekindle_model::text::to_os;
 use rekindle_pane::os;
 use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths};
 
@@ -14,6 +16,16 @@ use crate::output::Output;
 const LARGEST_LOG: u64 = 1 << 20;
 /// How long a server that was killed may take to let go of its lock.
 const LAST_BREATH: Duration = Duration::from_secs(3);
+
+/// Why a server is being started.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    /// By `server start` or `server restart`. Restored panes may use the caller's credentials.
+    Asked,
+    /// On the way to something else. A key that is set for this command or this directory alone
+    /// must not become the key of every restored pane.
+    Needed,
+}
 
 /// What every command is given.
 pub(crate) struct Session {
@@ -48,14 +60,14 @@ impl Session {
             if stopped {
                 Err(Error::new(Code::ServerStopped, "the server is stopped", hint))
             } else {
-                self.spawn_server()
+                self.spawn_server(Occasion::Needed)
             }
         })
     }
 
     /// Starts the server even after `server stop`.
-    pub(crate) fn start(&self) -> Result<Client, Error> {
-        self.connect_or(|| self.spawn_server())
+    pub(crate) fn start(&self, occasion: Occasion) -> Result<Client, Error> {
+        self.connect_or(|| self.spawn_server(occasion))
     }
 
     fn connect_or(&self, start: impl Fn() -> Result<(), Error>) -> Result<Client, Error> {
@@ -77,11 +89,12 @@ impl Session {
         lock.map_err(|cause| Error::failed("lock the state directory", cause))
     }
 
-    pub(crate) fn spawn_server(&self) -> Result<(), Error> {
+    pub(crate) fn spawn_server(&self, occasion: Occasion) -> Result<(), Error> {
         let deadline = Instant::now() + LAST_BREATH;
         loop {
-            let verdict =
-                self.run_server().map_err(|cause| Error::failed("start the server", cause))?;
+            let verdict = self
+                .run_server(occasion)
+                .map_err(|cause| Error::failed("start the server", cause))?;
             match serde_json::from_str::<Error>(&verdict) {
                 // The server that stopped listening has not quite exited.
                 Ok(error) if error.code == Code::AlreadyRunning && Instant::now() < deadline => {
@@ -94,7 +107,7 @@ impl Session {
         }
     }
 
-    fn run_server(&self) -> io::Result<String> {
+    fn run_server(&self, occasion: Occasion) -> io::Result<String> {
         let log = self.paths.server_log();
         if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
             fs::rename(&log, log.with_extension("log.old"))?;
@@ -111,6 +124,11 @@ impl Session {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(File::options().append(true).create(true).open(log)?);
+        for (name, value) in os::environment() {
+            if occasion == Occasion::Needed && secret::is_secret_variable(&name, &value) {
+                command.env_remove(to_os(name));
+            }
+        }
         let mut verdict = String::new();
         BufReader::new(command.spawn()?.stdout.ok_or(io::ErrorKind::BrokenPipe)?)
             .read_line(&mut verdict)?;

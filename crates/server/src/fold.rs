@@ -145,11 +145,12 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
 
 async fn inspect(server: Shared, id: PaneId) -> Result<(), Error> {
     let pane = server.pane(id)?;
-    let Some(agent) = pane.agent.filter(|agent| !agent.is_identified()) else { return Ok(()) };
+    let Some(agent) = pane.agent else { return Ok(()) };
     let held = agent
         .process
-        .and_then(|process| AgentHome::of(agent.kind, &pane.launch).conversation_of(&process));
-    held.map_or(Ok(()), |conversation| {
+        .as_ref()
+        .and_then(|process| AgentHome::of(agent.kind, &pane.launch).conversation_of(process));
+    held.filter(|id| agent.would_learn_from_process(id)).map_or(Ok(()), |conversation| {
         record(
             &server,
             id,

@@ -26,7 +26,9 @@ pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
     install_program(&files.program())
         .map_err(|cause| Error::failed("copy Rekindle to its state directory", cause))?;
 
-    let mut state = State::load(Db::open(&paths.state.join("rekindle.db"))?)?;
+    let database = paths.state.join("rekindle.db");
+    let mut state =
+        Db::open(&database).and_then(State::load).map_err(|cause| cause.at_start(&database))?;
     files.panes().into_iter().for_each(|pane| state.layout.retire(pane));
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rekindle_agents::environment::Environment;
 use rekindle_model::{Attention, Effect, Layout, Notice, Pane, PaneId, Record, text};
 use rekindle_pane::store::Position;
 use rekindle_protocol::view::{Notification, PANE_FOCUSED, PaneView};
@@ -18,6 +19,8 @@ pub(crate) struct Slot {
     pub(crate) position: Position,
     /// Why its processes cannot be reached.
     pub(crate) unreachable: Option<String>,
+    /// What its last keeper was started with. It holds secrets, so it is only ever in memory.
+    pub(crate) environment: Option<Environment>,
     /// How many of its keepers in a row have died young.
     pub(crate) quick_faults: u32,
     /// Held while its keeper is started or stopped.
@@ -32,6 +35,7 @@ impl Slot {
             pane,
             position,
             unreachable: None,
+            environment: None,
             quick_faults: 0,
             keeping: Arc::default(),
             prompting: Arc::default(),

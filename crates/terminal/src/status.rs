@@ -44,6 +44,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// Whether `id` is `ancestor`, or a part of it as `a/b` is of `a`.
+    pub fn is_under(id: &str, ancestor: &str) -> bool {
+        id.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
     /// Parses `key=value:key=value`. A report that breaks a rule or a limit is dropped whole.
     pub fn parse(body: &str) -> Option<Self> {
         let pairs = || body.split(':').filter_map(|pair| pair.split_once('='));

@@ -1,4 +1,4 @@
-//! How a cell looks. These types are stored in history files: add variants and bits, reorder none.
+//! How a cell looks. These types are stored and sent by position, so their shape is frozen.
 
 use serde::{Deserialize, Serialize};
 

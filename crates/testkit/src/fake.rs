@@ -31,6 +31,8 @@ pub struct Run {
     pub saves_nothing: bool,
     /// Ignores this many Enters after each paste.
     pub lost_enters: u32,
+    /// A subagent asks permission just as a paste arrives.
+    pub asks_after_paste: bool,
     /// Shows a dialog, with no status, until it gets a key.
     pub opens_dialog: bool,
 }

@@ -3,6 +3,7 @@
 mod arming;
 
 use crate::adapter::{Adapter, Presence, QuitSign};
+use crate::environment::Environment;
 use crate::grammar::{Grammar, Invocation, Item, Role, Takes};
 use crate::hook::{HookPayload, Meaning};
 
@@ -37,6 +38,12 @@ const SUBCOMMANDS: &[(Role, &str)] = &[
     ),
 ];
 
+const VARIABLES: &str = "CODEX_* OPENAI_* AZURE_OPENAI_*";
+
+const MARKERS: &str = "
+    CODEX_APPLY_PATCH_* CODEX_CI CODEX_MANAGED_* CODEX_SANDBOX* CODEX_SESSION_ID
+    CODEX_THREAD_ID CODEX_VERSION OSC7577_TOKEN";
+
 pub(crate) static ADAPTER: Adapter = Adapter {
     name: "codex",
     quit_sign: QuitSign::ExitZero,
@@ -47,15 +54,14 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     config_file: Some("config.toml"),
     resume: &["codex", "resume"],
     worktree_flag: Some("-C"),
-grammar: Grammar {
+    grammar: Grammar {
         flags: FLAGS,
         subcommands: SUBCOMMANDS,
         latest: Some("--last"),
         is_injected: arming::is_injected,
     },
-    variables: "CODEX_* OPENAI_* AZURE_OPENAI_*",
-    markers: "CODEX_APPLY_PATCH_* CODEX_CI CODEX_MANAGED_* CODEX_SANDBOX* CODEX_SESSION_ID CODEX_THREAD_ID
-        CODEX_VERSION OSC7577_TOKEN",
+    variables: VARIABLES,
+    markers: MARKERS,
     credentials,
     meaning,
     arm: arming::arm,
@@ -76,7 +82,7 @@ fn config_override(item: &Item) -> Option<toml::Table> {
 }
 
 /// A model provider may take its key from a variable of any name.
-fn credentials(invocation: &Invocation<'_>, config: &str) -> Vec<String> {
+fn credentials(invocation: &Invocation<'_>, _: &Environment, config: &str) -> Vec<String> {
     let file = config.parse::<toml::Table>().ok();
     let tables: Vec<_> =
         file.into_iter().chain(invocation.items.iter().filter_map(config_override)).collect();

@@ -17,7 +17,7 @@ impl Pane {
 
     pub(super) fn replaced(&mut self) {
         self.agent = None;
-        self.status.reset(Lifecycle::Unknown);
+        self.forget_status();
         self.go_live();
     }
 
@@ -29,7 +29,7 @@ impl Pane {
         prompted: bool,
     ) {
         self.agent_of(kind).launching(conversation, armed);
-        self.status.reset(Lifecycle::Unknown);
+        self.forget_status();
         self.status.prompt_is_due = prompted;
         (self.warning, self.last_words) = (None, None);
         if matches!(self.phase, Phase::Held(_)) {
@@ -44,6 +44,14 @@ impl Pane {
         self.go_live();
     }
 
+    /// A request that ends with its program was never answered, so its notification stays unread.
+    fn forget_status(&mut self) {
+        if self.status.decision.is_some() {
+            self.unseen = self.unseen.max(Attention::Unread);
+        }
+        self.status.reset(Lifecycle::Unknown);
+    }
+
     fn go_live(&mut self) {
         if self.phase != Phase::Stopped {
             self.phase = Phase::Live;
@@ -51,7 +59,7 @@ impl Pane {
     }
 
     pub(super) fn end_program(&mut self, phase: Phase) {
-        self.status.reset(Lifecycle::Unknown);
+        self.forget_status();
         self.phase = phase;
     }
 
@@ -85,7 +93,7 @@ impl Pane {
     }
 
     pub(super) fn agent_exited(&mut self, quit: bool) {
-        self.status.reset(Lifecycle::Unknown);
+        self.forget_status();
         if let Some(agent) = &mut self.agent {
             agent.ended();
             if quit {

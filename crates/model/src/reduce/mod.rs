@@ -17,7 +17,7 @@ pub enum Effect {
     WatchKeeper(ProcessId),
     /// The pane has entered this conversation.
     Claim(Kind, String),
-    /// The agent is up: ask its process which conversation it holds.
+    /// No hook has named the agent's conversation: ask its process.
     Inspect,
     /// A turn has ended: see that it left a transcript.
     CheckTranscript,
@@ -53,8 +53,7 @@ impl Pane {
             return Vec::new();
         };
         let claim = agent.conversation_id().map(|id| Effect::Claim(agent.kind, id.to_owned()));
-        let inspect =
-            (!agent.is_identified() && self.status.has_reports()).then_some(Effect::Inspect);
+        let inspect = (!agent.heard_hook() && self.status.has_reports()).then_some(Effect::Inspect);
         [claim, inspect, agent.strayed_to().map(|_| Effect::EndAgent)]
             .into_iter()
             .flatten()

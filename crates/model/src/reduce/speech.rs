@@ -1,11 +1,13 @@
 //! Records of what a pane's program says, through hooks and through its terminal.
 
 use rekindle_agents::{HookPayload, Kind, Meaning};
-use rekindle_terminal::Report;
+use rekindle_terminal::{Report, State};
 
 use crate::agent::Placed;
 use crate::status::Change;
-use crate::{Agent, Attention, Effect, Notice, NoticeKind, Origin, Outcome, Pane, Phase};
+use crate::{
+    Agent, Attention, Effect, Lifecycle, Notice, NoticeKind, Origin, Outcome, Pane, Phase,
+};
 
 impl Pane {
     pub(super) fn agent_of(&mut self, kind: Kind) -> &mut Agent {
@@ -56,11 +58,16 @@ impl Pane {
         let changes = self.status.report(report);
         let turn_ended = changes.iter().any(|change| matches!(change, Change::Ended(..)));
         let mut effects = self.announce(changes);
+        // A program that a shell ran has gone, and the next may report nothing.
+        if report.state == State::Clear && report.id.is_none() && self.launch.agent().is_none() {
+            self.status.reset(Lifecycle::Unknown);
+        }
         let Some(agent) = self.agent.as_mut().filter(|agent| !agent.heard_hook()) else {
             return effects;
         };
-        if !agent.is_identified() {
-            effects.push(Effect::Inspect);
+        effects.push(Effect::Inspect);
+        if report.state == State::Working {
+            agent.set_to_work();
         }
         if turn_ended {
             agent.took_turn();

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::screen;
+use rekindle_agents::{screen, secret};
 use rekindle_model::Record;
 use rekindle_terminal::{Line, Report, Screen, State};
 
@@ -24,6 +24,8 @@ pub(super) struct Observer {
     /// The last report of any kind, and the last state of the program as a whole.
     last_report: Option<Report>,
     state: Option<State>,
+    /// The id of a part that waits for an answer, such as a subagent.
+    blocked_part: Option<String>,
     /// An error that came with no message, held back until the screen shows one.
     unexplained: Option<(Instant, Report)>,
     /// What the screen asked when it last settled.
@@ -42,19 +44,24 @@ impl Observer {
     }
 
     pub(super) fn is_blocked(&self) -> bool {
-        let part = self.last_report.as_ref().map(|report| report.state);
-        [self.state, part].contains(&Some(State::Blocked))
+        self.state == Some(State::Blocked) || self.blocked_part.is_some()
     }
 
-    pub(super) fn report(&mut self, report: Report, now: Instant) -> Vec<Record> {
+    pub(super) fn report(&mut self, mut report: Report, now: Instant) -> Vec<Record> {
         if self.last_report.replace(report.clone()).as_ref() == Some(&report) {
             return Vec::new();
         }
         let mut reports: Vec<_> =
             self.unexplained.take().map(|(_, earlier)| earlier).into_iter().collect();
-        if report.id.is_none() {
-            self.state = Some(report.state);
+        match (&report.id, report.state) {
+            (None, state @ (State::Idle | State::Clear)) => {
+                (self.state, self.blocked_part) = (Some(state), None)
+            }
+            (None, state) => self.state = Some(state),
+            (Some(id), State::Blocked) => self.blocked_part = Some(id.clone()),
+            (Some(id), _) => _ = self.blocked_part.take_if(|part| Report::is_under(part, id)),
         }
+        report.message = report.message.as_deref().map(secret::redact_text);
         if self.is_agent && report.state == State::Error && report.message.is_none() {
             self.unexplained = Some((now + ERROR_SHOWS, report));
         } else {

@@ -55,7 +55,7 @@ pub fn describe(
             Remembered::from_launch(
                 environment,
                 Some(kind),
-                &kind.adapter().named_credentials(&argv, &config),
+                &kind.adapter().named_credentials(&argv, environment, &config),
             )
         }
         Program::Shell | Program::Command { .. } => Remembered::from_launch(environment, None, &[]),

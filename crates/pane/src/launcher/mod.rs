@@ -16,7 +16,7 @@ use rekindle_agents::{HookSetup, Kind};
 use rekindle_model::ending::{self, Ending};
 use rekindle_model::plan::{Plan, Wish};
 use rekindle_model::text::{from_os, to_path};
-use rekindle_model::{Conversation, Hold, HoldKind, Origin, Pane, PaneId, Program, Record};
+use rekindle_model::{Agent, Conversation, Hold, HoldKind, Origin, Pane, PaneId, Record};
 use rekindle_protocol::make_private_dir;
 
 pub use self::checks::{prepare, spawn_failed};
@@ -69,12 +69,7 @@ pub fn run(mut order: Order) -> io::Result<()> {
     let first_argv = if let Order::Start(argv) = &order { Some(argv.clone()) } else { None };
     let launcher = Launcher { state, pane, journal, signals: Signals::for_parent()?, first_argv };
     loop {
-        let answer = match launcher.launch(&order)? {
-            Ending::Shutdown => Answer::Shutdown,
-            Ending::Certain(hold) => launcher.hold(hold, None)?,
-            Ending::Likely(hold) => launcher.hold(hold, Some(Instant::now() + ending::GRACE))?,
-        };
-        match answer {
+        match launcher.carry_out(&order)? {
             Answer::Run(wish) => order = Order::Follow(wish),
             Answer::EndPane => return Ok(()),
             Answer::Shutdown => {
@@ -94,23 +89,42 @@ struct Launcher {
 }
 
 impl Launcher {
-    fn launch(&self, order: &Order) -> io::Result<Ending> {
+    /// Launches, and once that has ended or failed, asks the user what comes next.
+    fn carry_out(&self, order: &Order) -> io::Result<Answer> {
         let mut pane = self.journal.replay()?;
         if let Some(argv) = &self.first_argv {
             pane.launch.argv.clone_from(argv);
         }
-        let plan = match order {
-            Order::Start(argv) => Ok(first_plan(&pane, argv)),
-            Order::Follow(wish) => prepare(&pane, wish, &os::environment()),
+        let (ending, next) = match (self.launch(&pane, order), order) {
+            (Ok((kind, job)), _) => (self.see_out(kind, job)?, Wish::Resume(None)),
+            // Trying again means what the user asked for, and nothing else.
+            (Err(hold), Order::Follow(wish @ (Wish::Fresh | Wish::Resume(_)))) => {
+                (Ending::Certain(hold), wish.clone())
+            }
+            (Err(hold), _) => (Ending::Certain(hold), Wish::Resume(None)),
         };
-        let job = plan.and_then(|plan| match plan.agent {
-            Some(kind) => self.start_agent(&pane, kind, &plan, matches!(order, Order::Start(_))),
-            None => Err(self.become_program(&pane, &plan)),
-        });
-        match job {
-            Ok(job) => self.see_out(job),
-            Err(hold) => Ok(Ending::Certain(hold)),
+        let (hold, grace) = match ending {
+            Ending::Shutdown => return Ok(Answer::Shutdown),
+            Ending::Certain(hold) => (hold, None),
+            Ending::Likely(hold) => (hold, Some(Instant::now() + ending::GRACE)),
+        };
+
+        // The key is offered at once, but the hold is recorded only when no shutdown can overtake it.
+        let prompt = Prompt::show(&hold, next, pane.launch.agent().is_some(), &self.signals);
+        let early = grace.and_then(|_| prompt.answer(grace));
+        if early != Some(Answer::Shutdown) {
+            self.journal.append(&Record::Held { hold })?;
         }
+        Ok(early.or_else(|| prompt.answer(None)).unwrap_or(Answer::Shutdown))
+    }
+
+    fn launch(&self, pane: &Pane, order: &Order) -> Result<(Kind, Job), Hold> {
+        let plan = match order {
+            Order::Start(argv) => first_plan(pane, argv),
+            Order::Follow(wish) => prepare(pane, wish, &os::environment())?,
+        };
+        let kind = plan.agent.ok_or_else(|| self.become_program(pane, &plan))?;
+        Ok((kind, self.start_agent(pane, kind, &plan, matches!(order, Order::Start(_)))?))
     }
 
     /// Returns only if the shell or command cannot be run.
@@ -179,28 +193,14 @@ impl Launcher {
         Ok(arming.argv)
     }
 
-    fn see_out(&self, job: Job) -> io::Result<Ending> {
+    fn see_out(&self, kind: Kind, job: Job) -> io::Result<Ending> {
         let (exit, told_to_end) = job.wait(&self.signals)?;
-        let agent = self
-            .journal
-            .replay()?
-            .agent
-            .ok_or_else(|| io::Error::other("the journal names no agent"))?;
-        let ending = ending::judge(&agent, exit, told_to_end);
+        // A much newer server may have written what we cannot read. The exit alone must then do.
+        let known = self.journal.replay().ok().and_then(|pane| pane.agent);
+        let ending = ending::judge(&known.unwrap_or_else(|| Agent::new(kind)), exit, told_to_end);
         let quit = matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. }));
         self.journal.append(&Record::AgentExited { exit, quit })?;
         Ok(ending)
-    }
-
-    /// Offers a key at once, but records the hold only when no shutdown can overtake it.
-    fn hold(&self, hold: Hold, grace: Option<Instant>) -> io::Result<Answer> {
-        let is_agent = matches!(self.journal.replay()?.launch.program, Program::Agent(_));
-        let prompt = Prompt::show(&hold, is_agent, &self.signals);
-        let early = if grace.is_some() { prompt.answer(grace) } else { None };
-        if early != Some(Answer::Shutdown) {
-            self.journal.append(&Record::Held { hold })?;
-        }
-        Ok(early.or_else(|| prompt.answer(None)).unwrap_or(Answer::Shutdown))
     }
 }
 

@@ -31,15 +31,16 @@ pub(super) struct Prompt<'a> {
 
 impl<'a> Prompt<'a> {
     /// Failing to show it means that the terminal is gone, which [`Self::answer`] will report.
-    pub(super) fn show(hold: &Hold, is_agent: bool, signals: &'a Signals) -> Self {
+    pub(super) fn show(hold: &Hold, next: Wish, is_agent: bool, signals: &'a Signals) -> Self {
         let modes = TtyModes::save().ok().inspect(|modes| _ = modes.make_raw());
         // What was typed for the agent must not answer for the user.
         _ = tcflush(stdin(), QueueSelector::IFlush);
         let (enter, on_enter) = match hold.kind {
             HoldKind::Quit => ("relaunch fresh", Wish::Fresh),
             HoldKind::Ask if !is_agent => ("run again", Wish::Fresh),
-            HoldKind::Failed => ("try again", Wish::Resume(None)),
-            HoldKind::Ask | HoldKind::Unsure | HoldKind::Crash => ("resume", Wish::Resume(None)),
+            HoldKind::Failed => ("try again", next),
+            _ if next == Wish::Fresh => ("try again", next),
+            HoldKind::Ask | HoldKind::Unsure | HoldKind::Crash => ("resume", next),
         };
         let offers_fresh = on_enter != Wish::Fresh;
         let fresh = if offers_fresh { " · Ctrl-N: start fresh" } else { "" };

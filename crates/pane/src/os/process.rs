@@ -1,14 +1,17 @@
 //! What `/proc` knows about other processes.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Instant;
 
-use rekindle_model::{Exit, ProcessId};
+use rekindle_agents::environment::Environment;
+use rekindle_model::{Exit, ProcessId, text};
 use rustix::event::{PollFd, PollFlags};
 pub use rustix::process::Signal;
 use rustix::process::{Pid, PidfdFlags, pidfd_open, pidfd_send_signal};
@@ -84,6 +87,19 @@ pub(crate) fn exit_of(status: ExitStatus) -> Exit {
 
 pub(crate) fn directory_of(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())
+}
+
+/// The environment that a process was started with.
+pub fn environment_of(process: &ProcessId) -> Option<Environment> {
+    let bytes =
+        fs::read(format!("/proc/{}/environ", process.pid)).ok().filter(|_| is_alive(process))?;
+    let variables =
+        bytes.split(|&byte| byte == 0).map(|variable| text::from_os(OsStr::from_bytes(variable)));
+    Some(
+        variables
+            .filter_map(|it| it.split_once('=').map(|(name, value)| (name.into(), value.into())))
+            .collect(),
+    )
 }
 
 pub(crate) fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {

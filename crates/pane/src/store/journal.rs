@@ -6,6 +6,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rekindle_model::{Pane, Record};
 use serde::{Deserialize, Serialize};
@@ -48,7 +49,7 @@ impl Journal {
 
         // Under the lock, nobody writes to a segment once the next one exists.
         let directory = File::open(&self.directory)?;
-        directory.lock()?;
+        lock_briefly(&directory);
         let newest = file_names::<u32>(&self.directory)?.pop();
         let has_room = |&number: &u32| {
             self.segment(number).metadata().is_ok_and(|it| it.len() < SEGMENT_BYTES)
@@ -136,6 +137,17 @@ impl Journal {
 
     fn checkpoint_file(&self) -> PathBuf {
         self.directory.join("checkpoint.json")
+    }
+}
+
+/// A process that is paused with the lock must not hold up an agent, so the wait has an end.
+/// Going on without the lock risks a record only at the moment that a segment fills.
+fn lock_briefly(directory: &File) {
+    for pause in (0..9).map(|attempt| Duration::from_millis(1 << attempt)) {
+        if directory.try_lock().is_ok() {
+            return;
+        }
+        std::thread::sleep(pause);
     }
 }
 

@@ -10,7 +10,7 @@ use rekindle_protocol::{Client, Code, Error};
 
 use super::{Done, SUCCESS, new};
 use crate::attach::{FocusWatch, Parting, view};
-use crate::session::Session;
+use crate::session::{Occasion, Session};
 
 /// Show one pane, full screen; C-b d detaches, and C-b C-b sends C-b
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub(crate) fn open(session: &Session) -> Done {
         ));
     }
     require_terminal()?;
-    let mut client = session.start()?;
+    let mut client = session.start(Occasion::Needed)?;
     let focus = client.call(&GetLayout {})?.focus;
     let mut panes = client.call(&ListPanes {})?;
     panes.retain(|pane| match pane.process {

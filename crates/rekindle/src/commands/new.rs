@@ -10,7 +10,7 @@ use rekindle_protocol::{Code, Error};
 use rekindle_terminal::Size;
 
 use super::{Done, SUCCESS};
-use crate::session::Session;
+use crate::session::{Occasion, Session};
 
 /// Start a pane with this directory and environment, and print its id
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ impl New {
             restart: self.restart,
             ..shell_in(self.cwd.as_deref().unwrap_or(Path::new(".")))?
         };
-        let pane = session.start()?.call(&params)?;
+        let pane = session.start(Occasion::Needed)?.call(&params)?;
         session.out.print(&pane, |pane| format!("{}\n", pane.id));
         SUCCESS
     }

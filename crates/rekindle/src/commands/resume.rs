@@ -4,7 +4,7 @@ use rekindle_protocol::methods::{self, ResumePlan};
 
 use super::{Done, SUCCESS};
 use crate::output::{Cell, fields, quoted};
-use crate::session::Session;
+use crate::session::{Occasion, Session};
 
 /// Bring back a pane that waits, taking its credentials from this environment
 #[derive(clap::Args)]
@@ -35,7 +35,8 @@ impl Resume {
             dry_run,
             env: os::environment(),
         };
-        let plan = if dry_run { session.connect() } else { session.start() }?.call(&params)?;
+        let plan = if dry_run { session.connect() } else { session.start(Occasion::Needed) }?
+            .call(&params)?;
         session.out.print(&plan, |plan| if dry_run { explain(plan) } else { String::new() });
         if !session.out.json {
             plan.warnings.iter().for_each(|warning| session.out.warn(warning));

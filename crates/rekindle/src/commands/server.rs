@@ -8,7 +8,7 @@ use rekindle_protocol::{Client, Code, Error};
 use serde_json::json;
 
 use super::{Done, SUCCESS};
-use crate::session::Session;
+use crate::session::{Occasion, Session};
 
 const STATUS_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -28,7 +28,7 @@ pub(crate) enum Server {
 impl Server {
     pub(crate) fn run(self, session: &Session) -> Done {
         match self {
-            Self::Start => report(session, session.start()?),
+            Self::Start => report(session, session.start(Occasion::Asked)?),
             Self::Status => match Client::connect(&session.paths) {
                 Ok(client) => report(session, client),
                 Err(_) => {
@@ -41,16 +41,15 @@ impl Server {
             Self::Restart => {
                 let alone = session.lock_starting()?;
                 end_server(session, true)?;
-                session.spawn_server()?;
+                session.spawn_server(Occasion::Asked)?;
                 drop(alone);
                 report(session, session.connect()?)
             }
             Self::Stop => {
                 let _alone = session.lock_starting()?;
-                if !end_server(session, false)? {
-                    stop_without_server(session)
-                        .map_err(|cause| Error::failed("stop the panes", cause))?;
-                }
+                end_server(session, false)?;
+                stop_remaining_panes(session)
+                    .map_err(|cause| Error::failed("stop the panes", cause))?;
                 session.out.quietly(&not_running());
                 SUCCESS
             }
@@ -83,19 +82,18 @@ fn report(session: &Session, mut client: Client) -> Done {
     SUCCESS
 }
 
-/// Returns once the server has gone, and says whether it did what was asked.
-fn end_server(session: &Session, keep_panes: bool) -> Result<bool, Error> {
-    let Ok(mut client) = Client::connect(&session.paths) else { return Ok(false) };
-    match client.call(&ServerStop { keep_panes }) {
-        Err(error) if error.code == Code::ServerLost => Ok(false),
-        Err(error) => Err(error),
-        // The connection ends as the server exits.
-        Ok(()) => Ok(client.next_line::<()>().is_err()),
+/// Returns once the server has gone.
+fn end_server(session: &Session, keep_panes: bool) -> Result<(), Error> {
+    let Ok(mut client) = Client::connect(&session.paths) else { return Ok(()) };
+    // The connection ends as the server exits.
+    match client.call(&ServerStop { keep_panes }).and_then(|()| client.next_line()) {
+        Err(error) if error.code == Code::ServerLost => Ok(()),
+        other => other,
     }
 }
 
 /// Panes outlive a killed server, and `stop` must not start one just to end them.
-fn stop_without_server(session: &Session) -> std::io::Result<()> {
+fn stop_remaining_panes(session: &Session) -> std::io::Result<()> {
     std::fs::write(session.paths.stop_marker(), "")?;
     keeper::stop_all(&StateDir(session.paths.state.clone()))
 }

@@ -33,6 +33,10 @@ fn agents_that_exit_on_a_hang_up_return_whichever_signal_came_first() {
             );
         }
         assert_eq!(claude.invocations().len(), 6);
+        // Had the agents heard first, the stop might have come too late to be the cause.
+        if first_to_hear != "/agent/pid" {
+            assert_eq!(instance.notifications().len(), 3, "a shutdown is no crash");
+        }
     }
 }
 
@@ -88,6 +92,21 @@ fn a_quit_is_never_revived_and_enter_starts_fresh() {
         );
         assert_eq!(instance.show("a")["agent"]["earlier"][0], left);
     }
+}
+
+#[test]
+fn trying_a_fresh_start_again_does_not_revive_a_quit() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 2);
+    chat(&instance, "a", "claude");
+    instance.run("prompt a /exit");
+    held(&instance, "a");
+    std::fs::rename(&claude.path, instance.path("away")).unwrap();
+    instance.run("keys a Enter");
+    instance.await_text("a", "Enter: try again");
+    std::fs::rename(instance.path("away"), &claude.path).unwrap();
+    instance.run("keys a Enter");
+    assert_eq!(claude.invocation(1).own_args(), [""; 0]);
 }
 
 #[test]

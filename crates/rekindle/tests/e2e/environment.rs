@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rekindle_testkit::{Fake, Instance, Run};
+use rekindle_testkit::{Fake, Instance, Run, Signal, signal};
 
 use crate::{assert_holds, chat, conversation, held};
 
@@ -77,6 +77,25 @@ fn a_missing_credential_is_named_and_resume_takes_it_from_the_caller() {
     held(&instance, "a");
     instance.run("resume a --force");
     assert!(!claude.invocation(3).env.contains_key("ANTHROPIC_API_KEY"));
+}
+
+#[test]
+fn one_panes_credential_never_stands_in_for_anothers() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 4);
+    for (name, key) in [("a", "work"), ("b", "personal")] {
+        instance
+            .call(&format!("new --name {name} -- claude"))
+            .env("ANTHROPIC_API_KEY", key)
+            .succeed();
+        instance.run(&format!("prompt {name} hello --wait"));
+    }
+    signal(&instance.show("b")["keeper_pid"], Signal::KILL);
+    assert_eq!(claude.invocation(2).env["ANTHROPIC_API_KEY"], "personal");
+
+    instance.power_off();
+    instance.call("ls").env("ANTHROPIC_API_KEY", "from direnv").succeed();
+    assert_holds(&held(&instance, "a"), "ANTHROPIC_API_KEY was set at launch");
 }
 
 #[test]

@@ -70,6 +70,16 @@ fn nothing_is_typed_into_a_dialog_that_only_the_screen_shows() {
 }
 
 #[test]
+fn enter_is_not_pressed_in_a_dialog_that_opens_after_the_paste() {
+    let instance = Instance::default();
+    let run = Run { hooks_only: true, asks_after_paste: true, ..Run::default() };
+    let claude = Fake::install(&instance, "bin/claude", &[run]);
+    instance.run("new --name a -- claude");
+    assert_eq!(instance.error(1, "prompt a hello")["code"], "not_submitted");
+    assert_eq!(claude.prompts().len(), 0);
+}
+
+#[test]
 fn a_paste_arrives_whole_and_unsubmitted_through_every_client() {
     let instance = Instance::default();
     let claude = Fake::plain(&instance, "bin/claude", 1);

@@ -246,6 +246,55 @@ fn claudes_dialog_about_a_new_directory_is_shown_and_never_typed_into() {
 }
 
 #[test]
+fn an_agent_returns_to_the_worktree_that_it_made() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        let init = "git init -q && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m first";
+        instance.call("new --name git -- sh -c").arg(init).succeed();
+        assert_eq!(instance.json("wait git --until exited")["exit"]["code"], 0);
+        chat(&instance, "c", &format!("{CLAUDE} -w feature"));
+        chat(&instance, "x", "codex --worktree");
+        instance.reboot();
+        for name in ["c", "x"] {
+            instance.run(&format!("prompt {name} '!pwd > ~/{name}.pwd'"));
+            let read = || {
+                fs::read_to_string(instance.path(format!("{name}.pwd")))
+                    .ok()
+                    .filter(|it| !it.is_empty())
+            };
+            assert_holds(&eventually("it has said where it is", read), "/worktrees/");
+        }
+    });
+}
+
+#[test]
+fn with_its_hooks_off_claude_is_followed_by_its_process() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        instance.run(&format!("new --name a -- {CLAUDE} --safe-mode"));
+        instance.run("prompt a hello --wait");
+        let first = instance.await_field("a", "/agent/origin", "process")["agent"].take();
+        instance.run("prompt a /clear --wait");
+        instance.run("prompt a again --wait");
+        instance.await_field("a", "/agent/earlier/0", first["conversation"].clone());
+        assert_eq!(first["armed"], false);
+    });
+}
+
+#[test]
+fn codexs_question_about_trust_blocks_until_it_is_answered() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        instance.write("untrusted/.git/HEAD", "ref: refs/heads/main\n");
+        instance.run("new --name a --cwd ~/untrusted -- codex");
+        assert_eq!(instance.error(1, "prompt a hello")["code"], "blocked");
+        instance.run("keys a Enter");
+        instance.run("wait a --until idle");
+        instance.run("prompt a hello --wait");
+    });
+}
+
+#[test]
 fn the_users_own_hooks_run_beside_ours() {
     in_private_network(|| {
         let (instance, _model) = with_agents();

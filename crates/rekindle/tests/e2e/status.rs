@@ -113,6 +113,16 @@ fn any_program_can_report_its_status_or_notify() {
 }
 
 #[test]
+fn a_shell_is_a_shell_again_once_a_program_has_cleared_its_status() {
+    let instance = Instance::default();
+    instance.run("new --name s");
+    instance.run(r#"prompt s "printf '\033]7501;state=idle\007\033]7501;state=clear\007\033]9;built\007%s' cl; echo eared""#);
+    instance.await_text("s", "cleared");
+    assert_eq!(instance.notifications(), ["p1 message: built"]);
+    instance.run("prompt s true");
+}
+
+#[test]
 fn text_from_a_pane_cannot_smuggle_escape_sequences_into_the_inbox() {
     let instance = Instance::default();
     instance.call("notify").arg("a\x1b]0;owned\x07b").arg("c\u{9b}2J").succeed();

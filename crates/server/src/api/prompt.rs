@@ -11,6 +11,7 @@ use rekindle_terminal::Switches;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Answer, to_the_end, within};
+use crate::fold;
 use crate::link::{Link, blocked, not_running};
 use crate::server::Shared;
 
@@ -136,35 +137,40 @@ async fn submit(
     _ = timeout(PASTE_SHOWS, shown).await;
 
     for wait in ENTER_WAITS {
-        link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true)
+        press_enter(server, id, &mut link)
             .await
             .map_err(|error| left_in_box(id, &error.message))?;
         if !has_turns(&pane) {
             return submitted(None);
         }
-        let reacted = |now: &Pane| {
-            (now.status.turns >= turn || now.status.decision.is_some() || !now.is_running())
-                .then_some(())
-        };
-        let reaction =
-            timeout(if is_command { STILL } else { wait }, server.until(id, reacted)).await;
-        let now = server.pane(id)?;
-        match reaction {
-            _ if now.status.turns >= turn => return submitted(Some(turn)),
-            // A command may open a menu, in which another Enter would choose something.
-            _ if is_command => return submitted(None),
-            Ok(_) if now.is_running() => return submitted(Some(turn)),
-            Ok(_) => return Err(not_running(&now)),
-            Err(_) if deadline.is_some_and(|deadline| deadline <= Instant::now()) => {
-                return Err(Error {
-                    code: Code::Timeout,
-                    ..left_in_box(id, "time ran out before a turn began")
-                });
-            }
-            Err(_) => {}
+        let has_begun = |now: &Pane| now.status.turns >= turn;
+        let reacted = server.until(id, |now| (has_begun(now) || !now.is_running()).then_some(()));
+        _ = timeout(if is_command { STILL } else { wait }, reacted).await;
+        fold::catch_up(server, id)?;
+        if has_begun(&server.pane(id)?) {
+            return submitted(Some(turn));
+        } else if is_command {
+            // It may have opened a menu, in which another Enter would choose something.
+            return submitted(None);
+        } else if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
+            return Err(Error {
+                code: Code::Timeout,
+                ..left_in_box(id, "time ran out before a turn began")
+            });
         }
     }
     Err(left_in_box(id, "the agent began no turn"))
+}
+
+/// The keeper knows of the dialogs that the terminal reports, and we of those that hooks do.
+async fn press_enter(server: &Shared, id: PaneId, link: &mut Link) -> Answer<()> {
+    fold::catch_up(server, id)?;
+    let pane = server.pane(id)?;
+    match &pane.status.decision {
+        Some(decision) => Err(blocked(id, &decision.prompt)),
+        None if !pane.is_running() => Err(not_running(&pane)),
+        None => link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true).await,
+    }
 }
 
 fn left_in_box(id: PaneId, cause: &str) -> Error {

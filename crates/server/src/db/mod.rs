@@ -30,14 +30,30 @@ pub(crate) enum DbError {
 
 impl From<DbError> for Error {
     fn from(cause: DbError) -> Self {
-        let too_new = matches!(cause, DbError::TooNew(_));
-        let error = Self::failed("use the database", cause);
-        if too_new {
-            Self { hint: "upgrade Rekindle; the file was not changed".to_owned(), ..error }
-        } else {
-            error
-        }
+        Self::failed("use the database", cause)
     }
+}
+
+impl DbError {
+    /// With the next step for a database that cannot be opened.
+    pub(crate) fn at_start(self, path: &Path) -> Error {
+        let error = Error::failed(format!("open {}", path.display()), &self);
+        let hint = match self {
+            Self::TooNew(_) => "upgrade Rekindle; the file was not changed".to_owned(),
+            Self::Sqlite(_) if good_copy(path).exists() => {
+                format!(
+                    "if it is damaged, move it and its -wal file aside, and copy {} there",
+                    good_copy(path).display()
+                )
+            }
+            _ => error.hint,
+        };
+        Error { hint, ..error }
+    }
+}
+
+fn good_copy(database: &Path) -> PathBuf {
+    database.with_extension("db.good")
 }
 
 pub(crate) type DbResult<T> = Result<T, DbError>;
@@ -112,8 +128,7 @@ impl Db {
     /// Syncs the database and replaces its last good copy. Journals may then forget what it holds.
     pub(crate) fn back_up(&self) -> DbResult<()> {
         self.connection.execute_batch("PRAGMA wal_checkpoint(FULL)")?;
-        let (draft, copy) =
-            (self.path.with_extension("draft"), self.path.with_extension("db.good"));
+        let (draft, copy) = (self.path.with_extension("draft"), good_copy(&self.path));
         let file =
             File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
         self.connection

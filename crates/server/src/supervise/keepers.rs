@@ -160,6 +160,9 @@ pub(crate) async fn watch_keeper(
     keeper: ProcessId,
 ) -> Result<(), Error> {
     let since = Instant::now();
+    if let Some(environment) = process::environment_of(&keeper) {
+        server.state().slots.entry(id).and_modify(|slot| slot.environment = Some(environment));
+    }
     ended(&keeper).await?;
     let keeping = server.keeping(id).await?;
     fold::catch_up(&server, id)?;

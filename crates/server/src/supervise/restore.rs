@@ -119,15 +119,18 @@ async fn see_orphans_out(server: &Shared, id: PaneId) -> Result<(), Error> {
     Ok(())
 }
 
-/// The environment that the pane comes back with. `caller` may supply its credentials.
+/// The environment that the pane comes back with: the one that it last ran in, if that is still
+/// known, or else the login shell's. `caller` may supply its credentials.
 pub(crate) async fn environment_for(
     server: &Shared,
     pane: &Pane,
     caller: &Environment,
 ) -> Environment {
-    pane.launch.environment.restore(
-        pane.launch.agent(),
-        &server.login.get(&server.files).await,
-        caller,
-    )
+    let remembered = &pane.launch.environment;
+    let last = server.state().slots.get(&pane.id).and_then(|slot| slot.environment.clone());
+    let base = match last.filter(|last| remembered.missing_from(last).is_empty()) {
+        Some(last) => last,
+        None => server.login.get(&server.files).await,
+    };
+    remembered.restore(pane.launch.agent(), &base, caller)
 }

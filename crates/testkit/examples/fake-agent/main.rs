@@ -129,6 +129,12 @@ impl Agent {
             match self.keyboard.next() {
                 Input::Paste(text) => {
                     log(&self.invocation.executable, "pastes", &text);
+                    if self.run.asks_after_paste {
+                        self.conversation.hook(
+                            "PermissionRequest",
+                            json!({ "agent_id": "child", "tool_name": "Bash" }),
+                        );
+                    }
                     draw(&format!("[pasted {} lines]\n", text.lines().count()));
                     typed += &text;
                     lost_enters = self.run.lost_enters;
