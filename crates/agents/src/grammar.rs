@@ -116,7 +116,7 @@ impl Invocation<'_> {
         self.items.iter().filter_map(Item::role).any(Role::selects)
     }
 
-    /// What the command line says to resume. It may be a name or a path rather than an id.
+    /// What the command line says to resume. It may be a name rather than an id.
     pub fn resumes(&self) -> Option<&str> {
         let selector = self.items.iter().rfind(|item| item.role() == Some(Role::Resume))?;
         let target = self.items.iter().find(|item| item.part == Part::Target);
@@ -125,7 +125,8 @@ impl Invocation<'_> {
         } else {
             selector.value()?
         };
-        Some(named).filter(|_| !self.has(Role::Fork))
+        // Claude Code also takes the path of a transcript, which is named after the id.
+        Some(crate::base_name(named).trim_end_matches(".jsonl")).filter(|_| !self.has(Role::Fork))
     }
 
     pub fn has_prompt(&self) -> bool {
@@ -146,19 +147,21 @@ impl Invocation<'_> {
         injected: Vec<String>,
         replaced: impl Fn(&Item) -> bool,
     ) -> Vec<String> {
-        let mut argv = self.rebuild(self.items.iter().filter(|item| !replaced(item)).collect());
+        let mut argv = self.rebuild(
+            &self.items.iter().filter(|item| !replaced(item)).cloned().collect::<Vec<_>>(),
+        );
         let after_program = argv.len().min(1);
         argv.splice(after_program..after_program, injected);
         argv
     }
 
     /// The program and `items`, in a form that reads back the same.
-    pub(crate) fn rebuild(&self, items: Vec<&Item>) -> Vec<String> {
-        if items.len() == self.items.len() {
+    pub(crate) fn rebuild(&self, items: &[Item]) -> Vec<String> {
+        if items == self.items {
             return self.argv.to_vec();
         }
         let (prompts, others): (Vec<_>, Vec<_>) =
-            items.into_iter().partition(|item| item.part == Part::Prompt);
+            items.iter().partition(|item| item.part == Part::Prompt);
         let open_ended = others.last().is_some_and(|item| match item.part {
             Part::Flag { takes, .. } => matches!(takes, Takes::Optional | Takes::Many),
             part => part == Part::Unknown,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::grammar::{Invocation, Item, Part, Role};
+use crate::grammar::{Invocation, Item, Part, Role, Takes};
 use crate::{Kind, base_name, secret};
 
 /// Step one: `resume` with the executable of `original`, if that is the same program.
@@ -100,29 +100,37 @@ pub fn resume(
 pub fn fresh(kind: Kind, launch: &[String]) -> Command {
     let invocation = kind.adapter().read(launch);
     let (kept, command) = sift(&invocation, |_| None);
-    Command { argv: invocation.rebuild(kept), ..command }
+    Command { argv: invocation.rebuild(&kept), ..command }
 }
 
 /// The items that stay, and a command that lists the others.
-fn sift<'a>(
-    invocation: &'a Invocation<'_>,
+fn sift(
+    invocation: &Invocation<'_>,
     also: impl Fn(&Item) -> Option<Reason>,
-) -> (Vec<&'a Item>, Command) {
+) -> (Vec<Item>, Command) {
     let (mut kept, mut command) = (Vec::new(), Command::default());
     for (index, item) in invocation.items.iter().enumerate() {
         let Some(reason) =
             also(item).or_else(|| never_replayed(item, &invocation.items[index + 1..]))
         else {
-            kept.push(item);
+            kept.push(item.clone());
             continue;
         };
-        let words = if item.part == Part::Prompt {
+        let mut words = if item.part == Part::Prompt {
             item.words.clone()
         } else {
             secret::redact_words(&item.words)
         };
         if reason == Reason::Secret {
             command.doubts.push(Doubt::Secret(words[0].clone()));
+            // The rest of a list stays: it may be what the agent is forbidden to do.
+            let (secrets, others) =
+                words.iter().cloned().partition(|word| secret::is_redacted(word));
+            let rest = Item { words: others, ..item.clone() };
+            if matches!(item.part, Part::Flag { takes: Takes::Many, .. }) && rest.words.len() > 1 {
+                kept.push(rest);
+                words = secrets;
+            }
         }
         command.left_out.push((words, reason));
     }

@@ -3,6 +3,7 @@
 use crate::Kind;
 
 const REDACTED: &str = "<redacted>";
+const SHORTEST_SECRET: usize = 6;
 
 /// A name with one of these words is a secret's.
 const SECRET_WORDS: &[&str] = &[
@@ -52,9 +53,16 @@ fn holds_secret(text: &str) -> bool {
         let before = text[..at].trim_end();
         let name =
             before.trim_end_matches(['"', '\'']).rsplit(|c| !is_name(c)).next().unwrap_or_default();
+        let after = &text[at + 1..];
         // A colon also ends a label in prose, so it counts only in JSON and in a header.
-        let assigns = sign == "=" || before.ends_with('"') || name.len() == before.len();
-        assigns && at + 1 < text.len() && is_secret_name(name)
+        let is_header = name.len() == before.len() && after.starts_with(' ');
+        let assigns = sign == "=" || before.ends_with('"') || is_header;
+        // A pattern or a reference, as in `API_KEY=*` or `TOKEN=$T`, gives nothing away.
+        let value = after
+            .trim_start_matches([' ', '"', '\''])
+            .split([' ', '"', '\'', '*', '$', '{'])
+            .next();
+        assigns && value.is_some_and(|value| value.len() >= SHORTEST_SECRET) && is_secret_name(name)
     });
     known || in_url || assigned
 }
@@ -79,7 +87,11 @@ pub fn redact_text(text: &str) -> String {
 }
 
 pub fn was_redacted(words: &[String]) -> bool {
-    words.iter().any(|word| word.ends_with(REDACTED))
+    words.iter().any(|word| is_redacted(word))
+}
+
+pub(crate) fn is_redacted(word: &str) -> bool {
+    word.ends_with(REDACTED)
 }
 
 pub(crate) fn redact_words(words: &[String]) -> Vec<String> {

@@ -124,6 +124,17 @@ fn a_secret_flag_is_neither_stored_nor_dropped_in_silence() {
 }
 
 #[test]
+fn a_deny_list_is_never_dropped_as_a_secret() {
+    let rules = "--disallowedTools 'Bash(cat secret:*)' 'Bash(export API_KEY=*)' secret:read";
+    let command =
+        resumed(&secret::redact(&words(&format!("/a/claude {rules} 'Bash(x TOKEN=hunter2)'"))));
+    assert_eq!(
+        (command.argv, command.doubts.len()),
+        (words(&format!("/a/claude --resume ID {rules}")), 1)
+    );
+}
+
+#[test]
 fn fresh_keeps_the_prompt_and_names_no_conversation() {
     for (launch, expected) in [
         ("claude 'fix it' --model m", "claude 'fix it' --model m"),
@@ -142,6 +153,7 @@ fn only_a_resume_names_its_conversation() {
     for (launch, named) in [
         ("claude -r ID", true),
         ("claude --resume=ID hello", true),
+        ("claude --resume /projects/p/ID.jsonl", true),
         ("codex -m m resume -s read-only ID hello", true),
         ("claude --resume ID --fork-session", false),
         ("codex fork ID", false),

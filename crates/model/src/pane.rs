@@ -5,7 +5,7 @@ use rekindle_agents::{Kind, base_name};
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Attention, Exit, PaneId, ProcessId, Status, WorkspaceId};
+use crate::{Agent, Attention, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -110,6 +110,8 @@ pub struct Pane {
     pub unseen: Attention,
     pub warning: Option<String>,
     pub(crate) last_words: Option<String>,
+    /// Something else ended the last agent, so its last words explain nothing.
+    pub(crate) was_ended: bool,
 }
 
 impl Pane {
@@ -129,6 +131,7 @@ impl Pane {
             unseen: Attention::None,
             warning: None,
             last_words: None,
+            was_ended: false,
         }
     }
 
@@ -168,6 +171,13 @@ impl Pane {
             Phase::Held(Hold { kind: HoldKind::Failed, reason }) => Some(reason),
             _ => None,
         }
+    }
+
+    /// Its agent has been launched, and has neither said anything nor been found to have failed.
+    pub fn is_coming_up(&self) -> bool {
+        self.phase == Phase::Live
+            && self.launch.agent().is_some()
+            && self.status.lifecycle() == Lifecycle::Unknown
     }
 
     /// Whether the program itself runs, and not just the launcher that outlasts it.

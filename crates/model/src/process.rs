@@ -20,6 +20,11 @@ pub enum Exit {
 
 impl Exit {
     pub const SUCCESS: Self = Self::Code(0);
+
+    /// By `SIGHUP`, `SIGINT`, `SIGKILL` or `SIGTERM`, which no fault of its own raises.
+    pub(crate) fn is_from_outside(self) -> bool {
+        matches!(self, Self::Signal(1 | 2 | 9 | 15))
+    }
 }
 
 impl fmt::Display for Exit {

@@ -6,7 +6,7 @@ use rekindle_agents::{HookPayload, Kind};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::{Exit, Hold, Origin, ProcessId};
+use crate::{Exit, Hold, Origin, PaneId, ProcessId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -22,6 +22,10 @@ pub enum Record {
     },
     TranscriptMissing {
         conversation: String,
+    },
+    /// The agent has entered a conversation that runs in this other pane.
+    AlsoRunning {
+        pane: PaneId,
     },
     /// The user chose to go on without these credentials.
     Waived {

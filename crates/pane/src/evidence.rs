@@ -93,12 +93,12 @@ fn registered(path: &Path) -> Option<String> {
     entry["sessionId"].as_str().filter(|_| is_current).map(str::to_owned)
 }
 
-fn holds_file(directory: &Path, name_part: &str, depth: usize) -> bool {
+fn holds_file(directory: &Path, ending: &str, depth: usize) -> bool {
     let mut entries = fs::read_dir(directory).into_iter().flatten().flatten();
     entries.any(|entry| {
-        entry.file_name().to_string_lossy().contains(name_part)
+        entry.file_name().to_string_lossy().ends_with(ending)
             || (depth > 1
                 && !entry.file_type().is_ok_and(|kind| kind.is_file())
-                && holds_file(&entry.path(), name_part, depth - 1))
+                && holds_file(&entry.path(), ending, depth - 1))
     })
 }

@@ -92,7 +92,7 @@ impl Paths {
         self.run.join(format!("{pane}.sock"))
     }
 
-    /// Locked by the running server.
+    /// Locked by the running server, and names its process.
     pub fn server_lock(&self) -> PathBuf {
         self.state.join("server.lock")
     }

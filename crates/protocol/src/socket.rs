@@ -6,6 +6,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
@@ -14,6 +15,7 @@ const LONGEST_ADDRESS: usize = 107;
 
 /// Replaces any socket at `path`. The caller holds the lock that makes that safe.
 pub fn listen(path: &Path) -> io::Result<UnixListener> {
+    path.parent().map_or(Ok(()), crate::make_private_dir)?;
     _ = fs::remove_file(path);
     let listener = with_address(path, |address| UnixListener::bind(address))?;
     fs::set_permissions(path, Permissions::from_mode(0o600))?;
@@ -33,6 +35,11 @@ pub fn connect_now(path: &Path) -> io::Result<UnixStream> {
         Ok(rustix::net::connect(&socket, &SocketAddrUnix::new(address)?)?)
     })?;
     Ok(socket.into())
+}
+
+/// How long to wait between looks for a socket that is being made: two seconds in all.
+pub fn retry_pauses() -> impl Iterator<Item = Duration> {
+    (0..11).map(|attempt| Duration::from_millis(1 << attempt))
 }
 
 fn with_address<T>(path: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

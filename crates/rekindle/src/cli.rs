@@ -73,10 +73,8 @@ impl Command {
             Self::Events(command) => command.run(session),
             Self::ReportSession(command) => command.run(session),
             Self::Server(command) => command.run(session),
-            Self::Hook { agent, event } => {
-                rekindle_pane::hook::run(&agent, &event);
-                SUCCESS
-            }
+            // It is here for the help text. `roles` has run it already.
+            Self::Hook { .. } => SUCCESS,
         }
     }
 }

@@ -11,7 +11,8 @@ use rekindle_protocol::Paths;
 
 /// `None` if the command line is for the client.
 pub(crate) fn run_internal() -> Option<ExitCode> {
-    let words: Vec<_> = std::env::args_os().skip(1).map(from_os).collect();
+    let words: Vec<_> =
+        std::env::args_os().skip(1).map(from_os).skip_while(|word| word == "--json").collect();
     let (role, rest) = words.split_first()?;
     let result = match (role.as_str(), rest) {
         ("hook", [help]) if help == "--help" || help == "-h" => return None,

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::secret;
 use rekindle_model::text::to_os;
-use rekindle_pane::os;
-use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths};
+use rekindle_pane::os::{self, LISTEN_AGAIN, process};
+use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths, socket};
 
 use crate::output::Output;
 
@@ -70,8 +70,22 @@ impl Session {
         self.connect_or(|| self.spawn_server(occasion))
     }
 
+    /// The server, if one is running. It is asked to make its socket again if that has been removed.
+    pub(crate) fn reach(&self) -> Option<Client> {
+        let mut pauses = socket::retry_pauses();
+        loop {
+            match Client::connect(&self.paths) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                connected => return connected.ok(),
+            }
+            let server = serde_json::from_slice(&fs::read(self.paths.server_lock()).ok()?).ok();
+            process::nudge(&server.filter(process::is_alive)?, LISTEN_AGAIN);
+            std::thread::sleep(pauses.next()?);
+        }
+    }
+
     fn connect_or(&self, start: impl Fn() -> Result<(), Error>) -> Result<Client, Error> {
-        if let Ok(client) = Client::connect(&self.paths) {
+        if let Some(client) = self.reach() {
             return Ok(client);
         }
         let _alone = self.lock_starting()?;

@@ -135,11 +135,18 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
             Effect::CheckTranscript => in_background(check_transcript(server.clone(), id)),
             Effect::EndAgent => log(end_agent(server, id)),
             Effect::Claim(kind, conversation) => {
-                let claimed = Claim::new(&server.files, kind, &conversation).give_to(id);
-                log(claimed.map_err(|cause| Error::failed("claim the conversation", cause)));
+                log(claim(server, id, &Claim::new(&server.files, kind, &conversation)))
             }
             Effect::Notify(_) | Effect::Answered => {}
         }
+    }
+}
+
+/// We start no conversation twice, but a user can, from inside an agent or with `--continue`.
+fn claim(server: &Shared, id: PaneId, claim: &Claim<'_>) -> Result<(), Error> {
+    match claim.running_in().filter(|&other| other != id) {
+        Some(pane) => record(server, id, &Record::AlsoRunning { pane }),
+        None => claim.give_to(id).map_err(|cause| Error::failed("claim the conversation", cause)),
     }
 }
 

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
-use rekindle_model::{Pane, PaneId};
-use rekindle_pane::os::process;
+use rekindle_model::{Pane, PaneId, ProcessId};
+use rekindle_pane::os::{LISTEN_AGAIN, process};
 use rekindle_protocol::stream::{Control, Decoder, KEEPER_VERSION, Packet, Refusal, Typing};
 use rekindle_protocol::{Code, Error, socket};
 use rekindle_terminal::{Screen, Snapshot};
@@ -35,7 +35,7 @@ impl Link {
     /// keeper would act on it long after the caller was told that it failed.
     pub(crate) async fn open(server: &Shared, id: PaneId) -> Result<Option<Self>, Error> {
         let Some(keeper) = server.pane(id)?.keeper else { return Ok(None) };
-        match timeout(PATIENCE, Self::greet(server, id)).await {
+        match timeout(PATIENCE, Self::greet(server, id, &keeper)).await {
             Ok(Ok(link)) => return Ok(Some(link)),
             // A keeper that is exiting closes its socket first.
             Ok(Err(_)) => _ = timeout(PATIENCE, supervise::ended(&keeper)).await,
@@ -72,8 +72,19 @@ impl Link {
         }
     }
 
-    pub(crate) async fn greet(server: &Server, pane: PaneId) -> io::Result<Self> {
-        let stream = UnixStream::from_std(socket::connect_now(&server.paths.keeper_socket(pane))?)?;
+    pub(crate) async fn greet(
+        server: &Server,
+        pane: PaneId,
+        keeper: &ProcessId,
+    ) -> io::Result<Self> {
+        let path = server.paths.keeper_socket(pane);
+        for pause in
+            socket::retry_pauses().take_while(|_| !path.exists() && process::is_alive(keeper))
+        {
+            process::nudge(keeper, LISTEN_AGAIN);
+            tokio::time::sleep(pause).await;
+        }
+        let stream = UnixStream::from_std(socket::connect_now(&path)?)?;
         let mut link =
             Self { pane, stream, decoder: Decoder::default(), screen: Screen::default() };
         link.write(Control::Hello { version: KEEPER_VERSION }).await?;

@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use rekindle_pane::os::{LISTEN_AGAIN, process};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;
@@ -20,7 +21,7 @@ use crate::{api, supervise};
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
     paths.create()?;
-    let _only_server = lock(&paths)?;
+    let lock = &lock(&paths)?;
     _ = fs::remove_file(paths.stop_marker());
     let files = StateDir(paths.state.clone());
     install_program(&files.program())
@@ -34,48 +35,67 @@ pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("start the server", cause))?;
     let result = runtime.block_on(async {
-        let socket = paths.server_socket();
-        let server = Server::new(paths, state, Watcher::new()?);
-        let listener = UnixListener::from_std(socket::listen(&socket)?)?;
-        supervise::take_over(&server);
-        on_ready();
-        serve(&server, listener).await?;
-        fs::remove_file(socket).or(Ok(()))
+        serve(&Server::new(paths, state, Watcher::new()?), lock, on_ready).await
     });
     runtime.shutdown_background();
-    result.map_err(|cause: io::Error| Error::failed("run the server", cause))
+    result.map_err(|cause| Error::failed("run the server", cause))
 }
 
 /// A signal ends the server alone. In a shutdown, each keeper gets its own.
-async fn serve(server: &Shared, listener: UnixListener) -> io::Result<()> {
+async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Result<()> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    tracing::info!(
-        "version {} is serving, as process {}",
-        env!("CARGO_PKG_VERSION"),
-        std::process::id()
-    );
+    let mut listen_again = signal(SignalKind::from_raw(LISTEN_AGAIN.as_raw()))?;
+    let socket = server.paths.server_socket();
+    let listen = || UnixListener::from_std(socket::listen(&socket)?);
+    let mut listener = listen()?;
+    // For a client that finds no socket, now that its signal can be handled.
+    let identity = process::identify(std::process::id() as i32)?;
+    _ = lock.set_len(0).and_then(|()| Ok(serde_json::to_writer(lock, &identity)?));
+
+    tracing::info!("version {} is serving, as process {}", env!("CARGO_PKG_VERSION"), identity.pid);
     server.config().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+    supervise::take_over(server);
     tokio::spawn(fold::keep_up(server.clone()));
-    tokio::select! {
-        () = api::accept(server, listener) => {}
-        () = server.exit.notified() => {}
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+    on_ready();
+    loop {
+        tokio::select! {
+            () = api::accept(server, &listener) => break,
+            () = server.exit.notified() => break,
+            _ = terminate.recv() => break,
+            _ = interrupt.recv() => break,
+            _ = listen_again.recv() => {}
+        }
+        if !socket.exists() {
+            match listen() {
+                Ok(again) => listener = again,
+                Err(cause) => {
+                    tracing::error!("cannot listen at {} again: {cause}", socket.display())
+                }
+            }
+        }
     }
-    Ok(())
+    _ = lock.set_len(0);
+    fs::remove_file(socket).or(Ok(()))
 }
 
 fn lock(paths: &Paths) -> Result<File, Error> {
     let failed = |cause| Error::failed("lock the state directory", cause);
-    let file = File::create(paths.server_lock()).map_err(failed)?;
+    let file =
+        File::options().append(true).create(true).open(paths.server_lock()).map_err(failed)?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(fs::TryLockError::Error(cause)) => Err(failed(cause)),
         Err(fs::TryLockError::WouldBlock) => {
-            let hint =
-                "if `rekindle server status` cannot reach it, end that process; panes keep running";
-            Err(Error::new(Code::AlreadyRunning, "a server is already running", hint))
+            let hint = format!(
+                "end the process that {} names; panes keep running",
+                paths.server_lock().display()
+            );
+            Err(Error::new(
+                Code::AlreadyRunning,
+                "a server is running, but its socket is out of reach",
+                hint,
+            ))
         }
     }
 }

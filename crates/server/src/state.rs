@@ -25,8 +25,8 @@ pub(crate) struct Slot {
     pub(crate) quick_faults: u32,
     /// Held while its keeper is started or stopped.
     pub(crate) keeping: Arc<Mutex<()>>,
-    /// Held while a prompt waits or is typed, so that prompts take turns.
-    pub(crate) prompting: Arc<Mutex<()>>,
+    /// Held while a prompt waits or is typed, so that prompts take turns. It keeps the last one.
+    pub(crate) prompting: Arc<Mutex<String>>,
 }
 
 impl Slot {

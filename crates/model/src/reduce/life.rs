@@ -92,7 +92,12 @@ impl Pane {
         }
     }
 
-    pub(super) fn agent_exited(&mut self, quit: bool) {
+    pub(super) fn agent_exited(&mut self, exit: Exit, quit: bool) {
+        self.was_ended = exit.is_from_outside();
+        self.agent_gone(quit);
+    }
+
+    fn agent_gone(&mut self, quit: bool) {
         self.forget_status();
         if let Some(agent) = &mut self.agent {
             agent.ended();
@@ -104,10 +109,12 @@ impl Pane {
 
     pub(super) fn hold(&mut self, mut hold: Hold) -> Vec<Effect> {
         let is_new = self.phase == Phase::New;
-        if let Some(words) = self.last_words.take().filter(|_| hold.kind == HoldKind::Crash) {
+        if let Some(words) =
+            self.last_words.take().filter(|_| hold.kind == HoldKind::Crash && !self.was_ended)
+        {
             hold.reason = format!("{}: {words}", hold.reason);
         }
-        self.agent_exited(hold.kind == HoldKind::Quit);
+        self.agent_gone(hold.kind == HoldKind::Quit);
         let label = self.label();
         let notice = match hold.kind {
             HoldKind::Quit | HoldKind::Ask => None,

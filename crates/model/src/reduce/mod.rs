@@ -31,7 +31,8 @@ impl Pane {
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let mut effects = self.dispatch(record);
         // A failure that the agent has got past is only unread, and must not hide a new request.
-        if self.unseen == Attention::Error && (relaunched || self.status.turns > turns) {
+        let is_past = relaunched || (self.unseen == Attention::Error && self.status.turns > turns);
+        if is_past && self.unseen > Attention::Unread {
             self.unseen = Attention::Unread;
         }
         if let Some(agent) = &self.agent
@@ -93,8 +94,11 @@ impl Pane {
                 self.launching(agent, conversation, armed, prompted)
             }
             Record::Launched { process, resume } => self.launched(process, resume),
-            Record::AgentExited { quit, .. } => self.agent_exited(quit),
+            Record::AgentExited { exit, quit } => self.agent_exited(exit, quit),
             Record::TranscriptMissing { conversation } => self.transcript_missing(&conversation),
+            Record::AlsoRunning { pane } => self.warn(format!(
+                "this conversation is also running in pane {pane}; quit one of them"
+            )),
             Record::Waived { secrets } => {
                 self.launch.environment.secrets.retain(|name| !secrets.contains(name))
             }

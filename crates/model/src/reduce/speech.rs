@@ -94,7 +94,7 @@ impl Pane {
         }
     }
 
-    fn warn(&mut self, warning: String) {
+    pub(super) fn warn(&mut self, warning: String) {
         if self.warning.as_ref() != Some(&warning) {
             self.unseen = self.unseen.max(Attention::Warning);
         }

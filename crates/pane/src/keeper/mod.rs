@@ -13,6 +13,7 @@ mod stop;
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -92,6 +93,7 @@ struct Keeper {
     /// What the program has yet to read.
     input: Vec<u8>,
     listener: UnixListener,
+    socket: PathBuf,
     peers: Vec<Peer>,
     signals: Signals,
     reporter: Reporter,
@@ -125,6 +127,7 @@ impl Keeper {
             child: Some(child),
             input: Vec::new(),
             listener,
+            socket: to_path(&spec.socket),
             peers: Vec::new(),
             signals,
             reporter,
@@ -248,6 +251,11 @@ impl Keeper {
 
     fn handle_signals(&mut self) -> io::Result<()> {
         self.signals.drain();
+        if !self.socket.exists()
+            && let Ok(listener) = socket::listen(&self.socket)
+        {
+            self.listener = listener;
+        }
         if self.signals.told_to_end() && !std::mem::replace(&mut self.shutting_down, true) {
             self.settle();
             self.reporter.record(Record::Shutdown);

@@ -82,8 +82,7 @@ impl Observer {
         // What an earlier launch drew may still be there, above one of our own lines.
         let is_ours =
             |line: &Line| line.text().starts_with(DIVIDER) || line.text().ends_with(LAST_OFFER);
-        let question =
-            screen::dialog(screen().lines.rsplit(is_ours).next()?.iter().map(Line::text));
+        let question = screen::dialog(screen().lines.rsplit(is_ours).next()?);
         (std::mem::replace(&mut self.dialog, question.clone()) != question)
             .then_some(Record::Dialog { question })
     }
@@ -112,7 +111,7 @@ impl Observer {
         screen: impl FnOnce() -> Screen,
     ) -> Option<Record> {
         if let Some((_, report)) = self.unexplained.take_if(|(due, _)| now >= *due) {
-            let message = screen::error(screen().lines.iter().map(Line::text));
+            let message = screen::error(&screen().lines);
             return Some(Record::Status { report: Report { message, ..report } });
         }
         self.interrupt

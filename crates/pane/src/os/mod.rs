@@ -13,7 +13,7 @@ pub(crate) use pty::Pty;
 use rekindle_agents::environment::Environment;
 use rekindle_model::text;
 use rustix::event::{PollFd, Timespec};
-pub use signals::Signals;
+pub use signals::{LISTEN_AGAIN, Signals};
 pub use spawn::{command, detach};
 pub(crate) use spawn::{in_foreground, in_place};
 pub use tty::{TtyModes, terminal_size};

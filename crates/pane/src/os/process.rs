@@ -58,12 +58,17 @@ pub fn handle(process: &ProcessId) -> io::Result<Option<OwnedFd>> {
     if is_alive(process) { Ok(Some(opened?)) } else { Ok(None) }
 }
 
-/// Also wakes the process if it is stopped. One that has ended is left alone.
-pub fn signal(process: &ProcessId, signal: Signal) {
+/// A process that has ended is left alone, and one that is stopped stays so.
+pub fn nudge(process: &ProcessId, signal: Signal) {
     if let Ok(Some(handle)) = handle(process) {
         _ = pidfd_send_signal(&handle, signal);
-        _ = pidfd_send_signal(&handle, Signal::CONT);
     }
+}
+
+/// Like [`nudge`], but a stopped process is woken to act on it.
+pub fn signal(process: &ProcessId, signal: Signal) {
+    nudge(process, signal);
+    nudge(process, Signal::CONT);
 }
 
 /// Like [`signal`], for the group that our child `leader` leads.

@@ -5,6 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+use rustix::process::Signal;
+
+/// Asks a keeper or a server to make its socket again. The runtime directory goes at logout.
+pub const LISTEN_AGAIN: Signal = Signal::USR1;
 
 /// Signals as a descriptor that can be polled.
 pub struct Signals {
@@ -17,7 +21,7 @@ impl Signals {
     pub(crate) fn for_parent() -> io::Result<Self> {
         // SAFETY: ignoring a signal runs no code. This one would stop us as we take the terminal back.
         unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
-        Self::watch(&[SIGTERM, SIGHUP], &[SIGCHLD, SIGINT, SIGQUIT])
+        Self::watch(&[SIGTERM, SIGHUP], &[SIGCHLD, SIGINT, SIGQUIT, LISTEN_AGAIN.as_raw()])
     }
 
     /// For a client that has taken over a terminal, and must put it back.

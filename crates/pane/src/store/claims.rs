@@ -38,7 +38,7 @@ impl<'a> Claim<'a> {
     }
 
     /// The pane whose agent is running in this conversation.
-    pub(crate) fn running_in(&self) -> Option<PaneId> {
+    pub fn running_in(&self) -> Option<PaneId> {
         let pane = self.owner()?;
         let agent = self.state.pane(pane).journal().replay().ok()?.agent?;
         let runs_it = agent.conversation_id() == Some(self.conversation)

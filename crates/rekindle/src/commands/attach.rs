@@ -107,7 +107,7 @@ fn after(
         format!("detached from {id}")
     };
     // No server is started from here: the machine may be going down.
-    let Ok(mut client) = Client::connect(&session.paths) else { return Break(farewell) };
+    let Some(mut client) = session.reach() else { return Break(farewell) };
     let next = match (parting, client.call(&Seen { pane: id.to_string() })) {
         (Parting::TurnedTo(pane), _) => pane,
         (Parting::Detached, _) | (_, Err(_)) => return Break(farewell),

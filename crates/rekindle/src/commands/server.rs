@@ -29,9 +29,9 @@ impl Server {
     pub(crate) fn run(self, session: &Session) -> Done {
         match self {
             Self::Start => report(session, session.start(Occasion::Asked)?),
-            Self::Status => match Client::connect(&session.paths) {
-                Ok(client) => report(session, client),
-                Err(_) => {
+            Self::Status => match session.reach() {
+                Some(client) => report(session, client),
+                None => {
                     session
                         .out
                         .print(&not_running(), |_| "The server is not running.\n".to_owned());
@@ -84,7 +84,7 @@ fn report(session: &Session, mut client: Client) -> Done {
 
 /// Returns once the server has gone.
 fn end_server(session: &Session, keep_panes: bool) -> Result<(), Error> {
-    let Ok(mut client) = Client::connect(&session.paths) else { return Ok(()) };
+    let Some(mut client) = session.reach() else { return Ok(()) };
     // The connection ends as the server exits.
     match client.call(&ServerStop { keep_panes }).and_then(|()| client.next_line()) {
         Err(error) if error.code == Code::ServerLost => Ok(()),

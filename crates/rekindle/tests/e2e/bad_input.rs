@@ -112,6 +112,7 @@ fn a_hook_never_fails_and_a_bad_payload_changes_nothing() {
     let huge = json!({ "last_assistant_message": "x".repeat(20 << 20) }).to_string();
     for (line, pane, payload) in [
         ("hook", "p1", "{}"),
+        ("--json hook", "p1", "{}"),
         ("hook --nonsense", "p1", "{}"),
         ("hook nobody Stop", "p1", "{}"),
         ("hook codex Stop", "p1", "{}"),

@@ -141,7 +141,14 @@ fn of_two_panes_in_one_conversation_only_one_returns_to_it() {
     let codex = Fake::plain(&instance, "bin/codex", 3);
     let id = chat(&instance, "a", "codex");
     chat(&instance, "b", "codex");
-    instance.run(&format!("report-session --pane b codex {id}"));
+    let refusal = instance.error(1, &format!("report-session --pane b codex {id}"));
+    assert_holds(refusal["message"].as_str().unwrap(), "is running in pane p1");
+    let moved = json!({ "session_id": id, "source": "resume" }).to_string();
+    instance.call("hook codex SessionStart").env("REKINDLE_PANE", "p2").stdin(moved).succeed();
+    assert_holds(
+        instance.await_field("b", "/attention", "warning")["message"].as_str().unwrap(),
+        "also running in pane p1",
+    );
     instance.reboot();
     let mut states = ["a", "b"].map(|name| {
         instance.json(&format!("wait {name} --until idle,resumable"))["process"].to_string()

@@ -166,6 +166,39 @@ fn codex_has_a_true_status_after_an_error_a_refusal_and_an_interruption() {
     in_private_network(|| status_is_true("codex --no-daemon"));
 }
 
+fn prompts_go_only_into_an_empty_box(command: &str) {
+    let (instance, model) = with_agents();
+    chat(&instance, "a", command);
+    instance.run("prompt a /model");
+    instance.run("wait a --match 'esc (back|to cancel)'");
+    assert_eq!(instance.error(1, "prompt a 'into the menu'")["code"], "blocked");
+    instance.run("keys a Esc");
+
+    instance.run("wait a --match 'for shortcuts'");
+    instance.run("send a 'my draft' --paste");
+    instance.run("wait a --match 'my draft'");
+    assert_holds(instance.error(1, "prompt a more")["message"].as_str().unwrap(), "my draft");
+    instance.run("keys a C-u");
+
+    // An early Esc puts the prompt back in Claude's box.
+    let gate = Gate::new(instance.path("gate"));
+    instance.run(&format!("prompt a '@gate {}'", gate.path().display()));
+    instance.run("keys a Esc");
+    instance.run("wait a --until idle");
+    instance.run("prompt a '@say by itself' --wait");
+    assert_holds(&model.request_with("by itself").to_string(), "\"@say by itself\"");
+}
+
+#[test]
+fn claude_gets_no_prompt_in_a_menu_or_after_a_draft() {
+    in_private_network(|| prompts_go_only_into_an_empty_box(CLAUDE));
+}
+
+#[test]
+fn codex_gets_no_prompt_in_a_menu_or_after_a_draft() {
+    in_private_network(|| prompts_go_only_into_an_empty_box("codex"));
+}
+
 fn clear_crash_and_quit(command: &str) {
     let (instance, _model) = with_agents();
     let first = chat(&instance, "a", command);
@@ -180,7 +213,7 @@ fn clear_crash_and_quit(command: &str) {
     assert_eq!(conversation(&instance, "a"), second);
 
     signal(&pid, Signal::KILL);
-    assert_holds(&held(&instance, "a"), "was killed by signal 9");
+    assert!(held(&instance, "a").ends_with("was killed by signal 9"));
     instance.run("keys a Enter");
     instance.await_field("a", "/lifecycle", "idle");
     instance.run("prompt a more --wait");

@@ -45,7 +45,11 @@ fn an_agent_returns_with_its_executable_flags_directory_and_size_with_no_client(
 fn a_failed_resume_gives_its_cause_and_keeps_the_conversation() {
     let instance = Instance::default();
     let failing = Run { fails_with: Some("the licence server is down".into()), ..Run::default() };
-    let claude = Fake::install(&instance, "bin/claude", &[Run::default(), failing, Run::default()]);
+    let claude = Fake::install(
+        &instance,
+        "bin/claude",
+        &[Run::default(), failing.clone(), failing, Run::default()],
+    );
     let id = chat(&instance, "a", "claude");
 
     instance.reboot();
@@ -56,10 +60,14 @@ fn a_failed_resume_gives_its_cause_and_keeps_the_conversation() {
     );
     assert_eq!(instance.json("inbox")[0]["kind"], "failed");
     instance.await_text("a", "re: hello");
+    assert_holds(
+        instance.error(1, "resume a")["message"].as_str().unwrap(),
+        "the licence server is down",
+    );
 
     instance.reboot();
     instance.await_field("a", "/lifecycle", "idle");
-    assert_eq!(claude.invocation(2).own_args(), ["--resume", &id]);
+    assert_eq!(claude.invocation(3).own_args(), ["--resume", &id]);
 }
 
 #[test]
@@ -89,6 +97,18 @@ fn a_missing_executable_directory_or_transcript_holds_the_pane_until_it_is_back(
         instance.run("keys a Enter");
         assert_eq!(claude.invocation(1).own_args(), ["--resume", &id]);
     }
+}
+
+#[test]
+fn a_backup_of_a_transcript_is_not_the_transcript() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    let transcript = instance.show("a")["agent"]["transcript"].as_str().unwrap().to_owned();
+    fs::rename(&transcript, format!("{transcript}.bak")).unwrap();
+    instance.reboot();
+    assert_holds(&held(&instance, "a"), "the transcript");
+    assert_eq!(claude.invocations().len(), 1);
 }
 
 #[test]

@@ -91,6 +91,21 @@ fn a_paused_keeper_is_unreachable_and_never_replaced() {
 }
 
 #[test]
+fn sockets_that_a_logout_removed_come_back() {
+    let instance = Instance::default();
+    instance.run("new --name a -- sh -c 'echo up; cat'");
+    let (server, pane) = (instance.json("server status")["pid"].take(), instance.show("a"));
+    fs::remove_dir_all(instance.path("rekindle/run")).unwrap();
+    assert_eq!(instance.json("server status")["pid"], server);
+    instance.await_text("a", "up");
+
+    instance.kill_server();
+    fs::remove_dir_all(instance.path("rekindle/run")).unwrap();
+    instance.await_text("a", "up");
+    assert_eq!(instance.show("a"), pane);
+}
+
+#[test]
 fn many_commands_at_once_start_one_server() {
     let instance = Instance::default();
     let racing: Vec<_> = (0..8).map(|_| instance.call("--json server start").start()).collect();

@@ -16,7 +16,7 @@ use crate::fold;
 use crate::server::Shared;
 use crate::tasks::register;
 
-pub(crate) async fn accept(server: &Shared, listener: UnixListener) {
+pub(crate) async fn accept(server: &Shared, listener: &UnixListener) {
     let user = rustix::process::geteuid().as_raw();
     loop {
         match listener.accept().await {

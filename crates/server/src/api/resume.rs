@@ -2,7 +2,7 @@
 
 use rekindle_agents::environment::{self, Environment};
 use rekindle_model::plan::{self, Plan, Wish};
-use rekindle_model::{Conversation, Hold, Pane, PaneId, Record};
+use rekindle_model::{Conversation, Hold, HoldKind, Pane, PaneId, Phase, Record};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::launcher::{self, Order};
 use rekindle_pane::os::process;
@@ -31,7 +31,7 @@ async fn start(
     environment: Environment,
     force: bool,
 ) -> Answer<ResumePlan> {
-    let _keeping = server.keeping(id).await?;
+    let keeping = server.keeping(id).await?;
     fold::catch_up(server, id)?;
     let mut pane = server.pane(id)?;
     let has_orphan = pane.agent.iter().flat_map(|agent| &agent.process).any(process::is_alive);
@@ -46,20 +46,20 @@ async fn start(
     if force {
         pane.apply(waived.clone());
     }
-    let plan =
-        launcher::prepare(&pane, &wish, &environment).map_err(|hold| refused(id, &hold.reason))?;
+    let plan = launcher::prepare(&pane, &wish, &environment).map_err(|hold| refused(id, &hold))?;
 
     supervise::stop_keepers(server, &[id]).await?;
     if force {
         fold::record(server, id, &waived)?;
     }
     fold::record(server, id, &Record::Restoring)?;
-    let started =
-        supervise::start_keeper(server, id, Start::Launcher(Order::Follow(wish)), environment)
-            .await?;
-    started
-        .failed_launch()
-        .map_or_else(|| Ok(explain(&pane, plan)), |reason| Err(refused(id, reason)))
+    supervise::start_keeper(server, id, Start::Launcher(Order::Follow(wish)), environment).await?;
+    drop(keeping);
+    supervise::come_up(server, id).await;
+    match server.pane(id)?.phase {
+        Phase::Held(hold) if hold.kind != HoldKind::Quit => Err(refused(id, &hold)),
+        _ => Ok(explain(&pane, plan)),
+    }
 }
 
 /// Shows the command even where something stands in its way, and says what.
@@ -75,7 +75,7 @@ fn dry_run(
         it.has_past || AgentHome::of(kind, &pane.launch).has_transcript(it)
     };
     let plan = plan::plan(&unhindered, wish, environment, has_transcript);
-    let mut explained = explain(pane, plan.map_err(|hold| refused(pane.id, &hold.reason))?);
+    let mut explained = explain(pane, plan.map_err(|hold| refused(pane.id, &hold))?);
     explained
         .warnings
         .extend(launcher::prepare(pane, wish, environment).err().map(|Hold { reason, .. }| reason));
@@ -112,7 +112,12 @@ fn explain(pane: &Pane, Plan { command, conversation, .. }: Plan) -> ResumePlan 
     }
 }
 
-fn refused(id: PaneId, reason: &str) -> Error {
-    let hint = "put that right and try again; --fresh starts a new conversation, --force goes without a credential";
-    Error::new(Code::LaunchFailed, format!("cannot resume {id}: {reason}"), hint)
+fn refused(id: PaneId, hold: &Hold) -> Error {
+    let hint = match hold.kind {
+        HoldKind::Unsure => "--force goes on without it",
+        _ => {
+            "put that right and try again; if the conversation itself is lost, --fresh starts a new one"
+        }
+    };
+    Error::new(Code::LaunchFailed, format!("cannot resume {id}: {}", hold.reason), hint)
 }

@@ -219,7 +219,7 @@ pub(crate) async fn await_answer(
     let answered = async {
         // A paused keeper answers the first greeting when it wakes. A missing socket has no event.
         let mut pause = GREETING;
-        while Link::greet(&server, id).await.is_err() {
+        while Link::greet(&server, id, &keeper).await.is_err() {
             sleep(pause).await;
             pause = (2 * pause).min(30 * GREETING);
         }

@@ -9,4 +9,4 @@ pub(crate) use keepers::{
 };
 pub(crate) use login::LoginEnvironment;
 pub use login::environment_report;
-pub(crate) use restore::{environment_for, take_over};
+pub(crate) use restore::{come_up, environment_for, take_over};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::plan::Wish;
-use rekindle_model::{Lifecycle, Pane, PaneId, Phase, ProcessId, Record};
+use rekindle_model::{Pane, PaneId, Phase, ProcessId, Record};
 use rekindle_pane::launcher::Order;
 use rekindle_pane::os::process::{self, Signal};
 use rekindle_protocol::Error;
@@ -89,15 +89,14 @@ pub(super) fn restore(
             .await?;
         drop(keeping);
 
-        let is_starting = |pane: &Pane| {
-            pane.launch.agent().is_some()
-                && pane.is_running()
-                && pane.status.lifecycle() == Lifecycle::Unknown
-        };
-        _ = timeout(LONGEST_START, server.until(id, |pane| (!is_starting(pane)).then_some(())))
-            .await;
+        come_up(&server, id).await;
         Ok(())
     })
+}
+
+/// Waits, but not for long, until the pane's agent has said something or has failed.
+pub(crate) async fn come_up(server: &Shared, id: PaneId) {
+    _ = timeout(LONGEST_START, server.until(id, |pane| (!pane.is_coming_up()).then_some(()))).await;
 }
 
 /// A program can outlive its keeper. Starting it again would run its conversation twice.

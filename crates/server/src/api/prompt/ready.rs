@@ -1,0 +1,73 @@
+//! Waiting until an agent can take a prompt.
+
+use std::time::Duration;
+
+use rekindle_model::{Lifecycle, Pane, PaneId, Phase};
+use rekindle_terminal::Switches;
+use tokio::time::{sleep, timeout};
+
+use super::{Answer, REACTION, has_turns};
+use crate::link::{Link, blocked, not_running};
+use crate::server::Shared;
+
+/// An agent reports `idle` a moment before it takes up the prompt that it was launched with.
+const LAUNCH_PROMPT: Duration = Duration::from_secs(3);
+/// With no status to go by, an agent is ready once its screen has been still for this long,
+const STILL: Duration = Duration::from_secs(1);
+/// or for this long if it has not even asked for pastes.
+const STILL_AND_SILENT: Duration = Duration::from_secs(5);
+
+/// `None` while the pane is starting or working.
+fn readiness(pane: &Pane) -> Option<Answer<Pane>> {
+    // An agent whose first hook fires at launch is not up until it has said something.
+    let is_silent = pane.status.lifecycle() == Lifecycle::Unknown
+        && pane
+            .agent
+            .as_ref()
+            .is_some_and(|agent| agent.armed && agent.kind.adapter().announces_itself);
+    match pane.phase {
+        Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => Some(Err(not_running(pane))),
+        _ if !pane.is_running() || is_silent || pane.status.lifecycle() == Lifecycle::Working => {
+            None
+        }
+        _ => Some(Ok(pane.clone())),
+    }
+}
+
+/// Returns a link that watches the screen.
+pub(super) async fn until_ready(server: &Shared, id: PaneId) -> Answer<Link> {
+    loop {
+        let pane = server.until(id, readiness).await??;
+        let moved_on =
+            server.until(id, |now| (now.status != pane.status || !now.is_running()).then_some(()));
+        if let Some(decision) = &pane.status.decision {
+            // The caller may have answered it a moment ago.
+            timeout(REACTION, moved_on).await.map_err(|_| blocked(id, &decision.prompt))??;
+            continue;
+        }
+        let mut link = Link::require(server, id).await?;
+        link.watch().await?;
+        tokio::select! {
+            biased;
+            _ = moved_on => {}
+            result = until_listening(&pane, &mut link) => return result.map(|()| link),
+        }
+    }
+}
+
+/// For an agent that is not known to be busy, which is not always the same as ready.
+async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
+    let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
+    if pane.status.prompt_is_due {
+        sleep(LAUNCH_PROMPT).await;
+    }
+    if !has_turns(pane) || has_taken_turn || pane.status.has_reports() {
+        return Ok(());
+    }
+    loop {
+        let takes_pastes = link.screen.modes.switches.contains(Switches::BRACKETED_PASTE);
+        let still = if takes_pastes { STILL } else { STILL_AND_SILENT };
+        let Ok(frame) = timeout(still, link.next_frame()).await else { return Ok(()) };
+        frame?;
+    }
+}

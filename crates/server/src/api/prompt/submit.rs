@@ -1,0 +1,172 @@
+//! Typing a prompt, and seeing that the agent took it.
+
+use std::time::Duration;
+
+use rekindle_agents::composer;
+use rekindle_agents::screen::{self, Focus};
+use rekindle_model::{Pane, PaneId, text};
+use rekindle_protocol::methods::Submitted;
+use rekindle_protocol::stream::Typing;
+use rekindle_protocol::{Code, Error};
+use tokio::time::{Instant, timeout};
+
+use super::{Answer, REACTION, has_turns};
+use crate::fold;
+use crate::link::{Link, blocked, not_running};
+use crate::server::Shared;
+
+/// More than an input box shows before it folds a paste away.
+pub(super) const LONGEST_REMEMBERED: usize = 4096;
+/// How long a paste may take to show, and the pause that says it has.
+const PASTE_SHOWS: Duration = Duration::from_millis(500);
+const PASTE_SETTLES: Duration = Duration::from_millis(50);
+/// After each Enter, how many seconds to wait for the turn to begin. An agent may ignore an Enter
+/// that comes soon after a paste.
+const ENTER_WAITS: [u64; 4] = [2, 2, 3, 5];
+
+pub(super) struct Submission {
+    pub(super) server: Shared,
+    pub(super) id: PaneId,
+    /// Already watching.
+    pub(super) link: Link,
+}
+
+impl Submission {
+    /// Refuses to type into a menu or after a draft. Our own last prompt is no draft: the agent
+    /// put it back when it was interrupted.
+    pub(super) async fn make_room(&mut self, last_prompt: &str) -> Answer<()> {
+        if !has_turns(&self.server.pane(self.id)?) {
+            return Ok(());
+        }
+        let letters = |text: &str| text.split_whitespace().collect::<String>();
+        if matches!(self.focus().await?, Focus::Draft(draft) if letters(&draft) == letters(last_prompt))
+        {
+            let erase =
+                last_prompt.lines().flat_map(|_| ["C-e", "C-u", "Backspace"]).map(str::to_owned);
+            self.link.type_in(Typing::Keys(erase.collect()), true).await?;
+        }
+        let id = self.id;
+        match self.await_room().await? {
+            Focus::EmptyBox | Focus::Unknown => Ok(()),
+            Focus::Menu(footer) => Err(blocked(id, &format!("a menu is open ({footer})"))),
+            Focus::Draft(draft) => {
+                let message = format!(
+                    "nothing was typed, because the input box holds {:?}",
+                    text::one_line(&draft)
+                );
+                let hint = format!(
+                    "submit that with `rekindle keys {id} Enter`, or erase it with `rekindle keys {id} C-e C-u`"
+                );
+                Err(Error::new(Code::NotSubmitted, message, hint))
+            }
+        }
+    }
+
+    pub(super) async fn submit(
+        mut self,
+        text: String,
+        deadline: Option<Instant>,
+    ) -> Answer<Submitted> {
+        let (id, pane) = (self.id, self.server.pane(self.id)?);
+        let (turn, is_command) = (pane.status.turns + 1, composer::is_command(&text));
+        let submitted = |turn| Ok(Submitted { pane: id, turn, is_command });
+        self.paste(text).await?;
+        self.press_enter().await?;
+        if !has_turns(&pane) {
+            return submitted(None);
+        }
+
+        for (attempt, wait) in (1..).zip(ENTER_WAITS.map(Duration::from_secs)) {
+            if self.begins(turn, if is_command { REACTION } else { wait }).await? {
+                return submitted(Some(turn));
+            }
+            let is_late = deadline.is_some_and(|deadline| deadline <= Instant::now());
+            // A command may have ended the agent, and the terminal with it.
+            match self.focus().await.unwrap_or(Focus::Unknown) {
+                Focus::Draft(_) if is_command => {
+                    return Err(left_in_box(id, "the agent did not take the command"));
+                }
+                _ if is_command => return submitted(None),
+                _ if is_late => return Err(Error { code: Code::Timeout, ..self.no_turn().await }),
+                Focus::Draft(_) | Focus::Unknown if attempt < ENTER_WAITS.len() => {
+                    self.press_enter().await?
+                }
+                _ => {}
+            }
+        }
+        Err(self.no_turn().await)
+    }
+
+    async fn paste(&mut self, text: String) -> Answer<()> {
+        self.link.type_in(Typing::Paste(text), true).await?;
+        let shown = async {
+            let mut more = self.link.next_frame().await.is_ok();
+            while more {
+                more = matches!(timeout(PASTE_SETTLES, self.link.next_frame()).await, Ok(Ok(())));
+            }
+        };
+        _ = timeout(PASTE_SHOWS, shown).await;
+        Ok(())
+    }
+
+    /// The keeper knows of the dialogs that the terminal reports, and we of those that hooks do.
+    async fn press_enter(&mut self) -> Answer<()> {
+        let pane = self.pane_now()?;
+        let pressed = match &pane.status.decision {
+            Some(decision) => Err(blocked(self.id, &decision.prompt)),
+            None if !pane.is_running() => Err(not_running(&pane)),
+            None => self.link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true).await,
+        };
+        pressed.map_err(|error| left_in_box(self.id, &error.message))
+    }
+
+    async fn begins(&self, turn: u64, patience: Duration) -> Answer<bool> {
+        let reacted = |pane: &Pane| (pane.status.turns >= turn || !pane.is_running()).then_some(());
+        _ = timeout(patience, self.server.until(self.id, reacted)).await;
+        Ok(self.pane_now()?.status.turns >= turn)
+    }
+
+    async fn no_turn(&mut self) -> Error {
+        let error = left_in_box(self.id, "the agent began no turn");
+        match self.focus().await {
+            Ok(Focus::EmptyBox | Focus::Menu(_)) => {
+                let hint = format!("see what became of it with `rekindle read {}`", self.id);
+                Error::new(
+                    error.code,
+                    "the prompt has left the input box, but the agent began no turn",
+                    hint,
+                )
+            }
+            _ => error,
+        }
+    }
+
+    /// The caller may have closed a menu or erased a draft a moment ago.
+    async fn await_room(&mut self) -> Answer<Focus> {
+        let deadline = Instant::now() + REACTION;
+        loop {
+            let focus = self.focus().await?;
+            let is_free = matches!(focus, Focus::EmptyBox | Focus::Unknown);
+            if is_free || Instant::now() >= deadline {
+                return Ok(focus);
+            }
+            tokio::time::timeout_at(deadline, self.link.next_frame()).await.unwrap_or(Ok(()))?;
+        }
+    }
+
+    async fn focus(&mut self) -> Answer<Focus> {
+        Ok(screen::focus(&self.link.capture().await?.screen))
+    }
+
+    fn pane_now(&self) -> Answer<Pane> {
+        fold::catch_up(&self.server, self.id)?;
+        self.server.pane(self.id)
+    }
+}
+
+fn left_in_box(id: PaneId, cause: &str) -> Error {
+    let hint = format!(
+        "do not send it again: look with `rekindle read {id}`, and submit with `rekindle keys {id} Enter`"
+    );
+    Error::new(Code::NotSubmitted, format!("the prompt is still in the input box: {cause}"), hint)
+}
