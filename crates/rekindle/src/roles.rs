@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use rekindle_model::text::from_os;
 use rekindle_pane::launcher::{self, Order};
 use rekindle_pane::{hook, keeper};
-use rekindle_protocol::Paths;
+use rekindle_protocol::{Code, Paths};
 
 /// `None` if the command line is for the client.
 pub(crate) fn run_internal() -> Option<ExitCode> {
@@ -43,7 +43,10 @@ fn serve() -> ExitCode {
     let served = Paths::from_env()
         .and_then(|paths| rekindle_server::run(paths, || _ = writeln!(io::stdout())));
     let Err(error) = served else { return ExitCode::SUCCESS };
-    _ = writeln!(io::stderr(), "{error}");
+    // The starter tries again while a killed server lets go of its lock, which is not worth a log line.
+    if error.code != Code::AlreadyRunning {
+        _ = writeln!(io::stderr(), "{error}");
+    }
     _ = writeln!(io::stdout(), "{}", serde_json::json!(error));
     ExitCode::FAILURE
 }

@@ -12,10 +12,11 @@ use crate::server::Shared;
 
 /// An agent reports `idle` a moment before it takes up the prompt that it was launched with.
 const LAUNCH_PROMPT: Duration = Duration::from_secs(3);
-/// With no status to go by, an agent is ready once its screen has been still for this long,
+/// An agent that reports no status is ready once its screen has been still for this long,
 const STILL: Duration = Duration::from_secs(1);
-/// or for this long if it has not even asked for pastes.
-const STILL_AND_SILENT: Duration = Duration::from_secs(5);
+/// or for this long if no hook vouches for it either. Codex draws an input box before it has
+/// decided whether to ask about trust.
+const STILL_AND_SILENT: Duration = Duration::from_secs(6);
 
 /// `None` while the pane is starting or working.
 fn readiness(pane: &Pane) -> Option<Answer<Pane>> {
@@ -66,7 +67,8 @@ async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
     }
     loop {
         let takes_pastes = link.screen.modes.switches.contains(Switches::BRACKETED_PASTE);
-        let still = if takes_pastes { STILL } else { STILL_AND_SILENT };
+        let is_vouched_for = takes_pastes && pane.status.lifecycle() != Lifecycle::Unknown;
+        let still = if is_vouched_for { STILL } else { STILL_AND_SILENT };
         let Ok(frame) = timeout(still, link.next_frame()).await else { return Ok(()) };
         frame?;
     }
