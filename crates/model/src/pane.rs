@@ -140,6 +140,11 @@ impl Pane {
         self.name.clone().unwrap_or_else(|| format!("{} ({})", self.launch.program_name(), self.id))
     }
 
+    /// A quick agent speaks before its launch is recorded, and must not be seen idle with no pid.
+    pub fn lifecycle(&self) -> Lifecycle {
+        if self.is_starting() { Lifecycle::Unknown } else { self.status.lifecycle() }
+    }
+
     pub fn attention(&self) -> Attention {
         self.unseen.max(
             self.status.decision.as_ref().map_or(Attention::None, |decision| decision.attention),

@@ -373,6 +373,15 @@ fn a_request_that_a_reboot_cut_off_stays_unread() {
 }
 
 #[test]
+fn an_agent_that_reports_before_its_launch_is_recorded_shows_and_is_checked_after() {
+    let mut story = Story::new(Kind::Codex);
+    story.apply(Record::Restoring).launching(Some(A)).play("idle").effects.clear();
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Unknown);
+    assert_eq!(story.launched().pane.lifecycle(), Lifecycle::Idle);
+    assert!(story.effects.contains(&Effect::Inspect));
+}
+
+#[test]
 fn an_invalid_id_is_no_identity() {
     assert_eq!(Story::new(Kind::Claude).start("--dangerous", "startup").identity(), None);
 }

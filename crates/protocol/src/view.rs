@@ -86,7 +86,7 @@ impl PaneView {
             keeper_pid: pane.keeper.as_ref().map(|keeper| keeper.pid),
             process,
             exit,
-            lifecycle: pane.status.lifecycle(),
+            lifecycle: pane.lifecycle(),
             attention: pane.attention(),
             message: unreachable.map(str::to_owned).or_else(|| pane.message()),
             agent: pane.agent.as_ref().map(AgentView::of),

@@ -74,9 +74,8 @@ impl Session {
     pub(crate) fn reach(&self) -> Option<Client> {
         let mut pauses = socket::retry_pauses();
         loop {
-            match Client::connect(&self.paths) {
-                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-                connected => return connected.ok(),
+            if let Ok(client) = Client::connect(&self.paths) {
+                return Some(client);
             }
             let server = serde_json::from_slice(&fs::read(self.paths.server_lock()).ok()?).ok();
             process::nudge(&server.filter(process::is_alive)?, LISTEN_AGAIN);

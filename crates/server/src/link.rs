@@ -78,13 +78,16 @@ impl Link {
         keeper: &ProcessId,
     ) -> io::Result<Self> {
         let path = server.paths.keeper_socket(pane);
-        for pause in
-            socket::retry_pauses().take_while(|_| !path.exists() && process::is_alive(keeper))
-        {
-            process::nudge(keeper, LISTEN_AGAIN);
-            tokio::time::sleep(pause).await;
-        }
-        let stream = UnixStream::from_std(socket::connect_now(&path)?)?;
+        let mut pauses = socket::retry_pauses().take_while(|_| process::is_alive(keeper));
+        let stream = loop {
+            match socket::connect_now(&path) {
+                Ok(stream) => break UnixStream::from_std(stream)?,
+                Err(cause) => {
+                    process::nudge(keeper, LISTEN_AGAIN);
+                    tokio::time::sleep(pauses.next().ok_or(cause)?).await;
+                }
+            }
+        };
         let mut link =
             Self { pane, stream, decoder: Decoder::default(), screen: Screen::default() };
         link.write(Control::Hello { version: KEEPER_VERSION }).await?;
@@ -135,6 +138,11 @@ impl Link {
     pub(crate) async fn next_frame(&mut self) -> Result<(), Error> {
         while !matches!(self.read().await.map_err(|cause| self.lost(&cause))?, Packet::Frame(_)) {}
         Ok(())
+    }
+
+    /// Waits until the screen has not changed for `pause`, or is gone.
+    pub(crate) async fn until_still(&mut self, pause: Duration) {
+        while let Ok(Ok(())) = timeout(pause, self.next_frame()).await {}
     }
 
     /// Gives a client's connection to the keeper. From then on nothing passes through the server.

@@ -91,17 +91,18 @@ impl MockModel {
         std::os::unix::fs::symlink(agent, instance.path(name)).unwrap();
     }
 
-    /// The body of the last request that holds `text` and offers tools, as a turn's request does.
+    /// Waits for a request that holds `text` and offers tools, as a turn's does; returns its body.
     pub fn request_with(&self, text: &str) -> Value {
-        let log = std::fs::read_to_string(&self.requests).unwrap();
+        crate::eventually("the model is asked", || self.last_request_with(text))
+    }
+
+    fn last_request_with(&self, text: &str) -> Option<Value> {
+        let log = std::fs::read_to_string(&self.requests).ok()?;
         let bodies = log
             .lines()
             .filter(|line| line.contains(text))
             .filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        bodies
-            .map(|mut request| request["body"].take())
-            .rfind(|body| body["tools"][0].is_object())
-            .unwrap()
+        bodies.map(|mut request| request["body"].take()).rfind(|body| body["tools"][0].is_object())
     }
 }
 

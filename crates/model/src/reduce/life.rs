@@ -37,11 +37,13 @@ impl Pane {
         }
     }
 
-    pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) {
+    pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) -> Vec<Effect> {
         if let Some(agent) = &mut self.agent {
             agent.launched(process, resume, &self.launch);
         }
         self.go_live();
+        // If it has reported already, there was then no process to ask.
+        self.status.has_reports().then_some(Effect::Inspect).into_iter().collect()
     }
 
     /// A request that ends with its program was never answered, so its notification stays unread.

@@ -93,7 +93,7 @@ impl Pane {
             Record::Launching { agent, conversation, armed, prompted } => {
                 self.launching(agent, conversation, armed, prompted)
             }
-            Record::Launched { process, resume } => self.launched(process, resume),
+            Record::Launched { process, resume } => return self.launched(process, resume),
             Record::AgentExited { exit, quit } => self.agent_exited(exit, quit),
             Record::TranscriptMissing { conversation } => self.transcript_missing(&conversation),
             Record::AlsoRunning { pane } => self.warn(format!(

@@ -183,6 +183,7 @@ fn prompts_go_only_into_an_empty_box(command: &str) {
     // An early Esc puts the prompt back in Claude's box.
     let gate = Gate::new(instance.path("gate"));
     instance.run(&format!("prompt a '@gate {}'", gate.path().display()));
+    model.request_with("@gate");
     instance.run("keys a Esc");
     instance.run("wait a --until idle");
     instance.run("prompt a '@say by itself' --wait");

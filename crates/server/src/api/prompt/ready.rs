@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rekindle_model::{Lifecycle, Pane, PaneId, Phase};
+use rekindle_model::{Lifecycle, Outcome, Pane, PaneId, Phase};
 use rekindle_terminal::Switches;
 use tokio::time::{sleep, timeout};
 
@@ -61,6 +61,10 @@ async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
     let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
     if pane.status.prompt_is_due {
         sleep(LAUNCH_PROMPT).await;
+    }
+    // Claude Code puts an interrupted prompt back in its box a moment after it reports `idle`.
+    if matches!(pane.status.last_ended, Some((_, Outcome::Interrupted))) {
+        _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
     }
     if !has_turns(pane) || has_taken_turn || pane.status.has_reports() {
         return Ok(());

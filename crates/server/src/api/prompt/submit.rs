@@ -100,9 +100,8 @@ impl Submission {
     async fn paste(&mut self, text: String) -> Answer<()> {
         self.link.type_in(Typing::Paste(text), true).await?;
         let shown = async {
-            let mut more = self.link.next_frame().await.is_ok();
-            while more {
-                more = matches!(timeout(PASTE_SETTLES, self.link.next_frame()).await, Ok(Ok(())));
+            if self.link.next_frame().await.is_ok() {
+                self.link.until_still(PASTE_SETTLES).await;
             }
         };
         _ = timeout(PASTE_SHOWS, shown).await;
