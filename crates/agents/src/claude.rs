@@ -98,7 +98,7 @@ pub(crate) static ADAPTER: Adapter = Adapter {
     arm,
 };
 
-/// Otherwise these are the keys of whatever the agent works on, not its own.
+/// Only on Bedrock are the AWS keys the agent's own, and not those of what it works on.
 fn credentials(_: &Invocation<'_>, environment: &Environment, _: &str) -> Vec<String> {
     let names =
         ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"].map(str::to_owned);
@@ -117,7 +117,10 @@ fn meaning(event: &str, payload: &HookPayload) -> Meaning {
 /// A plugin, because a second `--settings` would replace the user's, and because an event that
 /// this version does not know is skipped in a plugin but stops the launch in settings.
 fn arm(invocation: &Invocation<'_>, setup: &HookSetup<'_>) -> Arming {
-    let hook = |event| json!([{ "hooks": [{ "type": "command", "command": setup.command("claude", event) }] }]);
+    let hook = |event| {
+        let command = setup.command("claude", event);
+        json!([{ "hooks": [{ "type": "command", "command": command }] }])
+    };
     let hooks: serde_json::Map<_, _> =
         EVENTS.iter().map(|&event| (event.to_owned(), hook(event))).collect();
     let injected = vec!["--plugin-dir".to_owned(), format!("{}/{PLUGIN}", setup.directory)];

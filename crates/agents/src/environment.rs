@@ -9,15 +9,18 @@ use crate::{Kind, secret};
 pub type Environment = BTreeMap<String, String>;
 
 /// Where programs, homes and the network are found, for any agent.
-const COMMON: &str = "PATH HOME XDG_CONFIG_HOME HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy \
-    all_proxy no_proxy NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR";
+const COMMON: &str = "
+    PATH HOME XDG_CONFIG_HOME HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy
+    https_proxy all_proxy no_proxy NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR";
 
 /// Left for their children by agents that have no adapter.
 const OTHER_MARKERS: &str = "AI_AGENT CURSOR_AGENT GEMINI_CLI OPENCODE";
 
 /// These describe the caller's terminal, which is not the pane's.
-const OUTER_TERMINAL: &str = "ALACRITTY_* COLUMNS GHOSTTY_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* LINES STY TERMCAP \
-    TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ* REKINDLE_PANE*";
+const OUTER_TERMINAL: &str = "
+    ALACRITTY_* COLUMNS GHOSTTY_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* LINES STY TERMCAP
+    TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ*
+    REKINDLE_PANE*";
 
 fn is_listed(name: &str, patterns: &str) -> bool {
     let matches = |pattern: &str| {

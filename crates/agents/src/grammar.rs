@@ -85,7 +85,8 @@ impl Item {
     }
 
     pub(crate) fn is_flag(&self, spelling: &str) -> bool {
-        matches!(self.part, Part::Flag { spellings, .. } if spellings.split('|').any(|known| known == spelling))
+        let Part::Flag { spellings, .. } = self.part else { return false };
+        spellings.split('|').any(|known| known == spelling)
     }
 
     /// A flag's first value, however it was written.

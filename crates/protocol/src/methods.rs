@@ -120,7 +120,11 @@ method! { "pane.keys", SendKeys { pub pane: String, pub keys: Vec<String> } -> (
 
 method! {
     /// Waits until the agent is ready, and replies once it has taken the text.
-    "pane.prompt", Prompt { pub pane: String, pub text: String, pub timeout_ms: Option<u64> } -> Submitted
+    "pane.prompt", Prompt {
+        pub pane: String,
+        pub text: String,
+        pub timeout_ms: Option<u64>,
+    } -> Submitted
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -134,7 +138,11 @@ pub struct Submitted {
 
 method! {
     /// Replies when the turn has ended, or waits on a decision.
-    "pane.wait_turn", WaitTurn { pub pane: String, pub turn: u64, pub timeout_ms: Option<u64> } -> TurnEnd
+    "pane.wait_turn", WaitTurn {
+        pub pane: String,
+        pub turn: u64,
+        pub timeout_ms: Option<u64>,
+    } -> TurnEnd
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -154,7 +162,11 @@ pub enum TurnOutcome {
 
 method! {
     /// Replies when the pane is in one of the states.
-    "pane.wait", WaitUntil { pub pane: String, pub until: Vec<PaneState>, pub timeout_ms: Option<u64> } -> PaneView
+    "pane.wait", WaitUntil {
+        pub pane: String,
+        pub until: Vec<PaneState>,
+        pub timeout_ms: Option<u64>,
+    } -> PaneView
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -178,7 +190,11 @@ impl PaneState {
 
 method! {
     /// Replies with the first match on the screen, now or later.
-    "pane.wait_match", WaitMatch { pub pane: String, pub pattern: String, pub timeout_ms: Option<u64> } -> PaneText
+    "pane.wait_match", WaitMatch {
+        pub pane: String,
+        pub pattern: String,
+        pub timeout_ms: Option<u64>,
+    } -> PaneText
 }
 
 method! {
@@ -219,7 +235,11 @@ pub struct Omission {
 }
 
 method! {
-    "pane.report_session", ReportSession { pub pane: String, pub agent: String, pub conversation: String } -> PaneView
+    "pane.report_session", ReportSession {
+        pub pane: String,
+        pub agent: String,
+        pub conversation: String,
+    } -> PaneView
 }
 
 method! {

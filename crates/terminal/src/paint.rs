@@ -4,6 +4,11 @@ use std::fmt::Write;
 
 use crate::{Attributes, Color, Frame, Line, Modes, Screen, Shape, Size, Span, Style, Switches};
 
+/// A line's text alone.
+pub fn plain(line: &Line) -> String {
+    line.text().trim_end().to_owned()
+}
+
 /// A line with its colours and links. It leaves the terminal's pen as it found it: plain.
 pub fn ansi(line: &Line) -> String {
     let mut out = String::new();

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::sync::{Arc, Mutex};
 
-use rekindle_terminal::{Screen, Size, Terminal};
+use rekindle_terminal::{Screen, Size, Terminal, paint};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
 
@@ -64,7 +64,7 @@ impl Outer {
 
     /// The screen as `rekindle read` would print it.
     pub fn text(&self) -> String {
-        self.screen().used_lines().iter().flat_map(|line| [line.text().trim_end(), "\n"]).collect()
+        self.screen().used_lines().iter().map(|line| paint::plain(line) + "\n").collect()
     }
 
     #[track_caller]

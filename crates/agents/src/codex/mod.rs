@@ -33,8 +33,9 @@ const SUBCOMMANDS: &[(Role, &str)] = &[
     (Role::Fork, "fork"),
     (
         Role::NoSession,
-        "agents app-server archive completion debug delete doctor e exec exec-server features help login
-         logout mcp migrate-nfs-db migrate-rollouts plugin queue remote-control review sandbox unarchive update",
+        "agents app-server archive completion debug delete doctor e exec exec-server features
+         help login logout mcp migrate-nfs-db migrate-rollouts plugin queue remote-control review
+         sandbox unarchive update",
     ),
 ];
 

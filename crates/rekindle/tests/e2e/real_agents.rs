@@ -244,7 +244,7 @@ fn a_conversation_is_known_by_its_process_and_is_not_opened_twice() {
     in_private_network(|| {
         let (instance, _model) = with_agents();
         for (name, command, latest, by_id) in [
-            ("x", "codex", "codex resume --last", "codex resume"),
+            ("x", "codex", "codex resume --last", "codex --no-daemon resume"),
             ("c", CLAUDE, "claude --safe-mode --permission-mode manual -c", "claude --resume"),
         ] {
             let id = chat(&instance, name, command);

@@ -6,7 +6,7 @@ use rekindle_protocol::stream::Typing;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::input::Key;
-use rekindle_terminal::{Line, Snapshot, paint, rewrap};
+use rekindle_terminal::{Snapshot, paint, rewrap};
 
 use super::{Answer, Then};
 use crate::link::Link;
@@ -29,9 +29,12 @@ pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {
     blocking(move || {
         let history = if params.history { limit.into() } else { 0 };
         let width = params.width.unwrap_or(snapshot.screen.size.cols);
-        let lines = scrolled.lines_to_screen(snapshot.screen_start().saturating_sub(history), snapshot);
-        let row = |line: &Line| if params.ansi { paint::ansi(line) } else { line.text().trim_end().to_owned() } + "\n";
-        PaneText { text: rewrap(lines, width.into()).iter().map(row).collect() }
+        let lines =
+            scrolled.lines_to_screen(snapshot.screen_start().saturating_sub(history), snapshot);
+        let render = if params.ansi { paint::ansi } else { paint::plain };
+        PaneText {
+            text: rewrap(lines, width.into()).iter().map(|line| render(line) + "\n").collect(),
+        }
     })
     .await
 }

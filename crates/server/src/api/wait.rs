@@ -9,7 +9,7 @@ use rekindle_protocol::methods::{
 };
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error};
-use rekindle_terminal::{Line, Snapshot, rewrap};
+use rekindle_terminal::{Line, Snapshot, paint, rewrap};
 use tokio::time::{Instant, timeout_at};
 
 use super::{Answer, inbox, terminal, within};
@@ -160,6 +160,6 @@ impl Search<'_> {
 /// Wrapped lines are joined, so that a match does not depend on the pane's width.
 fn find(pattern: &Regex, lines: Vec<Line>) -> Option<String> {
     let text: String =
-        rewrap(lines, usize::MAX).iter().flat_map(|line| [line.text().trim_end(), "\n"]).collect();
+        rewrap(lines, usize::MAX).iter().map(|line| paint::plain(line) + "\n").collect();
     pattern.find(&text).map(|found| found.as_str().to_owned())
 }

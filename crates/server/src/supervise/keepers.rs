@@ -57,7 +57,8 @@ pub(crate) async fn start_keeper(
             let pane = server.pane(id)?;
             // A keeper that got as far as the journal is watched, and replaced.
             if pane.is_starting() && pane.keeper.is_none() {
-                fold::record(server, id, &Record::Held { hold: Hold::failed(format!("its keeper did not start: {cause}")) })?;
+                let hold = Hold::failed(format!("its keeper did not start: {cause}"));
+                fold::record(server, id, &Record::Held { hold })?;
             }
         }
     }
