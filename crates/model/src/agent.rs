@@ -188,7 +188,7 @@ impl Agent {
         payload: &HookPayload,
         launch: &Launch,
     ) -> Placed {
-        if self.run.strayed_to.is_some() || meaning == Meaning::Nothing {
+        if self.run.strayed_to.is_some() {
             return Placed::Elsewhere;
         }
         let adapter = self.kind.adapter();

@@ -185,10 +185,15 @@ impl Pane {
             && self.status.lifecycle() == Lifecycle::Unknown
     }
 
+    /// The last agent that was launched and has not been seen to end. It may have died since.
+    pub fn agent_process(&self) -> Option<&ProcessId> {
+        self.agent.as_ref()?.process.as_ref()
+    }
+
     /// Whether the program itself runs, and not just the launcher that outlasts it.
     pub fn is_running(&self) -> bool {
-        let agent_runs = self.agent.as_ref().is_some_and(|agent| agent.process.is_some());
-        self.phase == Phase::Live && (agent_runs || self.launch.agent().is_none())
+        self.phase == Phase::Live
+            && (self.agent_process().is_some() || self.launch.agent().is_none())
     }
 
     /// Whether a server that starts and finds no keeper should bring the pane back.

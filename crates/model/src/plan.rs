@@ -3,12 +3,10 @@
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::{self, Command};
 use rekindle_agents::{Kind, secret};
-use serde::{Deserialize, Serialize};
 
 use crate::{Agent, Conversation, Hold, HoldKind, Origin, Pane, Program, ending};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wish {
     /// Nobody asked: run only what is certain.
     Restore,

@@ -60,7 +60,7 @@ impl Link {
         loop {
             drop(server.keeping(id).await?);
             if server.state().slot(id)?.unreachable.is_none() {
-                server.until(id, |pane| (!pane.is_starting()).then_some(())).await?;
+                server.until_started(id).await?;
             }
             let pane = server.pane(id)?;
             match Self::open(server, id).await? {

@@ -83,6 +83,11 @@ impl Server {
         }
     }
 
+    /// Waits until the pane runs, or it is clear that it will not.
+    pub(crate) async fn until_started(&self, id: PaneId) -> Result<(), Error> {
+        self.until(id, |pane| (!pane.is_starting()).then_some(())).await
+    }
+
     /// The right to start or stop the pane's keeper.
     pub(crate) async fn keeping(&self, id: PaneId) -> Result<OwnedMutexGuard<()>, Error> {
         let lock = self.state().slot(id)?.keeping.clone();

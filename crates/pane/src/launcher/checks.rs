@@ -51,15 +51,14 @@ pub(super) fn is_free(
     kind: Kind,
     conversation: Option<&str>,
 ) -> Result<(), Hold> {
-    let last = pane.agent.as_ref().and_then(|agent| agent.process.as_ref());
-    if let Some(last) = last.filter(|last| process::is_alive(last)) {
+    if let Some(last) = pane.agent_process().filter(|last| process::is_alive(last)) {
         return Err(Hold::failed(format!(
             "the pane's last agent is still running, as process {}",
             last.pid
         )));
     }
     let Some(id) = conversation else { return Ok(()) };
-    if let Some(other) = Claim::new(state, kind, id).running_in() {
+    if let Some(other) = Claim::new(state, kind, id).running_outside(pane.id) {
         return Err(Hold::failed(format!("conversation {id} is running in pane {other}")));
     }
     // Only the agent's files tell of a process that we do not know, and they raise no event.

@@ -37,9 +37,9 @@ impl<'a> Claim<'a> {
         self.open()?.write_all_at(format!("{:<12}", pane.to_string()).as_bytes(), 0)
     }
 
-    /// The pane whose agent is running in this conversation.
-    pub fn running_in(&self) -> Option<PaneId> {
-        let pane = self.owner()?;
+    /// The pane, other than `asking`, whose agent is running in this conversation.
+    pub fn running_outside(&self, asking: PaneId) -> Option<PaneId> {
+        let pane = self.owner().filter(|&owner| owner != asking)?;
         let agent = self.state.pane(pane).journal().replay().ok()?.agent?;
         let runs_it = agent.conversation_id() == Some(self.conversation)
             && process::is_alive(agent.process.as_ref()?);

@@ -1,3 +1,4 @@
+use rekindle_agents::base_name;
 use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ShowPane};
 use rekindle_protocol::view::{AgentView, PaneView, word};
 
@@ -12,7 +13,7 @@ pub(crate) struct Ls;
 impl Ls {
     pub(crate) fn run(self, session: &Session) -> Done {
         let row = |pane: &PaneView| {
-            let program = pane.argv.first().and_then(|program| program.rsplit('/').next());
+            let program = pane.argv.first().map(|program| base_name(program));
             [
                 Cell::plain(pane.id),
                 Cell::new(pane.name.as_deref().unwrap_or("-"), BOLD),

@@ -101,9 +101,8 @@ pub(super) async fn report_session(server: Shared, params: ReportSession) -> Ans
         let message = format!("{} holds no conversation with {agent}", pane.label());
         return Err(Error::new(Code::Failed, message, "name the pane in which that agent runs"));
     }
-    if let Some(other) = Claim::new(&server.files, agent, &params.conversation)
-        .running_in()
-        .filter(|&it| it != pane.id)
+    if let Some(other) =
+        Claim::new(&server.files, agent, &params.conversation).running_outside(pane.id)
     {
         let message = format!("conversation {} is running in pane {other}", params.conversation);
         return Err(Error::new(

@@ -34,7 +34,7 @@ async fn start(
     let keeping = server.keeping(id).await?;
     fold::catch_up(server, id)?;
     let mut pane = server.pane(id)?;
-    let has_orphan = pane.agent.iter().flat_map(|agent| &agent.process).any(process::is_alive);
+    let has_orphan = pane.agent_process().is_some_and(process::is_alive);
     if pane.is_running() || has_orphan || (pane.is_starting() && pane.keeper.is_some()) {
         let hint =
             format!("`rekindle attach {id}` shows it; a conversation is never started twice");

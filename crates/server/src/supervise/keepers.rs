@@ -51,7 +51,7 @@ pub(crate) async fn start_keeper(
         Err::<(), _>(std::io::Error::other(status.to_string()))
     };
     tokio::select! {
-        started = server.until(id, |pane| (!pane.is_starting()).then_some(())) => started?,
+        started = server.until_started(id) => started?,
         Err(cause) = died => {
             fold::catch_up(server, id)?;
             let pane = server.pane(id)?;

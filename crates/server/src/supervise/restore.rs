@@ -1,6 +1,5 @@
 //! What a starting server does about each pane.
 
-use std::pin::Pin;
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
@@ -68,30 +67,23 @@ fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
     Ok(())
 }
 
-/// Boxed, because a restore starts a keeper whose fault starts a restore.
-pub(super) fn restore(
-    server: Shared,
-    id: PaneId,
-) -> Pin<Box<dyn Future<Output = Result<(), Error>> + Send>> {
-    Box::pin(async move {
-        see_orphans_out(&server, id).await?;
-        let _turn = server.pace.acquire().await;
-        let environment = environment_for(&server, &server.pane(id)?, &Environment::new()).await;
+pub(super) async fn restore(server: Shared, id: PaneId) -> Result<(), Error> {
+    see_orphans_out(&server, id).await?;
+    let _turn = server.pace.acquire().await;
+    let environment = environment_for(&server, &server.pane(id)?, &Environment::new()).await;
 
-        let keeping = server.keeping(id).await?;
-        fold::catch_up(&server, id)?;
-        let pane = server.pane(id)?;
-        if pane.phase != Phase::Restoring || pane.keeper.is_some() || server.is_stopping() {
-            return Ok(());
-        }
-        let wish = if server.config().restore == Restore::Ask { Wish::Ask } else { Wish::Restore };
-        keepers::start_keeper(&server, id, Start::Launcher(Order::Follow(wish)), environment)
-            .await?;
-        drop(keeping);
+    let keeping = server.keeping(id).await?;
+    fold::catch_up(&server, id)?;
+    let pane = server.pane(id)?;
+    if pane.phase != Phase::Restoring || pane.keeper.is_some() || server.is_stopping() {
+        return Ok(());
+    }
+    let wish = if server.config().restore == Restore::Ask { Wish::Ask } else { Wish::Restore };
+    keepers::start_keeper(&server, id, Start::Launcher(Order::Follow(wish)), environment).await?;
+    drop(keeping);
 
-        come_up(&server, id).await;
-        Ok(())
-    })
+    come_up(&server, id).await;
+    Ok(())
 }
 
 /// Waits, but not for long, until the pane's agent has said something or has failed.
@@ -102,7 +94,7 @@ pub(crate) async fn come_up(server: &Shared, id: PaneId) {
 /// A program can outlive its keeper. Starting it again would run its conversation twice.
 async fn see_orphans_out(server: &Shared, id: PaneId) -> Result<(), Error> {
     let pane = server.pane(id)?;
-    let programs = pane.agent.and_then(|agent| agent.process).into_iter().chain(pane.child);
+    let programs = pane.agent_process().cloned().into_iter().chain(pane.child);
     for orphan in programs.filter(process::is_alive) {
         process::signal(&orphan, Signal::HUP);
         if timeout(LONGEST_END, keepers::ended(&orphan)).await.is_err() {
