@@ -1,0 +1,24 @@
+"""Loopback stand-in for the model APIs that the agents speak, one module each.
+
+    python3 -m mock_model [--port N] [--log requests.jsonl]
+
+Prints the port it listens on. The newest user message scripts the reply:
+
+    @say TEXT        answer TEXT (a prompt with no directive gets "mock reply")
+    @think TEXT      a reasoning block, then TEXT
+    @run COMMAND     a shell tool call that asks for approval
+    @tool NAME JSON  a call to any tool; NAME may be NAMESPACE.NAME (Responses)
+    @patch FILE      create FILE with the agent's file editing tool
+    @ask QUESTION    ask the user, with the options Red and Blue
+    @task PROMPT     hand PROMPT, which may hold a directive, to a subagent
+    @code SCRIPT     a Codex code-mode call running SCRIPT (JavaScript)
+    @slow SECONDS    stream one line every half second
+    @gate FIFO       answer with what is written to FIFO, once something is
+    @error STATUS    fail with that HTTP status
+
+A directive runs to the end of its line. A tool result is answered with
+"tool finished", so every scripted turn ends.
+
+`%` may stand for `@`, which agents also take for a file mention: Gemini CLI
+turns `@say` into `@essay.txt` if the project has such a file.
+"""

@@ -1,0 +1,72 @@
+"""What a prompt tells the model to do, whatever the dialect."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Call = tuple[str, Json]
+
+DIRECTIVE = re.compile(r"(?:^|\s)[@%](say|think|run|tool|patch|ask|task|code|slow|gate|error) (.+)")
+TICK_SECONDS = 0.5
+INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
+THOUGHT = "mock reasoning"
+FILE_CONTENT = "hello\n"
+
+
+@dataclass(frozen=True)
+class Step:
+    """What the model should do next."""
+
+    verb: str
+    arg: str
+
+    @classmethod
+    def parse(cls, prompt: str) -> Step:
+        found = DIRECTIVE.search(prompt)
+        return cls(found[1], found[2].strip()) if found else cls("say", "mock reply")
+
+    def chunks(self) -> Iterator[str]:
+        if self.verb == "gate":
+            yield Path(self.arg).read_text()
+            return
+        if self.verb != "slow":
+            yield self.arg
+            return
+        for tick in range(int(float(self.arg) / TICK_SECONDS)):
+            yield f"tick {tick}\n"
+            time.sleep(TICK_SECONDS)
+
+    def call(self, by_verb: dict[str, Call]) -> Call | None:
+        """The tool call that this step stands for, given an agent's call for each verb."""
+        if self.verb != "tool":
+            return by_verb.get(self.verb)
+        name, _, arguments = self.arg.partition(" ")
+        return name, json.loads(arguments or "{}")
+
+
+AFTER_TOOL = Step("say", "tool finished")
+SIDE_REQUEST = Step("say", "mock summary")
+
+
+def questions(text: str, **extra: object) -> Json:
+    """Arguments for an ask-the-user tool. The agents differ only in the `extra` fields."""
+    options = [{"label": label, "description": f"Pick {label}"} for label in ("Red", "Blue")]
+    return {"questions": [{"question": text, "header": "Colour", "options": options, **extra}]}
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex[:16]}"
+
+
+def last_text(content: str | list[Json]) -> str:
+    """The last text block that is not context injected by the agent."""
+    texts = [content] if isinstance(content, str) else [b.get("text", "") for b in content]
+    return next((t for t in reversed(texts) if t and not t.startswith("<system-reminder>")), "")

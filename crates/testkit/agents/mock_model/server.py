@@ -1,0 +1,96 @@
+"""The HTTP server, which picks a dialect by the request's path."""
+
+import argparse
+import json
+import time
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from . import chat, gemini, messages, responses
+from .script import INPUT_TOKENS, Json, Step
+
+
+class Handler(BaseHTTPRequestHandler):
+    log_path: Path | None = None
+
+    def do_GET(self) -> None:
+        self.record({})
+        self.fail(404)
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        self.record(request)
+        route = self.path.partition("?")[0]
+        if route.endswith("/messages/count_tokens"):
+            self.reply(200, {"input_tokens": INPUT_TOKENS})
+        elif route.endswith("/messages"):
+            step = messages.next_step(request)
+            if request.get("stream") or step.verb == "error":
+                self.play(step, messages.events(request, step))
+            else:
+                self.reply(200, messages.whole(request, step))
+        elif route.endswith("/responses"):
+            step = responses.next_step(request)
+            self.play(step, responses.events(step))
+        elif route.endswith("/chat/completions"):
+            step = chat.next_step(request)
+            self.play(step, chat.events(request, step), trailer=b"data: [DONE]\n\n")
+        elif route.endswith(":countTokens"):
+            self.reply(200, {"totalTokens": INPUT_TOKENS})
+        elif route.endswith(":generateContent"):
+            self.reply(200, gemini.whole(gemini.next_step(request)))
+        elif route.endswith(":streamGenerateContent"):
+            step = gemini.next_step(request)
+            self.play(step, gemini.events(request, step))
+        else:
+            self.fail(404)
+
+    def play(self, step: Step, events: Iterator[Json], trailer: bytes = b"") -> None:
+        if step.verb == "error":
+            self.fail(int(step.arg))
+            return
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        try:
+            for event in events:
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(trailer)
+        except ConnectionError:
+            pass  # the turn was interrupted
+
+    def fail(self, status: int) -> None:
+        kind = "api_error" if status >= 500 else "invalid_request_error"
+        self.reply(status, {"type": "error", "error": {"type": kind, "message": "mock failure"}})
+
+    def reply(self, status: int, body: Json) -> None:
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def record(self, request: Json) -> None:
+        if self.log_path:
+            with self.log_path.open("a") as log:
+                log.write(
+                    json.dumps({"time": time.time(), "path": self.path, "body": request}) + "\n"
+                )
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep stderr quiet."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("mock_model", description="Scriptable mock model server.")
+    parser.add_argument("--port", type=int, default=0, help="0 picks a free port")
+    parser.add_argument("--log", type=Path, help="append every request to this JSONL file")
+    args = parser.parse_args()
+    Handler.log_path = args.log
+    with ThreadingHTTPServer(("127.0.0.1", args.port), Handler) as server:
+        print(server.server_address[1], flush=True)
+        server.serve_forever()
