@@ -20,5 +20,6 @@ A directive runs to the end of its line. A tool result is answered with
 "tool finished", so every scripted turn ends.
 
 `%` may stand for `@`, which agents also take for a file mention: Gemini CLI
-turns `@say` into `@essay.txt` if the project has such a file.
+turns `@say` into `@essay.txt` if the project has such a file, and OpenCode
+reads `/run` into a subagent's prompt unless it is written `@task %run ...`.
 """
