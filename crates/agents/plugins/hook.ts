@@ -1,0 +1,80 @@
+// Runs `rekindle hook`, one event after another, and swallows every failure.
+
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+/** A hook that has not recorded its event by then is killed, to let the next one through. */
+const HOOK_TIMEOUT_MS = 10_000;
+/** Events beyond this backlog are dropped. */
+const MAX_QUEUED = 100;
+
+/** For a hook that stays behind to wait for a remote answer. */
+export interface Waiter {
+  signal: AbortSignal;
+  onChoice(choice: string): void;
+}
+
+/** Resolves once the event is recorded. Never rejects. */
+export type Report = (event: string, payload: object, waiter?: Waiter) => Promise<void>;
+
+// Pi evaluates this module again for each conversation, and the order must hold across them.
+const shared = globalThis as { rekindleHooks?: { last: Promise<void>; length: number } };
+const queue = (shared.rekindleHooks ??= { last: Promise.resolve(), length: 0 });
+
+/** Returns nothing outside a Rekindle pane. */
+export function reporter(agent: string): Report | undefined {
+  const state = process.env.REKINDLE_PANE_STATE;
+  if (!state) return undefined;
+  const program = join(state, "bin", "rekindle");
+  return (event, payload, waiter) => {
+    if (queue.length >= MAX_QUEUED) return Promise.resolve();
+    queue.length++;
+    queue.last = queue.last
+      .then(() => run(program, ["hook", agent, event], payload, waiter))
+      .catch(ignore)
+      .finally(() => queue.length--);
+    return queue.last;
+  };
+}
+
+export function ignore(): void {
+  // There is nowhere to complain: the terminal belongs to the agent.
+}
+
+function run(program: string, args: string[], payload: object, waiter?: Waiter): Promise<void> {
+  return new Promise((resolve) => {
+    const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"] });
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      resolve();
+    }, HOOK_TIMEOUT_MS);
+    const recorded = () => {
+      clearTimeout(timer);
+      resolve();
+    };
+    child.on("error", recorded).on("exit", recorded);
+    child.stdin.on("error", ignore).end(JSON.stringify(payload));
+
+    const lines = createInterface(child.stdout).on("error", ignore);
+    if (!waiter) return;
+    lines.once("line", () => {
+      recorded();
+      if (waiter.signal.aborted) child.kill();
+      else waiter.signal.addEventListener("abort", () => child.kill());
+    });
+    lines.on("line", (line) => {
+      const choice = choiceIn(line);
+      if (choice !== undefined && !waiter.signal.aborted) waiter.onChoice(choice);
+    });
+  });
+}
+
+function choiceIn(line: string): string | undefined {
+  try {
+    const { choice } = JSON.parse(line) as { choice?: unknown };
+    return typeof choice === "string" ? choice : undefined;
+  } catch {
+    return undefined;
+  }
+}

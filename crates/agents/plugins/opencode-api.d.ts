@@ -1,0 +1,70 @@
+// The part of OpenCode's TUI plugin API that opencode.ts uses.
+
+export interface Session {
+  id: string;
+  parentID?: string;
+  directory: string;
+}
+
+export interface Failure {
+  name: string;
+  data?: { message?: string };
+}
+
+export interface Permission {
+  id: string;
+  sessionID: string;
+  permission: string;
+  patterns: string[];
+  metadata?: { command?: string; filepath?: string };
+}
+
+export interface Question {
+  id: string;
+  sessionID: string;
+  questions: { options: { label: string }[] }[];
+}
+
+export interface Events {
+  "session.created": { info: Session };
+  "session.status": { sessionID: string; status: { type: "idle" | "busy" | "retry" } };
+  "session.error": { sessionID?: string; error?: Failure };
+  "permission.asked": Permission;
+  "permission.replied": { sessionID: string; requestID: string; reply: string };
+  "question.asked": Question;
+  "question.replied": { requestID: string };
+  "question.rejected": { sessionID: string; requestID: string };
+}
+
+interface Target {
+  requestID: string;
+  directory: string;
+}
+
+export interface Api {
+  route: { current: { name: string; params?: { sessionID?: string } } };
+  slots: { register(plugin: { slots: { app(): null } }): unknown };
+  lifecycle: { onDispose(handler: () => void): unknown };
+  event: {
+    on<E extends keyof Events>(
+      type: E,
+      handler: (event: { properties: Events[E] }) => void,
+    ): unknown;
+  };
+  state: {
+    path: { directory: string };
+    part(messageID: string): { type: string; text?: string }[];
+    session: {
+      get(id: string): Session | undefined;
+      messages(id: string): { id: string; role: string; time: { completed?: number } }[];
+    };
+  };
+  client: {
+    session: { get(target: { sessionID: string }): Promise<{ data?: Session }> };
+    permission: { reply(target: Target & { reply: "once" | "reject" }): Promise<unknown> };
+    question: {
+      reply(target: Target & { answers: string[][] }): Promise<unknown>;
+      reject(target: Target): Promise<unknown>;
+    };
+  };
+}
