@@ -1,162 +1,181 @@
-//! The facts that make up one agent's support.
+//! One agent, read through its manifests: what one leaves out falls through to the next.
 
-use std::fmt;
-use std::str::FromStr;
-
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::environment::Environment;
 use crate::grammar::{Grammar, Invocation};
-use crate::hook::{HookPayload, Meaning};
-use crate::{base_name, claude, codex};
+use crate::manifest::{Ids, Manifest};
+use crate::{Kind, Presence, Profile, Store, Template, base_name};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Claude,
-    Codex,
-}
-
-impl Kind {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::Codex];
-
-    pub fn adapter(self) -> &'static Adapter {
-        match self {
-            Self::Claude => &claude::ADAPTER,
-            Self::Codex => &codex::ADAPTER,
-        }
-    }
-
-    /// The agent that `argv` runs directly, for a conversation or not.
-    pub fn of_program(argv: &[String]) -> Option<Self> {
-        let program = base_name(argv.first()?);
-        Self::ALL.into_iter().find(|kind| kind.adapter().name == program)
-    }
-
-    /// The agent that `argv` opens a conversation with.
-    pub fn of_session(argv: &[String]) -> Option<Self> {
-        Self::of_program(argv).filter(|kind| kind.adapter().read(argv).is_session())
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.adapter().name)
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("there is no agent called {0:?}")]
-pub struct UnknownAgent(String);
-
-impl FromStr for Kind {
-    type Err = UnknownAgent;
-
-    fn from_str(name: &str) -> Result<Self, UnknownAgent> {
-        let known =
-            Self::ALL.into_iter().find(|kind| kind.adapter().name.eq_ignore_ascii_case(name));
-        known.ok_or_else(|| UnknownAgent(name.to_owned()))
-    }
-}
-
-/// How an agent shows that the user quit it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum QuitSign {
-    /// A hook says so. Exit status 0 proves nothing.
-    Hook,
-    /// It exits with 0 for no other reason.
-    ExitZero,
-}
-
-/// How a running agent shows which conversation it holds, under its home directory.
-#[derive(Clone, Copy, Debug)]
-pub enum Presence {
-    /// It writes `PID.json`, with a `sessionId`, in this directory.
-    Registry(&'static str),
-    /// It holds `ID.lock` open and locked in this directory.
-    Locks(&'static str),
-}
-
-/// Where an agent's hooks should report.
-pub struct HookSetup<'a> {
-    /// The `rekindle` executable.
-    pub program: &'a str,
-    /// A directory for this agent's hook files.
-    pub directory: &'a str,
-}
-
-impl HookSetup<'_> {
-    pub(crate) fn command(&self, agent: &str, event: &str) -> String {
-        // Only a NUL byte cannot be quoted, and no path holds one.
-        format!("{} hook {agent} {event}", shlex::try_quote(self.program).unwrap_or_default())
-    }
-}
-
-/// A command with hooks injected.
-#[derive(Debug)]
-pub struct Arming {
-    pub argv: Vec<String>,
-    /// Paths under [`HookSetup::directory`], and what they must hold.
-    pub files: Vec<(String, String)>,
-}
-
+#[derive(Clone, Debug)]
 pub struct Adapter {
-    /// The agent's name, and that of its executable.
-    pub name: &'static str,
-    pub quit_sign: QuitSign,
-    /// Its first hook fires at launch, rather than at the first prompt.
-    pub announces_itself: bool,
-    /// The variable that moves its home directory, and the default under `$HOME`.
-    pub home: (&'static str, &'static str),
-    /// The directory under its home that holds transcripts, each named after its conversation.
-    pub transcripts: &'static str,
-    pub presence: Presence,
-    /// The file under its home that can name further credentials.
-    pub config_file: Option<&'static str>,
-    /// The resume command, up to the conversation's id.
-    pub(crate) resume: &'static [&'static str],
-    /// The flag that a resume needs to return to a worktree that the agent made, if it needs one.
-    pub(crate) worktree_flag: Option<&'static str>,
-    pub(crate) grammar: Grammar,
-    /// Variables that choose an account, directory, model or endpoint. A last `*` matches any rest.
-    pub(crate) variables: &'static str,
-    /// Variables that it sets for its children.
-    pub(crate) markers: &'static str,
-    pub(crate) credentials: fn(&Invocation<'_>, &Environment, config: &str) -> Vec<String>,
-    pub(crate) meaning: fn(event: &str, &HookPayload) -> Meaning,
-    pub(crate) arm: fn(&Invocation<'_>, &HookSetup<'_>) -> Arming,
+    /// What its hooks call it: its kind, or a generic manifest's name.
+    pub id: String,
+    pub kind: Kind,
+    /// The base name of the program that was launched; empty if that is not known.
+    pub binary: String,
+    /// The first counts most.
+    pub(crate) layers: Vec<Arc<Manifest>>,
 }
 
 impl Adapter {
-    pub fn read<'a>(&'static self, argv: &'a [String]) -> Invocation<'a> {
-        self.grammar.parse(argv)
+    pub fn profile(&self) -> Profile {
+        let name = self.own_layers().find_map(|it| it.agent.display_name.as_ref());
+        Profile {
+            id: self.id.clone(),
+            kind: self.kind,
+            name: name.unwrap_or(&self.id).clone(),
+            binary: self.binary.clone(),
+            resume: self.template(|it| it.session.resume.as_ref()),
+            quit_sign: self.first(|it| it.agent.quit).unwrap_or_default(),
+            announces_itself: self.is(|it| it.agent.announces_itself),
+        }
     }
 
-    /// Both agents name conversations by UUID, so an id can pass for neither a flag nor a path.
+    /// The stock command does not do for a wrapper whose own words come before the agent's.
+    pub fn fork(&self) -> Template {
+        let fork = self.template(|it| it.session.fork.as_ref());
+        let is_alike =
+            self.program_length(&fork.0) == self.program_length(&self.profile().resume.0);
+        if is_alike { fork } else { Template::default() }
+    }
+
+    /// The user's manifest that makes its binary an agent, if it is not built in.
+    pub fn listed_by(&self) -> Option<&str> {
+        let listing = self.layers.iter().rfind(|it| it.lists(&self.binary))?;
+        Some(listing.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// The programs that count as this agent, under this name.
+    pub fn binaries(&self) -> &[String] {
+        let listing = self.layers.iter().rfind(|it| it.lists(&self.binary));
+        listing.map_or(&[], |manifest| &manifest.agent.binaries)
+    }
+
+    pub fn aliases(&self) -> impl Iterator<Item = &str> {
+        self.merged(|it| &it.agent.aliases).map(String::as_str)
+    }
+
+    /// The names of the user's manifests that it is read through.
+    pub fn manifests(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().map(|it| it.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    pub fn read<'a>(&'a self, argv: &'a [String]) -> Invocation<'a> {
+        Grammar::of(self).parse(argv, self.program_length(argv))
+    }
+
     pub fn is_conversation_id(&self, id: &str) -> bool {
-        id.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-            && id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+        self.first(|it| it.session.ids.as_ref()).unwrap_or(&Ids::Word).accepts(id)
     }
 
-    pub fn resume_argv(&self, id: &str) -> Vec<String> {
-        self.resume.iter().copied().chain([id]).map(str::to_owned).collect()
+    /// The conversation that `argv` resumes, if it gives its id or the path of its transcript.
+    pub fn resumed_by(&self, argv: &[String]) -> Option<String> {
+        self.id_in(self.read(argv).resumes()?)
     }
 
-    pub fn meaning(&self, event: &str, payload: &HookPayload) -> Meaning {
-        (self.meaning)(event, payload)
+    /// Like [`Self::resumed_by`], for the conversation that it makes a copy of.
+    pub fn forked_by(&self, argv: &[String]) -> Option<String> {
+        self.id_in(self.read(argv).forks()?)
     }
 
-    pub fn arm(&'static self, argv: &[String], setup: &HookSetup<'_>) -> Arming {
-        (self.arm)(&self.read(argv), setup)
+    /// The directory in which it keeps its state. It may be relative.
+    pub fn home(&self, environment: &Environment) -> Option<String> {
+        self.first(|it| it.agent.home.as_ref())?.iter().find_map(|path| {
+            let path = path.strip_prefix('~').map_or(path.clone(), |rest| format!("$HOME{rest}"));
+            let Some(variable) = path.strip_prefix('$') else { return Some(path) };
+            let (name, rest) = variable.split_at(variable.find('/').unwrap_or(variable.len()));
+            environment.get(name).filter(|it| !it.is_empty()).map(|value| format!("{value}{rest}"))
+        })
     }
 
-    /// Further variables that are credentials for this launch. `config` is the config file's text.
-    pub fn named_credentials(
-        &'static self,
-        argv: &[String],
-        environment: &Environment,
-        config: &str,
-    ) -> Vec<String> {
-        (self.credentials)(&self.read(argv), environment, config)
+    pub fn store(&self) -> Option<&Store> {
+        self.first(|it| it.session.store.as_ref())
+    }
+
+    pub fn presence(&self) -> Option<&Presence> {
+        self.first(|it| it.session.presence.as_ref())
+    }
+
+    pub fn needs_turn_to_resume(&self) -> bool {
+        self.is(|it| it.session.needs_turn)
+    }
+
+    /// Claude Code shows a subagent's dialog only once its hook has ended.
+    pub fn answers_by_hook(&self, from_subagent: bool) -> bool {
+        self.is(|it| it.agent.answers_by_hook) && !(from_subagent && self.kind == Kind::Claude)
+    }
+
+    pub fn hides_arguments(&self) -> bool {
+        self.is(|it| it.agent.hides_arguments)
+    }
+
+    /// The hooks that any of its manifests gives a meaning.
+    pub(crate) fn events(&self) -> BTreeSet<&str> {
+        self.layers.iter().flat_map(|it| it.lifecycle.keys()).map(String::as_str).collect()
+    }
+
+    pub(crate) fn first<'a, T>(&'a self, field: impl Fn(&'a Manifest) -> Option<T>) -> Option<T> {
+        self.layers.iter().find_map(|manifest| field(manifest))
+    }
+
+    pub(crate) fn merged<'a, T: 'a>(
+        &'a self,
+        list: impl Fn(&'a Manifest) -> &'a Vec<T>,
+    ) -> impl Iterator<Item = &'a T> {
+        self.layers.iter().flat_map(move |manifest| list(manifest))
+    }
+
+    pub(crate) fn built_in(&self) -> Option<&Manifest> {
+        self.layers.last().filter(|_| self.kind != Kind::Generic).map(AsRef::as_ref)
+    }
+
+    fn is(&self, switch: impl Fn(&Manifest) -> Option<bool>) -> bool {
+        self.first(switch).unwrap_or_default()
+    }
+
+    /// A manifest that lists binaries gives its name and its commands to those alone.
+    fn own_layers(&self) -> impl Iterator<Item = &Manifest> {
+        self.layers.iter().map(AsRef::as_ref).filter(|it| {
+            let is_for_all = it.agent.binaries.is_empty() || it.name.is_empty();
+            is_for_all || it.lists(&self.binary) || self.kind == Kind::Generic
+        })
+    }
+
+    /// A command that names the kind's own program is for whichever program was launched, which
+    /// may be the one that chooses the account.
+    fn template(&self, field: impl Fn(&Manifest) -> Option<&Template>) -> Template {
+        let Some((manifest, template)) = self.own_layers().find_map(|it| Some((it, field(it)?)))
+        else {
+            return Template::default();
+        };
+        let mut template = template.clone();
+        let is_stock = |program: &&mut String| self.built_in().is_some_and(|it| it.lists(program));
+        if !self.binary.is_empty()
+            && !manifest.lists(&self.binary)
+            && let Some(program) = template.0.first_mut().filter(is_stock)
+        {
+            program.clone_from(&self.binary);
+        }
+        template
+    }
+
+    /// How many words name the program. A declared wrapper may be followed by the agent proper,
+    /// as in `jail run -- codex`; its resume command then has that form too.
+    fn program_length(&self, argv: &[String]) -> usize {
+        let proper = |argv: &[String]| {
+            let stock = self.built_in()?;
+            argv.iter().position(|word| stock.lists(base_name(word)))
+        };
+        let is_wrapped = proper(&self.profile().resume.0).is_some_and(|at| at > 0);
+        proper(argv).filter(|_| is_wrapped).map_or(argv.len().min(1), |at| at + 1)
+    }
+
+    /// A transcript's name is the id, perhaps after a time.
+    fn id_in(&self, word: &str) -> Option<String> {
+        let name = base_name(word).trim_end_matches(".jsonl");
+        let mut candidates = [name].into_iter().chain(name.rsplit_once('_').map(|(_, id)| id));
+        candidates.find(|id| self.is_conversation_id(id)).map(str::to_owned)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, secret};
+use crate::{Adapter, Catalog, native, secret};
 
 pub type Environment = BTreeMap<String, String>;
 
@@ -13,33 +13,40 @@ const COMMON: &str = "
     PATH HOME XDG_CONFIG_HOME HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy
     https_proxy all_proxy no_proxy NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR";
 
-/// Left for their children by agents that have no adapter.
-const OTHER_MARKERS: &str = "AI_AGENT CURSOR_AGENT GEMINI_CLI OPENCODE";
-
 /// These describe the caller's terminal, which is not the pane's.
 const OUTER_TERMINAL: &str = "
     ALACRITTY_* COLUMNS GHOSTTY_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* LINES STY TERMCAP
     TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ*
-    REKINDLE_PANE*";
+    REKINDLE_PANE* REKINDLE_TICKET";
 
-fn is_listed(name: &str, patterns: &str) -> bool {
-    let matches = |pattern: &str| {
+/// Each directory of shims has this name, which tells it from the user's on `PATH`.
+pub const SHIMS: &str = "rekindle-shims";
+
+fn is_listed<'a>(name: &str, patterns: impl IntoIterator<Item = &'a str>) -> bool {
+    patterns.into_iter().any(|pattern| {
         pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
-    };
-    patterns.split_whitespace().any(matches)
+    })
 }
 
 /// Removes what must not reach a new pane. A marker makes an agent take itself for a nested one.
-pub fn scrub(environment: &mut Environment) {
-    let markers = Kind::ALL.map(|kind| kind.adapter().markers);
-    environment.retain(|name, _| {
-        ![OTHER_MARKERS, OUTER_TERMINAL].iter().chain(&markers).any(|list| is_listed(name, list))
+pub fn scrub(environment: &mut Environment, agents: &Catalog) {
+    let agents = agents.all();
+    let markers = || agents.iter().flat_map(|agent| agent.merged(|it| &it.environment.markers));
+    environment.retain(|name, value| {
+        let unwanted = OUTER_TERMINAL.split_whitespace().chain(markers().map(String::as_str));
+        !is_listed(name, unwanted) && !native::is_hook_file(value)
     });
+    environment.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
+}
+
+pub fn without_shims(path: &str) -> String {
+    path.split(':').filter(|it| crate::base_name(it) != SHIMS).collect::<Vec<_>>().join(":")
 }
 
 /// Whether a restore takes this variable from the launch, set or unset.
-pub fn is_remembered(name: &str, agent: Option<Kind>) -> bool {
-    is_listed(name, COMMON) || agent.is_some_and(|kind| is_listed(name, kind.adapter().variables))
+pub fn is_remembered(name: &str, agent: Option<&Adapter>) -> bool {
+    let own = agent.into_iter().flat_map(|agent| agent.merged(|it| &it.environment.keep));
+    is_listed(name, COMMON.split_whitespace().chain(own.map(String::as_str)))
 }
 
 /// The part of a launch's environment that is stored.
@@ -54,7 +61,7 @@ impl Remembered {
     /// `credentials` names further secrets, such as the key of a custom model provider.
     pub fn from_launch(
         environment: &Environment,
-        agent: Option<Kind>,
+        agent: Option<&Adapter>,
         credentials: &[String],
     ) -> Self {
         let mut remembered = Self::default();
@@ -75,17 +82,22 @@ impl Remembered {
     /// The login shell's environment, with the launch's choices over it and secrets from `caller`.
     pub fn restore(
         &self,
-        agent: Option<Kind>,
+        agent: Option<&Adapter>,
         login: &Environment,
         caller: &Environment,
     ) -> Environment {
         let mut environment = login.clone();
         environment.retain(|name, _| self.secrets.contains(name) || !is_remembered(name, agent));
         environment.extend(self.variables.clone());
+        environment.extend(self.offered(caller));
+        environment
+    }
+
+    /// The launch's credentials, as far as `caller` has them.
+    pub fn offered(&self, caller: &Environment) -> Environment {
         let offered =
             caller.iter().filter(|&(name, value)| self.secrets.contains(name) && !value.is_empty());
-        environment.extend(offered.map(|(name, value)| (name.clone(), value.clone())));
-        environment
+        offered.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     /// The credentials that the launch had and `environment` lacks.

@@ -2,8 +2,14 @@
 
 use std::collections::VecDeque;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::Deserialize;
+
+use crate::Adapter;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Takes {
+    #[default]
     Nothing,
     One,
     Optional,
@@ -11,14 +17,18 @@ pub(crate) enum Takes {
 }
 
 /// What a flag or a subcommand is for, as far as resuming goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Role {
     /// A setting of which the last mention counts.
+    #[default]
     Setting,
     /// A setting that adds to its earlier mentions.
     Addition,
     /// A setting under which no injected hook fires.
     NoHooks,
+    /// A setting whose value is never stored.
+    Secret,
     /// Opens the conversation that it names.
     Resume,
     /// Opens a copy of the conversation that is named.
@@ -39,20 +49,32 @@ impl Role {
     }
 }
 
-/// Each row lists flags, separated by spaces, with the spellings of one flag joined by `|`.
-pub(crate) struct Grammar {
-    pub(crate) flags: &'static [(Takes, Role, &'static str)],
-    pub(crate) subcommands: &'static [(Role, &'static str)],
-    /// With this switch, a selecting subcommand is followed by no conversation.
-    pub(crate) latest: Option<&'static str>,
-    /// Whether a flag, given its spellings and value, is one that Rekindle injected.
-    pub(crate) is_injected: fn(&str, &str) -> bool,
+/// Flags that are read alike. The spellings of one flag are joined by `|`.
+#[derive(Debug, Deserialize)]
+pub(crate) struct FlagRow {
+    names: Vec<String>,
+    #[serde(default)]
+    takes: Takes,
+    #[serde(default)]
+    role: Role,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, Deserialize)]
+pub(crate) struct SubcommandRow {
+    names: Vec<String>,
+    role: Role,
+}
+
+pub(crate) struct Grammar<'a> {
+    adapter: &'a Adapter,
+    /// What the resume command puts before the conversation. It need be in no table.
+    selector: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     Flag {
-        spellings: &'static str,
+        spellings: String,
         takes: Takes,
         role: Role,
     },
@@ -65,6 +87,8 @@ pub(crate) enum Part {
     /// The conversation that a subcommand names.
     Target,
     Prompt,
+    /// A word that stands alone, for an agent that takes no prompt that way.
+    Operand(Role),
 }
 
 /// A flag with its values, or a word that stands alone.
@@ -77,30 +101,37 @@ pub(crate) struct Item {
 impl Item {
     pub(crate) fn role(&self) -> Option<Role> {
         match self.part {
-            Part::Flag { role, .. } | Part::Subcommand(role) => Some(role),
+            Part::Flag { role, .. } | Part::Subcommand(role) | Part::Operand(role) => Some(role),
             Part::Target => Some(Role::Selector),
             Part::Prompt => Some(Role::Prompt),
             Part::Unknown | Part::Unclear | Part::Injected => None,
         }
     }
 
+    /// Whether it is the text of the first prompt, and not a file that goes with it.
+    pub(crate) fn is_prompt(&self) -> bool {
+        matches!(self.part, Part::Prompt | Part::Flag { role: Role::Prompt, takes: Takes::One, .. })
+    }
+
     pub(crate) fn is_flag(&self, spelling: &str) -> bool {
-        let Part::Flag { spellings, .. } = self.part else { return false };
+        let Part::Flag { spellings, .. } = &self.part else { return false };
         spellings.split('|').any(|known| known == spelling)
     }
 
     /// A flag's first value, however it was written.
     pub(crate) fn value(&self) -> Option<&str> {
         let (flag, rest) = self.words.split_first()?;
-        split_flag(flag).1.or(rest.first().map(String::as_str))
+        rest.first().map(String::as_str).or(split_flag(flag).1)
     }
 }
 
 /// A command line, taken apart.
 pub struct Invocation<'a> {
     pub(crate) argv: &'a [String],
+    /// The words before the first argument.
+    pub(crate) program: &'a [String],
     pub(crate) items: Vec<Item>,
-    pub(crate) grammar: &'static Grammar,
+    grammar: Grammar<'a>,
 }
 
 impl Invocation<'_> {
@@ -117,25 +148,30 @@ impl Invocation<'_> {
         self.items.iter().filter_map(Item::role).any(Role::selects)
     }
 
-    /// What the command line says to resume. It may be a name rather than an id.
+    /// What the command line says to resume. It may be a name or a path rather than an id.
     pub fn resumes(&self) -> Option<&str> {
-        let selector = self.items.iter().rfind(|item| item.role() == Some(Role::Resume))?;
-        let target = self.items.iter().find(|item| item.part == Part::Target);
-        let named = if matches!(selector.part, Part::Subcommand(_)) {
-            target?.words.first()?
-        } else {
-            selector.value()?
-        };
-        // Claude Code also takes the path of a transcript, which is named after the id.
-        Some(crate::base_name(named).trim_end_matches(".jsonl")).filter(|_| !self.has(Role::Fork))
+        self.named_by(Role::Resume).filter(|_| !self.has(Role::Fork))
+    }
+
+    pub(crate) fn forks(&self) -> Option<&str> {
+        self.named_by(Role::Fork).or(self.named_by(Role::Resume)).filter(|_| self.has(Role::Fork))
     }
 
     pub fn has_prompt(&self) -> bool {
-        self.items.iter().any(|item| item.part == Part::Prompt)
+        self.items.iter().any(Item::is_prompt)
     }
 
-    pub(crate) fn is_prompt(&self, word: &str) -> bool {
-        self.items.iter().any(|item| item.part == Part::Prompt && item.words == [word])
+    /// The words after the program.
+    pub fn arguments(&self) -> &[String] {
+        &self.argv[self.program.len()..]
+    }
+
+    fn named_by(&self, role: Role) -> Option<&str> {
+        let selector = self.items.iter().rfind(|item| item.role() == Some(role))?;
+        if !matches!(selector.part, Part::Subcommand(_)) {
+            return selector.value();
+        }
+        self.items.iter().find(|item| item.part == Part::Target)?.words.first().map(String::as_str)
     }
 
     pub(crate) fn has(&self, role: Role) -> bool {
@@ -151,7 +187,7 @@ impl Invocation<'_> {
         let mut argv = self.rebuild(
             &self.items.iter().filter(|item| !replaced(item)).cloned().collect::<Vec<_>>(),
         );
-        let after_program = argv.len().min(1);
+        let after_program = self.program.len();
         argv.splice(after_program..after_program, injected);
         argv
     }
@@ -165,28 +201,33 @@ impl Invocation<'_> {
             items.iter().partition(|item| item.part == Part::Prompt);
         let open_ended = others.last().is_some_and(|item| match item.part {
             Part::Flag { takes, .. } => matches!(takes, Takes::Optional | Takes::Many),
-            part => part == Part::Unknown,
+            _ => item.part == Part::Unknown,
         });
         let prompts: Vec<_> = prompts.iter().flat_map(|item| &item.words).collect();
         let misread = |word: &&String| {
             open_ended || word.starts_with('-') || self.grammar.subcommand(word).is_some()
         };
         let separator = prompts.iter().any(misread).then(|| "--".to_owned());
-        let program = self.argv.iter().take(1).cloned();
+        let program = self.program.iter().cloned();
         let others = others.iter().flat_map(|item| item.words.clone());
         program.chain(others).chain(separator).chain(prompts.into_iter().cloned()).collect()
     }
 }
 
-impl Grammar {
-    pub(crate) fn parse<'a>(&'static self, argv: &'a [String]) -> Invocation<'a> {
-        let mut words = argv.iter().skip(1).cloned().collect::<VecDeque<_>>();
+impl<'a> Grammar<'a> {
+    pub(crate) fn of(adapter: &'a Adapter) -> Self {
+        Self { adapter, selector: adapter.profile().resume.selector().map(str::to_owned) }
+    }
+
+    pub(crate) fn parse(self, argv: &'a [String], program_length: usize) -> Invocation<'a> {
+        let (program, arguments) = argv.split_at(program_length);
+        let mut words = VecDeque::from(arguments.to_vec());
         let mut items: Vec<Item> = Vec::new();
         let mut separated = false;
         while let Some(word) = words.pop_front() {
             if !separated && word == "--" {
                 separated = true;
-            } else if !separated && looks_like_flag(&word) {
+            } else if !separated && (looks_like_flag(&word) || self.is_own_selector(&word)) {
                 items.push(self.flag(word, &mut words));
             } else {
                 let first = !separated
@@ -199,36 +240,40 @@ impl Grammar {
             }
         }
         self.settle_bare_words(&mut items);
-        Invocation { argv, items, grammar: self }
+        Invocation { argv, program, items, grammar: self }
     }
 
-    fn lookup(&self, name: &str) -> Option<(&'static str, Takes, Role)> {
-        self.flags.iter().find_map(|&(takes, role, flags)| {
-            let spellings =
-                flags.split_whitespace().find(|flag| flag.split('|').any(|known| known == name))?;
-            Some((spellings, takes, role))
-        })
+    fn lookup(&self, name: &str) -> Option<(&str, Takes, Role)> {
+        let listed = self.adapter.merged(|it| &it.flags).find_map(|row| {
+            let spellings = row.names.iter().find(|flag| flag.split('|').any(|it| it == name))?;
+            Some((spellings.as_str(), row.takes, row.role))
+        });
+        let selector = self.selector.as_deref().filter(|&selector| selector == name);
+        listed.or(selector.map(|selector| (selector, Takes::Optional, Role::Resume)))
     }
 
     fn subcommand(&self, word: &str) -> Option<Role> {
-        let row = self
-            .subcommands
-            .iter()
-            .find(|(_, names)| names.split_whitespace().any(|name| name == word));
-        row.map(|&(role, _)| role)
+        let mut rows = self.adapter.merged(|it| &it.subcommands);
+        rows.find(|row| row.names.iter().any(|name| name == word)).map(|row| row.role)
+    }
+
+    fn is_own_selector(&self, word: &str) -> bool {
+        self.selector.as_deref() == Some(word) && self.subcommand(word).is_none()
     }
 
     fn flag(&self, word: String, rest: &mut VecDeque<String>) -> Item {
-        let (name, attached) = split_flag(&word);
+        // Some flags have one dash and several letters.
+        let is_whole = self.lookup(&word).is_some();
+        let (name, attached) = if is_whole { (word.as_str(), None) } else { split_flag(&word) };
         let Some((spellings, takes, role)) = self.lookup(name) else {
             let could_be_value =
                 |next: &mut String| !looks_like_flag(next) && self.subcommand(next).is_none();
             let first = rest.pop_front_if(|next| attached.is_none() && could_be_value(next));
             let part = if first.is_some() { Part::Unclear } else { Part::Unknown };
             // It may take many values, but a sentence after the first is the prompt.
-            let is_more = |next: &mut String| {
-                part == Part::Unclear && could_be_value(next) && !next.contains(' ')
-            };
+            let is_unclear = part == Part::Unclear;
+            let is_more =
+                |next: &mut String| is_unclear && could_be_value(next) && !next.contains(' ');
             let more = std::iter::from_fn(|| rest.pop_front_if(is_more));
             return Item { part, words: [word].into_iter().chain(first).chain(more).collect() };
         };
@@ -250,8 +295,9 @@ impl Grammar {
                 }));
             }
         }
-        let item = Item { part: Part::Flag { spellings, takes, role }, words };
-        let injected = item.value().is_some_and(|value| (self.is_injected)(spellings, value));
+        let item =
+            Item { part: Part::Flag { spellings: spellings.to_owned(), takes, role }, words };
+        let injected = item.value().is_some_and(|value| self.adapter.is_injected(spellings, value));
         if injected { Item { part: Part::Injected, ..item } } else { item }
     }
 
@@ -259,16 +305,20 @@ impl Grammar {
     fn settle_bare_words(&self, items: &mut [Item]) {
         let selecting =
             items.iter().any(|item| matches!(item.part, Part::Subcommand(role) if role.selects()));
-        let latest =
-            self.latest.is_some_and(|latest| items.iter().any(|item| item.is_flag(latest)));
+        let latest = self.adapter.first(|it| it.arguments.latest.as_deref());
+        let latest = latest.is_some_and(|latest| items.iter().any(|item| item.is_flag(latest)));
         if selecting
             && !latest
             && let Some(first) = items.iter_mut().find(|item| item.part == Part::Prompt)
         {
             first.part = Part::Target;
         }
+        let bare = self.adapter.first(|it| it.arguments.bare).filter(|&role| role != Role::Prompt);
+        for item in items.iter_mut().filter(|item| item.part == Part::Prompt) {
+            item.part = bare.map_or(Part::Prompt, Part::Operand);
+        }
         // An agent takes one prompt, so beside a certain one the unclear words are values.
-        if items.iter().any(|item| item.part == Part::Prompt) {
+        if bare.is_some() || items.iter().any(|item| item.part == Part::Prompt) {
             for item in items.iter_mut().filter(|item| item.part == Part::Unclear) {
                 item.part = Part::Unknown;
             }

@@ -1,19 +1,33 @@
 //! What Rekindle knows about each agent: its flags, hooks, variables and files. No I/O.
+//!
+//! An agent is a stack of manifests, the user's over the built-in one. The [`Catalog`] finds the
+//! stack, and an [`Adapter`] reads through it. What cannot be data is in `native`.
 
 mod adapter;
-mod claude;
-mod codex;
+mod catalog;
 pub mod composer;
 pub mod environment;
 mod grammar;
 mod hook;
+mod kind;
+mod manifest;
+mod native;
+mod profile;
 pub mod resume;
 pub mod screen;
 pub mod secret;
+mod state;
+pub mod wrapper;
 
-pub use adapter::{Adapter, Arming, HookSetup, Kind, Presence, QuitSign};
+pub use adapter::Adapter;
+pub use catalog::{Catalog, Source};
 pub use grammar::Invocation;
-pub use hook::{HookPayload, Meaning, Start};
+pub use hook::{Cue, HookPayload, Meaning, parse_payload};
+pub use kind::Kind;
+pub use manifest::{Presence, Rejection, Store};
+pub use native::{Arming, HookSetup, InstalledFile, Route};
+pub use profile::{Profile, QuitSign, Template};
+pub use state::{Attention, Choice, Lifecycle};
 
 /// The part of a path after its last slash.
 pub fn base_name(program: &str) -> &str {

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::grammar::{Invocation, Item, Part, Role, Takes};
-use crate::{Kind, base_name, secret};
+use crate::{Adapter, base_name, secret};
 
 /// Step one: `resume` with the executable of `original`, if that is the same program.
 ///
@@ -36,6 +38,7 @@ pub enum Reason {
     Secret,
     Injected,
     Overridden,
+    Repeated,
     NewDirectory,
 }
 
@@ -47,12 +50,14 @@ impl fmt::Display for Reason {
             Self::Secret => "it holds a secret, which is never stored",
             Self::Injected => "Rekindle adds its hooks anew",
             Self::Overridden => "a later flag overrides it",
+            Self::Repeated => "the resume command has it already",
             Self::NewDirectory => "it would make another worktree",
         })
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
 pub enum Doubt {
     #[error("{word:?} may be the value of {flag} or the prompt; it will be passed again")]
     ValueOrPrompt { flag: String, word: String },
@@ -60,27 +65,35 @@ pub enum Doubt {
     Secret(String),
     #[error("the agent ran under {0}, which may be a sandbox; it will run without")]
     Wrapper(String),
+    #[error("{0} hides its flags and passed no shim; it will run without them")]
+    HiddenFlags(String),
 }
 
 /// Both steps: `stored` with the executable and the flags of `launch`. `directory` is where the
 /// agent said that the conversation took place.
 pub fn resume(
-    kind: Kind,
+    adapter: &Adapter,
     launch: &[String],
     stored: &[String],
     directory: Option<&str>,
 ) -> Command {
     let argv = keep_executable(launch, stored);
-    if Kind::of_program(launch) != Some(kind) {
+    if launch.first().is_none_or(|program| base_name(program) != adapter.binary) {
         let wrapper = launch.first().map(|program| Doubt::Wrapper(base_name(program).to_owned()));
         return Command { argv, left_out: Vec::new(), doubts: wrapper.into_iter().collect() };
     }
-    let invocation = kind.adapter().read(launch);
-    let worktree =
-        kind.adapter().worktree_flag.zip(directory).filter(|_| invocation.has(Role::NewDirectory));
+    let invocation = adapter.read(launch);
+    let worktree = adapter.first(|it| it.arguments.worktree.as_deref());
+    let worktree = worktree.zip(directory).filter(|_| invocation.has(Role::NewDirectory));
+    let given = adapter.read(stored).items;
+    let is_given = |item: &Item| {
+        let is_once = matches!(item.part, Part::Flag { role: Role::Setting, .. });
+        given.iter().any(|it| it.words == item.words || (is_once && it.part == item.part))
+    };
     let (kept, mut command) = sift(&invocation, |item| match item.role() {
         Some(Role::Prompt) => Some(Reason::Prompt),
         Some(Role::NewDirectory) => Some(Reason::NewDirectory),
+        _ if is_given(item) && !item.role().is_some_and(Role::selects) => Some(Reason::Repeated),
         _ => worktree.filter(|(flag, _)| item.is_flag(flag)).map(|_| Reason::Overridden),
     });
     let unclear = kept.iter().filter(|item| item.part == Part::Unclear);
@@ -97,8 +110,8 @@ pub fn resume(
 }
 
 /// The launch command with its prompt, and without anything that selects a conversation.
-pub fn fresh(kind: Kind, launch: &[String]) -> Command {
-    let invocation = kind.adapter().read(launch);
+pub fn fresh(adapter: &Adapter, launch: &[String]) -> Command {
+    let invocation = adapter.read(launch);
     let (kept, command) = sift(&invocation, |_| None);
     Command { argv: invocation.rebuild(&kept), ..command }
 }
@@ -116,11 +129,8 @@ fn sift(
             kept.push(item.clone());
             continue;
         };
-        let mut words = if item.part == Part::Prompt {
-            item.words.clone()
-        } else {
-            secret::redact_words(&item.words)
-        };
+        let mut words =
+            if item.is_prompt() { item.words.clone() } else { secret::redact_words(&item.words) };
         if reason == Reason::Secret {
             command.doubts.push(Doubt::Secret(words[0].clone()));
             // The rest of a list stays: it may be what the agent is forbidden to do.
@@ -140,7 +150,7 @@ fn sift(
 fn never_replayed(item: &Item, later: &[Item]) -> Option<Reason> {
     let once = matches!(item.part, Part::Flag { role: Role::Setting | Role::NoHooks, .. });
     match item.part {
-        Part::Prompt => None,
+        _ if item.is_prompt() => None,
         Part::Injected => Some(Reason::Injected),
         _ if item.role().is_some_and(Role::selects) => Some(Reason::Selector),
         _ if once && later.iter().any(|other| other.part == item.part) => Some(Reason::Overridden),

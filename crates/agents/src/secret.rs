@@ -1,6 +1,7 @@
 //! Recognises secrets, so that only their names are stored.
 
-use crate::Kind;
+use crate::Adapter;
+use crate::grammar::{Item, Role};
 
 const REDACTED: &str = "<redacted>";
 const SHORTEST_SECRET: usize = 6;
@@ -68,16 +69,23 @@ fn holds_secret(text: &str) -> bool {
 }
 
 /// `argv` as it may be stored. An agent's prompt stays whole: its transcript holds it anyway.
-pub fn redact(argv: &[String]) -> Vec<String> {
-    let invocation = Kind::of_program(argv).map(|kind| kind.adapter().read(argv));
-    let is_prompt =
-        |word: &str| invocation.as_ref().is_some_and(|invocation| invocation.is_prompt(word));
-    let words = argv.iter().zip(redact_words(argv)).enumerate();
-    words
-        .map(
-            |(index, (word, safe))| if index == 0 || is_prompt(word) { word.clone() } else { safe },
-        )
-        .collect()
+pub fn redact(argv: &[String], agent: Option<&Adapter>) -> Vec<String> {
+    let items = agent.map(|agent| agent.read(argv).items).unwrap_or_default();
+    let is_in = |word: &String, wanted: fn(&Item) -> bool| {
+        let holds = |item: &Item| item.words.last() == Some(word) && wanted(item);
+        items.iter().any(holds)
+    };
+    let store = |(index, (word, safe)): (usize, (&String, String))| {
+        if index == 0 || is_in(word, Item::is_prompt) {
+            word.clone()
+        } else if !is_redacted(&safe) && is_in(word, |item| item.role() == Some(Role::Secret)) {
+            let flag = word.split_once('=').filter(|(flag, _)| flag.starts_with("--"));
+            flag.map_or(REDACTED.to_owned(), |(flag, _)| format!("{flag}={REDACTED}"))
+        } else {
+            safe
+        }
+    };
+    argv.iter().zip(redact_words(argv)).enumerate().map(store).collect()
 }
 
 /// A command or a message without the words that are secrets.
@@ -88,6 +96,11 @@ pub fn redact_text(text: &str) -> String {
 
 pub fn was_redacted(words: &[String]) -> bool {
     words.iter().any(|word| is_redacted(word))
+}
+
+/// The text up to its first secret.
+pub(crate) fn before_redaction(text: &str) -> &str {
+    text.split(REDACTED).next().unwrap_or(text)
 }
 
 pub(crate) fn is_redacted(word: &str) -> bool {

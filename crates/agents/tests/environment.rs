@@ -1,5 +1,9 @@
 use rekindle_agents::environment::{Environment, Remembered, scrub};
-use rekindle_agents::{Kind, secret};
+use rekindle_agents::{Adapter, Catalog, secret};
+
+fn agent(name: &str) -> Adapter {
+    Catalog::default().of_binary(name).expect("an agent")
+}
 
 fn environment(pairs: &str) -> Environment {
     pairs
@@ -14,13 +18,14 @@ fn markers_and_the_outer_terminal_stay_out_of_panes() {
     let mut all = environment(
         "CLAUDECODE=1 CODEX_THREAD_ID=t TMUX=s REKINDLE_PANE=p1 REKINDLE_HOME=h CODEX_HOME=c",
     );
-    scrub(&mut all);
+    scrub(&mut all, &Catalog::default());
     assert_eq!(all, environment("REKINDLE_HOME=h CODEX_HOME=c"));
 }
 
 #[test]
 fn the_launchs_choices_win_and_unset_stays_unset() {
-    let agent = Some(Kind::Claude);
+    let claude = agent("claude");
+    let agent = Some(&claude);
     let launch =
         environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work ANTHROPIC_API_KEY=k EDITOR=vi");
     let remembered = Remembered::from_launch(&launch, agent, &[]);
@@ -38,14 +43,15 @@ fn the_launchs_choices_win_and_unset_stays_unset() {
 #[test]
 fn a_codex_provider_names_its_own_credential() {
     let argv = ["codex", "-c", "model_providers.b.env_key=SECOND"].map(String::from);
-    let names = Kind::Codex.adapter().named_credentials(
-        &argv,
-        &Environment::new(),
-        "[model_providers.a]\nenv_key = 'FIRST'",
-    );
+    let names = agent("codex").named_credentials(&argv, &Environment::new(), |_| {
+        Some("[model_providers.a]\nenv_key = 'FIRST'".to_owned())
+    });
     assert_eq!(names, ["FIRST", "SECOND"]);
-    let remembered =
-        Remembered::from_launch(&environment("FIRST=1 OTHER_API_KEY=2"), Some(Kind::Codex), &names);
+    let remembered = Remembered::from_launch(
+        &environment("FIRST=1 OTHER_API_KEY=2"),
+        Some(&agent("codex")),
+        &names,
+    );
     assert_eq!(
         (Vec::from_iter(remembered.secrets), remembered.variables.len()),
         (vec!["FIRST".to_owned()], 0)
@@ -55,7 +61,7 @@ fn a_codex_provider_names_its_own_credential() {
 #[test]
 fn aws_keys_are_claudes_credentials_only_on_bedrock() {
     let names =
-        |variables| Kind::Claude.adapter().named_credentials(&[], &environment(variables), "");
+        |variables| agent("claude").named_credentials(&[], &environment(variables), |_| None);
     assert!(names("CLAUDE_CODE_USE_BEDROCK=1").contains(&"AWS_SECRET_ACCESS_KEY".to_owned()));
     assert!(names("AWS_SECRET_ACCESS_KEY=k").is_empty());
 }
@@ -63,7 +69,7 @@ fn aws_keys_are_claudes_credentials_only_on_bedrock() {
 #[test]
 fn secrets_are_known_by_name_and_by_shape() {
     let redacted = |words: &[&str]| {
-        secret::redact(&["tool"].iter().chain(words).map(|&w| w.into()).collect::<Vec<_>>())
+        secret::redact(&["tool"].iter().chain(words).map(|&w| w.into()).collect::<Vec<_>>(), None)
     };
     for words in [
         &["--api-key", "hunter2"][..],

@@ -1,5 +1,5 @@
 use rekindle_agents::resume::{Doubt, Reason, fresh, keep_executable, resume};
-use rekindle_agents::{HookSetup, Kind, secret};
+use rekindle_agents::{Adapter, Catalog, HookSetup, secret};
 
 const ID: &str = "01a2ab7f-a9db-7861-9622-c68e1c98bb77";
 const SETUP: HookSetup =
@@ -9,24 +9,41 @@ fn words(line: &str) -> Vec<String> {
     shlex::split(&line.replace("ID", ID)).unwrap_or_default()
 }
 
-fn kind(argv: &[String]) -> Kind {
-    Kind::of_program(argv).expect("an agent")
+fn agent(argv: &[String]) -> Adapter {
+    Catalog::default().of_binary(&argv[0]).expect("an agent")
+}
+
+fn stock(argv: &[String]) -> Vec<String> {
+    agent(argv).profile().resume.fill(ID, Some("/t.jsonl"))
+}
+
+fn redacted(line: &str) -> Vec<String> {
+    secret::redact(&words(line), Some(&agent(&words(line))))
+}
+
+fn armed(argv: &[String]) -> Vec<String> {
+    agent(argv).arm(argv, &[].into(), &SETUP).expect("it takes hooks at launch").argv
+}
+
+fn is_session(line: &str) -> bool {
+    let argv = words(line);
+    Catalog::default().of_binary(&argv[0]).is_some_and(|agent| agent.read(&argv).is_session())
 }
 
 fn resumed(launch: &[String]) -> rekindle_agents::resume::Command {
-    resume(kind(launch), launch, &kind(launch).adapter().resume_argv(ID), Some("/tree"))
+    resume(&agent(launch), launch, &stock(launch), Some("/tree"))
 }
 
 #[test]
 fn step_one_gives_each_agent_its_original_executable() {
-    for kind in Kind::ALL {
-        let stock = kind.adapter().resume_argv(ID);
+    for kind in Catalog::default().binaries() {
+        let stock = stock(&words(kind));
         let command = keep_executable(&words(&format!("/opt/a/{kind} --model m prompt")), &stock);
         assert_eq!(command[0], format!("/opt/a/{kind}"));
         assert_eq!(command[1..], stock[1..], "the flags after the original program are step two's");
     }
-    assert_eq!(Kind::Claude.adapter().resume_argv(ID), words("claude --resume ID"));
-    assert_eq!(Kind::Codex.adapter().resume_argv(ID), words("codex resume ID"));
+    assert_eq!(stock(&words("claude")), words("claude --resume ID"));
+    assert_eq!(stock(&words("codex")), words("codex resume ID"));
 }
 
 #[test]
@@ -61,6 +78,13 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
             "/a/codex resume ID --model b --no-daemon",
         ),
         ("/a/codex --worktree -C repo", "/a/codex resume ID -C /tree"),
+        (
+            "/a/opencode ../app -m p/m --prompt hi -c --fork",
+            "/a/opencode --session ID ../app -m p/m",
+        ),
+        ("/a/gemini -y -e a -e b -i hi -r latest go", "/a/gemini --resume ID -y -e a -e b"),
+        ("/a/pi -nt --thinking high @a.md hi -c", "/a/pi --session /t.jsonl -nt --thinking high"),
+        ("/a/cursor-agent --yolo --continue 'fix it'", "/a/cursor-agent --resume ID --yolo"),
         ("/a/claude -w feature", "/a/claude --resume ID"),
         ("/a/codex fork --last --all 'go on'", "/a/codex resume ID"),
         ("/a/codex --new=1 --newer -m m", "/a/codex resume ID --new=1 --newer -m m"),
@@ -97,8 +121,12 @@ fn what_is_unclear_needs_the_users_word() {
         (two_values.argv, two_values.doubts.len()),
         (words("/a/claude --resume ID --new-deny A B"), 1)
     );
-    let wrapped =
-        resume(Kind::Codex, &words("/bin/jail codex -m m"), &words("codex resume ID"), None);
+    let wrapped = resume(
+        &agent(&words("codex")),
+        &words("/bin/jail codex -m m"),
+        &words("codex resume ID"),
+        None,
+    );
     assert_eq!(
         (wrapped.argv, wrapped.doubts),
         (words("codex resume ID"), vec![Doubt::Wrapper("jail".into())])
@@ -107,9 +135,7 @@ fn what_is_unclear_needs_the_users_word() {
 
 #[test]
 fn a_secret_flag_is_neither_stored_nor_dropped_in_silence() {
-    let stored = secret::redact(&words(
-        "/a/codex -c p.experimental_bearer_token=hunter2 -m m 'set password=x'",
-    ));
+    let stored = redacted("/a/codex -c p.experimental_bearer_token=hunter2 -m m 'set password=x'");
     assert_eq!(
         stored,
         words("/a/codex -c 'p.experimental_bearer_token=<redacted>' -m m 'set password=x'")
@@ -126,8 +152,7 @@ fn a_secret_flag_is_neither_stored_nor_dropped_in_silence() {
 #[test]
 fn a_deny_list_is_never_dropped_as_a_secret() {
     let rules = "--disallowedTools 'Bash(cat secret:*)' 'Bash(export API_KEY=*)' secret:read";
-    let command =
-        resumed(&secret::redact(&words(&format!("/a/claude {rules} 'Bash(x TOKEN=hunter2)'"))));
+    let command = resumed(&redacted(&format!("/a/claude {rules} 'Bash(x TOKEN=hunter2)'")));
     assert_eq!(
         (command.argv, command.doubts.len()),
         (words(&format!("/a/claude --resume ID {rules}")), 1)
@@ -144,7 +169,7 @@ fn fresh_keeps_the_prompt_and_names_no_conversation() {
         ("codex resume --last review", "codex -- review"),
     ] {
         let launch = words(launch);
-        assert_eq!(fresh(kind(&launch), &launch).argv, words(expected));
+        assert_eq!(fresh(&agent(&launch), &launch).argv, words(expected));
     }
 }
 
@@ -155,13 +180,15 @@ fn only_a_resume_names_its_conversation() {
         ("claude --resume=ID hello", true),
         ("claude --resume /projects/p/ID.jsonl", true),
         ("codex -m m resume -s read-only ID hello", true),
+        ("pi --session /s/2026-01-01_ID.jsonl", true),
+        ("gemini -r latest", false),
         ("claude --resume ID --fork-session", false),
         ("codex fork ID", false),
         ("codex resume --last ID", false),
         ("codex ID", false),
     ] {
         let argv = words(launch);
-        assert_eq!(kind(&argv).adapter().read(&argv).resumes(), named.then_some(ID), "{launch}");
+        assert_eq!(agent(&argv).resumed_by(&argv).as_deref(), named.then_some(ID), "{launch}");
     }
 }
 
@@ -176,7 +203,7 @@ fn runs_that_are_not_conversations_are_told_apart() {
         "codex --new mcp",
         "vim",
     ] {
-        assert_eq!(Kind::of_session(&words(line)), None, "{line}");
+        assert!(!is_session(line), "{line}");
     }
     for line in [
         "claude",
@@ -186,7 +213,7 @@ fn runs_that_are_not_conversations_are_told_apart() {
         "codex 'exec the plan'",
         "codex resume",
     ] {
-        assert!(Kind::of_session(&words(line)).is_some(), "{line}");
+        assert!(is_session(line), "{line}");
     }
 }
 
@@ -196,23 +223,23 @@ fn arming_leaves_the_users_words_and_never_doubles() {
         "claude --plugin-dir mine --settings s.json hi",
         "codex resume ID --no-daemon",
         "codex -c a=b hi",
+        "pi -e mine.ts hi",
     ] {
         let launch = words(line);
-        let adapter = kind(&launch).adapter();
-        let armed = adapter.arm(&launch, &SETUP).argv;
+        let armed = armed(&launch);
         assert!(armed.len() > launch.len() && armed.ends_with(&launch[1..]), "{armed:?}");
         assert_eq!(
             armed.iter().filter(|word| *word == "--no-daemon").count(),
             usize::from(line.starts_with("codex"))
         );
-        assert_eq!(adapter.arm(&armed, &SETUP).argv.len(), armed.len(), "{line}");
+        assert_eq!(self::armed(&armed).len(), armed.len(), "{line}");
     }
 }
 
 #[test]
 fn a_users_codex_hook_on_the_command_line_runs_beside_ours() {
     let launch = words(r#"codex -c 'hooks.Stop=[{hooks=[{type="command",command="mine"}]}]' hi"#);
-    let armed = Kind::Codex.adapter().arm(&launch, &SETUP).argv;
+    let armed = armed(&launch);
     let stop: Vec<_> = armed.iter().filter(|word| word.starts_with("hooks.Stop=")).collect();
     assert!(
         matches!(stop[..], [both] if both.find("mine") < both.find("hook codex Stop") && both.contains("mine"))
@@ -224,9 +251,15 @@ fn a_users_codex_hook_on_the_command_line_runs_beside_ours() {
 
 #[test]
 fn an_id_is_a_uuid() {
-    let adapter = Kind::Claude.adapter();
+    let adapter = agent(&words("claude"));
     assert!(adapter.is_conversation_id(ID));
     for id in ["", "--help", "../x", "01a2ab7f-a9db-7861-9622-c68e1c98bb7/"] {
         assert!(!adapter.is_conversation_id(id), "{id}");
     }
+}
+
+#[test]
+fn a_flag_that_always_holds_a_secret_is_never_stored() {
+    let stored = redacted("cursor-agent -H 'X-Team: a' --header=X-Org:b --model m");
+    assert_eq!(stored, words("cursor-agent -H '<redacted>' '--header=<redacted>' --model m"));
 }

@@ -9,13 +9,16 @@ use serde::{Deserialize, Serialize};
 #[error("{0:?} is not an id of this kind")]
 pub struct NotAnId(String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(into = "String", try_from = "String")]
 pub struct Id<const PREFIX: char>(pub u32);
 
 pub type PaneId = Id<'p'>;
 pub type TabId = Id<'t'>;
 pub type WorkspaceId = Id<'w'>;
+pub type DecisionId = Id<'d'>;
 pub type NotificationId = Id<'n'>;
 
 impl<const PREFIX: char> Id<PREFIX> {

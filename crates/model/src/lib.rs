@@ -4,6 +4,7 @@
 
 mod agent;
 pub mod ending;
+mod evidence;
 mod id;
 mod layout;
 mod notice;
@@ -15,12 +16,14 @@ mod reduce;
 mod status;
 pub mod text;
 
-pub use agent::{Agent, Conversation, Origin};
-pub use id::{NotificationId, PaneId, TabId, WorkspaceId};
+pub use agent::{Absence, Agent, Conversation, Guest, Origin};
+pub use evidence::Evidence;
+pub use id::{DecisionId, NotificationId, PaneId, TabId, WorkspaceId};
 pub use layout::{Direction, Layout, Placement, Tab, Tree, Workspace};
-pub use notice::{Attention, Notice, NoticeKind};
+pub use notice::{Notice, NoticeKind};
 pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
 pub use process::{Exit, ProcessId};
-pub use record::Record;
+pub use record::{HookCall, Launching, Record};
 pub use reduce::Effect;
-pub use status::{Decision, Lifecycle, Outcome, Status};
+pub use rekindle_agents::{Attention, Lifecycle};
+pub use status::{Decision, Outcome, Status};

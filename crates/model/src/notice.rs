@@ -2,20 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text;
-
-/// Lowest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Attention {
-    #[default]
-    None,
-    Unread,
-    Warning,
-    InputRequired,
-    PermissionRequired,
-    Error,
-}
+use crate::{Attention, DecisionId, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,11 +20,20 @@ pub struct Notice {
     pub attention: Attention,
     pub title: String,
     pub body: String,
+    /// What to answer, for one of kind `Blocked`.
+    #[serde(default)]
+    pub decision: Option<DecisionId>,
 }
 
 impl Notice {
     pub fn new(kind: NoticeKind, attention: Attention, title: &str, body: &str) -> Self {
-        Self { kind, attention, title: text::one_line(title), body: text::one_line(body) }
+        Self {
+            kind,
+            attention,
+            title: text::one_line(title),
+            body: text::one_line(body),
+            decision: None,
+        }
     }
 
     pub fn message(title: &str, body: &str) -> Self {

@@ -1,11 +1,11 @@
 //! A pane: what it runs, and how that is going.
 
 use rekindle_agents::environment::Remembered;
-use rekindle_agents::{Kind, base_name};
+use rekindle_agents::{Profile, base_name};
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Attention, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId};
+use crate::{Agent, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -13,12 +13,12 @@ pub enum Program {
     /// The user's shell. It comes back by itself.
     Shell,
     /// A conversation with an agent, under the launcher.
-    Agent(Kind),
+    Agent,
     /// Anything else. It runs again unasked only with `restart`.
     Command { restart: bool },
 }
 
-/// How a pane was started. It holds no secret.
+/// How a pane or an agent was started. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub program: Program,
@@ -30,16 +30,19 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn agent(&self) -> Option<Kind> {
-        match self.program {
-            Program::Agent(kind) => Some(kind),
-            Program::Shell | Program::Command { .. } => None,
-        }
+    pub fn is_agent(&self) -> bool {
+        self.program == Program::Agent
+    }
+
+    /// Only its conversation was ever told of.
+    pub fn is_unknown(&self) -> bool {
+        self.argv.is_empty()
     }
 
     /// `argv`, with a program that no change of `PATH` can redirect.
     pub fn exact_argv(&self) -> Vec<String> {
-        [&self.executable].into_iter().chain(self.argv.iter().skip(1)).cloned().collect()
+        let program = self.argv.first().map(|_| &self.executable);
+        program.into_iter().chain(self.argv.iter().skip(1)).cloned().collect()
     }
 
     pub fn program_name(&self) -> &str {
@@ -109,19 +112,29 @@ pub struct Pane {
     /// What the user has yet to look at. An open decision counts apart from this.
     pub unseen: Attention,
     pub warning: Option<String>,
+    /// What last changed its state.
+    pub cause: Option<Evidence>,
+    /// The agent that a typed one took the pane from. It returns if that one comes to nothing.
+    pub(crate) displaced: Option<Box<Agent>>,
     pub(crate) last_words: Option<String>,
     /// Something else ended the last agent, so its last words explain nothing.
     pub(crate) was_ended: bool,
 }
 
 impl Pane {
-    pub fn new(id: PaneId, workspace: WorkspaceId, launch: Launch, size: Size) -> Self {
+    pub fn new(
+        id: PaneId,
+        workspace: WorkspaceId,
+        launch: Launch,
+        agent: Option<Profile>,
+        size: Size,
+    ) -> Self {
         Self {
             id,
             name: None,
             workspace,
             cwd: launch.cwd.clone(),
-            agent: launch.agent().map(Agent::new),
+            agent: agent.map(Agent::new),
             launch,
             size,
             phase: Phase::New,
@@ -130,6 +143,8 @@ impl Pane {
             status: Status::default(),
             unseen: Attention::None,
             warning: None,
+            cause: None,
+            displaced: None,
             last_words: None,
             was_ended: false,
         }
@@ -137,18 +152,46 @@ impl Pane {
 
     /// What to call the pane in a message.
     pub fn label(&self) -> String {
-        self.name.clone().unwrap_or_else(|| format!("{} ({})", self.launch.program_name(), self.id))
+        let agent = self.shown_agent().map(|agent| agent.profile.name.as_str());
+        let program = agent.unwrap_or(self.launch.program_name());
+        self.name.clone().unwrap_or_else(|| format!("{program} ({})", self.id))
+    }
+
+    /// A guest that has been quit is only remembered.
+    pub fn shown_agent(&self) -> Option<&Agent> {
+        self.agent.as_ref().filter(|it| self.launch.is_agent() || !it.quit || it.root().is_some())
+    }
+
+    /// How the pane's agent was started, as far as that is known.
+    pub fn agent_launch(&self) -> Launch {
+        let agent = self.agent.as_ref();
+        let directory = agent.and_then(|agent| agent.conversation.as_ref()?.directory.as_ref());
+        match agent.and_then(|agent| agent.guest.as_ref()) {
+            Some(guest) => guest.launch.clone(),
+            None if self.is_shell() => Launch {
+                argv: Vec::new(),
+                cwd: directory.unwrap_or(&self.cwd).clone(),
+                ..self.launch.clone()
+            },
+            None => self.launch.clone(),
+        }
+    }
+
+    pub fn is_shell(&self) -> bool {
+        self.launch.program == Program::Shell
     }
 
     /// A quick agent speaks before its launch is recorded, and must not be seen idle with no pid.
     pub fn lifecycle(&self) -> Lifecycle {
-        if self.is_starting() { Lifecycle::Unknown } else { self.status.lifecycle() }
+        if self.is_starting() || self.awaits_guest() {
+            Lifecycle::Unknown
+        } else {
+            self.status.lifecycle()
+        }
     }
 
     pub fn attention(&self) -> Attention {
-        self.unseen.max(
-            self.status.decision.as_ref().map_or(Attention::None, |decision| decision.attention),
-        )
+        self.status.decisions().iter().map(|it| it.attention).fold(self.unseen, Ord::max)
     }
 
     pub fn message(&self) -> Option<String> {
@@ -160,10 +203,26 @@ impl Pane {
             Phase::Exited(exit) => Some(exit.to_string()),
             Phase::New | Phase::Restoring => None,
             Phase::Live => {
-                let asked = self.status.decision.as_ref().map(|decision| &decision.prompt);
-                asked.or(self.warning.as_ref()).or(self.status.message.as_ref()).cloned()
+                let asked = self.status.decisions().first().map(|decision| &decision.prompt);
+                let held = self.guest_hold().map(|hold| &hold.reason);
+                let said =
+                    asked.or(held).or(self.warning.as_ref()).or(self.status.message.as_ref());
+                let unarmed =
+                    || Some(format!("no hooks: {}", self.agent.as_ref()?.unarmed.as_ref()?));
+                said.cloned().or_else(unarmed)
             }
         }
+    }
+
+    /// Why its guest waits for the user, while its own program runs.
+    pub fn guest_hold(&self) -> Option<&Hold> {
+        self.agent.as_ref()?.hold().filter(|_| self.phase == Phase::Live)
+    }
+
+    /// Its own program runs, and an agent is about to run in that.
+    pub fn awaits_guest(&self) -> bool {
+        let is_coming = |it: &Agent| it.is_due() || (it.root().is_some() && it.process.is_none());
+        self.phase == Phase::Live && self.agent.as_ref().is_some_and(is_coming)
     }
 
     pub fn is_starting(&self) -> bool {
@@ -181,8 +240,8 @@ impl Pane {
     /// Its agent has been launched, and has neither said anything nor been found to have failed.
     pub fn is_coming_up(&self) -> bool {
         self.phase == Phase::Live
-            && self.launch.agent().is_some()
-            && self.status.lifecycle() == Lifecycle::Unknown
+            && (self.launch.is_agent() || self.agent.as_ref().is_some_and(Agent::is_about))
+            && self.lifecycle() == Lifecycle::Unknown
     }
 
     /// The last agent that was launched and has not been seen to end. It may have died since.
@@ -192,8 +251,13 @@ impl Pane {
 
     /// Whether the program itself runs, and not just the launcher that outlasts it.
     pub fn is_running(&self) -> bool {
-        self.phase == Phase::Live
-            && (self.agent_process().is_some() || self.launch.agent().is_none())
+        self.phase == Phase::Live && (self.agent_process().is_some() || !self.launch.is_agent())
+    }
+
+    /// Whether text that is typed reaches the pane's agent, if it has one, and not its shell.
+    pub fn is_agent_running(&self) -> bool {
+        let is_absent = self.agent.as_ref().is_some_and(|agent| agent.absence.is_some());
+        self.is_running() && !is_absent && !self.awaits_guest()
     }
 
     /// Whether a server that starts and finds no keeper should bring the pane back.

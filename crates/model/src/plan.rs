@@ -1,12 +1,14 @@
-//! What to run in a pane that has no program, or why nothing may run.
+//! What to run in a pane that has no program or no agent, or why nothing may run.
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::{self, Command};
-use rekindle_agents::{Kind, secret};
+use rekindle_agents::{Adapter, Catalog, Template, secret};
+use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Conversation, Hold, HoldKind, Origin, Pane, Program, ending};
+use crate::{Agent, Conversation, Hold, HoldKind, Launch, Origin, Pane, Program, ending};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Wish {
     /// Nobody asked: run only what is certain.
     Restore,
@@ -18,25 +20,59 @@ pub enum Wish {
     Fresh,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Wish {
+    pub fn is_unasked(&self) -> bool {
+        matches!(self, Self::Restore | Self::Ask)
+    }
+
+    /// The id of the conversation that it is for.
+    pub fn conversation<'a>(&'a self, agent: &'a Agent) -> Option<&'a str> {
+        let left = agent.earlier.last().filter(|_| agent.quit && !self.is_unasked());
+        match self {
+            Self::Fresh => None,
+            Self::Resume(Some(id)) => Some(id),
+            _ => agent.conversation_id().or(left.map(|it| it.id.as_str())),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Plan {
     pub command: Command,
+    /// The launch that it continues, which has its directory and its variables.
+    pub launch: Launch,
     /// `None` for a shell or a plain command.
-    pub agent: Option<Kind>,
+    pub agent: Option<Adapter>,
     pub conversation: Option<Conversation>,
 }
 
-/// `has_transcript` is the one fact needed from the disk.
+/// Whether the agent can still open a conversation: the one fact that is needed from the disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stored {
+    /// With this transcript.
+    At(String),
+    /// Only the agent can tell.
+    Unknown,
+    Missing,
+}
+
+/// In a shell, this is the plan for its guest if [`wants_guest`]; the shell itself needs none.
 pub fn plan(
     pane: &Pane,
+    agents: &Catalog,
     wish: &Wish,
     environment: &Environment,
-    has_transcript: impl Fn(Kind, &Conversation) -> bool,
+    find: impl Fn(&Adapter, &Conversation) -> Stored,
 ) -> Result<Plan, Hold> {
-    let unasked = matches!(wish, Wish::Restore | Wish::Ask);
-    let plan = choose(pane, wish, has_transcript)?;
-    let missing = pane.launch.environment.missing_from(environment);
-    if pane.launch.agent().is_some() && !missing.is_empty() {
+    let agent = pane.agent.as_ref().filter(|_| pane.launch.is_agent() || wants_guest(pane, wish));
+    let Some(agent) = agent else { return own_program(pane, wish) };
+    let mut plan =
+        Planner { pane, agent, adapter: agents.of(&agent.profile), wish }.choose(find)?;
+    let missing = plan.launch.environment.missing_from(environment);
+    if plan.agent.is_none() {
+        return Ok(plan);
+    }
+    if plan.launch.is_agent() && !missing.is_empty() {
         let (names, id) = (missing.join(", "), pane.id);
         let reason = format!(
             "{names} was set at launch and is not now, so another account might be used; \
@@ -44,94 +80,159 @@ pub fn plan(
         );
         return Err(Hold::new(HoldKind::Unsure, reason));
     }
-    match (plan.command.doubts.as_slice(), plan.agent) {
-        (doubts @ [_, ..], _) if unasked => {
-            let doubts: Vec<_> = doubts.iter().map(ToString::to_string).collect();
-            Err(Hold::new(HoldKind::Unsure, doubts.join(". ")))
+    plan.command.doubts.extend(agent.guest.as_ref().and_then(|guest| guest.doubt.clone()));
+    let doubts: Vec<_> = plan.command.doubts.iter().map(ToString::to_string).collect();
+    if wish.is_unasked() && !doubts.is_empty() {
+        return Err(Hold::new(HoldKind::Unsure, doubts.join(". ")));
+    }
+    if *wish == Wish::Ask {
+        let reason = format!("{} is ready to resume (restore = \"ask\")", agent.profile);
+        return Err(Hold::new(HoldKind::Ask, reason));
+    }
+    Ok(plan)
+}
+
+/// Whether an agent that ran in the pane's shell or command is to come back.
+pub fn wants_guest(pane: &Pane, wish: &Wish) -> bool {
+    let Some(agent) = &pane.agent else { return false };
+    match wish {
+        Wish::Restore | Wish::Ask => {
+            !agent.quit && (agent.guest.is_some() || agent.conversation.is_some())
         }
-        (_, Some(kind)) if *wish == Wish::Ask => {
-            Err(Hold::new(HoldKind::Ask, format!("{kind} is ready to resume (restore = \"ask\")")))
-        }
-        _ => Ok(plan),
+        Wish::Resume(None) => !agent.quit || !agent.earlier.is_empty(),
+        Wish::Resume(Some(_)) => true,
+        Wish::Fresh => pane.is_shell() && agent.guest.is_some(),
     }
 }
 
-fn choose(
-    pane: &Pane,
-    wish: &Wish,
-    has_transcript: impl Fn(Kind, &Conversation) -> bool,
-) -> Result<Plan, Hold> {
-    let Some(agent) = &pane.agent else { return fresh(pane, wish) };
-    let conversation = match wish {
-        Wish::Fresh => None,
-        Wish::Resume(Some(id)) => Some(named(pane, agent, id)?),
-        Wish::Resume(None) => {
-            agent.conversation.as_ref().or(agent.earlier.last().filter(|_| agent.quit)).cloned()
+struct Planner<'a> {
+    pane: &'a Pane,
+    agent: &'a Agent,
+    adapter: Adapter,
+    wish: &'a Wish,
+}
+
+impl Planner<'_> {
+    fn choose(self, find: impl Fn(&Adapter, &Conversation) -> Stored) -> Result<Plan, Hold> {
+        let Some(conversation) = self.conversation()? else { return self.fresh() };
+        let is_blank = !conversation.has_past && self.adapter.needs_turn_to_resume();
+        match find(&self.adapter, &conversation) {
+            _ if is_blank => self.fresh(),
+            _ if conversation.resume.is_empty() && self.agent.profile.resume.is_empty() => {
+                let reason = format!(
+                    "{} has no resume command, so it can only start fresh",
+                    self.agent.profile
+                );
+                if self.wish.is_unasked() {
+                    Err(Hold::new(HoldKind::Unsure, reason))
+                } else {
+                    self.fresh()
+                }
+            }
+            Stored::Missing if conversation.has_past => Err(Hold::failed(format!(
+                "the transcript of conversation {} is missing",
+                conversation.id
+            ))),
+            Stored::Missing => self.fresh(),
+            Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript))),
+            Stored::Unknown => Ok(self.resume(conversation, None)),
         }
-        Wish::Restore | Wish::Ask if agent.quit && pane.launch.agent().is_some() => {
-            return Err(ending::quit(agent));
+    }
+
+    fn conversation(&self) -> Result<Option<Conversation>, Hold> {
+        let agent = self.agent;
+        Ok(match self.wish {
+            Wish::Fresh => None,
+            Wish::Resume(Some(id)) => Some(self.named(id)?),
+            Wish::Resume(None) => {
+                agent.conversation.as_ref().or(agent.earlier.last().filter(|_| agent.quit)).cloned()
+            }
+            Wish::Restore | Wish::Ask if agent.quit => return Err(ending::quit(agent)),
+            Wish::Restore | Wish::Ask if self.has_unnamed_past() => {
+                let reason = format!(
+                    "{} never named its conversation, so it can only start fresh",
+                    agent.profile
+                );
+                return Err(Hold::new(HoldKind::Unsure, reason));
+            }
+            Wish::Restore | Wish::Ask => agent.conversation.clone(),
+        })
+    }
+
+    /// Starting fresh unasked would hide the loss of such a past.
+    fn has_unnamed_past(&self) -> bool {
+        let Self { agent, .. } = *self;
+        let launch = self.pane.agent_launch();
+        let selects = launch.is_agent() && self.adapter.read(&launch.argv).selects_conversation();
+        let was_discovered = agent.guest.as_ref().is_some_and(|guest| guest.was_discovered);
+        let is_first = agent.earlier.is_empty() || agent.guest.is_some();
+        agent.has_unnamed_past
+            || (agent.conversation.is_none() && ((selects && is_first) || was_discovered))
+    }
+
+    fn named(&self, id: &str) -> Result<Conversation, Hold> {
+        let Self { agent, .. } = *self;
+        if !self.adapter.is_conversation_id(id) {
+            let reason = format!("{id:?} is not the id of a {} conversation", agent.profile);
+            return Err(Hold::failed(reason));
         }
-        Wish::Restore | Wish::Ask if has_unnamed_past(pane, agent) => {
-            let reason =
-                format!("{} never named its conversation, so it can only start fresh", agent.kind);
-            return Err(Hold::new(HoldKind::Unsure, reason));
+        let known = agent.conversation.iter().chain(&agent.earlier).find(|it| it.id == id).cloned();
+        let new =
+            || Conversation::new(&agent.profile, id, Origin::Launch, &self.pane.agent_launch());
+        Ok(Conversation { has_past: true, ..known.unwrap_or_else(new) })
+    }
+
+    fn resume(self, mut conversation: Conversation, transcript: Option<String>) -> Plan {
+        let launch = self.pane.agent_launch();
+        // A manifest may have changed, and a transcript may have moved.
+        let template = self.adapter.profile().resume;
+        if template.needs_transcript() || conversation.resume.is_empty() {
+            conversation.resume = template.fill(&conversation.id, None);
         }
-        Wish::Restore | Wish::Ask => agent.conversation.clone(),
-    };
-    match conversation {
-        Some(conversation) if has_transcript(agent.kind, &conversation) => Ok(Plan {
-            command: resume::resume(
-                agent.kind,
-                &pane.launch.exact_argv(),
-                &conversation.resume,
-                conversation.directory.as_deref(),
-            ),
-            agent: Some(agent.kind),
-            conversation: Some(conversation),
-        }),
-        Some(Conversation { id, has_past: true, .. }) => {
-            Err(Hold::failed(format!("the transcript of conversation {id} is missing")))
+        if let Some(transcript) = transcript.or(conversation.transcript.clone()) {
+            conversation.resume = Template::complete(&conversation.resume, &transcript);
         }
-        _ => fresh(pane, wish),
+        let Conversation { resume: stored, directory, .. } = &conversation;
+        let command =
+            resume::resume(&self.adapter, &launch.exact_argv(), stored, directory.as_deref());
+        Plan { command, launch, agent: Some(self.adapter), conversation: Some(conversation) }
+    }
+
+    fn fresh(self) -> Result<Plan, Hold> {
+        let launch = self.pane.agent_launch();
+        if launch.is_unknown() {
+            return Err(Hold::new(
+                HoldKind::Quit,
+                format!("{} has nothing to resume", self.agent.profile),
+            ));
+        }
+        if !launch.is_agent() {
+            return own_program(self.pane, self.wish);
+        }
+        let command = resume::fresh(&self.adapter, &launch.exact_argv());
+        Ok(Plan { command, launch, agent: Some(self.adapter), conversation: None })
     }
 }
 
-/// Starting fresh unasked would hide the loss of such a past.
-fn has_unnamed_past(pane: &Pane, agent: &Agent) -> bool {
-    let never_named = agent.conversation.is_none() && agent.earlier.is_empty();
-    let selects = |kind: Kind| kind.adapter().read(&pane.launch.argv).selects_conversation();
-    agent.has_unnamed_past || (never_named && pane.launch.agent().is_some_and(selects))
-}
-
-fn named(pane: &Pane, agent: &Agent, id: &str) -> Result<Conversation, Hold> {
-    if !agent.kind.adapter().is_conversation_id(id) {
-        return Err(Hold::failed(format!("{id:?} is not the id of a {} conversation", agent.kind)));
-    }
-    let known =
-        agent.conversation.iter().chain(&agent.earlier).find(|known| known.id == id).cloned();
-    let conversation =
-        known.unwrap_or_else(|| Conversation::new(agent.kind, id, Origin::Launch, &pane.launch));
-    Ok(Conversation { has_past: true, ..conversation })
-}
-
-fn fresh(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
-    let argv = pane.launch.exact_argv();
-    let name = pane.launch.program_name();
-    let command = match (pane.launch.program, wish) {
-        (_, Wish::Resume(Some(_))) => {
-            return Err(Hold::failed(format!("{name} has no conversations")));
-        }
-        (Program::Agent(kind), _) => resume::fresh(kind, &argv),
+/// The plan for a shell or a plain command.
+pub fn own_program(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
+    let (argv, name) = (pane.launch.exact_argv(), pane.launch.program_name());
+    match (pane.launch.program, wish) {
+        (_, Wish::Resume(Some(_))) => Err(Hold::failed(format!("{name} has no conversations"))),
         _ if secret::was_redacted(&argv) => {
             let reason = format!(
                 "{name} was given a secret, which is never stored; start it again with `rekindle new`"
             );
-            return Err(Hold::new(HoldKind::Ask, reason));
+            Err(Hold::new(HoldKind::Ask, reason))
         }
         (Program::Command { restart: false }, Wish::Restore | Wish::Ask) => {
-            return Err(Hold::new(HoldKind::Ask, format!("{name} was interrupted")));
+            Err(Hold::new(HoldKind::Ask, format!("{name} was interrupted")))
         }
-        _ => Command { argv, ..Command::default() },
-    };
-    Ok(Plan { command, agent: pane.launch.agent(), conversation: None })
+        _ => Ok(Plan {
+            command: Command { argv, ..Command::default() },
+            launch: pane.launch.clone(),
+            agent: None,
+            conversation: None,
+        }),
+    }
 }

@@ -21,6 +21,18 @@ pub enum Exit {
 impl Exit {
     pub const SUCCESS: Self = Self::Code(0);
 
+    /// As `$?` has it.
+    pub fn shell_status(self) -> i32 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => 128 + signal,
+        }
+    }
+
+    pub fn from_shell_status(status: i32) -> Self {
+        if (129..=192).contains(&status) { Self::Signal(status - 128) } else { Self::Code(status) }
+    }
+
     /// By `SIGHUP`, `SIGINT`, `SIGKILL` or `SIGTERM`, which no fault of its own raises.
     pub(crate) fn is_from_outside(self) -> bool {
         matches!(self, Self::Signal(1 | 2 | 9 | 15))

@@ -2,11 +2,12 @@
 //!
 //! Keepers and launchers outlive upgrades, so a variant or a field may be added but never changed.
 
-use rekindle_agents::{HookPayload, Kind};
+use rekindle_agents::screen::Sighting;
+use rekindle_agents::{Choice, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::{Exit, Hold, Origin, PaneId, ProcessId};
+use crate::{Exit, Guest, Hold, Origin, PaneId, ProcessId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -15,8 +16,17 @@ pub enum Record {
     /// The pane is waiting for a new keeper.
     Restoring,
     KeeperGone,
+    /// The pane's agent is this one, as the manifests now describe it.
+    Introduced {
+        agent: Profile,
+    },
+    /// For the hook that waits on a decision.
+    Answered {
+        waiter: ProcessId,
+        choice: Choice,
+    },
     Identified {
-        agent: Kind,
+        agent: String,
         conversation: String,
         origin: Origin,
     },
@@ -55,10 +65,23 @@ pub enum Record {
     },
     /// A program that reports no status has stopped drawing after Esc or Ctrl-C.
     StillAfterEscape,
-    /// What the screen asks, if it shows a dialog while the agent has reported nothing.
-    Dialog {
-        question: Option<String>,
+    /// The screen has come to show this of its agent.
+    Sighted {
+        sighting: Sighting,
+        after_escape: bool,
     },
+    /// An agent that passed no launcher runs in the foreground.
+    Discovered {
+        agent: Profile,
+        process: ProcessId,
+        guest: Guest,
+    },
+    /// This agent's process ended a while ago, and no shutdown has followed.
+    GraceOver {
+        process: ProcessId,
+    },
+    /// A person has typed in the pane since it was last quiet for them.
+    Seen,
     Bell,
     Message {
         title: String,
@@ -70,12 +93,7 @@ pub enum Record {
 
     // From the launcher.
     /// Written before the spawn, so that it precedes whatever the agent says.
-    Launching {
-        agent: Kind,
-        conversation: Option<String>,
-        armed: bool,
-        prompted: bool,
-    },
+    Launching(Launching),
     /// The spawn succeeded. `resume` is the command that returns to the conversation.
     Launched {
         process: ProcessId,
@@ -90,26 +108,64 @@ pub enum Record {
     Held {
         hold: Hold,
     },
+    /// The shell has a ticket to resume its guest.
+    GuestDue,
+    /// `process` is `None` if the spawn failed.
+    GuestExited {
+        process: Option<ProcessId>,
+        exit: Exit,
+        was_signalled: bool,
+    },
+    GuestHeld {
+        hold: Hold,
+    },
 
     /// The keeper or the launcher was told to end.
     Shutdown,
 
-    Hook {
-        agent: Kind,
-        event: String,
-        payload: HookPayload,
-    },
+    Hook(HookCall),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launching {
+    pub agent: Profile,
+    /// The conversation that it is to resume.
+    pub conversation: Option<String>,
+    /// The one that it is to copy.
+    pub forks: Option<String>,
+    /// Why it will have no hooks.
+    pub unarmed: Option<String>,
+    pub prompted: bool,
+    pub launcher: Option<ProcessId>,
+    /// A new launch, of an agent that is not the pane's own program.
+    pub guest: Option<Guest>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HookCall {
+    pub agent: String,
+    pub event: String,
+    #[serde(flatten)]
+    pub cue: Cue,
+    pub payload: HookPayload,
+    /// It came through a process that may serve other conversations too, so it moves no pane.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_relayed: bool,
+    /// The hook's own process, if it waits for an answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiter: Option<ProcessId>,
 }
 
 impl Record {
     /// Whether it changes what a reboot restores, so that its writer must sync it.
     pub fn must_survive_power_loss(&self) -> bool {
         match self {
-            Self::Hook { agent, event, payload } => {
-                agent.adapter().meaning(event, payload).must_survive_power_loss()
-            }
+            Self::Hook(call) => call.cue.meaning.must_survive_power_loss(),
             Self::Identified { .. }
             | Self::Waived { .. }
+            | Self::Discovered { .. }
+            | Self::GuestExited { .. }
+            | Self::GraceOver { .. }
             | Self::ChildExited { .. }
             | Self::Resized { .. }
             | Self::Moved { .. }

@@ -60,6 +60,18 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// Enough of an id to tell it from others in a log, and too little to resume it.
+pub fn short_id(id: &str) -> &str {
+    let kept = (id.chars().count() / 2).min(8);
+    id.char_indices().nth(kept).map_or(id, |(cut, _)| &id[..cut])
+}
+
+/// The word that JSON has for a variant, such as `permission_required`.
+pub fn word(variant: impl serde::Serialize) -> String {
+    let value = serde_json::to_value(variant).unwrap_or_default();
+    value.as_str().unwrap_or_default().to_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

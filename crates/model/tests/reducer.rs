@@ -1,9 +1,9 @@
 #![allow(clippy::unwrap_used)]
 
 use rekindle_agents::environment::{Environment, Remembered};
-use rekindle_agents::{HookPayload, Kind};
+use rekindle_agents::{Adapter, Catalog, Kind};
 use rekindle_model::ending::{Ending, judge};
-use rekindle_model::plan::{Wish, plan};
+use rekindle_model::plan::{Stored, Wish, plan};
 use rekindle_model::*;
 use rekindle_terminal::{Report, Size};
 use serde_json::{Value, json};
@@ -22,13 +22,19 @@ struct Story {
 impl Story {
     fn new(kind: Kind) -> Self {
         let launch = Launch {
-            program: Program::Agent(kind),
+            program: Program::Agent,
             argv: vec![kind.to_string(), "first prompt".into()],
             executable: format!("/opt/a/{kind}"),
             cwd: "/work".into(),
             environment: Remembered::default(),
         };
-        let pane = Pane::new(PaneId::new(1), WorkspaceId::new(1), launch, Size::default());
+        let pane = Pane::new(
+            PaneId::new(1),
+            WorkspaceId::new(1),
+            launch,
+            Some(adapter(kind).profile()),
+            Size::default(),
+        );
         let mut story = Self { kind, pane, notices: Vec::new(), effects: Vec::new() };
         story.apply(Record::KeeperStarted { keeper: process() }).launch(None);
         story
@@ -47,12 +53,15 @@ impl Story {
     }
 
     fn launching(&mut self, conversation: Option<&str>) -> &mut Self {
-        self.apply(Record::Launching {
-            agent: self.kind,
+        self.apply(Record::Launching(Launching {
+            agent: adapter(self.kind).profile(),
             conversation: conversation.map(Into::into),
-            armed: true,
+            forks: None,
+            unarmed: None,
             prompted: false,
-        })
+            launcher: None,
+            guest: None,
+        }))
     }
 
     fn launched(&mut self) -> &mut Self {
@@ -65,8 +74,7 @@ impl Story {
 
     fn hook(&mut self, event: &str, id: &str, mut payload: Value) -> &mut Self {
         payload["session_id"] = id.into();
-        let payload = HookPayload::trim(payload.to_string().as_bytes()).unwrap();
-        self.apply(Record::Hook { agent: self.kind, event: event.into(), payload })
+        self.apply(Record::Hook(call(self.kind, event, &payload)))
     }
 
     fn start(&mut self, id: &str, source: &str) -> &mut Self {
@@ -97,9 +105,19 @@ impl Story {
     }
 
     fn restore(&self, has_transcript: bool) -> Result<String, HoldKind> {
-        let plan = plan(&self.pane, &Wish::Restore, &Environment::new(), |_, _| has_transcript);
+        let find = |_: &_, _: &_| if has_transcript { Stored::Unknown } else { Stored::Missing };
+        let plan = plan(&self.pane, &Catalog::default(), &Wish::Restore, &Environment::new(), find);
         plan.map(|plan| plan.command.argv.join(" ")).map_err(|hold| hold.kind)
     }
+}
+
+fn adapter(kind: Kind) -> Adapter {
+    Catalog::default().named(kind.name(), kind.name()).unwrap()
+}
+
+fn call(kind: Kind, event: &str, payload: &Value) -> HookCall {
+    let (cue, payload) = (adapter(kind).cue(event, payload), adapter(kind).trim(payload));
+    HookCall { agent: kind.to_string(), event: event.into(), cue, payload, ..HookCall::default() }
 }
 
 fn process() -> ProcessId {
@@ -113,7 +131,7 @@ fn replay(kind: Kind, keep: &[&str]) -> Story {
             include_str!("recordings/claude-timeline.txt"),
             include_str!("recordings/claude-hooks.jsonl"),
         ),
-        Kind::Codex => (
+        _ => (
             include_str!("recordings/codex-timeline.txt"),
             include_str!("recordings/codex-hooks.jsonl"),
         ),
@@ -125,9 +143,7 @@ fn replay(kind: Kind, keep: &[&str]) -> Story {
     for line in timeline.lines() {
         let record = match line.split_whitespace().collect::<Vec<_>>()[1..] {
             ["hook", event] if keep.contains(&"hooks") => {
-                let payload =
-                    HookPayload::trim(payloads.next().unwrap().to_string().as_bytes()).unwrap();
-                Record::Hook { agent: kind, event: event.into(), payload }
+                Record::Hook(call(kind, event, &payloads.next().unwrap()))
             }
             ["osc", "BEL"] => Record::Bell,
             ["osc", command] if keep.contains(&"reports") => {
@@ -273,7 +289,7 @@ fn our_resume_gives_identity_and_nothing_else() {
     );
 
     story.play("idle working").apply(Record::Identified {
-        agent: Kind::Codex,
+        agent: "codex".into(),
         conversation: A.into(),
         origin: Origin::Process,
     });
@@ -312,7 +328,7 @@ fn a_failed_spawn_leaves_the_conversation_as_it_was() {
 fn an_agent_in_the_wrong_conversation_is_ended_and_the_right_one_kept() {
     let mut by_process = Story::new(Kind::Codex);
     by_process.launch(Some(A)).apply(Record::Identified {
-        agent: Kind::Codex,
+        agent: "codex".into(),
         conversation: B.into(),
         origin: Origin::Process,
     });
@@ -343,7 +359,7 @@ fn an_agent_that_has_been_used_is_followed_and_not_ended() {
     let mut story = Story::new(Kind::Claude);
     story.launch(Some(A)).play("idle working idle");
     story.apply(Record::Identified {
-        agent: Kind::Claude,
+        agent: "claude".into(),
         conversation: B.into(),
         origin: Origin::Process,
     });
@@ -373,12 +389,11 @@ fn a_request_that_a_reboot_cut_off_stays_unread() {
 }
 
 #[test]
-fn an_agent_that_reports_before_its_launch_is_recorded_shows_and_is_checked_after() {
+fn an_agent_that_reports_before_its_launch_is_recorded_shows_after() {
     let mut story = Story::new(Kind::Codex);
-    story.apply(Record::Restoring).launching(Some(A)).play("idle").effects.clear();
+    story.apply(Record::Restoring).launching(Some(A)).play("idle");
     assert_eq!(story.pane.lifecycle(), Lifecycle::Unknown);
     assert_eq!(story.launched().pane.lifecycle(), Lifecycle::Idle);
-    assert!(story.effects.contains(&Effect::Inspect));
 }
 
 #[test]

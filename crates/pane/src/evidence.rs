@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Kind, Presence};
-use rekindle_model::text::to_path;
+use rekindle_agents::{Adapter, Presence};
+use rekindle_model::plan::Stored;
+use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Conversation, Launch, ProcessId};
 use serde_json::Value;
 
@@ -15,48 +16,56 @@ use crate::os::process;
 const DEEPEST_TRANSCRIPT: usize = 4;
 
 /// The directory in which an agent keeps its state, for one launch.
-pub struct AgentHome {
-    kind: Kind,
-    directory: PathBuf,
+pub struct AgentHome<'a> {
+    adapter: &'a Adapter,
+    pub(crate) directory: PathBuf,
 }
 
-impl AgentHome {
-    pub fn of(kind: Kind, launch: &Launch) -> Self {
-        Self::new(kind, &launch.environment.variables, &launch.cwd)
+impl<'a> AgentHome<'a> {
+    pub fn of(adapter: &'a Adapter, launch: &Launch) -> Self {
+        Self::new(adapter, &launch.environment.variables, &launch.cwd)
     }
 
-    pub(crate) fn new(kind: Kind, environment: &Environment, cwd: &str) -> Self {
-        let (variable, default) = kind.adapter().home;
-        let path = |name| environment.get(name).filter(|value| !value.is_empty()).map(to_path);
-        let in_home = || path("HOME").or_else(std::env::home_dir).unwrap_or_default().join(default);
-        Self { kind, directory: to_path(cwd).join(path(variable).unwrap_or_else(in_home)) }
+    pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &str) -> Self {
+        let account = || Some([("HOME".to_owned(), from_os(std::env::home_dir()?))].into());
+        let home = adapter.home(environment).or_else(|| adapter.home(&account()?));
+        Self { adapter, directory: to_path(cwd).join(to_path(home.unwrap_or_default())) }
     }
 
-    pub(crate) fn config(&self) -> String {
-        let read = |name| fs::read_to_string(self.directory.join(name)).ok();
-        self.kind.adapter().config_file.and_then(read).unwrap_or_default()
+    pub(crate) fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.directory.join(name)).ok()
     }
 
     /// A hook's path is not always right, and other evidence has none, so the id is searched for.
-    pub fn has_transcript(&self, conversation: &Conversation) -> bool {
-        let transcripts = self.directory.join(self.kind.adapter().transcripts);
-        conversation.transcript.as_ref().is_some_and(|path| to_path(path).is_file())
-            || holds_file(&transcripts, &format!("{}.jsonl", conversation.id), DEEPEST_TRANSCRIPT)
+    pub fn find(&self, conversation: &Conversation) -> Stored {
+        let named = conversation.transcript.clone().filter(|path| to_path(path).is_file());
+        let Some(store) = self.adapter.store() else {
+            let is_needed = self.adapter.profile().resume.needs_transcript();
+            return named
+                .map_or(if is_needed { Stored::Missing } else { Stored::Unknown }, Stored::At);
+        };
+        let search = || {
+            let (directory, ending) =
+                (self.directory.join(&store.directory), store.ending(&conversation.id));
+            find_file(&directory, &ending, DEEPEST_TRANSCRIPT).map(from_os)
+        };
+        named.filter(|_| store.is_transcript()).or_else(search).map_or(Stored::Missing, Stored::At)
     }
 
     /// The conversation that the running agent holds, if it holds exactly one.
-    pub fn conversation_of(&self, agent: &ProcessId) -> Option<String> {
+    pub(crate) fn conversation_of(&self, agent: &ProcessId) -> Option<String> {
+        let presence = self.adapter.presence()?;
+        let is_id = |id: &String| self.adapter.is_conversation_id(id);
         // The agent proper may be the child of a script or of Node.
-        process::family(agent.pid).into_iter().find_map(|pid| match self.kind.adapter().presence {
+        process::family(agent.pid).iter().map(|it| it.pid).find_map(|pid| match presence {
             Presence::Registry(name) => {
-                registered(&self.directory.join(name).join(format!("{pid}.json")))
+                registered(&self.directory.join(name).join(format!("{pid}.json"))).filter(is_id)
             }
             Presence::Locks(name) => {
                 let locks = process::open_files(pid)
                     .filter(|path| path.parent().is_some_and(|it| it.ends_with(name)));
                 let ids = locks.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()));
-                let mut ids: Vec<_> =
-                    ids.filter(|id| self.kind.adapter().is_conversation_id(id)).collect();
+                let mut ids: Vec<_> = ids.filter(is_id).collect();
                 ids.dedup();
                 ids.pop().filter(|_| ids.is_empty())
             }
@@ -65,13 +74,14 @@ impl AgentHome {
 
     /// Whether any process has the conversation open, in a pane or not.
     pub(crate) fn is_open(&self, conversation: &str) -> bool {
-        match self.kind.adapter().presence {
-            Presence::Registry(name) => {
+        match self.adapter.presence() {
+            None => false,
+            Some(Presence::Registry(name)) => {
                 let mut entries =
                     fs::read_dir(self.directory.join(name)).into_iter().flatten().flatten();
                 entries.any(|entry| registered(&entry.path()).is_some_and(|id| id == conversation))
             }
-            Presence::Locks(name) => {
+            Some(Presence::Locks(name)) => {
                 File::open(self.directory.join(name).join(format!("{conversation}.lock")))
                     .is_ok_and(|lock| {
                         matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock))
@@ -93,12 +103,13 @@ fn registered(path: &Path) -> Option<String> {
     entry["sessionId"].as_str().filter(|_| is_current).map(str::to_owned)
 }
 
-fn holds_file(directory: &Path, ending: &str, depth: usize) -> bool {
-    let mut entries = fs::read_dir(directory).into_iter().flatten().flatten();
-    entries.any(|entry| {
-        entry.file_name().to_string_lossy().ends_with(ending)
-            || (depth > 1
-                && !entry.file_type().is_ok_and(|kind| kind.is_file())
-                && holds_file(&entry.path(), ending, depth - 1))
+fn find_file(directory: &Path, ending: &str, depth: usize) -> Option<PathBuf> {
+    fs::read_dir(directory).ok()?.flatten().find_map(|entry| {
+        let path = entry.path();
+        if path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()) {
+            return Some(path);
+        }
+        let may_hold_it = depth > 1 && !entry.file_type().is_ok_and(|kind| kind.is_file());
+        may_hold_it.then(|| find_file(&path, ending, depth - 1))?
     })
 }

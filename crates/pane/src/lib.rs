@@ -2,12 +2,16 @@
 //!
 //! None of them needs the server.
 
+mod discover;
 pub mod evidence;
 pub mod hook;
+pub mod install;
 pub mod keeper;
 pub mod launcher;
 pub mod os;
+pub mod shell;
 pub mod store;
+mod whereabouts;
 
 /// Leads hooks and the launcher to the state directory, whatever a login shell does to XDG's.
 pub const STATE_VARIABLE: &str = "REKINDLE_PANE_STATE";

@@ -18,6 +18,10 @@ pub enum Code {
     AlreadyRunning,
     Unreachable,
     Blocked,
+    /// The decision is over, or there is none.
+    StaleDecision,
+    /// It can be answered only in the terminal.
+    NotAnswerable,
     NotSubmitted,
     TurnFailed,
     Timeout,

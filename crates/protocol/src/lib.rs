@@ -13,7 +13,7 @@ pub mod view;
 
 pub use client::Client;
 pub use error::{Code, Error};
-pub use paths::{Paths, make_private_dir};
+pub use paths::{AGENTS_VARIABLE, Paths, make_private_dir};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -11,6 +11,7 @@ use rekindle_model::PaneId;
 use crate::{Code, Error};
 
 const HOME_VARIABLE: &str = "REKINDLE_HOME";
+pub const AGENTS_VARIABLE: &str = "REKINDLE_AGENTS_DIR";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Paths {
@@ -82,6 +83,11 @@ impl Paths {
 
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
+    }
+
+    pub fn manifests(&self) -> PathBuf {
+        let chosen = std::env::var_os(AGENTS_VARIABLE).filter(|path| !path.is_empty());
+        chosen.and_then(|path| std::path::absolute(path).ok()).unwrap_or(self.config.join("agents"))
     }
 
     pub fn server_socket(&self) -> PathBuf {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
 /// A socket address holds 108 bytes, with its terminator.
-const LONGEST_ADDRESS: usize = 107;
+pub const LONGEST_ADDRESS: usize = 107;
 
 /// Replaces any socket at `path`. The caller holds the lock that makes that safe.
 pub fn listen(path: &Path) -> io::Result<UnixListener> {

@@ -3,6 +3,8 @@
 //! A packet is its payload's length (32 bits, little-endian), a tag byte and the payload. Keepers
 //! outlive upgrades, so this only ever grows: unknown tags and messages are skipped or refused.
 
+use rekindle_agents::Choice;
+use rekindle_model::{DecisionId, NotificationId};
 use rekindle_terminal::{Frame, Size, Snapshot};
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +53,27 @@ pub enum Control {
         unless_blocked: bool,
     },
 
+    /// Presses the keys that give this answer, if the screen shows this decision's dialog.
+    /// Answered with `Typed` or `Refused`.
+    Answer {
+        decision: DecisionId,
+        choice: Choice,
+    },
+    /// From a viewer, whose terminal has gained or lost the focus.
+    Focus {
+        has_focus: bool,
+    },
+    /// Answered with `Audience`. A viewer's next key then counts as having seen the pane.
+    CountViewers,
+    /// Passed on to the viewers, and answered with `Audience`.
+    Notify {
+        id: NotificationId,
+        title: String,
+        body: String,
+    },
+
     // From the keeper.
+    Audience(Audience),
     Typed,
     Refused {
         reason: Refusal,
@@ -66,6 +88,13 @@ pub enum Control {
 
     #[serde(other)]
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Audience {
+    pub viewers: usize,
+    /// How long ago a viewer whose terminal has the focus attached or typed.
+    pub idle_ms: Option<u64>,
 }
 
 /// Input that the keeper encodes for the modes in force.
@@ -85,6 +114,14 @@ pub enum Refusal {
     /// The program has not read what it was sent before.
     InputFull,
     Ended,
+    /// The agent is a job that does not have the terminal.
+    InBackground,
+    /// The decision is over.
+    Stale,
+    /// Its dialog is not ready on the screen, but may soon be.
+    NotShown,
+    /// No key gives that answer.
+    NoKey,
     #[serde(other)]
     Unsupported,
 }

@@ -1,9 +1,10 @@
 //! State as clients see it. Fields may be added, and none may change.
 
 use rekindle_agents::Kind;
+pub use rekindle_model::text::word;
 use rekindle_model::{
-    Agent, Attention, Decision, Exit, Lifecycle, Notice, NotificationId, Origin, Pane, PaneId,
-    Phase, Program, WorkspaceId,
+    Agent, Attention, Decision, DecisionId, Exit, Lifecycle, Notice, NotificationId, Origin, Pane,
+    PaneId, Phase, WorkspaceId,
 };
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
@@ -40,16 +41,25 @@ pub struct PaneView {
     pub message: Option<String>,
     pub agent: Option<AgentView>,
     pub decisions: Vec<DecisionView>,
+    /// Work that goes on apart from the turn, such as a dev server or a subagent.
+    pub background: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentView {
     pub kind: Kind,
+    /// What hooks and commands call it: its kind, or a generic manifest's name.
+    pub id: String,
+    /// That, unless a manifest gives it a display name.
     pub name: String,
+    /// How it was started, which in a shell is not how the pane was.
+    pub argv: Vec<String>,
     pub pid: Option<i32>,
     pub conversation: Option<String>,
     pub origin: Option<Origin>,
     pub armed: bool,
+    /// Why it is not, if it runs and that is known.
+    pub unarmed: Option<String>,
     /// The stored resume command, before the launch's flags are added.
     pub resume: Option<Vec<String>>,
     pub transcript: Option<String>,
@@ -59,7 +69,7 @@ pub struct AgentView {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DecisionView {
-    pub id: String,
+    pub id: DecisionId,
     pub prompt: String,
     pub options: Vec<String>,
 }
@@ -70,6 +80,8 @@ impl PaneView {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
             Phase::New | Phase::Restoring => (Process::Restoring, None),
+            Phase::Live if pane.awaits_guest() => (Process::Restoring, None),
+            Phase::Live if pane.guest_hold().is_some() => (Process::Resumable, None),
             Phase::Live => (Process::Live, None),
             Phase::Held(_) | Phase::Stopped => (Process::Resumable, None),
             Phase::Exited(exit) => (Process::Exited, Some(exit)),
@@ -80,7 +92,7 @@ impl PaneView {
             workspace: pane.workspace,
             cwd: pane.cwd.clone(),
             argv: pane.launch.argv.clone(),
-            shell: pane.launch.program == Program::Shell,
+            shell: pane.is_shell(),
             size: pane.size,
             pid: pane.keeper.as_ref().and(pane.child.as_ref()).map(|child| child.pid),
             keeper_pid: pane.keeper.as_ref().map(|keeper| keeper.pid),
@@ -89,18 +101,22 @@ impl PaneView {
             lifecycle: pane.lifecycle(),
             attention: pane.attention(),
             message: unreachable.map(str::to_owned).or_else(|| pane.message()),
-            agent: pane.agent.as_ref().map(AgentView::of),
-            decisions: pane.status.decision.iter().map(DecisionView::of).collect(),
+            agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
+            decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
+            background: pane.status.background(),
         }
     }
 }
 
 impl AgentView {
-    fn of(agent: &Agent) -> Self {
+    fn of(agent: &Agent, pane: &Pane) -> Self {
         let conversation = agent.conversation.as_ref();
         Self {
-            kind: agent.kind,
-            name: agent.kind.to_string(),
+            kind: agent.profile.kind,
+            id: agent.profile.id.clone(),
+            name: agent.profile.name.clone(),
+            argv: pane.agent_launch().argv,
+            unarmed: agent.unarmed.clone(),
             pid: agent.process.as_ref().map(|process| process.pid),
             conversation: conversation.map(|it| it.id.clone()),
             origin: conversation.map(|it| it.origin),
@@ -114,10 +130,9 @@ impl AgentView {
 
 impl DecisionView {
     fn of(decision: &Decision) -> Self {
-        let is_permission = decision.attention == Attention::PermissionRequired;
-        let options =
-            if is_permission { vec!["allow".to_owned(), "deny".to_owned()] } else { Vec::new() };
-        Self { id: format!("d{}", decision.number), prompt: decision.prompt.clone(), options }
+        let permission = || vec!["allow".to_owned(), "deny".to_owned()];
+        let options = if decision.is_permission { permission() } else { decision.options.clone() };
+        Self { id: decision.id, prompt: decision.prompt.clone(), options }
     }
 }
 
@@ -130,6 +145,54 @@ pub struct Notification {
     pub read: bool,
     /// Seconds since 1970.
     pub time: i64,
+    /// What became of it outside the inbox.
+    pub delivery: Vec<Delivery>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delivery {
+    /// `desktop`, `terminal` or `command`.
+    pub channel: String,
+    pub sent: bool,
+    /// Why it was held back, or failed.
+    pub reason: Option<String>,
+}
+
+impl Delivery {
+    pub fn new(channel: &str, outcome: Result<(), String>) -> Self {
+        Self { channel: channel.to_owned(), sent: outcome.is_ok(), reason: outcome.err() }
+    }
+
+    /// In one line, with as much of each reason as `cut` leaves.
+    pub fn summary(all: &[Self], cut: fn(&str) -> &str) -> String {
+        let describe = |alike: &[Self]| {
+            let channels: Vec<_> = alike.iter().map(|it| it.channel.as_str()).collect();
+            match alike[0].reason.as_deref().map(cut) {
+                Some(reason) if alike.len() == all.len() => format!("held back, because {reason}"),
+                Some(reason) => format!("not to the {} ({reason})", channels.join(" or ")),
+                None => format!("sent to the {}", channels.join(" and ")),
+            }
+        };
+        all.chunk_by(|a, b| a.reason == b.reason).map(describe).collect::<Vec<_>>().join("; ")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Restore,
+    Routing,
+    Delivery,
+}
+
+/// One line of `doctor --log`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    /// Seconds since 1970.
+    pub time: i64,
+    pub topic: Topic,
+    pub pane: Option<PaneId>,
+    pub what: String,
 }
 
 /// The type of the event that asks clients to show a pane.
@@ -147,14 +210,6 @@ pub struct Event {
     pub state: Option<PaneView>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notification: Option<Notification>,
-}
-
-/// The word that JSON has for a variant, such as `permission_required`.
-pub fn word(variant: impl Serialize) -> String {
-    serde_json::to_value(variant)
-        .ok()
-        .and_then(|value| value.as_str().map(str::to_owned))
-        .unwrap_or_default()
 }
 
 /// The variant that [`word`] gives `text` for.

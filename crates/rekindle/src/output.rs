@@ -15,6 +15,8 @@ pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const BOLD: Style = Style::new().bold();
 
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
     pub(crate) json: bool,
@@ -40,7 +42,7 @@ impl Cell {
             "blocked" | "warning" | "input_required" | "permission_required" | "resumable" => {
                 AnsiColor::Yellow.on_default()
             }
-            "done" | "unread" => AnsiColor::Green.on_default(),
+            "done" | "unread" | "ok" => AnsiColor::Green.on_default(),
             "working" | "restoring" => AnsiColor::Cyan.on_default(),
             "none" | "unknown" | "exited" => DIM,
             _ => PLAIN,
@@ -76,14 +78,13 @@ impl Output {
     }
 
     pub(crate) fn fail(self, error: &Error) -> ExitCode {
-        let label = AnsiColor::Red.on_default().bold();
         let (message, hint) = (text::printable(&error.message), text::printable(&error.hint));
         _ = if self.json {
             writeln!(io::stderr(), "{}", json!({ "error": error }))
         } else {
             writeln!(
                 anstream::stderr(),
-                "{label}error:{label:#} {message}\n{BOLD}hint:{BOLD:#} {hint}"
+                "{ERROR}error:{ERROR:#} {message}\n{BOLD}hint:{BOLD:#} {hint}"
             )
         };
         ExitCode::from(match error.code {
@@ -120,10 +121,12 @@ pub(crate) fn table<const N: usize>(
 
 /// Named values, one to a line.
 pub(crate) fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Cell)>) -> String {
-    align(
-        &fields.into_iter().map(|(name, value)| [Cell::new(name, DIM), value]).collect::<Vec<_>>(),
-        None,
-    )
+    columns(fields.into_iter().map(|(name, value)| [Cell::new(name, DIM), value]))
+}
+
+/// Aligned, with no headings, and never cut.
+pub(crate) fn columns<const N: usize>(rows: impl IntoIterator<Item = [Cell; N]>) -> String {
+    align(&Vec::from_iter(rows), None)
 }
 
 /// The last column is cut to keep each row within `columns`.

@@ -4,15 +4,21 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use rekindle_agents::base_name;
+use rekindle_agents::environment::SHIMS;
 use rekindle_model::text::from_os;
 use rekindle_pane::launcher::{self, Order};
-use rekindle_pane::{hook, keeper};
+use rekindle_pane::{hook, keeper, os, shell};
 use rekindle_protocol::{Code, Paths};
 
 /// `None` if the command line is for the client.
 pub(crate) fn run_internal() -> Option<ExitCode> {
-    let words: Vec<_> =
-        std::env::args_os().skip(1).map(from_os).skip_while(|word| word == "--json").collect();
+    let (argv, path): (Vec<_>, _) =
+        (std::env::args_os().map(from_os).collect(), os::invoked_path());
+    if path.rsplit('/').nth(1) == Some(SHIMS) && !argv.is_empty() {
+        return Some(launcher::shim(base_name(&path), &argv, None));
+    }
+    let words: Vec<_> = argv.into_iter().skip(1).skip_while(|word| word == "--json").collect();
     let (role, rest) = words.split_first()?;
     let result = match (role.as_str(), rest) {
         ("hook", [help]) if help == "--help" || help == "-h" => return None,
@@ -24,6 +30,8 @@ pub(crate) fn run_internal() -> Option<ExitCode> {
         }
         ("keeper", []) => keeper::run(),
         ("launch", words) => launcher::run(Order::from_words(words)?),
+        ("run", argv @ [program, ..]) => return Some(launcher::shim(program, argv, None)),
+        ("shell", [callback, words @ ..]) => return call_back(callback, &words.join(" ")),
         ("environment", []) => writeln!(io::stdout(), "{}", rekindle_server::environment_report()),
         ("serve", []) => return Some(serve()),
         _ => return None,
@@ -36,6 +44,17 @@ pub(crate) fn run_internal() -> Option<ExitCode> {
             ExitCode::FAILURE
         }
     })
+}
+
+/// The hooks of a pane's shell. Like an agent's, they never fail.
+fn call_back(callback: &str, words: &str) -> Option<ExitCode> {
+    let status = match callback {
+        "prompt" => shell::prompt(words),
+        "resume" => shell::resume(words),
+        "typed" => shell::typed(words),
+        _ => return None,
+    };
+    Some(status.unwrap_or_default())
 }
 
 /// Whoever starts the server reads one line: empty when it is ready, or else the error as JSON.

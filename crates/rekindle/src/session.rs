@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use rekindle_agents::secret;
 use rekindle_model::text::to_os;
 use rekindle_pane::os::{self, LISTEN_AGAIN, process};
-use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths, socket};
+use rekindle_protocol::{
+    AGENTS_VARIABLE, Client, Code, Error, Method, PANE_VARIABLE, Paths, socket,
+};
 
 use crate::output::Output;
 
@@ -133,6 +135,9 @@ impl Session {
             .map_or(program.clone(), Into::into);
         let mut command = Command::new(program);
         os::detach(&mut command).arg("serve").envs(self.paths.variable()).current_dir("/");
+        if std::env::var_os(AGENTS_VARIABLE).is_some() {
+            command.env(AGENTS_VARIABLE, self.paths.manifests());
+        }
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())

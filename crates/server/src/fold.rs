@@ -8,11 +8,13 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rekindle_model::{Effect, Origin, PaneId, Record};
+use rekindle_model::plan::Stored;
+use rekindle_model::{Effect, PaneId, Record};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::os::process::{self, Signal};
 use rekindle_pane::store::Claim;
 use rekindle_protocol::Error;
+use rekindle_protocol::view::Topic;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
@@ -23,6 +25,9 @@ use crate::tasks::{blocking, in_background, log, register};
 
 /// An agent may write its transcript a moment after it reports the turn's end.
 const TRANSCRIPT_DELAY: Duration = Duration::from_secs(2);
+
+/// Every hook replays the journal from its checkpoint, so that is kept within this many bytes.
+const LONGEST_REPLAY: u64 = 16 << 10;
 
 /// Tells which journals have grown.
 pub(crate) struct Watcher {
@@ -121,6 +126,9 @@ pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect
         // If this fails, the old segments go with the next one.
         let forget = |()| Ok(journal.forget_before(&slot.pane, slot.position)?);
         log(state.db.back_up().and_then(forget).map_err(Error::from));
+    } else if slot.position.offset.abs_diff(slot.checkpointed.offset) > LONGEST_REPLAY {
+        _ = journal.checkpoint(&slot.pane, slot.position);
+        state.slots.entry(id).and_modify(|slot| slot.checkpointed = slot.position);
     }
     Ok(effects)
 }
@@ -131,13 +139,13 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
             Effect::WatchKeeper(keeper) => {
                 in_background(supervise::watch_keeper(server.clone(), id, keeper))
             }
-            Effect::Inspect => in_background(inspect(server.clone(), id)),
+            Effect::Trace(note) => server.files.trace(Topic::Routing, Some(id), note),
             Effect::CheckTranscript => in_background(check_transcript(server.clone(), id)),
             Effect::EndAgent => log(end_agent(server, id)),
-            Effect::Claim(kind, conversation) => {
-                log(claim(server, id, &Claim::new(&server.files, kind, &conversation)))
+            Effect::Claim { agent, conversation } => {
+                log(claim(server, id, &Claim::new(&server.files, &agent, &conversation)))
             }
-            Effect::Notify(_) | Effect::Answered => {}
+            Effect::Notify(_) | Effect::Reword(_) | Effect::Answered(_) | Effect::Seen => {}
         }
     }
 }
@@ -150,35 +158,24 @@ fn claim(server: &Shared, id: PaneId, claim: &Claim<'_>) -> Result<(), Error> {
     }
 }
 
-async fn inspect(server: Shared, id: PaneId) -> Result<(), Error> {
-    let pane = server.pane(id)?;
-    let Some(agent) = pane.agent else { return Ok(()) };
-    let held = agent
-        .process
-        .as_ref()
-        .and_then(|process| AgentHome::of(agent.kind, &pane.launch).conversation_of(process));
-    held.filter(|id| agent.would_learn_from_process(id)).map_or(Ok(()), |conversation| {
-        record(
-            &server,
-            id,
-            &Record::Identified { agent: agent.kind, conversation, origin: Origin::Process },
-        )
-    })
-}
-
 async fn check_transcript(server: Shared, id: PaneId) -> Result<(), Error> {
     tokio::time::sleep(TRANSCRIPT_DELAY).await;
     let pane = server.pane(id)?;
-    let Some((kind, conversation)) =
-        pane.agent.and_then(|agent| Some((agent.kind, agent.conversation?)))
+    let launch = pane.agent_launch();
+    let Some((agent, conversation)) =
+        pane.agent.and_then(|it| Some((it.profile, it.conversation?)))
     else {
         return Ok(());
     };
-    let (home, missing) = (AgentHome::of(kind, &pane.launch), conversation.id.clone());
-    if !conversation.has_past || blocking(move || home.has_transcript(&conversation)).await? {
+    if !conversation.has_past || !launch.is_agent() {
         return Ok(());
     }
-    record(&server, id, &Record::TranscriptMissing { conversation: missing })
+    let (adapter, missing) = (server.agents().of(&agent), conversation.id.clone());
+    let stored = blocking(move || AgentHome::of(&adapter, &launch).find(&conversation)).await?;
+    if stored == Stored::Missing {
+        record(&server, id, &Record::TranscriptMissing { conversation: missing })?;
+    }
+    Ok(())
 }
 
 /// The launcher finds the reason in the journal, and holds the pane.

@@ -5,13 +5,16 @@
 mod api;
 mod config;
 mod db;
+mod delivery;
 mod fold;
 mod link;
+mod manifests;
 mod server;
 mod startup;
 mod state;
 mod supervise;
 mod tasks;
+mod visitor;
 
 pub use startup::run;
 pub use supervise::environment_report;

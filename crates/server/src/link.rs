@@ -5,9 +5,12 @@ use std::mem::MaybeUninit;
 use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
-use rekindle_model::{Pane, PaneId, ProcessId};
+use rekindle_agents::Choice;
+use rekindle_model::{DecisionId, Pane, PaneId, ProcessId};
 use rekindle_pane::os::{LISTEN_AGAIN, process};
-use rekindle_protocol::stream::{Control, Decoder, KEEPER_VERSION, Packet, Refusal, Typing};
+use rekindle_protocol::stream::{
+    Audience, Control, Decoder, KEEPER_VERSION, Packet, Refusal, Typing,
+};
 use rekindle_protocol::{Code, Error, socket};
 use rekindle_terminal::{Screen, Snapshot};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
@@ -106,27 +109,27 @@ impl Link {
         input: Typing,
         unless_blocked: bool,
     ) -> Result<(), Error> {
-        let refusal = |packet| match packet {
-            Packet::Control(Control::Typed) => Some(None),
-            Packet::Control(Control::Refused { reason }) => Some(Some(reason)),
+        let refusal = self.ask(Control::Type { input, unless_blocked }, typed).await?;
+        refusal.map_or(Ok(()), |refusal| Err(refused(self.pane, refusal)))
+    }
+
+    /// `None` if the keys were pressed.
+    pub(crate) async fn answer(
+        &mut self,
+        decision: DecisionId,
+        choice: Choice,
+    ) -> Result<Option<Refusal>, Error> {
+        self.ask(Control::Answer { decision, choice }, typed).await
+    }
+
+    /// For the requests that are answered so.
+    pub(crate) async fn audience(&mut self, request: Control) -> Result<Audience, Error> {
+        let audience = |packet| match packet {
+            Packet::Control(Control::Audience(audience)) => Some(audience),
+            Packet::Control(Control::Refused { .. }) => Some(Audience::default()),
             _ => None,
         };
-        let pane = self.pane;
-        let (code, cause, hint) =
-            match self.ask(Control::Type { input, unless_blocked }, refusal).await? {
-                None => return Ok(()),
-                Some(Refusal::Blocked) => return Err(blocked(pane, "a dialog is open")),
-                Some(Refusal::Ended) => {
-                    (Code::NotRunning, "has ended", "`rekindle resume` starts it again")
-                }
-                Some(Refusal::InputFull) => {
-                    (Code::Failed, "is not reading its input", "wait until it does")
-                }
-                Some(Refusal::Unsupported) => {
-                    (Code::Failed, "has a keeper too old for this", "restart the pane")
-                }
-            };
-        Err(Error::new(code, format!("{pane} {cause}"), hint))
+        self.ask(request, audience).await
     }
 
     /// Keeps [`Self::screen`] current from now on, as frames are read.
@@ -204,6 +207,29 @@ impl Link {
     }
 }
 
+fn typed(reply: Packet) -> Option<Option<Refusal>> {
+    match reply {
+        Packet::Control(Control::Typed) => Some(None),
+        Packet::Control(Control::Refused { reason }) => Some(Some(reason)),
+        _ => None,
+    }
+}
+
+pub(crate) fn refused(pane: PaneId, refusal: Refusal) -> Error {
+    let (code, cause, hint) = match refusal {
+        Refusal::Blocked => return blocked(pane, "a dialog is open"),
+        Refusal::Ended => (Code::NotRunning, "has ended", "`rekindle resume` starts it again"),
+        Refusal::InputFull => (Code::Failed, "is not reading its input", "wait until it does"),
+        Refusal::InBackground => (
+            Code::NotRunning,
+            "has its agent in the background; nothing was typed",
+            "run `fg` in its shell",
+        ),
+        _ => (Code::Failed, "has a keeper too old for this", "restart the pane"),
+    };
+    Error::new(code, format!("{pane} {cause}"), hint)
+}
+
 pub(crate) fn not_running(pane: &Pane) -> Error {
     let why = pane.message().map(|message| format!(": {message}")).unwrap_or_default();
     let hint = format!("`rekindle resume {}` starts it again", pane.id);
@@ -213,5 +239,9 @@ pub(crate) fn not_running(pane: &Pane) -> Error {
 pub(crate) fn blocked(pane: PaneId, question: &str) -> Error {
     let message =
         format!("{pane} waits for an answer, and text could give the wrong one: {question}");
-    Error::new(Code::Blocked, message, format!("answer it first, in `rekindle attach {pane}`"))
+    Error::new(
+        Code::Blocked,
+        message,
+        format!("answer it first, with `rekindle answer {pane}` or in its terminal"),
+    )
 }

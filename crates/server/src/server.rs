@@ -3,16 +3,19 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rekindle_agents::Catalog;
 use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Error, Paths};
 use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
 
-use crate::config::Config;
+use crate::config::{Config, Notifications};
 use crate::fold::Watcher;
+use crate::manifests::Manifests;
 use crate::state::State;
 use crate::supervise::LoginEnvironment;
+use crate::visitor::Visitor;
 
 pub(crate) type Shared = Arc<Server>;
 
@@ -21,18 +24,26 @@ pub(crate) struct Server {
     pub(crate) files: StateDir,
     pub(crate) watcher: Watcher,
     pub(crate) login: LoginEnvironment,
+    pub(crate) visitor: Visitor,
     /// A restoring pane holds a permit until its program is up.
     pub(crate) pace: Semaphore,
     pub(crate) exit: Notify,
     is_stopping: AtomicBool,
     state: Mutex<State>,
+    manifests: Mutex<Manifests>,
+    /// From the last config that could be parsed.
+    notifications: Mutex<Notifications>,
 }
 
 impl Server {
     pub(crate) fn new(paths: Paths, state: State, watcher: Watcher) -> Shared {
         let config = Config::load(&paths.config_file());
+        let files = StateDir(paths.state.clone());
         Arc::new(Self {
-            files: StateDir(paths.state.clone()),
+            manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
+            notifications: Mutex::new(config.notifications),
+            visitor: Visitor::new(&paths.state),
+            files,
             paths,
             watcher,
             login: LoginEnvironment::default(),
@@ -48,8 +59,33 @@ impl Server {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// A mistake in the file must not silence the user's notifications.
     pub(crate) fn config(&self) -> Config {
-        Config::load(&self.paths.config_file())
+        let mut config = Config::load(&self.paths.config_file());
+        let mut last_good = self.notifications.lock().unwrap_or_else(PoisonError::into_inner);
+        if config.is_unusable {
+            config.notifications.clone_from(&last_good);
+        }
+        last_good.clone_from(&config.notifications);
+        config
+    }
+
+    pub(crate) fn manifests(&self) -> Manifests {
+        self.manifests.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn reload_manifests(&self) {
+        *self.manifests.lock().unwrap_or_else(PoisonError::into_inner) =
+            Manifests::load(self.paths.manifests(), &self.files);
+    }
+
+    pub(crate) fn agents(&self) -> Catalog {
+        self.manifests().catalog
+    }
+
+    /// Mistakes in the config file and in the manifests.
+    pub(crate) fn problems(&self) -> Vec<String> {
+        self.config().problems.into_iter().chain(self.manifests().problems()).collect()
     }
 
     pub(crate) fn find(&self, pane: &str) -> Result<PaneId, Error> {

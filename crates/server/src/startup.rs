@@ -15,7 +15,7 @@ use crate::db::Db;
 use crate::fold::{self, Watcher};
 use crate::server::{Server, Shared};
 use crate::state::State;
-use crate::{api, supervise};
+use crate::{api, delivery, supervise};
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
@@ -50,13 +50,14 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     let listen = || UnixListener::from_std(socket::listen(&socket)?);
     let mut listener = listen()?;
     // For a client that finds no socket, now that its signal can be handled.
-    let identity = process::identify(std::process::id() as i32)?;
+    let identity = process::own_id()?;
     _ = lock.set_len(0).and_then(|()| Ok(serde_json::to_writer(lock, &identity)?));
 
     tracing::info!("version {} is serving, as process {}", env!("CARGO_PKG_VERSION"), identity.pid);
     server.config().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
     supervise::take_over(server);
     tokio::spawn(fold::keep_up(server.clone()));
+    tokio::spawn(delivery::keep_delivering(server.clone()));
     on_ready();
     loop {
         tokio::select! {

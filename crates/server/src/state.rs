@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Attention, Effect, Layout, Notice, Pane, PaneId, Record, text};
@@ -27,10 +28,19 @@ pub(crate) struct Slot {
     pub(crate) keeping: Arc<Mutex<()>>,
     /// Held while a prompt waits or is typed, so that prompts take turns. It keeps the last one.
     pub(crate) prompting: Arc<Mutex<String>>,
+    /// Held while an answer is given, so that a second finds its decision over.
+    pub(crate) answering: Arc<Mutex<()>>,
+    /// Credentials for the agent that its shell is about to resume.
+    pub(crate) lent: Environment,
+    /// When a client last attached, unless it is known that none still is.
+    pub(crate) attached: Option<Instant>,
+    /// Up to where its journal's checkpoint reaches.
+    pub(crate) checkpointed: Position,
 }
 
 impl Slot {
     fn new(pane: Pane, position: Position) -> Self {
+        let has_keeper = pane.keeper.is_some();
         Self {
             pane,
             position,
@@ -39,6 +49,10 @@ impl Slot {
             quick_faults: 0,
             keeping: Arc::default(),
             prompting: Arc::default(),
+            answering: Arc::default(),
+            lent: Environment::new(),
+            attached: has_keeper.then(Instant::now),
+            checkpointed: Position::default(),
         }
     }
 
@@ -135,7 +149,9 @@ impl State {
                 for effect in pane.apply(record) {
                     match effect {
                         Effect::Notify(notice) => _ = db.notify(Some(id), &notice)?,
-                        Effect::Answered => db.mark_answered(id)?,
+                        Effect::Reword(notice) => db.reword(id, &notice)?,
+                        Effect::Answered(decision) => db.mark_answered(id, decision)?,
+                        Effect::Seen => db.mark_read(Some(id))?,
                         other => outside.push(other),
                     }
                 }

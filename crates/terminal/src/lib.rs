@@ -4,6 +4,7 @@ mod emulator;
 mod event;
 mod filter;
 pub mod input;
+mod kitty_notification;
 mod line;
 pub mod paint;
 mod screen;

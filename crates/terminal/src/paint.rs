@@ -27,8 +27,9 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// Takes over a terminal: the alternate screen, no wrapping, and the title saved.
-    pub const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?1007l\x1b[22;2t\x1b[H\x1b[2J";
+    /// Takes over a terminal: the alternate screen, no wrapping, and the title saved. It reports
+    /// its focus whether the pane has asked for that or not.
+    pub const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?1007l\x1b[?1004h\x1b[22;2t\x1b[H\x1b[2J";
 
     pub fn new(viewport: Size) -> Self {
         Self { screen: Screen::default(), viewport }
@@ -42,7 +43,7 @@ impl Mirror {
     pub fn leave(&self) -> String {
         let mut out = String::new();
         switch_modes(self.screen.modes, Modes::default(), &mut out);
-        out + "\x1b[m\x1b[0 q\x1b[?25h\x1b[?7h\x1b[23;2t\x1b[?1049l"
+        out + "\x1b[?1004l\x1b[m\x1b[0 q\x1b[?25h\x1b[?7h\x1b[23;2t\x1b[?1049l"
     }
 
     /// Draws everything again, for a terminal whose size has changed.
@@ -125,13 +126,12 @@ impl Mirror {
 }
 
 fn switch_modes(from: Modes, to: Modes, out: &mut String) {
-    const PRIVATE_MODES: [(Switches, u16); 10] = [
+    const PRIVATE_MODES: [(Switches, u16); 9] = [
         (Switches::APPLICATION_CURSOR, 1),
         (Switches::MOUSE_PRESS, 9),
         (Switches::MOUSE_CLICK, 1000),
         (Switches::MOUSE_DRAG, 1002),
         (Switches::MOUSE_MOTION, 1003),
-        (Switches::FOCUS, 1004),
         (Switches::MOUSE_UTF8, 1005),
         (Switches::MOUSE_SGR, 1006),
         (Switches::WHEEL_AS_ARROWS, 1007),

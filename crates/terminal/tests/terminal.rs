@@ -255,7 +255,8 @@ proptest! {
 
         let looks = |screen: Screen| {
             let rows: Vec<_> = screen.lines.iter().map(|line| paint::ansi(line).trim_end().to_owned()).collect();
-            (rows, screen.cursor, screen.modes.switches - Switches::ALTERNATE_SCREEN, screen.modes.kitty_keys)
+            let viewers_own = Switches::ALTERNATE_SCREEN | Switches::FOCUS;
+            (rows, screen.cursor, screen.modes.switches - viewers_own, screen.modes.kitty_keys)
         };
         prop_assert_eq!(looks(outer.screen()), looks(pane.screen()));
         outer.feed(mirror.leave().as_bytes());

@@ -35,6 +35,8 @@ pub struct Run {
     pub asks_after_paste: bool,
     /// Shows a dialog, with no status, until it gets a key.
     pub opens_dialog: bool,
+    /// Names its conversation in `sessions/PID.json`, as Claude Code does.
+    pub registers: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,7 +66,7 @@ impl Invocation {
     }
 }
 
-/// An executable that passes for `claude` or `codex`, after its file's name.
+/// An executable that passes for `claude`, `codex` or `cursor-agent`, after its file's name.
 pub struct Fake {
     pub path: PathBuf,
 }
@@ -73,12 +75,8 @@ impl Fake {
     /// It takes one of `runs` each time it starts, and fails when there is none left.
     pub fn install(instance: &Instance, name: &str, runs: &[Run]) -> Self {
         instance.write(&format!("{name}.script"), serde_json::to_string(runs).unwrap());
-        let agent = built("examples/fake-agent");
-        let script = format!(
-            "#!/bin/sh\nexec {} \"$0\" \"$@\"\n",
-            shlex::try_quote(agent.to_str().unwrap()).unwrap()
-        );
-        Self { path: instance.write_program(name, &script) }
+        std::os::unix::fs::symlink(built("examples/fake-agent"), instance.path(name)).unwrap();
+        Self { path: instance.path(name) }
     }
 
     /// One that behaves well, `times` times.

@@ -62,6 +62,7 @@ impl Instance {
     /// test's child for a moment, and could then not be run.
     pub fn write_program(&self, name: &str, script: &str) -> PathBuf {
         let (draft, path) = (self.write(&format!("{name}.draft"), script), self.path(name));
+        _ = fs::remove_file(&path);
         assert!(Command::new("cp").arg(draft).arg(&path).status().unwrap().success());
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
@@ -79,9 +80,7 @@ impl Instance {
 /// Commands. A line is split as a shell would, and `~` stands for the instance's directory.
 impl Instance {
     pub fn call(&self, line: &str) -> Call {
-        let words =
-            shlex::split(&line.replace('~', self.path("").to_str().unwrap().trim_end_matches('/')))
-                .unwrap();
+        let words = shlex::split(&self.expand(line)).unwrap();
         let mut command = Command::new(&self.program);
         command.args(words).env_clear().envs(&self.env).current_dir(self.path("project"));
         Call { command, input: Vec::new() }
@@ -144,6 +143,16 @@ impl Instance {
             Some(self.run(&format!("read {pane} --history"))).filter(|shown| shown.contains(text))
         };
         eventually(&format!("{pane} shows {text:?}"), read)
+    }
+
+    /// Types a command into the pane's shell, and presses Enter.
+    #[track_caller]
+    pub fn enter(&self, pane: &str, line: &str) {
+        self.call(&format!("send {pane}")).arg(format!("{}\r", self.expand(line))).succeed();
+    }
+
+    pub fn expand(&self, text: &str) -> String {
+        text.replace('~', self.path("").to_str().unwrap().trim_end_matches('/'))
     }
 
     /// Every notification, read or not, oldest first, as `pane kind: body`.
@@ -211,6 +220,18 @@ impl Drop for Instance {
                     file.display(),
                     fs::read_to_string(&file).unwrap_or_default().replace("\n\n", "\n")
                 );
+            }
+            for pane in ["p1", "p2"] {
+                // A paused server would never answer.
+                let mut patient = Command::new("timeout");
+                patient
+                    .arg("5")
+                    .arg(&self.program)
+                    .args(["read", pane])
+                    .env_clear()
+                    .envs(&self.env);
+                let screen = patient.output().map(|it| it.stdout).unwrap_or_default();
+                String::from_utf8_lossy(&screen).lines().for_each(|line| eprintln!("| {line}"));
             }
         }
         self.power_off();

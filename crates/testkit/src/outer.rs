@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::sync::{Arc, Mutex};
 
-use rekindle_terminal::{Screen, Size, Terminal, paint};
+use rekindle_terminal::{Event, Screen, Size, Terminal, paint};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
 
@@ -15,6 +15,7 @@ use crate::{Call, eventually};
 pub struct Outer {
     master: File,
     screen: Arc<Mutex<Screen>>,
+    notifications: Arc<Mutex<Vec<String>>>,
     child: Child,
 }
 
@@ -33,7 +34,8 @@ impl Call {
         // SAFETY: between fork and exec, it makes two system calls and nothing else.
         let child = unsafe { self.command.pre_exec(take_terminal) }.spawn().unwrap();
 
-        let screen = Arc::new(Mutex::default());
+        let (screen, notifications) = (Arc::new(Mutex::default()), Arc::<Mutex<Vec<_>>>::default());
+        let told = notifications.clone();
         let (mut output, shared) = (master.try_clone().unwrap(), screen.clone());
         std::thread::spawn(move || {
             let (mut terminal, mut buffer) =
@@ -43,9 +45,14 @@ impl Call {
                 terminal.resize(Size { cols: size.ws_col, rows: size.ws_row });
                 terminal.feed(&buffer[..read]);
                 *shared.lock().unwrap() = terminal.screen();
+                for event in terminal.take_events() {
+                    if let Event::Notification { body, .. } = event {
+                        told.lock().unwrap().push(body);
+                    }
+                }
             }
         });
-        Outer { master, screen, child }
+        Outer { master, screen, notifications, child }
     }
 }
 
@@ -60,6 +67,10 @@ impl Outer {
 
     pub fn screen(&self) -> Screen {
         self.screen.lock().unwrap().clone()
+    }
+
+    pub fn notifications(&self) -> Vec<String> {
+        self.notifications.lock().unwrap().clone()
     }
 
     /// The screen as `rekindle read` would print it.

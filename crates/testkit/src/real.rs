@@ -40,7 +40,7 @@ pub fn in_private_network<F: FnOnce()>(body: F) {
     );
 }
 
-/// `agents/mock_model.py`, whose text lists the prompts that it obeys.
+/// `agents/mock_model`, whose `script.py` lists the prompts that it obeys.
 pub struct MockModel {
     server: Child,
     requests: PathBuf,
@@ -53,7 +53,7 @@ impl Drop for MockModel {
 }
 
 impl MockModel {
-    /// Starts the model, and sets `instance` up so that `claude` and `codex` use it.
+    /// Starts the model, and sets `instance` up so that the agents use it.
     pub fn serve(instance: &mut Instance) -> Self {
         let routes = std::fs::read_to_string("/proc/net/route").unwrap();
         assert!(
@@ -63,7 +63,8 @@ impl MockModel {
         let requests = instance.path("requests.jsonl");
         let mut command = Command::new("python3");
         command
-            .arg(agents().join("mock_model.py"))
+            .args(["-B", "-m", "mock_model"])
+            .current_dir(agents())
             .arg("--log")
             .arg(&requests)
             .stdout(Stdio::piped());
@@ -80,6 +81,9 @@ impl MockModel {
         instance.set("TMPDIR", instance.directory("tmp"));
         set_up_claude(instance, &url);
         set_up_codex(instance, &url);
+        set_up_opencode(instance, &url);
+        set_up_gemini(instance, &url);
+        set_up_pi(instance, &url);
         model
     }
 
@@ -163,4 +167,50 @@ fn set_up_codex(instance: &mut Instance, url: &str) {
     instance.write("codex/config.toml", config);
     instance.set("CODEX_HOME", instance.path("codex"));
     instance.set("MOCK_API_KEY", "dummy");
+}
+
+fn set_up_opencode(instance: &mut Instance, url: &str) {
+    let options = json!({ "baseURL": format!("{url}/v1"), "apiKey": "dummy" });
+    let config = json!({
+        "provider": { "mock": { "npm": "@ai-sdk/openai-compatible", "options": options, "models": { "mock": {} } } },
+        "enabled_providers": ["mock"],
+        "model": "mock/mock",
+        "permission": { "bash": "ask" },
+    });
+    instance.write("home/.config/opencode/opencode.json", config.to_string());
+    for feature in ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"] {
+        instance.set(&format!("OPENCODE_DISABLE_{feature}"), "1");
+    }
+    instance.set("npm_config_offline", "true");
+}
+
+fn set_up_gemini(instance: &mut Instance, url: &str) {
+    let settings = json!({
+        "security": { "auth": { "selectedType": "gemini-api-key" } },
+        "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
+        "privacy": { "usageStatisticsEnabled": false },
+        "model": { "name": "gemini-2.5-flash" },
+    });
+    instance.write("home/.gemini/settings.json", settings.to_string());
+    let trusted = json!({ instance.path("project").to_str().unwrap(): "TRUST_FOLDER" });
+    instance.write("home/.gemini/trustedFolders.json", trusted.to_string());
+    instance.set("GEMINI_API_KEY", "dummy");
+    instance.set("GOOGLE_GEMINI_BASE_URL", url);
+}
+
+fn set_up_pi(instance: &mut Instance, url: &str) {
+    let provider = json!({
+        "api": "openai-completions",
+        "baseUrl": format!("{url}/v1"),
+        "apiKey": "dummy",
+        "models": [{ "id": "mock" }],
+    });
+    instance.write(
+        "home/.pi/agent/models.json",
+        json!({ "providers": { "mock": provider } }).to_string(),
+    );
+    let settings = json!({ "defaultProvider": "mock", "defaultModel": "mock" });
+    instance.write("home/.pi/agent/settings.json", settings.to_string());
+    instance.set("PI_OFFLINE", "1");
+    instance.set("PI_TELEMETRY", "0");
 }

@@ -1,10 +1,8 @@
 //! Records about the life of a pane's processes.
 
-use rekindle_agents::Kind;
-
 use crate::{
-    Attention, Effect, Exit, Hold, HoldKind, Lifecycle, Notice, NoticeKind, Pane, Phase, ProcessId,
-    Program,
+    Agent, Attention, Effect, Exit, Hold, HoldKind, Launching, Lifecycle, Notice, NoticeKind, Pane,
+    Phase, ProcessId, Program,
 };
 
 impl Pane {
@@ -16,39 +14,40 @@ impl Pane {
     }
 
     pub(super) fn replaced(&mut self) {
-        self.agent = None;
+        self.agent.take_if(|_| self.launch.program != Program::Shell);
+        self.agent.iter_mut().for_each(Agent::ended);
         self.forget_status();
         self.go_live();
     }
 
-    pub(super) fn launching(
-        &mut self,
-        kind: Kind,
-        conversation: Option<String>,
-        armed: bool,
-        prompted: bool,
-    ) {
-        self.agent_of(kind).launching(conversation, armed);
+    pub(super) fn launching(&mut self, launching: Launching) {
+        self.displaced = self.agent.clone().filter(|_| launching.guest.is_some()).map(Box::new);
         self.forget_status();
-        self.status.prompt_is_due = prompted;
+        self.status.prompt_is_due = launching.prompted;
+        self.agent_of(launching.agent.clone()).launching(launching);
         (self.warning, self.last_words) = (None, None);
         if matches!(self.phase, Phase::Held(_)) {
             self.phase = Phase::Restoring;
         }
     }
 
-    pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) -> Vec<Effect> {
+    pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) {
+        let launch = self.agent_launch();
         if let Some(agent) = &mut self.agent {
-            agent.launched(process, resume, &self.launch);
+            agent.launched(process, resume, &launch);
         }
         self.go_live();
-        // If it has reported already, there was then no process to ask.
-        self.status.has_reports().then_some(Effect::Inspect).into_iter().collect()
+    }
+
+    pub(super) fn waive(&mut self, secrets: &[String]) {
+        let guest = self.agent.as_mut().and_then(|agent| agent.guest.as_mut());
+        let launch = guest.map_or(&mut self.launch, |guest| &mut guest.launch);
+        launch.environment.secrets.retain(|name| !secrets.contains(name));
     }
 
     /// A request that ends with its program was never answered, so its notification stays unread.
-    fn forget_status(&mut self) {
-        if self.status.decision.is_some() {
+    pub(super) fn forget_status(&mut self) {
+        if !self.status.decisions().is_empty() {
             self.unseen = self.unseen.max(Attention::Unread);
         }
         self.status.reset(Lifecycle::Unknown);
@@ -78,7 +77,7 @@ impl Pane {
         match self.phase {
             // The launcher succeeds only when the user ends the pane at its prompt.
             Phase::Held(_) if exit == Exit::SUCCESS => self.end_program(Phase::Exited(exit)),
-            Phase::Live if self.launch.agent().is_none() => self.end_program(Phase::Exited(exit)),
+            Phase::Live if !self.launch.is_agent() => self.end_program(Phase::Exited(exit)),
             Phase::New | Phase::Restoring | Phase::Live => self.end_program(Phase::Restoring),
             Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => {}
         }
@@ -99,7 +98,7 @@ impl Pane {
         self.agent_gone(quit);
     }
 
-    fn agent_gone(&mut self, quit: bool) {
+    pub(super) fn agent_gone(&mut self, quit: bool) {
         self.forget_status();
         if let Some(agent) = &mut self.agent {
             agent.ended();
@@ -109,30 +108,31 @@ impl Pane {
         }
     }
 
-    pub(super) fn hold(&mut self, mut hold: Hold) -> Vec<Effect> {
-        let is_new = self.phase == Phase::New;
+    pub(super) fn hold(&mut self, hold: Hold) -> Vec<Effect> {
+        let (hold, effects) = self.stop_for(hold);
+        // `new` itself reports a first launch that failed.
+        let is_new = std::mem::replace(&mut self.phase, Phase::Held(hold)) == Phase::New;
+        if is_new { Vec::new() } else { effects }
+    }
+
+    /// Takes the agent for gone. Returns the hold with the agent's last words, and who to tell.
+    pub(super) fn stop_for(&mut self, mut hold: Hold) -> (Hold, Vec<Effect>) {
         if let Some(words) =
             self.last_words.take().filter(|_| hold.kind == HoldKind::Crash && !self.was_ended)
         {
             hold.reason = format!("{}: {words}", hold.reason);
         }
         self.agent_gone(hold.kind == HoldKind::Quit);
-        let label = self.label();
-        let notice = match hold.kind {
-            HoldKind::Quit | HoldKind::Ask => None,
-            HoldKind::Unsure => {
-                Some((NoticeKind::Message, Attention::Warning, format!("{label} waits for you")))
-            }
+        let (kind, attention, verb) = match hold.kind {
+            HoldKind::Quit | HoldKind::Ask => return (hold, Vec::new()),
+            HoldKind::Unsure => (NoticeKind::Message, Attention::Warning, "waits for you"),
             HoldKind::Crash | HoldKind::Failed => {
                 self.status.reset(Lifecycle::Failed);
-                Some((NoticeKind::Failed, Attention::Error, format!("{label} is not running")))
+                (NoticeKind::Failed, Attention::Error, "is not running")
             }
         };
-        // `new` itself reports a first launch that failed.
-        let notice = notice.filter(|_| !is_new);
-        let notify = notice
-            .map(|(kind, attention, title)| Notice::new(kind, attention, &title, &hold.reason));
-        self.phase = Phase::Held(hold);
-        notify.into_iter().map(Effect::Notify).collect()
+        let notice =
+            Notice::new(kind, attention, &format!("{} {verb}", self.label()), &hold.reason);
+        (hold, vec![Effect::Notify(notice)])
     }
 }

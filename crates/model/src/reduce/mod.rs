@@ -1,44 +1,52 @@
 //! Folds a journal record into a pane.
 
+mod guests;
 mod life;
 mod speech;
 
-use rekindle_agents::Kind;
-
 use crate::text::one_line;
-use crate::{Agent, Attention, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
+use crate::{Agent, Attention, DecisionId, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
 
 /// What the server has to do about a record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
     Notify(Notice),
-    /// The open decision is over, and its notification with it.
-    Answered,
+    /// Better words for the notification of the same decision.
+    Reword(Notice),
+    /// The decision is over, and its notification with it.
+    Answered(DecisionId),
+    /// The pane's notifications have been seen.
+    Seen,
     WatchKeeper(ProcessId),
-    /// The pane has entered this conversation.
-    Claim(Kind, String),
-    /// No hook has named the agent's conversation: ask its process.
-    Inspect,
+    /// The pane has entered this conversation, of the agent with this id.
+    Claim {
+        agent: String,
+        conversation: String,
+    },
     /// A turn has ended: see that it left a transcript.
     CheckTranscript,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
+    /// Why something came to nothing. It holds no whole id and no message.
+    Trace(String),
 }
 
 impl Pane {
     pub fn apply(&mut self, record: Record) -> Vec<Effect> {
         let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
+        let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
         let mut effects = self.dispatch(record);
+        if (self.status.lifecycle(), &self.phase) != (state.0, &state.1) {
+            self.cause = evidence;
+        }
         // A failure that the agent has got past is only unread, and must not hide a new request.
         let is_past = relaunched || (self.unseen == Attention::Error && self.status.turns > turns);
         if is_past && self.unseen > Attention::Unread {
             self.unseen = Attention::Unread;
         }
-        if let Some(agent) = &self.agent
-            && let Some(id) = agent.conversation_id().filter(|&id| Some(id) != before.as_deref())
-        {
-            effects.push(Effect::Claim(agent.kind, id.to_owned()));
+        if self.agent.as_ref().and_then(Agent::conversation_id) != before.as_deref() {
+            effects.extend(self.agent.as_ref().and_then(claim));
         }
         for effect in &effects {
             if let Effect::Notify(notice) = effect {
@@ -53,12 +61,7 @@ impl Pane {
         let Some(agent) = self.agent.as_ref().filter(|agent| agent.process.is_some()) else {
             return Vec::new();
         };
-        let claim = agent.conversation_id().map(|id| Effect::Claim(agent.kind, id.to_owned()));
-        let inspect = (!agent.heard_hook() && self.status.has_reports()).then_some(Effect::Inspect);
-        [claim, inspect, agent.strayed_to().map(|_| Effect::EndAgent)]
-            .into_iter()
-            .flatten()
-            .collect()
+        claim(agent).into_iter().chain(agent.strayed_to().map(|_| Effect::EndAgent)).collect()
     }
 
     /// Marks the pane for a notification about it.
@@ -70,16 +73,31 @@ impl Pane {
 
     fn dispatch(&mut self, record: Record) -> Vec<Effect> {
         match record {
-            Record::Hook { agent, event, payload } => return self.hook(agent, &event, &payload),
+            Record::Hook(call) => return self.hook(call),
             Record::Status { report } => return self.report(&report),
+            Record::Sighted { sighting, after_escape } => {
+                return self.sighted(&sighting, after_escape);
+            }
             Record::Identified { agent, conversation, origin } => {
-                return self.identify(agent, &conversation, origin);
+                return self.identify(&agent, &conversation, origin);
             }
             Record::Held { hold } => return self.hold(hold),
+            Record::GuestHeld { hold } => return self.guest_held(hold),
+            Record::GraceOver { process } => return self.grace_over(process),
             Record::Bell => return self.bell(),
-            Record::Dialog { question } => return self.dialog(question.as_deref()),
             Record::Message { title, body } => return self.message_from_program(&title, &body),
-            Record::StillAfterEscape => return self.still_after_escape(),
+            Record::StillAfterEscape => {
+                let changes = self.status.still_after_escape();
+                return self.announce(changes);
+            }
+            Record::Answered { waiter, .. } => {
+                let changes = self.status.answered(&waiter);
+                return self.announce(changes);
+            }
+            Record::Seen => {
+                self.unseen = Attention::None;
+                return vec![Effect::Seen];
+            }
             Record::KeeperStarted { keeper } => {
                 self.keeper = Some(keeper.clone());
                 return vec![Effect::WatchKeeper(keeper)];
@@ -90,18 +108,20 @@ impl Pane {
             Record::ChildExited { exit } => self.child_exited(exit),
             Record::Shutdown => self.shut_down(),
             Record::Replaced => self.replaced(),
-            Record::Launching { agent, conversation, armed, prompted } => {
-                self.launching(agent, conversation, armed, prompted)
+            Record::Introduced { agent } => self.introduced(agent),
+            Record::Launching(launching) => self.launching(launching),
+            Record::Launched { process, resume } => self.launched(process, resume),
+            Record::Discovered { agent, process, guest } => self.discovered(agent, process, guest),
+            Record::GuestDue => self.guest_due(),
+            Record::GuestExited { process, exit, was_signalled } => {
+                self.guest_exited(process, Some(exit), was_signalled)
             }
-            Record::Launched { process, resume } => return self.launched(process, resume),
             Record::AgentExited { exit, quit } => self.agent_exited(exit, quit),
             Record::TranscriptMissing { conversation } => self.transcript_missing(&conversation),
             Record::AlsoRunning { pane } => self.warn(format!(
                 "this conversation is also running in pane {pane}; quit one of them"
             )),
-            Record::Waived { secrets } => {
-                self.launch.environment.secrets.retain(|name| !secrets.contains(name))
-            }
+            Record::Waived { secrets } => self.waive(&secrets),
             Record::Resized { size } => self.size = size,
             Record::Moved { cwd } => self.cwd = cwd,
             Record::LastWords { text } => {
@@ -110,4 +130,9 @@ impl Pane {
         }
         Vec::new()
     }
+}
+
+fn claim(agent: &Agent) -> Option<Effect> {
+    let conversation = agent.conversation_id()?.to_owned();
+    Some(Effect::Claim { agent: agent.profile.id.clone(), conversation })
 }

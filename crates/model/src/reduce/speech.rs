@@ -1,46 +1,56 @@
 //! Records of what a pane's program says, through hooks and through its terminal.
 
-use rekindle_agents::{HookPayload, Kind, Meaning};
+use rekindle_agents::screen::Sighting;
+use rekindle_agents::{Cue, Meaning, Profile};
 use rekindle_terminal::{Report, State};
 
 use crate::agent::Placed;
 use crate::status::Change;
+use crate::text::short_id;
 use crate::{
-    Agent, Attention, Effect, Lifecycle, Notice, NoticeKind, Origin, Outcome, Pane, Phase,
+    Agent, Attention, Decision, Effect, HookCall, Lifecycle, Notice, NoticeKind, Origin, Outcome,
+    Pane, Phase,
 };
 
 impl Pane {
-    pub(super) fn agent_of(&mut self, kind: Kind) -> &mut Agent {
-        self.agent.take_if(|agent| agent.kind != kind);
-        self.agent.get_or_insert_with(|| Agent::new(kind))
+    pub(super) fn agent_of(&mut self, profile: Profile) -> &mut Agent {
+        self.agent.take_if(|agent| agent.profile.id != profile.id);
+        let agent = self.agent.get_or_insert_with(|| Agent::new(profile.clone()));
+        agent.profile = profile;
+        agent
     }
 
-    /// Whether an agent of this kind can be the pane's own, and not a nested or a one-off run.
-    pub fn can_host(&self, kind: Kind) -> bool {
-        match self.launch.agent() {
-            Some(own) => own == kind,
-            None => Kind::of_program(&self.launch.argv).is_none(),
+    /// Whether the agent of this id can be the pane's own, and not a nested one.
+    pub fn can_host(&self, id: &str) -> bool {
+        let is_taken = |agent: &&Agent| self.launch.is_agent() || agent.root().is_some();
+        self.agent.as_ref().filter(is_taken).is_none_or(|agent| agent.profile.id == id)
+    }
+
+    pub(super) fn introduced(&mut self, profile: Profile) {
+        if self.can_host(&profile.id) {
+            self.agent_of(profile);
         }
     }
 
-    pub(super) fn hook(&mut self, kind: Kind, event: &str, payload: &HookPayload) -> Vec<Effect> {
-        let meaning = kind.adapter().meaning(event, payload);
-        if !self.can_host(kind)
-            || meaning == Meaning::Nothing
-            || matches!(self.phase, Phase::Held(_) | Phase::Exited(_))
-        {
-            return Vec::new();
-        }
-        let launch = self.launch.clone();
-        let agent = self.agent_of(kind);
-        let instead_of = match agent.place(meaning, payload, &launch) {
-            Placed::Elsewhere => return Vec::new(),
-            Placed::Strayed => return vec![Effect::EndAgent],
+    pub(super) fn hook(&mut self, call: HookCall) -> Vec<Effect> {
+        let (launch, meaning) = (self.agent_launch(), call.cue.meaning);
+        let is_open = !matches!(self.phase, Phase::Held(_) | Phase::Exited(_));
+        let Some(agent) = self.agent.as_mut().filter(|it| is_open && it.profile.id == call.agent)
+        else {
+            return vec![ignored(&call, "the pane does not run that agent")];
+        };
+        let before = agent.conversation_id().map(str::to_owned);
+        let instead_of = match agent.place(&call, &launch) {
+            Placed::Elsewhere => return vec![ignored(&call, "the terminal is in another one")],
+            Placed::Strayed => {
+                return vec![ignored(&call, "a resume went astray"), Effect::EndAgent];
+            }
             Placed::Instead(expected) => Some(expected),
             Placed::Here => None,
         };
+        let has_moved = before.is_some() && before.as_deref() != agent.conversation_id();
         match meaning {
-            _ if payload.from_subagent => {}
+            _ if call.payload.from_subagent => {}
             Meaning::Quit => agent.user_quit(),
             Meaning::Prompted | Meaning::Finished => agent.took_turn(),
             _ => {}
@@ -50,38 +60,68 @@ impl Pane {
                 "the agent went on in another conversation; the one before is {expected}"
             ));
         }
-        let changes = self.status.hook(meaning, payload);
-        self.announce(changes)
+        let mut changes =
+            if has_moved && meaning.is_start() { self.status.turned_away() } else { Vec::new() };
+        changes.extend(self.status.hook(&call.cue, &call.payload, call.waiter));
+        self.announce(changes).into_iter().chain(self.remark(&call.cue)).collect()
+    }
+
+    /// The attention that a manifest gives to a hook that would otherwise make no notification.
+    fn remark(&mut self, cue: &Cue) -> Option<Effect> {
+        let has_own =
+            cue.meaning.asks() || matches!(cue.meaning, Meaning::Finished | Meaning::Failed);
+        let attention = cue.attention.filter(|_| !has_own)?;
+        if attention == Attention::None {
+            self.unseen = attention;
+            return Some(Effect::Seen);
+        }
+        let body = cue.message.as_deref().unwrap_or("wants your attention");
+        let notice = Notice::new(NoticeKind::Message, attention, &self.label(), body);
+        (attention > self.unseen).then_some(Effect::Notify(notice))
     }
 
     pub(super) fn report(&mut self, report: &Report) -> Vec<Effect> {
         let changes = self.status.report(report);
-        let turn_ended = changes.iter().any(|change| matches!(change, Change::Ended(..)));
-        let mut effects = self.announce(changes);
+        let is_cleared = report.state == State::Clear && report.id.is_none();
+        if let Some(agent) = self.agent.as_mut().filter(|_| report.id.is_none()) {
+            agent.sign_off(is_cleared);
+        }
+        let effects = self.observed(changes);
         // A program that a shell ran has gone, and the next may report nothing.
-        if report.state == State::Clear && report.id.is_none() && self.launch.agent().is_none() {
+        if is_cleared && !self.launch.is_agent() {
             self.status.reset(Lifecycle::Unknown);
-        }
-        let Some(agent) = self.agent.as_mut().filter(|agent| !agent.heard_hook()) else {
-            return effects;
-        };
-        effects.push(Effect::Inspect);
-        if report.state == State::Working {
-            agent.set_to_work();
-        }
-        if turn_ended {
-            agent.took_turn();
-            agent.armed = false;
         }
         effects
     }
 
-    pub(super) fn identify(&mut self, kind: Kind, id: &str, origin: Origin) -> Vec<Effect> {
-        if !self.can_host(kind) || !kind.adapter().is_conversation_id(id) {
+    pub(super) fn sighted(&mut self, sighting: &Sighting, after_escape: bool) -> Vec<Effect> {
+        if self.agent.as_ref().and_then(Agent::root).is_none() && !self.launch.is_agent() {
             return Vec::new();
         }
-        let launch = self.launch.clone();
-        let strayed = self.agent_of(kind).identify(id, origin, &launch) == Placed::Strayed;
+        let changes = self.status.sighting(sighting, after_escape);
+        self.observed(changes)
+    }
+
+    /// For changes that the terminal showed. A turn that no hook told of proves that there are none.
+    fn observed(&mut self, changes: Vec<Change>) -> Vec<Effect> {
+        let is_unhooked = |agent: &&mut Agent| !agent.heard_hook() && agent.root().is_some();
+        if let Some(agent) = self.agent.as_mut().filter(is_unhooked) {
+            if self.status.is_in_turn() {
+                agent.set_to_work();
+            }
+            if changes.iter().any(|change| matches!(change, Change::Ended(..))) {
+                agent.took_turn();
+                agent.armed = false;
+                agent.unarmed.get_or_insert("a turn has ended and none has fired".to_owned());
+            }
+        }
+        self.announce(changes)
+    }
+
+    pub(super) fn identify(&mut self, agent: &str, id: &str, origin: Origin) -> Vec<Effect> {
+        let launch = self.agent_launch();
+        let agent = self.agent.as_mut().filter(|known| known.profile.id == agent);
+        let strayed = agent.is_some_and(|it| it.identify(id, origin, &launch) == Placed::Strayed);
         strayed.then_some(Effect::EndAgent).into_iter().collect()
     }
 
@@ -101,16 +141,6 @@ impl Pane {
         self.warning = Some(warning);
     }
 
-    pub(super) fn still_after_escape(&mut self) -> Vec<Effect> {
-        let changes = self.status.still_after_escape();
-        self.announce(changes)
-    }
-
-    pub(super) fn dialog(&mut self, question: Option<&str>) -> Vec<Effect> {
-        let changes = self.status.dialog(question);
-        self.announce(changes)
-    }
-
     pub(super) fn bell(&self) -> Vec<Effect> {
         if self.unseen == Attention::None {
             self.message_from_program("", "rang the bell")
@@ -119,37 +149,54 @@ impl Pane {
         }
     }
 
-    /// A program that has a status also rings for it, and one notification is enough.
+    /// An agent that has a status also rings for it, and one notification is enough.
     pub(super) fn message_from_program(&self, title: &str, body: &str) -> Vec<Effect> {
-        let has_status =
-            self.status.has_reports() || self.agent.as_ref().is_some_and(|agent| agent.armed);
-        if has_status {
-            return Vec::new();
+        let has_status = |agent: &Agent| agent.heard_hook() || self.status.is_observable();
+        if self.shown_agent().filter(|agent| agent.absence.is_none()).is_some_and(has_status) {
+            let length = title.len() + body.len();
+            let note =
+                format!("held back a message of {length} bytes: the agent's status tells of it");
+            return vec![Effect::Trace(note)];
         }
         let label = self.label();
         vec![Effect::Notify(Notice::message(if title.is_empty() { &label } else { title }, body))]
     }
 
-    fn announce(&self, changes: Vec<Change>) -> Vec<Effect> {
+    pub(super) fn announce(&self, changes: Vec<Change>) -> Vec<Effect> {
         let label = self.label();
-        let notify = |kind, attention, verb: &str, body: &str| {
-            Effect::Notify(Notice::new(kind, attention, &format!("{label} {verb}"), body))
+        let notice = |kind, attention, verb: &str, body: &str| {
+            Notice::new(kind, attention, &format!("{label} {verb}"), body)
+        };
+        let asking = |it: Decision| {
+            let verb = if it.is_permission { "needs permission" } else { "has a question" };
+            Notice {
+                decision: Some(it.id),
+                ..notice(NoticeKind::Blocked, it.attention, verb, &it.prompt)
+            }
         };
         let effects = |change| match change {
-            Change::Answered => vec![Effect::Answered],
-            Change::Asked(attention, prompt) => {
-                vec![notify(NoticeKind::Blocked, attention, "needs you", &prompt)]
+            Change::Answered(decision) => vec![Effect::Answered(decision)],
+            Change::Asked(decision) => vec![Effect::Notify(asking(decision))],
+            Change::Reworded(decision) => vec![Effect::Reword(asking(decision))],
+            Change::Ended(_, _, Some(Attention::None)) => vec![Effect::CheckTranscript],
+            Change::Ended(Outcome::Failed, why, attention) => {
+                let attention = attention.unwrap_or(Attention::Error);
+                vec![Effect::Notify(notice(NoticeKind::Failed, attention, "failed", &why))]
             }
-            Change::Ended(Outcome::Failed, why) => {
-                vec![notify(NoticeKind::Failed, Attention::Error, "failed", &why)]
-            }
-            Change::Ended(_, answer) => {
-                vec![
-                    notify(NoticeKind::Done, Attention::Unread, "is done", &answer),
-                    Effect::CheckTranscript,
-                ]
+            Change::Ended(_, answer, attention) => {
+                let attention = attention.unwrap_or(Attention::Unread);
+                let done = notice(NoticeKind::Done, attention, "is done", &answer);
+                vec![Effect::Notify(done), Effect::CheckTranscript]
             }
         };
         changes.into_iter().flat_map(effects).collect()
     }
+}
+
+fn ignored(call: &HookCall, why: &str) -> Effect {
+    let conversation = call.payload.conversation.as_deref().map_or("-", short_id);
+    Effect::Trace(format!(
+        "ignored {} {} of conversation {conversation}: {why}",
+        call.agent, call.event
+    ))
 }

@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
+use rekindle_model::Record;
 use rekindle_model::text::to_os;
 use rekindle_protocol::LONGEST_REQUEST;
-use rekindle_protocol::stream::{Control, KEEPER_VERSION, Packet, Refusal, Typing};
+use rekindle_protocol::stream::{Audience, Control, KEEPER_VERSION, Packet, Refusal, Typing};
 use rekindle_terminal::input::{self, Key};
 use rekindle_terminal::{Modes, Size};
 
@@ -21,7 +22,10 @@ impl Keeper {
     pub(super) fn serve_peer(&mut self, index: usize) {
         for packet in self.peers[index].receive() {
             match packet {
-                Packet::Input(bytes) => self.type_bytes(&bytes),
+                Packet::Input(bytes) => {
+                    self.type_bytes(&bytes);
+                    self.attend(index);
+                }
                 Packet::Control(control) => {
                     if let Some(reply) = self.obey(index, control) {
                         self.peers[index].send(&reply.into());
@@ -41,6 +45,23 @@ impl Keeper {
                         .map_or_else(refused, |()| Control::Typed),
                 );
             }
+            Control::Answer { decision, choice } => {
+                return Some(
+                    self.answer(decision, &choice).map_or_else(refused, |()| Control::Typed),
+                );
+            }
+            Control::CountViewers => {
+                self.awaits_look = self.audience().viewers > 0;
+                return Some(Control::Audience(self.audience()));
+            }
+            notification @ Control::Notify { .. } => {
+                self.tell_viewers(notification);
+                return Some(Control::Audience(self.audience()));
+            }
+            Control::Focus { has_focus } => {
+                self.peers[index].attended = has_focus.then(Instant::now);
+                self.attend(index);
+            }
             Control::Watch => self.peers[index].watch(),
             Control::Capture => self.peers[index].wants_snapshot = true,
             Control::Resize { size } => self.resize(size.clamped()),
@@ -53,8 +74,30 @@ impl Keeper {
         None
     }
 
+    /// A person is at this viewer, and so has seen whatever the pane had to tell.
+    fn attend(&mut self, index: usize) {
+        let Some(attended) = &mut self.peers[index].attended else { return };
+        *attended = Instant::now();
+        if std::mem::take(&mut self.awaits_look) {
+            self.reporter.record(Record::Seen);
+        }
+    }
+
+    fn audience(&self) -> Audience {
+        let viewers = || self.peers.iter().filter(|peer| peer.is_viewer() && !peer.is_closed);
+        let idle = viewers().filter_map(|peer| peer.attended).max().map(|since| since.elapsed());
+        Audience {
+            viewers: viewers().count(),
+            idle_ms: idle.and_then(|it| it.as_millis().try_into().ok()),
+        }
+    }
+
     /// Checks and types in one step, so that no dialog can open in between.
-    fn type_input(&mut self, input: &Typing, unless_blocked: bool) -> Result<(), Refusal> {
+    pub(super) fn type_input(
+        &mut self,
+        input: &Typing,
+        unless_blocked: bool,
+    ) -> Result<(), Refusal> {
         if unless_blocked {
             self.read_output();
         }
@@ -63,6 +106,8 @@ impl Keeper {
             Err(Refusal::Ended)
         } else if unless_blocked && self.observer.is_blocked() {
             Err(Refusal::Blocked)
+        } else if unless_blocked && self.is_agent_in_background() {
+            Err(Refusal::InBackground)
         } else if self.input.len() + bytes.len() > INPUT_BACKLOG + LONGEST_REQUEST {
             Err(Refusal::InputFull)
         } else {

@@ -3,6 +3,7 @@
 //! It is a single thread around `poll`. It answers queries and drains output with no server, and
 //! no viewer can slow it: a slow one just gets fewer frames.
 
+mod answer;
 mod clock;
 mod control;
 mod observer;
@@ -10,6 +11,7 @@ mod peer;
 mod reporter;
 mod saving;
 mod stop;
+mod tenant;
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixListener;
@@ -31,6 +33,7 @@ use self::observer::Observer;
 use self::peer::Peer;
 use self::reporter::Reporter;
 pub use self::stop::{stop, stop_all};
+use self::tenant::Tenant;
 use crate::os::{self, Pty, Signals, process};
 use crate::store::{History, StateDir};
 
@@ -64,9 +67,7 @@ pub fn run() -> io::Result<()> {
     let signals = Signals::for_parent()?;
     let listener = socket::listen(&to_path(&spec.socket))?;
     let journal = directory.journal();
-    let keeper = process::identify(std::process::id() as i32)?;
-    std::fs::write(directory.pid_file(), keeper.pid.to_string())?;
-    journal.append(&Record::KeeperStarted { keeper })?;
+    journal.append(&Record::KeeperStarted { keeper: process::own_id()? })?;
 
     let terminal = saving::reopen(directory.scrolled(), spec.size, spec.history_lines);
     let result = match Keeper::start(
@@ -98,6 +99,9 @@ struct Keeper {
     signals: Signals,
     reporter: Reporter,
     observer: Observer,
+    tenant: Tenant,
+    /// The pane has news, and has a viewer who may not have seen it.
+    awaits_look: bool,
     pace: Pace,
     settling: Settling,
     shutting_down: bool,
@@ -113,7 +117,8 @@ impl Keeper {
         listener: UnixListener,
         signals: Signals,
     ) -> io::Result<Self> {
-        let pty = Pty::open(terminal.size())?;
+        let (pty, state) = (Pty::open(terminal.size())?, StateDir(to_path(&spec.state)));
+        _ = std::fs::write(state.pane(spec.pane).terminal_file(), pty.device()?.to_string());
         let mut command = os::command(&spec.executable, &spec.argv);
         command.current_dir(to_path(&spec.cwd));
         let child = pty.spawn(command)?;
@@ -131,7 +136,9 @@ impl Keeper {
             peers: Vec::new(),
             signals,
             reporter,
-            observer: Observer::new(spec.is_agent),
+            observer: Observer::default(),
+            tenant: Tenant::new(state, spec.pane, spec.is_agent),
+            awaits_look: false,
             pace: Pace::new(Instant::now()),
             settling: Settling::default(),
             shutting_down: false,
@@ -144,8 +151,8 @@ impl Keeper {
             || self.deadline.is_some_and(|deadline| Instant::now() < deadline)
         {
             let ready = self.wait()?;
-            let ([output, signal, caller], peers) =
-                ready.split_first_chunk().unwrap_or((&[false; 3], &[]));
+            let ([output, signal, caller, agent_ended], peers) =
+                ready.split_first_chunk().unwrap_or((&[false; 4], &[]));
             for index in (0..peers.len()).filter(|&index| peers[index]) {
                 self.serve_peer(index);
             }
@@ -153,6 +160,9 @@ impl Keeper {
                 self.read_output();
             }
             self.write_input();
+            if *agent_ended {
+                self.see_agent_out();
+            }
             if *signal {
                 self.handle_signals()?;
             }
@@ -163,17 +173,20 @@ impl Keeper {
             self.present(now);
             self.keep_time(now);
         }
+        self.end_grace();
         self.save();
         self.terminal.scrollback().sync()
     }
 
-    /// Whether each of the terminal, the signals, the listener and the peers has something to read.
+    /// Whether each of the terminal, the signals, the listener, the agent's process and the peers
+    /// has something to tell.
     fn wait(&self) -> io::Result<Vec<bool>> {
         let writing = if self.input.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
         let mut fds = vec![
             PollFd::new(&self.pty.master, PollFlags::IN | writing),
             PollFd::new(&self.signals, PollFlags::IN),
             PollFd::new(&self.listener, PollFlags::IN),
+            self.tenant.interest().unwrap_or(PollFd::new(&self.signals, PollFlags::empty())),
         ];
         fds.extend(self.peers.iter().map(|peer| peer.interest(self.input.len() < INPUT_BACKLOG)));
         let deadlines = [
@@ -182,6 +195,7 @@ impl Keeper {
             self.settling.due(),
             self.reporter.due(),
             self.observer.due(),
+            Some(self.tenant.due()),
         ];
         os::poll(&mut fds, deadlines.into_iter().flatten().min())?;
         Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
@@ -199,9 +213,10 @@ impl Keeper {
             if self.input.len() < INPUT_BACKLOG {
                 self.input.extend(replies);
             }
-            for event in self.terminal.take_events() {
-                self.handle_event(event);
-            }
+            // A ring or a message that goes with a report must be seen to, whichever came first.
+            let mut events = self.terminal.take_events();
+            events.sort_by_key(|event| matches!(event, Event::Bell | Event::Notification { .. }));
+            events.into_iter().for_each(|event| self.handle_event(event));
             // A short read is an echo or the end of a burst, and someone may be waiting to see it.
             if read < 1024 {
                 break;
@@ -230,6 +245,7 @@ impl Keeper {
         match event {
             Event::Copy(data) => self.tell_viewers(Control::Copy { data }),
             Event::Bell if is_watched => self.tell_viewers(Control::Bell),
+            Event::Bell | Event::Notification { .. } if self.observer.has_just_told() => {}
             Event::Bell => self.reporter.said([Record::Bell]),
             Event::Notification { title, body } => self
                 .reporter
@@ -244,13 +260,20 @@ impl Keeper {
                 {
                     self.save();
                 }
-                self.reporter.said(self.observer.report(report, Instant::now()));
+                if self.observer.is_news(&report) {
+                    self.look_for_agent();
+                    self.reporter.said(self.observer.report(report, Instant::now()));
+                    self.look_for_conversation();
+                }
             }
         }
     }
 
     fn handle_signals(&mut self) -> io::Result<()> {
         self.signals.drain();
+        if self.signals.take_nudge() {
+            self.meet_agent();
+        }
         if !self.socket.exists()
             && let Ok(listener) = socket::listen(&self.socket)
         {
@@ -286,6 +309,7 @@ impl Keeper {
         }
         self.reporter.said(self.observer.keep_time(now, || self.terminal.screen()));
         self.reporter.keep_time(now);
+        self.keep_tenants_time(now);
         if self.child.is_some() && self.deadline.take_if(|deadline| *deadline <= now).is_some() {
             self.signal_child(Signal::KILL);
         }

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::{screen, secret};
+use rekindle_agents::screen::{self, Dialog, Sighting};
+use rekindle_agents::{Adapter, Lifecycle, secret};
 use rekindle_model::Record;
 use rekindle_terminal::{Line, Report, Screen, State};
 
@@ -15,28 +16,51 @@ const STILLNESS: Duration = Duration::from_millis(900);
 const INTERRUPTS: [&[u8]; 5] = [b"\x1b", b"\x03", b"\x1b[27u", b"\x1b[99;5u", b"\x1b[27;5;99~"];
 /// Drawing for longer than this after one of those keys means that it interrupted nothing.
 const LONGEST_REACTION: Duration = Duration::from_secs(2);
-/// An agent draws an error just after it has reported one.
+/// An agent draws an error just after it has reported one, and a dialog at most this long after.
 const ERROR_SHOWS: Duration = Duration::from_millis(200);
+const DIALOG_SHOWS: Duration = Duration::from_millis(1500);
+/// A request's hook, which has its options and takes its answer, may come this long after its report.
+const HOOK_COMES: Duration = Duration::from_millis(500);
+/// The time between looks at a changing screen. What two in a row agree on counts.
+const LOOK: Duration = Duration::from_millis(200);
+/// A bell or a message this soon after a report is about the same thing.
+const ECHO: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Observer {
-    is_agent: bool,
+    agent: Option<Adapter>,
     /// The last report of any kind, and the last state of the program as a whole.
     last_report: Option<Report>,
     state: Option<State>,
+    /// When a report last told of something that makes a notification.
+    told: Option<Instant>,
     /// The id of a part that waits for an answer, such as a subagent.
     blocked_part: Option<String>,
-    /// An error that came with no message, held back until the screen shows one.
+    /// A report that is held back until the screen or a hook has said more.
     unexplained: Option<(Instant, Report)>,
-    /// What the screen asked when it last settled.
-    dialog: Option<String>,
+    /// What the last look showed and since when, and what was last recorded.
+    seen: Option<(Sighting, Instant)>,
+    recorded: Sighting,
+    next_look: Option<Instant>,
     /// When an interrupting key was typed, and when the program last drew after it.
     interrupt: Option<(Instant, Instant)>,
+    last_escape: Option<Instant>,
+    last_input: Option<Instant>,
 }
 
 impl Observer {
-    pub(super) fn new(is_agent: bool) -> Self {
-        Self { is_agent, ..Self::default() }
+    pub(super) fn follow(&mut self, agent: Option<Adapter>, now: Instant) {
+        self.next_look = agent.as_ref().map(|_| now);
+        self.agent = agent;
+    }
+
+    pub(super) fn agent(&self) -> Option<&Adapter> {
+        self.agent.as_ref()
+    }
+
+    /// What it left on the screen says nothing of the next agent. That may have been met already.
+    pub(super) fn agent_ended(&mut self) {
+        *self = Self { agent: self.agent.take(), ..Self::default() };
     }
 
     pub(super) fn is_working(&self) -> bool {
@@ -47,12 +71,21 @@ impl Observer {
         self.state == Some(State::Blocked) || self.blocked_part.is_some()
     }
 
+    pub(super) fn has_reported(&self) -> bool {
+        self.last_report.is_some()
+    }
+
+    pub(super) fn has_just_told(&self) -> bool {
+        self.told.is_some_and(|told| told.elapsed() < ECHO)
+    }
+
+    pub(super) fn is_news(&self, report: &Report) -> bool {
+        self.last_report.as_ref() != Some(report)
+    }
+
     pub(super) fn report(&mut self, mut report: Report, now: Instant) -> Vec<Record> {
-        if self.last_report.replace(report.clone()).as_ref() == Some(&report) {
-            return Vec::new();
-        }
-        let mut reports: Vec<_> =
-            self.unexplained.take().map(|(_, earlier)| earlier).into_iter().collect();
+        self.last_report = Some(report.clone());
+        let mut reports = Vec::from_iter(self.unexplained.take().map(|(_, earlier)| earlier));
         match (&report.id, report.state) {
             (None, state @ (State::Idle | State::Clear)) => {
                 (self.state, self.blocked_part) = (Some(state), None)
@@ -61,35 +94,30 @@ impl Observer {
             (Some(id), State::Blocked) => self.blocked_part = Some(id.clone()),
             (Some(id), _) => _ = self.blocked_part.take_if(|part| Report::is_under(part, id)),
         }
+        self.told =
+            matches!(report.state, State::Blocked | State::Done | State::Error).then_some(now);
         report.message = report.message.as_deref().map(secret::redact_text);
-        if self.is_agent && report.state == State::Error && report.message.is_none() {
-            self.unexplained = Some((now + ERROR_SHOWS, report));
-        } else {
-            reports.push(report);
+        let is_unexplained = self.agent.is_some() && report.message.is_none();
+        match report.state {
+            State::Error if is_unexplained => self.unexplained = Some((now + ERROR_SHOWS, report)),
+            State::Blocked if is_unexplained && report.id.is_none() => {
+                self.unexplained = Some((now + DIALOG_SHOWS, report));
+                self.next_look.get_or_insert(now + LOOK);
+            }
+            State::Blocked
+                if self.agent.as_ref().is_some_and(|agent| agent.answers_by_hook(false)) =>
+            {
+                self.unexplained = Some((now + HOOK_COMES, report))
+            }
+            _ => reports.push(report),
         }
         reports.into_iter().map(|report| Record::Status { report }).collect()
     }
 
-    pub(super) fn agent_ended(&mut self) {
-        *self = Self::new(self.is_agent);
-    }
-
-    /// Looks for a dialog, for as long as the agent has reported nothing.
-    pub(super) fn settled(&mut self, screen: impl FnOnce() -> Screen) -> Option<Record> {
-        if !self.is_agent || self.last_report.is_some() {
-            return None;
-        }
-        // What an earlier launch drew may still be there, above one of our own lines.
-        let is_ours =
-            |line: &Line| line.text().starts_with(DIVIDER) || line.text().ends_with(LAST_OFFER);
-        let question = screen::dialog(screen().lines.rsplit(is_ours).next()?);
-        (std::mem::replace(&mut self.dialog, question.clone()) != question)
-            .then_some(Record::Dialog { question })
-    }
-
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
-        if self.is_agent && self.state.is_none() && INTERRUPTS.contains(&bytes) {
-            self.interrupt = Some((now, now));
+        self.last_input = Some(now);
+        if self.agent.is_some() && self.state.is_none() && INTERRUPTS.contains(&bytes) {
+            (self.interrupt, self.last_escape) = (Some((now, now)), Some(now));
         }
     }
 
@@ -98,24 +126,88 @@ impl Observer {
             .interrupt
             .map(|(typed, _)| (typed, now))
             .filter(|&(typed, _)| now < typed + LONGEST_REACTION);
+        // A program that reports leaves only its dialogs to the screen.
+        let has_more =
+            !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
+        if self.agent.is_some() && has_more {
+            self.next_look.get_or_insert(now + LOOK);
+        }
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
         let explained = self.unexplained.as_ref().map(|&(due, _)| due);
-        explained.into_iter().chain(self.interrupt.map(|(_, drawn)| drawn + STILLNESS)).min()
+        let still = self.interrupt.map(|(_, drawn)| drawn + STILLNESS);
+        [explained, still, self.next_look].into_iter().flatten().min()
     }
 
-    pub(super) fn keep_time(
-        &mut self,
-        now: Instant,
-        screen: impl FnOnce() -> Screen,
-    ) -> Option<Record> {
-        if let Some((_, report)) = self.unexplained.take_if(|(due, _)| now >= *due) {
-            let message = screen::error(&screen().lines);
-            return Some(Record::Status { report: Report { message, ..report } });
+    pub(super) fn keep_time(&mut self, now: Instant, screen: impl Fn() -> Screen) -> Vec<Record> {
+        let mut records = Vec::new();
+        if self.next_look.take_if(|due| now >= *due).is_some() {
+            records = self.look(&screen(), now, LOOK);
         }
-        self.interrupt
-            .take_if(|(_, drawn)| now >= *drawn + STILLNESS)
-            .map(|_| Record::StillAfterEscape)
+        if let Some((_, report)) = self.unexplained.take_if(|(due, _)| now >= *due) {
+            let message =
+                (report.state == State::Error).then(|| screen::error(&screen().lines)).flatten();
+            records.push(Record::Status {
+                report: Report { message: report.message.or(message), ..report },
+            });
+        }
+        let still = self.interrupt.take_if(|(_, drawn)| now >= *drawn + STILLNESS);
+        records.extend(still.map(|_| Record::StillAfterEscape));
+        records
     }
+
+    /// Records what the screen shows, once it has shown it for as long as `steady`.
+    pub(super) fn look(&mut self, screen: &Screen, now: Instant, steady: Duration) -> Vec<Record> {
+        let sighting = self.sight(screen);
+        let since =
+            self.seen.take().filter(|(seen, _)| *seen == sighting).map_or(now, |(_, since)| since);
+        self.seen = Some((sighting.clone(), since));
+        let is_awaited = |(_, report): &mut (_, Report)| {
+            report.state == State::Blocked && sighting.lifecycle == Lifecycle::Blocked
+        };
+        if now < since + steady {
+            self.next_look = Some(since + steady);
+            return Vec::new();
+        }
+        let report = self.unexplained.take_if(is_awaited).map(|(_, report)| Record::Status {
+            report: Report { message: report.message.or(sighting.question.clone()), ..report },
+        });
+        let is_new = std::mem::replace(&mut self.recorded, sighting.clone()) != sighting;
+        let after_escape = self.last_escape.is_some_and(|typed| now < typed + LONGEST_REACTION);
+        let sighted =
+            (is_new || report.is_some()).then_some(Record::Sighted { sighting, after_escape });
+        report.into_iter().chain(sighted).collect()
+    }
+
+    /// The dialog that the last look showed, if it and the keyboard have been left alone this long.
+    pub(super) fn dialog(
+        &self,
+        screen: &Screen,
+        now: Instant,
+        calm: Duration,
+    ) -> Option<Dialog<'_>> {
+        let since = self.seen.as_ref().map(|&(_, since)| since).max(self.last_input)?;
+        self.agent.as_ref().filter(|_| now >= since + calm)?.dialog(screen, own_lines(screen))
+    }
+
+    fn sight(&self, screen: &Screen) -> Sighting {
+        let lines = own_lines(screen);
+        let by_rule =
+            self.agent.as_ref().map(|agent| agent.sight(screen, lines)).unwrap_or_default();
+        let is_silent = by_rule.lifecycle == Lifecycle::Unknown && !self.has_reported();
+        match screen::dialog(lines).filter(|_| is_silent) {
+            None => by_rule,
+            question => {
+                Sighting { lifecycle: Lifecycle::Blocked, question, is_guess: true, ..by_rule }
+            }
+        }
+    }
+}
+
+/// What an earlier launch drew may still be there, above one of our own lines.
+fn own_lines(screen: &Screen) -> &[Line] {
+    let is_ours =
+        |line: &Line| line.text().starts_with(DIVIDER) || line.text().ends_with(LAST_OFFER);
+    screen.lines.rsplit(is_ours).next().unwrap_or_default()
 }

@@ -4,6 +4,7 @@ use std::io::{self, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::time::Instant;
 
 use rekindle_protocol::stream::{Control, Decoder, Packet};
 use rekindle_terminal::Screen;
@@ -24,6 +25,8 @@ pub(super) struct Peer {
     is_stale: bool,
     is_viewer: bool,
     knows_of_end: bool,
+    /// When a person was last there, unless their terminal has lost the focus.
+    pub(super) attended: Option<Instant>,
     /// The connection that came with `Adopt`.
     pub(super) passed: Option<OwnedFd>,
     pub(super) wants_snapshot: bool,
@@ -41,6 +44,7 @@ impl Peer {
             is_stale: false,
             is_viewer: false,
             knows_of_end: false,
+            attended: None,
             passed: None,
             wants_snapshot: false,
         }
@@ -49,7 +53,8 @@ impl Peer {
     /// A client that a person is looking at.
     pub(super) fn viewer(stream: UnixStream) -> Self {
         _ = sockopt::set_socket_send_buffer_size(&stream, SOCKET_BUFFER);
-        let mut peer = Self { is_viewer: true, ..Self::new(stream) };
+        let mut peer =
+            Self { is_viewer: true, attended: Some(Instant::now()), ..Self::new(stream) };
         peer.watch();
         peer
     }

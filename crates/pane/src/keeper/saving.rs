@@ -3,7 +3,7 @@
 use rekindle_terminal::{Scrollback, Size, Terminal};
 
 use super::Keeper;
-use crate::os::{self, process};
+use crate::os;
 use crate::store::{History, Scrolled};
 
 pub(super) const DIVIDER: &str = "── restored ";
@@ -39,10 +39,7 @@ impl Keeper {
     /// The output has paused, so there is time for what a reboot will need.
     pub(super) fn settle(&mut self) {
         self.save();
-        let directory =
-            self.child.as_ref().and_then(|child| process::directory_of(child.id() as i32));
-        self.reporter.settled(self.terminal.size(), directory);
-        self.reporter.said(self.observer.settled(|| self.terminal.screen()));
+        self.look_around();
         self.terminal.shrink();
         os::release_memory();
     }

@@ -4,11 +4,12 @@ use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rekindle_agents::Kind;
 use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Catalog};
 use rekindle_model::plan::{self, Plan, Wish};
-use rekindle_model::text::to_path;
-use rekindle_model::{Hold, Pane, Program};
+use rekindle_model::text::{to_path, word};
+use rekindle_model::{Hold, Launch, Pane, PaneId};
+use rekindle_protocol::view::Topic;
 
 use super::describe::find_executable;
 use crate::evidence::AgentHome;
@@ -19,10 +20,28 @@ use crate::store::{Claim, StateDir};
 const LAST_BREATH: Duration = Duration::from_secs(2);
 
 /// The plan for `wish`, if its transcript, directory and executable exist.
-pub fn prepare(pane: &Pane, wish: &Wish, environment: &Environment) -> Result<Plan, Hold> {
-    let has_transcript =
-        |kind, conversation: &_| AgentHome::of(kind, &pane.launch).has_transcript(conversation);
-    let plan = plan::plan(pane, wish, environment, has_transcript)?;
+pub fn prepare(
+    pane: &Pane,
+    agents: &Catalog,
+    wish: &Wish,
+    environment: &Environment,
+) -> Result<Plan, Hold> {
+    let find = |adapter: &_, conversation: &_| {
+        home(adapter, &pane.agent_launch(), environment).find(conversation)
+    };
+    check(pane, plan::plan(pane, agents, wish, environment, find)?, environment)
+}
+
+/// Where an agent that is started in `environment` will look for its state.
+pub fn home<'a>(adapter: &'a Adapter, launch: &Launch, environment: &Environment) -> AgentHome<'a> {
+    if launch.is_agent() {
+        AgentHome::of(adapter, launch)
+    } else {
+        AgentHome::new(adapter, environment, &launch.cwd)
+    }
+}
+
+pub(super) fn check(pane: &Pane, plan: Plan, environment: &Environment) -> Result<Plan, Hold> {
     let directory = directory(pane, &plan);
     if !directory.is_dir() {
         return Err(Hold::failed(format!("the directory {} is gone", directory.display())));
@@ -36,11 +55,10 @@ pub fn prepare(pane: &Pane, wish: &Wish, environment: &Environment) -> Result<Pl
 /// A shell returns to where it was, or as near as still exists. Anything else needs its own.
 pub(super) fn directory(pane: &Pane, plan: &Plan) -> PathBuf {
     let was = to_path(&pane.cwd);
-    match (pane.launch.program, plan.agent) {
-        (Program::Shell, None) => {
-            was.ancestors().find(|path| path.is_dir()).unwrap_or(&was).to_owned()
-        }
-        _ => to_path(&pane.launch.cwd),
+    if pane.is_shell() && plan.agent.is_none() {
+        was.ancestors().find(|path| path.is_dir()).unwrap_or(&was).to_owned()
+    } else {
+        to_path(&plan.launch.cwd)
     }
 }
 
@@ -48,7 +66,8 @@ pub(super) fn directory(pane: &Pane, plan: &Plan) -> PathBuf {
 pub(super) fn is_free(
     state: &StateDir,
     pane: &Pane,
-    kind: Kind,
+    adapter: &Adapter,
+    launch: &Launch,
     conversation: Option<&str>,
 ) -> Result<(), Hold> {
     if let Some(last) = pane.agent_process().filter(|last| process::is_alive(last)) {
@@ -58,20 +77,27 @@ pub(super) fn is_free(
         )));
     }
     let Some(id) = conversation else { return Ok(()) };
-    if let Some(other) = Claim::new(state, kind, id).running_outside(pane.id) {
+    if let Some(other) = Claim::new(state, &adapter.id, id).running_outside(pane.id) {
         return Err(Hold::failed(format!("conversation {id} is running in pane {other}")));
     }
     // Only the agent's files tell of a process that we do not know, and they raise no event.
-    let (home, deadline) = (AgentHome::of(kind, &pane.launch), Instant::now() + LAST_BREATH);
+    let (home, deadline) = (AgentHome::of(adapter, launch), Instant::now() + LAST_BREATH);
     while home.is_open(id) {
         if Instant::now() > deadline {
             return Err(Hold::failed(format!(
-                "conversation {id} is open in another {kind} process"
+                "conversation {id} is open in another {} process",
+                adapter.id
             )));
         }
         std::thread::sleep(LAST_BREATH / 40);
     }
     Ok(())
+}
+
+/// A reason may quote a prompt or the agent's last words, so the log has only its length.
+pub(super) fn trace_hold(state: &StateDir, pane: PaneId, hold: &Hold) {
+    let note = format!("held ({}), with a reason of {} bytes", word(hold.kind), hold.reason.len());
+    state.trace(Topic::Restore, Some(pane), note);
 }
 
 pub fn spawn_failed(executable: &str, cause: &io::Error) -> Hold {

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use rekindle_agents::environment::{Environment, Remembered};
-use rekindle_agents::{Kind, secret};
+use rekindle_agents::environment::{Environment, Remembered, SHIMS, without_shims};
+use rekindle_agents::{Adapter, Catalog, secret};
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Launch, Program};
 use rustix::fs::Access;
 
 use crate::evidence::AgentHome;
+use crate::shell;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -24,72 +25,107 @@ pub enum Unlaunchable {
     NotExecutable(String),
 }
 
-/// The launch to store, and the command to run now, which keeps its secrets. An empty `argv`
-/// means the user's shell.
+pub struct Described {
+    pub launch: Launch,
+    /// The command to run now, which keeps its secrets.
+    pub argv: Vec<String>,
+    pub agent: Option<Adapter>,
+}
+
+/// An empty `argv` means the user's shell.
 pub fn describe(
     argv: &[String],
     cwd: &str,
     environment: &Environment,
     restart: bool,
-) -> Result<(Launch, Vec<String>), Unlaunchable> {
+    agents: &Catalog,
+) -> Result<Described, Unlaunchable> {
     let directory = to_path(cwd);
     if !directory.is_absolute() || !directory.is_dir() {
         return Err(Unlaunchable::Directory(cwd.to_owned()));
     }
-    let shell = environment.get("SHELL").filter(|shell| !shell.is_empty()).cloned();
-    let (program, mut argv) = match Kind::of_session(argv) {
-        _ if argv.is_empty() => {
-            (Program::Shell, vec![shell.unwrap_or_else(crate::os::login_shell)])
-        }
-        Some(kind) => (Program::Agent(kind), argv.to_vec()),
-        None => (Program::Command { restart }, argv.to_vec()),
+    let is_shell = argv.is_empty() || shell::is_interactive(argv);
+    let chosen = environment.get("SHELL").filter(|shell| !shell.is_empty()).cloned();
+    let mut argv = if argv.is_empty() {
+        vec![chosen.unwrap_or_else(crate::os::login_shell)]
+    } else {
+        argv.to_vec()
     };
     let executable = from_os(find_executable(&argv[0], &directory, environment)?);
     if argv[0].contains('/') {
         argv[0].clone_from(&executable);
     }
+    let known = shell::agent_at(&executable, agents);
+    let agent = known.clone().filter(|agent| agent.read(&argv).is_session());
+    let launch = match &agent {
+        Some(agent) => describe_agent(agent, &argv, executable, cwd.to_owned(), environment),
+        None => Launch {
+            program: if is_shell { Program::Shell } else { Program::Command { restart } },
+            argv: secret::redact(&argv, known.as_ref()),
+            executable,
+            cwd: cwd.to_owned(),
+            environment: Remembered::from_launch(environment, None, &[]),
+        },
+    };
+    Ok(Described { launch, argv, agent })
+}
 
-    let remembered = match program {
-        Program::Agent(kind) => {
-            let config = AgentHome::new(kind, environment, cwd).config();
-            Remembered::from_launch(
-                environment,
-                Some(kind),
-                &kind.adapter().named_credentials(&argv, environment, &config),
-            )
-        }
-        Program::Shell | Program::Command { .. } => Remembered::from_launch(environment, None, &[]),
-    };
-    let launch = Launch {
-        program,
-        argv: secret::redact(&argv),
+pub(crate) fn describe_agent(
+    agent: &Adapter,
+    argv: &[String],
+    executable: String,
+    cwd: String,
+    environment: &Environment,
+) -> Launch {
+    let home = AgentHome::new(agent, environment, &cwd);
+    let credentials = agent.named_credentials(argv, environment, |name| home.read(name));
+    let mut environment = Remembered::from_launch(environment, Some(agent), &credentials);
+    environment.variables.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
+    Launch {
+        program: Program::Agent,
+        argv: secret::redact(argv, Some(agent)),
         executable,
-        cwd: cwd.to_owned(),
-        environment: remembered,
-    };
-    Ok((launch, argv))
+        cwd,
+        environment,
+    }
 }
 
 /// The absolute path of `program`. Symlinks stay, so that an upgraded agent is found by its link.
-pub(super) fn find_executable(
+pub fn find_executable(
     program: &str,
     cwd: &Path,
     environment: &Environment,
 ) -> Result<PathBuf, Unlaunchable> {
-    let absolute = |path: PathBuf| cwd.join(path).components().collect::<PathBuf>();
-    let is_executable =
-        |path: &PathBuf| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok();
-    if !program.contains('/') {
-        let search = environment.get("PATH").map_or(DEFAULT_PATH, String::as_str).split(':');
-        let mut candidates =
-            search.map(|directory| absolute(to_path(directory).join(to_path(program))));
-        return candidates
-            .find(is_executable)
-            .ok_or_else(|| Unlaunchable::NotOnPath(program.to_owned()));
+    executables(program, cwd, environment).next().ok_or_else(|| {
+        match absolute(cwd, to_path(program)) {
+            _ if !program.contains('/') => Unlaunchable::NotOnPath(program.to_owned()),
+            path if path.exists() => Unlaunchable::NotExecutable(from_os(path)),
+            path => Unlaunchable::Missing(from_os(path)),
+        }
+    })
+}
+
+/// The files that `program` may mean, best first. A shim of ours stands for its name, and is none.
+pub(super) fn executables(
+    program: &str,
+    cwd: &Path,
+    environment: &Environment,
+) -> impl Iterator<Item = PathBuf> {
+    let is_shim = |path: &Path| path.parent().is_some_and(|directory| directory.ends_with(SHIMS));
+    let mut program = to_path(program);
+    if is_shim(&program) {
+        program = program.file_name().unwrap_or_default().into();
     }
-    match absolute(to_path(program)) {
-        path if is_executable(&path) => Ok(path),
-        path if path.exists() => Err(Unlaunchable::NotExecutable(from_os(path))),
-        path => Err(Unlaunchable::Missing(from_os(path))),
-    }
+    let is_name = !program.as_os_str().as_encoded_bytes().contains(&b'/');
+    let search =
+        if is_name { environment.get("PATH").map_or(DEFAULT_PATH, String::as_str) } else { "" };
+    let files =
+        search.split(':').map(move |directory| absolute(cwd, to_path(directory).join(&program)));
+    files.filter(move |it| {
+        !is_shim(it) && it.is_file() && rustix::fs::access(it, Access::EXEC_OK).is_ok()
+    })
+}
+
+fn absolute(cwd: &Path, path: PathBuf) -> PathBuf {
+    cwd.join(path).components().collect()
 }

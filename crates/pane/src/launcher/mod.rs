@@ -3,29 +3,38 @@
 //! It starts what [`rekindle_model::plan`] allows, judges how that ended, and otherwise holds the
 //! pane and waits for a key. All that it knows comes from the journal, so it needs no server.
 
+mod chain;
 mod checks;
 mod describe;
+mod guest;
 mod job;
 mod prompt;
+mod shim;
+mod start;
 
+use std::convert::Infallible;
 use std::io;
 use std::time::Instant;
 
 use rekindle_agents::resume::Command;
-use rekindle_agents::{HookSetup, Kind};
+use rekindle_agents::{Adapter, Catalog};
 use rekindle_model::ending::{self, Ending};
-use rekindle_model::plan::{Plan, Wish};
-use rekindle_model::text::{from_os, to_path};
-use rekindle_model::{Agent, Conversation, Hold, HoldKind, Origin, Pane, PaneId, Record};
-use rekindle_protocol::make_private_dir;
+use rekindle_model::plan::{self, Plan, Wish};
+use rekindle_model::text::from_os;
+use rekindle_model::{Agent, Hold, HoldKind, Pane, PaneId, Record};
+use rekindle_protocol::view::Topic;
 
-pub use self::checks::{prepare, spawn_failed};
-pub use self::describe::{Unlaunchable, describe};
+pub use self::checks::{home, prepare, spawn_failed};
+pub(crate) use self::describe::describe_agent;
+pub use self::describe::{Described, Unlaunchable, describe, find_executable};
 use self::job::Job;
 pub(crate) use self::prompt::LAST_OFFER;
 use self::prompt::{Answer, Prompt};
-use crate::os::{self, Signals};
-use crate::store::{Claim, Journal, StateDir, replace_file};
+pub use self::shim::shim;
+use self::start::Start;
+use crate::os::{self, LOOK_AGAIN, Signals, process};
+use crate::shell;
+use crate::store::{Journal, StateDir, Ticket};
 
 /// What a launcher is to do first.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,7 +105,7 @@ impl Launcher {
             pane.launch.argv.clone_from(argv);
         }
         let (ending, next) = match (self.launch(&pane, order), order) {
-            (Ok((kind, job)), _) => (self.see_out(kind, job)?, Wish::Resume(None)),
+            (Ok((adapter, job)), _) => (self.see_out(&adapter, job)?, Wish::Resume(None)),
             // Trying again means what the user asked for, and nothing else.
             (Err(hold), Order::Follow(wish @ (Wish::Fresh | Wish::Resume(_)))) => {
                 (Ending::Certain(hold), wish.clone())
@@ -110,94 +119,79 @@ impl Launcher {
         };
 
         // The key is offered at once, but the hold is recorded only when no shutdown can overtake it.
-        let prompt = Prompt::show(&hold, next, pane.launch.agent().is_some(), &self.signals);
+        let prompt = Prompt::show(&hold, next, pane.launch.is_agent(), &self.signals);
         let early = grace.and_then(|_| prompt.answer(grace));
         if early != Some(Answer::Shutdown) {
+            checks::trace_hold(&self.state, self.pane, &hold);
             self.journal.append(&Record::Held { hold })?;
         }
         Ok(early.or_else(|| prompt.answer(None)).unwrap_or(Answer::Shutdown))
     }
 
-    fn launch(&self, pane: &Pane, order: &Order) -> Result<(Kind, Job), Hold> {
+    fn launch(&self, pane: &Pane, order: &Order) -> Result<(Adapter, Job), Hold> {
+        let (agents, mut environment) = (self.state.agents(), os::environment());
         let plan = match order {
-            Order::Start(argv) => first_plan(pane, argv),
-            Order::Follow(wish) => prepare(pane, wish, &os::environment())?,
-        };
-        let kind = plan.agent.ok_or_else(|| self.become_program(pane, &plan))?;
-        Ok((kind, self.start_agent(pane, kind, &plan, matches!(order, Order::Start(_)))?))
-    }
-
-    /// Returns only if the shell or command cannot be run.
-    fn become_program(&self, pane: &Pane, plan: &Plan) -> Hold {
-        let mut command = os::command(&pane.launch.executable, &plan.command.argv);
-        let cwd = checks::directory(pane, plan);
-        command.current_dir(&cwd).env("PWD", &cwd);
-        let cause = self
-            .journal
-            .append(&Record::Replaced)
-            .err()
-            .unwrap_or_else(|| os::in_place(&mut command));
-        spawn_failed(&pane.launch.executable, &cause)
-    }
-
-    fn start_agent(
-        &self,
-        pane: &Pane,
-        kind: Kind,
-        plan: &Plan,
-        is_first: bool,
-    ) -> Result<Job, Hold> {
-        let argv = &plan.command.argv;
-        let executable = if is_first { Some(&pane.launch.executable) } else { argv.first() };
-        let executable = executable.ok_or_else(|| Hold::failed("the resume command is empty"))?;
-        let failed = |cause| spawn_failed(executable, &cause);
-        let conversation = plan.conversation.as_ref().map(|conversation| conversation.id.as_str());
-
-        let claim = conversation.map(|id| Claim::new(&self.state, kind, id));
-        let _until_recorded = claim.as_ref().map(Claim::lock).transpose().map_err(failed)?;
-        checks::is_free(&self.state, pane, kind, conversation)?;
-
-        let mut command = os::command(executable, &self.arm(kind, argv).map_err(failed)?);
-        command.current_dir(to_path(&pane.launch.cwd)).env("PWD", to_path(&pane.launch.cwd));
-        let invocation = kind.adapter().read(argv);
-        let launching = Record::Launching {
-            agent: kind,
-            conversation: conversation.map(str::to_owned),
-            armed: invocation.allows_hooks(),
-            prompted: invocation.has_prompt(),
-        };
-        self.journal.append(&launching).map_err(failed)?;
-        let job = Job::start(command).map_err(failed)?;
-
-        // From here on the agent runs, whatever becomes of the disk.
-        let stored =
-            plan.conversation.as_ref().map_or(&[][..], |conversation| &conversation.resume);
-        let resume = rekindle_agents::resume::keep_executable(&pane.launch.exact_argv(), stored);
-        _ = self.journal.append(&Record::Launched { process: job.process.clone(), resume });
-        _ = claim.map(|claim| claim.give_to(self.pane));
-        Ok(job)
-    }
-
-    fn arm(&self, kind: Kind, argv: &[String]) -> io::Result<Vec<String>> {
-        let directory = self.state.hook_files();
-        let setup =
-            HookSetup { program: &from_os(self.state.program()), directory: &from_os(&directory) };
-        let arming = kind.adapter().arm(argv, &setup);
-        for (name, contents) in arming.files {
-            let path = directory.join(name);
-            if !std::fs::read_to_string(&path).is_ok_and(|existing| existing == contents) {
-                path.parent().map_or(Ok(()), make_private_dir)?;
-                replace_file(&path, contents.as_bytes())?;
+            Order::Start(argv) => first_plan(pane, &agents, argv),
+            // The shell always comes back, and sees to its guest itself.
+            Order::Follow(_) if pane.is_shell() => {
+                checks::check(pane, plan::own_program(pane, &Wish::Fresh)?, &environment)?
             }
+            Order::Follow(wish) => prepare(pane, &agents, wish, &environment)?,
+        };
+        let Some(adapter) = &plan.agent else {
+            let Err(cause) = self.become_program(pane, &plan, order);
+            return Err(spawn_failed(&pane.launch.executable, &cause));
+        };
+        if pane.agent.as_ref().is_some_and(|agent| agent.guest.is_some()) {
+            environment =
+                plan.launch.environment.restore(Some(adapter), &environment, &environment);
         }
-        Ok(arming.argv)
+        let mut start = Start::following(&self.state, pane, &plan, adapter, environment)?;
+        if let Order::Start(_) = order {
+            start.executable = &pane.launch.executable;
+        }
+        Ok((adapter.clone(), start.run(|it| Job::start(it).map(|job| (job.process.clone(), job)))?))
     }
 
-    fn see_out(&self, kind: Kind, job: Job) -> io::Result<Ending> {
+    fn become_program(&self, pane: &Pane, plan: &Plan, order: &Order) -> io::Result<Infallible> {
+        let (files, cwd) = (self.state.pane(pane.id), checks::directory(pane, plan));
+        let (mut argv, mut environment) = (plan.command.argv.clone(), os::environment());
+        environment.insert("PWD".to_owned(), from_os(&cwd));
+        Ticket::void(&files);
+        _ = std::fs::remove_file(files.prompt_marker());
+        let guest = match (order, &pane.agent) {
+            (Order::Follow(wish), Some(agent))
+                if pane.is_shell() && plan::wants_guest(pane, wish) =>
+            {
+                Some((agent, wish))
+            }
+            _ => None,
+        };
+        if pane.is_shell() && (files.shims().exists() || guest.is_some()) {
+            argv = shell::integrate(&self.state, &argv, &mut environment)?;
+        }
+        if let Some((agent, wish)) = guest {
+            Ticket::issue(&files, agent, wish.clone())?;
+            self.journal.append(&Record::GuestDue)?;
+            let note = format!("the shell has a ticket for {}", agent.profile.id);
+            self.state.trace(Topic::Restore, Some(pane.id), note);
+        }
+        self.journal.append(&Record::Replaced)?;
+        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        let mut command = os::command(&pane.launch.executable, &argv);
+        os::set_environment(command.current_dir(cwd), &environment);
+        Err(os::in_place(&mut command))
+    }
+
+    fn see_out(&self, adapter: &Adapter, job: Job) -> io::Result<Ending> {
         let (exit, told_to_end) = job.wait(&self.signals)?;
         // A much newer server may have written what we cannot read. The exit alone must then do.
         let known = self.journal.replay().ok().and_then(|pane| pane.agent);
-        let ending = ending::judge(&known.unwrap_or_else(|| Agent::new(kind)), exit, told_to_end);
+        let ending = ending::judge(
+            &known.unwrap_or_else(|| Agent::new(adapter.profile())),
+            exit,
+            told_to_end,
+        );
         let quit = matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. }));
         self.journal.append(&Record::AgentExited { exit, quit })?;
         Ok(ending)
@@ -205,12 +199,12 @@ impl Launcher {
 }
 
 /// The user's command as it is. If it resumes a conversation by id, the pane carries that one.
-fn first_plan(pane: &Pane, argv: &[String]) -> Plan {
-    let agent = pane.launch.agent();
-    let conversation = agent.and_then(|kind| {
-        let invocation = kind.adapter().read(argv);
-        let id = invocation.resumes().filter(|id| kind.adapter().is_conversation_id(id))?;
-        Some(Conversation::new(kind, id, Origin::Launch, &pane.launch))
-    });
-    Plan { command: Command { argv: argv.to_vec(), ..Command::default() }, agent, conversation }
+fn first_plan(pane: &Pane, agents: &Catalog, argv: &[String]) -> Plan {
+    let agent = pane.agent.as_ref().map(|agent| agents.of(&agent.profile));
+    Plan {
+        command: Command { argv: argv.to_vec(), ..Command::default() },
+        launch: pane.launch.clone(),
+        conversation: agent.as_ref().and_then(|agent| start::named_in(agent, argv, &pane.launch)),
+        agent,
+    }
 }

@@ -2,25 +2,50 @@
 
 pub mod process;
 mod pty;
+mod relay;
 mod signals;
 mod spawn;
 mod tty;
 
+use std::ffi::OsStr;
 use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::time::Instant;
 
 pub(crate) use pty::Pty;
 use rekindle_agents::environment::Environment;
 use rekindle_model::text;
+pub(crate) use relay::{Relay, end_like};
 use rustix::event::{PollFd, Timespec};
-pub use signals::{LISTEN_AGAIN, Signals};
-pub use spawn::{command, detach};
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+pub use signals::{LISTEN_AGAIN, LOOK_AGAIN, Signals};
+pub use spawn::{command, detach, set_environment};
 pub(crate) use spawn::{in_foreground, in_place};
+pub(crate) use tty::has_terminal;
 pub use tty::{TtyModes, terminal_size};
 
 /// This process's environment.
 pub fn environment() -> Environment {
     std::env::vars_os().map(|(name, value)| (text::from_os(name), text::from_os(value))).collect()
+}
+
+/// The path by which this process was started, whatever it was told to call itself.
+pub fn invoked_path() -> String {
+    text::from_os(OsStr::from_bytes(rustix::param::linux_execfn().to_bytes()))
+}
+
+/// Hexadecimal digits that cannot be guessed.
+pub(crate) fn nonce() -> io::Result<String> {
+    Ok(std::fs::read_to_string("/proc/sys/kernel/random/uuid")?.trim().replace('-', ""))
+}
+
+/// A descriptor that is readable once a file in `directory` has been written to.
+pub(crate) fn watch_writes(directory: &Path) -> io::Result<OwnedFd> {
+    let watcher = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
+    inotify::add_watch(&watcher, directory, WatchFlags::MODIFY)?;
+    Ok(watcher)
 }
 
 /// `$SHELL`, or else the account's shell: a service manager may not set the variable.

@@ -16,24 +16,47 @@ use rustix::event::{PollFd, PollFlags};
 pub use rustix::process::Signal;
 use rustix::process::{Pid, PidfdFlags, pidfd_open, pidfd_send_signal};
 
-struct Stat {
+/// A process's place among the others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Stat {
+    pub(crate) pid: i32,
+    pub(crate) parent: i32,
+    pub(crate) group: i32,
+    pub(crate) session: i32,
+    /// The device number of its controlling terminal, or 0.
+    pub(crate) terminal: u64,
+    /// The group that has that terminal.
+    pub(crate) foreground: i32,
     has_ended: bool,
-    parent: i32,
-    session: i32,
     started: u64,
 }
 
-fn stat(pid: i32) -> Option<Stat> {
+impl Stat {
+    pub(crate) fn is(&self, process: &ProcessId) -> bool {
+        (self.pid, self.started) == (process.pid, process.started)
+    }
+}
+
+pub(crate) fn stat(pid: i32) -> Option<Stat> {
     let text = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // The name in brackets may hold anything, so the fields are counted from its end.
     let after_name = text.rsplit(|&byte| byte == b')').next()?;
     let fields: Vec<_> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
+    let number = |index: usize| fields.get(index)?.parse::<i32>().ok();
     Some(Stat {
+        pid,
         has_ended: matches!(*fields.first()?, "Z" | "X"),
-        parent: fields.get(1)?.parse().ok()?,
-        session: fields.get(3)?.parse().ok()?,
+        parent: number(1)?,
+        group: number(2)?,
+        session: number(3)?,
+        terminal: number(4)?.cast_unsigned().into(),
+        foreground: number(5)?,
         started: fields.get(19)?.parse().ok()?,
     })
+}
+
+pub fn own_id() -> io::Result<ProcessId> {
+    identify(std::process::id() as i32)
 }
 
 pub fn identify(pid: i32) -> io::Result<ProcessId> {
@@ -96,15 +119,31 @@ pub(crate) fn directory_of(pid: i32) -> Option<PathBuf> {
 
 /// The environment that a process was started with.
 pub fn environment_of(process: &ProcessId) -> Option<Environment> {
-    let bytes =
-        fs::read(format!("/proc/{}/environ", process.pid)).ok().filter(|_| is_alive(process))?;
-    let variables =
-        bytes.split(|&byte| byte == 0).map(|variable| text::from_os(OsStr::from_bytes(variable)));
-    Some(
-        variables
-            .filter_map(|it| it.split_once('=').map(|(name, value)| (name.into(), value.into())))
-            .collect(),
-    )
+    let variables = words_of(process.pid, "environ");
+    let pairs = variables.iter().filter_map(|variable| variable.split_once('='));
+    is_alive(process).then(|| pairs.map(|(name, value)| (name.into(), value.into())).collect())
+}
+
+/// Empty if the process is gone.
+pub(crate) fn command_line(pid: i32) -> Vec<String> {
+    words_of(pid, "cmdline")
+}
+
+fn words_of(pid: i32, file: &str) -> Vec<String> {
+    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let words =
+        bytes.split_inclusive(|&byte| byte == 0).map(|it| it.strip_suffix(&[0]).unwrap_or(it));
+    words.map(|word| text::from_os(OsStr::from_bytes(word))).collect()
+}
+
+/// Whether the process runs Rekindle, under whatever name.
+pub(crate) fn is_ours(pid: i32) -> bool {
+    let file = fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
+    file.file_name().is_some_and(|name| name == "rekindle" || name == "rekindle (deleted)")
+}
+
+pub(crate) fn descriptor(pid: i32, number: i32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/fd/{number}")).ok()
 }
 
 pub(crate) fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {
@@ -113,29 +152,24 @@ pub(crate) fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {
 }
 
 /// `pid` and its descendants, nearest first. Those in a session of their own are tools, not it.
-pub(crate) fn family(pid: i32) -> Vec<i32> {
-    const MOST: usize = 32;
-    let session = |pid| stat(pid).map(|stat| stat.session);
-    let mut family = vec![pid];
+/// The cost does not depend on how many other processes there are.
+pub(crate) fn family(pid: i32) -> Vec<Stat> {
+    const MOST: usize = 64;
+    let mut family = Vec::from_iter(stat(pid));
     for next in 0..MOST {
-        let Some(parent) = family.get(next) else { break };
-        let children = fs::read_to_string(format!("/proc/{parent}/task/{parent}/children"))
-            .unwrap_or_default();
-        let children = children.split_whitespace().filter_map(|child| child.parse().ok());
-        family.extend(children.filter(|&child| session(child) == session(pid)));
+        let Some(&Stat { pid: parent, session, .. }) = family.get(next) else { break };
+        let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
+        let lists: String = threads
+            .take(MOST)
+            .filter_map(|it| fs::read_to_string(it.path().join("children")).ok())
+            .collect();
+        let children = lists.split_whitespace().take(MOST).filter_map(|it| stat(it.parse().ok()?));
+        family.extend(children.filter(|child| child.session == session && !child.has_ended));
     }
     family
 }
 
-/// The sessions of this process and its ancestors below `ancestor`, without repeats.
-/// `None` if it does not descend from there.
-pub(crate) fn sessions_below(ancestor: i32) -> Option<Vec<i32>> {
-    let (mut pid, mut sessions) = (std::process::id() as i32, Vec::new());
-    while pid != ancestor {
-        let stat = stat(pid)?;
-        sessions.push(stat.session);
-        pid = stat.parent;
-    }
-    sessions.dedup();
-    Some(sessions)
+/// `pid` and its ancestors, nearest first.
+pub(crate) fn lineage(pid: i32) -> impl Iterator<Item = Stat> {
+    std::iter::successors(stat(pid), |child| stat(child.parent))
 }

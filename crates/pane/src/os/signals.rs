@@ -10,10 +10,14 @@ use rustix::process::Signal;
 /// Asks a keeper or a server to make its socket again. The runtime directory goes at logout.
 pub const LISTEN_AGAIN: Signal = Signal::USR1;
 
+/// Tells a keeper that its pane's agent, or what is known of agents, has changed.
+pub const LOOK_AGAIN: Signal = Signal::USR2;
+
 /// Signals as a descriptor that can be polled.
 pub struct Signals {
     wake: UnixStream,
     told_to_end: Arc<AtomicBool>,
+    nudged: Arc<AtomicBool>,
 }
 
 impl Signals {
@@ -21,29 +25,37 @@ impl Signals {
     pub(crate) fn for_parent() -> io::Result<Self> {
         // SAFETY: ignoring a signal runs no code. This one would stop us as we take the terminal back.
         unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
-        Self::watch(&[SIGTERM, SIGHUP], &[SIGCHLD, SIGINT, SIGQUIT, LISTEN_AGAIN.as_raw()])
+        let waking = [SIGCHLD, SIGINT, SIGQUIT, LISTEN_AGAIN.as_raw()];
+        Self::watch(&[SIGTERM, SIGHUP], &[LOOK_AGAIN.as_raw()], &waking)
     }
 
     /// For a client that has taken over a terminal, and must put it back.
     pub fn for_viewer() -> io::Result<Self> {
-        Self::watch(&[SIGTERM, SIGHUP, SIGINT, SIGQUIT], &[SIGWINCH])
+        Self::watch(&[SIGTERM, SIGHUP, SIGINT, SIGQUIT], &[], &[SIGWINCH])
     }
 
-    fn watch(ending: &[i32], waking: &[i32]) -> io::Result<Self> {
+    fn watch(ending: &[i32], nudging: &[i32], waking: &[i32]) -> io::Result<Self> {
         let (wake, ring) = UnixStream::pair()?;
         wake.set_nonblocking(true)?;
-        let told_to_end = Arc::default();
-        for &signal in ending {
-            signal_hook::flag::register(signal, Arc::clone(&told_to_end))?;
+        let (told_to_end, nudged) = (Arc::default(), Arc::default());
+        for (signals, flag) in [(ending, &told_to_end), (nudging, &nudged)] {
+            for &signal in signals {
+                signal_hook::flag::register(signal, Arc::clone(flag))?;
+            }
         }
-        for &signal in ending.iter().chain(waking) {
+        for &signal in ending.iter().chain(nudging).chain(waking) {
             signal_hook::low_level::pipe::register(signal, ring.try_clone()?)?;
         }
-        Ok(Self { wake, told_to_end })
+        Ok(Self { wake, told_to_end, nudged })
     }
 
     pub fn told_to_end(&self) -> bool {
         self.told_to_end.load(Ordering::SeqCst)
+    }
+
+    /// Whether [`LOOK_AGAIN`] has come since this was last asked.
+    pub(crate) fn take_nudge(&self) -> bool {
+        self.nudged.swap(false, Ordering::SeqCst)
     }
 
     /// Makes the descriptor wait again. Call it before looking at what the signals were about.

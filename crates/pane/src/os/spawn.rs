@@ -4,6 +4,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use rekindle_agents::environment::Environment;
 use rekindle_model::text::to_os;
 use rustix::process::{getpid, ioctl_tiocsctty, setpgid, setsid};
 use rustix::stdio::stdin;
@@ -15,6 +16,11 @@ pub fn command(executable: &str, argv: &[String]) -> Command {
         command.arg0(to_os(name)).args(arguments.iter().map(to_os));
     }
     command
+}
+
+/// With exactly these variables.
+pub fn set_environment(command: &mut Command, environment: &Environment) {
+    command.env_clear().envs(environment.iter().map(|(name, value)| (to_os(name), to_os(value))));
 }
 
 /// In a session of its own, holding nothing of ours but what `command` gives it.

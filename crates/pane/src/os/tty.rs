@@ -3,12 +3,17 @@
 use std::io;
 
 use rekindle_terminal::Size;
-use rustix::stdio::stdin;
-use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetwinsize, tcsetattr};
+use rustix::stdio::{stdin, stdout};
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcgetpgrp, tcgetwinsize, tcsetattr};
 
 pub fn terminal_size() -> Option<Size> {
     let size = tcgetwinsize(stdin()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0)?;
     Some(Size { cols: size.ws_col, rows: size.ws_row }.clamped())
+}
+
+/// Whether our process group is the one that the terminal belongs to.
+pub(crate) fn has_terminal() -> bool {
+    tcgetpgrp(stdout()).is_ok_and(|group| group == rustix::process::getpgrp())
 }
 
 /// The terminal's modes as they were found. Dropping this puts them back.

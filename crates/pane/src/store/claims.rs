@@ -8,7 +8,6 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-use rekindle_agents::Kind;
 use rekindle_model::PaneId;
 
 use super::{StateDir, private_file};
@@ -16,13 +15,13 @@ use crate::os::process;
 
 pub struct Claim<'a> {
     state: &'a StateDir,
-    agent: Kind,
+    agent: &'a str,
     conversation: &'a str,
 }
 
 impl<'a> Claim<'a> {
     /// `conversation` is a valid id of the agent's, and so a safe file name.
-    pub fn new(state: &'a StateDir, agent: Kind, conversation: &'a str) -> Self {
+    pub fn new(state: &'a StateDir, agent: &'a str, conversation: &'a str) -> Self {
         Self { state, agent, conversation }
     }
 
@@ -39,7 +38,11 @@ impl<'a> Claim<'a> {
 
     /// The pane, other than `asking`, whose agent is running in this conversation.
     pub fn running_outside(&self, asking: PaneId) -> Option<PaneId> {
-        let pane = self.owner().filter(|&owner| owner != asking)?;
+        self.running().filter(|&pane| pane != asking)
+    }
+
+    pub(crate) fn running(&self) -> Option<PaneId> {
+        let pane = self.owner()?;
         let agent = self.state.pane(pane).journal().replay().ok()?.agent?;
         let runs_it = agent.conversation_id() == Some(self.conversation)
             && process::is_alive(agent.process.as_ref()?);

@@ -78,7 +78,7 @@ impl Journal {
         Ok((records, next))
     }
 
-    fn read(&self, position: Position) -> io::Result<(Vec<Record>, Position)> {
+    pub(crate) fn read(&self, position: Position) -> io::Result<(Vec<Record>, Position)> {
         // Looked for first: only a segment that had a successor before it was read is complete.
         let successor = file_names::<u32>(&self.directory)?
             .into_iter()
@@ -100,6 +100,16 @@ impl Journal {
         Ok((records, successor.map_or(here, |segment| Position { segment, offset: 0 })))
     }
 
+    /// The records that have not been forgotten, or those of the last two segments.
+    pub fn recent(&self) -> io::Result<Vec<Record>> {
+        let segments = file_names::<u32>(&self.directory)?;
+        let mut records = Vec::new();
+        for &segment in &segments[segments.len().saturating_sub(2)..] {
+            records.extend(self.read(Position { segment, offset: 0 })?.0);
+        }
+        Ok(records)
+    }
+
     /// Lets [`Self::replay`] start from `position`.
     pub fn checkpoint(&self, pane: &Pane, position: Position) -> io::Result<()> {
         replace_file(&self.checkpoint_file(), &serde_json::to_vec(&Checkpoint { pane, position })?)
@@ -107,6 +117,11 @@ impl Journal {
 
     /// The pane as it is now, for processes that cannot count on a server.
     pub fn replay(&self) -> io::Result<Pane> {
+        self.replay_to_end().map(|(pane, _)| pane)
+    }
+
+    /// With the position from which to go on.
+    pub(crate) fn replay_to_end(&self) -> io::Result<(Pane, Position)> {
         let directory = File::open(&self.directory)?;
         directory.lock_shared()?;
         let Checkpoint::<Pane> { mut pane, mut position } =
@@ -115,7 +130,7 @@ impl Journal {
             let (records, next) = self.read(position)?;
             records.into_iter().for_each(|record| _ = pane.apply(record));
             if std::mem::replace(&mut position, next).segment == next.segment {
-                return Ok(pane);
+                return Ok((pane, position));
             }
         }
     }

@@ -3,6 +3,8 @@
 mod claims;
 mod history;
 mod journal;
+mod ticket;
+mod trace;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -12,8 +14,13 @@ use std::path::{Path, PathBuf};
 pub use claims::Claim;
 pub use history::{History, Scrolled};
 pub use journal::{Journal, Position};
+use rekindle_agents::environment::SHIMS;
+use rekindle_agents::{Catalog, Source};
 use rekindle_model::PaneId;
 use rekindle_protocol::make_private_dir;
+pub use ticket::{TICKET_VARIABLE, Ticket};
+
+const MANIFESTS: &str = "manifests.json";
 
 #[derive(Clone, Debug)]
 pub struct StateDir(pub PathBuf);
@@ -37,7 +44,21 @@ impl StateDir {
         self.0.join("hooks")
     }
 
-    /// The pane that this process runs in, if it runs in one.
+    pub(crate) fn shell_files(&self) -> PathBuf {
+        self.0.join("shell")
+    }
+
+    /// The agents as the server last loaded them, for processes that cannot count on it.
+    pub fn agents(&self) -> Catalog {
+        let saved = fs::read(self.0.join(MANIFESTS)).unwrap_or_default();
+        Catalog::new(&serde_json::from_slice::<Vec<Source>>(&saved).unwrap_or_default())
+    }
+
+    pub fn save_manifests(&self, sources: &[Source]) -> io::Result<()> {
+        ensure_file(&self.0.join(MANIFESTS), &serde_json::to_string(sources)?)
+    }
+
+    /// The pane that this process's variables name. They may have been inherited from afar.
     pub(crate) fn own_pane() -> Option<(Self, PaneId)> {
         let pane = std::env::var(rekindle_protocol::PANE_VARIABLE).ok()?.parse().ok()?;
         let state = std::env::var_os(crate::STATE_VARIABLE).map(PathBuf::from);
@@ -79,9 +100,24 @@ impl PaneDir {
         }
     }
 
-    /// The pid of the pane's keeper, for hooks to find their place by.
-    pub(crate) fn pid_file(&self) -> PathBuf {
-        self.0.join("keeper.pid")
+    /// Holds the device number of the pane's terminal.
+    pub(crate) fn terminal_file(&self) -> PathBuf {
+        self.0.join("terminal")
+    }
+
+    /// It exists only while shims are on.
+    pub(crate) fn shims(&self) -> PathBuf {
+        self.0.join(SHIMS)
+    }
+
+    /// Holds the programs of the command line that the shell is running.
+    pub(crate) fn typed_file(&self) -> PathBuf {
+        self.0.join("typed.json")
+    }
+
+    /// Exists once the shell has run our prompt hook.
+    pub(crate) fn prompt_marker(&self) -> PathBuf {
+        self.0.join("prompted")
     }
 }
 
@@ -97,6 +133,15 @@ pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let written =
         private_file().truncate(true).open(&draft).and_then(|mut file| file.write_all(contents));
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+/// Writes only if the file does not hold this already.
+pub(crate) fn ensure_file(path: &Path, contents: &str) -> io::Result<()> {
+    if fs::read_to_string(path).is_ok_and(|existing| existing == contents) {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), make_private_dir)?;
+    replace_file(path, contents.as_bytes())
 }
 
 /// The names in a directory that parse as `T`, in order.

@@ -2,6 +2,7 @@
 //!
 //! The terminal is given the pane's input modes, so what it sends needs no translation.
 
+mod announce;
 mod focus;
 mod prefix;
 
@@ -11,12 +12,13 @@ use std::os::unix::net::UnixStream;
 use rekindle_model::PaneId;
 use rekindle_pane::os::{self, Signals, TtyModes};
 use rekindle_protocol::stream::{Control, Decoder, Packet};
+use rekindle_terminal::Switches;
 use rekindle_terminal::paint::Mirror;
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::{stdin, stdout};
 
 pub(crate) use self::focus::FocusWatch;
-use self::prefix::Prefix;
+use self::prefix::{Prefix, Typed};
 
 /// The keyboard is not read while this much waits for the pane.
 const INPUT_BACKLOG: usize = 16 << 20;
@@ -33,6 +35,7 @@ pub(crate) fn view(
     (keeper, received): (UnixStream, Vec<u8>),
     signals: &Signals,
     focus: &mut Option<FocusWatch>,
+    resume: &dyn Fn(),
 ) -> io::Result<Parting> {
     keeper.set_nonblocking(true)?;
     let modes = TtyModes::save()?;
@@ -48,7 +51,7 @@ pub(crate) fn view(
     };
     viewer.decoder.push(&received);
     viewer.resize()?;
-    viewer.run(signals, focus)
+    viewer.run(signals, focus, resume)
 }
 
 struct Viewer {
@@ -68,7 +71,12 @@ impl Drop for Viewer {
 }
 
 impl Viewer {
-    fn run(&mut self, signals: &Signals, focus: &mut Option<FocusWatch>) -> io::Result<Parting> {
+    fn run(
+        &mut self,
+        signals: &Signals,
+        focus: &mut Option<FocusWatch>,
+        resume: &dyn Fn(),
+    ) -> io::Result<Parting> {
         let mut buffer = vec![0; 64 << 10];
         loop {
             self.send();
@@ -78,12 +86,18 @@ impl Viewer {
             let [typed, received, signalled, told] = self.wait(signals, focus.as_ref())?;
             if typed {
                 let read = rustix::io::read(stdin(), &mut buffer).unwrap_or(0);
-                let (input, detach) = self.prefix.filter(&buffer[..read]);
-                if !input.is_empty() {
-                    self.unsent.extend(Packet::Input(input).encode());
-                    self.send();
+                let wants_focus = self.mirror.screen().modes.switches.contains(Switches::FOCUS);
+                let Typed { input, has_focus, resumes, detaches } =
+                    self.prefix.filter(&buffer[..read], wants_focus);
+                let focus = has_focus.map(|has_focus| Control::Focus { has_focus }.into());
+                let packets =
+                    focus.into_iter().chain((!input.is_empty()).then_some(Packet::Input(input)));
+                self.unsent.extend(packets.flat_map(|packet| packet.encode()));
+                self.send();
+                if resumes {
+                    resume();
                 }
-                if detach || read == 0 {
+                if detaches || read == 0 {
                     return Ok(Parting::Detached);
                 }
             }
@@ -145,6 +159,9 @@ impl Viewer {
                 Packet::Frame(frame) => drawing += &self.mirror.show(frame),
                 Packet::Control(Control::Copy { data }) => {
                     drawing += &format!("\x1b]52;c;{data}\x07")
+                }
+                Packet::Control(Control::Notify { id, title, body }) => {
+                    drawing += &announce::sequence(&os::environment(), id, &title, &body)
                 }
                 Packet::Control(Control::Bell) => drawing.push('\x07'),
                 Packet::Control(Control::Ended) => return draw(&drawing).map(|()| true),

@@ -1,4 +1,4 @@
-//! Finds `C-b d` in what a terminal sends, in whichever encoding the pane has asked for.
+//! Finds our chords in what a terminal sends, in whichever encoding the pane has asked for.
 
 use rekindle_terminal::input::{PASTE_END, PASTE_START};
 
@@ -10,9 +10,22 @@ const LOCKS: u32 = 64 | 128;
 enum Input {
     Prefix,
     Detach,
+    Resume,
     Key,
-    /// A key's release, the mouse or the focus: none of them ends a chord.
+    /// This ends no chord, nor does `Other`.
+    Focus(bool),
+    /// A key's release, or the mouse.
     Other,
+}
+
+/// What one read from the terminal comes to.
+#[derive(Default)]
+pub(super) struct Typed {
+    /// For the pane.
+    pub(super) input: Vec<u8>,
+    pub(super) has_focus: Option<bool>,
+    pub(super) resumes: bool,
+    pub(super) detaches: bool,
 }
 
 #[derive(Default)]
@@ -25,28 +38,33 @@ pub(super) struct Prefix {
 }
 
 impl Prefix {
-    /// The bytes for the pane, and whether to detach after them.
-    pub(super) fn filter(&mut self, mut bytes: &[u8]) -> (Vec<u8>, bool) {
-        let mut passed = Vec::with_capacity(bytes.len());
+    /// With `wants_focus`, the pane has asked to be told of the focus too.
+    pub(super) fn filter(&mut self, mut bytes: &[u8], wants_focus: bool) -> Typed {
+        let mut typed = Typed::default();
         while !bytes.is_empty() {
             let token;
             (token, bytes) = bytes.split_at(token_length(bytes));
             let input = if self.in_paste { Input::Other } else { classify(token) };
             token.iter().for_each(|&byte| self.follow_paste(byte));
             match (input, self.held.take()) {
-                (Input::Detach, Some(_)) => return (passed, true),
+                (Input::Detach, Some(_)) => return Typed { detaches: true, ..typed },
+                (Input::Resume, Some(_)) => typed.resumes = true,
+                (Input::Focus(has_focus), held) => {
+                    (self.held, typed.has_focus) = (held, Some(has_focus));
+                    typed.input.extend(token.iter().filter(|_| wants_focus));
+                }
                 (Input::Prefix, None) => self.held = Some(token.to_vec()),
-                (Input::Prefix, Some(held)) => passed.extend(held),
+                (Input::Prefix, Some(held)) => typed.input.extend(held),
                 (Input::Other, held) => {
                     self.held = held;
-                    passed.extend(token);
+                    typed.input.extend(token);
                 }
-                (Input::Key | Input::Detach, held) => {
-                    passed.extend(held.iter().flatten().chain(token))
+                (Input::Key | Input::Detach | Input::Resume, held) => {
+                    typed.input.extend(held.iter().flatten().chain(token))
                 }
             }
         }
-        (passed, false)
+        typed
     }
 
     fn follow_paste(&mut self, byte: u8) {
@@ -79,7 +97,9 @@ fn classify(token: &[u8]) -> Input {
     let (key, modifiers) = match token {
         [0x02] => return Input::Prefix,
         [b'd'] => return Input::Detach,
-        [_, b'[', b'<', ..] | [_, b'[', b'I' | b'O'] => return Input::Other,
+        [b'r'] => return Input::Resume,
+        [_, b'[', last @ (b'I' | b'O')] => return Input::Focus(*last == b'I'),
+        [_, b'[', b'<', ..] => return Input::Other,
         [_, b'[', parameters @ .., b'u'] => match fields(parameters).as_slice() {
             [_, modifiers, ..] if modifiers.get(1) == Some(&3) => return Input::Other,
             [key, modifiers, ..] => (key[0], modifiers[0]),
@@ -94,6 +114,7 @@ fn classify(token: &[u8]) -> Input {
     match (char::from_u32(key), modifiers.saturating_sub(1) & !LOCKS) {
         (Some('b'), CONTROL) => Input::Prefix,
         (Some('d'), 0) => Input::Detach,
+        (Some('r'), 0) => Input::Resume,
         _ => Input::Key,
     }
 }
@@ -104,8 +125,11 @@ mod tests {
 
     fn typed(reads: &[&str]) -> (String, bool) {
         let mut prefix = Prefix::default();
-        let (passed, detached): (Vec<_>, Vec<_>) =
-            reads.iter().map(|read| prefix.filter(read.as_bytes())).unzip();
+        let (passed, detached): (Vec<_>, Vec<_>) = reads
+            .iter()
+            .map(|read| prefix.filter(read.as_bytes(), false))
+            .map(|it| (it.input, it.detaches))
+            .unzip();
         (String::from_utf8(passed.concat()).unwrap(), detached.contains(&true))
     }
 

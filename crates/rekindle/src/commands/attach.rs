@@ -12,7 +12,7 @@ use super::{Done, SUCCESS, new};
 use crate::attach::{FocusWatch, Parting, view};
 use crate::session::{Occasion, Session};
 
-/// Show one pane, full screen; C-b d detaches, and C-b C-b sends C-b
+/// Show one pane, full screen; C-b d detaches, C-b r resumes its agent, and C-b C-b sends C-b
 #[derive(clap::Args)]
 pub(crate) struct Attach {
     pane: String,
@@ -65,6 +65,10 @@ pub(crate) fn open(session: &Session) -> Done {
     attach(session, client, pane.id, FocusWatch::open(&session.paths))
 }
 
+fn request(pane: PaneId) -> methods::Attach {
+    methods::Attach { pane: pane.to_string(), env: os::environment() }
+}
+
 fn require_terminal() -> Result<(), Error> {
     let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     let hint =
@@ -81,10 +85,12 @@ fn attach(
     mut focus: Option<FocusWatch>,
 ) -> Done {
     let unusable = |cause| Error::failed("use the terminal", cause);
-    let mut shown = client.call(&methods::Attach { pane: pane.to_string() })?;
+    let mut shown = client.call(&request(pane))?;
     let signals = Signals::for_viewer().map_err(unusable)?;
     let farewell = loop {
-        let parting = view(client.into_stream(), &signals, &mut focus).map_err(unusable)?;
+        let parting =
+            view(client.into_stream(), &signals, &mut focus, &|| resume(session, shown.id))
+                .map_err(unusable)?;
         match after(session, &shown, parting) {
             Continue(next) => (client, shown) = next,
             Break(farewell) => break farewell,
@@ -92,6 +98,26 @@ fn attach(
     };
     session.out.print_raw(&format!("[{}]\n", text::printable(&farewell)));
     SUCCESS
+}
+
+/// In the background, since the agent may ask something on its way up. The screen is the pane's,
+/// so a refusal comes as a notification.
+fn resume(session: &Session, pane: PaneId) {
+    let Some(mut client) = session.reach() else { return };
+    std::thread::spawn(move || {
+        let params = methods::Resume {
+            pane: pane.to_string(),
+            env: os::environment(),
+            ..Default::default()
+        };
+        if let Err(error) = client.call(&params) {
+            _ = client.call(&methods::Notify {
+                pane: None,
+                title: error.message,
+                body: error.hint,
+            });
+        }
+    });
 }
 
 /// The next pane or keeper to show, or else the words to leave with.
@@ -120,7 +146,7 @@ fn after(
         }
         (Parting::Ended, Ok(_)) => id,
     };
-    match client.call(&methods::Attach { pane: next.to_string() }) {
+    match client.call(&request(next)) {
         Ok(next) if parting != Parting::Ended || next.keeper_pid != shown.keeper_pid => {
             Continue((client, next))
         }

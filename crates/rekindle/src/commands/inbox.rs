@@ -37,7 +37,7 @@ impl Inbox {
     }
 }
 
-fn age(time: i64) -> String {
+pub(super) fn age(time: i64) -> String {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     match now.saturating_sub(time.unsigned_abs()) {
         seconds @ ..60 => format!("{seconds}s"),

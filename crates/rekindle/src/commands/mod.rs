@@ -1,7 +1,12 @@
 //! The commands. Each is a struct of arguments with a `run`.
 
+pub(crate) mod agents;
+pub(crate) mod answer;
 pub(crate) mod attach;
+pub(crate) mod doctor;
 pub(crate) mod events;
+pub(crate) mod explain;
+pub(crate) mod fork;
 pub(crate) mod inbox;
 pub(crate) mod new;
 pub(crate) mod panes;

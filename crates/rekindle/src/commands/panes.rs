@@ -13,7 +13,8 @@ pub(crate) struct Ls;
 impl Ls {
     pub(crate) fn run(self, session: &Session) -> Done {
         let row = |pane: &PaneView| {
-            let program = pane.argv.first().map(|program| base_name(program));
+            let own = pane.argv.first().map(|program| base_name(program));
+            let program = pane.agent.as_ref().map(|agent| agent.name.as_str()).or(own);
             [
                 Cell::plain(pane.id),
                 Cell::new(pane.name.as_deref().unwrap_or("-"), BOLD),
@@ -57,21 +58,50 @@ fn describe(pane: &PaneView) -> String {
         ("command", Some(Cell::plain(quoted(&pane.argv)))),
         ("size", Some(Cell::plain(pane.size))),
         ("pid", pane.pid.map(Cell::plain)),
+    ];
+    let all = own
+        .into_iter()
+        .chain(describe_state(pane))
+        .chain(pane.agent.iter().flat_map(describe_agent));
+    fields(all.filter_map(|(name, value)| Some((name, value?))))
+}
+
+type Field = (&'static str, Option<Cell>);
+
+pub(super) fn describe_state(pane: &PaneView) -> impl Iterator<Item = Field> {
+    let state = [
         ("process", Some(Cell::state(pane.process))),
         ("state", Some(Cell::state(pane.lifecycle))),
         ("attention", Some(Cell::state(pane.attention))),
         ("message", pane.message.as_ref().map(Cell::plain)),
     ];
-    let all = own.into_iter().chain(pane.agent.iter().flat_map(describe_agent));
-    fields(all.filter_map(|(name, value)| Some((name, value?))))
+    let decisions = pane.decisions.iter().map(|it| {
+        let options = if it.options.is_empty() {
+            String::new()
+        } else {
+            format!(" [{}]", it.options.join(" | "))
+        };
+        ("decision", Some(Cell::plain(format!("{}: {}{options}", it.id, it.prompt))))
+    });
+    let background = pane.background.iter().map(|work| ("background", Some(Cell::plain(work))));
+    state.into_iter().chain(decisions).chain(background)
 }
 
-fn describe_agent(agent: &AgentView) -> [(&'static str, Option<Cell>); 5] {
+pub(super) fn describe_agent(agent: &AgentView) -> [Field; 6] {
     let conversation = agent.conversation.as_ref().zip(agent.origin);
+    let why = agent.unarmed.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
     [
         ("agent", Some(Cell::plain(&agent.name))),
+        ("started as", (!agent.argv.is_empty()).then(|| Cell::plain(quoted(&agent.argv)))),
         ("agent pid", agent.pid.map(Cell::plain)),
-        ("hooks", Some(Cell::plain(if agent.armed { "armed" } else { "not armed" }))),
+        (
+            "hooks",
+            Some(Cell::plain(if agent.armed {
+                "armed".to_owned()
+            } else {
+                format!("not armed{why}")
+            })),
+        ),
         (
             "conversation",
             conversation.map(|(id, origin)| Cell::plain(format!("{id} (by {})", word(origin)))),

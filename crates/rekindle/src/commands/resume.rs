@@ -1,6 +1,8 @@
+use std::io::{self, IsTerminal};
+
 use rekindle_model::text;
-use rekindle_pane::os;
-use rekindle_protocol::methods::{self, ResumePlan};
+use rekindle_pane::{launcher, os};
+use rekindle_protocol::methods::{self, ResumePlan, ShowPane};
 
 use super::{Done, SUCCESS};
 use crate::output::{Cell, fields, quoted};
@@ -27,21 +29,30 @@ pub(crate) struct Resume {
 impl Resume {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { pane, conversation, fresh, force, dry_run } = self;
+        let pane = session.pane(&pane)?;
+        let mut client = if dry_run { session.connect() } else { session.start(Occasion::Needed) }?;
+        let id = client.call(&ShowPane { pane })?.id.to_string();
         let params = methods::Resume {
-            pane: session.pane(&pane)?,
+            here: session.own_pane().as_ref() == Some(&id) && io::stdout().is_terminal(),
+            pane: id,
             conversation,
             fresh,
             force,
             dry_run,
             env: os::environment(),
         };
-        let plan = if dry_run { session.connect() } else { session.start(Occasion::Needed) }?
-            .call(&params)?;
+        let plan = client.call(&params)?;
+        drop(client);
         session.out.print(&plan, |plan| if dry_run { explain(plan) } else { String::new() });
         if !session.out.json {
             plan.warnings.iter().for_each(|warning| session.out.warn(warning));
         }
-        SUCCESS
+        match plan.ticket {
+            Some((ticket, argv)) if !argv.is_empty() => {
+                Ok(launcher::shim(&argv[0], &argv, Some(ticket)))
+            }
+            _ => SUCCESS,
+        }
     }
 }
 
@@ -62,7 +73,7 @@ fn explain(plan: &ResumePlan) -> String {
 pub(crate) struct ReportSession {
     #[arg(long, default_value = ".")]
     pane: String,
-    /// claude or codex
+    /// One of those that `rekindle agents` lists
     agent: String,
     id: String,
 }

@@ -84,7 +84,7 @@ fn a_stored_bare_command_is_repaired_once_a_spawn_succeeds() {
     let id = chat(&instance, "a", "~/opt/codex");
     store_bare_command(&instance);
 
-    let working = std::fs::read_to_string(&codex.path).unwrap();
+    std::fs::rename(&codex.path, instance.path("working")).unwrap();
     instance.write_program("opt/codex", "#!/no/such/interpreter\n");
     instance.run("server start");
     assert_holds(&held(&instance, "a"), "its interpreter is missing");
@@ -96,7 +96,7 @@ fn a_stored_bare_command_is_repaired_once_a_spawn_succeeds() {
     assert_eq!(instance.error(1, "resume a")["code"], "launch_failed");
     assert_eq!(instance.show("a")["agent"], before, "a failed spawn changes nothing");
 
-    instance.write_program("opt/codex", &working);
+    std::fs::rename(instance.path("working"), &codex.path).unwrap();
     instance.run("resume a");
     let after = instance.show("a")["agent"].take();
     assert_eq!(

@@ -3,14 +3,20 @@
 
 mod attach;
 mod bad_input;
+mod decisions;
+mod delivery;
 mod endings;
 mod environment;
 mod identity;
+mod manifests;
 mod panes;
+mod placement;
 mod prompts;
 mod real_agents;
 mod restore;
 mod server;
+mod shells;
+mod shims;
 mod status;
 
 use rekindle_testkit::Instance;
@@ -21,6 +27,15 @@ fn chat(instance: &Instance, name: &str, command: &str) -> String {
     instance.run(&format!("new --name {name} -- {command}"));
     instance.run(&format!("prompt {name} hello --wait"));
     conversation(instance, name)
+}
+
+/// Like [`chat`], for a command that is typed in the pane's shell.
+#[track_caller]
+fn type_agent(instance: &Instance, pane: &str, command: &str) -> String {
+    instance.enter(pane, command);
+    instance.await_field(pane, "/lifecycle", "idle");
+    instance.run(&format!("prompt {pane} hello --wait"));
+    conversation(instance, pane)
 }
 
 #[track_caller]

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use rekindle_terminal::Switches;
 use rekindle_testkit::{Fake, Gate, Instance, Run, until};
 use serde_json::Value;
 
@@ -220,7 +221,7 @@ fn a_shell_returns_where_it_was_with_its_history_above_a_divider_and_no_modes() 
     terminal.await_text("in /");
     assert_eq!(
         terminal.screen().modes.switches,
-        rekindle_terminal::Switches::ALTERNATE_SCREEN,
+        Switches::ALTERNATE_SCREEN | Switches::FOCUS,
         "the viewer's own"
     );
 

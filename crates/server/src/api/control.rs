@@ -15,8 +15,12 @@ pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo
         version: env!("CARGO_PKG_VERSION").to_owned(),
         protocol: VERSION,
         panes: state.slots.len(),
-        restoring: state.slots.values().filter(|slot| slot.pane.is_starting()).count(),
-        problems: server.config().problems,
+        restoring: state
+            .slots
+            .values()
+            .filter(|slot| slot.pane.is_starting() || slot.pane.awaits_guest())
+            .count(),
+        problems: server.problems(),
     })
 }
 

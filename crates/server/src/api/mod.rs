@@ -1,7 +1,12 @@
 //! The public protocol's methods, one function each.
 
+mod agents;
+mod answer;
 mod connection;
 mod control;
+mod doctor;
+mod explain;
+mod fork;
 mod inbox;
 mod new;
 mod panes;
@@ -51,6 +56,13 @@ fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<P
         .method(panes::close)
         .method(panes::report_session)
         .method(resume::resume)
+        .method(resume::redeem)
+        .method(answer::answer)
+        .method(fork::fork)
+        .method(explain::explain)
+        .method(agents::list)
+        .method(agents::install)
+        .method(doctor::doctor)
         .method_then(terminal::attach)
         .method(terminal::read)
         .method(terminal::send)

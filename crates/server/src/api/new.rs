@@ -1,8 +1,9 @@
 //! `pane.new`.
 
-use rekindle_agents::{base_name, environment};
-use rekindle_model::{Launch, Pane, PaneId, Placement, WorkspaceId};
-use rekindle_pane::launcher::{self, Order, Unlaunchable};
+use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::{Profile, base_name};
+use rekindle_model::{Launch, Pane, PaneId, Placement, Program, WorkspaceId};
+use rekindle_pane::launcher::{self, Described, Order, Unlaunchable};
 use rekindle_pane::os;
 use rekindle_protocol::methods::NewPane;
 use rekindle_protocol::view::PaneView;
@@ -16,19 +17,28 @@ use crate::state::State;
 use crate::supervise::{self, Start};
 
 pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
-    let mut environment = params.env.take().unwrap_or_else(os::environment);
-    environment::scrub(&mut environment);
-    let (launch, argv) =
-        launcher::describe(&params.argv, &params.cwd, &environment, params.restart)
+    let environment = params.env.take().unwrap_or_else(os::environment);
+    server.visitor.arrived(&environment);
+    start_pane(server, params, environment).await
+}
+
+pub(super) async fn start_pane(
+    server: Shared,
+    params: NewPane,
+    mut environment: Environment,
+) -> Answer<PaneView> {
+    let agents = server.agents();
+    environment::scrub(&mut environment, &agents);
+    let Described { launch, argv, agent } =
+        launcher::describe(&params.argv, &params.cwd, &environment, params.restart, &agents)
             .map_err(refused)?;
-    let start = if launch.agent().is_some() {
-        Start::Launcher(Order::Start(argv))
-    } else {
-        Start::Program(argv)
+    let start = match launch.program {
+        Program::Agent | Program::Shell => Start::Launcher(Order::Start(argv)),
+        Program::Command { .. } => Start::Program(argv),
     };
 
     to_the_end(async move {
-        let id = create(&mut server.state(), &params, launch)?;
+        let id = create(&mut server.state(), &params, launch, agent.map(|it| it.profile()))?;
         let keeping = server.keeping(id).await?;
         let started = match fold::follow(&server, id) {
             Ok(()) => supervise::start_keeper(&server, id, start, environment).await,
@@ -61,7 +71,12 @@ fn refused(cause: Unlaunchable) -> Error {
     Error::new(Code::LaunchFailed, cause, hint)
 }
 
-fn create(state: &mut State, params: &NewPane, launch: Launch) -> Answer<PaneId> {
+fn create(
+    state: &mut State,
+    params: &NewPane,
+    launch: Launch,
+    agent: Option<Profile>,
+) -> Answer<PaneId> {
     if let Some(name) = &params.name {
         check_name(state, name, None)?;
     }
@@ -74,7 +89,8 @@ fn create(state: &mut State, params: &NewPane, launch: Launch) -> Answer<PaneId>
         .workspace_of(id)
         .ok_or_else(|| Error::failed("place the pane", "its tab is gone"))?
         .id;
-    let mut pane = Pane::new(id, workspace, launch, params.size.unwrap_or_default().clamped());
+    let mut pane =
+        Pane::new(id, workspace, launch, agent, params.size.unwrap_or_default().clamped());
     pane.name.clone_from(&params.name);
     state.add(pane, layout)?;
     Ok(id)

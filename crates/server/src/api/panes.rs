@@ -1,6 +1,5 @@
 //! Listing, naming and closing panes.
 
-use rekindle_agents::Kind;
 use rekindle_model::{Origin, PaneId, Record, text};
 use rekindle_pane::store::Claim;
 use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ReportSession, ShowPane};
@@ -73,7 +72,7 @@ pub(super) async fn close_pane(
     if let Some(agent) = agent {
         let conversations = agent.conversation.iter().chain(&agent.earlier);
         conversations.for_each(|conversation| {
-            Claim::new(&server.files, agent.kind, &conversation.id).forget(id)
+            Claim::new(&server.files, &agent.profile.id, &conversation.id).forget(id)
         });
     }
     server
@@ -85,24 +84,23 @@ pub(super) async fn close_pane(
 
 pub(super) async fn report_session(server: Shared, params: ReportSession) -> Answer<PaneView> {
     let pane = server.pane(server.find(&params.pane)?)?;
-    let known = Kind::ALL.map(|kind| kind.to_string()).join(", ");
-    let agent: Kind = params
-        .agent
-        .parse()
-        .map_err(|cause| Error::new(Code::Usage, cause, format!("use one of {known}")))?;
-    if !agent.adapter().is_conversation_id(&params.conversation) {
+    let (agents, agent) = (server.agents(), super::agents::named(&server, &params.agent)?.id);
+    let own = pane.agent.as_ref().map(|it| &it.profile).filter(|profile| profile.id == agent);
+    let adapter = agents.named(&agent, own.map_or("", |profile| &profile.binary));
+    let Some(adapter) = adapter.filter(|it| it.is_conversation_id(&params.conversation)) else {
         let message = format!(
             "{:?} is not the id of a {agent} conversation",
             text::one_line(&params.conversation)
         );
-        return Err(Error::new(Code::Usage, message, "give the whole UUID"));
-    }
-    if !pane.can_host(agent) {
+        return Err(Error::new(Code::Usage, message, "give the whole id, as the agent shows it"));
+    };
+    let is_one_off = pane.agent.is_none() && agents.of_binary(&pane.launch.executable).is_some();
+    if !pane.can_host(&agent) || is_one_off {
         let message = format!("{} holds no conversation with {agent}", pane.label());
         return Err(Error::new(Code::Failed, message, "name the pane in which that agent runs"));
     }
     if let Some(other) =
-        Claim::new(&server.files, agent, &params.conversation).running_outside(pane.id)
+        Claim::new(&server.files, &agent, &params.conversation).running_outside(pane.id)
     {
         let message = format!("conversation {} is running in pane {other}", params.conversation);
         return Err(Error::new(
@@ -111,6 +109,7 @@ pub(super) async fn report_session(server: Shared, params: ReportSession) -> Ans
             "check the id, or close that pane first",
         ));
     }
+    fold::record(&server, pane.id, &Record::Introduced { agent: adapter.profile() })?;
     let identified =
         Record::Identified { agent, conversation: params.conversation, origin: Origin::Report };
     fold::record(&server, pane.id, &identified)?;

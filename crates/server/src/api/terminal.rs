@@ -16,7 +16,9 @@ use crate::tasks::{blocking, log};
 pub(super) async fn attach(server: Shared, params: Attach) -> Answer<(PaneView, Then)> {
     let id = server.find(&params.pane)?;
     let link = Link::require(&server, id).await?;
+    server.visitor.arrived(&params.env);
     let mut state = server.state();
+    state.slots.entry(id).and_modify(|slot| slot.attached = Some(std::time::Instant::now()));
     // Looking must work even with a full disk.
     log(state.focus(id).and_then(|()| state.mark_seen(id)));
     Ok((state.slot(id)?.view(), Then::HandOver(link.into())))

@@ -61,15 +61,15 @@ pub(super) async fn turn(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
         let outcome = match pane.status.last_ended.filter(|&(turn, _)| turn >= params.turn) {
             Some((_, Outcome::Done)) => TurnOutcome::Done,
             Some((_, Outcome::Failed)) => TurnOutcome::Failed,
-            _ if pane.status.decision.is_some() => TurnOutcome::Blocked,
-            _ if !pane.is_running() => {
+            _ if !pane.status.decisions().is_empty() => TurnOutcome::Blocked,
+            _ if !pane.is_agent_running() => {
                 let message = Some("the agent is no longer running".to_owned());
                 return Some(TurnEnd { outcome: TurnOutcome::Interrupted, message });
             }
             Some((_, Outcome::Interrupted)) => TurnOutcome::Interrupted,
             None => return None,
         };
-        let asked = pane.status.decision.as_ref().filter(|_| outcome == TurnOutcome::Blocked);
+        let asked = pane.status.decisions().first().filter(|_| outcome == TurnOutcome::Blocked);
         Some(TurnEnd {
             outcome,
             message: asked.map(|decision| decision.prompt.clone()).or(pane.status.message.clone()),

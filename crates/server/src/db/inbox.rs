@@ -1,23 +1,46 @@
 //! Notifications.
 
-use rekindle_model::{Notice, NotificationId, PaneId};
-use rekindle_protocol::view::Notification;
-use rusqlite::Row;
+use rekindle_model::{DecisionId, Notice, NotificationId, PaneId};
+use rekindle_protocol::view::{Delivery, Notification};
+use rusqlite::{Params, Row};
 
 use super::{Db, DbResult, Writer, json};
 
 /// Beyond this many, the oldest go: first those that are read, and at ten times as many, any.
 const KEPT: u32 = 1000;
+const COLUMNS: &str = "id, pane, notice, read, time, delivery";
 
 impl Db {
     /// Most urgent first, then newest first.
     pub(crate) fn inbox(&self, with_read: bool) -> DbResult<Vec<Notification>> {
-        let sql = "SELECT id, pane, notice, read, time FROM notifications WHERE ? OR NOT read";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let mut inbox =
-            select.query_map([with_read], notification)?.collect::<Result<Vec<_>, _>>()?;
+        let mut inbox = self.notifications("? OR NOT read", [with_read])?;
         inbox.sort_by_key(|it| (it.read, std::cmp::Reverse((it.notice.attention, it.id))));
         Ok(inbox)
+    }
+
+    pub(crate) fn notification(&self, id: NotificationId) -> DbResult<Option<Notification>> {
+        Ok(self.notifications("id = ?", [id.0])?.pop())
+    }
+
+    /// Oldest first.
+    pub(crate) fn last_notifications(
+        &self,
+        pane: PaneId,
+        most: u32,
+    ) -> DbResult<Vec<Notification>> {
+        let newest = self.notifications("pane = ? ORDER BY id DESC LIMIT ?", [pane.0, most])?;
+        Ok(newest.into_iter().rev().collect())
+    }
+
+    pub(crate) fn undelivered_after(&self, last: NotificationId) -> DbResult<Vec<NotificationId>> {
+        let undelivered = self.notifications("NOT delivered AND id > ? ORDER BY id", [last.0])?;
+        Ok(undelivered.into_iter().map(|notification| notification.id).collect())
+    }
+
+    fn notifications(&self, condition: &str, params: impl Params) -> DbResult<Vec<Notification>> {
+        let sql = format!("SELECT {COLUMNS} FROM notifications WHERE {condition}");
+        let mut select = self.connection.prepare_cached(&sql)?;
+        Ok(select.query_map(params, notification)?.collect::<Result<_, _>>()?)
     }
 
     pub(crate) fn has_unread(&self, pane: PaneId) -> DbResult<bool> {
@@ -30,7 +53,8 @@ impl Db {
 
 impl Writer<'_> {
     pub(crate) fn notify(&self, pane: Option<PaneId>, notice: &Notice) -> DbResult<Notification> {
-        let sql = "INSERT INTO notifications (pane, notice) VALUES (?, ?) RETURNING id, pane, notice, read, time";
+        let sql =
+            &format!("INSERT INTO notifications (pane, notice) VALUES (?, ?) RETURNING {COLUMNS}");
         let row = (pane.map(|pane| pane.0), serde_json::to_string(notice)?);
         let created = self.0.prepare_cached(sql)?.query_row(row, notification)?;
         let oldest = |kept| created.id.0.saturating_sub(kept);
@@ -50,9 +74,24 @@ impl Writer<'_> {
         )
     }
 
-    pub(crate) fn mark_answered(&self, pane: PaneId) -> DbResult<()> {
-        let sql = "UPDATE notifications SET read = 1 WHERE pane = ? AND NOT read AND notice ->> 'kind' = 'blocked'";
-        self.run(sql, [pane.0])
+    pub(crate) fn mark_answered(&self, pane: PaneId, decision: DecisionId) -> DbResult<()> {
+        let sql = "UPDATE notifications SET read = 1 WHERE pane = ? AND NOT read AND notice ->> 'decision' = ?";
+        self.run(sql, (pane.0, decision.to_string()))
+    }
+
+    pub(crate) fn reword(&self, pane: PaneId, notice: &Notice) -> DbResult<()> {
+        let sql = "UPDATE notifications SET notice = ?1 WHERE pane = ?2 AND notice ->> 'decision' = ?1 ->> 'decision'";
+        self.run(sql, (serde_json::to_string(notice)?, pane.0))
+    }
+
+    pub(crate) fn save_delivery(
+        &self,
+        id: NotificationId,
+        outcome: &[Delivery],
+        is_last: bool,
+    ) -> DbResult<()> {
+        let row = (serde_json::to_string(outcome)?, is_last, id.0);
+        self.run("UPDATE notifications SET delivery = ?, delivered = ? WHERE id = ?", row)
     }
 }
 
@@ -63,5 +102,6 @@ fn notification(row: &Row<'_>) -> rusqlite::Result<Notification> {
         notice: json(row, 2)?,
         read: row.get(3)?,
         time: row.get(4)?,
+        delivery: json(row, 5)?,
     })
 }

@@ -4,11 +4,12 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::{self, Environment};
-use rekindle_model::text::{from_os, to_os, to_path};
+use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Hold, Pane, PaneId, Phase, ProcessId, Record, ending};
 use rekindle_pane::keeper::{self, Spec};
 use rekindle_pane::launcher::Order;
 use rekindle_pane::os::{self, process};
+use rekindle_pane::shell;
 use rekindle_protocol::{Code, Error, PANE_VARIABLE};
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::time::{sleep, timeout};
@@ -26,7 +27,7 @@ const MOST_QUICK_FAULTS: u32 = 5;
 const GREETING: Duration = Duration::from_secs(1);
 
 pub(crate) enum Start {
-    /// A new shell or command, which needs no launcher.
+    /// A new command, which needs no launcher.
     Program(Vec<String>),
     Launcher(Order),
 }
@@ -78,7 +79,7 @@ async fn spawn(
         .map_err(std::io::Error::other)?;
     server.files.pane(id).journal().checkpoint(&pane, position)?;
 
-    let (program, is_agent) = (from_os(server.files.program()), pane.launch.agent().is_some());
+    let (program, is_agent) = (from_os(server.files.program()), pane.launch.is_agent());
     let (is_launcher, executable, argv) = match start {
         Start::Program(argv) => (false, pane.launch.executable, argv),
         Start::Launcher(order) => {
@@ -98,16 +99,11 @@ async fn spawn(
         is_launcher,
         is_agent,
     };
-    let variables = pane_variables(server, &spec, environment)
-        .into_iter()
-        .map(|(name, value)| (to_os(name), to_os(value)));
+    let mut variables = pane_variables(server, &spec, environment);
+    shell::set_up_shims(&server.files, id, server.config().shims, &mut variables)?;
     let mut command = std::process::Command::new(server.files.program());
-    os::detach(&mut command)
-        .arg("keeper")
-        .env_clear()
-        .envs(variables)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null());
+    os::set_environment(&mut command, &variables);
+    os::detach(&mut command).arg("keeper").stdin(Stdio::piped()).stdout(Stdio::null());
     let mut keeper = tokio::process::Command::from(command).spawn()?;
     if let Some(mut stdin) = keeper.stdin.take() {
         stdin.write_all(&serde_json::to_vec(&spec)?).await?;
@@ -116,7 +112,8 @@ async fn spawn(
 }
 
 fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> Environment {
-    environment::scrub(&mut variables);
+    environment::scrub(&mut variables, &server.agents());
+    server.visitor.lead_to_ssh_agent(&mut variables);
     variables.extend(server.paths.variable().map(|(name, home)| (name.to_owned(), from_os(home))));
     let own = [
         ("TERM", "xterm-256color"),

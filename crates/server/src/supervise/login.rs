@@ -19,6 +19,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const FRESH_FOR: Duration = Duration::from_secs(30);
 const LONGEST_OUTPUT: u64 = 16 << 20;
 
+/// About what cron and systemd set.
+const AT_BOOT: [&str; 6] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "USER"];
+
 /// Starts the line that holds the environment, among whatever else the start-up files print.
 const MARK: &str = "rekindle-environment:";
 
@@ -34,21 +37,40 @@ impl LoginEnvironment {
         {
             return environment.clone();
         }
-        let answer = tokio::time::timeout(PATIENCE, ask_shell(files)).await;
-        let environment =
-            answer.unwrap_or_else(|elapsed| Err(elapsed.into())).unwrap_or_else(|cause| {
-                tracing::warn!("cannot read the login shell's environment: {cause}");
-                os::environment()
-            });
+        let environment = ask_shell(files, os::environment()).await.unwrap_or_else(|cause| {
+            tracing::warn!("{cause}");
+            os::environment()
+        });
         cached.insert((Instant::now(), environment)).1.clone()
     }
 }
 
-async fn ask_shell(files: &StateDir) -> io::Result<Environment> {
+/// What a server would get that has no credentials to pass on, and whether the shell answered.
+pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Result<(), String>) {
+    let mut bare = os::environment();
+    bare.retain(|name, _| {
+        name.starts_with("REKINDLE_")
+            || name.starts_with("XDG_")
+            || AT_BOOT.contains(&name.as_str())
+    });
+    match ask_shell(files, bare.clone()).await {
+        Ok(environment) => (environment, Ok(())),
+        Err(cause) => (bare, Err(cause)),
+    }
+}
+
+async fn ask_shell(files: &StateDir, inherited: Environment) -> Result<Environment, String> {
+    let answer = tokio::time::timeout(PATIENCE, run_shell(files, &inherited)).await;
+    let answer = answer.unwrap_or_else(|elapsed| Err(elapsed.into()));
+    answer.map_err(|cause| format!("cannot read the login shell's environment: {cause}"))
+}
+
+async fn run_shell(files: &StateDir, inherited: &Environment) -> io::Result<Environment> {
     let shell = os::login_shell();
     let program = from_os(files.program());
     let script = format!("{} environment", shlex::try_quote(&program).map_err(io::Error::other)?);
     let mut command = std::process::Command::new(to_os(&shell));
+    os::set_environment(&mut command, inherited);
     // A leading dash makes a login shell; tcsh takes `-l` only alone.
     command.arg0(format!("-{}", base_name(&shell))).args(["-i", "-c"]).arg(to_os(script));
     os::detach(&mut command).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());

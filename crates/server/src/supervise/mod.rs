@@ -7,6 +7,6 @@ mod restore;
 pub(crate) use keepers::{
     Start, await_answer, ended, mark_silent, start_keeper, stop_keepers, watch_keeper,
 };
-pub(crate) use login::LoginEnvironment;
 pub use login::environment_report;
-pub(crate) use restore::{come_up, environment_for, take_over};
+pub(crate) use login::{LoginEnvironment, environment_at_boot};
+pub(crate) use restore::{agent_environment, come_up, environment_for, take_over};

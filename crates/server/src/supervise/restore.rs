@@ -3,15 +3,16 @@
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::plan::Wish;
+
 use rekindle_model::{Pane, PaneId, Phase, ProcessId, Record};
 use rekindle_pane::launcher::Order;
 use rekindle_pane::os::process::{self, Signal};
 use rekindle_protocol::Error;
+use rekindle_protocol::view::Topic;
 use tokio::time::timeout;
 
 use super::keepers::{self, Start, keeper_gone};
-use crate::config::Restore;
+
 use crate::fold;
 use crate::server::Shared;
 use crate::tasks::{in_background, log};
@@ -37,6 +38,7 @@ fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
             in_background(outwait(server.clone(), id, keeper))
         }
         Some(keeper) => {
+            server.files.trace(Topic::Restore, Some(id), "adopted its running keeper");
             fold::act(server, id, pane.standing_effects());
             in_background(keepers::watch_keeper(server.clone(), id, keeper.clone()));
             in_background(keepers::await_answer(server.clone(), id, keeper));
@@ -63,6 +65,8 @@ fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
             fold::record(server, id, &Record::Restoring)?;
         }
         in_background(restore(server.clone(), id));
+    } else {
+        server.files.trace(Topic::Restore, Some(id), "left alone, because it had exited");
     }
     Ok(())
 }
@@ -78,7 +82,8 @@ pub(super) async fn restore(server: Shared, id: PaneId) -> Result<(), Error> {
     if pane.phase != Phase::Restoring || pane.keeper.is_some() || server.is_stopping() {
         return Ok(());
     }
-    let wish = if server.config().restore == Restore::Ask { Wish::Ask } else { Wish::Restore };
+    let wish = server.config().wish();
+    server.files.trace(Topic::Restore, Some(id), "starting a new keeper");
     keepers::start_keeper(&server, id, Start::Launcher(Order::Follow(wish)), environment).await?;
     drop(keeping);
 
@@ -123,5 +128,27 @@ pub(crate) async fn environment_for(
         Some(last) => last,
         None => server.login.get(&server.files).await,
     };
-    remembered.restore(pane.launch.agent(), &base, caller)
+    let agent = pane.agent.as_ref().filter(|_| pane.launch.is_agent());
+    let mut environment =
+        remembered.restore(agent.map(|it| server.agents().of(&it.profile)).as_ref(), &base, caller);
+    // A shell's guest is lent its credentials, so that other commands do not get them.
+    if !pane.is_shell() {
+        environment.extend(pane.agent_launch().environment.offered(caller));
+    }
+    environment
+}
+
+/// As near as can be known, the environment that the pane's agent would come back with.
+pub(crate) async fn agent_environment(
+    server: &Shared,
+    pane: &Pane,
+    caller: &Environment,
+) -> Environment {
+    let (base, launch) = (environment_for(server, pane, caller).await, pane.agent_launch());
+    match pane.agent.as_ref().filter(|agent| agent.guest.is_some()) {
+        Some(agent) => {
+            launch.environment.restore(Some(&server.agents().of(&agent.profile)), &base, caller)
+        }
+        None => base,
+    }
 }

@@ -6,6 +6,7 @@ mod replies;
 
 use self::core::Core;
 use crate::filter::{Filter, Token};
+use crate::kitty_notification::Pieces;
 use crate::line::trim_blank_end;
 use crate::{Event, Line, Modes, Screen, Size, Snapshot, paint};
 
@@ -60,6 +61,7 @@ pub struct Terminal<S> {
     last_alternate: Vec<Line>,
     /// The number of the line that the cursor returned to from there.
     returned_to: Option<u64>,
+    notification: Pieces,
 }
 
 impl<S: Scrollback> Terminal<S> {
@@ -71,6 +73,7 @@ impl<S: Scrollback> Terminal<S> {
             covered: Vec::new(),
             last_alternate: Vec::new(),
             returned_to: None,
+            notification: Pieces::default(),
         }
     }
 
@@ -208,7 +211,12 @@ impl<S: Scrollback> Terminal<S> {
                 self.pass_on(&command, terminator);
             }
             (code, body) => {
-                if let Some(event) = Event::from_command(code, body) {
+                let event = if code == "99" {
+                    self.notification.add(body)
+                } else {
+                    Event::from_command(code, body)
+                };
+                if let Some(event) = event {
                     self.core.outbox().raise(event);
                 }
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use rekindle_testkit::{Invocation, Run};
 use serde_json::{Value, json};
@@ -15,6 +15,9 @@ pub(crate) struct Conversation {
     is_claude: bool,
     transcripts: PathBuf,
     saves: bool,
+    /// It goes by its parent's id until its first turn.
+    is_unforked: bool,
+    registry: Option<PathBuf>,
     hooks: BTreeMap<String, String>,
     /// Why the conversation started, until a hook has said so.
     unannounced: Option<&'static str>,
@@ -23,7 +26,8 @@ pub(crate) struct Conversation {
 impl Conversation {
     /// `None` if it is told to resume a conversation that has no transcript.
     pub(crate) fn open(invocation: &Invocation, run: &Run) -> Option<Self> {
-        let is_claude = invocation.executable.ends_with("claude");
+        let is_claude =
+            invocation.executable.file_name().unwrap().to_str().unwrap().starts_with("claude");
         let (variable, default, folder, selector) = if is_claude {
             ("CLAUDE_CONFIG_DIR", ".claude", "projects/project", "--resume")
         } else {
@@ -33,8 +37,12 @@ impl Conversation {
             .env
             .get(variable)
             .map_or_else(|| PathBuf::from(&invocation.env["HOME"]).join(default), PathBuf::from);
-        let resumed = values(invocation, selector).next().filter(|_| !run.ignores_resume);
+        let named = values(invocation, selector).chain(values(invocation, "fork")).next();
+        let forks = invocation.args.iter().any(|word| word == "fork" || word == "--fork-session");
+        let resumed = named.filter(|_| !run.ignores_resume);
         let conversation = Self {
+            is_unforked: forks,
+            registry: run.registers.then(|| home.join("sessions")),
             id: resumed.map_or_else(new_id, str::to_owned),
             is_claude,
             transcripts: home.join(folder),
@@ -47,13 +55,36 @@ impl Conversation {
 
     /// Codex says nothing until its next turn.
     pub(crate) fn announce_at_launch(&mut self) {
+        if let Some(registry) = &self.registry {
+            let stat = fs::read_to_string("/proc/self/stat").unwrap();
+            let entry = json!({ "sessionId": self.id, "procStart": stat.split(' ').nth(21) });
+            fs::create_dir_all(registry).unwrap();
+            fs::write(registry.join(format!("{}.json", std::process::id())), entry.to_string())
+                .unwrap();
+        }
         if self.is_claude {
             self.announce();
         }
     }
 
+    pub(crate) fn is_claude(&self) -> bool {
+        self.is_claude
+    }
+
+    /// As `claude -p` does, with every kind of start that could be taken for the terminal's.
+    pub(crate) fn run_headless(mut self) {
+        for source in ["startup", "resume", "compact"] {
+            self.unannounced = Some(source);
+            self.announce();
+        }
+        self.take_whole_turn();
+    }
+
     pub(crate) fn prompt(&mut self, prompt: &str) {
         self.announce();
+        if std::mem::take(&mut self.is_unforked) {
+            self.id = new_id();
+        }
         if self.saves {
             fs::create_dir_all(&self.transcripts).unwrap();
             let mut file =
@@ -93,17 +124,16 @@ impl Conversation {
         "the nested agent has finished".to_owned()
     }
 
-    pub(crate) fn hook(&self, event: &str, mut payload: Value) {
-        let Some(command) = self.hooks.get(event) else { return };
+    pub(crate) fn hook(&self, event: &str, payload: Value) {
+        assert!(
+            self.start_hook(event, payload).is_none_or(|mut hook| hook.wait().unwrap().success())
+        );
+    }
+
+    pub(crate) fn start_hook(&self, event: &str, mut payload: Value) -> Option<Child> {
         payload["session_id"] = json!(self.id);
         payload["transcript_path"] = json!(self.transcript());
-        let mut hook = Command::new("setsid")
-            .args(["-w", "sh", "-c", command])
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
-        hook.stdin.take().unwrap().write_all(payload.to_string().as_bytes()).unwrap();
-        assert!(hook.wait().unwrap().success());
+        Some(start_hook(self.hooks.get(event)?, &payload))
     }
 
     fn take_whole_turn(mut self) {
@@ -122,11 +152,22 @@ impl Conversation {
     }
 }
 
-fn new_id() -> String {
+pub(crate) fn start_hook(command: &str, payload: &Value) -> Child {
+    let mut hook = Command::new("setsid");
+    hook.args(["-w", "sh", "-c", command]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut hook = hook.spawn().unwrap();
+    _ = hook.stdin.take().unwrap().write_all(payload.to_string().as_bytes());
+    hook
+}
+
+pub(crate) fn new_id() -> String {
     fs::read_to_string("/proc/sys/kernel/random/uuid").unwrap().trim().to_owned()
 }
 
-fn values<'a>(invocation: &'a Invocation, flag: &'a str) -> impl Iterator<Item = &'a str> {
+pub(crate) fn values<'a>(
+    invocation: &'a Invocation,
+    flag: &'a str,
+) -> impl Iterator<Item = &'a str> {
     invocation.args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
 }
 

@@ -1,6 +1,9 @@
 use std::io::{BufRead, BufReader, Read, Stdin};
+use std::os::fd::AsFd;
 
-use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::Signal;
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Input {
@@ -10,14 +13,37 @@ pub(crate) enum Input {
     Paste(String),
 }
 
-pub(crate) struct Keyboard(BufReader<Stdin>);
+pub(crate) struct Keyboard(BufReader<Stdin>, Termios);
 
 impl Keyboard {
     pub(crate) fn open() -> Self {
-        let mut modes = tcgetattr(std::io::stdin()).unwrap();
-        modes.make_raw();
+        let keyboard = Self(BufReader::new(std::io::stdin()), tcgetattr(std::io::stdin()).unwrap());
+        keyboard.set_raw(true);
+        keyboard
+    }
+
+    pub(crate) fn set_raw(&self, is_raw: bool) {
+        let mut modes = self.1.clone();
+        if is_raw {
+            modes.make_raw();
+        }
         tcsetattr(std::io::stdin(), OptionalActions::Now, &modes).unwrap();
-        Self(BufReader::new(std::io::stdin()))
+    }
+
+    /// Waits for a key or for `other` to have something to read, and returns whether it was a key.
+    pub(crate) fn comes_before(&self, other: &impl AsFd) -> bool {
+        let mut fds =
+            [PollFd::new(self.0.get_ref(), PollFlags::IN), PollFd::new(other, PollFlags::IN)];
+        !self.0.buffer().is_empty()
+            || (poll(&mut fds, None).is_ok() && !fds[0].revents().is_empty())
+    }
+
+    fn suspend(&self) {
+        self.set_raw(false);
+        crate::draw("\x1b[?1049;2004;1003l\x1b[<u");
+        rustix::process::kill_current_process_group(Signal::TSTP).unwrap();
+        self.set_raw(true);
+        crate::draw("\x1b[?2004h\x1b[>1ucontinued\n");
     }
 
     /// The agent has asked for the kitty protocol, so Esc comes as a sequence too.
@@ -25,8 +51,10 @@ impl Keyboard {
         loop {
             match self.byte() {
                 b'\r' => return Input::Enter,
+                0x1a => self.suspend(),
                 0x1b => match self.sequence().as_slice() {
                     b"[27u" => return Input::Escape,
+                    b"[122;5u" => self.suspend(),
                     b"[200~" => return Input::Paste(self.paste()),
                     _ => {}
                 },

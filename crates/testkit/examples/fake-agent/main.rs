@@ -1,20 +1,24 @@
-//! A scripted stand-in for Claude Code or Codex: `fake-agent PATH ARGS...`, where `PATH` is the
-//! executable that it plays and has its script and logs beside it.
+//! A scripted stand-in for Claude Code, Codex or Cursor. It plays the one that it is linked as, and
+//! has its script and logs beside that link.
 //!
 //! It finds its hooks where the real one would. These prompts are special:
 //!
 //! - `/exit`, `/clear`, and `/fork`, which runs a turn in the background
 //! - `@gate FIFO` answers with what is written there
 //! - `@hang` works until Esc, `@ask` asks permission until a key, and `@fail` fails
-//! - `@nested` runs another agent's hooks, as a tool would
+//! - `@nested` runs another agent's hooks, as a tool would, and `@tool COMMAND` runs a command
+//! - `@background` leaves a dev server running
+//!
+//! With `-p` it takes one turn unseen, copies its input to its output, and exits with 7.
 #![allow(clippy::unwrap_used)]
 
 mod conversation;
+mod cursor;
 mod keyboard;
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::exit;
 use std::sync::atomic::{AtomicI32, Ordering};
 
@@ -25,9 +29,9 @@ use rekindle_testkit::{Hangup, Invocation, Run};
 use serde_json::json;
 
 fn main() {
-    let mut args: Vec<_> =
+    let args: Vec<_> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let executable = PathBuf::from(args.remove(0));
+    let executable = std::path::absolute(rustix::param::linux_execfn().to_str().unwrap()).unwrap();
     let size = rustix::termios::tcgetwinsize(std::io::stdin())
         .map_or((0, 0), |size| (size.ws_col, size.ws_row));
     let invocation = Invocation {
@@ -45,8 +49,16 @@ fn main() {
     if let Some(gate) = &run.gate {
         fs::read(gate).unwrap();
     }
+    if invocation.executable.ends_with("cursor-agent") {
+        return cursor::converse(&invocation);
+    }
     let conversation =
         Conversation::open(&invocation, &run).unwrap_or_else(|| fail("No conversation found"));
+    if invocation.args.iter().any(|word| word == "-p") && conversation.is_claude() {
+        conversation.run_headless();
+        std::io::copy(&mut std::io::stdin(), &mut std::io::stdout()).unwrap();
+        exit(7);
+    }
     Agent { keyboard: Keyboard::open(), conversation, run, invocation }.converse();
 }
 
@@ -154,7 +166,9 @@ impl Agent {
         match prompt {
             "/exit" => {
                 self.conversation.quit();
-                draw("\x1b[?1049l");
+                self.keyboard.set_raw(false);
+                self.report("clear", None);
+                draw("\x1b[<u\x1b[?1049;2004;1003l");
                 exit(0);
             }
             "/clear" => self.conversation.clear(),
@@ -177,24 +191,51 @@ impl Agent {
                 self.report("error", Some("rate limited"));
                 return self.conversation.hook("StopFailure", json!({ "error": "rate limited" }));
             }
-            ("@ask", _) => {
-                self.conversation.hook(
-                    "PermissionRequest",
-                    json!({ "tool_name": "Bash", "tool_input": { "command": "rm x" } }),
-                );
-                self.report("blocked:kind=permission", None);
-                self.keyboard.next();
-                self.report("working", None);
-                self.conversation.hook("PostToolUse", json!({ "tool_name": "Bash" }));
-                "removed".to_owned()
+            ("@ask", _) => if self.ask_permission() { "removed" } else { "refused" }.to_owned(),
+            ("@tool", command) => {
+                let output =
+                    std::process::Command::new("sh").args(["-c", command]).output().unwrap();
+                format!("the tool {}", output.status)
             }
             ("@nested", _) => self.conversation.run_nested_agent(),
             _ => format!("re: {}", prompt.lines().next().unwrap_or_default()),
         };
         draw(&format!("{answer}\n"));
-        self.conversation.hook("Stop", json!({ "last_assistant_message": answer }));
-        draw("\x07");
-        self.report("done", None);
+        let tasks = Vec::from_iter(
+            (prompt == "@background").then(|| json!({ "description": "dev server" })),
+        );
+        self.conversation
+            .hook("Stop", json!({ "last_assistant_message": answer, "background_tasks": tasks }));
+        if tasks.is_empty() {
+            draw("\x07");
+            self.report("done", None);
+        }
+    }
+
+    /// Claude Code shows its dialog while the hook waits, and the first answer wins. Codex shows
+    /// it only afterwards.
+    fn ask_permission(&mut self) -> bool {
+        let request = json!({ "tool_name": "Bash", "tool_input": { "command": "rm x" } });
+        let mut hook = self.conversation.start_hook("PermissionRequest", request);
+        if !self.conversation.is_claude() {
+            hook.take().map(|mut hook| hook.wait());
+            draw(
+                "Would you like to run the following command?\n$ rm x\n› 1. Yes (y)\n  2. No (esc)\n",
+            );
+        }
+        self.report("blocked:kind=permission", None);
+        let reply =
+            hook.and_then(|hook| hook.stdout).filter(|reply| !self.keyboard.comes_before(reply));
+        let reply =
+            reply.and_then(|reply| serde_json::from_reader::<_, serde_json::Value>(reply).ok());
+        let is_allowed = match reply {
+            Some(reply) => reply["hookSpecificOutput"]["decision"]["behavior"] == "allow",
+            None => self.keyboard.next() != Input::Escape,
+        };
+        draw("\x1b[2J\x1b[H");
+        self.report("working", None);
+        self.conversation.hook("PostToolUse", json!({ "tool_name": "Bash" }));
+        is_allowed
     }
 
     fn report(&self, state: &str, message: Option<&str>) {

@@ -19,16 +19,20 @@ const STILL: Duration = Duration::from_secs(1);
 const STILL_AND_SILENT: Duration = Duration::from_secs(6);
 
 /// `None` while the pane is starting or working.
-fn readiness(pane: &Pane) -> Option<Answer<Pane>> {
+fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
     // An agent whose first hook fires at launch is not up until it has said something.
     let is_silent = pane.status.lifecycle() == Lifecycle::Unknown
-        && pane
-            .agent
-            .as_ref()
-            .is_some_and(|agent| agent.armed && agent.kind.adapter().announces_itself);
+        && pane.agent.as_ref().is_some_and(|agent| agent.armed && agent.profile.announces_itself);
     match pane.phase {
         Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => Some(Err(not_running(pane))),
-        _ if !pane.is_running() || is_silent || pane.status.lifecycle() == Lifecycle::Working => {
+        // The shell would run the text as a command.
+        _ if pane.guest_hold().is_some() || (is_for_agent && pane.shown_agent().is_none()) => {
+            Some(Err(not_running(pane)))
+        }
+        _ if !pane.is_agent_running()
+            || is_silent
+            || pane.status.lifecycle() == Lifecycle::Working =>
+        {
             None
         }
         _ => Some(Ok(pane.clone())),
@@ -37,11 +41,12 @@ fn readiness(pane: &Pane) -> Option<Answer<Pane>> {
 
 /// Returns a link that watches the screen.
 pub(super) async fn until_ready(server: &Shared, id: PaneId) -> Answer<Link> {
+    let is_for_agent = server.pane(id)?.shown_agent().is_some();
     loop {
-        let pane = server.until(id, readiness).await??;
-        let moved_on =
-            server.until(id, |now| (now.status != pane.status || !now.is_running()).then_some(()));
-        if let Some(decision) = &pane.status.decision {
+        let pane = server.until(id, |pane| readiness(pane, is_for_agent)).await??;
+        let moved_on = server
+            .until(id, |now| (now.status != pane.status || !now.is_agent_running()).then_some(()));
+        if let Some(decision) = pane.status.decisions().first() {
             // The caller may have answered it a moment ago.
             timeout(REACTION, moved_on).await.map_err(|_| blocked(id, &decision.prompt))??;
             continue;

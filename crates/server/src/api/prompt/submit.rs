@@ -111,16 +111,17 @@ impl Submission {
     /// The keeper knows of the dialogs that the terminal reports, and we of those that hooks do.
     async fn press_enter(&mut self) -> Answer<()> {
         let pane = self.pane_now()?;
-        let pressed = match &pane.status.decision {
+        let pressed = match pane.status.decisions().first() {
             Some(decision) => Err(blocked(self.id, &decision.prompt)),
-            None if !pane.is_running() => Err(not_running(&pane)),
+            None if !pane.is_agent_running() => Err(not_running(&pane)),
             None => self.link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true).await,
         };
         pressed.map_err(|error| left_in_box(self.id, &error.message))
     }
 
     async fn begins(&self, turn: u64, patience: Duration) -> Answer<bool> {
-        let reacted = |pane: &Pane| (pane.status.turns >= turn || !pane.is_running()).then_some(());
+        let reacted =
+            |pane: &Pane| (pane.status.turns >= turn || !pane.is_agent_running()).then_some(());
         _ = timeout(patience, self.server.until(self.id, reacted)).await;
         Ok(self.pane_now()?.status.turns >= turn)
     }

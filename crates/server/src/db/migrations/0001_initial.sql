@@ -17,10 +17,14 @@ CREATE TABLE notifications (
     pane INTEGER,
     notice TEXT NOT NULL,
     read INTEGER NOT NULL DEFAULT 0,
-    time INTEGER NOT NULL DEFAULT (unixepoch())
+    time INTEGER NOT NULL DEFAULT (unixepoch()),
+    -- What became of it outside the inbox, as JSON, and whether that is the last word.
+    delivery TEXT NOT NULL DEFAULT '[]',
+    delivered INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE INDEX unread_notifications ON notifications (pane) WHERE NOT read;
+CREATE INDEX undelivered_notifications ON notifications (id) WHERE NOT delivered;
 
 CREATE TABLE events (
     cursor INTEGER PRIMARY KEY AUTOINCREMENT,

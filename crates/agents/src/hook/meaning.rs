@@ -1,0 +1,144 @@
+//! From a hook's name to its meaning, by the `[lifecycle]` tables.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::manifest::some_case;
+use crate::{Adapter, Attention, Kind, Lifecycle};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Meaning {
+    /// A conversation with nothing in it, at launch.
+    Started,
+    /// One that the user emptied.
+    Cleared,
+    /// One with a past.
+    Resumed,
+    /// A fork that runs in the background, unless the terminal has just left its conversation.
+    Forked,
+    Prompted,
+    ToolStarted,
+    AsksPermission,
+    AsksQuestion,
+    /// The request with this id has been answered.
+    Replied,
+    ToolEnded,
+    /// The agent's words, ahead of the turn's end.
+    Said,
+    Finished,
+    Failed,
+    Interrupted,
+    /// Its state is no longer known.
+    Lost,
+    /// The conversation was closed, for whatever reason.
+    Left,
+    /// The user quit the agent.
+    Quit,
+    /// No change of state, but it may name the conversation, and carry a message or an attention.
+    Noted,
+    #[default]
+    Nothing,
+}
+
+impl Meaning {
+    pub fn is_start(self) -> bool {
+        matches!(self, Self::Started | Self::Cleared | Self::Resumed | Self::Forked)
+    }
+
+    pub fn asks(self) -> bool {
+        matches!(self, Self::AsksPermission | Self::AsksQuestion)
+    }
+
+    /// Whether the event can change what a reboot restores, or what is unread after one.
+    pub fn must_survive_power_loss(self) -> bool {
+        self.is_start()
+            || matches!(
+                self,
+                Self::Prompted | Self::Finished | Self::Failed | Self::Quit | Self::Noted
+            )
+    }
+
+    fn of(lifecycle: Lifecycle) -> Self {
+        match lifecycle {
+            Lifecycle::Unknown => Self::Lost,
+            Lifecycle::Idle => Self::Interrupted,
+            Lifecycle::Working => Self::Prompted,
+            Lifecycle::Blocked => Self::AsksQuestion,
+            Lifecycle::Done => Self::Finished,
+            Lifecycle::Failed => Self::Failed,
+        }
+    }
+
+    /// Whether it says all that `lifecycle` does, and more.
+    fn refines(self, lifecycle: Lifecycle) -> bool {
+        match lifecycle {
+            Lifecycle::Idle => self.is_start() || self == Self::Quit,
+            Lifecycle::Blocked => self.asks(),
+            _ => false,
+        }
+    }
+}
+
+/// What one hook is to do to its pane.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cue {
+    pub meaning: Meaning,
+    /// Instead of the attention that goes with the meaning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attention: Option<Attention>,
+    /// Instead of the payload's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct HookRule {
+    #[serde(deserialize_with = "some_case")]
+    lifecycle: Option<Lifecycle>,
+    #[serde(deserialize_with = "some_case")]
+    attention: Option<Attention>,
+    message: Option<String>,
+    /// Finer than `lifecycle`.
+    means: Option<Meaning>,
+    /// The first that fits the payload comes before `means`.
+    cases: Vec<Case>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Case {
+    field: String,
+    is: Vec<String>,
+    means: Meaning,
+}
+
+impl HookRule {
+    fn over(&self, below: Cue, payload: &Value) -> Cue {
+        let fits = |case: &&Case| {
+            let value = super::field(payload, &case.field).and_then(Value::as_str);
+            case.is.iter().any(|wanted| Some(wanted.as_str()) == value)
+        };
+        let coarse = self.lifecycle.filter(|&it| !below.meaning.refines(it)).map(Meaning::of);
+        let meaning = self.cases.iter().find(fits).map(|case| case.means).or(self.means).or(coarse);
+        Cue {
+            meaning: meaning.unwrap_or(below.meaning),
+            attention: self.attention.or(below.attention),
+            message: self.message.clone().or(below.message),
+        }
+    }
+}
+
+impl Adapter {
+    pub fn cue(&self, event: &str, payload: &Value) -> Cue {
+        let rules = self.layers.iter().rev().filter_map(|manifest| manifest.lifecycle.get(event));
+        let mut cue = rules.fold(Cue::default(), |below, rule| rule.over(below, payload));
+        let has_news = cue.attention.is_some() || cue.message.is_some();
+        cue.meaning = match (cue.meaning, cue.attention) {
+            (Meaning::AsksQuestion, Some(Attention::PermissionRequired)) => Meaning::AsksPermission,
+            (Meaning::Nothing, _) if has_news || self.kind == Kind::Generic => Meaning::Noted,
+            (meaning, _) => meaning,
+        };
+        cue
+    }
+}

@@ -1,0 +1,134 @@
+//! One manifest, as its file has it. Whatever it leaves out is `None` or empty.
+
+mod values;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::values::{Ids, any_case, some_case};
+pub use self::values::{Presence, Store};
+use self::values::{binaries, field_path, template};
+use crate::grammar::{FlagRow, Role, SubcommandRow};
+use crate::hook::HookRule;
+use crate::screen::Rule;
+use crate::{Kind, QuitSign, Template};
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Manifest {
+    /// The file's name, without `.toml`.
+    #[serde(skip)]
+    pub(crate) name: String,
+    pub(crate) agent: AgentTable,
+    #[serde(default)]
+    pub(crate) session: SessionTable,
+    #[serde(default)]
+    pub(crate) lifecycle: BTreeMap<String, HookRule>,
+    #[serde(default)]
+    pub(crate) screen: Vec<Rule>,
+    #[serde(default)]
+    pub(crate) environment: EnvironmentTable,
+    #[serde(default)]
+    pub(crate) arguments: ArgumentsTable,
+    #[serde(default)]
+    pub(crate) flags: Vec<FlagRow>,
+    #[serde(default)]
+    pub(crate) subcommands: Vec<SubcommandRow>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct AgentTable {
+    #[serde(deserialize_with = "any_case")]
+    pub(crate) kind: Kind,
+    pub(crate) display_name: Option<String>,
+    #[serde(default, deserialize_with = "binaries")]
+    pub(crate) binaries: Vec<String>,
+    /// Names too common to trust, unless the file is a link to one of the binaries.
+    #[serde(default, deserialize_with = "binaries")]
+    pub(crate) aliases: Vec<String>,
+    /// Where it keeps its state: the first of these whose leading variable is set.
+    pub(crate) home: Option<Vec<String>>,
+    pub(crate) quit: Option<QuitSign>,
+    pub(crate) announces_itself: Option<bool>,
+    /// A hook that asks can wait for the answer, while the dialog stays usable.
+    pub(crate) answers_by_hook: Option<bool>,
+    /// It overwrites its command line, so only a launcher can know its flags.
+    pub(crate) hides_arguments: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct SessionTable {
+    #[serde(deserialize_with = "field_path")]
+    pub(crate) key: Option<String>,
+    pub(crate) ids: Option<Ids>,
+    #[serde(deserialize_with = "template")]
+    pub(crate) resume: Option<Template>,
+    #[serde(deserialize_with = "template")]
+    pub(crate) fork: Option<Template>,
+    pub(crate) store: Option<Store>,
+    pub(crate) presence: Option<Presence>,
+    /// It cannot resume a conversation that has had no turn, although that has a file.
+    pub(crate) needs_turn: Option<bool>,
+}
+
+/// A last `*` in a name matches any rest.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct EnvironmentTable {
+    /// Variables that choose an account, directory, model or endpoint.
+    pub(crate) keep: Vec<String>,
+    /// Variables that it sets for its children.
+    pub(crate) markers: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct ArgumentsTable {
+    /// What a word that stands alone is for, if it is not the prompt.
+    pub(crate) bare: Option<Role>,
+    /// With this switch, a selecting subcommand is followed by no conversation.
+    pub(crate) latest: Option<String>,
+    /// The flag that a resume needs to return to a worktree that the agent made.
+    pub(crate) worktree: Option<String>,
+}
+
+/// Why a manifest was not loaded.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct Rejection {
+    pub line: usize,
+    pub cause: String,
+}
+
+impl Manifest {
+    pub(crate) fn parse(name: &str, text: &str) -> Result<Self, Rejection> {
+        let rejection = |offset, cause: &str| Rejection {
+            line: text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1,
+            cause: cause.trim().to_owned(),
+        };
+        let mut manifest: Self = toml::from_str(text).map_err(|error| {
+            rejection(error.span().map_or(0, |span| span.start), error.message())
+        })?;
+        manifest.name = name.to_owned();
+        if manifest.agent.kind != Kind::Generic {
+            return Ok(manifest);
+        }
+        if Kind::built_in(name).is_some() || !values::is_program_name(name) {
+            let cause = format!("a generic agent cannot be called {name:?}; rename the file");
+            return Err(rejection(text.to_ascii_lowercase().find("generic").unwrap_or(0), &cause));
+        }
+        if manifest.agent.binaries.is_empty() {
+            manifest.agent.binaries.push(name.to_owned());
+        }
+        Ok(manifest)
+    }
+
+    /// What hooks call its agent.
+    pub(crate) fn agent_id(&self) -> &str {
+        if self.agent.kind == Kind::Generic { &self.name } else { self.agent.kind.name() }
+    }
+
+    pub(crate) fn lists(&self, binary: &str) -> bool {
+        self.agent.binaries.iter().any(|listed| listed == binary)
+    }
+}

@@ -1,0 +1,103 @@
+//! Codex: hooks for one launch, trusted for that launch alone.
+
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use toml::{Table, Value};
+
+use super::{Arming, HookSetup};
+use crate::Adapter;
+use crate::grammar::{Invocation, Item, Part};
+
+/// Each event that Codex has, its name in trust keys, and a timeout in seconds that it will not
+/// clamp.
+const EVENTS: [(&str, &str, u32); 12] = [
+    ("SessionStart", "session_start", 30),
+    ("UserPromptSubmit", "user_prompt_submit", 30),
+    ("PreToolUse", "pre_tool_use", 30),
+    ("PermissionRequest", "permission_request", 30),
+    ("PostToolUse", "post_tool_use", 30),
+    ("PreCompact", "pre_compact", 30),
+    ("PostCompact", "post_compact", 30),
+    ("SubagentStart", "subagent_start", 30),
+    ("SubagentStop", "subagent_stop", 30),
+    ("Stop", "stop", 30),
+    ("Interrupt", "interrupt", 3),
+    ("SessionEnd", "session_end", 3),
+];
+
+/// What Codex calls the source of hooks that came on its command line.
+const SOURCE: &str = "/<session-flags>/config.toml";
+
+pub(super) fn is_injected(flag: &str, value: &str) -> bool {
+    flag == "-c|--config"
+        && value.starts_with("hooks.")
+        && value.contains("rekindle")
+        && value.contains(" hook codex ")
+}
+
+pub(super) fn arm(adapter: &Adapter, invocation: &Invocation<'_>, setup: &HookSetup<'_>) -> Arming {
+    // A later `-c` for the same key would replace ours, so the user's are merged into them.
+    let mut hooks: Table = invocation.items.iter().filter_map(user_hooks).flatten().collect();
+    let mut trust = match hooks.remove("state") {
+        Some(Value::Table(trust)) => trust,
+        _ => Table::new(),
+    };
+    let wanted = adapter.events();
+    for (event, key, timeout) in EVENTS.into_iter().filter(|(event, ..)| wanted.contains(event)) {
+        let command = setup.command("codex", event);
+        let mut groups = hooks.get(event).and_then(Value::as_array).cloned().unwrap_or_default();
+        let hash = trusted_hash(key, &command, timeout);
+        trust.insert(
+            format!("{SOURCE}:{key}:{}:0", groups.len()),
+            toml::toml! { trusted_hash = hash }.into(),
+        );
+        groups.push(
+            toml::toml! { hooks = [{ type = "command", command = command, timeout = timeout }] }
+                .into(),
+        );
+        hooks.insert(event.to_owned(), groups.into());
+    }
+    hooks.insert("state".to_owned(), trust.into());
+
+    // The shared daemon would run every pane's hooks with the environment of the first.
+    // Codex refuses the flag twice.
+    let has_no_daemon = invocation.items.iter().any(|item| item.is_flag("--no-daemon"));
+    let no_daemon = (!has_no_daemon).then(|| "--no-daemon".to_owned());
+    let overrides =
+        hooks.iter().flat_map(|(key, value)| ["-c".to_owned(), format!("hooks.{key}={value}")]);
+    let replaced = |item: &Item| item.part == Part::Injected || user_hooks(item).is_some();
+    Arming {
+        argv: invocation.with_injected(no_daemon.into_iter().chain(overrides).collect(), replaced),
+        ..Arming::default()
+    }
+}
+
+fn user_hooks(item: &Item) -> Option<Table> {
+    config_override(item)?.get("hooks")?.as_table().cloned()
+}
+
+/// The hash of the hook as compact JSON with sorted keys.
+fn trusted_hash(event: &str, command: &str, timeout: u32) -> String {
+    let hook = json!({ "async": false, "command": command, "timeout": timeout, "type": "command" });
+    let digest = Sha256::digest(json!({ "event_name": event, "hooks": [hook] }).to_string());
+    digest.iter().fold("sha256:".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
+}
+
+/// What `-c key=value` sets, as a table. A value that is not TOML is a string, as in Codex.
+fn config_override(item: &Item) -> Option<Table> {
+    let (key, value) = item.value().filter(|_| item.is_flag("-c"))?.split_once('=')?;
+    let as_string = || format!("{key}={}", Value::from(value)).parse().ok();
+    format!("{key}={value}").parse().ok().or_else(as_string)
+}
+
+/// A model provider may take its key from a variable of any name.
+pub(super) fn credentials(invocation: &Invocation<'_>, config: Option<String>) -> Vec<String> {
+    let file = config.and_then(|text| text.parse::<Table>().ok());
+    let tables: Vec<_> =
+        file.into_iter().chain(invocation.items.iter().filter_map(config_override)).collect();
+    let providers =
+        tables.iter().filter_map(|table| table.get("model_providers")?.as_table()).flatten();
+    providers
+        .filter_map(|(_, provider)| provider.get("env_key")?.as_str().map(str::to_owned))
+        .collect()
+}

@@ -1,0 +1,150 @@
+//! What an agent draws but does not report. This is the least trusted source of all.
+
+mod rules;
+
+use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
+
+pub(crate) use self::rules::Rule;
+pub use self::rules::{Dialog, Sighting};
+
+/// Starts the input box, a prompt in the chat, and the selected choice of a dialog.
+const POINTERS: [char; 2] = ['❯', '›'];
+/// The column in which the input box's text starts.
+const INDENT: usize = 2;
+
+/// Where typed text would go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Focus {
+    EmptyBox,
+    /// The input box, after this text.
+    Draft(String),
+    /// A menu or a dialog, with this footer.
+    Menu(String),
+    Unknown,
+}
+
+pub fn focus(screen: &Screen) -> Focus {
+    if let Some(footer) = menu_footer(&screen.lines) {
+        return Focus::Menu(footer.to_owned());
+    }
+    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
+    let down_to_cursor = screen.lines.get(..=row).filter(|_| column >= INDENT).unwrap_or_default();
+    let first =
+        down_to_cursor.iter().rposition(|line| !line.is_blank() && !line.text().starts_with("  "));
+    let Some(first) = first.filter(|&first| screen.lines[first].text().starts_with(POINTERS))
+    else {
+        return Focus::Unknown;
+    };
+    let rows = &down_to_cursor[first..];
+    // A placeholder is faint or coloured, but for the cell under the cursor.
+    let is_typed = |span: Span<'_>| {
+        let is_plain = !span.style.attributes.intersects(Attributes::DIM | Attributes::INVERSE);
+        is_plain && span.style.foreground == Color::Default && !unpointed(span.text).is_empty()
+    };
+    if (first, column) == (row, INDENT) && !rows[0].spans().any(is_typed) {
+        return Focus::EmptyBox;
+    }
+    Focus::Draft(rows.iter().map(|line| unpointed(line.text())).collect::<Vec<_>>().join(" "))
+}
+
+/// The opening words of the dialog that `lines` show, if they show one. Some dialogs at start-up
+/// come with neither a status report nor a hook.
+pub fn dialog(lines: &[Line]) -> Option<String> {
+    let texts = || lines.iter().map(|line| line.text().trim_matches([' ', '│']));
+    let is_numbered = |choice| {
+        unpointed(choice).split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok())
+    };
+    let mut choices = texts().filter(|text| text.starts_with(POINTERS));
+    let is_dialog = choices.any(|choice| is_numbered(choice) || menu_footer(lines).is_some());
+    let worded = texts().filter(|text| text.contains(char::is_alphanumeric));
+    is_dialog.then(|| worded.take(2).collect::<Vec<_>>().join(" "))
+}
+
+/// The error that ended the last turn. Codex reports only that there was one.
+pub fn error(lines: &[Line]) -> Option<String> {
+    let last_turn = lines.rsplit(|line| line.text().starts_with(POINTERS)).nth(1)?;
+    let start = last_turn.iter().rposition(|line| line.text().starts_with('■'))?;
+    let paragraph =
+        last_turn[start..].iter().map(|line| line.text().trim_start_matches('■').trim());
+    Some(paragraph.take_while(|text| !text.is_empty()).collect::<Vec<_>>().join(" "))
+}
+
+/// Every menu of both agents ends by saying how to leave it.
+fn menu_footer(lines: &[Line]) -> Option<&str> {
+    const LEAVING: [&str; 7] = ["back", "cancel", "close", "dismiss", "exit", "go", "quit"];
+    let says_how_to_leave = |text: &&str| {
+        let text = text.to_lowercase();
+        let words: Vec<_> = text.split_whitespace().filter(|word| *word != "to").collect();
+        words.windows(2).any(|pair| pair[0] == "esc" && LEAVING.contains(&pair[1]))
+    };
+    lines
+        .iter()
+        .rev()
+        .filter(|line| !line.is_blank())
+        .take(2)
+        .map(|line| line.text().trim())
+        .find(says_how_to_leave)
+}
+
+fn unpointed(text: &str) -> &str {
+    text.trim_start_matches(POINTERS).trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use rekindle_terminal::{Size, Terminal};
+
+    use super::*;
+
+    /// `|` marks the cursor.
+    fn screen(text: &str) -> Screen {
+        let mut terminal = Terminal::new(Size::default(), Vec::new());
+        terminal
+            .feed(format!("{}\x1b8", text.replace('\n', "\r\n").replace('|', "\x1b7")).as_bytes());
+        terminal.screen()
+    }
+
+    #[test]
+    fn knows_where_text_would_go() {
+        let draft = |text: &str| Focus::Draft(text.to_owned());
+        for (text, expected) in [
+            (
+                "› hi\n\n› |\x1b[2mAsk Codex to do anything\x1b[m\n\n  fix esc handling",
+                Focus::EmptyBox,
+            ),
+            ("───\n❯\u{a0}|\x1b[7m \x1b[m\n───\n  esc to interrupt", Focus::EmptyBox),
+            ("❯ two\n\n  lines|\n───", draft("two  lines")),
+            ("› |/rejected", draft("/rejected")),
+            (
+                "› 4. Read Only|\n\n  enter select · esc back",
+                Focus::Menu("enter select · esc back".into()),
+            ),
+            ("❯ an earlier prompt\n|", Focus::Unknown),
+            ("$ |", Focus::Unknown),
+        ] {
+            assert_eq!(focus(&screen(text)), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_dialog_is_told_from_an_input_box() {
+        let trust =
+            "────\n Adding a new directory:\n\n /src/lib\n\n ❯ No\n   Yes, add it\n · esc to exit";
+        assert_eq!(
+            dialog(&screen(trust).lines).as_deref(),
+            Some("Adding a new directory: /src/lib")
+        );
+        assert!(
+            dialog(&screen("Choose a directory\n› 1. Use this one\n  2. Use that one").lines)
+                .is_some()
+        );
+        assert_eq!(dialog(&screen("› Ask Codex to do anything\n  ? for shortcuts").lines), None);
+    }
+
+    #[test]
+    fn only_the_last_turns_error_counts() {
+        let failed = "› hello\n\n■ rate\nlimited\n\n› Ask Codex to do anything";
+        assert_eq!(error(&screen(failed).lines).as_deref(), Some("rate limited"));
+        assert_eq!(error(&screen(&format!("{failed}\n\n› Ask Codex to do anything")).lines), None);
+    }
+}

@@ -1,0 +1,254 @@
+//! A pane's agent, and its conversations.
+
+mod guest;
+mod identity;
+
+use rekindle_agents::{Profile, resume};
+use serde::{Deserialize, Serialize};
+
+pub use self::guest::{Absence, Guest};
+pub(crate) use self::identity::Placed;
+use crate::{Hold, Launch, Launching, ProcessId};
+
+const MOST_EARLIER: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// We started the agent with this id.
+    Launch,
+    Hook,
+    /// The agent's process registered it, or holds it open.
+    Process,
+    /// `report-session` named it.
+    Report,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub id: String,
+    pub origin: Origin,
+    /// The command that returns to it, before the launch's flags are added.
+    pub resume: Vec<String>,
+    pub transcript: Option<String>,
+    /// Where the agent said that it takes place.
+    pub directory: Option<String>,
+    /// Something was said in it, so a missing transcript is a loss.
+    pub has_past: bool,
+}
+
+impl Conversation {
+    pub fn new(profile: &Profile, id: &str, origin: Origin, launch: &Launch) -> Self {
+        Self {
+            id: id.to_owned(),
+            origin,
+            resume: resume::keep_executable(&launch.exact_argv(), &profile.resume.fill(id, None)),
+            transcript: None,
+            directory: None,
+            has_past: matches!(origin, Origin::Launch | Origin::Report),
+        }
+    }
+}
+
+/// What is known of one launch. The next starts blank.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+struct Run {
+    /// The conversation that we asked for, until the agent confirms it.
+    expected: Option<String>,
+    /// The conversation that it is to copy. It may name that one until it has an id of its own.
+    forks: Option<String>,
+    /// The launcher, which is there before the agent's process is known.
+    launcher: Option<ProcessId>,
+    /// Its terminal's status was cleared, as agents do when they leave in good order.
+    signed_off: bool,
+    /// The agent, or someone on its behalf, has named the conversation.
+    identified: bool,
+    heard_hook: bool,
+    /// The terminal's conversation was closed, so the next one to start is the terminal's.
+    left: bool,
+    /// It has been at work, so the user may have moved it to another conversation.
+    used: bool,
+    /// The conversation that the agent opened instead of the expected one.
+    strayed_to: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Agent {
+    pub profile: Profile,
+    /// How it was started, if it is not the pane's own program.
+    pub guest: Option<Guest>,
+    pub absence: Option<Absence>,
+    pub process: Option<ProcessId>,
+    pub conversation: Option<Conversation>,
+    /// Oldest first.
+    pub earlier: Vec<Conversation>,
+    pub armed: bool,
+    /// Why it has no hooks, if that is known.
+    pub unarmed: Option<String>,
+    /// The user quit it. Nothing runs again until they ask.
+    pub quit: bool,
+    /// It took a turn in a conversation that nothing has named.
+    pub has_unnamed_past: bool,
+    /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
+    elsewhere: Vec<String>,
+    run: Run,
+}
+
+impl Agent {
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            profile,
+            guest: None,
+            absence: None,
+            unarmed: None,
+            process: None,
+            conversation: None,
+            earlier: Vec::new(),
+            armed: false,
+            quit: false,
+            has_unnamed_past: false,
+            elsewhere: Vec::new(),
+            run: Run::default(),
+        }
+    }
+
+    pub fn conversation_id(&self) -> Option<&str> {
+        self.conversation.as_ref().map(|conversation| conversation.id.as_str())
+    }
+
+    pub fn heard_hook(&self) -> bool {
+        self.run.heard_hook
+    }
+
+    /// The process that its hooks descend from, while it runs.
+    pub fn root(&self) -> Option<&ProcessId> {
+        self.run.launcher.as_ref().or(self.process.as_ref())
+    }
+
+    /// The process that runs, or that has ended and is yet to be judged.
+    pub fn last_process(&self) -> Option<&ProcessId> {
+        match &self.absence {
+            Some(Absence::Leaving(process, _)) => Some(process),
+            _ => self.process.as_ref(),
+        }
+    }
+
+    /// Why a guest waits for its user.
+    pub fn hold(&self) -> Option<&Hold> {
+        if let Some(Absence::Held(hold)) = &self.absence { Some(hold) } else { None }
+    }
+
+    /// It runs, is about to, or has ended and is yet to be judged.
+    pub(crate) fn is_about(&self) -> bool {
+        self.root().or(self.last_process()).is_some() || self.is_due()
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.absence == Some(Absence::Due)
+    }
+
+    pub(crate) fn has_signed_off(&self) -> bool {
+        self.run.signed_off || self.run.left
+    }
+
+    pub(crate) fn sign_off(&mut self, has_left: bool) {
+        self.run.signed_off = has_left;
+    }
+
+    pub(crate) fn set_to_work(&mut self) {
+        self.run.used = true;
+    }
+
+    pub fn strayed_to(&self) -> Option<&str> {
+        self.run.strayed_to.as_deref()
+    }
+
+    pub(crate) fn launching(&mut self, launching: Launching) {
+        let Launching { conversation: expected, forks, launcher, unarmed, .. } = launching;
+        self.elsewhere.retain(|other| Some(other) != expected.as_ref());
+        self.run = Run { expected, forks, launcher, ..Run::default() };
+        (self.armed, self.unarmed) = (unarmed.is_none(), unarmed);
+        (self.process, self.absence) = (None, None);
+        self.guest = launching.guest.or(self.guest.take());
+    }
+
+    /// What a hook or `report-session` said of it before it was found still stands.
+    pub(crate) fn discovered(&mut self, process: ProcessId, guest: Guest) {
+        if self.root().is_some() {
+            self.ended();
+        }
+        if !self.run.identified {
+            self.leave();
+        }
+        if let Some(conversation) = &mut self.conversation {
+            conversation.resume =
+                resume::keep_executable(&guest.launch.exact_argv(), &conversation.resume);
+        }
+        self.unarmed = (!self.armed).then(|| "it passed no shim".to_owned());
+        (self.process, self.guest, self.absence) = (Some(process), Some(guest), None);
+        (self.quit, self.has_unnamed_past) = (false, false);
+    }
+
+    /// The spawn succeeded: only now does the launch change the pane's conversation.
+    pub(crate) fn launched(&mut self, process: ProcessId, resume: Vec<String>, launch: &Launch) {
+        self.process = Some(process);
+        // A quick agent has spoken already, and what it said stands.
+        if self.run.identified {
+            return;
+        }
+        self.quit = false;
+        self.has_unnamed_past = false;
+        match self.run.expected.clone() {
+            Some(id) => self.enter(&id, Origin::Launch, launch).resume = resume,
+            None => self.leave(),
+        }
+    }
+
+    pub(crate) fn ended(&mut self) {
+        (self.process, self.armed, self.unarmed) = (None, false, None);
+        self.run = Run { strayed_to: self.run.strayed_to.take(), ..Run::default() };
+    }
+
+    pub(crate) fn user_quit(&mut self) {
+        (self.quit, self.absence) = (true, None);
+        self.leave();
+    }
+
+    pub(crate) fn took_turn(&mut self) {
+        match &mut self.conversation {
+            Some(conversation) => conversation.has_past = true,
+            None => self.has_unnamed_past = true,
+        }
+    }
+
+    fn enter(&mut self, id: &str, origin: Origin, launch: &Launch) -> &mut Conversation {
+        let mut entered = Conversation::new(&self.profile, id, origin, launch);
+        let unnamed_past = std::mem::take(&mut self.has_unnamed_past);
+        let current = self.conversation.take_if(|current| current.id == id);
+        self.leave();
+        if let Some(known) =
+            current.or(self.earlier.extract_if(.., |earlier| earlier.id == id).last())
+        {
+            (entered.transcript, entered.directory) = (known.transcript, known.directory);
+            // We resume a conversation that has had no turn only because its file exists.
+            entered.has_past = known.has_past;
+        }
+        entered.has_past |= unnamed_past;
+        self.quit = false;
+        self.conversation.insert(entered)
+    }
+
+    fn leave(&mut self) {
+        if let Some(left) = self.conversation.take().filter(|left| left.has_past) {
+            push_bounded(&mut self.earlier, left, MOST_EARLIER);
+        }
+    }
+}
+
+fn push_bounded<T>(list: &mut Vec<T>, item: T, most: usize) {
+    if list.len() >= most {
+        list.remove(0);
+    }
+    list.push(item);
+}

@@ -1,0 +1,78 @@
+//! Records about an agent that runs in the pane's shell or command, which outlasts it.
+
+use rekindle_agents::Profile;
+
+use crate::ending::{self, Ending};
+use crate::{Absence, Effect, Exit, Guest, Hold, HoldKind, Pane, Phase, ProcessId};
+
+impl Pane {
+    pub(super) fn discovered(&mut self, profile: Profile, process: ProcessId, guest: Guest) {
+        let is_known = self.agent.as_ref().is_some_and(|it| it.last_process() == Some(&process));
+        if is_known || self.launch.is_agent() || self.phase != Phase::Live {
+            return;
+        }
+        if self.agent.as_ref().is_some_and(|agent| agent.absence.is_some())
+            && !self.status.is_observable()
+        {
+            self.forget_status();
+        }
+        (self.warning, self.displaced) = (None, None);
+        self.cwd.clone_from(&guest.launch.cwd);
+        self.agent_of(profile).discovered(process, guest);
+    }
+
+    pub(super) fn guest_due(&mut self) {
+        if let Some(agent) = &mut self.agent {
+            agent.absence = Some(Absence::Due);
+        }
+    }
+
+    pub(super) fn guest_exited(
+        &mut self,
+        process: Option<ProcessId>,
+        exit: Option<Exit>,
+        was_signalled: bool,
+    ) {
+        let Some(agent) = self.agent.as_ref().filter(|agent| agent.process == process) else {
+            return;
+        };
+        let ending = ending::judge_guest(agent, &self.status, exit, was_signalled);
+        // A mistyped flag is the shell's business, and must not cost the pane its conversation.
+        let came_to_nothing = agent.conversation.is_none()
+            && !(agent.quit || agent.has_unnamed_past || was_signalled)
+            && matches!(exit, Some(Exit::Code(1..=127)));
+        self.was_ended = was_signalled || exit.is_none_or(Exit::is_from_outside);
+        self.agent_gone(matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. })));
+        let displaced = self.displaced.take().filter(|agent| agent.process.is_none());
+        match (process.filter(|_| !came_to_nothing), ending, &mut self.agent) {
+            (None, ..) => self.agent = displaced.map(|agent| *agent),
+            (Some(process), Ending::Likely(hold) | Ending::Certain(hold), Some(agent))
+                if !agent.quit =>
+            {
+                agent.absence = Some(Absence::Leaving(process, hold))
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn grace_over(&mut self, process: ProcessId) -> Vec<Effect> {
+        if self.launch.is_agent() || !matches!(self.phase, Phase::Live | Phase::Exited(_)) {
+            return Vec::new();
+        }
+        // A command that was the agent itself has left its exit status.
+        let exit = if let Phase::Exited(exit) = self.phase { Some(exit) } else { None };
+        self.guest_exited(Some(process.clone()), exit, false);
+        match self.agent.as_ref().and_then(|agent| agent.absence.clone()) {
+            Some(Absence::Leaving(ended, hold)) if ended == process => self.guest_held(hold),
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn guest_held(&mut self, hold: Hold) -> Vec<Effect> {
+        let (hold, effects) = self.stop_for(hold);
+        if let Some(agent) = self.agent.as_mut().filter(|_| hold.kind != HoldKind::Quit) {
+            agent.absence = Some(Absence::Held(hold));
+        }
+        effects
+    }
+}

@@ -1,0 +1,206 @@
+//! Open permission requests and questions.
+//!
+//! A hook, a status report and the screen may each tell of the same one, in any order. The hook's
+//! words come first, because an answer may go back through that very hook.
+
+use rekindle_agents::screen::Sighting;
+use rekindle_agents::{Attention, Cue, HookPayload, Meaning};
+use rekindle_terminal::{BlockKind, Report};
+use serde::{Deserialize, Serialize};
+
+use super::Change;
+use crate::text::one_line;
+use crate::{DecisionId, ProcessId};
+
+/// Beyond this many, the oldest is taken to have been answered unseen.
+const MOST_OPEN: usize = 32;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Decision {
+    pub id: DecisionId,
+    pub is_permission: bool,
+    pub attention: Attention,
+    pub prompt: String,
+    /// A question's options.
+    pub options: Vec<String>,
+    /// The shell command that it is about.
+    pub command: Option<String>,
+    /// The hook that waits to pass an answer on.
+    pub waiter: Option<ProcessId>,
+    pub(super) hook: Option<Hooked>,
+    pub(super) report: Option<Reported>,
+    /// The dialog's words, once it has been seen on the screen.
+    pub(super) shown: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Hooked {
+    pub(super) by_subagent: bool,
+    /// With an id, only the agent's own word closes it.
+    pub(super) request: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Reported {
+    /// Empty for the program as a whole.
+    pub(super) part: String,
+    message: Option<String>,
+}
+
+impl Decision {
+    /// Nothing but its hook has told of it, so nothing but a hook will tell of its end.
+    pub(super) fn is_only_hooked(&self, by_subagent: bool) -> bool {
+        self.report.is_none() && self.hook.as_ref().is_some_and(|it| it.by_subagent == by_subagent)
+    }
+
+    /// A part of the program asked, such as a subagent, and only that part can say it is over.
+    pub(super) fn is_of_a_part(&self) -> bool {
+        let by_subagent = self.hook.as_ref().is_some_and(|hook| hook.by_subagent);
+        self.report.as_ref().map_or(by_subagent, |report| !report.part.is_empty())
+    }
+
+    pub(super) fn request(&self) -> Option<&str> {
+        self.hook.as_ref()?.request.as_deref()
+    }
+
+    fn has_own_words(&self) -> bool {
+        self.hook.is_some() || self.report.as_ref().is_some_and(|it| it.message.is_some())
+    }
+
+    fn set_kind(&mut self, is_permission: bool) {
+        self.is_permission = is_permission;
+        self.attention =
+            if is_permission { Attention::PermissionRequired } else { Attention::InputRequired };
+    }
+}
+
+/// Oldest first, which is the order in which agents show them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Decisions {
+    pub(super) open: Vec<Decision>,
+    raised: u32,
+    /// The last one to close had not been reported. Its report may be on its way.
+    pub(super) report_due: bool,
+}
+
+impl Decisions {
+    pub(super) fn hooked(
+        &mut self,
+        cue: &Cue,
+        payload: &HookPayload,
+        waiter: Option<ProcessId>,
+    ) -> Vec<Change> {
+        let is_permission = cue.meaning == Meaning::AsksPermission;
+        let subject: Vec<_> = payload.tool.iter().chain(&payload.text).cloned().collect();
+        let words = match &cue.message {
+            None if !is_permission => payload.text.clone(),
+            None => (!subject.is_empty()).then(|| format!("approve {}", subject.join(": "))),
+            given => given.clone(),
+        };
+        let hook = Hooked { by_subagent: payload.from_subagent, request: payload.request.clone() };
+        // With no dialog in sight and nobody waiting, the last request cannot be in a queue.
+        let mut changes = self.close(|it| {
+            it.is_only_hooked(hook.by_subagent)
+                && (it.shown.is_none() && it.waiter.is_none() && it.request().is_none())
+                && !hook.by_subagent
+        });
+        let index = self.open.iter().position(|decision| decision.hook.is_none());
+        changes.extend(self.tell(index, |decision| {
+            decision.set_kind(is_permission);
+            decision.attention = cue.attention.unwrap_or(decision.attention);
+            decision.prompt = words.as_deref().map_or(decision.prompt.clone(), one_line);
+            decision.options.clone_from(&payload.options);
+            decision.command = payload.text.clone().filter(|_| payload.is_command);
+            (decision.hook, decision.waiter) = (Some(hook), waiter);
+        }));
+        changes
+    }
+
+    /// A program reports one dialog at a time.
+    pub(super) fn reported(&mut self, report: &Report) -> Vec<Change> {
+        if std::mem::take(&mut self.report_due) && self.open.is_empty() {
+            return Vec::new();
+        }
+        let message = report.message.as_deref().map(one_line);
+        let mut changes = self.close(|decision| {
+            let last = decision.report.as_ref().and_then(|it| it.message.as_ref());
+            last.zip(message.as_ref()).is_some_and(|(last, new)| last != new)
+        });
+        let find = |fits: &dyn Fn(&Decision) -> bool| self.open.iter().position(fits);
+        let index = find(&|it| it.report.is_some())
+            .or(find(&|it| Some(&it.prompt) == message.as_ref()))
+            .or(find(&|_| true));
+        changes.extend(self.tell(index, |decision| {
+            if decision.hook.is_none() {
+                decision.set_kind(report.kind == Some(BlockKind::Permission));
+                decision.prompt = message.clone().unwrap_or(decision.prompt.clone());
+            }
+            let message = message.or(decision.report.take().and_then(|it| it.message));
+            decision.report =
+                Some(Reported { part: report.id.clone().unwrap_or_default(), message });
+        }));
+        changes
+    }
+
+    pub(super) fn shown(&mut self, sighting: &Sighting) -> Vec<Change> {
+        let words = sighting.question.as_deref().map(one_line).unwrap_or_default();
+        // Its words also change as the user moves about in it, so that alone ends no request.
+        let has_successor = self.open.len() > 1;
+        let mut changes = self.close(|it| {
+            it.shown.as_ref().is_some_and(|shown| *shown != words)
+                && it.request().is_none()
+                && (has_successor || (it.hook.is_none() && it.report.is_none()))
+        });
+        changes.extend(self.tell((!self.open.is_empty()).then_some(0), |decision| {
+            if decision.hook.is_none() && decision.report.is_none() {
+                decision.set_kind(sighting.attention == Some(Attention::PermissionRequired));
+                decision.attention = sighting.attention.unwrap_or(decision.attention);
+            }
+            if !decision.has_own_words() && !words.is_empty() {
+                decision.prompt.clone_from(&words);
+            }
+            if decision.options.is_empty() && decision.waiter.is_none() {
+                decision.options.clone_from(&sighting.options);
+            }
+            decision.shown = Some(words);
+        }));
+        changes
+    }
+
+    pub(super) fn close(&mut self, is_over: impl Fn(&Decision) -> bool) -> Vec<Change> {
+        let closed: Vec<_> = self.open.extract_if(.., |it| is_over(it)).collect();
+        self.report_due |= closed.iter().any(|it| it.hook.is_some() && it.report.is_none());
+        closed.into_iter().map(|it| Change::Answered(it.id)).collect()
+    }
+
+    pub(super) fn close_first(&mut self, is_over: impl Fn(&Decision) -> bool) -> Vec<Change> {
+        let first = self.open.iter().find(|decision| is_over(decision)).map(|it| it.id);
+        self.close(|decision| Some(decision.id) == first)
+    }
+
+    /// Adds what a source knows to the decision at `index`, or to a new one.
+    fn tell(&mut self, index: Option<usize>, add: impl FnOnce(&mut Decision)) -> Vec<Change> {
+        if let Some(known) = index.and_then(|index| self.open.get_mut(index)) {
+            let before = known.prompt.clone();
+            add(known);
+            return Vec::from_iter(
+                (known.prompt != before).then(|| Change::Reworded(known.clone())),
+            );
+        }
+        let is_full = self.open.len() >= MOST_OPEN;
+        let mut changes = self.close_first(|_| is_full);
+        self.raised += 1;
+        let mut new = Decision { id: DecisionId::new(self.raised), ..Decision::default() };
+        add(&mut new);
+        if new.prompt.is_empty() {
+            let need = if new.is_permission { "needs permission" } else { "needs an answer" };
+            let part = new.report.as_ref().map(|it| it.part.as_str()).filter(|it| !it.is_empty());
+            new.prompt = part.map_or(need.to_owned(), |part| format!("{need} ({part})"));
+        }
+        changes.push(Change::Asked(new.clone()));
+        self.open.push(new);
+        changes
+    }
+}

@@ -1,0 +1,159 @@
+//! Turns, from sources that overlap.
+//!
+//! A program's status reports and its hooks describe the same turn, arrive in either order, and
+//! may each be missing. Where both speak, the report decides when and the hook adds the words. The
+//! screen counts only where they are silent.
+
+mod decisions;
+mod sources;
+
+use std::collections::BTreeMap;
+
+use rekindle_agents::{Attention, Lifecycle};
+use serde::{Deserialize, Serialize};
+
+pub use self::decisions::Decision;
+use self::decisions::Decisions;
+use crate::DecisionId;
+use crate::text::one_line;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed,
+    Interrupted,
+}
+
+impl Outcome {
+    fn lifecycle(self) -> Lifecycle {
+        match self {
+            Self::Done => Lifecycle::Done,
+            Self::Failed => Lifecycle::Failed,
+            Self::Interrupted => Lifecycle::Idle,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+struct Turn {
+    /// A report said `working`, so a report will say how it ends.
+    reported: bool,
+    /// A hook vouches that the model took part. Slash commands also report `working`.
+    hooked: bool,
+    /// The screen has shown it, so an idle screen is not one from before it.
+    shown: bool,
+    /// A hook has said that it is done, ahead of the report.
+    finished: bool,
+    /// Its last words so far.
+    words: Option<String>,
+    /// What a manifest wants for its end.
+    attention: Option<Attention>,
+}
+
+/// What this launch's program has been seen to say.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+struct Sources {
+    reports: bool,
+    prompt_hooks: bool,
+    /// The screen has shown a state that a rule knows.
+    screen: bool,
+    /// A report has ended the last turn, and its hook may be yet to come.
+    hook_due: bool,
+}
+
+/// What a change of status means for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Asked(Decision),
+    /// A better source has told of an open decision.
+    Reworded(Decision),
+    Answered(DecisionId),
+    Ended(Outcome, String, Option<Attention>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    activity: Lifecycle,
+    pub message: Option<String>,
+    /// How many turns have begun in this pane.
+    pub turns: u64,
+    /// The number of the last turn to end, and how it did.
+    pub last_ended: Option<(u64, Outcome)>,
+    /// The agent was launched with a prompt, and has yet to take it up.
+    pub prompt_is_due: bool,
+    decisions: Decisions,
+    open: Option<Turn>,
+    /// What the last turn's hook said that it left running.
+    left_running: Vec<String>,
+    /// The parts that report themselves at work, by id.
+    busy_parts: BTreeMap<String, String>,
+    sources: Sources,
+}
+
+impl Status {
+    pub fn lifecycle(&self) -> Lifecycle {
+        if self.decisions().is_empty() { self.activity } else { Lifecycle::Blocked }
+    }
+
+    pub fn decisions(&self) -> &[Decision] {
+        &self.decisions.open
+    }
+
+    /// The work that goes on apart from the turn.
+    pub fn background(&self) -> Vec<String> {
+        let parts = self.busy_parts.values().filter(|_| self.open.is_none());
+        if self.left_running.is_empty() {
+            parts.cloned().collect()
+        } else {
+            self.left_running.clone()
+        }
+    }
+
+    pub fn has_reports(&self) -> bool {
+        self.sources.reports
+    }
+
+    /// Whether turns can be told without hooks.
+    pub fn is_observable(&self) -> bool {
+        self.sources.reports || self.sources.screen
+    }
+
+    pub(crate) fn is_in_turn(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// The program has ended, or another is starting.
+    pub(crate) fn reset(&mut self, activity: Lifecycle) {
+        if self.open.is_some() {
+            self.last_ended = Some((self.turns, Outcome::Interrupted));
+        }
+        self.decisions.open.clear();
+        let (decisions, Self { turns, last_ended, .. }) = (self.decisions.clone(), &*self);
+        *self =
+            Self { activity, turns: *turns, last_ended: *last_ended, decisions, ..Self::default() };
+    }
+
+    fn begin(&mut self) -> &mut Turn {
+        if self.open.is_none() {
+            self.turns += 1;
+            (self.message, self.prompt_is_due) = (None, false);
+        }
+        self.activity = Lifecycle::Working;
+        self.open.get_or_insert_default()
+    }
+
+    fn end(&mut self, outcome: Outcome, message: Option<&str>) -> Option<Change> {
+        let turn = self.open.take()?;
+        let words = turn.words.as_deref().filter(|_| outcome == Outcome::Done);
+        let message = message.or(words).map(one_line).filter(|text| !text.is_empty());
+        (self.activity, self.message) = (outcome.lifecycle(), message.clone());
+        self.last_ended = Some((self.turns, outcome));
+        let is_news =
+            outcome != Outcome::Interrupted && (turn.hooked || !self.sources.prompt_hooks);
+        is_news.then(|| Change::Ended(outcome, message.unwrap_or_default(), turn.attention))
+    }
+}

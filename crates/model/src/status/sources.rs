@@ -1,0 +1,219 @@
+//! What a report, a hook and the screen each do to the status.
+
+use rekindle_agents::screen::Sighting;
+use rekindle_agents::{Cue, HookPayload, Lifecycle, Meaning};
+use rekindle_terminal::{Report, State};
+
+use super::{Change, Outcome, Status};
+use crate::ProcessId;
+use crate::text::one_line;
+
+const MOST_PARTS: usize = 64;
+
+/// Reports.
+impl Status {
+    pub(crate) fn report(&mut self, report: &Report) -> Vec<Change> {
+        self.decisions.report_due &= std::mem::replace(&mut self.sources.reports, true);
+        let changes = self.follow_report(report);
+        self.decisions.report_due = false;
+        changes
+    }
+
+    fn follow_report(&mut self, report: &Report) -> Vec<Change> {
+        let message = report.message.as_deref();
+        match (report.state, &report.id) {
+            (State::Blocked, _) => self.decisions.reported(report),
+            (_, Some(part)) => self.report_of_part(part, report),
+            (State::Working, None) => {
+                self.begin().reported = true;
+                self.message = message.map(one_line);
+                // A hook's request can overtake the report from before it.
+                self.decisions.close(|it| match it.report {
+                    Some(_) => !it.is_of_a_part(),
+                    None => it.hook.is_none(),
+                })
+            }
+            (State::Done, None) => self.report_end(Outcome::Done, message),
+            (State::Error, None) => self.report_end(Outcome::Failed, message),
+            (state @ (State::Idle | State::Clear), None) => {
+                let is_done = self.open.as_ref().is_some_and(|turn| turn.finished);
+                let outcome = if is_done { Outcome::Done } else { Outcome::Interrupted };
+                let changes = self.report_end(outcome, None);
+                self.activity =
+                    if state == State::Idle { Lifecycle::Idle } else { Lifecycle::Unknown };
+                changes
+            }
+        }
+    }
+
+    fn report_of_part(&mut self, part: &str, report: &Report) -> Vec<Change> {
+        if report.state != State::Working {
+            self.busy_parts.retain(|id, _| !Report::is_under(id, part));
+        } else if self.busy_parts.len() < MOST_PARTS {
+            let words = one_line(report.message.as_deref().unwrap_or(part));
+            self.busy_parts.entry(part.to_owned()).or_insert(words);
+        }
+        self.decisions
+            .close(|it| it.report.as_ref().is_some_and(|by| Report::is_under(&by.part, part)))
+    }
+
+    fn report_end(&mut self, outcome: Outcome, message: Option<&str>) -> Vec<Change> {
+        let mut changes =
+            self.decisions.close(|it| outcome == Outcome::Interrupted || !it.is_of_a_part());
+        match &self.open {
+            Some(turn) => self.sources.hook_due = turn.hooked && !turn.finished,
+            // A program may report `done` without having reported `working`.
+            None if outcome != Outcome::Interrupted && self.activity != outcome.lifecycle() => {
+                _ = self.begin()
+            }
+            None => {}
+        }
+        changes.extend(self.end(outcome, message));
+        changes
+    }
+}
+
+/// Hooks.
+impl Status {
+    pub(crate) fn hook(
+        &mut self,
+        cue: &Cue,
+        payload: &HookPayload,
+        waiter: Option<ProcessId>,
+    ) -> Vec<Change> {
+        let subagent = payload.from_subagent;
+        let changes = match cue.meaning {
+            asking if asking.asks() => return self.decisions.hooked(cue, payload, waiter),
+            Meaning::Replied => {
+                self.decisions.close(|it| it.request() == payload.request.as_deref())
+            }
+            Meaning::ToolEnded => self.decisions.close_first(|it| {
+                it.is_only_hooked(subagent) && it.shown.is_none() && it.request().is_none()
+            }),
+            _ if subagent => return Vec::new(),
+            Meaning::Finished => return self.hook_end(Outcome::Done, cue, payload),
+            Meaning::Failed => return self.hook_end(Outcome::Failed, cue, payload),
+            Meaning::Interrupted => self.hook_end(Outcome::Interrupted, cue, payload),
+            Meaning::Prompted => {
+                (self.sources.prompt_hooks, self.sources.hook_due) = (true, false);
+                self.begin().hooked = true;
+                self.decisions.close(|it| it.is_only_hooked(false) && it.request().is_none())
+            }
+            Meaning::Said => {
+                self.open.iter_mut().for_each(|turn| turn.words.clone_from(&payload.text));
+                Vec::new()
+            }
+            Meaning::Lost => self.leave_turn(Lifecycle::Unknown),
+            start if start.is_start() && !self.sources.reports => {
+                // Compaction starts a conversation again in the middle of its turn.
+                let is_blank = matches!(start, Meaning::Started | Meaning::Cleared);
+                if self.activity == Lifecycle::Unknown || (is_blank && self.open.is_none()) {
+                    (self.activity, self.message) = (Lifecycle::Idle, None);
+                }
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        self.message = cue.message.as_deref().map(one_line).or(self.message.take());
+        changes
+    }
+
+    /// The terminal has turned to another conversation, and what it showed of the last is gone.
+    pub(crate) fn turned_away(&mut self) -> Vec<Change> {
+        if self.sources.reports { Vec::new() } else { self.leave_turn(Lifecycle::Idle) }
+    }
+
+    /// An answer has gone to this hook. Where the agent will say no more about it, that is the end.
+    pub(crate) fn answered(&mut self, waiter: &ProcessId) -> Vec<Change> {
+        let mut waiting = self.decisions.open.iter_mut();
+        let Some(decision) = waiting.find(|it| it.waiter.as_ref() == Some(waiter)) else {
+            return Vec::new();
+        };
+        decision.waiter = None;
+        let (id, is_followed) =
+            (decision.id, decision.report.is_some() || decision.request().is_some());
+        self.decisions.close(|it| it.id == id && !is_followed)
+    }
+
+    fn hook_end(&mut self, outcome: Outcome, cue: &Cue, payload: &HookPayload) -> Vec<Change> {
+        let text = cue.message.as_deref().or(payload.text.as_deref());
+        if outcome == Outcome::Done {
+            self.left_running = payload.background.iter().map(|task| one_line(task)).collect();
+        }
+        if std::mem::take(&mut self.sources.hook_due) {
+            self.message = self.message.take().or(text.map(one_line));
+            return Vec::new();
+        }
+        if outcome == Outcome::Interrupted && !self.sources.reports {
+            return self.leave_turn(Lifecycle::Idle);
+        }
+        let mut changes = self.decisions.close(|it| it.report.is_none() && !it.is_of_a_part());
+        if outcome != Outcome::Interrupted {
+            let turn = self.begin();
+            (turn.hooked, turn.attention) = (true, cue.attention);
+            // The agent may yet go on, with a queued prompt or at another hook's request. But its
+            // report would also wait for background work, which is no part of the turn.
+            if outcome == Outcome::Done && turn.reported && payload.background.is_empty() {
+                (turn.finished, turn.words) = (true, text.map(str::to_owned));
+                return changes;
+            }
+        }
+        changes.extend(self.end(outcome, text.filter(|_| outcome != Outcome::Interrupted)));
+        changes
+    }
+
+    fn leave_turn(&mut self, activity: Lifecycle) -> Vec<Change> {
+        self.end(Outcome::Interrupted, None);
+        (self.activity, self.message) = (activity, None);
+        self.decisions.close(|_| true)
+    }
+}
+
+/// The screen.
+impl Status {
+    pub(crate) fn sighting(&mut self, sighting: &Sighting, after_escape: bool) -> Vec<Change> {
+        if sighting.lifecycle == Lifecycle::Blocked {
+            let is_contradicted = (self.sources.reports && self.decisions.open.is_empty())
+                || (sighting.is_guess && self.activity != Lifecycle::Unknown);
+            self.open.iter_mut().for_each(|turn| turn.shown |= !is_contradicted);
+            return if is_contradicted { Vec::new() } else { self.decisions.shown(sighting) };
+        }
+        let mut changes = self
+            .decisions
+            .close(|it| it.shown.is_some() && it.report.is_none() && it.request().is_none());
+        if self.sources.reports {
+            return changes;
+        }
+        self.sources.screen |= sighting.lifecycle != Lifecycle::Unknown;
+        match (sighting.lifecycle, &self.open) {
+            (Lifecycle::Working, None) if self.sources.prompt_hooks => {}
+            (Lifecycle::Working, _) => self.begin().shown = true,
+            (Lifecycle::Idle, None) if self.activity == Lifecycle::Unknown => {
+                self.activity = Lifecycle::Idle
+            }
+            (_, Some(turn)) if turn.shown && turn.hooked && sighting.overrules_hooks => {
+                changes.extend(self.leave_turn(Lifecycle::Idle))
+            }
+            (lifecycle, Some(turn)) if turn.shown && !turn.hooked => {
+                let outcome = match lifecycle {
+                    Lifecycle::Failed => Outcome::Failed,
+                    _ if after_escape => Outcome::Interrupted,
+                    _ => Outcome::Done,
+                };
+                changes.extend(self.end(outcome, None));
+            }
+            _ => {}
+        }
+        changes
+    }
+
+    /// Some versions say nothing when the user interrupts them. A working agent keeps drawing.
+    pub(crate) fn still_after_escape(&mut self) -> Vec<Change> {
+        let is_busy = self.open.is_some() || self.decisions.open.iter().any(|it| it.hook.is_some());
+        let still_asks = self.decisions.open.iter().any(|it| it.shown.is_some());
+        if self.sources.reports || !is_busy || still_asks {
+            return Vec::new();
+        }
+        self.leave_turn(Lifecycle::Idle)
+    }
+}

@@ -1,0 +1,103 @@
+//! Recognises an agent among a pane's processes, and reads its launch from it.
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::resume::Doubt;
+use rekindle_agents::{Adapter, Catalog, base_name, wrapper};
+use rekindle_model::text::from_os;
+use rekindle_model::{Guest, Pane, Record};
+
+use crate::launcher::{describe_agent, find_executable};
+use crate::os::process::{self, Stat};
+use crate::shell;
+use crate::store::StateDir;
+
+/// A process that runs an agent's program.
+pub(crate) struct Running {
+    pub(crate) process: Stat,
+    pub(crate) adapter: Adapter,
+    /// Its command line from that program on.
+    argv: Vec<String>,
+}
+
+impl Running {
+    /// A launcher has its agent's name, and is not one.
+    pub(crate) fn recognise(process: &Stat, agents: &Catalog) -> Option<Self> {
+        let mut readings = Catalog::own_words(&process::command_line(process.pid)).into_iter();
+        let (adapter, argv) =
+            readings.find_map(|argv| Some((shell::agent_at(&argv[0], agents)?, argv)))?;
+        (!process::is_ours(process.pid)).then(|| Self { process: process.clone(), adapter, argv })
+    }
+
+    /// Whether it holds a conversation on its terminal.
+    pub(crate) fn is_session(&self) -> bool {
+        let output = process::descriptor(self.process.pid, 1);
+        self.adapter.read(&self.argv).is_session()
+            && output
+                .is_some_and(|path| path.starts_with("/dev/pts") || path.starts_with("/dev/tty"))
+    }
+
+    /// The record that makes it the pane's agent. `None` if it is that already, or runs under it.
+    pub(crate) fn discovery(&self, state: &StateDir, pane: &Pane) -> Option<Record> {
+        let (pid, child) = (self.process.pid, pane.child.as_ref()?);
+        let is_inside =
+            |it: &Stat| process::stat(child.pid).is_some_and(|top| top.parent != it.pid);
+        let lineage: Vec<_> = process::lineage(pid).take_while(is_inside).collect();
+        let root = pane.agent.as_ref().and_then(|agent| agent.root());
+        if pane.launch.is_agent() || root.is_some_and(|root| lineage.iter().any(|it| it.is(root))) {
+            return None;
+        }
+        let id = process::identify(pid).ok()?;
+        let (environment, cwd) = (process::environment_of(&id)?, process::directory_of(pid)?);
+        let hides_flags =
+            self.adapter.hides_arguments() && self.argv[1..].iter().all(String::is_empty);
+        let argv = if hides_flags { &self.argv[..1] } else { &self.argv };
+        let executable = find_executable(self.program(&environment), &cwd, &environment);
+        let executable = executable.map_or(argv[0].clone(), from_os);
+
+        let wrapper = wrapper_of(state, pane, &lineage, &self.adapter, &environment);
+        let hidden = hides_flags.then(|| Doubt::HiddenFlags(self.adapter.binary.clone()));
+        let guest = Guest {
+            launch: describe_agent(&self.adapter, argv, executable, from_os(cwd), &environment),
+            doubt: wrapper.or(hidden),
+            was_discovered: true,
+        };
+        Some(Record::Discovered { agent: self.adapter.profile(), process: id, guest })
+    }
+
+    /// An agent may have overwritten its path, which bash and zsh also leave in `$_`.
+    fn program<'a>(&'a self, environment: &'a Environment) -> &'a str {
+        let is_same = |path: &&String| base_name(path) == self.argv[0];
+        environment.get("_").filter(is_same).unwrap_or(&self.argv[0])
+    }
+}
+
+/// What the agent at the start of `lineage` runs under, that a resume would go without.
+pub(crate) fn wrapper_of(
+    state: &StateDir,
+    pane: &Pane,
+    lineage: &[Stat],
+    agent: &Adapter,
+    environment: &Environment,
+) -> Option<Doubt> {
+    let is_agent = |name: &str| base_name(name) == agent.binary;
+    let ancestors = || {
+        let others = lineage.iter().skip(1).filter(|it| !process::is_ours(it.pid));
+        others
+            .map(|it| process::command_line(it.pid))
+            .find_map(|it| Some(wrapper::of_process(&it)?.to_owned()))
+    };
+    // One that has replaced itself with the agent is known only to whatever started it.
+    let replaced = || {
+        let argv = &pane.launch.argv;
+        if pane.is_shell() {
+            shell::wrapper_typed(&state.pane(pane.id), &agent.binary, environment)
+        } else if wrapper::is_shell_command(argv) {
+            let commands = wrapper::commands(argv.last()?, |_| false);
+            wrapper::of_commands(&commands, &agent.binary).map(str::to_owned)
+        } else {
+            let program = argv.iter().position(|word| !wrapper::is_preamble(word))?;
+            wrapper::of_process(&argv[program..]).filter(|name| !is_agent(name)).map(str::to_owned)
+        }
+    };
+    ancestors().or_else(replaced).map(Doubt::Wrapper)
+}

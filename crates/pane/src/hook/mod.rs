@@ -1,0 +1,88 @@
+//! `rekindle hook AGENT EVENT`: appends one record to the pane's journal.
+//!
+//! Whatever goes wrong, the agent must not notice: nothing is printed and nothing fails.
+
+mod input;
+mod place;
+mod wait;
+
+use std::io::{self, Write};
+
+use rekindle_agents::{Adapter, Catalog, HookPayload, Kind, Meaning, parse_payload};
+use rekindle_model::text::short_id;
+use rekindle_model::{HookCall, Record};
+use rekindle_protocol::view::Topic;
+use serde_json::Value;
+
+use self::place::Caller;
+use self::wait::Waiter;
+
+pub fn run(agent: &str, event: &str) -> Option<()> {
+    let json = input::read_payload();
+    if let Some(words) =
+        Catalog::default().named(agent, "").and_then(|it| it.acknowledgement(event))
+    {
+        _ = writeln!(io::stdout(), "{words}");
+    }
+    let (json, caller) = (json?, Caller::find()?);
+    let agents = caller.state.agents();
+    let named = agents.named(agent, "")?;
+    // A script of the user's own may have nothing to add to the event's name.
+    let is_bare = named.kind == Kind::Generic && json.trim_ascii().is_empty();
+    let json = parse_payload(if is_bare { b"{}" } else { &json })?;
+    let conversation = named.trim(&json).conversation;
+    let trace = |pane, outcome: &str| {
+        let id = conversation.as_deref().map_or("-", short_id);
+        caller.state.trace(
+            Topic::Routing,
+            pane,
+            format!("{agent} {event} of conversation {id}: {outcome}"),
+        );
+    };
+    let place = caller.place(&agents, agent, conversation.as_deref());
+    let place = place.inspect_err(|why| trace(None, &format!("dropped, because {why}"))).ok()?;
+
+    let (adapter, cue) = (&place.adapter, place.adapter.cue(event, &json));
+    if cue.meaning == Meaning::Nothing {
+        return None;
+    }
+    let payload = payload(adapter, cue.meaning, &json);
+    let journal = caller.state.pane(place.pane).journal();
+    let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.from_subagent);
+    let waiter = waits.then(|| Waiter::new(&journal).ok()).flatten();
+    if !matches!(cue.meaning, Meaning::ToolStarted | Meaning::ToolEnded) {
+        trace(Some(place.pane), &format!("placed by {}", place.evidence));
+    }
+    let call = HookCall {
+        agent: adapter.id.clone(),
+        event: event.to_owned(),
+        cue,
+        payload,
+        is_relayed: place.is_relayed,
+        waiter: waiter.as_ref().map(|waiter| waiter.process.clone()),
+    };
+    place.introduce(&journal);
+    journal.append(&Record::Hook(call)).ok()?;
+
+    let waiter = waiter?;
+    // A plugin holds its next event back until it knows that this one is recorded.
+    if adapter.kind != Kind::Claude {
+        _ = writeln!(io::stdout());
+    }
+    let choice = waiter.wait(&journal)?;
+    writeln!(io::stdout(), "{}", adapter.reply(&json, &choice)).ok()
+}
+
+fn payload(adapter: &Adapter, meaning: Meaning, json: &Value) -> HookPayload {
+    let mut payload = adapter.trim(json);
+    match meaning {
+        Meaning::Finished | Meaning::Failed => {
+            let words = adapter.last_words(|| input::tail(payload.transcript.as_deref()?));
+            payload.text = words.or(payload.text);
+        }
+        Meaning::AsksPermission | Meaning::AsksQuestion | Meaning::Said => {}
+        // What a tool was given is only shown when it needs the user's approval.
+        _ => payload.text = None,
+    }
+    payload
+}

@@ -1,0 +1,55 @@
+//! A hook that waits for its request's answer. That comes through the journal, as does the news
+//! that the request is over, so no fault of a server can grant anything or leave the hook behind.
+
+use std::io;
+use std::os::fd::OwnedFd;
+
+use rekindle_agents::Choice;
+use rekindle_model::{Pane, ProcessId, Record};
+use rustix::event::{PollFd, PollFlags};
+use rustix::stdio::stdout;
+
+use crate::os::{self, process};
+use crate::store::{Journal, Position};
+
+pub(super) struct Waiter {
+    pub(super) process: ProcessId,
+    writes: OwnedFd,
+    pane: Pane,
+    position: Position,
+}
+
+impl Waiter {
+    /// Before the request is recorded, so that nothing after it is missed.
+    pub(super) fn new(journal: &Journal) -> io::Result<Self> {
+        let writes = os::watch_writes(journal.directory())?;
+        let (pane, position) = journal.replay_to_end()?;
+        Ok(Self { process: process::own_id()?, writes, pane, position })
+    }
+
+    /// `None` once the request has ended in some other way, or nobody reads our reply any more.
+    pub(super) fn wait(mut self, journal: &Journal) -> Option<Choice> {
+        loop {
+            while rustix::io::read(&self.writes, &mut [0; 4096]).is_ok() {}
+            let (records, next) = journal.read(self.position).ok()?;
+            for record in records {
+                match record {
+                    Record::Answered { waiter, choice } if waiter == self.process => {
+                        return Some(choice);
+                    }
+                    other => _ = self.pane.apply(other),
+                }
+            }
+            if std::mem::replace(&mut self.position, next).segment != next.segment {
+                continue;
+            }
+            let mut decisions = self.pane.status.decisions().iter();
+            decisions.find(|decision| decision.waiter.as_ref() == Some(&self.process))?;
+            let mut fds = [
+                PollFd::new(&self.writes, PollFlags::IN),
+                PollFd::from_borrowed_fd(stdout(), PollFlags::empty()),
+            ];
+            os::poll(&mut fds, None).ok().filter(|()| fds[1].revents().is_empty())?;
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! `agents install` and `uninstall`, for agents that take no hooks at launch.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, HookSetup, InstalledFile};
+use rekindle_model::text::from_os;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::AgentHome;
+use crate::store::{StateDir, ensure_file};
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot change {}: {cause}", .path.display())]
+pub struct Unchanged {
+    path: PathBuf,
+    cause: String,
+}
+
+/// Lets a file that the user has not touched since go back to its very bytes.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    before: Option<String>,
+    after: String,
+}
+
+pub struct Installation<'a> {
+    adapter: &'a Adapter,
+    home: PathBuf,
+}
+
+impl<'a> Installation<'a> {
+    pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &str) -> Self {
+        Self { adapter, home: AgentHome::new(adapter, environment, cwd).directory }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.files()
+            .all(|(path, file)| fs::read_to_string(path).is_ok_and(|text| file.is_in(&text)))
+    }
+
+    /// Returns the files that it changed.
+    pub fn install(&self, state: &StateDir) -> Result<Vec<PathBuf>, Unchanged> {
+        let setup = HookSetup { program: &from_os(state.program()), directory: "" };
+        self.edit(|path, file, text| {
+            let after = (file.add)(text, self.adapter, &setup)?;
+            let before = match text {
+                Some(text) => without_ours(state, path, file, text)?,
+                None => None,
+            };
+            let receipt = serde_json::json!(Receipt { before, after: after.clone() });
+            ensure_file(&receipt_file(state, path), &receipt.to_string())
+                .map_err(|it| it.to_string())?;
+            Ok(Some(after))
+        })
+    }
+
+    pub fn uninstall(&self, state: &StateDir) -> Result<Vec<PathBuf>, Unchanged> {
+        let changed = self.edit(|path, file, text| {
+            text.map_or(Ok(None), |it| without_ours(state, path, file, it))
+        })?;
+        for (path, _) in self.files() {
+            _ = fs::remove_file(receipt_file(state, &path));
+            // Only an empty directory can be removed.
+            let above = path.ancestors().skip(1).take_while(|&it| it != self.home);
+            above.for_each(|directory| _ = fs::remove_dir(directory));
+        }
+        Ok(changed)
+    }
+
+    fn edit(
+        &self,
+        change: impl Fn(&Path, &InstalledFile, Option<&str>) -> Result<Option<String>, String>,
+    ) -> Result<Vec<PathBuf>, Unchanged> {
+        let mut changed = Vec::new();
+        for (path, file) in self.files() {
+            let unchanged = |cause: String| Unchanged { path: path.clone(), cause };
+            let before = match fs::read_to_string(&path) {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+                read => Some(read.map_err(|cause| unchanged(cause.to_string()))?),
+            };
+            let after = change(&path, file, before.as_deref()).map_err(unchanged)?;
+            if after != before {
+                write(&path, after).map_err(|cause| unchanged(cause.to_string()))?;
+                changed.push(path);
+            }
+        }
+        Ok(changed)
+    }
+
+    fn files(&self) -> impl Iterator<Item = (PathBuf, &'static InstalledFile)> {
+        self.adapter.installed_files().iter().map(|file| (self.home.join(file.path), file))
+    }
+}
+
+fn without_ours(
+    state: &StateDir,
+    path: &Path,
+    file: &InstalledFile,
+    text: &str,
+) -> Result<Option<String>, String> {
+    let receipt =
+        fs::read(receipt_file(state, path)).ok().and_then(|it| serde_json::from_slice(&it).ok());
+    match receipt {
+        Some(Receipt { before, after }) if after == text => Ok(before),
+        _ => (file.remove)(text),
+    }
+}
+
+fn receipt_file(state: &StateDir, path: &Path) -> PathBuf {
+    let key = crc32fast::hash(path.as_os_str().as_encoded_bytes());
+    state.hook_files().join(format!("installed/{key:08x}.json"))
+}
+
+/// A link into the user's dotfiles stays a link, and the file keeps its mode.
+fn write(path: &Path, contents: Option<String>) -> io::Result<()> {
+    let Some(contents) = contents else { return fs::remove_file(path) };
+    let path = path.canonicalize().unwrap_or(path.to_owned());
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let draft = path.with_extension("rekindle-draft");
+    let written = fs::write(&draft, contents).and_then(|()| {
+        path.metadata().map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
+        fs::File::open(&draft)?.sync_all()?;
+        fs::rename(&draft, path)
+    });
+    written.inspect_err(|_| _ = fs::remove_file(&draft))
+}

@@ -1,0 +1,228 @@
+//! Follows the pane's agent as a process: finds one that passed no launcher, reads the
+//! conversation that it holds, and sees it end.
+
+use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
+
+use rekindle_model::{Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending};
+use rekindle_protocol::view::Topic;
+use rustix::event::{PollFd, PollFlags};
+
+use super::Keeper;
+use crate::discover::Running;
+use crate::evidence::AgentHome;
+use crate::os::process;
+use crate::store::StateDir;
+
+/// A program that neither draws nor reports raises no event, so it is looked for this often.
+const REFRESH: Duration = Duration::from_secs(10);
+/// How long a shell may take to reach its prompt before the pane says that its agent waits.
+const LONGEST_START_UP: Duration = Duration::from_secs(8);
+
+pub(super) struct Tenant {
+    state: StateDir,
+    pane: PaneId,
+    /// The pane's own program is an agent, so no other can take it.
+    is_fixed: bool,
+    agent: Option<Present>,
+    /// A guest that has ended, and when to say that no shutdown followed.
+    leaving: Option<(Instant, ProcessId)>,
+    /// When to give up waiting for the shell to resume its guest.
+    overdue: Option<Instant>,
+    /// The foreground job when it was last examined, as pids and command lines.
+    examined: Vec<(i32, Vec<String>)>,
+    next_refresh: Instant,
+}
+
+struct Present {
+    process: ProcessId,
+    handle: OwnedFd,
+    launch: Launch,
+    was_discovered: bool,
+    /// What its process last showed.
+    conversation: Option<String>,
+}
+
+impl Tenant {
+    pub(super) fn new(state: StateDir, pane: PaneId, is_fixed: bool) -> Self {
+        let (examined, next_refresh) = (Vec::new(), Instant::now() + REFRESH);
+        Self {
+            state,
+            pane,
+            is_fixed,
+            agent: None,
+            leaving: None,
+            overdue: None,
+            examined,
+            next_refresh,
+        }
+    }
+
+    pub(super) fn pane(&self) -> Option<Pane> {
+        self.state.pane(self.pane).journal().replay().ok()
+    }
+
+    pub(super) fn interest(&self) -> Option<PollFd<'_>> {
+        Some(PollFd::new(&self.agent.as_ref()?.handle, PollFlags::IN))
+    }
+
+    pub(super) fn due(&self) -> Instant {
+        let leaving = self.leaving.as_ref().map(|&(due, _)| due);
+        leaving.into_iter().chain(self.overdue).fold(self.next_refresh, Ord::min)
+    }
+
+    fn leave(&mut self, process: ProcessId) {
+        if !self.is_fixed && self.leaving.as_ref().is_none_or(|(_, other)| *other != process) {
+            self.leaving = Some((Instant::now() + ending::GRACE, process));
+        }
+    }
+}
+
+impl Keeper {
+    /// Learns from the journal which agent the pane has now.
+    pub(super) fn meet_agent(&mut self) {
+        let (now, tenant) = (Instant::now(), &mut self.tenant);
+        tenant.examined.clear();
+        let Some(pane) = tenant.pane() else { return };
+        let agent = pane.agent.as_ref();
+        tenant.overdue = agent
+            .filter(|it| it.is_due())
+            .map(|_| tenant.overdue.unwrap_or(now + LONGEST_START_UP));
+        let (process, before) = (agent.and_then(|it| it.last_process()), tenant.agent.take());
+        if before.as_ref().is_some_and(|before| Some(&before.process) != process) {
+            self.observer.agent_ended();
+        }
+        if let Some(process) = process.cloned() {
+            match process::handle(&process) {
+                Ok(Some(handle)) => {
+                    tenant.agent = Some(Present {
+                        conversation: before
+                            .filter(|it| it.process == process)
+                            .and_then(|it| it.conversation),
+                        was_discovered: agent.is_some_and(|it| it.root() == Some(&process)),
+                        launch: pane.agent_launch(),
+                        process,
+                        handle,
+                    })
+                }
+                Ok(None) | Err(_) => tenant.leave(process),
+            }
+        }
+        let running = agent.filter(|_| tenant.agent.is_some());
+        self.observer.follow(running.map(|agent| tenant.state.agents().of(&agent.profile)), now);
+        self.look_for_agent();
+        self.look_for_conversation();
+    }
+
+    pub(super) fn see_agent_out(&mut self) {
+        self.read_output();
+        if let Some(agent) = self.tenant.agent.take_if(|agent| !process::is_alive(&agent.process)) {
+            self.tenant.leave(agent.process);
+            self.observer.agent_ended();
+            self.observer.follow(None, Instant::now());
+        }
+    }
+
+    /// After output has paused, and every so often.
+    pub(super) fn look_around(&mut self) {
+        self.tenant.next_refresh = Instant::now() + REFRESH;
+        self.look_for_agent();
+        self.look_for_conversation();
+        let guest = self
+            .tenant
+            .agent
+            .as_ref()
+            .filter(|_| !self.tenant.is_fixed && !self.is_agent_in_background());
+        let child = self.child.as_ref().map(|child| child.id() as i32);
+        let directory = guest.map(|it| it.process.pid).or(child).and_then(process::directory_of);
+        self.reporter.settled(self.terminal.size(), directory);
+    }
+
+    pub(super) fn is_agent_in_background(&self) -> bool {
+        let agent = self.tenant.agent.as_ref().filter(|_| !self.tenant.is_fixed);
+        let group = agent.and_then(|agent| process::stat(agent.process.pid)).map(|it| it.group);
+        // An agent may lend the terminal to a job of its own.
+        let is_within = |job| process::lineage(job).any(|it| Some(it.group) == group);
+        group.is_some()
+            && self.pty.foreground().is_some_and(|job| Some(job) != group && !is_within(job))
+    }
+
+    /// Examines the foreground job, through any shells. It promotes the pane and never demotes it.
+    pub(super) fn look_for_agent(&mut self) {
+        let is_taken = self.tenant.agent.is_some() && !self.is_agent_in_background();
+        let Some(child) = self.child.as_ref().filter(|_| !self.tenant.is_fixed && !is_taken) else {
+            return;
+        };
+        let (mut job, foreground) = (process::family(child.id() as i32), self.pty.foreground());
+        job.retain(|it| Some(it.group) == foreground);
+        let examined: Vec<_> =
+            job.iter().map(|it| (it.pid, process::command_line(it.pid))).collect();
+        if std::mem::replace(&mut self.tenant.examined, examined) == self.tenant.examined {
+            return;
+        }
+        let (state, agents) = (&self.tenant.state, self.tenant.state.agents());
+        let found =
+            job.iter().find_map(|it| Running::recognise(it, &agents)).filter(Running::is_session);
+        if let Some(found) = found
+            && let Some(record) = self.tenant.pane().and_then(|pane| found.discovery(state, &pane))
+        {
+            let note = format!("found {} in the foreground, with no launcher", found.adapter.id);
+            state.trace(Topic::Routing, Some(self.tenant.pane), note);
+            self.reporter.record(record);
+            let process = self.tenant.pane().and_then(|pane| pane.agent?.process);
+            if process.is_some_and(|process| found.process.is(&process)) {
+                self.meet_agent();
+            }
+        }
+    }
+
+    /// An agent that we launched may hold another conversation for a moment, until it has reported.
+    pub(super) fn look_for_conversation(&mut self) {
+        let Some((agent, adapter)) = self.tenant.agent.as_mut().zip(self.observer.agent()) else {
+            return;
+        };
+        if !agent.was_discovered && !self.observer.has_reported() {
+            return;
+        }
+        let held = AgentHome::of(adapter, &agent.launch).conversation_of(&agent.process);
+        if let Some(conversation) = held.filter(|id| Some(id) != agent.conversation.as_ref()) {
+            agent.conversation = Some(conversation.clone());
+            let agent = adapter.id.clone();
+            self.reporter.record(Record::Identified {
+                agent,
+                conversation,
+                origin: Origin::Process,
+            });
+        }
+    }
+
+    pub(super) fn keep_tenants_time(&mut self, now: Instant) {
+        if self.tenant.leaving.as_ref().is_some_and(|&(due, _)| now >= due) {
+            self.end_grace();
+        }
+        if self.tenant.overdue.take_if(|due| now >= *due).is_some()
+            && let Some(agent) =
+                self.tenant.pane().and_then(|pane| pane.agent).filter(|it| it.is_due())
+        {
+            let reason = format!(
+                "the shell has not run Rekindle's prompt hook, so {} waits; `rekindle resume .` there resumes it",
+                agent.profile
+            );
+            self.tenant.state.trace(
+                Topic::Restore,
+                Some(self.tenant.pane),
+                "the shell has not used its ticket",
+            );
+            self.reporter.record(Record::GuestHeld { hold: Hold::new(HoldKind::Unsure, reason) });
+        }
+        if now >= self.tenant.next_refresh {
+            self.look_around();
+        }
+    }
+
+    pub(super) fn end_grace(&mut self) {
+        if let Some((_, process)) = self.tenant.leaving.take().filter(|_| !self.shutting_down) {
+            self.reporter.record(Record::GraceOver { process });
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A user's own shim may look its agent up on `PATH` again, and find ours. The chain, in a
+//! variable, names the files that have run, so that each time the next one does.
+
+use rekindle_agents::Adapter;
+use rekindle_agents::environment::Environment;
+use serde::{Deserialize, Serialize};
+
+const VARIABLE: &str = "REKINDLE_PANE_CHAIN";
+/// Ends a loop whose scripts change the arguments, and so look like new calls.
+const DEEPEST: u32 = 32;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Chain {
+    pub(super) tried: Vec<String>,
+    depth: u32,
+    /// The agent's tools inherit the variable too. These tell their calls from this one.
+    session: Option<i32>,
+    is_session: bool,
+    /// How many arguments there were, and their checksum.
+    arguments: (usize, u32),
+}
+
+impl Chain {
+    /// It has tried nothing unless this call is the same one, come round again.
+    pub(super) fn inherited(
+        environment: &Environment,
+        agent: Option<&Adapter>,
+        argv: &[String],
+    ) -> Self {
+        let last: Self = environment
+            .get(VARIABLE)
+            .and_then(|it| serde_json::from_str(it).ok())
+            .unwrap_or_default();
+        let (count, sum) = last.arguments;
+        let is_same = last.session == own_session()
+            && last.is_session == is_session(agent, argv)
+            && (count == 0 || argv[1..].windows(count).any(|words| checksum(words) == sum));
+        if is_same { last } else { Self { depth: last.depth, ..Self::default() } }
+    }
+
+    pub(super) fn is_too_deep(&self) -> bool {
+        self.depth > DEEPEST
+    }
+
+    /// Adds `executable`, and puts the chain where that will inherit it.
+    pub(super) fn hand_on(
+        mut self,
+        executable: &str,
+        agent: Option<&Adapter>,
+        argv: &[String],
+        environment: &mut Environment,
+    ) {
+        let arguments =
+            agent.map_or(argv[1..].to_vec(), |agent| agent.read(argv).arguments().to_vec());
+        self.tried.push(executable.to_owned());
+        let chain = Self {
+            depth: self.depth.saturating_add(1),
+            session: own_session(),
+            is_session: is_session(agent, argv),
+            arguments: (arguments.len(), checksum(&arguments)),
+            ..self
+        };
+        environment.insert(VARIABLE.to_owned(), serde_json::json!(chain).to_string());
+    }
+}
+
+fn is_session(agent: Option<&Adapter>, argv: &[String]) -> bool {
+    agent.is_some_and(|agent| agent.read(argv).is_session())
+}
+
+fn own_session() -> Option<i32> {
+    rustix::process::getsid(None).ok().map(rustix::process::Pid::as_raw_pid)
+}
+
+fn checksum(words: &[String]) -> u32 {
+    crc32fast::hash(words.join("\0").as_bytes())
+}

@@ -1,0 +1,147 @@
+//! An agent as a job of the user's shell. The launcher records how it ended, and then ends in the
+//! same way at once: the keeper sees whether a shutdown follows.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Catalog};
+use rekindle_model::text::printable;
+use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
+use rekindle_protocol::methods::Redeem;
+use rekindle_protocol::{Client, Paths};
+use rekindle_terminal::AGENT_ENDED;
+
+use super::checks::{prepare, trace_hold};
+use super::start::{Start, named_in};
+use crate::os::{self, Relay, TtyModes};
+use crate::store::{StateDir, Ticket};
+
+const HINT: &str = "C-b r or `rekindle resume .` resumes it";
+/// The server only lends credentials, so it is not waited for long.
+const SERVER_PATIENCE: Duration = Duration::from_secs(2);
+
+pub(super) struct Host {
+    pub(super) state: StateDir,
+    pub(super) pane: Pane,
+}
+
+impl Host {
+    /// A command that the user has typed. Returns only if it could not be started and recorded.
+    pub(super) fn launch(
+        &self,
+        adapter: &Adapter,
+        argv: &[String],
+        guest: Guest,
+        environment: Environment,
+    ) {
+        let launch = &guest.launch.clone();
+        let start = Start {
+            state: &self.state,
+            pane: &self.pane,
+            adapter,
+            launch,
+            executable: &launch.executable,
+            argv,
+            environment,
+            conversation: named_in(adapter, argv, launch),
+            guest: Some(guest),
+        };
+        if let Ok(exit) = self.see_through(start) {
+            os::end_like(exit);
+        }
+        self.record(&Record::GuestExited {
+            process: None,
+            exit: Exit::Code(126),
+            was_signalled: false,
+        });
+    }
+
+    /// The stored launch, over the environment that the shell's own files have made.
+    pub(super) fn resume(&self, agents: &Catalog, ticket: &Ticket, shell: Environment) -> ExitCode {
+        let (launch, adapter) =
+            (self.pane.agent_launch(), self.pane.agent.as_ref().map(|it| agents.of(&it.profile)));
+        let lent = self.lent(ticket).unwrap_or_default();
+        let environment = if launch.is_agent() {
+            launch.environment.restore(adapter.as_ref(), &shell, &lent)
+        } else {
+            shell
+        };
+        let ended = prepare(&self.pane, agents, &ticket.wish, &environment).and_then(|plan| {
+            let adapter = plan
+                .agent
+                .as_ref()
+                .ok_or(Hold::new(HoldKind::Quit, "there is no agent to resume"))?;
+            self.see_through(Start::following(
+                &self.state,
+                &self.pane,
+                &plan,
+                adapter,
+                environment,
+            )?)
+        });
+        match ended {
+            // zsh would take it for its own Ctrl-C, and skip the rest of its hook.
+            Ok(exit @ Exit::Signal(libc::SIGINT)) => os::end_like(Exit::Code(exit.shell_status())),
+            Ok(exit) => os::end_like(exit),
+            Err(hold) => {
+                trace_hold(&self.state, self.pane.id, &hold);
+                say(&hold);
+                self.record(&Record::GuestHeld { hold });
+                ExitCode::FAILURE
+            }
+        }
+    }
+
+    /// The credentials that the caller of `resume` offered. They are never on disk.
+    fn lent(&self, ticket: &Ticket) -> Option<Environment> {
+        if ticket.wish.is_unasked() || self.pane.agent_launch().environment.secrets.is_empty() {
+            return None;
+        }
+        let mut server = Client::connect(&Paths::from_env().ok()?).ok()?;
+        server.set_patience(Some(SERVER_PATIENCE)).ok()?;
+        server.call(&Redeem { pane: self.pane.id.to_string() }).ok()
+    }
+
+    fn see_through(&self, start: Start<'_>) -> Result<Exit, Hold> {
+        let modes = TtyModes::save().ok();
+        let started = start.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)));
+        let ended =
+            started.map(|relay| (relay.wait().unwrap_or((Exit::Code(1), false)), relay.process));
+        // An agent that was cut off has left the terminal as it had it.
+        let is_untidy =
+            matches!(ended, Ok(((exit, _), _)) if exit != Exit::SUCCESS) && os::has_terminal();
+        if is_untidy {
+            drop(modes);
+            _ = write!(io::stdout(), "{AGENT_ENDED}").and_then(|()| io::stdout().flush());
+        } else {
+            std::mem::forget(modes);
+        }
+        let ((exit, was_signalled), process) = ended?;
+        self.record(&Record::GuestExited { process: Some(process), exit, was_signalled });
+        let now = self
+            .state
+            .pane(self.pane.id)
+            .journal()
+            .replay()
+            .ok()
+            .filter(|_| is_untidy && !was_signalled);
+        if let Some(Absence::Leaving(_, hold)) =
+            now.filter(Pane::is_shell).and_then(|it| it.agent?.absence)
+        {
+            say(&hold);
+        }
+        Ok(exit)
+    }
+
+    fn record(&self, record: &Record) {
+        _ = self.state.pane(self.pane.id).journal().append(record);
+    }
+}
+
+fn say(hold: &Hold) {
+    if hold.kind != HoldKind::Quit {
+        _ = writeln!(io::stdout(), "\x1b[1m{}\x1b[m\n{HINT}", printable(&hold.reason));
+    }
+}

@@ -1,0 +1,137 @@
+//! The launcher as a shim, or as `rekindle run`: decides what a call of an agent's name is.
+
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::process::CommandExt;
+use std::process::ExitCode;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Catalog, base_name};
+use rekindle_model::text::from_os;
+use rekindle_model::{Agent, Guest, Pane};
+use rekindle_protocol::view::Topic;
+
+use super::chain::Chain;
+use super::checks::spawn_failed;
+use super::describe::{describe_agent, executables};
+use super::guest::Host;
+use crate::discover::wrapper_of;
+use crate::store::{StateDir, TICKET_VARIABLE, Ticket};
+use crate::whereabouts::Whereabouts;
+use crate::{os, shell};
+
+/// As shells report them.
+const CANNOT_RUN: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// Runs `program`, which was given `argv`. Returns only if the agent did not run.
+pub fn shim(program: &str, argv: &[String], ticket: Option<String>) -> ExitCode {
+    let mut environment = os::environment();
+    let ticket = environment.remove(TICKET_VARIABLE).or(ticket);
+    let (inside, named) = (Whereabouts::find(), StateDir::own_pane());
+    let state = inside.as_ref().map(|it| &it.state).or(named.as_ref().map(|(state, _)| state));
+    let agents = state.map(StateDir::agents).unwrap_or_default();
+    let call = Call { program, argv, agents, environment };
+    let honoured = ticket.zip(named).and_then(|(nonce, (state, pane))| {
+        let ticket = Ticket::take(&state.pane(pane), &nonce);
+        let ticket = ticket.filter(|it| it.is_for(call.agents.of_binary(program).as_ref(), argv));
+        let verdict = if ticket.is_some() { "honoured" } else { "refused, as wrong or used" };
+        state.trace(Topic::Restore, Some(pane), format!("a ticket was {verdict}"));
+        Some((Host { pane: state.pane(pane).journal().replay().ok()?, state }, ticket?))
+    });
+    match honoured {
+        Some((host, ticket)) => host.resume(&call.agents, &ticket, call.environment),
+        None => call.run(inside),
+    }
+}
+
+struct Call<'a> {
+    program: &'a str,
+    argv: &'a [String],
+    agents: Catalog,
+    environment: Environment,
+}
+
+impl Call<'_> {
+    fn run(mut self, inside: Option<Whereabouts>) -> ExitCode {
+        let (name, cwd) = (base_name(self.program), std::env::current_dir().ok());
+        let candidates =
+            executables(self.program, cwd.as_deref().unwrap_or("/".as_ref()), &self.environment);
+        let candidates: Vec<_> = candidates.map(from_os).collect();
+        let Some(first) = candidates.first() else {
+            return fail(NOT_FOUND, &format!("{name}: command not found"));
+        };
+        let agent = shell::agent_at(first, &self.agents);
+        let chain = Chain::inherited(&self.environment, agent.as_ref(), self.argv);
+        let next = candidates.iter().find(|file| !chain.tried.contains(file));
+        let Some(executable) = next.filter(|_| !chain.is_too_deep()) else {
+            let cause = format!(
+                "{name}: {first} looks {name} up on PATH again, and never reaches the agent"
+            );
+            return fail(
+                CANNOT_RUN,
+                &format!("{cause}\nhint: have it run the agent by its full path"),
+            );
+        };
+
+        let own_pane = inside.filter(|_| chain.tried.is_empty()).zip(agent.as_ref()).zip(cwd);
+        if let Some(((inside, agent), cwd)) = own_pane
+            && let Some(pane) = self.pane_to_take(&inside, agent)
+        {
+            let doubt = wrapper_of(&inside.state, &pane, &inside.lineage, agent, &self.environment);
+            let launch = describe_agent(
+                agent,
+                self.argv,
+                executable.clone(),
+                from_os(cwd),
+                &self.environment,
+            );
+            let guest = Guest { launch, doubt, was_discovered: false };
+            self.name_as_started(executable);
+            // If that fails, the agent must still run as it would without us.
+            Host { state: inside.state, pane }.launch(
+                agent,
+                self.argv,
+                guest,
+                self.environment.clone(),
+            );
+        }
+        self.name_as_started(executable);
+        chain.hand_on(executable, agent.as_ref(), self.argv, &mut self.environment);
+        let mut command = os::command(executable, self.argv);
+        os::set_environment(&mut command, &self.environment);
+        fail(CANNOT_RUN, &spawn_failed(executable, &command.exec()).reason)
+    }
+
+    /// The pane, if this call proves to be a conversation on its terminal, and under no other agent.
+    fn pane_to_take(&self, inside: &Whereabouts, agent: &Adapter) -> Option<Pane> {
+        if !agent.read(self.argv).is_session() || !io::stdout().is_terminal() {
+            return None;
+        }
+        let pane = inside.state.pane(inside.pane).journal().replay().ok()?;
+        let root = pane.agent.as_ref().and_then(Agent::root);
+        let is_nested = root.is_some_and(|root| inside.lineage.iter().any(|it| it.is(root)));
+        let is_own =
+            inside.is_on_terminal(inside.lineage.first()?) && !is_nested && !pane.launch.is_agent();
+        if !is_own {
+            let note = format!(
+                "{} runs under another agent or terminal, and does not take the pane",
+                agent.id
+            );
+            inside.state.trace(Topic::Routing, Some(pane.id), note);
+        }
+        is_own.then_some(pane)
+    }
+
+    /// As the shell would have, had it found the file itself.
+    fn name_as_started(&mut self, executable: &str) {
+        if let Some(started) = self.environment.get_mut("_").filter(|it| **it == os::invoked_path())
+        {
+            executable.clone_into(started);
+        }
+    }
+}
+
+fn fail(status: u8, message: &str) -> ExitCode {
+    _ = writeln!(io::stderr(), "{message}");
+    status.into()
+}

@@ -1,0 +1,175 @@
+//! Arms an agent, starts it, and records both. Every launch goes this way.
+
+use std::io;
+use std::process::Command;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, HookSetup, Route, resume};
+use rekindle_model::plan::{Plan, Stored};
+use rekindle_model::text::{from_os, short_id, to_path};
+use rekindle_model::{
+    Conversation, Guest, Hold, Launch, Launching, Origin, Pane, ProcessId, Record,
+};
+use rekindle_protocol::view::Topic;
+
+use super::chain::Chain;
+use super::checks::{self, spawn_failed};
+use crate::evidence::AgentHome;
+use crate::install::Installation;
+use crate::os::{self, LOOK_AGAIN, process};
+use crate::shell;
+use crate::store::{Claim, StateDir, Ticket, ensure_file};
+
+pub(super) struct Start<'a> {
+    pub(super) state: &'a StateDir,
+    pub(super) pane: &'a Pane,
+    pub(super) adapter: &'a Adapter,
+    pub(super) launch: &'a Launch,
+    pub(super) executable: &'a str,
+    /// With its secrets, and without our hooks.
+    pub(super) argv: &'a [String],
+    pub(super) environment: Environment,
+    pub(super) conversation: Option<Conversation>,
+    /// For a command that the user has just typed. That is theirs to run, whatever else does.
+    pub(super) guest: Option<Guest>,
+}
+
+impl<'a> Start<'a> {
+    /// For a launch that we make of our own accord, or at the user's request.
+    pub(super) fn following(
+        state: &'a StateDir,
+        pane: &'a Pane,
+        plan: &'a Plan,
+        adapter: &'a Adapter,
+        environment: Environment,
+    ) -> Result<Self, Hold> {
+        let (launch, argv, conversation) =
+            (&plan.launch, &plan.command.argv, plan.conversation.clone());
+        let executable = argv.first().ok_or_else(|| Hold::failed("the resume command is empty"))?;
+        Ok(Self {
+            state,
+            pane,
+            adapter,
+            launch,
+            executable,
+            argv,
+            environment,
+            conversation,
+            guest: None,
+        })
+    }
+
+    /// `spawn` returns the agent's process, and whatever stands for it while it runs.
+    pub(super) fn run<J>(
+        mut self,
+        spawn: impl FnOnce(Command) -> io::Result<(ProcessId, J)>,
+    ) -> Result<J, Hold> {
+        let Self { state, pane, adapter, executable, .. } = self;
+        let (files, failed) = (state.pane(pane.id), |cause| spawn_failed(executable, &cause));
+        let conversation = self.conversation.take();
+        let id = conversation.as_ref().map(|conversation| conversation.id.as_str());
+        let claim =
+            id.filter(|_| self.guest.is_none()).map(|id| Claim::new(state, &adapter.id, id));
+        let _until_recorded = claim.as_ref().map(Claim::lock).transpose().map_err(failed)?;
+        if self.guest.is_none() {
+            checks::is_free(state, pane, adapter, self.launch, id)?;
+        }
+
+        let (argv, unarmed) = self.arm().map_err(failed)?;
+        let hooks = if unarmed.is_none() { "armed" } else { "not armed" };
+        let trace = format!(
+            "starting {} in conversation {}, {hooks}",
+            adapter.id,
+            id.map_or("-", short_id)
+        );
+        let launching = Launching {
+            agent: adapter.profile(),
+            conversation: id.map(str::to_owned),
+            forks: adapter.forked_by(self.argv),
+            unarmed,
+            prompted: adapter.read(self.argv).has_prompt(),
+            launcher: process::own_id().ok(),
+            guest: self.guest.take(),
+        };
+        Ticket::void(&files);
+        files.journal().append(&Record::Launching(launching)).map_err(failed)?;
+        state.trace(Topic::Restore, Some(pane.id), trace);
+        let (process, job) = spawn(self.command(&argv)).map_err(failed)?;
+
+        // From here on the agent runs, whatever becomes of the disk.
+        let stored = conversation.as_ref().map_or(&[][..], |conversation| &conversation.resume);
+        let resume = resume::keep_executable(&self.launch.exact_argv(), stored);
+        _ = files.journal().append(&Record::Launched { process, resume });
+        _ = claim.map(|claim| claim.give_to(pane.id));
+        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        Ok(job)
+    }
+
+    /// The command line with its hooks, and why it will have none if it will not.
+    fn arm(&mut self) -> io::Result<(Vec<String>, Option<String>)> {
+        let (adapter, directory) = (self.adapter, self.state.hook_files());
+        let setup =
+            HookSetup { program: &from_os(self.state.program()), directory: &from_os(&directory) };
+        let arming = adapter.arm(self.argv, &self.environment, &setup);
+        let is_installed =
+            || Installation::new(adapter, &self.environment, &self.launch.cwd).is_complete();
+        let unarmed = match adapter.route() {
+            _ if !adapter.read(self.argv).allows_hooks() => {
+                Some("a flag turns them off".to_owned())
+            }
+            Route::PerLaunch if arming.is_none() => {
+                Some("your own variables leave no way to add them".to_owned())
+            }
+            Route::Installed if !is_installed() => {
+                Some(format!("run `rekindle agents install {}`, and start it again", adapter.id))
+            }
+            Route::Manual => Some(format!("it has not called `rekindle hook {}` yet", adapter.id)),
+            Route::PerLaunch | Route::Installed => None,
+        };
+        let Some(arming) = arming else { return Ok((self.argv.to_vec(), unarmed)) };
+        arming
+            .files
+            .iter()
+            .try_for_each(|(name, text)| ensure_file(&directory.join(name), text))?;
+        self.environment.extend(arming.variables);
+        Ok((arming.argv, unarmed))
+    }
+
+    fn command(&mut self, argv: &[String]) -> Command {
+        let mut command = os::command(self.executable, argv);
+        let cwd = to_path(&self.launch.cwd);
+        if std::env::current_dir().ok().as_ref() != Some(&cwd) {
+            self.environment.insert("PWD".to_owned(), self.launch.cwd.clone());
+        }
+        shell::refresh_path(self.state, self.pane.id, &mut self.environment);
+        Chain::default().hand_on(self.executable, Some(self.adapter), argv, &mut self.environment);
+        os::set_environment(command.current_dir(cwd), &self.environment);
+        command
+    }
+}
+
+/// The conversation that the user's own command resumes, if it gives its id.
+pub(super) fn named_in(
+    adapter: &Adapter,
+    argv: &[String],
+    launch: &Launch,
+) -> Option<Conversation> {
+    let profile = adapter.profile();
+    let mut conversation =
+        Conversation::new(&profile, &adapter.resumed_by(argv)?, Origin::Launch, launch);
+    if !profile.resume.needs_transcript() {
+        return Some(conversation);
+    }
+    // Given a path at which there is nothing, the agent would start a new conversation there.
+    let invocation = adapter.read(argv);
+    let path = invocation.resumes().filter(|word| word.contains('/') || word.ends_with(".jsonl"));
+    let transcript = match path.map(|path| to_path(&launch.cwd).join(to_path(path))) {
+        Some(path) => path.is_file().then(|| from_os(path))?,
+        None => match AgentHome::of(adapter, launch).find(&conversation) {
+            Stored::At(path) => path,
+            Stored::Unknown | Stored::Missing => return None,
+        },
+    };
+    conversation.resume = rekindle_agents::Template::complete(&conversation.resume, &transcript);
+    Some(conversation)
+}

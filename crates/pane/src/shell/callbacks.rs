@@ -1,0 +1,135 @@
+//! `rekindle shell …`: what the hooks in the start-up files call.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Read, Write};
+use std::process::ExitCode;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{base_name, wrapper};
+use rekindle_model::text::{from_os, to_os};
+use rekindle_model::{Exit, ProcessId, Record};
+
+use super::shims::refresh_path;
+use crate::os;
+use crate::os::process::{self, Signal};
+use crate::store::{PaneDir, StateDir, TICKET_VARIABLE, Ticket, replace_file};
+
+/// Tells the shell to ask for [`resume`].
+const TICKET_WAITS: u8 = 10;
+const LONGEST_NAMES: u64 = 4 << 20;
+
+/// Before each prompt. Prints a new `PATH` if one is needed. `status` is that of the last command.
+pub fn prompt(status: &str) -> Option<ExitCode> {
+    let (state, id) = StateDir::own_pane()?;
+    let (files, mut environment) = (state.pane(id), os::environment());
+    _ = fs::remove_file(files.typed_file());
+    if !files.prompt_marker().exists() {
+        _ = fs::write(files.prompt_marker(), "");
+    }
+    if refresh_path(&state, id, &mut environment) {
+        print_line(&environment["PATH"]);
+    }
+    _ = status.parse().ok().and_then(|status| report_exit(&files, status));
+    Ticket::waiting(&files).map(|_| TICKET_WAITS.into())
+}
+
+/// Only the shell has the exit status of an agent that passed no launcher.
+fn report_exit(files: &PaneDir, status: i32) -> Option<()> {
+    let agent =
+        files.journal().replay().ok()?.agent.filter(|it| it.root() == it.process.as_ref())?;
+    let process = Some(agent.process.filter(|process| !process::is_alive(process))?);
+    let exit = Exit::from_shell_status(status);
+    files.journal().append(&Record::GuestExited { process, exit, was_signalled: false }).ok()
+}
+
+/// Prints the command that presents the waiting ticket, for a shell of this dialect.
+pub fn resume(dialect: &str) -> Option<ExitCode> {
+    let (state, id) = StateDir::own_pane()?;
+    let ticket = Ticket::waiting(&state.pane(id))?;
+    let start =
+        ["env", &format!("{TICKET_VARIABLE}={}", ticket.nonce), &from_os(state.program()), "run"];
+    let words = start.iter().copied().chain(ticket.argv.iter().map(String::as_str));
+    print_line(&words.map(|word| quote(word, dialect)).collect::<Vec<_>>().join(" "));
+    None
+}
+
+fn quote(word: &str, dialect: &str) -> String {
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_./=:".contains(it);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    let inside = match dialect {
+        "fish" => word.replace('\\', r"\\").replace('\'', r"\'"),
+        "tcsh" => word.replace('\'', r"'\''").replace('!', r"\!"),
+        _ => word.replace('\'', r"'\''"),
+    };
+    format!("'{inside}'")
+}
+
+fn print_line(text: &str) {
+    _ = io::stdout().write_all(to_os(format!("{text}\n")).as_encoded_bytes());
+}
+
+/// Before each command, with the shell's functions and aliases on standard input. Of the line,
+/// which may hold secrets, only the names of programs and agents are stored.
+pub fn typed(line: &str) -> Option<ExitCode> {
+    let mut listing = Vec::new();
+    io::stdin().take(LONGEST_NAMES).read_to_end(&mut listing).ok()?;
+    let listing = String::from_utf8_lossy(&listing);
+    let defined: HashSet<_> =
+        listing.lines().filter_map(|it| it.split_whitespace().next()).collect();
+    let (state, id) = StateDir::own_pane()?;
+    let (agents, mut commands) =
+        (state.agents(), wrapper::commands(line, |it| defined.contains(it)));
+    for words in commands.iter_mut().filter(|words| !words.is_empty()) {
+        words
+            .extract_if(1.., |word| !agents.binaries().any(|binary| binary == word))
+            .for_each(drop);
+    }
+    _ = replace_file(&state.pane(id).typed_file(), &serde_json::to_vec(&commands).ok()?);
+    None
+}
+
+/// The program that the shell started, if that was not the agent. bash and zsh leave it in `$_`,
+/// which also sees through functions.
+pub(crate) fn wrapper_typed(
+    files: &PaneDir,
+    binary: &str,
+    environment: &Environment,
+) -> Option<String> {
+    let typed = fs::read(files.typed_file()).unwrap_or_default();
+    let commands: Vec<Vec<String>> = serde_json::from_slice(&typed).unwrap_or_default();
+    let started = environment.get("_").map(|program| base_name(program));
+    let is_wrapper = |name: &&str| {
+        ![binary, "rekindle"].contains(name)
+            && !wrapper::is_transparent(name)
+            && !wrapper::is_shell(name)
+    };
+    wrapper::of_commands(&commands, binary).or(started).filter(is_wrapper).map(str::to_owned)
+}
+
+/// The signal that brings an idle shell to its prompt hook, as Ctrl-C would. `None` if it is busy,
+/// or has no hook of ours.
+pub fn reach(files: &PaneDir, shell: &ProcessId) -> Option<Signal> {
+    let is_idle = process::stat(shell.pid).is_some_and(|it| it.foreground == it.group);
+    let signal = match name_of(shell.pid).as_str() {
+        "bash" | "zsh" | "tcsh" => Signal::INT,
+        "fish" => Signal::URG,
+        _ => return None,
+    };
+    (is_idle && files.prompt_marker().exists()).then_some(signal)
+}
+
+/// What would end with the shell: a job, or a program that it has become.
+pub fn occupation(shell: &ProcessId) -> Option<String> {
+    let family = process::family(shell.pid);
+    let job =
+        family.iter().skip(1).min_by_key(|it| it.foreground != it.group).map(|it| name_of(it.pid));
+    Some(name_of(shell.pid)).filter(|name| !name.is_empty() && !wrapper::is_shell(name)).or(job)
+}
+
+fn name_of(pid: i32) -> String {
+    let argv = process::command_line(pid);
+    base_name(argv.first().map_or("", String::as_str)).trim_start_matches('-').to_owned()
+}

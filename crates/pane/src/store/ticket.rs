@@ -1,0 +1,75 @@
+//! Lets a pane's shell resume its agent, once.
+//!
+//! The shell runs the agent's bare resume command with the ticket in a variable. A launcher that
+//! honours it continues the stored launch, with its executable, flags, directory and variables.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use rekindle_agents::Adapter;
+use rekindle_model::Agent;
+use rekindle_model::plan::Wish;
+use serde::{Deserialize, Serialize};
+
+use super::{PaneDir, replace_file};
+use crate::os;
+
+pub const TICKET_VARIABLE: &str = "REKINDLE_TICKET";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ticket {
+    pub nonce: String,
+    agent: String,
+    conversation: Option<String>,
+    pub(crate) wish: Wish,
+    /// The command to present it with.
+    pub argv: Vec<String>,
+}
+
+impl Ticket {
+    /// Replaces any other.
+    pub fn issue(pane: &PaneDir, agent: &Agent, wish: Wish) -> io::Result<Self> {
+        let profile = &agent.profile;
+        let conversation = wish.conversation(agent).map(str::to_owned);
+        // An id does for a transcript here, since the launcher builds the real command.
+        let resume = profile
+            .resume
+            .fill(conversation.as_deref().unwrap_or_default(), conversation.as_deref());
+        let program =
+            [Some(&profile.binary), resume.first(), Some(&profile.id)].into_iter().flatten();
+        let arguments = resume.iter().skip(1).filter(|_| conversation.is_some());
+        let argv = program.filter(|it| !it.is_empty()).take(1).chain(arguments).cloned().collect();
+        let ticket =
+            Self { nonce: os::nonce()?, agent: profile.id.clone(), conversation, wish, argv };
+        replace_file(&file(pane), &serde_json::to_vec(&ticket)?)?;
+        Ok(ticket)
+    }
+
+    pub fn waiting(pane: &PaneDir) -> Option<Self> {
+        serde_json::from_slice(&fs::read(file(pane)).ok()?).ok()
+    }
+
+    /// Of all who present it, only the one that deletes its file gets it.
+    pub(crate) fn take(pane: &PaneDir, nonce: &str) -> Option<Self> {
+        Self::waiting(pane).filter(|ticket| ticket.nonce == nonce && Self::void(pane))
+    }
+
+    /// Returns whether there was one.
+    pub fn void(pane: &PaneDir) -> bool {
+        fs::remove_file(file(pane)).is_ok()
+    }
+
+    /// Whether `argv` runs its agent, in its conversation.
+    pub(crate) fn is_for(&self, agent: Option<&Adapter>, argv: &[String]) -> bool {
+        let resumes_it = |agent: &Adapter| {
+            let resumed = agent.resumed_by(argv);
+            agent.id == self.agent && resumed.is_some() && resumed == self.conversation
+        };
+        argv == self.argv || agent.is_some_and(resumes_it)
+    }
+}
+
+fn file(pane: &PaneDir) -> PathBuf {
+    pane.0.join("ticket.json")
+}

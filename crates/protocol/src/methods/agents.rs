@@ -1,0 +1,137 @@
+//! The methods about agents: answering, forking, listing and diagnosing them.
+
+use std::fmt;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Kind, Route};
+use rekindle_model::{DecisionId, Evidence, PaneId};
+use serde::{Deserialize, Serialize};
+
+use crate::Method;
+use crate::view::{Notification, PaneView};
+
+method! {
+    /// Replies once the agent has taken the answer.
+    "pane.answer", Answer {
+        pub pane: String,
+        /// `allow`, `deny`, or an option's label or number.
+        pub choice: String,
+        /// Without it, the only one that is open.
+        pub decision: Option<DecisionId>,
+    } -> PaneView
+}
+
+method! {
+    /// Opens a copy of the pane's conversation in a new pane.
+    "pane.fork", Fork {
+        pub pane: String,
+        pub name: Option<String>,
+        #[serde(default)]
+        pub focus: bool,
+        /// Go on where a resume would ask first.
+        #[serde(default)]
+        pub force: bool,
+        /// The caller's environment. Only the launch's credentials are taken from it.
+        #[serde(default)]
+        pub env: Environment,
+    } -> PaneView
+}
+
+method! { "pane.explain", Explain { pub pane: String } -> Explanation }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Explanation {
+    pub pane: PaneView,
+    /// What last changed its state.
+    pub cause: Option<Evidence>,
+    /// The last things that were said and seen, oldest first.
+    pub evidence: Vec<Evidence>,
+    /// Its last notifications, oldest first.
+    pub notifications: Vec<Notification>,
+}
+
+method! {
+    "agents.list", ListAgents {
+        /// First read the manifests again.
+        #[serde(default)]
+        pub reload: bool,
+        /// In which to look for programs and hooks. Without it, the server's own.
+        pub env: Option<Environment>,
+    } -> Vec<AgentEntry>
+}
+
+/// An agent, or a manifest that was rejected.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct AgentEntry {
+    pub name: String,
+    pub kind: Option<Kind>,
+    pub display_name: Option<String>,
+    pub binaries: Vec<String>,
+    /// The first of them on `PATH`.
+    pub executable: Option<String>,
+    pub hooks: Option<Route>,
+    /// For an agent whose hooks must be installed.
+    pub installed: Option<bool>,
+    pub resume: Vec<String>,
+    /// The user's files that describe it.
+    pub manifests: Vec<String>,
+    pub error: Option<ManifestError>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ManifestError {
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl fmt::Display for ManifestError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.map_or(Ok(()), |line| write!(f, "line {line}: "))?;
+        f.write_str(&self.cause)
+    }
+}
+
+method! {
+    /// Replies with the files that were changed.
+    "agents.install", InstallHooks {
+        pub agent: String,
+        /// Take them out instead.
+        #[serde(default)]
+        pub remove: bool,
+        /// It says where the agent's settings are. Without it, the server's own.
+        pub env: Option<Environment>,
+    } -> Vec<String>
+}
+
+method! { "doctor.check", Doctor {} -> Diagnosis }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Diagnosis {
+    /// Those of the instance as a whole.
+    pub checks: Vec<Check>,
+    pub panes: Vec<PaneDiagnosis>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PaneDiagnosis {
+    pub pane: PaneId,
+    pub label: String,
+    /// No check has failed.
+    pub survives: bool,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub verdict: Verdict,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Ok,
+    Warning,
+    Failed,
+}

@@ -1,0 +1,292 @@
+//! Every request and its reply. A `pane` is an id or a name.
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::{Attention, Direction, Lifecycle, PaneId, Workspace};
+use rekindle_terminal::Size;
+use serde::{Deserialize, Serialize};
+
+use crate::Method;
+use crate::view::{Notification, PaneView, Process};
+
+/// Declares a method: its name, its parameters and its reply.
+macro_rules! method {
+    ($(#[$doc:meta])* $name:literal, $params:ident { $($fields:tt)* } -> $reply:ty) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+        pub struct $params { $($fields)* }
+
+        impl Method for $params {
+            const NAME: &str = $name;
+            type Reply = $reply;
+        }
+    };
+}
+
+mod agents;
+
+pub use self::agents::*;
+
+method! { "server.status", ServerStatus {} -> ServerInfo }
+
+method! {
+    /// The server exits after its reply.
+    "server.stop", ServerStop {
+        /// Leave the panes running, for the next server to adopt.
+        #[serde(default)]
+        pub keep_panes: bool,
+    } -> ()
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ServerInfo {
+    pub pid: u32,
+    pub version: String,
+    pub protocol: u32,
+    pub panes: usize,
+    /// How many of the panes have yet to come back.
+    pub restoring: usize,
+    /// Mistakes in the config file.
+    pub problems: Vec<String>,
+}
+
+method! { "layout.get", GetLayout {} -> LayoutView }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LayoutView {
+    pub workspaces: Vec<Workspace>,
+    pub focus: Option<PaneId>,
+}
+
+method! {
+    /// Replies once the program runs. If it cannot, no pane is left.
+    "pane.new", NewPane {
+        /// Empty for a shell.
+        #[serde(default)]
+        pub argv: Vec<String>,
+        pub cwd: String,
+        /// Without it, the server's own.
+        pub env: Option<Environment>,
+        pub name: Option<String>,
+        /// An id or a name. A new name makes a workspace.
+        pub workspace: Option<String>,
+        pub split: Option<Direction>,
+        /// The pane to split, or whose workspace to join. Without it, the focused one is split.
+        pub beside: Option<String>,
+        #[serde(default)]
+        pub focus: bool,
+        pub size: Option<Size>,
+        /// Run a plain command again after a reboot.
+        #[serde(default)]
+        pub restart: bool,
+    } -> PaneView
+}
+
+method! { "pane.list", ListPanes {} -> Vec<PaneView> }
+method! { "pane.show", ShowPane { pub pane: String } -> PaneView }
+method! { "pane.rename", RenamePane { pub pane: String, pub name: String } -> PaneView }
+method! { "pane.close", ClosePane { pub pane: String } -> () }
+method! { "pane.seen", Seen { pub pane: String } -> PaneView }
+method! { "inbox.seen", SeenAll {} -> () }
+
+method! {
+    /// Focuses the pane. After the reply, the connection carries the pane's stream.
+    "pane.attach", Attach {
+        pub pane: String,
+        /// The client's environment. Its ssh agent and its desktop are used from now on.
+        #[serde(default)]
+        pub env: Environment,
+    } -> PaneView
+}
+
+method! {
+    "pane.read", ReadPane {
+        pub pane: String,
+        #[serde(default)]
+        pub history: bool,
+        #[serde(default)]
+        pub ansi: bool,
+        /// Rewrap for this many columns, rather than the pane's.
+        pub width: Option<u16>,
+    } -> PaneText
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PaneText {
+    pub text: String,
+}
+
+method! {
+    "pane.send", SendText {
+        pub pane: String,
+        pub text: String,
+        /// Send it as one paste.
+        #[serde(default)]
+        pub paste: bool,
+    } -> ()
+}
+
+method! { "pane.keys", SendKeys { pub pane: String, pub keys: Vec<String> } -> () }
+
+method! {
+    /// Waits until the agent is ready, and replies once it has taken the text.
+    "pane.prompt", Prompt {
+        pub pane: String,
+        pub text: String,
+        pub timeout_ms: Option<u64>,
+    } -> Submitted
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Submitted {
+    pub pane: PaneId,
+    /// The turn that the text began. A slash command may begin none.
+    pub turn: Option<u64>,
+    /// The text is a command to the agent's interface, such as `/clear`, and not to its model.
+    pub is_command: bool,
+}
+
+method! {
+    /// Replies when the turn has ended, or waits on a decision.
+    "pane.wait_turn", WaitTurn {
+        pub pane: String,
+        pub turn: u64,
+        pub timeout_ms: Option<u64>,
+    } -> TurnEnd
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TurnEnd {
+    pub outcome: TurnOutcome,
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnOutcome {
+    Done,
+    Failed,
+    Interrupted,
+    Blocked,
+}
+
+method! {
+    /// Replies when the pane is in one of the states.
+    "pane.wait", WaitUntil {
+        pub pane: String,
+        pub until: Vec<PaneState>,
+        pub timeout_ms: Option<u64>,
+    } -> PaneView
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a state must be a lifecycle, attention or process value")]
+pub enum PaneState {
+    Lifecycle(Lifecycle),
+    Attention(Attention),
+    Process(Process),
+}
+
+impl PaneState {
+    pub fn describes(self, pane: &PaneView) -> bool {
+        [
+            Self::Lifecycle(pane.lifecycle),
+            Self::Attention(pane.attention),
+            Self::Process(pane.process),
+        ]
+        .contains(&self)
+    }
+}
+
+method! {
+    /// Replies with the first match on the screen, now or later.
+    "pane.wait_match", WaitMatch {
+        pub pane: String,
+        pub pattern: String,
+        pub timeout_ms: Option<u64>,
+    } -> PaneText
+}
+
+method! {
+    "pane.resume", Resume {
+        pub pane: String,
+        pub conversation: Option<String>,
+        /// Run the launch command, in no conversation.
+        #[serde(default)]
+        pub fresh: bool,
+        /// Go on without credentials that the launch had.
+        #[serde(default)]
+        pub force: bool,
+        #[serde(default)]
+        pub dry_run: bool,
+        /// The caller runs in the pane's shell, and will present the ticket itself.
+        #[serde(default)]
+        pub here: bool,
+        /// The caller's environment. Only the launch's credentials are taken from it.
+        #[serde(default)]
+        pub env: Environment,
+    } -> ResumePlan
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResumePlan {
+    /// Without Rekindle's hooks.
+    pub argv: Vec<String>,
+    pub cwd: String,
+    pub conversation: Option<String>,
+    /// The variables that come from the launch.
+    pub env: Environment,
+    pub left_out: Vec<Omission>,
+    /// Why it would not run unasked.
+    pub warnings: Vec<String>,
+    /// For a caller that is `here`: the ticket, and the arguments of `rekindle run` for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<(String, Vec<String>)>,
+}
+
+method! {
+    /// For the launcher: the credentials that the caller of `pane.resume` offered, once.
+    "pane.redeem", Redeem { pub pane: String } -> Environment
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Omission {
+    pub what: String,
+    pub why: String,
+}
+
+method! {
+    "pane.report_session", ReportSession {
+        pub pane: String,
+        pub agent: String,
+        pub conversation: String,
+    } -> PaneView
+}
+
+method! {
+    /// Most urgent first, then newest first.
+    "inbox.list", Inbox {
+        /// Include those that are read.
+        #[serde(default)]
+        pub all: bool,
+    } -> Vec<Notification>
+}
+
+method! {
+    "inbox.notify", Notify {
+        pub pane: Option<String>,
+        pub title: String,
+        #[serde(default)]
+        pub body: String,
+    } -> Notification
+}
+
+method! {
+    /// After the reply, each line is an event.
+    "events.follow", Follow { pub since: Option<String> } -> Following
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Following {
+    /// The events start after this one.
+    pub cursor: String,
+}

@@ -1,0 +1,51 @@
+//! Shows a notification through the user's own terminal, which also works over ssh.
+
+use std::fmt::Display;
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::text::printable;
+
+/// Terminals that know several of the sequences would show each, so only one is sent. The bell
+/// after it is for a terminal that knows none, and for tmux, which passes none on.
+pub(super) fn sequence(
+    terminal: &Environment,
+    id: impl Display,
+    title: &str,
+    body: &str,
+) -> String {
+    let names =
+        ["TERM", "TERM_PROGRAM", "LC_TERMINAL"].iter().filter_map(|&name| terminal.get(name));
+    let names = names.cloned().collect::<String>().to_lowercase();
+    let is = |known: &[&str]| known.iter().any(|name| names.contains(name));
+    let (title, body) = (printable(title), printable(body));
+    let command = if is(&["kitty"]) {
+        format!("99;i={id}:d=0;{title}\x1b\\\x1b]99;i={id}:p=body;{body}")
+    } else if is(&["foot", "rxvt", "ghostty", "wezterm"]) || terminal.contains_key("VTE_VERSION") {
+        format!("777;notify;{};{body}", title.replace(';', ","))
+    } else {
+        // A number and a semicolon at its start would make it one of ConEmu's commands.
+        let text = if body.is_empty() { title } else { format!("{title}: {body}") };
+        format!(
+            "9;{}{text}",
+            if text.starts_with(|it: char| it.is_ascii_digit()) { " " } else { "" }
+        )
+    };
+    format!("\x1b]{command}\x1b\\\x07")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_terminal_gets_the_sequence_that_it_knows() {
+        let shown =
+            |term: &str| sequence(&[("TERM".into(), term.into())].into(), "n1", "4;a", "b\x1b[m");
+        assert_eq!(shown("xterm-256color"), "\x1b]9; 4;a: b [m\x1b\\\x07");
+        assert_eq!(shown("foot"), "\x1b]777;notify;4,a;b [m\x1b\\\x07");
+        assert_eq!(
+            shown("xterm-kitty"),
+            "\x1b]99;i=n1:d=0;4;a\x1b\\\x1b]99;i=n1:p=body;b [m\x1b\\\x07"
+        );
+    }
+}

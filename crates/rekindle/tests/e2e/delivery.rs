@@ -1,0 +1,189 @@
+//! Notifications on their way out of the inbox.
+
+use std::fs;
+use std::os::unix::net::{UnixListener, UnixStream};
+
+use rekindle_testkit::{Fake, Gate, Instance, eventually, until};
+use serde_json::Value;
+
+use crate::{assert_holds, chat};
+
+/// With a desktop and a command that each log what they get.
+fn with_receivers(settings: &str) -> Instance {
+    let instance = Instance::default();
+    instance.write_program(
+        "bin/notify-send",
+        &instance.expand("#!/bin/sh\necho \"$@\" >> ~/desktop\n"),
+    );
+    instance.configure(
+        &instance.expand(&format!("[notifications]\ncommand = 'cat >> ~/command'\n{settings}")),
+    );
+    instance
+}
+
+fn received(instance: &Instance, log: &str) -> Vec<String> {
+    fs::read_to_string(instance.path(log)).unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+/// Waits until something has been decided about the newest notification.
+fn delivery(instance: &Instance, id: &str) -> Value {
+    eventually("it has been dealt with", || {
+        let inbox = instance.json("inbox --all");
+        let delivery = &inbox.as_array()?.iter().find(|it| it["id"] == id)?["delivery"];
+        delivery[0].is_object().then(|| delivery.clone())
+    })
+}
+
+#[test]
+fn a_request_reaches_the_desktop_the_command_and_a_terminal_that_shows_another_pane() {
+    let instance = with_receivers("");
+    Fake::plain(&instance, "bin/codex", 1);
+    instance.run("new --name api -- codex");
+    instance.run("new --name other");
+    let terminal = instance.call("attach other").in_terminal(80, 24);
+    terminal.await_text("$");
+    instance.run("prompt api @ask");
+
+    assert!(delivery(&instance, "n1").as_array().unwrap().iter().all(|it| it["sent"] == true));
+    assert!(
+        received(&instance, "desktop")[0]
+            .ends_with("critical -- api needs permission approve Bash: rm x")
+    );
+    let json: Value = serde_json::from_str(&received(&instance, "command")[0]).unwrap();
+    assert_eq!([&json["id"], &json["pane"], &json["decision"]], ["n1", "p1", "d1"]);
+    until("the terminal has it", || {
+        terminal.notifications() == ["api needs permission: approve Bash: rm x"]
+    });
+}
+
+#[test]
+fn the_pane_that_a_person_looks_at_is_quiet_and_says_why() {
+    let instance = with_receivers("");
+    Fake::plain(&instance, "bin/claude", 1);
+    instance.run("new --name a -- claude");
+    let terminal = instance.call("attach a").in_terminal(80, 24);
+    terminal.await_text("conversation");
+    instance.run("prompt a 'a secret plan' --wait");
+    assert_eq!(delivery(&instance, "n1")[0]["reason"], "someone was looking at the pane");
+    assert_holds(&instance.run("explain a"), "held back, because someone was looking at the pane");
+    terminal.type_text("x");
+    instance.await_field("a", "/attention", "none");
+
+    // Their terminal loses the focus.
+    terminal.type_text("\x1b[O\r");
+    assert_eq!(delivery(&instance, "n2")[0]["sent"], true);
+    assert_eq!(received(&instance, "desktop").len(), 1);
+
+    let (log, id) = (instance.run("doctor --log"), crate::conversation(&instance, "a"));
+    assert!(log.contains(&id[..8]) && !log.contains(&id) && !log.contains("secret"), "{log}");
+    assert_holds(&log, "body of 17): held back");
+}
+
+#[test]
+fn a_client_that_was_left_attached_only_delays_a_notification() {
+    let instance = with_receivers("away_after = 1");
+    Fake::plain(&instance, "bin/claude", 1);
+    instance.run("new --name a -- claude");
+    let terminal = instance.call("attach a").in_terminal(80, 24);
+    terminal.await_text("conversation");
+    terminal.type_text("@ask\r");
+    until("it is sent after all", || received(&instance, "command").len() == 1);
+}
+
+#[test]
+fn a_server_that_dies_while_it_delivers_sends_again_with_the_same_id() {
+    let instance = Instance::default();
+    let gate = Gate::new(instance.path("gate"));
+    let script = "echo $REKINDLE_NOTIFICATION_ID $REKINDLE_NOTIFICATION_TITLE >> ~/command; cat ~/gate; exit 3";
+    instance.configure(&instance.expand(&format!("notifications.command = '{script}'")));
+    instance.run("notify '$(touch made)'");
+    until("it is on its way", || received(&instance, "command").len() == 1);
+    instance.reboot();
+    gate.open("");
+    assert_holds(delivery(&instance, "n1")[2]["reason"].as_str().unwrap(), "exit status: 3");
+    assert_eq!(received(&instance, "command"), ["n1 $(touch made)"; 2]);
+}
+
+#[test]
+fn any_program_can_notify_in_band() {
+    let instance = Instance::default();
+    instance.run("new --name a");
+    for sequence in [
+        r"7501;state=working",
+        r"9;nine",
+        r"99;i=1:d=0;kitty\a\033]99;i=1:p=body;cat",
+        r"777;notify;t;seven",
+    ] {
+        instance.enter("a", &format!(r"printf '\033]{sequence}\a'"));
+    }
+    until("all have come", || {
+        instance.notifications() == ["p1 message: nine", "p1 message: cat", "p1 message: seven"]
+    });
+}
+
+#[test]
+fn old_and_new_panes_reach_the_ssh_agent_of_the_last_client() {
+    let instance = Instance::default();
+    let [a, b] = ["a.sock", "b.sock"].map(|name| instance.path(name));
+    let socket_of = |pane: &str| {
+        instance.enter(pane, "echo \"<$SSH_AUTH_SOCK>\"");
+        let shown = instance.json(&format!("wait {pane} --match '</.*>'"))["text"].take();
+        shown.as_str().unwrap().trim_matches(['<', '>']).to_owned()
+    };
+    let attach = |socket| {
+        let mut terminal =
+            instance.call("attach old").env("SSH_AUTH_SOCK", socket).in_terminal(200, 24);
+        terminal.await_text("$");
+        terminal.type_text("\x02d");
+        terminal.await_exit();
+    };
+    let first = UnixListener::bind(&a).unwrap();
+    instance.call("new --name old").env("SSH_AUTH_SOCK", &a).succeed();
+    attach(&a);
+    drop(first);
+    fs::remove_file(&a).unwrap();
+
+    let _second = UnixListener::bind(&b).unwrap();
+    attach(&b);
+    instance.call("new --name new").env("SSH_AUTH_SOCK", &a).succeed();
+    for pane in ["old", "new"] {
+        assert_eq!(
+            UnixStream::connect(socket_of(pane)).unwrap().peer_addr().unwrap().as_pathname(),
+            Some(&*b)
+        );
+    }
+}
+
+#[test]
+fn doctor_names_what_a_reboot_would_trip_over() {
+    let mut instance = Instance::default();
+    instance.set("ANTHROPIC_API_KEY", "dummy");
+    instance.run("server start");
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    let diagnose = || {
+        let finished = instance.call("--json doctor").finish();
+        let report: Value = serde_json::from_str(&finished.stdout).unwrap();
+        let checks = [&report["checks"], &report["panes"][0]["checks"]]
+            .map(|it| it.as_array().unwrap().clone());
+        let faults = checks.concat().into_iter().filter(|check| check["verdict"] != "ok");
+        (
+            finished.status,
+            faults.map(|it| it["name"].as_str().unwrap().to_owned()).collect::<Vec<_>>().join(" "),
+        )
+    };
+    assert_eq!(
+        diagnose(),
+        (1, "boot credentials".to_owned()),
+        "the server's own key would be gone"
+    );
+
+    instance.write("home/.profile", "export ANTHROPIC_API_KEY=dummy\n");
+    instance
+        .write_program("bin/crontab", "#!/bin/sh\necho '@reboot /usr/bin/rekindle server start'\n");
+    assert_eq!(diagnose(), (0, String::new()));
+
+    fs::remove_file(&claude.path).unwrap();
+    fs::remove_dir_all(instance.path("home/.claude")).unwrap();
+    assert_eq!(diagnose(), (1, "executable transcript".to_owned()));
+}

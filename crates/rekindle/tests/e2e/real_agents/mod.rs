@@ -1,0 +1,17 @@
+//! The real agents, against a mock model.
+
+mod all;
+mod claude_and_codex;
+
+use rekindle_testkit::{Instance, MockModel};
+
+const CLAUDE: &str = "claude --permission-mode manual";
+
+fn with_agents() -> (Instance, MockModel) {
+    let mut instance = Instance::default();
+    let model = MockModel::serve(&mut instance);
+    for agent in ["claude", "codex", "opencode", "gemini", "pi"] {
+        model.install(&instance, &format!("bin/{agent}"));
+    }
+    (instance, model)
+}

@@ -1,0 +1,161 @@
+//! `doctor.check`: would each pane survive a reboot?
+
+mod boot;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Catalog, Route};
+use rekindle_model::plan::{self, Stored, Wish};
+use rekindle_model::text::to_path;
+use rekindle_model::{Agent, HoldKind, Launch, Pane};
+use rekindle_pane::install::Installation;
+use rekindle_pane::launcher;
+use rekindle_protocol::methods::{Check, Diagnosis, Doctor, PaneDiagnosis, Verdict};
+
+use super::Answer;
+use crate::server::Shared;
+use crate::supervise;
+use crate::tasks::blocking;
+
+pub(super) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
+    let (login, answered) = supervise::environment_at_boot(&server.files).await;
+    let panes: Vec<_> = server.state().slots.values().map(|slot| slot.pane.clone()).collect();
+    let (agents, problems, wish) = (server.agents(), server.problems(), server.config().wish());
+    blocking(move || {
+        let silent = answered.err().map(|cause| check("login shell", Verdict::Warning, cause));
+        let problems =
+            problems.into_iter().map(|problem| check("config", Verdict::Warning, problem));
+        Diagnosis {
+            checks: [boot::check(&login)].into_iter().chain(silent).chain(problems).collect(),
+            panes: panes.iter().map(|pane| diagnose(pane, &agents, &wish, &login)).collect(),
+        }
+    })
+    .await
+}
+
+fn check(name: &str, verdict: Verdict, detail: impl ToString) -> Check {
+    Check { name: name.to_owned(), verdict, detail: detail.to_string() }
+}
+
+fn either(name: &str, outcome: Result<String, String>) -> Check {
+    outcome.map_or_else(|it| check(name, Verdict::Failed, it), |it| check(name, Verdict::Ok, it))
+}
+
+fn diagnose(pane: &Pane, agents: &Catalog, wish: &Wish, login: &Environment) -> PaneDiagnosis {
+    let agent =
+        pane.agent.as_ref().filter(|_| plan::wants_guest(pane, wish) || pane.launch.is_agent());
+    let adapter = agent.map(|agent| agents.of(&agent.profile));
+    let launch = if agent.is_some() { pane.agent_launch() } else { pane.launch.clone() };
+    let environment = launch.environment.restore(
+        adapter.as_ref().filter(|_| launch.is_agent()),
+        login,
+        &Environment::new(),
+    );
+
+    let mut checks = Vec::new();
+    if pane.returns_at_start() {
+        checks.extend(place(pane, &launch, &environment));
+    }
+    if let Some((agent, adapter)) =
+        agent.zip(adapter.as_ref()).filter(|(it, _)| !it.quit && pane.returns_at_start())
+    {
+        checks.extend([
+            transcript(agent, adapter, &launch, &environment),
+            hooks(agent, adapter, &launch, &environment),
+            credentials(&launch, &environment),
+        ]);
+    }
+    let survives = |checks: &[Check]| checks.iter().all(|check| check.verdict != Verdict::Failed);
+    if survives(&checks) {
+        checks.push(outcome(pane, agents, wish, &environment));
+    }
+    PaneDiagnosis { pane: pane.id, label: pane.label(), survives: survives(&checks), checks }
+}
+
+fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] {
+    let executable =
+        launcher::find_executable(&launch.executable, &to_path(&launch.cwd), environment);
+    let executable =
+        executable.map(|_| launch.executable.clone()).map_err(|cause| cause.to_string());
+    let cwd =
+        if launch.program == rekindle_model::Program::Shell { &pane.cwd } else { &launch.cwd };
+    let directory = match to_path(cwd).is_dir() {
+        true => check("directory", Verdict::Ok, cwd),
+        false if cwd == &pane.cwd && !launch.is_agent() && pane.is_shell() => check(
+            "directory",
+            Verdict::Warning,
+            format!("{cwd} is gone; the shell would start above it"),
+        ),
+        false => check("directory", Verdict::Failed, format!("{cwd} is gone")),
+    };
+    [either("executable", executable), directory]
+}
+
+fn transcript(
+    agent: &Agent,
+    adapter: &Adapter,
+    launch: &Launch,
+    environment: &Environment,
+) -> Check {
+    let found = |it| (it, launcher::home(adapter, launch, environment).find(it));
+    let outcome = match agent.conversation.as_ref().map(found) {
+        Some((_, Stored::At(path))) => Ok(path),
+        Some((it, Stored::Unknown)) => {
+            Ok(format!("not checked: only {} can tell whether it has {}", agent.profile, it.id))
+        }
+        Some((it, Stored::Missing)) if it.has_past => {
+            Err(format!("that of conversation {} is missing", it.id))
+        }
+        None if agent.has_unnamed_past => {
+            Err("its conversation is not known; `rekindle report-session` names it".to_owned())
+        }
+        _ => Ok("none yet".to_owned()),
+    };
+    either("transcript", outcome)
+}
+
+fn hooks(agent: &Agent, adapter: &Adapter, launch: &Launch, environment: &Environment) -> Check {
+    let is_installed = Installation::new(adapter, environment, &launch.cwd).is_complete();
+    let (verdict, detail) = match (&agent.unarmed, adapter.route()) {
+        _ if !is_installed => (
+            Verdict::Warning,
+            format!("not installed: run `rekindle agents install {}`", adapter.id),
+        ),
+        (Some(why), _) => (Verdict::Warning, format!("not armed: {why}")),
+        (None, _) if agent.armed => (Verdict::Ok, "armed".to_owned()),
+        (None, Route::Manual) => (Verdict::Ok, "up to its own settings".to_owned()),
+        (None, _) => (Verdict::Ok, "armed when it starts".to_owned()),
+    };
+    check("hooks", verdict, detail)
+}
+
+fn credentials(launch: &Launch, environment: &Environment) -> Check {
+    let names = Vec::from_iter(launch.environment.secrets.iter().map(String::as_str)).join(", ");
+    let outcome = match launch.environment.missing_from(environment).join(", ") {
+        _ if names.is_empty() => Ok("none in variables".to_owned()),
+        missing if missing.is_empty() => Ok(format!("the login shell has {names}")),
+        missing => Err(format!(
+            "the login shell lacks {missing}, so the pane would wait for `rekindle resume`"
+        )),
+    };
+    either("credentials", outcome)
+}
+
+fn outcome(pane: &Pane, agents: &Catalog, wish: &Wish, environment: &Environment) -> Check {
+    let (verdict, detail) = match launcher::prepare(pane, agents, wish, environment) {
+        _ if !pane.returns_at_start() => {
+            (Verdict::Ok, "it has exited, and only its output is kept".to_owned())
+        }
+        Ok(plan) => {
+            let argv = plan.command.argv.iter().map(String::as_str);
+            (Verdict::Ok, format!("runs {}", shlex::try_join(argv).unwrap_or_default()))
+        }
+        Err(hold) if hold.kind == HoldKind::Quit => {
+            (Verdict::Ok, format!("waits, because {}", hold.reason))
+        }
+        Err(hold) if hold.kind == HoldKind::Ask => {
+            (Verdict::Warning, "waits for a key before it runs again".to_owned())
+        }
+        Err(hold) => (Verdict::Failed, format!("waits, because {}", hold.reason)),
+    };
+    check("restore", verdict, detail)
+}

@@ -1,0 +1,81 @@
+//! `pane.fork`.
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::resume;
+use rekindle_model::Pane;
+use rekindle_model::plan::Stored;
+use rekindle_pane::launcher;
+use rekindle_pane::os::process;
+use rekindle_protocol::methods::{Fork, NewPane};
+use rekindle_protocol::view::PaneView;
+use rekindle_protocol::{Code, Error};
+
+use super::{Answer, new};
+use crate::server::Shared;
+use crate::supervise;
+
+pub(super) async fn fork(server: Shared, params: Fork) -> Answer<PaneView> {
+    let pane = server.pane(server.find(&params.pane)?)?;
+    let launch = pane.agent_launch();
+    // The running agent's own variables hold its credentials, wherever they came from.
+    let environment = match pane.agent_process().and_then(process::environment_of) {
+        Some(own) => own,
+        None => supervise::agent_environment(&server, &pane, &params.env).await,
+    };
+    let argv = command(&server, &pane, &environment, params.force)?;
+    let params = NewPane {
+        argv,
+        cwd: launch.cwd,
+        name: params.name,
+        beside: Some(pane.id.to_string()),
+        focus: params.focus,
+        size: Some(pane.size),
+        ..NewPane::default()
+    };
+    new::start_pane(server, params, environment).await
+}
+
+fn command(
+    server: &Shared,
+    pane: &Pane,
+    environment: &Environment,
+    force: bool,
+) -> Answer<Vec<String>> {
+    let refused = |why: String, hint: &str| {
+        Error::new(Code::LaunchFailed, format!("cannot fork {}: {why}", pane.label()), hint)
+    };
+    let held = pane.agent.as_ref().and_then(|agent| Some((agent, agent.conversation.as_ref()?)));
+    let (agent, conversation) = held.ok_or_else(|| {
+        refused("it holds no conversation".to_owned(), "give its agent a prompt first")
+    })?;
+    let (adapter, launch) = (server.agents().of(&agent.profile), pane.agent_launch());
+    let template = adapter.fork();
+    if template.is_empty() {
+        let hint = "if it has one, give it as `fork` under [session] in a manifest";
+        return Err(refused(format!("no fork command is known for {}", agent.profile), hint));
+    }
+    let transcript = match launcher::home(&adapter, &launch, environment).find(conversation) {
+        Stored::At(path) => Some(path),
+        Stored::Unknown => None,
+        Stored::Missing => {
+            return Err(refused(
+                "its conversation has no transcript".to_owned(),
+                "let a turn finish first",
+            ));
+        }
+    };
+    let stock = template.fill(&conversation.id, transcript.as_deref());
+    let command =
+        resume::resume(&adapter, &launch.exact_argv(), &stock, conversation.directory.as_deref());
+    let doubts = command.doubts.iter().chain(agent.guest.iter().flat_map(|guest| &guest.doubt));
+    let missing = launch.environment.missing_from(environment).into_iter();
+    let doubts: Vec<_> = doubts
+        .map(ToString::to_string)
+        .chain(missing.map(|name| format!("{name} is no longer set")))
+        .collect();
+    if force || doubts.is_empty() {
+        Ok(command.argv)
+    } else {
+        Err(refused(doubts.join(". "), "--force goes on"))
+    }
+}

@@ -1,0 +1,179 @@
+//! `pane.resume`.
+
+mod in_shell;
+
+use rekindle_agents::environment::{self, Environment};
+use rekindle_model::plan::{self, Plan, Stored, Wish};
+use rekindle_model::{Conversation, Hold, HoldKind, Pane, PaneId, Phase, Record};
+use rekindle_pane::launcher::{self, Order};
+use rekindle_pane::os::process;
+use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
+use rekindle_protocol::{Code, Error};
+
+use super::{Answer, to_the_end};
+use crate::fold;
+use crate::server::Shared;
+use crate::supervise::{self, Start};
+
+pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan> {
+    let pane = server.pane(server.find(&params.pane)?)?;
+    let id = pane.id;
+    let wish = match params.conversation.clone() {
+        _ if params.fresh => Wish::Fresh,
+        // It is the pane's own program that is wanted, and not a guest that was quit in it.
+        None if pane.phase != Phase::Live && pane.shown_agent().is_none() && pane.is_shell() => {
+            Wish::Restore
+        }
+        conversation => Wish::Resume(conversation),
+    };
+    let environment = supervise::agent_environment(&server, &pane, &params.env).await;
+    if params.dry_run {
+        return dry_run(&server, &server.pane(id)?, &wish, &environment, &params.env);
+    }
+    to_the_end(async move {
+        let started = start(&server, id, wish, &environment, &params).await;
+        server.state().slots.entry(id).and_modify(|slot| slot.lent.clear());
+        started
+    })
+    .await
+}
+
+pub(super) async fn redeem(server: Shared, params: Redeem) -> Answer<Environment> {
+    let id = server.find(&params.pane)?;
+    Ok(server
+        .state()
+        .slots
+        .get_mut(&id)
+        .map(|slot| std::mem::take(&mut slot.lent))
+        .unwrap_or_default())
+}
+
+async fn start(
+    server: &Shared,
+    id: PaneId,
+    wish: Wish,
+    environment: &Environment,
+    params: &Resume,
+) -> Answer<ResumePlan> {
+    let keeping = server.keeping(id).await?;
+    fold::catch_up(server, id)?;
+    let pane = server.pane(id)?;
+    let is_in_shell =
+        pane.is_shell() && pane.phase == Phase::Live && plan::wants_guest(&pane, &wish);
+    let has_agent = pane
+        .agent
+        .as_ref()
+        .is_some_and(|it| it.root().into_iter().chain(&it.process).any(process::is_alive));
+    if (pane.is_running() && !is_in_shell)
+        || has_agent
+        || (pane.is_starting() && pane.keeper.is_some())
+    {
+        let hint =
+            format!("`rekindle attach {id}` shows it; a conversation is never started twice");
+        return Err(Error::new(Code::AlreadyRunning, format!("{} is running", pane.label()), hint));
+    }
+
+    // Checked before anything is touched, so that a refusal changes nothing. Which credentials a
+    // shell has is known only inside it.
+    let remembered = pane.agent_launch().environment;
+    let waived = Record::Waived { secrets: remembered.missing_from(environment) };
+    let mut checked = pane.clone();
+    if params.force || pane.is_shell() {
+        checked.apply(waived.clone());
+    }
+    let plan = launcher::prepare(&checked, &server.agents(), &wish, environment);
+    let mut plan = explain(plan.map_err(|hold| refused(id, &hold))?);
+    if params.force {
+        fold::record(server, id, &waived)?;
+    }
+    server.state().slots.entry(id).and_modify(|slot| slot.lent = remembered.offered(&params.env));
+
+    match pane.agent.as_ref().filter(|_| is_in_shell) {
+        Some(agent) if params.here => {
+            let ticket = in_shell::issue(server, &pane, agent, &wish)?;
+            plan.ticket = Some((ticket.nonce, ticket.argv));
+            return Ok(plan);
+        }
+        Some(agent) if in_shell::hand_to_shell(server, &pane, agent, &wish).await? => {}
+        _ => {
+            let environment = supervise::environment_for(server, &pane, &params.env).await;
+            supervise::stop_keepers(server, &[id]).await?;
+            fold::record(server, id, &Record::Restoring)?;
+            supervise::start_keeper(server, id, Start::Launcher(Order::Follow(wish)), environment)
+                .await?;
+        }
+    }
+    drop(keeping);
+    server.until(id, |pane| (!pane.awaits_guest()).then_some(())).await?;
+    supervise::come_up(server, id).await;
+    let pane = server.pane(id)?;
+    let hold = if let Phase::Held(hold) = &pane.phase { Some(hold) } else { pane.guest_hold() };
+    hold.filter(|hold| hold.kind != HoldKind::Quit).map_or(Ok(plan), |hold| Err(refused(id, hold)))
+}
+
+/// Shows the command even where something stands in its way, and says what.
+fn dry_run(
+    server: &Shared,
+    pane: &Pane,
+    wish: &Wish,
+    environment: &Environment,
+    caller: &Environment,
+) -> Answer<ResumePlan> {
+    let (agents, launch) = (server.agents(), pane.agent_launch());
+    let remembered = &launch.environment;
+    let mut unhindered = pane.clone();
+    unhindered.apply(Record::Waived { secrets: remembered.secrets.iter().cloned().collect() });
+    let find = |adapter: &_, it: &Conversation| match launcher::home(adapter, &launch, environment)
+        .find(it)
+    {
+        Stored::Missing if it.has_past => Stored::Unknown,
+        stored => stored,
+    };
+    let plan = plan::plan(&unhindered, &agents, wish, environment, find)
+        .map_err(|hold| refused(pane.id, &hold))?;
+    let (adapter, mut explained) = (plan.agent.clone(), explain(plan));
+    explained
+        .warnings
+        .extend(launcher::prepare(pane, &agents, wish, environment).err().map(|hold| hold.reason));
+
+    let secrets = remembered
+        .secrets
+        .iter()
+        .map(|name| (name, "it is a secret, so it comes from the login shell or the caller"));
+    let chosen_since = |name: &&String| {
+        environment::is_remembered(name, adapter.as_ref()) && !environment.contains_key(*name)
+    };
+    let unset = caller.keys().filter(chosen_since).map(|name| (name, "it was not set at launch"));
+    explained.left_out.extend(
+        secrets
+            .chain(unset)
+            .map(|(name, why)| Omission { what: format!("${name}"), why: why.to_owned() }),
+    );
+    Ok(explained)
+}
+
+fn explain(Plan { command, launch, conversation, .. }: Plan) -> ResumePlan {
+    let omission = |(words, why): (Vec<String>, _)| Omission {
+        what: words.join(" "),
+        why: ToString::to_string(&why),
+    };
+    ResumePlan {
+        argv: command.argv,
+        cwd: launch.cwd,
+        conversation: conversation.map(|conversation| conversation.id),
+        env: launch.environment.variables,
+        ticket: None,
+        left_out: command.left_out.into_iter().map(omission).collect(),
+        warnings: command.doubts.iter().map(ToString::to_string).collect(),
+    }
+}
+
+fn refused(id: PaneId, hold: &Hold) -> Error {
+    let hint = match hold.kind {
+        HoldKind::Unsure => "--force goes on without it",
+        _ => {
+            "put that right and try again; if the conversation itself is lost, --fresh starts a new one"
+        }
+    };
+    Error::new(Code::LaunchFailed, format!("cannot resume {id}: {}", hold.reason), hint)
+}

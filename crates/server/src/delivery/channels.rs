@@ -1,0 +1,179 @@
+//! The ways out. Each says why it did not send, if it did not.
+
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rekindle_model::text::{one_line, to_os, word};
+use rekindle_model::{Attention, PaneId};
+use rekindle_pane::os;
+use rekindle_protocol::stream::{Audience, Control};
+use rekindle_protocol::view::{Delivery, Notification};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use crate::config::UserCommand;
+use crate::link::Link;
+use crate::server::Shared;
+
+pub(super) const CHANNELS: [&str; 3] = ["desktop", "terminal", "command"];
+
+/// A program that takes longer is ended.
+const PATIENCE: Duration = Duration::from_secs(15);
+const LONGEST_COMPLAINT: u64 = 1024;
+
+type Sent = Result<(), String>;
+
+pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<Delivery> {
+    let config = server.config().notifications;
+    let off = || Err("it is off in config.toml".to_owned());
+    let outcomes = tokio::join!(
+        async { if config.desktop { desktop(server, notification).await } else { off() } },
+        async { if config.terminal { terminals(server, notification).await } else { off() } },
+        command(config.command.as_ref(), notification),
+    );
+    CHANNELS
+        .into_iter()
+        .zip(<[_; 3]>::from(outcomes))
+        .map(|(name, sent)| Delivery::new(name, sent))
+        .collect()
+}
+
+/// Through a program, since a D-Bus library would add to the memory of every keeper.
+async fn desktop(server: &Shared, notification: &Notification) -> Sent {
+    let notice = &notification.notice;
+    let body = notice.body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let (level, urgency) = if notice.attention >= Attention::InputRequired {
+        ("2", "critical")
+    } else {
+        ("1", "normal")
+    };
+    let [service, object] = ["org.freedesktop.Notifications", "/org/freedesktop/Notifications"];
+    let ways: [&[&str]; 2] = [
+        &[
+            "notify-send",
+            "--app-name=Rekindle",
+            "--urgency",
+            urgency,
+            "--",
+            &notice.title,
+            &body.replace('\\', r"\\"),
+        ],
+        &[
+            "busctl",
+            "--user",
+            "--",
+            "call",
+            service,
+            object,
+            service,
+            "Notify",
+            "susssasa{sv}i",
+            "Rekindle",
+            "0",
+            "",
+            &notice.title,
+            &body,
+            "0",
+            "1",
+            "urgency",
+            "y",
+            level,
+            "-1",
+        ],
+    ];
+    for argv in ways {
+        match run(argv, server.visitor.desktop(), "").await {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            outcome => return outcome.map_err(|cause| format!("{} failed: {cause}", argv[0])),
+        }
+    }
+    Err("notify-send is not installed".to_owned())
+}
+
+async fn terminals(server: &Shared, notification: &Notification) -> Sent {
+    let Notification { id, notice, .. } = notification;
+    let panes: Vec<_> = server.state().slots.keys().copied().collect();
+    let mut viewers = 0;
+    for pane in panes {
+        let message =
+            Control::Notify { id: *id, title: notice.title.clone(), body: notice.body.clone() };
+        viewers += tell_keeper(server, pane, message).await.viewers;
+    }
+    (viewers > 0).then_some(()).ok_or_else(|| "no client is attached".to_owned())
+}
+
+/// Only a keeper knows when a viewer has left. One that has none is not asked until the next comes.
+pub(super) async fn tell_keeper(server: &Shared, pane: PaneId, message: Control) -> Audience {
+    let attached = |server: &Shared| {
+        server
+            .state()
+            .slot(pane)
+            .ok()
+            .filter(|it| it.unreachable.is_none())
+            .and_then(|it| it.attached)
+    };
+    let Some(before) = attached(server) else { return Audience::default() };
+    let audience =
+        async { Link::open(server, pane).await.ok()??.audience(message).await.ok() }.await;
+    // A viewer that attached a moment ago may be on its way to the keeper.
+    if audience.is_some_and(|it| it.viewers == 0)
+        && before.elapsed() > PATIENCE
+        && attached(server) == Some(before)
+    {
+        server.state().slots.entry(pane).and_modify(|slot| slot.attached = None);
+    }
+    audience.unwrap_or_default()
+}
+
+async fn command(command: Option<&UserCommand>, notification: &Notification) -> Sent {
+    let argv = command
+        .map(UserCommand::argv)
+        .filter(|argv| !argv.is_empty())
+        .ok_or("none is configured")?;
+    let Notification { id, pane, notice, .. } = notification;
+    let variables = [
+        ("ID", id.to_string()),
+        ("PANE", pane.map(|pane| pane.to_string()).unwrap_or_default()),
+        ("KIND", word(notice.kind)),
+        ("TITLE", notice.title.clone()),
+        ("BODY", notice.body.clone()),
+    ];
+    let variables = variables.map(|(name, value)| (format!("REKINDLE_NOTIFICATION_{name}"), value));
+    let json = format!("{}\n", serde_json::json!(notification));
+    run(&argv, variables, &json).await.map_err(|cause| format!("it failed: {cause}"))
+}
+
+async fn run(
+    argv: &[&str],
+    variables: impl IntoIterator<Item = (String, String)>,
+    input: &str,
+) -> io::Result<()> {
+    let mut command = std::process::Command::new(to_os(argv[0]));
+    os::detach(&mut command)
+        .args(argv[1..].iter().map(to_os))
+        .envs(variables.into_iter().map(|(name, value)| (name, to_os(value))))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    let mut child = Command::from(command).kill_on_drop(true).spawn()?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // It fits in the pipe, and need not be read.
+        _ = stdin.write_all(input.as_bytes()).await;
+    }
+    let (mut stderr, mut complaint) =
+        (child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?, Vec::new());
+    let listen = async {
+        _ = (&mut stderr).take(LONGEST_COMPLAINT).read_to_end(&mut complaint).await;
+        _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
+        std::future::pending().await
+    };
+    let status = tokio::select! {
+        biased;
+        never = listen => never,
+        status = timeout(PATIENCE, child.wait()) => status.map_err(|_| io::Error::other("it took too long"))??,
+    };
+    let said = one_line(&format!("{status} {}", String::from_utf8_lossy(&complaint)));
+    status.success().then_some(()).ok_or_else(|| io::Error::other(said))
+}

@@ -1,0 +1,93 @@
+//! Takes notifications beyond the inbox: to the desktop, to attached terminals and to a command.
+//!
+//! One is marked as dealt with only afterwards, so a server that dies meanwhile sends it again.
+
+mod channels;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rekindle_model::{NotificationId, PaneId};
+use rekindle_protocol::Error;
+use rekindle_protocol::stream::Control;
+use rekindle_protocol::view::{Delivery, Notification, Topic};
+use tokio::sync::Semaphore;
+
+use self::channels::CHANNELS;
+use crate::db::Durability;
+use crate::server::Shared;
+use crate::tasks::{in_background, log};
+
+/// How many notifications are on their way at a time.
+const AT_ONCE: usize = 8;
+
+pub(crate) async fn keep_delivering(server: Shared) {
+    let (mut changes, mut last) = (server.changes(), NotificationId::new(0));
+    let room = Arc::new(Semaphore::new(AT_ONCE));
+    loop {
+        let pending = server.state().db.undelivered_after(last).map_err(Error::from);
+        for &id in pending.iter().flatten() {
+            last = id;
+            in_background(deliver(server.clone(), id, room.clone()));
+        }
+        log(pending);
+        _ = changes.changed().await;
+    }
+}
+
+/// While a person looks at its pane it waits. Their next key marks it read; if none comes, they
+/// have gone, and it is sent after all.
+async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Result<(), Error> {
+    loop {
+        let turn = room.acquire().await;
+        let Some(notification) = server.state().db.notification(id)? else { return Ok(()) };
+        if notification.read {
+            let earlier = Some(notification.delivery.clone()).filter(|it| !it.is_empty());
+            let outcome =
+                earlier.unwrap_or_else(|| held_back("it had been seen or answered already"));
+            return note(&server, &notification, &outcome, true);
+        }
+        let Some(left) = time_until_away(&server, notification.pane).await else {
+            return note(
+                &server,
+                &notification,
+                &channels::send(&server, &notification).await,
+                true,
+            );
+        };
+        note(&server, &notification, &held_back("someone was looking at the pane"), false)?;
+        drop(turn);
+        tokio::time::sleep(left).await;
+    }
+}
+
+/// `None` unless someone is looking at the pane.
+async fn time_until_away(server: &Shared, pane: Option<PaneId>) -> Option<Duration> {
+    let idle = channels::tell_keeper(server, pane?, Control::CountViewers).await.idle_ms?;
+    let away_after = Duration::from_secs(server.config().notifications.away_after.into());
+    away_after.checked_sub(Duration::from_millis(idle)).filter(|left| !left.is_zero())
+}
+
+fn held_back(reason: &str) -> Vec<Delivery> {
+    CHANNELS.map(|channel| Delivery::new(channel, Err(reason.to_owned()))).into()
+}
+
+fn note(
+    server: &Shared,
+    notification: &Notification,
+    outcome: &[Delivery],
+    is_last: bool,
+) -> Result<(), Error> {
+    if outcome != notification.delivery {
+        let Notification { id, pane, notice, .. } = notification;
+        // After the colon come a program's own words, which may quote the message.
+        let outcome =
+            Delivery::summary(outcome, |reason| reason.split(':').next().unwrap_or(reason));
+        let lengths =
+            format!("title of {} bytes, body of {}", notice.title.len(), notice.body.len());
+        server.files.trace(Topic::Delivery, *pane, format!("{id} ({lengths}): {outcome}"));
+    }
+    server
+        .state()
+        .commit(Durability::Replayable, |db| db.save_delivery(notification.id, outcome, is_last))
+}

@@ -1,0 +1,71 @@
+//! The user's agent manifests. They are read when the server starts, and by `agents reload`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::{Catalog, Source};
+use rekindle_model::text::from_os;
+use rekindle_pane::store::StateDir;
+use rekindle_protocol::methods::ManifestError;
+
+const LARGEST_MANIFEST: u64 = 1 << 20;
+
+#[derive(Clone, Default)]
+pub(crate) struct Manifests {
+    pub(crate) directory: PathBuf,
+    pub(crate) catalog: Catalog,
+    pub(crate) rejected: Vec<(PathBuf, ManifestError)>,
+}
+
+impl Manifests {
+    /// Those that are accepted are saved for the panes' processes, which need no server.
+    pub(crate) fn load(directory: PathBuf, files: &StateDir) -> Self {
+        let entries = fs::read_dir(&directory).into_iter().flatten().flatten();
+        let mut paths: Vec<_> =
+            entries.map(|entry| entry.path()).filter(|it| is_manifest(it)).collect();
+        paths.sort();
+        let (mut sources, mut rejected) = (Vec::new(), Vec::new());
+        for path in paths {
+            match read(&path) {
+                Ok(source) => sources.push(source),
+                Err(error) => rejected.push((path, error)),
+            }
+        }
+        if let Err(cause) = files.save_manifests(&sources) {
+            tracing::error!("cannot save the manifests for the panes: {cause}");
+        }
+        let manifests = Self { directory, catalog: Catalog::new(&sources), rejected };
+        manifests.problems().for_each(|problem| tracing::warn!("{problem}"));
+        manifests
+    }
+
+    pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
+        self.rejected.iter().map(|(path, error)| format!("{}: {error}", path.display()))
+    }
+}
+
+/// Editors leave hidden files beside the one that is open.
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+        && !name_of(path).starts_with('.')
+}
+
+pub(crate) fn name_of(path: &Path) -> String {
+    from_os(path.file_stem().unwrap_or_default())
+}
+
+fn read(path: &Path) -> Result<Source, ManifestError> {
+    let unreadable = |cause: &dyn ToString| ManifestError { line: None, cause: cause.to_string() };
+    let metadata = path.metadata().map_err(|cause| unreadable(&cause))?;
+    if !metadata.is_file() || metadata.len() > LARGEST_MANIFEST {
+        return Err(unreadable(&"it is not a file of at most 1 MiB"));
+    }
+    let bytes = fs::read(path).map_err(|cause| unreadable(&cause))?;
+    let text = str::from_utf8(&bytes).map_err(|cause| ManifestError {
+        line: Some(bytes[..cause.valid_up_to()].split(|&byte| byte == b'\n').count()),
+        cause: "it is not UTF-8 text; save it as that".to_owned(),
+    })?;
+    let source = Source { name: name_of(path), text: text.to_owned() };
+    source.check().map_err(|it| ManifestError { line: Some(it.line), cause: it.cause })?;
+    Ok(source)
+}
