@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::environment::Environment;
 use crate::grammar::{Grammar, Invocation};
@@ -105,6 +106,14 @@ impl Adapter {
     /// Claude Code shows a subagent's dialog only once its hook has ended.
     pub fn answers_by_hook(&self, from_subagent: bool) -> bool {
         self.is(|it| it.agent.answers_by_hook) && !(from_subagent && self.kind == Kind::Claude)
+    }
+
+    pub(crate) fn keeps_cursor_in_box(&self) -> bool {
+        self.is(|it| it.agent.cursor_in_box)
+    }
+
+    pub fn enter_delay(&self) -> Duration {
+        Duration::from_millis(self.first(|it| it.agent.enter_delay_ms).unwrap_or(0).into())
     }
 
     pub fn hides_arguments(&self) -> bool {

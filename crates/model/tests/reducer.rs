@@ -264,6 +264,7 @@ fn a_subagent_neither_finishes_the_turn_nor_moves_the_pane() {
 fn background_work_is_no_part_of_the_turn() {
     let mut story = Story::new(Kind::Claude);
     story.play("working UserPromptSubmit").hook("Stop", A, json!({ "background_tasks": [{}] }));
+    story.play("working");
     assert_eq!((story.pane.status.lifecycle(), story.notices.len()), (Lifecycle::Done, 1));
 }
 

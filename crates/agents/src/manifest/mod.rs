@@ -52,6 +52,10 @@ pub(crate) struct AgentTable {
     pub(crate) announces_itself: Option<bool>,
     /// A hook that asks can wait for the answer, while the dialog stays usable.
     pub(crate) answers_by_hook: Option<bool>,
+    /// Whenever it can take a prompt, the cursor is in its input box.
+    pub(crate) cursor_in_box: Option<bool>,
+    /// It takes an Enter that comes sooner after a paste for a part of that.
+    pub(crate) enter_delay_ms: Option<u16>,
     /// It overwrites its command line, so only a launcher can know its flags.
     pub(crate) hides_arguments: Option<bool>,
 }

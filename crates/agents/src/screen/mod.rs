@@ -6,6 +6,7 @@ use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
 
 pub(crate) use self::rules::Rule;
 pub use self::rules::{Dialog, Sighting};
+use crate::Adapter;
 
 /// Starts the input box, a prompt in the chat, and the selected choice of a dialog.
 const POINTERS: [char; 2] = ['❯', '›'];
@@ -23,10 +24,26 @@ pub enum Focus {
     Unknown,
 }
 
-pub fn focus(screen: &Screen) -> Focus {
-    if let Some(footer) = menu_footer(&screen.lines) {
-        return Focus::Menu(footer.to_owned());
+pub fn focus(screen: &Screen, agent: Option<&Adapter>) -> Focus {
+    match menu_footer(&screen.lines) {
+        Some(footer) => Focus::Menu(footer.to_owned()),
+        None if agent.is_some_and(Adapter::keeps_cursor_in_box) => at_cursor(screen),
+        None => after_pointer(screen),
     }
+}
+
+/// For a box that has only a frame. The row above counts too, if it has text in the same column.
+fn at_cursor(screen: &Screen) -> Focus {
+    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
+    let left_of = |row: usize, column: usize| {
+        let text: String = screen.lines.get(row)?.text().chars().take(column).collect();
+        Some(rules::undecorated(&text).to_owned()).filter(|text| !text.is_empty())
+    };
+    let above = || left_of(row.checked_sub(1)?, column + 1).and(left_of(row - 1, usize::MAX));
+    left_of(row, column).or_else(above).map_or(Focus::EmptyBox, Focus::Draft)
+}
+
+fn after_pointer(screen: &Screen) -> Focus {
     let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
     let down_to_cursor = screen.lines.get(..=row).filter(|_| column >= INDENT).unwrap_or_default();
     let first =
@@ -69,21 +86,17 @@ pub fn error(lines: &[Line]) -> Option<String> {
     Some(paragraph.take_while(|text| !text.is_empty()).collect::<Vec<_>>().join(" "))
 }
 
-/// Every menu of both agents ends by saying how to leave it.
+/// Most menus end by saying how to leave it.
 fn menu_footer(lines: &[Line]) -> Option<&str> {
     const LEAVING: [&str; 7] = ["back", "cancel", "close", "dismiss", "exit", "go", "quit"];
     let says_how_to_leave = |text: &&str| {
         let text = text.to_lowercase();
-        let words: Vec<_> = text.split_whitespace().filter(|word| *word != "to").collect();
+        let words: Vec<_> =
+            text.split([' ', '(', ')']).filter(|word| !["", "to"].contains(word)).collect();
         words.windows(2).any(|pair| pair[0] == "esc" && LEAVING.contains(&pair[1]))
     };
-    lines
-        .iter()
-        .rev()
-        .filter(|line| !line.is_blank())
-        .take(2)
-        .map(|line| line.text().trim())
-        .find(says_how_to_leave)
+    let texts = lines.iter().rev().map(|line| rules::undecorated(line.text()));
+    texts.filter(|text| !text.is_empty()).take(2).find(says_how_to_leave)
 }
 
 fn unpointed(text: &str) -> &str {
@@ -122,7 +135,21 @@ mod tests {
             ("❯ an earlier prompt\n|", Focus::Unknown),
             ("$ |", Focus::Unknown),
         ] {
-            assert_eq!(focus(&screen(text)), expected, "{text}");
+            assert_eq!(focus(&screen(text), None), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_box_with_no_pointer_is_read_at_the_cursor() {
+        let gemini = crate::Catalog::default().of_binary("gemini");
+        for (text, expected) in [
+            ("▄▄▄▄\n > |  Type your message\n▀▀▀▀", Focus::EmptyBox),
+            ("  ┃      a sidebar\n  ┃  |", Focus::EmptyBox),
+            (" > /clear|", Focus::Draft("/clear".into())),
+            ("────\ntwo\n|", Focus::Draft("two".into())),
+            ("│ (Press Esc to close) │\n│ │\n╰──╯|", Focus::Menu("(Press Esc to close)".into())),
+        ] {
+            assert_eq!(focus(&screen(text), gemini.as_ref()), expected, "{text}");
         }
     }
 

@@ -10,7 +10,7 @@ use crate::manifest::{any_case, some_case};
 use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 
 /// Frames, and the marks of a selected choice.
-const DECORATION: &str = " \u{a0}│┃╭╮╰╯─━╌❯›●○→>";
+const DECORATION: &str = " \u{a0}│┃╭╮╰╯─━╌▄▀❯›●○→>";
 const NUMBER: &str = "{number}";
 /// This much of a command identifies it. A dialog may cut the rest.
 const COMMAND_START: usize = 60;
@@ -132,6 +132,10 @@ impl Adapter {
         self.merged(|it| &it.screen).next().is_some()
     }
 
+    pub fn shows_idle(&self) -> bool {
+        self.merged(|it| &it.screen).any(|Rule(rule)| rule.lifecycle == Lifecycle::Idle)
+    }
+
     /// `lines` are those of `screen` that the agent drew.
     pub fn sight(&self, screen: &Screen, lines: &[Line]) -> Sighting {
         let Some(Dialog { rule, question, choices }) = self.fit(screen, lines) else {
@@ -151,12 +155,18 @@ impl Adapter {
         }
     }
 
+    /// A rule whose lifecycle is `unknown` tells of an agent that looks ready, and is not.
+    pub fn is_loading(&self, screen: &Screen) -> bool {
+        self.fit(screen, &screen.lines)
+            .is_some_and(|found| found.rule.lifecycle == Lifecycle::Unknown)
+    }
+
     pub fn dialog(&self, screen: &Screen, lines: &[Line]) -> Option<Dialog<'_>> {
         self.fit(screen, lines).filter(|found| found.rule.lifecycle == Lifecycle::Blocked)
     }
 
     fn fit(&self, screen: &Screen, lines: &[Line]) -> Option<Dialog<'_>> {
-        let bare = lines.iter().map(|line| line.text().trim_matches(|it| DECORATION.contains(it)));
+        let bare = lines.iter().map(|line| undecorated(line.text()));
         let rows: Vec<_> = bare.filter(|text| !text.is_empty()).collect();
         self.merged(|it| &it.screen).find_map(|Rule(rule)| rule.fit(&screen.title, &rows))
     }
@@ -185,6 +195,10 @@ impl Fields {
             choices: shown.iter().filter_map(|row| numbered(row)).collect(),
         })
     }
+}
+
+pub(super) fn undecorated(text: &str) -> &str {
+    text.trim_matches(|it| DECORATION.contains(it))
 }
 
 fn numbered(row: &str) -> Option<(String, String)> {

@@ -25,8 +25,11 @@ impl Status {
             (State::Blocked, _) => self.decisions.reported(report),
             (_, Some(part)) => self.report_of_part(part, report),
             (State::Working, None) => {
-                self.begin().reported = true;
-                self.message = message.map(one_line);
+                // Background work keeps the program busy between turns. A hook tells of the next.
+                if self.open.is_some() || self.left_running.is_empty() {
+                    self.begin().reported = true;
+                    self.message = message.map(one_line);
+                }
                 // A hook's request can overtake the report from before it.
                 self.decisions.close(|it| match it.report {
                     Some(_) => !it.is_of_a_part(),
@@ -48,7 +51,9 @@ impl Status {
 
     fn report_of_part(&mut self, part: &str, report: &Report) -> Vec<Change> {
         if report.state != State::Working {
-            self.busy_parts.retain(|id, _| !Report::is_under(id, part));
+            let ended = self.busy_parts.extract_if(.., |id, _| Report::is_under(id, part));
+            let ended: Vec<_> = ended.map(|(_, words)| words).collect();
+            self.left_running.retain(|task| !ended.contains(task));
         } else if self.busy_parts.len() < MOST_PARTS {
             let words = one_line(report.message.as_deref().unwrap_or(part));
             self.busy_parts.entry(part.to_owned()).or_insert(words);

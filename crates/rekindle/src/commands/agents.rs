@@ -76,14 +76,16 @@ fn install(session: &Session, agent: String, remove: bool) -> Done {
         env: Some(os::environment()),
     })?;
     session.out.print(&changed, |changed| {
-        let files = printable(&changed.join(", "));
+        let files: String = changed.iter().map(|file| format!("  {}\n", printable(file))).collect();
         match (changed.is_empty(), remove) {
             (true, true) => format!("The settings of {agent} hold no hooks of Rekindle's.\n"),
             (true, false) => {
                 format!("There is nothing to add: {agent} gets Rekindle's hooks already.\n")
             }
-            (false, true) => format!("Took Rekindle's hooks out of {files}.\n"),
-            (false, false) => format!("Wrote {files}.\nStart {agent} again wherever it runs.\n"),
+            (false, true) => format!("Took Rekindle's hooks out of:\n{files}"),
+            (false, false) => format!(
+                "Added Rekindle's hooks; they work from the next start of {agent}:\n{files}"
+            ),
         }
     });
     SUCCESS

@@ -39,3 +39,6 @@ if ($?prompt) sched +0:00 __rekindle_hook
 set __rekindle_rc = ~/.tcshrc
 if (! -r $__rekindle_rc:q) set __rekindle_rc = ~/.cshrc
 if (-r $__rekindle_rc:q) source $__rekindle_rc:q
+
+# In the first second of a minute, `sched` is not due until the prompt after.
+if ($?prompt) eval __rekindle_hook

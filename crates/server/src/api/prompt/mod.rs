@@ -5,7 +5,7 @@ mod submit;
 
 use std::time::Duration;
 
-use rekindle_agents::composer;
+use rekindle_agents::{Adapter, composer};
 use rekindle_model::Pane;
 use rekindle_protocol::methods::{Prompt, Submitted};
 use rekindle_protocol::{Code, Error};
@@ -33,15 +33,20 @@ pub(super) async fn prompt(server: Shared, params: Prompt) -> Answer<Submitted> 
     let prompting = server.state().slot(id)?.prompting.clone();
     let ready =
         async { Ok((prompting.lock_owned().await, ready::until_ready(&server, id).await?)) };
-    let (mut last_prompt, link) =
+    let (mut last_prompt, (pane, link)) =
         within(params.timeout_ms, "the agent to be ready; nothing was typed", ready).await?;
     to_the_end(async move {
-        let mut submission = Submission { server, id, link };
+        let (agent, process) = (adapter(&server, &pane), pane.agent_process().cloned());
+        let mut submission = Submission { server, id, agent, process, link };
         submission.make_room(&last_prompt).await?;
         *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
         submission.submit(text, deadline).await
     })
     .await
+}
+
+fn adapter(server: &Shared, pane: &Pane) -> Option<Adapter> {
+    pane.shown_agent().map(|agent| server.agents().of(&agent.profile))
 }
 
 /// Whether anything tells us of the pane's turns.

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use rekindle_model::{Lifecycle, Outcome, Pane, PaneId, Phase};
+use rekindle_agents::Adapter;
+use rekindle_model::{Agent, Lifecycle, Outcome, Pane, PaneId, Phase};
 use rekindle_terminal::Switches;
 use tokio::time::{sleep, timeout};
 
-use super::{Answer, REACTION, has_turns};
+use super::{Answer, REACTION, adapter, has_turns};
 use crate::link::{Link, blocked, not_running};
 use crate::server::Shared;
 
@@ -17,6 +18,9 @@ const STILL: Duration = Duration::from_secs(1);
 /// or for this long if no hook vouches for it either. Codex draws an input box before it has
 /// decided whether to ask about trust.
 const STILL_AND_SILENT: Duration = Duration::from_secs(6);
+
+/// A rule should have known its idle screen, so it is likelier still loading than redesigned.
+const STILL_AND_UNSEEN: Duration = Duration::from_secs(45);
 
 /// `None` while the pane is starting or working.
 fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
@@ -39,13 +43,14 @@ fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
     }
 }
 
-/// Returns a link that watches the screen.
-pub(super) async fn until_ready(server: &Shared, id: PaneId) -> Answer<Link> {
+/// Returns the pane as it was then, and a link that watches its screen.
+pub(super) async fn until_ready(server: &Shared, id: PaneId) -> Answer<(Pane, Link)> {
     let is_for_agent = server.pane(id)?.shown_agent().is_some();
     loop {
         let pane = server.until(id, |pane| readiness(pane, is_for_agent)).await??;
-        let moved_on = server
-            .until(id, |now| (now.status != pane.status || !now.is_agent_running()).then_some(()));
+        let has_moved = |now: &Pane| (&now.status, &now.agent) != (&pane.status, &pane.agent);
+        let moved_on =
+            server.until(id, |now| (has_moved(now) || !now.is_agent_running()).then_some(()));
         if let Some(decision) = pane.status.decisions().first() {
             // The caller may have answered it a moment ago.
             timeout(REACTION, moved_on).await.map_err(|_| blocked(id, &decision.prompt))??;
@@ -53,16 +58,17 @@ pub(super) async fn until_ready(server: &Shared, id: PaneId) -> Answer<Link> {
         }
         let mut link = Link::require(server, id).await?;
         link.watch().await?;
+        let agent = adapter(server, &pane);
         tokio::select! {
             biased;
             _ = moved_on => {}
-            result = until_listening(&pane, &mut link) => return result.map(|()| link),
+            result = until_listening(&pane, agent.as_ref(), &mut link) => return result.map(|()| (pane.clone(), link)),
         }
     }
 }
 
 /// For an agent that is not known to be busy, which is not always the same as ready.
-async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
+async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) -> Answer<()> {
     let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
     if pane.status.prompt_is_due {
         sleep(LAUNCH_PROMPT).await;
@@ -76,8 +82,16 @@ async fn until_listening(pane: &Pane, link: &mut Link) -> Answer<()> {
     }
     loop {
         let takes_pastes = link.screen.modes.switches.contains(Switches::BRACKETED_PASTE);
-        let is_vouched_for = takes_pastes && pane.status.lifecycle() != Lifecycle::Unknown;
-        let still = if is_vouched_for { STILL } else { STILL_AND_SILENT };
+        let is_loading = agent.is_some_and(|agent| agent.is_loading(&link.screen));
+        let is_vouched_for =
+            takes_pastes && !is_loading && pane.agent.as_ref().is_some_and(Agent::heard_hook);
+        let is_unseen =
+            pane.status.lifecycle() == Lifecycle::Unknown && agent.is_some_and(Adapter::shows_idle);
+        let still = match (is_vouched_for, is_unseen) {
+            (true, _) => STILL,
+            (false, false) => STILL_AND_SILENT,
+            (false, true) => STILL_AND_UNSEEN,
+        };
         let Ok(frame) = timeout(still, link.next_frame()).await else { return Ok(()) };
         frame?;
     }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use rekindle_agents::composer;
 use rekindle_agents::screen::{self, Focus};
-use rekindle_model::{Pane, PaneId, text};
+use rekindle_agents::{Adapter, composer};
+use rekindle_model::{Pane, PaneId, ProcessId, text};
 use rekindle_protocol::methods::Submitted;
 use rekindle_protocol::stream::Typing;
 use rekindle_protocol::{Code, Error};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::{Answer, REACTION, has_turns};
 use crate::fold;
@@ -27,6 +27,9 @@ const ENTER_WAITS: [u64; 4] = [2, 2, 3, 5];
 pub(super) struct Submission {
     pub(super) server: Shared,
     pub(super) id: PaneId,
+    pub(super) agent: Option<Adapter>,
+    /// The agent's, when it was found ready.
+    pub(super) process: Option<ProcessId>,
     /// Already watching.
     pub(super) link: Link,
 }
@@ -83,6 +86,9 @@ impl Submission {
             let is_late = deadline.is_some_and(|deadline| deadline <= Instant::now());
             // A command may have ended the agent, and the terminal with it.
             match self.focus().await.unwrap_or(Focus::Unknown) {
+                _ if is_command && !self.has_agent(&self.pane_now()?) => return submitted(None),
+                // The first Enter may only have completed it.
+                Focus::Draft(_) if is_command && attempt == 1 => self.press_enter().await?,
                 Focus::Draft(_) if is_command => {
                     return Err(left_in_box(id, "the agent did not take the command"));
                 }
@@ -105,6 +111,7 @@ impl Submission {
             }
         };
         _ = timeout(PASTE_SHOWS, shown).await;
+        sleep(self.agent.as_ref().map(Adapter::enter_delay).unwrap_or_default()).await;
         Ok(())
     }
 
@@ -113,7 +120,7 @@ impl Submission {
         let pane = self.pane_now()?;
         let pressed = match pane.status.decisions().first() {
             Some(decision) => Err(blocked(self.id, &decision.prompt)),
-            None if !pane.is_agent_running() => Err(not_running(&pane)),
+            None if !self.has_agent(&pane) => Err(not_running(&pane)),
             None => self.link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true).await,
         };
         pressed.map_err(|error| left_in_box(self.id, &error.message))
@@ -121,7 +128,7 @@ impl Submission {
 
     async fn begins(&self, turn: u64, patience: Duration) -> Answer<bool> {
         let reacted =
-            |pane: &Pane| (pane.status.turns >= turn || !pane.is_agent_running()).then_some(());
+            |pane: &Pane| (pane.status.turns >= turn || !self.has_agent(pane)).then_some(());
         _ = timeout(patience, self.server.until(self.id, reacted)).await;
         Ok(self.pane_now()?.status.turns >= turn)
     }
@@ -155,7 +162,14 @@ impl Submission {
     }
 
     async fn focus(&mut self) -> Answer<Focus> {
-        Ok(screen::focus(&self.link.capture().await?.screen))
+        Ok(screen::focus(&self.link.capture().await?.screen, self.agent.as_ref()))
+    }
+
+    /// Once it has left, the keys would go to a shell.
+    fn has_agent(&self, pane: &Pane) -> bool {
+        let has_quit =
+            self.process.is_some() && pane.agent.as_ref().is_some_and(|agent| agent.quit);
+        pane.is_agent_running() && pane.agent_process() == self.process.as_ref() && !has_quit
     }
 
     fn pane_now(&self) -> Answer<Pane> {
