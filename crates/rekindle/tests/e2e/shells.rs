@@ -132,7 +132,7 @@ fn a_wrapper_is_never_left_out_unasked(shell: &str) {
         let (instance, claude) = with_shell(shell, &plain(2));
         instance
             .write_program(&format!("bin/{wrapper}"), &format!("#!/bin/sh\nshift 2\n{ending}\n"));
-        let id = type_agent(&instance, "a", &format!("{wrapper} run -- claude"));
+        let id = type_agent(&instance, "a", &format!("~/bin/{wrapper} run -- claude"));
         instance.reboot();
         // sh cannot tell us its command line.
         if (shell, wrapper) != ("sh", "replaced") {
