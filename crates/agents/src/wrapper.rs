@@ -62,7 +62,11 @@ pub fn of_process(argv: &[String]) -> Option<&str> {
 /// The programs that a command line starts, as far as they can be wrappers: each with the base
 /// names of its arguments. A function or an alias, of which the shell has `defined` some, may do
 /// anything, and is given as an empty list.
-pub fn commands(line: &str, defined: impl Fn(&str) -> bool) -> Vec<Vec<String>> {
+pub fn commands(
+    line: &str,
+    defined: impl Fn(&str) -> bool,
+    exists: impl Fn(&str) -> bool,
+) -> Vec<Vec<String>> {
     let mut quote = None;
     let ends_command = |it: char| {
         match quote {
@@ -77,7 +81,8 @@ pub fn commands(line: &str, defined: impl Fn(&str) -> bool) -> Vec<Vec<String>> 
         let words = shlex::split(text).unwrap_or_default();
         let words: Vec<_> = words.iter().skip_while(|word| is_preamble(word)).collect();
         let is_program = !defined(words.first()?) && !words[0].starts_with('$');
-        Some(words.iter().filter(|_| is_program).map(|it| base_name(it).to_owned()).collect())
+        let names = words.iter().filter(|_| is_program).map(|it| base_name(it).to_owned());
+        (!is_program || exists(words[0])).then(|| names.collect())
     };
     line.split(ends_command).filter_map(command).collect()
 }
@@ -101,11 +106,13 @@ mod tests {
             ("claude 'a; b' | cat", None),
             ("cd x && A=1 env B=2 nice ~/bin/claude 2>&1", None),
             ("git pull; cc", None),
+            ("cc <<END\nhunter2", None),
             ("$AGENT --model m", None),
             ("jail run -- claude; echo done", Some("jail")),
             ("cd x; and env A=1 ./work-account", Some("work-account")),
         ] {
-            let commands = commands(line, |name| name == "cc" || name == "cd");
+            let commands =
+                commands(line, |name| name == "cc" || name == "cd", |name| name != "hunter2");
             assert_eq!(of_commands(&commands, "claude"), wrapper, "{line}");
         }
     }

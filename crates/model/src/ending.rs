@@ -48,7 +48,7 @@ pub(crate) fn judge_guest(
     match exit.map(|exit| judge(agent, exit, was_signalled)) {
         Some(Ending::Shutdown) => Ending::Likely(crash(agent, "was told to end")),
         // Without a launcher, nothing shows whether a signal came first.
-        Some(Ending::Certain(hold)) if !agent.quit && agent.root() == agent.process.as_ref() => {
+        Some(Ending::Certain(hold)) if !agent.quit && agent.runs_unlaunched() => {
             Ending::Likely(hold)
         }
         Some(ending) => ending,

@@ -36,6 +36,9 @@ impl Record {
             }
             Self::StillAfterEscape => ("screen", "still after Esc".to_owned()),
             Self::Bell => ("terminal", "bell".to_owned()),
+            Self::Echo => {
+                ("terminal", "bell or notification, held back: the report tells of it".to_owned())
+            }
             Self::Message { body, .. } => ("terminal", format!("notification: {body}")),
             Self::Answered { choice, .. } => ("user", format!("answered {choice}")),
             Self::Identified { conversation, origin, .. } => {

@@ -5,6 +5,7 @@ use rekindle_agents::{Profile, base_name};
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::Displaced;
 use crate::{Agent, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,8 +115,10 @@ pub struct Pane {
     pub warning: Option<String>,
     /// What last changed its state.
     pub cause: Option<Evidence>,
-    /// The agent that a typed one took the pane from. It returns if that one comes to nothing.
-    pub(crate) displaced: Option<Box<Agent>>,
+    /// The other agents that it has had, each with its conversations.
+    pub former: Vec<Agent>,
+    /// Set while a typed agent runs.
+    pub(crate) displaced: Option<Box<Displaced>>,
     pub(crate) last_words: Option<String>,
     /// Something else ended the last agent, so its last words explain nothing.
     pub(crate) was_ended: bool,
@@ -144,6 +147,7 @@ impl Pane {
             unseen: Attention::None,
             warning: None,
             cause: None,
+            former: Vec::new(),
             displaced: None,
             last_words: None,
             was_ended: false,

@@ -25,6 +25,7 @@ pub enum Record {
         waiter: ProcessId,
         choice: Choice,
     },
+    /// Also from the keeper, which reads it off the agent's process.
     Identified {
         agent: String,
         conversation: String,
@@ -83,6 +84,8 @@ pub enum Record {
     /// A person has typed in the pane since it was last quiet for them.
     Seen,
     Bell,
+    /// A bell or a message that came with a report, which tells of the same thing.
+    Echo,
     Message {
         title: String,
         body: String,

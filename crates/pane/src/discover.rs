@@ -92,7 +92,7 @@ pub(crate) fn wrapper_of(
         if pane.is_shell() {
             shell::wrapper_typed(&state.pane(pane.id), &agent.binary, environment)
         } else if wrapper::is_shell_command(argv) {
-            let commands = wrapper::commands(argv.last()?, |_| false);
+            let commands = wrapper::commands(argv.last()?, |_| false, |_| true);
             wrapper::of_commands(&commands, &agent.binary).map(str::to_owned)
         } else {
             let program = argv.iter().position(|word| !wrapper::is_preamble(word))?;

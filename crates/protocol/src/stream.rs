@@ -64,7 +64,7 @@ pub enum Control {
         has_focus: bool,
     },
     /// Answered with `Audience`. A viewer's next key then counts as having seen the pane.
-    CountViewers,
+    AwaitLook,
     /// Passed on to the viewers, and answered with `Audience`.
     Notify {
         id: NotificationId,

@@ -51,7 +51,7 @@ fn call_back(callback: &str, words: &str) -> Option<ExitCode> {
     let status = match callback {
         "prompt" => shell::prompt(words),
         "resume" => shell::resume(words),
-        "typed" => shell::typed(words),
+        "typed" => shell::typed(),
         _ => return None,
     };
     Some(status.unwrap_or_default())

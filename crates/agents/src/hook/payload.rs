@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::field;
 use crate::{Adapter, secret};
@@ -47,6 +48,9 @@ pub struct HookPayload {
     /// The text is a shell command.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_command: bool,
+    /// Tells which call a hook is about, without storing what the tool was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<u32>,
     /// The agent's own id for a request.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
@@ -76,12 +80,14 @@ impl Adapter {
         let has_one_question = each("tool_input.questions").count() == 1;
         let options = each("tool_input.questions.0.options").filter(|_| has_one_question);
         let describe = |task| words(task, &["description", "command", "type"]).unwrap_or_default();
+        let subject = words(payload, &TEXTS).map(|text| secret::redact_text(&text));
         HookPayload {
             conversation: id.filter(|id| self.is_conversation_id(id)),
             transcript: text(payload, &["transcript_path"], LONGEST_PATH),
             directory: text(payload, &["cwd"], LONGEST_PATH),
             tool: words(payload, &["tool_name"]),
-            text: words(payload, &TEXTS).map(|text| secret::redact_text(&text)),
+            call: subject.as_ref().map(|text| checksum(text)),
+            text: subject,
             from_subagent: words(payload, &["agent_id"]).is_some(),
             is_command: words(payload, &["tool_name"]).is_some_and(|tool| tool == "Bash"),
             request: words(payload, &["request_id"]),
@@ -92,6 +98,10 @@ impl Adapter {
                 .collect(),
         }
     }
+}
+
+fn checksum(text: &str) -> u32 {
+    Sha256::digest(text).iter().take(4).fold(0, |sum, &byte| sum << 8 | u32::from(byte))
 }
 
 /// The first of these fields that holds any.

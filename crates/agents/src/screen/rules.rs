@@ -13,7 +13,7 @@ use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 const DECORATION: &str = " \u{a0}│┃╭╮╰╯─━╌▄▀❯›●○→>";
 const NUMBER: &str = "{number}";
 /// This much of a command identifies it. A dialog may cut the rest.
-const COMMAND_START: usize = 60;
+const COMMAND_START: usize = 200;
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Fields")]

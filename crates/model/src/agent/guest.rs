@@ -3,7 +3,7 @@
 use rekindle_agents::resume::Doubt;
 use serde::{Deserialize, Serialize};
 
-use crate::{Hold, Launch, ProcessId};
+use crate::{Agent, Hold, Launch, ProcessId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Guest {
@@ -23,4 +23,11 @@ pub enum Absence {
     /// This process has ended, and will be judged so unless a shutdown follows.
     Leaving(ProcessId, Hold),
     Held(Hold),
+}
+
+/// What a typed agent took the pane from. It returns if that one comes to nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Displaced {
+    pub(crate) agent: Option<Agent>,
+    pub(crate) former: Vec<Agent>,
 }

@@ -28,7 +28,7 @@ impl Agent {
 
     /// Evidence from the agent's process, or from `report-session`.
     pub(crate) fn identify(&mut self, id: &str, origin: Origin, launch: &Launch) -> Placed {
-        if origin == Origin::Process && !self.would_learn_from_process(id) {
+        if origin == Origin::Process && (self.is_gone() || !self.would_learn_from_process(id)) {
             return Placed::Elsewhere;
         }
         match self.run.expected.take() {
@@ -43,7 +43,7 @@ impl Agent {
     }
 
     pub(crate) fn place(&mut self, call: &HookCall, launch: &Launch) -> Placed {
-        if self.run.strayed_to.is_some() {
+        if self.run.strayed_to.is_some() || (self.is_gone() && !call.cue.meaning.is_start()) {
             return Placed::Elsewhere;
         }
         let (meaning, payload) = (call.cue.meaning, &call.payload);

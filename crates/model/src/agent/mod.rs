@@ -6,6 +6,7 @@ mod identity;
 use rekindle_agents::{Profile, resume};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::guest::Displaced;
 pub use self::guest::{Absence, Guest};
 pub(crate) use self::identity::Placed;
 use crate::{Hold, Launch, Launching, ProcessId};
@@ -142,6 +143,20 @@ impl Agent {
     /// It runs, is about to, or has ended and is yet to be judged.
     pub(crate) fn is_about(&self) -> bool {
         self.root().or(self.last_process()).is_some() || self.is_due()
+    }
+
+    /// It runs with no launcher, so nothing of ours will get its exit status.
+    pub fn runs_unlaunched(&self) -> bool {
+        self.process.is_some() && self.run.launcher.is_none()
+    }
+
+    pub fn knows(&self, conversation: &str) -> bool {
+        self.conversation.iter().chain(&self.earlier).any(|known| known.id == conversation)
+    }
+
+    /// It was quit and has ended, so what is still on its way from it counts for nothing.
+    pub(crate) fn is_gone(&self) -> bool {
+        self.quit && self.guest.is_some() && self.root().is_none()
     }
 
     pub fn is_due(&self) -> bool {

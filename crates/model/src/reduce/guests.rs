@@ -2,8 +2,11 @@
 
 use rekindle_agents::Profile;
 
+use crate::agent::Displaced;
 use crate::ending::{self, Ending};
-use crate::{Absence, Effect, Exit, Guest, Hold, HoldKind, Pane, Phase, ProcessId};
+use crate::{
+    Absence, Agent, Effect, Exit, Guest, Hold, HoldKind, Lifecycle, Pane, Phase, ProcessId,
+};
 
 impl Pane {
     pub(super) fn discovered(&mut self, profile: Profile, process: ProcessId, guest: Guest) {
@@ -37,22 +40,31 @@ impl Pane {
             return;
         };
         let ending = ending::judge_guest(agent, &self.status, exit, was_signalled);
-        // A mistyped flag is the shell's business, and must not cost the pane its conversation.
+        // A mistyped flag is the shell's business, and must not cost the pane its agent.
         let came_to_nothing = agent.conversation.is_none()
             && !(agent.quit || agent.has_unnamed_past || was_signalled)
             && matches!(exit, Some(Exit::Code(1..=127)));
+        let displaced = self.displaced.take();
+        if let Some(displaced) = displaced.filter(|_| came_to_nothing || process.is_none()) {
+            return self.put_back(*displaced);
+        }
+        let (Some(process), Ending::Likely(hold) | Ending::Certain(hold)) = (process, &ending)
+        else {
+            return;
+        };
         self.was_ended = was_signalled || exit.is_none_or(Exit::is_from_outside);
         self.agent_gone(matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. })));
-        let displaced = self.displaced.take().filter(|agent| agent.process.is_none());
-        match (process.filter(|_| !came_to_nothing), ending, &mut self.agent) {
-            (None, ..) => self.agent = displaced.map(|agent| *agent),
-            (Some(process), Ending::Likely(hold) | Ending::Certain(hold), Some(agent))
-                if !agent.quit =>
-            {
-                agent.absence = Some(Absence::Leaving(process, hold))
-            }
-            _ => {}
+        if let Some(agent) = self.agent.as_mut().filter(|agent| !agent.quit) {
+            agent.absence = Some(Absence::Leaving(process, hold.clone()));
         }
+    }
+
+    fn put_back(&mut self, Displaced { agent, former }: Displaced) {
+        let hold = agent.as_ref().and_then(Agent::hold);
+        let has_failed =
+            hold.is_some_and(|it| matches!(it.kind, HoldKind::Crash | HoldKind::Failed));
+        self.status.reset(if has_failed { Lifecycle::Failed } else { Lifecycle::Unknown });
+        (self.agent, self.former) = (agent, former);
     }
 
     pub(super) fn grace_over(&mut self, process: ProcessId) -> Vec<Effect> {

@@ -1,5 +1,6 @@
 //! Records about the life of a pane's processes.
 
+use crate::agent::Displaced;
 use crate::{
     Agent, Attention, Effect, Exit, Hold, HoldKind, Launching, Lifecycle, Notice, NoticeKind, Pane,
     Phase, ProcessId, Program,
@@ -21,7 +22,9 @@ impl Pane {
     }
 
     pub(super) fn launching(&mut self, launching: Launching) {
-        self.displaced = self.agent.clone().filter(|_| launching.guest.is_some()).map(Box::new);
+        let displaced =
+            || Displaced { agent: self.agent.clone(), former: self.former.clone() }.into();
+        self.displaced = launching.guest.is_some().then(displaced);
         self.forget_status();
         self.status.prompt_is_due = launching.prompted;
         self.agent_of(launching.agent.clone()).launching(launching);

@@ -85,6 +85,7 @@ impl Pane {
             Record::GuestHeld { hold } => return self.guest_held(hold),
             Record::GraceOver { process } => return self.grace_over(process),
             Record::Bell => return self.bell(),
+            Record::Echo => {}
             Record::Message { title, body } => return self.message_from_program(&title, &body),
             Record::StillAfterEscape => {
                 let changes = self.status.still_after_escape();

@@ -14,8 +14,15 @@ use crate::{
 
 impl Pane {
     pub(super) fn agent_of(&mut self, profile: Profile) -> &mut Agent {
-        self.agent.take_if(|agent| agent.profile.id != profile.id);
-        let agent = self.agent.get_or_insert_with(|| Agent::new(profile.clone()));
+        if let Some(mut other) = self.agent.take_if(|agent| agent.profile.id != profile.id) {
+            other.ended();
+            other.user_quit();
+            self.former.extend(Some(other).filter(|other| !other.earlier.is_empty()));
+        }
+        let returning = self.former.extract_if(.., |agent| agent.profile.id == profile.id).last();
+        let agent = self
+            .agent
+            .get_or_insert_with(|| returning.unwrap_or_else(|| Agent::new(profile.clone())));
         agent.profile = profile;
         agent
     }

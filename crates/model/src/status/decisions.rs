@@ -39,6 +39,7 @@ pub(super) struct Hooked {
     pub(super) by_subagent: bool,
     /// With an id, only the agent's own word closes it.
     pub(super) request: Option<String>,
+    pub(super) call: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +92,7 @@ impl Decisions {
         cue: &Cue,
         payload: &HookPayload,
         waiter: Option<ProcessId>,
+        is_only_source: bool,
     ) -> Vec<Change> {
         let is_permission = cue.meaning == Meaning::AsksPermission;
         let subject: Vec<_> = payload.tool.iter().chain(&payload.text).cloned().collect();
@@ -99,13 +101,16 @@ impl Decisions {
             None => (!subject.is_empty()).then(|| format!("approve {}", subject.join(": "))),
             given => given.clone(),
         };
-        let hook = Hooked { by_subagent: payload.from_subagent, request: payload.request.clone() };
-        // With no dialog in sight and nobody waiting, the last request cannot be in a queue.
-        let mut changes = self.close(|it| {
-            it.is_only_hooked(hook.by_subagent)
-                && (it.shown.is_none() && it.waiter.is_none() && it.request().is_none())
-                && !hook.by_subagent
-        });
+        let hook = Hooked {
+            by_subagent: payload.from_subagent,
+            request: payload.request.clone(),
+            call: payload.call,
+        };
+        // Where nothing else would ever end the last request, the next one does.
+        let is_untold =
+            |it: &Decision| it.shown.is_none() && it.waiter.is_none() && it.request().is_none();
+        let mut changes =
+            self.close(|it| is_only_source && it.is_only_hooked(false) && is_untold(it));
         let index = self.open.iter().position(|decision| decision.hook.is_none());
         changes.extend(self.tell(index, |decision| {
             decision.set_kind(is_permission);

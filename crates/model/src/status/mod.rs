@@ -131,10 +131,9 @@ impl Status {
         if self.open.is_some() {
             self.last_ended = Some((self.turns, Outcome::Interrupted));
         }
-        self.decisions.open.clear();
-        let (decisions, Self { turns, last_ended, .. }) = (self.decisions.clone(), &*self);
-        *self =
-            Self { activity, turns: *turns, last_ended: *last_ended, decisions, ..Self::default() };
+        let Self { turns, last_ended, mut decisions, .. } = std::mem::take(self);
+        decisions.open.clear();
+        *self = Self { activity, turns, last_ended, decisions, ..Self::default() };
     }
 
     fn begin(&mut self) -> &mut Turn {

@@ -88,12 +88,21 @@ impl Status {
     ) -> Vec<Change> {
         let subagent = payload.from_subagent;
         let changes = match cue.meaning {
-            asking if asking.asks() => return self.decisions.hooked(cue, payload, waiter),
+            asking if asking.asks() => {
+                return self.decisions.hooked(cue, payload, waiter, !self.is_observable());
+            }
             Meaning::Replied => {
                 self.decisions.close(|it| it.request() == payload.request.as_deref())
             }
+            // Tools run side by side. Only with no report to come is any tool's end taken for it.
             Meaning::ToolEnded => self.decisions.close_first(|it| {
-                it.is_only_hooked(subagent) && it.shown.is_none() && it.request().is_none()
+                let is_its_own = it
+                    .hook
+                    .as_ref()
+                    .is_some_and(|hook| hook.call.is_some() && hook.call == payload.call);
+                let is_unseen =
+                    it.is_only_hooked(subagent) && it.shown.is_none() && it.request().is_none();
+                is_unseen && (is_its_own || !self.sources.reports)
             }),
             _ if subagent => return Vec::new(),
             Meaning::Finished => return self.hook_end(Outcome::Done, cue, payload),

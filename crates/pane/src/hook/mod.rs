@@ -1,9 +1,10 @@
 //! `rekindle hook AGENT EVENT`: appends one record to the pane's journal.
 //!
-//! Whatever goes wrong, the agent must not notice: nothing is printed and nothing fails.
+//! Whatever goes wrong, the agent must not notice: it prints only replies, and never fails.
 
 mod input;
 mod place;
+mod route;
 mod wait;
 
 use std::io::{self, Write};
@@ -84,5 +85,6 @@ fn payload(adapter: &Adapter, meaning: Meaning, json: &Value) -> HookPayload {
         // What a tool was given is only shown when it needs the user's approval.
         _ => payload.text = None,
     }
+    payload.call.take_if(|_| !meaning.asks() && meaning != Meaning::ToolEnded);
     payload
 }

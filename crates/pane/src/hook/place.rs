@@ -3,10 +3,11 @@
 use rekindle_agents::{Adapter, Catalog, Kind, base_name, wrapper};
 use rekindle_model::{Agent, Pane, PaneId, ProcessId, Record};
 
+use super::route::{self, Ancestor, Role, Route, Why};
 use crate::STATE_VARIABLE;
 use crate::discover::Running;
+use crate::os::LOOK_AGAIN;
 use crate::os::process::{self, Stat};
-use crate::os::{self, LOOK_AGAIN};
 use crate::store::{Claim, Journal, StateDir};
 use crate::whereabouts::Whereabouts;
 
@@ -25,8 +26,6 @@ pub(super) struct Place {
     introduction: Option<Record>,
     keeper: Option<ProcessId>,
 }
-
-type Why = &'static str;
 
 impl Caller {
     /// `None` if nothing connects this process with any pane.
@@ -60,22 +59,14 @@ impl Caller {
                 None => by_conversation().ok_or("it came from outside any pane"),
             };
         };
-        let (mut place, pane) = at(inside.pane, "its process")?;
-        match place.check(inside, &pane, agents) {
-            Ok(Route::Direct) => Ok(place),
-            Ok(Route::Indirect) => {
-                Ok(by_conversation().filter(|it| it.pane != place.pane).unwrap_or(place))
-            }
-            Err(why) => by_conversation().filter(|it| it.pane != place.pane).ok_or(why),
+        let (place, pane) = at(inside.pane, "its process")?;
+        let owner = || by_conversation().filter(|it| it.pane != pane.id);
+        match place.by_lineage(inside, &pane, agents) {
+            Ok((place, Route::Direct)) => Ok(place),
+            Ok((place, _)) => Ok(owner().unwrap_or(place)),
+            Err(why) => owner().ok_or(why),
         }
     }
-}
-
-enum Route {
-    /// Nothing but a shell stands between the agent and the hook.
-    Direct,
-    /// Something else does, which may serve other agents too.
-    Indirect,
 }
 
 impl Place {
@@ -101,50 +92,38 @@ impl Place {
         })
     }
 
-    /// Whether the hook is from the pane's own agent, and not from one that runs under it.
-    fn check(&mut self, inside: &Whereabouts, pane: &Pane, agents: &Catalog) -> Result<Route, Why> {
+    /// Fails for the hook of an agent that runs under the pane's own.
+    fn by_lineage(
+        mut self,
+        inside: &Whereabouts,
+        pane: &Pane,
+        agents: &Catalog,
+    ) -> Result<(Self, Route), Why> {
         let root = pane.agent.as_ref().and_then(Agent::root);
         let top = inside.lineage.iter().position(|it| root.is_some_and(|root| it.is(root)));
         let lineage = &inside.lineage[..top.map_or(inside.lineage.len(), |top| top + 1)];
-        let home = lineage.last().ok_or("it has no process")?.session;
+        let (hook, above) = lineage.split_first().ok_or("it has no process")?;
+        let running = agents_in(above, agents);
+        let ancestors: Vec<_> = above.iter().map(|it| ancestor(it, &running, pane)).collect();
+        let route = route::judge(&self.adapter.id, hook.session, &ancestors)?;
 
-        // Agents run hooks and tools in sessions of their own, so a second such is a tool's.
-        let away: Vec<_> = lineage.iter().take_while(|it| it.session != home).collect();
-        if away.iter().any(|it| it.session != away[0].session) {
-            return Err("it came from an agent that a tool ran");
+        if let Some(found) = running.last()
+            && let Some(discovery) = found.discovery(&inside.state, pane)
+        {
+            (self.adapter, self.introduction) = (found.adapter.clone(), Some(discovery));
+        } else {
+            // The pane's agent runs, and this came from something beside it.
+            self.is_relayed = top.is_none() && root.is_some_and(process::is_alive);
         }
-        let running = agents_in(lineage, agents);
-        let input = |it: &Running| process::descriptor(it.process.pid, 0);
-        if let Some((nearest, outermost)) = running.first().zip(running.last()) {
-            if nearest.process.session != home
-                || !nearest.is_session()
-                || input(nearest) != input(outermost)
-            {
-                return Err("it came from an agent that does not have the pane's terminal");
-            }
-            if nearest.adapter.id != self.adapter.id || outermost.adapter.id != self.adapter.id {
-                return Err("another agent ran it");
-            }
-            if let Some(discovery) = outermost.discovery(&inside.state, pane) {
-                (self.adapter, self.introduction) = (outermost.adapter.clone(), Some(discovery));
-            }
-        }
-        let is_discovery = matches!(self.introduction, Some(Record::Discovered { .. }));
-        let is_beside = root.is_some_and(process::is_alive) && top.is_none() && !is_discovery;
-        let has_helper = away.iter().skip(1).any(|it| !is_plumbing(it));
         // A generic agent's hooks are the user's own scripts.
-        self.is_relayed = is_beside || (has_helper && self.adapter.kind != Kind::Generic);
-
-        let caller = lineage.iter().skip(1).find(|it| !is_plumbing(it)).map(|it| it.pid);
-        let own =
-            running.iter().map(|it| it.process.pid).chain(pane.agent_process().map(|it| it.pid));
-        Ok(if own.map(Some).any(|pid| pid == caller) { Route::Direct } else { Route::Indirect })
+        self.is_relayed |= route == Route::Detached && self.adapter.kind != Kind::Generic;
+        Ok((self, route))
     }
 
     pub(super) fn introduce(&self, journal: &Journal) {
         let Some(record) = self.introduction.as_ref().filter(|_| !self.is_relayed) else { return };
         _ = journal.append(record);
-        self.keeper.iter().for_each(|keeper| os::process::nudge(keeper, LOOK_AGAIN));
+        self.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
 }
 
@@ -153,13 +132,24 @@ fn agents_in(lineage: &[Stat], agents: &Catalog) -> Vec<Running> {
     let is_fork = |it: &Running| {
         process::command_line(it.process.pid) == process::command_line(it.process.parent)
     };
-    let running = lineage.iter().skip(1).filter_map(|it| Running::recognise(it, agents));
+    let running = lineage.iter().filter_map(|it| Running::recognise(it, agents));
     running.filter(|it| !is_fork(it) || process::is_ours(it.process.parent)).collect()
 }
 
-/// What runs a hook's command, and is gone with it.
-fn is_plumbing(process: &Stat) -> bool {
-    let argv = process::command_line(process.pid);
-    let is_starter = |program: &String| matches!(base_name(program), "setsid" | "timeout");
-    wrapper::is_shell_command(&argv) || argv.first().is_some_and(is_starter)
+fn ancestor(process: &Stat, running: &[Running], pane: &Pane) -> Ancestor {
+    let is_plumbing = |argv: Vec<String>| {
+        let is_starter = |program: &String| matches!(base_name(program), "setsid" | "timeout");
+        wrapper::is_shell_command(&argv) || argv.first().is_some_and(is_starter)
+    };
+    let role = match running.iter().find(|it| it.process == *process) {
+        Some(agent) => Role::Agent {
+            id: agent.adapter.id.clone(),
+            is_session: agent.is_session(),
+            input: process::descriptor(process.pid, 0),
+        },
+        None if pane.agent_process().is_some_and(|it| process.is(it)) => Role::Launched,
+        None if is_plumbing(process::command_line(process.pid)) => Role::Plumbing,
+        None => Role::Other,
+    };
+    Ancestor { session: process.session, role }
 }

@@ -23,16 +23,20 @@ impl Keeper {
         self.reporter.said(self.observer.look(&screen, now, CALM));
         let pane = self.tenant.pane().ok_or(Refusal::NotShown)?;
         let decisions = pane.status.decisions();
-        let place = decisions.iter().position(|it| it.id == id).ok_or(Refusal::Stale)?;
+        decisions.iter().find(|it| it.id == id).ok_or(Refusal::Stale)?;
         if self.is_agent_in_background() {
             return Err(Refusal::InBackground);
         }
-        let decision = &decisions[place];
-        let dialog = self.observer.dialog(&screen, now, CALM).filter(|dialog| {
-            let is_about = decision.command.as_ref().is_none_or(|it| dialog.may_be_about(it));
-            place == 0 && is_about && dialog.is_permission() == decision.is_permission
+        let dialog = self.observer.dialog(&screen, now, CALM).ok_or(Refusal::NotShown)?;
+        let fitting = decisions.iter().filter(|it| {
+            let is_about = it.command.as_ref().is_none_or(|command| dialog.may_be_about(command));
+            is_about && dialog.is_permission() == it.is_permission
         });
-        let keys = dialog.ok_or(Refusal::NotShown)?.keys_for(choice).ok_or(Refusal::NoKey)?;
+        // Agents queue dialogs in an order of their own, so one that may be another's is not touched.
+        if !fitting.map(|it| it.id).eq([id]) {
+            return Err(Refusal::NotShown);
+        }
+        let keys = dialog.keys_for(choice).ok_or(Refusal::NoKey)?;
         self.type_input(&Typing::Keys(keys), false)
     }
 }

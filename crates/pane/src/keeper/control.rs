@@ -50,13 +50,13 @@ impl Keeper {
                     self.answer(decision, &choice).map_or_else(refused, |()| Control::Typed),
                 );
             }
-            Control::CountViewers => {
+            Control::AwaitLook => {
                 self.awaits_look = self.audience().viewers > 0;
                 return Some(Control::Audience(self.audience()));
             }
             notification @ Control::Notify { .. } => {
-                self.tell_viewers(notification);
-                return Some(Control::Audience(self.audience()));
+                let viewers = self.tell_viewers(notification);
+                return Some(Control::Audience(Audience { viewers, ..self.audience() }));
             }
             Control::Focus { has_focus } => {
                 self.peers[index].attended = has_focus.then(Instant::now);
@@ -131,10 +131,11 @@ impl Keeper {
         }
     }
 
-    pub(super) fn tell_viewers(&mut self, control: Control) {
+    /// Returns how many were told.
+    pub(super) fn tell_viewers(&mut self, control: Control) -> usize {
         let packet = control.into();
         let viewers = self.peers.iter_mut().filter(|peer| peer.is_viewer() && !peer.is_behind());
-        viewers.for_each(|peer| peer.send(&packet));
+        viewers.map(|peer| peer.send(&packet)).count()
     }
 
     /// Sends the screen to the peers that wait for it, unless it is half drawn or too soon.

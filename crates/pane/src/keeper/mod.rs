@@ -243,9 +243,11 @@ impl Keeper {
     fn handle_event(&mut self, event: Event) {
         let is_watched = self.peers.iter().any(Peer::is_viewer);
         match event {
-            Event::Copy(data) => self.tell_viewers(Control::Copy { data }),
-            Event::Bell if is_watched => self.tell_viewers(Control::Bell),
-            Event::Bell | Event::Notification { .. } if self.observer.has_just_told() => {}
+            Event::Copy(data) => _ = self.tell_viewers(Control::Copy { data }),
+            Event::Bell if is_watched => _ = self.tell_viewers(Control::Bell),
+            Event::Bell | Event::Notification { .. } if self.observer.has_just_told() => {
+                self.reporter.said([Record::Echo])
+            }
             Event::Bell => self.reporter.said([Record::Bell]),
             Event::Notification { title, body } => self
                 .reporter

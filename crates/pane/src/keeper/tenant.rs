@@ -4,7 +4,9 @@
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
-use rekindle_model::{Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending};
+use rekindle_model::{
+    Agent, Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending,
+};
 use rekindle_protocol::view::Topic;
 use rustix::event::{PollFd, PollFlags};
 
@@ -99,7 +101,7 @@ impl Keeper {
                         conversation: before
                             .filter(|it| it.process == process)
                             .and_then(|it| it.conversation),
-                        was_discovered: agent.is_some_and(|it| it.root() == Some(&process)),
+                        was_discovered: agent.is_some_and(Agent::runs_unlaunched),
                         launch: pane.agent_launch(),
                         process,
                         handle,
@@ -157,9 +159,10 @@ impl Keeper {
         job.retain(|it| Some(it.group) == foreground);
         let examined: Vec<_> =
             job.iter().map(|it| (it.pid, process::command_line(it.pid))).collect();
-        if std::mem::replace(&mut self.tenant.examined, examined) == self.tenant.examined {
+        if examined == self.tenant.examined {
             return;
         }
+        self.tenant.examined = examined;
         let (state, agents) = (&self.tenant.state, self.tenant.state.agents());
         let found =
             job.iter().find_map(|it| Running::recognise(it, &agents)).filter(Running::is_session);

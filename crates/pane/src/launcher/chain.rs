@@ -1,8 +1,12 @@
 //! A user's own shim may look its agent up on `PATH` again, and find ours. The chain, in a
 //! variable, names the files that have run, so that each time the next one does.
 
-use rekindle_agents::Adapter;
+use std::fs::File;
+use std::io::Read;
+
 use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, wrapper};
+use rekindle_model::text::to_path;
 use serde::{Deserialize, Serialize};
 
 const VARIABLE: &str = "REKINDLE_PANE_CHAIN";
@@ -11,7 +15,7 @@ const DEEPEST: u32 = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Chain {
-    pub(super) tried: Vec<String>,
+    tried: Vec<String>,
     depth: u32,
     /// The agent's tools inherit the variable too. These tell their calls from this one.
     session: Option<i32>,
@@ -38,8 +42,20 @@ impl Chain {
         if is_same { last } else { Self { depth: last.depth, ..Self::default() } }
     }
 
-    pub(super) fn is_too_deep(&self) -> bool {
-        self.depth > DEEPEST
+    pub(super) fn is_new(&self) -> bool {
+        self.tried.is_empty()
+    }
+
+    /// `None` for a loop. If the last file to run is no shell script, it is the agent itself, which
+    /// is starting another of its kind.
+    pub(super) fn next<'a>(&self, candidates: &'a [String]) -> Option<&'a String> {
+        let agent = || {
+            candidates
+                .iter()
+                .find(|&file| Some(file) == self.tried.last() && !is_shell_script(file))
+        };
+        let next = candidates.iter().find(|file| !self.tried.contains(file)).or_else(agent);
+        next.filter(|_| self.depth <= DEEPEST)
     }
 
     /// Adds `executable`, and puts the chain where that will inherit it.
@@ -66,6 +82,14 @@ impl Chain {
 
 fn is_session(agent: Option<&Adapter>, argv: &[String]) -> bool {
     agent.is_some_and(|agent| agent.read(argv).is_session())
+}
+
+fn is_shell_script(file: &str) -> bool {
+    let mut start = Vec::new();
+    _ = File::open(to_path(file)).and_then(|file| file.take(256).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    let interpreter = start.lines().next().and_then(|line| line.strip_prefix("#!"));
+    interpreter.is_some_and(|words| words.split_whitespace().any(wrapper::is_shell))
 }
 
 fn own_session() -> Option<i32> {

@@ -2,6 +2,7 @@
 //! same way at once: the keeper sees whether a shutdown follows.
 
 use std::io::{self, Write};
+use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use rekindle_terminal::AGENT_ENDED;
 
 use super::checks::{prepare, trace_hold};
 use super::start::{Start, named_in};
-use crate::os::{self, Relay, TtyModes};
+use crate::os::{self, LOOK_AGAIN, Relay, TtyModes, process};
 use crate::store::{StateDir, Ticket};
 
 const HINT: &str = "C-b r or `rekindle resume .` resumes it";
@@ -105,38 +106,34 @@ impl Host {
     }
 
     fn see_through(&self, start: Start<'_>) -> Result<Exit, Hold> {
-        let modes = TtyModes::save().ok();
-        let started = start.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)));
-        let ended =
-            started.map(|relay| (relay.wait().unwrap_or((Exit::Code(1), false)), relay.process));
+        let modes = TtyModes::save().ok().map(ManuallyDrop::new);
+        let relay =
+            start.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)))?;
+        let (exit, was_signalled) = relay.wait().unwrap_or((Exit::Code(1), false));
         // An agent that was cut off has left the terminal as it had it.
-        let is_untidy =
-            matches!(ended, Ok(((exit, _), _)) if exit != Exit::SUCCESS) && os::has_terminal();
+        let is_untidy = exit != Exit::SUCCESS && os::has_terminal();
         if is_untidy {
-            drop(modes);
+            drop(modes.map(ManuallyDrop::into_inner));
             _ = write!(io::stdout(), "{AGENT_ENDED}").and_then(|()| io::stdout().flush());
-        } else {
-            std::mem::forget(modes);
         }
-        let ((exit, was_signalled), process) = ended?;
-        self.record(&Record::GuestExited { process: Some(process), exit, was_signalled });
-        let now = self
-            .state
-            .pane(self.pane.id)
-            .journal()
-            .replay()
-            .ok()
-            .filter(|_| is_untidy && !was_signalled);
-        if let Some(Absence::Leaving(_, hold)) =
-            now.filter(Pane::is_shell).and_then(|it| it.agent?.absence)
-        {
-            say(&hold);
+        self.record(&Record::GuestExited { process: Some(relay.process), exit, was_signalled });
+        if is_untidy && !was_signalled && self.pane.is_shell() {
+            self.verdict().iter().for_each(say);
         }
         Ok(exit)
     }
 
+    /// What the pane will wait for, unless a shutdown follows.
+    fn verdict(&self) -> Option<Hold> {
+        match self.state.pane(self.pane.id).journal().replay().ok()?.agent?.absence? {
+            Absence::Leaving(_, hold) => Some(hold),
+            Absence::Due | Absence::Held(_) => None,
+        }
+    }
+
     fn record(&self, record: &Record) {
         _ = self.state.pane(self.pane.id).journal().append(record);
+        self.pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
 }
 

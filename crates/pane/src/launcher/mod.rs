@@ -128,6 +128,7 @@ impl Launcher {
         Ok(early.or_else(|| prompt.answer(None)).unwrap_or(Answer::Shutdown))
     }
 
+    /// For a shell or a command this process is replaced, so it returns only an agent or a hold.
     fn launch(&self, pane: &Pane, order: &Order) -> Result<(Adapter, Job), Hold> {
         let (agents, mut environment) = (self.state.agents(), os::environment());
         let plan = match order {

@@ -23,22 +23,21 @@ use crate::{os, shell};
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
-/// Runs `program`, which was given `argv`. Returns only if the agent did not run.
+/// Resumes a pane's guest for a good ticket, and otherwise runs `program` as it was called.
+/// Like `exec`, it returns only if nothing could be run.
 pub fn shim(program: &str, argv: &[String], ticket: Option<String>) -> ExitCode {
     let mut environment = os::environment();
     let ticket = environment.remove(TICKET_VARIABLE).or(ticket);
-    let (inside, named) = (Whereabouts::find(), StateDir::own_pane());
-    let state = inside.as_ref().map(|it| &it.state).or(named.as_ref().map(|(state, _)| state));
-    let agents = state.map(StateDir::agents).unwrap_or_default();
-    let call = Call { program, argv, agents, environment };
-    let honoured = ticket.zip(named).and_then(|(nonce, (state, pane))| {
-        let ticket = Ticket::take(&state.pane(pane), &nonce);
-        let ticket = ticket.filter(|it| it.is_for(call.agents.of_binary(program).as_ref(), argv));
-        let verdict = if ticket.is_some() { "honoured" } else { "refused, as wrong or used" };
-        state.trace(Topic::Restore, Some(pane), format!("a ticket was {verdict}"));
-        Some((Host { pane: state.pane(pane).journal().replay().ok()?, state }, ticket?))
-    });
-    match honoured {
+    let inside = Whereabouts::find();
+    let state =
+        inside.as_ref().map(|it| it.state.clone()).or_else(|| Some(StateDir::own_pane()?.0));
+    let call = Call {
+        program,
+        argv,
+        agents: state.map(|it| it.agents()).unwrap_or_default(),
+        environment,
+    };
+    match ticket.and_then(|nonce| call.honour(&nonce)) {
         Some((host, ticket)) => host.resume(&call.agents, &ticket, call.environment),
         None => call.run(inside),
     }
@@ -52,18 +51,26 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// A ticket is spent even if it is for something else.
+    fn honour(&self, nonce: &str) -> Option<(Host, Ticket)> {
+        let ((state, pane), agent) = (StateDir::own_pane()?, self.agents.of_binary(self.program));
+        let ticket = Ticket::take(&state.pane(pane), nonce)
+            .filter(|it| it.is_for(agent.as_ref(), self.argv));
+        let verdict = if ticket.is_some() { "honoured" } else { "refused, as wrong or used" };
+        state.trace(Topic::Restore, Some(pane), format!("a ticket was {verdict}"));
+        Some((Host { pane: state.pane(pane).journal().replay().ok()?, state }, ticket?))
+    }
+
     fn run(mut self, inside: Option<Whereabouts>) -> ExitCode {
-        let (name, cwd) = (base_name(self.program), std::env::current_dir().ok());
-        let candidates =
-            executables(self.program, cwd.as_deref().unwrap_or("/".as_ref()), &self.environment);
-        let candidates: Vec<_> = candidates.map(from_os).collect();
+        let (name, cwd) = (base_name(self.program), std::env::current_dir().unwrap_or("/".into()));
+        let candidates: Vec<_> =
+            executables(self.program, &cwd, &self.environment).map(from_os).collect();
         let Some(first) = candidates.first() else {
             return fail(NOT_FOUND, &format!("{name}: command not found"));
         };
         let agent = shell::agent_at(first, &self.agents);
         let chain = Chain::inherited(&self.environment, agent.as_ref(), self.argv);
-        let next = candidates.iter().find(|file| !chain.tried.contains(file));
-        let Some(executable) = next.filter(|_| !chain.is_too_deep()) else {
+        let Some(executable) = chain.next(&candidates) else {
             let cause = format!(
                 "{name}: {first} looks {name} up on PATH again, and never reaches the agent"
             );
@@ -72,34 +79,38 @@ impl Call<'_> {
                 &format!("{cause}\nhint: have it run the agent by its full path"),
             );
         };
-
-        let own_pane = inside.filter(|_| chain.tried.is_empty()).zip(agent.as_ref()).zip(cwd);
-        if let Some(((inside, agent), cwd)) = own_pane
-            && let Some(pane) = self.pane_to_take(&inside, agent)
-        {
-            let doubt = wrapper_of(&inside.state, &pane, &inside.lineage, agent, &self.environment);
-            let launch = describe_agent(
-                agent,
-                self.argv,
-                executable.clone(),
-                from_os(cwd),
-                &self.environment,
-            );
-            let guest = Guest { launch, doubt, was_discovered: false };
-            self.name_as_started(executable);
-            // If that fails, the agent must still run as it would without us.
-            Host { state: inside.state, pane }.launch(
-                agent,
-                self.argv,
-                guest,
-                self.environment.clone(),
-            );
+        if let Some((inside, agent)) = inside.zip(agent.as_ref()).filter(|_| chain.is_new()) {
+            self.take_pane(inside, agent, executable);
         }
         self.name_as_started(executable);
         chain.hand_on(executable, agent.as_ref(), self.argv, &mut self.environment);
         let mut command = os::command(executable, self.argv);
         os::set_environment(&mut command, &self.environment);
         fail(CANNOT_RUN, &spawn_failed(executable, &command.exec()).reason)
+    }
+
+    /// Returns only if the agent is to run as it would without us.
+    fn take_pane(&mut self, inside: Whereabouts, agent: &Adapter, executable: &str) {
+        let (Some(pane), Ok(cwd)) = (self.pane_to_take(&inside, agent), std::env::current_dir())
+        else {
+            return;
+        };
+        let doubt = wrapper_of(&inside.state, &pane, &inside.lineage, agent, &self.environment);
+        let launch = describe_agent(
+            agent,
+            self.argv,
+            executable.to_owned(),
+            from_os(cwd),
+            &self.environment,
+        );
+        let guest = Guest { launch, doubt, was_discovered: false };
+        self.name_as_started(executable);
+        Host { state: inside.state, pane }.launch(
+            agent,
+            self.argv,
+            guest,
+            self.environment.clone(),
+        );
     }
 
     /// The pane, if this call proves to be a conversation on its terminal, and under no other agent.

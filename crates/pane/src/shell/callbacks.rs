@@ -8,15 +8,16 @@ use std::process::ExitCode;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
 use rekindle_model::text::{from_os, to_os};
-use rekindle_model::{Exit, ProcessId, Record};
+use rekindle_model::{Agent, Exit, ProcessId, Record};
 
-use super::shims::refresh_path;
+use super::shims::{found_on_path, refresh_path};
 use crate::os;
 use crate::os::process::{self, Signal};
 use crate::store::{PaneDir, StateDir, TICKET_VARIABLE, Ticket, replace_file};
 
 /// Tells the shell to ask for [`resume`].
 const TICKET_WAITS: u8 = 10;
+const LINE: &str = "REKINDLE_PANE_LINE";
 const LONGEST_NAMES: u64 = 4 << 20;
 
 /// Before each prompt. Prints a new `PATH` if one is needed. `status` is that of the last command.
@@ -36,8 +37,7 @@ pub fn prompt(status: &str) -> Option<ExitCode> {
 
 /// Only the shell has the exit status of an agent that passed no launcher.
 fn report_exit(files: &PaneDir, status: i32) -> Option<()> {
-    let agent =
-        files.journal().replay().ok()?.agent.filter(|it| it.root() == it.process.as_ref())?;
+    let agent = files.journal().replay().ok()?.agent.filter(Agent::runs_unlaunched)?;
     let process = Some(agent.process.filter(|process| !process::is_alive(process))?);
     let exit = Exit::from_shell_status(status);
     files.journal().append(&Record::GuestExited { process, exit, was_signalled: false }).ok()
@@ -72,16 +72,22 @@ fn print_line(text: &str) {
 }
 
 /// Before each command, with the shell's functions and aliases on standard input. Of the line,
-/// which may hold secrets, only the names of programs and agents are stored.
-pub fn typed(line: &str) -> Option<ExitCode> {
+/// which may hold secrets, only the names of agents and of programs that exist are stored.
+pub fn typed() -> Option<ExitCode> {
     let mut listing = Vec::new();
     io::stdin().take(LONGEST_NAMES).read_to_end(&mut listing).ok()?;
     let listing = String::from_utf8_lossy(&listing);
     let defined: HashSet<_> =
         listing.lines().filter_map(|it| it.split_whitespace().next()).collect();
     let (state, id) = StateDir::own_pane()?;
-    let (agents, mut commands) =
-        (state.agents(), wrapper::commands(line, |it| defined.contains(it)));
+    let (agents, environment) = (state.agents(), os::environment());
+    let exists = |program: &str| {
+        let in_home = |rest| Some(format!("{}/{rest}", environment.get("HOME")?));
+        let path = program.strip_prefix("~/").and_then(in_home).unwrap_or(program.to_owned());
+        // A relative path may be meant for a directory that the line has yet to enter.
+        path.starts_with("./") || found_on_path(&path, &environment).is_some()
+    };
+    let mut commands = wrapper::commands(environment.get(LINE)?, |it| defined.contains(it), exists);
     for words in commands.iter_mut().filter(|words| !words.is_empty()) {
         words
             .extract_if(1.., |word| !agents.binaries().any(|binary| binary == word))

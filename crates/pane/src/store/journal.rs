@@ -49,7 +49,7 @@ impl Journal {
 
         // Under the lock, nobody writes to a segment once the next one exists.
         let directory = File::open(&self.directory)?;
-        lock_briefly(&directory);
+        lock_briefly(|| directory.try_lock());
         let newest = file_names::<u32>(&self.directory)?.pop();
         let has_room = |&number: &u32| {
             self.segment(number).metadata().is_ok_and(|it| it.len() < SEGMENT_BYTES)
@@ -123,7 +123,7 @@ impl Journal {
     /// With the position from which to go on.
     pub(crate) fn replay_to_end(&self) -> io::Result<(Pane, Position)> {
         let directory = File::open(&self.directory)?;
-        directory.lock_shared()?;
+        lock_briefly(|| directory.try_lock_shared());
         let Checkpoint::<Pane> { mut pane, mut position } =
             serde_json::from_slice(&fs::read(self.checkpoint_file())?)?;
         loop {
@@ -155,11 +155,11 @@ impl Journal {
     }
 }
 
-/// A process that is paused with the lock must not hold up an agent, so the wait has an end.
-/// Going on without the lock risks a record only at the moment that a segment fills.
-fn lock_briefly(directory: &File) {
+/// A process that is paused with the lock must not hold up an agent or a keeper,
+/// so the wait has an end. Going on without the lock risks a record only at the moment that a segment fills.
+fn lock_briefly(lock: impl Fn() -> Result<(), fs::TryLockError>) {
     for pause in (0..9).map(|attempt| Duration::from_millis(1 << attempt)) {
-        if directory.try_lock().is_ok() {
+        if lock().is_ok() {
             return;
         }
         std::thread::sleep(pause);

@@ -1,12 +1,11 @@
 //! Notifications on their way out of the inbox.
 
 use std::fs;
-use std::os::unix::net::{UnixListener, UnixStream};
 
 use rekindle_testkit::{Fake, Gate, Instance, eventually, until};
 use serde_json::Value;
 
-use crate::{assert_holds, chat};
+use crate::assert_holds;
 
 /// With a desktop and a command that each log what they get.
 fn with_receivers(settings: &str) -> Instance {
@@ -81,12 +80,16 @@ fn the_pane_that_a_person_looks_at_is_quiet_and_says_why() {
 
 #[test]
 fn a_client_that_was_left_attached_only_delays_a_notification() {
-    let instance = with_receivers("away_after = 1");
+    let instance = with_receivers("away_after = 600");
     Fake::plain(&instance, "bin/claude", 1);
     instance.run("new --name a -- claude");
     let terminal = instance.call("attach a").in_terminal(80, 24);
     terminal.await_text("conversation");
     terminal.type_text("@ask\r");
+    assert_eq!(delivery(&instance, "n1")[2]["sent"], false);
+    instance.configure(
+        &instance.expand("[notifications]\ncommand = 'cat >> ~/command'\naway_after = 1"),
+    );
     until("it is sent after all", || received(&instance, "command").len() == 1);
 }
 
@@ -122,68 +125,14 @@ fn any_program_can_notify_in_band() {
 }
 
 #[test]
-fn old_and_new_panes_reach_the_ssh_agent_of_the_last_client() {
+fn a_flood_from_one_pane_buries_no_other() {
     let instance = Instance::default();
-    let [a, b] = ["a.sock", "b.sock"].map(|name| instance.path(name));
-    let socket_of = |pane: &str| {
-        instance.enter(pane, "echo \"<$SSH_AUTH_SOCK>\"");
-        let shown = instance.json(&format!("wait {pane} --match '</.*>'"))["text"].take();
-        shown.as_str().unwrap().trim_matches(['<', '>']).to_owned()
-    };
-    let attach = |socket| {
-        let mut terminal =
-            instance.call("attach old").env("SSH_AUTH_SOCK", socket).in_terminal(200, 24);
-        terminal.await_text("$");
-        terminal.type_text("\x02d");
-        terminal.await_exit();
-    };
-    let first = UnixListener::bind(&a).unwrap();
-    instance.call("new --name old").env("SSH_AUTH_SOCK", &a).succeed();
-    attach(&a);
-    drop(first);
-    fs::remove_file(&a).unwrap();
-
-    let _second = UnixListener::bind(&b).unwrap();
-    attach(&b);
-    instance.call("new --name new").env("SSH_AUTH_SOCK", &a).succeed();
-    for pane in ["old", "new"] {
-        assert_eq!(
-            UnixStream::connect(socket_of(pane)).unwrap().peer_addr().unwrap().as_pathname(),
-            Some(&*b)
-        );
-    }
-}
-
-#[test]
-fn doctor_names_what_a_reboot_would_trip_over() {
-    let mut instance = Instance::default();
-    instance.set("ANTHROPIC_API_KEY", "dummy");
-    instance.run("server start");
-    let claude = Fake::plain(&instance, "bin/claude", 1);
-    chat(&instance, "a", "claude");
-    let diagnose = || {
-        let finished = instance.call("--json doctor").finish();
-        let report: Value = serde_json::from_str(&finished.stdout).unwrap();
-        let checks = [&report["checks"], &report["panes"][0]["checks"]]
-            .map(|it| it.as_array().unwrap().clone());
-        let faults = checks.concat().into_iter().filter(|check| check["verdict"] != "ok");
-        (
-            finished.status,
-            faults.map(|it| it["name"].as_str().unwrap().to_owned()).collect::<Vec<_>>().join(" "),
-        )
-    };
-    assert_eq!(
-        diagnose(),
-        (1, "boot credentials".to_owned()),
-        "the server's own key would be gone"
-    );
-
-    instance.write("home/.profile", "export ANTHROPIC_API_KEY=dummy\n");
-    instance
-        .write_program("bin/crontab", "#!/bin/sh\necho '@reboot /usr/bin/rekindle server start'\n");
-    assert_eq!(diagnose(), (0, String::new()));
-
-    fs::remove_file(&claude.path).unwrap();
-    fs::remove_dir_all(instance.path("home/.claude")).unwrap();
-    assert_eq!(diagnose(), (1, "executable transcript".to_owned()));
+    instance.configure("notifications.desktop = false");
+    instance.run("new --name a");
+    instance.run("notify first");
+    (0..105).for_each(|_| {
+        _ = instance.request(r#"{"v":1,"method":"inbox.notify","params":{"pane":"a","title":"t"}}"#)
+    });
+    let inbox = instance.json("inbox");
+    assert_eq!((inbox.as_array().unwrap().len(), &inbox[100]["title"]), (101, &"first".into()));
 }

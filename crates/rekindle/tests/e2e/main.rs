@@ -5,6 +5,7 @@ mod attach;
 mod bad_input;
 mod decisions;
 mod delivery;
+mod doctor;
 mod endings;
 mod environment;
 mod identity;
@@ -17,6 +18,7 @@ mod restore;
 mod server;
 mod shells;
 mod shims;
+mod ssh;
 mod status;
 
 use rekindle_testkit::Instance;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::net::UnixListener;
 
-use rekindle_testkit::{Fake, Gate, Instance, Run, Signal, eventually, signal};
+use rekindle_testkit::{Fake, Gate, Instance, Run, Signal, eventually, signal, until};
 use serde_json::Value;
 
 use crate::{assert_holds, held, type_agent};
@@ -136,7 +136,8 @@ enum Socket {
     Slow,
 }
 
-/// Twelve shells are held in their rc file until the socket is out of order, and then resume.
+/// Twelve shells are held in their rc file until the socket is out of order, and then each resumes
+/// and takes a turn.
 fn restore_twelve(agent: &str, fault: Socket) {
     const PANES: usize = 12;
     let instance = Instance::default();
@@ -154,8 +155,9 @@ fn restore_twelve(agent: &str, fault: Socket) {
     instance.configure(&format!("restore_concurrency = {PANES}"));
     instance.reboot();
     panes.iter().for_each(|pane| _ = instance.await_text(pane, "waiting"));
-    let terminal = instance.call("attach p1").in_terminal(120, 40);
-    terminal.await_text("waiting");
+    let attach = |pane| instance.call(&format!("attach {pane}")).in_terminal(120, 40);
+    let terminals: Vec<_> = panes.iter().map(attach).collect();
+    terminals.iter().for_each(|terminal| terminal.await_text("waiting"));
     let (server, socket) =
         (instance.json("server status")["pid"].take(), instance.path("rekindle/run/server.sock"));
     match fault {
@@ -168,17 +170,16 @@ fn restore_twelve(agent: &str, fault: Socket) {
     drop((fault == Socket::Stale).then(|| UnixListener::bind(&socket).unwrap()));
     gates.iter().for_each(|gate| gate.open(""));
     fake.invocation(2 * PANES - 1);
-    rekindle_testkit::until("the agent is up", || terminal.text().starts_with("conversation"));
-    terminal.type_text("again p1\r");
-    terminal.await_text("re: again p1");
+    for (pane, terminal) in panes.iter().zip(&terminals) {
+        until("the agent is up", || terminal.text().starts_with("conversation"));
+        terminal.type_text(&format!("again {pane}\r"));
+        terminal.await_text(&format!("re: again {pane}"));
+    }
 
     if fault == Socket::Slow {
         signal(&server, Signal::CONT);
     }
-    panes[1..]
-        .iter()
-        .for_each(|pane| _ = instance.run(&format!("prompt {pane} 'again {pane}' --wait")));
-    instance.await_field("p1", "/lifecycle", "done");
+    panes.iter().for_each(|pane| _ = instance.await_field(pane, "/lifecycle", "done"));
     let mut told: Vec<_> =
         instance.notifications().into_iter().filter(|it| it.contains(" done: ")).collect();
     let turns = |pane| ["hello", "again"].map(|prompt| format!("{pane} done: re: {prompt} {pane}"));

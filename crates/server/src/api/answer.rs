@@ -65,7 +65,9 @@ async fn press(server: &Shared, id: PaneId, decision: DecisionId, choice: &Choic
             }
             Some(Refusal::NotShown) if Instant::now() < deadline => sleep(RETRY).await,
             Some(Refusal::NotShown) => {
-                return only_there(&format!("the screen shows no known dialog for {decision}"));
+                return only_there(&format!(
+                    "the screen shows no dialog that can only be that of {decision}"
+                ));
             }
             Some(Refusal::NoKey) => {
                 return only_there(&format!("no key is known to give {choice} there"));

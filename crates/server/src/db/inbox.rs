@@ -8,6 +8,8 @@ use super::{Db, DbResult, Writer, json};
 
 /// Beyond this many, the oldest go: first those that are read, and at ten times as many, any.
 const KEPT: u32 = 1000;
+/// A pane's older ones count as read, so that no flood of its own buries another pane's.
+const MOST_UNREAD: u32 = 100;
 const COLUMNS: &str = "id, pane, notice, read, time, delivery";
 
 impl Db {
@@ -62,6 +64,9 @@ impl Writer<'_> {
             "DELETE FROM notifications WHERE id <= ? AND (read OR id <= ?)",
             [oldest(KEPT), oldest(10 * KEPT)],
         )?;
+        let sql = "UPDATE notifications SET read = 1 WHERE id IN
+            (SELECT id FROM notifications WHERE pane = ? AND NOT read ORDER BY id DESC LIMIT -1 OFFSET ?)";
+        self.run(sql, (pane.map(|pane| pane.0), MOST_UNREAD))?;
         self.notification_event(&created)?;
         Ok(created)
     }

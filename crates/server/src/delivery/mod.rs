@@ -20,6 +20,8 @@ use crate::tasks::{in_background, log};
 
 /// How many notifications are on their way at a time.
 const AT_ONCE: usize = 8;
+/// Only a keeper sees a viewer leave, so it is asked this often while a notification is held.
+const LOOK_AGAIN: Duration = Duration::from_secs(5);
 
 pub(crate) async fn keep_delivering(server: Shared) {
     let (mut changes, mut last) = (server.changes(), NotificationId::new(0));
@@ -57,13 +59,13 @@ async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Re
         };
         note(&server, &notification, &held_back("someone was looking at the pane"), false)?;
         drop(turn);
-        tokio::time::sleep(left).await;
+        tokio::time::sleep(left.min(LOOK_AGAIN)).await;
     }
 }
 
 /// `None` unless someone is looking at the pane.
 async fn time_until_away(server: &Shared, pane: Option<PaneId>) -> Option<Duration> {
-    let idle = channels::tell_keeper(server, pane?, Control::CountViewers).await.idle_ms?;
+    let idle = channels::tell_keeper(server, pane?, Control::AwaitLook).await.idle_ms?;
     let away_after = Duration::from_secs(server.config().notifications.away_after.into());
     away_after.checked_sub(Duration::from_millis(idle)).filter(|left| !left.is_zero())
 }
@@ -78,6 +80,9 @@ fn note(
     outcome: &[Delivery],
     is_last: bool,
 ) -> Result<(), Error> {
+    if outcome == notification.delivery && !is_last {
+        return Ok(());
+    }
     if outcome != notification.delivery {
         let Notification { id, pane, notice, .. } = notification;
         // After the colon come a program's own words, which may quote the message.

@@ -113,7 +113,7 @@ async fn spawn(
 
 fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> Environment {
     environment::scrub(&mut variables, &server.agents());
-    server.visitor.lead_to_ssh_agent(&mut variables);
+    server.visitor.ssh.give_to(&mut variables);
     variables.extend(server.paths.variable().map(|(name, home)| (name.to_owned(), from_os(home))));
     let own = [
         ("TERM", "xterm-256color"),

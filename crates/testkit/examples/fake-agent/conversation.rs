@@ -172,7 +172,9 @@ pub(crate) fn values<'a>(
 }
 
 fn plugin_hooks(invocation: &Invocation) -> BTreeMap<String, String> {
+    let is_on = !invocation.args.iter().any(|word| word == "--safe-mode");
     let files = values(invocation, "--plugin-dir")
+        .filter(|_| is_on)
         .map(|plugin| fs::read(format!("{plugin}/hooks/hooks.json")).unwrap());
     files.flat_map(|file| commands(&serde_json::from_slice(&file).unwrap())).collect()
 }

@@ -47,7 +47,9 @@ function __rekindle_preexec --on-event fish_preexec
     if test "$argv" = "$__rekindle_line"
         set -g __rekindle_resumed
     else if test -x "$REKINDLE_PANE_STATE/bin/rekindle"
-        functions --all --names | "$REKINDLE_PANE_STATE/bin/rekindle" shell typed "$argv"
+        # In a variable, since other users can read a command's arguments.
+        set --local --export REKINDLE_PANE_LINE "$argv"
+        functions --all --names | "$REKINDLE_PANE_STATE/bin/rekindle" shell typed
     end
 end
 

@@ -25,7 +25,8 @@ alias __rekindle_prompt '__rekindle_report; if ($__rekindle_reply[$#__rekindle_r
 
 # Only the first line after a prompt was typed. It may be one that replaces
 # the hooks, so they are checked again before the next prompt.
-alias __rekindle_send 'alias | __rekindle_call typed $__rekindle_line:q'
+# It goes in a variable, since other users can read a command's arguments.
+alias __rekindle_send 'setenv REKINDLE_PANE_LINE "$__rekindle_line:q"; alias | __rekindle_call typed'
 alias __rekindle_typed 'set __rekindle_line = (\!#:q); if ($__rekindle_idle) set __rekindle_reply = "`__rekindle_send`"; if ($__rekindle_idle) sched +0:00 __rekindle_hook; set __rekindle_idle = 0'
 
 alias __rekindle_hook_precmd 'set __rekindle_old = "`alias precmd`"; if ("$__rekindle_old" \!~ *__rekindle_prompt*) alias precmd "__rekindle_before; $__rekindle_old; __rekindle_prompt"'

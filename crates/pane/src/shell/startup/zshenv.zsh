@@ -52,7 +52,8 @@ __rekindle_preexec() {
     __rekindle_schedule
     [[ -x $REKINDLE_PANE_STATE/bin/rekindle ]] || return 0
     local -a names=(${(k)functions} ${(k)aliases})
-    "$REKINDLE_PANE_STATE/bin/rekindle" shell typed "$3" <<<${(F)names} || :
+    # In a variable, since other users can read a command's arguments.
+    REKINDLE_PANE_LINE=$3 "$REKINDLE_PANE_STATE/bin/rekindle" shell typed <<<${(F)names} || :
 }
 
 if [[ -o interactive ]] && zmodload zsh/sched 2>/dev/null; then

@@ -16,7 +16,7 @@ use crate::server::Shared;
 use crate::supervise::{self, Start};
 
 pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan> {
-    let pane = server.pane(server.find(&params.pane)?)?;
+    let mut pane = server.pane(server.find(&params.pane)?)?;
     let id = pane.id;
     let wish = match params.conversation.clone() {
         _ if params.fresh => Wish::Fresh,
@@ -26,9 +26,19 @@ pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
         }
         conversation => Wish::Resume(conversation),
     };
+    // The conversation may be that of an agent that the pane had before this one.
+    let owner =
+        pane.former.iter().find(|it| params.conversation.as_ref().is_some_and(|id| it.knows(id)));
+    if let Some(agent) = owner.map(|it| it.profile.clone()) {
+        let record = Record::Introduced { agent };
+        if !params.dry_run {
+            fold::record(&server, id, &record)?;
+        }
+        pane.apply(record);
+    }
     let environment = supervise::agent_environment(&server, &pane, &params.env).await;
     if params.dry_run {
-        return dry_run(&server, &server.pane(id)?, &wish, &environment, &params.env);
+        return dry_run(&server, &pane, &wish, &environment, &params.env);
     }
     to_the_end(async move {
         let started = start(&server, id, wish, &environment, &params).await;

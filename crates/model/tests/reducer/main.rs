@@ -1,0 +1,134 @@
+#![allow(clippy::unwrap_used)]
+
+mod guests;
+mod identity;
+mod status;
+
+use rekindle_agents::environment::{Environment, Remembered};
+use rekindle_agents::{Adapter, Catalog, Kind};
+use rekindle_model::ending::{Ending, judge};
+use rekindle_model::plan::{Stored, Wish, plan};
+use rekindle_model::*;
+use rekindle_terminal::{Report, Size};
+use serde_json::{Value, json};
+
+const A: &str = "aaaaaaaa-0000-0000-0000-000000000000";
+const B: &str = "bbbbbbbb-0000-0000-0000-000000000000";
+
+/// A pane, and the notifications that it has raised.
+struct Story {
+    kind: Kind,
+    pane: Pane,
+    notices: Vec<String>,
+    effects: Vec<Effect>,
+}
+
+impl Story {
+    fn new(kind: Kind) -> Self {
+        let launch = Launch {
+            program: Program::Agent,
+            argv: vec![kind.to_string(), "first prompt".into()],
+            executable: format!("/opt/a/{kind}"),
+            cwd: "/work".into(),
+            environment: Remembered::default(),
+        };
+        let pane = Pane::new(
+            PaneId::new(1),
+            WorkspaceId::new(1),
+            launch,
+            Some(adapter(kind).profile()),
+            Size::default(),
+        );
+        let mut story = Self { kind, pane, notices: Vec::new(), effects: Vec::new() };
+        story.apply(Record::KeeperStarted { keeper: process() }).launch(None);
+        story
+    }
+
+    fn apply(&mut self, record: Record) -> &mut Self {
+        for effect in self.pane.apply(record) {
+            match effect {
+                Effect::Notify(notice) => {
+                    self.notices.push(format!("{:?}: {}", notice.kind, notice.body))
+                }
+                other => self.effects.push(other),
+            }
+        }
+        self
+    }
+
+    fn launching(&mut self, conversation: Option<&str>) -> &mut Self {
+        let conversation = conversation.map(Into::into);
+        self.apply(Record::Launching(Launching { conversation, ..launching(self.kind) }))
+    }
+
+    fn launched(&mut self) -> &mut Self {
+        self.apply(Record::Launched { process: process(), resume: Vec::new() })
+    }
+
+    fn launch(&mut self, conversation: Option<&str>) -> &mut Self {
+        self.launching(conversation).launched()
+    }
+
+    fn hook(&mut self, event: &str, id: &str, mut payload: Value) -> &mut Self {
+        payload["session_id"] = id.into();
+        self.apply(Record::Hook(call(self.kind, event, &payload)))
+    }
+
+    fn start(&mut self, id: &str, source: &str) -> &mut Self {
+        self.hook("SessionStart", id, json!({ "source": source }))
+    }
+
+    /// Hooks by their names and reports by their states, all in conversation A.
+    fn play(&mut self, steps: &str) -> &mut Self {
+        for step in steps.split_whitespace() {
+            match Report::parse(&format!("state={step}")) {
+                Some(report) => self.apply(Record::Status { report }),
+                None => self.hook(step, A, json!({})),
+            };
+        }
+        self
+    }
+
+    fn turn(&mut self, id: &str) -> &mut Self {
+        self.hook("UserPromptSubmit", id, json!({})).hook("Stop", id, json!({}))
+    }
+
+    fn agent(&self) -> &Agent {
+        self.pane.agent.as_ref().unwrap()
+    }
+
+    fn identity(&self) -> Option<(&str, Origin)> {
+        self.agent().conversation.as_ref().map(|it| (it.id.as_str(), it.origin))
+    }
+
+    fn restore(&self, has_transcript: bool) -> Result<String, HoldKind> {
+        let find = |_: &_, _: &_| if has_transcript { Stored::Unknown } else { Stored::Missing };
+        let plan = plan(&self.pane, &Catalog::default(), &Wish::Restore, &Environment::new(), find);
+        plan.map(|plan| plan.command.argv.join(" ")).map_err(|hold| hold.kind)
+    }
+}
+
+fn adapter(kind: Kind) -> Adapter {
+    Catalog::default().named(kind.name(), kind.name()).unwrap()
+}
+
+fn call(kind: Kind, event: &str, payload: &Value) -> HookCall {
+    let (cue, payload) = (adapter(kind).cue(event, payload), adapter(kind).trim(payload));
+    HookCall { agent: kind.to_string(), event: event.into(), cue, payload, ..HookCall::default() }
+}
+
+fn launching(kind: Kind) -> Launching {
+    Launching {
+        agent: adapter(kind).profile(),
+        conversation: None,
+        forks: None,
+        unarmed: None,
+        prompted: false,
+        launcher: None,
+        guest: None,
+    }
+}
+
+fn process() -> ProcessId {
+    ProcessId { boot: "boot".into(), pid: 7, started: 1 }
+}

@@ -1,0 +1,194 @@
+//! Turns and decisions.
+
+use crate::*;
+
+/// Replays a recorded session with the sources that `keep` allows.
+fn replay(kind: Kind, keep: &[&str]) -> Story {
+    let (timeline, hooks) = match kind {
+        Kind::Claude => (
+            include_str!("../recordings/claude-timeline.txt"),
+            include_str!("../recordings/claude-hooks.jsonl"),
+        ),
+        _ => (
+            include_str!("../recordings/codex-timeline.txt"),
+            include_str!("../recordings/codex-hooks.jsonl"),
+        ),
+    };
+    let lines =
+        hooks.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["payload"].take());
+    let mut payloads = lines.filter(Value::is_object);
+    let mut story = Story::new(kind);
+    for line in timeline.lines() {
+        let record = match line.split_whitespace().collect::<Vec<_>>()[1..] {
+            ["hook", event] if keep.contains(&"hooks") => {
+                Record::Hook(call(kind, event, &payloads.next().unwrap()))
+            }
+            ["osc", "BEL"] => Record::Bell,
+            ["osc", command] if keep.contains(&"reports") => {
+                match command.strip_prefix("7501;").and_then(Report::parse) {
+                    Some(report) => Record::Status { report },
+                    None => continue,
+                }
+            }
+            _ => continue,
+        };
+        story.apply(record);
+    }
+    story
+}
+
+#[test]
+fn a_recorded_session_makes_one_notification_for_each_thing_that_happened() {
+    let expected = |error: &str| {
+        let asked = [
+            "Blocked: approve Bash: touch a.txt && echo made",
+            "Blocked: approve Bash: touch b.txt",
+        ];
+        [
+            "Done: hello there",
+            asked[0],
+            "Done: tool finished",
+            asked[1],
+            error,
+            "Done: after compact",
+        ]
+        .map(String::from)
+    };
+    assert_eq!(
+        replay(Kind::Claude, &["hooks", "reports"]).notices,
+        expected("Failed: API Error: 400 mock failure")
+    );
+    assert_eq!(replay(Kind::Codex, &["hooks", "reports"]).notices, expected("Failed: "));
+    let advice = "If other sessions work and this one keeps failing, start a new session (/clear).";
+    assert_eq!(
+        replay(Kind::Claude, &["hooks"]).notices,
+        expected(&format!("Failed: API Error: 400 mock failure {advice}"))
+    );
+}
+
+#[test]
+fn reports_alone_still_notify_and_show_that_hooks_are_not_armed() {
+    let story = replay(Kind::Codex, &["reports"]);
+    assert_eq!(story.notices.iter().filter(|notice| notice.starts_with("Blocked")).count(), 2);
+    assert!(story.notices.iter().any(|notice| notice.starts_with("Done")) && !story.agent().armed);
+    assert_eq!(story.restore(true), Err(HoldKind::Unsure), "fresh would send the prompt again");
+}
+
+#[test]
+fn one_turn_is_one_notification_in_every_order() {
+    for steps in [
+        "idle working UserPromptSubmit Stop done",
+        "idle UserPromptSubmit working done Stop",
+        "idle UserPromptSubmit Stop working done",
+        "idle working UserPromptSubmit UserPromptSubmit Stop Stop done",
+        "idle working UserPromptSubmit Stop done working done",
+        "UserPromptSubmit Stop",
+        "working done done",
+    ] {
+        let mut story = Story::new(Kind::Claude);
+        assert_eq!(story.play(steps).notices, ["Done: "], "{steps}");
+        assert_eq!(
+            (story.pane.status.lifecycle(), story.pane.attention()),
+            (Lifecycle::Done, Attention::Unread),
+            "{steps}"
+        );
+    }
+}
+
+#[test]
+fn one_request_is_one_notification_in_every_order() {
+    for steps in [
+        "working blocked PermissionRequest",
+        "working PermissionRequest blocked",
+        "PermissionRequest working blocked",
+    ] {
+        let mut story = Story::new(Kind::Claude);
+        assert_eq!(story.play(steps).notices.len(), 1, "{steps}");
+        assert_eq!(story.pane.status.lifecycle(), Lifecycle::Blocked);
+        assert_eq!(story.play("working").pane.attention(), Attention::None);
+    }
+}
+
+#[test]
+fn a_late_interrupt_hook_does_not_end_the_next_turn() {
+    let mut story = Story::new(Kind::Claude);
+    story.play("working UserPromptSubmit idle working Interrupt UserPromptSubmit");
+    assert_eq!((story.pane.status.lifecycle(), story.notices.len()), (Lifecycle::Working, 0));
+}
+
+#[test]
+fn a_start_up_dialog_blocks_until_its_record_is_cleared() {
+    let mut story = Story::new(Kind::Codex);
+    assert_eq!(
+        story.play("blocked:kind=permission:id=startup/trust").pane.attention(),
+        Attention::PermissionRequired
+    );
+    assert_eq!(story.play("clear:id=other").pane.status.lifecycle(), Lifecycle::Blocked);
+    assert_eq!(story.play("clear:id=startup").pane.status.lifecycle(), Lifecycle::Unknown);
+}
+
+#[test]
+fn background_work_is_no_part_of_the_turn() {
+    let mut story = Story::new(Kind::Claude);
+    story.play("working UserPromptSubmit").hook("Stop", A, json!({ "background_tasks": [{}] }));
+    story.play("working");
+    assert_eq!((story.pane.status.lifecycle(), story.notices.len()), (Lifecycle::Done, 1));
+}
+
+#[test]
+fn a_subagents_request_outlasts_its_parents_reports() {
+    let mut story = Story::new(Kind::Claude);
+    assert_eq!(
+        story.play("working blocked:id=child working done").pane.status.lifecycle(),
+        Lifecycle::Blocked
+    );
+    assert_eq!(story.play("working:id=child").pane.status.lifecycle(), Lifecycle::Done);
+}
+
+#[test]
+fn a_request_that_a_reboot_cut_off_stays_unread() {
+    let mut story = Story::new(Kind::Claude);
+    assert_eq!(
+        story.play("working blocked").apply(Record::Restoring).pane.attention(),
+        Attention::Unread
+    );
+}
+
+#[test]
+fn an_agent_that_reports_before_its_launch_is_recorded_shows_after() {
+    let mut story = Story::new(Kind::Codex);
+    story.apply(Record::Restoring).launching(Some(A)).play("idle");
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Unknown);
+    assert_eq!(story.launched().pane.lifecycle(), Lifecycle::Idle);
+}
+
+fn bash(command: &str) -> Value {
+    json!({ "tool_name": "Bash", "tool_input": { "command": command } })
+}
+
+#[test]
+fn a_request_ends_with_its_own_tool_and_no_other() {
+    let mut story = Story::new(Kind::Claude);
+    story.play("working UserPromptSubmit").hook("PermissionRequest", A, bash("rm b"));
+    story.hook("PostToolUse", A, bash("ls a")).play("blocked");
+    assert_eq!((story.pane.lifecycle(), story.notices.len()), (Lifecycle::Blocked, 1));
+
+    // Another hook allows this one, so no dialog is ever reported.
+    story.play("working").hook("PermissionRequest", A, bash("rm c")).hook(
+        "PostToolUse",
+        A,
+        bash("rm c"),
+    );
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Working);
+}
+
+#[test]
+fn requests_that_queue_for_one_screen_all_stay_open() {
+    let mut story = Story::new(Kind::Codex);
+    story.play("working").hook("PermissionRequest", A, bash("a")).hook(
+        "PermissionRequest",
+        A,
+        bash("b"),
+    );
+    assert_eq!(story.pane.status.decisions().len(), 2);
+}
