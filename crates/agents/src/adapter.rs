@@ -64,7 +64,9 @@ impl Adapter {
     }
 
     pub fn read<'a>(&'a self, argv: &'a [String]) -> Invocation<'a> {
-        Grammar::of(self).parse(argv, self.program_length(argv))
+        // A wrapper that is given some other command takes no arguments of the agent's.
+        let length = self.program_length(argv);
+        Grammar::of(self).parse(argv, length.unwrap_or(argv.len()), length.is_some())
     }
 
     pub fn is_conversation_id(&self, id: &str) -> bool {
@@ -172,13 +174,13 @@ impl Adapter {
 
     /// How many words name the program. A declared wrapper may be followed by the agent proper,
     /// as in `jail run -- codex`; its resume command then has that form too.
-    fn program_length(&self, argv: &[String]) -> usize {
+    fn program_length(&self, argv: &[String]) -> Option<usize> {
         let proper = |argv: &[String]| {
             let stock = self.built_in()?;
             argv.iter().position(|word| stock.lists(base_name(word)))
         };
         let is_wrapped = proper(&self.profile().resume.0).is_some_and(|at| at > 0);
-        proper(argv).filter(|_| is_wrapped).map_or(argv.len().min(1), |at| at + 1)
+        if is_wrapped { proper(argv).map(|at| at + 1) } else { Some(argv.len().min(1)) }
     }
 
     /// A transcript's name is the id, perhaps after a time.

@@ -13,6 +13,9 @@ const COMMON: &str = "
     PATH HOME XDG_CONFIG_HOME HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy
     https_proxy all_proxy no_proxy NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR";
 
+/// Shells and package runners set these anew for each command.
+const VOLATILE: &str = "_ COLOR INIT_CWD NODE OLDPWD PWD SHLVL npm_*";
+
 /// These describe the caller's terminal, which is not the pane's.
 const OUTER_TERMINAL: &str = "
     ALACRITTY_* COLUMNS GHOSTTY_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* LINES STY TERMCAP
@@ -66,17 +69,30 @@ impl Remembered {
     ) -> Self {
         let mut remembered = Self::default();
         for (name, value) in environment {
-            let named = credentials.contains(name);
-            if !named && !is_remembered(name, agent) {
-                continue;
-            }
-            if !value.is_empty() && (named || secret::is_secret_variable(name, value)) {
-                remembered.secrets.insert(name.clone());
-            } else {
-                remembered.variables.insert(name.clone(), value.clone());
+            if credentials.contains(name) || is_remembered(name, agent) {
+                remembered.keep(name, value, credentials.contains(name));
             }
         }
         remembered
+    }
+
+    /// Adds the variables that the user set for this launch alone.
+    pub fn keep_inline(&mut self, names: &[String], environment: &Environment) {
+        let volatile = || [VOLATILE, OUTER_TERMINAL].into_iter().flat_map(str::split_whitespace);
+        for (name, value) in environment.iter().filter(|(name, _)| names.contains(name)) {
+            let is_kept = self.variables.contains_key(name) || self.secrets.contains(name);
+            if !is_kept && !is_listed(name, volatile()) && !native::is_hook_file(value) {
+                self.keep(name, value, false);
+            }
+        }
+    }
+
+    fn keep(&mut self, name: &str, value: &str, is_credential: bool) {
+        if !value.is_empty() && (is_credential || secret::is_secret_variable(name, value)) {
+            self.secrets.insert(name.to_owned());
+        } else {
+            self.variables.insert(name.to_owned(), value.to_owned());
+        }
     }
 
     /// The login shell's environment, with the launch's choices over it and secrets from `caller`.

@@ -131,12 +131,13 @@ pub struct Invocation<'a> {
     /// The words before the first argument.
     pub(crate) program: &'a [String],
     pub(crate) items: Vec<Item>,
+    runs_agent: bool,
     grammar: Grammar<'a>,
 }
 
 impl Invocation<'_> {
     pub fn is_session(&self) -> bool {
-        !self.has(Role::NoSession)
+        self.runs_agent && !self.has(Role::NoSession)
     }
 
     pub fn allows_hooks(&self) -> bool {
@@ -219,7 +220,12 @@ impl<'a> Grammar<'a> {
         Self { adapter, selector: adapter.profile().resume.selector().map(str::to_owned) }
     }
 
-    pub(crate) fn parse(self, argv: &'a [String], program_length: usize) -> Invocation<'a> {
+    pub(crate) fn parse(
+        self,
+        argv: &'a [String],
+        program_length: usize,
+        runs_agent: bool,
+    ) -> Invocation<'a> {
         let (program, arguments) = argv.split_at(program_length);
         let mut words = VecDeque::from(arguments.to_vec());
         let mut items: Vec<Item> = Vec::new();
@@ -240,7 +246,7 @@ impl<'a> Grammar<'a> {
             }
         }
         self.settle_bare_words(&mut items);
-        Invocation { argv, program, items, grammar: self }
+        Invocation { argv, program, items, runs_agent, grammar: self }
     }
 
     fn lookup(&self, name: &str) -> Option<(&str, Takes, Role)> {

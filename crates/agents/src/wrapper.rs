@@ -4,7 +4,7 @@ use crate::base_name;
 
 /// These change nothing that a resume would not carry over.
 const TRANSPARENT: &str = "
-    and begin builtin command env exec ionice nice nocorrect noglob nohup not or time
+    and begin builtin command env exec fg ionice nice nocorrect noglob nohup not or time
     if then else do while until ! {";
 /// These only find an agent's executable, so a resume by that file loses nothing.
 const PACKAGE_RUNNERS: &str = "bunx npm npx pnpm pnpx yarn";
@@ -55,7 +55,7 @@ pub fn of_process(argv: &[String]) -> Option<&str> {
         |flag: &str| matches!(flag, "--rcfile" | "--init-file" | "--init-command" | "-C" | "-o");
     let mut words = argv.iter().zip(rest);
     words
-        .find(|(before, it)| !it.starts_with('-') && !takes_value(before))
+        .find(|(before, it)| !it.is_empty() && !it.starts_with('-') && !takes_value(before))
         .map(|(_, it)| base_name(it))
 }
 
@@ -121,6 +121,7 @@ mod tests {
     fn a_script_is_a_wrapper_and_the_users_shell_is_not() {
         for (line, wrapper) in [
             ("-zsh", None),
+            ("-tcsh ''", None),
             ("bash --rcfile /state/bashrc -i", None),
             ("sh -c claude", None),
             ("'npm exec claude'", None),

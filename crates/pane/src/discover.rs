@@ -4,7 +4,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::Doubt;
 use rekindle_agents::{Adapter, Catalog, base_name, wrapper};
 use rekindle_model::text::from_os;
-use rekindle_model::{Guest, Pane, Record};
+use rekindle_model::{Guest, Launch, Pane, Record};
 
 use crate::launcher::{describe_agent, find_executable};
 use crate::os::process::{self, Stat};
@@ -54,13 +54,10 @@ impl Running {
         let executable = find_executable(self.program(&environment), &cwd, &environment);
         let executable = executable.map_or(argv[0].clone(), from_os);
 
-        let wrapper = wrapper_of(state, pane, &lineage, &self.adapter, &environment);
+        let launch = describe_agent(&self.adapter, argv, executable, from_os(cwd), &environment);
+        let guest = describe_guest(state, pane, &lineage, &self.adapter, launch, &environment);
         let hidden = hides_flags.then(|| Doubt::HiddenFlags(self.adapter.binary.clone()));
-        let guest = Guest {
-            launch: describe_agent(&self.adapter, argv, executable, from_os(cwd), &environment),
-            doubt: wrapper.or(hidden),
-            was_discovered: true,
-        };
+        let guest = Guest { doubt: guest.doubt.or(hidden), was_discovered: true, ..guest };
         Some(Record::Discovered { agent: self.adapter.profile(), process: id, guest })
     }
 
@@ -71,8 +68,28 @@ impl Running {
     }
 }
 
-/// What the agent at the start of `lineage` runs under, that a resume would go without.
-pub(crate) fn wrapper_of(
+/// Adds to the launch of the agent at the start of `lineage` what only its pane can tell.
+pub(crate) fn describe_guest(
+    state: &StateDir,
+    pane: &Pane,
+    lineage: &[Stat],
+    agent: &Adapter,
+    mut launch: Launch,
+    environment: &Environment,
+) -> Guest {
+    launch.environment.keep_inline(
+        &shell::inline_variables(&state.pane(pane.id), pane, environment),
+        environment,
+    );
+    Guest {
+        launch,
+        doubt: wrapper_of(state, pane, lineage, agent, environment),
+        was_discovered: false,
+    }
+}
+
+/// What the agent runs under, that a resume would go without.
+fn wrapper_of(
     state: &StateDir,
     pane: &Pane,
     lineage: &[Stat],

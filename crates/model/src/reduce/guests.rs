@@ -44,8 +44,7 @@ impl Pane {
         let came_to_nothing = agent.conversation.is_none()
             && !(agent.quit || agent.has_unnamed_past || was_signalled)
             && matches!(exit, Some(Exit::Code(1..=127)));
-        let displaced = self.displaced.take();
-        if let Some(displaced) = displaced.filter(|_| came_to_nothing || process.is_none()) {
+        if let Some(displaced) = self.displaced.take_if(|_| came_to_nothing || process.is_none()) {
             return self.put_back(*displaced);
         }
         let (Some(process), Ending::Likely(hold) | Ending::Certain(hold)) = (process, &ending)
@@ -56,6 +55,20 @@ impl Pane {
         self.agent_gone(matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. })));
         if let Some(agent) = self.agent.as_mut().filter(|agent| !agent.quit) {
             agent.absence = Some(Absence::Leaving(process, hold.clone()));
+        } else {
+            self.return_to_suspended();
+        }
+    }
+
+    /// After a quit, an agent that is still a job of the shell is the pane's again.
+    fn return_to_suspended(&mut self) {
+        let displaced = self.displaced.take().and_then(|displaced| displaced.agent);
+        if let Some(mut suspended) = displaced.filter(|agent| agent.process.is_some()) {
+            let since = self.agent_of(suspended.profile.clone());
+            suspended.earlier = std::mem::take(&mut since.earlier);
+            let current = suspended.conversation_id().map(str::to_owned);
+            suspended.earlier.retain(|earlier| Some(&earlier.id) != current.as_ref());
+            *since = suspended;
         }
     }
 
@@ -84,7 +97,9 @@ impl Pane {
         let (hold, effects) = self.stop_for(hold);
         if let Some(agent) = self.agent.as_mut().filter(|_| hold.kind != HoldKind::Quit) {
             agent.absence = Some(Absence::Held(hold));
+            self.displaced = None;
         }
+        self.return_to_suspended();
         effects
     }
 }

@@ -17,6 +17,7 @@ impl Pane {
     pub(super) fn replaced(&mut self) {
         self.agent.take_if(|_| self.launch.program != Program::Shell);
         self.agent.iter_mut().for_each(Agent::ended);
+        self.displaced = None;
         self.forget_status();
         self.go_live();
     }

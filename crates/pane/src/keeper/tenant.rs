@@ -202,6 +202,14 @@ impl Keeper {
     pub(super) fn keep_tenants_time(&mut self, now: Instant) {
         if self.tenant.leaving.as_ref().is_some_and(|&(due, _)| now >= due) {
             self.end_grace();
+            // The pane may have gone back to an agent that was suspended.
+            if self
+                .tenant
+                .pane()
+                .is_some_and(|pane| pane.agent_process().is_some_and(process::is_alive))
+            {
+                self.meet_agent();
+            }
         }
         if self.tenant.overdue.take_if(|due| now >= *due).is_some()
             && let Some(agent) =

@@ -1,13 +1,18 @@
 //! A user's own shim may look its agent up on `PATH` again, and find ours. The chain, in a
-//! variable, names the files that have run, so that each time the next one does.
+//! variable, names the files that have run, so that each time the next one does. A copy in the
+//! pane's directory serves for a shim that clears the environment.
 
 use std::fs::File;
 use std::io::Read;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, wrapper};
+use rekindle_model::ProcessId;
 use rekindle_model::text::to_path;
 use serde::{Deserialize, Serialize};
+
+use crate::os::process;
+use crate::store::{PaneDir, replace_file};
 
 const VARIABLE: &str = "REKINDLE_PANE_CHAIN";
 /// Ends a loop whose scripts change the arguments, and so look like new calls.
@@ -22,24 +27,34 @@ pub(super) struct Chain {
     is_session: bool,
     /// How many arguments there were, and their checksum.
     arguments: (usize, u32),
+    /// The copy counts only for this process and those under it.
+    writer: Option<ProcessId>,
 }
 
 impl Chain {
     /// It has tried nothing unless this call is the same one, come round again.
     pub(super) fn inherited(
         environment: &Environment,
+        pane: Option<&PaneDir>,
         agent: Option<&Adapter>,
         argv: &[String],
     ) -> Self {
         let last: Self = environment
             .get(VARIABLE)
             .and_then(|it| serde_json::from_str(it).ok())
+            .or_else(|| Self::copy_in(pane?))
             .unwrap_or_default();
         let (count, sum) = last.arguments;
         let is_same = last.session == own_session()
             && last.is_session == is_session(agent, argv)
             && (count == 0 || argv[1..].windows(count).any(|words| checksum(words) == sum));
         if is_same { last } else { Self { depth: last.depth, ..Self::default() } }
+    }
+
+    fn copy_in(pane: &PaneDir) -> Option<Self> {
+        let copy: Self = serde_json::from_slice(&std::fs::read(pane.chain_file()).ok()?).ok()?;
+        let writer = copy.writer.clone()?;
+        process::lineage(std::process::id() as i32).any(|it| it.is(&writer)).then_some(copy)
     }
 
     pub(super) fn is_new(&self) -> bool {
@@ -65,6 +80,7 @@ impl Chain {
         agent: Option<&Adapter>,
         argv: &[String],
         environment: &mut Environment,
+        pane: Option<&PaneDir>,
     ) {
         let arguments =
             agent.map_or(argv[1..].to_vec(), |agent| agent.read(argv).arguments().to_vec());
@@ -74,9 +90,12 @@ impl Chain {
             session: own_session(),
             is_session: is_session(agent, argv),
             arguments: (arguments.len(), checksum(&arguments)),
+            writer: process::own_id().ok(),
             ..self
         };
-        environment.insert(VARIABLE.to_owned(), serde_json::json!(chain).to_string());
+        let json = serde_json::json!(chain).to_string();
+        _ = pane.map(|pane| replace_file(&pane.chain_file(), json.as_bytes()));
+        environment.insert(VARIABLE.to_owned(), json);
     }
 }
 

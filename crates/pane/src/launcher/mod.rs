@@ -159,7 +159,7 @@ impl Launcher {
         let (mut argv, mut environment) = (plan.command.argv.clone(), os::environment());
         environment.insert("PWD".to_owned(), from_os(&cwd));
         Ticket::void(&files);
-        _ = std::fs::remove_file(files.prompt_marker());
+        _ = std::fs::remove_file(files.prompt_file());
         let guest = match (order, &pane.agent) {
             (Order::Follow(wish), Some(agent))
                 if pane.is_shell() && plan::wants_guest(pane, wish) =>

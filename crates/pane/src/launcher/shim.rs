@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, base_name};
 use rekindle_model::text::from_os;
-use rekindle_model::{Agent, Guest, Pane};
+use rekindle_model::{Agent, Pane};
 use rekindle_protocol::view::Topic;
 
 use super::chain::Chain;
 use super::checks::spawn_failed;
 use super::describe::{describe_agent, executables};
 use super::guest::Host;
-use crate::discover::wrapper_of;
+use crate::discover::describe_guest;
 use crate::store::{StateDir, TICKET_VARIABLE, Ticket};
 use crate::whereabouts::Whereabouts;
 use crate::{os, shell};
@@ -69,7 +69,8 @@ impl Call<'_> {
             return fail(NOT_FOUND, &format!("{name}: command not found"));
         };
         let agent = shell::agent_at(first, &self.agents);
-        let chain = Chain::inherited(&self.environment, agent.as_ref(), self.argv);
+        let files = inside.as_ref().map(|it| it.state.pane(it.pane));
+        let chain = Chain::inherited(&self.environment, files.as_ref(), agent.as_ref(), self.argv);
         let Some(executable) = chain.next(&candidates) else {
             let cause = format!(
                 "{name}: {first} looks {name} up on PATH again, and never reaches the agent"
@@ -83,7 +84,7 @@ impl Call<'_> {
             self.take_pane(inside, agent, executable);
         }
         self.name_as_started(executable);
-        chain.hand_on(executable, agent.as_ref(), self.argv, &mut self.environment);
+        chain.hand_on(executable, agent.as_ref(), self.argv, &mut self.environment, files.as_ref());
         let mut command = os::command(executable, self.argv);
         os::set_environment(&mut command, &self.environment);
         fail(CANNOT_RUN, &spawn_failed(executable, &command.exec()).reason)
@@ -95,7 +96,7 @@ impl Call<'_> {
         else {
             return;
         };
-        let doubt = wrapper_of(&inside.state, &pane, &inside.lineage, agent, &self.environment);
+
         let launch = describe_agent(
             agent,
             self.argv,
@@ -103,7 +104,8 @@ impl Call<'_> {
             from_os(cwd),
             &self.environment,
         );
-        let guest = Guest { launch, doubt, was_discovered: false };
+        let guest =
+            describe_guest(&inside.state, &pane, &inside.lineage, agent, launch, &self.environment);
         self.name_as_started(executable);
         Host { state: inside.state, pane }.launch(
             agent,

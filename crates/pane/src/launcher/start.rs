@@ -142,7 +142,13 @@ impl<'a> Start<'a> {
             self.environment.insert("PWD".to_owned(), self.launch.cwd.clone());
         }
         shell::refresh_path(self.state, self.pane.id, &mut self.environment);
-        Chain::default().hand_on(self.executable, Some(self.adapter), argv, &mut self.environment);
+        Chain::default().hand_on(
+            self.executable,
+            Some(self.adapter),
+            argv,
+            &mut self.environment,
+            Some(&self.state.pane(self.pane.id)),
+        );
         os::set_environment(command.current_dir(cwd), &self.environment);
         command
     }

@@ -25,12 +25,11 @@ pub fn prompt(status: &str) -> Option<ExitCode> {
     let (state, id) = StateDir::own_pane()?;
     let (files, mut environment) = (state.pane(id), os::environment());
     _ = fs::remove_file(files.typed_file());
-    if !files.prompt_marker().exists() {
-        _ = fs::write(files.prompt_marker(), "");
-    }
+
     if refresh_path(&state, id, &mut environment) {
         print_line(&environment["PATH"]);
     }
+    super::inline::note_prompt(&files, &environment);
     _ = status.parse().ok().and_then(|status| report_exit(&files, status));
     Ticket::waiting(&files).map(|_| TICKET_WAITS.into())
 }
@@ -124,7 +123,7 @@ pub fn reach(files: &PaneDir, shell: &ProcessId) -> Option<Signal> {
         "fish" => Signal::URG,
         _ => return None,
     };
-    (is_idle && files.prompt_marker().exists()).then_some(signal)
+    (is_idle && files.prompt_file().exists()).then_some(signal)
 }
 
 /// What would end with the shell: a job, or a program that it has become.

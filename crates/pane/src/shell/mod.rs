@@ -2,11 +2,13 @@
 //! resumes an agent. The user's own files are read as always, and never edited.
 
 mod callbacks;
+mod inline;
 mod shims;
 mod start;
 
 pub(crate) use callbacks::wrapper_typed;
 pub use callbacks::{occupation, prompt, reach, resume, typed};
+pub(crate) use inline::inline_variables;
 pub(crate) use shims::{agent_at, refresh_path};
 pub use shims::{found_on_path, set_up_shims};
 pub(crate) use start::{integrate, is_interactive};

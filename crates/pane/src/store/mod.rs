@@ -115,9 +115,13 @@ impl PaneDir {
         self.0.join("typed.json")
     }
 
-    /// Exists once the shell has run our prompt hook.
-    pub(crate) fn prompt_marker(&self) -> PathBuf {
-        self.0.join("prompted")
+    /// Says which variables the shell had when it last ran our prompt hook, if it ever has.
+    pub(crate) fn prompt_file(&self) -> PathBuf {
+        self.0.join("prompt.json")
+    }
+
+    pub(crate) fn chain_file(&self) -> PathBuf {
+        self.0.join("chain.json")
     }
 }
 

@@ -37,6 +37,7 @@ fn a_wrapper_that_a_manifest_declares_resumes_on_its_own_account() {
         chat(&instance, "plain", "codex -m m"),
     ];
     let names = ["work", "jail", "plain"].map(|pane| instance.show(pane)["agent"]["name"].take());
+    assert_eq!(instance.json("new -- jail run -- true")["agent"], Value::Null);
     assert_eq!(names, ["Codex (work)", "codex", "codex"]);
 
     instance.reboot();

@@ -51,8 +51,10 @@ fn returns_in_the_shell_after_two_reboots(shell: &str) {
     let directory = instance.directory("project/sub");
     let inline = if shell == "tcsh" { "env " } else { "" };
     let flags = ["--model", "m", "--permission-mode", "plan", "--disallowedTools", "Bash(rm:*)"];
-    let line =
-        format!("{inline}ANTHROPIC_MODEL=x claude {} -- 'fix it'", shlex::try_join(flags).unwrap());
+    let line = format!(
+        "{inline}ANTHROPIC_MODEL=x INLINE=y claude {} -- 'fix it'",
+        shlex::try_join(flags).unwrap()
+    );
     instance.enter("a", &format!("cd sub; {line}"));
     let id = instance.await_field("a", "/lifecycle", "done")["agent"]["conversation"].take();
 
@@ -65,11 +67,11 @@ fn returns_in_the_shell_after_two_reboots(shell: &str) {
             json!([&["--resume", id.as_str().unwrap()], &flags[..]].concat())
         );
         assert_eq!(resumed.args.iter().filter(|word| *word == "--plugin-dir").count(), 1);
-        let variables = ["ANTHROPIC_MODEL", "FROM_RC", "FROM_PROMPT", "REKINDLE_TICKET"];
+        let variables = ["ANTHROPIC_MODEL", "INLINE", "FROM_RC", "FROM_PROMPT", "REKINDLE_TICKET"];
         let variables = variables.map(|name| resumed.env.get(name).map(String::as_str));
         assert_eq!(
             (variables, &resumed.cwd),
-            ([Some("x"), Some("yes"), Some("yes"), None], &directory)
+            ([Some("x"), Some("y"), Some("yes"), Some("yes"), None], &directory)
         );
         assert_eq!((&pane["agent"]["conversation"], &pane["shell"]), (&id, &true.into()));
     }
@@ -322,4 +324,43 @@ fn an_agent_under_env_is_armed_and_resumed() {
         (resumed.own_args(), &*resumed.env["ANTHROPIC_MODEL"]),
         (&["--resume", &id, "--model", "m"].map(String::from)[..], "x")
     );
+}
+
+#[test]
+fn a_suspended_agent_outlasts_a_second_one() {
+    for shell in ["zsh", "tcsh"] {
+        let (instance, claude) = with_shell(shell, &plain(3));
+        let first = type_agent(&instance, "a", "claude");
+        instance.run("keys a C-z");
+        last_status(&instance, shell, "stopped");
+        let second = type_agent(&instance, "a", "claude --model m");
+        instance.run("prompt a /exit");
+        assert_eq!(
+            instance.await_field("a", "/agent/conversation", &*first)["agent"]["earlier"],
+            json!([second])
+        );
+        instance.reboot();
+        assert_eq!(claude.invocation(2).own_args(), ["--resume", &first]);
+    }
+}
+
+#[test]
+fn a_login_shell_is_no_wrapper() {
+    for shell in ["bash", "zsh", "fish", "tcsh", "sh"] {
+        let instance = Instance::default();
+        let claude = Fake::plain(&instance, "opt/claude", 2);
+        // The system's profile resets PATH.
+        for file in [".profile", ".zprofile", ".config/fish/config.fish"] {
+            instance.write(
+                &format!("home/{file}"),
+                instance.expand("export PATH=~/opt:/usr/bin:/bin\n"),
+            );
+        }
+        instance.write("home/.login", instance.expand("setenv PATH ~/opt:/usr/bin:/bin\n"));
+        instance.directory("home/.local/share/fish/generated_completions");
+        instance.run(&format!("new --name a -- {shell} -l"));
+        let id = type_agent(&instance, "a", "claude");
+        instance.reboot();
+        assert_eq!(claude.invocation(1).own_args(), ["--resume", &id], "{shell}");
+    }
 }

@@ -25,7 +25,11 @@ fn a_chain_of_the_users_shims_reaches_the_agent_once() {
     let mut instance = Instance::default();
     let claude = Fake::plain(&instance, "bin/claude", 4);
     with_own_shim(&mut instance, "inner", "echo inner >> ~/log; claude --model m \"$@\"");
-    with_own_shim(&mut instance, "outer", "echo outer >> ~/log; exec claude \"$@\"");
+    with_own_shim(
+        &mut instance,
+        "outer",
+        "echo outer >> ~/log; exec env -u REKINDLE_PANE_CHAIN claude \"$@\"",
+    );
     instance.run("new --name typed -- bash");
     type_agent(&instance, "typed", "claude");
     crate::chat(&instance, "direct", "claude");

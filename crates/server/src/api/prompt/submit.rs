@@ -127,10 +127,12 @@ impl Submission {
     }
 
     async fn begins(&self, turn: u64, patience: Duration) -> Answer<bool> {
-        let reacted =
-            |pane: &Pane| (pane.status.turns >= turn || !self.has_agent(pane)).then_some(());
+        // A program may go straight to a request, with no report that it is working.
+        let has_begun =
+            |pane: &Pane| pane.status.turns >= turn || !pane.status.decisions().is_empty();
+        let reacted = |pane: &Pane| (has_begun(pane) || !self.has_agent(pane)).then_some(());
         _ = timeout(patience, self.server.until(self.id, reacted)).await;
-        Ok(self.pane_now()?.status.turns >= turn)
+        Ok(has_begun(&self.pane_now()?))
     }
 
     async fn no_turn(&mut self) -> Error {

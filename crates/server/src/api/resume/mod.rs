@@ -180,7 +180,7 @@ fn explain(Plan { command, launch, conversation, .. }: Plan) -> ResumePlan {
 
 fn refused(id: PaneId, hold: &Hold) -> Error {
     let hint = match hold.kind {
-        HoldKind::Unsure => "--force goes on without it",
+        HoldKind::Unsure => "do as that says; --force goes on without a credential",
         _ => {
             "put that right and try again; if the conversation itself is lost, --fresh starts a new one"
         }
