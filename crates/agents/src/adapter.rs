@@ -22,7 +22,9 @@ pub struct Adapter {
 
 impl Adapter {
     pub fn profile(&self) -> Profile {
-        let name = self.own_layers().find_map(|it| it.agent.display_name.as_ref());
+        let name = self
+            .own_layers()
+            .find_map(|it| it.agent.display_name.as_ref().filter(|it| !it.trim().is_empty()));
         Profile {
             id: self.id.clone(),
             kind: self.kind,

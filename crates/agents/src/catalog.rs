@@ -58,7 +58,8 @@ impl Catalog {
     pub fn all(&self) -> Vec<Adapter> {
         let built_in = Kind::BUILT_IN.into_iter().zip(BUILT_IN_BINARIES);
         let own = self.manifests.iter().filter_map(|manifest| {
-            let binary = manifest.agent.binaries.iter().find(|it| built_in_kind(it).is_none())?;
+            let is_own = |it: &&String| built_in_kind(it) != Some(manifest.agent.kind);
+            let binary = manifest.agent.binaries.iter().find(is_own)?;
             Some(self.stack(manifest.agent_id(), manifest.agent.kind, binary))
         });
         built_in.map(|(kind, binary)| self.stack(kind.name(), kind, binary)).chain(own).collect()

@@ -116,6 +116,15 @@ pub fn fresh(adapter: &Adapter, launch: &[String]) -> Command {
     Command { argv: invocation.rebuild(&kept), ..command }
 }
 
+/// Like [`fresh`], but it keeps what chose the conversation to copy.
+pub fn fork_again(adapter: &Adapter, launch: &[String]) -> Command {
+    let invocation = adapter.read(launch);
+    let (kept, mut command) = sift(&invocation, |_| None);
+    command.left_out.retain(|(_, reason)| *reason != Reason::Selector);
+    let selectors = invocation.items.iter().filter(|item| item.role().is_some_and(Role::selects));
+    Command { argv: invocation.rebuild(&Vec::from_iter(selectors.cloned().chain(kept))), ..command }
+}
+
 /// The items that stay, and a command that lists the others.
 fn sift(
     invocation: &Invocation<'_>,

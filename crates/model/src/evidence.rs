@@ -77,7 +77,7 @@ impl Record {
 }
 
 fn describe(HookCall { event, cue, payload, .. }: &HookCall) -> String {
-    let whose = if payload.from_subagent { " of a subagent" } else { "" };
+    let whose = if payload.is_from_subagent() { " of a subagent" } else { "" };
     match cue.meaning {
         Meaning::Noted => format!("{event}{whose}"),
         meaning => format!("{event}{whose} ({})", word(meaning).replace('_', " ")),

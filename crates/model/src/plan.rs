@@ -114,10 +114,10 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn choose(self, find: impl Fn(&Adapter, &Conversation) -> Stored) -> Result<Plan, Hold> {
-        let Some(conversation) = self.conversation()? else { return self.fresh() };
+        let Some(conversation) = self.conversation()? else { return self.start_again() };
         let is_blank = !conversation.has_past && self.adapter.needs_turn_to_resume();
         match find(&self.adapter, &conversation) {
-            _ if is_blank => self.fresh(),
+            _ if is_blank => self.start_again(),
             _ if conversation.resume.is_empty() && self.agent.profile.resume.is_empty() => {
                 let reason = format!(
                     "{} has no resume command, so it can only start fresh",
@@ -133,7 +133,7 @@ impl Planner<'_> {
                 "the transcript of conversation {} is missing",
                 conversation.id
             ))),
-            Stored::Missing => self.fresh(),
+            Stored::Missing => self.start_again(),
             Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript))),
             Stored::Unknown => Ok(self.resume(conversation, None)),
         }
@@ -150,7 +150,7 @@ impl Planner<'_> {
             Wish::Restore | Wish::Ask if agent.quit => return Err(ending::quit(agent)),
             Wish::Restore | Wish::Ask if self.has_unnamed_past() => {
                 let reason = format!(
-                    "{} never named its conversation, so it can only start fresh",
+                    "{} never named its conversation, so there is none to resume",
                     agent.profile
                 );
                 return Err(Hold::new(HoldKind::Unsure, reason));
@@ -166,8 +166,8 @@ impl Planner<'_> {
         let selects = launch.is_agent() && self.adapter.read(&launch.argv).selects_conversation();
         let was_discovered = agent.guest.as_ref().is_some_and(|guest| guest.was_discovered);
         let is_first = agent.earlier.is_empty() || agent.guest.is_some();
-        agent.has_unnamed_past
-            || (agent.conversation.is_none() && ((selects && is_first) || was_discovered))
+        let is_unnamed = agent.conversation.is_none() && agent.unused_fork_of.is_none();
+        agent.has_unnamed_past || (is_unnamed && ((selects && is_first) || was_discovered))
     }
 
     fn named(&self, id: &str) -> Result<Conversation, Hold> {
@@ -196,6 +196,19 @@ impl Planner<'_> {
         let command =
             resume::resume(&self.adapter, &launch.exact_argv(), stored, directory.as_deref());
         Plan { command, launch, agent: Some(self.adapter), conversation: Some(conversation) }
+    }
+
+    /// For a conversation that saved nothing. A fork would lose the past that it was to copy.
+    fn start_again(self) -> Result<Plan, Hold> {
+        let parent = self.agent.unused_fork_of.as_ref().filter(|_| *self.wish != Wish::Fresh);
+        let Some(parent) = parent else { return self.fresh() };
+        if self.wish.is_unasked() {
+            let reason = format!("the fork of {parent} saved nothing, and has to be made again");
+            return Err(Hold::new(HoldKind::Unsure, reason));
+        }
+        let launch = self.pane.agent_launch();
+        let command = resume::fork_again(&self.adapter, &launch.exact_argv());
+        Ok(Plan { command, launch, agent: Some(self.adapter), conversation: None })
     }
 
     fn fresh(self) -> Result<Plan, Hold> {

@@ -66,6 +66,8 @@ pub enum Record {
     },
     /// A program that reports no status has stopped drawing after Esc or Ctrl-C.
     StillAfterEscape,
+    /// The agent's report or screen has said `working` for longer than a slash command takes.
+    StillWorking,
     /// The screen has come to show this of its agent.
     Sighted {
         sighting: Sighting,

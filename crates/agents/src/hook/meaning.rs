@@ -24,6 +24,9 @@ pub enum Meaning {
     /// The request with this id has been answered.
     Replied,
     ToolEnded,
+    /// A subagent is at work, perhaps beyond the turn.
+    SubagentStarted,
+    SubagentEnded,
     /// The agent's words, ahead of the turn's end.
     Said,
     Finished,
@@ -111,6 +114,7 @@ struct Case {
     field: String,
     is: Vec<String>,
     means: Meaning,
+    message: Option<String>,
 }
 
 impl HookRule {
@@ -120,11 +124,13 @@ impl HookRule {
             case.is.iter().any(|wanted| Some(wanted.as_str()) == value)
         };
         let coarse = self.lifecycle.filter(|&it| !below.meaning.refines(it)).map(Meaning::of);
-        let meaning = self.cases.iter().find(fits).map(|case| case.means).or(self.means).or(coarse);
+        let case = self.cases.iter().find(fits);
+        let meaning = case.map(|case| case.means).or(self.means).or(coarse);
+        let message = case.and_then(|case| case.message.clone());
         Cue {
             meaning: meaning.unwrap_or(below.meaning),
             attention: self.attention.or(below.attention),
-            message: self.message.clone().or(below.message),
+            message: message.or(self.message.clone()).or(below.message),
         }
     }
 }

@@ -43,8 +43,9 @@ pub struct HookPayload {
     /// The tool's subject, the question, the answer or the error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub from_subagent: bool,
+    /// The id of the subagent that it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
     /// The text is a shell command.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_command: bool,
@@ -60,6 +61,12 @@ pub struct HookPayload {
     /// The work that goes on after the turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub background: Vec<String>,
+}
+
+impl HookPayload {
+    pub fn is_from_subagent(&self) -> bool {
+        self.subagent.is_some()
+    }
 }
 
 /// `None` unless `json` is an object.
@@ -85,10 +92,10 @@ impl Adapter {
             conversation: id.filter(|id| self.is_conversation_id(id)),
             transcript: text(payload, &["transcript_path"], LONGEST_PATH),
             directory: text(payload, &["cwd"], LONGEST_PATH),
-            tool: words(payload, &["tool_name"]),
+            tool: words(payload, &["tool_name", "details.type"]),
             call: subject.as_ref().map(|text| checksum(text)),
             text: subject,
-            from_subagent: words(payload, &["agent_id"]).is_some(),
+            subagent: words(payload, &["agent_id"]),
             is_command: words(payload, &["tool_name"]).is_some_and(|tool| tool == "Bash"),
             request: words(payload, &["request_id"]),
             options: options.filter_map(|it| words(it, &["label"])).take(LONGEST_LIST).collect(),

@@ -28,8 +28,11 @@ impl Agent {
 
     /// Evidence from the agent's process, or from `report-session`.
     pub(crate) fn identify(&mut self, id: &str, origin: Origin, launch: &Launch) -> Placed {
-        if origin == Origin::Process && (self.is_gone() || !self.would_learn_from_process(id)) {
-            return Placed::Elsewhere;
+        if origin == Origin::Process {
+            self.run.held = Some(id.to_owned());
+            if self.is_gone() || !self.would_learn_from_process(id) {
+                return Placed::Elsewhere;
+            }
         }
         match self.run.expected.take() {
             Some(expected) if origin == Origin::Process && expected == id => {}
@@ -42,6 +45,14 @@ impl Agent {
         Placed::Here
     }
 
+    /// What its process has shown meanwhile counts again.
+    pub(crate) fn lost_hooks(&mut self, launch: &Launch) {
+        (self.run.heard_hook, self.run.used) = (false, true);
+        if let Some(held) = self.run.held.take() {
+            self.identify(&held, Origin::Process, launch);
+        }
+    }
+
     pub(crate) fn place(&mut self, call: &HookCall, launch: &Launch) -> Placed {
         if self.run.strayed_to.is_some() || (self.is_gone() && !call.cue.meaning.is_start()) {
             return Placed::Elsewhere;
@@ -51,7 +62,7 @@ impl Agent {
             Some(id) if call.is_relayed && self.conversation_id() != Some(id) => Placed::Elsewhere,
             // A prompt there is news, though: the user has gone back to it.
             Some(id) if self.is_parent(id) && meaning != Meaning::Prompted => Placed::Here,
-            Some(id) if !payload.from_subagent => self.follow(id, meaning, payload, launch),
+            Some(id) if !payload.is_from_subagent() => self.follow(id, meaning, payload, launch),
             Some(id) if self.is_elsewhere(id) => Placed::Elsewhere,
             // The next conversation has no id until its first prompt.
             None if meaning == Meaning::Cleared && !call.is_relayed => {
@@ -99,6 +110,7 @@ impl Agent {
             None => Placed::Here,
         };
         (self.run.identified, self.run.left, self.run.forks) = (true, false, None);
+        self.run.held.take_if(|_| !is_current);
         let conversation = self.enter(id, Origin::Hook, launch);
         conversation.transcript = payload.transcript.clone().or(conversation.transcript.take());
         conversation.directory = conversation.directory.take().or(payload.directory.clone());

@@ -66,6 +66,8 @@ struct Run {
     /// The agent, or someone on its behalf, has named the conversation.
     identified: bool,
     heard_hook: bool,
+    /// The conversation that its process has shown since a hook last moved it.
+    held: Option<String>,
     /// The terminal's conversation was closed, so the next one to start is the terminal's.
     left: bool,
     /// It has been at work, so the user may have moved it to another conversation.
@@ -91,6 +93,8 @@ pub struct Agent {
     pub quit: bool,
     /// It took a turn in a conversation that nothing has named.
     pub has_unnamed_past: bool,
+    /// It was launched to copy this conversation, and has taken no turn in the copy.
+    pub unused_fork_of: Option<String>,
     /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
     elsewhere: Vec<String>,
     run: Run,
@@ -109,6 +113,7 @@ impl Agent {
             armed: false,
             quit: false,
             has_unnamed_past: false,
+            unused_fork_of: None,
             elsewhere: Vec::new(),
             run: Run::default(),
         }
@@ -182,6 +187,7 @@ impl Agent {
     pub(crate) fn launching(&mut self, launching: Launching) {
         let Launching { conversation: expected, forks, launcher, unarmed, .. } = launching;
         self.elsewhere.retain(|other| Some(other) != expected.as_ref());
+        self.unused_fork_of.clone_from(&forks);
         self.run = Run { expected, forks, launcher, ..Run::default() };
         (self.armed, self.unarmed) = (unarmed.is_none(), unarmed);
         (self.process, self.absence) = (None, None);
@@ -226,11 +232,12 @@ impl Agent {
     }
 
     pub(crate) fn user_quit(&mut self) {
-        (self.quit, self.absence) = (true, None);
+        (self.quit, self.absence, self.unused_fork_of) = (true, None, None);
         self.leave();
     }
 
     pub(crate) fn took_turn(&mut self) {
+        self.unused_fork_of = None;
         match &mut self.conversation {
             Some(conversation) => conversation.has_past = true,
             None => self.has_unnamed_past = true,

@@ -86,6 +86,7 @@ impl Pane {
             Record::GraceOver { process } => return self.grace_over(process),
             Record::Bell => return self.bell(),
             Record::Echo => {}
+            Record::StillWorking => self.status.still_working(),
             Record::Message { title, body } => return self.message_from_program(&title, &body),
             Record::StillAfterEscape => {
                 let changes = self.status.still_after_escape();

@@ -57,8 +57,9 @@ impl Pane {
         };
         let has_moved = before.is_some() && before.as_deref() != agent.conversation_id();
         match meaning {
-            _ if call.payload.from_subagent => {}
+            _ if call.payload.is_from_subagent() => {}
             Meaning::Quit => agent.user_quit(),
+            Meaning::Cleared => agent.unused_fork_of = None,
             Meaning::Prompted | Meaning::Finished => agent.took_turn(),
             _ => {}
         }
@@ -111,6 +112,10 @@ impl Pane {
 
     /// For changes that the terminal showed. A turn that no hook told of proves that there are none.
     fn observed(&mut self, changes: Vec<Change>) -> Vec<Effect> {
+        if self.status.has_lost_hooks() {
+            let launch = self.agent_launch();
+            self.agent.iter_mut().for_each(|agent| agent.lost_hooks(&launch));
+        }
         let is_unhooked = |agent: &&mut Agent| !agent.heard_hook() && agent.root().is_some();
         if let Some(agent) = self.agent.as_mut().filter(is_unhooked) {
             if self.status.is_in_turn() {

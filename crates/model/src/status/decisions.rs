@@ -102,7 +102,7 @@ impl Decisions {
             given => given.clone(),
         };
         let hook = Hooked {
-            by_subagent: payload.from_subagent,
+            by_subagent: payload.is_from_subagent(),
             request: payload.request.clone(),
             call: payload.call,
         };

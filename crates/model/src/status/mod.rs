@@ -44,6 +44,8 @@ struct Turn {
     hooked: bool,
     /// The screen has shown it, so an idle screen is not one from before it.
     shown: bool,
+    /// It has gone on for longer than a slash command would.
+    is_long: bool,
     /// A hook has said that it is done, ahead of the report.
     finished: bool,
     /// Its last words so far.
@@ -62,6 +64,10 @@ struct Sources {
     screen: bool,
     /// A report has ended the last turn, and its hook may be yet to come.
     hook_due: bool,
+    /// A hook has fired since the terminal last showed the program at rest.
+    hook_heard: bool,
+    /// Hooks used to tell of turns, and the last one had none.
+    hooks_lost: bool,
 }
 
 /// What a change of status means for the user.
@@ -122,6 +128,10 @@ impl Status {
         self.sources.reports || self.sources.screen
     }
 
+    pub(crate) fn has_lost_hooks(&self) -> bool {
+        self.sources.hooks_lost
+    }
+
     pub(crate) fn is_in_turn(&self) -> bool {
         self.open.is_some()
     }
@@ -151,6 +161,9 @@ impl Status {
         let message = message.or(words).map(one_line).filter(|text| !text.is_empty());
         (self.activity, self.message) = (outcome.lifecycle(), message.clone());
         self.last_ended = Some((self.turns, outcome));
+        if turn.is_long && self.sources.prompt_hooks && !(turn.hooked || self.sources.hook_heard) {
+            (self.sources.prompt_hooks, self.sources.hooks_lost) = (false, true);
+        }
         let is_news =
             outcome != Outcome::Interrupted && (turn.hooked || !self.sources.prompt_hooks);
         is_news.then(|| Change::Ended(outcome, message.unwrap_or_default(), turn.attention))

@@ -74,6 +74,7 @@ impl Status {
             None => {}
         }
         changes.extend(self.end(outcome, message));
+        self.sources.hook_heard = false;
         changes
     }
 }
@@ -86,7 +87,8 @@ impl Status {
         payload: &HookPayload,
         waiter: Option<ProcessId>,
     ) -> Vec<Change> {
-        let subagent = payload.from_subagent;
+        let subagent = payload.is_from_subagent();
+        (self.sources.hook_heard, self.sources.hooks_lost) = (!self.sources.hook_due, false);
         let changes = match cue.meaning {
             asking if asking.asks() => {
                 return self.decisions.hooked(cue, payload, waiter, !self.is_observable());
@@ -104,6 +106,10 @@ impl Status {
                     it.is_only_hooked(subagent) && it.shown.is_none() && it.request().is_none();
                 is_unseen && (is_its_own || !self.sources.reports)
             }),
+            Meaning::SubagentStarted | Meaning::SubagentEnded => {
+                self.follow_subagent(cue, payload);
+                return Vec::new();
+            }
             _ if subagent => return Vec::new(),
             Meaning::Finished => return self.hook_end(Outcome::Done, cue, payload),
             Meaning::Failed => return self.hook_end(Outcome::Failed, cue, payload),
@@ -130,6 +136,15 @@ impl Status {
         };
         self.message = cue.message.as_deref().map(one_line).or(self.message.take());
         changes
+    }
+
+    fn follow_subagent(&mut self, cue: &Cue, payload: &HookPayload) {
+        let id = payload.subagent.clone().unwrap_or_default();
+        if cue.meaning == Meaning::SubagentEnded {
+            self.busy_parts.remove(&id);
+        } else if self.busy_parts.len() < MOST_PARTS {
+            self.busy_parts.insert(id, one_line(cue.message.as_deref().unwrap_or("subagent")));
+        }
     }
 
     /// The terminal has turned to another conversation, and what it showed of the last is gone.
@@ -218,7 +233,16 @@ impl Status {
             }
             _ => {}
         }
+        self.sources.hook_heard &= sighting.lifecycle == Lifecycle::Working;
         changes
+    }
+
+    /// Such a turn is a real one, whether or not a hook vouches for it.
+    pub(crate) fn still_working(&mut self) {
+        if !self.sources.reports && !self.sources.hook_heard {
+            self.begin().shown = true;
+        }
+        self.open.iter_mut().for_each(|turn| turn.is_long = true);
     }
 
     /// Some versions say nothing when the user interrupts them. A working agent keeps drawing.

@@ -154,3 +154,16 @@ fn an_exit_status_alone_shows_no_intent() {
     assert_eq!(verdict(Kind::Claude, "", Exit::SUCCESS, false), "Quit?");
     assert_eq!(verdict(Kind::Claude, "SessionStart", Exit::Code(1), true), "shutdown");
 }
+
+#[test]
+fn a_fork_that_has_saved_nothing_never_comes_back_blank_unasked() {
+    let mut story = Story::new(Kind::Claude);
+    story.apply(Record::Launching(Launching { forks: Some(A.into()), ..launching(Kind::Claude) }));
+    assert_eq!(story.launched().start(B, "fork").restore(false), Err(HoldKind::Unsure));
+    story.pane.launch.argv = ["claude", "--resume", A, "--fork-session"].map(String::from).into();
+    let missing = |_: &_, _: &_| Stored::Missing;
+    let asked =
+        plan(&story.pane, &Catalog::default(), &Wish::Resume(None), &Environment::new(), missing);
+    assert_eq!(asked.unwrap().command.argv, story.pane.launch.exact_argv());
+    assert!(story.turn(B).restore(true).is_ok());
+}

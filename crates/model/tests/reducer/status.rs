@@ -192,3 +192,30 @@ fn requests_that_queue_for_one_screen_all_stay_open() {
     );
     assert_eq!(story.pane.status.decisions().len(), 2);
 }
+
+#[test]
+fn hooks_that_stop_in_the_middle_of_a_run_silence_nothing() {
+    let mut story = Story::new(Kind::Claude);
+    story.play("SessionStart idle working UserPromptSubmit Stop done");
+    story.apply(Record::Identified {
+        agent: "claude".into(),
+        conversation: B.into(),
+        origin: Origin::Process,
+    });
+    story.play("working").apply(Record::StillWorking).start(A, "compact").play("done");
+    assert_eq!((story.notices.len(), story.agent().armed), (1, true), "a slow slash command");
+
+    story.play("working").apply(Record::StillWorking).play("done");
+    assert_eq!(
+        (story.notices.len(), story.agent().armed, story.identity()),
+        (2, false, Some((B, Origin::Process)))
+    );
+}
+
+#[test]
+fn codexs_subagent_is_background_work_until_it_stops() {
+    let (mut story, child) = (Story::new(Kind::Codex), json!({ "agent_id": "child" }));
+    story.play("UserPromptSubmit").hook("SubagentStart", A, child.clone()).play("Stop");
+    assert_eq!(story.pane.status.background(), ["subagent"]);
+    assert_eq!(story.hook("SubagentStop", A, child).pane.status.background(), [""; 0]);
+}

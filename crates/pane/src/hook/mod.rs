@@ -49,7 +49,7 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     }
     let payload = payload(adapter, cue.meaning, &json);
     let journal = caller.state.pane(place.pane).journal();
-    let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.from_subagent);
+    let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.is_from_subagent());
     let waiter = waits.then(|| Waiter::new(&journal).ok()).flatten();
     if !matches!(cue.meaning, Meaning::ToolStarted | Meaning::ToolEnded) {
         trace(Some(place.pane), &format!("placed by {}", place.evidence));

@@ -23,6 +23,8 @@ const DIALOG_SHOWS: Duration = Duration::from_millis(1500);
 const HOOK_COMES: Duration = Duration::from_millis(500);
 /// The time between looks at a changing screen. What two in a row agree on counts.
 const LOOK: Duration = Duration::from_millis(200);
+/// Slash commands show `working` too, but not for this long.
+const SLASH_COMMAND: Duration = Duration::from_secs(2);
 /// A bell or a message this soon after a report is about the same thing.
 const ECHO: Duration = Duration::from_secs(1);
 
@@ -41,7 +43,11 @@ pub(super) struct Observer {
     /// What the last look showed and since when, and what was last recorded.
     seen: Option<(Sighting, Instant)>,
     recorded: Sighting,
+    /// The last question that was recorded.
+    asked: Option<String>,
     next_look: Option<Instant>,
+    /// When the work that has begun will have outlasted a slash command.
+    long_work: Option<Instant>,
     /// When an interrupting key was typed, and when the program last drew after it.
     interrupt: Option<(Instant, Instant)>,
     last_escape: Option<Instant>,
@@ -85,6 +91,9 @@ impl Observer {
 
     pub(super) fn report(&mut self, mut report: Report, now: Instant) -> Vec<Record> {
         self.last_report = Some(report.clone());
+        if report.id.is_none() && (report.state == State::Working) != self.is_working() {
+            self.time_work(report.state == State::Working, now);
+        }
         let mut reports = Vec::from_iter(self.unexplained.take().map(|(_, earlier)| earlier));
         match (&report.id, report.state) {
             (None, state @ (State::Idle | State::Clear)) => {
@@ -114,6 +123,10 @@ impl Observer {
         reports.into_iter().map(|report| Record::Status { report }).collect()
     }
 
+    fn time_work(&mut self, is_working: bool, now: Instant) {
+        self.long_work = (is_working && self.agent.is_some()).then_some(now + SLASH_COMMAND);
+    }
+
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
         self.last_input = Some(now);
         if self.agent.is_some() && self.state.is_none() && INTERRUPTS.contains(&bytes) {
@@ -137,7 +150,7 @@ impl Observer {
     pub(super) fn due(&self) -> Option<Instant> {
         let explained = self.unexplained.as_ref().map(|&(due, _)| due);
         let still = self.interrupt.map(|(_, drawn)| drawn + STILLNESS);
-        [explained, still, self.next_look].into_iter().flatten().min()
+        [explained, still, self.next_look, self.long_work].into_iter().flatten().min()
     }
 
     pub(super) fn keep_time(&mut self, now: Instant, screen: impl Fn() -> Screen) -> Vec<Record> {
@@ -154,6 +167,7 @@ impl Observer {
         }
         let still = self.interrupt.take_if(|(_, drawn)| now >= *drawn + STILLNESS);
         records.extend(still.map(|_| Record::StillAfterEscape));
+        records.extend(self.long_work.take_if(|due| now >= *due).map(|_| Record::StillWorking));
         records
     }
 
@@ -174,6 +188,10 @@ impl Observer {
             report: Report { message: report.message.or(sighting.question.clone()), ..report },
         });
         let is_new = std::mem::replace(&mut self.recorded, sighting.clone()) != sighting;
+        self.asked = sighting.question.clone().or(self.asked.take());
+        if is_new && !self.has_reported() {
+            self.time_work(sighting.lifecycle == Lifecycle::Working, now);
+        }
         let after_escape = self.last_escape.is_some_and(|typed| now < typed + LONGEST_REACTION);
         let sighted =
             (is_new || report.is_some()).then_some(Record::Sighted { sighting, after_escape });
@@ -187,14 +205,25 @@ impl Observer {
         now: Instant,
         calm: Duration,
     ) -> Option<Dialog<'_>> {
-        let since = self.seen.as_ref().map(|&(_, since)| since).max(self.last_input)?;
+        let (_, since) = self.seen.as_ref().filter(|(it, _)| it.lifecycle == Lifecycle::Blocked)?;
+        let since = self.last_input.map_or(*since, |typed| typed.max(*since));
         self.agent.as_ref().filter(|_| now >= since + calm)?.dialog(screen, own_lines(screen))
+    }
+
+    /// A program that asks line by line leaves its question on the screen, followed by the answer.
+    fn is_answered(&self, screen: &Screen, sighting: &Sighting) -> bool {
+        let pair = sighting.question.as_ref().zip(self.asked.as_ref());
+        let has_grown = pair.is_some_and(|(now, asked)| now != asked && now.starts_with(asked));
+        has_grown && screen.cursor.visible && sighting.options.is_empty()
     }
 
     fn sight(&self, screen: &Screen) -> Sighting {
         let lines = own_lines(screen);
         let by_rule =
             self.agent.as_ref().map(|agent| agent.sight(screen, lines)).unwrap_or_default();
+        if self.is_answered(screen, &by_rule) {
+            return Sighting::default();
+        }
         let is_silent = by_rule.lifecycle == Lifecycle::Unknown && !self.has_reported();
         match screen::dialog(lines).filter(|_| is_silent) {
             None => by_rule,

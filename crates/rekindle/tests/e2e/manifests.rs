@@ -55,7 +55,7 @@ hook() { echo '{"chat":{"id":"c-7"}}' | rekindle hook bot "$1"; }
 hook hello
 while read -r line; do
     case $line in
-    sure) printf 'Proceed? [y/n]\n'; read -r key; printf '\033[2J'; echo "$key" > ~/key ;;
+    sure) printf 'Proceed? [y/n] '; read -r key; echo "$key" > ~/key ;;
     *) hook begin; hook "$line" ;;
     esac
 done
@@ -106,6 +106,8 @@ fn a_generic_agent_needs_only_a_manifest() {
         instance.notifications(),
         ["p1 blocked: may I?", "p1 done: all set", "p1 blocked: Proceed? [y/n]"]
     );
+
+    assert_eq!(instance.error(1, "answer a allow")["code"], "stale_decision");
 
     instance.reboot();
     instance.run("wait a --until idle");
@@ -193,7 +195,7 @@ fn cursor_has_a_true_status_and_is_never_resumed_into_an_empty_chat() {
         "p1 done: re: hello",
         "p1 blocked: @ask $ rm x Run this command? Run (once) (y) Skip (esc or n)",
         "p1 done: removed",
-        "p1 failed: ",
+        "p1 failed: the turn ended in an error",
     ];
     assert_eq!(instance.notifications(), told);
 

@@ -308,15 +308,33 @@ fn with_its_hooks_off_claude_is_followed_by_its_process() {
 }
 
 #[test]
-fn codexs_question_about_trust_blocks_until_it_is_answered() {
+fn a_question_about_trust_blocks_until_it_is_answered() {
     in_private_network(|| {
         let (instance, _model) = with_agents();
         instance.write("untrusted/.git/HEAD", "ref: refs/heads/main\n");
-        instance.run("new --name a --cwd ~/untrusted -- codex");
-        assert_eq!(instance.error(1, "prompt a hello")["code"], "blocked");
-        instance.run("keys a Enter");
-        instance.run("wait a --until idle");
-        instance.run("prompt a hello --wait");
+        for agent in ["claude", "codex"] {
+            instance.run(&format!("new --name {agent} --cwd ~/untrusted -- {agent}"));
+            assert_eq!(instance.error(1, &format!("prompt {agent} hello"))["code"], "blocked");
+            instance.run(&format!("answer {agent} allow"));
+            instance.run(&format!("wait {agent} --until idle"));
+            instance.run(&format!("prompt {agent} hello --wait"));
+        }
+    });
+}
+
+#[test]
+fn hooks_that_are_turned_off_in_a_running_agent_silence_nothing() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        chat(&instance, "a", CLAUDE);
+        instance.write("claude/settings.json", r#"{"disableAllHooks":true}"#);
+        let mut turns = 1;
+        until("it has reloaded its settings", || {
+            instance.run("prompt a '%slow 3' --wait");
+            turns += 1;
+            instance.json("show a")["agent"]["armed"] == false
+        });
+        assert_eq!(instance.notifications().len(), turns);
     });
 }
 
