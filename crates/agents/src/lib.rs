@@ -4,6 +4,7 @@
 //! stack, and an [`Adapter`] reads through it. What cannot be data is in `native`.
 
 mod adapter;
+mod brief;
 mod catalog;
 pub mod composer;
 pub mod environment;
@@ -20,6 +21,7 @@ mod state;
 pub mod wrapper;
 
 pub use adapter::Adapter;
+pub use brief::{Brief, Unfit};
 pub use catalog::{Catalog, Source};
 pub use grammar::Invocation;
 pub use hook::{Cue, HookPayload, Meaning, parse_payload};

@@ -58,6 +58,20 @@ pub(crate) fn judge_guest(
     }
 }
 
+/// Judges the exit of a command that restarts. Success and Ctrl-C are its ways to quit.
+pub fn judge_command(name: &str, exit: Exit, told_to_end: bool) -> Ending {
+    match Exit::from_shell_status(exit.shell_status()) {
+        _ if told_to_end => Ending::Shutdown,
+        Exit::SUCCESS => Ending::Likely(finished(name)),
+        Exit::Signal(2) => Ending::Likely(Hold::new(HoldKind::Quit, format!("you stopped {name}"))),
+        _ => Ending::Likely(Hold::new(HoldKind::Crash, format!("{name} {exit}"))),
+    }
+}
+
+pub(crate) fn finished(name: &str) -> Hold {
+    Hold::new(HoldKind::Quit, format!("{name} has finished"))
+}
+
 fn crash(agent: &Agent, how: impl Display) -> Hold {
     Hold::new(HoldKind::Crash, format!("{} {how}", agent.profile))
 }

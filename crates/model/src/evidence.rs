@@ -64,7 +64,10 @@ impl Record {
             }
             Self::Held { hold } | Self::GuestHeld { hold } => ("launcher", hold.reason.clone()),
             Self::GuestDue => ("launcher", "the shell is to resume the agent".to_owned()),
-            Self::Replaced | Self::ChildStarted { launcher: false, .. } => {
+            Self::Preparing { why } => ("launcher", why.clone()),
+            Self::Replaced
+            | Self::CommandStarted { .. }
+            | Self::ChildStarted { launcher: false, .. } => {
                 ("keeper", "the program started".to_owned())
             }
             Self::ChildExited { exit } => ("keeper", format!("the program {exit}")),

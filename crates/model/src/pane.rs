@@ -6,7 +6,10 @@ use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Displaced;
-use crate::{Agent, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId};
+use crate::reduce::Interruption;
+use crate::{
+    Agent, Assignment, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,8 +18,8 @@ pub enum Program {
     Shell,
     /// A conversation with an agent, under the launcher.
     Agent,
-    /// Anything else. It runs again unasked only with `restart`.
-    Command { restart: bool },
+    /// Anything else.
+    Command,
 }
 
 /// How a pane or an agent was started. It holds no secret.
@@ -89,6 +92,8 @@ pub enum Phase {
     /// Being started for the first time.
     New,
     Restoring,
+    /// Its launcher does this first: it backs off after a crash, or sets a task up.
+    Preparing(String),
     Live,
     Held(Hold),
     /// Ended by a shutdown.
@@ -102,14 +107,26 @@ pub struct Pane {
     pub name: Option<String>,
     pub workspace: WorkspaceId,
     pub launch: Launch,
+    /// Its agent or command is started again after a crash; a command also after a reboot.
+    pub restarts: bool,
+    pub task: Option<Assignment>,
+    /// The task's set-up command, until it has succeeded.
+    pub setup: Option<String>,
     /// Where the program is now; a shell moves.
     pub cwd: String,
     pub size: Size,
     pub phase: Phase,
     pub keeper: Option<ProcessId>,
     pub child: Option<ProcessId>,
+    /// The child is a launcher.
+    pub(crate) has_launcher: bool,
+    /// The launcher's child, where that is no agent.
+    pub command: Option<ProcessId>,
+    /// That command has finished, or the user stopped it.
+    pub(crate) was_quit: bool,
     pub agent: Option<Agent>,
     pub status: Status,
+    pub(crate) interruption: Interruption,
     /// What the user has yet to look at. An open decision counts apart from this.
     pub unseen: Attention,
     pub warning: Option<String>,
@@ -138,11 +155,18 @@ impl Pane {
             workspace,
             cwd: launch.cwd.clone(),
             agent: agent.map(Agent::new),
+            restarts: launch.is_agent(),
             launch,
+            task: None,
+            setup: None,
             size,
             phase: Phase::New,
             keeper: None,
             child: None,
+            has_launcher: false,
+            command: None,
+            was_quit: false,
+            interruption: Interruption::default(),
             status: Status::default(),
             unseen: Attention::None,
             warning: None,
@@ -206,11 +230,14 @@ impl Pane {
             }
             Phase::Exited(exit) => Some(exit.to_string()),
             Phase::New | Phase::Restoring => None,
+            Phase::Preparing(why) => Some(why.clone()),
             Phase::Live => {
                 let asked = self.status.decisions().first().map(|decision| &decision.prompt);
                 let held = self.guest_hold().map(|hold| &hold.reason);
-                let said =
-                    asked.or(held).or(self.warning.as_ref()).or(self.status.message.as_ref());
+                let waits = self.is_interrupted() && !self.continues_by_itself();
+                let cut = waits.then(|| self.how_to_continue());
+                let wanted = asked.or(held).or(self.warning.as_ref()).or(cut.as_ref());
+                let said = wanted.or(self.status.message.as_ref());
                 let unarmed =
                     || Some(format!("no hooks: {}", self.agent.as_ref()?.unarmed.as_ref()?));
                 said.cloned().or_else(unarmed)
@@ -241,11 +268,19 @@ impl Pane {
         }
     }
 
-    /// Its agent has been launched, and has neither said anything nor been found to have failed.
+    /// Its agent has neither said anything nor been found to have failed.
     pub fn is_coming_up(&self) -> bool {
-        self.phase == Phase::Live
-            && (self.launch.is_agent() || self.agent.as_ref().is_some_and(Agent::is_about))
-            && self.lifecycle() == Lifecycle::Unknown
+        let has_agent = self.launch.is_agent() || self.agent.as_ref().is_some_and(Agent::is_about);
+        match self.phase {
+            Phase::Restoring | Phase::Preparing(_) => self.keeper.is_some(),
+            Phase::Live => has_agent && self.lifecycle() == Lifecycle::Unknown,
+            Phase::New | Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => false,
+        }
+    }
+
+    /// The processes that may outlive its keeper, innermost first.
+    pub fn programs(&self) -> impl Iterator<Item = &ProcessId> {
+        self.agent_process().into_iter().chain(&self.command).chain(&self.child)
     }
 
     /// The last agent that was launched and has not been seen to end. It may have died since.
@@ -255,7 +290,8 @@ impl Pane {
 
     /// Whether the program itself runs, and not just the launcher that outlasts it.
     pub fn is_running(&self) -> bool {
-        self.phase == Phase::Live && (self.agent_process().is_some() || !self.launch.is_agent())
+        let has_program = self.agent_process().or(self.command.as_ref()).is_some();
+        self.phase == Phase::Live && (has_program || !self.has_launcher)
     }
 
     /// Whether text that is typed reaches the pane's agent, if it has one, and not its shell.
@@ -268,6 +304,5 @@ impl Pane {
     pub fn returns_at_start(&self) -> bool {
         // Something that was killed may have been the first victim of a shutdown.
         !matches!(self.phase, Phase::Exited(Exit::Code(_)))
-            || self.launch.program == Program::Command { restart: true }
     }
 }

@@ -5,7 +5,7 @@ use rekindle_agents::resume::{self, Command};
 use rekindle_agents::{Adapter, Catalog, Template, secret};
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Conversation, Hold, HoldKind, Launch, Origin, Pane, Program, ending};
+use crate::{Agent, CONTINUE, Conversation, Hold, HoldKind, Launch, Origin, Pane, Program, ending};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -129,10 +129,12 @@ impl Planner<'_> {
                     self.fresh()
                 }
             }
-            Stored::Missing if conversation.has_past => Err(Hold::failed(format!(
-                "the transcript of conversation {} is missing",
-                conversation.id
-            ))),
+            Stored::Missing if conversation.has_past && !conversation.is_in_first_turn => {
+                Err(Hold::failed(format!(
+                    "the transcript of conversation {} is missing",
+                    conversation.id
+                )))
+            }
             Stored::Missing => self.start_again(),
             Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript))),
             Stored::Unknown => Ok(self.resume(conversation, None)),
@@ -165,7 +167,7 @@ impl Planner<'_> {
         let launch = self.pane.agent_launch();
         let selects = launch.is_agent() && self.adapter.read(&launch.argv).selects_conversation();
         let was_discovered = agent.guest.as_ref().is_some_and(|guest| guest.was_discovered);
-        let is_first = agent.earlier.is_empty() || agent.guest.is_some();
+        let is_first = (agent.earlier.is_empty() || agent.guest.is_some()) && !agent.started_fresh;
         let is_unnamed = agent.conversation.is_none() && agent.unused_fork_of.is_none();
         agent.has_unnamed_past || (is_unnamed && ((selects && is_first) || was_discovered))
     }
@@ -179,7 +181,7 @@ impl Planner<'_> {
         let known = agent.conversation.iter().chain(&agent.earlier).find(|it| it.id == id).cloned();
         let new =
             || Conversation::new(&agent.profile, id, Origin::Launch, &self.pane.agent_launch());
-        Ok(Conversation { has_past: true, ..known.unwrap_or_else(new) })
+        Ok(Conversation { has_past: true, is_in_first_turn: false, ..known.unwrap_or_else(new) })
     }
 
     fn resume(self, mut conversation: Conversation, transcript: Option<String>) -> Plan {
@@ -193,8 +195,14 @@ impl Planner<'_> {
             conversation.resume = Template::complete(&conversation.resume, &transcript);
         }
         let Conversation { resume: stored, directory, .. } = &conversation;
-        let command =
+        let mut command =
             resume::resume(&self.adapter, &launch.exact_argv(), stored, directory.as_deref());
+        if let Some(task) = &self.pane.task {
+            let is_cut = self.pane.continues_by_itself()
+                && self.agent.conversation_id() == Some(&conversation.id);
+            command.argv =
+                task.brief.for_resume(&self.adapter, &command.argv, is_cut.then_some(CONTINUE));
+        }
         Plan { command, launch, agent: Some(self.adapter), conversation: Some(conversation) }
     }
 
@@ -208,7 +216,7 @@ impl Planner<'_> {
         }
         let launch = self.pane.agent_launch();
         let command = resume::fork_again(&self.adapter, &launch.exact_argv());
-        Ok(Plan { command, launch, agent: Some(self.adapter), conversation: None })
+        Ok(self.begin(command, launch))
     }
 
     fn fresh(self) -> Result<Plan, Hold> {
@@ -223,8 +231,18 @@ impl Planner<'_> {
             return own_program(self.pane, self.wish);
         }
         let command = resume::fresh(&self.adapter, &launch.exact_argv());
-        Ok(Plan { command, launch, agent: Some(self.adapter), conversation: None })
+        Ok(self.begin(command, launch))
     }
+
+    fn begin(self, mut command: Command, launch: Launch) -> Plan {
+        command.argv = briefed(self.pane, &self.adapter, command.argv);
+        Plan { command, launch, agent: Some(self.adapter), conversation: None }
+    }
+}
+
+/// A first command, with the role and the prompt of the pane's task if it has one.
+pub fn briefed(pane: &Pane, adapter: &Adapter, argv: Vec<String>) -> Vec<String> {
+    pane.task.as_ref().map(|task| task.brief.for_start(adapter, &argv)).unwrap_or(argv)
 }
 
 /// The plan for a shell or a plain command.
@@ -232,13 +250,14 @@ pub fn own_program(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
     let (argv, name) = (pane.launch.exact_argv(), pane.launch.program_name());
     match (pane.launch.program, wish) {
         (_, Wish::Resume(Some(_))) => Err(Hold::failed(format!("{name} has no conversations"))),
+        (Program::Command, _) if wish.is_unasked() && pane.was_quit => Err(ending::finished(name)),
         _ if secret::was_redacted(&argv) => {
             let reason = format!(
                 "{name} was given a secret, which is never stored; start it again with `rekindle new`"
             );
             Err(Hold::new(HoldKind::Ask, reason))
         }
-        (Program::Command { restart: false }, Wish::Restore | Wish::Ask) => {
+        (Program::Command, _) if wish.is_unasked() && !pane.restarts => {
             Err(Hold::new(HoldKind::Ask, format!("{name} was interrupted")))
         }
         _ => Ok(Plan {

@@ -35,7 +35,7 @@ impl Exit {
 
     /// By `SIGHUP`, `SIGINT`, `SIGKILL` or `SIGTERM`, which no fault of its own raises.
     pub(crate) fn is_from_outside(self) -> bool {
-        matches!(self, Self::Signal(1 | 2 | 9 | 15))
+        matches!(Self::from_shell_status(self.shell_status()), Self::Signal(1 | 2 | 9 | 15))
     }
 }
 

@@ -42,6 +42,10 @@ pub enum Record {
     Waived {
         secrets: Vec<String>,
     },
+    /// The task's worktree is new, and needs this before its agent.
+    SetUpDue {
+        command: Option<String>,
+    },
 
     // From the keeper.
     KeeperStarted {
@@ -106,6 +110,17 @@ pub enum Record {
     },
     /// The launcher has become the pane's shell or command.
     Replaced,
+    /// It runs the pane's command as its child, to restart it.
+    CommandStarted {
+        process: ProcessId,
+    },
+    /// It will launch after this.
+    Preparing {
+        why: String,
+    },
+    /// The set-up command has succeeded.
+    SetUp,
+    /// Also for a command that was its child.
     AgentExited {
         exit: Exit,
         quit: bool,
@@ -141,6 +156,8 @@ pub struct Launching {
     /// Why it will have no hooks.
     pub unarmed: Option<String>,
     pub prompted: bool,
+    /// Its command chooses no earlier conversation.
+    pub is_fresh: bool,
     pub launcher: Option<ProcessId>,
     /// A new launch, of an agent that is not the pane's own program.
     pub guest: Option<Guest>,
@@ -175,6 +192,9 @@ impl Record {
             | Self::Resized { .. }
             | Self::Moved { .. }
             | Self::Launched { .. }
+            | Self::CommandStarted { .. }
+            | Self::SetUpDue { .. }
+            | Self::SetUp
             | Self::AgentExited { .. }
             | Self::Held { .. }
             | Self::Shutdown => true,

@@ -12,6 +12,7 @@ pub enum Code {
     UnknownMethod,
     UnknownPane,
     UnknownWorkspace,
+    UnknownTask,
     NameTaken,
     LaunchFailed,
     NotRunning,
@@ -23,7 +24,14 @@ pub enum Code {
     /// It can be answered only in the terminal.
     NotAnswerable,
     NotSubmitted,
+    NotInterrupted,
     TurnFailed,
+    /// `git` or `gh` refused, or could not do it.
+    Git,
+    MergeConflict,
+    /// Something is uncommitted or unmerged.
+    UnsavedWork,
+    WorktreeMissing,
     Timeout,
     CursorExpired,
     ServerStopped,

@@ -26,10 +26,14 @@ pub struct PaneView {
     pub id: PaneId,
     pub name: Option<String>,
     pub workspace: WorkspaceId,
+    /// The name of its task.
+    pub task: Option<String>,
     pub cwd: String,
     pub argv: Vec<String>,
     /// The pane was started with no command.
     pub shell: bool,
+    /// A crash is followed by a restart.
+    pub restart: bool,
     pub size: Size,
     /// The keeper's child.
     pub pid: Option<i32>,
@@ -39,6 +43,8 @@ pub struct PaneView {
     pub lifecycle: Lifecycle,
     pub attention: Attention,
     pub message: Option<String>,
+    /// A crash or a shutdown cut its last turn short.
+    pub interrupted: bool,
     pub agent: Option<AgentView>,
     pub decisions: Vec<DecisionView>,
     /// Work that goes on apart from the turn, such as a dev server or a subagent.
@@ -79,7 +85,7 @@ impl PaneView {
     pub fn of(pane: &Pane, unreachable: Option<&str>) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
-            Phase::New | Phase::Restoring => (Process::Restoring, None),
+            Phase::New | Phase::Restoring | Phase::Preparing(_) => (Process::Restoring, None),
             Phase::Live if pane.awaits_guest() => (Process::Restoring, None),
             Phase::Live if pane.guest_hold().is_some() => (Process::Resumable, None),
             Phase::Live => (Process::Live, None),
@@ -90,9 +96,11 @@ impl PaneView {
             id: pane.id,
             name: pane.name.clone(),
             workspace: pane.workspace,
+            task: pane.task.as_ref().map(|task| task.name.clone()),
             cwd: pane.cwd.clone(),
             argv: pane.launch.argv.clone(),
             shell: pane.is_shell(),
+            restart: pane.restarts,
             size: pane.size,
             pid: pane.keeper.as_ref().and(pane.child.as_ref()).map(|child| child.pid),
             keeper_pid: pane.keeper.as_ref().map(|keeper| keeper.pid),
@@ -101,6 +109,7 @@ impl PaneView {
             lifecycle: pane.lifecycle(),
             attention: pane.attention(),
             message: unreachable.map(str::to_owned).or_else(|| pane.message()),
+            interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
             background: pane.status.background(),

@@ -34,6 +34,7 @@ enum Command {
     Send(terminal::Send),
     Keys(terminal::Keys),
     Prompt(prompt::Prompt),
+    Continue(prompt::Continue),
     Wait(wait::Wait),
     Answer(answer::Answer),
     Inbox(inbox::Inbox),
@@ -54,6 +55,8 @@ enum Command {
     Explain(explain::Explain),
     Doctor(doctor::Doctor),
     #[command(subcommand)]
+    Task(task::Task),
+    #[command(subcommand)]
     Server(server::Server),
 }
 
@@ -68,6 +71,7 @@ impl Command {
             Self::Send(command) => command.run(session),
             Self::Keys(command) => command.run(session),
             Self::Prompt(command) => command.run(session),
+            Self::Continue(command) => command.run(session),
             Self::Wait(command) => command.run(session),
             Self::Inbox(command) => command.run(session),
             Self::Seen(command) => command.run(session),
@@ -82,6 +86,7 @@ impl Command {
             Self::Agents(command) => command.run(session),
             Self::Explain(command) => command.run(session),
             Self::Doctor(command) => command.run(session),
+            Self::Task(command) => command.run(session),
             Self::Server(command) => command.run(session),
             // It is here for the help text. `roles` has run it already.
             Self::Hook { .. } => SUCCESS,

@@ -59,7 +59,7 @@ impl Output {
         } else {
             for_people(value)
         };
-        write_or_leave(anstream::stdout(), &text);
+        write_or_leave(anstream::stdout(), text.as_bytes());
     }
 
     /// For commands whose success needs no words.
@@ -68,13 +68,18 @@ impl Output {
     }
 
     /// Keeps escape sequences, also in a pipe.
-    pub(crate) fn print_raw(self, text: &str) {
-        write_or_leave(io::stdout(), text);
+    pub(crate) fn print_raw(self, text: impl AsRef<[u8]>) {
+        write_or_leave(io::stdout(), text.as_ref());
     }
 
     pub(crate) fn warn(self, warning: &str) {
         let label = AnsiColor::Yellow.on_default().bold();
         _ = writeln!(anstream::stderr(), "{label}warning:{label:#} {}", text::printable(warning));
+    }
+
+    /// JSON has them in its own fields.
+    pub(crate) fn warn_people(self, warnings: &[String]) {
+        warnings.iter().filter(|_| !self.json).for_each(|warning| self.warn(warning));
     }
 
     pub(crate) fn fail(self, error: &Error) -> ExitCode {
@@ -96,8 +101,8 @@ impl Output {
 }
 
 /// A reader that has left, as `head` does, wants no more and no complaint.
-fn write_or_leave(mut stdout: impl Write, text: &str) {
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+fn write_or_leave(mut stdout: impl Write, bytes: &[u8]) {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Ok(()) => {}
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
         Err(cause) => {

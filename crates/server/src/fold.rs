@@ -19,9 +19,9 @@ use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+use crate::background::{blocking, in_background, log, register};
 use crate::server::Shared;
-use crate::supervise;
-use crate::tasks::{blocking, in_background, log, register};
+use crate::{api, supervise};
 
 /// An agent may write its transcript a moment after it reports the turn's end.
 const TRANSCRIPT_DELAY: Duration = Duration::from_secs(2);
@@ -142,6 +142,7 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
             Effect::Trace(note) => server.files.trace(Topic::Routing, Some(id), note),
             Effect::CheckTranscript => in_background(check_transcript(server.clone(), id)),
             Effect::EndAgent => log(end_agent(server, id)),
+            Effect::Continue => in_background(api::continue_unasked(server.clone(), id)),
             Effect::Claim { agent, conversation } => {
                 log(claim(server, id, &Claim::new(&server.files, &agent, &conversation)))
             }

@@ -3,6 +3,7 @@
 //! It may be killed at any moment. All that it knows is in the database or still in a journal.
 
 mod api;
+mod background;
 mod config;
 mod db;
 mod delivery;
@@ -13,7 +14,6 @@ mod server;
 mod startup;
 mod state;
 mod supervise;
-mod tasks;
 mod visitor;
 
 pub use startup::run;

@@ -18,9 +18,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
+use crate::background::in_background;
 use crate::server::{Server, Shared};
 use crate::supervise;
-use crate::tasks::in_background;
 
 /// A keeper that takes longer to answer is unreachable.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -27,6 +27,8 @@ pub(crate) struct Server {
     pub(crate) visitor: Visitor,
     /// A restoring pane holds a permit until its program is up.
     pub(crate) pace: Semaphore,
+    /// Held while a task is made, merged, reset or removed.
+    pub(crate) tasking: tokio::sync::Mutex<()>,
     pub(crate) exit: Notify,
     is_stopping: AtomicBool,
     state: Mutex<State>,
@@ -48,6 +50,7 @@ impl Server {
             watcher,
             login: LoginEnvironment::default(),
             pace: Semaphore::new(config.restore_concurrency.get().into()),
+            tasking: Default::default(),
             exit: Notify::new(),
             is_stopping: AtomicBool::new(false),
             state: Mutex::new(state),

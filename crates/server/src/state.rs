@@ -11,8 +11,8 @@ use rekindle_protocol::view::{Notification, PANE_FOCUSED, PaneView};
 use rekindle_protocol::{Code, Error};
 use tokio::sync::{Mutex, watch};
 
+use crate::background::log;
 use crate::db::{Db, DbResult, Durability, Writer};
-use crate::tasks::log;
 
 /// A pane, and what the server keeps beside it.
 pub(crate) struct Slot {

@@ -23,6 +23,10 @@ pub struct Run {
     pub fails_with: Option<String>,
     /// Waits at this [`Gate`](crate::Gate) before it starts.
     pub gate: Option<PathBuf>,
+    /// Takes a turn as soon as it has started.
+    pub takes_turn: bool,
+    /// Then ends by itself: with 0 as if it had been quit, and otherwise as in a crash.
+    pub exits: Option<i32>,
     pub on_hangup: Hangup,
     /// Like a version without OSC 7501, or the hook for an interruption.
     pub hooks_only: bool,
@@ -37,6 +41,16 @@ pub struct Run {
     pub opens_dialog: bool,
     /// Names its conversation in `sessions/PID.json`, as Claude Code does.
     pub registers: bool,
+}
+
+impl Run {
+    pub fn exiting(status: i32) -> Self {
+        Self { exits: Some(status), ..Self::default() }
+    }
+
+    pub fn after_a_turn(self) -> Self {
+        Self { takes_turn: true, ..self }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,6 +100,11 @@ impl Fake {
 
     pub fn invocations(&self) -> Vec<Invocation> {
         self.log("invocations")
+    }
+
+    /// The own arguments of each invocation so far.
+    pub fn commands(&self) -> Vec<Vec<String>> {
+        self.invocations().iter().map(|it| it.own_args().to_vec()).collect()
     }
 
     /// Waits for the invocation with this index.

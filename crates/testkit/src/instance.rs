@@ -68,6 +68,10 @@ impl Instance {
         path
     }
 
+    pub fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.path(name)).ok()
+    }
+
     pub fn configure(&self, config: &str) {
         self.write("rekindle/config/config.toml", config);
     }

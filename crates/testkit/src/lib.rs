@@ -5,6 +5,7 @@
 
 mod call;
 mod fake;
+mod git;
 mod instance;
 mod outer;
 mod real;

@@ -94,6 +94,14 @@ pub(crate) struct ArgumentsTable {
     pub(crate) latest: Option<String>,
     /// The flag that a resume needs to return to a worktree that the agent made.
     pub(crate) worktree: Option<String>,
+    /// The flag that takes a first prompt, if that does not stand alone.
+    pub(crate) prompt: Option<String>,
+    /// A resume command takes a prompt too.
+    pub(crate) prompt_on_resume: Option<bool>,
+    /// Whether it knows `--`.
+    pub(crate) separator: Option<bool>,
+    /// The words that give it a role.
+    pub(crate) role: Option<Vec<String>>,
 }
 
 /// Why a manifest was not loaded.

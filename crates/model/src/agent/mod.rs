@@ -36,6 +36,8 @@ pub struct Conversation {
     pub directory: Option<String>,
     /// Something was said in it, so a missing transcript is a loss.
     pub has_past: bool,
+    /// That was only a prompt, which the agent may not have saved yet.
+    pub is_in_first_turn: bool,
 }
 
 impl Conversation {
@@ -47,6 +49,7 @@ impl Conversation {
             transcript: None,
             directory: None,
             has_past: matches!(origin, Origin::Launch | Origin::Report),
+            is_in_first_turn: false,
         }
     }
 }
@@ -95,6 +98,8 @@ pub struct Agent {
     pub has_unnamed_past: bool,
     /// It was launched to copy this conversation, and has taken no turn in the copy.
     pub unused_fork_of: Option<String>,
+    /// Its last launch chose no earlier conversation, whatever the pane's first command did.
+    pub(crate) started_fresh: bool,
     /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
     elsewhere: Vec<String>,
     run: Run,
@@ -114,6 +119,7 @@ impl Agent {
             quit: false,
             has_unnamed_past: false,
             unused_fork_of: None,
+            started_fresh: false,
             elsewhere: Vec::new(),
             run: Run::default(),
         }
@@ -188,6 +194,7 @@ impl Agent {
         let Launching { conversation: expected, forks, launcher, unarmed, .. } = launching;
         self.elsewhere.retain(|other| Some(other) != expected.as_ref());
         self.unused_fork_of.clone_from(&forks);
+        self.started_fresh = launching.is_fresh;
         self.run = Run { expected, forks, launcher, ..Run::default() };
         (self.armed, self.unarmed) = (unarmed.is_none(), unarmed);
         (self.process, self.absence) = (None, None);
@@ -208,7 +215,7 @@ impl Agent {
         }
         self.unarmed = (!self.armed).then(|| "it passed no shim".to_owned());
         (self.process, self.guest, self.absence) = (Some(process), Some(guest), None);
-        (self.quit, self.has_unnamed_past) = (false, false);
+        (self.quit, self.has_unnamed_past, self.started_fresh) = (false, false, false);
     }
 
     /// The spawn succeeded: only now does the launch change the pane's conversation.
@@ -236,10 +243,10 @@ impl Agent {
         self.leave();
     }
 
-    pub(crate) fn took_turn(&mut self) {
+    pub(crate) fn took_turn(&mut self, has_ended: bool) {
         self.unused_fork_of = None;
         match &mut self.conversation {
-            Some(conversation) => conversation.has_past = true,
+            Some(it) => (it.is_in_first_turn, it.has_past) = (!it.has_past && !has_ended, true),
             None => self.has_unnamed_past = true,
         }
     }
@@ -254,7 +261,7 @@ impl Agent {
         {
             (entered.transcript, entered.directory) = (known.transcript, known.directory);
             // We resume a conversation that has had no turn only because its file exists.
-            entered.has_past = known.has_past;
+            (entered.has_past, entered.is_in_first_turn) = (known.has_past, known.is_in_first_turn);
         }
         entered.has_past |= unnamed_past;
         self.quit = false;

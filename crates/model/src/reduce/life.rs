@@ -7,14 +7,48 @@ use crate::{
 };
 
 impl Pane {
+    /// A quick launcher is replaced before the keeper has recorded its start.
+    pub(super) fn keeper_started(&mut self, keeper: ProcessId) -> Vec<Effect> {
+        (self.keeper, self.has_launcher, self.command) = (Some(keeper.clone()), true, None);
+        vec![Effect::WatchKeeper(keeper)]
+    }
+
     pub(super) fn child_started(&mut self, child: ProcessId, is_launcher: bool) {
         self.child = Some(child);
         if !is_launcher {
+            self.has_launcher = false;
             self.go_live();
         }
     }
 
     pub(super) fn replaced(&mut self) {
+        self.has_launcher = false;
+        self.own_program_started();
+    }
+
+    pub(super) fn command_started(&mut self, process: ProcessId) {
+        (self.command, self.was_quit, self.last_words) = (Some(process), false, None);
+        self.own_program_started();
+    }
+
+    pub(super) fn preparing(&mut self, why: String) {
+        if self.phase != Phase::Stopped {
+            self.end_program(Phase::Preparing(why));
+        }
+    }
+
+    pub(super) fn set_up(&mut self) {
+        (self.setup, self.last_words) = (None, None);
+        self.leave_waiting();
+    }
+
+    fn leave_waiting(&mut self) {
+        if matches!(self.phase, Phase::Held(_) | Phase::Preparing(_)) {
+            self.phase = Phase::Restoring;
+        }
+    }
+
+    fn own_program_started(&mut self) {
         self.agent.take_if(|_| self.launch.program != Program::Shell);
         self.agent.iter_mut().for_each(Agent::ended);
         self.displaced = None;
@@ -30,9 +64,7 @@ impl Pane {
         self.status.prompt_is_due = launching.prompted;
         self.agent_of(launching.agent.clone()).launching(launching);
         (self.warning, self.last_words) = (None, None);
-        if matches!(self.phase, Phase::Held(_)) {
-            self.phase = Phase::Restoring;
-        }
+        self.leave_waiting();
     }
 
     pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) {
@@ -81,8 +113,10 @@ impl Pane {
         match self.phase {
             // The launcher succeeds only when the user ends the pane at its prompt.
             Phase::Held(_) if exit == Exit::SUCCESS => self.end_program(Phase::Exited(exit)),
-            Phase::Live if !self.launch.is_agent() => self.end_program(Phase::Exited(exit)),
-            Phase::New | Phase::Restoring | Phase::Live => self.end_program(Phase::Restoring),
+            Phase::Live if !self.has_launcher => self.end_program(Phase::Exited(exit)),
+            Phase::New | Phase::Restoring | Phase::Preparing(_) | Phase::Live => {
+                self.end_program(Phase::Restoring)
+            }
             Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => {}
         }
     }
@@ -98,7 +132,7 @@ impl Pane {
     }
 
     pub(super) fn agent_exited(&mut self, exit: Exit, quit: bool) {
-        self.was_ended = exit.is_from_outside();
+        (self.was_ended, self.command, self.was_quit) = (exit.is_from_outside(), None, quit);
         self.agent_gone(quit);
     }
 
@@ -114,6 +148,7 @@ impl Pane {
 
     pub(super) fn hold(&mut self, hold: Hold) -> Vec<Effect> {
         let (hold, effects) = self.stop_for(hold);
+        self.was_quit |= hold.kind == HoldKind::Quit;
         // `new` itself reports a first launch that failed.
         let is_new = std::mem::replace(&mut self.phase, Phase::Held(hold)) == Phase::New;
         if is_new { Vec::new() } else { effects }
@@ -121,9 +156,8 @@ impl Pane {
 
     /// Takes the agent for gone. Returns the hold with the agent's last words, and who to tell.
     pub(super) fn stop_for(&mut self, mut hold: Hold) -> (Hold, Vec<Effect>) {
-        if let Some(words) =
-            self.last_words.take().filter(|_| hold.kind == HoldKind::Crash && !self.was_ended)
-        {
+        let has_words = (hold.kind == HoldKind::Crash && !self.was_ended) || self.setup.is_some();
+        if let Some(words) = self.last_words.take().filter(|_| has_words) {
             hold.reason = format!("{}: {words}", hold.reason);
         }
         self.agent_gone(hold.kind == HoldKind::Quit);

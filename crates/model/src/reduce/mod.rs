@@ -1,9 +1,12 @@
 //! Folds a journal record into a pane.
 
 mod guests;
+mod interruption;
 mod life;
 mod speech;
 
+pub use self::interruption::CONTINUE;
+pub(crate) use self::interruption::Interruption;
 use crate::text::one_line;
 use crate::{Agent, Attention, DecisionId, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
 
@@ -27,6 +30,8 @@ pub enum Effect {
     CheckTranscript,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
+    /// Type [`CONTINUE`] for the agent.
+    Continue,
     /// Why something came to nothing. It holds no whole id and no message.
     Trace(String),
 }
@@ -36,7 +41,15 @@ impl Pane {
         let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
+        if record.cuts_turn() {
+            self.cut_turn();
+        }
         let mut effects = self.dispatch(record);
+        self.status.note_question();
+        self.follow_interruption();
+        if relaunched {
+            effects.extend(self.take_up_interruption());
+        }
         if (self.status.lifecycle(), &self.phase) != (state.0, &state.1) {
             self.cause = evidence;
         }
@@ -61,7 +74,8 @@ impl Pane {
         let Some(agent) = self.agent.as_ref().filter(|agent| agent.process.is_some()) else {
             return Vec::new();
         };
-        claim(agent).into_iter().chain(agent.strayed_to().map(|_| Effect::EndAgent)).collect()
+        let strayed = agent.strayed_to().map(|_| Effect::EndAgent);
+        claim(agent).into_iter().chain(strayed).chain(self.continuation()).collect()
     }
 
     /// Marks the pane for a notification about it.
@@ -100,16 +114,17 @@ impl Pane {
                 self.unseen = Attention::None;
                 return vec![Effect::Seen];
             }
-            Record::KeeperStarted { keeper } => {
-                self.keeper = Some(keeper.clone());
-                return vec![Effect::WatchKeeper(keeper)];
-            }
+            Record::KeeperStarted { keeper } => return self.keeper_started(keeper),
             Record::KeeperGone => self.keeper_gone(),
             Record::Restoring => self.end_program(Phase::Restoring),
             Record::ChildStarted { child, launcher } => self.child_started(child, launcher),
             Record::ChildExited { exit } => self.child_exited(exit),
             Record::Shutdown => self.shut_down(),
             Record::Replaced => self.replaced(),
+            Record::CommandStarted { process } => self.command_started(process),
+            Record::Preparing { why } => self.preparing(why),
+            Record::SetUpDue { command } => self.setup = command,
+            Record::SetUp => self.set_up(),
             Record::Introduced { agent } => self.introduced(agent),
             Record::Launching(launching) => self.launching(launching),
             Record::Launched { process, resume } => self.launched(process, resume),

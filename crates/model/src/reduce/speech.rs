@@ -60,7 +60,8 @@ impl Pane {
             _ if call.payload.is_from_subagent() => {}
             Meaning::Quit => agent.user_quit(),
             Meaning::Cleared => agent.unused_fork_of = None,
-            Meaning::Prompted | Meaning::Finished => agent.took_turn(),
+            Meaning::Prompted => agent.took_turn(false),
+            Meaning::Finished => agent.took_turn(true),
             _ => {}
         }
         if let Some(expected) = instead_of {
@@ -122,7 +123,7 @@ impl Pane {
                 agent.set_to_work();
             }
             if changes.iter().any(|change| matches!(change, Change::Ended(..))) {
-                agent.took_turn();
+                agent.took_turn(true);
                 agent.armed = false;
                 agent.unarmed.get_or_insert("a turn has ended and none has fired".to_owned());
             }

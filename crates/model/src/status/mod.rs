@@ -35,6 +35,19 @@ impl Outcome {
     }
 }
 
+/// How far one launch has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    #[default]
+    Started,
+    /// It has put a question before any turn, such as whether to trust its folder.
+    Asked,
+    Working,
+    /// It has finished a turn.
+    Finished,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 struct Turn {
@@ -91,6 +104,7 @@ pub struct Status {
     pub last_ended: Option<(u64, Outcome)>,
     /// The agent was launched with a prompt, and has yet to take it up.
     pub prompt_is_due: bool,
+    pub progress: Progress,
     decisions: Decisions,
     open: Option<Turn>,
     /// What the last turn's hook said that it left running.
@@ -136,6 +150,12 @@ impl Status {
         self.open.is_some()
     }
 
+    pub(crate) fn note_question(&mut self) {
+        if !self.decisions().is_empty() {
+            self.progress = self.progress.max(Progress::Asked);
+        }
+    }
+
     /// The program has ended, or another is starting.
     pub(crate) fn reset(&mut self, activity: Lifecycle) {
         if self.open.is_some() {
@@ -151,7 +171,7 @@ impl Status {
             self.turns += 1;
             (self.message, self.prompt_is_due) = (None, false);
         }
-        self.activity = Lifecycle::Working;
+        (self.activity, self.progress) = (Lifecycle::Working, self.progress.max(Progress::Working));
         self.open.get_or_insert_default()
     }
 
@@ -161,6 +181,9 @@ impl Status {
         let message = message.or(words).map(one_line).filter(|text| !text.is_empty());
         (self.activity, self.message) = (outcome.lifecycle(), message.clone());
         self.last_ended = Some((self.turns, outcome));
+        if outcome == Outcome::Done {
+            self.progress = Progress::Finished;
+        }
         if turn.is_long && self.sources.prompt_hooks && !(turn.hooked || self.sources.hook_heard) {
             (self.sources.prompt_hooks, self.sources.hooks_lost) = (false, true);
         }

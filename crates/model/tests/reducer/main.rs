@@ -124,6 +124,7 @@ fn launching(kind: Kind) -> Launching {
         forks: None,
         unarmed: None,
         prompted: false,
+        is_fresh: false,
         launcher: None,
         guest: None,
     }

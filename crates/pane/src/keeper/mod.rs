@@ -34,6 +34,7 @@ use self::peer::Peer;
 use self::reporter::Reporter;
 pub use self::stop::{stop, stop_all};
 use self::tenant::Tenant;
+use crate::launcher;
 use crate::os::{self, Pty, Signals, process};
 use crate::store::{History, StateDir};
 
@@ -78,9 +79,9 @@ pub fn run() -> io::Result<()> {
         signals,
     ) {
         Ok(keeper) => keeper.serve(),
-        Err(cause) => journal.append(&Record::Held {
-            hold: crate::launcher::spawn_failed(&spec.executable, &cause),
-        }),
+        Err(cause) => {
+            journal.append(&Record::Held { hold: launcher::spawn_failed(&spec.executable, &cause) })
+        }
     };
     _ = std::fs::remove_file(to_path(&spec.socket));
     result
@@ -254,7 +255,10 @@ impl Keeper {
                 .said([Record::Message { title: one_line(&title), body: one_line(&body) }]),
             Event::AgentEnded { last_words } => {
                 self.observer.agent_ended();
-                self.reporter.said([Record::LastWords { text: one_line(&last_words) }]);
+                // A program that printed nothing has left the launcher's own words last.
+                if !launcher::is_offer(&last_words) {
+                    self.reporter.said([Record::LastWords { text: one_line(&last_words) }]);
+                }
             }
             Event::Status(report) => {
                 // Whoever hears that a turn is over may count on its screen being saved.

@@ -8,7 +8,7 @@ use rekindle_model::Record;
 use rekindle_terminal::{Line, Report, Screen, State};
 
 use super::saving::DIVIDER;
-use crate::launcher::LAST_OFFER;
+use crate::launcher::is_offer;
 
 /// An agent at work redraws more often than this.
 const STILLNESS: Duration = Duration::from_millis(900);
@@ -236,7 +236,6 @@ impl Observer {
 
 /// What an earlier launch drew may still be there, above one of our own lines.
 fn own_lines(screen: &Screen) -> &[Line] {
-    let is_ours =
-        |line: &Line| line.text().starts_with(DIVIDER) || line.text().ends_with(LAST_OFFER);
+    let is_ours = |line: &Line| line.text().starts_with(DIVIDER) || is_offer(line.text());
     screen.lines.rsplit(is_ours).next().unwrap_or_default()
 }

@@ -11,12 +11,10 @@ use crate::store::StateDir;
 
 /// Returns once the panes' processes are gone.
 pub fn stop(panes: &[Pane]) -> io::Result<()> {
-    let agents = panes.iter().filter_map(Pane::agent_process);
     let keepers: Vec<_> = panes.iter().filter_map(|pane| pane.keeper.as_ref()).collect();
     end(&keepers, Signal::TERM, PATIENCE + Duration::from_secs(2))?;
     // Whatever is left has outlived its keeper.
-    let orphans: Vec<_> =
-        panes.iter().filter_map(|pane| pane.child.as_ref()).chain(agents).collect();
+    let orphans: Vec<_> = panes.iter().flat_map(Pane::programs).collect();
     end(&orphans, Signal::HUP, Duration::from_secs(1))
 }
 

@@ -37,7 +37,6 @@ pub fn describe(
     argv: &[String],
     cwd: &str,
     environment: &Environment,
-    restart: bool,
     agents: &Catalog,
 ) -> Result<Described, Unlaunchable> {
     let directory = to_path(cwd);
@@ -60,7 +59,7 @@ pub fn describe(
     let launch = match &agent {
         Some(agent) => describe_agent(agent, &argv, executable, cwd.to_owned(), environment),
         None => Launch {
-            program: if is_shell { Program::Shell } else { Program::Command { restart } },
+            program: if is_shell { Program::Shell } else { Program::Command },
             argv: secret::redact(&argv, known.as_ref()),
             executable,
             cwd: cwd.to_owned(),

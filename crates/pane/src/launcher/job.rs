@@ -1,4 +1,4 @@
-//! An agent running as the terminal's foreground job.
+//! An agent or a command, running as the terminal's foreground job.
 
 use std::io::{self, Write};
 use std::process::Command;

@@ -3,64 +3,41 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use rekindle_model::plan::Wish;
-use rekindle_model::{Hold, HoldKind, text};
+use rekindle_model::relaunch::{Event, Key};
+use rekindle_model::text;
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdin;
 use rustix::termios::{QueueSelector, tcflush};
 
 use crate::os::{self, Signals, TtyModes};
 
-pub(crate) const LAST_OFFER: &str = "Ctrl-D: end the pane";
-const CTRL_D: u8 = 4;
-const CTRL_N: u8 = 14;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Answer {
-    Run(Wish),
-    EndPane,
-    Shutdown,
-}
-
 pub(super) struct Prompt<'a> {
     signals: &'a Signals,
-    on_enter: Wish,
-    offers_fresh: bool,
+    keys: Vec<Key>,
     _modes: Option<TtyModes>,
 }
 
 impl<'a> Prompt<'a> {
     /// Failing to show it means that the terminal is gone, which [`Self::answer`] will report.
-    pub(super) fn show(hold: &Hold, next: Wish, is_agent: bool, signals: &'a Signals) -> Self {
+    pub(super) fn show(reason: &str, choices: Vec<(Key, &str)>, signals: &'a Signals) -> Self {
         let modes = TtyModes::save().ok().inspect(|modes| _ = modes.make_raw());
         // What was typed for the agent must not answer for the user.
         _ = tcflush(stdin(), QueueSelector::IFlush);
-        let (enter, on_enter) = match hold.kind {
-            HoldKind::Quit => ("relaunch fresh", Wish::Fresh),
-            HoldKind::Ask if !is_agent => ("run again", Wish::Fresh),
-            HoldKind::Failed => ("try again", next),
-            _ if next == Wish::Fresh => ("try again", next),
-            HoldKind::Ask | HoldKind::Unsure | HoldKind::Crash => ("resume", next),
-        };
-        let offers_fresh = on_enter != Wish::Fresh;
-        let fresh = if offers_fresh { " · Ctrl-N: start fresh" } else { "" };
-        let reason = text::printable(&hold.reason);
-        _ = write!(
-            io::stdout(),
-            "\r\n\x1b[1m{reason}\x1b[m\r\nEnter: {enter}{fresh} · {LAST_OFFER}\r\n"
-        );
-        Self { signals, on_enter, offers_fresh, _modes: modes }
+        let offers: Vec<_> =
+            choices.iter().map(|&(key, does)| format!("{}: {does}", spelling(key).0)).collect();
+        let (reason, offers) = (text::printable(reason), offers.join(" · "));
+        _ = write!(io::stdout(), "\r\n\x1b[1m{reason}\x1b[m\r\n{offers}\r\n\r\n");
+        Self { signals, keys: choices.into_iter().map(|(key, _)| key).collect(), _modes: modes }
     }
 
-    /// `None` if the deadline comes first.
-    pub(super) fn answer(&self, deadline: Option<Instant>) -> Option<Answer> {
+    pub(super) fn answer(&self, deadline: Option<Instant>) -> Event {
         loop {
             self.signals.drain();
             if self.signals.told_to_end() {
-                return Some(Answer::Shutdown);
+                return Event::ToldToEnd;
             }
             if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
-                return None;
+                return Event::TimeUp;
             }
             let mut fds = [
                 PollFd::from_borrowed_fd(stdin(), PollFlags::IN),
@@ -69,15 +46,31 @@ impl<'a> Prompt<'a> {
             if os::poll(&mut fds, deadline).is_ok() && fds[0].revents().is_empty() {
                 continue;
             }
-            let mut key = [0];
-            match (rustix::io::read(stdin(), &mut key), key) {
-                (Ok(1), [b'\r' | b'\n']) => return Some(Answer::Run(self.on_enter.clone())),
-                (Ok(1), [CTRL_N]) if self.offers_fresh => return Some(Answer::Run(Wish::Fresh)),
-                (Ok(1), [CTRL_D]) => return Some(Answer::EndPane),
-                (Ok(1), _) | (Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN), _) => {}
+            let mut byte = [0];
+            match rustix::io::read(stdin(), &mut byte) {
+                Ok(1) => {}
+                Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => continue,
                 // In raw mode, only a hang-up ends the input.
-                _ => return Some(Answer::Shutdown),
+                _ => return Event::ToldToEnd,
+            }
+            if let Some(&key) = self.keys.iter().find(|&&key| spelling(key).1.contains(&byte[0])) {
+                return Event::Pressed(key);
             }
         }
+    }
+}
+
+/// Whether the text ends as a prompt does.
+pub(crate) fn is_offer(text: &str) -> bool {
+    [" · Ctrl-C: stop", " · Ctrl-D: end the pane"].iter().any(|last| text.ends_with(last))
+}
+
+/// A key's name, and the bytes that stand for it.
+fn spelling(key: Key) -> (&'static str, &'static [u8]) {
+    match key {
+        Key::Enter => ("Enter", b"\r\n"),
+        Key::Fresh => ("Ctrl-N", b"\x0e"),
+        Key::Stop => ("Ctrl-C", b"\x03"),
+        Key::EndOfInput => ("Ctrl-D", b"\x04"),
     }
 }

@@ -88,6 +88,7 @@ impl<'a> Start<'a> {
             forks: adapter.forked_by(self.argv),
             unarmed,
             prompted: adapter.read(self.argv).has_prompt(),
+            is_fresh: !adapter.read(self.argv).selects_conversation(),
             launcher: process::own_id().ok(),
             guest: self.guest.take(),
         };

@@ -23,8 +23,10 @@ macro_rules! method {
 }
 
 mod agents;
+mod tasks;
 
 pub use self::agents::*;
+pub use self::tasks::*;
 
 method! { "server.status", ServerStatus {} -> ServerInfo }
 
@@ -75,9 +77,8 @@ method! {
         #[serde(default)]
         pub focus: bool,
         pub size: Option<Size>,
-        /// Run a plain command again after a reboot.
-        #[serde(default)]
-        pub restart: bool,
+        /// Whether a crash is followed by a restart. Without it, only an agent's is.
+        pub restart: Option<bool>,
     } -> PaneView
 }
 
@@ -134,6 +135,11 @@ method! {
         pub text: String,
         pub timeout_ms: Option<u64>,
     } -> Submitted
+}
+
+method! {
+    /// Tells the agent to go on with the turn that a crash or a shutdown cut short.
+    "pane.continue", Continue { pub pane: String, pub timeout_ms: Option<u64> } -> Submitted
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use super::{Done, SUCCESS, new};
 use crate::attach::{FocusWatch, Parting, view};
 use crate::session::{Occasion, Session};
 
-/// Show one pane, full screen; C-b d detaches, C-b r resumes its agent, and C-b C-b sends C-b
+/// Show one pane, full screen; C-b d detaches, C-b r resumes its agent or its turn, and C-b C-b sends C-b
 #[derive(clap::Args)]
 pub(crate) struct Attach {
     pane: String,
@@ -96,7 +96,7 @@ fn attach(
             Break(farewell) => break farewell,
         }
     };
-    session.out.print_raw(&format!("[{}]\n", text::printable(&farewell)));
+    session.out.print_raw(format!("[{}]\n", text::printable(&farewell)));
     SUCCESS
 }
 
@@ -105,12 +105,7 @@ fn attach(
 fn resume(session: &Session, pane: PaneId) {
     let Some(mut client) = session.reach() else { return };
     std::thread::spawn(move || {
-        let params = methods::Resume {
-            pane: pane.to_string(),
-            env: os::environment(),
-            ..Default::default()
-        };
-        if let Err(error) = client.call(&params) {
+        if let Err(error) = resume_or_continue(&mut client, pane.to_string()) {
             _ = client.call(&methods::Notify {
                 pane: None,
                 title: error.message,
@@ -118,6 +113,14 @@ fn resume(session: &Session, pane: PaneId) {
             });
         }
     });
+}
+
+fn resume_or_continue(client: &mut Client, pane: String) -> Result<(), Error> {
+    let shown = client.call(&ShowPane { pane: pane.clone() })?;
+    if shown.interrupted && shown.process != Process::Resumable {
+        return client.call(&methods::Continue { pane, timeout_ms: None }).map(drop);
+    }
+    client.call(&methods::Resume { pane, env: os::environment(), ..Default::default() }).map(drop)
 }
 
 /// The next pane or keeper to show, or else the words to leave with.

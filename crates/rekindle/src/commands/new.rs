@@ -34,10 +34,10 @@ pub(crate) struct New {
     /// Its size until a client attaches [default: 120x40]
     #[arg(long, value_name = "COLSxROWS")]
     size: Option<Size>,
-    /// Run a plain command again after a reboot, without asking
+    /// Start a plain command again after a crash or a reboot, as an agent is
     #[arg(long, overrides_with = "no_restart")]
     restart: bool,
-    /// Have a plain command wait for a key after a reboot (the default)
+    /// Have an agent wait for a key after a crash
     #[arg(long)]
     no_restart: bool,
     /// The command; without one, your shell
@@ -55,7 +55,7 @@ impl New {
             beside: session.own_pane(),
             focus: self.focus,
             size: self.size,
-            restart: self.restart,
+            restart: (self.restart || self.no_restart).then_some(self.restart),
             ..shell_in(self.cwd.as_deref().unwrap_or(Path::new(".")))?
         };
         let pane = session.start(Occasion::Needed)?.call(&params)?;
@@ -65,10 +65,13 @@ impl New {
 }
 
 /// A request for a shell, with the caller's environment.
-pub(super) fn shell_in(directory: &Path) -> Result<NewPane, Error> {
-    let cwd = directory.canonicalize().map_err(|cause| {
-        let message = format!("cannot use the directory {}: {cause}", directory.display());
+pub(super) fn shell_in(path: &Path) -> Result<NewPane, Error> {
+    Ok(NewPane { cwd: directory(path)?, env: Some(os::environment()), ..NewPane::default() })
+}
+
+pub(super) fn directory(path: &Path) -> Result<String, Error> {
+    path.canonicalize().map(from_os).map_err(|cause| {
+        let message = format!("cannot use the directory {}: {cause}", path.display());
         Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
-    })?;
-    Ok(NewPane { cwd: from_os(cwd), env: Some(os::environment()), ..NewPane::default() })
+    })
 }

@@ -54,6 +54,7 @@ fn describe(pane: &PaneView) -> String {
         ("id", Some(Cell::plain(pane.id))),
         ("name", pane.name.as_ref().map(Cell::plain)),
         ("workspace", Some(Cell::plain(pane.workspace))),
+        ("task", pane.task.as_ref().map(Cell::plain)),
         ("directory", Some(Cell::plain(&pane.cwd))),
         ("command", Some(Cell::plain(quoted(&pane.argv)))),
         ("size", Some(Cell::plain(pane.size))),

@@ -1,12 +1,12 @@
-use std::io::{self, Read};
+use std::path::Path;
 use std::process::ExitCode;
 
 use rekindle_model::Lifecycle;
 use rekindle_protocol::methods::{self, ShowPane, Submitted, TurnEnd, TurnOutcome, WaitTurn};
-use rekindle_protocol::{Code, Error, LONGEST_REQUEST};
+use rekindle_protocol::{Code, Error};
 
 use super::timeout::Timeout;
-use super::{Done, SUCCESS};
+use super::{Done, SUCCESS, input};
 use crate::session::Session;
 
 const BLOCKED: u8 = 3;
@@ -18,6 +18,20 @@ pub(crate) struct Prompt {
     /// The prompt, or - to read it from stdin
     #[arg(allow_hyphen_values = true)]
     text: String,
+    #[command(flatten)]
+    follow: Follow,
+}
+
+/// Tell an agent to go on with the turn that a crash or a reboot cut short
+#[derive(clap::Args)]
+pub(crate) struct Continue {
+    pane: String,
+    #[command(flatten)]
+    follow: Follow,
+}
+
+#[derive(clap::Args)]
+struct Follow {
     /// Follow the turn: exit 0 when it is done, 1 if it failed, 3 if it is blocked
     #[arg(long)]
     wait: bool,
@@ -28,14 +42,27 @@ pub(crate) struct Prompt {
 impl Prompt {
     pub(crate) fn run(self, session: &Session) -> Done {
         let pane = session.pane(&self.pane)?;
-        let text = if self.text == "-" { read_stdin()? } else { self.text };
-        if self.wait {
+        let text =
+            if self.text == "-" { input::read("the prompt", Path::new("-"))? } else { self.text };
+        if self.follow.wait {
             require_turns(session, &pane)?;
         }
-        let submitted =
-            session.call(&methods::Prompt { pane, text, timeout_ms: self.timeout.left_ms() })?;
+        let timeout_ms = self.follow.timeout.left_ms();
+        self.follow.run(session, &session.call(&methods::Prompt { pane, text, timeout_ms })?)
+    }
+}
+
+impl Continue {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let (pane, timeout_ms) = (session.pane(&self.pane)?, self.follow.timeout.left_ms());
+        self.follow.run(session, &session.call(&methods::Continue { pane, timeout_ms })?)
+    }
+}
+
+impl Follow {
+    fn run(&self, session: &Session, submitted: &Submitted) -> Done {
         let Some(turn) = submitted.turn.filter(|_| self.wait) else {
-            session.out.quietly(&submitted);
+            session.out.quietly(submitted);
             return SUCCESS;
         };
         let end = session.ask(|| WaitTurn {
@@ -43,7 +70,7 @@ impl Prompt {
             turn,
             timeout_ms: self.timeout.left_ms(),
         })?;
-        report(session, &submitted, &end)
+        report(session, submitted, &end)
     }
 }
 
@@ -91,24 +118,4 @@ fn require_turns(session: &Session, pane: &str) -> Result<(), Error> {
         ));
     }
     Ok(())
-}
-
-fn read_stdin() -> Result<String, Error> {
-    let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::new(
-            Code::Usage,
-            format!("cannot read the prompt from stdin: {cause}"),
-            "send UTF-8 text",
-        )
-    };
-    let mut bytes = Vec::new();
-    let read = io::stdin()
-        .take(LONGEST_REQUEST as u64)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| unreadable(&cause))?;
-    if read == LONGEST_REQUEST {
-        return Err(Error::too_large());
-    }
-    let text = String::from_utf8(bytes).map_err(|cause| unreadable(&cause))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -44,9 +44,7 @@ impl Resume {
         let plan = client.call(&params)?;
         drop(client);
         session.out.print(&plan, |plan| if dry_run { explain(plan) } else { String::new() });
-        if !session.out.json {
-            plan.warnings.iter().for_each(|warning| session.out.warn(warning));
-        }
+        session.out.warn_people(&plan.warnings);
         match plan.ticket {
             Some((ticket, argv)) if !argv.is_empty() => {
                 Ok(launcher::shim(&argv[0], &argv, Some(ticket)))

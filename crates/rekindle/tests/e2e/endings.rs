@@ -1,44 +1,9 @@
 //! A quit, a crash and a shutdown.
 
-use rekindle_testkit::{Fake, Hangup, Instance, Run, Signal, is_running, signal, until};
+use rekindle_testkit::{Fake, Hangup, Instance, Run, Signal, signal};
 use serde_json::Value;
 
 use crate::{assert_holds, chat, conversation, held};
-
-#[test]
-fn agents_that_exit_on_a_hang_up_return_whichever_signal_came_first() {
-    for (status, first_to_hear) in
-        [(1, "/agent/pid"), (0, "/agent/pid"), (0, "/pid"), (0, "/keeper_pid")]
-    {
-        let instance = Instance::default();
-        let claude = Fake::install(
-            &instance,
-            "bin/claude",
-            &vec![Run { on_hangup: Hangup::Exit(status), ..Run::default() }; 6],
-        );
-        let ids = ["a", "b", "c"].map(|name| chat(&instance, name, "claude"));
-        let panes = ["a", "b", "c"].map(|name| instance.show(name));
-        panes.iter().for_each(|pane| signal(pane.pointer(first_to_hear).unwrap(), Signal::HUP));
-        until("the agents have exited", || {
-            panes.iter().all(|pane| !is_running(&pane["agent"]["pid"]))
-        });
-
-        instance.run("server stop");
-        until("nothing is left", || instance.processes().is_empty());
-        instance.run("server start");
-        for (name, id) in ["a", "b", "c"].into_iter().zip(&ids) {
-            assert_eq!(
-                instance.await_field(name, "/lifecycle", "idle")["agent"]["conversation"],
-                *id
-            );
-        }
-        assert_eq!(claude.invocations().len(), 6);
-        // Had the agents heard first, the stop might have come too late to be the cause.
-        if first_to_hear != "/agent/pid" {
-            assert_eq!(instance.notifications().len(), 3, "a shutdown is no crash");
-        }
-    }
-}
 
 #[test]
 fn a_server_that_starts_during_a_panes_shutdown_brings_it_back() {
@@ -130,10 +95,12 @@ fn a_quit_needs_no_server_and_end_of_input_ends_the_pane() {
 }
 
 #[test]
-fn a_crash_is_reported_and_one_key_resumes() {
+fn without_restarts_a_crash_is_reported_and_one_key_resumes() {
     let instance = Instance::default();
     let codex = Fake::plain(&instance, "bin/codex", 2);
-    let id = chat(&instance, "a", "codex");
+    instance.run("new --name a --no-restart -- codex");
+    instance.run("prompt a hello --wait");
+    let id = conversation(&instance, "a");
     let terminal = instance.call("attach a").in_terminal(80, 24);
     let turn = instance.call("prompt a @hang --wait").start();
     signal(&instance.await_field("a", "/lifecycle", "working")["agent"]["pid"], Signal::KILL);

@@ -178,7 +178,9 @@ fn an_agent_under_an_unknown_wrapper_waits_for_a_key() {
 fn an_earlier_conversation_can_be_resumed_and_a_dry_run_explains_the_command() {
     let instance = Instance::default();
     let claude = Fake::install(&instance, "bin/claude", &[Run::default(), Run::default()]);
-    let first = chat(&instance, "a", "claude --model m 'the prompt'");
+    instance.run("new --name a --no-restart -- claude --model m 'the prompt'");
+    instance.run("prompt a hello --wait");
+    let first = conversation(&instance, "a");
     instance.run("prompt a /clear");
     instance.run("prompt a more --wait");
 

@@ -9,17 +9,21 @@ mod doctor;
 mod endings;
 mod environment;
 mod identity;
+mod interruptions;
+mod launch_loop;
 mod manifests;
 mod panes;
 mod placement;
 mod prompts;
 mod real_agents;
+mod restarts;
 mod restore;
 mod server;
 mod shells;
 mod shims;
 mod ssh;
 mod status;
+mod tasks;
 
 use rekindle_testkit::Instance;
 

@@ -51,7 +51,9 @@ fn a_failed_resume_gives_its_cause_and_keeps_the_conversation() {
         "bin/claude",
         &[Run::default(), failing.clone(), failing, Run::default()],
     );
-    let id = chat(&instance, "a", "claude");
+    instance.run("new --name a --no-restart -- claude");
+    instance.run("prompt a hello --wait");
+    let id = conversation(&instance, "a");
 
     instance.reboot();
     assert_eq!(held(&instance, "a"), "claude exited with status 1: the licence server is down");

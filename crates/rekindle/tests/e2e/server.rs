@@ -205,8 +205,6 @@ fn old_journal_segments_go_once_a_good_copy_holds_them() {
     );
 
     signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
-    crate::held(&instance, "a");
-    instance.run("keys a Enter");
     assert_eq!(
         claude.invocation(1).own_args(),
         ["--resume", &id],

@@ -12,9 +12,9 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interes
 use tokio::net::{UnixListener, UnixStream};
 
 use super::{Answer, Then, inbox, route};
+use crate::background::register;
 use crate::fold;
 use crate::server::Shared;
-use crate::tasks::register;
 
 pub(crate) async fn accept(server: &Shared, listener: &UnixListener) {
     let user = rustix::process::geteuid().as_raw();

@@ -1,12 +1,13 @@
 //! The server itself.
 
 use rekindle_protocol::methods::{GetLayout, LayoutView, ServerInfo, ServerStatus, ServerStop};
+use rekindle_protocol::view::Process;
 use rekindle_protocol::{Error, VERSION};
 
 use super::{Answer, Then, to_the_end};
+use crate::background::log;
 use crate::server::Shared;
 use crate::supervise;
-use crate::tasks::log;
 
 pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo> {
     let state = server.state();
@@ -18,7 +19,7 @@ pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo
         restoring: state
             .slots
             .values()
-            .filter(|slot| slot.pane.is_starting() || slot.pane.awaits_guest())
+            .filter(|slot| slot.view().process == Process::Restoring)
             .count(),
         problems: server.problems(),
     })

@@ -1,9 +1,9 @@
 //! `pane.fork`.
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{self, Environment};
 use rekindle_agents::resume;
-use rekindle_model::Pane;
 use rekindle_model::plan::Stored;
+use rekindle_model::{Assignment, Pane};
 use rekindle_pane::launcher;
 use rekindle_pane::os::process;
 use rekindle_protocol::methods::{Fork, NewPane};
@@ -18,13 +18,15 @@ pub(super) async fn fork(server: Shared, params: Fork) -> Answer<PaneView> {
     let pane = server.pane(server.find(&params.pane)?)?;
     let launch = pane.agent_launch();
     // The running agent's own variables hold its credentials, wherever they came from.
-    let environment = match pane.agent_process().and_then(process::environment_of) {
+    let mut environment = match pane.agent_process().and_then(process::environment_of) {
         Some(own) => own,
         None => supervise::agent_environment(&server, &pane, &params.env).await,
     };
+    environment::scrub(&mut environment, &server.agents());
     let argv = command(&server, &pane, &environment, params.force)?;
+    let described = new::describe(&server, &argv, &launch.cwd, &environment)?;
     let params = NewPane {
-        argv,
+        restart: Some(pane.restarts || !pane.launch.is_agent()),
         cwd: launch.cwd,
         name: params.name,
         beside: Some(pane.id.to_string()),
@@ -32,7 +34,7 @@ pub(super) async fn fork(server: Shared, params: Fork) -> Answer<PaneView> {
         size: Some(pane.size),
         ..NewPane::default()
     };
-    new::start_pane(server, params, environment).await
+    new::start_pane(server, params, described, environment, |_| {}).await
 }
 
 fn command(
@@ -74,7 +76,8 @@ fn command(
         .chain(missing.map(|name| format!("{name} is no longer set")))
         .collect();
     if force || doubts.is_empty() {
-        Ok(command.argv)
+        let with_role = |it: &Assignment| it.brief.for_resume(&adapter, &command.argv, None);
+        Ok(pane.task.as_ref().map(with_role).unwrap_or(command.argv))
     } else {
         Err(refused(doubts.join(". "), "--force goes on"))
     }

@@ -12,6 +12,7 @@ mod new;
 mod panes;
 mod prompt;
 mod resume;
+mod task;
 mod terminal;
 mod wait;
 
@@ -19,6 +20,7 @@ use std::pin::Pin;
 use std::time::Duration;
 
 pub(crate) use connection::accept;
+pub(crate) use prompt::continue_unasked;
 use rekindle_protocol::{Code, Error, Method};
 use serde_json::{Map, Value};
 
@@ -63,11 +65,20 @@ fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<P
         .method(agents::list)
         .method(agents::install)
         .method(doctor::doctor)
+        .method(task::new_task)
+        .method(task::list)
+        .method(task::diff)
+        .method(task::merge)
+        .method(task::pull_request)
+        .method(task::reset)
+        .method(task::remove)
+        .method(task::trust)
         .method_then(terminal::attach)
         .method(terminal::read)
         .method(terminal::send)
         .method(terminal::keys)
         .method(prompt::prompt)
+        .method(prompt::go_on)
         .method(wait::until)
         .method(wait::turn)
         .method(wait::output)

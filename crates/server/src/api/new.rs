@@ -17,28 +17,43 @@ use crate::state::State;
 use crate::supervise::{self, Start};
 
 pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
-    let environment = params.env.take().unwrap_or_else(os::environment);
-    server.visitor.arrived(&environment);
-    start_pane(server, params, environment).await
+    let environment = caller(&server, params.env.take());
+    let described = describe(&server, &params.argv, &params.cwd, &environment)?;
+    start_pane(server, params, described, environment, |_| {}).await
 }
 
+/// The environment that a new pane gets from whoever asks for it.
+pub(super) fn caller(server: &Shared, given: Option<Environment>) -> Environment {
+    let mut environment = given.unwrap_or_else(os::environment);
+    server.visitor.arrived(&environment);
+    environment::scrub(&mut environment, &server.agents());
+    environment
+}
+
+pub(super) fn describe(
+    server: &Shared,
+    argv: &[String],
+    cwd: &str,
+    environment: &Environment,
+) -> Answer<Described> {
+    launcher::describe(argv, cwd, environment, &server.agents()).map_err(refused)
+}
+
+/// `finish` completes the pane before it is stored.
 pub(super) async fn start_pane(
     server: Shared,
     params: NewPane,
-    mut environment: Environment,
+    Described { launch, argv, agent }: Described,
+    environment: Environment,
+    finish: impl FnOnce(&mut Pane) + Send + 'static,
 ) -> Answer<PaneView> {
-    let agents = server.agents();
-    environment::scrub(&mut environment, &agents);
-    let Described { launch, argv, agent } =
-        launcher::describe(&params.argv, &params.cwd, &environment, params.restart, &agents)
-            .map_err(refused)?;
     let start = match launch.program {
-        Program::Agent | Program::Shell => Start::Launcher(Order::Start(argv)),
-        Program::Command { .. } => Start::Program(argv),
+        Program::Command if params.restart != Some(true) => Start::Program(argv),
+        _ => Start::Launcher(Order::Start(argv)),
     };
-
     to_the_end(async move {
-        let id = create(&mut server.state(), &params, launch, agent.map(|it| it.profile()))?;
+        let id =
+            create(&mut server.state(), &params, launch, agent.map(|it| it.profile()), finish)?;
         let keeping = server.keeping(id).await?;
         let started = match fold::follow(&server, id) {
             Ok(()) => supervise::start_keeper(&server, id, start, environment).await,
@@ -50,7 +65,7 @@ pub(super) async fn start_pane(
             Ok(Some(reason)) => Error::new(
                 Code::LaunchFailed,
                 reason,
-                "no pane was made; put that right and try again",
+                "put that right and try again; no pane was made",
             ),
             Err(error) => error,
         };
@@ -76,6 +91,7 @@ fn create(
     params: &NewPane,
     launch: Launch,
     agent: Option<Profile>,
+    finish: impl FnOnce(&mut Pane),
 ) -> Answer<PaneId> {
     if let Some(name) = &params.name {
         check_name(state, name, None)?;
@@ -92,6 +108,8 @@ fn create(
     let mut pane =
         Pane::new(id, workspace, launch, agent, params.size.unwrap_or_default().clamped());
     pane.name.clone_from(&params.name);
+    pane.restarts = params.restart.filter(|_| !pane.is_shell()).unwrap_or(pane.restarts);
+    finish(&mut pane);
     state.add(pane, layout)?;
     Ok(id)
 }

@@ -9,9 +9,9 @@ use rekindle_terminal::input::Key;
 use rekindle_terminal::{Snapshot, paint, rewrap};
 
 use super::{Answer, Then};
+use crate::background::{blocking, log};
 use crate::link::Link;
 use crate::server::Shared;
-use crate::tasks::{blocking, log};
 
 pub(super) async fn attach(server: Shared, params: Attach) -> Answer<(PaneView, Then)> {
     let id = server.find(&params.pane)?;

@@ -13,9 +13,9 @@ use rekindle_terminal::{Line, Snapshot, paint, rewrap};
 use tokio::time::{Instant, timeout_at};
 
 use super::{Answer, inbox, terminal, within};
+use crate::background::blocking;
 use crate::link::{Link, not_running};
 use crate::server::Shared;
-use crate::tasks::blocking;
 
 /// While output flows, what has scrolled past between frames is searched this often.
 const SCROLLED_SEARCH: Duration = Duration::from_millis(200);

@@ -2,6 +2,7 @@
 
 mod events;
 mod inbox;
+mod tasks;
 
 use std::fs::{self, File};
 use std::os::unix::fs::OpenOptionsExt;

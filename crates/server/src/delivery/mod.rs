@@ -14,9 +14,9 @@ use rekindle_protocol::view::{Delivery, Notification, Topic};
 use tokio::sync::Semaphore;
 
 use self::channels::CHANNELS;
+use crate::background::{in_background, log};
 use crate::db::Durability;
 use crate::server::Shared;
-use crate::tasks::{in_background, log};
 
 /// How many notifications are on their way at a time.
 const AT_ONCE: usize = 8;

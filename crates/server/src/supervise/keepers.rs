@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::{self, Environment};
+use rekindle_model::plan::Wish;
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Hold, Pane, PaneId, Phase, ProcessId, Record, ending};
 use rekindle_pane::keeper::{self, Spec};
@@ -15,10 +16,10 @@ use tokio::io::{AsyncWriteExt, Interest};
 use tokio::time::{sleep, timeout};
 
 use super::restore::restore;
+use crate::background::{blocking, in_background, log, register};
 use crate::fold;
 use crate::link::Link;
 use crate::server::{Server, Shared};
-use crate::tasks::{blocking, in_background, log, register};
 
 /// A keeper that dies sooner than this has died young; after so many, the pane is left to the user.
 const YOUNG: Duration = Duration::from_secs(5);
@@ -139,6 +140,19 @@ pub(crate) async fn stop_keepers(server: &Shared, ids: &[PaneId]) -> Result<(), 
         log(keeper_gone(server, id));
     }
     Ok(())
+}
+
+/// Ends whatever the pane runs, and has a new launcher follow `wish`. The caller has
+/// [`Server::keeping`].
+pub(crate) async fn replace_keeper(
+    server: &Shared,
+    id: PaneId,
+    wish: Wish,
+    environment: Environment,
+) -> Result<(), Error> {
+    stop_keepers(server, &[id]).await?;
+    fold::record(server, id, &Record::Restoring)?;
+    start_keeper(server, id, Start::Launcher(Order::Follow(wish)), environment).await.map(drop)
 }
 
 pub(super) fn keeper_gone(server: &Shared, id: PaneId) -> Result<(), Error> {

@@ -5,7 +5,8 @@ mod login;
 mod restore;
 
 pub(crate) use keepers::{
-    Start, await_answer, ended, mark_silent, start_keeper, stop_keepers, watch_keeper,
+    Start, await_answer, ended, mark_silent, replace_keeper, start_keeper, stop_keepers,
+    watch_keeper,
 };
 pub use login::environment_report;
 pub(crate) use login::{LoginEnvironment, environment_at_boot};

@@ -13,9 +13,9 @@ use tokio::time::timeout;
 
 use super::keepers::{self, Start, keeper_gone};
 
+use crate::background::{in_background, log};
 use crate::fold;
 use crate::server::Shared;
-use crate::tasks::{in_background, log};
 
 /// An agent that has said nothing by now stops holding up the others.
 const LONGEST_START: Duration = Duration::from_secs(5);
@@ -99,16 +99,15 @@ pub(crate) async fn come_up(server: &Shared, id: PaneId) {
 /// A program can outlive its keeper. Starting it again would run its conversation twice.
 async fn see_orphans_out(server: &Shared, id: PaneId) -> Result<(), Error> {
     let pane = server.pane(id)?;
-    let programs = pane.agent_process().cloned().into_iter().chain(pane.child);
-    for orphan in programs.filter(process::is_alive) {
-        process::signal(&orphan, Signal::HUP);
-        if timeout(LONGEST_END, keepers::ended(&orphan)).await.is_err() {
+    for orphan in pane.programs().filter(|program| process::is_alive(program)) {
+        process::signal(orphan, Signal::HUP);
+        if timeout(LONGEST_END, keepers::ended(orphan)).await.is_err() {
             let reason = format!(
                 "process {} outlived its terminal; the pane returns when it ends",
                 orphan.pid
             );
             server.state().set_unreachable(id, Some(reason));
-            keepers::ended(&orphan).await?;
+            keepers::ended(orphan).await?;
             server.state().set_unreachable(id, None);
         }
     }

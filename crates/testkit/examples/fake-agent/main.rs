@@ -5,7 +5,7 @@
 //!
 //! - `/exit`, `/clear`, and `/fork`, which runs a turn in the background
 //! - `@gate FIFO` answers with what is written there
-//! - `@hang` works until Esc, `@ask` asks permission until a key, and `@fail` fails
+//! - `@hang` works until Esc, `@ask` asks permission until a key, `@fail` fails, and `@crash` exits
 //! - `@nested` runs another agent's hooks, as a tool would, and `@tool COMMAND` runs a command
 //! - `@background` leaves a dev server running
 //!
@@ -65,6 +65,11 @@ fn main() {
 fn fail(words: &str) -> ! {
     eprintln!("{words}");
     exit(1)
+}
+
+fn crash(status: i32) -> ! {
+    draw("out of cheese\n");
+    exit(status)
 }
 
 fn next_run(invocation: &Invocation) -> Run {
@@ -128,14 +133,7 @@ impl Agent {
         ));
         self.conversation.announce_at_launch();
         self.report("idle", None);
-        if let Some(prompt) = self
-            .invocation
-            .args
-            .last()
-            .filter(|word| word.contains(' ') && !word.starts_with("hooks."))
-        {
-            self.submit(&prompt.clone());
-        }
+        self.follow_script();
         let (mut typed, mut lost_enters) = (String::new(), 0);
         loop {
             match self.keyboard.next() {
@@ -161,6 +159,23 @@ impl Agent {
         }
     }
 
+    fn follow_script(&mut self) {
+        let takes_text = |flag: &String| flag == "-c" || flag == "--append-system-prompt";
+        let prompt = match self.invocation.args.as_slice() {
+            [.., flag, _] if takes_text(flag) => None,
+            args => args.last().filter(|word| word.contains(' ')).cloned(),
+        };
+        prompt.iter().for_each(|prompt| self.submit(prompt));
+        if self.run.takes_turn {
+            self.submit("scripted");
+        }
+        match self.run.exits {
+            Some(0) => self.submit("/exit"),
+            Some(status) => crash(status),
+            None => {}
+        }
+    }
+
     fn submit(&mut self, prompt: &str) {
         log(&self.invocation.executable, "prompts", prompt);
         match prompt {
@@ -171,6 +186,7 @@ impl Agent {
                 draw("\x1b[<u\x1b[?1049;2004;1003l");
                 exit(0);
             }
+            "@crash" => crash(1),
             "/clear" => self.conversation.clear(),
             "/fork" => self.conversation.fork_into_background(),
             _ => self.take_turn(prompt),

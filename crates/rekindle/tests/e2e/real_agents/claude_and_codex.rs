@@ -206,9 +206,7 @@ fn clear_crash_and_quit(command: &str) {
     assert_eq!(conversation(&instance, "a"), second);
 
     signal(&pid, Signal::KILL);
-    assert!(held(&instance, "a").ends_with("was killed by signal 9"));
-    instance.run("keys a Enter");
-    instance.await_field("a", "/lifecycle", "idle");
+    until("its end is known", || instance.show("a")["agent"]["pid"] != pid);
     instance.run("prompt a more --wait");
     assert_eq!(conversation(&instance, "a"), second);
 

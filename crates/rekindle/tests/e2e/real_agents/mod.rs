@@ -2,6 +2,7 @@
 
 mod all;
 mod claude_and_codex;
+mod tasks;
 
 use rekindle_testkit::{Instance, MockModel};
 

@@ -12,9 +12,9 @@ use rekindle_pane::launcher;
 use rekindle_protocol::methods::{Check, Diagnosis, Doctor, PaneDiagnosis, Verdict};
 
 use super::Answer;
+use crate::background::blocking;
 use crate::server::Shared;
 use crate::supervise;
-use crate::tasks::blocking;
 
 pub(super) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
     let (login, answered) = supervise::environment_at_boot(&server.files).await;

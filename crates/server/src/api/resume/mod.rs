@@ -5,7 +5,7 @@ mod in_shell;
 use rekindle_agents::environment::{self, Environment};
 use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::{Conversation, Hold, HoldKind, Pane, PaneId, Phase, Record};
-use rekindle_pane::launcher::{self, Order};
+use rekindle_pane::launcher;
 use rekindle_pane::os::process;
 use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
 use rekindle_protocol::{Code, Error};
@@ -13,7 +13,7 @@ use rekindle_protocol::{Code, Error};
 use super::{Answer, to_the_end};
 use crate::fold;
 use crate::server::Shared;
-use crate::supervise::{self, Start};
+use crate::supervise;
 
 pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan> {
     let mut pane = server.pane(server.find(&params.pane)?)?;
@@ -107,10 +107,7 @@ async fn start(
         Some(agent) if in_shell::hand_to_shell(server, &pane, agent, &wish).await? => {}
         _ => {
             let environment = supervise::environment_for(server, &pane, &params.env).await;
-            supervise::stop_keepers(server, &[id]).await?;
-            fold::record(server, id, &Record::Restoring)?;
-            supervise::start_keeper(server, id, Start::Launcher(Order::Follow(wish)), environment)
-                .await?;
+            supervise::replace_keeper(server, id, wish, environment).await?;
         }
     }
     drop(keeping);

@@ -30,3 +30,16 @@ CREATE TABLE events (
     cursor INTEGER PRIMARY KEY AUTOINCREMENT,
     event TEXT NOT NULL
 ) STRICT;
+
+-- A task as JSON.
+CREATE TABLE tasks (
+    name TEXT PRIMARY KEY,
+    state TEXT NOT NULL
+) STRICT;
+
+-- The set-up commands that the user has allowed, each for one repository.
+CREATE TABLE trusted (
+    repository TEXT NOT NULL,
+    command TEXT NOT NULL,
+    PRIMARY KEY (repository, command)
+) STRICT;

@@ -1,0 +1,97 @@
+//! A turn that a crash or a shutdown cut short. The agent resumes idle, and runs nothing again.
+
+use rekindle_terminal::State;
+use serde::{Deserialize, Serialize};
+
+use crate::{Agent, Attention, Effect, Notice, NoticeKind, Outcome, Pane, Record};
+
+/// What an agent is told, to take such a turn up again.
+pub const CONTINUE: &str = "You were interrupted by a restart. Continue where you left off.";
+/// A task whose turn is cut more often than this may be bringing it on itself.
+const MOST_CONTINUED: u32 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Interruption {
+    /// The conversation and the number of the turn that was cut, until another begins.
+    cut: Option<(String, u64)>,
+    is_announced: bool,
+    /// How many were cut since one last ended by itself.
+    in_a_row: u32,
+}
+
+impl Record {
+    /// An agent that is told to end closes its turn first, so each early sign counts.
+    pub(super) fn cuts_turn(&self) -> bool {
+        match self {
+            Self::Status { report } => report.state == State::Clear && report.id.is_none(),
+            Self::Shutdown
+            | Self::AgentExited { .. }
+            | Self::GuestExited { .. }
+            | Self::GraceOver { .. }
+            | Self::ChildExited { .. }
+            | Self::KeeperGone
+            | Self::Restoring => true,
+            _ => false,
+        }
+    }
+}
+
+impl Pane {
+    pub fn is_interrupted(&self) -> bool {
+        self.interruption.cut.is_some()
+    }
+
+    pub fn continues_by_itself(&self) -> bool {
+        let is_allowed = self.task.is_some() && self.interruption.in_a_row <= MOST_CONTINUED;
+        self.is_interrupted() && is_allowed
+    }
+
+    pub fn interruption_notice(&self) -> Notice {
+        let title = format!("{} was interrupted", self.label());
+        Notice::new(NoticeKind::Message, Attention::Warning, &title, &self.how_to_continue())
+    }
+
+    pub(crate) fn how_to_continue(&self) -> String {
+        format!("its turn was interrupted; C-b r or `rekindle continue {}` goes on", self.id)
+    }
+
+    pub(super) fn cut_turn(&mut self) {
+        let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
+        if let Some(id) =
+            conversation.filter(|_| self.status.is_in_turn() && !self.is_interrupted())
+        {
+            self.interruption = Interruption {
+                cut: Some((id.to_owned(), self.status.turns)),
+                is_announced: false,
+                in_a_row: self.interruption.in_a_row + 1,
+            };
+        }
+    }
+
+    /// The mark goes with the next turn, with the conversation, or if the turn ends after all.
+    pub(super) fn follow_interruption(&mut self) {
+        let (turns, conversation) =
+            (self.status.turns, self.agent.as_ref().and_then(Agent::conversation_id));
+        let has_ended = matches!(self.status.last_ended,
+            Some((turn, Outcome::Done | Outcome::Failed)) if turn == turns);
+        if has_ended || conversation.is_none() {
+            self.interruption = Interruption::default();
+        }
+        self.interruption.cut.take_if(|(id, turn)| Some(&**id) != conversation || *turn != turns);
+    }
+
+    /// Once the agent is back.
+    pub(super) fn take_up_interruption(&mut self) -> Option<Effect> {
+        if self.continues_by_itself() {
+            return self.continuation();
+        }
+        let is_news =
+            self.is_interrupted() && !std::mem::replace(&mut self.interruption.is_announced, true);
+        is_news.then(|| Effect::Notify(self.interruption_notice()))
+    }
+
+    /// Most agents have had the message on their command line.
+    pub(super) fn continuation(&self) -> Option<Effect> {
+        (self.continues_by_itself() && !self.status.prompt_is_due).then_some(Effect::Continue)
+    }
+}

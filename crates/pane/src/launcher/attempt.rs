@@ -1,0 +1,156 @@
+//! One launch of the pane's own program, from its plan to its ending.
+
+use std::convert::Infallible;
+use std::io;
+use std::process::Command;
+use std::time::Instant;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Catalog, resume};
+use rekindle_model::ending::{self, Ending};
+use rekindle_model::plan::{self, Plan, Wish};
+use rekindle_model::relaunch::{Event, Run};
+use rekindle_model::text::from_os;
+use rekindle_model::{Agent, Hold, HoldKind, Pane, Program, Record};
+use rekindle_protocol::view::Topic;
+
+use super::Launcher;
+use super::checks::{self, prepare, spawn_failed};
+use super::job::Job;
+use super::start::{self, Start};
+use crate::os::{self, LOOK_AGAIN, process};
+use crate::shell;
+use crate::store::Ticket;
+
+impl Launcher {
+    pub(super) fn attempt(&mut self, wish: &Wish) -> io::Result<Event> {
+        let mut pane = self.journal.replay()?;
+        if let Some(argv) = &self.own_argv {
+            pane.launch.argv.clone_from(argv);
+        }
+        if let Err(ending) = self.furnish(&pane) {
+            return Ok(Event::NotStarted(ending));
+        }
+        let launched = self.launch(&pane, wish);
+        self.is_first = false;
+        match launched {
+            Ok((agent, job)) => self.see_out(&pane, agent, job).map(Event::Ended),
+            Err(hold) => Ok(Event::NotStarted(Ending::Certain(hold))),
+        }
+    }
+
+    /// A shell, or a command that does not restart, takes the place of this process.
+    fn launch(&self, pane: &Pane, wish: &Wish) -> Result<(Option<Adapter>, Job), Hold> {
+        let (agents, environment) = (self.state.agents(), os::environment());
+        let plan = if self.is_first && *wish != Wish::Fresh {
+            first_plan(pane, &agents)
+        } else if pane.is_shell() {
+            // The shell always comes back, and sees to its guest itself.
+            checks::check(pane, plan::own_program(pane, &Wish::Fresh)?, &environment)?
+        } else {
+            prepare(pane, &agents, wish, &environment)?
+        };
+        let failed = |cause| spawn_failed(&pane.launch.executable, &cause);
+        let job = match &plan.agent {
+            Some(adapter) => self.start_agent(pane, &plan, adapter, environment)?,
+            None if pane.restarts && pane.launch.program == Program::Command => {
+                self.start_command(pane, &plan, environment).map_err(failed)?
+            }
+            None => match self.become_program(pane, &plan, wish, environment).map_err(failed)? {},
+        };
+        Ok((plan.agent, job))
+    }
+
+    fn start_agent(
+        &self,
+        pane: &Pane,
+        plan: &Plan,
+        adapter: &Adapter,
+        mut environment: Environment,
+    ) -> Result<Job, Hold> {
+        if pane.agent.as_ref().is_some_and(|agent| agent.guest.is_some()) {
+            environment =
+                plan.launch.environment.restore(Some(adapter), &environment, &environment);
+        }
+        let mut start = Start::following(&self.state, pane, plan, adapter, environment)?;
+        if self.is_first {
+            start.executable = &pane.launch.executable;
+        }
+        start.run(|command| Job::start(command).map(|job| (job.process.clone(), job)))
+    }
+
+    fn start_command(&self, pane: &Pane, plan: &Plan, environment: Environment) -> io::Result<Job> {
+        let job = Job::start(own_command(pane, plan, &plan.command.argv, environment))?;
+        _ = self.journal.append(&Record::CommandStarted { process: job.process.clone() });
+        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        Ok(job)
+    }
+
+    fn become_program(
+        &self,
+        pane: &Pane,
+        plan: &Plan,
+        wish: &Wish,
+        mut environment: Environment,
+    ) -> io::Result<Infallible> {
+        let (files, mut argv) = (self.state.pane(pane.id), plan.command.argv.clone());
+        Ticket::void(&files);
+        _ = std::fs::remove_file(files.prompt_file());
+        let guest =
+            pane.agent.as_ref().filter(|_| pane.is_shell() && plan::wants_guest(pane, wish));
+        if pane.is_shell() && (files.shims().exists() || guest.is_some()) {
+            argv = shell::integrate(&self.state, &argv, &mut environment)?;
+        }
+        if let Some(agent) = guest {
+            Ticket::issue(&files, agent, wish.clone())?;
+            self.journal.append(&Record::GuestDue)?;
+            let note = format!("the shell has a ticket for {}", agent.profile.id);
+            self.state.trace(Topic::Restore, Some(pane.id), note);
+        }
+        self.journal.append(&Record::Replaced)?;
+        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        Err(os::in_place(&mut own_command(pane, plan, &argv, environment)))
+    }
+
+    fn see_out(&self, before: &Pane, adapter: Option<Adapter>, job: Job) -> io::Result<Run> {
+        let since = Instant::now();
+        let (exit, told_to_end) = job.wait(&self.signals)?;
+        // A much newer server may have written what we cannot read. The exit alone must then do.
+        let pane = self.journal.replay().ok();
+        let progress = pane.as_ref().map(|pane| pane.status.progress).unwrap_or_default();
+        let ending = match adapter {
+            Some(adapter) => {
+                let agent = pane.and_then(|pane| pane.agent);
+                ending::judge(
+                    &agent.unwrap_or_else(|| Agent::new(adapter.profile())),
+                    exit,
+                    told_to_end,
+                )
+            }
+            None => ending::judge_command(before.launch.program_name(), exit, told_to_end),
+        };
+        let quit = matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. }));
+        self.journal.append(&Record::AgentExited { exit, quit })?;
+        Ok(Run { exit, ending, lasted: since.elapsed(), progress })
+    }
+}
+
+/// The user's command as it is. If it resumes a conversation by id, the pane carries that one.
+fn first_plan(pane: &Pane, agents: &Catalog) -> Plan {
+    let (launch, mut argv) = (pane.launch.clone(), pane.launch.argv.clone());
+    let agent = pane.agent.as_ref().map(|agent| agents.of(&agent.profile));
+    let conversation = agent.as_ref().and_then(|agent| start::named_in(agent, &argv, &launch));
+    if let Some(agent) = &agent {
+        argv = plan::briefed(pane, agent, argv);
+    }
+    let command = resume::Command { argv, ..resume::Command::default() };
+    Plan { command, launch, conversation, agent }
+}
+
+fn own_command(pane: &Pane, plan: &Plan, argv: &[String], mut environment: Environment) -> Command {
+    let (mut command, cwd) =
+        (os::command(&pane.launch.executable, argv), checks::directory(pane, plan));
+    environment.insert("PWD".to_owned(), from_os(&cwd));
+    os::set_environment(command.current_dir(cwd), &environment);
+    command
+}

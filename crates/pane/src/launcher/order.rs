@@ -1,0 +1,36 @@
+//! What a launcher is to do first, and that as its command line.
+
+use rekindle_model::plan::Wish;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// The user's own command, which may hold secrets that the journal does not.
+    Start(Vec<String>),
+    Follow(Wish),
+}
+
+impl Order {
+    /// As the launcher's command line.
+    pub fn to_words(&self) -> Vec<String> {
+        let (verb, rest) = match self {
+            Self::Start(argv) => ("start", argv.as_slice()),
+            Self::Follow(Wish::Restore) => ("restore", &[][..]),
+            Self::Follow(Wish::Ask) => ("ask", &[][..]),
+            Self::Follow(Wish::Fresh) => ("fresh", &[][..]),
+            Self::Follow(Wish::Resume(id)) => ("resume", id.as_slice()),
+        };
+        [verb.to_owned()].into_iter().chain(rest.iter().cloned()).collect()
+    }
+
+    pub fn from_words(words: &[String]) -> Option<Self> {
+        let (verb, rest) = words.split_first()?;
+        Some(match verb.as_str() {
+            "start" => Self::Start(rest.to_vec()),
+            "restore" => Self::Follow(Wish::Restore),
+            "ask" => Self::Follow(Wish::Ask),
+            "fresh" => Self::Follow(Wish::Fresh),
+            "resume" => Self::Follow(Wish::Resume(rest.first().cloned())),
+            _ => return None,
+        })
+    }
+}

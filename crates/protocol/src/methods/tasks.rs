@@ -1,0 +1,175 @@
+//! The methods about tasks. A `task` is a name, or the id of its pane. `env` is the environment
+//! for `git`, `gh` and the agent; without it, the server's own.
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::{Lifecycle, PaneId};
+use rekindle_terminal::Size;
+use serde::{Deserialize, Serialize};
+
+use crate::Method;
+use crate::view::Process;
+
+method! {
+    /// Replies once the set-up has ended and the agent runs. If either fails, nothing is left.
+    "task.new", NewTask {
+        pub name: String,
+        /// A directory in the repository.
+        pub cwd: String,
+        /// An agent's name, or its program.
+        pub agent: String,
+        #[serde(default)]
+        pub flags: Vec<String>,
+        pub prompt: Option<String>,
+        pub role: Option<String>,
+        pub base: Option<String>,
+        #[serde(default)]
+        pub no_setup: bool,
+        #[serde(default)]
+        pub focus: bool,
+        pub size: Option<Size>,
+        pub env: Option<Environment>,
+    } -> TaskView
+}
+
+method! { "task.list", ListTasks { pub env: Option<Environment> } -> Vec<TaskView> }
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskView {
+    pub name: String,
+    /// `None` once it has been closed.
+    pub pane: Option<PaneId>,
+    pub process: Option<Process>,
+    pub lifecycle: Option<Lifecycle>,
+    /// The agent's program and flags.
+    pub argv: Vec<String>,
+    pub repository: String,
+    pub worktree: String,
+    pub branch: String,
+    pub base: String,
+    /// The branch that it merges into.
+    pub target: Option<String>,
+    /// `None` if git cannot tell, and then there is a warning.
+    pub standing: Option<Standing>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Standing {
+    /// Those that are not merged.
+    pub commits: usize,
+    /// Files with changes that are not committed.
+    pub changed: usize,
+}
+
+method! {
+    /// Against where it left its base, with uncommitted and untracked files.
+    "task.diff", DiffTask {
+        pub task: String,
+        /// Leave the patch out.
+        #[serde(default)]
+        pub stat: bool,
+        pub env: Option<Environment>,
+    } -> Diff
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Diff {
+    pub base: String,
+    pub files: Vec<FileChange>,
+    pub patch: Option<String>,
+}
+
+/// A binary file has no counts of lines.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub added: Option<u64>,
+    pub removed: Option<u64>,
+}
+
+method! {
+    "task.merge", MergeTask {
+        pub task: String,
+        pub into: Option<String>,
+        /// Commit what is uncommitted first, with this message.
+        pub commit: Option<String>,
+        #[serde(default)]
+        pub squash: bool,
+        /// For the merge's own commit.
+        pub message: Option<String>,
+        pub env: Option<Environment>,
+    } -> Merged
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Merged {
+    pub target: String,
+    /// Where the target is now. `None` if it had everything already.
+    pub commit: Option<String>,
+}
+
+method! {
+    "task.pr", OpenPullRequest {
+        pub task: String,
+        pub commit: Option<String>,
+        pub remote: Option<String>,
+        pub title: Option<String>,
+        pub body: Option<String>,
+        #[serde(default)]
+        pub draft: bool,
+        pub env: Option<Environment>,
+    } -> PullRequest
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PullRequest {
+    pub url: String,
+    pub branch: String,
+    pub remote: String,
+}
+
+method! {
+    /// A fresh conversation. A pane or a worktree that is gone is made again; no file is changed.
+    "task.reset", ResetTask { pub task: String, pub env: Option<Environment> } -> TaskView
+}
+
+method! {
+    "task.remove", RemoveTask {
+        pub task: String,
+        /// Go on despite work that is uncommitted or unmerged.
+        #[serde(default)]
+        pub force: bool,
+        #[serde(default)]
+        pub delete_branch: bool,
+        pub env: Option<Environment>,
+    } -> Removed
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Removed {
+    pub name: String,
+    pub branch: String,
+    /// Where the branch is, or was.
+    pub commit: Option<String>,
+    pub branch_deleted: bool,
+    pub warnings: Vec<String>,
+}
+
+method! {
+    /// Tells of a repository's set-up command, and can trust it.
+    "task.trust", TrustSetup {
+        pub cwd: String,
+        /// The command as the user saw it. It is trusted if the file still has it.
+        pub command: Option<String>,
+        #[serde(default)]
+        pub revoke: bool,
+        pub env: Option<Environment>,
+    } -> Setup
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub repository: String,
+    pub command: Option<String>,
+    pub trusted: bool,
+}

@@ -1,0 +1,103 @@
+//! The ways in which a task ends.
+
+use rekindle_model::text::printable;
+use rekindle_pane::os;
+use rekindle_protocol::methods::{MergeTask, Merged, OpenPullRequest, RemoveTask, Removed};
+
+use super::short;
+use crate::commands::{Done, SUCCESS};
+use crate::session::Session;
+
+/// Merge a task into the branch that it started from; a conflict leaves that as it was
+#[derive(clap::Args)]
+pub(crate) struct Merge {
+    name: String,
+    /// Into this branch instead
+    #[arg(long, value_name = "BRANCH")]
+    into: Option<String>,
+    /// First commit what the task has left uncommitted
+    #[arg(long, value_name = "MESSAGE")]
+    commit: Option<String>,
+    /// As one commit
+    #[arg(long)]
+    squash: bool,
+    /// For the merge's own commit, if it needs one
+    #[arg(long, short)]
+    message: Option<String>,
+}
+
+impl Merge {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let Self { name, into, commit, squash, message } = self;
+        let (task, env) = (session.pane(&name)?, Some(os::environment()));
+        let merged = session.call(&MergeTask { task, into, commit, squash, message, env })?;
+        session.out.print(&merged, |Merged { target, commit }| match commit {
+            Some(commit) => format!("Merged; {} is at {}.\n", printable(target), short(commit)),
+            None => format!("There is nothing to merge: {} has it all.\n", printable(target)),
+        });
+        SUCCESS
+    }
+}
+
+/// Push a task's branch, open a pull request with gh, and print its address
+#[derive(clap::Args)]
+pub(crate) struct Pr {
+    name: String,
+    /// First commit what the task has left uncommitted
+    #[arg(long, value_name = "MESSAGE")]
+    commit: Option<String>,
+    /// Where to push [default: as git push would]
+    #[arg(long)]
+    remote: Option<String>,
+    /// [default: from the commits]
+    #[arg(long)]
+    title: Option<String>,
+    /// [default: from the commits]
+    #[arg(long, allow_hyphen_values = true)]
+    body: Option<String>,
+    /// Open it as a draft
+    #[arg(long)]
+    draft: bool,
+}
+
+impl Pr {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let Self { name, commit, remote, title, body, draft } = self;
+        let (task, env) = (session.pane(&name)?, Some(os::environment()));
+        let opened =
+            session.call(&OpenPullRequest { task, commit, remote, title, body, draft, env })?;
+        session.out.print(&opened, |opened| printable(&opened.url) + "\n");
+        SUCCESS
+    }
+}
+
+/// Close a task's panes and remove its worktree, unless it has uncommitted or unmerged work
+#[derive(clap::Args)]
+pub(crate) struct Rm {
+    name: String,
+    /// Even then. What is uncommitted is lost
+    #[arg(long, short)]
+    force: bool,
+    /// Delete its branch too
+    #[arg(long)]
+    delete_branch: bool,
+}
+
+impl Rm {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let Self { name, force, delete_branch } = self;
+        let (task, env) = (session.pane(&name)?, Some(os::environment()));
+        let removed = session.call(&RemoveTask { task, force, delete_branch, env })?;
+        session.out.warn_people(&removed.warnings);
+        session.out.print(&removed, |Removed { name, branch, commit, branch_deleted, .. }| {
+            match commit.as_deref().map(short) {
+                Some(at) if *branch_deleted => {
+                    format!("Removed {name}, and branch {branch}, which was at {at}.\n")
+                }
+                Some(at) => format!("Removed {name}. Branch {branch} stays, at {at}.\n"),
+                None => format!("Removed {name}.\n"),
+            }
+        });
+        SUCCESS
+    }
+}

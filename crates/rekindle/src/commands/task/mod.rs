@@ -1,0 +1,99 @@
+//! `task`. NAME is a task's name, or a pane in its worktree.
+
+mod diff;
+mod finish;
+mod new;
+mod trust;
+
+use rekindle_agents::base_name;
+use rekindle_model::Lifecycle;
+use rekindle_pane::os;
+use rekindle_protocol::methods::{ListTasks, ResetTask, TaskView};
+use rekindle_protocol::view::Process;
+
+use super::{Done, SUCCESS};
+use crate::output::{BOLD, Cell, DIM, ERROR, table};
+use crate::session::{Occasion, Session};
+
+/// Work with tasks: agents with a prompt, each on its own branch and in its own git worktree
+#[derive(clap::Subcommand)]
+pub(crate) enum Task {
+    New(new::New),
+    /// List the tasks
+    #[command(visible_alias = "list")]
+    Ls,
+    Diff(diff::Diff),
+    Merge(finish::Merge),
+    Pr(finish::Pr),
+    /// Start a fresh conversation, with the same role and prompt; the files stay as they are
+    Reset {
+        name: String,
+    },
+    Rm(finish::Rm),
+    Trust(trust::Trust),
+}
+
+impl Task {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        match self {
+            Self::New(command) => command.run(session),
+            Self::Ls => list(session),
+            Self::Diff(command) => command.run(session),
+            Self::Merge(command) => command.run(session),
+            Self::Pr(command) => command.run(session),
+            Self::Reset { name } => reset(session, &name),
+            Self::Rm(command) => command.run(session),
+            Self::Trust(command) => command.run(session),
+        }
+    }
+}
+
+fn list(session: &Session) -> Done {
+    let tasks = session.ask(|| ListTasks { env: Some(os::environment()) })?;
+    let headings =
+        ["NAME", "PANE", "AGENT", "STATE", "BASE", "UNMERGED", "UNCOMMITTED", "WORKTREE"];
+    session.out.print(&tasks, |tasks| match tasks.as_slice() {
+        [] => "No tasks. `rekindle task new NAME --agent claude --prompt TEXT` makes one.\n"
+            .to_owned(),
+        tasks => table(headings, tasks.iter().map(row)),
+    });
+    SUCCESS
+}
+
+fn row(task: &TaskView) -> [Cell; 8] {
+    let count = |count: Option<usize>, noun: &str| match count {
+        None | Some(0) => Cell::new("-", DIM),
+        Some(1) => Cell::plain(format!("1 {noun}")),
+        Some(count) => Cell::plain(format!("{count} {noun}s")),
+    };
+    let state = match task.process.zip(task.lifecycle) {
+        Some((Process::Live, lifecycle) | (_, lifecycle @ Lifecycle::Failed)) => {
+            Cell::state(lifecycle)
+        }
+        Some((process, _)) => Cell::state(process),
+        None => Cell::new("closed", DIM),
+    };
+    let is_commit = task.base.len() >= 40 && task.base.bytes().all(|it| it.is_ascii_hexdigit());
+    [
+        Cell::new(&task.name, BOLD),
+        task.pane.map_or(Cell::new("-", DIM), Cell::plain),
+        Cell::plain(task.argv.first().map_or("", |program| base_name(program))),
+        state,
+        Cell::plain(if is_commit { short(&task.base) } else { &task.base }),
+        count(task.standing.map(|it| it.commits), "commit"),
+        count(task.standing.map(|it| it.changed), "file"),
+        task.warnings.first().map_or(Cell::plain(&task.worktree), |it| Cell::new(it, ERROR)),
+    ]
+}
+
+fn reset(session: &Session, name: &str) -> Done {
+    let params = ResetTask { task: session.pane(name)?, env: Some(os::environment()) };
+    let task = session.start(Occasion::Needed)?.call(&params)?;
+    session.out.quietly(&task);
+    session.out.warn_people(&task.warnings);
+    SUCCESS
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}

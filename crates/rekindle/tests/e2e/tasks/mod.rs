@@ -1,0 +1,46 @@
+//! Tasks, with the real `git`.
+
+mod brief;
+mod finish;
+mod making;
+mod setup;
+
+use rekindle_testkit::{Fake, Instance};
+
+/// Where the task called `fix` works.
+const WORKTREE: &str = "rekindle/state/worktrees/project/fix";
+
+fn with_repository() -> (Instance, Fake) {
+    let instance = Instance::default();
+    instance.repository("project");
+    let claude = Fake::plain(&instance, "bin/claude", 6);
+    (instance, claude)
+}
+
+fn with_task() -> (Instance, Fake) {
+    let (instance, claude) = with_repository();
+    instance.run("task new fix --agent claude");
+    (instance, claude)
+}
+
+/// The message and the hint of a command that must fail.
+#[track_caller]
+fn refusal(instance: &Instance, status: i32, line: &str) -> String {
+    let error = instance.error(status, line);
+    ["code", "message", "hint"].map(|field| error[field].as_str().unwrap()).join(" | ")
+}
+
+/// All that a task leaves in Rekindle, in the repository and on the disk.
+fn traces(instance: &Instance) -> String {
+    let worktrees = std::fs::read_dir(instance.path("rekindle/state/worktrees/project"));
+    format!(
+        "{} tasks, {} panes, {} directories, {} worktrees, branches: {}",
+        instance.json("task ls").as_array().unwrap().len(),
+        instance.json("ls").as_array().unwrap().len(),
+        worktrees.map_or(0, Iterator::count),
+        instance.git("project", "worktree list").lines().count() - 1,
+        instance.git("project", "branch --format %(refname:short)").replace('\n', " "),
+    )
+}
+
+const NO_TRACES: &str = "0 tasks, 0 panes, 0 directories, 0 worktrees, branches: main";

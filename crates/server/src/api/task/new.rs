@@ -1,0 +1,183 @@
+//! `task.new`. All that can be checked is, before anything is made.
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Brief, base_name};
+use rekindle_model::text::{from_os, one_line, to_path};
+use rekindle_model::{Assignment, Launch, PaneId, Task};
+use rekindle_pane::launcher::Described;
+use rekindle_protocol::methods::{NewPane, NewTask, TaskView};
+use rekindle_protocol::{Code, Error};
+use rekindle_tasks::{Checkout, Worktree};
+
+use super::{Handle, setup};
+use crate::api::{Answer, new, panes, to_the_end};
+use crate::background::{blocking, log};
+use crate::server::Shared;
+
+pub(in crate::api) async fn new_task(server: Shared, mut params: NewTask) -> Answer<TaskView> {
+    let caller = new::caller(&server, params.env.take());
+    to_the_end(async move {
+        let alone = server.tasking.lock().await;
+        check_name(&server, &params.name)?;
+        let mut agent = describe_agent(&server, &params, &caller)?;
+        let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
+        let planner = server.clone();
+        let Planned { task, setup, warnings } =
+            blocking(move || plan(&planner, &asked, launch, &environment)).await??;
+        agent.launch.clone_from(&task.launch);
+
+        // Stored first, so that a server that dies halfway leaves something to `task rm`.
+        let handle = Handle::new(&server, task, Some(caller));
+        handle.save()?;
+        handle.git(Worktree::make).await.inspect_err(|_| log(handle.forget()))?;
+        let place = NewPane { focus: params.focus, size: params.size, ..NewPane::default() };
+        let pane = match handle.start_pane(place, agent, setup).await {
+            Ok(pane) => pane,
+            Err(error) => return Err(handle.unmake(error).await),
+        };
+        drop(alone);
+
+        if let Some(failure) = setup::failure(&server, pane).await? {
+            let _alone = server.tasking.lock().await;
+            panes::close_pane(&server, pane, server.keeping(pane).await?).await?;
+            return Err(handle.unmake(failure).await);
+        }
+        let mut view = handle.view().await;
+        view.warnings.extend(warnings);
+        Ok(view)
+    })
+    .await
+}
+
+impl Handle {
+    /// In a workspace that is the worktree.
+    pub(super) async fn start_pane(
+        &self,
+        place: NewPane,
+        agent: Described,
+        setup: Option<String>,
+    ) -> Answer<PaneId> {
+        let (name, assignment) = (self.task.name(), self.task.assignment.clone());
+        let name = self.server.find(name).is_err().then(|| name.to_owned());
+        let params = NewPane { cwd: self.task.worktree().to_owned(), name, ..place };
+        let started =
+            new::start_pane(self.server.clone(), params, agent, self.caller.clone(), |pane| {
+                (pane.task, pane.setup) = (Some(assignment), setup);
+            });
+        Ok(started.await?.id)
+    }
+
+    async fn unmake(&self, cause: Error) -> Error {
+        let unmade = self.git(|worktree| {
+            worktree.unmake();
+            Ok(())
+        });
+        log(unmade.await.and_then(|()| self.forget()));
+        Error { hint: format!("no task was made; {}", cause.hint), ..cause }
+    }
+}
+
+fn check_name(server: &Shared, name: &str) -> Answer<()> {
+    if !Task::is_name(name) {
+        let like = Task::name_like(name).map(|like| format!(", as in {like}")).unwrap_or_default();
+        let hint = format!(
+            "it names a branch: use up to 64 letters, digits and - _ . / and start with a letter or a digit{like}"
+        );
+        let message = format!("{:?} cannot be a task's name", one_line(name));
+        return Err(Error::new(Code::Usage, message, hint));
+    }
+    let state = server.state();
+    if state.db.tasks()?.iter().any(|task| task.name() == name) {
+        let hint = format!("choose another name, or `rekindle task rm {name}` first");
+        return Err(Error::new(Code::NameTaken, format!("there is already a task {name}"), hint));
+    }
+    panes::check_name(&state, name, None)
+}
+
+/// The program is looked for from the caller's directory, as the caller means it.
+fn describe_agent(server: &Shared, params: &NewTask, caller: &Environment) -> Answer<Described> {
+    let (agents, wanted) = (server.agents(), &params.agent);
+    let refused = |why: String, hint: &str| Error::new(Code::Usage, why, hint);
+    let named = agents
+        .all()
+        .into_iter()
+        .find(|agent| agent.id.eq_ignore_ascii_case(wanted) || agent.listed_by() == Some(wanted));
+    let program = match (agents.of_binary(wanted), named) {
+        (Some(_), _) => wanted.clone(),
+        (None, Some(agent)) => agent.binary,
+        (None, None) => {
+            let hint = "`rekindle agents` lists them, and a manifest adds one";
+            return Err(refused(format!("there is no agent {:?}", one_line(wanted)), hint));
+        }
+    };
+    let argv = [&[program], params.flags.as_slice()].concat();
+    let described = new::describe(server, &argv, &params.cwd, caller)?;
+    let adapter = described.agent.as_ref().ok_or_else(|| {
+        let why = format!("with those flags, {wanted} holds no conversation in its terminal");
+        refused(why, "give the prompt with --prompt, and leave the rest to the task")
+    })?;
+    brief(params).check(adapter, &described.argv).map_err(|cause| {
+        refused(
+            cause.to_string(),
+            "give each once; long text can go in a file that the prompt names",
+        )
+    })?;
+    Ok(described)
+}
+
+fn brief(params: &NewTask) -> Brief {
+    let said = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+    Brief { role: said(&params.role), prompt: said(&params.prompt) }
+}
+
+struct Planned {
+    task: Task,
+    setup: Option<String>,
+    warnings: Vec<String>,
+}
+
+fn plan(
+    server: &Shared,
+    params: &NewTask,
+    launch: Launch,
+    caller: &Environment,
+) -> Answer<Planned> {
+    let (checkout, name) = (Checkout::around(&params.cwd, caller)?, &params.name);
+    let (base, settings) = (checkout.base(params.base.as_deref())?, checkout.settings()?);
+    if checkout.has_branch(name)? {
+        let hint = format!("choose another name; with `--base {name}` the task goes on from it");
+        return Err(Error::new(Code::NameTaken, format!("there is already a branch {name}"), hint));
+    }
+    let (files, mut warnings) = checkout.files(&settings)?;
+    let wanted = settings.setup.filter(|_| !params.no_setup);
+    let setup = setup::if_trusted(server, &checkout.repository, wanted, &mut warnings)?;
+    let task = Task {
+        launch: Launch { cwd: free_directory(server, &checkout, name)?, ..launch },
+        assignment: Assignment {
+            name: name.clone(),
+            brief: brief(params),
+            source: checkout.top,
+            files,
+        },
+        repository: checkout.repository,
+        branch: name.clone(),
+        base: base.name,
+        start: base.commit,
+        target: base.target,
+    };
+    Ok(Planned { task, setup, warnings })
+}
+
+fn free_directory(server: &Shared, checkout: &Checkout, name: &str) -> Answer<String> {
+    // Git knows a worktree by its real path.
+    let state = server.paths.state.canonicalize();
+    let state = state.map_err(|cause| Error::failed("find the state directory", cause))?;
+    let repository = to_path(base_name(&checkout.repository));
+    let path = state.join("worktrees").join(repository).join(name.replace('/', "-"));
+    let is_used = server.state().db.tasks()?.iter().any(|task| to_path(task.worktree()) == path);
+    if is_used || path.symlink_metadata().is_ok() {
+        let message = format!("the directory {} is taken", path.display());
+        return Err(Error::new(Code::NameTaken, message, "choose another name"));
+    }
+    Ok(from_os(path))
+}

@@ -1,0 +1,94 @@
+//! `task.reset`.
+
+use rekindle_agents::resume;
+use rekindle_model::plan::Wish;
+use rekindle_model::{PaneId, Record};
+use rekindle_pane::launcher::{self, Described};
+use rekindle_protocol::methods::{NewPane, ResetTask, TaskView};
+use rekindle_protocol::{Code, Error};
+use rekindle_tasks::{Checkout, Worktree};
+
+use super::{Handle, setup};
+use crate::api::{Answer, new, to_the_end};
+use crate::background::blocking;
+use crate::fold;
+use crate::server::Shared;
+use crate::supervise;
+
+pub(in crate::api) async fn reset(server: Shared, params: ResetTask) -> Answer<TaskView> {
+    let caller = new::caller(&server, params.env);
+    to_the_end(async move {
+        let alone = server.tasking.lock().await;
+        let (handle, mut warnings) =
+            (Handle::find(&server, &params.task, Some(caller))?, Vec::new());
+        let setup = handle.mend_worktree(&mut warnings).await?;
+        let pane = match handle.pane() {
+            Some(pane) => handle.relaunch(pane, setup).await.map(|()| pane)?,
+            None => handle.reopen(setup, &mut warnings).await?,
+        };
+        drop(alone);
+        if let Some(failure) = setup::failure(&server, pane).await? {
+            let hint = format!("`rekindle attach {pane}` shows it, and Enter there tries again");
+            return Err(Error { hint, ..failure });
+        }
+        let mut view = handle.view().await;
+        view.warnings.extend(warnings);
+        Ok(view)
+    })
+    .await
+}
+
+impl Handle {
+    /// Returns the set-up command, if the worktree had to be made again.
+    async fn mend_worktree(&self, warnings: &mut Vec<String>) -> Answer<Option<String>> {
+        if Worktree::of(&self.task, &self.caller).exists() {
+            return Ok(None);
+        }
+        let (repository, caller) = (self.task.repository.clone(), self.caller.clone());
+        let source = self.task.assignment.source.clone();
+        let settings = move || match Checkout::around(&source, &caller) {
+            Ok(checkout) => checkout.settings().map(|settings| settings.setup),
+            Err(_) => Ok(None),
+        };
+        let command = blocking(settings).await??;
+        self.git(Worktree::make_again).await?;
+        warnings.push("the worktree was gone, and has been made again from its branch".to_owned());
+        setup::if_trusted(&self.server, &repository, command, warnings)
+    }
+
+    async fn relaunch(&self, id: PaneId, setup: Option<String>) -> Answer<()> {
+        let server = &self.server;
+        let _keeping = server.keeping(id).await?;
+        if setup.is_some() {
+            fold::record(server, id, &Record::SetUpDue { command: setup })?;
+        }
+        let pane = server.pane(id)?;
+        let environment = supervise::environment_for(server, &pane, &self.caller).await;
+        // A refusal must leave the agent that runs alone.
+        launcher::prepare(&pane, &server.agents(), &Wish::Fresh, &environment)
+            .map_err(|hold| self.refused(&hold.reason))?;
+        supervise::replace_keeper(server, id, Wish::Fresh, environment).await
+    }
+
+    /// On the account that the task was made with, whatever the caller has now.
+    async fn reopen(&self, setup: Option<String>, warnings: &mut Vec<String>) -> Answer<PaneId> {
+        let launch = self.task.launch.clone();
+        let agent = self.server.agents().of_binary(&launch.executable);
+        let agent =
+            agent.ok_or_else(|| self.refused("no manifest describes its agent any more"))?;
+        let caller = launch.environment.restore(Some(&agent), &self.caller, &self.caller);
+        if let Some(name) = launch.environment.missing_from(&caller).first() {
+            return Err(self.refused(&format!("{name} was set when it was made, and is not now")));
+        }
+        let command = resume::fresh(&agent, &launch.exact_argv());
+        warnings.extend(command.doubts.iter().map(ToString::to_string));
+        let described = Described { launch, argv: command.argv, agent: Some(agent) };
+        let restored = Self::new(&self.server, self.task.clone(), Some(caller));
+        restored.start_pane(NewPane::default(), described, setup).await
+    }
+
+    fn refused(&self, why: &str) -> Error {
+        let message = format!("cannot reset {}: {why}", self.task.name());
+        Error::new(Code::LaunchFailed, message, "put that right and try again")
+    }
+}

@@ -1,0 +1,36 @@
+//! Tasks, and the set-up commands that are trusted.
+
+use rekindle_model::Task;
+
+use super::{Db, DbResult, Writer, json};
+
+impl Db {
+    /// By name.
+    pub(crate) fn tasks(&self) -> DbResult<Vec<Task>> {
+        let mut select = self.connection.prepare_cached("SELECT state FROM tasks ORDER BY name")?;
+        Ok(select.query_map([], |row| json(row, 0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn is_trusted(&self, repository: &str, command: &str) -> DbResult<bool> {
+        let sql = "SELECT 1 FROM trusted WHERE repository = ? AND command = ?";
+        Ok(self.connection.prepare_cached(sql)?.exists([repository, command])?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn save_task(&self, task: &Task) -> DbResult<()> {
+        self.run("REPLACE INTO tasks VALUES (?, ?)", [task.name(), &serde_json::to_string(task)?])
+    }
+
+    pub(crate) fn delete_task(&self, name: &str) -> DbResult<()> {
+        self.run("DELETE FROM tasks WHERE name = ?", [name])
+    }
+
+    pub(crate) fn trust(&self, repository: &str, command: &str) -> DbResult<()> {
+        self.run("REPLACE INTO trusted VALUES (?, ?)", [repository, command])
+    }
+
+    pub(crate) fn distrust(&self, repository: &str) -> DbResult<()> {
+        self.run("DELETE FROM trusted WHERE repository = ?", [repository])
+    }
+}

@@ -1,0 +1,24 @@
+//! A task's branch and worktree, through the user's own `git` and `gh`. Every call blocks.
+//!
+//! A [`Checkout`] is where a task is made, and a [`Worktree`] is all that is done with it after.
+
+mod checkout;
+mod git;
+mod settings;
+mod worktree;
+
+pub use checkout::{Base, Checkout};
+pub use settings::Settings;
+pub use worktree::Worktree;
+
+type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
+
+/// The first few, for a message.
+fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 8;
+    let shown = names[..names.len().min(SHOWN)].join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
