@@ -4,7 +4,7 @@ use rekindle_agents::screen::Sighting;
 use rekindle_agents::{Cue, HookPayload, Lifecycle, Meaning};
 use rekindle_terminal::{Report, State};
 
-use super::{Change, Outcome, Status};
+use super::{Change, Outcome, Progress, Status};
 use crate::ProcessId;
 use crate::text::one_line;
 
@@ -184,6 +184,7 @@ impl Status {
             // report would also wait for background work, which is no part of the turn.
             if outcome == Outcome::Done && turn.reported && payload.background.is_empty() {
                 (turn.finished, turn.words) = (true, text.map(str::to_owned));
+                self.progress = Progress::Finished;
                 return changes;
             }
         }

@@ -2,6 +2,7 @@
 
 mod guests;
 mod identity;
+mod relaunch;
 mod status;
 
 use rekindle_agents::environment::{Environment, Remembered};

@@ -59,11 +59,25 @@ impl Job {
             }
             os::poll(&mut [PollFd::new(signals, PollFlags::IN)], deadline)?;
         };
-        // If only a wrapper was killed, the agent proper is still on the terminal.
         process::signal_group(self.leader, Signal::HUP);
+        if exit != Exit::SUCCESS && !hung_up {
+            self.see_stragglers_out()?;
+        }
         drop(self.terminal);
         _ = write!(io::stdout(), "{AGENT_ENDED}").and_then(|()| io::stdout().flush());
         Ok((exit, signals.told_to_end()))
+    }
+
+    /// If only a wrapper was killed, the agent proper is still on the terminal, and in its
+    /// conversation.
+    fn see_stragglers_out(&self) -> io::Result<()> {
+        let deadline = Instant::now() + PATIENCE;
+        for straggler in process::sharing_input(self.leader) {
+            if !process::wait_for_end(&straggler, deadline)? {
+                process::signal(&straggler, Signal::KILL);
+            }
+        }
+        Ok(())
     }
 
     fn try_wait(&self) -> io::Result<Option<Exit>> {

@@ -14,7 +14,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_model::{Exit, ProcessId, text};
 use rustix::event::{PollFd, PollFlags};
 pub use rustix::process::Signal;
-use rustix::process::{Pid, PidfdFlags, pidfd_open, pidfd_send_signal};
+use rustix::process::{Pid, PidfdFlags, pidfd_open, pidfd_send_signal, test_kill_process_group};
 
 /// A process's place among the others.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,6 +98,19 @@ pub fn signal(process: &ProcessId, signal: Signal) {
 pub(crate) fn signal_group(leader: Pid, signal: Signal) {
     _ = rustix::process::kill_process_group(leader, signal);
     _ = rustix::process::kill_process_group(leader, Signal::CONT);
+}
+
+/// The members of a group whose input is the same as ours. Only a group that has some costs a search.
+pub(crate) fn sharing_input(group: Pid) -> Vec<ProcessId> {
+    let own = descriptor(std::process::id() as i32, 0);
+    let all = test_kill_process_group(group).ok().and_then(|()| fs::read_dir("/proc").ok());
+    let pids =
+        all.into_iter().flatten().flatten().filter_map(|it| it.file_name().to_str()?.parse().ok());
+    let members = pids.filter_map(stat).filter(|it| it.group == group.as_raw_pid());
+    members
+        .filter(|it| descriptor(it.pid, 0) == own)
+        .filter_map(|it| identify(it.pid).ok())
+        .collect()
 }
 
 /// Whether the process has ended by the deadline.

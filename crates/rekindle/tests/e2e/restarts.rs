@@ -77,6 +77,20 @@ fn a_secret_flag_outlasts_a_crash_but_not_a_reboot() {
     assert_holds(&held(&instance, "a"), "was given a secret");
 }
 
+#[test]
+fn what_a_killed_wrapper_ran_is_gone_before_the_restart() {
+    let instance = Instance::default();
+    let script = r#"#!/bin/sh
+        kill -0 "$(cat inner)" && ! grep -q ') Z' "/proc/$(cat inner)/stat" && echo twice
+        sh -c 'trap "" HUP; echo $$ >inner; echo "wrapper $PPID"; exec sleep 600'; true"#;
+    instance.write_program("bin/wrapper", script);
+    instance.run("new --name a --restart -- wrapper");
+    let shown = instance.await_text("a", "wrapper ");
+    signal(&shown.split_whitespace().last().unwrap().parse().unwrap(), Signal::KILL);
+    until("it runs again", || instance.run("read a").matches("\nwrapper ").count() == 3);
+    assert!(!instance.run("read a").contains("twice"));
+}
+
 /// It counts its runs, and exits with the status that it is typed.
 fn dev_server(instance: &Instance, options: &str) {
     let script = r#"#!/bin/sh

@@ -6,6 +6,7 @@ use rekindle_model::text::to_path;
 use rekindle_protocol::{Code, Error};
 
 use super::Worktree;
+use crate::git::Listed;
 use crate::{Result, some_of};
 
 impl Worktree {
@@ -25,6 +26,17 @@ impl Worktree {
             "`rekindle task merge {name}` brings it in; `--force` removes the worktree all the same, and keeps the branch"
         );
         Err(Error::new(Code::UnsavedWork, format!("{name} has {}", unsaved.join("; and ")), hint))
+    }
+
+    /// Puts commits that are on no branch on a new one, and returns its name.
+    pub fn rescue(&self) -> Result<Option<String>> {
+        let detached = self.listed().ok().flatten().filter(|listed| listed.branch.is_none());
+        let Some(Listed { head, .. }) = detached else { return Ok(None) };
+        if !self.main.run(&["for-each-ref", "--count=1", "--contains", &head])?.is_empty() {
+            return Ok(None);
+        }
+        let branch = format!("{}-{head:.7}", self.task.branch);
+        self.main.run(&["branch", "--", &branch, &head]).map(|_| Some(branch))
     }
 
     /// Whatever it holds. The branch stays.

@@ -8,7 +8,7 @@ use self::core::Core;
 use crate::filter::{Filter, Token};
 use crate::kitty_notification::Pieces;
 use crate::line::trim_blank_end;
-use crate::{Event, Line, Modes, Screen, Size, Snapshot, paint};
+use crate::{Cursor, Event, Line, Modes, Screen, Size, Snapshot, paint};
 
 /// Written by the launcher once its agent has ended, so that it arrives after the agent's output.
 /// It resets the modes and keeps the agent's last screen. CAN ends any unfinished sequence.
@@ -263,12 +263,14 @@ impl<S: Scrollback> Terminal<S> {
     /// Puts the terminal back in order, with the agent's last screen on the main one, above
     /// whatever it printed on its way out.
     fn agent_ended(&mut self) {
-        let last_words = (!self.core.is_alternate()).then(|| last_words(&self.screen().lines));
-        self.core.outbox().raise(Event::AgentEnded { last_words: last_words.unwrap_or_default() });
+        let last_words = last_words(printed(&self.screen(), self.core.is_alternate()));
+        self.core.outbox().raise(Event::AgentEnded { last_words });
         self.core.advance(INPUT_RESET);
         self.leave_alternate();
         self.core.advance(INPUT_RESET);
         self.core.advance(SOFT_RESET);
+        // A title that says "working" would be taken for the next agent's.
+        self.core.advance(b"\x1b]2;\x07");
         let screen = self.screen();
         let used = screen.used_lines();
         let returned_to =
@@ -289,6 +291,16 @@ impl<S: Scrollback> Terminal<S> {
 /// The emulator knows mode 1049 alone, so the older two are treated like it.
 fn switches_screen(modes: &[u8]) -> bool {
     modes.split(|&byte| byte == b';').any(|mode| matches!(mode, b"47" | b"1047" | b"1049"))
+}
+
+/// The lines that end in what was printed last. A full-screen program keeps its cursor in a box,
+/// so one at the left edge follows a message that it printed as it died.
+fn printed(screen: &Screen, is_alternate: bool) -> &[Line] {
+    match screen.cursor {
+        _ if !is_alternate => &screen.lines,
+        Cursor { col: 0, row, .. } => screen.lines.get(..row.into()).unwrap_or_default(),
+        _ => &[],
+    }
 }
 
 /// The last paragraph on the screen, as one line. A divider ends the search.

@@ -95,5 +95,5 @@ fn a_crash_before_anything_is_saved_sends_the_prompt_again() {
     let claude = Fake::install(&instance, "bin/claude", &runs);
     instance.run("task new fix --agent claude --prompt 'do it'");
     instance.run("wait fix --until done");
-    assert_eq!(claude.commands(), [["--", "do it"]; 2]);
+    assert_eq!(claude.commands(), [["do it"]; 2]);
 }

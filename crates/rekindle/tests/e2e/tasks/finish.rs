@@ -45,7 +45,7 @@ fn a_merge_goes_forward_joins_or_squashes() {
         (true, "--squash -m Both", "Both other README"),
     ] {
         let (instance, _claude) = with_task();
-        ["a", "b"].map(|file| instance.commit(WORKTREE, file, "work"));
+        ["a", "b"].iter().for_each(|file| instance.commit(WORKTREE, file, "work"));
         if has_moved {
             instance.commit("project", "other", "");
         }
@@ -127,11 +127,11 @@ fn removing_refuses_work_that_is_nowhere_else_and_names_it() {
     let work = ["uncommitted changes in README, untracked", "own version of .env", " unpushed"];
     for options in ["", "--delete-branch"] {
         let said = refusal(&instance, 1, &format!("task rm fix {options}"));
-        work.map(|words| assert_holds(&said, words));
+        work.iter().for_each(|words| assert_holds(&said, words));
     }
     assert_eq!(instance.show("fix")["agent"]["pid"], pid, "a refusal disturbs nothing");
     let forced = instance.call("task rm fix --force").finish();
-    work.map(|words| assert_holds(&forced.stderr, words));
+    work.iter().for_each(|words| assert_holds(&forced.stderr, words));
 }
 
 #[test]

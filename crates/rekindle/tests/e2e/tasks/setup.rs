@@ -81,7 +81,7 @@ fn one_that_a_reboot_cuts_runs_again() {
     rekindle_testkit::until("it has begun", || was_set_up(&instance, "fix"));
     instance.reboot();
     gate.open("");
-    assert_eq!(claude.invocation(0).own_args(), ["--", "do it"]);
+    assert_eq!(claude.invocation(0).own_args(), ["do it"]);
     assert_eq!(instance.read(&format!("{WORKTREE}/ready")).unwrap(), "run\nrun\n");
 }
 

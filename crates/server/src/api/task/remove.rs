@@ -34,6 +34,8 @@ pub(in crate::api) async fn remove(server: Shared, params: RemoveTask) -> Answer
             let mut warnings: Vec<_> =
                 unsaved.iter().map(|work| format!("it had {work}")).collect();
             let commit = worktree.branch_tip();
+            let rescued = worktree.rescue()?;
+            warnings.extend(rescued.map(|it| format!("its commits on no branch are now on {it}")));
             worktree.remove()?;
             let deleted = (delete_branch && commit.is_some()).then(|| worktree.delete_branch());
             let branch_deleted = deleted == Some(Ok(()));

@@ -1,0 +1,28 @@
+use rekindle_agents::{Brief, Catalog};
+
+/// The words after the program, at a first start and at a resume with a message.
+fn launches(agent: &str, prompt: &str) -> [String; 2] {
+    let adapter = Catalog::default().of_binary(agent).expect("an agent");
+    let brief = Brief { role: Some("Be {role}".into()), prompt: Some(prompt.into()) };
+    let resume = adapter.profile().resume.fill("ID", Some("/t.jsonl"));
+    let start = brief.for_start(&adapter, &[agent.into()]);
+    [start, brief.for_resume(&adapter, &resume, Some("Go on"))].map(|argv| argv[1..].join("|"))
+}
+
+#[test]
+fn a_prompt_is_never_taken_for_a_flag_a_file_or_a_subcommand() {
+    assert_eq!(launches("claude", "update")[0], "--append-system-prompt|Be {role}|--|update");
+    assert_eq!(launches("codex", "exec")[0], r#"-c|developer_instructions="Be {role}"|--|exec"#);
+    for prompt in ["install", "-x y", "@file z"] {
+        assert_eq!(
+            launches("pi", prompt)[0],
+            format!(" {prompt}|--append-system-prompt|Be {{role}}")
+        );
+    }
+}
+
+#[test]
+fn with_no_flag_for_it_the_role_leads_the_prompt_and_a_resume_has_neither() {
+    assert_eq!(launches("opencode", "fix"), ["--prompt|Be {role}\n\nfix", "--session|ID"]);
+    assert_eq!(launches("gemini", "fix"), ["--prompt-interactive|Be {role}\n\nfix", "--resume|ID"]);
+}
