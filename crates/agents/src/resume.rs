@@ -116,6 +116,14 @@ pub fn fresh(adapter: &Adapter, launch: &[String]) -> Command {
     Command { argv: invocation.rebuild(&kept), ..command }
 }
 
+/// Like [`fresh`], but without the prompt.
+pub fn blank(adapter: &Adapter, launch: &[String]) -> Command {
+    let invocation = adapter.read(launch);
+    let (kept, command) =
+        sift(&invocation, |item| (item.role() == Some(Role::Prompt)).then_some(Reason::Prompt));
+    Command { argv: invocation.rebuild(&kept), ..command }
+}
+
 /// Like [`fresh`], but it keeps what chose the conversation to copy.
 pub fn fork_again(adapter: &Adapter, launch: &[String]) -> Command {
     let invocation = adapter.read(launch);

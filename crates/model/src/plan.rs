@@ -5,6 +5,7 @@ use rekindle_agents::resume::{self, Command};
 use rekindle_agents::{Adapter, Catalog, Template, secret};
 use serde::{Deserialize, Serialize};
 
+use crate::agent::FirstPrompt;
 use crate::{Agent, CONTINUE, Conversation, Hold, HoldKind, Launch, Origin, Pane, Program, ending};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -169,7 +170,9 @@ impl Planner<'_> {
         let was_discovered = agent.guest.as_ref().is_some_and(|guest| guest.was_discovered);
         let is_first = (agent.earlier.is_empty() || agent.guest.is_some()) && !agent.started_fresh;
         let is_unnamed = agent.conversation.is_none() && agent.unused_fork_of.is_none();
-        agent.has_unnamed_past || (is_unnamed && ((selects && is_first) || was_discovered))
+        let may_have_one =
+            (selects && is_first) || was_discovered || agent.first_prompt == FirstPrompt::Unheard;
+        agent.has_unnamed_past || (is_unnamed && may_have_one)
     }
 
     fn named(&self, id: &str) -> Result<Conversation, Hold> {
@@ -230,8 +233,22 @@ impl Planner<'_> {
         if !launch.is_agent() {
             return own_program(self.pane, self.wish);
         }
+        if self.is_past_its_prompt() {
+            let mut command = resume::blank(&self.adapter, &launch.exact_argv());
+            if let Some(task) = &self.pane.task {
+                command.argv = task.brief.for_resume(&self.adapter, &command.argv, None);
+            }
+            return Ok(Plan { command, launch, agent: Some(self.adapter), conversation: None });
+        }
         let command = resume::fresh(&self.adapter, &launch.exact_argv());
         Ok(self.begin(command, launch))
+    }
+
+    /// The user has gone on to a blank conversation, and would not want that work done again.
+    fn is_past_its_prompt(&self) -> bool {
+        let has_left = matches!(&self.agent.first_prompt,
+            FirstPrompt::TakenIn(id) if Some(id.as_str()) != self.agent.conversation_id());
+        has_left && *self.wish != Wish::Fresh
     }
 
     fn begin(self, mut command: Command, launch: Launch) -> Plan {

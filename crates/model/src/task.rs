@@ -1,5 +1,6 @@
 //! A task: an agent with a prompt, in a git worktree of its own.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rekindle_agents::Brief;
@@ -24,6 +25,8 @@ pub struct Task {
     /// Its directory is the worktree.
     pub launch: Launch,
     pub assignment: Assignment,
+    /// A checksum of each file to copy, as it was when the task was made.
+    pub originals: BTreeMap<String, u32>,
 }
 
 /// What a launcher must know of its pane's task. No launch changes it.

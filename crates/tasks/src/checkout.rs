@@ -1,11 +1,13 @@
 //! The working tree from which a task is made.
 
+use std::collections::BTreeMap;
+
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::to_path;
 use rekindle_protocol::{Code, Error};
 
 use crate::git::Git;
-use crate::{Result, Settings, settings};
+use crate::{Result, Settings, checksum, settings};
 
 /// The list is part of the pane's state.
 const MOST_COPIED: usize = 500;
@@ -81,6 +83,10 @@ impl Checkout {
         // These are repositories of their own.
         files.retain(|file| !file.ends_with('/'));
         Ok(files)
+    }
+
+    pub fn checksums(&self, files: &[String]) -> BTreeMap<String, u32> {
+        files.iter().filter_map(|it| Some((it.clone(), checksum(&self.top, it)?))).collect()
     }
 
     /// The files to copy, and a warning for each entry that means none.

@@ -38,6 +38,7 @@ pub(crate) struct Listed {
     pub(crate) head: String,
     /// `None` while it is detached.
     pub(crate) branch: Option<String>,
+    pub(crate) is_locked: bool,
 }
 
 impl Git {
@@ -107,6 +108,7 @@ impl Git {
                 (Some(("branch", name)), Some(last)) => {
                     last.branch = name.strip_prefix("refs/heads/").map(str::to_owned)
                 }
+                (_, Some(last)) => last.is_locked |= line.starts_with("locked"),
                 _ => {}
             }
         }

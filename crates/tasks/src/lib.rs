@@ -7,11 +7,17 @@ mod git;
 mod settings;
 mod worktree;
 
+use rekindle_model::text::to_path;
+
 pub use checkout::{Base, Checkout};
 pub use settings::Settings;
 pub use worktree::Worktree;
 
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
+
+fn checksum(directory: &str, file: &str) -> Option<u32> {
+    std::fs::read(to_path(directory).join(to_path(file))).ok().map(|it| crc32fast::hash(&it))
+}
 
 /// The first few, for a message.
 fn some_of(names: &[String]) -> String {

@@ -54,6 +54,16 @@ impl Conversation {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FirstPrompt {
+    Due,
+    /// It may have been carried out, with no hook to say so.
+    Unheard,
+    /// In this conversation.
+    TakenIn(String),
+}
+
 /// What is known of one launch. The next starts blank.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -100,6 +110,8 @@ pub struct Agent {
     pub unused_fork_of: Option<String>,
     /// Its last launch chose no earlier conversation, whatever the pane's first command did.
     pub(crate) started_fresh: bool,
+    /// What became of the prompt that it was last started with.
+    pub(crate) first_prompt: FirstPrompt,
     /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
     elsewhere: Vec<String>,
     run: Run,
@@ -120,6 +132,7 @@ impl Agent {
             has_unnamed_past: false,
             unused_fork_of: None,
             started_fresh: false,
+            first_prompt: FirstPrompt::Due,
             elsewhere: Vec::new(),
             run: Run::default(),
         }
@@ -195,6 +208,10 @@ impl Agent {
         self.elsewhere.retain(|other| Some(other) != expected.as_ref());
         self.unused_fork_of.clone_from(&forks);
         self.started_fresh = launching.is_fresh;
+        if launching.is_fresh && (launching.prompted || launching.guest.is_some()) {
+            let is_unheard = launching.prompted && unarmed.is_some();
+            self.first_prompt = if is_unheard { FirstPrompt::Unheard } else { FirstPrompt::Due };
+        }
         self.run = Run { expected, forks, launcher, ..Run::default() };
         (self.armed, self.unarmed) = (unarmed.is_none(), unarmed);
         (self.process, self.absence) = (None, None);
@@ -240,11 +257,17 @@ impl Agent {
 
     pub(crate) fn user_quit(&mut self) {
         (self.quit, self.absence, self.unused_fork_of) = (true, None, None);
+        self.first_prompt = FirstPrompt::Due;
         self.leave();
     }
 
     pub(crate) fn took_turn(&mut self, has_ended: bool) {
         self.unused_fork_of = None;
+        if let (Some(id), FirstPrompt::Due | FirstPrompt::Unheard) =
+            (self.conversation_id(), &self.first_prompt)
+        {
+            self.first_prompt = FirstPrompt::TakenIn(id.to_owned());
+        }
         match &mut self.conversation {
             Some(it) => (it.is_in_first_turn, it.has_past) = (!it.has_past && !has_ended, true),
             None => self.has_unnamed_past = true,

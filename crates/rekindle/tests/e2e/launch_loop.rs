@@ -147,8 +147,10 @@ fn a_reboot_after_a_quit_waits_at_the_prompt() {
         scene.quit();
         scene.instance.reboot();
         assert!(held(&scene.instance, "a").starts_with("you quit"));
-        let offers = || scene.instance.run("read a --history").matches("relaunch fresh").count();
-        until("the offer stands", || offers() > 0);
+        until("the offer is made again", || {
+            let shown = scene.instance.run("read a --history");
+            shown.rsplit_once("── restored").is_some_and(|it| it.1.contains("relaunch fresh"))
+        });
         scene.assert_invocations(&[scene.resume(&scene.first)]);
     });
 }

@@ -10,4 +10,4 @@ pub(crate) use keepers::{
 };
 pub use login::environment_report;
 pub(crate) use login::{LoginEnvironment, environment_at_boot};
-pub(crate) use restore::{agent_environment, come_up, environment_for, take_over};
+pub(crate) use restore::{agent_environment, bring_back, come_up, environment_for, take_over};

@@ -57,7 +57,8 @@ async fn outwait(server: Shared, id: PaneId, keeper: ProcessId) -> Result<(), Er
     if server.pane(id)?.keeper == Some(keeper) { bring_back(&server, id) } else { Ok(()) }
 }
 
-fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
+/// For a pane whose keeper has ended.
+pub(crate) fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
     keeper_gone(server, id)?;
     let pane = server.pane(id)?;
     if pane.returns_at_start() {

@@ -15,6 +15,7 @@ impl Worktree {
     pub fn merge(&self, params: &MergeTask) -> Result<Merged> {
         self.require()?;
         let (target, old) = self.target(params.into.as_deref())?;
+        self.require_own_branch_within(&old)?;
         self.wrap_up(params.commit.as_deref())?;
         let head = self.head()?;
         let commit = if self.adds_nothing(&head, std::slice::from_ref(&old)) {
@@ -26,6 +27,18 @@ impl Worktree {
         };
         commit.iter().try_for_each(|commit| self.advance(&target, commit))?;
         Ok(Merged { target, commit })
+    }
+
+    /// It is what the worktree has checked out that is merged, and nothing may be left behind.
+    fn require_own_branch_within(&self, target: &str) -> Result<()> {
+        let holders = [self.head()?, target.to_owned()];
+        if self.branch_tip().is_none_or(|tip| self.adds_nothing(&tip, &holders)) {
+            return Ok(());
+        }
+        let (branch, path) = (&self.task.branch, self.path());
+        let message =
+            format!("the worktree has left branch {branch}, and lacks commits that it has");
+        Err(Error::new(Code::Git, message, format!("switch back to it, or merge it, in {path}")))
     }
 
     /// Whether one of `bases` has all of its changes already, by whichever way they got there.

@@ -106,15 +106,20 @@ impl Worktree {
         self.here.run(&["rev-parse", "--verify", "HEAD"])
     }
 
-    /// The commits whose history is not the task's own.
-    fn bases(&self) -> Result<Vec<String>> {
-        let Task { base, start, target, .. } = &self.task;
+    /// Where its base and its target are now.
+    fn living_bases(&self) -> Result<Vec<String>> {
+        let Task { base, target, .. } = &self.task;
         let target = target.as_deref().map(|branch| self.main.tip_of(branch)).transpose()?;
-        let bases = [self.main.commit_of(base)?, target.flatten(), self.main.commit_of(start)?];
-        Ok(bases.into_iter().flatten().collect())
+        let base = base.starts_with("refs/").then(|| self.main.commit_of(base)).transpose()?;
+        Ok([base, target].into_iter().flatten().flatten().collect())
     }
 
-    /// Each as a short id and a subject. Work that was squashed or rebased in is merged too.
+    /// The commits whose history is not the task's own.
+    fn bases(&self) -> Result<Vec<String>> {
+        Ok(self.living_bases()?.into_iter().chain(self.main.commit_of(&self.task.start)?).collect())
+    }
+
+    /// Work that was squashed or rebased in is merged too.
     fn unmerged(&self) -> Result<Vec<String>> {
         let head = self.listed()?.map(|listed| listed.head);
         let (bases, mut arguments) = (self.bases()?, Vec::new());
@@ -127,8 +132,12 @@ impl Worktree {
             return Ok(arguments);
         }
         arguments.extend(bases.iter().map(|base| format!("^{base}")));
-        let log = ["log", "-z", "--no-show-signature", "--format=%h %s"];
-        self.main.list(&Vec::from_iter(log.into_iter().chain(arguments.iter().map(String::as_str))))
+        self.log(&Vec::from_iter(arguments.iter().map(String::as_str)))
+    }
+
+    /// Each commit as a short id and a subject.
+    fn log(&self, range: &[&str]) -> Result<Vec<String>> {
+        self.main.list(&[&["log", "-z", "--no-show-signature", "--format=%h %s"], range].concat())
     }
 
     /// The files that a commit would take, but for those that were copied in.
@@ -149,6 +158,14 @@ impl Worktree {
     fn wrap_up(&self, message: Option<&str>) -> Result<()> {
         self.require()?;
         let files = self.uncommitted()?;
+        if let Some(nested) = files.iter().find(|file| file.ends_with('/')) {
+            let message = format!("{nested} is a repository of its own, which no commit takes");
+            return Err(Error::new(
+                Code::UnsavedWork,
+                message,
+                "move it out, or have git ignore it",
+            ));
+        }
         match message {
             _ if files.is_empty() => Ok(()),
             Some(_) if !self.here.run(&["ls-files", "--unmerged"])?.is_empty() => Err(Error::new(

@@ -2,29 +2,39 @@
 
 use std::fs;
 
+use rekindle_model::Task;
 use rekindle_model::text::to_path;
+use rekindle_protocol::methods::RemoveTask;
 use rekindle_protocol::{Code, Error};
 
 use super::Worktree;
 use crate::git::Listed;
-use crate::{Result, some_of};
+use crate::{Result, checksum, some_of};
 
 impl Worktree {
-    /// The work that only the task has, in words. It is empty if there is none.
-    pub fn unsaved(&self) -> Vec<String> {
-        self.look_for_work()
-            .unwrap_or_else(|error| vec![format!("whatever git cannot see ({})", error.message)])
+    /// What a removal would cost, in words. It is empty if that is nothing.
+    pub fn unsaved(&self, with_branch: bool) -> Vec<String> {
+        let unknown =
+            |error: Error| format!("work that cannot be checked, since {}", error.message);
+        self.look_for_work(with_branch).unwrap_or_else(|error| vec![unknown(error)])
     }
 
-    /// Refuses if there is any such work.
-    pub fn require_saved(&self) -> Result<()> {
-        let (name, unsaved) = (self.task.name(), self.unsaved());
-        if unsaved.is_empty() {
+    /// Refuses a locked worktree, and one with such work unless `force` is set.
+    pub fn require_removable(
+        &self,
+        RemoveTask { force, delete_branch, .. }: &RemoveTask,
+    ) -> Result<()> {
+        let name = self.task.name();
+        if self.listed().ok().flatten().is_some_and(|listed| listed.is_locked) {
+            let hint = format!("`git worktree unlock {}` releases it", self.path());
+            return Err(Error::new(Code::Git, format!("the worktree of {name} is locked"), hint));
+        }
+        let unsaved = self.unsaved(*delete_branch);
+        if unsaved.is_empty() || *force {
             return Ok(());
         }
-        let hint = format!(
-            "`rekindle task merge {name}` brings it in; `--force` removes the worktree all the same, and keeps the branch"
-        );
+        let branch = if *delete_branch { "deletes the branch too" } else { "keeps the branch" };
+        let hint = format!("merge or save what you need; `--force` goes on without, and {branch}");
         Err(Error::new(Code::UnsavedWork, format!("{name} has {}", unsaved.join("; and ")), hint))
     }
 
@@ -72,7 +82,7 @@ impl Worktree {
         }
     }
 
-    fn look_for_work(&self) -> Result<Vec<String>> {
+    fn look_for_work(&self, with_branch: bool) -> Result<Vec<String>> {
         let mut kinds = Vec::new();
         if self.exists() {
             kinds.push(("uncommitted changes in", self.uncommitted()?));
@@ -84,19 +94,37 @@ impl Worktree {
             kinds.push(("files that git no longer knows:", names.collect()));
         }
         kinds.push(("unmerged commits:", self.unmerged()?));
+        if with_branch {
+            kinds.push(("commits from its base that no other branch has:", self.inherited()?));
+        }
         kinds.retain(|(_, names)| !names.is_empty());
         Ok(kinds.iter().map(|(kind, names)| format!("{kind} {}", some_of(names))).collect())
     }
 
+    /// The branch that it started from may have been deleted since.
+    fn inherited(&self) -> Result<Vec<String>> {
+        let Task { start, branch, .. } = &self.task;
+        if self.adds_nothing(start, &self.living_bases()?) {
+            return Ok(Vec::new());
+        }
+        self.log(&[
+            start,
+            "--not",
+            &format!("--exclude={branch}"),
+            "--branches",
+            "--tags",
+            "--remotes",
+        ])
+    }
+
     /// Git ignores these, as a rule.
     fn edited_copies(&self) -> Vec<String> {
-        let read =
-            |directory: &str, file: &str| fs::read(to_path(directory).join(to_path(file))).ok();
-        let differs = |file: &&String| {
-            read(self.path(), file)
-                .is_some_and(|own| Some(own) != read(&self.task.assignment.source, file))
+        let Task { assignment, originals, .. } = &self.task;
+        let is_edited = |file: &&String| {
+            let theirs = [originals.get(*file).copied(), checksum(&assignment.source, file)];
+            checksum(self.path(), file).is_some_and(|own| !theirs.contains(&Some(own)))
         };
-        self.task.assignment.files.iter().filter(differs).cloned().collect()
+        assignment.files.iter().filter(is_edited).cloned().collect()
     }
 
     /// A worktree has its own clone of each submodule, which goes with it.

@@ -1,10 +1,10 @@
 //! How a task's role, prompt and files reach its agent, at each kind of launch.
 
-use rekindle_testkit::{Fake, Instance, Run, Signal, signal};
+use rekindle_testkit::{Fake, Instance, Run, Signal, signal, until};
 
 use super::{WORKTREE, with_repository};
 use crate::interruptions::CONTINUE;
-use crate::{conversation, held};
+use crate::{assert_holds, conversation, held};
 
 const ROLE: &str = "You're the \"reviewer\".\n$(touch ran) `touch ran` \\ ; *";
 const PROMPT: &str = "--fix it's \"all\"\n\n$(touch ran) $HOME";
@@ -71,7 +71,7 @@ fn a_cut_turn_continues_by_itself_with_or_without_a_server() {
         let pid = instance.await_field("fix", "/lifecycle", "working")["agent"]["pid"].take();
         instance.await_field("fix", "/agent/origin", "hook");
         let id = conversation(&instance, "fix");
-        rekindle_testkit::until("the turn is saved", || {
+        until("the turn is saved", || {
             instance.path(format!("home/.claude/projects/project/{id}.jsonl")).exists()
         });
         if fault == "crash" {
@@ -96,4 +96,35 @@ fn a_crash_before_anything_is_saved_sends_the_prompt_again() {
     instance.run("task new fix --agent claude --prompt 'do it'");
     instance.run("wait fix --until done");
     assert_eq!(claude.commands(), [["do it"]; 2]);
+}
+
+#[test]
+fn a_prompt_that_was_carried_out_is_not_given_to_a_blank_conversation() {
+    let (instance, _claude) = with_repository();
+    let codex = Fake::plain(&instance, "bin/codex", 3);
+    instance.run("task new fix --agent codex --prompt 'do it' -- --model m");
+    instance.run("prompt fix /clear");
+    instance.run("prompt fix @hang");
+    until("it is in a second conversation", || {
+        instance.show("fix")["agent"]["earlier"][0].is_string()
+    });
+    std::fs::remove_dir_all(instance.path("home/.codex/sessions")).unwrap();
+    for index in [1, 2] {
+        instance.reboot();
+        assert_eq!(codex.invocation(index).own_args(), ["--model", "m"]);
+    }
+}
+
+#[test]
+fn a_prompt_that_no_hook_told_of_is_not_sent_again_unasked() {
+    let instance = Instance::default();
+    instance.repository("project");
+    let runs = [Run { hooks_only: true, ..Run::default() }];
+    let claude = Fake::install(&instance, "bin/claude", &runs);
+    let new = instance.call("task new fix --agent claude --prompt 'do it' -- --safe-mode").finish();
+    assert_holds(&new.stderr, "its agent has no hooks");
+    instance.await_text("fix", "re: do it");
+    instance.reboot();
+    assert_holds(&held(&instance, "fix"), "never named its conversation");
+    assert_eq!(claude.prompts(), ["do it"]);
 }

@@ -166,3 +166,38 @@ fn a_pull_request_pushes_the_branch_and_asks_gh() {
     let asked = "pr\ncreate\n--fill\n--base=main\n--title=A b\n--draft\n";
     assert_eq!(instance.read("home/asked").unwrap(), asked);
 }
+
+#[test]
+fn a_branch_that_is_the_last_to_hold_its_bases_commits_is_not_deleted() {
+    let (instance, _claude) = with_task();
+    instance.commit(WORKTREE, "work", "");
+    instance.run("task new more --agent claude --base fix");
+    instance.run("task rm fix --force --delete-branch");
+    assert_holds(&refusal(&instance, 1, "task rm more --delete-branch"), "no other branch has");
+    instance.run("task rm more");
+}
+
+#[test]
+fn a_merge_leaves_nothing_behind_unsaid() {
+    let (instance, _claude) = with_task();
+    instance.commit(WORKTREE, "work", "");
+    instance.git(WORKTREE, "switch --create side main");
+    assert_holds(&refusal(&instance, 1, "task merge fix"), "has left branch fix");
+    instance.git(WORKTREE, "switch fix");
+    instance.repository(&format!("{WORKTREE}/clone"));
+    assert_holds(&refusal(&instance, 1, "task merge fix --commit All"), "clone/ is a repository");
+}
+
+#[test]
+fn a_lock_is_honoured_and_a_changed_original_is_no_work_of_the_tasks() {
+    let (instance, _claude) = with_repository();
+    instance.write("project/.rekindle.toml", "copy = ['.env']");
+    instance.write("project/.env", "KEY=old");
+    instance.run("task new fix --agent claude");
+    instance.write("project/.env", "KEY=new");
+    instance.git(WORKTREE, "worktree lock .");
+    assert_holds(&refusal(&instance, 1, "task rm fix --force"), "git worktree unlock");
+    assert_eq!(instance.show("fix")["process"], "live");
+    instance.git(WORKTREE, "worktree unlock .");
+    instance.run("task rm fix");
+}

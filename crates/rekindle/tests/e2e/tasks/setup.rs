@@ -89,7 +89,7 @@ fn one_that_a_reboot_cuts_runs_again() {
 fn a_failure_or_a_mistake_in_the_file_leaves_no_task() {
     let (instance, claude) = with_repository();
     for (settings, words) in [
-        ("setup = 'touch junk; echo no registry; exit 4'", "exited with status 4: no registry"),
+        ("setup = 'echo no registry; exit 4'", "exited with status 4: no registry"),
         ("copy = '.env'", "line 1"),
         ("copy = ['../secret']", "is not a path inside the repository"),
     ] {
@@ -99,4 +99,14 @@ fn a_failure_or_a_mistake_in_the_file_leaves_no_task() {
     }
     assert!(claude.invocations().is_empty());
     assert_eq!(instance.json("inbox"), serde_json::json!([]));
+}
+
+#[test]
+fn a_failure_keeps_a_task_that_has_been_worked_in() {
+    let (instance, claude) = with_repository();
+    instance.write(SETTINGS, "setup = 'test -e notes || { touch notes; false; }'");
+    let said = refusal(&instance, 1, "task new fix --agent claude --trust");
+    assert_holds(&said, "the task stays, since it has uncommitted changes in notes");
+    instance.run("keys fix Enter");
+    assert_eq!(claude.invocation(0).cwd, instance.path(WORKTREE));
 }

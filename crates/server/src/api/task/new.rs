@@ -39,11 +39,20 @@ pub(in crate::api) async fn new_task(server: Shared, mut params: NewTask) -> Ans
 
         if let Some(failure) = setup::failure(&server, pane).await? {
             let _alone = server.tasking.lock().await;
+            // It could be worked in while it was being set up.
+            if let Some(work) = handle.git(|it| Ok(it.unsaved(false))).await?.first() {
+                let hint = format!(
+                    "the task stays, since it has {work}; Enter in pane {pane} tries again, and `rekindle task rm --force` removes it"
+                );
+                return Err(Error { hint, ..failure });
+            }
             panes::close_pane(&server, pane, server.keeping(pane).await?).await?;
             return Err(handle.unmake(failure).await);
         }
         let mut view = handle.view().await;
         view.warnings.extend(warnings);
+        let unarmed = server.view(pane).ok().and_then(|pane| pane.agent?.unarmed);
+        view.warnings.extend(unarmed.map(|why| format!("its agent has no hooks: {why}")));
         Ok(view)
     })
     .await
@@ -152,6 +161,7 @@ fn plan(
     let wanted = settings.setup.filter(|_| !params.no_setup);
     let setup = setup::if_trusted(server, &checkout.repository, wanted, &mut warnings)?;
     let task = Task {
+        originals: checkout.checksums(&files),
         launch: Launch { cwd: free_directory(server, &checkout, name)?, ..launch },
         assignment: Assignment {
             name: name.clone(),

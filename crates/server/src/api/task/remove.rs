@@ -1,54 +1,58 @@
 //! `task.remove`.
 
-use rekindle_model::PaneId;
+use rekindle_model::{PaneId, Task};
 use rekindle_protocol::methods::{RemoveTask, Removed};
 use rekindle_tasks::Worktree;
 
 use super::Handle;
 use crate::api::{Answer, panes, to_the_end};
+use crate::background::log;
 use crate::server::Shared;
 use crate::supervise;
 
-pub(in crate::api) async fn remove(server: Shared, params: RemoveTask) -> Answer<Removed> {
-    let RemoveTask { task, force, delete_branch, env } = params;
+pub(in crate::api) async fn remove(server: Shared, mut params: RemoveTask) -> Answer<Removed> {
     to_the_end(async move {
         let _alone = server.tasking.lock().await;
-        let handle = Handle::find(&server, &task, env)?;
-        if !force {
-            handle.git(Worktree::require_saved).await?;
-        }
+        let (handle, asked) =
+            (Handle::find(&server, &params.task, params.env.take())?, params.clone());
+        handle.git(move |worktree| worktree.require_removable(&asked)).await?;
         let (panes, mut keeping) = (handle.panes_within(), Vec::new());
         for &pane in &panes {
             keeping.push(server.keeping(pane).await?);
         }
         supervise::stop_keepers(&server, &panes).await?;
 
-        let (name, branch) = (handle.task.name().to_owned(), handle.task.branch.clone());
-        let removed = handle.git(move |worktree| {
-            // The agent may have written more before it stopped.
-            let unsaved = if force {
-                worktree.unsaved()
-            } else {
-                worktree.require_saved().map(|()| Vec::new())?
-            };
-            let mut warnings: Vec<_> =
-                unsaved.iter().map(|work| format!("it had {work}")).collect();
-            let commit = worktree.branch_tip();
-            let rescued = worktree.rescue()?;
-            warnings.extend(rescued.map(|it| format!("its commits on no branch are now on {it}")));
-            worktree.remove()?;
-            let deleted = (delete_branch && commit.is_some()).then(|| worktree.delete_branch());
-            let branch_deleted = deleted == Some(Ok(()));
-            warnings.extend(deleted.and_then(Result::err).map(|error| error.message));
-            Ok(Removed { name, branch, commit, branch_deleted, warnings })
-        });
-        let removed = removed.await?;
+        let task = handle.task.clone();
+        let removed = handle.git(move |worktree| dismantle(worktree, &task, &params)).await;
         for (pane, keeping) in panes.into_iter().zip(keeping) {
-            panes::close_pane(&server, pane, keeping).await?;
+            match removed {
+                Ok(_) => panes::close_pane(&server, pane, keeping).await?,
+                Err(_) => log(supervise::bring_back(&server, pane)),
+            }
         }
-        handle.forget().map(|()| removed)
+        removed.and_then(|removed| handle.forget().map(|()| removed))
     })
     .await
+}
+
+fn dismantle(worktree: &Worktree, task: &Task, params: &RemoveTask) -> Answer<Removed> {
+    // The agent may have written more before it stopped.
+    worktree.require_removable(params)?;
+    let lost = worktree.unsaved(params.delete_branch).into_iter().map(|it| format!("it had {it}"));
+    let rescued = worktree.rescue()?.map(|it| format!("its commits on no branch are now on {it}"));
+    let commit = worktree.branch_tip();
+    worktree.remove()?;
+    let deleted = (params.delete_branch && commit.is_some()).then(|| worktree.delete_branch());
+    Ok(Removed {
+        name: task.name().to_owned(),
+        branch: task.branch.clone(),
+        commit,
+        branch_deleted: deleted == Some(Ok(())),
+        warnings: lost
+            .chain(rescued)
+            .chain(deleted.and_then(|it| Some(it.err()?.message)))
+            .collect(),
+    })
 }
 
 impl Handle {
