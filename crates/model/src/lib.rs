@@ -21,7 +21,7 @@ pub mod text;
 pub use agent::{Absence, Agent, Conversation, Guest, Origin};
 pub use evidence::Evidence;
 pub use id::{DecisionId, NotificationId, PaneId, TabId, WorkspaceId};
-pub use layout::{Direction, Layout, Placement, Tab, Tree, Workspace};
+pub use layout::{Direction, Layout, Placement, Tab, Tree, WHOLE, Workspace};
 pub use notice::{Notice, NoticeKind};
 pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
 pub use process::{Exit, ProcessId};

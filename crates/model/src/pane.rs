@@ -114,8 +114,12 @@ pub struct Pane {
     pub setup: Option<String>,
     /// Where the program is now; a shell moves.
     pub cwd: String,
+    /// The program that its shell runs in the foreground.
+    pub job: Option<String>,
     pub size: Size,
     pub phase: Phase,
+    /// When the server last saw its state change, in seconds since 1970.
+    pub since: i64,
     pub keeper: Option<ProcessId>,
     pub child: Option<ProcessId>,
     /// The child is a launcher.
@@ -161,6 +165,8 @@ impl Pane {
             setup: None,
             size,
             phase: Phase::New,
+            since: 0,
+            job: None,
             keeper: None,
             child: None,
             has_launcher: false,
@@ -176,6 +182,17 @@ impl Pane {
             last_words: None,
             was_ended: false,
         }
+    }
+
+    /// Its agents, the present one first.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.agent.iter().chain(&self.former)
+    }
+
+    /// Makes a new pane the heir of one of this pane's conversations.
+    pub fn bequeath(&self, conversation: &str, heir: &mut Self) {
+        heir.agent = self.agents().find_map(|agent| agent.left_in(conversation));
+        heir.restarts = self.restarts;
     }
 
     /// What to call the pane in a message.

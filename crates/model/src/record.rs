@@ -65,6 +65,10 @@ pub enum Record {
     Moved {
         cwd: String,
     },
+    /// The shell has given the terminal to this program, or has it back.
+    Foreground {
+        job: Option<String>,
+    },
     Status {
         report: Report,
     },

@@ -2,6 +2,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -23,12 +24,20 @@ impl Client {
     }
 
     pub fn call<M: Method>(&mut self, params: &M) -> Result<M::Reply, Error> {
-        let line = format!("{}\n", json!({ "v": VERSION, "method": M::NAME, "params": params }));
+        self.call_by_name(M::NAME, params)
+    }
+
+    pub fn call_by_name<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        params: &impl Serialize,
+    ) -> Result<T, Error> {
+        let line = format!("{}\n", json!({ "v": VERSION, "method": method, "params": params }));
         if line.len() > LONGEST_REQUEST {
             return Err(Error::too_large());
         }
         self.reader.get_mut().write_all(line.as_bytes()).map_err(lost)?;
-        match self.next_line::<Response<M::Reply>>()?.outcome {
+        match self.next_line::<Response<T>>()?.outcome {
             Outcome::Result(reply) => Ok(reply),
             Outcome::Error(error) => Err(error),
         }

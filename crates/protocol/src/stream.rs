@@ -5,7 +5,7 @@
 
 use rekindle_agents::Choice;
 use rekindle_model::{DecisionId, NotificationId};
-use rekindle_terminal::{Frame, Size, Snapshot};
+use rekindle_terminal::{Frame, Palette, Size, Snapshot};
 use serde::{Deserialize, Serialize};
 
 pub const KEEPER_VERSION: u32 = 1;
@@ -42,8 +42,18 @@ pub enum Control {
     Watch,
     /// Comes with a client's connection, which gets frames from then on.
     Adopt,
+    /// The viewer has room for this. Unless it is passive, it decides the size from now on.
     Resize {
         size: Size,
+        #[serde(default, rename = "passive")]
+        is_passive: bool,
+    },
+    /// The colours to tell the program of.
+    Palette {
+        palette: Palette,
+    },
+    KeepHistory {
+        lines: u64,
     },
     /// Answered with a snapshot, once the history before it is on disk.
     Capture,

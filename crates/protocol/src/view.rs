@@ -9,6 +9,8 @@ use rekindle_model::{
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
+use crate::methods::LayoutView;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Process {
@@ -29,9 +31,13 @@ pub struct PaneView {
     /// The name of its task.
     pub task: Option<String>,
     pub cwd: String,
+    /// The checkout that `cwd` is in.
+    pub git: Option<GitView>,
     pub argv: Vec<String>,
     /// The pane was started with no command.
     pub shell: bool,
+    /// What that shell runs in the foreground.
+    pub job: Option<String>,
     /// A crash is followed by a restart.
     pub restart: bool,
     pub size: Size,
@@ -41,6 +47,8 @@ pub struct PaneView {
     pub process: Process,
     pub exit: Option<Exit>,
     pub lifecycle: Lifecycle,
+    /// When that or `process` last changed, in seconds since 1970.
+    pub since: i64,
     pub attention: Attention,
     pub message: Option<String>,
     /// A crash or a shutdown cut its last turn short.
@@ -49,6 +57,22 @@ pub struct PaneView {
     pub decisions: Vec<DecisionView>,
     /// Work that goes on apart from the turn, such as a dev server or a subagent.
     pub background: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GitView {
+    /// Or the start of the commit's id, while it is detached.
+    pub branch: String,
+    /// The main checkout, also for one of its worktrees.
+    pub repository: String,
+}
+
+/// What a server has found out about a pane, and does not store.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    /// Why its processes cannot be reached.
+    pub unreachable: Option<String>,
+    pub git: Option<GitView>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,8 +105,7 @@ pub struct DecisionView {
 }
 
 impl PaneView {
-    /// `unreachable` is why the pane's processes cannot be reached, if they cannot.
-    pub fn of(pane: &Pane, unreachable: Option<&str>) -> Self {
+    pub fn of(pane: &Pane, Findings { unreachable, git }: &Findings) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
             Phase::New | Phase::Restoring | Phase::Preparing(_) => (Process::Restoring, None),
@@ -98,6 +121,9 @@ impl PaneView {
             workspace: pane.workspace,
             task: pane.task.as_ref().map(|task| task.name.clone()),
             cwd: pane.cwd.clone(),
+            git: git.clone(),
+            job: pane.job.clone().filter(|_| pane.is_shell() && pane.phase == Phase::Live),
+            since: pane.since,
             argv: pane.launch.argv.clone(),
             shell: pane.is_shell(),
             restart: pane.restarts,
@@ -108,7 +134,7 @@ impl PaneView {
             exit,
             lifecycle: pane.lifecycle(),
             attention: pane.attention(),
-            message: unreachable.map(str::to_owned).or_else(|| pane.message()),
+            message: unreachable.clone().or_else(|| pane.message()),
             interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
@@ -206,8 +232,11 @@ pub struct Trace {
 
 /// The type of the event that asks clients to show a pane.
 pub const PANE_FOCUSED: &str = "pane.focused";
+pub const PANE_CLOSED: &str = "pane.closed";
+/// Notifications have been read, answered or reworded.
+pub const INBOX_UPDATED: &str = "inbox.updated";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Event {
     /// Opaque; give it to `events.follow` to continue after this event.
     pub cursor: String,
@@ -219,6 +248,8 @@ pub struct Event {
     pub state: Option<PaneView>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notification: Option<Notification>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<LayoutView>,
 }
 
 /// The variant that [`word`] gives `text` for.

@@ -11,7 +11,7 @@ use crate::session::Session;
 
 /// Keeps coding agents alive, and brings them back as they were.
 ///
-/// With no command, attaches to the focused pane, or to a new shell. C-b d detaches.
+/// With no command, opens the TUI: C-b ? lists its keys, and C-b d detaches.
 /// PANE is an id such as p7, a name, or "." inside a pane.
 #[derive(Parser)]
 #[command(name = "rekindle", version)]
@@ -42,7 +42,9 @@ enum Command {
     Notify(inbox::Notify),
     Resume(resume::Resume),
     Fork(fork::Fork),
+    Conversations(conversations::Conversations),
     Rename(panes::Rename),
+    Focus(panes::Focus),
     Close(panes::Close),
     Events(events::Events),
     /// Record an agent's event, with the payload on stdin; agents call this, and it always exits 0
@@ -78,6 +80,8 @@ impl Command {
             Self::Notify(command) => command.run(session),
             Self::Resume(command) => command.run(session),
             Self::Rename(command) => command.run(session),
+            Self::Focus(command) => command.run(session),
+            Self::Conversations(command) => command.run(session),
             Self::Close(command) => command.run(session),
             Self::Events(command) => command.run(session),
             Self::ReportSession(command) => command.run(session),

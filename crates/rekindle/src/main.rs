@@ -1,6 +1,5 @@
 //! One binary, five roles: client, server, keeper, launcher and hook.
 
-mod attach;
 mod cli;
 mod commands;
 mod output;

@@ -30,6 +30,7 @@ pub(crate) enum Occasion {
 }
 
 /// What every command is given.
+#[derive(Clone)]
 pub(crate) struct Session {
     pub(crate) paths: Paths,
     pub(crate) out: Output,

@@ -4,7 +4,6 @@
 
 mod api;
 mod background;
-mod config;
 mod db;
 mod delivery;
 mod fold;
@@ -15,6 +14,7 @@ mod startup;
 mod state;
 mod supervise;
 mod visitor;
+mod watch;
 
 pub use startup::run;
 pub use supervise::environment_report;

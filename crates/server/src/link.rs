@@ -47,7 +47,7 @@ impl Link {
         if !process::is_alive(&keeper) {
             return Ok(None);
         }
-        if server.state().slot(id)?.unreachable.is_none() {
+        if server.state().slot(id)?.findings.unreachable.is_none() {
             supervise::mark_silent(server, id, &keeper);
             in_background(supervise::await_answer(server.clone(), id, keeper.clone()));
         }
@@ -62,7 +62,7 @@ impl Link {
     pub(crate) async fn require(server: &Shared, id: PaneId) -> Result<Self, Error> {
         loop {
             drop(server.keeping(id).await?);
-            if server.state().slot(id)?.unreachable.is_none() {
+            if server.state().slot(id)?.findings.unreachable.is_none() {
                 server.until_started(id).await?;
             }
             let pane = server.pane(id)?;
@@ -177,7 +177,7 @@ impl Link {
         result.map_err(|cause| self.lost(&cause))
     }
 
-    async fn write(&mut self, control: Control) -> io::Result<()> {
+    pub(crate) async fn write(&mut self, control: Control) -> io::Result<()> {
         self.stream.write_all(&Packet::from(control).encode()).await
     }
 

@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rekindle_agents::Catalog;
+use rekindle_config::Config;
 use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Error, Paths};
 use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
 
-use crate::config::{Config, Notifications};
 use crate::fold::Watcher;
 use crate::manifests::Manifests;
 use crate::state::State;
@@ -33,8 +33,8 @@ pub(crate) struct Server {
     is_stopping: AtomicBool,
     state: Mutex<State>,
     manifests: Mutex<Manifests>,
-    /// From the last config that could be parsed.
-    notifications: Mutex<Notifications>,
+    /// As it was last read.
+    config: Mutex<Config>,
 }
 
 impl Server {
@@ -43,7 +43,6 @@ impl Server {
         let files = StateDir(paths.state.clone());
         Arc::new(Self {
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
-            notifications: Mutex::new(config.notifications),
             visitor: Visitor::new(&paths.state),
             files,
             paths,
@@ -54,6 +53,7 @@ impl Server {
             exit: Notify::new(),
             is_stopping: AtomicBool::new(false),
             state: Mutex::new(state),
+            config: Mutex::new(config),
         })
     }
 
@@ -62,15 +62,11 @@ impl Server {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A mistake in the file must not silence the user's notifications.
+    /// It is read when it is needed, so a change takes effect at once.
     pub(crate) fn config(&self) -> Config {
-        let mut config = Config::load(&self.paths.config_file());
-        let mut last_good = self.notifications.lock().unwrap_or_else(PoisonError::into_inner);
-        if config.is_unusable {
-            config.notifications.clone_from(&last_good);
-        }
-        last_good.clone_from(&config.notifications);
-        config
+        let mut config = self.config.lock().unwrap_or_else(PoisonError::into_inner);
+        *config = config.reloaded(&self.paths.config_file());
+        config.clone()
     }
 
     pub(crate) fn manifests(&self) -> Manifests {

@@ -15,7 +15,7 @@ use crate::db::Db;
 use crate::fold::{self, Watcher};
 use crate::server::{Server, Shared};
 use crate::state::State;
-use crate::{api, delivery, supervise};
+use crate::{api, delivery, supervise, watch};
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
@@ -58,6 +58,9 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     supervise::take_over(server);
     tokio::spawn(fold::keep_up(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
+    if let Err(cause) = watch::start(server) {
+        tracing::error!("cannot follow branches or the config: {cause}");
+    }
     on_ready();
     loop {
         tokio::select! {

@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Attention, Effect, Layout, Notice, Pane, PaneId, Record, text};
+use rekindle_pane::os::clock;
 use rekindle_pane::store::Position;
-use rekindle_protocol::view::{Notification, PANE_FOCUSED, PaneView};
+use rekindle_protocol::view::{Findings, Notification, PANE_CLOSED, PANE_FOCUSED, PaneView};
 use rekindle_protocol::{Code, Error};
 use tokio::sync::{Mutex, watch};
 
@@ -18,8 +19,7 @@ use crate::db::{Db, DbResult, Durability, Writer};
 pub(crate) struct Slot {
     pub(crate) pane: Pane,
     pub(crate) position: Position,
-    /// Why its processes cannot be reached.
-    pub(crate) unreachable: Option<String>,
+    pub(crate) findings: Findings,
     /// What its last keeper was started with. It holds secrets, so it is only ever in memory.
     pub(crate) environment: Option<Environment>,
     /// How many of its keepers in a row have died young.
@@ -44,7 +44,7 @@ impl Slot {
         Self {
             pane,
             position,
-            unreachable: None,
+            findings: Findings::default(),
             environment: None,
             quick_faults: 0,
             keeping: Arc::default(),
@@ -57,7 +57,7 @@ impl Slot {
     }
 
     pub(crate) fn view(&self) -> PaneView {
-        PaneView::of(&self.pane, self.unreachable.as_deref())
+        PaneView::of(&self.pane, &self.findings)
     }
 }
 
@@ -65,6 +65,8 @@ pub(crate) struct State {
     pub(crate) db: Db,
     pub(crate) layout: Layout,
     pub(crate) slots: BTreeMap<PaneId, Slot>,
+    /// The panes that this server has brought back, until a client has been told.
+    pub(crate) restored: Vec<PaneId>,
     /// Marked at every commit.
     pub(crate) changed: watch::Sender<()>,
 }
@@ -76,7 +78,8 @@ impl State {
             .into_iter()
             .map(|(pane, position)| (pane.id, Slot::new(pane, position)))
             .collect();
-        Ok(Self { layout: db.layout()?, slots, db, changed: watch::Sender::default() })
+        let (restored, changed) = Default::default();
+        Ok(Self { layout: db.layout()?, slots, db, restored, changed })
     }
 
     pub(crate) fn slot(&self, id: PaneId) -> Result<&Slot, Error> {
@@ -90,35 +93,64 @@ impl State {
         slot.map(|slot| slot.pane.id).ok_or_else(|| unknown_pane(pane))
     }
 
-    pub(crate) fn add(&mut self, pane: Pane, layout: Layout) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, mut pane: Pane, layout: Layout) -> Result<(), Error> {
+        pane.since = clock::now();
         let slot = Slot::new(pane, Position::default());
-        self.commit(Durability::Synced, |db| {
-            db.save_layout(&layout)?;
+        self.rearrange(layout, |db| {
             db.save_pane(&slot.pane, slot.position)?;
             db.pane_event("pane.created", slot.view())
         })?;
-        self.layout = layout;
         self.slots.insert(slot.pane.id, slot);
         Ok(())
     }
 
     pub(crate) fn remove(&mut self, id: PaneId) -> Result<(), Error> {
-        let (view, mut layout) = (self.slot(id)?.view(), self.layout.clone());
+        let (slot, mut layout) = (self.slot(id)?, self.layout.clone());
+        let (view, pane) = (slot.view(), slot.pane.clone());
         layout.remove(id);
-        self.commit(Durability::Synced, |db| {
-            db.save_layout(&layout)?;
+        self.rearrange(layout, |db| {
             db.delete_pane(id)?;
+            db.remember_closed(pane)?;
             db.mark_read(Some(id))?;
-            db.pane_event("pane.closed", view)
+            db.pane_event(PANE_CLOSED, view)
+        })?;
+        self.slots.remove(&id);
+        Ok(())
+    }
+
+    /// `layout` has the pane in its new place.
+    pub(crate) fn relocate(&mut self, id: PaneId, layout: Layout) -> Result<(), Error> {
+        let slot = self.slot(id)?;
+        let (mut pane, position) = (slot.pane.clone(), slot.position);
+        pane.workspace = layout.workspace_of(id).map_or(pane.workspace, |it| it.id);
+        let view = PaneView::of(&pane, &slot.findings);
+        self.rearrange(layout, |db| {
+            db.save_pane(&pane, position)?;
+            db.pane_event("pane.updated", view)
+        })?;
+        self.slots.entry(id).and_modify(|slot| slot.pane = pane);
+        Ok(())
+    }
+
+    pub(crate) fn rearrange(
+        &mut self,
+        mut layout: Layout,
+        also: impl FnOnce(&Writer<'_>) -> DbResult<()>,
+    ) -> Result<(), Error> {
+        layout.version += 1;
+        self.commit(Durability::Synced, |db| {
+            also(db)?;
+            db.save_layout(&layout)?;
+            db.layout_event(&layout)
         })?;
         self.layout = layout;
-        self.slots.remove(&id);
         Ok(())
     }
 
     pub(crate) fn focus(&mut self, id: PaneId) -> Result<(), Error> {
         let mut layout = self.layout.clone();
-        if layout.focus.replace(id) != Some(id) {
+        layout.focus_on(id);
+        if layout != self.layout {
             self.commit(Durability::Synced, |db| db.save_layout(&layout))?;
             self.layout = layout;
         }
@@ -141,8 +173,8 @@ impl State {
         position: Position,
     ) -> Result<Vec<Effect>, Error> {
         let slot = self.slot(id)?;
-        let (mut pane, unreachable, mut shown) =
-            (slot.pane.clone(), slot.unreachable.clone(), slot.view());
+        let (mut pane, findings, mut shown) =
+            (slot.pane.clone(), slot.findings.clone(), slot.view());
         let mut outside = Vec::new();
         self.commit(Durability::Replayable, |db| {
             for record in records {
@@ -155,7 +187,11 @@ impl State {
                         other => outside.push(other),
                     }
                 }
-                let view = PaneView::of(&pane, unreachable.as_deref());
+                let mut view = PaneView::of(&pane, &findings);
+                if (view.process, view.lifecycle) != (shown.process, shown.lifecycle) {
+                    pane.since = clock::now();
+                    view.since = pane.since;
+                }
                 if std::mem::replace(&mut shown, view) != shown {
                     db.pane_event("pane.updated", shown.clone())?;
                 }
@@ -188,10 +224,15 @@ impl State {
         }
     }
 
-    /// Not stored: each server finds out for itself.
     pub(crate) fn set_unreachable(&mut self, id: PaneId, reason: Option<String>) {
-        if let Some(slot) = self.slots.get_mut(&id).filter(|slot| slot.unreachable != reason) {
-            slot.unreachable = reason;
+        self.find_out(id, |findings| findings.unreachable = reason);
+    }
+
+    pub(crate) fn find_out(&mut self, id: PaneId, change: impl FnOnce(&mut Findings)) {
+        let Some(slot) = self.slots.get_mut(&id) else { return };
+        let before = slot.findings.clone();
+        change(&mut slot.findings);
+        if slot.findings != before {
             let view = slot.view();
             log(self.commit(Durability::Replayable, |db| db.pane_event("pane.updated", view)));
         }
@@ -207,8 +248,7 @@ impl State {
         let slot = self.slot(id)?;
         let (mut pane, position) = (slot.pane.clone(), slot.position);
         change(&mut pane);
-        let view = Some(PaneView::of(&pane, slot.unreachable.as_deref()))
-            .filter(|view| *view != slot.view());
+        let view = Some(PaneView::of(&pane, &slot.findings)).filter(|view| *view != slot.view());
         let result = self.commit(Durability::Synced, |db| {
             db.save_pane(&pane, position)?;
             view.map_or(Ok(()), |view| db.pane_event("pane.updated", view))?;

@@ -4,12 +4,14 @@
 
 mod checkout;
 mod git;
+mod head;
 mod settings;
 mod worktree;
 
 use rekindle_model::text::to_path;
 
 pub use checkout::{Base, Checkout};
+pub use head::Head;
 pub use settings::Settings;
 pub use worktree::Worktree;
 

@@ -3,6 +3,8 @@
 //! A line carries the width of its cells, so nothing downstream needs a width table that could
 //! disagree with the emulator's.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Style;
@@ -82,6 +84,45 @@ impl Line {
 
     pub fn is_blank(&self) -> bool {
         self.text.trim_end().is_empty()
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans().map(|span| span.width()).sum()
+    }
+
+    /// The cells in these columns. Half of a wide one is a space.
+    pub fn cut(&self, columns: Range<usize>) -> impl Iterator<Item = Span<'_>> {
+        let placed = self.spans().scan(0, |column, span| {
+            Some((std::mem::replace(column, *column + span.width()), span))
+        });
+        placed.flat_map(move |(start, span)| {
+            let (from, to) = (columns.start.max(start), columns.end.min(start + span.width()));
+            let cell = span.shape.cell_width();
+            let (left, right) = ((from - start).next_multiple_of(cell), to.saturating_sub(start));
+            let whole = span.split_at_column(left).1.split_at_column(right.saturating_sub(left)).0;
+            let half = Span { text: " ", shape: Shape::Narrow, ..span };
+            let ends = [from - start, right].map(|edge| (edge % cell != 0).then_some(half));
+            let parts = [ends[0], Some(whole), ends[1]];
+            parts.into_iter().flatten().filter(move |part| from < to && !part.text.is_empty())
+        })
+    }
+
+    /// Each cell's column and text.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, &str)> {
+        let cells = self.spans().flat_map(|span| {
+            let is_cluster = span.shape.is_cluster();
+            let texts = span.text.split_inclusive(move |_| !is_cluster);
+            texts.map(move |text| (span.shape.cell_width(), text))
+        });
+        cells.scan(0, |column, (width, text)| {
+            Some((std::mem::replace(column, *column + width), text))
+        })
+    }
+
+    /// Adds spaces until it is this wide.
+    pub fn pad(&mut self, width: usize) {
+        let text = " ".repeat(width.saturating_sub(self.width()));
+        self.push(Span { text: &text, shape: Shape::Narrow, style: Style::default(), link: None });
     }
 
     pub fn spans(&self) -> impl Iterator<Item = Span<'_>> {

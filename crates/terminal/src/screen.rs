@@ -75,6 +75,14 @@ bitflags::bitflags! {
     }
 }
 
+impl Switches {
+    /// Each of these asks for mouse reports.
+    pub const MOUSE: Self = Self::MOUSE_PRESS
+        .union(Self::MOUSE_CLICK)
+        .union(Self::MOUSE_DRAG)
+        .union(Self::MOUSE_MOTION);
+}
+
 /// What the program has asked of its keyboard and mouse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Modes {

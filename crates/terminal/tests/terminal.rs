@@ -1,7 +1,7 @@
 use base64::Engine;
 use proptest::prelude::*;
-use rekindle_terminal::paint::{self, Mirror};
 use rekindle_terminal::*;
+use rekindle_terminal::{Mirror, paint};
 
 fn terminal(cols: u16, rows: u16, output: &str) -> Terminal<Vec<Line>> {
     let mut terminal = Terminal::new(Size { cols, rows }, Vec::new());
@@ -244,22 +244,23 @@ proptest! {
     ) {
         let mut pane = terminal(12, 5, &before.concat());
         let mut outer = terminal(12, 5, Mirror::ENTER);
-        let mut mirror = Mirror::new(outer.size());
+        let (mut mirror, mut viewed) = (Mirror::default(), Screen::default());
         for piece in after {
             pane.feed(piece.as_bytes());
-            if let Some(frame) = pane.screen().frame_since(mirror.screen()) {
-                outer.feed(mirror.show(frame).as_bytes());
+            if let Some(frame) = pane.screen().frame_since(&viewed) {
+                viewed.apply(frame);
+                outer.feed(mirror.show(viewed.clone()).as_bytes());
             }
         }
-        prop_assert_eq!(mirror.screen(), &pane.screen());
+        prop_assert_eq!(viewed, pane.screen());
 
         let looks = |screen: Screen| {
             let rows: Vec<_> = screen.lines.iter().map(|line| paint::ansi(line).trim_end().to_owned()).collect();
-            let viewers_own = Switches::ALTERNATE_SCREEN | Switches::FOCUS;
+            let viewers_own = Switches::ALTERNATE_SCREEN | Switches::FOCUS | Switches::WHEEL_AS_ARROWS;
             (rows, screen.cursor, screen.modes.switches - viewers_own, screen.modes.kitty_keys)
         };
         prop_assert_eq!(looks(outer.screen()), looks(pane.screen()));
-        outer.feed(mirror.leave().as_bytes());
+        outer.feed(Mirror::LEAVE.as_bytes());
         prop_assert_eq!(outer.modes(), Modes::default());
     }
 }

@@ -178,6 +178,17 @@ impl Agent {
         self.conversation.iter().chain(&self.earlier).any(|known| known.id == conversation)
     }
 
+    /// Those that can be returned to, newest first.
+    pub fn past(&self) -> impl Iterator<Item = &Conversation> {
+        self.conversation.iter().chain(self.earlier.iter().rev()).filter(|it| it.has_past)
+    }
+
+    /// As it would be, had it been cut off in that conversation.
+    pub(crate) fn left_in(&self, id: &str) -> Option<Self> {
+        let conversation = Some(self.past().find(|it| it.id == id)?.clone());
+        Some(Self { conversation, guest: self.guest.clone(), ..Self::new(self.profile.clone()) })
+    }
+
     /// It was quit and has ended, so what is still on its way from it counts for nothing.
     pub(crate) fn is_gone(&self) -> bool {
         self.quit && self.guest.is_some() && self.root().is_none()

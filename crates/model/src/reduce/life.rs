@@ -10,6 +10,7 @@ impl Pane {
     /// A quick launcher is replaced before the keeper has recorded its start.
     pub(super) fn keeper_started(&mut self, keeper: ProcessId) -> Vec<Effect> {
         (self.keeper, self.has_launcher, self.command) = (Some(keeper.clone()), true, None);
+        self.job = None;
         vec![Effect::WatchKeeper(keeper)]
     }
 

@@ -141,6 +141,7 @@ impl Pane {
             Record::Waived { secrets } => self.waive(&secrets),
             Record::Resized { size } => self.size = size,
             Record::Moved { cwd } => self.cwd = cwd,
+            Record::Foreground { job } => self.job = job,
             Record::LastWords { text } => {
                 self.last_words = Some(one_line(&text)).filter(|text| !text.is_empty())
             }

@@ -6,8 +6,8 @@ use rekindle_model::Record;
 use rekindle_model::text::to_os;
 use rekindle_protocol::LONGEST_REQUEST;
 use rekindle_protocol::stream::{Audience, Control, KEEPER_VERSION, Packet, Refusal, Typing};
+use rekindle_terminal::Modes;
 use rekindle_terminal::input::{self, Key};
-use rekindle_terminal::{Modes, Size};
 
 use super::peer::Peer;
 use super::{INPUT_BACKLOG, Keeper, MOST_PEERS};
@@ -64,7 +64,17 @@ impl Keeper {
             }
             Control::Watch => self.peers[index].watch(),
             Control::Capture => self.peers[index].wants_snapshot = true,
-            Control::Resize { size } => self.resize(size.clamped()),
+            Control::Resize { size, is_passive } => {
+                let earlier = self.peers[index].room.and_then(|(claimed, _)| claimed);
+                let claimed = if is_passive { earlier } else { Some(Instant::now()) };
+                self.peers[index].room = Some((claimed, size.clamped()));
+                self.fit();
+            }
+            Control::Palette { palette } => {
+                self.terminal.set_palette(palette);
+                self.pass_replies();
+            }
+            Control::KeepHistory { lines } => self.terminal.scrollback().keep(lines),
             Control::Adopt => {
                 let stream = self.peers[index].passed.take()?;
                 self.admit(Peer::viewer(stream.into()));
@@ -124,7 +134,10 @@ impl Keeper {
         self.observer.input(bytes, now);
     }
 
-    fn resize(&mut self, size: Size) {
+    /// The viewer with the latest claim decides. With none, the size stays.
+    fn fit(&mut self) {
+        let rooms = self.peers.iter().filter(|peer| !peer.is_closed).filter_map(|peer| peer.room);
+        let Some((_, size)) = rooms.max_by_key(|&(claimed, _)| claimed) else { return };
         if size != self.terminal.size() && self.pty.resize(size).is_ok() {
             self.terminal.resize(size);
             self.changed();
@@ -141,7 +154,9 @@ impl Keeper {
     /// Sends the screen to the peers that wait for it, unless it is half drawn or too soon.
     pub(super) fn present(&mut self, now: Instant) {
         self.peers.iter_mut().for_each(Peer::flush);
-        self.peers.retain(|peer| !peer.is_closed);
+        if self.peers.extract_if(.., |peer| peer.is_closed).count() > 0 {
+            self.fit();
+        }
         let has_ended = self.child.is_none();
         if !self.peers.iter().any(|peer| peer.wants_frame() || peer.wants_snapshot) {
             self.pace.rest();

@@ -63,14 +63,16 @@ pub struct Spec {
 
 pub fn run() -> io::Result<()> {
     let spec: Spec = serde_json::from_reader(io::stdin().lock())?;
-    let directory = StateDir(to_path(&spec.state)).pane(spec.pane);
+    let state = StateDir(to_path(&spec.state));
+    let directory = state.pane(spec.pane);
     let Some(_only_keeper) = directory.lock()? else { return Ok(()) };
     let signals = Signals::for_parent()?;
     let listener = socket::listen(&to_path(&spec.socket))?;
     let journal = directory.journal();
     journal.append(&Record::KeeperStarted { keeper: process::own_id()? })?;
 
-    let terminal = saving::reopen(directory.scrolled(), spec.size, spec.history_lines);
+    let mut terminal = saving::reopen(directory.scrolled(), spec.size, spec.history_lines);
+    terminal.set_palette(state.palette());
     let result = match Keeper::start(
         &spec,
         terminal,
@@ -209,11 +211,7 @@ impl Keeper {
             let Ok(read @ 1..) = self.pty.master.read(&mut buffer) else { return false };
             self.terminal.feed(&buffer[..read]);
             self.changed();
-            let replies = self.terminal.take_replies();
-            // A program that never reads its input gets no more answers.
-            if self.input.len() < INPUT_BACKLOG {
-                self.input.extend(replies);
-            }
+            self.pass_replies();
             // A ring or a message that goes with a report must be seen to, whichever came first.
             let mut events = self.terminal.take_events();
             events.sort_by_key(|event| matches!(event, Event::Bell | Event::Notification { .. }));
@@ -224,6 +222,14 @@ impl Keeper {
             }
         }
         true
+    }
+
+    fn pass_replies(&mut self) {
+        let replies = self.terminal.take_replies();
+        // A program that never reads its input gets no more answers.
+        if self.input.len() < INPUT_BACKLOG {
+            self.input.extend(replies);
+        }
     }
 
     fn changed(&mut self) {

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 use rekindle_protocol::stream::{Control, Decoder, Packet};
-use rekindle_terminal::Screen;
+use rekindle_terminal::{Screen, Size};
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg, sockopt};
 
@@ -27,6 +27,8 @@ pub(super) struct Peer {
     knows_of_end: bool,
     /// When a person was last there, unless their terminal has lost the focus.
     pub(super) attended: Option<Instant>,
+    /// The size that it has room for, and when it last claimed the right to decide.
+    pub(super) room: Option<(Option<Instant>, Size)>,
     /// The connection that came with `Adopt`.
     pub(super) passed: Option<OwnedFd>,
     pub(super) wants_snapshot: bool,
@@ -45,6 +47,7 @@ impl Peer {
             is_viewer: false,
             knows_of_end: false,
             attended: None,
+            room: None,
             passed: None,
             wants_snapshot: false,
         }

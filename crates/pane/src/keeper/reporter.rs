@@ -22,6 +22,7 @@ pub(super) struct Reporter {
     pane: PaneId,
     size: Size,
     cwd: String,
+    job: Option<String>,
     /// The start of the current window, and how many records it has had.
     window: (Instant, u32),
     deferred: Option<Record>,
@@ -35,6 +36,7 @@ impl Reporter {
             pane: spec.pane,
             size: spec.size,
             cwd: spec.cwd.clone(),
+            job: None,
             window: (Instant::now(), 0),
             deferred: None,
             has_complained: Cell::new(false),
@@ -67,7 +69,10 @@ impl Reporter {
         }
     }
 
-    pub(super) fn settled(&mut self, size: Size, directory: Option<PathBuf>) {
+    pub(super) fn settled(&mut self, size: Size, directory: Option<PathBuf>, job: Option<String>) {
+        if std::mem::replace(&mut self.job, job.clone()) != job {
+            self.record(Record::Foreground { job });
+        }
         if std::mem::replace(&mut self.size, size) != size {
             self.record(Record::Resized { size });
         }

@@ -1,11 +1,13 @@
 //! Everything that is particular to the operating system.
 
+pub mod clock;
 pub mod process;
 mod pty;
 mod relay;
 mod signals;
 mod spawn;
 mod tty;
+mod watch;
 
 use std::ffi::OsStr;
 use std::io;
@@ -25,6 +27,7 @@ pub use spawn::{command, detach, set_environment};
 pub(crate) use spawn::{in_foreground, in_place};
 pub(crate) use tty::has_terminal;
 pub use tty::{TtyModes, terminal_size};
+pub use watch::FileWatch;
 
 /// This process's environment.
 pub fn environment() -> Environment {

@@ -137,6 +137,11 @@ pub fn environment_of(process: &ProcessId) -> Option<Environment> {
     is_alive(process).then(|| pairs.map(|(name, value)| (name.into(), value.into())).collect())
 }
 
+pub(crate) fn name(pid: i32) -> Option<String> {
+    let name = fs::read(format!("/proc/{pid}/comm")).ok()?;
+    Some(text::printable(&String::from_utf8_lossy(&name)))
+}
+
 /// Empty if the process is gone.
 pub(crate) fn command_line(pid: i32) -> Vec<String> {
     words_of(pid, "cmdline")

@@ -31,7 +31,9 @@ impl Signals {
 
     /// For a client that has taken over a terminal, and must put it back.
     pub fn for_viewer() -> io::Result<Self> {
-        Self::watch(&[SIGTERM, SIGHUP, SIGINT, SIGQUIT], &[], &[SIGWINCH])
+        let ending =
+            [SIGTERM, SIGHUP, SIGINT, SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
+        Self::watch(&ending, &[], &[SIGWINCH, libc::SIGCONT])
     }
 
     fn watch(ending: &[i32], nudging: &[i32], waking: &[i32]) -> io::Result<Self> {

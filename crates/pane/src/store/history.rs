@@ -54,11 +54,17 @@ impl Scrolled {
         lines
     }
 
+    /// The lines with these numbers, of those above `snapshot`'s screen.
+    pub fn lines_above(&self, wanted: std::ops::Range<u64>, snapshot: &Snapshot) -> Vec<Line> {
+        let mut lines = self.lines(wanted.start..wanted.end.min(snapshot.scrollback_end));
+        let newest = (snapshot.scrollback_end..).zip(&snapshot.above);
+        lines.extend(newest.filter(|(number, _)| wanted.contains(number)).map(|it| it.1.clone()));
+        lines
+    }
+
     /// Everything from line `first` down to the end of `snapshot`'s screen, which is there whole.
     pub fn lines_to_screen(&self, first: u64, snapshot: Snapshot) -> Vec<Line> {
-        let mut lines = self.lines(first..snapshot.scrollback_end);
-        let skipped = first.saturating_sub(snapshot.scrollback_end);
-        lines.extend(snapshot.above.into_iter().skip(skipped.try_into().unwrap_or(usize::MAX)));
+        let mut lines = self.lines_above(first..u64::MAX, &snapshot);
         lines.extend_from_slice(snapshot.screen.used_lines());
         lines
     }
@@ -107,6 +113,11 @@ impl History {
     pub fn open(files: Scrolled, limit: u64) -> Self {
         let end = files.end();
         Self { files, limit, open: None, block: Vec::new(), block_lines: 0, end, floor: end }
+    }
+
+    /// Older lines go when the next segment begins.
+    pub fn keep(&mut self, limit: u64) {
+        self.limit = limit;
     }
 
     pub fn protect_before(&mut self, line: u64) {

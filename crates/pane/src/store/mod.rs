@@ -18,9 +18,11 @@ use rekindle_agents::environment::SHIMS;
 use rekindle_agents::{Catalog, Source};
 use rekindle_model::PaneId;
 use rekindle_protocol::make_private_dir;
+use rekindle_terminal::Palette;
 pub use ticket::{TICKET_VARIABLE, Ticket};
 
 const MANIFESTS: &str = "manifests.json";
+const PALETTE: &str = "palette.json";
 
 #[derive(Clone, Debug)]
 pub struct StateDir(pub PathBuf);
@@ -52,6 +54,16 @@ impl StateDir {
     pub fn agents(&self) -> Catalog {
         let saved = fs::read(self.0.join(MANIFESTS)).unwrap_or_default();
         Catalog::new(&serde_json::from_slice::<Vec<Source>>(&saved).unwrap_or_default())
+    }
+
+    /// The colours of the terminal that a client last ran in, for programs that ask as they start.
+    pub(crate) fn palette(&self) -> Palette {
+        serde_json::from_slice(&fs::read(self.0.join(PALETTE)).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
+    pub fn save_palette(&self, palette: &Palette) -> io::Result<()> {
+        ensure_file(&self.0.join(PALETTE), &serde_json::to_string(palette)?)
     }
 
     pub fn save_manifests(&self, sources: &[Source]) -> io::Result<()> {

@@ -1,8 +1,8 @@
 //! Every request and its reply. A `pane` is an id or a name.
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::{Attention, Direction, Lifecycle, PaneId, Workspace};
-use rekindle_terminal::Size;
+use rekindle_model::{Attention, Direction, Lifecycle, PaneId};
+use rekindle_terminal::{Line, Palette, Screen, Size};
 use serde::{Deserialize, Serialize};
 
 use crate::Method;
@@ -23,9 +23,11 @@ macro_rules! method {
 }
 
 mod agents;
+mod layout;
 mod tasks;
 
 pub use self::agents::*;
+pub use self::layout::*;
 pub use self::tasks::*;
 
 method! { "server.status", ServerStatus {} -> ServerInfo }
@@ -51,12 +53,14 @@ pub struct ServerInfo {
     pub problems: Vec<String>,
 }
 
-method! { "layout.get", GetLayout {} -> LayoutView }
+method! {
+    /// The panes that this server has brought back, or is about to. Only the first to ask is told.
+    "server.take_restored", TakeRestored {} -> Vec<PaneId>
+}
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LayoutView {
-    pub workspaces: Vec<Workspace>,
-    pub focus: Option<PaneId>,
+method! {
+    /// The colours of the user's terminal, for programs that ask before anyone has attached.
+    "server.set_palette", SetPalette { pub palette: Palette } -> ()
 }
 
 method! {
@@ -79,6 +83,10 @@ method! {
         pub size: Option<Size>,
         /// Whether a crash is followed by a restart. Without it, only an agent's is.
         pub restart: Option<bool>,
+        /// A first prompt, if `argv` starts an agent.
+        pub prompt: Option<String>,
+        /// Reopens this one as it was started, in place of `argv` and `cwd`.
+        pub conversation: Option<String>,
     } -> PaneView
 }
 
@@ -90,9 +98,12 @@ method! { "pane.seen", Seen { pub pane: String } -> PaneView }
 method! { "inbox.seen", SeenAll {} -> () }
 
 method! {
-    /// Focuses the pane. After the reply, the connection carries the pane's stream.
+    /// After the reply, the connection carries the pane's stream.
     "pane.attach", Attach {
         pub pane: String,
+        /// Neither focus the pane, nor mark it as seen.
+        #[serde(default)]
+        pub quiet: bool,
         /// The client's environment. Its ssh agent and its desktop are used from now on.
         #[serde(default)]
         pub env: Environment,
@@ -114,6 +125,24 @@ method! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PaneText {
     pub text: String,
+}
+
+method! {
+    /// A page of history, with its styles. Lines are numbered for the pane's life.
+    "pane.history", ReadHistory {
+        pub pane: String,
+        /// The page ends before this line. Without it, at the screen.
+        pub before: Option<u64>,
+        pub count: u16,
+    } -> HistoryPage
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HistoryPage {
+    pub lines: Vec<Line>,
+    /// The `before` of the next page up, if there may be one.
+    pub more: Option<u64>,
+    pub screen: Screen,
 }
 
 method! {

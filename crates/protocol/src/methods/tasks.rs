@@ -74,6 +74,8 @@ method! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Diff {
+    /// Its name.
+    pub task: String,
     pub base: String,
     pub files: Vec<FileChange>,
     pub patch: Option<String>,

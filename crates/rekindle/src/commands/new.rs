@@ -40,6 +40,9 @@ pub(crate) struct New {
     /// Have an agent wait for a key after a crash
     #[arg(long)]
     no_restart: bool,
+    /// Open this conversation again, as it was started
+    #[arg(long, value_name = "ID", conflicts_with_all = ["argv", "cwd"])]
+    conversation: Option<String>,
     /// The command; without one, your shell
     #[arg(trailing_var_arg = true)]
     argv: Vec<OsString>,
@@ -50,6 +53,7 @@ impl New {
         let params = NewPane {
             argv: self.argv.iter().map(from_os).collect(),
             name: self.name,
+            conversation: self.conversation,
             workspace: self.workspace,
             split: self.split,
             beside: session.own_pane(),
@@ -65,7 +69,7 @@ impl New {
 }
 
 /// A request for a shell, with the caller's environment.
-pub(super) fn shell_in(path: &Path) -> Result<NewPane, Error> {
+fn shell_in(path: &Path) -> Result<NewPane, Error> {
     Ok(NewPane { cwd: directory(path)?, env: Some(os::environment()), ..NewPane::default() })
 }
 

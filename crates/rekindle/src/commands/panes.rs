@@ -1,5 +1,5 @@
 use rekindle_agents::base_name;
-use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ShowPane};
+use rekindle_protocol::methods::{ClosePane, FocusPane, ListPanes, RenamePane, ShowPane};
 use rekindle_protocol::view::{AgentView, PaneView, word};
 
 use super::{Done, SUCCESS};
@@ -123,6 +123,21 @@ impl Rename {
         session.out.quietly(
             &session.call(&RenamePane { pane: session.pane(&self.pane)?, name: self.name })?,
         );
+        SUCCESS
+    }
+}
+
+/// Turn every open TUI to a pane
+#[derive(clap::Args)]
+pub(crate) struct Focus {
+    pane: String,
+}
+
+impl Focus {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        session
+            .out
+            .quietly(&session.call(&FocusPane { pane: session.pane(&self.pane)?, quiet: false })?);
         SUCCESS
     }
 }

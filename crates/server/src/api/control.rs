@@ -1,6 +1,7 @@
 //! The server itself.
 
-use rekindle_protocol::methods::{GetLayout, LayoutView, ServerInfo, ServerStatus, ServerStop};
+use rekindle_model::PaneId;
+use rekindle_protocol::methods::{ServerInfo, ServerStatus, ServerStop, SetPalette, TakeRestored};
 use rekindle_protocol::view::Process;
 use rekindle_protocol::{Error, VERSION};
 
@@ -51,7 +52,11 @@ pub(super) async fn stop(server: Shared, params: ServerStop) -> Answer<((), Then
     .await
 }
 
-pub(super) async fn layout(server: Shared, _: GetLayout) -> Answer<LayoutView> {
-    let layout = server.state().layout.clone();
-    Ok(LayoutView { workspaces: layout.workspaces, focus: layout.focus })
+pub(super) async fn take_restored(server: Shared, _: TakeRestored) -> Answer<Vec<PaneId>> {
+    Ok(std::mem::take(&mut server.state().restored))
+}
+
+pub(super) async fn set_palette(server: Shared, params: SetPalette) -> Answer<()> {
+    let saved = server.files.save_palette(&params.palette);
+    saved.map_err(|cause| Error::failed("save the terminal's colours", cause))
 }

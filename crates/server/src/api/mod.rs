@@ -4,10 +4,12 @@ mod agents;
 mod answer;
 mod connection;
 mod control;
+mod conversations;
 mod doctor;
 mod explain;
 mod fork;
 mod inbox;
+mod layout;
 mod new;
 mod panes;
 mod prompt;
@@ -50,7 +52,14 @@ fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<P
     let route = Route { server, method, params, found: None }
         .method(control::status)
         .method_then(control::stop)
-        .method(control::layout)
+        .method(control::take_restored)
+        .method(control::set_palette)
+        .method(layout::get)
+        .method(layout::focus)
+        .method(layout::move_pane)
+        .method(layout::edit_tab)
+        .method(layout::rename_workspace)
+        .method(conversations::list)
         .method(new::new_pane)
         .method(panes::list)
         .method(panes::show)
@@ -75,6 +84,7 @@ fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<P
         .method(task::trust)
         .method_then(terminal::attach)
         .method(terminal::read)
+        .method(terminal::history)
         .method(terminal::send)
         .method(terminal::keys)
         .method(prompt::prompt)

@@ -1,16 +1,17 @@
 //! `pane.new`.
 
 use rekindle_agents::environment::{self, Environment};
-use rekindle_agents::{Profile, base_name};
-use rekindle_model::{Launch, Pane, PaneId, Placement, Program, WorkspaceId};
+use rekindle_agents::{Brief, Profile};
+use rekindle_model::{Launch, Pane, PaneId, Program};
 use rekindle_pane::launcher::{self, Described, Order, Unlaunchable};
 use rekindle_pane::os;
 use rekindle_protocol::methods::NewPane;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
+use super::layout::placement;
 use super::panes::{check_name, close_pane};
-use super::{Answer, to_the_end};
+use super::{Answer, conversations, to_the_end};
 use crate::fold;
 use crate::server::Shared;
 use crate::state::State;
@@ -18,8 +19,22 @@ use crate::supervise::{self, Start};
 
 pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
     let environment = caller(&server, params.env.take());
-    let described = describe(&server, &params.argv, &params.cwd, &environment)?;
+    if let Some(conversation) = params.conversation.take() {
+        return conversations::reopen(server, params, conversation, &environment).await;
+    }
+    let mut described = describe(&server, &params.argv, &params.cwd, &environment)?;
+    if let Some(prompt) = params.prompt.take() {
+        described = describe(&server, &prompted(&described, prompt)?, &params.cwd, &environment)?;
+    }
     start_pane(server, params, described, environment, |_| {}).await
+}
+
+fn prompted(Described { argv, agent, .. }: &Described, prompt: String) -> Answer<Vec<String>> {
+    let refused = |why: String| Error::new(Code::Usage, why, "start it with no prompt");
+    let agent = agent.as_ref().ok_or_else(|| refused("that command is no agent".to_owned()))?;
+    let brief = Brief { role: None, prompt: Some(prompt) };
+    brief.check(agent, argv).map_err(|cause| refused(cause.to_string()))?;
+    Ok(brief.for_start(agent, argv))
 }
 
 /// The environment that a new pane gets from whoever asks for it.
@@ -45,22 +60,32 @@ pub(super) async fn start_pane(
     params: NewPane,
     Described { launch, argv, agent }: Described,
     environment: Environment,
-    finish: impl FnOnce(&mut Pane) + Send + 'static,
+    finish: impl FnOnce(&mut Pane),
 ) -> Answer<PaneView> {
     let start = match launch.program {
         Program::Command if params.restart != Some(true) => Start::Program(argv),
         _ => Start::Launcher(Order::Start(argv)),
     };
+    let id = create(&mut server.state(), &params, launch, agent.map(|it| it.profile()), finish)?;
+    start_created(server, id, start, environment, params.focus).await
+}
+
+/// If it does not start, it is closed again.
+pub(super) async fn start_created(
+    server: Shared,
+    id: PaneId,
+    start: Start,
+    environment: Environment,
+    focus: bool,
+) -> Answer<PaneView> {
     to_the_end(async move {
-        let id =
-            create(&mut server.state(), &params, launch, agent.map(|it| it.profile()), finish)?;
         let keeping = server.keeping(id).await?;
         let started = match fold::follow(&server, id) {
             Ok(()) => supervise::start_keeper(&server, id, start, environment).await,
             Err(error) => Err(error),
         };
         let error = match started.map(|pane| pane.failed_launch().map(str::to_owned)) {
-            Ok(None) if params.focus => return server.state().ask_to_show(id),
+            Ok(None) if focus => return server.state().ask_to_show(id),
             Ok(None) => return server.view(id),
             Ok(Some(reason)) => Error::new(
                 Code::LaunchFailed,
@@ -86,7 +111,7 @@ fn refused(cause: Unlaunchable) -> Error {
     Error::new(Code::LaunchFailed, cause, hint)
 }
 
-fn create(
+pub(super) fn create(
     state: &mut State,
     params: &NewPane,
     launch: Launch,
@@ -99,7 +124,7 @@ fn create(
     let mut layout = state.layout.clone();
     let id = layout.add(placement(state, params)?);
     if params.focus {
-        layout.focus = Some(id);
+        layout.focus_on(id);
     }
     let workspace = layout
         .workspace_of(id)
@@ -112,48 +137,4 @@ fn create(
     finish(&mut pane);
     state.add(pane, layout)?;
     Ok(id)
-}
-
-fn placement(state: &State, params: &NewPane) -> Answer<Placement> {
-    let layout = &state.layout;
-    let beside = params.beside.as_deref().map(|pane| state.find(pane)).transpose()?;
-    let workspace = match &params.workspace {
-        Some(wanted) => {
-            layout.workspaces.iter().find(|it| it.id.to_string() == *wanted || it.name == *wanted)
-        }
-        None if params.split.is_some() => {
-            beside.or(layout.focus).and_then(|pane| layout.workspace_of(pane))
-        }
-        None => {
-            let same_directory = || layout.workspaces.iter().find(|it| it.directory == params.cwd);
-            beside.and_then(|pane| layout.workspace_of(pane)).or_else(same_directory)
-        }
-    };
-    let Some(workspace) = workspace else { return new_workspace(params) };
-    let in_workspace = |pane: &PaneId| workspace.panes().any(|other| other == *pane);
-    let neighbour =
-        beside.into_iter().chain(layout.focus).find(in_workspace).or(workspace.panes().last());
-    Ok(match neighbour.zip(params.split) {
-        Some((neighbour, direction)) => Placement::Split(neighbour, direction),
-        None => Placement::Tab(workspace.id),
-    })
-}
-
-fn new_workspace(params: &NewPane) -> Answer<Placement> {
-    let name = match params.workspace.as_deref() {
-        Some(id) if id.is_empty() || id.parse::<WorkspaceId>().is_ok() => {
-            let hint = "`rekindle ls` shows each pane's workspace; a new name makes a new one";
-            return Err(Error::new(
-                Code::UnknownWorkspace,
-                format!("there is no workspace {id:?}"),
-                hint,
-            ));
-        }
-        Some(name) => name,
-        None => Some(base_name(&params.cwd)).filter(|name| !name.is_empty()).unwrap_or("/"),
-    };
-    Ok(Placement::Workspace {
-        name: rekindle_model::text::one_line(name),
-        directory: params.cwd.clone(),
-    })
 }

@@ -1,7 +1,9 @@
 //! Reading from a pane's terminal, and typing into it.
 
 use rekindle_model::PaneId;
-use rekindle_protocol::methods::{Attach, PaneText, ReadPane, SendKeys, SendText};
+use rekindle_protocol::methods::{
+    Attach, HistoryPage, PaneText, ReadHistory, ReadPane, SendKeys, SendText,
+};
 use rekindle_protocol::stream::Typing;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
@@ -13,14 +15,18 @@ use crate::background::{blocking, log};
 use crate::link::Link;
 use crate::server::Shared;
 
+const LONGEST_PAGE: u16 = 5000;
+
 pub(super) async fn attach(server: Shared, params: Attach) -> Answer<(PaneView, Then)> {
     let id = server.find(&params.pane)?;
     let link = Link::require(&server, id).await?;
     server.visitor.arrived(&params.env);
     let mut state = server.state();
     state.slots.entry(id).and_modify(|slot| slot.attached = Some(std::time::Instant::now()));
-    // Looking must work even with a full disk.
-    log(state.focus(id).and_then(|()| state.mark_seen(id)));
+    if !params.quiet {
+        // Looking must work even with a full disk.
+        log(state.focus(id).and_then(|()| state.mark_seen(id)));
+    }
     Ok((state.slot(id)?.view(), Then::HandOver(link.into())))
 }
 
@@ -37,6 +43,21 @@ pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {
         PaneText {
             text: rewrap(lines, width.into()).iter().map(|line| render(line) + "\n").collect(),
         }
+    })
+    .await
+}
+
+pub(super) async fn history(server: Shared, params: ReadHistory) -> Answer<HistoryPage> {
+    let id = server.find(&params.pane)?;
+    let snapshot = snapshot(&server, id).await?;
+    let (scrolled, limit) = (server.files.pane(id).scrolled(), server.config().history_lines);
+    let oldest = snapshot.screen_start().saturating_sub(limit.into());
+    let end = params.before.unwrap_or(u64::MAX).min(snapshot.screen_start());
+    let start = end.saturating_sub(params.count.min(LONGEST_PAGE).into()).max(oldest);
+    blocking(move || HistoryPage {
+        lines: scrolled.lines_above(start..end, &snapshot),
+        more: (start > oldest).then_some(start),
+        screen: snapshot.screen,
     })
     .await
 }

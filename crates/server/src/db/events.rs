@@ -1,6 +1,8 @@
 //! The event stream. An event is committed with the change that it tells of.
 
-use rekindle_protocol::view::{Event, Notification, PaneView};
+use rekindle_model::{Layout, PaneId};
+use rekindle_protocol::methods::LayoutView;
+use rekindle_protocol::view::{Event, INBOX_UPDATED, Notification, PaneView};
 
 use super::{Db, DbResult, Writer, json};
 
@@ -31,29 +33,33 @@ impl Db {
 
 impl Writer<'_> {
     pub(crate) fn pane_event(&self, kind: &str, pane: PaneView) -> DbResult<()> {
-        let (cursor, kind) = (String::new(), kind.to_owned());
-        self.event(&Event {
-            cursor,
-            kind,
-            pane: Some(pane.id),
-            state: Some(pane),
-            notification: None,
-        })
+        self.event(&Event { pane: Some(pane.id), state: Some(pane), ..of_kind(kind) })
+    }
+
+    pub(crate) fn layout_event(&self, layout: &Layout) -> DbResult<()> {
+        self.event(&Event { layout: Some(LayoutView::of(layout)), ..of_kind("layout.updated") })
     }
 
     pub(super) fn notification_event(&self, created: &Notification) -> DbResult<()> {
-        let (cursor, kind) = (String::new(), "notification.created".to_owned());
-        self.event(&Event {
-            cursor,
-            kind,
-            pane: created.pane,
-            state: None,
-            notification: Some(created.clone()),
-        })
+        let (pane, notification) = (created.pane, Some(created.clone()));
+        self.event(&Event { pane, notification, ..of_kind("notification.created") })
+    }
+
+    /// If the last statement changed any notification.
+    pub(super) fn inbox_event(&self, pane: Option<PaneId>) -> DbResult<()> {
+        if self.0.changes() == 0 {
+            Ok(())
+        } else {
+            self.event(&Event { pane, ..of_kind(INBOX_UPDATED) })
+        }
     }
 
     fn event(&self, event: &Event) -> DbResult<()> {
         self.run("INSERT INTO events (event) VALUES (?)", [serde_json::to_string(event)?])?;
         self.run("DELETE FROM events WHERE cursor <= ?", [self.0.last_insert_rowid() - KEPT])
     }
+}
+
+fn of_kind(kind: &str) -> Event {
+    Event { kind: kind.to_owned(), ..Event::default() }
 }

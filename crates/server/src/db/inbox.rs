@@ -76,17 +76,20 @@ impl Writer<'_> {
         self.run(
             "UPDATE notifications SET read = 1 WHERE pane IS ? AND NOT read",
             [pane.map(|pane| pane.0)],
-        )
+        )?;
+        self.inbox_event(pane)
     }
 
     pub(crate) fn mark_answered(&self, pane: PaneId, decision: DecisionId) -> DbResult<()> {
         let sql = "UPDATE notifications SET read = 1 WHERE pane = ? AND NOT read AND notice ->> 'decision' = ?";
-        self.run(sql, (pane.0, decision.to_string()))
+        self.run(sql, (pane.0, decision.to_string()))?;
+        self.inbox_event(Some(pane))
     }
 
     pub(crate) fn reword(&self, pane: PaneId, notice: &Notice) -> DbResult<()> {
         let sql = "UPDATE notifications SET notice = ?1 WHERE pane = ?2 AND notice ->> 'decision' = ?1 ->> 'decision'";
-        self.run(sql, (serde_json::to_string(notice)?, pane.0))
+        self.run(sql, (serde_json::to_string(notice)?, pane.0))?;
+        self.inbox_event(Some(pane))
     }
 
     pub(crate) fn save_delivery(

@@ -1,5 +1,6 @@
 //! The database.
 
+mod closed;
 mod events;
 mod inbox;
 mod tasks;

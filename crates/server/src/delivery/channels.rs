@@ -4,6 +4,7 @@ use std::io;
 use std::process::Stdio;
 use std::time::Duration;
 
+use rekindle_config::UserCommand;
 use rekindle_model::text::{one_line, to_os, word};
 use rekindle_model::{Attention, PaneId};
 use rekindle_pane::os;
@@ -13,7 +14,6 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::timeout;
 
-use crate::config::UserCommand;
 use crate::link::Link;
 use crate::server::Shared;
 
@@ -111,7 +111,7 @@ pub(super) async fn tell_keeper(server: &Shared, pane: PaneId, message: Control)
             .state()
             .slot(pane)
             .ok()
-            .filter(|it| it.unreachable.is_none())
+            .filter(|it| it.findings.unreachable.is_none())
             .and_then(|it| it.attached)
     };
     let Some(before) = attached(server) else { return Audience::default() };

@@ -45,6 +45,10 @@ fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
         }
         None => bring_back(server, id)?,
     }
+    if pane.phase == Phase::Stopped || server.pane(id)?.keeper.is_none() && pane.returns_at_start()
+    {
+        server.state().restored.push(id);
+    }
     Ok(())
 }
 

@@ -39,7 +39,7 @@ impl Worktree {
         let counts = git.list(&["diff", "-z", "--numstat", "--no-renames", &base, "--"])?;
         let files = counts.iter().filter_map(|line| file_change(line)).collect();
         let patch = with_patch.then(|| patch(&git, &base, &scratch)).transpose()?;
-        Ok(Diff { base, files, patch })
+        Ok(Diff { task: self.task.name().to_owned(), base, files, patch })
     }
 
     fn fork_point(&self) -> Result<String> {

@@ -9,7 +9,7 @@ use rio_vt::performer::handler::Processor;
 
 use super::convert::{self, RowReader};
 use super::replies::{CELL_HEIGHT, CELL_WIDTH, Outbox};
-use crate::{Cursor, Line, Modes, Screen, Scrollback, Size};
+use crate::{Cursor, Line, Modes, Palette, Screen, Scrollback, Size};
 
 /// The emulator keeps this much history, so that growing a pane brings lines back on screen.
 const RECENT_ROWS: usize = 64;
@@ -21,6 +21,7 @@ pub(super) struct Core {
     term: Crosswords<Outbox>,
     outbox: Outbox,
     reader: RowReader,
+    pub(super) palette: Palette,
 }
 
 impl Core {
@@ -36,7 +37,8 @@ impl Core {
             0,
             MOST_ROWS,
         );
-        Self { parser: Processor::default(), term, outbox, reader: RowReader::default() }
+        let (parser, reader, palette) = Default::default();
+        Self { parser, term, outbox, reader, palette }
     }
 
     pub(super) fn advance(&mut self, bytes: &[u8]) {
@@ -44,7 +46,7 @@ impl Core {
     }
 
     pub(super) fn outbox(&self) -> &Outbox {
-        self.outbox.collect(self.term.colors(), self.size());
+        self.outbox.collect(self.term.colors(), &self.palette, self.size());
         &self.outbox
     }
 

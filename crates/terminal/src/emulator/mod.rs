@@ -8,7 +8,7 @@ use self::core::Core;
 use crate::filter::{Filter, Token};
 use crate::kitty_notification::Pieces;
 use crate::line::trim_blank_end;
-use crate::{Cursor, Event, Line, Modes, Screen, Size, Snapshot, paint};
+use crate::{Cursor, Event, Line, Modes, Palette, Screen, Size, Snapshot, paint};
 
 /// Written by the launcher once its agent has ended, so that it arrives after the agent's output.
 /// It resets the modes and keeps the agent's last screen. CAN ends any unfinished sequence.
@@ -62,6 +62,8 @@ pub struct Terminal<S> {
     /// The number of the line that the cursor returned to from there.
     returned_to: Option<u64>,
     notification: Pieces,
+    /// The program wants to be told when the colours change.
+    follows_scheme: bool,
 }
 
 impl<S: Scrollback> Terminal<S> {
@@ -74,6 +76,7 @@ impl<S: Scrollback> Terminal<S> {
             last_alternate: Vec::new(),
             returned_to: None,
             notification: Pieces::default(),
+            follows_scheme: false,
         }
     }
 
@@ -110,6 +113,14 @@ impl<S: Scrollback> Terminal<S> {
     pub fn resize(&mut self, size: Size) {
         self.core.resize(size.clamped());
         self.core.drain_old(&mut self.scrollback);
+    }
+
+    /// The colours that a program is told of, unless it has set its own.
+    pub fn set_palette(&mut self, palette: Palette) {
+        let old = std::mem::replace(&mut self.core.palette, palette);
+        if self.follows_scheme && old != self.core.palette {
+            self.tell_scheme();
+        }
     }
 
     /// The answers to queries since the last call, for the program's input.
@@ -156,13 +167,24 @@ impl<S: Scrollback> Terminal<S> {
     }
 
     fn control(&mut self, sequence: &[u8]) {
+        if let [_, b'[', b'?', modes @ .., verb @ (b'h' | b'l')] = sequence
+            && modes.split(|&byte| byte == b';').any(|mode| mode == b"2031")
+        {
+            self.follows_scheme = *verb == b'h';
+        }
         match sequence {
+            b"\x1b[?996n" => self.tell_scheme(),
+            b"\x1b[?2031$p" => {
+                let state = if self.follows_scheme { 1 } else { 2 };
+                self.core.outbox().reply(&format!("\x1b[?2031;{state}$y"));
+            }
             b"\x1b[!p" => self.core.advance(SOFT_RESET),
             b"\x1b[3J" if !self.core.is_alternate() => {
                 self.core.drain_all(&mut self.scrollback);
                 self.scrollback.clear();
             }
             b"\x1bc" => {
+                self.follows_scheme = false;
                 self.leave_alternate();
                 self.core.drain_all(&mut self.scrollback);
                 self.core.advance(sequence);
@@ -181,6 +203,11 @@ impl<S: Scrollback> Terminal<S> {
             }
             _ => self.core.advance(sequence),
         }
+    }
+
+    fn tell_scheme(&self) {
+        let scheme = if self.core.palette.is_light() { 2 } else { 1 };
+        self.core.outbox().reply(&format!("\x1b[?997;{scheme}n"));
     }
 
     fn before_erase(&mut self, sequence: &[u8]) {
@@ -265,6 +292,7 @@ impl<S: Scrollback> Terminal<S> {
     fn agent_ended(&mut self) {
         let last_words = last_words(printed(&self.screen(), self.core.is_alternate()));
         self.core.outbox().raise(Event::AgentEnded { last_words });
+        self.follows_scheme = false;
         self.core.advance(INPUT_RESET);
         self.leave_alternate();
         self.core.advance(INPUT_RESET);

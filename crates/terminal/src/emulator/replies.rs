@@ -7,7 +7,7 @@ use rio_vt::config::colors::term::TermColors;
 use rio_vt::config::colors::{ColorRgb, NamedColor};
 use rio_vt::event::{EventListener, RioEvent, WindowId, WindowSize};
 
-use crate::{Event, Size};
+use crate::{Event, Palette, Rgb, Size, Slot};
 
 /// A pane has no pixels, but programs divide by these.
 pub(super) const CELL_WIDTH: u16 = 8;
@@ -35,13 +35,13 @@ impl EventListener for Outbox {
 
 impl Outbox {
     /// Turns what the emulator has raised into replies and events.
-    pub(super) fn collect(&self, colors: &TermColors, size: Size) {
+    pub(super) fn collect(&self, colors: &TermColors, palette: &Palette, size: Size) {
         let raised = std::mem::take(&mut self.0.borrow_mut().raised);
         for event in raised {
             match event {
                 RioEvent::PtyWrite(_, reply) => self.reply(in_our_name(&reply)),
                 RioEvent::ColorRequest(_, index, format) => {
-                    self.reply(&format(color(colors, index)))
+                    self.reply(&format(color(colors, palette, index)))
                 }
                 RioEvent::TextAreaSizeRequest(_, format) => self.reply(&format(WindowSize {
                     rows: size.rows,
@@ -87,14 +87,22 @@ fn in_our_name(reply: &str) -> &str {
     }
 }
 
-/// The colour that the program has set, or else xterm's, light on dark.
-fn color(colors: &TermColors, index: usize) -> ColorRgb {
+/// The colour that the program has set, or else the user's terminal's, or else xterm's.
+fn color(colors: &TermColors, palette: &Palette, index: usize) -> ColorRgb {
     const BASIC: [u32; 16] = [
         0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, //
         0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
     ];
     if let Some(chosen) = colors[index] {
         return ColorRgb::from_color_arr(chosen);
+    }
+    let slot = match u8::try_from(index) {
+        Ok(index) => Slot::Indexed(index),
+        Err(_) if index == NamedColor::Background as usize => Slot::Background,
+        Err(_) => Slot::Foreground,
+    };
+    if let Some(Rgb(r, g, b)) = palette.get(slot) {
+        return ColorRgb { r, g, b };
     }
     let level = |step: usize| if step == 0 { 0 } else { 55 + 40 * step as u8 };
     let [_, r, g, b] = match index {
@@ -103,7 +111,7 @@ fn color(colors: &TermColors, index: usize) -> ColorRgb {
             [0, level((index - 16) / 36), level((index - 16) / 6 % 6), level((index - 16) % 6)]
         }
         232..256 => [8 + 10 * (index - 232) as u8; 4],
-        _ if index == NamedColor::Background as usize => BASIC[0].to_be_bytes(),
+        _ if slot == Slot::Background => BASIC[0].to_be_bytes(),
         _ => BASIC[7].to_be_bytes(),
     };
     ColorRgb { r, g, b }

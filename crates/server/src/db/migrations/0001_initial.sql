@@ -43,3 +43,9 @@ CREATE TABLE trusted (
     command TEXT NOT NULL,
     PRIMARY KEY (repository, command)
 ) STRICT;
+
+-- Closed panes that had a conversation, as JSON, so that it can be reopened as it was started.
+CREATE TABLE closed (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    state TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,242 @@
+//! `config.toml`. The server and each client read it for themselves.
+
+mod actions;
+mod keys;
+mod theme;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::num::NonZeroU16;
+use std::ops::Range;
+use std::path::Path;
+
+use rekindle_model::plan::Wish;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use toml::Spanned;
+
+pub use self::actions::{ACTIONS, Action, Described, Side};
+pub use self::keys::{Binding, Keymap};
+pub use self::theme::{Scheme, Theme, Tint};
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub restore: Restore,
+    /// How many panes start at a time.
+    pub restore_concurrency: NonZeroU16,
+    pub history_lines: u32,
+    pub shims: bool,
+    pub notifications: Notifications,
+    pub tui: Tui,
+    pub theme: Theme,
+    #[serde(skip)]
+    pub keys: Keymap,
+    /// The file's mistakes, each with its line.
+    #[serde(skip)]
+    pub problems: Vec<String>,
+    /// These are the user's settings, and not a stand-in for them.
+    #[serde(skip)]
+    is_good: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Restore {
+    Auto,
+    Ask,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Notifications {
+    pub desktop: bool,
+    pub terminal: bool,
+    pub command: Option<UserCommand>,
+    /// Seconds without a key, after which someone who is attached no longer counts as looking.
+    pub away_after: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Tui {
+    pub sidebar: bool,
+    pub sidebar_width: u16,
+    pub mouse: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "a command is a string for the shell, or a list of words")]
+pub enum UserCommand {
+    Script(String),
+    Words(Vec<String>),
+}
+
+impl UserCommand {
+    pub fn argv(&self) -> Vec<&str> {
+        match self {
+            Self::Script(script) => vec!["/bin/sh", "-c", script],
+            Self::Words(words) => words.iter().map(String::as_str).collect(),
+        }
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            restore: Restore::Auto,
+            restore_concurrency: const { NonZeroU16::new(4).expect("not zero") },
+            history_lines: 50_000,
+            shims: true,
+            notifications: Notifications::default(),
+            tui: Tui::default(),
+            theme: Theme::default(),
+            keys: Keymap::default(),
+            problems: Vec::new(),
+            is_good: false,
+        }
+    }
+}
+
+impl Default for Notifications {
+    fn default() -> Self {
+        Self { desktop: true, terminal: true, command: None, away_after: 120 }
+    }
+}
+
+impl Default for Tui {
+    fn default() -> Self {
+        Self { sidebar: true, sidebar_width: 32, mouse: true }
+    }
+}
+
+/// Where it is in the text, and what is wrong.
+type Mistake = (Range<usize>, String);
+type Names = BTreeMap<Spanned<String>, IgnoredAny>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tables {
+    notifications: Names,
+    tui: Names,
+    theme: Names,
+    keys: keys::Written,
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Self {
+        Self::default().reloaded(path)
+    }
+
+    /// What the file says now. If it cannot be used, these settings stay.
+    pub fn reloaded(&self, path: &Path) -> Self {
+        let parsed = match std::fs::read_to_string(path) {
+            Ok(text) => Self::parse(&text),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::parse(""),
+            Err(error) => Err(format!("cannot read it: {error}")),
+        };
+        let mut config = parsed.unwrap_or_else(|problem| self.despite(&problem));
+        config.problems.iter_mut().for_each(|it| *it = format!("{}: {it}", path.display()));
+        config
+    }
+
+    /// What a pane that nobody has asked for may do.
+    pub fn wish(&self) -> Wish {
+        if self.restore == Restore::Ask { Wish::Ask } else { Wish::Restore }
+    }
+
+    fn despite(&self, problem: &str) -> Self {
+        let (restore, meanwhile) = match self.is_good {
+            true => (self.restore, "the last good settings stay"),
+            // The file may have said `restore = "ask"`, so nothing is started against that wish.
+            false => (Restore::Ask, "agents wait for a key to resume"),
+        };
+        let problems = vec![format!("{problem}; until it is fixed, {meanwhile}")];
+        Self { restore, problems, ..self.clone() }
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let placed = |(span, what): Mistake| {
+            let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+            format!("line {line}: {what}")
+        };
+        let refused = |error: toml::de::Error| {
+            placed((error.span().unwrap_or_default(), error.message().into()))
+        };
+        let config: Self = toml::from_str(text).map_err(refused)?;
+        let tables: Tables = toml::from_str(text).map_err(refused)?;
+        let (keys, mut unknown) = Keymap::from_written(&tables.keys).map_err(placed)?;
+        for (names, known) in [
+            (
+                toml::from_str(text).map_err(refused)?,
+                "restore restore_concurrency history_lines shims notifications tui theme keys",
+            ),
+            (tables.notifications, "desktop terminal command away_after"),
+            (tables.tui, "sidebar sidebar_width mouse"),
+            (tables.theme, "scheme colors accent working blocked done failed muted surface"),
+        ] {
+            unknown.extend(unknown_among(&names, known));
+        }
+        Ok(Self {
+            keys,
+            problems: unknown.into_iter().map(placed).collect(),
+            is_good: true,
+            ..config
+        })
+    }
+}
+
+fn unknown_among(names: &Names, known: &str) -> Vec<Mistake> {
+    let unknown = names.keys().filter(|name| !known.split(' ').any(|it| it == name.get_ref()));
+    let known = known.replace(' ', ", ");
+    unknown.map(|key| (key.span(), format!("unknown key `{key}`; the keys are {known}"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_file_saved_on_windows() {
+        let config = Config::parse("\u{feff}restore = \"ask\"\r\nhistory_lines = 7\r\n").unwrap();
+        assert_eq!((config.restore, config.history_lines), (Restore::Ask, 7));
+    }
+
+    #[test]
+    fn a_mistake_names_its_line() {
+        for (text, words) in [
+            ("\nrestore = 'maybe'", "unknown variant `maybe`"),
+            ("[theme]\naccent = 'mauve'", "a colour is"),
+            ("[keys]\nzoom = 'prefix C-Entr'", "there is no key called \"C-Entr\""),
+            ("[keys]\nzoom = 'z'", "write \"prefix z\""),
+            ("[keys]\nprefix = 'a'", "could no longer be typed"),
+            ("keys.zoom = 'M-z'\nkeys.detach = ['M-z']", "M-z is bound to `zoom` too"),
+        ] {
+            let problem = Config::parse(text).unwrap_err();
+            assert!(problem.starts_with("line 2: ") && problem.contains(words), "{problem}");
+        }
+    }
+
+    #[test]
+    fn with_no_good_settings_to_keep_no_agent_starts_unasked() {
+        assert_eq!(Config::default().despite("oops").restore, Restore::Ask);
+        let kept = Config::parse("history_lines = 7").unwrap().despite("oops").despite("oops");
+        assert_eq!((kept.restore, kept.history_lines), (Restore::Auto, 7));
+    }
+
+    #[test]
+    fn a_misspelt_key_is_named_and_the_others_count() {
+        let config = Config::parse("history_lines = 7\nrestor = 'ask'\nkeys.zom = 'M-z'").unwrap();
+        assert!(config.problems[0].starts_with("line 3: unknown key `zom`"), "{config:?}");
+        assert!(config.problems[1].starts_with("line 2: unknown key `restor`"), "{config:?}");
+        assert_eq!(config.history_lines, 7);
+    }
+
+    #[test]
+    fn a_binding_takes_its_key_from_the_default_that_had_it() {
+        let keys = Config::parse("[keys]\nzoom = ['prefix c', 'M-z']\ndetach = []").unwrap().keys;
+        let after_prefix = |name: &str| keys.action(Binding::AfterPrefix(name.parse().unwrap()));
+        assert_eq!(["c", "z", "d"].map(after_prefix), [Some(Action::Zoom), None, None]);
+        assert_eq!(keys.spellings(Action::Zoom), ["C-b c", "M-z"]);
+    }
+}

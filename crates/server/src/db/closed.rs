@@ -1,0 +1,30 @@
+//! What is kept of a closed pane: how its conversations were started, and nothing that was said.
+
+use rekindle_model::Pane;
+use rekindle_pane::os::clock;
+
+use super::{Db, DbResult, Writer, json};
+
+const KEPT: i64 = 200;
+
+impl Db {
+    /// The last to be closed comes first.
+    pub(crate) fn closed_panes(&self) -> DbResult<Vec<Pane>> {
+        let mut select =
+            self.connection.prepare_cached("SELECT state FROM closed ORDER BY id DESC")?;
+        Ok(select.query_map([], |row| json(row, 0))?.collect::<Result<_, _>>()?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn remember_closed(&self, pane: Pane) -> DbResult<()> {
+        if pane.agents().all(|agent| agent.past().next().is_none()) {
+            return Ok(());
+        }
+        let mut kept = Pane::new(pane.id, pane.workspace, pane.launch, None, pane.size);
+        (kept.name, kept.agent, kept.former) = (pane.name, pane.agent, pane.former);
+        (kept.restarts, kept.task, kept.since) = (pane.restarts, pane.task, clock::now());
+        self.run("INSERT INTO closed (state) VALUES (?)", [serde_json::to_string(&kept)?])?;
+        self.run("DELETE FROM closed WHERE id <= ?", [self.0.last_insert_rowid() - KEPT])
+    }
+}

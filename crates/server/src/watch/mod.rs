@@ -1,0 +1,45 @@
+//! Files outside the state directory whose changes matter at once.
+
+mod branches;
+mod config;
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+
+use rekindle_pane::os::FileWatch;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+use crate::background::register;
+use crate::server::Shared;
+
+pub(crate) fn start(server: &Shared) -> io::Result<()> {
+    tokio::spawn(branches::follow(server.clone(), Watch::new()?));
+    tokio::spawn(config::follow(server.clone(), Watch::new()?));
+    Ok(())
+}
+
+struct Watch {
+    files: FileWatch,
+    readiness: AsyncFd<OwnedFd>,
+}
+
+impl Watch {
+    fn new() -> io::Result<Self> {
+        let files = FileWatch::new()?;
+        Ok(Self {
+            readiness: register(files.as_fd().try_clone_to_owned()?, Interest::READABLE)?,
+            files,
+        })
+    }
+
+    async fn changed(&self) {
+        while let Ok(mut ready) = self.readiness.readable().await {
+            ready.clear_ready();
+            if self.files.take_change() {
+                return;
+            }
+        }
+        std::future::pending().await
+    }
+}

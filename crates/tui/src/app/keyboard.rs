@@ -1,0 +1,230 @@
+//! Whom each key is for: a chord of ours, a dialog, the scrollback, or the pane.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use rekindle_config::{Action, Binding};
+use rekindle_model::PaneId;
+use rekindle_protocol::methods::Seen;
+use rekindle_protocol::view::Process;
+use rekindle_terminal::input::{self, Gesture, Input, Key, Keystroke};
+
+use super::{App, Effect, Link, needs_you};
+use crate::dialogs::{Dialog, Flow};
+
+/// Someone who knows the keys is done before the hints would show.
+const HINTS_AFTER: Duration = Duration::from_millis(300);
+const REPEAT_WITHIN: Duration = Duration::from_millis(500);
+const LONGEST_HOLD: Duration = Duration::from_secs(5);
+/// After this long without input, someone may have typed at another client.
+const IN_USE: Duration = Duration::from_secs(2);
+/// What `attach` keeps for itself. All else goes to its pane.
+const WHEN_ALONE: [Action; 7] = [
+    Action::Detach,
+    Action::Resume,
+    Action::Scroll,
+    Action::ScrollUp,
+    Action::Search,
+    Action::Paste,
+    Action::Redraw,
+];
+
+#[derive(Default)]
+pub(crate) enum Chord {
+    #[default]
+    None,
+    /// The prefix as it was typed, and when to show the hints if they are not shown yet.
+    Begun(Keystroke, Option<Instant>),
+    /// Until then a border can be moved further with no prefix.
+    Repeating(Instant),
+}
+
+pub(crate) struct Keyboard {
+    pub(crate) chord: Chord,
+    /// What is typed after asking for a new pane is meant for that pane, and waits for it.
+    held_until: Option<Instant>,
+    held: VecDeque<Input>,
+    last_used: Instant,
+}
+
+impl Default for Keyboard {
+    /// Opening a client counts as typing in it.
+    fn default() -> Self {
+        Self {
+            chord: Chord::None,
+            held_until: None,
+            held: VecDeque::new(),
+            last_used: Instant::now(),
+        }
+    }
+}
+
+impl Keyboard {
+    pub(super) fn hold(&mut self) {
+        self.held_until = Some(Instant::now() + LONGEST_HOLD);
+    }
+
+    pub(super) fn release(&mut self) {
+        self.held_until = None;
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        self.held_until.is_some()
+    }
+
+    pub(super) fn is_in_use(&self) -> bool {
+        self.last_used.elapsed() < IN_USE
+    }
+
+    pub(super) fn due(&self) -> Option<Instant> {
+        let hints = if let Chord::Begun(_, hints) = self.chord { hints } else { None };
+        hints.into_iter().chain(self.held_until).min()
+    }
+
+    pub(super) fn keep_time(&mut self, now: Instant) {
+        self.held_until.take_if(|until| *until <= now);
+        if let Chord::Begun(_, hints) = &mut self.chord {
+            hints.take_if(|due| *due <= now);
+        }
+    }
+}
+
+impl App {
+    pub(crate) fn input(&mut self, input: Input) {
+        self.keyboard.held.push_back(input);
+        self.take_held_input();
+    }
+
+    pub(super) fn take_held_input(&mut self) {
+        while self.link != Link::Opening && !self.keyboard.is_held() && self.farewell.is_none() {
+            let Some(input) = self.keyboard.held.pop_front() else { return };
+            // The last input may have changed what is shown.
+            if self.is_dirty {
+                self.tend_windows();
+            }
+            self.take(input);
+        }
+    }
+
+    fn take(&mut self, input: Input) {
+        let is_deliberate = match &input {
+            Input::Key(stroke) => stroke.key.is_some(),
+            Input::Mouse(mouse) => matches!(mouse.gesture(), Gesture::Press(_) | Gesture::Wheel(_)),
+            Input::Paste(_) => true,
+            Input::Focus(_) | Input::Reply(_) => false,
+        };
+        if is_deliberate {
+            self.attend();
+        }
+        match input {
+            Input::Key(stroke) => self.keystroke(stroke),
+            Input::Mouse(mouse) => self.mouse(mouse),
+            Input::Paste(bytes) => self.pasted(&bytes),
+            Input::Focus(has_focus) => self.here.has_focus = has_focus,
+            Input::Reply(_) => {}
+        }
+    }
+
+    fn attend(&mut self) {
+        self.claim_sizes(!self.keyboard.is_in_use());
+        (self.keyboard.last_used, self.here.has_focus) = (Instant::now(), true);
+        self.is_dirty |= self.toast.take().is_some();
+        if let Some(pane) = self.focused().filter(|it| needs_you(it) && it.decisions.is_empty()) {
+            self.tell(Seen { pane: pane.id.to_string() });
+        }
+    }
+
+    fn keystroke(&mut self, stroke: Keystroke) {
+        let Some(key) = stroke.key else {
+            let is_ours = self.dialog.is_some() || matches!(self.keyboard.chord, Chord::Begun(..));
+            let pane = self.focus().filter(|pane| !is_ours && !self.scrolls.contains_key(pane));
+            return pane.into_iter().for_each(|pane| self.relay(pane, &stroke));
+        };
+        let after_prefix = self.bound(Binding::AfterPrefix(key));
+        match (std::mem::take(&mut self.keyboard.chord), after_prefix) {
+            (Chord::Begun(prefix, _), _) if key == self.config.keys.prefix => {
+                self.is_dirty = true;
+                self.deliver(&prefix, key);
+            }
+            (Chord::Begun(..), Some(action)) => self.chord(action),
+            (Chord::Begun(prefix, _), None) => self.unbound(&prefix, &stroke, key),
+            (Chord::Repeating(until), Some(action @ Action::Resize(..)))
+                if Instant::now() < until =>
+            {
+                self.chord(action)
+            }
+            _ if key == self.config.keys.prefix => {
+                self.keyboard.chord = Chord::Begun(stroke, Some(Instant::now() + HINTS_AFTER));
+                self.is_dirty = true;
+            }
+            _ => match self.bound(Binding::Chord(key)).filter(|_| self.dialog.is_none()) {
+                Some(action) => self.act(action),
+                None => self.deliver(&stroke, key),
+            },
+        }
+    }
+
+    fn bound(&self, binding: Binding) -> Option<Action> {
+        self.config.keys.action(binding).filter(|it| self.only.is_none() || WHEN_ALONE.contains(it))
+    }
+
+    fn chord(&mut self, action: Action) {
+        if matches!(action, Action::Resize(..)) {
+            self.keyboard.chord = Chord::Repeating(Instant::now() + REPEAT_WITHIN);
+        }
+        self.act(action);
+    }
+
+    fn unbound(&mut self, prefix: &Keystroke, stroke: &Keystroke, key: Key) {
+        self.is_dirty = true;
+        match self.only {
+            Some(pane) => [prefix, stroke].into_iter().for_each(|it| self.relay(pane, it)),
+            None if key.to_string() == "Esc" => {}
+            None => self.say(format!("{} {key} does nothing", self.config.keys.prefix)),
+        }
+    }
+
+    fn deliver(&mut self, stroke: &Keystroke, key: Key) {
+        let name = || key.to_string();
+        if self.in_dialog(|dialog, app| dialog.key(key, app)) {
+            return;
+        }
+        let Some(pane) = self.focus().filter(|&pane| !self.scroll_key(pane, key)) else { return };
+        let has_exited = self.focused().is_some_and(|view| view.process == Process::Exited);
+        if self.link == Link::Stopped && name() == "Enter" {
+            self.effects.push(Effect::StartServer);
+        } else if has_exited && name() == "Enter" {
+            self.act(Action::Resume);
+        } else {
+            self.relay(pane, stroke);
+        }
+    }
+
+    fn relay(&mut self, pane: PaneId, stroke: &Keystroke) {
+        self.type_in(pane, &stroke.encode(self.modes_of(pane)));
+    }
+
+    fn pasted(&mut self, bytes: &[u8]) {
+        let text = || String::from_utf8_lossy(bytes);
+        self.is_dirty |= matches!(std::mem::take(&mut self.keyboard.chord), Chord::Begun(..));
+        if self.in_dialog(|dialog, _| dialog.paste(&text())) {
+            return;
+        }
+        if let Some(pane) = self.focus().filter(|&pane| !self.scroll_paste(pane, &text())) {
+            self.type_in(pane, &input::relay_paste(bytes, self.modes_of(pane)));
+        }
+    }
+
+    /// Returns whether there is one. A dialog that it opens takes its place.
+    pub(super) fn in_dialog(
+        &mut self,
+        work: impl FnOnce(&mut dyn Dialog, &mut Self) -> Flow,
+    ) -> bool {
+        let Some(mut dialog) = self.dialog.take() else { return false };
+        if work(dialog.as_mut(), self) == Flow::Stay {
+            self.dialog.get_or_insert(dialog);
+        }
+        self.is_dirty = true;
+        true
+    }
+}

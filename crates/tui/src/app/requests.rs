@@ -1,0 +1,106 @@
+//! Asks the server, and keeps what is to be done with each reply.
+
+use std::collections::HashMap;
+
+use rekindle_protocol::{Code, Error, Method};
+use serde_json::Value;
+
+use super::{App, Effect};
+
+pub(crate) struct Request {
+    pub(crate) id: u64,
+    pub(crate) method: &'static str,
+    pub(crate) params: Value,
+    /// It is quick, and must not overtake the others that are.
+    pub(crate) is_in_order: bool,
+}
+
+type Then = Box<dyn FnOnce(&mut App, Result<Value, Error>)>;
+
+#[derive(Default)]
+pub(super) struct Waiting {
+    last: u64,
+    replies: HashMap<u64, Then>,
+}
+
+impl App {
+    /// A failure is shown to the user.
+    pub(crate) fn ask<M: Method>(
+        &mut self,
+        params: M,
+        then: impl FnOnce(&mut Self, M::Reply) + 'static,
+    ) {
+        self.attempt(params, |app, reply| match reply {
+            Ok(reply) => then(app, reply),
+            Err(error) => app.fail(&error),
+        });
+    }
+
+    /// For a dialog that needs the reply to open. What is typed meanwhile is meant for it.
+    pub(crate) fn ask_and_wait<M: Method>(
+        &mut self,
+        params: M,
+        then: impl FnOnce(&mut Self, M::Reply) + 'static,
+    ) {
+        self.keyboard.hold();
+        self.attempt(params, |app, reply| {
+            app.keyboard.release();
+            match reply {
+                Ok(reply) => then(app, reply),
+                Err(error) => app.fail(&error),
+            }
+        });
+    }
+
+    pub(crate) fn attempt<M: Method>(
+        &mut self,
+        params: M,
+        then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
+    ) {
+        self.request(params, false, then);
+    }
+
+    /// For what the user did not ask for, and need not hear of.
+    pub(super) fn fetch<M: Method>(
+        &mut self,
+        params: M,
+        then: impl FnOnce(&mut Self, M::Reply) + 'static,
+    ) {
+        self.in_order(params, |app, reply| _ = reply.map(|reply| then(app, reply)));
+    }
+
+    pub(super) fn tell(&mut self, params: impl Method) {
+        self.fetch(params, |_, _| {});
+    }
+
+    pub(super) fn in_order<M: Method>(
+        &mut self,
+        params: M,
+        then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
+    ) {
+        self.request(params, true, then);
+    }
+
+    fn request<M: Method>(
+        &mut self,
+        params: M,
+        is_in_order: bool,
+        then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
+    ) {
+        let strange =
+            |cause| Error::new(Code::UnsupportedVersion, cause, "detach, and open Rekindle again");
+        let typed = move |reply: Value| serde_json::from_value(reply).map_err(strange);
+        self.waiting.last += 1;
+        let (id, params) = (self.waiting.last, serde_json::json!(params));
+        self.waiting
+            .replies
+            .insert(id, Box::new(move |app, reply| then(app, reply.and_then(typed))));
+        self.effects.push(Effect::Request(Request { id, method: M::NAME, params, is_in_order }));
+    }
+
+    pub(super) fn replied(&mut self, id: u64, reply: Result<Value, Error>) {
+        if let Some(then) = self.waiting.replies.remove(&id) {
+            then(self, reply);
+        }
+    }
+}

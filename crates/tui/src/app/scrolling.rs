@@ -1,0 +1,136 @@
+//! Takes a pane into its scrollback and out again, and fetches the lines for it.
+
+use std::time::{Duration, Instant};
+
+use ratatui::layout::Position;
+use rekindle_model::PaneId;
+use rekindle_protocol::methods::ReadHistory;
+use rekindle_terminal::input::{self, Key};
+
+use super::{App, Effect};
+use crate::scroll::{Outcome, Scroll, Unit};
+use crate::view::counted;
+
+/// The first page is small, so that the wheel answers at once.
+const PAGES: [u16; 2] = [300, 5000];
+/// What the mouse has copied stays marked this long.
+const AFTERGLOW: Duration = Duration::from_millis(400);
+
+impl App {
+    fn scroll(&mut self, pane: PaneId, is_casual: bool) -> Option<&mut Scroll> {
+        let (size, window) = (self.tiling().tile(pane)?.size(), self.windows.get(&pane)?);
+        self.is_dirty = true;
+        let frozen = || Scroll::new(&window.screen, window.hidden_rows(size.rows), size);
+        let scroll = self.scrolls.entry(pane).or_insert_with(frozen);
+        (scroll.is_casual, scroll.expires) = (scroll.is_casual && is_casual, None);
+        Some(scroll)
+    }
+
+    pub(super) fn scroll_focused(&mut self, first: impl FnOnce(&mut Scroll)) {
+        self.focus().and_then(|pane| self.scroll(pane, false)).map(first);
+    }
+
+    /// Back at the bottom, a pane that was only wheeled is live again.
+    pub(super) fn wheel(&mut self, pane: PaneId, rows: isize) {
+        let Some(scroll) = self.scroll(pane, true) else { return };
+        scroll.shift(rows);
+        if scroll.is_casual && rows > 0 && scroll.is_at_bottom() {
+            self.scrolls.remove(&pane);
+        }
+    }
+
+    /// Returns whether it took the key.
+    pub(super) fn scroll_key(&mut self, pane: PaneId, key: Key) -> bool {
+        let Some(outcome) = self.scrolls.get_mut(&pane).map(|scroll| scroll.key(key)) else {
+            return false;
+        };
+        if outcome != Outcome::Stay {
+            self.scrolls.remove(&pane);
+        }
+        if let Outcome::Copy(text) = &outcome {
+            self.copy_selection(text.clone());
+        }
+        self.is_dirty = true;
+        outcome != Outcome::PassOn
+    }
+
+    /// Returns whether it took the text.
+    pub(super) fn scroll_paste(&mut self, pane: PaneId, text: &str) -> bool {
+        self.is_dirty |= self.scrolls.contains_key(&pane);
+        let is_taken = self.scrolls.get_mut(&pane).is_some_and(|scroll| scroll.paste(text));
+        self.scrolls.retain(|&other, _| other != pane || is_taken);
+        is_taken
+    }
+
+    pub(super) fn select_from(&mut self, pane: PaneId, at: Position, unit: Unit) {
+        let Some(body) = self.tiling().tile(pane).map(|tile| tile.body) else { return };
+        if let Some(scroll) = self.scroll(pane, true) {
+            scroll.point_at(at.x.saturating_sub(body.x), at.y.saturating_sub(body.y));
+            scroll.select(unit);
+        }
+    }
+
+    /// Returns whether the mouse is past the pane's top or bottom, where it scrolls.
+    pub(super) fn select_to(&mut self, pane: PaneId, at: Position) -> bool {
+        let Some(body) = self.tiling().tile(pane).map(|tile| tile.body) else { return false };
+        let beyond = isize::from(at.y >= body.bottom()) - isize::from(at.y < body.y);
+        if let Some(scroll) = self.scroll(pane, true) {
+            scroll.shift(beyond);
+            scroll.point_at(at.x.saturating_sub(body.x), at.y.saturating_sub(body.y));
+        }
+        beyond != 0
+    }
+
+    pub(super) fn finish_selecting(&mut self, pane: PaneId) {
+        let Some(scroll) = self.scroll(pane, true) else { return };
+        scroll.expires =
+            (scroll.is_casual && scroll.is_at_bottom()).then(|| Instant::now() + AFTERGLOW);
+        if let Some(text) = scroll.selected_text() {
+            self.copy_selection(text);
+        }
+    }
+
+    fn copy_selection(&mut self, text: String) {
+        if !text.trim().is_empty() {
+            self.say(format!("Copied {}", counted(text.chars().count(), "character")));
+            self.copy(text);
+        }
+    }
+
+    pub(crate) fn copy(&mut self, text: String) {
+        self.copied.clone_from(&text);
+        self.effects.push(Effect::Copy(text));
+    }
+
+    pub(super) fn paste_copied(&mut self) {
+        match self.focus() {
+            Some(pane) if !self.copied.is_empty() => {
+                self.scrolls.remove(&pane);
+                // A terminal ends each line of a paste as Enter would.
+                let text = input::paste(&self.copied, self.modes_of(pane)).replace('\n', "\r");
+                self.type_in(pane, text.as_bytes());
+            }
+            _ => self.say("Nothing has been copied here"),
+        }
+    }
+
+    pub(super) fn tend_scrolls(&mut self) {
+        self.scrolls.retain(|pane, _| self.world.panes.contains_key(pane));
+        if self.scrolls.is_empty() {
+            return;
+        }
+        for tile in self.tiling().tiles {
+            let Some(scroll) = self.scrolls.get_mut(&tile.pane) else { continue };
+            scroll.fit(tile.size());
+            if let Some(before) = scroll.take_wish_for_more() {
+                let (pane, count) = (tile.pane, PAGES[usize::from(before.is_some())]);
+                self.ask(
+                    ReadHistory { pane: pane.to_string(), before, count },
+                    move |app, page| {
+                        app.scrolls.entry(pane).and_modify(|scroll| scroll.add_page(before, page));
+                    },
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! The panes that are shown. Each has a stream of its own, straight from its keeper.
+
+use std::time::{Duration, Instant};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rekindle_model::{NotificationId, PaneId};
+use rekindle_protocol::methods::ReadHistory;
+use rekindle_protocol::stream::{Control, Packet};
+use rekindle_protocol::view::Process;
+use rekindle_terminal::{Modes, Palette, Screen, Size, Switches};
+
+use super::{App, Effect, Link};
+use crate::geometry::Tile;
+
+/// Long enough for a keeper's first frame, and too short to be seen.
+const FIRST_FRAME: Duration = Duration::from_millis(60);
+/// Input goes in pieces, so that a keeper can stop taking it.
+const LONGEST_INPUT: usize = 16 << 10;
+
+pub(crate) type StreamId = u64;
+
+pub(crate) struct Window {
+    pub(crate) screen: Screen,
+    stream: Option<StreamId>,
+    /// The keeper and the state that it last tried to show.
+    tried: Option<(Option<i32>, Process)>,
+    told: Told,
+    /// Until when it is worth waiting for its first screen.
+    awaited: Option<Instant>,
+    typed: Option<Instant>,
+    has_ended: bool,
+}
+
+/// What this stream has been told.
+#[derive(Default)]
+struct Told {
+    size: Option<Size>,
+    palette: Palette,
+    focus: Option<bool>,
+    /// The program, as against its keeper.
+    program_focus: Option<bool>,
+}
+
+impl Window {
+    fn new() -> Self {
+        Self {
+            screen: Screen::default(),
+            stream: None,
+            tried: None,
+            told: Told::default(),
+            awaited: Some(Instant::now() + FIRST_FRAME),
+            typed: None,
+            has_ended: false,
+        }
+    }
+
+    pub(super) fn try_again(&mut self) {
+        self.tried = None;
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.stream.is_none() || self.has_ended
+    }
+
+    pub(super) fn was_just_typed_in(&self) -> bool {
+        self.typed.is_some_and(|time| time.elapsed() < Duration::from_secs(10))
+    }
+
+    /// The rows above the window, where another client has made the pane taller than it.
+    pub(crate) fn hidden_rows(&self, height: u16) -> u16 {
+        (self.screen.cursor.row + 1).saturating_sub(height)
+    }
+
+    /// The size that another client has given the pane.
+    pub(crate) fn foreign_size(&self) -> Option<Size> {
+        let is_settled =
+            self.stream.is_some() && self.awaited.is_none() && !self.screen.lines.is_empty();
+        Some(self.screen.size).filter(|&size| is_settled && Some(size) != self.told.size)
+    }
+
+    fn send(&self, packet: impl Into<Packet>, effects: &mut Vec<Effect>) {
+        effects.extend(self.stream.map(|stream| Effect::Send(stream, packet.into())));
+    }
+
+    fn tell_focus(&mut self, has_focus: bool, effects: &mut Vec<Effect>) {
+        if self.told.focus.replace(has_focus) != Some(has_focus) {
+            self.send(Control::Focus { has_focus }, effects);
+        }
+        let is_news = !self.screen.lines.is_empty()
+            && self.told.program_focus.replace(has_focus) != Some(has_focus);
+        if is_news && self.screen.modes.switches.contains(Switches::FOCUS) {
+            self.send(Packet::Input(if has_focus { "\x1b[I" } else { "\x1b[O" }.into()), effects);
+        }
+    }
+}
+
+impl App {
+    pub(crate) fn modes_of(&self, pane: PaneId) -> Modes {
+        self.windows.get(&pane).map(|window| window.screen.modes).unwrap_or_default()
+    }
+
+    /// Until when to put off drawing, so that no pane shows blank or cut for a moment.
+    pub(crate) fn awaited(&self) -> Option<Instant> {
+        self.windows.values().filter_map(|window| window.awaited).max()
+    }
+
+    pub(super) fn stop_awaiting(&mut self, now: Instant) {
+        self.windows.values_mut().for_each(|window| _ = window.awaited.take_if(|due| *due <= now));
+    }
+
+    pub(super) fn type_in(&mut self, pane: PaneId, bytes: &[u8]) {
+        let Some(window) = self.windows.get_mut(&pane) else { return };
+        window.typed = Some(Instant::now());
+        for piece in bytes.chunks(LONGEST_INPUT) {
+            window.send(Packet::Input(piece.to_vec()), &mut self.effects);
+        }
+    }
+
+    /// Someone is at this client, so it decides the size of what it shows.
+    pub(super) fn claim_sizes(&mut self, is_taking_over: bool) {
+        for window in self.windows.values() {
+            if let Some(size) =
+                window.told.size.filter(|&it| is_taking_over || it != window.screen.size)
+            {
+                window.send(Control::Resize { size, is_passive: false }, &mut self.effects);
+            }
+        }
+    }
+
+    /// Opens a window for each pane that is shown, closes the others, and keeps each told.
+    pub(super) fn tend_windows(&mut self) {
+        let tiles = if self.farewell.is_some() { Vec::new() } else { self.tiling().tiles };
+        let is_hidden = |pane: &PaneId, _: &mut Window| tiles.iter().all(|it| it.pane != *pane);
+        for (_, mut window) in self.windows.extract_if(.., is_hidden) {
+            window.tell_focus(false, &mut self.effects);
+            self.effects.extend(window.stream.map(Effect::Detach));
+        }
+        for tile in tiles {
+            self.connect(tile.pane);
+            self.keep_told(tile);
+        }
+    }
+
+    fn connect(&mut self, pane: PaneId) {
+        let window = self.windows.entry(pane).or_insert_with(Window::new);
+        let Some(view) = self.world.panes.get(&pane) else { return };
+        let state = (view.keeper_pid, view.process);
+        if window.stream.is_some()
+            || self.link != Link::Up
+            || window.tried.replace(state) == Some(state)
+        {
+            return;
+        }
+        // The server hands over a pane that is on its way back as soon as it is there.
+        if view.keeper_pid.is_some() || view.process == Process::Restoring {
+            self.last_stream += 1;
+            (window.stream, window.told, window.has_ended) =
+                (Some(self.last_stream), Told::default(), false);
+            self.effects.push(Effect::Attach(self.last_stream, pane));
+        }
+        if view.keeper_pid.is_none() && window.screen.lines.is_empty() {
+            self.fetch(
+                ReadHistory { pane: pane.to_string(), before: None, count: 0 },
+                move |app, page| {
+                    if let Some(window) =
+                        app.windows.get_mut(&pane).filter(|it| it.screen.lines.is_empty())
+                    {
+                        (window.screen, window.awaited) =
+                            (Screen { modes: Modes::default(), ..page.screen }, None);
+                    }
+                },
+            );
+        }
+    }
+
+    fn keep_told(&mut self, tile: Tile) {
+        let has_focus = self.here.has_focus && self.focus() == Some(tile.pane);
+        let is_passive = !self.keyboard.is_in_use();
+        let Some(window) = self.windows.get_mut(&tile.pane).filter(|it| it.stream.is_some()) else {
+            return;
+        };
+        let size = tile.size();
+        if window.told.size.replace(size) != Some(size) {
+            window.awaited = Some(Instant::now() + FIRST_FRAME)
+                .filter(|_| window.screen.size != size || window.screen.lines.is_empty());
+            window.send(Control::Resize { size, is_passive }, &mut self.effects);
+        }
+        if window.told.palette != self.here.palette {
+            window.told.palette = self.here.palette.clone();
+            window.send(Control::Palette { palette: self.here.palette.clone() }, &mut self.effects);
+        }
+        window.tell_focus(has_focus, &mut self.effects);
+    }
+
+    pub(crate) fn stream_opened(&mut self, stream: StreamId, keeper: Option<i32>) {
+        if let Some(window) = window_of(self, stream) {
+            window.tried = Some((keeper, Process::Live));
+        }
+    }
+
+    pub(crate) fn stream_closed(&mut self, stream: StreamId) {
+        if let Some(window) = window_of(self, stream) {
+            (window.stream, window.awaited, window.screen.modes) = (None, None, Modes::default());
+        }
+        self.leave_if_over();
+    }
+
+    pub(crate) fn receive(&mut self, stream: StreamId, packet: Packet) {
+        let Some(window) = window_of(self, stream) else { return };
+        match packet {
+            Packet::Frame(frame) => {
+                let is_framed_anew =
+                    (frame.size, &frame.title) != (window.screen.size, &window.screen.title);
+                window.screen.apply(frame);
+                // A frame from before our size has arrived would be redrawn at once.
+                window.awaited.take_if(|_| Some(window.screen.size) == window.told.size);
+                self.is_dirty |= is_framed_anew;
+            }
+            Packet::Control(Control::Ended) => {
+                window.has_ended = true;
+                self.leave_if_over();
+            }
+            Packet::Control(Control::Bell) => self.effects.push(Effect::Write("\x07".to_owned())),
+            Packet::Control(Control::Notify { id, title, body }) => self.announce(id, title, body),
+            Packet::Control(Control::Copy { data }) => {
+                if let Ok(text) = BASE64_STANDARD.decode(data) {
+                    self.copy(String::from_utf8_lossy(&text).into_owned());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Each keeper that is shown passes it on.
+    fn announce(&mut self, id: NotificationId, title: String, body: String) {
+        if !self.announced.contains(&id) {
+            self.announced.insert(0, id);
+            self.announced.truncate(32);
+            self.effects.push(Effect::Announce { id: id.to_string(), title, body });
+        }
+    }
+}
+
+fn window_of(app: &mut App, stream: StreamId) -> Option<&mut Window> {
+    app.windows.values_mut().find(|window| window.stream == Some(stream))
+}

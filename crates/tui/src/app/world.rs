@@ -1,0 +1,89 @@
+//! The server's state, as far as this client has been told it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rekindle_agents::base_name;
+use rekindle_model::{Attention, Layout, PaneId, Tab, Workspace};
+use rekindle_protocol::methods::{AgentEntry, ConversationView, LayoutView, TaskView};
+use rekindle_protocol::view::{Notification, PaneView};
+
+#[derive(Default)]
+pub(crate) struct World {
+    /// Its focus is this client's own.
+    pub(crate) layout: Layout,
+    pub(crate) panes: BTreeMap<PaneId, PaneView>,
+    /// Those that are left out of the layout while the server ends them.
+    pub(crate) closing: Vec<PaneId>,
+    /// Most urgent first.
+    pub(crate) unread: Vec<Notification>,
+    // The rest is fetched when it is about to be shown.
+    pub(crate) read: Vec<Notification>,
+    pub(crate) agents: Vec<AgentEntry>,
+    pub(crate) conversations: Vec<ConversationView>,
+    pub(crate) tasks: Vec<TaskView>,
+    /// No agent has ever run here.
+    pub(crate) is_new: bool,
+}
+
+impl World {
+    /// Replies and events come by different ways, so an older one may come later.
+    pub(crate) fn take_layout(&mut self, view: LayoutView) {
+        if view.version >= self.layout.version {
+            if self.layout.recent.is_empty() {
+                self.layout.recent = view.recent;
+            }
+            self.layout.version = view.version;
+            self.layout.adopt(view.workspaces);
+            self.hide_closing();
+        }
+    }
+
+    pub(crate) fn hide_closing(&mut self) {
+        self.closing.iter().for_each(|&pane| self.layout.remove(pane));
+    }
+
+    pub(crate) fn tab(&self) -> Option<&Tab> {
+        self.layout.tab_of(self.layout.focus()?)
+    }
+
+    pub(crate) fn workspace(&self) -> Option<&Workspace> {
+        self.layout.workspace_of(self.layout.focus()?)
+    }
+
+    pub(crate) fn views(&self, panes: impl IntoIterator<Item = PaneId>) -> Vec<&PaneView> {
+        panes.into_iter().filter_map(|pane| self.panes.get(&pane)).collect()
+    }
+
+    /// Most urgent first, and of those the one that has waited longest.
+    pub(crate) fn needy(&self) -> Vec<&PaneView> {
+        let mut panes: Vec<_> = self.panes.values().filter(|pane| needs_you(pane)).collect();
+        panes.sort_by_key(|pane| (Reverse(pane.attention), pane.since));
+        panes
+    }
+
+    /// Where a tab opens.
+    pub(crate) fn pane_of(&self, tab: &Tab) -> Option<PaneId> {
+        self.layout.latest(|pane| tab.tree.holds(pane))
+    }
+
+    pub(crate) fn tab_label(&self, tab: &Tab) -> String {
+        let own = || self.panes.get(&self.pane_of(tab)?).map(label);
+        tab.name.as_deref().or_else(own).unwrap_or_default().to_owned()
+    }
+
+    /// Those that are installed.
+    pub(crate) fn runnable_agents(&self) -> impl Iterator<Item = &AgentEntry> {
+        self.agents.iter().filter(|agent| agent.executable.is_some())
+    }
+}
+
+pub(crate) fn needs_you(pane: &PaneView) -> bool {
+    pane.attention > Attention::None
+}
+
+pub(crate) fn label(pane: &PaneView) -> &str {
+    let agent = pane.agent.as_ref().map(|agent| &agent.name);
+    let named = pane.name.as_ref().or(agent).or(pane.job.as_ref());
+    named.map_or_else(|| pane.argv.first().map_or("", |program| base_name(program)), String::as_str)
+}

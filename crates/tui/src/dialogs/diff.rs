@@ -1,0 +1,177 @@
+//! A task's diff, to read before merging it.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Span;
+use rekindle_protocol::methods::{Diff, DiffTask, FileChange};
+use rekindle_protocol::{Code, Error};
+use rekindle_terminal::input::Key;
+
+use super::{Dialog, Flow, finish, is_cancel};
+use crate::app::App;
+use crate::view::{Canvas, Target, Theme, counted};
+
+const BUTTONS: [(&str, &str); 4] =
+    [("m", "merge"), ("n", "next file"), ("p", "previous"), ("q", "close")];
+const SIDEWAYS: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Plain,
+    Note,
+    File,
+    Hunk,
+    Added,
+    Removed,
+}
+
+struct Reader {
+    task: String,
+    title: String,
+    lines: Vec<(Kind, String)>,
+    top: usize,
+    left: usize,
+    height: usize,
+}
+
+pub(crate) fn open_focused(app: &mut App) {
+    if let Some(pane) = app.focused() {
+        open(app, pane.task.clone().unwrap_or(pane.id.to_string()));
+    }
+}
+
+/// `task` may be a pane in its worktree.
+pub(crate) fn open(app: &mut App, task: String) {
+    let params = DiffTask { task, stat: false, env: Some(app.here.environment.clone()) };
+    let show = |app: &mut App, diff: Diff| app.open(Reader::new(diff));
+    app.attempt(params.clone(), move |app, reply| match reply {
+        Ok(diff) => show(app, diff),
+        Err(Error { code: Code::TooLarge, .. }) => app.ask(DiffTask { stat: true, ..params }, show),
+        Err(Error { code: Code::UnknownTask, .. }) => app.say("This pane is in no task"),
+        Err(error) => app.fail(&error),
+    });
+}
+
+impl Reader {
+    fn new(Diff { task, files, patch, .. }: Diff) -> Self {
+        let total =
+            |count: fn(&FileChange) -> Option<u64>| files.iter().filter_map(count).sum::<u64>();
+        let (added, removed) = (total(|it| it.added), total(|it| it.removed));
+        let title = format!("{task}: {}, +{added} -{removed}", counted(files.len(), "file"));
+        let summary = |file: &FileChange| match file.added.zip(file.removed) {
+            Some((added, removed)) => {
+                format!("{:>6} {:>6}  {}", format!("+{added}"), format!("-{removed}"), file.path)
+            }
+            None => format!("{:>13}  {}", "binary", file.path),
+        };
+        let mut lines: Vec<_> = files.iter().map(|file| (Kind::Plain, summary(file))).collect();
+        match patch {
+            _ if files.is_empty() => {
+                lines.push((Kind::Note, "It has changed nothing yet.".to_owned()))
+            }
+            Some(patch) => lines.extend(classified(&patch)),
+            None => lines.push((Kind::Note, "The diff itself is too large to show.".to_owned())),
+        }
+        Self { task, title, lines, top: 0, left: 0, height: 1 }
+    }
+
+    fn press(&mut self, name: &str, app: &mut App) -> Flow {
+        let (page, is_file) =
+            (self.height.cast_signed(), |at: &usize| self.lines[*at].0 == Kind::File);
+        match name {
+            "m" => finish::open(app, self.task.clone()),
+            "n" => self.top = (self.top + 1..self.lines.len()).find(is_file).unwrap_or(self.top),
+            "p" => self.top = (0..self.top).rfind(is_file).unwrap_or(0),
+            "h" | "Left" => self.left = self.left.saturating_sub(SIDEWAYS),
+            "l" | "Right" => self.left += SIDEWAYS,
+            "g" | "Home" => self.top = 0,
+            "G" | "End" => return self.wheel(isize::MAX, app),
+            "j" | "Down" | "Enter" => return self.wheel(1, app),
+            "k" | "Up" => return self.wheel(-1, app),
+            "Space" | "PageDown" | "C-f" | "C-d" => return self.wheel(page, app),
+            "b" | "PageUp" | "C-u" => return self.wheel(-page, app),
+            name if is_cancel(name) || name == "q" => return Flow::Close,
+            _ => {}
+        }
+        Flow::Stay
+    }
+}
+
+/// Without what is only for `git apply`.
+fn classified(patch: &str) -> Vec<(Kind, String)> {
+    let (mut lines, mut is_in_hunk) = (Vec::new(), false);
+    for line in patch.lines() {
+        if let Some(paths) = line.strip_prefix("diff --git ") {
+            let path = paths.rsplit_once(" b/").map_or(paths, |it| it.1);
+            lines.extend([(Kind::Plain, String::new()), (Kind::File, path.to_owned())]);
+            is_in_hunk = false;
+            continue;
+        }
+        is_in_hunk |= line.starts_with("@@ ");
+        let is_note = ["new ", "deleted ", "old mode ", "rename ", "GIT binary "]
+            .iter()
+            .any(|it| line.starts_with(it));
+        let kind = match line.as_bytes() {
+            _ if is_note && !is_in_hunk => Kind::Note,
+            _ if !is_in_hunk => continue,
+            [b'@', ..] => Kind::Hunk,
+            [b'+', ..] => Kind::Added,
+            [b'-', ..] => Kind::Removed,
+            _ => Kind::Plain,
+        };
+        lines.push((kind, line.replace('\t', "    ").replace(char::is_control, "\u{fffd}")));
+    }
+    lines
+}
+
+fn style(kind: Kind, theme: &Theme) -> Style {
+    match kind {
+        Kind::Plain => Style::new(),
+        Kind::Note => theme.muted,
+        Kind::File => theme.selected.bold(),
+        Kind::Hunk => theme.accent,
+        Kind::Added => theme.done,
+        Kind::Removed => theme.failed,
+    }
+}
+
+impl Dialog for Reader {
+    fn draw(&mut self, canvas: &mut Canvas, app: &App) {
+        let theme = canvas.theme;
+        let mut room = canvas.panel(
+            Rect { height: app.areas().bar.y, ..canvas.area() },
+            &self.title,
+            theme.accent,
+        );
+        room.height = room.height.saturating_sub(1);
+        self.height = usize::from(room.height).max(1);
+        for ((kind, text), row) in self.lines.iter().skip(self.top).zip(room.rows()) {
+            canvas.shade(row, style(*kind, &theme));
+            canvas.write(
+                row,
+                text.chars().skip(self.left).take(2 * usize::from(row.width)).collect::<String>(),
+            );
+        }
+        let mut foot = Rect { y: room.bottom(), height: 1, ..room };
+        for (index, (key, words)) in BUTTONS.into_iter().enumerate() {
+            let place = canvas.button(&mut foot, key, words);
+            canvas.target(place, Target::Item(index));
+        }
+        let read = (self.top + self.height).min(self.lines.len()) * 100 / self.lines.len();
+        canvas.right(&mut foot, Span::styled(format!("{read}%"), theme.muted));
+    }
+
+    fn key(&mut self, key: Key, app: &mut App) -> Flow {
+        self.press(&key.to_string(), app)
+    }
+
+    fn click(&mut self, item: usize, app: &mut App) -> Flow {
+        BUTTONS.get(item).map_or(Flow::Stay, |(key, _)| self.press(key, app))
+    }
+
+    fn wheel(&mut self, rows: isize, _: &mut App) -> Flow {
+        let lowest = self.lines.len().saturating_sub(self.height).max(self.top);
+        self.top = self.top.saturating_add_signed(rows).min(lowest);
+        Flow::Stay
+    }
+}

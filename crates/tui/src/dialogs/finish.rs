@@ -1,0 +1,71 @@
+//! Merging a task, and clearing it away after.
+
+use rekindle_protocol::methods::{ListTasks, MergeTask, Merged, RemoveTask, TaskView};
+
+use super::Menu;
+use super::form::Form;
+use crate::app::{App, deed};
+use crate::view::counted;
+
+const MESSAGE: &str = "Message";
+
+pub(super) fn open(app: &mut App, name: String) {
+    let env = Some(app.here.environment.clone());
+    app.ask_and_wait(ListTasks { env: env.clone() }, move |app, tasks| {
+        let Some(TaskView { target, standing, .. }) = tasks.into_iter().find(|it| it.name == name)
+        else {
+            return app.say(format!("{name} has been removed"));
+        };
+        let (commits, changed) = standing.map_or((0, 0), |it| (it.commits, it.changed));
+        let title = format!("Merge {name} into {}?", target.as_deref().unwrap_or("its base"));
+        let text = format!(
+            "It has {} and {}.",
+            counted(commits, "commit"),
+            counted(changed, "uncommitted file")
+        );
+        let way = |squash| {
+            let params =
+                MergeTask { task: name.clone(), squash, env: env.clone(), ..MergeTask::default() };
+            deed(move |app| {
+                if changed > 0 {
+                    commit_first(app, params.clone())
+                } else {
+                    merge(app, params.clone())
+                }
+            })
+        };
+        app.open(
+            Menu::question(title, text)
+                .with("y", "Merge", way(false))
+                .with("s", "Merge as one commit", way(true))
+                .with_cancel(),
+        );
+    });
+}
+
+fn commit_first(app: &mut App, params: MergeTask) {
+    let name = params.task.clone();
+    let form = Form::new("Commit what is uncommitted", "commit and merge", move |app, form| {
+        merge(app, MergeTask { commit: Some(form.value(MESSAGE).to_owned()), ..params.clone() });
+        Ok(())
+    });
+    app.open(form.text(MESSAGE, &name, ""));
+}
+
+fn merge(app: &mut App, params: MergeTask) {
+    let removal =
+        RemoveTask { task: params.task.clone(), env: params.env.clone(), ..RemoveTask::default() };
+    app.ask_and_wait(params, move |app, Merged { target, commit }| {
+        let name = &removal.task;
+        let title = if commit.is_some() {
+            format!("Merged {name} into {target}")
+        } else {
+            format!("{target} has it all already")
+        };
+        let remove = deed(move |app| {
+            app.ask(removal.clone(), |app, it| app.say(format!("Removed {}", it.name)))
+        });
+        let menu = Menu::question(title, "Remove the task and its worktree? Its branch stays.");
+        app.open(menu.with("y", "Remove it", remove).with_cancel());
+    });
+}

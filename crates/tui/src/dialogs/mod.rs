@@ -1,0 +1,65 @@
+//! What takes the keyboard for a while. `Picker`, `Menu` and `Form` are the kinds; the other
+//! modules say what is in them.
+
+pub(crate) mod diff;
+mod field;
+mod finish;
+mod form;
+pub(crate) mod inbox;
+mod menu;
+pub(crate) mod menus;
+pub(crate) mod new_agent;
+pub(crate) mod palette;
+mod picker;
+pub(crate) mod prompts;
+
+use rekindle_terminal::input::Key;
+
+pub(crate) use self::field::Field;
+pub(crate) use self::menu::Menu;
+use crate::app::App;
+use crate::view::Canvas;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Stay,
+    Close,
+}
+
+/// An `item` is the number that it gave to a [`Target::Item`](crate::view::Target::Item).
+pub(crate) trait Dialog {
+    fn draw(&mut self, canvas: &mut Canvas, app: &App);
+    fn key(&mut self, key: Key, app: &mut App) -> Flow;
+    fn click(&mut self, item: usize, app: &mut App) -> Flow;
+
+    fn hover(&mut self, _item: usize) -> Flow {
+        Flow::Stay
+    }
+
+    fn wheel(&mut self, _rows: isize, _app: &mut App) -> Flow {
+        Flow::Stay
+    }
+
+    fn paste(&mut self, _text: &str) -> Flow {
+        Flow::Stay
+    }
+
+    fn click_outside(&mut self) -> Flow {
+        Flow::Close
+    }
+}
+
+fn is_cancel(name: &str) -> bool {
+    matches!(name, "Esc" | "C-c" | "C-g")
+}
+
+/// How far a key moves in a list.
+fn step_of(name: &str) -> Option<isize> {
+    match name {
+        "Up" | "C-p" | "S-Tab" => Some(-1),
+        "Down" | "C-n" | "Tab" => Some(1),
+        "PageUp" => Some(-10),
+        "PageDown" => Some(10),
+        _ => None,
+    }
+}

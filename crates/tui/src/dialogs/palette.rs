@@ -1,0 +1,107 @@
+//! The searchable lists: commands, panes, past conversations, and places to move a pane to.
+
+use rekindle_config::{ACTIONS, Action, Described};
+use rekindle_model::text::short_id;
+use rekindle_protocol::methods::{ConversationView, ListConversations, ListTasks, TaskView};
+use rekindle_protocol::view::PaneView;
+
+use super::diff;
+use super::picker::{Item, Picker};
+use crate::app::{App, deed, label};
+use crate::view::{State, doing, home_as_tilde};
+
+pub(crate) fn everything(app: &mut App) {
+    fetch_conversations(app);
+    let env = Some(app.here.environment.clone());
+    app.ask(ListTasks { env }, |app, tasks| app.world.tasks = tasks);
+    app.open(Picker::new("Find", |app| {
+        let commands =
+            ACTIONS.iter().filter(|it| !matches!(it.action, Action::Tab(_) | Action::Palette));
+        let (commands, tasks) =
+            (commands.map(|it| command(app, it, "")), app.world.tasks.iter().map(task));
+        other_panes(app).chain(commands).chain(tasks).chain(past(app)).collect()
+    }));
+}
+
+pub(crate) fn keys(app: &mut App) {
+    app.open(Picker::new("Keys, and their names in config.toml", |app| {
+        ACTIONS.iter().map(|it| command(app, it, it.name)).collect()
+    }));
+}
+
+pub(crate) fn panes(app: &mut App) {
+    app.open(Picker::new("Panes", |app| other_panes(app).collect()));
+}
+
+pub(crate) fn conversations(app: &mut App) {
+    fetch_conversations(app);
+    app.open(Picker::new("Past conversations", |app| past(app).collect()));
+}
+
+pub(crate) fn destinations(app: &mut App) {
+    app.open(Picker::new("Move the pane", |app| {
+        let mut items = Vec::new();
+        for workspace in &app.world.layout.workspaces {
+            for (number, tab) in
+                (1..).zip(&workspace.tabs).filter(|it| Some(it.1) != app.world.tab())
+            {
+                let (beside, name) = (app.world.pane_of(tab), app.world.tab_label(tab));
+                let choose = deed(move |app| app.move_to(None, beside));
+                items.push(Item::new(
+                    format!("Into tab {number}, {name}"),
+                    &workspace.name,
+                    choose,
+                ));
+            }
+            let id = workspace.id.to_string();
+            let choose = deed(move |app| app.move_to(Some(id.clone()), None));
+            items.push(Item::new("To a new tab", &workspace.name, choose));
+        }
+        items
+    }));
+}
+
+fn fetch_conversations(app: &mut App) {
+    app.ask_and_wait(ListConversations {}, |app, all| app.world.conversations = all);
+}
+
+fn command(app: &App, &Described { action, label, .. }: &Described, detail: &str) -> Item {
+    let keys = app.config.keys.spellings(action).join(", ");
+    Item { keys, ..Item::new(label, detail, deed(move |app| app.act(action))) }
+}
+
+/// The one that was last in use comes first, and this one last.
+fn other_panes(app: &App) -> impl Iterator<Item = Item> {
+    let mut recent = app.world.layout.recent.clone();
+    recent.rotate_left(usize::from(app.focus().is_some()));
+    let item = |pane: &PaneView| {
+        let (id, name) = (pane.id, label(pane));
+        let workspace = app.world.layout.workspace_of(id).map(|it| it.name.clone());
+        let agent = pane.agent.as_ref().map(|it| it.name.clone());
+        let branch = pane.git.as_ref().map(|git| git.branch.clone());
+        let mut details: Vec<_> =
+            [workspace, branch, agent, Some(doing(pane))].into_iter().flatten().collect();
+        details.retain(|it| !it.is_empty() && it != name);
+        let item = Item::new(name, details.join(" · "), deed(move |app| app.go_to(id)));
+        Item { state: Some(State::of(pane)), keys: id.to_string(), ..item }
+    };
+    app.world.views(recent).into_iter().map(item)
+}
+
+fn task(task: &TaskView) -> Item {
+    let name = task.name.clone();
+    Item::new(format!("Diff of {name}"), "task", deed(move |app| diff::open(app, name.clone())))
+}
+
+fn past(app: &App) -> impl Iterator<Item = Item> {
+    let item = |it: &ConversationView| {
+        let id = it.id.clone();
+        let detail = [&it.agent, &home_as_tilde(app, &it.directory), short_id(&id)].join(" · ");
+        let label = format!("Reopen {}", it.title.as_ref().unwrap_or(&it.agent));
+        Item {
+            time: Some(it.time),
+            ..Item::new(label, detail, deed(move |app| app.reopen(id.clone())))
+        }
+    };
+    app.world.conversations.iter().filter(|it| it.pane.is_none()).map(item)
+}

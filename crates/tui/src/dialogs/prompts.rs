@@ -1,0 +1,87 @@
+//! The forms that ask for a name or a place.
+
+use std::path::{Component, Path, PathBuf};
+
+use rekindle_agents::base_name;
+use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace};
+
+use super::form::Form;
+use crate::app::App;
+use crate::view::home_as_tilde;
+
+const NAME: &str = "Name";
+pub(super) const DIRECTORY: &str = "Directory";
+
+pub(crate) fn rename_pane(app: &mut App) {
+    let Some((id, name)) = app.focused().map(|pane| (pane.id, pane.name.clone())) else { return };
+    let form = Form::new("Rename the pane", "rename", move |app, form| {
+        let (params, again) = (
+            RenamePane { pane: id.to_string(), name: form.value(NAME).to_owned() },
+            form.reopener(),
+        );
+        app.attempt(params, |app, reply| _ = reply.map_err(|error| again(app, error)));
+        Ok(())
+    });
+    app.open(form.text(NAME, &name.unwrap_or_default(), "commands can use it too"));
+}
+
+pub(crate) fn rename_tab(app: &mut App) {
+    let Some((tab, name)) = app.world.tab().map(|tab| (tab.id, tab.name.clone())) else { return };
+    let form = Form::new("Rename the tab", "rename", move |app, form| {
+        app.rearrange(EditTab {
+            tab,
+            name: Some(form.value(NAME).to_owned()),
+            ..EditTab::default()
+        });
+        Ok(())
+    });
+    app.open(form.text(NAME, &name.unwrap_or_default(), "without one, it goes by its pane"));
+}
+
+pub(crate) fn rename_workspace(app: &mut App) {
+    let Some((id, name)) = app.world.workspace().map(|it| (it.id, it.name.clone())) else { return };
+    let form = Form::new("Rename the workspace", "rename", move |app, form| {
+        app.rearrange(RenameWorkspace {
+            workspace: id.to_string(),
+            name: form.value(NAME).to_owned(),
+        });
+        Ok(())
+    });
+    app.open(form.text(NAME, &name, ""));
+}
+
+pub(crate) fn new_workspace(app: &mut App) {
+    let form = Form::new("New workspace", "open", |app, form| {
+        let cwd = directory(app, form);
+        let wanted = [form.value(NAME), base_name(&cwd), "/"].into_iter().find(|it| !it.is_empty());
+        let names = (1..).map(|number| match number {
+            1 => wanted.unwrap_or_default().to_owned(),
+            _ => format!("{} {number}", wanted.unwrap_or_default()),
+        });
+        let is_free = |name: &String| app.world.layout.workspaces.iter().all(|it| it.name != *name);
+        let workspace = names.into_iter().find(is_free);
+        let params = NewPane { cwd, workspace, beside: None, ..app.new_pane(None)? };
+        app.start(params, form.reopener());
+        Ok(())
+    });
+    app.open(form.text(DIRECTORY, &here(app), "").text(NAME, "", "that of the directory"));
+}
+
+/// The focused pane's directory, as it would be typed.
+pub(super) fn here(app: &App) -> String {
+    home_as_tilde(app, app.focused().map_or(&app.here.cwd, |pane| &pane.cwd))
+}
+
+/// What was typed, as a whole path.
+pub(super) fn directory(app: &App, form: &Form) -> String {
+    let (typed, home) = (form.value(DIRECTORY), app.here.environment.get("HOME"));
+    let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    let typed = home.zip(rest).map_or(typed.to_owned(), |(home, rest)| format!("{home}{rest}"));
+    let mut path = PathBuf::new();
+    for part in
+        Path::new(app.focused().map_or(&app.here.cwd, |pane| &pane.cwd)).join(typed).components()
+    {
+        if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }
+    }
+    path.to_string_lossy().into_owned()
+}

@@ -1,0 +1,37 @@
+//! Copies both ways: not every terminal takes OSC 52, and over ssh only that reaches the user.
+
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rekindle_agents::environment::Environment;
+use rekindle_pane::os;
+
+/// Each with the variable that shows its display.
+const PROGRAMS: [(&str, &[&str]); 4] = [
+    ("WAYLAND_DISPLAY", &["wl-copy"]),
+    ("DISPLAY", &["xclip", "-selection", "clipboard"]),
+    ("DISPLAY", &["xsel", "--input", "--clipboard"]),
+    ("WSL_DISTRO_NAME", &["clip.exe"]),
+];
+
+/// Hands it to the system's clipboard, and returns the sequence for the terminal's.
+pub(super) fn copy(text: String, environment: &Environment) -> String {
+    let sequence = format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(&text));
+    let usable: Vec<_> = PROGRAMS.into_iter().filter(|it| environment.contains_key(it.0)).collect();
+    std::thread::spawn(move || usable.iter().any(|(_, argv)| feed(argv, &text).unwrap_or(false)));
+    sequence
+}
+
+fn feed(argv: &[&str], text: &str) -> io::Result<bool> {
+    let mut command = Command::new(argv[0]);
+    os::detach(&mut command)
+        .args(&argv[1..])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let mut child = command.spawn()?;
+    let written = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+    Ok(child.wait()?.success() && matches!(written, Some(Ok(()))))
+}

@@ -1,0 +1,283 @@
+//! The one loop: it waits on the terminal, the keepers and the server, and carries out effects.
+//!
+//! A key and its echo never leave this thread. Whatever may block, such as a request, does.
+
+mod announce;
+mod clipboard;
+mod outer;
+mod probe;
+mod server;
+mod streams;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rekindle_config::{Action, Config};
+use rekindle_model::text::from_os;
+use rekindle_pane::os::{self, FileWatch, Signals, clock};
+use rekindle_protocol::{Code, Error};
+use rekindle_terminal::Mirror;
+use rekindle_terminal::input::{Input, Reader};
+use rustix::event::{PollFd, PollFlags};
+use rustix::stdio::stdin;
+
+pub use self::outer::Outer;
+use self::probe::Probe;
+use self::server::{Mail, Server};
+use self::streams::Streams;
+use crate::app::{App, Effect, Here, Link, StreamId};
+use crate::view::{self, Picture};
+use crate::{Dial, Options};
+
+/// An editor that saves a file may take it away for a moment.
+const CONFIG_SETTLES: Duration = Duration::from_millis(50);
+
+/// Returns the words to leave with, once the terminal is as it was.
+pub fn run(dial: Arc<dyn Dial>, Options { config_file, only }: Options) -> Result<String, Error> {
+    let unusable = |cause| {
+        Error::new(Code::Failed, format!("cannot use the terminal: {cause}"), "open it again")
+    };
+    let here = Here {
+        environment: os::environment(),
+        cwd: from_os(std::env::current_dir().unwrap_or("/".into())),
+        size: os::terminal_size().unwrap_or_default(),
+        palette: Default::default(),
+        has_focus: true,
+    };
+    let mut watch = FileWatch::new().ok();
+    watch.iter_mut().for_each(|watch| watch.follow([config_file.as_path()]));
+    let client = Client {
+        server: Server::follow(dial, only.is_none()).map_err(unusable)?,
+        signals: Signals::for_viewer().map_err(unusable)?,
+        probe: Probe::new(&here.environment),
+        app: App::new(here, Config::load(&config_file), only),
+        outer: Outer::take().map_err(unusable)?,
+        config: ConfigFile { path: config_file, watch, due: None },
+        streams: Streams::default(),
+        keys: Keys::default(),
+        drawing: Drawing::default(),
+    };
+    client.run().map_err(unusable)?
+}
+
+struct Client {
+    app: App,
+    outer: Outer,
+    signals: Signals,
+    server: Server,
+    streams: Streams,
+    probe: Probe,
+    config: ConfigFile,
+    keys: Keys,
+    drawing: Drawing,
+}
+
+struct ConfigFile {
+    path: PathBuf,
+    watch: Option<FileWatch>,
+    due: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Keys {
+    reader: Reader,
+    /// When to stop waiting for the rest of a sequence.
+    due: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Drawing {
+    mirror: Mirror,
+    picture: Picture,
+    /// The picture is right, but a pane's lines may have changed.
+    is_stale: bool,
+    /// When an age in it will be wrong.
+    due: Option<Instant>,
+    /// Until when it is put off for a pane's first frame.
+    put_off: Option<Instant>,
+}
+
+impl Client {
+    fn run(mut self) -> io::Result<Result<String, Error>> {
+        self.outer.write(&self.probe.questions())?;
+        loop {
+            self.keep_time(Instant::now());
+            for effect in std::mem::take(&mut self.app.effects) {
+                self.carry_out(effect)?;
+            }
+            self.streams.flush();
+            if let Some(farewell) = self.app.farewell.take() {
+                self.streams.finish();
+                self.server.finish();
+                return Ok(farewell);
+            }
+            self.paint()?;
+            self.wait()?;
+        }
+    }
+
+    fn keep_time(&mut self, now: Instant) {
+        let is_due = |due: &mut Option<Instant>| due.take_if(|due| *due <= now).is_some();
+        if is_due(&mut self.keys.due) {
+            self.keys.reader.flush().into_iter().for_each(|input| self.input(input));
+        }
+        if is_due(&mut self.config.due) {
+            self.config.watch.iter_mut().for_each(|it| it.follow([self.config.path.as_path()]));
+            self.app.configure(self.app.config.reloaded(&self.config.path));
+        }
+        self.app.is_dirty |= is_due(&mut self.drawing.due);
+        self.app.settle(now);
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> io::Result<()> {
+        match effect {
+            Effect::Request(request) => self.server.request(request),
+            Effect::StartServer => self.server.start(),
+            Effect::Attach(stream, pane) => {
+                self.streams.expect(stream);
+                self.server.attach(stream, pane, self.app.here.environment.clone());
+            }
+            Effect::Send(stream, packet) => self.streams.send(stream, &packet),
+            Effect::Detach(stream) => self.streams.close(stream),
+            Effect::Write(text) => self.outer.write(&text)?,
+            Effect::Announce { id, title, body } => self.outer.write(&announce::sequence(
+                &self.app.here.environment,
+                id,
+                &title,
+                &body,
+            ))?,
+            Effect::Copy(text) => {
+                self.outer.write(&clipboard::copy(text, &self.app.here.environment))?
+            }
+            Effect::Repaint => self.drawing.mirror.forget(),
+        }
+        Ok(())
+    }
+
+    fn paint(&mut self) -> io::Result<()> {
+        let Self { app, drawing, .. } = self;
+        let is_first_pending = app.link == Link::Opening || app.focus().is_none();
+        if !(app.is_dirty || drawing.is_stale)
+            || is_first_pending
+            || drawing.puts_off(app.awaited())
+        {
+            return Ok(());
+        }
+        if std::mem::take(&mut app.is_dirty) {
+            drawing.picture = view::draw(app, clock::now());
+            drawing.due = drawing
+                .picture
+                .next_tick
+                .map(|it| Instant::now() + Duration::from_secs(it.unsigned_abs()));
+            drawing.mirror.set_abilities(self.probe.abilities(app.config.theme.colors));
+        }
+        drawing.is_stale = false;
+        self.outer.write(&drawing.mirror.show(drawing.picture.screen(app)))
+    }
+
+    fn wait(&mut self) -> io::Result<()> {
+        let idle = || PollFd::new(&self.signals, PollFlags::empty());
+        let mut fds = vec![
+            PollFd::from_borrowed_fd(stdin(), PollFlags::IN),
+            PollFd::new(&self.signals, PollFlags::IN),
+            PollFd::new(&self.server, PollFlags::IN),
+            self.config.watch.as_ref().map_or_else(idle, |it| PollFd::new(it, PollFlags::IN)),
+        ];
+        let (ids, streams): (Vec<_>, Vec<_>) = self.streams.interests().unzip();
+        fds.extend(streams);
+        let dues = [self.app.due(), self.keys.due, self.config.due, self.drawing.due];
+        os::poll(&mut fds, dues.into_iter().flatten().min())?;
+        let ready: Vec<_> =
+            fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect();
+        let ([typed, signalled, mailed, configured], streams) =
+            ready.split_first_chunk().unwrap_or((&[false; 4], &[]));
+
+        for (&id, _) in ids.iter().zip(streams).filter(|it| *it.1) {
+            self.read_stream(id);
+        }
+        if *mailed {
+            self.server.take_mail().into_iter().for_each(|mail| self.open_mail(mail));
+        }
+        if *configured && self.config.watch.as_ref().is_some_and(FileWatch::take_change) {
+            self.config.due = Some(Instant::now() + CONFIG_SETTLES);
+        }
+        if *signalled {
+            self.handle_signals();
+        }
+        if *typed {
+            self.read_terminal();
+        }
+        Ok(())
+    }
+
+    fn read_terminal(&mut self) {
+        let mut buffer = [0; 16 << 10];
+        match rustix::io::read(stdin(), &mut buffer) {
+            Ok(read @ 1..) => {
+                self.keys
+                    .reader
+                    .feed(&buffer[..read])
+                    .into_iter()
+                    .for_each(|input| self.input(input));
+                self.keys.due =
+                    self.keys.reader.patience().map(|patience| Instant::now() + patience);
+            }
+            Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => {}
+            _ => self.app.act(Action::Detach),
+        }
+    }
+
+    fn input(&mut self, input: Input) {
+        match input {
+            Input::Reply(reply) => self.probe.hear(reply, &mut self.app),
+            input => self.app.input(input),
+        }
+    }
+
+    fn read_stream(&mut self, id: StreamId) {
+        let (packets, is_open) = self.streams.receive(id);
+        self.drawing.is_stale = true;
+        packets.into_iter().for_each(|packet| self.app.receive(id, packet));
+        if !is_open {
+            self.app.stream_closed(id);
+        }
+    }
+
+    fn open_mail(&mut self, mail: Mail) {
+        match mail {
+            Mail::News(news) => self.app.hear(news),
+            Mail::Attached(id, keeper, client) => {
+                self.app.stream_opened(id, keeper);
+                self.streams.connect(id, client.into_stream());
+                self.read_stream(id);
+            }
+            Mail::NotAttached(id) => {
+                self.streams.abandon(id);
+                self.app.stream_closed(id);
+            }
+        }
+    }
+
+    fn handle_signals(&mut self) {
+        self.signals.drain();
+        if self.signals.told_to_end() {
+            self.app.act(Action::Detach);
+        }
+        // A terminal that was resized may have moved what it showed, even if its size is the same.
+        self.app.here.size = os::terminal_size().unwrap_or(self.app.here.size);
+        self.app.is_dirty = true;
+        self.drawing.mirror.forget();
+    }
+}
+
+impl Drawing {
+    /// A border that is dragged keeps a pane awaited, and must still be seen to move.
+    fn puts_off(&mut self, awaited: Option<Instant>) -> bool {
+        self.put_off = awaited
+            .map(|until| self.put_off.unwrap_or(until))
+            .filter(|until| Instant::now() < *until);
+        self.put_off.is_some()
+    }
+}

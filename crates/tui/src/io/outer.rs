@@ -1,0 +1,70 @@
+//! The user's terminal, while we have it.
+
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use rekindle_pane::os::{self, TtyModes};
+use rekindle_terminal::Mirror;
+use rustix::event::{PollFd, PollFlags};
+use rustix::io::Errno;
+use rustix::stdio::{stdin, stdout};
+use rustix::termios::{QueueSelector, tcflush};
+
+/// How it was found. A panic on any thread must be able to put that back.
+static FOUND: Mutex<Option<TtyModes>> = Mutex::new(None);
+
+/// Dropping it gives the terminal back as it was.
+pub struct Outer(());
+
+impl Outer {
+    pub fn take() -> io::Result<Self> {
+        let modes = TtyModes::save()?;
+        modes.make_raw()?;
+        *FOUND.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes);
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            // First, or the message would go with the alternate screen.
+            give_back();
+            report(panic);
+            eprintln!("Your panes are still running; `rekindle` shows them again.");
+            std::process::exit(101);
+        }));
+        let outer = Self(());
+        outer.write(Mirror::ENTER).map(|()| outer)
+    }
+
+    pub(super) fn write(&self, text: &str) -> io::Result<()> {
+        write(text)
+    }
+}
+
+impl Drop for Outer {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+fn give_back() {
+    if let Some(_restored_when_dropped) =
+        FOUND.lock().unwrap_or_else(PoisonError::into_inner).take()
+    {
+        _ = write(Mirror::LEAVE);
+        // Mouse reports that are still on their way would be typed at the shell.
+        _ = tcflush(stdin(), QueueSelector::IFlush);
+    }
+}
+
+/// Unbuffered, so that a frame is one write.
+fn write(text: &str) -> io::Result<()> {
+    let mut rest = text.as_bytes();
+    while !rest.is_empty() {
+        match rustix::io::write(stdout(), rest) {
+            Ok(written) => rest = &rest[written..],
+            Err(Errno::AGAIN | Errno::INTR) => {
+                os::poll(&mut [PollFd::from_borrowed_fd(stdout(), PollFlags::OUT)], None)?
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,33 @@
+//! The multiplexer. It is an ordinary client: all that it does goes through the public protocol.
+//!
+//! `app` holds the state and makes every decision, `view` and `dialogs` draw it, and `io` alone
+//! touches the terminal, the sockets and other programs.
+
+mod app;
+mod dialogs;
+mod geometry;
+mod io;
+mod scroll;
+mod view;
+
+use std::path::PathBuf;
+
+pub use io::{Outer, run};
+use rekindle_model::PaneId;
+use rekindle_protocol::{Client, Error};
+
+/// How to get at the server.
+pub trait Dial: Send + Sync {
+    /// If one is running.
+    fn reach(&self) -> Option<Client>;
+    /// Starts one, unless the user has stopped it.
+    fn revive(&self) -> Result<Client, Error>;
+    /// Starts one even then.
+    fn start(&self) -> Result<Client, Error>;
+}
+
+pub struct Options {
+    pub config_file: PathBuf,
+    /// Show this pane, full screen, and nothing else.
+    pub only: Option<PaneId>,
+}

@@ -1,0 +1,120 @@
+//! The last row: the workspace's tabs, and one thing that is worth saying.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use rekindle_config::Action;
+use rekindle_model::{PaneId, Tab};
+
+use super::{Canvas, State, Target, fit};
+use crate::app::{App, Chord, Link};
+use crate::dialogs::menus::Of;
+
+const LONGEST_TAB: usize = 18;
+
+pub(super) fn draw(canvas: &mut Canvas, app: &App, mut room: Rect) {
+    let theme = canvas.theme;
+    canvas.shade(room, theme.surface);
+    let name = app.world.workspace().map_or("", |workspace| &workspace.name);
+    let is_prefixed = matches!(app.keyboard.chord, Chord::Begun(..));
+    let style = if is_prefixed { theme.accent.bold().reversed() } else { theme.accent.bold() };
+    let name = fit(name, usize::from(room.width / 5));
+    let place = canvas.left(&mut room, Span::styled(format!(" ≡ {name} "), style));
+    canvas.target(place, Action::Sidebar);
+
+    let (span, action) = remark(canvas, app);
+    let text = format!(" {} ", fit(&span.content, usize::from(room.width.saturating_sub(14))));
+    let place = canvas.right(&mut room, Span::styled(text, span.style));
+    canvas.target(place, action);
+    tabs(canvas, app, room);
+}
+
+fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
+    let theme = &canvas.theme;
+    let with_key = |action, words: &str| match app.config.keys.spellings(action).first() {
+        Some(key) => format!("{key} {words}"),
+        None => words.to_owned(),
+    };
+    let mut needy = app.world.needy();
+    needy.retain(|pane| Some(pane.id) != app.focus());
+    let scroll = app.focus().and_then(|pane| app.scrolls.get(&pane)).filter(|it| !it.is_casual);
+    let (words, style, action) = match (&app.link, app.restore_progress(), &app.flash) {
+        (Link::Stopped, ..) => {
+            ("server stopped · Enter starts it".into(), theme.blocked, Action::Resume)
+        }
+        (Link::Lost, ..) => ("reconnecting…".into(), theme.blocked, Action::Redraw),
+        (Link::Broken(error), ..) => (error.message.clone(), theme.failed, Action::Redraw),
+        (_, Some((back, all)), _) => {
+            (format!("restoring {back} of {all}"), theme.working, Action::ChoosePane)
+        }
+        (.., Some((words, _))) => (words.clone(), Style::new(), Action::Inbox),
+        _ if scroll.is_some() => {
+            ("v select · y copy · ? search · q leave".into(), theme.muted, Action::Help)
+        }
+        _ if !needy.is_empty() => {
+            let state = State::most_urgent(&needy);
+            let verb = if needy.len() == 1 { "needs" } else { "need" };
+            let words = format!("{} {} {verb} you", state.glyph(theme), needy.len());
+            let key = app.config.keys.spellings(Action::NextNeedy).into_iter().next();
+            (
+                key.map_or(words.clone(), |key| format!("{words} · {key}")),
+                state.style(theme).bold(),
+                Action::NextNeedy,
+            )
+        }
+        _ => match app.config.problems.first().and_then(|it| it.rsplit_once("config.toml: ")) {
+            Some((_, problem)) => (format!("config.toml: {problem}"), theme.failed, Action::Help),
+            None => (with_key(Action::Help, "keys"), theme.muted, Action::Help),
+        },
+    };
+    (Span::styled(words, style), action)
+}
+
+/// Those at the start give way, so that the current one is always there.
+fn tabs(canvas: &mut Canvas, app: &App, mut room: Rect) {
+    let (all, current) = (app.world.workspace().map_or(&[][..], |it| &it.tabs), app.world.tab());
+    let labels: Vec<_> =
+        (1..).zip(all).filter_map(|(number, tab)| tab_label(canvas, app, number, tab)).collect();
+    let at = all
+        .iter()
+        .position(|tab| Some(tab) == current)
+        .unwrap_or(0)
+        .min(labels.len().saturating_sub(1));
+    let fits = |first: &usize| {
+        labels[*first..=at].iter().map(|it| it.0.width()).sum::<usize>() + usize::from(*first > 0)
+            <= usize::from(room.width)
+    };
+    let first = (0..at).find(fits).unwrap_or(at);
+    if first > 0 {
+        let place = canvas.left(&mut room, Span::styled("‹", canvas.theme.muted));
+        canvas.target(place, Action::PreviousTab);
+    }
+    for (index, (line, pane)) in labels.into_iter().enumerate().skip(first) {
+        let place = canvas.left(&mut room, line);
+        canvas.target(place, Target::Entry(Of::Tab, pane));
+        if index == at {
+            canvas.shade(place, canvas.theme.selected.bold());
+        }
+    }
+    let place = canvas.left(&mut room, Span::styled(" + ", canvas.theme.muted));
+    canvas.target(place, Action::NewTab);
+}
+
+fn tab_label(
+    canvas: &Canvas,
+    app: &App,
+    number: usize,
+    tab: &Tab,
+) -> Option<(Line<'static>, PaneId)> {
+    let (theme, pane) = (&canvas.theme, app.world.pane_of(tab)?);
+    let is_current = Some(pane) == app.focus();
+    let mut spans = vec![
+        Span::styled(format!(" {number} "), if is_current { theme.accent } else { theme.muted }),
+        Span::raw(fit(&app.world.tab_label(tab), LONGEST_TAB) + " "),
+    ];
+    let state = State::most_urgent(&app.world.views(tab.tree.panes()));
+    if state > State::Seen {
+        spans.extend([state.glyph(theme), " ".into()]);
+    }
+    Some((spans.into(), pane))
+}

@@ -1,0 +1,181 @@
+//! What was drawn, with gaps for the panes, and the screen that it makes with their lines.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use ratatui::layout::Position;
+use rekindle_model::text::printable;
+use rekindle_terminal::{Cursor, Line, Modes, Screen, Shape, Span, Style, Switches};
+use unicode_width::UnicodeWidthStr;
+
+use super::Canvas;
+use super::theme::to_terminal;
+use crate::app::{App, label};
+use crate::geometry::Tile;
+
+/// The kitty keyboard flags that tell every key apart, and give the shifted one too.
+const DISTINCT_KEYS: u8 = 1 | 4;
+const BAR_CURSOR: u8 = 6;
+const BLOCK_CURSOR: u8 = 2;
+
+enum Piece {
+    Drawn(Line),
+    /// These columns of the screen.
+    Gap(Tile, Range<u16>),
+}
+
+#[derive(Default)]
+pub(crate) struct Picture {
+    rows: Vec<Vec<Piece>>,
+    tiles: Vec<Tile>,
+    cursor: Option<Position>,
+    found: Style,
+    /// In how many seconds it will be out of date.
+    pub(crate) next_tick: Option<i64>,
+}
+
+impl Picture {
+    pub(super) fn of(canvas: &Canvas, tiles: &[Tile]) -> Self {
+        let area = canvas.area();
+        let row = |y: u16| {
+            let owner = |x: u16| {
+                let at = Position::new(x, y);
+                let is_covered = canvas.covers.iter().any(|cover| cover.contains(at));
+                tiles.iter().find(|tile| !is_covered && tile.body.contains(at))
+            };
+            let owners: Vec<_> = (0..area.width).map(owner).collect();
+            let mut end = 0;
+            let piece = |run: &[Option<&Tile>]| {
+                let columns = end..end + run.len() as u16;
+                end = columns.end;
+                run[0].map_or_else(
+                    || Piece::Drawn(drawn(canvas, y, columns.clone())),
+                    |&tile| Piece::Gap(tile, columns.clone()),
+                )
+            };
+            owners.chunk_by(|a, b| a == b).map(piece).collect()
+        };
+        Self {
+            rows: (0..area.height).map(row).collect(),
+            tiles: tiles.to_vec(),
+            cursor: canvas.cursor,
+            found: to_terminal(canvas.theme.blocked.reversed()),
+            next_tick: canvas.next_tick,
+        }
+    }
+
+    pub(crate) fn screen(&self, app: &App) -> Screen {
+        let line = |(y, pieces): (u16, &Vec<Piece>)| {
+            let mut line = Line::default();
+            for piece in pieces {
+                match piece {
+                    Piece::Drawn(drawn) => drawn.spans().for_each(|span| line.push(span)),
+                    Piece::Gap(tile, columns) => {
+                        let [start, end] =
+                            [columns.start, columns.end].map(|x| usize::from(x - tile.body.x));
+                        self.pane_line(app, tile, y - tile.body.y)
+                            .cut(start..end)
+                            .for_each(|span| line.push(span));
+                        if columns.end < app.here.size.cols {
+                            line.pad(columns.end.into());
+                        }
+                    }
+                }
+            }
+            line
+        };
+        Screen {
+            size: app.here.size,
+            lines: (0..).zip(&self.rows).map(line).collect(),
+            cursor: self.cursor(app).unwrap_or_default(),
+            modes: modes(app),
+            title: printable(&title(app).unwrap_or_default()),
+        }
+    }
+
+    fn pane_line<'a>(&self, app: &'a App, tile: &Tile, row: u16) -> Cow<'a, Line> {
+        if let Some(scroll) = app.scrolls.get(&tile.pane) {
+            return Cow::Owned(scroll.row(row, self.found));
+        }
+        let window = app.windows.get(&tile.pane);
+        let line = window.and_then(|it| {
+            it.screen.lines.get(usize::from(row + it.hidden_rows(tile.body.height)))
+        });
+        line.map_or_else(Cow::default, Cow::Borrowed)
+    }
+
+    fn cursor(&self, app: &App) -> Option<Cursor> {
+        if let Some(Position { x, y }) = self.cursor {
+            return Some(Cursor { col: x, row: y, visible: true, shape: BAR_CURSOR });
+        }
+        let tile = self
+            .tiles
+            .iter()
+            .find(|tile| Some(tile.pane) == app.focus() && app.dialog.is_none())?;
+        let own = match app.scrolls.get(&tile.pane) {
+            Some(scroll) => {
+                let (col, row) = scroll.cursor();
+                Cursor { col, row, visible: !scroll.is_casual, shape: BLOCK_CURSOR }
+            }
+            None => {
+                let window = app.windows.get(&tile.pane)?;
+                let cursor = window.screen.cursor;
+                Cursor {
+                    row: cursor.row - window.hidden_rows(tile.body.height).min(cursor.row),
+                    ..cursor
+                }
+            }
+        };
+        let (col, row) = (tile.body.x.saturating_add(own.col), tile.body.y.saturating_add(own.row));
+        let is_there = |piece: &Piece| matches!(piece, Piece::Gap(it, columns) if it == tile && columns.contains(&col));
+        self.rows.get(usize::from(row))?.iter().any(is_there).then_some(Cursor { col, row, ..own })
+    }
+}
+
+fn drawn(canvas: &Canvas, y: u16, columns: Range<u16>) -> Line {
+    let (mut line, mut x) = (Line::default(), columns.start);
+    while x < columns.end {
+        let cell = &canvas.buffer[(x, y)];
+        // A box may have been drawn over the second half of a wide character.
+        let has_room = x + 1 < columns.end && canvas.buffer[(x + 1, y)].symbol() == " ";
+        let text = Some(cell.symbol()).filter(|it| it.width() == 1 || has_room).unwrap_or(" ");
+        let wide = text.width() > 1;
+        let shape = match text.chars().count() {
+            1 if wide => Shape::Wide,
+            1 => Shape::Narrow,
+            _ => Shape::Cluster { wide },
+        };
+        line.push(Span { text, shape, style: to_terminal(cell.style()), link: None });
+        x += 1 + u16::from(wide);
+    }
+    line
+}
+
+/// The terminal is given the focused pane's keyboard, so that most keys need no translation.
+fn modes(app: &App) -> Modes {
+    let own = app.focus().map(|pane| app.modes_of(pane)).unwrap_or_default();
+    let is_extended =
+        own.kitty_keys != 0 || own.other_keys != 0 || app.config.keys.needs_extended_keys();
+    let mouse = match app.config.tui.mouse && app.only.is_none() {
+        true if app.dialog.is_some() || own.switches.contains(Switches::MOUSE_MOTION) => {
+            Switches::MOUSE_MOTION
+        }
+        true => Switches::MOUSE_DRAG,
+        false => own.switches & Switches::MOUSE,
+    };
+    let keypad = own.switches & (Switches::APPLICATION_CURSOR | Switches::APPLICATION_KEYPAD);
+    Modes {
+        switches: keypad | mouse | Switches::MOUSE_SGR | Switches::BRACKETED_PASTE,
+        kitty_keys: if own.kitty_keys == 0 && is_extended { DISTINCT_KEYS } else { own.kitty_keys },
+        other_keys: if is_extended { 2 } else { 0 },
+    }
+}
+
+fn title(app: &App) -> Option<String> {
+    if let Some(pane) = app.only {
+        return Some(app.windows.get(&pane)?.screen.title.clone());
+    }
+    let count = Some(app.world.needy().len()).filter(|&count| count > 0);
+    let count = count.map(|count| format!("({count}) ")).unwrap_or_default();
+    Some(format!("{count}{} · {}", label(app.focused()?), app.world.workspace()?.name))
+}

@@ -1,0 +1,118 @@
+//! The lines between the panes, and what each pane's rule says.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::symbols::merge::MergeStrategy;
+use ratatui::text::Span;
+use rekindle_config::Action;
+use rekindle_model::Direction;
+use rekindle_protocol::view::{PaneView, Process};
+
+use super::state::doing;
+use super::{Canvas, State, Target};
+use crate::app::{App, deed, label, needs_you};
+use crate::geometry::{Tile, Tiling};
+
+pub(super) fn draw(canvas: &mut Canvas, app: &App, tiling: &Tiling) {
+    for divider in tiling.dividers.iter().filter(|it| it.direction == Direction::Right) {
+        let Rect { x, y, height, .. } = divider.line;
+        stroke(canvas, Rect::new(x, y, 1, height.min(1)), "╷");
+        stroke(canvas, Rect::new(x, y + 1, 1, height.saturating_sub(1)), "│");
+        // It meets the rule of the panes below, if there are any.
+        stroke(canvas, Rect::new(x, y + height, 1, 1).intersection(app.areas().panes), "╵");
+        canvas.target(divider.line, Target::Divider(divider.clone()));
+    }
+    let tiles = || tiling.tiles.iter().filter(|tile| !tile.frame.is_empty());
+    for tile in tiles() {
+        let rule = Rect { height: 1, ..tile.frame };
+        stroke(canvas, rule, "─");
+        let [before, after] = sides(tile, app);
+        stroke(canvas, Rect { height: before.height.min(1), ..before }, "╶");
+        stroke(canvas, Rect { height: after.height.min(1), ..after }, "╴");
+    }
+    let mut panes: Vec<_> =
+        tiles().filter_map(|it| Some((it, app.world.panes.get(&it.pane)?))).collect();
+    // Where two share a line, the one that needs you has it.
+    panes.sort_by_key(|(_, pane)| needs_you(pane).then(|| State::of(pane)));
+    for (tile, pane) in panes {
+        mark(canvas, app, tile, pane);
+    }
+}
+
+fn stroke(canvas: &mut Canvas, area: Rect, symbol: &str) {
+    for at in area.intersection(canvas.area()).positions() {
+        canvas.buffer[at].merge_symbol(symbol, MergeStrategy::Exact).set_style(canvas.theme.rule);
+    }
+}
+
+/// The columns on its left and right. They are empty at the edge.
+fn sides(tile: &Tile, app: &App) -> [Rect; 2] {
+    let column = |x: Option<u16>| {
+        x.map(|x| Rect { x, width: 1, ..tile.frame }.intersection(app.areas().panes))
+    };
+    [tile.frame.x.checked_sub(1), Some(tile.frame.right())]
+        .map(|x| column(x).filter(|it| !it.is_empty()).unwrap_or_default())
+}
+
+fn mark(canvas: &mut Canvas, app: &App, tile: &Tile, pane: &PaneView) {
+    let (theme, state, rule) = (canvas.theme, State::of(pane), Rect { height: 1, ..tile.frame });
+    let is_focused = app.focus() == Some(pane.id);
+    let border = match needs_you(pane) {
+        true => Some(state.style(&theme)),
+        false => is_focused.then_some(theme.accent),
+    };
+    for line in sides(tile, app).into_iter().chain([rule]) {
+        canvas.shade(line, border.unwrap_or_default());
+    }
+    if needs_you(pane) {
+        canvas.write(rule, "━".repeat(rule.width.into()));
+    }
+    canvas.target(rule, Target::Rule(pane.id));
+
+    let mut room = rule.inner(Margin::new(1, 0));
+    buttons(canvas, app, &mut room, pane);
+    let name =
+        if is_focused { border.unwrap_or_default().bold() } else { border.unwrap_or(theme.muted) };
+    let mut words =
+        vec![" ".into(), state.glyph(&theme), Span::styled(format!(" {} ", label(pane)), name)];
+    let title = app.windows.get(&pane.id).map(|window| window.screen.title.clone());
+    let detail =
+        Some(doing(pane)).filter(|it| !it.is_empty()).or(title).filter(|it| !it.is_empty());
+    let style = if state >= State::Warning || state == State::Waiting {
+        state.style(&theme)
+    } else {
+        theme.muted
+    };
+    words.extend(detail.map(|detail| Span::styled(format!("{detail} "), style)));
+    canvas.write(room, words);
+}
+
+/// From the right, as long as they leave room for the name.
+fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
+    let (theme, id) = (canvas.theme, pane.id);
+    let is_zoomed = app.world.tab().is_some_and(|tab| app.zoomed.contains(&tab.id));
+    let key =
+        |action| app.config.keys.spellings(action).into_iter().next().unwrap_or("click".to_owned());
+    let offer = match pane.process {
+        Process::Resumable => Some(format!("{}: resume", key(Action::Resume))),
+        Process::Exited => Some("Enter: run again".to_owned()),
+        _ => pane.interrupted.then(|| format!("{}: continue", key(Action::Resume))),
+    };
+    let size = app.windows.get(&id).and_then(|window| window.foreign_size());
+    let buttons: [(Option<String>, Style, Action); 4] = [
+        (Some("≡".to_owned()), theme.muted, Action::Menu),
+        (offer, theme.blocked.bold(), Action::Resume),
+        (is_zoomed.then(|| "zoomed".to_owned()), theme.accent, Action::Zoom),
+        (size.map(|size| format!("{size}, for another client")), theme.muted, Action::Redraw),
+    ];
+    for (text, style, action) in buttons {
+        if let Some(text) = text.filter(|text| usize::from(room.width) > text.len() + 8) {
+            let place = canvas.right(room, Span::styled(format!(" {text} "), style));
+            let press = deed(move |app| {
+                app.go_to(id);
+                app.act(action);
+            });
+            canvas.target(place, Target::Button(press));
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Every workspace and pane, at a glance.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Span;
+use rekindle_agents::base_name;
+use rekindle_config::Action;
+use rekindle_model::{PaneId, Workspace};
+use rekindle_protocol::view::PaneView;
+
+use super::groups::{Group, git_of};
+use super::state::doing;
+use super::{Canvas, State, Target, fit, grouped, welcome};
+use crate::app::{App, label, needs_you};
+use crate::dialogs::menus::Of;
+
+#[derive(Default)]
+struct Row {
+    indent: u16,
+    left: Vec<Span<'static>>,
+    right: Vec<Span<'static>>,
+    entry: Option<(Of, PaneId)>,
+    needs_you: bool,
+}
+
+/// Returns the first row that it shows.
+pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) -> usize {
+    canvas.cover(area);
+    let edge = Rect { x: area.right() - 1, width: 1, ..area };
+    for row in edge.rows() {
+        canvas.write(row, Span::styled("│", canvas.theme.rule));
+    }
+    canvas.target(edge, Target::SidebarEdge);
+    let mut list = Rect { width: area.width - 1, height: area.height - 1, ..area };
+    footer(canvas, app, Rect { y: list.bottom(), height: 1, ..list });
+
+    let rows: Vec<_> =
+        grouped(&app.world).iter().flat_map(|it| group(canvas, app, it, list.width)).collect();
+    if app.world.is_new {
+        let taken = list.height.min(rows.len() as u16);
+        welcome::draw(canvas, app, Rect { y: list.y + taken, height: list.height - taken, ..list });
+    }
+    let is_long = rows.len() > usize::from(list.height) + 1 && list.height > 2;
+    if is_long {
+        list = list.inner(Margin::new(0, 1));
+    }
+    let top = top(app, &rows, list.height.into());
+    for (row, place) in rows[top..].iter().zip(list.rows()) {
+        draw_row(canvas, app, row, place);
+    }
+    if is_long {
+        let below = rows.get(top + usize::from(list.height)..).unwrap_or_default();
+        more(canvas, &rows[..top], "↑", Rect { y: list.y - 1, height: 1, ..list });
+        more(canvas, below, "↓", Rect { y: list.bottom(), height: 1, ..list });
+    }
+    top
+}
+
+/// It moves only as far as it must to show the focused pane, unless the wheel has moved it.
+fn top(app: &App, rows: &[Row], height: usize) -> usize {
+    let is_focused = |row: &Row| row.entry == app.focus().map(|pane| (Of::Pane, pane));
+    let first = rows.iter().position(is_focused).unwrap_or(0).saturating_sub(1);
+    let end = rows.iter().rposition(is_focused).map_or(0, |last| last + 1);
+    let near = app.sidebar.shown_top.min(first).max(end.saturating_sub(height));
+    app.sidebar.top.unwrap_or(near).min(rows.len().saturating_sub(height + 1))
+}
+
+fn draw_row(canvas: &mut Canvas, app: &App, row: &Row, place: Rect) {
+    if let Some((kind, pane)) = row.entry {
+        canvas.target(place, Target::Entry(kind, pane));
+        if kind == Of::Pane && Some(pane) == app.focus() {
+            canvas.shade(place, canvas.theme.selected);
+            canvas.write(place, Span::styled("▎", canvas.theme.accent));
+        }
+    }
+    let mut room = Rect {
+        x: place.x + row.indent,
+        width: place.width.saturating_sub(row.indent + 1),
+        ..place
+    };
+    canvas.right(&mut room, row.right.clone());
+    canvas.write(room, row.left.clone());
+}
+
+fn more(canvas: &mut Canvas, hidden: &[Row], arrow: &str, place: Rect) {
+    let span = match hidden.iter().filter(|row| row.needs_you).count() {
+        0 if hidden.iter().all(|row| row.entry.is_none()) => return,
+        0 => Span::styled(format!(" {arrow} more"), canvas.theme.muted),
+        1 => Span::styled(format!(" {arrow} 1 needs you"), canvas.theme.blocked),
+        count => Span::styled(format!(" {arrow} {count} need you"), canvas.theme.blocked),
+    };
+    canvas.write(place, span);
+}
+
+fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<Row> {
+    let (world, theme) = (&app.world, canvas.theme);
+    let all = world.views(group.workspaces().flat_map(Workspace::panes));
+    let name = group.head.map_or(base_name(group.repository), |workspace| &workspace.name);
+    let branch = group.head.and_then(|it| git_of(world, it)).map(|git| git.branch.as_str());
+    let state = Some(State::most_urgent(&all)).filter(|&state| state > State::Seen);
+    let mut rows = vec![Row {
+        indent: 1,
+        left: vec![
+            Span::styled(name.to_owned(), Style::new().bold()),
+            Span::styled(branch.map(|it| format!(" {it}")).unwrap_or_default(), theme.muted),
+        ],
+        right: state.into_iter().flat_map(|state| [" ".into(), state.glyph(&theme)]).collect(),
+        entry: group
+            .head
+            .and_then(|it| world.layout.latest(|pane| it.holds(pane)))
+            .map(|it| (Of::Workspace, it)),
+        ..Row::default()
+    }];
+    for pane in group.head.map(|it| world.views(it.panes())).unwrap_or_default() {
+        rows.extend(pane_rows(canvas, pane, branch, 2, width));
+    }
+    for (index, workspace) in group.worktrees.iter().enumerate() {
+        let is_last = index + 1 == group.worktrees.len();
+        let panes = world.views(workspace.panes());
+        let nested: Vec<_> =
+            panes.iter().flat_map(|pane| pane_rows(canvas, pane, branch, 4, width)).collect();
+        rows.extend(nested.into_iter().enumerate().map(|(index, mut row)| {
+            let limb = [["├ ", "│ "], ["└ ", "  "]][usize::from(is_last)][usize::from(index > 0)];
+            row.left.insert(0, Span::styled(limb, theme.rule));
+            Row { indent: 2, ..row }
+        }));
+    }
+    rows.push(Row::default());
+    rows
+}
+
+/// Its branch is named where that is not its workspace's, or its own name.
+fn pane_rows(
+    canvas: &mut Canvas,
+    pane: &PaneView,
+    usual: Option<&str>,
+    indent: u16,
+    width: u16,
+) -> Vec<Row> {
+    let (theme, state, name) = (canvas.theme, State::of(pane), label(pane));
+    let row = |left, right| Row {
+        indent,
+        left,
+        right,
+        entry: Some((Of::Pane, pane.id)),
+        needs_you: false,
+    };
+    let branch = pane
+        .git
+        .as_ref()
+        .map(|git| git.branch.as_str())
+        .filter(|&it| Some(it) != usual && it != name);
+    let agent = pane.agent.as_ref().map(|agent| agent.name.as_str()).filter(|&it| it != name);
+    let aside: String = branch.into_iter().chain(agent).map(|it| format!(" {it}")).collect();
+    let age = (state != State::Plain).then(|| canvas.age(pane.since, state == State::Working));
+    let style = if needs_you(pane) { Style::new().bold() } else { Style::new() };
+    let first = row(
+        vec![
+            state.glyph(&theme),
+            Span::styled(format!(" {name}"), style),
+            Span::styled(aside, theme.muted),
+        ],
+        Vec::from_iter(age.map(|age| Span::styled(format!(" {age}"), theme.muted))),
+    );
+    let (doing, room) = (doing(pane), width.saturating_sub(indent + 3));
+    let style = if state >= State::Warning || state == State::Waiting {
+        state.style(&theme)
+    } else {
+        theme.muted
+    };
+    let second = (!doing.is_empty()).then(|| {
+        row(vec![Span::styled(format!("  {}", fit(&doing, room.into())), style)], Vec::new())
+    });
+    [Row { needs_you: needs_you(pane), ..first }].into_iter().chain(second).collect()
+}
+
+fn footer(canvas: &mut Canvas, app: &App, mut room: Rect) {
+    let theme = canvas.theme;
+    let inbox = match app.world.unread.len() {
+        0 => Span::styled(" inbox ", theme.muted),
+        count => Span::styled(format!(" inbox {count} "), theme.accent.bold()),
+    };
+    for (span, action) in [
+        (Span::styled(" + agent ", theme.muted), Action::NewAgent),
+        (inbox, Action::Inbox),
+        (Span::styled(" find ", theme.muted), Action::Palette),
+    ] {
+        if span.width() <= usize::from(room.width) {
+            let place = canvas.left(&mut room, span);
+            canvas.target(place, action);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The colours of what is around the panes.
+
+use ratatui::style::{Color, Modifier, Style};
+use rekindle_config::{Scheme, Tint};
+use rekindle_terminal::{self as terminal, Rgb};
+
+use crate::app::App;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Theme {
+    pub(crate) accent: Style,
+    pub(crate) working: Style,
+    pub(crate) blocked: Style,
+    pub(crate) done: Style,
+    pub(crate) failed: Style,
+    pub(crate) muted: Style,
+    pub(crate) rule: Style,
+    /// These two are backgrounds.
+    pub(crate) surface: Style,
+    pub(crate) selected: Style,
+}
+
+impl Theme {
+    pub(crate) fn of(app: &App) -> Self {
+        let (chosen, palette) = (&app.config.theme, &app.here.palette);
+        if app.here.environment.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+            let (dim, selected) =
+                (Style::new().dim(), Style::new().add_modifier(Modifier::UNDERLINED));
+            return Self { muted: dim, rule: dim, selected, ..Self::default() };
+        }
+        let is_light = match chosen.scheme {
+            Scheme::Auto => palette.is_light(),
+            scheme => scheme == Scheme::Light,
+        };
+        let color = |tint: Option<Tint>, dark, light| {
+            tint.map_or(Color::Indexed(if is_light { light } else { dark }), |it| {
+                from_terminal(it.0)
+            })
+        };
+        let ink = |tint, dark, light| Style::new().fg(color(tint, dark, light));
+        // A shade of the terminal's own background suits any scheme, and a fixed grey only some.
+        let shade = |percent| {
+            let ground = palette.background.filter(|it| it.is_light() == is_light)?;
+            let Rgb(r, g, b) =
+                ground.towards(if is_light { Rgb(0, 0, 0) } else { Rgb(255, 255, 255) }, percent);
+            Some(Tint(terminal::Color::Rgb(r, g, b)))
+        };
+        Self {
+            accent: ink(chosen.accent, 111, 26),
+            working: ink(chosen.working, 80, 30),
+            blocked: ink(chosen.blocked, 214, 166),
+            done: ink(chosen.done, 114, 28),
+            failed: ink(chosen.failed, 203, 160),
+            muted: ink(chosen.muted, 246, 242),
+            rule: ink(chosen.muted.or(shade(25)), 240, 249),
+            surface: Style::new().bg(color(chosen.surface.or(shade(7)), 235, 254)),
+            selected: Style::new().bg(color(chosen.surface.or(shade(12)), 237, 253)),
+        }
+    }
+}
+
+fn from_terminal(color: terminal::Color) -> Color {
+    match color {
+        terminal::Color::Default => Color::Reset,
+        terminal::Color::Indexed(index) => Color::Indexed(index),
+        terminal::Color::Rgb(r, g, b) => Color::Rgb(r, g, b),
+    }
+}
+
+pub(super) fn to_terminal(style: Style) -> terminal::Style {
+    use terminal::Attributes;
+    let color = |color| match color {
+        Some(Color::Indexed(index)) => terminal::Color::Indexed(index),
+        Some(Color::Rgb(r, g, b)) => terminal::Color::Rgb(r, g, b),
+        _ => terminal::Color::Default,
+    };
+    let pairs = [
+        (Modifier::BOLD, Attributes::BOLD),
+        (Modifier::DIM, Attributes::DIM),
+        (Modifier::UNDERLINED, Attributes::UNDERLINE),
+        (Modifier::REVERSED, Attributes::INVERSE),
+    ];
+    terminal::Style {
+        foreground: color(style.fg),
+        background: color(style.bg),
+        underline: terminal::Color::Default,
+        attributes: pairs
+            .into_iter()
+            .filter(|it| style.add_modifier.contains(it.0))
+            .map(|it| it.1)
+            .collect(),
+    }
+}
