@@ -75,9 +75,11 @@ pub fn plan(
     }
     if plan.launch.is_agent() && !missing.is_empty() {
         let (names, id) = (missing.join(", "), pane.id);
+        let (was, is, it) =
+            if missing.len() == 1 { ("was", "is", "it") } else { ("were", "are", "them") };
         let reason = format!(
-            "{names} was set at launch and is not now, so another account might be used; \
-             set it and run `rekindle resume {id}`"
+            "{names} {was} set at launch and {is} not now, so another account might be used; \
+             set {it} and run `rekindle resume {id}`"
         );
         return Err(Hold::new(HoldKind::Unsure, reason));
     }

@@ -6,25 +6,39 @@ use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::sync::{Arc, Mutex};
 
-use rekindle_terminal::{Event, Screen, Size, Terminal, paint};
+use base64::Engine;
+use rekindle_terminal::{Event, Palette, Screen, Size, Terminal, paint};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
-use rustix::termios::{Winsize, tcgetwinsize, tcsetwinsize};
+use rustix::termios::{LocalModes, Winsize, tcgetattr, tcgetwinsize, tcsetwinsize};
 
 use crate::{Call, eventually};
 
 pub struct Outer {
     master: File,
-    screen: Arc<Mutex<Screen>>,
-    notifications: Arc<Mutex<Vec<String>>>,
+    shared: Arc<Mutex<Shared>>,
     child: Child,
 }
 
+#[derive(Default)]
+struct Shared {
+    screen: Screen,
+    events: Vec<Event>,
+    output: Vec<u8>,
+    /// With none, it answers no question.
+    palette: Option<Palette>,
+}
+
 impl Call {
-    pub fn in_terminal(mut self, cols: u16, rows: u16) -> Outer {
+    pub fn in_terminal(self, cols: u16, rows: u16) -> Outer {
+        self.in_terminal_with(Size { cols, rows }, Some(Palette::default()))
+    }
+
+    /// One with no palette answers no question at all.
+    pub fn in_terminal_with(mut self, size: Size, palette: Option<Palette>) -> Outer {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
         let master = File::from(openpt(flags).unwrap());
         unlockpt(&master).unwrap();
-        set_size(&master, Size { cols, rows });
+        set_size(&master, size);
         let slave = || ioctl_tiocgptpeer(&master, flags).unwrap();
         self.command.stdin(slave()).stdout(slave()).stderr(slave()).env("TERM", "xterm-256color");
         let take_terminal = || {
@@ -34,25 +48,29 @@ impl Call {
         // SAFETY: between fork and exec, it makes two system calls and nothing else.
         let child = unsafe { self.command.pre_exec(take_terminal) }.spawn().unwrap();
 
-        let (screen, notifications) = (Arc::new(Mutex::default()), Arc::<Mutex<Vec<_>>>::default());
-        let told = notifications.clone();
-        let (mut output, shared) = (master.try_clone().unwrap(), screen.clone());
-        std::thread::spawn(move || {
-            let (mut terminal, mut buffer) =
-                (Terminal::new(Size { cols, rows }, Vec::new()), [0; 4096]);
-            while let Ok(read @ 1..) = output.read(&mut buffer) {
-                let size = tcgetwinsize(&output).unwrap();
-                terminal.resize(Size { cols: size.ws_col, rows: size.ws_row });
-                terminal.feed(&buffer[..read]);
-                *shared.lock().unwrap() = terminal.screen();
-                for event in terminal.take_events() {
-                    if let Event::Notification { body, .. } = event {
-                        told.lock().unwrap().push(body);
-                    }
-                }
-            }
-        });
-        Outer { master, screen, notifications, child }
+        let shared = Arc::new(Mutex::new(Shared { palette, ..Shared::default() }));
+        let (output, seen) = (master.try_clone().unwrap(), shared.clone());
+        std::thread::spawn(move || emulate(output, size, &seen));
+        Outer { master, shared, child }
+    }
+}
+
+fn emulate(mut master: File, size: Size, shared: &Mutex<Shared>) {
+    let (mut terminal, mut buffer) = (Terminal::new(size, Vec::new()), [0; 4096]);
+    while let Ok(read @ 1..) = master.read(&mut buffer) {
+        let (size, mut shared) = (tcgetwinsize(&master).unwrap(), shared.lock().unwrap());
+        terminal.resize(Size { cols: size.ws_col, rows: size.ws_row });
+        terminal.set_palette(shared.palette.clone().unwrap_or_default());
+        terminal.feed(&buffer[..read]);
+        let replies = terminal.take_replies();
+        if shared.palette.is_some() {
+            _ = master.write_all(&replies);
+        }
+        shared.output.extend(&buffer[..read]);
+        shared.events.extend(terminal.take_events());
+        if !terminal.is_drawing() {
+            shared.screen = terminal.screen();
+        }
     }
 }
 
@@ -65,12 +83,71 @@ impl Outer {
         set_size(&self.master, Size { cols, rows });
     }
 
+    /// As when the desktop turns light or dark.
+    pub fn recolor(&self, palette: Palette) {
+        self.shared.lock().unwrap().palette = Some(palette);
+        self.type_text("\x1b[?997;1n");
+    }
+
+    /// `button` is its number in a report. The place counts from zero.
+    pub fn mouse(&self, button: u8, (col, row): (u16, u16), is_release: bool) {
+        let last = if is_release { 'm' } else { 'M' };
+        self.type_text(&format!("\x1b[<{button};{};{}{last}", col + 1, row + 1));
+    }
+
+    pub fn click(&self, button: u8, at: (u16, u16)) {
+        [false, true].into_iter().for_each(|is_release| self.mouse(button, at, is_release));
+    }
+
+    pub fn drag(&self, from: (u16, u16), to: (u16, u16)) {
+        self.mouse(0, from, false);
+        self.mouse(32, to, false);
+        self.mouse(0, to, true);
+    }
+
+    /// Waits until it shows `text`, and returns where that first starts.
+    #[track_caller]
+    pub fn find(&self, text: &str) -> (u16, u16) {
+        eventually(&format!("the terminal shows {text:?}"), || {
+            (0..).zip(&self.screen().lines).find_map(|(row, line)| {
+                let start = line.text()[line.text().find(text)?..].as_ptr();
+                Some((line.cells().find(|cell| cell.1.as_ptr() == start)?.0 as u16, row))
+            })
+        })
+    }
+
     pub fn screen(&self) -> Screen {
-        self.screen.lock().unwrap().clone()
+        self.shared.lock().unwrap().screen.clone()
+    }
+
+    /// All that it has been sent.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&self.shared.lock().unwrap().output).into_owned()
     }
 
     pub fn notifications(&self) -> Vec<String> {
-        self.notifications.lock().unwrap().clone()
+        let body = |event: &Event| match event {
+            Event::Notification { body, .. } => Some(body.clone()),
+            _ => None,
+        };
+        self.shared.lock().unwrap().events.iter().filter_map(body).collect()
+    }
+
+    pub fn clipboard(&self) -> Option<String> {
+        let text = |event: &Event| match event {
+            Event::Copy(data) => {
+                String::from_utf8(base64::prelude::BASE64_STANDARD.decode(data).ok()?).ok()
+            }
+            _ => None,
+        };
+        self.shared.lock().unwrap().events.iter().rev().find_map(text)
+    }
+
+    pub fn is_raw(&self) -> bool {
+        !tcgetattr(&self.master)
+            .unwrap()
+            .local_modes
+            .contains(LocalModes::ICANON | LocalModes::ECHO)
     }
 
     /// The screen as `rekindle read` would print it.
@@ -83,6 +160,13 @@ impl Outer {
         crate::until(&format!("the terminal shows {text:?}"), || self.text().contains(text));
     }
 
+    #[track_caller]
+    pub fn await_no_text(&self, text: &str) {
+        crate::until(&format!("the terminal no longer shows {text:?}"), || {
+            !self.text().contains(text)
+        });
+    }
+
     pub fn pid(&self) -> serde_json::Value {
         self.child.id().into()
     }
@@ -90,6 +174,15 @@ impl Outer {
     #[track_caller]
     pub fn await_exit(&mut self) -> Option<i32> {
         eventually("the client exits", || self.child.try_wait().unwrap()).code()
+    }
+}
+
+impl Drop for Outer {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("The terminal:\n{}", self.text());
+        }
+        _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 

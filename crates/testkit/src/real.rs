@@ -28,7 +28,7 @@ pub fn in_private_network<F: FnOnce()>(body: F) {
     ]);
     let output = command
         .arg(std::env::current_exe().unwrap())
-        .args(["--exact", test])
+        .args(["--include-ignored", "--exact", test])
         .env(INSIDE, "1")
         .output()
         .unwrap();

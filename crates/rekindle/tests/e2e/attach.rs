@@ -1,4 +1,4 @@
-//! A pane on the user's own terminal.
+//! One pane on the user's own terminal.
 
 use rekindle_terminal::{Modes, Switches};
 use rekindle_testkit::{Instance, Signal, signal, until};
@@ -7,39 +7,9 @@ use serde_json::json;
 use crate::assert_holds;
 
 #[test]
-fn bare_rekindle_opens_a_shell_and_comes_back_to_it() {
-    let instance = Instance::default();
-    let mut terminal = instance.call("").in_terminal(70, 20);
-    terminal.type_text("stty size; rekindle\r");
-    terminal.await_text("20 70");
-    terminal.await_text("this is already pane p1");
-    terminal.type_text("\x02d");
-    assert_eq!(terminal.await_exit(), Some(0));
-    terminal.await_text("[detached from p1]");
-
-    let mut terminal = instance.call("").in_terminal(70, 20);
-    terminal.await_text("20 70");
-    terminal.resize(90, 25);
-    instance.await_field("p1", "/size", json!({ "cols": 90, "rows": 25 }));
-    terminal.type_text("stty size\r");
-    terminal.await_text("25 90");
-    terminal.type_text("exit\r");
-    assert_eq!((terminal.await_exit(), instance.json("ls")), (Some(0), json!([])));
-}
-
-#[test]
-fn bare_rekindle_turns_to_a_pane_started_with_focus() {
-    let instance = Instance::default();
-    let terminal = instance.call("").in_terminal(70, 20);
-    terminal.await_text("$");
-    instance.run("new --focus -- sh -c 'echo second; cat'");
-    terminal.await_text("second");
-}
-
-#[test]
 fn the_terminal_takes_the_panes_modes_and_gives_them_back_even_on_a_signal() {
     let instance = Instance::default();
-    instance.run(r#"new --name a -- sh -c 'printf "\033[?1002;1006;1004;2004h\033[>1u\033[1;32m日本 e\314\201"; stty raw; cat -v'"#);
+    instance.run(r#"new --name a -- sh -c 'printf "\033[?1002;1006;1004;2004h\033[>1u\033[1;32m日本 e\314\201\n"; stty raw; cat -v'"#);
     let mut terminal = instance.call("attach a").in_terminal(70, 20);
     terminal.await_text("日本 e\u{301}");
     assert_eq!(
@@ -52,14 +22,34 @@ fn the_terminal_takes_the_panes_modes_and_gives_them_back_even_on_a_signal() {
     ));
     assert_eq!(kitty_keys, 1);
 
-    terminal.type_text("\x1b[<0;3;4M\x1b[I");
-    terminal.await_text("^[[<0;3;4M^[[I");
+    terminal.type_text("\x1b[<0;3;4M");
+    terminal.await_text("^[[<0;3;4M");
+    terminal.type_text("\x1b[O");
+    terminal.await_text("^[[O");
     instance.run("keys a S-Enter");
     terminal.await_text("^[[13;2u");
 
     signal(&terminal.pid(), Signal::TERM);
     terminal.await_text("detached");
     assert_eq!((terminal.screen().modes, terminal.await_exit()), (Modes::default(), Some(0)));
+}
+
+#[test]
+fn it_keeps_only_a_few_chords_and_ends_with_its_pane() {
+    let instance = Instance::default();
+    instance.run("new --name a -- sh -c 'stty raw; echo ready; head -c 3 | cat -v >typed; exit 3'");
+    let mut terminal = instance.call("attach a").in_terminal(70, 20);
+    terminal.await_text("ready");
+    terminal.type_text("\x02c\x02\x02");
+    terminal.await_text("[p1 ");
+    assert_eq!(
+        (terminal.await_exit(), instance.read("project/typed")),
+        (Some(0), Some("^Bc^B".into()))
+    );
+    instance.await_field("a", "/process", "exited");
+    let mut again = instance.call("attach a").in_terminal(70, 20);
+    again.await_text("exited with status 3");
+    assert_eq!(again.await_exit(), Some(1));
 }
 
 #[test]

@@ -24,6 +24,7 @@ mod shims;
 mod ssh;
 mod status;
 mod tasks;
+mod tui;
 
 use rekindle_testkit::Instance;
 

@@ -11,6 +11,7 @@ use rekindle_terminal::input::{self, Gesture, Input, Key, Keystroke};
 
 use super::{App, Effect, Link, needs_you};
 use crate::dialogs::{Dialog, Flow};
+use crate::view;
 
 /// Someone who knows the keys is done before the hints would show.
 const HINTS_AFTER: Duration = Duration::from_millis(300);
@@ -48,11 +49,11 @@ pub(crate) struct Keyboard {
 }
 
 impl Default for Keyboard {
-    /// Opening a client counts as typing in it.
+    /// Opening a client counts as typing in it, and its first keys wait for its first pane.
     fn default() -> Self {
         Self {
             chord: Chord::None,
-            held_until: None,
+            held_until: Some(Instant::now() + LONGEST_HOLD),
             held: VecDeque::new(),
             last_used: Instant::now(),
         }
@@ -96,11 +97,15 @@ impl App {
     }
 
     pub(super) fn take_held_input(&mut self) {
-        while self.link != Link::Opening && !self.keyboard.is_held() && self.farewell.is_none() {
+        while !self.keyboard.is_held() && self.farewell.is_none() {
             let Some(input) = self.keyboard.held.pop_front() else { return };
-            // The last input may have changed what is shown.
+            // The last input may have changed what is shown, and so what a click is on.
             if self.is_dirty {
                 self.tend_windows();
+                if matches!(input, Input::Mouse(mouse) if matches!(mouse.gesture(), Gesture::Press(_)))
+                {
+                    view::draw(self, 0);
+                }
             }
             self.take(input);
         }

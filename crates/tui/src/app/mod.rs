@@ -275,7 +275,7 @@ impl App {
         if is_due {
             self.toast.take_if(|it| it.1 <= now);
             self.flash.take_if(|it| it.1 <= now);
-            self.scrolls.retain(|_, scroll| scroll.expires.is_none_or(|time| time > now));
+            self.end_afterglows(now);
             self.keyboard.keep_time(now);
             self.keep_dragging(now);
             self.stop_awaiting(now);

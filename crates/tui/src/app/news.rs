@@ -44,12 +44,7 @@ impl App {
             News::Connected(snapshot) => self.connected(snapshot),
             News::Event(event) => self.happened(*event),
             News::Reply(id, reply) => self.replied(id, reply),
-            News::Link(link) => {
-                if let Link::Broken(error) = &link {
-                    self.fail(error);
-                }
-                self.link = link;
-            }
+            News::Link(link) => self.cut_off(link),
         }
         if let Some(heir) =
             self.focus().filter(|_| focus.is_some_and(|it| self.world.layout.tab_of(it).is_none()))
@@ -68,6 +63,20 @@ impl App {
         }
     }
 
+    fn cut_off(&mut self, link: Link) {
+        match (&self.link, link) {
+            (Link::Opening, Link::Lost) => {}
+            (Link::Opening, Link::Broken(error)) => self.farewell = Some(Err(error)),
+            (Link::Opening, _) => self.farewell = Some(Ok("the server was stopped".to_owned())),
+            (_, link) => {
+                if let Link::Broken(error) = &link {
+                    self.fail(error);
+                }
+                self.link = link;
+            }
+        }
+    }
+
     fn connected(&mut self, Snapshot { panes, layout }: Snapshot) {
         let is_first = std::mem::replace(&mut self.link, Link::Up) == Link::Opening;
         self.world.panes = panes.into_iter().map(|pane| (pane.id, pane)).collect();
@@ -76,6 +85,7 @@ impl App {
         self.world.take_layout(layout);
         self.windows.values_mut().for_each(|window| window.try_again());
         if is_first {
+            self.keyboard.release();
             match self.focus() {
                 Some(pane) => self.arrive_at(pane),
                 None => self.first_shell(),

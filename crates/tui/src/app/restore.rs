@@ -9,9 +9,11 @@ use rekindle_protocol::methods::TakeRestored;
 use rekindle_protocol::view::{PaneView, Process};
 
 use super::{App, Link, label};
-use crate::view::counted;
+use crate::view::{counted, fit};
 
 const MOST_NAMED: usize = 5;
+/// The pane itself has the whole reason.
+const LONGEST_LINE: usize = 60;
 
 #[derive(Default)]
 pub(crate) struct Restore {
@@ -40,20 +42,23 @@ impl App {
             return;
         }
         let panes = self.world.views(std::mem::take(&mut self.restore.panes));
+        let all = counted(panes.len(), "pane");
         let (live, waiting): (Vec<&PaneView>, Vec<_>) =
             panes.into_iter().partition(|pane| pane.process == Process::Live);
         let resumed =
             live.iter().filter(|it| it.agent.as_ref().is_some_and(|it| it.conversation.is_some()));
-        let mut title = format!("Restored {}", counted(live.len(), "pane"));
+        let part = if waiting.is_empty() { String::new() } else { format!("{} of ", live.len()) };
+        let mut title = format!("Restored {part}{all}");
         if let count @ 1.. = resumed.count() {
-            title += &format!(" and {}", counted(count, "conversation"));
+            title += &format!(", with {}", counted(count, "conversation"));
         }
         let cut = live.iter().filter(|pane| pane.interrupted && pane.task.is_none());
         let cut = cut.map(|pane| format!("{}: its turn was interrupted", label(pane)));
         let why = |it: &&PaneView| {
             format!("{} waits: {}", label(it), it.message.as_deref().unwrap_or("?"))
         };
-        let mut lines: Vec<_> = waiting.iter().map(why).chain(cut).collect();
+        let mut lines: Vec<_> =
+            waiting.iter().map(why).chain(cut).map(|it| fit(&it, LONGEST_LINE)).collect();
         if lines.len() > MOST_NAMED {
             let rest = lines.split_off(MOST_NAMED).len();
             lines.push(format!("and {rest} more"));

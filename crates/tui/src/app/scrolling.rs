@@ -22,7 +22,8 @@ impl App {
         self.is_dirty = true;
         let frozen = || Scroll::new(&window.screen, window.hidden_rows(size.rows), size);
         let scroll = self.scrolls.entry(pane).or_insert_with(frozen);
-        (scroll.is_casual, scroll.expires) = (scroll.is_casual && is_casual, None);
+        scroll.is_casual &= is_casual;
+        scroll.end_afterglow();
         Some(scroll)
     }
 
@@ -83,8 +84,7 @@ impl App {
 
     pub(super) fn finish_selecting(&mut self, pane: PaneId) {
         let Some(scroll) = self.scroll(pane, true) else { return };
-        scroll.expires =
-            (scroll.is_casual && scroll.is_at_bottom()).then(|| Instant::now() + AFTERGLOW);
+        scroll.expires = Some(Instant::now() + AFTERGLOW);
         if let Some(text) = scroll.selected_text() {
             self.copy_selection(text);
         }
@@ -112,6 +112,17 @@ impl App {
             }
             _ => self.say("Nothing has been copied here"),
         }
+    }
+
+    /// A pane that was frozen only for a selection is live again after it.
+    pub(super) fn end_afterglows(&mut self, now: Instant) {
+        self.scrolls.retain(|_, scroll| {
+            let is_over = scroll.expires.is_some_and(|time| time <= now);
+            if is_over {
+                scroll.end_afterglow();
+            }
+            !(is_over && scroll.is_casual && scroll.is_at_bottom())
+        });
     }
 
     pub(super) fn tend_scrolls(&mut self) {

@@ -2,8 +2,8 @@
 
 use rekindle_protocol::methods::{ListTasks, MergeTask, Merged, RemoveTask, TaskView};
 
-use super::Menu;
 use super::form::Form;
+use super::{Menu, diff};
 use crate::app::{App, deed};
 use crate::view::counted;
 
@@ -34,11 +34,13 @@ pub(super) fn open(app: &mut App, name: String) {
                 }
             })
         };
+        let menu = Menu::question(title, text).with("y", "Merge", way(false)).with(
+            "s",
+            "Merge as one commit",
+            way(true),
+        );
         app.open(
-            Menu::question(title, text)
-                .with("y", "Merge", way(false))
-                .with("s", "Merge as one commit", way(true))
-                .with_cancel(),
+            menu.with_way_back("Back to the diff", deed(move |app| diff::open(app, name.clone()))),
         );
     });
 }

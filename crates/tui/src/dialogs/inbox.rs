@@ -12,6 +12,8 @@ use super::{Dialog, Flow, is_cancel, step_of};
 use crate::app::{App, label};
 use crate::view::{Canvas, State, Target, wrap};
 
+const WIDTH: u16 = 84;
+const MOST_ROWS: usize = 21;
 const MOST_READ: usize = 50;
 /// An item is an entry's number times this, and a reply's number from one.
 const PER_ENTRY: usize = 100;
@@ -174,12 +176,14 @@ impl Inbox {
 impl Dialog for Inbox {
     fn draw(&mut self, canvas: &mut Canvas, app: &App) {
         let (theme, entries) = (canvas.theme, entries(app));
-        let mut room = canvas.panel(canvas.middle(84, 24), "Inbox", theme.accent);
+        let width = canvas.middle(WIDTH, 0).width.saturating_sub(4);
+        let rows = entries.iter().map(|it| it.height(width)).sum::<usize>().clamp(1, MOST_ROWS);
+        let mut room = canvas.panel(canvas.middle(WIDTH, rows as u16 + 4), "Inbox", theme.accent);
         room.height = room.height.saturating_sub(1);
         let mut foot = Rect { y: room.bottom(), height: 1, ..room };
-        canvas.right(&mut foot, Span::styled("Enter go there · Esc close", theme.muted));
         let place = canvas.button(&mut foot, "r", "mark all read");
         canvas.target(place, Target::Item(MARK_ALL));
+        canvas.right(&mut foot, Span::styled("Enter go there · Esc close", theme.muted));
         if entries.is_empty() {
             canvas.write(room, Span::styled("Nothing needs you.", theme.muted));
         }

@@ -41,9 +41,13 @@ impl Menu {
         self
     }
 
-    /// It is the one that Enter picks at first.
     pub(crate) fn with_cancel(self) -> Self {
-        Self { selected: self.choices.len(), ..self.with("n", "Cancel", deed(|_| {})) }
+        self.with_way_back("Cancel", deed(|_| {}))
+    }
+
+    /// It is the one that Enter picks at first.
+    pub(crate) fn with_way_back(self, label: &str, deed: Deed) -> Self {
+        Self { selected: self.choices.len(), ..self.with("n", label, deed) }
     }
 }
 

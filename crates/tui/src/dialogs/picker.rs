@@ -12,6 +12,8 @@ use super::{Dialog, Field, Flow, is_cancel, step_of};
 use crate::app::{App, Deed};
 use crate::view::{Canvas, State, Target};
 
+const MOST_ROWS: usize = 16;
+
 pub(super) struct Item {
     pub(super) state: Option<State>,
     pub(super) label: String,
@@ -87,7 +89,11 @@ impl Picker {
 impl Dialog for Picker {
     fn draw(&mut self, canvas: &mut Canvas, app: &App) {
         let (theme, items) = (canvas.theme, self.items(app));
-        let room = canvas.panel(canvas.middle(84, 20), self.title, theme.accent);
+        let room = canvas.panel(
+            canvas.middle(84, items.len().clamp(1, MOST_ROWS) as u16 + 4),
+            self.title,
+            theme.accent,
+        );
         let mut rows = room.rows();
         if let Some(mut row) = rows.next() {
             canvas.left(&mut row, Span::styled("› ", theme.accent));

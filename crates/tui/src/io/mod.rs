@@ -27,7 +27,7 @@ pub use self::outer::Outer;
 use self::probe::Probe;
 use self::server::{Mail, Server};
 use self::streams::Streams;
-use crate::app::{App, Effect, Here, Link, StreamId};
+use crate::app::{App, Effect, Here, StreamId};
 use crate::view::{self, Picture};
 use crate::{Dial, Options};
 
@@ -158,7 +158,7 @@ impl Client {
 
     fn paint(&mut self) -> io::Result<()> {
         let Self { app, drawing, .. } = self;
-        let is_first_pending = app.link == Link::Opening || app.focus().is_none();
+        let is_first_pending = app.keyboard.is_held() && app.windows.is_empty();
         if !(app.is_dirty || drawing.is_stale)
             || is_first_pending
             || drawing.puts_off(app.awaited())

@@ -17,6 +17,7 @@ pub(crate) enum Outcome {
 impl Scroll {
     pub(crate) fn key(&mut self, key: Key) -> Outcome {
         let name = key.to_string();
+        self.end_afterglow();
         if self.search.as_ref().is_some_and(|search| search.is_typing) {
             self.search_key(key);
             return Outcome::Stay;
@@ -25,7 +26,7 @@ impl Scroll {
             "PageUp" | "M-v" => self.page(-2),
             "PageDown" => self.page(2),
             // It must not reach an agent, whose turn it would end.
-            "Esc" if self.is_casual && self.expires.is_none() => return Outcome::Leave,
+            "Esc" if self.is_casual && !self.is_at_bottom() => return Outcome::Leave,
             _ if self.is_casual => return Outcome::PassOn,
             "Esc" | "C-g" if self.selection.is_some() => self.selection = None,
             "Esc" | "q" | "C-c" => return Outcome::Leave,
@@ -53,10 +54,7 @@ impl Scroll {
             "C-f" | "C-v" => return self.page(2),
             "C-y" | "C-Up" => return self.shift(-1),
             "C-Down" => return self.shift(1),
-            "g" | "M-<" => {
-                self.cursor = (0, 0);
-                return self.shift(isize::MIN / 2);
-            }
+            "g" | "M-<" => return self.go_to_top(),
             "G" | "M->" => (last, 0),
             "k" | "Up" | "C-p" => (row.saturating_sub(1), col),
             "j" | "Down" | "C-n" => (last.min(row + 1), col),

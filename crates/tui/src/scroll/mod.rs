@@ -13,6 +13,9 @@ pub(crate) use self::keys::Outcome;
 pub(crate) use self::search::Search;
 pub(crate) use self::selection::Unit;
 
+/// More rows than any history has.
+const ALL_THE_WAY: usize = usize::MAX / 4;
+
 /// A row of `lines`, and a column.
 type Point = (usize, usize);
 
@@ -37,6 +40,7 @@ pub(crate) struct Scroll {
     pub(crate) search: Option<Search>,
     /// The mouse brought it about, so typing goes to the pane and ends it.
     pub(crate) is_casual: bool,
+    /// When what the mouse has copied stops being marked.
     pub(crate) expires: Option<Instant>,
 }
 
@@ -65,9 +69,8 @@ impl Scroll {
         }
     }
 
-    /// How far up it is, and how far up it can go so far.
-    pub(crate) fn position(&self) -> (usize, usize) {
-        (self.lowest_top().saturating_sub(self.top), self.lowest_top())
+    pub(crate) fn rows_up(&self) -> usize {
+        self.lowest_top().saturating_sub(self.top)
     }
 
     pub(crate) fn is_at_bottom(&self) -> bool {
@@ -97,6 +100,11 @@ impl Scroll {
         self.shift(rows);
     }
 
+    fn go_to_top(&mut self) {
+        (self.cursor, self.top) = ((0, 0), 0);
+        self.owed = if self.above == Above::Nothing { 0 } else { ALL_THE_WAY };
+    }
+
     pub(crate) fn point_at(&mut self, col: u16, row: u16) {
         let row = self.top + usize::from(row).min(self.height() - 1);
         self.cursor = (row.min(self.lines.len() - 1), col.min(self.size.cols - 1).into());
@@ -123,8 +131,11 @@ impl Scroll {
         let anchor = self.selection.iter_mut().map(|(anchor, _)| anchor);
         let searched = self.search.iter_mut().map(|search| &mut search.origin);
         anchor.chain(searched).chain([&mut self.cursor]).for_each(|point| point.0 += added);
-        let owed = std::mem::take(&mut self.owed).min(isize::MAX.cast_unsigned());
+        let owed = std::mem::take(&mut self.owed);
         self.shift(-owed.cast_signed());
+        if owed >= ALL_THE_WAY {
+            self.go_to_top();
+        }
         self.search_on();
     }
 

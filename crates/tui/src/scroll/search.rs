@@ -3,7 +3,7 @@
 use regex::{Regex, RegexBuilder};
 use rekindle_terminal::input::Key;
 
-use super::{Point, Scroll};
+use super::{Above, Point, Scroll};
 use crate::dialogs::Field;
 
 pub(crate) struct Search {
@@ -79,6 +79,7 @@ impl Scroll {
         let firsts = (0..self.lines.len()).filter(|&row| row == 0 || !self.lines[row - 1].wrapped);
         let all = firsts.flat_map(|row| self.matches_around(row)).map(|(start, _)| start);
         let found = match is_upward {
+            true if self.above != Above::Nothing => all.clone().rfind(|&it| it < from),
             true => all.clone().rfind(|&it| it < from).or_else(|| all.clone().next_back()),
             false => all.clone().find(|&it| it > from).or_else(|| all.clone().next()),
         };

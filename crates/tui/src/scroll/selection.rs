@@ -22,6 +22,12 @@ impl Scroll {
         self.selection = Some((self.cursor, unit));
     }
 
+    pub(crate) fn end_afterglow(&mut self) {
+        if self.expires.take().is_some() {
+            self.selection = None;
+        }
+    }
+
     /// A line that was wrapped is whole again.
     pub(crate) fn selected_text(&self) -> Option<String> {
         let (start, end) = self.selected()?;

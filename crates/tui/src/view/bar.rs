@@ -11,6 +11,7 @@ use crate::app::{App, Chord, Link};
 use crate::dialogs::menus::Of;
 
 const LONGEST_TAB: usize = 18;
+const LONGEST_REMARK: usize = 56;
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App, mut room: Rect) {
     let theme = canvas.theme;
@@ -23,7 +24,10 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, mut room: Rect) {
     canvas.target(place, Action::Sidebar);
 
     let (span, action) = remark(canvas, app);
-    let text = format!(" {} ", fit(&span.content, usize::from(room.width.saturating_sub(14))));
+    let text = format!(
+        " {} ",
+        fit(&span.content, usize::from(room.width.saturating_sub(14)).min(LONGEST_REMARK))
+    );
     let place = canvas.right(&mut room, Span::styled(text, span.style));
     canvas.target(place, action);
     tabs(canvas, app, room);
@@ -42,6 +46,7 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
         (Link::Stopped, ..) => {
             ("server stopped · Enter starts it".into(), theme.blocked, Action::Resume)
         }
+        (Link::Opening, ..) => ("the server does not answer".into(), theme.blocked, Action::Redraw),
         (Link::Lost, ..) => ("reconnecting…".into(), theme.blocked, Action::Redraw),
         (Link::Broken(error), ..) => (error.message.clone(), theme.failed, Action::Redraw),
         (_, Some((back, all)), _) => {

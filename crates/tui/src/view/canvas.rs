@@ -43,6 +43,7 @@ pub(crate) struct Canvas {
     pub(super) covers: Vec<Rect>,
     /// In how many seconds an age that is shown will read differently.
     pub(super) next_tick: Option<i64>,
+    panes: Rect,
     now: i64,
 }
 
@@ -50,7 +51,16 @@ impl Canvas {
     pub(super) fn new(app: &App, now: i64) -> Self {
         let buffer = Buffer::empty(Rect::new(0, 0, app.here.size.cols, app.here.size.rows));
         let (cursor, targets, covers, next_tick) = Default::default();
-        Self { buffer, theme: Theme::of(app), cursor, targets, covers, next_tick, now }
+        Self {
+            buffer,
+            theme: Theme::of(app),
+            panes: app.areas().panes,
+            cursor,
+            targets,
+            covers,
+            next_tick,
+            now,
+        }
     }
 
     pub(crate) fn area(&self) -> Rect {
@@ -93,11 +103,12 @@ impl Canvas {
         area.inner(Margin::new(2, 1))
     }
 
-    /// A place of at most this size, in the upper middle of the screen.
+    /// A place of at most this size for a dialog, clear of the sidebar if there is room. Its top
+    /// stays where it is as it grows.
     pub(crate) fn middle(&self, width: u16, height: u16) -> Rect {
-        let screen = self.area();
-        let (width, height) = (width.min(screen.width), height.min(screen.height));
-        Rect::new((screen.width - width) / 2, (screen.height - height) / 3, width, height)
+        let (screen, panes) = (self.area(), self.panes);
+        let x = panes.x + panes.width.saturating_sub(width) / 2;
+        Rect::new(x, screen.height / 6, width, height).clamp(screen)
     }
 
     /// Writes at the start of `room`, takes that from it, and returns what it took.

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use rekindle_config::{ACTIONS, Binding};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Canvas, Target, wrap};
+use super::{Canvas, Target, counted, wrap};
 use crate::app::{App, Chord, deed};
 use crate::geometry::Tile;
 
@@ -67,8 +67,7 @@ pub(super) fn scroll(canvas: &mut Canvas, app: &App, tile: &Tile) {
     };
     let (theme, pane) = (canvas.theme, tile.pane);
     if !scroll.is_casual || !scroll.is_at_bottom() {
-        let (up, all) = scroll.position();
-        let text = format!(" ↑ {up}/{all} ");
+        let text = format!(" ↑ {} ", counted(scroll.rows_up(), "line"));
         let width = (text.width() as u16).min(tile.frame.width);
         let place = Rect::new(tile.frame.right() - width, tile.frame.y, width, 1);
         canvas.cover(place);

@@ -83,7 +83,7 @@ fn mark(canvas: &mut Canvas, app: &App, tile: &Tile, pane: &PaneView) {
     } else {
         theme.muted
     };
-    words.extend(detail.map(|detail| Span::styled(format!("{detail} "), style)));
+    words.extend(detail.map(|detail| Span::styled(format!("· {detail} "), style)));
     canvas.write(room, words);
 }
 

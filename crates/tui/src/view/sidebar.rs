@@ -114,6 +114,16 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
     for pane in group.head.map(|it| world.views(it.panes())).unwrap_or_default() {
         rows.extend(pane_rows(canvas, pane, branch, 2, width));
     }
+    if !group.worktrees.is_empty() {
+        let are_tasks =
+            |it: &&Workspace| world.views(it.panes()).iter().any(|pane| pane.task.is_some());
+        let heading = if group.worktrees.iter().all(are_tasks) { "tasks" } else { "worktrees" };
+        rows.push(Row {
+            indent: 2,
+            left: vec![Span::styled(heading, theme.muted)],
+            ..Row::default()
+        });
+    }
     for (index, workspace) in group.worktrees.iter().enumerate() {
         let is_last = index + 1 == group.worktrees.len();
         let panes = world.views(workspace.panes());

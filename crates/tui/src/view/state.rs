@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 use rekindle_model::{Attention, Exit, Lifecycle};
-use rekindle_protocol::view::{PaneView, Process};
+use rekindle_protocol::view::{PaneView, Process, word};
 
 use super::Theme;
 
@@ -84,13 +84,13 @@ impl State {
 /// What it is doing or asking. It is empty for a shell or a command that simply runs.
 pub(crate) fn doing(pane: &PaneView) -> String {
     let background = || pane.background.first().map(|work| format!("runs {work}"));
-    let word = match State::of(pane) {
-        State::Starting => "starting",
-        State::Working => "working",
-        State::Done | State::Seen => "done",
-        State::Failed => "failed",
-        State::Idle if pane.lifecycle == Lifecycle::Idle => "idle",
-        _ => "",
+    let word = match (pane.lifecycle, &pane.agent) {
+        _ if pane.process == Process::Restoring => "starting".to_owned(),
+        (Lifecycle::Unknown, None) => String::new(),
+        (Lifecycle::Unknown, Some(agent)) => {
+            if agent.armed { "starting" } else { "running" }.to_owned()
+        }
+        (lifecycle, _) => word(lifecycle),
     };
-    pane.message.clone().or_else(background).unwrap_or(word.to_owned())
+    pane.message.clone().or_else(background).unwrap_or(word)
 }

@@ -2,7 +2,9 @@
 
 mod all;
 mod claude_and_codex;
+mod screenshot;
 mod tasks;
+mod tui;
 
 use rekindle_testkit::{Instance, MockModel};
 

@@ -1,0 +1,141 @@
+//! The main screens, against `screens/NAME.txt`. `UPDATE_SCREENS=1` writes those anew.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use regex::{Captures, Regex};
+use rekindle_testkit::{Fake, Instance, Outer, PATIENCE, Signal, signal, until};
+
+use super::{chord, escape, open};
+use crate::chat;
+
+/// With ages, ids and the instance's own name masked, each at its width.
+fn steady(terminal: &Outer) -> String {
+    let varying =
+        Regex::new(r"(now| \ds|\d\ds| \dm)( │)|(sation )([0-9a-f-]{4,})|(test-)(\w{6})").unwrap();
+    let masked = |found: &Captures| match found.get(2) {
+        Some(edge) => format!("age{}", edge.as_str()),
+        None => {
+            let (kept, rest) =
+                found.get(3).zip(found.get(4)).or(found.get(5).zip(found.get(6))).unwrap();
+            kept.as_str().to_owned() + &"x".repeat(rest.len())
+        }
+    };
+    varying.replace_all(&terminal.text(), masked).into_owned()
+}
+
+#[track_caller]
+fn assert_screen(terminal: &Outer, name: &str) {
+    let file =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/e2e/tui/screens/{name}.txt"));
+    if std::env::var_os("UPDATE_SCREENS").is_some() {
+        std::thread::sleep(Duration::from_secs(1));
+        std::fs::write(&file, steady(terminal)).unwrap();
+    }
+    let (expected, since) = (std::fs::read_to_string(file).unwrap(), Instant::now());
+    while steady(terminal) != expected {
+        assert!(since.elapsed() < PATIENCE, "{name} should be:\n{expected}");
+        std::thread::sleep(Duration::from_millis(15));
+    }
+}
+
+/// Only what the test installs is on its `PATH`, whatever agents this machine has.
+fn bare() -> Instance {
+    let mut instance = Instance::default();
+    for program in ["sh", "git", "setsid", "cat"] {
+        let found = ["/usr/bin", "/bin"]
+            .map(|it| Path::new(it).join(program))
+            .into_iter()
+            .find(|it| it.exists());
+        std::os::unix::fs::symlink(found.unwrap(), instance.path("bin").join(program)).unwrap();
+    }
+    instance.set("PATH", instance.path("bin"));
+    instance.repository("project");
+    Fake::plain(&instance, "bin/claude", 8);
+    Fake::plain(&instance, "bin/codex", 2);
+    instance
+}
+
+fn busy() -> Instance {
+    let instance = bare();
+    chat(&instance, "ui", "claude");
+    instance.run("seen ui");
+    instance.run("new --name api --split right -- claude");
+    instance.call("prompt api @ask --wait").finish();
+    instance.run("task new login --agent codex --prompt '@hang on'");
+    instance.await_field("login", "/lifecycle", "working");
+    instance.run("task new docs --agent claude --prompt 'write docs'");
+    instance.run("wait docs --until done");
+    instance.directory("notes");
+    instance.run("new --cwd ~/notes");
+    instance
+}
+
+#[test]
+fn a_first_run() {
+    let instance = bare();
+    let terminal = open(&instance);
+    assert_screen(&terminal, "first-run");
+    chord(&terminal, "");
+    assert_screen(&terminal, "hints");
+    terminal.type_text("?split");
+    assert_screen(&terminal, "help");
+    chord(&terminal, "a");
+    assert_screen(&terminal, "new-agent");
+}
+
+#[test]
+fn agents_at_work() {
+    let instance = busy();
+    let terminal = open(&instance);
+    assert_screen(&terminal, "agents");
+    chord(&terminal, "i");
+    assert_screen(&terminal, "inbox");
+    escape(&terminal);
+    terminal.click(2, (40, 0));
+    assert_screen(&terminal, "menu");
+    escape(&terminal);
+    chord(&terminal, "w");
+    assert_screen(&terminal, "panes");
+}
+
+#[test]
+fn fifty_columns() {
+    let instance = busy();
+    let terminal = instance.call("").in_terminal(50, 18);
+    assert_screen(&terminal, "narrow");
+    chord(&terminal, "b");
+    assert_screen(&terminal, "narrow-sidebar");
+    chord(&terminal, "b\x02i");
+    assert_screen(&terminal, "narrow-inbox");
+}
+
+#[test]
+fn a_tasks_diff() {
+    let instance = bare();
+    instance.run("task new login --agent claude");
+    instance.write("rekindle/state/worktrees/project/login/README", "second\n");
+    instance
+        .write("rekindle/state/worktrees/project/login/src/new.rs", "fn main() {\n\tlogin();\n}\n");
+    let terminal = open(&instance);
+    chord(&terminal, "D");
+    assert_screen(&terminal, "diff");
+}
+
+#[test]
+fn no_size_is_too_small_for_any_of_them() {
+    let instance = busy();
+    let mut terminal = open(&instance);
+    for (cols, rows) in [(2, 1), (3, 2), (9, 3), (17, 5), (31, 7), (81, 2), (2, 30)] {
+        terminal.resize(cols, rows);
+        for keys in ["b", "i", ":", "a", "m", ",", "/x", "[", "%", "b"] {
+            let before = terminal.output().len();
+            chord(&terminal, keys);
+            signal(&terminal.pid(), Signal::WINCH);
+            until("it is drawn", || terminal.output().len() > before);
+            escape(&terminal);
+        }
+    }
+    chord(&terminal, "d");
+    assert_eq!(terminal.await_exit(), Some(0));
+}
