@@ -18,6 +18,10 @@ impl Client {
         Ok(Self { reader: BufReader::new(socket::connect(&paths.server_socket())?) })
     }
 
+    pub fn server_pid(&self) -> Option<i32> {
+        Some(rustix::net::sockopt::socket_peercred(self.reader.get_ref()).ok()?.pid.as_raw_pid())
+    }
+
     /// How long to wait for each reply.
     pub fn set_patience(&mut self, patience: Option<Duration>) -> Result<(), Error> {
         self.reader.get_ref().set_read_timeout(patience).map_err(lost)

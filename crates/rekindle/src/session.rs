@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rekindle_agents::secret;
+use rekindle_model::ProcessId;
 use rekindle_model::text::to_os;
 use rekindle_pane::os::{self, LISTEN_AGAIN, process};
 use rekindle_protocol::{
@@ -77,13 +78,20 @@ impl Session {
     pub(crate) fn reach(&self) -> Option<Client> {
         let mut pauses = socket::retry_pauses();
         loop {
-            if let Ok(client) = Client::connect(&self.paths) {
+            if let Ok(client) = self.dial() {
                 return Some(client);
             }
             let server = serde_json::from_slice(&fs::read(self.paths.server_lock()).ok()?).ok();
-            process::nudge(&server.filter(process::is_alive)?, LISTEN_AGAIN);
+            let is_serving = |it: &ProcessId| process::is_alive(it) && !process::is_exiting(it.pid);
+            process::nudge(&server.filter(is_serving)?, LISTEN_AGAIN);
             std::thread::sleep(pauses.next()?);
         }
+    }
+
+    fn dial(&self) -> io::Result<Client> {
+        let client = Client::connect(&self.paths)?;
+        let is_dying = client.server_pid().is_some_and(process::is_exiting);
+        if is_dying { Err(io::ErrorKind::ConnectionRefused.into()) } else { Ok(client) }
     }
 
     fn connect_or(&self, start: impl Fn() -> Result<(), Error>) -> Result<Client, Error> {
@@ -91,9 +99,9 @@ impl Session {
             return Ok(client);
         }
         let _alone = self.lock_starting()?;
-        Client::connect(&self.paths).or_else(|_| {
+        self.dial().or_else(|_| {
             start()?;
-            Client::connect(&self.paths).map_err(|cause| Error::failed("reach the server", cause))
+            self.dial().map_err(|cause| Error::failed("reach the server", cause))
         })
     }
 

@@ -16,6 +16,9 @@ use rustix::event::{PollFd, PollFlags};
 pub use rustix::process::Signal;
 use rustix::process::{Pid, PidfdFlags, pidfd_open, pidfd_send_signal, test_kill_process_group};
 
+/// The kernel's `PF_EXITING`.
+const EXITING: u32 = 4;
+
 /// A process's place among the others.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Stat {
@@ -28,6 +31,7 @@ pub(crate) struct Stat {
     /// The group that has that terminal.
     pub(crate) foreground: i32,
     has_ended: bool,
+    is_exiting: bool,
     started: u64,
 }
 
@@ -46,6 +50,7 @@ pub(crate) fn stat(pid: i32) -> Option<Stat> {
     Some(Stat {
         pid,
         has_ended: matches!(*fields.first()?, "Z" | "X"),
+        is_exiting: fields.get(6)?.parse::<u32>().ok()? & EXITING != 0,
         parent: number(1)?,
         group: number(2)?,
         session: number(3)?,
@@ -66,6 +71,11 @@ pub fn identify(pid: i32) -> io::Result<ProcessId> {
 
 pub fn is_alive(process: &ProcessId) -> bool {
     start_time(process.pid).is_some() && identify(process.pid).is_ok_and(|now| now == *process)
+}
+
+/// A process that was killed may take a while to close its files, and its sockets accept till then.
+pub fn is_exiting(pid: i32) -> bool {
+    stat(pid).is_some_and(|stat| stat.is_exiting)
 }
 
 /// When a running process started, in clock ticks since the boot.

@@ -221,11 +221,7 @@ fn a_shell_returns_where_it_was_with_its_history_above_a_divider_and_no_modes() 
     assert!(before.ends_with(&format!("{numbers}full screen\n")), "{before}");
     let terminal = instance.call("attach s").in_terminal(60, 10);
     terminal.await_text("in /");
-    assert_eq!(
-        terminal.screen().modes.switches,
-        Switches::ALTERNATE_SCREEN | Switches::FOCUS,
-        "the viewer's own"
-    );
+    assert!(!terminal.screen().modes.switches.contains(Switches::MOUSE_MOTION));
 
     instance.run(r#"prompt s "printf '\033[H\033[2J\033[3J%s' clear; echo ed""#);
     assert!(

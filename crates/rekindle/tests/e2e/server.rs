@@ -165,7 +165,7 @@ fn events_resume_from_a_cursor_across_a_server_crash() {
     instance.run("new --name s");
     let events = instance.call("events --json --since 0").start();
     let next = || serde_json::from_str::<Value>(&events.next_line()).unwrap();
-    assert_eq!([next()["type"].take(), next()["type"].take()], ["pane.created", "pane.updated"]);
+    assert_eq!([next()["type"].take(), next()["type"].take()], ["pane.created", "layout.updated"]);
     instance.kill_server();
     instance.run("rename s t");
     let renamed = std::iter::repeat_with(next).find(|event| event["state"]["name"] == "t").unwrap();

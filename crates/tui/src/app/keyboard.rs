@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rekindle_config::{Action, Binding};
 use rekindle_model::PaneId;
 use rekindle_protocol::methods::Seen;
-use rekindle_protocol::view::Process;
+use rekindle_protocol::view::{PaneView, Process};
 use rekindle_terminal::input::{self, Gesture, Input, Key, Keystroke};
 
 use super::{App, Effect, Link, needs_you};
@@ -132,9 +132,11 @@ impl App {
 
     fn attend(&mut self) {
         self.claim_sizes(!self.keyboard.is_in_use());
-        (self.keyboard.last_used, self.here.has_focus) = (Instant::now(), true);
+        self.keyboard.last_used = Instant::now();
         self.is_dirty |= self.toast.take().is_some();
-        if let Some(pane) = self.focused().filter(|it| needs_you(it) && it.decisions.is_empty()) {
+        let is_unseen =
+            |it: &&PaneView| self.here.has_focus && needs_you(it) && it.decisions.is_empty();
+        if let Some(pane) = self.focused().filter(is_unseen) {
             self.tell(Seen { pane: pane.id.to_string() });
         }
     }

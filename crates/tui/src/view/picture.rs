@@ -156,7 +156,7 @@ fn modes(app: &App) -> Modes {
     let own = app.focus().map(|pane| app.modes_of(pane)).unwrap_or_default();
     let is_extended =
         own.kitty_keys != 0 || own.other_keys != 0 || app.config.keys.needs_extended_keys();
-    let mouse = match app.config.tui.mouse && app.only.is_none() {
+    let mouse = match app.config.tui.mouse {
         true if app.dialog.is_some() || own.switches.contains(Switches::MOUSE_MOTION) => {
             Switches::MOUSE_MOTION
         }

@@ -166,12 +166,12 @@ fn claudes_background_subagent_is_apart_from_the_turn_and_can_be_answered() {
         assert!(instance.path("project/sub").exists());
 
         let server = r#"%tool Bash {"command":"sleep 600","description":"dev server","run_in_background":true}"#;
+        // It may wait behind the turn in which Claude reads the subagent's report.
         instance.call("prompt a --wait").arg(server).succeed();
-        let pane = instance.show("a");
-        assert_eq!(
-            (&pane["lifecycle"], &pane["background"]),
-            (&"done".into(), &json!(["dev server"]))
-        );
+        until("the turn is done, and the server runs on", || {
+            let pane = instance.show("a");
+            pane["lifecycle"] == "done" && pane["background"] == json!(["dev server"])
+        });
     });
 }
 

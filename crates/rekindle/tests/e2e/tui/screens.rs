@@ -11,17 +11,10 @@ use crate::chat;
 
 /// With ages, ids and the instance's own name masked, each at its width.
 fn steady(terminal: &Outer) -> String {
-    let varying =
-        Regex::new(r"(now| \ds|\d\ds| \dm)( │)|(sation )([0-9a-f-]{4,})|(test-)(\w{6})").unwrap();
-    let masked = |found: &Captures| match found.get(2) {
-        Some(edge) => format!("age{}", edge.as_str()),
-        None => {
-            let (kept, rest) =
-                found.get(3).zip(found.get(4)).or(found.get(5).zip(found.get(6))).unwrap();
-            kept.as_str().to_owned() + &"x".repeat(rest.len())
-        }
-    };
-    varying.replace_all(&terminal.text(), masked).into_owned()
+    let ages = Regex::new(r"(now|[ \d]\d[sm]) │").unwrap();
+    let random = Regex::new(r"[0-9a-f]{8}-[0-9a-f-]*|rekindle-test-\w{6}").unwrap();
+    let text = ages.replace_all(&terminal.text(), "age │").into_owned();
+    random.replace_all(&text, |found: &Captures| "x".repeat(found[0].len())).into_owned()
 }
 
 #[track_caller]
