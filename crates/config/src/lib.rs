@@ -9,6 +9,7 @@ use std::io;
 use std::num::NonZeroU16;
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 use rekindle_model::plan::Wish;
 use serde::Deserialize;
@@ -18,6 +19,9 @@ use toml::Spanned;
 pub use self::actions::{ACTIONS, Action, Described, Side};
 pub use self::keys::{Binding, Keymap};
 pub use self::theme::{Scheme, Theme, Tint};
+
+/// How long to wait after a change. An editor that saves the file may take it away for a moment.
+pub const SETTLING: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default)]

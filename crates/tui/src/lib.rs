@@ -24,6 +24,8 @@ pub trait Dial: Send + Sync {
     fn revive(&self) -> Result<Client, Error>;
     /// Starts one even then.
     fn start(&self) -> Result<Client, Error>;
+    /// Returns once the user's stop has been lifted.
+    fn await_start(&self);
 }
 
 pub struct Options {

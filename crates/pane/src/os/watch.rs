@@ -23,18 +23,19 @@ impl FileWatch {
     }
 
     /// These from now on, and no others. Call it again after each change, because a file may be a
-    /// link that has moved, or in a directory that did not exist.
-    pub fn follow<'a>(&mut self, files: impl IntoIterator<Item = &'a Path>) {
+    /// link that has moved, or in a directory that did not exist. Returns whether any is new.
+    pub fn follow<'a>(&mut self, files: impl IntoIterator<Item = &'a Path>) -> bool {
         let earlier = std::mem::take(&mut self.wanted);
         for file in files {
             self.add(file);
             file.canonicalize().iter().for_each(|target| self.add(target));
         }
-        for (watch, _) in earlier {
+        for &(watch, _) in &earlier {
             if self.wanted.iter().all(|it| it.0 != watch) {
                 _ = inotify::remove_watch(&self.inotify, watch);
             }
         }
+        self.wanted.iter().any(|it| !earlier.contains(it))
     }
 
     /// Whether any has changed since this was last asked.

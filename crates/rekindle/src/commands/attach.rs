@@ -2,10 +2,12 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use rekindle_model::{PaneId, text};
+use rekindle_pane::os::{self, FileWatch};
 use rekindle_protocol::methods::ShowPane;
 use rekindle_protocol::view::Process;
 use rekindle_protocol::{Client, Code, Error};
 use rekindle_tui::{Dial, Options};
+use rustix::event::{PollFd, PollFlags};
 
 use super::{Done, SUCCESS};
 use crate::session::{Occasion, Session};
@@ -83,5 +85,13 @@ impl Dial for Session {
 
     fn start(&self) -> Result<Client, Error> {
         self.start(Occasion::Needed)
+    }
+
+    fn await_start(&self) {
+        let (marker, Ok(mut watch)) = (self.paths.stop_marker(), FileWatch::new()) else { return };
+        watch.follow([marker.as_path()]);
+        while marker.exists() && os::poll(&mut [PollFd::new(&watch, PollFlags::IN)], None).is_ok() {
+            watch.take_change();
+        }
     }
 }

@@ -15,9 +15,13 @@ pub(super) async fn follow(server: Shared, mut watch: Watch) {
         let places = directories.clone().into_iter();
         let look = move || Vec::from_iter(places.map(|(pane, cwd)| (pane, Head::around(&cwd))));
         let heads = blocking(look).await.unwrap_or_default();
-        watch.files.follow(heads.iter().map(|(_, head)| head.file.as_path()));
+        let is_new = watch.files.follow(heads.iter().map(|(_, head)| head.file.as_path()));
         for (pane, head) in heads {
             server.state().find_out(pane, |findings| findings.git = head.view);
+        }
+        // One that was not watched yet may have changed since it was read.
+        if is_new {
+            continue;
         }
         tokio::select! {
             () = watch.changed() => {}

@@ -20,5 +20,6 @@ pub(super) async fn follow(server: Shared, mut watch: Watch) {
             }
         }
         watch.changed().await;
+        tokio::time::sleep(rekindle_config::SETTLING).await;
     }
 }

@@ -31,7 +31,8 @@ impl Reader {
     /// How long to wait for the rest of something that has begun, before [`Self::flush`].
     pub fn patience(&self) -> Option<Duration> {
         match self.unread.len() {
-            _ if self.searched.is_some() => Some(Duration::from_secs(3)),
+            // A paste over ssh may stall, and its rest must not be taken for keys.
+            _ if self.searched.is_some() => Some(Duration::from_secs(30)),
             0 => None,
             // It may well be a whole key, such as Alt-[.
             1 | 2 => Some(Duration::from_millis(25)),

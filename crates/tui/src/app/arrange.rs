@@ -111,9 +111,8 @@ impl App {
 
     /// The next key may count on the outcome.
     fn rearrange_and_wait(&mut self, params: impl Method<Reply = LayoutView>) {
-        self.keyboard.hold();
         self.rearrange(params);
-        self.in_order(GetLayout {}, |app, _| app.keyboard.release());
+        self.wait_for_earlier(GetLayout {});
     }
 
     pub(crate) fn rearrange(&mut self, params: impl Method<Reply = LayoutView>) {

@@ -1,22 +1,19 @@
 //! Whom each key is for: a chord of ours, a dialog, the scrollback, or the pane.
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use rekindle_config::{Action, Binding};
-use rekindle_model::PaneId;
+use rekindle_model::{Attention, PaneId};
 use rekindle_protocol::methods::Seen;
 use rekindle_protocol::view::{PaneView, Process};
-use rekindle_terminal::input::{self, Gesture, Input, Key, Keystroke};
+use rekindle_terminal::input::{Gesture, Input, Key, Keystroke};
 
 use super::{App, Effect, Link, needs_you};
 use crate::dialogs::{Dialog, Flow};
-use crate::view;
 
 /// Someone who knows the keys is done before the hints would show.
 const HINTS_AFTER: Duration = Duration::from_millis(300);
 const REPEAT_WITHIN: Duration = Duration::from_millis(500);
-const LONGEST_HOLD: Duration = Duration::from_secs(5);
 /// After this long without input, someone may have typed at another client.
 const IN_USE: Duration = Duration::from_secs(2);
 /// What `attach` keeps for itself. All else goes to its pane.
@@ -42,48 +39,26 @@ pub(crate) enum Chord {
 
 pub(crate) struct Keyboard {
     pub(crate) chord: Chord,
-    /// What is typed after asking for a new pane is meant for that pane, and waits for it.
-    held_until: Option<Instant>,
-    held: VecDeque<Input>,
     last_used: Instant,
 }
 
 impl Default for Keyboard {
-    /// Opening a client counts as typing in it, and its first keys wait for its first pane.
+    /// Opening a client counts as typing in it.
     fn default() -> Self {
-        Self {
-            chord: Chord::None,
-            held_until: Some(Instant::now() + LONGEST_HOLD),
-            held: VecDeque::new(),
-            last_used: Instant::now(),
-        }
+        Self { chord: Chord::None, last_used: Instant::now() }
     }
 }
 
 impl Keyboard {
-    pub(super) fn hold(&mut self) {
-        self.held_until = Some(Instant::now() + LONGEST_HOLD);
-    }
-
-    pub(super) fn release(&mut self) {
-        self.held_until = None;
-    }
-
-    pub(crate) fn is_held(&self) -> bool {
-        self.held_until.is_some()
-    }
-
     pub(super) fn is_in_use(&self) -> bool {
         self.last_used.elapsed() < IN_USE
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
-        let hints = if let Chord::Begun(_, hints) = self.chord { hints } else { None };
-        hints.into_iter().chain(self.held_until).min()
+        if let Chord::Begun(_, hints) = self.chord { hints } else { None }
     }
 
     pub(super) fn keep_time(&mut self, now: Instant) {
-        self.held_until.take_if(|until| *until <= now);
         if let Chord::Begun(_, hints) = &mut self.chord {
             hints.take_if(|due| *due <= now);
         }
@@ -91,27 +66,7 @@ impl Keyboard {
 }
 
 impl App {
-    pub(crate) fn input(&mut self, input: Input) {
-        self.keyboard.held.push_back(input);
-        self.take_held_input();
-    }
-
-    pub(super) fn take_held_input(&mut self) {
-        while !self.keyboard.is_held() && self.farewell.is_none() {
-            let Some(input) = self.keyboard.held.pop_front() else { return };
-            // The last input may have changed what is shown, and so what a click is on.
-            if self.is_dirty {
-                self.tend_windows();
-                if matches!(input, Input::Mouse(mouse) if matches!(mouse.gesture(), Gesture::Press(_)))
-                {
-                    view::draw(self, 0);
-                }
-            }
-            self.take(input);
-        }
-    }
-
-    fn take(&mut self, input: Input) {
+    pub(super) fn take(&mut self, input: Input) {
         let is_deliberate = match &input {
             Input::Key(stroke) => stroke.key.is_some(),
             Input::Mouse(mouse) => matches!(mouse.gesture(), Gesture::Press(_) | Gesture::Wheel(_)),
@@ -136,16 +91,23 @@ impl App {
         self.is_dirty |= self.toast.take().is_some();
         let is_unseen =
             |it: &&PaneView| self.here.has_focus && needs_you(it) && it.decisions.is_empty();
-        if let Some(pane) = self.focused().filter(is_unseen) {
-            self.tell(Seen { pane: pane.id.to_string() });
+        if let Some(pane) = self.focused().filter(is_unseen).map(|pane| pane.id) {
+            // So that the next key does not ask again.
+            self.world.panes.entry(pane).and_modify(|pane| pane.attention = Attention::None);
+            self.tell(Seen { pane: pane.to_string() });
+            self.is_dirty = true;
         }
     }
 
     fn keystroke(&mut self, stroke: Keystroke) {
         let Some(key) = stroke.key else {
             let is_ours = self.dialog.is_some() || matches!(self.keyboard.chord, Chord::Begun(..));
-            let pane = self.focus().filter(|pane| !is_ours && !self.scrolls.contains_key(pane));
-            return pane.into_iter().for_each(|pane| self.relay(pane, &stroke));
+            if let Some(pane) =
+                self.focus().filter(|pane| !is_ours && !self.scrolls.contains_key(pane))
+            {
+                self.relay(pane, &stroke);
+            }
+            return;
         };
         let after_prefix = self.bound(Binding::AfterPrefix(key));
         match (std::mem::take(&mut self.keyboard.chord), after_prefix) {
@@ -208,7 +170,7 @@ impl App {
     }
 
     fn relay(&mut self, pane: PaneId, stroke: &Keystroke) {
-        self.type_in(pane, &stroke.encode(self.modes_of(pane)));
+        self.give(pane, Input::Key(stroke.clone()));
     }
 
     fn pasted(&mut self, bytes: &[u8]) {
@@ -218,7 +180,7 @@ impl App {
             return;
         }
         if let Some(pane) = self.focus().filter(|&pane| !self.scroll_paste(pane, &text())) {
-            self.type_in(pane, &input::relay_paste(bytes, self.modes_of(pane)));
+            self.give(pane, Input::Paste(bytes.to_vec()));
         }
     }
 

@@ -12,6 +12,7 @@ mod panes;
 mod requests;
 mod restore;
 mod scrolling;
+mod waiting;
 mod windows;
 mod world;
 
@@ -33,8 +34,9 @@ use self::keyboard::Keyboard;
 use self::mouse::Pointer;
 pub(crate) use self::news::{Link, News, Snapshot};
 pub(crate) use self::requests::Request;
-use self::requests::Waiting;
+use self::requests::Requests;
 use self::restore::Restore;
+use self::waiting::Waiting;
 pub(crate) use self::windows::{StreamId, Window};
 pub(crate) use self::world::{World, label, needs_you};
 use crate::dialogs::Dialog;
@@ -115,7 +117,10 @@ pub(crate) struct App {
     pub(crate) effects: Vec<Effect>,
     /// The task that was asked for here, until its pane is there to turn to.
     pub(crate) awaited_task: Option<String>,
-    waiting: Waiting,
+    /// A form that the server refused long after it was sent, for when it is next asked for.
+    pub(crate) draft: Option<Box<dyn Dialog>>,
+    pub(crate) waiting: Waiting,
+    requests: Requests,
     copied: String,
     /// The last few that the outer terminal was told of.
     announced: Vec<NotificationId>,
@@ -162,7 +167,9 @@ impl App {
             farewell: None,
             effects: Vec::new(),
             awaited_task: None,
+            draft: None,
             waiting: Waiting::default(),
+            requests: Requests::default(),
             copied: String::new(),
             announced: Vec::new(),
             last_stream: 0,
@@ -248,8 +255,8 @@ impl App {
     }
 
     pub(crate) fn complain(&mut self, title: impl Into<String>, body: impl Into<String>) {
-        self.report(title, body);
-        self.toast.iter_mut().for_each(|(toast, _)| toast.is_error = true);
+        let toast = Toast { title: title.into(), body: body.into(), is_error: true };
+        self.toast = Some((toast, Instant::now() + TOAST_STAYS));
     }
 
     pub(crate) fn fail(&mut self, error: &Error) {
@@ -262,7 +269,7 @@ impl App {
         let scrolls = self.scrolls.values().map(|scroll| scroll.expires);
         notes
             .into_iter()
-            .chain([self.keyboard.due(), self.pointer.due(), self.awaited()])
+            .chain([self.keyboard.due(), self.pointer.due(), self.awaited(), self.waiting.due])
             .chain(scrolls)
             .flatten()
             .min()
@@ -276,6 +283,7 @@ impl App {
             self.toast.take_if(|it| it.1 <= now);
             self.flash.take_if(|it| it.1 <= now);
             self.end_afterglows(now);
+            self.waiting.due.take_if(|due| *due <= now);
             self.keyboard.keep_time(now);
             self.keep_dragging(now);
             self.stop_awaiting(now);

@@ -53,7 +53,18 @@ impl App {
             self.targets.iter().rfind(|(area, _)| area.contains(at)).map(|it| it.1.clone());
         match (mouse.gesture(), self.pointer.drag.take(), target) {
             (Gesture::Drag, Some(drag), _) => self.drag(drag, mouse, at),
-            (Gesture::Release, Some(drag), _) => self.drop(drag, mouse),
+            (Gesture::Wheel(step), Some(Drag::Pressed(pane, from)), _) => {
+                self.select_from(pane, from, Unit::Cell);
+                self.wheel(pane, isize::from(step) * ROWS_PER_STEP);
+                self.stretch(pane, at);
+            }
+            (Gesture::Wheel(step), Some(Drag::Selection(pane, ..)), _) => {
+                self.wheel(pane, isize::from(step) * ROWS_PER_STEP);
+                self.stretch(pane, at);
+            }
+            (Gesture::Wheel(_) | Gesture::Other, drag @ Some(_), _) => self.pointer.drag = drag,
+            // A release, unless that was missed or another button has joined in.
+            (_, Some(drag), _) => self.drop(drag, mouse),
             (gesture, _, target) if self.dialog.is_some() => self.in_dialog_at(gesture, target),
             (_, _, Some(Target::Pane(pane))) => self.in_pane(pane, mouse, at),
             (Gesture::Press(button), _, Some(target)) => self.press(button, target, at),

@@ -86,7 +86,9 @@ impl App {
     }
 
     fn go(&mut self, pane: Option<PaneId>) {
-        pane.into_iter().for_each(|pane| self.go_to(pane));
+        if let Some(pane) = pane {
+            self.go_to(pane);
+        }
     }
 }
 

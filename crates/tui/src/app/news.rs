@@ -12,6 +12,7 @@ use rekindle_terminal::Palette;
 use serde_json::Value;
 
 use super::App;
+use super::waiting::OPENING;
 
 pub(crate) enum News {
     Connected(Snapshot),
@@ -85,7 +86,7 @@ impl App {
         self.world.take_layout(layout);
         self.windows.values_mut().for_each(|window| window.try_again());
         if is_first {
-            self.keyboard.release();
+            self.waiting.end(OPENING);
             match self.focus() {
                 Some(pane) => self.arrive_at(pane),
                 None => self.first_shell(),
@@ -105,8 +106,12 @@ impl App {
 
     fn happened(&mut self, event: Event) {
         let Event { kind, pane, state, notification, layout, .. } = event;
-        layout.into_iter().for_each(|layout| self.world.take_layout(layout));
-        notification.into_iter().for_each(|notification| self.notified(&notification));
+        if let Some(layout) = layout {
+            self.world.take_layout(layout);
+        }
+        if let Some(notification) = notification {
+            self.notified(&notification);
+        }
         match (kind.as_str(), pane, state) {
             (INBOX_UPDATED, ..) => self.refresh_inbox(),
             (PANE_CLOSED, Some(pane), _) => _ = self.world.panes.remove(&pane),
@@ -155,7 +160,7 @@ impl App {
 
     pub(super) fn leave_if_over(&mut self) {
         let words = match self.only {
-            _ if self.link == Link::Opening || self.keyboard.is_held() => None,
+            _ if self.link == Link::Opening || self.waiting.is_on() => None,
             Some(pane) => self.end_of(pane),
             None => (self.world.layout.recent.is_empty() && self.world.closing.is_empty())
                 .then(|| "no panes are left".to_owned()),

@@ -72,26 +72,25 @@ impl App {
         params: impl Method<Reply = PaneView>,
         failed: impl FnOnce(&mut Self, Error) + 'static,
     ) {
-        self.keyboard.hold();
-        self.attempt(params, |app, reply| match reply {
-            Ok(pane) => {
-                let id = pane.id;
-                app.world.panes.entry(id).or_insert(pane);
-                app.turn_to_new(id);
+        self.attempt_and_wait(params, |app, reply, is_awaited| match reply {
+            Ok(pane) if is_awaited => {
+                app.turn_to_new(pane.id);
+                app.world.panes.entry(pane.id).or_insert(pane);
             }
-            Err(error) => {
-                app.keyboard.release();
-                failed(app, error);
-            }
+            Ok(_) => {}
+            Err(error) if is_awaited => failed(app, error),
+            Err(error) => app.fail(&error),
         });
     }
 
     /// The layout that has it may not have come yet.
-    pub(crate) fn turn_to_new(&mut self, pane: PaneId) {
-        self.in_order(GetLayout {}, move |app, layout| {
-            layout.into_iter().for_each(|layout| app.world.take_layout(layout));
-            app.go_to(pane);
-            app.keyboard.release();
+    pub(super) fn turn_to_new(&mut self, pane: PaneId) {
+        self.ask_and_wait(GetLayout {}, move |app, layout| {
+            app.world.take_layout(layout);
+            match app.world.layout.tab_of(pane) {
+                Some(_) => app.go_to(pane),
+                None => app.drop_held_input(),
+            }
         });
     }
 
@@ -118,7 +117,8 @@ impl App {
         } else {
             self.attempt(Resume { pane, env, ..Resume::default() }, |app, reply| match reply {
                 Err(error) if error.code == Code::AlreadyRunning => app.say(error.message),
-                reply => reply.err().iter().for_each(|error| app.fail(error)),
+                Err(error) => app.fail(&error),
+                Ok(_) => {}
             });
         }
     }
@@ -148,11 +148,15 @@ impl App {
         self.world.closing.extend(panes);
         self.unzoom();
         self.world.hide_closing();
-        self.focus().into_iter().for_each(|heir| self.arrive_at(heir));
+        if let Some(heir) = self.focus() {
+            self.arrive_at(heir);
+        }
         for &pane in panes {
             self.attempt(ClosePane { pane: pane.to_string() }, move |app, reply| {
                 app.world.closing.retain(|&other| other != pane);
-                reply.err().iter().for_each(|error| app.fail(error));
+                if let Err(error) = reply {
+                    app.fail(&error);
+                }
                 app.fetch(GetLayout {}, |app, layout| app.world.take_layout(layout));
             });
         }

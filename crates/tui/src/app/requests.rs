@@ -18,7 +18,7 @@ pub(crate) struct Request {
 type Then = Box<dyn FnOnce(&mut App, Result<Value, Error>)>;
 
 #[derive(Default)]
-pub(super) struct Waiting {
+pub(super) struct Requests {
     last: u64,
     replies: HashMap<u64, Then>,
 }
@@ -33,22 +33,6 @@ impl App {
         self.attempt(params, |app, reply| match reply {
             Ok(reply) => then(app, reply),
             Err(error) => app.fail(&error),
-        });
-    }
-
-    /// For a dialog that needs the reply to open. What is typed meanwhile is meant for it.
-    pub(crate) fn ask_and_wait<M: Method>(
-        &mut self,
-        params: M,
-        then: impl FnOnce(&mut Self, M::Reply) + 'static,
-    ) {
-        self.keyboard.hold();
-        self.attempt(params, |app, reply| {
-            app.keyboard.release();
-            match reply {
-                Ok(reply) => then(app, reply),
-                Err(error) => app.fail(&error),
-            }
         });
     }
 
@@ -90,16 +74,16 @@ impl App {
         let strange =
             |cause| Error::new(Code::UnsupportedVersion, cause, "detach, and open Rekindle again");
         let typed = move |reply: Value| serde_json::from_value(reply).map_err(strange);
-        self.waiting.last += 1;
-        let (id, params) = (self.waiting.last, serde_json::json!(params));
-        self.waiting
+        self.requests.last += 1;
+        let (id, params) = (self.requests.last, serde_json::json!(params));
+        self.requests
             .replies
             .insert(id, Box::new(move |app, reply| then(app, reply.and_then(typed))));
         self.effects.push(Effect::Request(Request { id, method: M::NAME, params, is_in_order }));
     }
 
     pub(super) fn replied(&mut self, id: u64, reply: Result<Value, Error>) {
-        if let Some(then) = self.waiting.replies.remove(&id) {
+        if let Some(then) = self.requests.replies.remove(&id) {
             then(self, reply);
         }
     }

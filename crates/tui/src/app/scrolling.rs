@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use ratatui::layout::Position;
 use rekindle_model::PaneId;
 use rekindle_protocol::methods::ReadHistory;
-use rekindle_terminal::input::{self, Key};
+use rekindle_terminal::Modes;
+use rekindle_terminal::input::{self, Input, Key};
 
 use super::{App, Effect};
 use crate::scroll::{Outcome, Scroll, Unit};
@@ -31,13 +32,11 @@ impl App {
         self.focus().and_then(|pane| self.scroll(pane, false)).map(first);
     }
 
-    /// Back at the bottom, a pane that was only wheeled is live again.
     pub(super) fn wheel(&mut self, pane: PaneId, rows: isize) {
-        let Some(scroll) = self.scroll(pane, true) else { return };
-        scroll.shift(rows);
-        if scroll.is_casual && rows > 0 && scroll.is_at_bottom() {
-            self.scrolls.remove(&pane);
+        if let Some(scroll) = self.scroll(pane, true) {
+            scroll.shift(rows);
         }
+        self.tend_scrolls();
     }
 
     /// Returns whether it took the key.
@@ -49,7 +48,7 @@ impl App {
             self.scrolls.remove(&pane);
         }
         if let Outcome::Copy(text) = &outcome {
-            self.copy_selection(text.clone());
+            self.copy(text.clone());
         }
         self.is_dirty = true;
         outcome != Outcome::PassOn
@@ -86,20 +85,16 @@ impl App {
         let Some(scroll) = self.scroll(pane, true) else { return };
         scroll.expires = Some(Instant::now() + AFTERGLOW);
         if let Some(text) = scroll.selected_text() {
-            self.copy_selection(text);
-        }
-    }
-
-    fn copy_selection(&mut self, text: String) {
-        if !text.trim().is_empty() {
-            self.say(format!("Copied {}", counted(text.chars().count(), "character")));
             self.copy(text);
         }
     }
 
-    pub(crate) fn copy(&mut self, text: String) {
-        self.copied.clone_from(&text);
-        self.effects.push(Effect::Copy(text));
+    pub(super) fn copy(&mut self, text: String) {
+        if !text.trim().is_empty() {
+            self.say(format!("Copied {}", counted(text.chars().count(), "character")));
+            self.copied.clone_from(&text);
+            self.effects.push(Effect::Copy(text));
+        }
     }
 
     pub(super) fn paste_copied(&mut self) {
@@ -107,26 +102,24 @@ impl App {
             Some(pane) if !self.copied.is_empty() => {
                 self.scrolls.remove(&pane);
                 // A terminal ends each line of a paste as Enter would.
-                let text = input::paste(&self.copied, self.modes_of(pane)).replace('\n', "\r");
-                self.type_in(pane, text.as_bytes());
+                let text = input::paste(&self.copied, Modes::default()).replace('\n', "\r");
+                self.give(pane, Input::Paste(text.into()));
             }
             _ => self.say("Nothing has been copied here"),
         }
     }
 
-    /// A pane that was frozen only for a selection is live again after it.
     pub(super) fn end_afterglows(&mut self, now: Instant) {
-        self.scrolls.retain(|_, scroll| {
-            let is_over = scroll.expires.is_some_and(|time| time <= now);
-            if is_over {
-                scroll.end_afterglow();
-            }
-            !(is_over && scroll.is_casual && scroll.is_at_bottom())
-        });
+        let over =
+            self.scrolls.values_mut().filter(|it| it.expires.is_some_and(|time| time <= now));
+        over.for_each(Scroll::end_afterglow);
     }
 
     pub(super) fn tend_scrolls(&mut self) {
-        self.scrolls.retain(|pane, _| self.world.panes.contains_key(pane));
+        let before = self.scrolls.len();
+        self.scrolls
+            .retain(|pane, scroll| self.world.panes.contains_key(pane) && !scroll.is_needless());
+        self.is_dirty |= self.scrolls.len() < before;
         if self.scrolls.is_empty() {
             return;
         }
@@ -135,12 +128,15 @@ impl App {
             scroll.fit(tile.size());
             if let Some(before) = scroll.take_wish_for_more() {
                 let (pane, count) = (tile.pane, PAGES[usize::from(before.is_some())]);
-                self.ask(
-                    ReadHistory { pane: pane.to_string(), before, count },
-                    move |app, page| {
-                        app.scrolls.entry(pane).and_modify(|scroll| scroll.add_page(before, page));
-                    },
-                );
+                let params = ReadHistory { pane: pane.to_string(), before, count };
+                self.attempt(params, move |app, reply| match (reply, app.scrolls.get_mut(&pane)) {
+                    (Ok(page), Some(scroll)) => scroll.add_page(before, page),
+                    (Err(error), Some(scroll)) => {
+                        scroll.go_without_more();
+                        app.fail(&error);
+                    }
+                    (_, None) => {}
+                });
             }
         }
     }

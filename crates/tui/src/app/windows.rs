@@ -8,6 +8,7 @@ use rekindle_model::{NotificationId, PaneId};
 use rekindle_protocol::methods::ReadHistory;
 use rekindle_protocol::stream::{Control, Packet};
 use rekindle_protocol::view::Process;
+use rekindle_terminal::input::{Input, relay_paste};
 use rekindle_terminal::{Modes, Palette, Screen, Size, Switches};
 
 use super::{App, Effect, Link};
@@ -17,6 +18,8 @@ use crate::geometry::Tile;
 const FIRST_FRAME: Duration = Duration::from_millis(60);
 /// Input goes in pieces, so that a keeper can stop taking it.
 const LONGEST_INPUT: usize = 16 << 10;
+
+const MOST_EARLY: usize = 4096;
 
 pub(crate) type StreamId = u64;
 
@@ -29,6 +32,8 @@ pub(crate) struct Window {
     /// Until when it is worth waiting for its first screen.
     awaited: Option<Instant>,
     typed: Option<Instant>,
+    /// What was typed before the first frame, which says how to encode it.
+    early: Option<Vec<Input>>,
     has_ended: bool,
 }
 
@@ -51,6 +56,7 @@ impl Window {
             told: Told::default(),
             awaited: Some(Instant::now() + FIRST_FRAME),
             typed: None,
+            early: None,
             has_ended: false,
         }
     }
@@ -109,6 +115,24 @@ impl App {
         self.windows.values_mut().for_each(|window| _ = window.awaited.take_if(|due| *due <= now));
     }
 
+    /// A key or a paste.
+    pub(super) fn give(&mut self, pane: PaneId, input: Input) {
+        let Some(window) = self.windows.get_mut(&pane) else { return };
+        match (&mut window.early, input) {
+            _ if window.stream.is_none() => {
+                window.try_again();
+                self.say("This pane is not taking input");
+                self.is_dirty = true;
+            }
+            (Some(early), input) => early.extend((early.len() < MOST_EARLY).then_some(input)),
+            (None, Input::Key(stroke)) => self.type_in(pane, &stroke.encode(self.modes_of(pane))),
+            (None, Input::Paste(bytes)) => {
+                self.type_in(pane, &relay_paste(&bytes, self.modes_of(pane)))
+            }
+            (None, _) => {}
+        }
+    }
+
     pub(super) fn type_in(&mut self, pane: PaneId, bytes: &[u8]) {
         let Some(window) = self.windows.get_mut(&pane) else { return };
         window.typed = Some(Instant::now());
@@ -131,11 +155,17 @@ impl App {
     /// Opens a window for each pane that is shown, closes the others, and keeps each told.
     pub(super) fn tend_windows(&mut self) {
         let tiles = if self.farewell.is_some() { Vec::new() } else { self.tiling().tiles };
-        let is_hidden = |pane: &PaneId, _: &mut Window| tiles.iter().all(|it| it.pane != *pane);
-        for (_, mut window) in self.windows.extract_if(.., is_hidden) {
+        // With no server, a stream that was closed could not be had again.
+        let can_close = self.link == Link::Up || self.farewell.is_some();
+        self.windows.retain(|pane, window| {
+            if tiles.iter().any(|tile| tile.pane == *pane) {
+                return true;
+            }
             window.tell_focus(false, &mut self.effects);
-            self.effects.extend(window.stream.map(Effect::Detach));
-        }
+            let stays = !can_close || window.early.as_ref().is_some_and(|early| !early.is_empty());
+            self.effects.extend(window.stream.filter(|_| !stays).map(Effect::Detach));
+            stays
+        });
         for tile in tiles {
             self.connect(tile.pane);
             self.keep_told(tile);
@@ -155,8 +185,10 @@ impl App {
         // The server hands over a pane that is on its way back as soon as it is there.
         if view.keeper_pid.is_some() || view.process == Process::Restoring {
             self.last_stream += 1;
-            (window.stream, window.told, window.has_ended) =
-                (Some(self.last_stream), Told::default(), false);
+            window.stream = Some(self.last_stream);
+            window.told = Told::default();
+            window.early = Some(Vec::new());
+            window.has_ended = false;
             self.effects.push(Effect::Attach(self.last_stream, pane));
         }
         if view.keeper_pid.is_none() && window.screen.lines.is_empty() {
@@ -201,13 +233,15 @@ impl App {
 
     pub(crate) fn stream_closed(&mut self, stream: StreamId) {
         if let Some(window) = window_of(self, stream) {
-            (window.stream, window.awaited, window.screen.modes) = (None, None, Modes::default());
+            (window.stream, window.awaited, window.early) = (None, None, None);
+            window.screen.modes = Modes::default();
         }
         self.leave_if_over();
     }
 
     pub(crate) fn receive(&mut self, stream: StreamId, packet: Packet) {
-        let Some(window) = window_of(self, stream) else { return };
+        let own = self.windows.iter_mut().find(|(_, window)| window.stream == Some(stream));
+        let Some((&pane, window)) = own else { return };
         match packet {
             Packet::Frame(frame) => {
                 let is_framed_anew =
@@ -216,6 +250,9 @@ impl App {
                 // A frame from before our size has arrived would be redrawn at once.
                 window.awaited.take_if(|_| Some(window.screen.size) == window.told.size);
                 self.is_dirty |= is_framed_anew;
+                for input in window.early.take().unwrap_or_default() {
+                    self.give(pane, input);
+                }
             }
             Packet::Control(Control::Ended) => {
                 window.has_ended = true;
@@ -226,6 +263,7 @@ impl App {
             Packet::Control(Control::Copy { data }) => {
                 if let Ok(text) = BASE64_STANDARD.decode(data) {
                     self.copy(String::from_utf8_lossy(&text).into_owned());
+                    self.is_dirty = true;
                 }
             }
             _ => {}

@@ -44,9 +44,12 @@ pub(crate) fn open_focused(app: &mut App) {
 pub(crate) fn open(app: &mut App, task: String) {
     let params = DiffTask { task, stat: false, env: Some(app.here.environment.clone()) };
     let show = |app: &mut App, diff: Diff| app.open(Reader::new(diff));
-    app.attempt(params.clone(), move |app, reply| match reply {
+    app.attempt_and_wait(params.clone(), move |app, reply, is_awaited| match reply {
+        _ if !is_awaited => {}
         Ok(diff) => show(app, diff),
-        Err(Error { code: Code::TooLarge, .. }) => app.ask(DiffTask { stat: true, ..params }, show),
+        Err(Error { code: Code::TooLarge, .. }) => {
+            app.ask_and_wait(DiffTask { stat: true, ..params }, show)
+        }
         Err(Error { code: Code::UnknownTask, .. }) => app.say("This pane is in no task"),
         Err(error) => app.fail(&error),
     });

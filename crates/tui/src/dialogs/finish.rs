@@ -59,6 +59,7 @@ fn merge(app: &mut App, params: MergeTask) {
         RemoveTask { task: params.task.clone(), env: params.env.clone(), ..RemoveTask::default() };
     app.ask_and_wait(params, move |app, Merged { target, commit }| {
         let name = &removal.task;
+        app.drop_held_input();
         let title = if commit.is_some() {
             format!("Merged {name} into {target}")
         } else {

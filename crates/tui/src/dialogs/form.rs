@@ -92,7 +92,7 @@ impl Form {
         }
     }
 
-    fn refuse(&mut self, error: &Error) {
+    pub(super) fn refuse(&mut self, error: &Error) {
         self.problem = format!("{}; {}", error.message, error.hint);
     }
 

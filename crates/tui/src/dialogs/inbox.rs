@@ -1,5 +1,7 @@
 //! The open decisions, then the notifications.
 
+use std::time::{Duration, Instant};
+
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
@@ -14,6 +16,8 @@ use crate::view::{Canvas, State, Target, wrap};
 
 const WIDTH: u16 = 84;
 const MOST_ROWS: usize = 21;
+/// A click or a key that comes sooner after a change was meant for what was there before.
+const REACTION: Duration = Duration::from_millis(400);
 const MOST_READ: usize = 50;
 /// An item is an entry's number times this, and a reply's number from one.
 const PER_ENTRY: usize = 100;
@@ -41,8 +45,11 @@ struct Entry {
 struct Inbox {
     /// By what it is and not by its place, so that a key never answers what has slid under it.
     selected: Option<Id>,
-    /// As they were last drawn.
-    shown: Vec<Id>,
+    /// Those from `top` on that were drawn whole, with their rows. No other can be answered.
+    shown: Vec<(Id, u16)>,
+    /// When those last moved, and when the selection last moved on by itself.
+    shifted: Option<Instant>,
+    advanced: Option<Instant>,
     top: usize,
 }
 
@@ -70,6 +77,7 @@ fn entries(app: &App) -> Vec<Entry> {
 
 fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
     let pair = |key: &str, choice: &str| (key.to_owned(), choice.to_owned());
+    let is_cut = decision.prompt.ends_with('…');
     let is_permission = decision.options == ["allow", "deny"];
     let numbered = (1..10).zip(&decision.options).map(|(number, it)| pair(&number.to_string(), it));
     let yes: Vec<_> = if is_permission { vec![pair("y", "allow")] } else { numbered.collect() };
@@ -82,7 +90,11 @@ fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
             label(pane),
             if is_permission { "needs permission" } else { "has a question" }
         ),
-        body: decision.prompt.clone(),
+        body: format!(
+            "{}{}",
+            decision.prompt,
+            if is_cut { "\nThis is cut short; Enter shows it all." } else { "" }
+        ),
         time: pane.since,
         is_read: false,
         replies: yes.into_iter().chain([pair("n", "deny")]).collect(),
@@ -110,7 +122,6 @@ fn told(Notification { id, pane, notice, read, time, .. }: &Notification) -> Ent
 }
 
 impl Entry {
-    /// What is to be answered is shown whole.
     fn body_rows(&self, width: u16) -> Vec<String> {
         if self.replies.is_empty() {
             vec![self.body.clone()]
@@ -159,15 +170,17 @@ impl Entry {
 
 impl Inbox {
     fn answer(&mut self, app: &mut App, entries: &[Entry], at: usize, reply: usize) -> Flow {
-        if let (Id::Decision(pane, decision), Some((_, choice))) =
-            (entries[at].id, entries[at].replies.get(reply))
+        let Entry { id, replies, .. } = &entries[at];
+        let is_shown = self.shown.iter().any(|shown| shown.0 == *id);
+        if let (&Id::Decision(pane, decision), Some((_, choice)), true) =
+            (id, replies.get(reply), is_shown)
         {
             app.ask(
                 Answer { pane: pane.to_string(), choice: choice.clone(), decision: Some(decision) },
                 |_, _| {},
             );
-            self.selected =
-                entries.get(at + 1).map(|next| next.id).filter(|next| self.shown.contains(next));
+            self.selected = entries.get(at + 1).map(|next| next.id);
+            self.advanced = Some(Instant::now());
         }
         Flow::Stay
     }
@@ -194,8 +207,8 @@ impl Dialog for Inbox {
                 <= usize::from(room.height)
         };
         self.top = (self.top.min(at)..at).find(fits).unwrap_or(at);
-        self.shown = entries.iter().map(|entry| entry.id).collect();
-        for (index, entry) in entries.iter().enumerate().skip(self.top) {
+        let before = std::mem::take(&mut self.shown);
+        for (index, entry) in entries.iter().skip(self.top).enumerate() {
             let area = Rect { height: (entry.height(room.width) as u16).min(room.height), ..room };
             (room.y, room.height) = (area.bottom(), room.height - area.height);
             if area.is_empty() {
@@ -205,6 +218,12 @@ impl Dialog for Inbox {
                 canvas.highlight(area);
             }
             entry.draw(canvas, area, index * PER_ENTRY);
+            if usize::from(area.height) == entry.height(room.width) {
+                self.shown.push((entry.id, area.y));
+            }
+        }
+        if !self.shown.starts_with(&before) {
+            self.shifted = Some(Instant::now());
         }
     }
 
@@ -213,6 +232,7 @@ impl Dialog for Inbox {
         let at = entries.iter().position(|entry| Some(entry.id) == self.selected);
         let reply = at.and_then(|at| entries[at].replies.iter().position(|it| it.0 == name));
         match (name.as_str(), at, reply) {
+            (_, Some(_), Some(_)) if is_recent(self.advanced) => Flow::Stay,
             (_, Some(at), Some(reply)) => self.answer(app, &entries, at, reply),
             ("Enter", Some(at), _) => visit(app, &entries[at]),
             ("r", ..) => self.click(MARK_ALL, app),
@@ -227,11 +247,13 @@ impl Dialog for Inbox {
         if item == MARK_ALL {
             app.ask(SeenAll {}, |_, ()| {});
         }
-        let (entries, id) = (entries(app), self.shown.get(item / PER_ENTRY));
+        let (entries, id) = (entries(app), self.shown.get(item / PER_ENTRY).map(|it| &it.0));
         match (entries.iter().position(|entry| Some(&entry.id) == id), item % PER_ENTRY) {
             (Some(at), 0) => visit(app, &entries[at]),
-            (Some(at), number) => self.answer(app, &entries, at, number - 1),
-            (None, _) => Flow::Stay,
+            (Some(at), number) if !is_recent(self.shifted) => {
+                self.answer(app, &entries, at, number - 1)
+            }
+            _ => Flow::Stay,
         }
     }
 
@@ -239,9 +261,14 @@ impl Dialog for Inbox {
         let entries = entries(app);
         let at = entries.iter().position(|entry| Some(entry.id) == self.selected);
         let next = at.map_or(0, |at| at.saturating_add_signed(rows.signum()));
+        self.advanced = None;
         self.selected = entries.get(next).or(entries.last()).map(|entry| entry.id);
         Flow::Stay
     }
+}
+
+fn is_recent(time: Option<Instant>) -> bool {
+    time.is_some_and(|time| time.elapsed() < REACTION)
 }
 
 fn visit(app: &mut App, entry: &Entry) -> Flow {

@@ -99,7 +99,9 @@ impl Dialog for Menu {
     }
 
     fn click(&mut self, item: usize, app: &mut App) -> Flow {
-        self.choices.get(item).into_iter().for_each(|choice| (choice.deed)(app));
+        if let Some(choice) = self.choices.get(item) {
+            (choice.deed)(app);
+        }
         Flow::Close
     }
 

@@ -17,6 +17,10 @@ const FLAGS: &str = "Flags";
 const PLACES: [&str; 4] = ["tab", "right", "below", "task"];
 
 pub(crate) fn open(app: &mut App, wanted: Option<&str>) {
+    if let Some(draft) = app.draft.take() {
+        app.dialog = Some(draft);
+        return;
+    }
     let own = app.focused().and_then(|pane| pane.agent.as_ref()).map(|agent| agent.id.as_str());
     let (wanted, env) = (wanted.or(own).map(str::to_owned), Some(app.here.environment.clone()));
     app.ask_and_wait(ListAgents { reload: false, env }, move |app, agents| {
@@ -81,9 +85,11 @@ fn submit(app: &mut App, form: &Form) -> Result<(), Error> {
 
 fn check_trust(app: &mut App, task: NewTask, form: Form) {
     let look = TrustSetup { cwd: task.cwd.clone(), env: task.env.clone(), ..TrustSetup::default() };
-    app.attempt(look.clone(), move |app, setup| match setup {
+    app.attempt_and_wait(look.clone(), move |app, setup, is_awaited| match setup {
+        _ if !is_awaited => {}
         Err(error) => form.reopener()(app, error),
         Ok(Setup { command: Some(command), trusted: false, .. }) => {
+            app.drop_held_input();
             let text = format!(".rekindle.toml sets each task up with:\n\n{command}");
             let (granted, without) = (
                 TrustSetup { command: Some(command), ..look },
@@ -92,7 +98,7 @@ fn check_trust(app: &mut App, task: NewTask, form: Form) {
             let again = form.clone();
             let trust = deed(move |app| {
                 let (task, form) = (task.clone(), again.clone());
-                app.ask(granted.clone(), move |app, _| start_task(app, task, &form));
+                app.ask_and_wait(granted.clone(), move |app, _| start_task(app, task, &form));
             });
             let skip = deed(move |app| start_task(app, without.clone(), &form));
             let menu = Menu::question("Trust this command?", text).with(
@@ -108,14 +114,20 @@ fn check_trust(app: &mut App, task: NewTask, form: Form) {
 
 /// The reply comes only after the set-up, which is worth watching.
 fn start_task(app: &mut App, task: NewTask, form: &Form) {
-    let again = form.reopener();
+    let mut form = form.clone();
     app.awaited_task = Some(task.name.clone());
-    app.attempt(task, |app, reply| match reply {
+    app.attempt_and_wait(task, |app, reply, is_awaited| match reply {
         Ok(task) if task.warnings.is_empty() => {}
         Ok(task) => app.report(format!("{} has started", task.name), task.warnings.join("\n")),
         Err(error) => {
             app.awaited_task = None;
-            again(app, error);
+            form.refuse(&error);
+            if is_awaited {
+                app.open(form);
+            } else {
+                app.complain(error.message, "Starting an agent brings the form back as it was.");
+                app.draft = Some(Box::new(form));
+            }
         }
     });
 }

@@ -83,7 +83,7 @@ fn other_panes(app: &App) -> impl Iterator<Item = Item> {
             [workspace, branch, agent, Some(doing(pane))].into_iter().flatten().collect();
         details.retain(|it| !it.is_empty() && it != name);
         let item = Item::new(name, details.join(" · "), deed(move |app| app.go_to(id)));
-        Item { state: Some(State::of(pane)), keys: id.to_string(), ..item }
+        Item { state: Some(State::of(pane)), keys: id.to_string(), id: id.to_string(), ..item }
     };
     app.world.views(recent).into_iter().map(item)
 }

@@ -21,19 +21,16 @@ pub(super) struct Item {
     /// On the right: its keys, or else the age of `time`.
     pub(super) keys: String,
     pub(super) time: Option<i64>,
+    /// It stays the same while the rest changes.
+    pub(super) id: String,
     pub(super) deed: Deed,
 }
 
 impl Item {
     pub(super) fn new(label: impl Into<String>, detail: impl Into<String>, deed: Deed) -> Self {
-        Self {
-            state: None,
-            label: label.into(),
-            detail: detail.into(),
-            keys: String::new(),
-            time: None,
-            deed,
-        }
+        let (label, detail) = (label.into(), detail.into());
+        let id = [&*label, &detail].concat();
+        Self { state: None, label, detail, keys: String::new(), time: None, id, deed }
     }
 }
 
@@ -43,7 +40,10 @@ pub(super) struct Picker {
     source: fn(&App) -> Vec<Item>,
     query: Field,
     matcher: Matcher,
-    selected: usize,
+    /// The id of the item that the user has moved to; the list may change under it.
+    selected: Option<String>,
+    /// The ids, as they were last drawn.
+    drawn: Vec<String>,
     top: usize,
 }
 
@@ -54,7 +54,8 @@ impl Picker {
             source,
             query: Field::default(),
             matcher: Matcher::new(Config::DEFAULT),
-            selected: 0,
+            selected: None,
+            drawn: Vec::new(),
             top: 0,
         }
     }
@@ -72,6 +73,18 @@ impl Picker {
         let mut items: Vec<_> = scored.collect();
         items.sort_by_key(|it| it.0);
         items.into_iter().map(|it| it.1).collect()
+    }
+
+    fn choose(&mut self, app: &mut App) -> Flow {
+        let items = self.items(app);
+        let Some(at) = self.position(&items) else { return Flow::Stay };
+        (items[at].deed)(app);
+        Flow::Close
+    }
+
+    /// The first, until another is chosen. `None` if that one has gone.
+    fn position(&self, items: &[Item]) -> Option<usize> {
+        items.iter().position(|item| self.selected.as_ref().is_none_or(|id| *id == item.id))
     }
 
     fn draw_item(canvas: &mut Canvas, item: &Item, mut row: Rect) {
@@ -100,14 +113,15 @@ impl Dialog for Picker {
             self.query.draw(canvas, row, "type to search", true);
         }
         let height = usize::from(room.height.saturating_sub(2)).max(1);
-        self.selected = self.selected.min(items.len().saturating_sub(1));
-        self.top = self.top.clamp((self.selected + 1).saturating_sub(height), self.selected);
+        let selected = self.position(&items);
+        self.top = selected.map_or(0, |at| self.top.clamp((at + 1).saturating_sub(height), at));
+        self.drawn = items.iter().map(|item| item.id.clone()).collect();
         let mut rows = rows.skip(1);
         if let Some(row) = items.is_empty().then(|| rows.next()).flatten() {
             canvas.write(row, Span::styled("Nothing matches.", theme.muted));
         }
         for ((index, item), row) in items.iter().enumerate().skip(self.top).zip(rows) {
-            if index == self.selected {
+            if Some(index) == selected {
                 canvas.highlight(row);
             }
             Self::draw_item(canvas, item, row);
@@ -118,33 +132,36 @@ impl Dialog for Picker {
     fn key(&mut self, key: Key, app: &mut App) -> Flow {
         match key.to_string().as_str() {
             name if is_cancel(name) => Flow::Close,
-            "Enter" => self.click(self.selected, app),
+            "Enter" => self.choose(app),
             name if let Some(step) = step_of(name) => self.wheel(step, app),
             _ => {
                 self.query.key(key);
-                self.hover(0)
+                self.selected = None;
+                Flow::Stay
             }
         }
     }
 
     fn click(&mut self, item: usize, app: &mut App) -> Flow {
-        let Some(item) = self.items(app).into_iter().nth(item) else { return Flow::Stay };
-        (item.deed)(app);
-        Flow::Close
+        self.hover(item);
+        self.choose(app)
     }
 
     fn hover(&mut self, item: usize) -> Flow {
-        self.selected = item;
+        self.selected = self.drawn.get(item).cloned();
         Flow::Stay
     }
 
     fn wheel(&mut self, rows: isize, app: &mut App) -> Flow {
-        let last = self.items(app).len().saturating_sub(1);
-        self.hover(self.selected.saturating_add_signed(rows).min(last))
+        let items = self.items(app);
+        let next = self.position(&items).map_or(0, |at| at.saturating_add_signed(rows));
+        self.selected = items.get(next).or(items.last()).map(|item| item.id.clone());
+        Flow::Stay
     }
 
     fn paste(&mut self, text: &str) -> Flow {
         self.query.paste(text);
-        self.hover(0)
+        self.selected = None;
+        Flow::Stay
     }
 }

@@ -19,7 +19,11 @@ pub(crate) fn rename_pane(app: &mut App) {
             RenamePane { pane: id.to_string(), name: form.value(NAME).to_owned() },
             form.reopener(),
         );
-        app.attempt(params, |app, reply| _ = reply.map_err(|error| again(app, error)));
+        app.attempt_and_wait(params, |app, reply, is_awaited| {
+            if let (Err(error), true) = (reply, is_awaited) {
+                again(app, error);
+            }
+        });
         Ok(())
     });
     app.open(form.text(NAME, &name.unwrap_or_default(), "commands can use it too"));

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -16,12 +17,34 @@ const PROGRAMS: [(&str, &[&str]); 4] = [
     ("WSL_DISTRO_NAME", &["clip.exe"]),
 ];
 
-/// Hands it to the system's clipboard, and returns the sequence for the terminal's.
-pub(super) fn copy(text: String, environment: &Environment) -> String {
-    let sequence = format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(&text));
-    let usable: Vec<_> = PROGRAMS.into_iter().filter(|it| environment.contains_key(it.0)).collect();
-    std::thread::spawn(move || usable.iter().any(|(_, argv)| feed(argv, &text).unwrap_or(false)));
-    sequence
+/// One thread feeds the system's, and skips to the latest text when it falls behind.
+pub(super) struct Clipboard {
+    latest: Arc<Mutex<String>>,
+    changed: mpsc::SyncSender<()>,
+}
+
+impl Clipboard {
+    pub(super) fn new(environment: &Environment) -> Self {
+        let usable: Vec<_> =
+            PROGRAMS.into_iter().filter(|it| environment.contains_key(it.0)).collect();
+        let (latest, (changed, changes)) = (Arc::<Mutex<String>>::default(), mpsc::sync_channel(1));
+        let shared = latest.clone();
+        std::thread::spawn(move || {
+            for () in changes {
+                let text = shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
+                _ = usable.iter().any(|(_, argv)| feed(argv, &text).unwrap_or(false));
+            }
+        });
+        Self { latest, changed }
+    }
+
+    /// Hands it to the system's clipboard, and returns the sequence for the terminal's.
+    pub(super) fn copy(&self, text: String) -> String {
+        let sequence = format!("\x1b]52;c;{}\x07", BASE64_STANDARD.encode(&text));
+        *self.latest.lock().unwrap_or_else(PoisonError::into_inner) = text;
+        _ = self.changed.try_send(());
+        sequence
+    }
 }
 
 fn feed(argv: &[&str], text: &str) -> io::Result<bool> {

@@ -23,6 +23,7 @@ use rekindle_terminal::input::{Input, Reader};
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdin;
 
+use self::clipboard::Clipboard;
 pub use self::outer::Outer;
 use self::probe::Probe;
 use self::server::{Mail, Server};
@@ -30,9 +31,6 @@ use self::streams::Streams;
 use crate::app::{App, Effect, Here, StreamId};
 use crate::view::{self, Picture};
 use crate::{Dial, Options};
-
-/// An editor that saves a file may take it away for a moment.
-const CONFIG_SETTLES: Duration = Duration::from_millis(50);
 
 /// Returns the words to leave with, once the terminal is as it was.
 pub fn run(dial: Arc<dyn Dial>, Options { config_file, only }: Options) -> Result<String, Error> {
@@ -46,15 +44,15 @@ pub fn run(dial: Arc<dyn Dial>, Options { config_file, only }: Options) -> Resul
         palette: Default::default(),
         has_focus: true,
     };
-    let mut watch = FileWatch::new().ok();
-    watch.iter_mut().for_each(|watch| watch.follow([config_file.as_path()]));
+    let mut config = ConfigFile { path: config_file, watch: FileWatch::new().ok(), due: None };
     let client = Client {
         server: Server::follow(dial, only.is_none()).map_err(unusable)?,
         signals: Signals::for_viewer().map_err(unusable)?,
         probe: Probe::new(&here.environment),
-        app: App::new(here, Config::load(&config_file), only),
+        clipboard: Clipboard::new(&here.environment),
+        app: App::new(here, config.read(&Config::default()), only),
         outer: Outer::take().map_err(unusable)?,
-        config: ConfigFile { path: config_file, watch, due: None },
+        config,
         streams: Streams::default(),
         keys: Keys::default(),
         drawing: Drawing::default(),
@@ -69,6 +67,7 @@ struct Client {
     server: Server,
     streams: Streams,
     probe: Probe,
+    clipboard: Clipboard,
     config: ConfigFile,
     keys: Keys,
     drawing: Drawing,
@@ -78,6 +77,15 @@ struct ConfigFile {
     path: PathBuf,
     watch: Option<FileWatch>,
     due: Option<Instant>,
+}
+
+impl ConfigFile {
+    fn read(&mut self, last: &Config) -> Config {
+        if let Some(watch) = &mut self.watch {
+            watch.follow([self.path.as_path()]);
+        }
+        last.reloaded(&self.path)
+    }
 }
 
 #[derive(Default)]
@@ -121,11 +129,11 @@ impl Client {
     fn keep_time(&mut self, now: Instant) {
         let is_due = |due: &mut Option<Instant>| due.take_if(|due| *due <= now).is_some();
         if is_due(&mut self.keys.due) {
-            self.keys.reader.flush().into_iter().for_each(|input| self.input(input));
+            let inputs = self.keys.reader.flush();
+            self.take_inputs(inputs);
         }
         if is_due(&mut self.config.due) {
-            self.config.watch.iter_mut().for_each(|it| it.follow([self.config.path.as_path()]));
-            self.app.configure(self.app.config.reloaded(&self.config.path));
+            self.app.configure(self.config.read(&self.app.config));
         }
         self.app.is_dirty |= is_due(&mut self.drawing.due);
         self.app.settle(now);
@@ -148,9 +156,7 @@ impl Client {
                 &title,
                 &body,
             ))?,
-            Effect::Copy(text) => {
-                self.outer.write(&clipboard::copy(text, &self.app.here.environment))?
-            }
+            Effect::Copy(text) => self.outer.write(&self.clipboard.copy(text))?,
             Effect::Repaint => self.drawing.mirror.forget(),
         }
         Ok(())
@@ -158,7 +164,8 @@ impl Client {
 
     fn paint(&mut self) -> io::Result<()> {
         let Self { app, drawing, .. } = self;
-        let is_first_pending = app.keyboard.is_held() && app.windows.is_empty();
+        let is_first_pending =
+            app.waiting.is_on() && !app.waiting.is_shown() && app.windows.is_empty();
         if !(app.is_dirty || drawing.is_stale)
             || is_first_pending
             || drawing.puts_off(app.awaited())
@@ -201,7 +208,7 @@ impl Client {
             self.server.take_mail().into_iter().for_each(|mail| self.open_mail(mail));
         }
         if *configured && self.config.watch.as_ref().is_some_and(FileWatch::take_change) {
-            self.config.due = Some(Instant::now() + CONFIG_SETTLES);
+            self.config.due = Some(Instant::now() + rekindle_config::SETTLING);
         }
         if *signalled {
             self.handle_signals();
@@ -216,23 +223,21 @@ impl Client {
         let mut buffer = [0; 16 << 10];
         match rustix::io::read(stdin(), &mut buffer) {
             Ok(read @ 1..) => {
-                self.keys
-                    .reader
-                    .feed(&buffer[..read])
-                    .into_iter()
-                    .for_each(|input| self.input(input));
-                self.keys.due =
-                    self.keys.reader.patience().map(|patience| Instant::now() + patience);
+                let inputs = self.keys.reader.feed(&buffer[..read]);
+                self.take_inputs(inputs);
             }
             Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => {}
             _ => self.app.act(Action::Detach),
         }
     }
 
-    fn input(&mut self, input: Input) {
-        match input {
-            Input::Reply(reply) => self.probe.hear(reply, &mut self.app),
-            input => self.app.input(input),
+    fn take_inputs(&mut self, inputs: Vec<Input>) {
+        self.keys.due = self.keys.reader.patience().map(|patience| Instant::now() + patience);
+        for input in inputs {
+            match input {
+                Input::Reply(reply) => self.probe.hear(reply, &mut self.app),
+                input => self.app.input(input),
+            }
         }
     }
 

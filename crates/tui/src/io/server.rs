@@ -17,8 +17,9 @@ use crate::app::{Link, News, Request, Snapshot, StreamId};
 
 /// A server that is lost is not replaced sooner: another may be starting, or the machine stopping.
 const MOURNING: Duration = Duration::from_secs(1);
-/// Between tries at first, and once it is clear that no server is coming.
-const PAUSES: [Duration; 2] = [Duration::from_millis(40), Duration::from_secs(1)];
+/// Between tries.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(40);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const MOST_UNREAD: usize = 1024;
 const LAST_REQUESTS: Duration = Duration::from_millis(300);
 
@@ -125,8 +126,11 @@ impl Courier {
         loop {
             let is_over = lost.elapsed() > MOURNING;
             let connected = if revives && is_over { self.dial.revive() } else { self.connect() };
-            let link = match connected.map(|client| self.relay_events(client)) {
-                Ok(_) => {
+            let link = match connected.and_then(|client| self.begin_following(client)) {
+                Ok(mut events) => {
+                    while let Ok(event) = events.next_line() {
+                        self.post(Mail::News(News::Event(event)));
+                    }
                     (lost, told) = (Instant::now(), Link::Up);
                     Link::Lost
                 }
@@ -134,23 +138,25 @@ impl Courier {
                 Err(Error { code: Code::ServerLost, .. }) => Link::Lost,
                 Err(error) => Link::Broken(error),
             };
-            if std::mem::replace(&mut told, link.clone()) != link {
-                self.post(Mail::News(News::Link(link)));
+            if told != link {
+                self.post(Mail::News(News::Link(link.clone())));
             }
-            thread::sleep(PAUSES[usize::from(lost.elapsed() > 2 * MOURNING)]);
+            if link == Link::Stopped {
+                self.dial.await_start();
+                lost = Instant::now();
+            }
+            told = link;
+            thread::sleep((lost.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     }
 
     /// The state is read after the events have begun, so that no change falls between the two.
-    fn relay_events(&self, mut events: Client) -> Result<(), Error> {
+    fn begin_following(&self, mut events: Client) -> Result<Client, Error> {
         events.call(&Follow { since: None })?;
         let mut client = self.connect()?;
         let snapshot =
             Snapshot { layout: client.call(&GetLayout {})?, panes: client.call(&ListPanes {})? };
-        drop(client);
         self.post(Mail::News(News::Connected(snapshot)));
-        loop {
-            self.post(Mail::News(News::Event(events.next_line()?)));
-        }
+        Ok(events)
     }
 }

@@ -77,6 +77,11 @@ impl Scroll {
         self.top >= self.lowest_top() && self.owed == 0
     }
 
+    /// The mouse brought it about, and it shows nothing that the live pane would not.
+    pub(crate) fn is_needless(&self) -> bool {
+        self.is_casual && self.is_at_bottom() && self.selection.is_none()
+    }
+
     /// Its column and row in the window.
     pub(crate) fn cursor(&self) -> (u16, u16) {
         (self.cursor.1 as u16, self.cursor.0.saturating_sub(self.top) as u16)
@@ -116,6 +121,10 @@ impl Scroll {
         let Above::Unread(before) = self.above else { return None };
         self.above = if is_wanted { Above::Asked(before) } else { self.above };
         is_wanted.then_some(before)
+    }
+
+    pub(crate) fn go_without_more(&mut self) {
+        (self.above, self.owed) = (Above::Nothing, 0);
     }
 
     pub(crate) fn add_page(&mut self, before: Option<u64>, page: HistoryPage) {

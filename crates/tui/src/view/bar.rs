@@ -43,6 +43,9 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
     needy.retain(|pane| Some(pane.id) != app.focus());
     let scroll = app.focus().and_then(|pane| app.scrolls.get(&pane)).filter(|it| !it.is_casual);
     let (words, style, action) = match (&app.link, app.restore_progress(), &app.flash) {
+        _ if app.waiting.is_shown() => {
+            ("waiting… Esc stops that".into(), theme.working, Action::Redraw)
+        }
         (Link::Stopped, ..) => {
             ("server stopped · Enter starts it".into(), theme.blocked, Action::Resume)
         }

@@ -48,3 +48,6 @@ pub(crate) fn draw(app: &mut App, now: i64) -> Picture {
     app.targets = std::mem::take(&mut canvas.targets);
     Picture::of(&canvas, &tiling.tiles)
 }
+
+#[cfg(test)]
+mod tests;

@@ -49,6 +49,8 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) {
     }
     for ((spans, target), place) in rows.into_iter().zip(area.rows()) {
         canvas.write(place, spans);
-        target.into_iter().for_each(|target| canvas.target(place, target));
+        if let Some(target) = target {
+            canvas.target(place, target);
+        }
     }
 }

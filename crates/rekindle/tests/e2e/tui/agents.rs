@@ -61,9 +61,14 @@ fn the_inbox_answers_the_decision_that_is_selected_and_no_other() {
 
     terminal.await_no_text("◆ b needs permission");
     terminal.await_text("b is done");
+    // A click is not taken for a moment after the list has moved.
     let (col, row) = terminal.find("y allow");
-    terminal.click(0, (col + 3, row));
+    until("it is allowed", || {
+        let is_open = instance.show("c")["lifecycle"] == "blocked";
+        is_open.then(|| terminal.click(0, (col + 3, row))).is_none()
+    });
     instance.await_field("c", "/message", "removed");
+    chord(&terminal, "i");
     terminal.type_text("r");
     until("all is read", || instance.json("inbox") == json!([]));
 }
@@ -173,4 +178,21 @@ fn the_sidebar_follows_a_change_of_branch() {
     terminal.await_text(" project main ");
     instance.git("project", "switch --create next");
     terminal.await_text(" project next ");
+}
+
+#[test]
+fn a_key_that_bounces_answers_one_decision() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 2);
+    for name in ["a", "b"] {
+        instance.run(&format!("new --name {name} -- claude"));
+        instance.call(&format!("prompt {name} @ask --wait")).finish();
+    }
+    let terminal = open(&instance);
+    chord(&terminal, "i");
+    terminal.await_text("b needs permission");
+    terminal.type_text("yy");
+    instance.await_field("a", "/message", "removed");
+    instance.run("answer b deny");
+    instance.await_field("b", "/message", "refused");
 }

@@ -1,8 +1,8 @@
 //! Several clients, and a server that comes and goes.
 
-use rekindle_testkit::{Instance, until};
+use rekindle_testkit::{Instance, Signal, signal, until};
 
-use super::{await_layout, await_size, await_typed, chord, open, recorder};
+use super::{await_layout, await_size, await_typed, chord, escape, open, recorder};
 
 #[test]
 fn each_client_has_its_own_view() {
@@ -62,4 +62,26 @@ fn a_stopped_server_stays_stopped_until_the_user_says_so() {
     terminal.await_text("Restored 1 pane");
     terminal.type_text("echo again $((1+1))\r");
     terminal.await_text("again 2");
+}
+
+#[test]
+fn what_was_typed_for_a_pane_that_never_comes_reaches_no_other() {
+    let instance = Instance::default();
+    recorder(&instance, "a", "");
+    let terminal = open(&instance);
+    terminal.await_text("a is ready");
+    let server = instance.json("server status")["pid"].take();
+    for ends_by_itself in [false, true] {
+        signal(&server, Signal::STOP);
+        chord(&terminal, "cmake clean\r");
+        terminal.await_text("Esc stops that");
+        if ends_by_itself {
+            signal(&server, Signal::KILL)
+        } else {
+            escape(&terminal)
+        }
+        terminal.await_no_text("Esc stops that");
+        terminal.type_text("x");
+    }
+    await_typed(&instance, "a", "xx");
 }

@@ -55,14 +55,14 @@ fn escape_needs_nothing_after_it_and_the_prefix_twice_is_sent() {
 }
 
 #[test]
-fn a_large_paste_is_one_paste_and_never_a_chord() {
+fn a_paste_is_one_paste_and_never_a_chord_however_large_or_soon_after_a_switch() {
     let instance = Instance::default();
     recorder(&instance, "a", r"\033[?2004h");
+    instance.run("new --focus");
     let terminal = open(&instance);
-    terminal.await_text("a is ready");
     let paste = format!("\x1b[200~{}\x1b[201~", "a line \x02d 日本\r\r".repeat(150_000));
-    terminal.type_text(&format!("{paste}\x02c"));
-    await_typed(&instance, "a", &paste);
+    terminal.type_text(&format!("\x02p\x1b[200~a\rb\x1b[201~{paste}\x02c"));
+    await_typed(&instance, "a", &format!("\x1b[200~a\rb\x1b[201~{paste}"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use regex::{Captures, Regex};
-use rekindle_testkit::{Fake, Instance, Outer, PATIENCE, Signal, signal, until};
+use rekindle_testkit::{Fake, Instance, Outer, PATIENCE};
 
 use super::{chord, escape, open};
 use crate::chat;
@@ -113,22 +113,4 @@ fn a_tasks_diff() {
     let terminal = open(&instance);
     chord(&terminal, "D");
     assert_screen(&terminal, "diff");
-}
-
-#[test]
-fn no_size_is_too_small_for_any_of_them() {
-    let instance = busy();
-    let mut terminal = open(&instance);
-    for (cols, rows) in [(2, 1), (3, 2), (9, 3), (17, 5), (31, 7), (81, 2), (2, 30)] {
-        terminal.resize(cols, rows);
-        for keys in ["b", "i", ":", "a", "m", ",", "/x", "[", "%", "b"] {
-            let before = terminal.output().len();
-            chord(&terminal, keys);
-            signal(&terminal.pid(), Signal::WINCH);
-            until("it is drawn", || terminal.output().len() > before);
-            escape(&terminal);
-        }
-    }
-    chord(&terminal, "d");
-    assert_eq!(terminal.await_exit(), Some(0));
 }

@@ -110,3 +110,15 @@ fn the_mouse_copies_cells_words_and_lines_to_both_clipboards() {
     terminal.type_text(&click(col).repeat(3));
     await_copy(&terminal, "see (src/日本.rs) now");
 }
+
+#[test]
+fn the_wheel_does_not_freeze_a_pane_that_has_no_history() {
+    let instance = Instance::default();
+    instance.run("new -- sh -c 'echo ready; cat'");
+    let terminal = open(&instance);
+    terminal.mouse(64, terminal.find("ready"), false);
+    chord(&terminal, "b");
+    terminal.await_no_text(" inbox ");
+    instance.run("send p1 later");
+    terminal.await_text("later");
+}

@@ -1,0 +1,67 @@
+use rekindle_config::{ACTIONS, Action, Config};
+use rekindle_model::{Attention, Direction, Launch, Layout, Pane, Placement, Program, WorkspaceId};
+use rekindle_protocol::methods::LayoutView;
+use rekindle_protocol::view::{DecisionView, Findings, PaneView};
+use rekindle_terminal::Size;
+
+use super::draw;
+use crate::app::{App, Here, News, Snapshot};
+
+/// Three panes in one tab, with long names in wide letters, each asking something.
+fn crowded(size: Size) -> App {
+    let mut layout = Layout::default();
+    let name = "日本語の長い名前".repeat(4);
+    let first = layout.add(Placement::Workspace { name: name.clone(), directory: "/".into() });
+    let second = layout.add(Placement::Split(first, Direction::Right));
+    let third = layout.add(Placement::Split(second, Direction::Down));
+    let (argv, executable, cwd, environment) = Default::default();
+    let launch = Launch { program: Program::Shell, argv, executable, cwd, environment };
+    let view = |id| {
+        let pane = Pane::new(id, WorkspaceId::new(1), launch.clone(), None, size);
+        let asked = DecisionView {
+            id: Default::default(),
+            prompt: name.repeat(3),
+            options: vec![name.clone(); 3],
+        };
+        PaneView {
+            name: Some(name.clone()),
+            attention: Attention::InputRequired,
+            decisions: vec![asked],
+            ..PaneView::of(&pane, &Findings::default())
+        }
+    };
+    let (environment, cwd, palette) = Default::default();
+    let mut app = App::new(
+        Here { environment, cwd, size, palette, has_focus: true },
+        Config::default(),
+        None,
+    );
+    let panes = [first, second, third].map(view).into();
+    app.hear(News::Connected(Snapshot { panes, layout: LayoutView::of(&layout) }));
+    app.world.is_new = true;
+    app.settle(std::time::Instant::now());
+    app
+}
+
+#[test]
+fn whatever_is_open_fits_whatever_the_size() {
+    let sizes = [2, 3, 5, 9, 17, 50, 81]
+        .into_iter()
+        .flat_map(|cols| [1, 2, 3, 5, 12].map(|rows| Size { cols, rows }));
+    for size in sizes {
+        let mut app = crowded(size);
+        app.complain("a title", "and a body");
+        for described in
+            ACTIONS.iter().filter(|it| !matches!(it.action, Action::ClosePane | Action::CloseTab))
+        {
+            app.act(described.action);
+            let screen = draw(&mut app, 0).screen(&app);
+            assert_eq!(screen.lines.len(), usize::from(size.rows));
+            assert!(
+                screen.lines.iter().all(|line| line.width() <= usize::from(size.cols)),
+                "{} at {size}",
+                described.name
+            );
+        }
+    }
+}
