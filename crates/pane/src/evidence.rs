@@ -18,7 +18,7 @@ const DEEPEST_TRANSCRIPT: usize = 4;
 /// The directory in which an agent keeps its state, for one launch.
 pub struct AgentHome<'a> {
     adapter: &'a Adapter,
-    pub(crate) directory: PathBuf,
+    pub directory: PathBuf,
 }
 
 impl<'a> AgentHome<'a> {

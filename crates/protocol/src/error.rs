@@ -15,6 +15,7 @@ pub enum Code {
     UnknownTab,
     UnknownTask,
     UnknownConversation,
+    TranscriptMissing,
     NameTaken,
     LaunchFailed,
     NotRunning,

@@ -1,9 +1,12 @@
 //! What every task of the server shares.
 
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rekindle_agents::Catalog;
+use rekindle_agents::environment::Environment;
+use rekindle_chat::Index;
 use rekindle_config::Config;
 use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
@@ -16,6 +19,7 @@ use crate::manifests::Manifests;
 use crate::state::State;
 use crate::supervise::LoginEnvironment;
 use crate::visitor::Visitor;
+use crate::watch::Transcripts;
 
 pub(crate) type Shared = Arc<Server>;
 
@@ -23,6 +27,8 @@ pub(crate) struct Server {
     pub(crate) paths: Paths,
     pub(crate) files: StateDir,
     pub(crate) watcher: Watcher,
+    pub(crate) transcripts: Transcripts,
+    pub(crate) index: Mutex<Index>,
     pub(crate) login: LoginEnvironment,
     pub(crate) visitor: Visitor,
     /// A restoring pane holds a permit until its program is up.
@@ -38,15 +44,17 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) fn new(paths: Paths, state: State, watcher: Watcher) -> Shared {
+    pub(crate) fn new(paths: Paths, state: State) -> io::Result<Shared> {
         let config = Config::load(&paths.config_file());
         let files = StateDir(paths.state.clone());
-        Arc::new(Self {
+        Ok(Arc::new(Self {
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
             visitor: Visitor::new(&paths.state),
             files,
             paths,
-            watcher,
+            watcher: Watcher::new()?,
+            transcripts: Transcripts::new()?,
+            index: Mutex::default(),
             login: LoginEnvironment::default(),
             pace: Semaphore::new(config.restore_concurrency.get().into()),
             tasking: Default::default(),
@@ -54,7 +62,7 @@ impl Server {
             is_stopping: AtomicBool::new(false),
             state: Mutex::new(state),
             config: Mutex::new(config),
-        })
+        }))
     }
 
     /// Never held across an `await`. A panic cannot leave it half changed.
@@ -85,6 +93,14 @@ impl Server {
     /// Mistakes in the config file and in the manifests.
     pub(crate) fn problems(&self) -> Vec<String> {
         self.config().problems.into_iter().chain(self.manifests().problems()).collect()
+    }
+
+    /// For a client that has none of its own, such as a phone.
+    pub(crate) async fn environment_or_login(&self, given: Option<Environment>) -> Environment {
+        match given {
+            Some(environment) => environment,
+            None => self.login.get(&self.files).await,
+        }
     }
 
     pub(crate) fn find(&self, pane: &str) -> Result<PaneId, Error> {

@@ -12,10 +12,9 @@ use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::db::Db;
-use crate::fold::{self, Watcher};
 use crate::server::{Server, Shared};
 use crate::state::State;
-use crate::{api, delivery, supervise, watch};
+use crate::{api, delivery, fold, supervise, watch};
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
@@ -34,9 +33,8 @@ pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("start the server", cause))?;
-    let result = runtime.block_on(async {
-        serve(&Server::new(paths, state, Watcher::new()?), lock, on_ready).await
-    });
+    let result =
+        runtime.block_on(async { serve(&Server::new(paths, state)?, lock, on_ready).await });
     runtime.shutdown_background();
     result.map_err(|cause| Error::failed("run the server", cause))
 }

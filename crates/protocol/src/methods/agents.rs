@@ -37,23 +37,6 @@ method! {
     } -> PaneView
 }
 
-method! {
-    /// Those that a pane has or had, newest first.
-    "conversation.list", ListConversations {} -> Vec<ConversationView>
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ConversationView {
-    pub id: String,
-    pub agent: String,
-    pub title: Option<String>,
-    pub directory: String,
-    /// When it was last known to be in use, in seconds since 1970.
-    pub time: i64,
-    /// The pane that is in it now.
-    pub pane: Option<PaneId>,
-}
-
 method! { "pane.explain", Explain { pub pane: String } -> Explanation }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,7 +55,7 @@ method! {
         /// First read the manifests again.
         #[serde(default)]
         pub reload: bool,
-        /// In which to look for programs and hooks. Without it, the server's own.
+        /// In which to look for programs and hooks. Without it, the login shell's.
         pub env: Option<Environment>,
     } -> Vec<AgentEntry>
 }

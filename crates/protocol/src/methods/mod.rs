@@ -23,10 +23,12 @@ macro_rules! method {
 }
 
 mod agents;
+mod chat;
 mod layout;
 mod tasks;
 
 pub use self::agents::*;
+pub use self::chat::*;
 pub use self::layout::*;
 pub use self::tasks::*;
 
@@ -70,7 +72,7 @@ method! {
         #[serde(default)]
         pub argv: Vec<String>,
         pub cwd: String,
-        /// Without it, the server's own.
+        /// Without it, the login shell's.
         pub env: Option<Environment>,
         pub name: Option<String>,
         /// An id or a name. A new name makes a workspace.

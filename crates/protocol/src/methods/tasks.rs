@@ -1,5 +1,5 @@
 //! The methods about tasks. A `task` is a name, or the id of its pane. `env` is the environment
-//! for `git`, `gh` and the agent; without it, the server's own.
+//! for `git`, `gh` and the agent; without it, the server's own, or for the agent the login shell's.
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Lifecycle, PaneId};

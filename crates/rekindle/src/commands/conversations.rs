@@ -1,26 +1,43 @@
+use rekindle_pane::os;
 use rekindle_protocol::methods::{ConversationView, ListConversations};
 
 use super::{Done, SUCCESS};
 use crate::output::{BOLD, Cell, DIM, table};
 use crate::session::Session;
 
-/// List the conversations that panes have had, newest first; `new --conversation ID` opens one
+const LONGEST_TITLE: usize = 50;
+
+/// List every agent's past conversations, newest first; `new --conversation ID` opens one
 #[derive(clap::Args)]
-pub(crate) struct Conversations;
+pub(crate) struct Conversations {
+    /// Words that must all be in the title, the first prompt, the directory or the agent's name
+    query: Vec<String>,
+    /// Show at most this many
+    #[arg(long, value_name = "N", default_value_t = 500)]
+    limit: usize,
+}
 
 impl Conversations {
     pub(crate) fn run(self, session: &Session) -> Done {
         let row = |it: &ConversationView| {
+            let title = it.title.as_deref().or(it.prompt.as_deref()).unwrap_or("-");
             [
                 Cell::plain(&it.id),
                 Cell::plain(&it.agent),
                 it.pane.map_or(Cell::new("-", DIM), Cell::plain),
-                Cell::new(it.title.as_deref().unwrap_or("-"), BOLD),
-                Cell::plain(&it.directory),
+                Cell::new(String::from_iter(title.chars().take(LONGEST_TITLE)), BOLD),
+                Cell::plain(it.directory.as_deref().unwrap_or("-")),
             ]
         };
-        session.out.print(&session.ask(|| ListConversations {})?, |all| match all.as_slice() {
-            [] => "No conversations yet.\n".to_owned(),
+        let found = session.ask(|| ListConversations {
+            query: Some(self.query.join(" ")),
+            own: false,
+            limit: Some(self.limit),
+            env: Some(os::environment()),
+        })?;
+        session.out.print(&found, |all| match all.as_slice() {
+            [] if self.query.is_empty() => "No conversations yet.\n".to_owned(),
+            [] => "No conversation matches.\n".to_owned(),
             all => table(["ID", "AGENT", "PANE", "TITLE", "DIRECTORY"], all.iter().map(row)),
         });
         SUCCESS

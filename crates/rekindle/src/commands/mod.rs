@@ -3,6 +3,7 @@
 pub(crate) mod agents;
 pub(crate) mod answer;
 pub(crate) mod attach;
+pub(crate) mod chat;
 pub(crate) mod conversations;
 pub(crate) mod doctor;
 pub(crate) mod events;

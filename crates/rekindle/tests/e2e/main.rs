@@ -3,6 +3,7 @@
 
 mod attach;
 mod bad_input;
+mod chats;
 mod decisions;
 mod delivery;
 mod doctor;

@@ -20,7 +20,8 @@ pub(super) async fn list(server: Shared, params: ListAgents) -> Answer<Vec<Agent
         let keepers = state.slots.values().filter_map(|slot| slot.pane.keeper.as_ref());
         keepers.for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
-    let (manifests, environment) = (server.manifests(), params.env.unwrap_or_else(os::environment));
+    let (manifests, environment) =
+        (server.manifests(), server.environment_or_login(params.env).await);
     let agents = manifests.catalog.all().into_iter().map(|it| entry(&it, &manifests, &environment));
     let rejected = manifests.rejected.iter().map(|(path, error)| AgentEntry {
         name: name_of(path),

@@ -1,44 +1,154 @@
-//! The conversations that panes have had, and opening one again.
+//! Past conversations, from panes and from the agents' own files, and opening one again.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::PoisonError;
 
 use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Kind};
+use rekindle_chat::Found;
 use rekindle_model::plan::Wish;
-use rekindle_model::text::one_line;
+use rekindle_model::text::{from_os, one_line, to_path};
 use rekindle_model::{Agent, Pane};
+use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::launcher::Order;
 use rekindle_protocol::methods::{ConversationView, ListConversations, NewPane};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
 use super::{Answer, new};
+use crate::background::blocking;
 use crate::server::Shared;
 use crate::state::State;
 use crate::supervise::{self, Start};
 
-pub(super) async fn list(server: Shared, _: ListConversations) -> Answer<Vec<ConversationView>> {
-    let (state, mut listed) = (server.state(), HashSet::new());
-    let view = |pane: &Pane, agent: &Agent, id: &String| ConversationView {
-        id: id.clone(),
-        agent: agent.profile.name.clone(),
-        title: pane.name.clone(),
-        directory: agent.guest.as_ref().map_or(&pane.launch, |it| &it.launch).cwd.clone(),
-        time: pane.since,
-        pane: holder(&state, id).map(|pane| pane.id),
-    };
-    let panes = newest_first(&state)?;
-    let agents = panes.iter().flat_map(|pane| pane.agents().map(move |agent| (pane, agent)));
-    let all = agents.flat_map(|(pane, agent)| agent.past().map(|it| view(pane, agent, &it.id)));
-    Ok(all.filter(|it| listed.insert(it.id.clone())).collect())
+const USUAL_LIMIT: usize = 500;
+
+pub(super) async fn list(
+    server: Shared,
+    ListConversations { query, own, limit, env }: ListConversations,
+) -> Answer<Vec<ConversationView>> {
+    let (mut all, mut homes) = of_panes(&server)?;
+    if !own {
+        let outside = in_own_homes(&server, &server.environment_or_login(env).await).await?;
+        let mut stored: Vec<_> = outside.into_iter().map(|(_, found)| found.view).collect();
+        // Another account's can be opened only as a pane had them.
+        for (kind, home) in homes.drain() {
+            let found = scan(&server, kind, home).await?.into_iter().map(|it| it.view);
+            stored.extend(found.filter(|it| all.contains_key(&it.id)));
+        }
+        for view in stored {
+            let known = all.entry(view.id.clone()).or_insert_with(|| view.clone());
+            (known.title, known.prompt) = (known.title.take().or(view.title), view.prompt);
+            known.time = view.time;
+        }
+    }
+    let query = query.unwrap_or_default().to_lowercase();
+    let mut all: Vec<_> = all.into_values().filter(|it| matches(it, &query)).collect();
+    all.sort_by(|a, b| (b.time, &b.id).cmp(&(a.time, &a.id)));
+    all.truncate(limit.unwrap_or(USUAL_LIMIT));
+    Ok(all)
+}
+
+fn matches(view: &ConversationView, query: &str) -> bool {
+    let optional = [&view.title, &view.prompt, &view.directory].into_iter().flatten();
+    let fields = optional.chain([&view.agent, &view.id]).map(|it| it.to_lowercase());
+    query.split_whitespace().all(|word| fields.clone().any(|it| it.contains(word)))
+}
+
+type Homes = HashSet<(Kind, PathBuf)>;
+
+/// By id, and the homes that they are in.
+fn of_panes(server: &Shared) -> Answer<(HashMap<String, ConversationView>, Homes)> {
+    let (state, catalog) = (server.state(), server.agents());
+    let (mut all, mut homes) = (HashMap::new(), Homes::new());
+    for pane in newest_first(&state)? {
+        for agent in pane.agents() {
+            let launch = agent.guest.as_ref().map_or(&pane.launch, |it| &it.launch);
+            let home = AgentHome::of(&catalog.of(&agent.profile), launch).directory;
+            homes.insert((agent.profile.kind, home));
+            for id in agent.past().map(|it| &it.id) {
+                all.entry(id.clone()).or_insert_with(|| ConversationView {
+                    id: id.clone(),
+                    agent: agent.profile.name.clone(),
+                    title: pane.name.clone(),
+                    prompt: None,
+                    directory: Some(launch.cwd.clone()),
+                    time: pane.since,
+                    pane: holder(&state, id).map(|pane| pane.id),
+                });
+            }
+        }
+    }
+    Ok((all, homes))
+}
+
+/// What the built-in agents have, where `environment` would lead them.
+async fn in_own_homes(server: &Shared, environment: &Environment) -> Answer<Vec<(Adapter, Found)>> {
+    let mut all = Vec::new();
+    for adapter in server.agents().all().into_iter().filter(|it| it.listed_by().is_none()) {
+        let (home, name) =
+            (AgentHome::new(&adapter, environment, "/").directory, adapter.profile().name);
+        for mut found in scan(server, adapter.kind, home).await? {
+            found.view.agent.clone_from(&name);
+            all.extend(
+                adapter.is_conversation_id(&found.view.id).then(|| (adapter.clone(), found)),
+            );
+        }
+    }
+    Ok(all)
+}
+
+async fn scan(server: &Shared, kind: Kind, home: PathBuf) -> Answer<Vec<Found>> {
+    let server = server.clone();
+    blocking(move || server.index.lock().unwrap_or_else(PoisonError::into_inner).scan(kind, &home))
+        .await
 }
 
 pub(super) async fn reopen(
     server: Shared,
+    params: NewPane,
+    id: String,
+    caller: Environment,
+) -> Answer<PaneView> {
+    let had_it = |pane: &Pane| pane.agents().flat_map(Agent::past).any(|it| it.id == id);
+    let earlier = newest_first(&server.state())?.into_iter().find(had_it);
+    match earlier {
+        Some(earlier) => inherit(server, params, id, earlier, &caller).await,
+        None => adopt(server, params, &id, caller).await,
+    }
+}
+
+/// One from outside Rekindle, whose flags nobody knows.
+async fn adopt(
+    server: Shared,
+    mut params: NewPane,
+    id: &str,
+    caller: Environment,
+) -> Answer<PaneView> {
+    let stored = in_own_homes(&server, &caller).await?.into_iter().find(|it| it.1.view.id == id);
+    let (adapter, Found { view, file }) = stored.ok_or_else(|| {
+        let message = format!("there is no conversation {:?}", one_line(id));
+        Error::new(Code::UnknownConversation, message, "`rekindle conversations` lists them")
+    })?;
+    params.cwd = view.directory.unwrap_or(params.cwd);
+    if !to_path(&params.cwd).is_dir() {
+        let message = format!("the conversation's directory {} is gone", one_line(&params.cwd));
+        return Err(Error::new(Code::LaunchFailed, message, "make it again, even empty"));
+    }
+    let argv = adapter.profile().resume.fill(id, Some(&from_os(file)));
+    let described = new::describe(&server, &argv, &params.cwd, &caller)?;
+    new::start_pane(server, params, described, caller, |_| {}).await
+}
+
+/// With the flags, the directory and the account that `earlier` had.
+async fn inherit(
+    server: Shared,
     mut params: NewPane,
     id: String,
+    earlier: Pane,
     caller: &Environment,
 ) -> Answer<PaneView> {
-    let earlier = owner(&server.state(), &id)?;
     let environment = supervise::environment_for(&server, &earlier, caller).await;
     let pane = {
         let mut state = server.state();
@@ -69,14 +179,6 @@ fn newest_first(state: &State) -> Answer<Vec<Pane>> {
     panes.extend(state.slots.values().map(|slot| slot.pane.clone()));
     panes.sort_by_key(|pane| -pane.since);
     Ok(panes)
-}
-
-fn owner(state: &State, id: &str) -> Answer<Pane> {
-    let had_it = |pane: &Pane| pane.agents().flat_map(Agent::past).any(|it| it.id == id);
-    newest_first(state)?.into_iter().find(had_it).ok_or_else(|| {
-        let message = format!("no pane has had a conversation {:?}", one_line(id));
-        Error::new(Code::UnknownConversation, message, "`rekindle conversations` lists them")
-    })
 }
 
 fn holder<'a>(state: &'a State, id: &str) -> Option<&'a Pane> {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod answer;
+mod chat;
 mod connection;
 mod control;
 mod conversations;
@@ -59,6 +60,7 @@ fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<P
         .method(layout::move_pane)
         .method(layout::edit_tab)
         .method(layout::rename_workspace)
+        .method(chat::read)
         .method(conversations::list)
         .method(new::new_pane)
         .method(panes::list)

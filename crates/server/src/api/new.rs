@@ -4,7 +4,6 @@ use rekindle_agents::environment::{self, Environment};
 use rekindle_agents::{Brief, Profile};
 use rekindle_model::{Launch, Pane, PaneId, Program};
 use rekindle_pane::launcher::{self, Described, Order, Unlaunchable};
-use rekindle_pane::os;
 use rekindle_protocol::methods::NewPane;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
@@ -18,9 +17,9 @@ use crate::state::State;
 use crate::supervise::{self, Start};
 
 pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
-    let environment = caller(&server, params.env.take());
+    let environment = caller(&server, params.env.take()).await;
     if let Some(conversation) = params.conversation.take() {
-        return conversations::reopen(server, params, conversation, &environment).await;
+        return conversations::reopen(server, params, conversation, environment).await;
     }
     let mut described = describe(&server, &params.argv, &params.cwd, &environment)?;
     if let Some(prompt) = params.prompt.take() {
@@ -38,8 +37,8 @@ fn prompted(Described { argv, agent, .. }: &Described, prompt: String) -> Answer
 }
 
 /// The environment that a new pane gets from whoever asks for it.
-pub(super) fn caller(server: &Shared, given: Option<Environment>) -> Environment {
-    let mut environment = given.unwrap_or_else(os::environment);
+pub(super) async fn caller(server: &Shared, given: Option<Environment>) -> Environment {
+    let mut environment = server.environment_or_login(given).await;
     server.visitor.arrived(&environment);
     environment::scrub(&mut environment, &server.agents());
     environment

@@ -2,6 +2,7 @@
 
 mod branches;
 mod config;
+mod transcripts;
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -10,12 +11,14 @@ use rekindle_pane::os::FileWatch;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+pub(crate) use self::transcripts::Transcripts;
 use crate::background::register;
 use crate::server::Shared;
 
 pub(crate) fn start(server: &Shared) -> io::Result<()> {
     tokio::spawn(branches::follow(server.clone(), Watch::new()?));
     tokio::spawn(config::follow(server.clone(), Watch::new()?));
+    tokio::spawn(transcripts::follow(server.clone()));
     Ok(())
 }
 

@@ -100,7 +100,9 @@ impl App {
         if self.world.panes.values().all(|pane| pane.agent.is_none()) {
             let env = Some(self.here.environment.clone());
             self.fetch(ListAgents { reload: false, env }, |app, agents| app.world.agents = agents);
-            self.fetch(ListConversations {}, |app, past| app.world.is_new = past.is_empty());
+            self.fetch(ListConversations::default(), |app, past| {
+                app.world.is_new = past.is_empty()
+            });
         }
     }
 

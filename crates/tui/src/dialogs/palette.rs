@@ -62,7 +62,7 @@ pub(crate) fn destinations(app: &mut App) {
 }
 
 fn fetch_conversations(app: &mut App) {
-    app.ask_and_wait(ListConversations {}, |app, all| app.world.conversations = all);
+    app.ask_and_wait(ListConversations::default(), |app, all| app.world.conversations = all);
 }
 
 fn command(app: &App, &Described { action, label, .. }: &Described, detail: &str) -> Item {
@@ -96,7 +96,12 @@ fn task(task: &TaskView) -> Item {
 fn past(app: &App) -> impl Iterator<Item = Item> {
     let item = |it: &ConversationView| {
         let id = it.id.clone();
-        let detail = [&it.agent, &home_as_tilde(app, &it.directory), short_id(&id)].join(" · ");
+        let detail = [
+            &it.agent,
+            &home_as_tilde(app, it.directory.as_deref().unwrap_or_default()),
+            short_id(&id),
+        ]
+        .join(" · ");
         let label = format!("Reopen {}", it.title.as_ref().unwrap_or(&it.agent));
         Item {
             time: Some(it.time),

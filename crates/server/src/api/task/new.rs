@@ -15,7 +15,7 @@ use crate::background::{blocking, log};
 use crate::server::Shared;
 
 pub(in crate::api) async fn new_task(server: Shared, mut params: NewTask) -> Answer<TaskView> {
-    let caller = new::caller(&server, params.env.take());
+    let caller = new::caller(&server, params.env.take()).await;
     to_the_end(async move {
         let alone = server.tasking.lock().await;
         check_name(&server, &params.name)?;

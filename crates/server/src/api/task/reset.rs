@@ -16,7 +16,7 @@ use crate::server::Shared;
 use crate::supervise;
 
 pub(in crate::api) async fn reset(server: Shared, params: ResetTask) -> Answer<TaskView> {
-    let caller = new::caller(&server, params.env);
+    let caller = new::caller(&server, params.env).await;
     to_the_end(async move {
         let alone = server.tasking.lock().await;
         let (handle, mut warnings) =

@@ -1,0 +1,153 @@
+//! Codex: events for what has been completed, beside the model's own items, which repeat them.
+
+use rekindle_protocol::methods::{Edit, Message, Role, Tokens};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Format, Outcomes, Record, Then, list, text};
+use crate::message::{self, Outcome, text_of};
+
+const MOST_REMEMBERED: usize = 32;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Codex {
+    #[serde(skip)]
+    outcomes: Outcomes,
+    /// The calls that an event has told of.
+    completed: Vec<String>,
+    /// They are counted after the reply that they are for.
+    tokens: Option<Tokens>,
+    /// How many turns are still to be passed over, because the user took them back.
+    undone: u64,
+}
+
+impl Format for Codex {
+    fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
+        let (payload, name) = (&record.json["payload"], &record.name);
+        match (text(&record.json["type"]), text(&payload["type"])) {
+            ("session_meta", _) => return ancestor(&payload["history_base"]).unwrap_or(Then::Stop),
+            (_, "thread_rolled_back") => {
+                self.undone = self.undone.saturating_add(payload["num_turns"].as_u64().unwrap_or(0))
+            }
+            _ if self.undone > 0 => {
+                self.undone -= u64::from(
+                    payload["item"]["type"] == "UserMessage" || payload["type"] == "user_message",
+                )
+            }
+            ("event_msg", "item_completed") => messages.extend(self.item(&payload["item"], name)),
+            // Those of versions before there were items.
+            ("event_msg", "user_message") => {
+                messages.extend(message::user(name, text(&payload["message"])))
+            }
+            ("event_msg", "agent_message") => {
+                messages.extend(message::answer(name, text(&payload["message"])))
+            }
+            ("event_msg", "task_complete") => {
+                messages.extend(message::error(name, text(&payload["error"]["message"])))
+            }
+            ("event_msg", "turn_aborted") => messages.push(message::interruption(name)),
+            ("event_msg", "token_count") => {
+                let usage = &payload["info"]["last_token_usage"];
+                self.tokens = message::tokens(
+                    &[&usage["input_tokens"]],
+                    &Value::Null,
+                    &usage["output_tokens"],
+                )
+                .map(|it| Tokens {
+                    cached: usage["cached_input_tokens"].as_u64().unwrap_or(0),
+                    ..it
+                });
+            }
+            ("response_item", "function_call_output" | "custom_tool_call_output") => self
+                .outcomes
+                .keep(&payload["call_id"], Outcome::new(&text_of(&payload["output"]), false)),
+            ("response_item", "function_call" | "custom_tool_call") => {
+                messages.extend(self.call(payload))
+            }
+            _ => {}
+        }
+        if let Some(last) = messages.last_mut() {
+            last.tokens =
+                self.tokens.take().filter(|_| matches!(last.role, Role::Assistant | Role::Tool));
+        }
+        record.stamp(messages);
+        Then::Next
+    }
+
+    fn is_settled(&self) -> bool {
+        self.outcomes.0.is_empty()
+    }
+}
+
+impl Codex {
+    fn item(&mut self, item: &Value, name: &str) -> Option<Message> {
+        let (id, has_failed) = (text(&item["id"]), item["status"] != "completed");
+        let tool = match text(&item["type"]) {
+            "UserMessage" => return message::user(name, &text_of(&item["content"])),
+            "AgentMessage" => return message::answer(name, &text_of(&item["content"])),
+            "Reasoning" => return message::reasoning(name, &text_of(&item["summary_text"])),
+            "Plan" => return message::answer(name, text(&item["text"])),
+            "ContextCompaction" => return Some(message::compaction(name)),
+            "CommandExecution" => {
+                let command = match list(&item["command"]) {
+                    [_shell, flag, script]
+                        if text(flag).starts_with('-') && text(flag).ends_with('c') =>
+                    {
+                        script.clone()
+                    }
+                    words => json!(words.iter().map(text).collect::<Vec<_>>().join(" ")),
+                };
+                message::call(
+                    id,
+                    "Shell",
+                    &command,
+                    Some(Outcome::new(text(&item["aggregated_output"]), has_failed)),
+                )
+            }
+            "FileChange" => {
+                let edits: Vec<_> =
+                    item["changes"].as_object()?.iter().map(|(path, it)| edit(path, it)).collect();
+                let paths = edits.iter().map(|it| it.path.as_str()).collect::<Vec<_>>().join(", ");
+                let mut call = message::call(
+                    id,
+                    "Edit",
+                    &json!(paths),
+                    Some(Outcome::new(text(&item["stderr"]), has_failed)),
+                );
+                call.tool.as_mut()?.edits = edits;
+                call
+            }
+            _ => return None,
+        };
+        self.completed.insert(0, id.to_owned());
+        self.completed.truncate(MOST_REMEMBERED);
+        Some(tool)
+    }
+
+    /// One that is under way, or of a tool that has no event.
+    fn call(&mut self, item: &Value) -> Option<Message> {
+        let (id, outcome) = (text(&item["call_id"]), self.outcomes.claim(&item["call_id"]));
+        let input = serde_json::from_str(text(&item["arguments"]))
+            .unwrap_or_else(|_| item["input"].clone());
+        let name =
+            Some(text(&item["name"])).filter(|&name| name != "exec_command").unwrap_or("Shell");
+        (!self.completed.iter().any(|done| done == id))
+            .then(|| message::call(id, name, &input, outcome))
+    }
+}
+
+fn edit(path: &str, change: &Value) -> Edit {
+    let diff = match (change["unified_diff"].as_str(), text(&change["content"])) {
+        (Some(diff), _) => diff.to_owned(),
+        (None, content) if change["type"] == "delete" => message::diff(content, ""),
+        (None, content) => message::diff("", content),
+    };
+    message::edit(path, &diff)
+}
+
+fn ancestor(base: &Value) -> Option<Then> {
+    Some(Then::Ancestor {
+        conversation: base["thread_id"].as_str()?.to_owned(),
+        end: base["end_byte_offset"].as_u64()?,
+    })
+}

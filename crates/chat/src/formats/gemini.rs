@@ -1,0 +1,100 @@
+//! Gemini CLI: a log of operations, in which a later record replaces or removes an earlier one.
+
+use rekindle_protocol::methods::{Message, MessageKind, Role, Tokens};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Format, Record, Then, list, text};
+use crate::message::{self, Outcome, text_of};
+
+const MOST_REMEMBERED: usize = 256;
+const INJECTED: [&str; 2] = ["<session_context>", "<hook_context>"];
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Gemini {
+    /// Those that a later record has replaced or removed, the latest first.
+    superseded: Vec<String>,
+}
+
+impl Format for Gemini {
+    fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
+        let row = &record.json;
+        if let Some(target) = row["$rewindTo"].as_str() {
+            self.supersede(target);
+            return Then::Seek(target.to_owned());
+        }
+        list(&row["$patch"]["removeIds"]).iter().for_each(|id| _ = self.supersede(text(id)));
+        let id = text(&row["id"]);
+        if id.is_empty() || !self.supersede(id) {
+            return Then::Next;
+        }
+        match text(&row["type"]) {
+            "user" => {
+                let content = row.get("displayContent").unwrap_or(&row["content"]);
+                let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+                let typed = parts
+                    .iter()
+                    .map(text_of)
+                    .filter(|it| !INJECTED.iter().any(|tag| it.starts_with(tag)));
+                messages.extend(message::user(id, &typed.collect::<Vec<_>>().join("\n")));
+            }
+            "gemini" => reply(id, row, messages),
+            "error" => messages.extend(message::error(id, &text_of(&row["content"]))),
+            "info" if row["content"] == "Request cancelled." => {
+                messages.push(message::interruption(id))
+            }
+            "info" => messages.extend(message::said(
+                id,
+                Role::System,
+                MessageKind::Text,
+                &text_of(&row["content"]),
+            )),
+            _ => {}
+        }
+        record.stamp(messages);
+        Then::Next
+    }
+}
+
+impl Gemini {
+    /// Returns whether it was not so already.
+    fn supersede(&mut self, id: &str) -> bool {
+        let is_new = !self.superseded.iter().any(|other| other == id);
+        if is_new {
+            self.superseded.insert(0, id.to_owned());
+            self.superseded.truncate(MOST_REMEMBERED);
+        }
+        is_new
+    }
+}
+
+fn reply(id: &str, row: &Value, messages: &mut Vec<Message>) {
+    let thought = |it: &Value| format!("**{}** {}", text(&it["subject"]), text(&it["description"]));
+    let thoughts: Vec<_> = list(&row["thoughts"]).iter().map(thought).collect();
+    messages.extend(message::reasoning(&format!("{id}.thoughts"), &thoughts.join("\n\n")));
+    let parts =
+        row["content"].as_array().map_or(std::slice::from_ref(&row["content"]), Vec::as_slice);
+    let said: String = parts.iter().filter(|part| part["thought"] != true).map(text_of).collect();
+    messages.extend(message::answer(id, &said));
+    for (index, call) in list(&row["toolCalls"]).iter().enumerate() {
+        let response = &call["result"][0]["functionResponse"]["response"];
+        let output = [&call["resultDisplay"], &response["output"], &response["error"]]
+            .into_iter()
+            .find_map(Value::as_str);
+        let has_ended = matches!(text(&call["status"]), "success" | "error" | "cancelled");
+        let output = output.map_or("", |it| message::within(it, "untrusted_context").unwrap_or(it));
+        let outcome = has_ended
+            .then(|| Outcome::new(output.trim_start_matches('\n'), call["status"] != "success"));
+        messages.push(message::call(
+            &format!("{id}.{index}"),
+            text(&call["name"]),
+            &call["args"],
+            outcome,
+        ));
+    }
+    if let Some(last) = messages.last_mut() {
+        let usage = &row["tokens"];
+        last.tokens = message::tokens(&[&usage["input"]], &Value::Null, &usage["output"])
+            .map(|it| Tokens { cached: usage["cached"].as_u64().unwrap_or(0), ..it });
+    }
+}

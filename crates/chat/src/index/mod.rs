@@ -1,0 +1,97 @@
+//! Finds the conversations in an agent's home.
+
+mod summary;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use rekindle_agents::Kind;
+use rekindle_protocol::methods::ConversationView;
+
+use crate::{Transcript, opencode};
+
+#[derive(Clone)]
+pub struct Found {
+    /// Its agent and its pane are for the caller to fill in.
+    pub view: ConversationView,
+    pub file: PathBuf,
+}
+
+/// Remembers what it has read, so that only a file that has changed is read again.
+#[derive(Default)]
+pub struct Index {
+    known: HashMap<PathBuf, (SystemTime, Option<ConversationView>)>,
+}
+
+impl Index {
+    pub fn scan(&mut self, kind: Kind, home: &Path) -> Vec<Found> {
+        if kind == Kind::OpenCode {
+            let file = opencode::database(home);
+            let all = opencode::conversations(&file).unwrap_or_default();
+            return all.into_iter().map(|view| Found { view, file: file.clone() }).collect();
+        }
+        self.known.retain(|file, _| !file.starts_with(home) || file.exists());
+        let mut found: Vec<_> =
+            files(kind, home).into_iter().filter_map(|it| self.look_at(kind, it)).collect();
+        summary::complete(kind, home, &mut found);
+        found
+    }
+
+    fn look_at(&mut self, kind: Kind, file: PathBuf) -> Option<Found> {
+        let modified = fs::metadata(&file).ok()?.modified().ok()?;
+        if self.known.get(&file).is_none_or(|known| known.0 != modified) {
+            self.known.insert(file.clone(), (modified, summary::of(kind, &file)));
+        }
+        let time = modified.duration_since(UNIX_EPOCH).ok()?.as_secs().cast_signed();
+        Some(Found { view: ConversationView { time, ..self.known.get(&file)?.1.clone()? }, file })
+    }
+}
+
+/// The directories above its transcripts; `*` is any. A subagent's are deeper.
+fn patterns(kind: Kind) -> &'static [&'static [&'static str]] {
+    match kind {
+        Kind::Claude => &[&["projects", "*"]],
+        Kind::Codex => &[&["sessions", "*", "*", "*"]],
+        Kind::Gemini => &[&["tmp", "*", "chats"]],
+        Kind::Pi => &[&["sessions", "*"]],
+        Kind::Cursor => {
+            &[&["projects", "*", "agent-transcripts"], &["projects", "*", "agent-transcripts", "*"]]
+        }
+        Kind::OpenCode | Kind::Generic => &[],
+    }
+}
+
+fn files(kind: Kind, home: &Path) -> Vec<PathBuf> {
+    let descend = |directories: Vec<PathBuf>, part: &&str| match *part {
+        "*" => directories.iter().flat_map(|it| entries(it)).collect(),
+        name => directories.iter().map(|it| it.join(name)).collect(),
+    };
+    let all = patterns(kind)
+        .iter()
+        .flat_map(|parts| parts.iter().chain(&["*"]).fold(vec![home.to_owned()], descend));
+    all.filter(|file| file.extension().is_some_and(|it| it == "jsonl") && file.is_file()).collect()
+}
+
+fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// Gemini CLI may leave an all but empty file beside the real one, so the largest counts.
+pub(crate) fn file_of(kind: Kind, id: &str, home: &Path) -> Option<PathBuf> {
+    let ending = format!("{}.jsonl", if kind == Kind::Gemini { id.get(..8)? } else { id });
+    let is_it = |file: &PathBuf| {
+        file.file_name().is_some_and(|it| it.as_encoded_bytes().ends_with(ending.as_bytes()))
+    };
+    files(kind, home)
+        .into_iter()
+        .filter(is_it)
+        .max_by_key(|file| file.metadata().map_or(0, |it| it.len()))
+}
+
+/// Another conversation in the same home. Only Codex refers to one.
+pub(crate) fn relative_of(transcript: &Transcript, id: &str) -> Option<PathBuf> {
+    let is_id = id.len() == transcript.id.len() && transcript.kind == Kind::Codex;
+    file_of(Kind::Codex, id, transcript.file.ancestors().nth(5).filter(|_| is_id)?)
+}

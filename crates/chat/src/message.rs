@@ -1,0 +1,173 @@
+//! Makes messages of the pieces that all the formats have, each within its limit.
+
+use rekindle_model::text::one_line;
+use rekindle_protocol::methods::{Edit, Message, MessageKind, Role, Tokens, Tool, ToolStatus};
+use serde_json::Value;
+use similar::TextDiff;
+
+const LONGEST_TEXT: usize = 128 << 10;
+const LONGEST_OUTPUT: usize = 16 << 10;
+/// The arguments that say best what a call is about, best first.
+const SUBJECTS: [&str; 10] = [
+    "command",
+    "cmd",
+    "pattern",
+    "file_path",
+    "filePath",
+    "path",
+    "url",
+    "query",
+    "description",
+    "prompt",
+];
+
+/// How a tool ended.
+pub(crate) struct Outcome {
+    pub(crate) output: String,
+    pub(crate) has_failed: bool,
+}
+
+impl Outcome {
+    pub(crate) fn new(output: &str, has_failed: bool) -> Self {
+        Self { output: clipped(output, LONGEST_OUTPUT), has_failed }
+    }
+}
+
+/// `None` if there is no text.
+pub(crate) fn said(id: &str, role: Role, kind: MessageKind, text: &str) -> Option<Message> {
+    let text = Some(text.trim()).filter(|text| !text.is_empty())?;
+    Some(Message { role, kind, text: clipped(text, LONGEST_TEXT), ..notice(id, "") })
+}
+
+pub(crate) fn user(id: &str, text: &str) -> Option<Message> {
+    said(id, Role::User, MessageKind::Text, text)
+}
+
+pub(crate) fn answer(id: &str, text: &str) -> Option<Message> {
+    said(id, Role::Assistant, MessageKind::Text, text)
+}
+
+pub(crate) fn reasoning(id: &str, text: &str) -> Option<Message> {
+    said(id, Role::Assistant, MessageKind::Reasoning, text)
+}
+
+/// An API's own JSON, which some agents pass on, is reduced to its message.
+pub(crate) fn error(id: &str, text: &str) -> Option<Message> {
+    let json = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let json: Value = json.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+    said(id, Role::System, MessageKind::Error, json["error"]["message"].as_str().unwrap_or(text))
+}
+
+pub(crate) fn compaction(id: &str) -> Message {
+    Message { kind: MessageKind::Compaction, ..notice(id, "The conversation was compacted.") }
+}
+
+pub(crate) fn interruption(id: &str) -> Message {
+    Message { kind: MessageKind::Interruption, ..notice(id, "The turn was interrupted.") }
+}
+
+pub(crate) fn notice(id: &str, text: &str) -> Message {
+    let (id, text) = (id.to_owned(), text.to_owned());
+    Message {
+        id,
+        role: Role::System,
+        kind: MessageKind::Text,
+        text,
+        time: None,
+        tool: None,
+        tokens: None,
+    }
+}
+
+pub(crate) fn call(id: &str, name: &str, input: &Value, outcome: Option<Outcome>) -> Message {
+    let subject = SUBJECTS.iter().find_map(|key| input[key].as_str());
+    let subject = subject.or(input["questions"][0]["question"].as_str()).or(input.as_str());
+    let status = match &outcome {
+        Some(outcome) if outcome.has_failed => ToolStatus::Failed,
+        Some(_) => ToolStatus::Done,
+        None => ToolStatus::Pending,
+    };
+    let shown = input.as_str().map_or_else(|| format!("{input:#}"), str::to_owned);
+    let tool = Tool {
+        name: one_line(name),
+        status,
+        input: clipped(&shown, LONGEST_OUTPUT),
+        output: outcome.map(|it| it.output),
+        edits: Vec::from_iter(edit_in(input)),
+    };
+    Message {
+        role: Role::Tool,
+        kind: MessageKind::Tool,
+        tool: Some(tool),
+        ..notice(id, &one_line(subject.unwrap_or_default()))
+    }
+}
+
+/// The agents' tools for editing differ only in what they call their arguments.
+fn edit_in(input: &Value) -> Option<Edit> {
+    fn first<'a>(object: &'a Value, keys: [&str; 3]) -> Option<&'a str> {
+        keys.into_iter().find_map(|key| object[key].as_str())
+    }
+    let change = |it: &Value| {
+        let new = first(it, ["new_string", "newString", "newText"]).or(it["content"].as_str())?;
+        Some(diff(first(it, ["old_string", "oldString", "oldText"]).unwrap_or_default(), new))
+    };
+    let path = first(input, ["file_path", "filePath", "path"])?;
+    let changes = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+    let hunks: String = changes.iter().filter_map(change).collect();
+    (!hunks.is_empty()).then(|| edit(path, &hunks))
+}
+
+pub(crate) fn edit(path: &str, diff: &str) -> Edit {
+    Edit { path: one_line(path), diff: clipped(diff, LONGEST_TEXT) }
+}
+
+pub(crate) fn diff(old: &str, new: &str) -> String {
+    let [old, new] = [old, new].map(|text| clipped(text, LONGEST_TEXT));
+    let mut patient = TextDiff::configure();
+    let changes = patient.timeout(std::time::Duration::from_millis(50)).diff_lines(&old, &new);
+    changes.unified_diff().missing_newline_hint(false).to_string()
+}
+
+/// A string, or the text of a list of blocks. An image is only mentioned.
+pub(crate) fn text_of(content: &Value) -> String {
+    let part = |block: &Value| match block["type"].as_str() {
+        Some("image" | "local_image" | "input_image") => Some("[image]".to_owned()),
+        _ => block["text"].as_str().or(block.as_str()).map(str::to_owned),
+    };
+    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    blocks.iter().filter_map(part).collect::<Vec<_>>().join("\n")
+}
+
+/// `None` where the model was never reached.
+pub(crate) fn tokens(uncached: &[&Value], cached: &Value, output: &Value) -> Option<Tokens> {
+    let count = |value: &Value| value.as_u64().unwrap_or(0);
+    let input = uncached.iter().fold(count(cached), |sum, it| sum.saturating_add(count(it)));
+    Some(Tokens { input, cached: count(cached), output: count(output) })
+        .filter(|it| *it != Tokens::default())
+}
+
+/// What is between `<tag>` and `</tag>`.
+pub(crate) fn within<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}"))?.1.split_once('>')?;
+    Some(rest.rsplit_once(&format!("</{tag}")).map_or(rest, |(inner, _)| inner))
+}
+
+pub(crate) fn weight(message: &Message) -> usize {
+    let of_tool = |tool: &Tool| {
+        tool.input.len()
+            + tool.output.as_ref().map_or(0, String::len)
+            + tool.edits.iter().map(|it| it.diff.len()).sum::<usize>()
+    };
+    message.text.len() + message.tool.as_ref().map_or(0, of_tool)
+}
+
+/// Its start and its end, which is where a command says how it went.
+fn clipped(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let (head, tail) =
+        (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{}\n… {} bytes are left out …\n{}", &text[..head], tail - head, &text[tail..])
+}

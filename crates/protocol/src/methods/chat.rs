@@ -1,0 +1,147 @@
+//! The methods about conversations. One kind of message stands for every agent's.
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::PaneId;
+use serde::{Deserialize, Serialize};
+
+use crate::Method;
+
+method! {
+    /// A page of the pane's conversation, from its end.
+    "chat.read", ReadChat {
+        pub pane: String,
+        /// At least this many messages, if there are so many. Without it, 50.
+        pub count: Option<u16>,
+        /// The `more` of the page below.
+        pub before: Option<String>,
+        /// Go on until the page has the message with this id, up to 1,000 messages.
+        pub back_to: Option<String>,
+        /// First wait until the `version` is another than this.
+        pub changed_since: Option<String>,
+        pub timeout_ms: Option<u64>,
+    } -> ChatPage
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ChatPage {
+    pub state: ChatState,
+    pub conversation: Option<String>,
+    /// Oldest first.
+    pub messages: Vec<Message>,
+    /// Opaque; there may be older messages.
+    pub more: Option<String>,
+    /// Opaque; it changes with the conversation.
+    pub version: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChatState {
+    Ready,
+    /// Nothing has been said in it.
+    Empty,
+    /// The agent has yet to say which conversation it is in.
+    Unknown,
+    /// Something was said in it, but its transcript is gone.
+    Missing,
+    /// The pane has no agent, or one whose transcripts cannot be read.
+    Unsupported,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    /// It stays the same while the message changes, as when a tool ends.
+    pub id: String,
+    pub role: Role,
+    pub kind: MessageKind,
+    /// For a tool, its command or what it works on.
+    pub text: String,
+    /// Seconds since 1970.
+    pub time: Option<i64>,
+    pub tool: Option<Tool>,
+    /// Those of the model's call that ended with this message.
+    pub tokens: Option<Tokens>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    User,
+    Assistant,
+    Tool,
+    System,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MessageKind {
+    Text,
+    Reasoning,
+    Tool,
+    Error,
+    Compaction,
+    Interruption,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tool {
+    pub name: String,
+    pub status: ToolStatus,
+    /// Its arguments, as indented JSON unless they are text.
+    pub input: String,
+    pub output: Option<String>,
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    /// No result is recorded: it runs, waits for permission, or was cut off.
+    Pending,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: String,
+    /// Hunks in the unified format.
+    pub diff: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    /// With those that were cached.
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+}
+
+method! {
+    /// Those of every agent, also from outside Rekindle, newest first.
+    "conversation.list", ListConversations {
+        /// Words that must all be in its title, first prompt, directory, agent or id.
+        pub query: Option<String>,
+        /// Only those that panes have had. No transcript is read then.
+        #[serde(default)]
+        pub own: bool,
+        /// Without it, 500.
+        pub limit: Option<usize>,
+        /// It says where the agents keep them. Without it, the login shell's.
+        pub env: Option<Environment>,
+    } -> Vec<ConversationView>
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConversationView {
+    pub id: String,
+    pub agent: String,
+    pub title: Option<String>,
+    /// The start of the first.
+    pub prompt: Option<String>,
+    pub directory: Option<String>,
+    /// When it was last in use, in seconds since 1970.
+    pub time: i64,
+    /// The pane that is in it now.
+    pub pane: Option<PaneId>,
+}

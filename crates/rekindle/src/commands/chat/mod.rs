@@ -1,0 +1,122 @@
+mod render;
+
+use std::collections::HashMap;
+
+use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, ToolStatus};
+use rekindle_protocol::{Code, Error};
+
+use self::render::render;
+use super::{Done, SUCCESS};
+use crate::output::Output;
+use crate::session::Session;
+
+const PAGE: usize = 500;
+/// So many are read again at each change, since they may have changed too.
+const RECENT: u16 = 20;
+
+/// Print a pane's conversation
+#[derive(clap::Args)]
+pub(crate) struct Chat {
+    pane: String,
+    /// Go on as it grows. With --json, a message that changes comes again with the same id
+    #[arg(long, short)]
+    follow: bool,
+    /// Only the last N messages
+    #[arg(long, value_name = "N")]
+    last: Option<usize>,
+}
+
+impl Chat {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let request = ReadChat { pane: session.pane(&self.pane)?, ..ReadChat::default() };
+        let page =
+            read_back(session, &request, self.last.unwrap_or(usize::MAX).max(RECENT.into()))?;
+        match absence(page.state, &self.pane) {
+            Some(error) if self.follow && page.state != ChatState::Unsupported => {
+                session.out.warn(&error.message)
+            }
+            Some(error) => return Err(error),
+            None if page.state == ChatState::Empty && !session.out.json => {
+                session.out.print(&(), |()| "Nothing has been said yet.\n".to_owned())
+            }
+            None => {}
+        }
+        let skipped = self.last.map_or(0, |last| page.messages.len().saturating_sub(last));
+        for message in &page.messages[skipped..] {
+            session.out.print(message, render);
+        }
+        if self.follow { follow(session, &request, page) } else { SUCCESS }
+    }
+}
+
+/// One page, with at least `count` messages if there are so many.
+fn read_back(session: &Session, request: &ReadChat, count: usize) -> Result<ChatPage, Error> {
+    let request = ReadChat { count: u16::try_from(count.min(PAGE)).ok(), ..request.clone() };
+    let mut page = session.ask(|| request.clone())?;
+    page.messages.reverse();
+    while let Some(before) = page.more.take().filter(|_| page.messages.len() < count) {
+        let older = session.ask(|| ReadChat { before: Some(before.clone()), ..request.clone() })?;
+        page.messages.extend(older.messages.into_iter().rev());
+        page.more = older.more;
+    }
+    page.messages.reverse();
+    Ok(page)
+}
+
+fn follow(session: &Session, request: &ReadChat, mut known: ChatPage) -> Done {
+    loop {
+        let recent = &known.messages[known.messages.len().saturating_sub(PAGE)..];
+        let is_pending =
+            |it: &&Message| it.tool.as_ref().is_some_and(|it| it.status == ToolStatus::Pending);
+        let anchor = recent.iter().find(is_pending).or(recent.last());
+        let page = session.ask(|| ReadChat {
+            count: Some(if anchor.is_some() { RECENT } else { u16::MAX }),
+            back_to: anchor.map(|it| it.id.clone()),
+            changed_since: Some(known.version.clone()),
+            ..request.clone()
+        })?;
+        if page.conversation != known.conversation {
+            known.messages.clear();
+        }
+        print_news(session.out, &known.messages, &page.messages);
+        known = page;
+    }
+}
+
+fn print_news(out: Output, known: &[Message], now: &[Message]) {
+    let earlier: HashMap<_, _> = known.iter().map(|it| (&it.id, it)).collect();
+    // A page may reach further back than the last one did.
+    let start = now.iter().position(|it| earlier.contains_key(&it.id)).unwrap_or(0);
+    let mut last = known.last().map(|it| &it.id);
+    for message in now[start..].iter().filter(|it| earlier.get(&it.id) != Some(it)) {
+        let (old, new) = (earlier.get(&message.id).map(|it| render(it)), render(message));
+        let rest = match old.as_deref().and_then(|old| new.strip_prefix(old)) {
+            Some(rest) if rest.is_empty() || last == Some(&message.id) => rest,
+            _ => &new,
+        };
+        last = if rest.is_empty() { last } else { Some(&message.id) };
+        out.print(message, |_| rest.to_owned());
+    }
+}
+
+fn absence(state: ChatState, pane: &str) -> Option<Error> {
+    let (code, message, hint) = match state {
+        ChatState::Ready | ChatState::Empty => return None,
+        ChatState::Unknown => (
+            Code::UnknownConversation,
+            format!("the conversation of {pane} is not known yet"),
+            "an agent may name it only at its first prompt; --follow waits for that",
+        ),
+        ChatState::Missing => (
+            Code::TranscriptMissing,
+            format!("the transcript of {pane} is missing"),
+            "`rekindle doctor` says where it was looked for",
+        ),
+        ChatState::Unsupported => (
+            Code::Failed,
+            format!("{pane} has no agent whose chat can be read"),
+            "`rekindle read` shows its screen",
+        ),
+    };
+    Some(Error::new(code, message, hint))
+}

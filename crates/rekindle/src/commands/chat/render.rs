@@ -1,0 +1,51 @@
+//! A message, for people.
+
+use anstyle::{AnsiColor, Style};
+use rekindle_model::text::printable;
+use rekindle_protocol::methods::{Message, MessageKind, Role, Tool, ToolStatus};
+
+use crate::output::{BOLD, DIM, ERROR, PLAIN};
+
+/// Of a tool's output. `--json` has more.
+const MOST_LINES: usize = 8;
+
+pub(super) fn render(Message { role, kind, text, tool, .. }: &Message) -> String {
+    let body = match (tool, kind, role) {
+        (Some(tool), ..) => return format!("\n{}", call(tool, text)),
+        (_, MessageKind::Text, Role::User) => block("> ", "> ", text, BOLD),
+        (_, MessageKind::Text, Role::Assistant) => block("", "", text, PLAIN),
+        (_, MessageKind::Reasoning, _) => block("Thinking: ", "", text, DIM.italic()),
+        (_, MessageKind::Error, _) => block("Error: ", "", text, ERROR),
+        _ => block("-- ", "-- ", text, DIM),
+    };
+    format!("\n{body}")
+}
+
+fn call(Tool { name, status, output, edits, .. }: &Tool, subject: &str) -> String {
+    let mut text =
+        block(&format!("● {}: ", printable(name)), "  ", subject, AnsiColor::Cyan.on_default());
+    for line in edits.iter().flat_map(|it| it.diff.lines()) {
+        let style = match line.chars().next() {
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            _ => DIM,
+        };
+        text += &block("  ", "", line, style);
+    }
+    let lines = Vec::from_iter(output.iter().flat_map(|it| it.lines()));
+    let style = if *status == ToolStatus::Failed { ERROR } else { DIM };
+    text.extend(lines.iter().take(MOST_LINES).map(|line| block("  │ ", "", line, style)));
+    if let Some(more @ 1..) = lines.len().checked_sub(MOST_LINES) {
+        text += &block("  │ ", "", &format!("… and {more} more"), DIM);
+    }
+    text
+}
+
+fn block(first: &str, others: &str, text: &str, style: Style) -> String {
+    let margins = [first].into_iter().chain(std::iter::repeat(others));
+    let line = |(margin, line): (&str, &str)| {
+        let line = line.replace('\t', "    ").replace(char::is_control, "");
+        format!("{style}{margin}{line}{style:#}\n")
+    };
+    margins.zip(text.trim_end().split('\n')).map(line).collect()
+}

@@ -1,0 +1,135 @@
+//! `chat.read`.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rekindle_agents::Kind;
+use rekindle_chat::{Page, Transcript, Wanted};
+use rekindle_model::PaneId;
+use rekindle_model::text::to_path;
+use rekindle_pane::evidence::AgentHome;
+use rekindle_protocol::methods::{ChatPage, ChatState, ReadChat};
+use rekindle_protocol::{Code, Error};
+
+use super::{Answer, within};
+use crate::background::blocking;
+use crate::server::Shared;
+
+/// A file that is not there yet cannot be watched.
+const LOOK_AGAIN: Duration = Duration::from_millis(500);
+/// An agent writes several records at a time.
+const SETTLING: Duration = Duration::from_millis(40);
+const USUAL_COUNT: u16 = 50;
+
+/// The conversation that a pane's chat shows.
+#[derive(Clone, PartialEq)]
+struct Subject {
+    kind: Kind,
+    id: String,
+    home: PathBuf,
+    named: Option<PathBuf>,
+    /// It has been saved, so a transcript that is not there is a loss.
+    was_saved: bool,
+    /// A fork has no transcript of its own until its first turn.
+    parent: Option<String>,
+}
+
+/// Or why there is none.
+type Found = Result<Transcript, ChatState>;
+
+pub(super) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
+    let ReadChat { pane, count, before, back_to, changed_since, timeout_ms } = params;
+    let change = next_version(&server, server.find(&pane)?, changed_since);
+    let (conversation, found, version) = within(timeout_ms, "a new message", change).await?;
+    let is_last = before.is_none();
+    let wanted = Wanted { count: count.unwrap_or(USUAL_COUNT).into(), before, back_to };
+    let (state, Page { messages, more }) = match found {
+        Err(state) => (state, Page::default()),
+        Ok(transcript) => {
+            let page = blocking(move || transcript.page(&wanted)).await?.map_err(unreadable)?;
+            let is_empty = is_last && page.messages.is_empty();
+            (if is_empty { ChatState::Empty } else { ChatState::Ready }, page)
+        }
+    };
+    Ok(ChatPage { state, conversation, messages, more, version })
+}
+
+/// The version is taken before the messages are read, so no change can fall between the two.
+async fn next_version(
+    server: &Shared,
+    pane: PaneId,
+    known: Option<String>,
+) -> Answer<(Option<String>, Found, String)> {
+    loop {
+        let subject = subject_of(server, pane)?;
+        let (sought, id) = (subject.clone(), subject.as_ref().ok().map(|it| it.id.clone()));
+        let found = blocking(move || sought?.find()).await?;
+        let files = found.as_ref().ok().filter(|_| known.is_some()).map(Transcript::files);
+        let written = files.and_then(|files| server.transcripts.watch(&files));
+        let stamp = found.as_ref().map_or_else(|state| format!("{state:?}"), Transcript::version);
+        let version = format!("{}:{stamp}", id.as_deref().unwrap_or_default());
+        if known.as_ref() != Some(&version) {
+            return Ok((id, found, version));
+        }
+        let file_change = async {
+            match written {
+                Some(mut written) => _ = written.changed().await,
+                None => tokio::time::sleep(LOOK_AGAIN).await,
+            }
+        };
+        tokio::select! {
+            () = file_change, if id.is_some() => tokio::time::sleep(SETTLING).await,
+            moved = until_other(server, pane, &subject) => moved?,
+        }
+    }
+}
+
+async fn until_other(
+    server: &Shared,
+    pane: PaneId,
+    known: &Result<Subject, ChatState>,
+) -> Answer<()> {
+    let mut changes = server.changes();
+    while subject_of(server, pane)? == *known {
+        _ = changes.changed().await;
+    }
+    Ok(())
+}
+
+fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState>> {
+    let pane = server.pane(pane)?;
+    let Some(agent) = pane.agent.as_ref().filter(|it| it.profile.kind != Kind::Generic) else {
+        return Ok(Err(ChatState::Unsupported));
+    };
+    let left = agent.earlier.last().filter(|_| agent.quit);
+    let (own, parent) = (agent.conversation.as_ref().or(left), agent.unused_fork_of.clone());
+    let subject = own.map(|it| it.id.clone()).or(parent.clone()).map(|id| Subject {
+        kind: agent.profile.kind,
+        id,
+        home: AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory,
+        named: own.and_then(|it| it.transcript.as_deref()).map(to_path),
+        was_saved: own.is_some_and(|it| it.has_past && !it.is_in_first_turn),
+        parent,
+    });
+    Ok(subject.ok_or(ChatState::Unknown))
+}
+
+impl Subject {
+    fn find(self) -> Found {
+        let own = Transcript::find(self.kind, &self.id, &self.home, self.named.as_deref());
+        let inherited = || Transcript::find(self.kind, self.parent.as_ref()?, &self.home, None);
+        own.or_else(inherited).ok_or(if self.was_saved {
+            ChatState::Missing
+        } else {
+            ChatState::Empty
+        })
+    }
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::InvalidInput => Error::new(Code::Usage, cause, "read the last page again"),
+        _ => Error::failed("read the transcript", cause),
+    }
+}
