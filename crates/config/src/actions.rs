@@ -10,6 +10,17 @@ pub enum Side {
     Down,
 }
 
+impl Side {
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Left => Self::Right,
+            Self::Right => Self::Left,
+            Self::Up => Self::Down,
+            Self::Down => Self::Up,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     NextNeedy,
@@ -100,7 +111,7 @@ pub const ACTIONS: &[Described] = &[
     bind(Action::Diff, "diff", "Read the task's diff", "D"),
     bind(Action::Fork, "fork", "Fork the conversation", "F"),
     bind(Action::Reopen, "reopen", "Reopen a closed conversation", "u"),
-    bind(Action::ChoosePane, "choose_pane", "Choose a pane", "w s f"),
+    bind(Action::ChoosePane, "choose_pane", "Choose a pane", "w s f q"),
     bind(Action::Sidebar, "sidebar", "Show or hide the sidebar", "b"),
     bind(Action::NextTab, "next_tab", "Next tab", "n"),
     bind(Action::PreviousTab, "previous_tab", "Previous tab", "p"),
@@ -151,5 +162,26 @@ pub const ACTIONS: &[Described] = &[
 impl Action {
     pub fn label(self) -> &'static str {
         ACTIONS.iter().find(|it| it.action == self).map_or("", |it| it.label)
+    }
+
+    /// What a tmux user would type for it. It is empty for what tmux lacks.
+    pub fn in_tmux(self) -> &'static str {
+        match self {
+            Self::Split(Direction::Right) => "split-window -h",
+            Self::Split(Direction::Down) => "split-window -v",
+            Self::Zoom => "resize-pane -Z",
+            Self::ClosePane => "kill-pane",
+            Self::Swap(_) => "swap-pane",
+            Self::MovePane => "join-pane",
+            Self::BreakPane => "break-pane",
+            Self::NextLayout => "next-layout",
+            Self::Scroll => "copy-mode",
+            Self::NewTab => "new-window",
+            Self::RenameTab => "rename-window",
+            Self::CloseTab => "kill-window",
+            Self::NewWorkspace => "new-session",
+            Self::RenameWorkspace => "rename-session",
+            _ => "",
+        }
     }
 }

@@ -39,7 +39,7 @@ pub struct Config {
     /// The file's mistakes, each with its line.
     #[serde(skip)]
     pub problems: Vec<String>,
-    /// These are the user's settings, and not a stand-in for them.
+    /// These are the user's settings, all of them, and not a stand-in.
     #[serde(skip)]
     is_good: bool,
 }
@@ -139,7 +139,11 @@ impl Config {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Self::parse(""),
             Err(error) => Err(format!("cannot read it: {error}")),
         };
-        let mut config = parsed.unwrap_or_else(|problem| self.despite(&problem));
+        let mut config = match parsed {
+            // The key that is misspelt may be one that was in force.
+            Ok(new) if self.is_good && !new.is_good => self.despite(&new.problems.join("\n")),
+            parsed => parsed.unwrap_or_else(|problem| self.despite(&problem)),
+        };
         config.problems.iter_mut().for_each(|it| *it = format!("{}: {it}", path.display()));
         config
     }
@@ -183,8 +187,8 @@ impl Config {
         }
         Ok(Self {
             keys,
+            is_good: unknown.is_empty(),
             problems: unknown.into_iter().map(placed).collect(),
-            is_good: true,
             ..config
         })
     }

@@ -235,6 +235,8 @@ pub const PANE_FOCUSED: &str = "pane.focused";
 pub const PANE_CLOSED: &str = "pane.closed";
 /// Notifications have been read, answered or reworded.
 pub const INBOX_UPDATED: &str = "inbox.updated";
+/// A task has been made, changed or removed.
+pub const TASKS_UPDATED: &str = "tasks.updated";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Event {

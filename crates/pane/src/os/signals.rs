@@ -31,9 +31,17 @@ impl Signals {
 
     /// For a client that has taken over a terminal, and must put it back.
     pub fn for_viewer() -> io::Result<Self> {
-        let ending =
-            [SIGTERM, SIGHUP, SIGINT, SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM];
-        Self::watch(&ending, &[], &[SIGWINCH, libc::SIGCONT])
+        let ending = [
+            SIGTERM,
+            SIGHUP,
+            SIGINT,
+            SIGQUIT,
+            libc::SIGUSR1,
+            libc::SIGUSR2,
+            libc::SIGALRM,
+            libc::SIGABRT,
+        ];
+        Self::watch(&ending, &[libc::SIGTSTP], &[SIGWINCH, libc::SIGCONT])
     }
 
     fn watch(ending: &[i32], nudging: &[i32], waking: &[i32]) -> io::Result<Self> {
@@ -55,8 +63,8 @@ impl Signals {
         self.told_to_end.load(Ordering::SeqCst)
     }
 
-    /// Whether [`LOOK_AGAIN`] has come since this was last asked.
-    pub(crate) fn take_nudge(&self) -> bool {
+    /// Whether [`LOOK_AGAIN`], or for a viewer `SIGTSTP`, has come since this was last asked.
+    pub fn take_nudge(&self) -> bool {
         self.nudged.swap(false, Ordering::SeqCst)
     }
 

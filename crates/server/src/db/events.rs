@@ -2,7 +2,7 @@
 
 use rekindle_model::{Layout, PaneId};
 use rekindle_protocol::methods::LayoutView;
-use rekindle_protocol::view::{Event, INBOX_UPDATED, Notification, PaneView};
+use rekindle_protocol::view::{Event, INBOX_UPDATED, Notification, PaneView, TASKS_UPDATED};
 
 use super::{Db, DbResult, Writer, json};
 
@@ -52,6 +52,10 @@ impl Writer<'_> {
         } else {
             self.event(&Event { pane, ..of_kind(INBOX_UPDATED) })
         }
+    }
+
+    pub(super) fn tasks_event(&self) -> DbResult<()> {
+        self.event(&of_kind(TASKS_UPDATED))
     }
 
     fn event(&self, event: &Event) -> DbResult<()> {

@@ -19,11 +19,13 @@ impl Db {
 
 impl Writer<'_> {
     pub(crate) fn save_task(&self, task: &Task) -> DbResult<()> {
-        self.run("REPLACE INTO tasks VALUES (?, ?)", [task.name(), &serde_json::to_string(task)?])
+        self.run("REPLACE INTO tasks VALUES (?, ?)", [task.name(), &serde_json::to_string(task)?])?;
+        self.tasks_event()
     }
 
     pub(crate) fn delete_task(&self, name: &str) -> DbResult<()> {
-        self.run("DELETE FROM tasks WHERE name = ?", [name])
+        self.run("DELETE FROM tasks WHERE name = ?", [name])?;
+        self.tasks_event()
     }
 
     pub(crate) fn trust(&self, repository: &str, command: &str) -> DbResult<()> {

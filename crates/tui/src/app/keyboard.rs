@@ -16,6 +16,8 @@ const HINTS_AFTER: Duration = Duration::from_millis(300);
 const REPEAT_WITHIN: Duration = Duration::from_millis(500);
 /// After this long without input, someone may have typed at another client.
 const IN_USE: Duration = Duration::from_secs(2);
+/// For this long after the focus has moved by itself, keys were meant for where it was.
+const REACTION: Duration = Duration::from_millis(1500);
 /// What `attach` keeps for itself. All else goes to its pane.
 const WHEN_ALONE: [Action; 7] = [
     Action::Detach,
@@ -40,12 +42,14 @@ pub(crate) enum Chord {
 pub(crate) struct Keyboard {
     pub(crate) chord: Chord,
     last_used: Instant,
+    /// Until then nothing that is typed reaches this pane's open question.
+    guard: Option<(PaneId, Instant)>,
 }
 
 impl Default for Keyboard {
     /// Opening a client counts as typing in it.
     fn default() -> Self {
-        Self { chord: Chord::None, last_used: Instant::now() }
+        Self { chord: Chord::None, last_used: Instant::now(), guard: None }
     }
 }
 
@@ -55,10 +59,16 @@ impl Keyboard {
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
-        if let Chord::Begun(_, hints) = self.chord { hints } else { None }
+        let hints = if let Chord::Begun(_, hints) = self.chord { hints } else { None };
+        hints.into_iter().chain(self.guard.map(|(_, until)| until)).min()
+    }
+
+    pub(super) fn guard(&mut self, pane: PaneId) {
+        self.guard = Some((pane, Instant::now() + REACTION));
     }
 
     pub(super) fn keep_time(&mut self, now: Instant) {
+        self.guard.take_if(|(_, until)| *until <= now);
         if let Chord::Begun(_, hints) = &mut self.chord {
             hints.take_if(|due| *due <= now);
         }
@@ -170,7 +180,17 @@ impl App {
     }
 
     fn relay(&mut self, pane: PaneId, stroke: &Keystroke) {
-        self.give(pane, Input::Key(stroke.clone()));
+        self.give_unless_guarded(pane, Input::Key(stroke.clone()));
+    }
+
+    fn give_unless_guarded(&mut self, pane: PaneId, input: Input) {
+        let is_guarded = self.keyboard.guard.is_some_and(|(guarded, _)| guarded == pane);
+        if is_guarded && self.focused().is_some_and(|view| !view.decisions.is_empty()) {
+            self.say("The focus has just moved, so that key was dropped");
+            self.is_dirty = true;
+        } else {
+            self.give(pane, input);
+        }
     }
 
     fn pasted(&mut self, bytes: &[u8]) {
@@ -180,7 +200,7 @@ impl App {
             return;
         }
         if let Some(pane) = self.focus().filter(|&pane| !self.scroll_paste(pane, &text())) {
-            self.give(pane, Input::Paste(bytes.to_vec()));
+            self.give_unless_guarded(pane, Input::Paste(bytes.to_vec()));
         }
     }
 

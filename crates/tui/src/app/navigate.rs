@@ -55,7 +55,10 @@ impl App {
     pub(super) fn go_towards(&mut self, side: Side) {
         let Some((pane, tab)) = self.focus().zip(self.world.tab()) else { return };
         let tiling = Tiling::of(&tab.tree, self.areas().panes);
-        self.go(self.world.layout.latest(|other| tiling.is_beside(pane, side, other)));
+        let next = |from, side| self.world.layout.latest(|it| tiling.is_beside(from, side, it));
+        // At the edge it goes round, as in tmux.
+        let across = std::iter::successors(Some(pane), |&from| next(from, side.opposite()));
+        self.go(next(pane, side).or_else(|| across.last()));
     }
 
     pub(super) fn go_to_tab(&mut self, number: usize) {

@@ -3,10 +3,10 @@
 use rekindle_model::{Exit, PaneId};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::{
-    ClosePane, Inbox, LayoutView, ListAgents, ListConversations, SetPalette,
+    ClosePane, Inbox, LayoutView, ListAgents, ListConversations, ListTasks, SetPalette,
 };
 use rekindle_protocol::view::{
-    Event, INBOX_UPDATED, Notification, PANE_CLOSED, PANE_FOCUSED, PaneView, Process,
+    Event, INBOX_UPDATED, Notification, PANE_CLOSED, PANE_FOCUSED, PaneView, Process, TASKS_UPDATED,
 };
 use rekindle_terminal::Palette;
 use serde_json::Value;
@@ -51,6 +51,7 @@ impl App {
             self.focus().filter(|_| focus.is_some_and(|it| self.world.layout.tab_of(it).is_none()))
             && self.only.is_none()
         {
+            self.keyboard.guard(heir);
             self.arrive_at(heir);
         }
         self.follow_restore();
@@ -97,12 +98,12 @@ impl App {
         }
         self.refresh_inbox();
         self.ask_about_restore();
+        self.refresh_tasks();
         if self.world.panes.values().all(|pane| pane.agent.is_none()) {
             let env = Some(self.here.environment.clone());
             self.fetch(ListAgents { reload: false, env }, |app, agents| app.world.agents = agents);
-            self.fetch(ListConversations::default(), |app, past| {
-                app.world.is_new = past.is_empty()
-            });
+            let own = ListConversations { own: true, ..ListConversations::default() };
+            self.fetch(own, |app, past| app.world.is_new = past.is_empty());
         }
     }
 
@@ -116,10 +117,20 @@ impl App {
         }
         match (kind.as_str(), pane, state) {
             (INBOX_UPDATED, ..) => self.refresh_inbox(),
-            (PANE_CLOSED, Some(pane), _) => _ = self.world.panes.remove(&pane),
-            (PANE_FOCUSED, Some(pane), _) if self.only.is_none() => self.go_to(pane),
+            (TASKS_UPDATED, ..) => self.refresh_tasks(),
+            (PANE_CLOSED, Some(pane), _) => self.closed(pane),
+            (PANE_FOCUSED, Some(pane), _) if self.only.is_none() => {
+                self.keyboard.guard(pane);
+                self.go_to(pane);
+            }
             (_, _, Some(state)) => self.updated(state),
             _ => {}
+        }
+    }
+
+    fn closed(&mut self, pane: PaneId) {
+        if self.world.panes.remove(&pane).is_some_and(|it| it.task.is_some()) {
+            self.refresh_tasks();
         }
     }
 
@@ -158,6 +169,13 @@ impl App {
         self.fetch(Inbox { all: self.dialog.is_some() }, |app, notifications| {
             (app.world.read, app.world.unread) = notifications.into_iter().partition(|it| it.read);
         });
+    }
+
+    pub(crate) fn refresh_tasks(&mut self) {
+        if self.only.is_none() {
+            let env = Some(self.here.environment.clone());
+            self.attempt(ListTasks { env }, |app, all| _ = all.map(|all| app.world.tasks = all));
+        }
     }
 
     pub(super) fn leave_if_over(&mut self) {

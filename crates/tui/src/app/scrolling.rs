@@ -130,7 +130,13 @@ impl App {
                 let (pane, count) = (tile.pane, PAGES[usize::from(before.is_some())]);
                 let params = ReadHistory { pane: pane.to_string(), before, count };
                 self.attempt(params, move |app, reply| match (reply, app.scrolls.get_mut(&pane)) {
-                    (Ok(page), Some(scroll)) => scroll.add_page(before, page),
+                    (Ok(page), Some(scroll)) => {
+                        let is_overtaken = before.is_some() && page.lines.is_empty();
+                        scroll.add_page(before, page);
+                        if is_overtaken {
+                            app.say("Older lines are no longer kept");
+                        }
+                    }
                     (Err(error), Some(scroll)) => {
                         scroll.go_without_more();
                         app.fail(&error);

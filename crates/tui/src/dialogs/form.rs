@@ -92,8 +92,13 @@ impl Form {
         }
     }
 
+    /// The focus goes to the field that the error names, since typing would change a choice.
     pub(super) fn refuse(&mut self, error: &Error) {
         self.problem = format!("{}; {}", error.message, error.hint);
+        let from_focus = (0..self.rows.len()).map(|step| (self.focus + step) % self.rows.len());
+        let mut fields = from_focus.filter(|&it| matches!(self.rows[it].1, Entry::Text(..)));
+        let is_named = |&it: &usize| error.message.contains(&self.rows[it].0.to_lowercase());
+        self.focus = fields.clone().find(is_named).or(fields.next()).unwrap_or(self.focus);
     }
 
     fn draw_row(&self, canvas: &mut Canvas, index: usize, mut row: Rect) {

@@ -2,7 +2,7 @@
 
 use rekindle_config::{ACTIONS, Action, Described};
 use rekindle_model::text::short_id;
-use rekindle_protocol::methods::{ConversationView, ListConversations, ListTasks, TaskView};
+use rekindle_protocol::methods::{ConversationView, ListConversations, TaskView};
 use rekindle_protocol::view::PaneView;
 
 use super::diff;
@@ -12,13 +12,14 @@ use crate::view::{State, doing, home_as_tilde};
 
 pub(crate) fn everything(app: &mut App) {
     fetch_conversations(app);
-    let env = Some(app.here.environment.clone());
-    app.ask(ListTasks { env }, |app, tasks| app.world.tasks = tasks);
+    app.refresh_tasks();
     app.open(Picker::new("Find", |app| {
         let commands =
             ACTIONS.iter().filter(|it| !matches!(it.action, Action::Tab(_) | Action::Palette));
-        let (commands, tasks) =
-            (commands.map(|it| command(app, it, "")), app.world.tasks.iter().map(task));
+        let (commands, tasks) = (
+            commands.map(|it| command(app, it, it.action.in_tmux())),
+            app.world.tasks.iter().map(task),
+        );
         other_panes(app).chain(commands).chain(tasks).chain(past(app)).collect()
     }));
 }
@@ -62,7 +63,9 @@ pub(crate) fn destinations(app: &mut App) {
 }
 
 fn fetch_conversations(app: &mut App) {
-    app.ask_and_wait(ListConversations::default(), |app, all| app.world.conversations = all);
+    let env = Some(app.here.environment.clone());
+    let all = ListConversations { env, ..ListConversations::default() };
+    app.ask_and_wait(all, |app, all| app.world.conversations = all);
 }
 
 fn command(app: &App, &Described { action, label, .. }: &Described, detail: &str) -> Item {
@@ -96,13 +99,11 @@ fn task(task: &TaskView) -> Item {
 fn past(app: &App) -> impl Iterator<Item = Item> {
     let item = |it: &ConversationView| {
         let id = it.id.clone();
-        let detail = [
-            &it.agent,
-            &home_as_tilde(app, it.directory.as_deref().unwrap_or_default()),
-            short_id(&id),
-        ]
-        .join(" · ");
-        let label = format!("Reopen {}", it.title.as_ref().unwrap_or(&it.agent));
+        let directory = home_as_tilde(app, it.directory.as_deref().unwrap_or_default());
+        let mut names = it.title.iter().chain(&it.prompt).map(String::as_str);
+        let label = format!("Reopen {}", names.next().unwrap_or(&it.agent));
+        let details = [&it.agent, &directory, short_id(&id)].into_iter().chain(names);
+        let detail = Vec::from_iter(details).join(" · ");
         Item {
             time: Some(it.time),
             ..Item::new(label, detail, deed(move |app| app.reopen(id.clone())))

@@ -211,7 +211,7 @@ impl Client {
             self.config.due = Some(Instant::now() + rekindle_config::SETTLING);
         }
         if *signalled {
-            self.handle_signals();
+            self.handle_signals()?;
         }
         if *typed {
             self.read_terminal();
@@ -265,15 +265,21 @@ impl Client {
         }
     }
 
-    fn handle_signals(&mut self) {
+    fn handle_signals(&mut self) -> io::Result<()> {
         self.signals.drain();
         if self.signals.told_to_end() {
             self.app.act(Action::Detach);
+        }
+        if self.signals.take_nudge() {
+            self.outer.suspend()?;
+            self.outer.write(&self.probe.questions())?;
+            self.drawing.mirror = Mirror::default();
         }
         // A terminal that was resized may have moved what it showed, even if its size is the same.
         self.app.here.size = os::terminal_size().unwrap_or(self.app.here.size);
         self.app.is_dirty = true;
         self.drawing.mirror.forget();
+        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ use rekindle_pane::os::{self, TtyModes};
 use rekindle_terminal::Mirror;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
+use rustix::process::{Signal, getpid, kill_process};
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{QueueSelector, tcflush};
 
@@ -18,9 +19,6 @@ pub struct Outer(());
 
 impl Outer {
     pub fn take() -> io::Result<Self> {
-        let modes = TtyModes::save()?;
-        modes.make_raw()?;
-        *FOUND.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes);
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             // First, or the message would go with the alternate screen.
@@ -30,7 +28,14 @@ impl Outer {
             std::process::exit(101);
         }));
         let outer = Self(());
-        outer.write(Mirror::ENTER).map(|()| outer)
+        enter().map(|()| outer)
+    }
+
+    /// Gives it back, and stops the process until the shell's `fg`.
+    pub(super) fn suspend(&self) -> io::Result<()> {
+        give_back();
+        kill_process(getpid(), Signal::STOP)?;
+        enter()
     }
 
     pub(super) fn write(&self, text: &str) -> io::Result<()> {
@@ -42,6 +47,13 @@ impl Drop for Outer {
     fn drop(&mut self) {
         give_back();
     }
+}
+
+fn enter() -> io::Result<()> {
+    let modes = TtyModes::save()?;
+    modes.make_raw()?;
+    *FOUND.lock().unwrap_or_else(PoisonError::into_inner) = Some(modes);
+    write(Mirror::ENTER)
 }
 
 fn give_back() {

@@ -117,7 +117,8 @@ impl Scroll {
 
     /// The `before` of the page to fetch, if one is wanted now.
     pub(crate) fn take_wish_for_more(&mut self) -> Option<Option<u64>> {
-        let is_wanted = self.top < 3 * self.height() || self.search.is_some();
+        // Someone who stays gets it all at once, before new output pushes it out of the history.
+        let is_wanted = self.top < 3 * self.height() || !self.is_casual;
         let Above::Unread(before) = self.above else { return None };
         self.above = if is_wanted { Above::Asked(before) } else { self.above };
         is_wanted.then_some(before)

@@ -1,15 +1,19 @@
 //! The workspaces, with each worktree under its repository.
 
 use rekindle_model::Workspace;
+use rekindle_protocol::methods::TaskView;
 use rekindle_protocol::view::GitView;
 
 use crate::app::World;
 
+#[derive(Default)]
 pub(crate) struct Group<'a> {
     /// `None` if only its worktrees are open.
     pub(super) head: Option<&'a Workspace>,
     pub(super) repository: &'a str,
     pub(super) worktrees: Vec<&'a Workspace>,
+    /// Those whose pane is closed, and whose work may be waiting.
+    pub(super) closed_tasks: Vec<&'a TaskView>,
 }
 
 impl<'a> Group<'a> {
@@ -27,17 +31,26 @@ pub(crate) fn grouped(world: &World) -> Vec<Group<'_>> {
             None => groups.push(Group {
                 head: Some(workspace),
                 repository: repository.unwrap_or(&workspace.directory),
-                worktrees: Vec::new(),
+                ..Group::default()
             }),
         }
     }
     for (repository, workspace) in nested {
-        match groups.iter_mut().find(|group| group.repository == repository) {
-            Some(group) => group.worktrees.push(workspace),
-            None => groups.push(Group { head: None, repository, worktrees: vec![workspace] }),
+        group_of(&mut groups, repository).worktrees.push(workspace);
+    }
+    for task in &world.tasks {
+        if world.panes.values().all(|pane| pane.task.as_ref() != Some(&task.name)) {
+            group_of(&mut groups, &task.repository).closed_tasks.push(task);
         }
     }
     groups
+}
+
+fn group_of<'a, 'b>(groups: &'b mut Vec<Group<'a>>, repository: &'a str) -> &'b mut Group<'a> {
+    match groups.iter().position(|group| group.repository == repository) {
+        Some(at) => &mut groups[at],
+        None => groups.push_mut(Group { repository, ..Group::default() }),
+    }
 }
 
 /// As a pane that is still in its directory has it.

@@ -6,12 +6,14 @@ use ratatui::text::Span;
 use rekindle_agents::base_name;
 use rekindle_config::Action;
 use rekindle_model::{PaneId, Workspace};
+use rekindle_protocol::methods::TaskView;
 use rekindle_protocol::view::PaneView;
 
 use super::groups::{Group, git_of};
 use super::state::doing;
-use super::{Canvas, State, Target, fit, grouped, welcome};
-use crate::app::{App, label, needs_you};
+use super::{Canvas, State, Target, counted, fit, grouped, welcome};
+use crate::app::{App, deed, label, needs_you};
+use crate::dialogs::diff;
 use crate::dialogs::menus::Of;
 
 #[derive(Default)]
@@ -20,6 +22,8 @@ struct Row {
     left: Vec<Span<'static>>,
     right: Vec<Span<'static>>,
     entry: Option<(Of, PaneId)>,
+    /// A click on it opens this one's diff.
+    task: Option<String>,
     needs_you: bool,
 }
 
@@ -73,6 +77,9 @@ fn draw_row(canvas: &mut Canvas, app: &App, row: &Row, place: Rect) {
             canvas.write(place, Span::styled("▎", canvas.theme.accent));
         }
     }
+    if let Some(task) = row.task.clone() {
+        canvas.target(place, Target::Button(deed(move |app| diff::open(app, task.clone()))));
+    }
     let mut room = Rect {
         x: place.x + row.indent,
         width: place.width.saturating_sub(row.indent + 1),
@@ -112,9 +119,9 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
         ..Row::default()
     }];
     for pane in group.head.map(|it| world.views(it.panes())).unwrap_or_default() {
-        rows.extend(pane_rows(canvas, pane, branch, 2, width));
+        rows.extend(pane_rows(canvas, app, pane, branch, 2, width));
     }
-    if !group.worktrees.is_empty() {
+    if !(group.worktrees.is_empty() && group.closed_tasks.is_empty()) {
         let are_tasks =
             |it: &&Workspace| world.views(it.panes()).iter().any(|pane| pane.task.is_some());
         let heading = if group.worktrees.iter().all(are_tasks) { "tasks" } else { "worktrees" };
@@ -124,11 +131,16 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
             ..Row::default()
         });
     }
-    for (index, workspace) in group.worktrees.iter().enumerate() {
-        let is_last = index + 1 == group.worktrees.len();
-        let panes = world.views(workspace.panes());
-        let nested: Vec<_> =
-            panes.iter().flat_map(|pane| pane_rows(canvas, pane, branch, 4, width)).collect();
+    let mut limbs: Vec<Vec<Row>> = Vec::new();
+    for panes in group.worktrees.iter().map(|workspace| world.views(workspace.panes())) {
+        limbs.push(
+            panes.iter().flat_map(|it| pane_rows(canvas, app, it, branch, 4, width)).collect(),
+        );
+    }
+    limbs.extend(group.closed_tasks.iter().map(|task| vec![closed_task(canvas, task)]));
+    let count = limbs.len();
+    for (index, nested) in limbs.into_iter().enumerate() {
+        let is_last = index + 1 == count;
         rows.extend(nested.into_iter().enumerate().map(|(index, mut row)| {
             let limb = [["├ ", "│ "], ["└ ", "  "]][usize::from(is_last)][usize::from(index > 0)];
             row.left.insert(0, Span::styled(limb, theme.rule));
@@ -139,9 +151,24 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
     rows
 }
 
+fn closed_task(canvas: &Canvas, task: &TaskView) -> Row {
+    let work = match task.standing {
+        Some(it) if it.commits > 0 => counted(it.commits, "commit"),
+        Some(it) if it.changed > 0 => counted(it.changed, "file"),
+        _ => "closed".to_owned(),
+    };
+    Row {
+        left: vec![State::Exited.glyph(&canvas.theme), format!(" {}", task.name).into()],
+        right: vec![Span::styled(format!(" {work}"), canvas.theme.muted)],
+        task: Some(task.name.clone()),
+        ..Row::default()
+    }
+}
+
 /// Its branch is named where that is not its workspace's, or its own name.
 fn pane_rows(
     canvas: &mut Canvas,
+    app: &App,
     pane: &PaneView,
     usual: Option<&str>,
     indent: u16,
@@ -153,7 +180,7 @@ fn pane_rows(
         left,
         right,
         entry: Some((Of::Pane, pane.id)),
-        needs_you: false,
+        ..Row::default()
     };
     let branch = pane
         .git
@@ -162,7 +189,13 @@ fn pane_rows(
         .filter(|&it| Some(it) != usual && it != name);
     let agent = pane.agent.as_ref().map(|agent| agent.name.as_str()).filter(|&it| it != name);
     let aside: String = branch.into_iter().chain(agent).map(|it| format!(" {it}")).collect();
-    let age = (state != State::Plain).then(|| canvas.age(pane.since, state == State::Working));
+    // Shells are alike but for where they are.
+    let tabs = app.world.layout.workspace_of(pane.id).map_or(&[][..], |it| &it.tabs);
+    let tab = tabs.iter().position(|tab| tab.tree.holds(pane.id)).filter(|_| tabs.len() > 1);
+    let note = match state {
+        State::Plain => tab.map(|index| format!("tab {}", index + 1)),
+        _ => Some(canvas.age(pane.since, state == State::Working)),
+    };
     let style = if needs_you(pane) { Style::new().bold() } else { Style::new() };
     let first = row(
         vec![
@@ -170,10 +203,10 @@ fn pane_rows(
             Span::styled(format!(" {name}"), style),
             Span::styled(aside, theme.muted),
         ],
-        Vec::from_iter(age.map(|age| Span::styled(format!(" {age}"), theme.muted))),
+        Vec::from_iter(note.map(|note| Span::styled(format!(" {note}"), theme.muted))),
     );
     let (doing, room) = (doing(pane), width.saturating_sub(indent + 3));
-    let style = if state >= State::Warning || state == State::Waiting {
+    let style = if state >= State::Warning || matches!(state, State::Waiting | State::Broken) {
         state.style(&theme)
     } else {
         theme.muted
@@ -193,7 +226,7 @@ fn footer(canvas: &mut Canvas, app: &App, mut room: Rect) {
     for (span, action) in [
         (Span::styled(" + agent ", theme.muted), Action::NewAgent),
         (inbox, Action::Inbox),
-        (Span::styled(" find ", theme.muted), Action::Palette),
+        (Span::styled(" find", theme.muted), Action::Palette),
     ] {
         if span.width() <= usize::from(room.width) {
             let place = canvas.left(&mut room, span);

@@ -17,6 +17,8 @@ pub(crate) enum State {
     Seen,
     Starting,
     Waiting,
+    /// It has failed, and that has been seen.
+    Broken,
     Working,
     Unread,
     Done,
@@ -29,11 +31,12 @@ impl State {
     pub(crate) fn of(pane: &PaneView) -> Self {
         match (pane.process, pane.lifecycle, pane.attention) {
             (_, Lifecycle::Blocked, _) => Self::Blocked,
-            (_, Lifecycle::Failed, _) | (.., Attention::Error) => Self::Failed,
+            (.., Attention::Error) => Self::Failed,
+            (_, Lifecycle::Failed, _) => Self::Broken,
             (Process::Unreachable, ..) => Self::Warning,
             (Process::Restoring, ..) => Self::Starting,
             (Process::Resumable, ..) => Self::Waiting,
-            (Process::Exited, ..) if pane.exit != Some(Exit::SUCCESS) => Self::Failed,
+            (Process::Exited, ..) if pane.exit != Some(Exit::SUCCESS) => Self::Broken,
             (Process::Exited, ..) => Self::Exited,
             (_, Lifecycle::Working, _) => Self::Working,
             (.., Attention::Warning | Attention::InputRequired | Attention::PermissionRequired) => {
@@ -59,7 +62,7 @@ impl State {
             Self::Working => theme.working,
             Self::Unread => theme.accent,
             Self::Done => theme.done,
-            Self::Failed => theme.failed,
+            Self::Broken | Self::Failed => theme.failed,
         }
     }
 
@@ -75,7 +78,7 @@ impl State {
             Self::Done => "✓",
             Self::Warning => "!",
             Self::Blocked => "◆",
-            Self::Failed => "✗",
+            Self::Broken | Self::Failed => "✗",
         };
         Span::styled(glyph, self.style(theme))
     }

@@ -1,10 +1,15 @@
-use rekindle_config::{ACTIONS, Action, Config};
-use rekindle_model::{Attention, Direction, Launch, Layout, Pane, Placement, Program, WorkspaceId};
-use rekindle_protocol::methods::LayoutView;
-use rekindle_protocol::view::{DecisionView, Findings, PaneView};
-use rekindle_terminal::Size;
+use std::time::{Duration, Instant};
 
-use super::draw;
+use rekindle_config::{ACTIONS, Action, Config};
+use rekindle_model::{
+    Attention, Direction, Launch, Layout, Lifecycle, Pane, Placement, Program, WorkspaceId,
+};
+use rekindle_protocol::methods::LayoutView;
+use rekindle_protocol::view::{DecisionView, Event, Findings, PANE_FOCUSED, PaneView};
+use rekindle_terminal::Size;
+use rekindle_terminal::input::Reader;
+
+use super::{State, draw};
 use crate::app::{App, Here, News, Snapshot};
 
 /// Three panes in one tab, with long names in wide letters, each asking something.
@@ -39,7 +44,7 @@ fn crowded(size: Size) -> App {
     let panes = [first, second, third].map(view).into();
     app.hear(News::Connected(Snapshot { panes, layout: LayoutView::of(&layout) }));
     app.world.is_new = true;
-    app.settle(std::time::Instant::now());
+    app.settle(Instant::now());
     app
 }
 
@@ -64,4 +69,30 @@ fn whatever_is_open_fits_whatever_the_size() {
             );
         }
     }
+}
+
+#[test]
+fn a_key_just_after_the_focus_has_moved_by_itself_answers_nothing() {
+    let mut app = crowded(Size { cols: 100, rows: 24 });
+    let pane = app.world.layout.recent.last().copied();
+    let moved = Event { kind: PANE_FOCUSED.to_owned(), pane, ..Event::default() };
+    app.hear(News::Event(moved.into()));
+    let is_dropped = |app: &mut App| {
+        app.flash = None;
+        Reader::default().feed(b"\r").into_iter().for_each(|key| app.input(key));
+        app.flash.as_ref().is_some_and(|(words, _)| words.contains("dropped"))
+    };
+    assert!(is_dropped(&mut app));
+    app.settle(Instant::now() + Duration::from_secs(2));
+    assert!(!is_dropped(&mut app));
+}
+
+#[test]
+fn a_failure_that_was_seen_hides_no_question() {
+    let app = crowded(Size::default());
+    let pane = app.focused().unwrap();
+    let blocked = PaneView { lifecycle: Lifecycle::Blocked, ..pane.clone() };
+    let seen =
+        PaneView { lifecycle: Lifecycle::Failed, attention: Attention::None, ..pane.clone() };
+    assert_eq!(State::most_urgent(&[&seen, &blocked]), State::Blocked);
 }

@@ -81,7 +81,7 @@ fn the_dialog_starts_an_agent_and_keeps_what_was_typed_if_that_fails() {
     chord(&terminal, "a\t\x1b[200~two\rlines $(x)\x1b[201~\tr\tui\t/missing\t--model 'a b'\r");
     terminal.await_text("give --cwd a directory that exists");
     terminal.await_text("two↵lines");
-    terminal.type_text(&format!("\x1b[A{}\r", "\x7f".repeat("/missing".len())));
+    terminal.type_text(&format!("{}\r", "\x7f".repeat("/missing".len())));
     assert_eq!(claude.invocation(0).own_args(), ["--model", "a b", "two\nlines $(x)"]);
     await_layout(&instance, "p1 | p2");
     terminal.await_text("re: two");
@@ -93,16 +93,27 @@ fn a_task_is_started_read_merged_and_removed() {
     let instance = Instance::default();
     instance.repository("project");
     instance.write("project/.rekindle.toml", "setup = 'echo prepared >work'");
-    Fake::plain(&instance, "bin/claude", 1);
+    Fake::plain(&instance, "bin/claude", 2);
     let terminal = open(&instance);
     chord(&terminal, "a\t\t\x1b[D\r");
     terminal.await_text("a task needs a name");
-    terminal.type_text("\tfix\r");
+    terminal.type_text("fix\r");
     terminal.await_text("echo prepared >work");
     assert_eq!(instance.json("task ls"), json!([]));
     terminal.type_text("y");
     await_focus(&instance, "p2");
     terminal.await_text("└ ○ fix claude");
+
+    // With its pane closed, it is still there to be read.
+    instance.run("close fix");
+    terminal.await_text("└ ■ fix");
+    terminal.await_text("1 file");
+    terminal.click(0, terminal.find("■ fix"));
+    terminal.await_text("+prepared");
+    terminal.type_text("q");
+    instance.run("task reset fix");
+    instance.run("focus fix");
+    terminal.await_text("▎ └ ○ fix claude");
 
     chord(&terminal, "D");
     terminal.await_text("+prepared");
@@ -111,6 +122,7 @@ fn a_task_is_started_read_merged_and_removed() {
     assert_eq!(instance.git("project", "log -1 --format=%s"), "Prepare");
     terminal.type_text("y");
     await_layout(&instance, "p1");
+    terminal.await_no_text("tasks");
 }
 
 #[test]

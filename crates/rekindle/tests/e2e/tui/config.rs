@@ -28,6 +28,8 @@ fn keys_and_the_theme_are_reloaded_and_a_mistake_keeps_the_last_good_ones() {
 
     instance.configure("[keys]\nzom = 'M-z'");
     terminal.await_text("line 2: unknown key `zom`");
+    terminal.type_text("\x01c");
+    await_layout(&instance, "p1 | (p2 | p3), p4, p5");
     instance.configure("tui.sidebar = false");
     terminal.await_no_text(" inbox ");
     terminal.await_text("C-b ? keys");

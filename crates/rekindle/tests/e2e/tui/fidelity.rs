@@ -169,7 +169,9 @@ fn assert_is_as_it_was(terminal: &Outer) {
 fn the_terminal_is_put_back_on_each_signal() {
     let instance = Instance::default();
     recorder(&instance, "a", r"\033[?1003;1h\033[?25l\033=\033[>5u\033[>4;2m\033[3 q");
-    for ending in [Signal::TERM, Signal::HUP, Signal::INT, Signal::QUIT, Signal::USR1] {
+    for ending in
+        [Signal::TERM, Signal::HUP, Signal::INT, Signal::QUIT, Signal::USR1, Signal::ABORT]
+    {
         let mut terminal = open(&instance);
         terminal.await_text("a is ready");
         assert!(terminal.is_raw());
@@ -177,6 +179,22 @@ fn the_terminal_is_put_back_on_each_signal() {
         assert_eq!(terminal.await_exit(), Some(0));
         assert_is_as_it_was(&terminal);
     }
+}
+
+#[test]
+fn the_terminal_is_lent_back_while_the_client_is_stopped() {
+    let instance = Instance::default();
+    recorder(&instance, "a", "");
+    let terminal = open(&instance);
+    signal(&terminal.pid(), Signal::TSTP);
+    let state = || std::fs::read_to_string(format!("/proc/{}/status", terminal.pid())).unwrap();
+    until("it has stopped", || state().contains("T (stopped)"));
+    terminal.await_no_text(" inbox ");
+    assert_is_as_it_was(&terminal);
+    signal(&terminal.pid(), Signal::CONT);
+    terminal.await_text(" inbox ");
+    terminal.type_text("x");
+    await_typed(&instance, "a", "x");
 }
 
 /// It runs itself again, on a terminal, to do the panicking.
