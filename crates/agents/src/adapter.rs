@@ -120,6 +120,10 @@ impl Adapter {
         Duration::from_millis(self.first(|it| it.agent.enter_delay_ms).unwrap_or(0).into())
     }
 
+    pub fn interrupt_keys(&self) -> Vec<String> {
+        self.first(|it| it.agent.interrupt.clone()).unwrap_or_else(|| vec!["Esc".to_owned()])
+    }
+
     pub fn hides_arguments(&self) -> bool {
         self.is(|it| it.agent.hides_arguments)
     }

@@ -57,6 +57,9 @@ pub struct Notifications {
     pub desktop: bool,
     pub terminal: bool,
     pub command: Option<UserCommand>,
+    /// A topic's URL.
+    pub ntfy: Option<String>,
+    pub webhook: Option<String>,
     /// Seconds without a key, after which someone who is attached no longer counts as looking.
     pub away_after: u32,
 }
@@ -104,7 +107,14 @@ impl Default for Config {
 
 impl Default for Notifications {
     fn default() -> Self {
-        Self { desktop: true, terminal: true, command: None, away_after: 120 }
+        Self {
+            desktop: true,
+            terminal: true,
+            command: None,
+            ntfy: None,
+            webhook: None,
+            away_after: 120,
+        }
     }
 }
 
@@ -179,7 +189,7 @@ impl Config {
                 toml::from_str(text).map_err(refused)?,
                 "restore restore_concurrency history_lines shims notifications tui theme keys",
             ),
-            (tables.notifications, "desktop terminal command away_after"),
+            (tables.notifications, "desktop terminal command ntfy webhook away_after"),
             (tables.tui, "sidebar sidebar_width mouse"),
             (tables.theme, "scheme colors accent working blocked done failed muted surface"),
         ] {

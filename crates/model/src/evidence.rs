@@ -1,12 +1,13 @@
 //! A record in a few words, for those who ask why a pane has its state.
 
 use rekindle_agents::Meaning;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{one_line, word};
 use crate::{HookCall, Record};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     /// `report`, `hook`, `screen`, `terminal`, `process`, `launcher`, `keeper` or `user`.
     pub source: String,

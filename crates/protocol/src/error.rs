@@ -1,8 +1,9 @@
 use std::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     /// The request or the command line is malformed.
@@ -16,6 +17,7 @@ pub enum Code {
     UnknownTask,
     UnknownConversation,
     TranscriptMissing,
+    UnknownDevice,
     NameTaken,
     LaunchFailed,
     NotRunning,
@@ -35,6 +37,10 @@ pub enum Code {
     /// Something is uncommitted or unmerged.
     UnsavedWork,
     WorktreeMissing,
+    /// No paired device has that token, or no pairing has that code.
+    Unauthorized,
+    Forbidden,
+    TooManyTries,
     Timeout,
     CursorExpired,
     ServerStopped,
@@ -45,7 +51,7 @@ pub enum Code {
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, JsonSchema)]
 #[error("{message}")]
 pub struct Error {
     pub code: Code,

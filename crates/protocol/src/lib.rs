@@ -10,10 +10,12 @@ mod paths;
 pub mod socket;
 pub mod stream;
 pub mod view;
+pub mod web;
 
 pub use client::Client;
 pub use error::{Code, Error};
 pub use paths::{AGENTS_VARIABLE, Paths, make_private_dir};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,9 +29,9 @@ pub const LONGEST_REQUEST: usize = 8 << 20;
 pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
 
 /// The parameters of a request.
-pub trait Method: Serialize + DeserializeOwned {
+pub trait Method: Serialize + DeserializeOwned + JsonSchema {
     const NAME: &str;
-    type Reply: Serialize + DeserializeOwned;
+    type Reply: Serialize + DeserializeOwned + JsonSchema;
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -48,6 +48,10 @@ pub enum Control {
         #[serde(default, rename = "passive")]
         is_passive: bool,
     },
+    /// Like `Resize`, but the pane has its earlier size again when this viewer leaves.
+    Borrow {
+        size: Size,
+    },
     /// The colours to tell the program of.
     Palette {
         palette: Palette,

@@ -7,11 +7,12 @@ use rekindle_model::{
     PaneId, Phase, WorkspaceId,
 };
 use rekindle_terminal::Size;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::methods::LayoutView;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Process {
     Live,
@@ -23,7 +24,7 @@ pub enum Process {
     Unreachable,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PaneView {
     pub id: PaneId,
     pub name: Option<String>,
@@ -59,7 +60,7 @@ pub struct PaneView {
     pub background: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GitView {
     /// Or the start of the commit's id, while it is detached.
     pub branch: String,
@@ -75,7 +76,7 @@ pub struct Findings {
     pub git: Option<GitView>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct AgentView {
     pub kind: Kind,
     /// What hooks and commands call it: its kind, or a generic manifest's name.
@@ -97,7 +98,7 @@ pub struct AgentView {
     pub earlier: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DecisionView {
     pub id: DecisionId,
     pub prompt: String,
@@ -171,7 +172,7 @@ impl DecisionView {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Notification {
     pub id: NotificationId,
     pub pane: Option<PaneId>,
@@ -184,9 +185,9 @@ pub struct Notification {
     pub delivery: Vec<Delivery>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Delivery {
-    /// `desktop`, `terminal` or `command`.
+    /// `desktop`, `terminal` or `command`; where they are set up, `phone`, `ntfy` or `webhook`.
     pub channel: String,
     pub sent: bool,
     /// Why it was held back, or failed.
@@ -212,7 +213,7 @@ impl Delivery {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Restore,
@@ -221,7 +222,7 @@ pub enum Topic {
 }
 
 /// One line of `doctor --log`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Trace {
     /// Seconds since 1970.
     pub time: i64,
@@ -238,7 +239,7 @@ pub const INBOX_UPDATED: &str = "inbox.updated";
 /// A task has been made, changed or removed.
 pub const TASKS_UPDATED: &str = "tasks.updated";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Event {
     /// Opaque; give it to `events.follow` to continue after this event.
     pub cursor: String,

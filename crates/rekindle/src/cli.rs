@@ -35,6 +35,7 @@ enum Command {
     Keys(terminal::Keys),
     Prompt(prompt::Prompt),
     Continue(prompt::Continue),
+    Interrupt(prompt::Interrupt),
     Wait(wait::Wait),
     Answer(answer::Answer),
     Chat(chat::Chat),
@@ -59,6 +60,8 @@ enum Command {
     Doctor(doctor::Doctor),
     #[command(subcommand)]
     Task(task::Task),
+    Web(web::Web),
+    Schema(schema::Schema),
     #[command(subcommand)]
     Server(server::Server),
 }
@@ -93,6 +96,9 @@ impl Command {
             Self::Explain(command) => command.run(session),
             Self::Doctor(command) => command.run(session),
             Self::Task(command) => command.run(session),
+            Self::Interrupt(command) => command.run(session),
+            Self::Web(command) => command.run(session),
+            Self::Schema(command) => command.run(session),
             Self::Server(command) => command.run(session),
             // It is here for the help text. `roles` has run it already.
             Self::Hook { .. } => SUCCESS,

@@ -16,5 +16,6 @@ mod supervise;
 mod visitor;
 mod watch;
 
+pub use api::schema;
 pub use startup::run;
 pub use supervise::environment_report;

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rekindle_agents::Catalog;
 use rekindle_agents::environment::Environment;
@@ -12,8 +12,10 @@ use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Error, Paths};
+use rekindle_web::{Dial, Web};
 use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
 
+use crate::api;
 use crate::fold::Watcher;
 use crate::manifests::Manifests;
 use crate::state::State;
@@ -31,6 +33,7 @@ pub(crate) struct Server {
     pub(crate) index: Mutex<Index>,
     pub(crate) login: LoginEnvironment,
     pub(crate) visitor: Visitor,
+    pub(crate) web: Web,
     /// A restoring pane holds a permit until its program is up.
     pub(crate) pace: Semaphore,
     /// Held while a task is made, merged, reset or removed.
@@ -47,13 +50,15 @@ impl Server {
     pub(crate) fn new(paths: Paths, state: State) -> io::Result<Shared> {
         let config = Config::load(&paths.config_file());
         let files = StateDir(paths.state.clone());
-        Ok(Arc::new(Self {
+        let (watcher, transcripts) = (Watcher::new()?, Transcripts::new()?);
+        Ok(Arc::new_cyclic(|server| Self {
+            web: Web::new(paths.state.join("web"), dial(server.clone())),
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
             visitor: Visitor::new(&paths.state),
             files,
             paths,
-            watcher: Watcher::new()?,
-            transcripts: Transcripts::new()?,
+            watcher,
+            transcripts,
             index: Mutex::default(),
             login: LoginEnvironment::default(),
             pace: Semaphore::new(config.restore_concurrency.get().into()),
@@ -99,7 +104,7 @@ impl Server {
     pub(crate) async fn environment_or_login(&self, given: Option<Environment>) -> Environment {
         match given {
             Some(environment) => environment,
-            None => self.login.get(&self.files).await,
+            None => self.login.with_own_path(&self.files).await,
         }
     }
 
@@ -153,4 +158,8 @@ impl Server {
     pub(crate) fn is_stopping(&self) -> bool {
         self.is_stopping.load(Ordering::SeqCst)
     }
+}
+
+fn dial(server: Weak<Server>) -> Dial {
+    Box::new(move || api::connect(&server.upgrade().ok_or(io::ErrorKind::NotConnected)?))
 }

@@ -59,6 +59,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     if let Err(cause) = watch::start(server) {
         tracing::error!("cannot follow branches or the config: {cause}");
     }
+    server.web.come_back().await;
     on_ready();
     loop {
         tokio::select! {

@@ -56,6 +56,8 @@ pub(crate) struct AgentTable {
     pub(crate) cursor_in_box: Option<bool>,
     /// It takes an Enter that comes sooner after a paste for a part of that.
     pub(crate) enter_delay_ms: Option<u16>,
+    /// The keys that stop a turn.
+    pub(crate) interrupt: Option<Vec<String>>,
     /// It overwrites its command line, so only a launcher can know its flags.
     pub(crate) hides_arguments: Option<bool>,
 }

@@ -6,6 +6,7 @@ mod cursor;
 mod gemini;
 mod plugins;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ use crate::{Adapter, Choice, Kind};
 const HOOK_FILES: &str = "rekindle-hooks";
 
 /// How an agent comes to call our hooks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Route {
     /// They are added to each launch.

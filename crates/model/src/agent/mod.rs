@@ -4,6 +4,7 @@ mod guest;
 mod identity;
 
 use rekindle_agents::{Profile, resume};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::guest::Displaced;
@@ -13,7 +14,7 @@ use crate::{Hold, Launch, Launching, ProcessId};
 
 const MOST_EARLIER: usize = 50;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     /// We started the agent with this id.

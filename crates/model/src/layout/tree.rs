@@ -1,5 +1,6 @@
 //! The splits of one tab.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::PaneId;
@@ -7,14 +8,14 @@ use crate::PaneId;
 /// What a share is a part of.
 pub const WHOLE: u16 = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
     Right,
     Down,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tree {
     Pane(PaneId),

@@ -70,6 +70,10 @@ impl Keeper {
                 self.peers[index].room = Some((claimed, size.clamped()));
                 self.fit();
             }
+            Control::Borrow { size } => {
+                self.peers[index].is_borrowing = true;
+                return self.obey(index, Control::Resize { size, is_passive: false });
+            }
             Control::Palette { palette } => {
                 self.terminal.set_palette(palette);
                 self.pass_replies();
@@ -134,10 +138,18 @@ impl Keeper {
         self.observer.input(bytes, now);
     }
 
-    /// The viewer with the latest claim decides. With none, the size stays.
+    /// The viewer with the latest claim decides. With none, the last size that was not borrowed does.
     fn fit(&mut self) {
-        let rooms = self.peers.iter().filter(|peer| !peer.is_closed).filter_map(|peer| peer.room);
-        let Some((_, size)) = rooms.max_by_key(|&(claimed, _)| claimed) else { return };
+        let open = self.peers.iter().filter(|peer| !peer.is_closed);
+        let rooms = open.filter_map(|peer| Some((peer.room?, peer.is_borrowing)));
+        let size = match rooms.max_by_key(|&((claimed, _), _)| claimed) {
+            Some(((_, size), true)) => size,
+            Some(((_, size), false)) => {
+                self.own_size = size;
+                size
+            }
+            None => self.own_size,
+        };
         if size != self.terminal.size() && self.pty.resize(size).is_ok() {
             self.terminal.resize(size);
             self.changed();

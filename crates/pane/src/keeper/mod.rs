@@ -99,6 +99,7 @@ struct Keeper {
     listener: UnixListener,
     socket: PathBuf,
     peers: Vec<Peer>,
+    own_size: Size,
     signals: Signals,
     reporter: Reporter,
     observer: Observer,
@@ -130,6 +131,7 @@ impl Keeper {
             launcher: spec.is_launcher,
         });
         Ok(Self {
+            own_size: terminal.size(),
             terminal,
             pty,
             child: Some(child),

@@ -29,6 +29,8 @@ pub(super) struct Peer {
     pub(super) attended: Option<Instant>,
     /// The size that it has room for, and when it last claimed the right to decide.
     pub(super) room: Option<(Option<Instant>, Size)>,
+    /// Its size is not to outlast it.
+    pub(super) is_borrowing: bool,
     /// The connection that came with `Adopt`.
     pub(super) passed: Option<OwnedFd>,
     pub(super) wants_snapshot: bool,
@@ -48,6 +50,7 @@ impl Peer {
             knows_of_end: false,
             attended: None,
             room: None,
+            is_borrowing: false,
             passed: None,
             wants_snapshot: false,
         }

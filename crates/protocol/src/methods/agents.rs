@@ -5,6 +5,7 @@ use std::fmt;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Kind, Route};
 use rekindle_model::{DecisionId, Evidence, PaneId};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Method;
@@ -39,7 +40,7 @@ method! {
 
 method! { "pane.explain", Explain { pub pane: String } -> Explanation }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
     pub pane: PaneView,
     /// What last changed its state.
@@ -61,7 +62,7 @@ method! {
 }
 
 /// An agent, or a manifest that was rejected.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AgentEntry {
     pub name: String,
     pub kind: Option<Kind>,
@@ -78,7 +79,7 @@ pub struct AgentEntry {
     pub error: Option<ManifestError>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ManifestError {
     pub line: Option<usize>,
     pub cause: String,
@@ -105,14 +106,14 @@ method! {
 
 method! { "doctor.check", Doctor {} -> Diagnosis }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {
     /// Those of the instance as a whole.
     pub checks: Vec<Check>,
     pub panes: Vec<PaneDiagnosis>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PaneDiagnosis {
     pub pane: PaneId,
     pub label: String,
@@ -121,14 +122,14 @@ pub struct PaneDiagnosis {
     pub checks: Vec<Check>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
     pub name: String,
     pub verdict: Verdict,
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Ok,

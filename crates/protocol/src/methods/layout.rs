@@ -1,6 +1,7 @@
 //! The methods about where panes are. A `workspace` is an id or a name.
 
 use rekindle_model::{Direction, Layout, PaneId, TabId, Tree, Workspace};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Method;
@@ -8,7 +9,7 @@ use crate::view::PaneView;
 
 method! { "layout.get", GetLayout {} -> LayoutView }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LayoutView {
     pub workspaces: Vec<Workspace>,
     pub focus: Option<PaneId>,

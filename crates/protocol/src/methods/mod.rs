@@ -3,6 +3,7 @@
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Attention, Direction, Lifecycle, PaneId};
 use rekindle_terminal::{Line, Palette, Screen, Size};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Method;
@@ -12,7 +13,7 @@ use crate::view::{Notification, PaneView, Process};
 macro_rules! method {
     ($(#[$doc:meta])* $name:literal, $params:ident { $($fields:tt)* } -> $reply:ty) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
         pub struct $params { $($fields)* }
 
         impl Method for $params {
@@ -26,11 +27,13 @@ mod agents;
 mod chat;
 mod layout;
 mod tasks;
+mod web;
 
 pub use self::agents::*;
 pub use self::chat::*;
 pub use self::layout::*;
 pub use self::tasks::*;
+pub use self::web::*;
 
 method! { "server.status", ServerStatus {} -> ServerInfo }
 
@@ -43,7 +46,7 @@ method! {
     } -> ()
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ServerInfo {
     pub pid: u32,
     pub version: String,
@@ -124,7 +127,7 @@ method! {
     } -> PaneText
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PaneText {
     pub text: String,
 }
@@ -139,11 +142,13 @@ method! {
     } -> HistoryPage
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct HistoryPage {
+    #[schemars(with = "Vec<serde_json::Value>")]
     pub lines: Vec<Line>,
     /// The `before` of the next page up, if there may be one.
     pub more: Option<u64>,
+    #[schemars(with = "serde_json::Value")]
     pub screen: Screen,
 }
 
@@ -165,7 +170,15 @@ method! {
         pub pane: String,
         pub text: String,
         pub timeout_ms: Option<u64>,
+        /// The caller's own name for this prompt. Sent again with it, even to another server, the
+        /// prompt is not typed again. It also keeps its place if the caller leaves.
+        pub key: Option<String>,
     } -> Submitted
+}
+
+method! {
+    /// Stops the agent's turn, as its user would.
+    "pane.interrupt", Interrupt { pub pane: String } -> ()
 }
 
 method! {
@@ -173,7 +186,7 @@ method! {
     "pane.continue", Continue { pub pane: String, pub timeout_ms: Option<u64> } -> Submitted
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Submitted {
     pub pane: PaneId,
     /// The turn that the text began. A slash command may begin none.
@@ -191,13 +204,13 @@ method! {
     } -> TurnEnd
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TurnEnd {
     pub outcome: TurnOutcome,
     pub message: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TurnOutcome {
     Done,
@@ -215,7 +228,7 @@ method! {
     } -> PaneView
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a state must be a lifecycle, attention or process value")]
 pub enum PaneState {
     Lifecycle(Lifecycle),
@@ -264,7 +277,7 @@ method! {
     } -> ResumePlan
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ResumePlan {
     /// Without Rekindle's hooks.
     pub argv: Vec<String>,
@@ -285,7 +298,7 @@ method! {
     "pane.redeem", Redeem { pub pane: String } -> Environment
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Omission {
     pub what: String,
     pub why: String,
@@ -322,7 +335,7 @@ method! {
     "events.follow", Follow { pub since: Option<String> } -> Following
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Following {
     /// The events start after this one.
     pub cursor: String,

@@ -4,6 +4,7 @@
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Lifecycle, PaneId};
 use rekindle_terminal::Size;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Method;
@@ -33,7 +34,7 @@ method! {
 
 method! { "task.list", ListTasks { pub env: Option<Environment> } -> Vec<TaskView> }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TaskView {
     pub name: String,
     /// `None` once it has been closed.
@@ -53,7 +54,7 @@ pub struct TaskView {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
     /// Those that are not merged.
     pub commits: usize,
@@ -72,7 +73,7 @@ method! {
     } -> Diff
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Diff {
     /// Its name.
     pub task: String,
@@ -82,7 +83,7 @@ pub struct Diff {
 }
 
 /// A binary file has no counts of lines.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FileChange {
     pub path: String,
     pub added: Option<u64>,
@@ -103,7 +104,7 @@ method! {
     } -> Merged
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Merged {
     pub target: String,
     /// Where the target is now. `None` if it had everything already.
@@ -123,7 +124,7 @@ method! {
     } -> PullRequest
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PullRequest {
     pub url: String,
     pub branch: String,
@@ -147,7 +148,7 @@ method! {
     } -> Removed
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Removed {
     pub name: String,
     pub branch: String,
@@ -169,7 +170,7 @@ method! {
     } -> Setup
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Setup {
     pub repository: String,
     pub command: Option<String>,

@@ -15,11 +15,13 @@ pub(crate) mod new;
 pub(crate) mod panes;
 pub(crate) mod prompt;
 pub(crate) mod resume;
+pub(crate) mod schema;
 pub(crate) mod server;
 pub(crate) mod task;
 pub(crate) mod terminal;
 mod timeout;
 pub(crate) mod wait;
+pub(crate) mod web;
 
 use std::process::ExitCode;
 

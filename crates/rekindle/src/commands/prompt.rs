@@ -30,6 +30,12 @@ pub(crate) struct Continue {
     follow: Follow,
 }
 
+/// Stop an agent's turn, with the key that its user would press
+#[derive(clap::Args)]
+pub(crate) struct Interrupt {
+    pane: String,
+}
+
 #[derive(clap::Args)]
 struct Follow {
     /// Follow the turn: exit 0 when it is done, 1 if it failed, 3 if it is blocked
@@ -37,6 +43,15 @@ struct Follow {
     wait: bool,
     #[command(flatten)]
     timeout: Timeout,
+}
+
+impl Interrupt {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        session
+            .out
+            .quietly(&session.call(&methods::Interrupt { pane: session.pane(&self.pane)? })?);
+        SUCCESS
+    }
 }
 
 impl Prompt {
@@ -48,7 +63,8 @@ impl Prompt {
             require_turns(session, &pane)?;
         }
         let timeout_ms = self.follow.timeout.left_ms();
-        self.follow.run(session, &session.call(&methods::Prompt { pane, text, timeout_ms })?)
+        self.follow
+            .run(session, &session.call(&methods::Prompt { pane, text, timeout_ms, key: None })?)
     }
 }
 

@@ -11,7 +11,8 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::{UnixListener, UnixStream};
 
-use super::{Answer, Then, inbox, route};
+use super::routes::route;
+use super::{Answer, Then, inbox};
 use crate::background::register;
 use crate::fold;
 use crate::server::Shared;
@@ -31,6 +32,13 @@ pub(crate) async fn accept(server: &Shared, listener: &UnixListener) {
             }
         }
     }
+}
+
+/// For a client in this process, which so needs no socket file.
+pub(crate) fn connect(server: &Shared) -> io::Result<UnixStream> {
+    let (ours, theirs) = UnixStream::pair()?;
+    tokio::spawn(converse(server.clone(), BufReader::new(ours)));
+    Ok(theirs)
 }
 
 async fn converse(server: Shared, mut client: BufReader<UnixStream>) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod closed;
 mod events;
 mod inbox;
+mod prompts;
 mod tasks;
 
 use std::fs::{self, File};

@@ -28,15 +28,17 @@ type Sent = Result<(), String>;
 pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<Delivery> {
     let config = server.config().notifications;
     let off = || Err("it is off in config.toml".to_owned());
-    let outcomes = tokio::join!(
+    let (desktop, terminal, command, pushes) = tokio::join!(
         async { if config.desktop { desktop(server, notification).await } else { off() } },
         async { if config.terminal { terminals(server, notification).await } else { off() } },
         command(config.command.as_ref(), notification),
+        server.web.push(notification, config.ntfy.as_deref(), config.webhook.as_deref()),
     );
     CHANNELS
         .into_iter()
-        .zip(<[_; 3]>::from(outcomes))
+        .zip([desktop, terminal, command])
         .map(|(name, sent)| Delivery::new(name, sent))
+        .chain(pushes)
         .collect()
 }
 

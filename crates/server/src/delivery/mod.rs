@@ -1,4 +1,4 @@
-//! Takes notifications beyond the inbox: to the desktop, to attached terminals and to a command.
+//! Takes notifications beyond the inbox: to the desktop, attached terminals, a command and phones.
 //!
 //! One is marked as dealt with only afterwards, so a server that dies meanwhile sends it again.
 

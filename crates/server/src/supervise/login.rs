@@ -43,6 +43,18 @@ impl LoginEnvironment {
         });
         cached.insert((Instant::now(), environment)).1.clone()
     }
+
+    /// A profile may reset `PATH`, and so hide an agent that the user's terminal finds.
+    pub(crate) async fn with_own_path(&self, files: &StateDir) -> Environment {
+        let (mut environment, own) = (self.get(files).await, os::environment());
+        let path = environment.entry("PATH".to_owned()).or_default();
+        for directory in own.get("PATH").into_iter().flat_map(|it| it.split(':')) {
+            if directory.starts_with('/') && path.split(':').all(|it| it != directory) {
+                *path = [path.as_str(), directory].join(":").trim_start_matches(':').to_owned();
+            }
+        }
+        environment
+    }
 }
 
 /// What a server would get that has no credentials to pass on, and whether the shell answered.

@@ -3,6 +3,7 @@
 mod all;
 mod chat;
 mod claude_and_codex;
+mod page;
 mod screenshot;
 mod tasks;
 mod tui;

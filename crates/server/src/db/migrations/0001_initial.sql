@@ -49,3 +49,12 @@ CREATE TABLE closed (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     state TEXT NOT NULL
 ) STRICT;
+
+-- The prompts that came with a key. The outcome is JSON, and NULL while one is being typed.
+CREATE TABLE prompts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    pane INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    outcome TEXT,
+    UNIQUE (pane, key)
+) STRICT;

@@ -1,0 +1,82 @@
+//! The methods that run the web endpoint. None of them can be called through it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Method;
+
+method! {
+    /// It stays on until `web.stop`, across restarts.
+    "web.start", StartWeb {
+        /// Without them, those that it last had.
+        pub settings: Option<WebSettings>,
+    } -> WebStatus
+}
+
+method! { "web.stop", StopWeb {} -> () }
+method! { "web.status", ShowWeb {} -> WebStatus }
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct WebSettings {
+    /// An IP address, a port, or both. Any address but loopback means TLS.
+    pub listen: Option<String>,
+    /// Where devices reach it, if that is through a proxy or by a name.
+    pub url: Option<String>,
+    /// Without it, one is made.
+    pub certificate: Option<Certificate>,
+}
+
+/// The paths of two PEM files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Certificate {
+    pub chain: String,
+    pub key: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct WebStatus {
+    pub on: bool,
+    pub listen: Option<String>,
+    pub url: Option<String>,
+    /// The SHA-256 of the certificate, if Rekindle has made that.
+    pub fingerprint: Option<String>,
+    /// Why it does not listen, though it is on.
+    pub problem: Option<String>,
+}
+
+method! {
+    /// A code that pairs one device.
+    "web.pair", OfferPairing {
+        #[serde(default)]
+        pub read_only: bool,
+    } -> Pairing
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Pairing {
+    pub code: String,
+    pub link: String,
+    pub seconds: u64,
+}
+
+method! { "web.devices", ListDevices {} -> Vec<DeviceView> }
+
+method! {
+    /// Its connections end at once.
+    "web.revoke", RevokeDevice {
+        /// An id, or a name that only one has.
+        pub device: String,
+    } -> DeviceView
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DeviceView {
+    pub id: String,
+    pub name: String,
+    pub read_only: bool,
+    /// It gets Web Push.
+    pub push: bool,
+    /// Seconds since 1970, as is `last_seen`.
+    pub paired: i64,
+    pub last_seen: i64,
+}

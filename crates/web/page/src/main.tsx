@@ -1,0 +1,13 @@
+import { render } from "preact";
+import { installWorker } from "./state/push";
+import { ignore } from "./state/world";
+import "./styles/base.css";
+import "./styles/list.css";
+import "./styles/chat.css";
+import "./styles/terminal.css";
+import { App } from "./views/app";
+
+render(<App />, document.body);
+
+// Without it there is no push, which the settings explain.
+installWorker().catch(ignore);

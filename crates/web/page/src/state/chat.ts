@@ -1,0 +1,76 @@
+// One pane's conversation: its last page, kept current, and older ones on request.
+import { signal } from "@preact/signals";
+import { call, Failure } from "../net/api";
+import { pause } from "../net/pause";
+import type { ChatPage, Message } from "../protocol";
+
+const PAGE = 40;
+/** So many are read again at each change, since they may have changed too. */
+const RECENT = 10;
+/** Shorter than any proxy's patience. */
+const WAIT_MS = 25_000;
+
+export class Chat {
+  readonly page = signal<ChatPage | null>(null);
+  readonly failure = signal<Failure | null>(null);
+
+  constructor(readonly pane: string) {}
+
+  async follow(signal: AbortSignal): Promise<void> {
+    for (let failures = 0; !signal.aborted;) {
+      const known = this.page.peek();
+      const anchor = known && anchorOf(known.messages);
+      const params = {
+        pane: this.pane,
+        count: anchor ? RECENT : PAGE,
+        back_to: anchor,
+        changed_since: known?.version,
+        timeout_ms: WAIT_MS,
+      };
+      try {
+        const last = await call("chat.read", params, signal);
+        this.page.value = joined(this.page.peek(), last);
+        this.failure.value = null;
+        failures = 0;
+      } catch (thrown) {
+        const failure = Failure.of(thrown);
+        if (failure.code === "timeout") continue;
+        if (!failure.isLost) this.failure.value = failure;
+        await pause(failures++);
+      }
+    }
+  }
+
+  async readEarlier(): Promise<void> {
+    const before = this.page.peek()?.more;
+    const older = await call("chat.read", { pane: this.pane, count: PAGE, before });
+    const known = this.page.peek();
+    if (known && known.more === before) {
+      const messages = [...older.messages, ...known.messages];
+      this.page.value = { ...known, messages, more: older.more };
+    }
+  }
+}
+
+/** The oldest message that may still change. */
+function anchorOf(messages: Message[]): string | undefined {
+  const turn = messages.slice(
+    Math.max(
+      messages.findLastIndex((it) => it.role === "user"),
+      0,
+    ),
+  );
+  return (turn.find((it) => it.tool?.status === "pending") ?? turn.at(-1))?.id;
+}
+
+/** The new page replaces all from its first message on, so a rewind takes effect too. */
+function joined(known: ChatPage | null, last: ChatPage): ChatPage {
+  if (known?.conversation !== last.conversation) return last;
+  const start = known.messages.findIndex((it) => it.id === last.messages[0]?.id);
+  if (start < 0) return last;
+  return {
+    ...last,
+    messages: [...known.messages.slice(0, start), ...last.messages],
+    more: known.more,
+  };
+}

@@ -1,0 +1,82 @@
+// The server's state. Each connection begins with all of it, so nothing can be missed.
+import { batch, computed, signal } from "@preact/signals";
+import { call, request } from "../net/api";
+import { Socket } from "../net/socket";
+import type { Event, Notification, PaneView, Session, TaskView } from "../protocol";
+import { hasArrived } from "./attention";
+import { byUrgency } from "./status";
+
+export const session = signal<Session | null>(null);
+export const canAct = computed(() => session.value?.device.read_only === false);
+
+/** `null` until they are first known. */
+export const panes = signal<PaneView[] | null>(null);
+export const tasks = signal<TaskView[]>([]);
+/** Most urgent first. */
+export const unread = signal<Notification[]>([]);
+export const latestNews = signal<Notification | null>(null);
+
+export const isDown = signal(false);
+/** It grows with each connection. What waited on the last one may wait for ever. */
+export const connection = signal(0);
+
+let inboxRequests = 0;
+
+/** Returns what stops it. */
+export function follow(): () => void {
+  const socket = new Socket("events", {
+    onMessage(message) {
+      if (message.type === "panes") connected(message.panes);
+      if (message.type === "event") happened(message.event);
+    },
+    onDown() {
+      isDown.value = !document.hidden;
+      // A WebSocket is not told why it was refused.
+      refreshSession();
+    },
+  });
+  return () => {
+    socket.close();
+    panes.value = session.value = null;
+  };
+}
+
+export function refreshSession(): void {
+  request<Session>("GET", "session").then((it) => (session.value = it), ignore);
+}
+
+function connected(all: PaneView[]): void {
+  hasArrived();
+  batch(() => {
+    panes.value = all.toSorted(byUrgency);
+    isDown.value = false;
+    connection.value++;
+  });
+  refreshSession();
+  refreshTasks();
+  refreshInbox();
+}
+
+function happened({ type, state, notification }: Event): void {
+  if (state) {
+    const others = (panes.value ?? []).filter((it) => it.id !== state.id);
+    panes.value = (type === "pane.closed" ? others : [...others, state]).toSorted(byUrgency);
+  }
+  if (notification) latestNews.value = notification;
+  if (notification || type === "inbox.updated") refreshInbox();
+  if (type === "tasks.updated" || (type === "pane.closed" && state?.task)) refreshTasks();
+}
+
+function refreshInbox(): void {
+  const request = ++inboxRequests;
+  call("inbox.list", {}).then((all) => request === inboxRequests && (unread.value = all), ignore);
+}
+
+function refreshTasks(): void {
+  call("task.list", {}).then((all) => (tasks.value = all), ignore);
+}
+
+/** For what the next connection does again. */
+export function ignore(): void {
+  return;
+}

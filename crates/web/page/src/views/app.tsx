@@ -1,0 +1,76 @@
+import { useSignalEffect } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { token } from "../net/api";
+import { sendAgain } from "../state/outbox";
+import { renew } from "../state/push";
+import { offeredCode, route } from "../state/route";
+import { needsYou } from "../state/status";
+import { connection, follow, ignore, isDown, latestNews, panes, session } from "../state/world";
+import { AgentList } from "./agent-list";
+import { NewAgent } from "./new-agent";
+import { Pairing } from "./pairing";
+import { Pane } from "./pane";
+import { Screen } from "./parts";
+import { PastConversations } from "./past";
+import { Settings } from "./settings";
+import { TaskDiff } from "./task-diff";
+
+export function App(): JSX.Element {
+  return token.value === null || offeredCode.value !== null ? (
+    <Pairing />
+  ) : (
+    <Paired key={token.value} />
+  );
+}
+
+function Paired(): JSX.Element {
+  useEffect(follow, []);
+  useSignalEffect(() => {
+    if (connection.value > 0) sendAgain();
+  });
+  useSignalEffect(() => {
+    const count = panes.value?.filter(needsYou).length;
+    document.title = count ? `(${count}) Rekindle` : "Rekindle";
+  });
+  const hasPush = session.value?.device.push;
+  useEffect(() => {
+    if (hasPush) renew().catch(ignore);
+  }, [hasPush]);
+  return (
+    <div class={route.value.length > 0 ? "app is-deep" : "app"}>
+      <p class="outage" role="status">
+        {isDown.value && "Reconnecting…"}
+      </p>
+      <AgentList />
+      <main>
+        <Routed key={route.value[0]} />
+      </main>
+      <p class="unseen" role="status">
+        {latestNews.value?.title}
+      </p>
+    </div>
+  );
+}
+
+function Routed(): JSX.Element {
+  const [first, second] = route.value;
+  switch (first) {
+    case undefined:
+      return <p class="nothing">Choose an agent.</p>;
+    case "new":
+      return <NewAgent />;
+    case "past":
+      return <PastConversations />;
+    case "settings":
+      return <Settings />;
+    case "task":
+      return (
+        <Screen title={second ?? ""} subtitle="A task whose pane is closed">
+          <TaskDiff key={second} task={second ?? ""} />
+        </Screen>
+      );
+    default:
+      return <Pane id={first} tab={second} />;
+  }
+}

@@ -1,0 +1,66 @@
+import type { JSX } from "preact";
+import { useEffect, useMemo } from "preact/hooks";
+import type { ChatState, PaneView } from "../../protocol";
+import { Chat } from "../../state/chat";
+import { outbox } from "../../state/outbox";
+import { connection } from "../../state/world";
+import { useAction } from "../hooks";
+import { Complaint } from "../parts";
+import { Unsent } from "./composer";
+import { MessageView } from "./message";
+import { useStickyScroll } from "./scroll";
+
+const ABSENCES: Record<Exclude<ChatState, "ready">, string> = {
+  empty: "Nothing has been said yet.",
+  unknown: "The conversation is not known yet. An agent may name it only at its first prompt.",
+  missing: "The transcript is missing: something was said here, but the agent's file is gone.",
+  unsupported: "This pane has no agent whose chat can be read. The terminal shows what it runs.",
+};
+
+export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
+  const chat = useMemo(() => new Chat(pane.id), [pane.id]);
+  useEffect(() => {
+    const following = new AbortController();
+    void chat.follow(following.signal);
+    return () => following.abort();
+  }, [chat, connection.value]);
+
+  const page = chat.page.value;
+  const earlier = useAction();
+  const unsent = outbox.value.filter((it) => it.pane === pane.id);
+  const scroller = useStickyScroll(page?.messages[0]?.id, unsent.at(-1)?.key);
+  const isInTurn = pane.lifecycle === "working" || pane.lifecycle === "blocked";
+  const tokens = page?.messages.findLast((it) => it.tokens)?.tokens;
+  return (
+    <section class="scrolls" ref={scroller} tabIndex={0} aria-label="Chat">
+      <div class="chat">
+        {page?.more && (
+          <button
+            class="plain"
+            aria-disabled={earlier.isBusy}
+            onClick={() => earlier.run(() => chat.readEarlier())}
+          >
+            Show earlier
+          </button>
+        )}
+        <Complaint about={chat.failure.value ?? earlier.failure} />
+        {page && page.state !== "ready" && <p class="nothing">{ABSENCES[page.state]}</p>}
+        {page?.messages.map((it) => (
+          <MessageView key={it.id} message={it} isInTurn={isInTurn} />
+        ))}
+        {pane.lifecycle === "working" && (
+          <p class="progress working">{pane.message ?? "Working"}…</p>
+        )}
+        {tokens && !isInTurn && (
+          <p class="tokens">
+            Last call: {tokens.input.toLocaleString()} tokens in, {tokens.output.toLocaleString()}{" "}
+            out
+          </p>
+        )}
+        {unsent.map((it) => (
+          <Unsent key={it.key} letter={it} pane={pane} />
+        ))}
+      </div>
+    </section>
+  );
+}

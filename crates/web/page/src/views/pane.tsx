@@ -1,0 +1,106 @@
+import type { JSX } from "preact";
+import { useEffect } from "preact/hooks";
+import { call } from "../net/api";
+import type { PaneView } from "../protocol";
+import { onceAttended } from "../state/attention";
+import { link } from "../state/route";
+import { nameOf, needsYou, placeOf, statusOf } from "../state/status";
+import { canAct, ignore, panes } from "../state/world";
+import { ChatView } from "./chat/chat";
+import { Composer } from "./chat/composer";
+import { Decision } from "./decision";
+import { useAction } from "./hooks";
+import { capital, Complaint, Icon, Screen } from "./parts";
+import { TaskDiff } from "./task-diff";
+import { TerminalView } from "./terminal/terminal";
+
+export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.Element | null {
+  const pane = panes.value?.find((it) => it.id === id);
+  if (pane) return <OpenPane pane={pane} wanted={tab} />;
+  return (
+    panes.value && (
+      <Screen title={id}>
+        <p class="nothing">This pane is closed.</p>
+      </Screen>
+    )
+  );
+}
+
+function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined }): JSX.Element {
+  const closing = useAction();
+  const isUnseen = canAct.value && needsYou(pane) && pane.decisions.length === 0;
+  useEffect(
+    () =>
+      isUnseen
+        ? onceAttended(() => void call("pane.seen", { pane: pane.id }).catch(ignore))
+        : undefined,
+    [isUnseen],
+  );
+
+  const tabs = ["chat", "terminal", ...(pane.task ? ["diff"] : [])];
+  const usual = pane.agent && pane.agent.kind !== "generic" ? "chat" : "terminal";
+  const tab = tabs.find((it) => it === wanted) ?? usual;
+  const { word, tone } = statusOf(pane);
+  const close = () => {
+    if (!confirm(`Close ${nameOf(pane)}? What runs in it is ended.`)) return;
+    closing.run(() => call("pane.close", { pane: pane.id }).then(() => location.replace(link())));
+  };
+  return (
+    <Screen
+      title={nameOf(pane)}
+      subtitle={
+        <>
+          <span class={`state ${tone}`}>{word}</span> · {placeOf(pane)}
+        </>
+      }
+      tools={
+        canAct.value && (
+          <button class="round" aria-label="Close this pane" onClick={close}>
+            <Icon name="close" />
+          </button>
+        )
+      }
+    >
+      <nav class="tabs" aria-label="Views">
+        {tabs.map((it) => (
+          <button
+            aria-current={it === tab && "page"}
+            onClick={() => location.replace(link(pane.id, it))}
+          >
+            {capital(it)}
+          </button>
+        ))}
+      </nav>
+      <Complaint about={closing.failure} />
+      {tab === "chat" && <ChatView pane={pane} />}
+      {tab === "terminal" && <TerminalView pane={pane} />}
+      {tab === "diff" && <TaskDiff task={pane.task ?? ""} since={pane.since} />}
+      <div class="dock">
+        {tab !== "terminal" &&
+          pane.decisions.map((it) => <Decision key={it.id} pane={pane.id} decision={it} />)}
+        <Revival key={pane.process} pane={pane} />
+        {tab === "chat" && canAct.value && pane.agent && <Composer pane={pane} />}
+      </div>
+    </Screen>
+  );
+}
+
+/** For a pane that waits, or whose turn was cut short. */
+function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
+  const { run, isBusy, failure } = useAction();
+  const isStopped = pane.process === "resumable" || pane.process === "exited";
+  if (!isStopped && !(pane.interrupted && pane.process === "live")) return null;
+  const revive = () =>
+    run(() => call(isStopped ? "pane.resume" : "pane.continue", { pane: pane.id }));
+  return (
+    <section class="card" aria-label="This pane waits">
+      <p>{isStopped ? capital(pane.message ?? "") : "Its last turn was cut short."}</p>
+      <Complaint about={failure} />
+      {canAct.value && (
+        <button class="primary" aria-disabled={isBusy} onClick={revive}>
+          {isStopped ? "Resume" : "Continue"}
+        </button>
+      )}
+    </section>
+  );
+}

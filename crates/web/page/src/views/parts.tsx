@@ -1,0 +1,109 @@
+// What several views are made of.
+import { signal } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Error as Problem } from "../protocol";
+import { link } from "../state/route";
+
+const ICONS = {
+  back: "m15 5-7 7 7 7",
+  plus: "M12 5v14M5 12h14",
+  past: "M12 7v5l3 2m6-2a9 9 0 1 1-18 0 9 9 0 0 1 18 0",
+  settings: "M4 7h9m4 0h3M4 17h3m4 0h9M15 4v6M9 14v6",
+  send: "M12 19V5m-6 6 6-6 6 6",
+  stop: "M7 7h10v10H7z",
+  close: "M6 6l12 12M18 6 6 18",
+};
+
+export function Icon({ name }: { name: keyof typeof ICONS }): JSX.Element {
+  return (
+    <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+      <path d={ICONS[name]} />
+    </svg>
+  );
+}
+
+interface ScreenProps {
+  title: string;
+  subtitle?: ComponentChildren;
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** Its heading takes the focus, so that a screen reader says where the page has gone. */
+export function Screen({ title, subtitle, tools, children }: ScreenProps): JSX.Element {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => heading.current?.focus(), []);
+  return (
+    <>
+      <header class="bar">
+        <a class="round back" href={link()} aria-label="All agents">
+          <Icon name="back" />
+        </a>
+        <div class="titles">
+          <h1 ref={heading} tabIndex={-1}>
+            {title}
+          </h1>
+          <p>{subtitle}</p>
+        </div>
+        {tools}
+      </header>
+      {children}
+    </>
+  );
+}
+
+export function Complaint({ about }: { about: Problem | null | undefined }): JSX.Element | null {
+  if (!about) return null;
+  return (
+    <p class="complaint" role="alert">
+      <strong>{sentence(about.message)}</strong> {sentence(about.hint)}
+    </p>
+  );
+}
+
+/** The server writes for a terminal: in lower case, and with commands in backquotes. */
+function sentence(text: string): ComponentChildren {
+  const whole = text.replace(/^[a-z]+\b/, capital).replace(/[^.!?]$/, "$&.");
+  return whole.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part));
+}
+
+export function capital(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+const now = signal(Date.now());
+setInterval(() => (now.value = Date.now()), 20_000);
+
+export function Age({ since }: { since: number }): JSX.Element {
+  const minutes = Math.floor((Math.max(now.value, Date.now()) / 1000 - since) / 60);
+  const units = [
+    [1440, "d"],
+    [60, "h"],
+    [1, "m"],
+  ] as const;
+  const unit = units.find(([length]) => minutes >= length);
+  return (
+    <time dateTime={new Date(since * 1000).toISOString()}>
+      {unit ? `${Math.floor(minutes / unit[0])}${unit[1]}` : "now"}
+    </time>
+  );
+}
+
+interface FoldedProps {
+  style: string;
+  summary: ComponentChildren;
+  /** Its inside is made only when it is wanted. */
+  open: () => ComponentChildren;
+  startsOpen?: boolean;
+}
+
+export function Folded({ style, summary, open, startsOpen = false }: FoldedProps): JSX.Element {
+  const [isOpen, setIsOpen] = useState(startsOpen);
+  return (
+    <details class={style} open={isOpen} onToggle={(event) => setIsOpen(event.currentTarget.open)}>
+      <summary>{summary}</summary>
+      {isOpen && open()}
+    </details>
+  );
+}

@@ -1,0 +1,90 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import { button, CLAUDE, expectUsable, json, open, pair, path, run, send, test } from "./harness";
+
+test("Claude Code is answered, interrupted and resumed", async ({ page }) => {
+  await run(`new --name ui -- ${CLAUDE}`);
+  await run("new --name shell");
+  await pair(page);
+  const names = page.getByRole("navigation", { name: "Agents" }).locator("b");
+  await run("notify --pane shell 'The build has ended'");
+  await expect(names).toHaveText(["shell", "ui"]);
+  await run("prompt ui '%run touch allowed'");
+  await expect(names).toHaveText(["ui", "shell"]);
+  await expect(page).toHaveTitle("(2) Rekindle");
+  await expectUsable(page, "list");
+
+  await open(page, "ui");
+  await expect(page.getByRole("region", { name: "Permission request" })).toContainText(
+    "touch allowed",
+  );
+  await expect(button(page, "Allow")).toBeEnabled();
+  await expectUsable(page, "request");
+  await button(page, "Allow").click();
+  await expect(page.getByText("tool finished").last()).toBeVisible();
+  await send(page, "%run touch denied");
+  await button(page, "Deny").click();
+  await expect(page.getByRole("img", { name: "failed" })).toBeVisible();
+  expect(["allowed", "denied"].map((it) => existsSync(path(`project/${it}`)))).toEqual([
+    true,
+    false,
+  ]);
+
+  await send(page, "%ask Which colour?");
+  await expect(button(page, "Blue")).toBeEnabled();
+  await expectUsable(page, "question");
+  await button(page, "Blue").click();
+  await page.locator("summary", { hasText: "Which colour?" }).click();
+  await expect(page.getByText(/"Which colour\?"="Blue"/)).toBeVisible();
+
+  await send(page, "%slow 50");
+  await run("wait ui --match 'tick 1'");
+  await button(page, "Interrupt").click();
+  await run("wait ui --until idle");
+
+  await run("server stop");
+  writeFileSync(path("rekindle/config/config.toml"), "restore = 'ask'");
+  await run("server start");
+  await button(page, "Resume").click();
+  await send(page, "%say back again");
+  await expect(page.getByText("Agent: back again")).toBeVisible();
+});
+
+test("a task is started, and its diff read, by keyboard on a desktop", async ({ page }) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  writeFileSync(
+    path("project/.rekindle.toml"),
+    "setup = 'echo prepared >work; echo second >>README'",
+  );
+  await pair(page);
+  await page.getByRole("link", { name: "New agent" }).press("Enter");
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("pi");
+  await page.getByLabel("Directory").fill(path("nowhere"));
+  await page.getByLabel("Prompt").fill("%say the task is done");
+  await page.getByLabel("Name").press("Enter");
+  await expect(page.getByRole("alert")).toContainText("nowhere");
+  await page.getByLabel("Directory").fill(path("project"));
+  await page.getByLabel("As a task").press("Space");
+  await page.getByLabel("Name").fill("login");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("echo prepared >work");
+  await expectUsable(page, "new");
+  await button(page, "Trust and run").press("Enter");
+  await expect(page.getByText("Agent: the task is done")).toBeVisible();
+  await expect(page.getByRole("heading", { name: "login" })).toBeFocused();
+  await button(page, "Diff").press("Enter");
+  await expect(page.locator("details", { hasText: "README" })).toContainText("+second");
+  await expect(page.locator("details", { hasText: "work" })).toContainText("+prepared");
+  await expectUsable(page, "diff");
+
+  page.on("dialog", (it) => it.accept());
+  await button(page, "Close this pane").press("Enter");
+  await expect(page.getByRole("region", { name: "Closed tasks" })).toContainText("login");
+  await page.getByRole("link", { name: "Past conversations" }).press("Enter");
+  await page.getByRole("searchbox").fill("task is done");
+  await expect(page.getByRole("main").getByRole("listitem")).toHaveCount(1);
+  await expectUsable(page, "past");
+  await page.getByRole("button", { name: "login" }).press("Enter");
+  await expect(page.getByText("Agent: the task is done")).toBeVisible();
+  expect((await json("show login")).task).toBe("login");
+});

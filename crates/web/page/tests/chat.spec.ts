@@ -1,0 +1,145 @@
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import {
+  button,
+  CLAUDE,
+  expectUsable,
+  json,
+  killServer,
+  open,
+  pair,
+  run,
+  said,
+  send,
+  test,
+} from "./harness";
+
+const chat = (page) => page.getByRole("region", { name: "Chat" });
+
+test("a resumed Codex chat is there before any turn, and goes on", async ({ page }) => {
+  await run("new --name api -- codex");
+  await run("prompt api '%say before the reboot' --wait");
+  await pair(page);
+  for (let reboots = 0; reboots < 2; reboots++) {
+    await run("server stop");
+    await run("server start");
+    await page.reload();
+    await open(page, "api");
+    await expect(chat(page)).toContainText("Agent: before the reboot");
+    await page.reload();
+    await expect(chat(page)).toContainText("Agent: before the reboot");
+  }
+  expect((await json("show api")).agent.origin).not.toBe("hook");
+  await send(page, "%say after it");
+  await expect(chat(page)).toContainText("Agent: after it");
+  await expect(chat(page).getByText("%say after it")).toHaveCount(1);
+});
+
+test("it catches up after an outage, and sends no prompt twice", async ({ page, context }) => {
+  await run(`new --name ui -- ${CLAUDE}`);
+  await run("prompt ui '%say one' --wait");
+  await pair(page);
+  await open(page, "ui");
+
+  await context.setOffline(true);
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await run("prompt ui '%say two' --wait");
+  await send(page, "%say three");
+  await expect(page.getByText("Will be sent when Rekindle is back")).toBeVisible();
+  await context.setOffline(false);
+  await expect(chat(page)).toContainText(/Agent: two.*Agent: three/s);
+
+  // The prompt arrives, but its reply is lost, and then so are the server and the page.
+  const arrived = new Promise((resolve) => {
+    page.route("**/pane.prompt", async (route) => {
+      resolve(await route.fetch().catch(() => null));
+      await route.abort().catch(() => null);
+    });
+  });
+  await send(page, "%say four");
+  await arrived;
+  await run("wait ui --until done");
+  await killServer();
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await page.evaluate(() => navigator.serviceWorker.ready);
+  await page.reload();
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await run("server start");
+  await send(page, "%say five");
+  await expect(chat(page)).toContainText(/Agent: four.*Agent: five/s);
+  expect(await said("ui", "user")).toEqual(
+    ["one", "two", "three", "four", "five"].map((it) => `%say ${it}`),
+  );
+});
+
+test("not known yet, empty and missing read differently", async ({ page }) => {
+  // Its hooks are not installed.
+  await run("new --name unknown -- gemini");
+  await run(`new --name empty -- ${CLAUDE}`);
+  await pair(page);
+  await open(page, "unknown");
+  await expect(chat(page)).toContainText("not known yet");
+  await open(page, "empty");
+  await expect(chat(page)).toContainText("Nothing has been said yet");
+  await send(page, "hello");
+  await expect(chat(page)).toContainText("Agent: mock reply");
+  const { transcript } = (await json("show empty")).agent;
+  await run("prompt empty /exit");
+  await expect(button(page, "Resume")).toBeVisible();
+  rmSync(transcript);
+  await expect(chat(page)).toContainText("The transcript is missing");
+});
+
+test("a transcript is shown as Markdown, page by page, and is never markup", async ({ page }) => {
+  await run(`new --name ui -- ${CLAUDE}`);
+  await run("prompt ui hello --wait");
+  const { transcript } = (await json("show ui")).agent;
+  await run("prompt ui /exit");
+  await run("wait ui --until resumable");
+  let rows = 0;
+  const row = (type, content) =>
+    JSON.stringify({ uuid: `u${++rows}`, type, message: { content } }) + "\n";
+  const answer = (text) => row("assistant", [{ type: "text", text }]);
+  writeFileSync(transcript, Array.from({ length: 100 }, (_, it) => answer(`line ${it}.`)).join(""));
+  await pair(page);
+  await open(page, "ui");
+  await expect(page.getByText("line 99.")).toBeInViewport();
+  await expect(page.getByText("line 59.")).toHaveCount(0);
+  await button(page, "Show earlier").click();
+  await expect(page.getByText("line 20.")).toBeAttached();
+  await expect(page.getByText("line 60.")).toBeInViewport();
+
+  const hostile = [
+    "<script>document.title = 'owned'</script>",
+    "<img src=http://127.0.0.2/a onerror=alert(1)>",
+    "![remote](http://127.0.0.2/b.png)",
+    "[click](javascript:alert(1))",
+    "[data](data:text/html,x)",
+  ];
+  const markdown =
+    "## Plan\n\n1. **Bold** and `a < b`\n2. [docs](https://example.com/)\n\n```rust\nfn main() {}\n```\n\n| a | b |\n|-|-|\n| 1 | 2 |";
+  const edit = { file_path: "src/main.rs", old_string: "old line", new_string: "new line" };
+  appendFileSync(transcript, answer(hostile.join("\n\n")) + answer(markdown));
+  appendFileSync(
+    transcript,
+    row("assistant", [{ type: "tool_use", id: "t", name: "Edit", input: edit }]),
+  );
+  for (const text of hostile) await expect(chat(page)).toContainText(text);
+  await expect(page.getByText("line 60.")).toBeInViewport();
+  await expect(chat(page).locator("script, img")).toHaveCount(0);
+  await expect(chat(page).getByRole("link")).toHaveText(["docs"]);
+  await expect(chat(page).getByRole("code")).toHaveText(["a < b", "fn main() {}", "src/main.rs"]);
+  await expect(chat(page).getByRole("cell")).toHaveText(["1", "2"]);
+
+  await expect(page.getByText("+new line")).toHaveCount(0);
+  await page.locator("summary", { hasText: "Edit" }).click();
+  await expect(page.getByText("+new line")).toBeVisible();
+  appendFileSync(
+    transcript,
+    row("user", [{ type: "tool_result", tool_use_id: "t", content: "applied" }]),
+  );
+  await expect(page.getByText("applied")).toBeAttached();
+  await page.getByText("applied").scrollIntoViewIfNeeded();
+  await expectUsable(page, "markdown");
+});

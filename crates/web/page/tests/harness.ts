@@ -1,0 +1,102 @@
+import { execFile, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { test as base, expect, type Page } from "@playwright/test";
+import axe from "axe-core";
+import { quote, split } from "shlex";
+
+export const instance = JSON.parse(process.env.REKINDLE_TEST_INSTANCE);
+export const CLAUDE = "claude --permission-mode manual";
+
+export const path = (name: string) => join(instance.root, name);
+const options = { env: instance.env, cwd: path("project") };
+
+/** Must succeed. `line` is split as a shell would, and `words` follow as they are. */
+export async function run(line: string, ...words: string[]) {
+  return (await promisify(execFile)(instance.program, [...split(line), ...words], options)).stdout;
+}
+
+export const json = async (line: string) => JSON.parse(await run(`--json ${line}`));
+
+export async function said(pane: string, role: string) {
+  const lines = (await run(`--json chat ${pane}`)).trim().split("\n");
+  return lines.map((it) => JSON.parse(it)).flatMap((it) => (it.role === role ? [it.text] : []));
+}
+
+export async function killServer() {
+  const { pid } = await json("server status");
+  process.kill(pid, "SIGKILL");
+  await expect.poll(() => run("server status").catch(() => "gone")).toBe("gone");
+}
+
+/** A client on a terminal, at which nobody types. */
+export function attach(pane: string, cols: number) {
+  const command = `stty cols ${cols} rows 40; exec ${quote(instance.program)} attach ${pane}`;
+  return spawn("script", ["-qc", command, "/dev/null"], {
+    ...options,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+}
+
+export async function pair(page: Page, flags = "") {
+  const started = await json(`web ${flags}`);
+  await page.goto(started.link);
+  await expect(page.getByRole("link", { name: "Settings" })).toBeVisible();
+  await expect(
+    page.getByText(readFileSync("/proc/sys/kernel/hostname", "utf8").trim()),
+  ).toBeVisible();
+  return { url: started.url, token: await page.evaluate(() => localStorage.getItem("token")) };
+}
+
+export async function open(page: Page, name: string) {
+  await page.evaluate(() => (location.hash = "/"));
+  await page
+    .getByRole("link")
+    .filter({ has: page.getByText(name, { exact: true }) })
+    .click();
+  await expect(page.getByRole("heading", { name, exact: true })).toBeVisible();
+}
+
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+export async function send(page: Page, text: string) {
+  await page.getByRole("textbox", { name: "Prompt" }).fill(text);
+  await button(page, "Send").click();
+}
+
+/** In both themes, by axe's rules and with nothing wider than the screen. It leaves a picture of each. */
+export async function expectUsable(page: Page, name: string) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({
+      path: join(test.info().project.outputDir, `${name}-${colorScheme}.png`),
+      scale: "css",
+      caret: "initial",
+    });
+    const violations = await page.evaluate(
+      async () =>
+        (await window.axe.run({ exclude: [".xterm-rows"] }, { preload: false })).violations,
+    );
+    expect(violations.map((it) => `${it.id}: ${it.nodes.map((node) => node.html)}`)).toEqual([]);
+  }
+  expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth)).toBe(true);
+}
+
+/** Each fails on an exception, a breach of the page's policy, or a request to another host. */
+export const test = base.extend({
+  page: async ({ page }, use) => {
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on(
+      "console",
+      (it) => it.text().includes("Content Security Policy") && faults.push(it.text()),
+    );
+    page.on("request", (it) => new URL(it.url()).hostname !== "127.0.0.1" && faults.push(it.url()));
+    await use(page);
+    expect(faults).toEqual([]);
+    for (const { id } of await json("ls")) await run(`close ${id}`);
+    for (const { id } of await json("web devices")) await run(`web revoke ${id}`);
+  },
+});
