@@ -65,6 +65,18 @@ export async function send(page: Page, text: string) {
   await button(page, "Send").click();
 }
 
+export async function expectMirrored(page: Page, pane: string) {
+  const words = (lines) =>
+    lines
+      .map((it) => it.replace(/\s+/g, " ").trim())
+      .join("\n")
+      .trim();
+  await expect(async () => {
+    const shown = await page.locator(".xterm-rows > *").allTextContents();
+    expect(words(shown)).toBe(words((await run(`read ${pane}`)).split("\n")));
+  }).toPass({ timeout: 60_000 });
+}
+
 /** In both themes, by axe's rules and with nothing wider than the screen. It leaves a picture of each. */
 export async function expectUsable(page: Page, name: string) {
   await page.evaluate(axe.source);

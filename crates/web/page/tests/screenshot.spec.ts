@@ -1,9 +1,14 @@
 // The README's picture, which `scripts/screenshot` takes.
 import { execFileSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { button, CLAUDE, open, pair, path, run, test } from "./harness";
+import { button, CLAUDE, expectMirrored, instance, open, pair, path, run, test } from "./harness";
 
 test("screenshot", async ({ page }) => {
+  // So that the agents call it ~/project.
+  instance.env.HOME = path(".");
+  for (const name of [".config", ".pi", ".gitconfig"])
+    symlinkSync(path(`home/${name}`), path(name));
   await page.setViewportSize({ width: 390, height: 720 });
   await run(`new --name ui -- ${CLAUDE}`);
   await run("prompt ui '%say The dark theme is in, and follows `prefers-color-scheme`.' --wait");
@@ -34,7 +39,8 @@ test("screenshot", async ({ page }) => {
   await button(page, "Terminal").click();
   await button(page, "Fit to this screen").click();
   await run("wait ui --match '(?m)^─{40,60}$'");
-  await expect(page.locator(".xterm-rows")).toContainText("npm publish");
+  await expectMirrored(page, "ui");
+
   await take("dark");
   const frame =
     "-resize 520x -bordercolor #888 -border 1 -bordercolor none -border 12 +append -strip -colors 256";

@@ -1,7 +1,18 @@
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { expect } from "@playwright/test";
-import { attach, button, expectUsable, json, open, pair, path, run, test } from "./harness";
+import {
+  attach,
+  button,
+  expectMirrored,
+  expectUsable,
+  json,
+  open,
+  pair,
+  path,
+  run,
+  test,
+} from "./harness";
 
 const rows = (page) => page.locator(".xterm-rows");
 const cols = async () => (await json("show a")).size.cols;
@@ -26,11 +37,13 @@ test("looking never resizes a pane, and a takeover ends with the phone", async (
   await expect.poll(cols).toBe(160);
   await run("send a", "seq -f %0150g 200; echo the$((1+1))end\r");
   await expect(rows(page)).toContainText("the2end");
+  await expectMirrored(page, "a");
   expect(await cols()).toBe(160);
   await button(page, "Fit to this screen").click();
   await expect.poll(cols).toBeLessThan(70);
   await run("send a", "seq -f %0150g 201 300; echo the$((1+2))end\r");
   await expect(rows(page)).toContainText("the3end");
+  await expectMirrored(page, "a");
   await page.goto("about:blank");
   await expect.poll(cols).toBe(160);
   const history = (await run("read a --history")).split("\n");

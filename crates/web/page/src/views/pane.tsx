@@ -37,7 +37,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
     [isUnseen],
   );
 
-  const tabs = ["chat", "terminal", ...(pane.task ? ["diff"] : [])];
+  const tabs = [...(pane.agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff"] : [])];
   const usual = pane.agent && pane.agent.kind !== "generic" ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
   const { word, tone } = statusOf(pane);

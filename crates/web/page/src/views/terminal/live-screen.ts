@@ -8,8 +8,10 @@ import type * as xterm from "./xterm";
 const FONT = "ui-monospace, SFMono-Regular, Menlo, 'DejaVu Sans Mono', monospace";
 /** A wide pane is shrunk to fit, but not below what can be read. */
 const FONT_PX = { smallest: 9, own: 12, largest: 15 };
-/** Forgets the last connection's modes, and turns wrapping off as the frames expect. */
+/** Forgets the last connection's modes. Frames expect no wrapping. */
 const RESET = "\x1bc\x1b[?7l";
+/** xterm.js leaves remains when it resizes what it shows, so each size gets a new screen. */
+const [LEAVE_SCREEN, NEW_SCREEN] = ["\x1b[?1049l", "\x1b[?1049h"];
 
 export class LiveScreen {
   readonly isTakenOver = signal(false);
@@ -19,7 +21,8 @@ export class LiveScreen {
   readonly #terminal: xterm.Terminal;
   readonly #socket: Socket;
   readonly #sizes = new ResizeObserver(() => this.#fit());
-  #isFresh = true;
+  /** That of the last frame on this connection. */
+  #size: Size | null = null;
   #claimed: string | null = null;
 
   constructor(
@@ -34,7 +37,6 @@ export class LiveScreen {
       disableStdin: !canType,
       fontFamily: FONT,
       minimumContrastRatio: 2,
-      scrollback: 0,
       theme: { background: "#16181d", foreground: "#d8dee9" },
     });
     this.#terminal.loadAddon(new Unicode11Addon());
@@ -46,13 +48,17 @@ export class LiveScreen {
       if (leaves) box.focus();
       return !leaves && canType;
     });
+    // It would become arrow keys, which move the choice in a dialog.
+    this.#terminal.attachCustomWheelEventHandler(
+      () => this.#terminal.modes.mouseTrackingMode !== "none",
+    );
     this.#sizes.observe(box);
     this.#socket = new Socket(`terminal/${pane}`, {
       onMessage: (message) => {
         if (message.type === "frame") this.#show(message.size, message.ansi);
       },
       onDown: (failure) => {
-        this.#isFresh = true;
+        this.#size = null;
         this.isTakenOver.value = false;
         this.failure.value = failure?.isLost ? null : failure;
       },
@@ -91,15 +97,16 @@ export class LiveScreen {
 
   #show({ cols, rows }: Size, ansi: string): void {
     const terminal = this.#terminal;
-    const isFresh = this.#isFresh;
-    this.#isFresh = false;
+    if (cols !== this.#size?.cols || rows !== this.#size.rows) {
+      // In a callback, because the frames before this one may not have been drawn yet.
+      terminal.write(this.#size ? LEAVE_SCREEN : RESET, () => {
+        terminal.resize(cols, rows);
+        this.#fit();
+      });
+      terminal.write(NEW_SCREEN);
+    }
+    this.#size = { cols, rows };
     this.failure.value = null;
-    // In a callback, because the frames before this one may not have been drawn yet.
-    terminal.write(isFresh ? RESET : "", () => {
-      if (cols === terminal.cols && rows === terminal.rows && !isFresh) return;
-      terminal.resize(cols, rows);
-      this.#fit();
-    });
     terminal.write(ansi);
   }
 
