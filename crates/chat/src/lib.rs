@@ -48,6 +48,7 @@ impl Transcript {
     pub fn find(kind: Kind, id: &str, home: &Path, named: Option<&Path>) -> Option<Self> {
         let file = match kind {
             Kind::OpenCode => Some(opencode::database(home)).filter(|it| opencode::has(it, id)),
+            Kind::Codex if let Some(file) = index::rewound(id, home) => Some(file),
             _ => named
                 .filter(|it| it.is_file())
                 .map(Path::to_owned)

@@ -1,6 +1,6 @@
 //! Makes messages of the pieces that all the formats have, each within its limit.
 
-use rekindle_model::text::one_line;
+use rekindle_model::text::{error_message, one_line};
 use rekindle_protocol::methods::{Edit, Message, MessageKind, Role, Tokens, Tool, ToolStatus};
 use serde_json::Value;
 use similar::TextDiff;
@@ -51,11 +51,8 @@ pub(crate) fn reasoning(id: &str, text: &str) -> Option<Message> {
     said(id, Role::Assistant, MessageKind::Reasoning, text)
 }
 
-/// An API's own JSON, which some agents pass on, is reduced to its message.
 pub(crate) fn error(id: &str, text: &str) -> Option<Message> {
-    let json = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
-    let json: Value = json.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
-    said(id, Role::System, MessageKind::Error, json["error"]["message"].as_str().unwrap_or(text))
+    said(id, Role::System, MessageKind::Error, &error_message(text))
 }
 
 pub(crate) fn compaction(id: &str) -> Message {

@@ -106,9 +106,14 @@ fn part(id: &str, part: &Value, is_users: bool) -> Option<Message> {
         "text" => message::answer(id, text(&part["text"])),
         "reasoning" => message::reasoning(id, text(&part["text"])),
         "compaction" => Some(message::compaction(id)),
+        // Its arguments are yet to come.
+        "tool" if state["status"] == "pending" => None,
         "tool" => {
             let outcome = match text(&state["status"]) {
-                "completed" => Some(Outcome::new(text(&state["output"]), false)),
+                "completed" => Some(Outcome::new(
+                    text(&state["output"]),
+                    state["metadata"]["exit"].as_i64().is_some_and(|it| it != 0),
+                )),
                 "error" => Some(Outcome::new(text(&state["error"]), true)),
                 _ => None,
             };

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::Path;
 
 use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
@@ -16,12 +17,14 @@ use crate::{Page, Transcript, Wanted, foreign_cursor, index};
 const MOST_EXTRA: usize = 64;
 const MOST_FORKS: usize = 64;
 
-/// As JSON, this is a page's `more`. It names no file.
+/// A parent that is further back than this counts as nowhere.
+const LONGEST_SEARCH: u64 = 32 << 20;
+
+/// As JSON, this is a page's `more`.
 #[derive(Default, Serialize, Deserialize)]
 struct Place<F> {
-    conversation: String,
-    /// The conversation that this one was forked from, once the reading has got there.
-    ancestor: Option<String>,
+    /// The [`mark`] of the conversation's file, or of one that it goes on from. No other is opened.
+    file: String,
     offset: u64,
     sought: Option<String>,
     format: F,
@@ -39,12 +42,14 @@ struct Pager<F> {
 pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
     let place: Place<F> = match &wanted.before {
         Some(cursor) => serde_json::from_str(cursor).map_err(foreign_cursor)?,
-        None => Place { conversation: transcript.id.clone(), offset: u64::MAX, ..Place::default() },
+        None => Place { file: mark(&transcript.file), offset: u64::MAX, ..Place::default() },
     };
-    if place.conversation != transcript.id {
-        return Err(foreign_cursor(()));
-    }
-    let lines = open(transcript, place.ancestor.as_deref(), place.offset)?;
+    let ancestry = std::iter::successors(Some(transcript.file.clone()), |it| index::parent_of(it));
+    let mut file = ancestry
+        .take(MOST_FORKS)
+        .find(|it| mark(it) == place.file)
+        .ok_or_else(|| foreign_cursor(()))?;
+    let lines = Backwards::new(File::open(&file)?, place.offset)?;
     let sought = place.sought.clone().map(|id| (id, lines.end));
     let mut pager = Pager { lines, place, messages: Vec::new(), sought };
     let (mut bytes, mut extra, mut forks) = (0, 0, 0);
@@ -52,17 +57,17 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
         let before = pager.messages.len();
         match pager.step()? {
             Then::Stop => break false,
-            Then::Ancestor { conversation, end } => {
+            Then::Parent { end } => {
                 forks += 1;
-                let Some(lines) =
-                    open(transcript, Some(&conversation), end).ok().filter(|_| forks < MOST_FORKS)
-                else {
+                let Some(parent) = index::parent_of(&file).filter(|_| forks < MOST_FORKS) else {
                     pager
                         .messages
                         .push(message::notice("fork", "What was said before the fork is missing."));
                     break false;
                 };
-                (pager.lines, pager.place.ancestor) = (lines, Some(conversation));
+                (pager.lines, pager.place.file) =
+                    (Backwards::new(File::open(&parent)?, end)?, mark(&parent));
+                file = parent;
             }
             Then::Seek(id) => pager.sought = Some((id, pager.lines.end)),
             Then::Next => {}
@@ -82,22 +87,20 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
     Ok(Page { messages, more: has_more.then(|| serde_json::json!(place).to_string()) })
 }
 
-fn open(transcript: &Transcript, ancestor: Option<&str>, end: u64) -> io::Result<Backwards> {
-    let file = match ancestor {
-        Some(id) => index::relative_of(transcript, id).ok_or(io::ErrorKind::NotFound)?,
-        None => transcript.file.clone(),
-    };
-    Backwards::new(File::open(file)?, end)
+/// The end of its name, which is random for every agent.
+fn mark(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    stem[stem.floor_char_boundary(stem.len().saturating_sub(12))..].to_owned()
 }
 
 impl<F: Format> Pager<F> {
     fn step(&mut self) -> io::Result<Then> {
-        if self.lines.end == 0 {
+        let is_far = |&(_, from): &(String, u64)| from - self.lines.end > LONGEST_SEARCH;
+        if self.lines.end == 0 || self.sought.as_ref().is_some_and(is_far) {
             return Ok(if self.give_up_search() { Then::Next } else { Then::Stop });
         }
         let line = self.lines.line()?;
-        let name =
-            format!("{}@{}", self.place.ancestor.as_deref().unwrap_or_default(), self.lines.end);
+        let name = format!("{}@{}", self.place.file, self.lines.end);
         let Some(line) = line else {
             if !self.give_up_search() {
                 let text = format!("A record of over {} MiB is left out.", LONGEST_LINE >> 20);

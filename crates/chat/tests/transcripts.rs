@@ -104,6 +104,7 @@ fn each_recording_reads_as_it_did_on_the_screen() {
 fn opencodes_database_is_read_and_left_as_it_was() {
     let home = TempDir::new().unwrap();
     let db = rusqlite::Connection::open(home.path().join("opencode.db")).unwrap();
+    db.pragma_update(None, "journal_mode", "WAL").unwrap();
     let tables = [
         ("session", "id, parent_id, directory, title, revert, time_updated"),
         ("message", "id, session_id, time_created, data"),
@@ -128,9 +129,10 @@ fn opencodes_database_is_read_and_left_as_it_was() {
         (Some("Mock title"), Some("hello"))
     );
     let transcript = Transcript::find(Kind::OpenCode, &found.id, home.path(), None).unwrap();
-    let before = fs::read(&transcript.file).unwrap();
+    let bytes = || Vec::from_iter(transcript.files().iter().map(|it| fs::read(it).unwrap()));
+    let before = bytes();
     assert_reads_as_recorded("opencode", &transcript);
-    assert_eq!(fs::read(&transcript.file).unwrap(), before);
+    assert!(bytes() == before);
 
     let third = "SELECT json_object('messageID', id) FROM message ORDER BY id LIMIT 1 OFFSET 2";
     db.execute(&format!("UPDATE session SET revert = ({third})"), []).unwrap();
@@ -210,6 +212,10 @@ fn a_codex_fork_goes_on_in_its_parents_file_and_a_rollback_drops_turns() {
     let fork = Transcript::find(Kind::Codex, CHILD, home.path(), None).unwrap();
     let texts = || Vec::from_iter(read(&fork).into_iter().map(|it| it.text));
     assert_eq!(texts(), ["shared", "own"]);
+    let rewind = meta(json!({ "thread_id": PARENT, "end_byte_offset": shared.len() }));
+    write(&home, &format!("sessions/2026/03/03/rollout-{PARENT}_x.jsonl"), lines(&[rewind]));
+    let rewound = Transcript::find(Kind::Codex, PARENT, home.path(), Some(&parent)).unwrap();
+    assert_eq!(Vec::from_iter(read(&rewound).into_iter().map(|it| it.text)), ["shared"]);
     fs::remove_file(parent).unwrap();
     assert_eq!(texts(), ["What was said before the fork is missing.", "own"]);
 }
@@ -221,7 +227,7 @@ fn a_page_reaches_back_to_a_message_and_takes_no_others_cursor() {
     let page =
         transcript.page(&Wanted { back_to: Some(all[3].id.clone()), ..wanted.clone() }).unwrap();
     assert!(page.messages.ends_with(&all[3..]) && page.more.is_some());
-    let other = Transcript { id: "other".into(), ..transcript };
+    let other = Transcript { file: recording("pi-branched"), ..transcript };
     assert!(other.page(&Wanted { before: page.more, ..wanted }).is_err());
 }
 

@@ -2,6 +2,7 @@
 
 mod actions;
 mod keys;
+mod on;
 mod theme;
 
 use std::collections::BTreeMap;
@@ -12,12 +13,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use rekindle_model::plan::Wish;
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 pub use self::actions::{ACTIONS, Action, Described, Side};
 pub use self::keys::{Binding, Keymap};
+pub use self::on::On;
 pub use self::theme::{Scheme, Theme, Tint};
 
 /// How long to wait after a change. An editor that saves the file may take it away for a moment.
@@ -32,6 +34,8 @@ pub struct Config {
     pub history_lines: u32,
     pub shims: bool,
     pub notifications: Notifications,
+    pub on: Vec<On>,
+    pub mcp: Mcp,
     pub tui: Tui,
     pub theme: Theme,
     #[serde(skip)]
@@ -72,11 +76,18 @@ pub struct Tui {
     pub mouse: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a command is a string for the shell, or a list of words")]
 pub enum UserCommand {
     Script(String),
     Words(Vec<String>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Mcp {
+    /// One agent may answer another's permission requests.
+    pub allow_answers: bool,
 }
 
 impl UserCommand {
@@ -96,6 +107,8 @@ impl Default for Config {
             history_lines: 50_000,
             shims: true,
             notifications: Notifications::default(),
+            on: Vec::new(),
+            mcp: Mcp::default(),
             tui: Tui::default(),
             theme: Theme::default(),
             keys: Keymap::default(),
@@ -132,6 +145,7 @@ type Names = BTreeMap<Spanned<String>, IgnoredAny>;
 #[serde(default)]
 struct Tables {
     notifications: Names,
+    mcp: Names,
     tui: Names,
     theme: Names,
     keys: keys::Written,
@@ -187,9 +201,10 @@ impl Config {
         for (names, known) in [
             (
                 toml::from_str(text).map_err(refused)?,
-                "restore restore_concurrency history_lines shims notifications tui theme keys",
+                "restore restore_concurrency history_lines shims notifications on mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
+            (tables.mcp, "allow_answers"),
             (tables.tui, "sidebar sidebar_width mouse"),
             (tables.theme, "scheme colors accent working blocked done failed muted surface"),
         ] {

@@ -1,10 +1,12 @@
-//! Ids such as `p7`. A number is never used twice.
+//! Ids such as `p7`, or `box:p7` for one of another machine. A number is never used twice.
 
 use std::fmt;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::Host;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0:?} is not an id of this kind")]
@@ -26,7 +28,10 @@ pub struct NotAnId(String);
 )]
 #[schemars(inline)]
 #[serde(into = "String", try_from = "String")]
-pub struct Id<const PREFIX: char>(pub u32);
+pub struct Id<const PREFIX: char> {
+    pub host: Option<Host>,
+    pub number: u32,
+}
 
 pub type PaneId = Id<'p'>;
 pub type TabId = Id<'t'>;
@@ -36,13 +41,14 @@ pub type NotificationId = Id<'n'>;
 
 impl<const PREFIX: char> Id<PREFIX> {
     pub fn new(number: u32) -> Self {
-        Self(number)
+        Self { host: None, number }
     }
 }
 
 impl<const PREFIX: char> fmt::Display for Id<PREFIX> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{PREFIX}{}", self.0)
+        self.host.map_or(Ok(()), |host| write!(f, "{host}:"))?;
+        write!(f, "{PREFIX}{}", self.number)
     }
 }
 
@@ -50,8 +56,9 @@ impl<const PREFIX: char> FromStr for Id<PREFIX> {
     type Err = NotAnId;
 
     fn from_str(text: &str) -> Result<Self, NotAnId> {
-        let number = text.strip_prefix(PREFIX).and_then(|digits| digits.parse().ok());
-        number.map(Self).ok_or_else(|| NotAnId(text.to_owned()))
+        let (host, own) = Host::split(text).map_or((None, text), |(host, own)| (Some(host), own));
+        let number = own.strip_prefix(PREFIX).and_then(|digits| digits.parse().ok());
+        number.map(|number| Self { host, number }).ok_or_else(|| NotAnId(text.to_owned()))
     }
 }
 

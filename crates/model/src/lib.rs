@@ -5,6 +5,7 @@
 mod agent;
 pub mod ending;
 mod evidence;
+mod host;
 mod id;
 mod layout;
 mod notice;
@@ -20,8 +21,9 @@ pub mod text;
 
 pub use agent::{Absence, Agent, Conversation, Guest, Origin};
 pub use evidence::Evidence;
+pub use host::Host;
 pub use id::{DecisionId, NotificationId, PaneId, TabId, WorkspaceId};
-pub use layout::{Direction, Layout, Placement, Tab, Tree, WHOLE, Workspace};
+pub use layout::{Arrangement, Direction, Layout, Placement, Tab, Tree, WHOLE, Workspace};
 pub use notice::{Notice, NoticeKind};
 pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
 pub use process::{Exit, ProcessId};

@@ -105,6 +105,8 @@ pub enum Phase {
 pub struct Pane {
     pub id: PaneId,
     pub name: Option<String>,
+    /// What its maker knows it by, such as its place in a file for `up`.
+    pub key: Option<String>,
     pub workspace: WorkspaceId,
     pub launch: Launch,
     /// Its agent or command is started again after a crash; a command also after a reboot.
@@ -156,6 +158,7 @@ impl Pane {
         Self {
             id,
             name: None,
+            key: None,
             workspace,
             cwd: launch.cwd.clone(),
             agent: agent.map(Agent::new),

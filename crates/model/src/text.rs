@@ -60,6 +60,14 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// An API's own JSON, which some agents pass on, is reduced to its message.
+pub fn error_message(text: &str) -> String {
+    let json = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let json: serde_json::Value =
+        json.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+    json["error"]["message"].as_str().unwrap_or(text).to_owned()
+}
+
 /// Enough of an id to tell it from others in a log, and too little to resume it.
 pub fn short_id(id: &str) -> &str {
     let kept = (id.chars().count() / 2).min(8);

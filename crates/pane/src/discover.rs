@@ -25,7 +25,9 @@ impl Running {
         let mut readings = Catalog::own_words(&process::command_line(process.pid)).into_iter();
         let (adapter, argv) =
             readings.find_map(|argv| Some((shell::agent_at(&argv[0], agents)?, argv)))?;
-        (!process::is_ours(process.pid)).then(|| Self { process: process.clone(), adapter, argv })
+        // One that has begun to exit no longer shows its executable.
+        let is_other = !process::is_ours(process.pid) && !process::is_exiting(process.pid);
+        is_other.then(|| Self { process: process.clone(), adapter, argv })
     }
 
     /// Whether it holds a conversation on its terminal.

@@ -54,14 +54,7 @@ impl Client {
         if !line.ends_with(b"\n") {
             return Err(lost(io::ErrorKind::UnexpectedEof.into()));
         }
-        serde_json::from_slice(&line).map_err(|cause| {
-            let message = format!("cannot understand the server's reply: {cause}");
-            Error::new(
-                Code::UnsupportedVersion,
-                message,
-                "run `rekindle server restart`; panes keep running",
-            )
-        })
+        serde_json::from_slice(&line).map_err(Error::strange_reply)
     }
 
     /// The connection, and what has been read from it past the last line.
@@ -79,6 +72,5 @@ fn lost(cause: io::Error) -> Error {
             "see whether its process is stopped",
         );
     }
-    let hint = "the request may have been carried out; look with `rekindle ls` before repeating it";
-    Error::new(Code::ServerLost, format!("lost the connection to the server: {cause}"), hint)
+    Error::lost(cause)
 }

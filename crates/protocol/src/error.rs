@@ -18,6 +18,7 @@ pub enum Code {
     UnknownConversation,
     TranscriptMissing,
     UnknownDevice,
+    UnknownHost,
     NameTaken,
     LaunchFailed,
     NotRunning,
@@ -69,6 +70,20 @@ impl Error {
     pub fn too_large() -> Self {
         let message = format!("the request is longer than {} MiB", crate::LONGEST_REQUEST >> 20);
         Self::new(Code::TooLarge, message, "put long text in a file, and send the file's name")
+    }
+
+    pub fn lost(cause: impl Display) -> Self {
+        let hint = "the request may have been carried out; look before you repeat it";
+        Self::new(Code::ServerLost, format!("lost the connection to the server: {cause}"), hint)
+    }
+
+    pub(crate) fn strange_reply(cause: serde_json::Error) -> Self {
+        let message = format!("cannot understand the server's reply: {cause}");
+        Self::new(
+            Code::UnsupportedVersion,
+            message,
+            "run `rekindle server restart`; panes keep running",
+        )
     }
 
     /// For a failure of the system that the user did not cause.

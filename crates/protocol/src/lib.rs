@@ -1,8 +1,9 @@
-//! The public protocol, and a blocking client for it.
+//! The public protocol, and clients for it.
 //!
 //! A request is one line of JSON, and so is its reply. After `pane.attach`, the connection carries
 //! the [`stream`] of that pane instead.
 
+mod async_client;
 mod client;
 mod error;
 pub mod methods;
@@ -12,6 +13,7 @@ pub mod stream;
 pub mod view;
 pub mod web;
 
+pub use async_client::AsyncClient;
 pub use client::Client;
 pub use error::{Code, Error};
 pub use paths::{AGENTS_VARIABLE, Paths, make_private_dir};

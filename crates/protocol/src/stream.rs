@@ -6,6 +6,7 @@
 use rekindle_agents::Choice;
 use rekindle_model::{DecisionId, NotificationId};
 use rekindle_terminal::{Frame, Palette, Size, Snapshot};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const KEEPER_VERSION: u32 = 1;
@@ -104,7 +105,7 @@ pub enum Control {
     Unknown,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Audience {
     pub viewers: usize,
     /// How long ago a viewer whose terminal has the focus attached or typed.

@@ -3,13 +3,14 @@
 use rekindle_agents::Kind;
 pub use rekindle_model::text::word;
 use rekindle_model::{
-    Agent, Attention, Decision, DecisionId, Exit, Lifecycle, Notice, NotificationId, Origin, Pane,
-    PaneId, Phase, WorkspaceId,
+    Agent, Attention, Decision, DecisionId, Exit, Host, Lifecycle, Notice, NotificationId, Origin,
+    Pane, PaneId, Phase, WorkspaceId,
 };
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::methods::LayoutView;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +28,11 @@ pub enum Process {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PaneView {
     pub id: PaneId,
+    /// The machine that it is on, if that is another. Its ids, task and paths then start `HOST:`.
+    pub host: Option<Host>,
     pub name: Option<String>,
+    /// The one that `pane.new` was given.
+    pub key: Option<String>,
     pub workspace: WorkspaceId,
     /// The name of its task.
     pub task: Option<String>,
@@ -56,6 +61,8 @@ pub struct PaneView {
     pub interrupted: bool,
     pub agent: Option<AgentView>,
     pub decisions: Vec<DecisionView>,
+    /// The prompts that wait for its agent, oldest first.
+    pub queue: Vec<Queued>,
     /// Work that goes on apart from the turn, such as a dev server or a subagent.
     pub background: Vec<String>,
 }
@@ -68,11 +75,22 @@ pub struct GitView {
     pub repository: String,
 }
 
-/// What a server has found out about a pane, and does not store.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Queued {
+    pub key: String,
+    /// Its start, as one line.
+    pub text: String,
+    pub sender: Option<String>,
+    /// Why it could not be given. It is not tried again.
+    pub problem: Option<Error>,
+}
+
+/// What a server knows of a pane, beside what its journal says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     /// Why its processes cannot be reached.
     pub unreachable: Option<String>,
+    pub queue: Vec<Queued>,
     pub git: Option<GitView>,
 }
 
@@ -106,7 +124,7 @@ pub struct DecisionView {
 }
 
 impl PaneView {
-    pub fn of(pane: &Pane, Findings { unreachable, git }: &Findings) -> Self {
+    pub fn of(pane: &Pane, Findings { unreachable, queue, git }: &Findings) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
             Phase::New | Phase::Restoring | Phase::Preparing(_) => (Process::Restoring, None),
@@ -118,7 +136,9 @@ impl PaneView {
         };
         Self {
             id: pane.id,
+            host: None,
             name: pane.name.clone(),
+            key: pane.key.clone(),
             workspace: pane.workspace,
             task: pane.task.as_ref().map(|task| task.name.clone()),
             cwd: pane.cwd.clone(),
@@ -139,6 +159,7 @@ impl PaneView {
             interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
+            queue: queue.clone(),
             background: pane.status.background(),
         }
     }

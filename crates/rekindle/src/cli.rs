@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -7,18 +8,22 @@ use rekindle_protocol::{Code, Error, Paths};
 
 use crate::commands::*;
 use crate::output::Output;
-use crate::session::Session;
+use crate::remote;
+use crate::session::{Reached, Session};
 
 /// Keeps coding agents alive, and brings them back as they were.
 ///
 /// With no command, opens the TUI: C-b ? lists its keys, and C-b d detaches.
-/// PANE is an id such as p7, a name, or "." inside a pane.
+/// PANE is an id such as p7, a name, "." inside a pane, or HOST:PANE.
 #[derive(Parser)]
 #[command(name = "rekindle", version)]
-struct Cli {
+pub(crate) struct Cli {
     /// Print JSON, for scripts
     #[arg(long, global = true)]
     json: bool,
+    /// Run the command on this machine, through ssh; paths are then that machine's
+    #[arg(long, global = true, value_name = "NAME")]
+    host: Option<String>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -34,6 +39,7 @@ enum Command {
     Send(terminal::Send),
     Keys(terminal::Keys),
     Prompt(prompt::Prompt),
+    Unqueue(prompt::Unqueue),
     Continue(prompt::Continue),
     Interrupt(prompt::Interrupt),
     Wait(wait::Wait),
@@ -47,6 +53,9 @@ enum Command {
     Conversations(conversations::Conversations),
     Rename(panes::Rename),
     Focus(panes::Focus),
+    Move(layout::Move),
+    Swap(layout::Swap),
+    Resize(layout::Resize),
     Close(panes::Close),
     Events(events::Events),
     /// Record an agent's event, with the payload on stdin; agents call this, and it always exits 0
@@ -60,8 +69,18 @@ enum Command {
     Doctor(doctor::Doctor),
     #[command(subcommand)]
     Task(task::Task),
+    #[command(subcommand)]
+    Workspace(workspace::Workspace),
+    #[command(subcommand)]
+    Tab(tab::Tab),
+    Up(up::Up),
     Web(web::Web),
+    #[command(subcommand)]
+    Host(host::Host),
+    Mcp(mcp::Mcp),
     Schema(schema::Schema),
+    Completions(completions::Completions),
+    Man(man::Man),
     #[command(subcommand)]
     Server(server::Server),
 }
@@ -77,6 +96,7 @@ impl Command {
             Self::Send(command) => command.run(session),
             Self::Keys(command) => command.run(session),
             Self::Prompt(command) => command.run(session),
+            Self::Unqueue(command) => command.run(session),
             Self::Continue(command) => command.run(session),
             Self::Wait(command) => command.run(session),
             Self::Chat(command) => command.run(session),
@@ -97,6 +117,16 @@ impl Command {
             Self::Doctor(command) => command.run(session),
             Self::Task(command) => command.run(session),
             Self::Interrupt(command) => command.run(session),
+            Self::Move(command) => command.run(session),
+            Self::Swap(command) => command.run(session),
+            Self::Resize(command) => command.run(session),
+            Self::Workspace(command) => command.run(session),
+            Self::Tab(command) => command.run(session),
+            Self::Up(command) => command.run(session),
+            Self::Host(command) => command.run(session),
+            Self::Mcp(command) => command.run(session),
+            Self::Completions(command) => command.run(session),
+            Self::Man(command) => command.run(session),
             Self::Web(command) => command.run(session),
             Self::Schema(command) => command.run(session),
             Self::Server(command) => command.run(session),
@@ -106,21 +136,25 @@ impl Command {
     }
 }
 
-pub(crate) fn run() -> ExitCode {
-    let cli = match Cli::try_parse() {
+pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
+    completions::complete_if_asked();
+    let cli = match Cli::try_parse_from(&argv) {
         Ok(cli) => cli,
-        Err(mistake) => return report_usage(&mistake),
+        Err(mistake) => return report_usage(&mistake, &argv),
     };
     let out = Output { json: cli.json };
     let done = Paths::from_env().and_then(|paths| {
-        let session = Session { paths, out };
+        if let Some(host) = cli.host.filter(|_| reached == Reached::Directly) {
+            return remote::run_on(&paths, &host, &argv);
+        }
+        let session = Session { paths, out, reached };
         cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session))
     });
     done.unwrap_or_else(|error| out.fail(&error))
 }
 
-fn report_usage(mistake: &clap::Error) -> ExitCode {
-    let json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
+fn report_usage(mistake: &clap::Error, argv: &[OsString]) -> ExitCode {
+    let json = argv.iter().take_while(|word| *word != "--").any(|word| word == "--json");
     if !json || !mistake.use_stderr() {
         mistake.exit();
     }

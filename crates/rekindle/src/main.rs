@@ -2,12 +2,18 @@
 
 mod cli;
 mod commands;
+mod mcp;
 mod output;
+mod remote;
 mod roles;
 mod session;
+mod turns;
 
 use std::process::ExitCode;
 
+use self::session::Reached;
+
 fn main() -> ExitCode {
-    roles::run_internal().unwrap_or_else(cli::run)
+    roles::run_internal()
+        .unwrap_or_else(|| cli::run(std::env::args_os().collect(), Reached::Directly))
 }

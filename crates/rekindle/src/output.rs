@@ -176,3 +176,8 @@ fn cut(text: &str, room: usize) -> String {
 pub(crate) fn quoted(argv: &[String]) -> String {
     shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_else(|_| argv.join(" "))
 }
+
+/// A line of untrusted text, with its spacing and without its escape sequences.
+pub(crate) fn harmless(line: &str) -> String {
+    line.replace(|it: char| it.is_control() && it != '\t', "")
+}

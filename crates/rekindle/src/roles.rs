@@ -33,6 +33,7 @@ pub(crate) fn run_internal() -> Option<ExitCode> {
         ("run", argv @ [program, ..]) => return Some(launcher::shim(program, argv, None)),
         ("shell", [callback, words @ ..]) => return call_back(callback, &words.join(" ")),
         ("environment", []) => writeln!(io::stdout(), "{}", rekindle_server::environment_report()),
+        ("remote", [version, words @ ..]) => return Some(crate::remote::serve(version, words)),
         ("serve", []) => return Some(serve()),
         _ => return None,
     };

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use rekindle_agents::environment::Environment;
 use rekindle_agents::secret;
 use rekindle_model::ProcessId;
 use rekindle_model::text::to_os;
@@ -35,14 +36,30 @@ pub(crate) enum Occasion {
 pub(crate) struct Session {
     pub(crate) paths: Paths,
     pub(crate) out: Output,
+    pub(crate) reached: Reached,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reached {
+    Directly,
+    /// By another machine's `--host`.
+    ThroughSsh,
 }
 
 impl Session {
+    /// The caller's.
+    pub(crate) fn environment(&self) -> Environment {
+        match self.reached {
+            Reached::Directly => os::environment(),
+            Reached::ThroughSsh => rekindle_server::login_environment(&self.paths.state),
+        }
+    }
+
     pub(crate) fn call<M: Method>(&self, params: &M) -> Result<M::Reply, Error> {
         self.connect()?.call(params)
     }
 
-    /// For requests that change nothing: they are asked again if the server is lost meanwhile.
+    /// For requests that can be repeated: they are asked again if the server is lost meanwhile.
     pub(crate) fn ask<M: Method>(&self, params: impl Fn() -> M) -> Result<M::Reply, Error> {
         let mut quick_losses = 0;
         loop {

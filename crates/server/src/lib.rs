@@ -4,11 +4,14 @@
 
 mod api;
 mod background;
+mod command;
 mod db;
 mod delivery;
 mod fold;
+mod hosts;
 mod link;
 mod manifests;
+mod reactions;
 mod server;
 mod startup;
 mod state;
@@ -17,5 +20,6 @@ mod visitor;
 mod watch;
 
 pub use api::schema;
+pub use hosts::{Remote, TOO_OLD, relay};
 pub use startup::run;
-pub use supervise::environment_report;
+pub use supervise::{environment_report, login_environment};

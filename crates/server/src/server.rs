@@ -17,7 +17,9 @@ use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
 
 use crate::api;
 use crate::fold::Watcher;
+use crate::hosts::Hosts;
 use crate::manifests::Manifests;
+use crate::reactions::Reactions;
 use crate::state::State;
 use crate::supervise::LoginEnvironment;
 use crate::visitor::Visitor;
@@ -34,6 +36,8 @@ pub(crate) struct Server {
     pub(crate) login: LoginEnvironment,
     pub(crate) visitor: Visitor,
     pub(crate) web: Web,
+    pub(crate) hosts: Hosts,
+    pub(crate) reactions: Reactions,
     /// A restoring pane holds a permit until its program is up.
     pub(crate) pace: Semaphore,
     /// Held while a task is made, merged, reset or removed.
@@ -60,6 +64,8 @@ impl Server {
             watcher,
             transcripts,
             index: Mutex::default(),
+            hosts: Hosts::default(),
+            reactions: Reactions::default(),
             login: LoginEnvironment::default(),
             pace: Semaphore::new(config.restore_concurrency.get().into()),
             tasking: Default::default(),

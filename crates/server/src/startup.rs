@@ -14,7 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::db::Db;
 use crate::server::{Server, Shared};
 use crate::state::State;
-use crate::{api, delivery, fold, supervise, watch};
+use crate::{api, delivery, fold, hosts, reactions, supervise, watch};
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
@@ -53,7 +53,10 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
 
     tracing::info!("version {} is serving, as process {}", env!("CARGO_PKG_VERSION"), identity.pid);
     server.config().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+    reactions::follow_config(server);
+    hosts::start(server);
     supervise::take_over(server);
+    api::take_up_queues(server);
     tokio::spawn(fold::keep_up(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
     if let Err(cause) = watch::start(server) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::{Attention, Effect, Layout, Notice, Pane, PaneId, Record, text};
+use rekindle_model::{Attention, Effect, Host, Layout, Notice, Pane, PaneId, Record, text};
 use rekindle_pane::os::clock;
 use rekindle_pane::store::Position;
 use rekindle_protocol::view::{Findings, Notification, PANE_CLOSED, PANE_FOCUSED, PaneView};
@@ -14,6 +14,7 @@ use tokio::sync::{Mutex, watch};
 
 use crate::background::log;
 use crate::db::{Db, DbResult, Durability, Writer};
+use crate::hosts::{self, Mirror};
 
 /// A pane, and what the server keeps beside it.
 pub(crate) struct Slot {
@@ -28,6 +29,8 @@ pub(crate) struct Slot {
     pub(crate) keeping: Arc<Mutex<()>>,
     /// Held while a prompt waits or is typed, so that prompts take turns. It keeps the last one.
     pub(crate) prompting: Arc<Mutex<String>>,
+    /// Held by the one task that works through its queue.
+    pub(crate) dequeuing: Arc<Mutex<()>>,
     /// Held while an answer is given, so that a second finds its decision over.
     pub(crate) answering: Arc<Mutex<()>>,
     /// Credentials for the agent that its shell is about to resume.
@@ -49,6 +52,7 @@ impl Slot {
             quick_faults: 0,
             keeping: Arc::default(),
             prompting: Arc::default(),
+            dequeuing: Arc::default(),
             answering: Arc::default(),
             lent: Environment::new(),
             attached: has_keeper.then(Instant::now),
@@ -65,6 +69,9 @@ pub(crate) struct State {
     pub(crate) db: Db,
     pub(crate) layout: Layout,
     pub(crate) slots: BTreeMap<PaneId, Slot>,
+    pub(crate) mirrors: BTreeMap<Host, Mirror>,
+    /// Another machine's pane, while that has the focus.
+    pub(crate) focus_abroad: Option<PaneId>,
     /// The panes that this server has brought back, until a client has been told.
     pub(crate) restored: Vec<PaneId>,
     /// Marked at every commit.
@@ -73,13 +80,21 @@ pub(crate) struct State {
 
 impl State {
     pub(crate) fn load(db: Db) -> DbResult<Self> {
-        let slots = db
-            .panes()?
-            .into_iter()
-            .map(|(pane, position)| (pane.id, Slot::new(pane, position)))
-            .collect();
-        let (restored, changed) = Default::default();
-        Ok(Self { layout: db.layout()?, slots, db, restored, changed })
+        let mut slots = BTreeMap::new();
+        for (pane, position) in db.panes()? {
+            let findings = Findings { queue: db.queue(pane.id)?, ..Findings::default() };
+            slots.insert(pane.id, Slot { findings, ..Slot::new(pane, position) });
+        }
+        let (focus_abroad, restored, changed) = Default::default();
+        Ok(Self {
+            layout: db.layout()?,
+            mirrors: db.mirrors()?,
+            slots,
+            db,
+            focus_abroad,
+            restored,
+            changed,
+        })
     }
 
     pub(crate) fn slot(&self, id: PaneId) -> Result<&Slot, Error> {
@@ -110,6 +125,7 @@ impl State {
         layout.remove(id);
         self.rearrange(layout, |db| {
             db.delete_pane(id)?;
+            db.dequeue(id, None)?;
             db.remember_closed(pane)?;
             db.mark_read(Some(id))?;
             db.pane_event(PANE_CLOSED, view)
@@ -138,16 +154,18 @@ impl State {
         also: impl FnOnce(&Writer<'_>) -> DbResult<()>,
     ) -> Result<(), Error> {
         layout.version += 1;
+        let view = hosts::whole_layout(&layout, self.mirrors.values(), self.focus_abroad);
         self.commit(Durability::Synced, |db| {
             also(db)?;
             db.save_layout(&layout)?;
-            db.layout_event(&layout)
+            db.layout_event(view)
         })?;
         self.layout = layout;
         Ok(())
     }
 
     pub(crate) fn focus(&mut self, id: PaneId) -> Result<(), Error> {
+        self.focus_abroad = id.host.map(|_| id);
         let mut layout = self.layout.clone();
         layout.focus_on(id);
         if layout != self.layout {
@@ -159,7 +177,7 @@ impl State {
 
     /// Tells the clients that follow the focus to turn to this pane.
     pub(crate) fn ask_to_show(&mut self, id: PaneId) -> Result<PaneView, Error> {
-        let view = self.slot(id)?.view();
+        let view = self.view_anywhere(&id.to_string())?;
         self.commit(Durability::Replayable, |db| db.pane_event(PANE_FOCUSED, view.clone()))?;
         Ok(view)
     }
@@ -269,7 +287,7 @@ impl State {
     }
 }
 
-fn unknown_pane(pane: &str) -> Error {
+pub(crate) fn unknown_pane(pane: &str) -> Error {
     let message = format!("there is no pane {:?}", text::one_line(pane));
     Error::new(Code::UnknownPane, message, "`rekindle ls` lists the panes")
 }

@@ -36,7 +36,12 @@ impl Call {
     }
 
     /// Starts it, to be read from or waited for later.
-    pub fn start(mut self) -> Running {
+    pub fn start(self) -> Running {
+        Running { _input: None, ..self.start_open() }
+    }
+
+    /// Its input ends only when the result is dropped.
+    pub fn start_open(mut self) -> Running {
         let mut child = self
             .command
             .stdin(Stdio::piped())
@@ -45,8 +50,9 @@ impl Call {
             .spawn()
             .unwrap();
         let mut stdin = child.stdin.take().unwrap();
-        std::thread::spawn(move || stdin.write_all(&self.input));
-        Running { lines: read_lines(child.stdout.take().unwrap()), child }
+        let (input, closed) = mpsc::channel();
+        std::thread::spawn(move || stdin.write_all(&self.input).map(|()| closed.recv()));
+        Running { lines: read_lines(child.stdout.take().unwrap()), child, _input: Some(input) }
     }
 
     #[track_caller]
@@ -65,6 +71,7 @@ impl Call {
 
 pub struct Running {
     child: Child,
+    _input: Option<mpsc::Sender<()>>,
     lines: mpsc::Receiver<String>,
 }
 

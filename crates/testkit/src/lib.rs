@@ -9,6 +9,7 @@ mod git;
 mod instance;
 mod outer;
 mod real;
+mod sshd;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ pub use instance::{Instance, is_running, signal};
 pub use outer::Outer;
 pub use real::{MockModel, in_private_network};
 pub use rustix::process::Signal;
+pub use sshd::Machine;
 
 /// Far longer than anything takes. It only decides when a failing test gives up.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -13,6 +13,7 @@ mod view;
 use std::path::PathBuf;
 
 pub use io::{Outer, run};
+use rekindle_agents::environment::Environment;
 use rekindle_model::PaneId;
 use rekindle_protocol::{Client, Error};
 
@@ -29,6 +30,8 @@ pub trait Dial: Send + Sync {
 }
 
 pub struct Options {
+    /// For the panes that it starts.
+    pub environment: Environment,
     pub config_file: PathBuf,
     /// Show this pane, full screen, and nothing else.
     pub only: Option<PaneId>,

@@ -13,7 +13,7 @@ use crate::store::Stored;
 
 const LONGEST_NAME: usize = 60;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Device {
     pub(crate) id: String,
     pub(crate) name: String,

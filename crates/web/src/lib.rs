@@ -8,7 +8,6 @@ mod pairing;
 mod push;
 mod store;
 mod tls;
-mod upstream;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -16,14 +15,17 @@ use std::time::{Duration, Instant};
 
 use rekindle_protocol::methods::{DeviceView, Pairing, WebSettings, WebStatus};
 use rekindle_protocol::view::{Delivery, Notification};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{AsyncClient, Code, Error};
+use tokio::net::UnixStream;
 
 use self::address::Address;
 use self::devices::Device;
 use self::listen::Listening;
 use self::pairing::Pairings;
 use self::store::Store;
-pub use self::upstream::Dial;
+
+pub type Dial = Box<dyn Fn() -> std::io::Result<UnixStream> + Send + Sync>;
+type Upstream = AsyncClient<UnixStream>;
 
 /// At boot, the network may come up after the server.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -170,6 +172,11 @@ impl Endpoint {
             }
         }
     }
+}
+
+/// What a device's queued prompts are marked with, also on other machines.
+pub fn sender(device: &str) -> String {
+    format!("{device}@{}", machine_name())
 }
 
 fn random<const N: usize>() -> Result<[u8; N], Error> {

@@ -1,5 +1,6 @@
 //! Takes connections, and bounds what a stranger can hold open.
 
+use std::collections::VecDeque;
 use std::net::{IpAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,8 +13,8 @@ use rekindle_protocol::methods::{WebSettings, WebStatus};
 use rekindle_protocol::{Code, Error};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::sync::{Semaphore, watch};
+use tokio::task::{AbortHandle, JoinHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
 
 use crate::address::Address;
@@ -21,6 +22,8 @@ use crate::http::{self, Site};
 use crate::{Shared, tls};
 
 const MOST_CONNECTIONS: usize = 128;
+/// Far fewer than a keeper takes, so that devices cannot crowd others out of a pane.
+const MOST_SOCKETS: usize = 64;
 /// For a handshake, and for the head of each request.
 const PATIENCE: Duration = Duration::from_secs(15);
 const LONGEST_HEAD: usize = 32 << 10;
@@ -52,7 +55,12 @@ impl Listening {
         })?;
         let (listen, url) = (Some(address.socket.to_string()), Some(address.url(outward_address)));
         let (is_open, open) = watch::channel(());
-        let site = Arc::new(Site { shared: shared.clone(), address, open });
+        let site = Arc::new(Site {
+            shared: shared.clone(),
+            address,
+            open,
+            sockets: Semaphore::new(MOST_SOCKETS),
+        });
         let task = tokio::spawn(async move {
             tokio::select! {
                 () = accept(listener, tls, http::router(site.clone())) => {}
@@ -87,16 +95,18 @@ fn outward_address() -> Option<IpAddr> {
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router) {
-    let mut connections = JoinSet::new();
+    let (mut connections, mut by_age) = (JoinSet::new(), VecDeque::new());
     loop {
         tokio::select! {
-            Some(_) = connections.join_next() => {}
-            accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
-                Ok((stream, _)) => _ = connections.spawn(greet(stream, tls.clone(), router.clone())),
+            Some(_) = connections.join_next() => by_age.retain(|it: &AbortHandle| !it.is_finished()),
+            accepted = listener.accept() => match accepted {
+                Ok((stream, _)) => by_age.push_back(connections.spawn(greet(stream, tls.clone(), router.clone()))),
                 // Most likely out of descriptors, until a client leaves.
                 Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
             },
         }
+        // If the newest were refused instead, idle connections could keep a device out.
+        by_age.drain(..by_age.len().saturating_sub(MOST_CONNECTIONS)).for_each(|it| it.abort());
     }
 }
 

@@ -15,7 +15,7 @@ use crate::devices::Device;
 const STATE: &str = "state.json";
 const FORMAT: u32 = 1;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {
     format: u32,
     pub(crate) is_on: bool,
@@ -27,16 +27,21 @@ pub(crate) struct Stored {
 
 pub(crate) struct Store {
     directory: PathBuf,
-    editing: Mutex<()>,
+    /// As it was last read or written.
+    known: Mutex<Option<Stored>>,
     pub(crate) changed: watch::Sender<()>,
 }
 
 impl Store {
     pub(crate) fn new(directory: PathBuf) -> Self {
-        Self { directory, editing: Mutex::default(), changed: watch::Sender::default() }
+        Self { directory, known: Mutex::default(), changed: watch::Sender::default() }
     }
 
     pub(crate) fn read(&self) -> Result<Stored, Error> {
+        self.edit(|stored| stored.clone())
+    }
+
+    fn parse(&self) -> Result<Stored, Error> {
         let unreadable = |cause: String, hint: &str| Error {
             hint: hint.to_owned(),
             ..Error::failed(format!("read {}", self.directory.join(STATE).display()), cause)
@@ -54,11 +59,18 @@ impl Store {
     }
 
     pub(crate) fn edit<T>(&self, change: impl FnOnce(&mut Stored) -> T) -> Result<T, Error> {
-        let _alone = self.editing.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut stored = Stored { format: FORMAT, ..self.read()? };
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = match &mut *known {
+            Some(known) => known,
+            None => known.insert(Stored { format: FORMAT, ..self.parse()? }),
+        };
+        let mut stored = known.clone();
         let result = change(&mut stored);
-        self.save(STATE, serde_json::json!(stored).to_string().as_bytes())?;
-        self.changed.send_replace(());
+        if stored != *known {
+            self.save(STATE, serde_json::json!(stored).to_string().as_bytes())?;
+            *known = stored;
+            self.changed.send_replace(());
+        }
         Ok(result)
     }
 
@@ -68,7 +80,7 @@ impl Store {
         name: &str,
         make: impl FnOnce() -> Result<Vec<u8>, Error>,
     ) -> Result<Vec<u8>, Error> {
-        let _alone = self.editing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         self.load(name)?.map_or_else(|| make().and_then(|it| self.save(name, &it).map(|()| it)), Ok)
     }
 

@@ -64,6 +64,10 @@ pub struct HookPayload {
 }
 
 impl HookPayload {
+    pub fn is_text_cut(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.chars().count() >= LONGEST_TEXT)
+    }
+
     pub fn is_from_subagent(&self) -> bool {
         self.subagent.is_some()
     }

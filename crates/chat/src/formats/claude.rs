@@ -70,6 +70,9 @@ impl Format for Claude {
                 Then::Next
             }
             Some(Value::String(parent)) => Then::Seek(parent.clone()),
+            _ if let Some(parent) = row["logicalParentUuid"].as_str() => {
+                Then::Seek(parent.to_owned())
+            }
             Some(Value::Null) if row["type"] == "user" => Then::Stop,
             _ => Then::Next,
         }

@@ -25,7 +25,10 @@ impl Format for Codex {
     fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
         let (payload, name) = (&record.json["payload"], &record.name);
         match (text(&record.json["type"]), text(&payload["type"])) {
-            ("session_meta", _) => return ancestor(&payload["history_base"]).unwrap_or(Then::Stop),
+            ("session_meta", _) => {
+                let end = payload["history_base"]["end_byte_offset"].as_u64();
+                return end.map_or(Then::Stop, |end| Then::Parent { end });
+            }
             (_, "thread_rolled_back") => {
                 self.undone = self.undone.saturating_add(payload["num_turns"].as_u64().unwrap_or(0))
             }
@@ -143,11 +146,4 @@ fn edit(path: &str, change: &Value) -> Edit {
         (None, content) => message::diff("", content),
     };
     message::edit(path, &diff)
-}
-
-fn ancestor(base: &Value) -> Option<Then> {
-    Some(Then::Ancestor {
-        conversation: base["thread_id"].as_str()?.to_owned(),
-        end: base["end_byte_offset"].as_u64()?,
-    })
 }

@@ -1,4 +1,4 @@
-//! Gemini CLI: a log of operations, in which a later record replaces or removes an earlier one.
+//! Gemini CLI: a log of operations, in which a later record replaces an earlier one.
 
 use rekindle_protocol::methods::{Message, MessageKind, Role, Tokens};
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ const INJECTED: [&str; 2] = ["<session_context>", "<hook_context>"];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Gemini {
-    /// Those that a later record has replaced or removed, the latest first.
+    /// Those that a later record has replaced, the latest first.
     superseded: Vec<String>,
 }
 
@@ -23,7 +23,7 @@ impl Format for Gemini {
             self.supersede(target);
             return Then::Seek(target.to_owned());
         }
-        list(&row["$patch"]["removeIds"]).iter().for_each(|id| _ = self.supersede(text(id)));
+        // A `$patch` only changes what the model is told: it drops turns that failed or were stopped.
         let id = text(&row["id"]);
         if id.is_empty() || !self.supersede(id) {
             return Then::Next;
@@ -69,7 +69,10 @@ impl Gemini {
 }
 
 fn reply(id: &str, row: &Value, messages: &mut Vec<Message>) {
-    let thought = |it: &Value| format!("**{}** {}", text(&it["subject"]), text(&it["description"]));
+    let thought = |it: &Value| match (text(&it["subject"]), text(&it["description"])) {
+        ("", description) => description.to_owned(),
+        (subject, description) => format!("**{subject}** {description}"),
+    };
     let thoughts: Vec<_> = list(&row["thoughts"]).iter().map(thought).collect();
     messages.extend(message::reasoning(&format!("{id}.thoughts"), &thoughts.join("\n\n")));
     let parts =
@@ -81,10 +84,16 @@ fn reply(id: &str, row: &Value, messages: &mut Vec<Message>) {
         let output = [&call["resultDisplay"], &response["output"], &response["error"]]
             .into_iter()
             .find_map(Value::as_str);
+        // It is only there if it is not zero.
+        let has_exit_code = text(&response["output"]).contains("\nExit Code: ");
         let has_ended = matches!(text(&call["status"]), "success" | "error" | "cancelled");
         let output = output.map_or("", |it| message::within(it, "untrusted_context").unwrap_or(it));
-        let outcome = has_ended
-            .then(|| Outcome::new(output.trim_start_matches('\n'), call["status"] != "success"));
+        let outcome = has_ended.then(|| {
+            Outcome::new(
+                output.trim_start_matches('\n'),
+                call["status"] != "success" || has_exit_code,
+            )
+        });
         messages.push(message::call(
             &format!("{id}.{index}"),
             text(&call["name"]),

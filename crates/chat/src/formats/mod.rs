@@ -38,9 +38,8 @@ pub(crate) enum Then {
     Next,
     /// What is between here and that record was abandoned.
     Seek(String),
-    /// The history goes on in another conversation's file, before this byte.
-    Ancestor {
-        conversation: String,
+    /// The history goes on in the file that this one was forked from, before this byte.
+    Parent {
         end: u64,
     },
     Stop,

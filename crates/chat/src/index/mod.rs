@@ -10,7 +10,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rekindle_agents::Kind;
 use rekindle_protocol::methods::ConversationView;
 
-use crate::{Transcript, opencode};
+use crate::opencode;
 
 #[derive(Clone)]
 pub struct Found {
@@ -40,7 +40,7 @@ impl Index {
     }
 
     fn look_at(&mut self, kind: Kind, file: PathBuf) -> Option<Found> {
-        let modified = fs::metadata(&file).ok()?.modified().ok()?;
+        let modified = fs::metadata(&file).ok().filter(fs::Metadata::is_file)?.modified().ok()?;
         if self.known.get(&file).is_none_or(|known| known.0 != modified) {
             self.known.insert(file.clone(), (modified, summary::of(kind, &file)));
         }
@@ -71,7 +71,7 @@ fn files(kind: Kind, home: &Path) -> Vec<PathBuf> {
     let all = patterns(kind)
         .iter()
         .flat_map(|parts| parts.iter().chain(&["*"]).fold(vec![home.to_owned()], descend));
-    all.filter(|file| file.extension().is_some_and(|it| it == "jsonl") && file.is_file()).collect()
+    all.filter(|file| file.extension().is_some_and(|it| it == "jsonl")).collect()
 }
 
 fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -86,12 +86,19 @@ pub(crate) fn file_of(kind: Kind, id: &str, home: &Path) -> Option<PathBuf> {
     };
     files(kind, home)
         .into_iter()
-        .filter(is_it)
+        .filter(|file| is_it(file) && file.is_file())
         .max_by_key(|file| file.metadata().map_or(0, |it| it.len()))
 }
 
-/// Another conversation in the same home. Only Codex refers to one.
-pub(crate) fn relative_of(transcript: &Transcript, id: &str) -> Option<PathBuf> {
-    let is_id = id.len() == transcript.id.len() && transcript.kind == Kind::Codex;
-    file_of(Kind::Codex, id, transcript.file.ancestors().nth(5).filter(|_| is_id)?)
+/// After a rewind, Codex goes on in a file whose name has a second id after the conversation's.
+pub(crate) fn rewound(id: &str, home: &Path) -> Option<PathBuf> {
+    let part = format!("-{id}_");
+    files(Kind::Codex, home).into_iter().filter(|it| it.to_string_lossy().contains(&part)).max()
+}
+
+/// The file that a Codex transcript goes on from.
+pub(crate) fn parent_of(file: &Path) -> Option<PathBuf> {
+    let header = summary::head(file, 1 << 20).next()?;
+    let id = header["payload"]["history_base"]["thread_id"].as_str()?;
+    file_of(Kind::Codex, id, file.ancestors().nth(5)?).filter(|it| it != file)
 }

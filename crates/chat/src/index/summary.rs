@@ -52,7 +52,7 @@ pub(super) fn of(kind: Kind, file: &Path) -> Option<ConversationView> {
     None
 }
 
-fn head(file: &Path, limit: u64) -> impl Iterator<Item = Value> + use<> {
+pub(super) fn head(file: &Path, limit: u64) -> impl Iterator<Item = Value> + use<> {
     let lines = File::open(file)
         .into_iter()
         .flat_map(move |file| BufReader::new(file.take(limit)).split(b'\n'));

@@ -5,7 +5,7 @@ mod tree;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::tree::{Direction, Tree, WHOLE};
+pub use self::tree::{Arrangement, Direction, Tree, WHOLE};
 use crate::{PaneId, TabId, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -80,7 +80,7 @@ impl Layout {
 
     /// Makes sure that a new pane is not given the id `used`.
     pub fn retire(&mut self, used: PaneId) {
-        self.last_pane = self.last_pane.max(used.0);
+        self.last_pane = self.last_pane.max(used.number);
     }
 
     /// Tabs and workspaces go with their last pane.

@@ -15,6 +15,29 @@ pub enum Direction {
     Down,
 }
 
+/// Panes of one size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Arrangement {
+    Columns,
+    Rows,
+    Grid,
+}
+
+impl Arrangement {
+    pub fn of(self, panes: &[PaneId]) -> Option<Tree> {
+        let square = (1..).find(|side| side * side >= panes.len()).unwrap_or(1);
+        Tree::grid(
+            panes,
+            match self {
+                Self::Columns => panes.len(),
+                Self::Rows => 1,
+                Self::Grid => square,
+            },
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tree {
@@ -71,6 +94,15 @@ impl Tree {
                 second.swap(one, other);
             }
         }
+    }
+
+    /// As for [`Self::set_share`].
+    pub fn path_to(&self, pane: PaneId) -> Option<Vec<bool>> {
+        let Self::Split { first, second, .. } = self else {
+            return self.holds(pane).then(Vec::new);
+        };
+        let is_second = second.holds(pane);
+        Some([vec![is_second], if is_second { second } else { first }.path_to(pane)?].concat())
     }
 
     /// `path` leads to the split: `true` for each turn into a second half.

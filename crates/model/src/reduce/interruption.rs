@@ -72,7 +72,7 @@ impl Pane {
     pub(super) fn follow_interruption(&mut self) {
         let (turns, conversation) =
             (self.status.turns, self.agent.as_ref().and_then(Agent::conversation_id));
-        let has_ended = matches!(self.status.last_ended,
+        let has_ended = matches!(self.status.last_ended(),
             Some((turn, Outcome::Done | Outcome::Failed)) if turn == turns);
         if has_ended || conversation.is_none() {
             self.interruption = Interruption::default();

@@ -98,7 +98,11 @@ impl Decisions {
         let subject: Vec<_> = payload.tool.iter().chain(&payload.text).cloned().collect();
         let words = match &cue.message {
             None if !is_permission => payload.text.clone(),
-            None => (!subject.is_empty()).then(|| format!("approve {}", subject.join(": "))),
+            // On one line with no sign of it, a second command could pass for part of a comment.
+            None => (!subject.is_empty()).then(|| {
+                let subject = subject.join(": ").trim_end().replace(['\n', '\r'], " ↵ ");
+                format!("approve {subject}{}", if payload.is_text_cut() { "…" } else { "" })
+            }),
             given => given.clone(),
         };
         let hook = Hooked {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::decisions::Decision;
 use self::decisions::Decisions;
 use crate::DecisionId;
-use crate::text::one_line;
+use crate::text::{error_message, one_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +33,15 @@ impl Outcome {
             Self::Interrupted => Lifecycle::Idle,
         }
     }
+}
+
+const MOST_ENDED: usize = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ended {
+    pub turn: u64,
+    pub outcome: Outcome,
+    pub message: Option<String>,
 }
 
 /// How far one launch has got.
@@ -100,8 +109,8 @@ pub struct Status {
     pub message: Option<String>,
     /// How many turns have begun in this pane.
     pub turns: u64,
-    /// The number of the last turn to end, and how it did.
-    pub last_ended: Option<(u64, Outcome)>,
+    /// The last few turns to end, newest first. The next may end before a waiter has asked.
+    pub ended: Vec<Ended>,
     /// The agent was launched with a prompt, and has yet to take it up.
     pub prompt_is_due: bool,
     pub progress: Progress,
@@ -133,6 +142,10 @@ impl Status {
         }
     }
 
+    pub fn last_ended(&self) -> Option<(u64, Outcome)> {
+        self.ended.first().map(|it| (it.turn, it.outcome))
+    }
+
     pub fn has_reports(&self) -> bool {
         self.sources.reports
     }
@@ -159,11 +172,16 @@ impl Status {
     /// The program has ended, or another is starting.
     pub(crate) fn reset(&mut self, activity: Lifecycle) {
         if self.open.is_some() {
-            self.last_ended = Some((self.turns, Outcome::Interrupted));
+            self.remember(Outcome::Interrupted, None);
         }
-        let Self { turns, last_ended, mut decisions, .. } = std::mem::take(self);
+        let Self { turns, ended, mut decisions, .. } = std::mem::take(self);
         decisions.open.clear();
-        *self = Self { activity, turns, last_ended, decisions, ..Self::default() };
+        *self = Self { activity, turns, ended, decisions, ..Self::default() };
+    }
+
+    fn remember(&mut self, outcome: Outcome, message: Option<String>) {
+        self.ended.insert(0, Ended { turn: self.turns, outcome, message });
+        self.ended.truncate(MOST_ENDED);
     }
 
     fn begin(&mut self) -> &mut Turn {
@@ -178,9 +196,11 @@ impl Status {
     fn end(&mut self, outcome: Outcome, message: Option<&str>) -> Option<Change> {
         let turn = self.open.take()?;
         let words = turn.words.as_deref().filter(|_| outcome == Outcome::Done);
-        let message = message.or(words).map(one_line).filter(|text| !text.is_empty());
+        let failure = message.filter(|_| outcome == Outcome::Failed).map(error_message);
+        let message =
+            failure.as_deref().or(message).or(words).map(one_line).filter(|text| !text.is_empty());
         (self.activity, self.message) = (outcome.lifecycle(), message.clone());
-        self.last_ended = Some((self.turns, outcome));
+        self.remember(outcome, message.clone());
         if outcome == Outcome::Done {
             self.progress = Progress::Finished;
         }

@@ -99,6 +99,7 @@ struct Keeper {
     listener: UnixListener,
     socket: PathBuf,
     peers: Vec<Peer>,
+    /// The last that was not borrowed. The pane comes back with this one.
     own_size: Size,
     signals: Signals,
     reporter: Reporter,

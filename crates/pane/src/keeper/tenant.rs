@@ -138,7 +138,7 @@ impl Keeper {
         let child = self.child.as_ref().map(|child| child.id() as i32);
         let directory = guest.map(|it| it.process.pid).or(child).and_then(process::directory_of);
         let job = self.pty.foreground().filter(|&job| Some(job) != child && !self.tenant.is_fixed);
-        self.reporter.settled(self.terminal.size(), directory, job.and_then(process::name));
+        self.reporter.settled(self.own_size, directory, job.and_then(process::name));
     }
 
     pub(super) fn is_agent_in_background(&self) -> bool {

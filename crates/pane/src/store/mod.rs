@@ -144,7 +144,7 @@ fn private_file() -> fs::OpenOptions {
 }
 
 /// Readers see the old contents or the new, never a part.
-pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let draft = path.with_extension(format!("{}.draft", std::process::id()));
     let written =
         private_file().truncate(true).open(&draft).and_then(|mut file| file.write_all(contents));

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Method;
+use crate::stream::Audience;
 use crate::view::{Notification, PaneView, Process};
 
 /// Declares a method: its name, its parameters and its reply.
@@ -25,12 +26,14 @@ macro_rules! method {
 
 mod agents;
 mod chat;
+mod hosts;
 mod layout;
 mod tasks;
 mod web;
 
 pub use self::agents::*;
 pub use self::chat::*;
+pub use self::hosts::*;
 pub use self::layout::*;
 pub use self::tasks::*;
 pub use self::web::*;
@@ -92,7 +95,14 @@ method! {
         pub prompt: Option<String>,
         /// Reopens this one as it was started, in place of `argv` and `cwd`.
         pub conversation: Option<String>,
+        /// The caller's own name for this pane. If an open pane has it, that one is the reply.
+        pub key: Option<String>,
     } -> PaneView
+}
+
+method! {
+    /// Whether someone is looking at the pane. If so, their next key marks it as seen.
+    "pane.audience", AskAudience { pub pane: String } -> Audience
 }
 
 method! { "pane.list", ListPanes {} -> Vec<PaneView> }
@@ -100,7 +110,14 @@ method! { "pane.show", ShowPane { pub pane: String } -> PaneView }
 method! { "pane.rename", RenamePane { pub pane: String, pub name: String } -> PaneView }
 method! { "pane.close", ClosePane { pub pane: String } -> () }
 method! { "pane.seen", Seen { pub pane: String } -> PaneView }
-method! { "inbox.seen", SeenAll {} -> () }
+method! {
+    /// Marks every notification as read.
+    "inbox.seen", SeenAll {
+        /// Not on other machines.
+        #[serde(default)]
+        pub own: bool,
+    } -> ()
+}
 
 method! {
     /// After the reply, the connection carries the pane's stream.
@@ -170,10 +187,28 @@ method! {
         pub pane: String,
         pub text: String,
         pub timeout_ms: Option<u64>,
-        /// The caller's own name for this prompt. Sent again with it, even to another server, the
-        /// prompt is not typed again. It also keeps its place if the caller leaves.
+        /// The caller's own name for this prompt. Sent again with it, even after a restart, the
+        /// prompt is not typed again.
         pub key: Option<String>,
     } -> Submitted
+}
+
+method! {
+    /// Replies once the prompt is stored. The agent gets it when it is ready and nothing is being
+    /// asked, even after a reboot. If that fails, it stays in the pane's `queue`, with the reason.
+    "pane.queue", QueuePrompt {
+        pub pane: String,
+        pub text: String,
+        /// As for `pane.prompt`.
+        pub key: String,
+        /// Who it is from, such as a device.
+        pub sender: Option<String>,
+    } -> PaneView
+}
+
+method! {
+    /// Takes a prompt back, and replies with its text.
+    "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> PaneText
 }
 
 method! {
@@ -200,6 +235,9 @@ method! {
     "pane.wait_turn", WaitTurn {
         pub pane: String,
         pub turn: u64,
+        /// Also wait until the agent has saved its final answer, and give that.
+        #[serde(default)]
+        pub answer: bool,
         pub timeout_ms: Option<u64>,
     } -> TurnEnd
 }
@@ -207,7 +245,10 @@ method! {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TurnEnd {
     pub outcome: TurnOutcome,
+    /// One line: its last words, its failure, or what it asks.
     pub message: Option<String>,
+    /// All of it, if that was asked for and the turn is done.
+    pub answer: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -224,6 +265,8 @@ method! {
     "pane.wait", WaitUntil {
         pub pane: String,
         pub until: Vec<PaneState>,
+        /// An event's cursor. A state that the pane has been in since then counts too.
+        pub since: Option<String>,
         pub timeout_ms: Option<u64>,
     } -> PaneView
 }
@@ -252,6 +295,8 @@ method! {
     "pane.wait_match", WaitMatch {
         pub pane: String,
         pub pattern: String,
+        /// The `more` of a `pane.history` of no lines. What has scrolled away since counts too.
+        pub from_line: Option<u64>,
         pub timeout_ms: Option<u64>,
     } -> PaneText
 }

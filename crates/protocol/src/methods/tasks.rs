@@ -32,7 +32,15 @@ method! {
     } -> TaskView
 }
 
-method! { "task.list", ListTasks { pub env: Option<Environment> } -> Vec<TaskView> }
+method! {
+    /// By name.
+    "task.list", ListTasks {
+        /// Also those of the other machines that answer.
+        #[serde(default)]
+        pub hosts: bool,
+        pub env: Option<Environment>,
+    } -> Vec<TaskView>
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TaskView {

@@ -1,6 +1,5 @@
 use rekindle_agents::Route;
 use rekindle_model::text::printable;
-use rekindle_pane::os;
 use rekindle_protocol::methods::{AgentEntry, InstallHooks, ListAgents};
 
 use super::{Done, SUCCESS};
@@ -36,7 +35,7 @@ impl Agents {
 }
 
 fn list(session: &Session, reload: bool) -> Done {
-    let agents = session.ask(|| ListAgents { reload, env: Some(os::environment()) })?;
+    let agents = session.ask(|| ListAgents { reload, env: Some(session.environment()) })?;
     session.out.print(&agents, |agents| {
         let known = agents.iter().filter(|agent| agent.error.is_none());
         let rejected = agents.iter().filter_map(|agent| {
@@ -73,7 +72,7 @@ fn install(session: &Session, agent: String, remove: bool) -> Done {
     let changed = session.call(&InstallHooks {
         agent: agent.clone(),
         remove,
-        env: Some(os::environment()),
+        env: Some(session.environment()),
     })?;
     session.out.print(&changed, |changed| {
         let files: String = changed.iter().map(|file| format!("  {}\n", printable(file))).collect();

@@ -68,7 +68,11 @@ fn require_terminal() -> Result<(), Error> {
 }
 
 fn show(session: &Session, only: Option<PaneId>) -> Done {
-    let options = Options { config_file: session.paths.config_file(), only };
+    let options = Options {
+        environment: session.environment(),
+        config_file: session.paths.config_file(),
+        only,
+    };
     let farewell = rekindle_tui::run(Arc::new(session.clone()), options)?;
     session.out.print_raw(format!("[{}]\n", text::printable(&farewell)));
     SUCCESS

@@ -1,6 +1,6 @@
-use rekindle_pane::os;
 use rekindle_protocol::methods::{ConversationView, ListConversations};
 
+use super::inbox::age;
 use super::{Done, SUCCESS};
 use crate::output::{BOLD, Cell, DIM, table};
 use crate::session::Session;
@@ -20,10 +20,12 @@ pub(crate) struct Conversations {
 impl Conversations {
     pub(crate) fn run(self, session: &Session) -> Done {
         let row = |it: &ConversationView| {
-            let title = it.title.as_deref().or(it.prompt.as_deref()).unwrap_or("-");
+            let title =
+                Vec::from_iter(it.title.iter().chain(&it.prompt).map(String::as_str)).join(" · ");
             [
                 Cell::plain(&it.id),
                 Cell::plain(&it.agent),
+                Cell::new(age(it.time), DIM),
                 it.pane.map_or(Cell::new("-", DIM), Cell::plain),
                 Cell::new(String::from_iter(title.chars().take(LONGEST_TITLE)), BOLD),
                 Cell::plain(it.directory.as_deref().unwrap_or("-")),
@@ -33,12 +35,12 @@ impl Conversations {
             query: Some(self.query.join(" ")),
             own: false,
             limit: Some(self.limit),
-            env: Some(os::environment()),
+            env: Some(session.environment()),
         })?;
         session.out.print(&found, |all| match all.as_slice() {
             [] if self.query.is_empty() => "No conversations yet.\n".to_owned(),
             [] => "No conversation matches.\n".to_owned(),
-            all => table(["ID", "AGENT", "PANE", "TITLE", "DIRECTORY"], all.iter().map(row)),
+            all => table(["ID", "AGENT", "AGE", "PANE", "TITLE", "DIRECTORY"], all.iter().map(row)),
         });
         SUCCESS
     }

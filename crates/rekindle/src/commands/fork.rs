@@ -1,4 +1,3 @@
-use rekindle_pane::os;
 use rekindle_protocol::methods;
 
 use super::{Done, SUCCESS};
@@ -27,7 +26,7 @@ impl Fork {
             name,
             focus,
             force,
-            env: os::environment(),
+            env: session.environment(),
         };
         let pane = session.start(Occasion::Needed)?.call(&params)?;
         session.out.print(&pane, |pane| format!("{}\n", pane.id));

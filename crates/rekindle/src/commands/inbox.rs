@@ -63,7 +63,7 @@ impl Seen {
             Some(pane) => {
                 session.out.quietly(&session.call(&methods::Seen { pane: session.pane(&pane)? })?)
             }
-            None => session.out.quietly(&session.call(&SeenAll {})?),
+            None => session.out.quietly(&session.call(&SeenAll::default())?),
         }
         SUCCESS
     }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rekindle_model::Direction;
 use rekindle_model::text::from_os;
-use rekindle_pane::os;
 use rekindle_protocol::methods::NewPane;
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::Size;
@@ -25,9 +24,14 @@ pub(crate) struct New {
     #[arg(long)]
     workspace: Option<String>,
     /// Split this pane, or the focused one, instead of opening a tab
-    #[arg(long, value_parser = PossibleValuesParser::new(["right", "down"])
-        .map(|side| if side == "right" { Direction::Right } else { Direction::Down }))]
+    #[arg(long, value_parser = direction())]
     split: Option<Direction>,
+    /// The pane to split, or whose workspace to join [default: this one, if any]
+    #[arg(long, value_name = "PANE")]
+    beside: Option<String>,
+    /// A first prompt, for an agent
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
     /// Make it the focused pane
     #[arg(long)]
     focus: bool,
@@ -41,7 +45,7 @@ pub(crate) struct New {
     #[arg(long)]
     no_restart: bool,
     /// Open this conversation again, as it was started
-    #[arg(long, value_name = "ID", conflicts_with_all = ["argv", "cwd"])]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["argv", "cwd", "prompt"])]
     conversation: Option<String>,
     /// The command; without one, your shell
     #[arg(trailing_var_arg = true)]
@@ -56,11 +60,12 @@ impl New {
             conversation: self.conversation,
             workspace: self.workspace,
             split: self.split,
-            beside: session.own_pane(),
+            beside: self.beside.map(|it| session.pane(&it)).transpose()?.or(session.own_pane()),
+            prompt: self.prompt,
             focus: self.focus,
             size: self.size,
             restart: (self.restart || self.no_restart).then_some(self.restart),
-            ..shell_in(self.cwd.as_deref().unwrap_or(Path::new(".")))?
+            ..shell_in(session, self.cwd.as_deref().unwrap_or(Path::new(".")))?
         };
         let pane = session.start(Occasion::Needed)?.call(&params)?;
         session.out.print(&pane, |pane| format!("{}\n", pane.id));
@@ -68,12 +73,17 @@ impl New {
     }
 }
 
-/// A request for a shell, with the caller's environment.
-fn shell_in(path: &Path) -> Result<NewPane, Error> {
-    Ok(NewPane { cwd: directory(path)?, env: Some(os::environment()), ..NewPane::default() })
+pub(super) fn direction() -> impl TypedValueParser<Value = Direction> {
+    PossibleValuesParser::new(["right", "down"])
+        .map(|side| if side == "right" { Direction::Right } else { Direction::Down })
 }
 
-pub(super) fn directory(path: &Path) -> Result<String, Error> {
+/// A request for a shell, with the caller's environment.
+pub(super) fn shell_in(session: &Session, path: &Path) -> Result<NewPane, Error> {
+    Ok(NewPane { cwd: directory(path)?, env: Some(session.environment()), ..NewPane::default() })
+}
+
+pub(crate) fn directory(path: &Path) -> Result<String, Error> {
     path.canonicalize().map(from_os).map_err(|cause| {
         let message = format!("cannot use the directory {}: {cause}", path.display());
         Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")

@@ -85,7 +85,12 @@ pub(super) fn describe_state(pane: &PaneView) -> impl Iterator<Item = Field> {
         ("decision", Some(Cell::plain(format!("{}: {}{options}", it.id, it.prompt))))
     });
     let background = pane.background.iter().map(|work| ("background", Some(Cell::plain(work))));
-    state.into_iter().chain(decisions).chain(background)
+    let queue = pane.queue.iter().map(|it| {
+        let problem =
+            it.problem.as_ref().map(|it| format!(" [{}]", it.message)).unwrap_or_default();
+        ("queued", Some(Cell::plain(format!("{}: {}{problem}", it.key, it.text))))
+    });
+    state.into_iter().chain(decisions).chain(queue).chain(background)
 }
 
 pub(super) fn describe_agent(agent: &AgentView) -> [Field; 6] {

@@ -2,12 +2,16 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use rekindle_model::Lifecycle;
-use rekindle_protocol::methods::{self, ShowPane, Submitted, TurnEnd, TurnOutcome, WaitTurn};
+use rekindle_protocol::methods::{
+    self, QueuePrompt, ShowPane, Submitted, TurnEnd, TurnOutcome, UnqueuePrompt,
+};
 use rekindle_protocol::{Code, Error};
 
 use super::timeout::Timeout;
 use super::{Done, SUCCESS, input};
+use crate::output::harmless;
 use crate::session::Session;
+use crate::turns::new_key;
 
 const BLOCKED: u8 = 3;
 
@@ -18,8 +22,19 @@ pub(crate) struct Prompt {
     /// The prompt, or - to read it from stdin
     #[arg(allow_hyphen_values = true)]
     text: String,
+    /// Leave it with the server, which gives it to the agent when that is ready; prints its key
+    #[arg(long, conflicts_with_all = ["wait", "deadline"])]
+    queue: bool,
     #[command(flatten)]
     follow: Follow,
+}
+
+/// Take a queued prompt back, and print it
+#[derive(clap::Args)]
+pub(crate) struct Unqueue {
+    pane: String,
+    /// As `prompt --queue` and `show` print it
+    key: String,
 }
 
 /// Tell an agent to go on with the turn that a crash or a reboot cut short
@@ -38,7 +53,7 @@ pub(crate) struct Interrupt {
 
 #[derive(clap::Args)]
 struct Follow {
-    /// Follow the turn: exit 0 when it is done, 1 if it failed, 3 if it is blocked
+    /// Follow the turn, and print the answer: exit 0 when it is done, 1 if it failed, 3 if it is blocked
     #[arg(long)]
     wait: bool,
     #[command(flatten)]
@@ -59,13 +74,29 @@ impl Prompt {
         let pane = session.pane(&self.pane)?;
         let text =
             if self.text == "-" { input::read("the prompt", Path::new("-"))? } else { self.text };
+        if self.queue {
+            let params = QueuePrompt { pane, text, key: new_key(), sender: None };
+            session.out.print(&session.ask(|| params.clone())?, |_| format!("{}\n", params.key));
+            return SUCCESS;
+        }
         if self.follow.wait {
             require_turns(session, &pane)?;
         }
-        let timeout_ms = self.follow.timeout.left_ms();
-        self.follow
-            .run(session, &session.call(&methods::Prompt { pane, text, timeout_ms, key: None })?)
+        self.follow.run(session, &session.prompt(&pane, &text, &self.follow.timeout)?)
     }
+}
+
+impl Unqueue {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let taken =
+            session.call(&UnqueuePrompt { pane: session.pane(&self.pane)?, key: self.key })?;
+        session.out.print(&taken, |it| harmless_lines(&it.text));
+        SUCCESS
+    }
+}
+
+fn harmless_lines(text: &str) -> String {
+    text.trim_end().lines().map(|line| harmless(line) + "\n").collect()
 }
 
 impl Continue {
@@ -81,11 +112,8 @@ impl Follow {
             session.out.quietly(submitted);
             return SUCCESS;
         };
-        let end = session.ask(|| WaitTurn {
-            pane: submitted.pane.to_string(),
-            turn,
-            timeout_ms: self.timeout.left_ms(),
-        })?;
+        let pane = submitted.pane.to_string();
+        let end = session.wait_turn(&pane, turn, !submitted.is_command, &self.timeout)?;
         report(session, submitted, &end)
     }
 }
@@ -107,7 +135,9 @@ fn report(
         TurnOutcome::Failed => Err(failed("failed")),
         TurnOutcome::Interrupted if !is_command => Err(failed("was interrupted")),
         TurnOutcome::Done | TurnOutcome::Interrupted => {
-            session.out.quietly(end);
+            session
+                .out
+                .print(end, |end| end.answer.as_deref().map(harmless_lines).unwrap_or_default());
             SUCCESS
         }
         TurnOutcome::Blocked => {

@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use rekindle_model::text;
-use rekindle_pane::{launcher, os};
+use rekindle_pane::launcher;
 use rekindle_protocol::methods::{self, ResumePlan, ShowPane};
 
 use super::{Done, SUCCESS};
@@ -39,7 +39,7 @@ impl Resume {
             fresh,
             force,
             dry_run,
-            env: os::environment(),
+            env: session.environment(),
         };
         let plan = client.call(&params)?;
         drop(client);

@@ -1,14 +1,18 @@
 use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
-pub(super) struct Timeout {
+pub(crate) struct Timeout {
     /// Give up after this long, with exit status 124: 90, 90s, 5m, 2h or 500ms
     #[arg(long = "timeout", value_name = "T", value_parser = deadline)]
     deadline: Option<Instant>,
 }
 
 impl Timeout {
-    pub(super) fn left_ms(&self) -> Option<u64> {
+    pub(crate) fn after(duration: Duration) -> Self {
+        Self { deadline: Instant::now().checked_add(duration) }
+    }
+
+    pub(crate) fn left_ms(&self) -> Option<u64> {
         let left = self.deadline?.saturating_duration_since(Instant::now());
         Some(left.as_millis().try_into().unwrap_or(u64::MAX))
     }

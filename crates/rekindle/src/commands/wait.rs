@@ -1,4 +1,4 @@
-use rekindle_protocol::methods::{PaneState, WaitMatch, WaitUntil};
+use rekindle_protocol::methods::PaneState;
 use rekindle_protocol::view::from_word;
 
 use super::timeout::Timeout;
@@ -26,15 +26,11 @@ pub(crate) struct Wait {
 impl Wait {
     pub(crate) fn run(self, session: &Session) -> Done {
         let pane = session.pane(&self.pane)?;
-        let left = || self.timeout.left_ms();
-        if let Some(pattern) = &self.pattern {
-            let params =
-                || WaitMatch { pane: pane.clone(), pattern: pattern.clone(), timeout_ms: left() };
-            session.out.quietly(&session.ask(params)?);
-        } else {
-            let params =
-                || WaitUntil { pane: pane.clone(), until: self.until.clone(), timeout_ms: left() };
-            session.out.quietly(&session.ask(params)?);
+        match &self.pattern {
+            Some(pattern) => {
+                session.out.quietly(&session.wait_match(&pane, pattern, &self.timeout)?)
+            }
+            None => session.out.quietly(&session.wait_until(&pane, &self.until, &self.timeout)?),
         }
         SUCCESS
     }

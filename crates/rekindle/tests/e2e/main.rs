@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod attach;
+mod automation;
 mod bad_input;
 mod chats;
 mod decisions;
@@ -9,6 +10,7 @@ mod delivery;
 mod doctor;
 mod endings;
 mod environment;
+mod hosts;
 mod identity;
 mod interruptions;
 mod launch_loop;

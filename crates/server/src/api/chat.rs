@@ -17,7 +17,7 @@ use crate::background::blocking;
 use crate::server::Shared;
 
 /// A file that is not there yet cannot be watched.
-const LOOK_AGAIN: Duration = Duration::from_millis(500);
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
 /// An agent writes several records at a time.
 const SETTLING: Duration = Duration::from_millis(40);
 const USUAL_COUNT: u16 = 50;

@@ -12,9 +12,10 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interes
 use tokio::net::{UnixListener, UnixStream};
 
 use super::routes::route;
-use super::{Answer, Then, inbox};
+use super::{Answer, Then, inbox, within};
 use crate::background::register;
 use crate::fold;
+use crate::hosts::{self, Forwarded};
 use crate::server::Shared;
 
 pub(crate) async fn accept(server: &Shared, listener: &UnixListener) {
@@ -60,6 +61,10 @@ async fn converse(server: Shared, mut client: BufReader<UnixStream>) -> io::Resu
         match then {
             Then::NextRequest => written?,
             Then::HandOver(link) => return link.hand_over(client.get_ref().as_fd()),
+            Then::Join(remote) => {
+                hosts::join(client, remote.into_stream()).await;
+                return Ok(());
+            }
             Then::ExitServer => server.exit.notify_one(),
             Then::Events { after } => tokio::select! {
                 result = send_events(&server, client.get_mut(), after) => return result,
@@ -100,6 +105,11 @@ async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Value, The
             message,
             "run `rekindle server restart`; panes keep running",
         ));
+    }
+    if let Some(request) = Forwarded::of(server, &method, &params)? {
+        let (reply, stream) =
+            within(request.timeout_ms(), "its host", request.answer(server)).await?;
+        return Ok((reply, stream.map_or(Then::NextRequest, |it| Then::Join(it.into()))));
     }
     fold::catch_up_all(server);
     route(server.clone(), method, params)?.await

@@ -7,6 +7,7 @@ use rekindle_protocol::{Code, Error};
 
 use super::{Answer, Then};
 use crate::db::Durability;
+use crate::hosts;
 use crate::server::Shared;
 
 pub(super) async fn list(server: Shared, params: Inbox) -> Answer<Vec<Notification>> {
@@ -32,11 +33,16 @@ pub(super) async fn seen(server: Shared, params: Seen) -> Answer<PaneView> {
     server.view(id)
 }
 
-pub(super) async fn seen_all(server: Shared, _: SeenAll) -> Answer<()> {
+pub(super) async fn seen_all(server: Shared, params: SeenAll) -> Answer<()> {
+    if !params.own {
+        hosts::ask_all(&server, SeenAll { own: true }).await;
+    }
     let mut state = server.state();
     let panes: Vec<_> = state.slots.keys().copied().collect();
     panes.into_iter().try_for_each(|pane| state.mark_seen(pane))?;
-    state.commit(Durability::Synced, |db| db.mark_read(None))
+    let abroad = state.panes_abroad().map(|pane| Some(pane.id));
+    let others: Vec<_> = abroad.chain([None]).collect();
+    state.commit(Durability::Synced, |db| others.into_iter().try_for_each(|it| db.mark_read(it)))
 }
 
 pub(super) async fn follow(server: Shared, params: Follow) -> Answer<(Following, Then)> {
@@ -53,7 +59,7 @@ pub(super) async fn follow(server: Shared, params: Follow) -> Answer<(Following,
 }
 
 /// The next few events, with no gap before them.
-pub(super) fn events_after(server: &Shared, cursor: &mut i64) -> Answer<Vec<Event>> {
+pub(crate) fn events_after(server: &Shared, cursor: &mut i64) -> Answer<Vec<Event>> {
     let state = server.state();
     if !state.db.cursors()?.contains(cursor) {
         return Err(expired(&cursor.to_string()));

@@ -14,14 +14,14 @@ use crate::server::Shared;
 use crate::state::State;
 
 pub(super) async fn get(server: Shared, _: GetLayout) -> Answer<LayoutView> {
-    Ok(LayoutView::of(&server.state().layout))
+    Ok(server.state().whole_layout())
 }
 
 pub(super) async fn focus(server: Shared, params: FocusPane) -> Answer<PaneView> {
     let mut state = server.state();
-    let id = state.find(&params.pane)?;
-    state.focus(id)?;
-    if params.quiet { Ok(state.slot(id)?.view()) } else { state.ask_to_show(id) }
+    let pane = state.view_anywhere(&params.pane)?;
+    state.focus(pane.id)?;
+    if params.quiet { Ok(pane) } else { state.ask_to_show(pane.id) }
 }
 
 pub(super) async fn move_pane(server: Shared, params: MovePane) -> Answer<LayoutView> {
@@ -37,13 +37,13 @@ pub(super) async fn move_pane(server: Shared, params: MovePane) -> Answer<Layout
     let mut layout = state.layout.clone();
     layout.relocate(id, place);
     state.relocate(id, layout)?;
-    Ok(LayoutView::of(&state.layout))
+    Ok(state.whole_layout())
 }
 
 pub(super) async fn edit_tab(server: Shared, params: EditTab) -> Answer<LayoutView> {
     let EditTab { tab: id, name, tree, index } = params;
     edit(&server, |layout| {
-        let hint = "`layout.get` has the tabs as they are now";
+        let hint = "`rekindle tab ls` has the tabs as they are now";
         let unknown = || Error::new(Code::UnknownTab, format!("there is no tab {id}"), hint);
         let tab = layout.tab_mut(id).ok_or_else(unknown)?;
         if tree.as_ref().is_some_and(|tree| !tree.can_replace(&tab.tree)) {
@@ -78,7 +78,7 @@ fn edit(server: &Shared, change: impl FnOnce(&mut Layout) -> Answer<()>) -> Answ
     let mut layout = state.layout.clone();
     change(&mut layout)?;
     state.rearrange(layout, |_| Ok(()))?;
-    Ok(LayoutView::of(&state.layout))
+    Ok(state.whole_layout())
 }
 
 pub(super) fn placement(state: &State, params: &NewPane) -> Answer<Placement> {
@@ -120,6 +120,6 @@ fn is_called(workspace: &Workspace, wanted: &str) -> bool {
 }
 
 fn unknown_workspace(wanted: &str) -> Error {
-    let hint = "`rekindle ls` shows each pane's workspace; a new name makes a new one";
+    let hint = "`rekindle workspace ls` lists them; a new name makes a new one";
     Error::new(Code::UnknownWorkspace, format!("there is no workspace {wanted:?}"), hint)
 }

@@ -9,6 +9,7 @@ mod conversations;
 mod doctor;
 mod explain;
 mod fork;
+mod hosts;
 mod inbox;
 mod interrupt;
 mod layout;
@@ -20,16 +21,20 @@ mod routes;
 mod schema;
 mod task;
 mod terminal;
+mod turn;
 mod wait;
 mod web;
 
 use std::time::Duration;
 
 pub(crate) use connection::{accept, connect};
+pub(crate) use inbox::events_after;
 pub(crate) use prompt::continue_unasked;
-use rekindle_protocol::{Code, Error};
+pub(crate) use prompt::queue::take_up_queues;
+use rekindle_protocol::{AsyncClient, Code, Error};
 pub use schema::schema;
 
+use crate::hosts::Stream;
 use crate::link::Link;
 
 type Answer<T> = Result<T, Error>;
@@ -37,8 +42,12 @@ type Answer<T> = Result<T, Error>;
 /// What becomes of the connection after the reply.
 enum Then {
     NextRequest,
-    Events { after: i64 },
+    Events {
+        after: i64,
+    },
     HandOver(Box<Link>),
+    /// It is joined to this one, to another machine.
+    Join(Box<AsyncClient<Stream>>),
     ExitServer,
 }
 

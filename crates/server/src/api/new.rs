@@ -13,11 +13,15 @@ use super::panes::{check_name, close_pane};
 use super::{Answer, conversations, to_the_end};
 use crate::fold;
 use crate::server::Shared;
-use crate::state::State;
+use crate::state::{Slot, State};
 use crate::supervise::{self, Start};
 
 pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
     let environment = caller(&server, params.env.take()).await;
+    let has_key = |it: &&Slot| it.pane.key.is_some() && it.pane.key == params.key;
+    if let Some(slot) = server.state().slots.values().find(has_key) {
+        return Ok(slot.view());
+    }
     if let Some(conversation) = params.conversation.take() {
         return conversations::reopen(server, params, conversation, environment).await;
     }
@@ -131,7 +135,7 @@ pub(super) fn create(
         .id;
     let mut pane =
         Pane::new(id, workspace, launch, agent, params.size.unwrap_or_default().clamped());
-    pane.name.clone_from(&params.name);
+    (pane.name, pane.key) = (params.name.clone(), params.key.clone());
     pane.restarts = params.restart.filter(|_| !pane.is_shell()).unwrap_or(pane.restarts);
     finish(&mut pane);
     state.add(pane, layout)?;

@@ -9,17 +9,17 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::{Answer, to_the_end};
 use crate::server::Shared;
-use crate::state::{Slot, State};
+use crate::state::State;
 use crate::{fold, supervise};
 
 const LONGEST_NAME: usize = 64;
 
 pub(super) async fn list(server: Shared, _: ListPanes) -> Answer<Vec<PaneView>> {
-    Ok(server.state().slots.values().map(Slot::view).collect())
+    Ok(server.state().all_views())
 }
 
 pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
-    server.view(server.find(&params.pane)?)
+    server.state().view_anywhere(&params.pane)
 }
 
 pub(super) async fn rename(server: Shared, params: RenamePane) -> Answer<PaneView> {

@@ -2,9 +2,9 @@
 
 use rekindle_model::PaneId;
 use rekindle_protocol::methods::{
-    Attach, HistoryPage, PaneText, ReadHistory, ReadPane, SendKeys, SendText,
+    AskAudience, Attach, HistoryPage, PaneText, ReadHistory, ReadPane, SendKeys, SendText,
 };
-use rekindle_protocol::stream::Typing;
+use rekindle_protocol::stream::{Audience, Typing};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::input::Key;
@@ -12,6 +12,7 @@ use rekindle_terminal::{Snapshot, paint, rewrap};
 
 use super::{Answer, Then};
 use crate::background::{blocking, log};
+use crate::delivery;
 use crate::link::Link;
 use crate::server::Shared;
 
@@ -28,6 +29,10 @@ pub(super) async fn attach(server: Shared, params: Attach) -> Answer<(PaneView, 
         log(state.focus(id).and_then(|()| state.mark_seen(id)));
     }
     Ok((state.slot(id)?.view(), Then::HandOver(link.into())))
+}
+
+pub(super) async fn audience(server: Shared, params: AskAudience) -> Answer<Audience> {
+    Ok(delivery::audience(&server, server.find(&params.pane)?).await)
 }
 
 pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {

@@ -1,12 +1,10 @@
-//! Waiting for a state, the end of a turn, or some output.
+//! Waiting for a state, or for some output.
 
 use std::time::Duration;
 
 use regex::{Regex, RegexBuilder};
-use rekindle_model::{Outcome, Pane, PaneId, Phase};
-use rekindle_protocol::methods::{
-    PaneState, PaneText, TurnEnd, TurnOutcome, WaitMatch, WaitTurn, WaitUntil,
-};
+use rekindle_model::{Pane, PaneId, Phase};
+use rekindle_protocol::methods::{PaneState, PaneText, WaitMatch, WaitUntil};
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::{Line, Snapshot, paint, rewrap};
@@ -27,6 +25,15 @@ pub(super) async fn until(server: Shared, params: WaitUntil) -> Answer<PaneView>
     let awaits_process = params.until.iter().any(|state| matches!(state, PaneState::Process(_)));
     let (mut changes, mut cursor) = (server.changes(), *server.state().db.cursors()?.end());
     let mut last = server.view(id)?;
+    // What is no longer kept cannot be searched, but the present still can.
+    let mut past = params.since.and_then(|it| it.parse().ok()).unwrap_or(cursor);
+    while past < cursor
+        && !is_wanted(&last)
+        && let Ok(events) = inbox::events_after(&server, &mut past)
+    {
+        let mut states = events.into_iter().filter_map(|event| event.state);
+        last = states.find(|it| it.id == id && is_wanted(it)).unwrap_or(last);
+    }
     // A pane that waits already may be about to be resumed. One that stops will not get there.
     let mut has_stopped = last.process == Process::Exited;
     within(params.timeout_ms, "that state", async {
@@ -55,29 +62,6 @@ pub(super) async fn until(server: Shared, params: WaitUntil) -> Answer<PaneView>
     .await
 }
 
-pub(super) async fn turn(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
-    let id = server.find(&params.pane)?;
-    let end = |pane: &Pane| {
-        let outcome = match pane.status.last_ended.filter(|&(turn, _)| turn >= params.turn) {
-            Some((_, Outcome::Done)) => TurnOutcome::Done,
-            Some((_, Outcome::Failed)) => TurnOutcome::Failed,
-            _ if !pane.status.decisions().is_empty() => TurnOutcome::Blocked,
-            _ if !pane.is_agent_running() => {
-                let message = Some("the agent is no longer running".to_owned());
-                return Some(TurnEnd { outcome: TurnOutcome::Interrupted, message });
-            }
-            Some((_, Outcome::Interrupted)) => TurnOutcome::Interrupted,
-            None => return None,
-        };
-        let asked = pane.status.decisions().first().filter(|_| outcome == TurnOutcome::Blocked);
-        Some(TurnEnd {
-            outcome,
-            message: asked.map(|decision| decision.prompt.clone()).or(pane.status.message.clone()),
-        })
-    };
-    within(params.timeout_ms, "the turn to end", server.until(id, end)).await
-}
-
 pub(super) async fn output(server: Shared, params: WaitMatch) -> Answer<PaneText> {
     let id = server.find(&params.pane)?;
     let pattern = RegexBuilder::new(&params.pattern).multi_line(true).build().map_err(|cause| {
@@ -94,7 +78,7 @@ pub(super) async fn output(server: Shared, params: WaitMatch) -> Answer<PaneText
             "escape ( [ . * + with \\",
         )
     })?;
-    let mut search = Search { server: &server, id, pattern, searched: None };
+    let mut search = Search { server: &server, id, pattern, searched: params.from_line };
     // Even with no time to wait, the screen is looked at once.
     if let Some(text) = search.up_to(terminal::snapshot(&server, id).await?).await? {
         return Ok(PaneText { text });

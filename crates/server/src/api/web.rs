@@ -5,6 +5,7 @@ use rekindle_protocol::methods::{
     WebStatus,
 };
 
+use super::prompt::queue;
 use super::{Answer, to_the_end};
 use crate::server::Shared;
 
@@ -29,5 +30,11 @@ pub(super) async fn devices(server: Shared, _: ListDevices) -> Answer<Vec<Device
 }
 
 pub(super) async fn revoke(server: Shared, params: RevokeDevice) -> Answer<DeviceView> {
-    server.web.revoke(&params.device)
+    let device = server.web.revoke(&params.device)?;
+    let sender = rekindle_web::sender(&device.id);
+    to_the_end(async move {
+        queue::remove_all_from(&server, &sender).await;
+        Ok(device)
+    })
+    .await
 }

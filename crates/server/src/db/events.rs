@@ -1,6 +1,6 @@
 //! The event stream. An event is committed with the change that it tells of.
 
-use rekindle_model::{Layout, PaneId};
+use rekindle_model::PaneId;
 use rekindle_protocol::methods::LayoutView;
 use rekindle_protocol::view::{Event, INBOX_UPDATED, Notification, PaneView, TASKS_UPDATED};
 
@@ -36,8 +36,8 @@ impl Writer<'_> {
         self.event(&Event { pane: Some(pane.id), state: Some(pane), ..of_kind(kind) })
     }
 
-    pub(crate) fn layout_event(&self, layout: &Layout) -> DbResult<()> {
-        self.event(&Event { layout: Some(LayoutView::of(layout)), ..of_kind("layout.updated") })
+    pub(crate) fn layout_event(&self, layout: LayoutView) -> DbResult<()> {
+        self.event(&Event { layout: Some(layout), ..of_kind("layout.updated") })
     }
 
     pub(super) fn notification_event(&self, created: &Notification) -> DbResult<()> {
@@ -54,7 +54,7 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn tasks_event(&self) -> DbResult<()> {
+    pub(crate) fn tasks_event(&self) -> DbResult<()> {
         self.event(&of_kind(TASKS_UPDATED))
     }
 

@@ -21,7 +21,7 @@ impl Db {
     }
 
     pub(crate) fn notification(&self, id: NotificationId) -> DbResult<Option<Notification>> {
-        Ok(self.notifications("id = ?", [id.0])?.pop())
+        Ok(self.notifications("id = ?", [id.number])?.pop())
     }
 
     /// Oldest first.
@@ -30,12 +30,14 @@ impl Db {
         pane: PaneId,
         most: u32,
     ) -> DbResult<Vec<Notification>> {
-        let newest = self.notifications("pane = ? ORDER BY id DESC LIMIT ?", [pane.0, most])?;
+        let newest =
+            self.notifications("pane = ? ORDER BY id DESC LIMIT ?", (pane.to_string(), most))?;
         Ok(newest.into_iter().rev().collect())
     }
 
     pub(crate) fn undelivered_after(&self, last: NotificationId) -> DbResult<Vec<NotificationId>> {
-        let undelivered = self.notifications("NOT delivered AND id > ? ORDER BY id", [last.0])?;
+        let undelivered =
+            self.notifications("NOT delivered AND id > ? ORDER BY id", [last.number])?;
         Ok(undelivered.into_iter().map(|notification| notification.id).collect())
     }
 
@@ -49,24 +51,37 @@ impl Db {
         Ok(self
             .connection
             .prepare_cached("SELECT 1 FROM notifications WHERE pane = ? AND NOT read")?
-            .exists([pane.0])?)
+            .exists([pane.to_string()])?)
     }
 }
 
 impl Writer<'_> {
     pub(crate) fn notify(&self, pane: Option<PaneId>, notice: &Notice) -> DbResult<Notification> {
-        let sql =
-            &format!("INSERT INTO notifications (pane, notice) VALUES (?, ?) RETURNING {COLUMNS}");
-        let row = (pane.map(|pane| pane.0), serde_json::to_string(notice)?);
+        self.insert_notification(pane, notice, None)
+    }
+
+    /// `copied` is its origin and its time, if it is another machine's.
+    pub(super) fn insert_notification(
+        &self,
+        pane: Option<PaneId>,
+        notice: &Notice,
+        copied: Option<(&str, i64)>,
+    ) -> DbResult<Notification> {
+        let sql = &format!(
+            "INSERT INTO notifications (pane, notice, origin, time)
+             VALUES (?, ?, ?, coalesce(?, unixepoch())) RETURNING {COLUMNS}"
+        );
+        let (origin, time) = copied.unzip();
+        let row = (pane.map(String::from), serde_json::to_string(notice)?, origin, time);
         let created = self.0.prepare_cached(sql)?.query_row(row, notification)?;
-        let oldest = |kept| created.id.0.saturating_sub(kept);
+        let oldest = |kept| created.id.number.saturating_sub(kept);
         self.run(
             "DELETE FROM notifications WHERE id <= ? AND (read OR id <= ?)",
             [oldest(KEPT), oldest(10 * KEPT)],
         )?;
         let sql = "UPDATE notifications SET read = 1 WHERE id IN
             (SELECT id FROM notifications WHERE pane = ? AND NOT read ORDER BY id DESC LIMIT -1 OFFSET ?)";
-        self.run(sql, (pane.map(|pane| pane.0), MOST_UNREAD))?;
+        self.run(sql, (pane.map(String::from), MOST_UNREAD))?;
         self.notification_event(&created)?;
         Ok(created)
     }
@@ -75,20 +90,20 @@ impl Writer<'_> {
     pub(crate) fn mark_read(&self, pane: Option<PaneId>) -> DbResult<()> {
         self.run(
             "UPDATE notifications SET read = 1 WHERE pane IS ? AND NOT read",
-            [pane.map(|pane| pane.0)],
+            [pane.map(String::from)],
         )?;
         self.inbox_event(pane)
     }
 
     pub(crate) fn mark_answered(&self, pane: PaneId, decision: DecisionId) -> DbResult<()> {
         let sql = "UPDATE notifications SET read = 1 WHERE pane = ? AND NOT read AND notice ->> 'decision' = ?";
-        self.run(sql, (pane.0, decision.to_string()))?;
+        self.run(sql, (pane.to_string(), decision.to_string()))?;
         self.inbox_event(Some(pane))
     }
 
     pub(crate) fn reword(&self, pane: PaneId, notice: &Notice) -> DbResult<()> {
         let sql = "UPDATE notifications SET notice = ?1 WHERE pane = ?2 AND notice ->> 'decision' = ?1 ->> 'decision'";
-        self.run(sql, (serde_json::to_string(notice)?, pane.0))?;
+        self.run(sql, (serde_json::to_string(notice)?, pane.to_string()))?;
         self.inbox_event(Some(pane))
     }
 
@@ -98,7 +113,7 @@ impl Writer<'_> {
         outcome: &[Delivery],
         is_last: bool,
     ) -> DbResult<()> {
-        let row = (serde_json::to_string(outcome)?, is_last, id.0);
+        let row = (serde_json::to_string(outcome)?, is_last, id.number);
         self.run("UPDATE notifications SET delivery = ?, delivered = ? WHERE id = ?", row)
     }
 }
@@ -106,7 +121,7 @@ impl Writer<'_> {
 fn notification(row: &Row<'_>) -> rusqlite::Result<Notification> {
     Ok(Notification {
         id: NotificationId::new(row.get(0)?),
-        pane: row.get::<_, Option<u32>>(1)?.map(PaneId::new),
+        pane: row.get::<_, Option<String>>(1)?.and_then(|it| it.parse().ok()),
         notice: json(row, 2)?,
         read: row.get(3)?,
         time: row.get(4)?,

@@ -3,7 +3,9 @@
 mod closed;
 mod events;
 mod inbox;
+mod mirrors;
 mod prompts;
+mod reactions;
 mod tasks;
 
 use std::fs::{self, File};
@@ -15,6 +17,8 @@ use rekindle_pane::store::Position;
 use rekindle_protocol::Error;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction};
 use serde::de::DeserializeOwned;
+
+pub(crate) use self::prompts::Fate;
 
 /// Applied in order; `user_version` counts those done. A released one is never edited.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_initial.sql")];
@@ -149,7 +153,7 @@ impl Writer<'_> {
 
     pub(crate) fn save_pane(&self, pane: &Pane, position: Position) -> DbResult<()> {
         let row = (
-            pane.id.0,
+            pane.id.number,
             serde_json::to_string(pane)?,
             position.segment,
             position.offset.cast_signed(),
@@ -158,7 +162,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn delete_pane(&self, pane: PaneId) -> DbResult<()> {
-        self.run("DELETE FROM panes WHERE id = ?", [pane.0])
+        self.run("DELETE FROM panes WHERE id = ?", [pane.number])
     }
 
     fn run(&self, sql: &str, params: impl rusqlite::Params) -> DbResult<()> {

@@ -1,19 +1,15 @@
 //! The ways out. Each says why it did not send, if it did not.
 
 use std::io;
-use std::process::Stdio;
 use std::time::Duration;
 
 use rekindle_config::UserCommand;
-use rekindle_model::text::{one_line, to_os, word};
+use rekindle_model::text::word;
 use rekindle_model::{Attention, PaneId};
-use rekindle_pane::os;
 use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
-use tokio::time::timeout;
 
+use crate::command::run;
 use crate::link::Link;
 use crate::server::Shared;
 
@@ -21,7 +17,6 @@ pub(super) const CHANNELS: [&str; 3] = ["desktop", "terminal", "command"];
 
 /// A program that takes longer is ended.
 const PATIENCE: Duration = Duration::from_secs(15);
-const LONGEST_COMPLAINT: u64 = 1024;
 
 type Sent = Result<(), String>;
 
@@ -86,7 +81,7 @@ async fn desktop(server: &Shared, notification: &Notification) -> Sent {
         ],
     ];
     for argv in ways {
-        match run(argv, server.visitor.desktop(), "").await {
+        match run(argv, server.visitor.desktop(), "", PATIENCE).await {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
             outcome => return outcome.map_err(|cause| format!("{} failed: {cause}", argv[0])),
         }
@@ -144,38 +139,5 @@ async fn command(command: Option<&UserCommand>, notification: &Notification) -> 
     ];
     let variables = variables.map(|(name, value)| (format!("REKINDLE_NOTIFICATION_{name}"), value));
     let json = format!("{}\n", serde_json::json!(notification));
-    run(&argv, variables, &json).await.map_err(|cause| format!("it failed: {cause}"))
-}
-
-async fn run(
-    argv: &[&str],
-    variables: impl IntoIterator<Item = (String, String)>,
-    input: &str,
-) -> io::Result<()> {
-    let mut command = std::process::Command::new(to_os(argv[0]));
-    os::detach(&mut command)
-        .args(argv[1..].iter().map(to_os))
-        .envs(variables.into_iter().map(|(name, value)| (name, to_os(value))))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped());
-    let mut child = Command::from(command).kill_on_drop(true).spawn()?;
-    if let Some(mut stdin) = child.stdin.take() {
-        // It fits in the pipe, and need not be read.
-        _ = stdin.write_all(input.as_bytes()).await;
-    }
-    let (mut stderr, mut complaint) =
-        (child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?, Vec::new());
-    let listen = async {
-        _ = (&mut stderr).take(LONGEST_COMPLAINT).read_to_end(&mut complaint).await;
-        _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
-        std::future::pending().await
-    };
-    let status = tokio::select! {
-        biased;
-        never = listen => never,
-        status = timeout(PATIENCE, child.wait()) => status.map_err(|_| io::Error::other("it took too long"))??,
-    };
-    let said = one_line(&format!("{status} {}", String::from_utf8_lossy(&complaint)));
-    status.success().then_some(()).ok_or_else(|| io::Error::other(said))
+    run(&argv, variables, &json, PATIENCE).await.map_err(|cause| format!("it failed: {cause}"))
 }

@@ -9,13 +9,15 @@ use std::time::Duration;
 
 use rekindle_model::{NotificationId, PaneId};
 use rekindle_protocol::Error;
-use rekindle_protocol::stream::Control;
+use rekindle_protocol::methods::AskAudience;
+use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification, Topic};
 use tokio::sync::Semaphore;
 
 use self::channels::CHANNELS;
 use crate::background::{in_background, log};
 use crate::db::Durability;
+use crate::hosts;
 use crate::server::Shared;
 
 /// How many notifications are on their way at a time.
@@ -65,9 +67,17 @@ async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Re
 
 /// `None` unless someone is looking at the pane.
 async fn time_until_away(server: &Shared, pane: Option<PaneId>) -> Option<Duration> {
-    let idle = channels::tell_keeper(server, pane?, Control::AwaitLook).await.idle_ms?;
+    let idle = audience(server, pane?).await.idle_ms?;
     let away_after = Duration::from_secs(server.config().notifications.away_after.into());
     away_after.checked_sub(Duration::from_millis(idle)).filter(|left| !left.is_zero())
+}
+
+pub(crate) async fn audience(server: &Shared, pane: PaneId) -> Audience {
+    let params = AskAudience { pane: PaneId::new(pane.number).to_string() };
+    match pane.host.and_then(|host| server.hosts.link(host)) {
+        Some(link) => hosts::ask(link, params).await.unwrap_or_default(),
+        None => channels::tell_keeper(server, pane, Control::AwaitLook).await,
+    }
 }
 
 fn held_back(reason: &str) -> Vec<Delivery> {

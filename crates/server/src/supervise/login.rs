@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -57,6 +58,13 @@ impl LoginEnvironment {
     }
 }
 
+/// For a command that `ssh` runs, which has read no profile.
+pub fn login_environment(state: &Path) -> Environment {
+    let (login, files) = (LoginEnvironment::default(), StateDir(state.to_owned()));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_or_else(|_| os::environment(), |it| it.block_on(login.with_own_path(&files)))
+}
+
 /// What a server would get that has no credentials to pass on, and whether the shell answered.
 pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Result<(), String>) {
     let mut bare = os::environment();
@@ -79,7 +87,9 @@ async fn ask_shell(files: &StateDir, inherited: Environment) -> Result<Environme
 
 async fn run_shell(files: &StateDir, inherited: &Environment) -> io::Result<Environment> {
     let shell = os::login_shell();
-    let program = from_os(files.program());
+    // No server may have run here yet.
+    let installed = Some(files.program()).filter(|it| it.exists());
+    let program = from_os(installed.map_or_else(std::env::current_exe, Ok)?);
     let script = format!("{} environment", shlex::try_quote(&program).map_err(io::Error::other)?);
     let mut command = std::process::Command::new(to_os(&shell));
     os::set_environment(&mut command, inherited);

@@ -8,6 +8,6 @@ pub(crate) use keepers::{
     Start, await_answer, ended, mark_silent, replace_keeper, start_keeper, stop_keepers,
     watch_keeper,
 };
-pub use login::environment_report;
 pub(crate) use login::{LoginEnvironment, environment_at_boot};
+pub use login::{environment_report, login_environment};
 pub(crate) use restore::{agent_environment, bring_back, come_up, environment_for, take_over};

@@ -85,13 +85,25 @@ impl Conversation {
         if std::mem::take(&mut self.is_unforked) {
             self.id = new_id();
         }
+        self.save("user", prompt);
+        self.hook("UserPromptSubmit", json!({ "prompt": prompt }));
+    }
+
+    pub(crate) fn save(&self, role: &str, text: &str) {
+        let content = json!([{ "type": "text", "text": text }]);
+        let item = json!({ "type": if role == "user" { "UserMessage" } else { "AgentMessage" }, "content": content });
+        let row = match self.is_claude {
+            true => json!({ "uuid": new_id(), "type": role, "message": { "content": content } }),
+            false => {
+                json!({ "type": "event_msg", "payload": { "type": "item_completed", "item": item } })
+            }
+        };
         if self.saves {
             fs::create_dir_all(&self.transcripts).unwrap();
             let mut file =
                 fs::File::options().append(true).create(true).open(self.transcript()).unwrap();
-            writeln!(file, "{}", json!(prompt)).unwrap();
+            file.write_all(format!("{row}\n").as_bytes()).unwrap();
         }
-        self.hook("UserPromptSubmit", json!({ "prompt": prompt }));
     }
 
     pub(crate) fn clear(&mut self) {

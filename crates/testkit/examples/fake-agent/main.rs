@@ -217,6 +217,7 @@ impl Agent {
             _ => format!("re: {}", prompt.lines().next().unwrap_or_default()),
         };
         draw(&format!("{answer}\n"));
+        self.conversation.save("assistant", &answer);
         let tasks = Vec::from_iter(
             (prompt == "@background").then(|| json!({ "description": "dev server" })),
         );

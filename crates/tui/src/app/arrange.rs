@@ -1,7 +1,7 @@
 //! Changing the layout. A tab's splits change here at once, and the server is told after.
 
 use rekindle_config::Side;
-use rekindle_model::{Direction, PaneId, Tree};
+use rekindle_model::{Arrangement, Direction, PaneId, Tree};
 use rekindle_protocol::Method;
 use rekindle_protocol::methods::{EditTab, GetLayout, LayoutView, MovePane};
 
@@ -60,8 +60,8 @@ impl App {
     pub(super) fn next_layout(&mut self) {
         self.edit_tree(|tree| {
             let panes = tree.panes();
-            let square = (1..).find(|side| side * side >= panes.len()).unwrap_or(1);
-            let grids = [panes.len(), 1, square].map(|per_row| Tree::grid(&panes, per_row));
+            let grids = [Arrangement::Columns, Arrangement::Rows, Arrangement::Grid]
+                .map(|it| it.of(&panes));
             let mut layouts: Vec<_> = grids.into_iter().flatten().collect();
             if layouts.first() == layouts.last() {
                 layouts.truncate(2);

@@ -156,7 +156,15 @@ impl App {
         is_sure && is_dismissable && window.was_just_typed_in()
     }
 
-    fn notified(&mut self, Notification { pane, notice, .. }: &Notification) {
+    fn notified(&mut self, Notification { id, pane, notice, .. }: &Notification) {
+        // A keeper passes on only what its own server has.
+        let shown = self.focus().and_then(|it| it.host);
+        if shown.is_some()
+            && shown != pane.and_then(|it| it.host)
+            && self.config.notifications.terminal
+        {
+            self.announce(*id, notice.title.clone(), notice.body.clone());
+        }
         if self.only.is_none() {
             self.refresh_inbox();
             if pane.is_none() || *pane != self.focus() {
@@ -174,7 +182,9 @@ impl App {
     pub(crate) fn refresh_tasks(&mut self) {
         if self.only.is_none() {
             let env = Some(self.here.environment.clone());
-            self.attempt(ListTasks { env }, |app, all| _ = all.map(|all| app.world.tasks = all));
+            self.attempt(ListTasks { hosts: true, env }, |app, all| {
+                _ = all.map(|all| app.world.tasks = all)
+            });
         }
     }
 

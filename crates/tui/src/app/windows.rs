@@ -259,7 +259,9 @@ impl App {
                 self.leave_if_over();
             }
             Packet::Control(Control::Bell) => self.effects.push(Effect::Write("\x07".to_owned())),
-            Packet::Control(Control::Notify { id, title, body }) => self.announce(id, title, body),
+            Packet::Control(Control::Notify { id, title, body }) => {
+                self.announce(NotificationId { host: pane.host, ..id }, title, body)
+            }
             Packet::Control(Control::Copy { data }) => {
                 if let Ok(text) = BASE64_STANDARD.decode(data) {
                     self.copy(String::from_utf8_lossy(&text).into_owned());
@@ -271,7 +273,7 @@ impl App {
     }
 
     /// Each keeper that is shown passes it on.
-    fn announce(&mut self, id: NotificationId, title: String, body: String) {
+    pub(super) fn announce(&mut self, id: NotificationId, title: String, body: String) {
         if !self.announced.contains(&id) {
             self.announced.insert(0, id);
             self.announced.truncate(32);

@@ -11,7 +11,7 @@ const MESSAGE: &str = "Message";
 
 pub(super) fn open(app: &mut App, name: String) {
     let env = Some(app.here.environment.clone());
-    app.ask_and_wait(ListTasks { env: env.clone() }, move |app, tasks| {
+    app.ask_and_wait(ListTasks { hosts: true, env: env.clone() }, move |app, tasks| {
         let Some(TaskView { target, standing, .. }) = tasks.into_iter().find(|it| it.name == name)
         else {
             return app.say(format!("{name} has been removed"));

@@ -245,7 +245,7 @@ impl Dialog for Inbox {
 
     fn click(&mut self, item: usize, app: &mut App) -> Flow {
         if item == MARK_ALL {
-            app.ask(SeenAll {}, |_, ()| {});
+            app.ask(SeenAll::default(), |_, ()| {});
         }
         let (entries, id) = (entries(app), self.shown.get(item / PER_ENTRY).map(|it| &it.0));
         match (entries.iter().position(|entry| Some(&entry.id) == id), item % PER_ENTRY) {

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use rekindle_agents::base_name;
+use rekindle_model::Host;
 use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace};
 
 use super::form::Form;
@@ -44,6 +45,7 @@ pub(crate) fn rename_tab(app: &mut App) {
 
 pub(crate) fn rename_workspace(app: &mut App) {
     let Some((id, name)) = app.world.workspace().map(|it| (it.id, it.name.clone())) else { return };
+    let name = id.host.and(Host::split(&name)).map_or(&*name, |it| it.1).to_owned();
     let form = Form::new("Rename the workspace", "rename", move |app, form| {
         app.rearrange(RenameWorkspace {
             workspace: id.to_string(),
@@ -76,15 +78,15 @@ pub(super) fn here(app: &App) -> String {
     home_as_tilde(app, app.focused().map_or(&app.here.cwd, |pane| &pane.cwd))
 }
 
-/// What was typed, as a whole path.
+/// What was typed, as a whole path. One on another machine is `HOST:/…`.
 pub(super) fn directory(app: &App, form: &Form) -> String {
     let (typed, home) = (form.value(DIRECTORY), app.here.environment.get("HOME"));
     let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
     let typed = home.zip(rest).map_or(typed.to_owned(), |(home, rest)| format!("{home}{rest}"));
+    let is_abroad = Host::split(&typed).is_some_and(|it| it.1.starts_with('/'));
+    let start = if is_abroad { "" } else { app.focused().map_or(&app.here.cwd, |pane| &pane.cwd) };
     let mut path = PathBuf::new();
-    for part in
-        Path::new(app.focused().map_or(&app.here.cwd, |pane| &pane.cwd)).join(typed).components()
-    {
+    for part in Path::new(start).join(typed).components() {
         if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }
     }
     path.to_string_lossy().into_owned()

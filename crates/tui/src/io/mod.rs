@@ -33,12 +33,15 @@ use crate::view::{self, Picture};
 use crate::{Dial, Options};
 
 /// Returns the words to leave with, once the terminal is as it was.
-pub fn run(dial: Arc<dyn Dial>, Options { config_file, only }: Options) -> Result<String, Error> {
+pub fn run(
+    dial: Arc<dyn Dial>,
+    Options { environment, config_file, only }: Options,
+) -> Result<String, Error> {
     let unusable = |cause| {
         Error::new(Code::Failed, format!("cannot use the terminal: {cause}"), "open it again")
     };
     let here = Here {
-        environment: os::environment(),
+        environment,
         cwd: from_os(std::env::current_dir().unwrap_or("/".into())),
         size: os::terminal_size().unwrap_or_default(),
         palette: Default::default(),

@@ -128,6 +128,11 @@ test("a read-only device looks, and can change nothing", async ({ page }) => {
   expect(refusal).toBe("forbidden");
   expect((await run("read a")).trim()).toBe("ready");
   expect(await json("inbox")).toHaveLength(1);
+  const elsewhere = { headers: bearer(token), data: { env: { PATH: path("nowhere") } } };
+  const { result } = await (
+    await page.request.post(`${url}/api/call/agents.list`, elsewhere)
+  ).json();
+  expect(result[0].executable).toContain(path("bin"));
 });
 
 test("a revoked device is cut off at once, also where it waits", async ({ page }) => {
@@ -147,7 +152,24 @@ test("a revoked device is cut off at once, also where it waits", async ({ page }
     changed_since: version,
   });
   await expect(page.locator(".xterm-rows")).toContainText("$");
+  // The page would close its own sockets, so this one is left to the server.
+  const bystander = await page.context().newPage();
+  await bystander.goto(`${url}/icon.svg`);
+  await bystander.evaluate(
+    (token) =>
+      new Promise((resolve) => {
+        window.socket = new WebSocket(`ws://${location.host}/api/terminal/a`, [
+          "rekindle",
+          `token.${token}`,
+        ]);
+        window.socket.onmessage = resolve;
+      }),
+    token,
+  );
   await run("web revoke 'Chrome on Android'");
+  await expect
+    .poll(() => bystander.evaluate(() => window.socket.readyState === WebSocket.CLOSED))
+    .toBe(true);
   await expect(page.getByRole("heading", { name: "Pair this device" })).toBeVisible();
   expect(await waiting).toBe(401);
   expect(await status(url, "GET /api/session", bearer(token))).toBe(401);

@@ -22,7 +22,8 @@ test("Claude Code is answered, interrupted and resumed", async ({ page }) => {
   await expectUsable(page, "request");
   await button(page, "Allow").click();
   await expect(page.getByText("tool finished").last()).toBeVisible();
-  await send(page, "%run touch denied");
+  await send(page, '%tool Bash {"command": "touch harmless #\\ntouch denied"}');
+  await expect(page.getByRole("region", { name: "Permission request" })).toContainText("# ↵");
   await button(page, "Deny").click();
   await expect(page.getByRole("img", { name: "failed" })).toBeVisible();
   expect(["allowed", "denied"].map((it) => existsSync(path(`project/${it}`)))).toEqual([

@@ -51,14 +51,14 @@ test("it catches up after an outage, and sends no prompt twice", async ({ page, 
 
   // The prompt arrives, but its reply is lost, and then so are the server and the page.
   const arrived = new Promise((resolve) => {
-    page.route("**/pane.prompt", async (route) => {
+    page.route("**/pane.queue", async (route) => {
       resolve(await route.fetch().catch(() => null));
       await route.abort().catch(() => null);
     });
   });
   await send(page, "%say four");
   await arrived;
-  await run("wait ui --until done");
+  await run("wait ui --match '● four'");
   await killServer();
   await expect(page.getByText("Reconnecting…")).toBeVisible();
   await page.evaluate(() => navigator.serviceWorker.ready);
@@ -71,6 +71,36 @@ test("it catches up after an outage, and sends no prompt twice", async ({ page, 
   expect(await said("ui", "user")).toEqual(
     ["one", "two", "three", "four", "five"].map((it) => `%say ${it}`),
   );
+});
+
+test("prompts wait in the server, through a request and a restart, unless they are taken back", async ({
+  page,
+}) => {
+  await run(`new --name ui -- ${CLAUDE}`);
+  await run("prompt ui '%run touch it'");
+  await run("wait ui --until blocked");
+  await pair(page);
+  await open(page, "ui");
+  for (const word of ["first", "regretted", "second"]) await send(page, `%say ${word}`);
+  await expect(button(page, "Take back")).toHaveCount(3);
+  await expectUsable(page, "queue");
+  await button(page, "Take back").nth(1).click();
+  await expect(page.getByRole("textbox", { name: "Prompt" })).toHaveValue("%say regretted");
+
+  await page.evaluate(() => localStorage.clear());
+  await page.goto("about:blank");
+  await pair(page);
+  await open(page, "ui");
+  await send(page, "%say from a thief");
+  await expect(button(page, "Take back")).toHaveCount(3);
+  await run(`web revoke ${(await json("web devices")).at(-1).id}`);
+
+  await run("server restart");
+  await run("answer ui allow");
+  await expect.poll(async () => (await json("show ui")).queue).toEqual([]);
+  await expect
+    .poll(() => said("ui", "user"))
+    .toEqual(["%run touch it", "%say first", "%say second"]);
 });
 
 test("not known yet, empty and missing read differently", async ({ page }) => {

@@ -30,6 +30,14 @@ export async function killServer() {
   await expect.poll(() => run("server status").catch(() => "gone")).toBe("gone");
 }
 
+/** As the program sees it. */
+export async function columnsOf(pane: string) {
+  const { pid } = await json(`show ${pane}`);
+  return Number(
+    (await promisify(execFile)("stty", ["-F", `/proc/${pid}/fd/0`, "size"])).stdout.split(" ")[1],
+  );
+}
+
 /** A client on a terminal, at which nobody types. */
 export function attach(pane: string, cols: number) {
   const command = `stty cols ${cols} rows 40; exec ${quote(instance.program)} attach ${pane}`;

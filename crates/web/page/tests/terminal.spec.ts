@@ -4,9 +4,9 @@ import { expect } from "@playwright/test";
 import {
   attach,
   button,
+  columnsOf,
   expectMirrored,
   expectUsable,
-  json,
   open,
   pair,
   path,
@@ -15,11 +15,11 @@ import {
 } from "./harness";
 
 const rows = (page) => page.locator(".xterm-rows");
-const cols = async () => (await json("show a")).size.cols;
+const cols = () => columnsOf("a");
 
 test("looking never resizes a pane, and a takeover ends with the phone", async ({ page }) => {
   await run(
-    "new --name a --size 120x30 -- sh -c",
+    "new --name a --restart --size 120x30 -- sh -c",
     "printf '\\033[38;2;1;200;3m%0100d\\033[m\\n' 7; exec sh",
   );
   await pair(page);
@@ -27,6 +27,14 @@ test("looking never resizes a pane, and a takeover ends with the phone", async (
   await expect(rows(page).getByText("0007")).toHaveCSS("color", "rgb(1, 200, 3)");
   expect(await cols()).toBe(120);
 
+  await button(page, "Fit to this screen").click();
+  await expect.poll(cols).toBeLessThan(70);
+  await run("server stop");
+  await run("server start");
+  await run("wait a --until live");
+  expect(await cols()).toBe(120);
+  await run("send a", "clear; echo again\r");
+  await expect(rows(page)).toContainText("again");
   await button(page, "Fit to this screen").click();
   await expect.poll(cols).toBeLessThan(70);
   await expectUsable(page, "terminal");
@@ -68,6 +76,13 @@ test("a phone that goes without a word gives the size back too", async ({ page }
   await expect.poll(cols).toBe(40);
   await expect.poll(cols).toBe(120);
   socket.destroy();
+});
+
+test("a pane that is taller than the screen opens at its cursor", async ({ page }) => {
+  await run("new --name a --size 80x200 -- sh -c", "seq 300; printf last; exec cat");
+  await pair(page);
+  await open(page, "a");
+  await expect(rows(page).getByText("last")).toBeInViewport();
 });
 
 test("typing and the bar's keys arrive as the program asks for them", async ({ page }) => {

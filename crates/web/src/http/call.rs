@@ -28,11 +28,13 @@ const ACTING: &[&str] = &[
     NewPane::NAME,
     NewTask::NAME,
     Prompt::NAME,
+    QueuePrompt::NAME,
     Resume::NAME,
     Seen::NAME,
     SendKeys::NAME,
     SendText::NAME,
     TrustSetup::NAME,
+    UnqueuePrompt::NAME,
 ];
 
 /// With `env`, a mere list could name any directory to read or any `git` to run.
@@ -51,5 +53,6 @@ pub(super) async fn call(
     }
     let mut params = params?.0;
     params.retain(|name, _| !LOCAL_PARAMETERS.contains(&name.as_str()));
+    params.insert("sender".to_owned(), crate::sender(&visitor.device.id).into());
     reply(visitor.while_welcome(visitor.upstream()?.call_by_name(&method, params)).await?)
 }

@@ -18,7 +18,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post, put};
 use axum::{Json, Router, middleware};
 use rekindle_protocol::{Code, Error, Outcome};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use self::visitor::Visitor;
 use crate::Shared;
@@ -34,6 +34,8 @@ pub(crate) struct Site {
     pub(crate) address: Address,
     /// Its sender goes when the endpoint is turned off.
     pub(crate) open: watch::Receiver<()>,
+    /// Each WebSocket holds a permit.
+    pub(crate) sockets: Semaphore,
 }
 
 impl Site {

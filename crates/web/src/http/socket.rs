@@ -9,7 +9,6 @@ use rekindle_protocol::{Code, Error};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, timeout};
 
 use super::{LONGEST_MESSAGE, Visitor};
-use crate::upstream::lost;
 
 const BEAT: Duration = Duration::from_secs(5);
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -38,6 +37,7 @@ pub(super) enum Heard {
 pub(super) fn open(visitor: Visitor, upgrade: WebSocketUpgrade, talk: impl Talk) -> Response {
     let upgrade = upgrade.max_message_size(LONGEST_MESSAGE).max_frame_size(LONGEST_MESSAGE);
     upgrade.protocols(["rekindle"]).on_upgrade(|socket| async move {
+        let Ok(_place) = visitor.site.sockets.try_acquire() else { return };
         let mut socket = Socket { socket, beats: interval(BEAT), last_heard: Instant::now() };
         socket.beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         if let Err(error) = visitor.while_welcome(talk.talk(&visitor, &mut socket)).await {
@@ -60,12 +60,12 @@ impl Socket {
                 _ = self.beats.tick() => return Ok(Heard::Nothing),
             };
             self.last_heard = Instant::now();
-            match message.transpose().map_err(lost)? {
+            match message.transpose().map_err(Error::lost)? {
                 Some(Message::Text(text)) => {
                     let malformed = |cause| Error::new(Code::Usage, cause, "load the page again");
                     return serde_json::from_str(&text).map(Heard::Message).map_err(malformed);
                 }
-                None | Some(Message::Close(_)) => return Err(lost("the device has left")),
+                None | Some(Message::Close(_)) => return Err(Error::lost("the device has left")),
                 Some(_) => {}
             }
         }
@@ -73,13 +73,16 @@ impl Socket {
 
     pub(super) async fn beat(&mut self) -> Result<(), Error> {
         if self.last_heard.elapsed() > PATIENCE {
-            return Err(lost("the device does not answer"));
+            return Err(Error::lost("the device does not answer"));
         }
         self.write(Message::Ping(Default::default())).await?;
         self.send(&ToDevice::Beat).await
     }
 
     async fn write(&mut self, message: Message) -> Result<(), Error> {
-        timeout(PATIENCE, self.socket.send(message)).await.map_err(lost)?.map_err(lost)
+        timeout(PATIENCE, self.socket.send(message))
+            .await
+            .map_err(Error::lost)?
+            .map_err(Error::lost)
     }
 }

@@ -12,7 +12,7 @@ use rekindle_terminal::{Mirror, Screen};
 
 use super::Visitor;
 use super::socket::{self, Heard, Socket, Talk};
-use crate::upstream::Upstream;
+use crate::Upstream;
 
 /// For a program that does not read its input.
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -8,14 +8,14 @@ use axum::http::request::Parts;
 use rekindle_protocol::{Code, Error};
 
 use super::{Failure, Site};
+use crate::Upstream;
 use crate::devices::Device;
 use crate::store::Store;
-use crate::upstream::{Upstream, lost};
 
 #[derive(Clone)]
 pub(super) struct Visitor {
     pub(super) device: Device,
-    site: Arc<Site>,
+    pub(super) site: Arc<Site>,
 }
 
 impl FromRequestParts<Arc<Site>> for Visitor {
@@ -40,7 +40,7 @@ impl Visitor {
     }
 
     pub(super) fn upstream(&self) -> Result<Upstream, Error> {
-        Upstream::open(&self.site.shared.dial)
+        (self.site.shared.dial)().map(Upstream::new).map_err(Error::lost)
     }
 
     pub(super) fn require_control(&self) -> Result<(), Error> {
@@ -64,7 +64,7 @@ impl Visitor {
         tokio::select! {
             biased;
             refusal = revoked => refusal,
-            () = self.site.closed() => Err(lost("the endpoint was turned off")),
+            () = self.site.closed() => Err(Error::lost("the endpoint was turned off")),
             result = work => result,
         }
     }

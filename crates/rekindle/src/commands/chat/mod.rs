@@ -75,6 +75,15 @@ fn follow(session: &Session, request: &ReadChat, mut known: ChatPage) -> Done {
             changed_since: Some(known.version.clone()),
             ..request.clone()
         })?;
+        let is_kept = |it: &Message| page.messages.iter().any(|other| other.id == it.id);
+        if known.messages.last().is_some_and(|it| !is_kept(it)) {
+            let is_same = page.conversation == known.conversation;
+            session.out.warn(if is_same {
+                "the conversation was rewound"
+            } else {
+                "the pane is now in another conversation"
+            });
+        }
         if page.conversation != known.conversation {
             known.messages.clear();
         }
@@ -86,7 +95,11 @@ fn follow(session: &Session, request: &ReadChat, mut known: ChatPage) -> Done {
 fn print_news(out: Output, known: &[Message], now: &[Message]) {
     let earlier: HashMap<_, _> = known.iter().map(|it| (&it.id, it)).collect();
     // A page may reach further back than the last one did.
-    let start = now.iter().position(|it| earlier.contains_key(&it.id)).unwrap_or(0);
+    let is_older = |it: &&Message| {
+        it.time.zip(known.first().and_then(|it| it.time)).is_some_and(|(a, b)| a < b)
+    };
+    let start = now.iter().position(|it| earlier.contains_key(&it.id));
+    let start = start.unwrap_or_else(|| now.iter().take_while(is_older).count());
     let mut last = known.last().map(|it| &it.id);
     for message in now[start..].iter().filter(|it| earlier.get(&it.id) != Some(it)) {
         let (old, new) = (earlier.get(&message.id).map(|it| render(it)), render(message));

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use rekindle_model::text::printable;
 use rekindle_protocol::methods::{Message, MessageKind, Role, Tool, ToolStatus};
 
-use crate::output::{BOLD, DIM, ERROR, PLAIN};
+use crate::output::{BOLD, DIM, ERROR, PLAIN, harmless};
 
 /// Of a tool's output. `--json` has more.
 const MOST_LINES: usize = 8;
@@ -22,8 +22,12 @@ pub(super) fn render(Message { role, kind, text, tool, .. }: &Message) -> String
 }
 
 fn call(Tool { name, status, output, edits, .. }: &Tool, subject: &str) -> String {
-    let mut text =
-        block(&format!("● {}: ", printable(name)), "  ", subject, AnsiColor::Cyan.on_default());
+    let mut text = block(
+        &format!("{} {}: ", if *status == ToolStatus::Failed { '✗' } else { '●' }, printable(name)),
+        "  ",
+        subject,
+        AnsiColor::Cyan.on_default(),
+    );
     for line in edits.iter().flat_map(|it| it.diff.lines()) {
         let style = match line.chars().next() {
             Some('+') => AnsiColor::Green.on_default(),
@@ -44,7 +48,7 @@ fn call(Tool { name, status, output, edits, .. }: &Tool, subject: &str) -> Strin
 fn block(first: &str, others: &str, text: &str, style: Style) -> String {
     let margins = [first].into_iter().chain(std::iter::repeat(others));
     let line = |(margin, line): (&str, &str)| {
-        let line = line.replace('\t', "    ").replace(char::is_control, "");
+        let line = harmless(line);
         format!("{style}{margin}{line}{style:#}\n")
     };
     margins.zip(text.trim_end().split('\n')).map(line).collect()

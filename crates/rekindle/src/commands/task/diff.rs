@@ -2,7 +2,6 @@ use std::io::{self, IsTerminal};
 
 use anstyle::AnsiColor::{Cyan, Green, Red};
 use rekindle_model::text::to_os;
-use rekindle_pane::os;
 use rekindle_protocol::methods::{DiffTask, FileChange};
 
 use crate::commands::{Done, SUCCESS};
@@ -12,6 +11,7 @@ use crate::session::Session;
 /// Show all that a task has changed since its base, uncommitted and untracked files too
 #[derive(clap::Args)]
 pub(crate) struct Diff {
+    #[arg(id = "task", value_name = "NAME")]
     name: String,
     /// Only list the files
     #[arg(long)]
@@ -21,8 +21,11 @@ pub(crate) struct Diff {
 impl Diff {
     pub(crate) fn run(self, session: &Session) -> Done {
         let (task, stat) = (session.pane(&self.name)?, self.stat);
-        let diff =
-            session.ask(|| DiffTask { task: task.clone(), stat, env: Some(os::environment()) })?;
+        let diff = session.ask(|| DiffTask {
+            task: task.clone(),
+            stat,
+            env: Some(session.environment()),
+        })?;
         match &diff.patch {
             // Byte for byte, so that `git apply` takes it.
             Some(patch) if !session.out.json && !io::stdout().is_terminal() => {

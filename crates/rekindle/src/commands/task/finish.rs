@@ -1,7 +1,6 @@
 //! The ways in which a task ends.
 
 use rekindle_model::text::printable;
-use rekindle_pane::os;
 use rekindle_protocol::methods::{MergeTask, Merged, OpenPullRequest, RemoveTask, Removed};
 
 use super::short;
@@ -11,6 +10,7 @@ use crate::session::Session;
 /// Merge a task into the branch that it started from; a conflict leaves that as it was
 #[derive(clap::Args)]
 pub(crate) struct Merge {
+    #[arg(id = "task", value_name = "NAME")]
     name: String,
     /// Into this branch instead
     #[arg(long, value_name = "BRANCH")]
@@ -29,7 +29,7 @@ pub(crate) struct Merge {
 impl Merge {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { name, into, commit, squash, message } = self;
-        let (task, env) = (session.pane(&name)?, Some(os::environment()));
+        let (task, env) = (session.pane(&name)?, Some(session.environment()));
         let merged = session.call(&MergeTask { task, into, commit, squash, message, env })?;
         session.out.print(&merged, |Merged { target, commit }| match commit {
             Some(commit) => format!("Merged; {} is at {}.\n", printable(target), short(commit)),
@@ -42,6 +42,7 @@ impl Merge {
 /// Push a task's branch, open a pull request with gh, and print its address
 #[derive(clap::Args)]
 pub(crate) struct Pr {
+    #[arg(id = "task", value_name = "NAME")]
     name: String,
     /// First commit what the task has left uncommitted
     #[arg(long, value_name = "MESSAGE")]
@@ -63,7 +64,7 @@ pub(crate) struct Pr {
 impl Pr {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { name, commit, remote, title, body, draft } = self;
-        let (task, env) = (session.pane(&name)?, Some(os::environment()));
+        let (task, env) = (session.pane(&name)?, Some(session.environment()));
         let opened =
             session.call(&OpenPullRequest { task, commit, remote, title, body, draft, env })?;
         session.out.print(&opened, |opened| printable(&opened.url) + "\n");
@@ -74,6 +75,7 @@ impl Pr {
 /// Close a task's panes and remove its worktree, unless it has uncommitted or unmerged work
 #[derive(clap::Args)]
 pub(crate) struct Rm {
+    #[arg(id = "task", value_name = "NAME")]
     name: String,
     /// Even then. What is uncommitted is lost
     #[arg(long, short)]
@@ -86,7 +88,7 @@ pub(crate) struct Rm {
 impl Rm {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { name, force, delete_branch } = self;
-        let (task, env) = (session.pane(&name)?, Some(os::environment()));
+        let (task, env) = (session.pane(&name)?, Some(session.environment()));
         let removed = session.call(&RemoveTask { task, force, delete_branch, env })?;
         session.out.warn_people(&removed.warnings);
         session.out.print(&removed, |Removed { name, branch, commit, branch_deleted, .. }| {

@@ -7,7 +7,6 @@ mod trust;
 
 use rekindle_agents::base_name;
 use rekindle_model::Lifecycle;
-use rekindle_pane::os;
 use rekindle_protocol::methods::{ListTasks, ResetTask, TaskView};
 use rekindle_protocol::view::Process;
 
@@ -27,6 +26,7 @@ pub(crate) enum Task {
     Pr(finish::Pr),
     /// Start a fresh conversation, with the same role and prompt; the files stay as they are
     Reset {
+        #[arg(id = "task", value_name = "NAME")]
         name: String,
     },
     Rm(finish::Rm),
@@ -49,7 +49,7 @@ impl Task {
 }
 
 fn list(session: &Session) -> Done {
-    let tasks = session.ask(|| ListTasks { env: Some(os::environment()) })?;
+    let tasks = session.ask(|| ListTasks { hosts: false, env: Some(session.environment()) })?;
     let headings =
         ["NAME", "PANE", "AGENT", "STATE", "BASE", "UNMERGED", "UNCOMMITTED", "WORKTREE"];
     session.out.print(&tasks, |tasks| match tasks.as_slice() {
@@ -87,7 +87,7 @@ fn row(task: &TaskView) -> [Cell; 8] {
 }
 
 fn reset(session: &Session, name: &str) -> Done {
-    let params = ResetTask { task: session.pane(name)?, env: Some(os::environment()) };
+    let params = ResetTask { task: session.pane(name)?, env: Some(session.environment()) };
     let task = session.start(Occasion::Needed)?.call(&params)?;
     session.out.quietly(&task);
     session.out.warn_people(&task.warnings);

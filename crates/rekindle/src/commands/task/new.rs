@@ -2,7 +2,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rekindle_model::text::from_os;
-use rekindle_pane::os;
 use rekindle_protocol::methods::NewTask;
 use rekindle_terminal::Size;
 
@@ -69,7 +68,7 @@ impl New {
             no_setup: self.no_setup,
             focus: self.focus,
             size: self.size,
-            env: Some(os::environment()),
+            env: Some(session.environment()),
         };
         let mut client = session.start(Occasion::Needed)?;
         if !self.no_setup {

@@ -2,7 +2,6 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use rekindle_model::text::printable;
-use rekindle_pane::os;
 use rekindle_protocol::methods::{NewTask, Setup, TrustSetup};
 use rekindle_protocol::{Client, Code, Error};
 
@@ -23,7 +22,7 @@ pub(crate) struct Trust {
 
 impl Trust {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let (mut client, look) = (session.connect()?, look_in(directory(&self.cwd)?));
+        let (mut client, look) = (session.connect()?, look_in(session, directory(&self.cwd)?));
         let mut setup = client.call(&TrustSetup { revoke: self.revoke, ..look.clone() })?;
         if !self.revoke {
             let message = format!("{} has no set-up command", setup.repository);
@@ -56,7 +55,7 @@ pub(super) fn offer(
     if !has_person && !is_granted {
         return Ok(());
     }
-    let look = look_in(task.cwd.clone());
+    let look = look_in(session, task.cwd.clone());
     let Setup { command: Some(command), mut trusted, .. } = client.call(&look)? else {
         return Ok(());
     };
@@ -70,8 +69,8 @@ pub(super) fn offer(
     Ok(())
 }
 
-fn look_in(cwd: String) -> TrustSetup {
-    TrustSetup { cwd, env: Some(os::environment()), ..TrustSetup::default() }
+fn look_in(session: &Session, cwd: String) -> TrustSetup {
+    TrustSetup { cwd, env: Some(session.environment()), ..TrustSetup::default() }
 }
 
 fn agrees_to(command: &str) -> bool {

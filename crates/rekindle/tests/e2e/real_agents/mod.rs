@@ -1,6 +1,7 @@
 //! The real agents, against a mock model.
 
 mod all;
+mod automation;
 mod chat;
 mod claude_and_codex;
 mod page;

@@ -1,5 +1,6 @@
 //! `pane.prompt` and `pane.continue`: gives an agent some text exactly once, by itself, and never in a dialog.
 
+pub(super) mod queue;
 mod ready;
 mod submit;
 
@@ -14,7 +15,8 @@ use tokio::time::Instant;
 use self::submit::Submission;
 use super::{Answer, to_the_end, within};
 use crate::background::log;
-use crate::db::Durability;
+use crate::db::{Durability, Fate};
+use crate::link::Link;
 use crate::server::Shared;
 
 /// How long an agent gets to show that it has reacted to a key.
@@ -24,33 +26,48 @@ const LONGEST_KEY: usize = 128;
 struct Errand {
     text: String,
     key: Option<String>,
+    /// If the agent leaves meanwhile, its shell must not get the text.
+    is_for_agent: bool,
     /// Whether the text still applies, once the agent is ready for it.
     check: fn(&Pane) -> Answer<()>,
 }
 
 impl Errand {
     fn to_continue() -> Self {
-        Self { text: CONTINUE.to_owned(), key: None, check: require_interruption }
+        Self {
+            text: CONTINUE.to_owned(),
+            key: None,
+            is_for_agent: true,
+            check: require_interruption,
+        }
     }
 }
 
 pub(super) async fn prompt(server: Shared, params: Prompt) -> Answer<Submitted> {
-    let id = server.find(&params.pane)?;
-    let text = composer::submittable(&params.text);
-    if text.is_empty() {
-        return Err(Error::new(
+    let (id, text) = (server.find(&params.pane)?, checked(&params.text, params.key.as_deref())?);
+    let is_for_agent = server.pane(id)?.shown_agent().is_some();
+    give(
+        server,
+        id,
+        Errand { text, key: params.key, is_for_agent, check: |_| Ok(()) },
+        params.timeout_ms,
+    )
+    .await
+}
+
+/// As it will be typed.
+fn checked(text: &str, key: Option<&str>) -> Answer<String> {
+    if key.is_some_and(|key| key.len() > LONGEST_KEY) {
+        return Err(Error::new(Code::Usage, "the key is too long", "use a UUID"));
+    }
+    let empty = || {
+        Error::new(
             Code::Usage,
             "the prompt is empty",
             "give some text; `rekindle keys` presses Enter",
-        ));
-    }
-    if params.key.as_ref().is_some_and(|key| key.len() > LONGEST_KEY) {
-        return Err(Error::new(Code::Usage, "the key is too long", "use a UUID"));
-    }
-    let has_key = params.key.is_some();
-    let given =
-        give(server, id, Errand { text, key: params.key, check: |_| Ok(()) }, params.timeout_ms);
-    if has_key { to_the_end(given).await } else { given.await }
+        )
+    };
+    Some(composer::submittable(text)).filter(|it| !it.is_empty()).ok_or_else(empty)
 }
 
 pub(super) async fn go_on(server: Shared, params: Continue) -> Answer<Submitted> {
@@ -80,54 +97,53 @@ fn require_interruption(pane: &Pane) -> Answer<()> {
 async fn give(
     server: Shared,
     id: PaneId,
-    Errand { text, key, check }: Errand,
+    Errand { text, key, is_for_agent, check }: Errand,
     timeout_ms: Option<u64>,
 ) -> Answer<Submitted> {
     let deadline = timeout_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
     let left_ms = || Some(deadline?.duration_since(Instant::now()).as_millis() as u64);
     let awaited = "the agent to be ready; nothing was typed";
+    let fate = || key.as_ref().map_or(Ok(None), |key| server.state().db.prompt(id, key));
     // A later prompt may hold the lock for a whole turn.
-    if let Some(Some(outcome)) = earlier(&server, id, key.as_deref())? {
+    if let Some(Fate::Over(outcome)) = fate()? {
         return outcome;
     }
     let prompting = server.state().slot(id)?.prompting.clone();
     let mut last_prompt =
         within(left_ms(), awaited, async { Ok(prompting.lock_owned().await) }).await?;
-    if let Some(outcome) = earlier(&server, id, key.as_deref())? {
-        return outcome.unwrap_or_else(|| Err(cut_short()));
-    }
-    let (pane, link) = within(left_ms(), awaited, ready::until_ready(&server, id)).await?;
+    let (begun, (pane, link)) = match fate()? {
+        Some(Fate::Over(outcome)) => return outcome,
+        Some(Fate::Typing(turn)) => {
+            (Some(turn), (server.pane(id)?, Link::require(&server, id).await?))
+        }
+        None => {
+            (None, within(left_ms(), awaited, ready::until_ready(&server, id, is_for_agent)).await?)
+        }
+    };
     check(&pane)?;
     to_the_end(async move {
-        let note = |outcome| match &key {
+        let note = |fate| match &key {
             Some(key) => {
-                server.state().commit(Durability::Synced, |db| db.save_prompt(id, key, &outcome))
+                server.state().commit(Durability::Synced, |db| db.save_prompt(id, key, &fate))
             }
             None => Ok(()),
         };
         let (agent, process) = (adapter(&server, &pane), pane.agent_process().cloned());
         let mut submission = Submission { server: server.clone(), id, agent, process, link };
-        submission.make_room(&last_prompt).await?;
-        *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
-        note(None)?;
-        let outcome = submission.submit(text, deadline).await;
-        log(note(Some(outcome.clone())));
+        let outcome = match begun {
+            Some(turn) => submission.take_up(&text, turn, deadline).await,
+            None => {
+                submission.make_room(&last_prompt).await?;
+                *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
+                let turn = server.pane(id)?.status.turns + 1;
+                note(Fate::Typing(turn))?;
+                submission.submit(text, turn, deadline).await
+            }
+        };
+        log(note(Fate::Over(outcome.clone())));
         outcome
     })
     .await
-}
-
-fn earlier(
-    server: &Shared,
-    id: PaneId,
-    key: Option<&str>,
-) -> Answer<Option<Option<Answer<Submitted>>>> {
-    Ok(key.map_or(Ok(None), |key| server.state().db.prompt(id, key))?)
-}
-
-fn cut_short() -> Error {
-    let message = "the server ended while it typed this prompt, so it was not typed again";
-    Error::new(Code::NotSubmitted, message, "look whether it arrived, or is still in the input box")
 }
 
 fn adapter(server: &Shared, pane: &Pane) -> Option<Adapter> {

@@ -44,8 +44,11 @@ fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
 }
 
 /// Returns the pane as it was then, and a link that watches its screen.
-pub(super) async fn until_ready(server: &Shared, id: PaneId) -> Answer<(Pane, Link)> {
-    let is_for_agent = server.pane(id)?.shown_agent().is_some();
+pub(super) async fn until_ready(
+    server: &Shared,
+    id: PaneId,
+    is_for_agent: bool,
+) -> Answer<(Pane, Link)> {
     loop {
         let pane = server.until(id, |pane| readiness(pane, is_for_agent)).await??;
         let has_moved = |now: &Pane| (&now.status, &now.agent) != (&pane.status, &pane.agent);
@@ -74,7 +77,7 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
         sleep(LAUNCH_PROMPT).await;
     }
     // Claude Code puts an interrupted prompt back in its box a moment after it reports `idle`.
-    if matches!(pane.status.last_ended, Some((_, Outcome::Interrupted))) {
+    if matches!(pane.status.last_ended(), Some((_, Outcome::Interrupted))) {
         _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
     }
     if !has_turns(pane) || has_taken_turn || pane.status.has_reports() {

@@ -51,7 +51,14 @@ impl Submission {
         let id = self.id;
         match self.await_room().await? {
             Focus::EmptyBox | Focus::Unknown => Ok(()),
-            Focus::Menu(footer) => Err(blocked(id, &format!("a menu is open ({footer})"))),
+            Focus::Menu(footer) => {
+                let message = format!("nothing was typed, because a menu is open ({footer})");
+                Err(Error::new(
+                    Code::Blocked,
+                    message,
+                    format!("close it, with `rekindle keys {id} Esc`"),
+                ))
+            }
             Focus::Draft(draft) => {
                 let message = format!(
                     "nothing was typed, because the input box holds {:?}",
@@ -68,12 +75,47 @@ impl Submission {
     pub(super) async fn submit(
         mut self,
         text: String,
+        turn: u64,
+        deadline: Option<Instant>,
+    ) -> Answer<Submitted> {
+        let is_command = composer::is_command(&text);
+        self.paste(text).await?;
+        self.enter(is_command, turn, deadline).await
+    }
+
+    /// For one that the last server was typing as it died. The text is never typed again.
+    pub(super) async fn take_up(
+        mut self,
+        text: &str,
+        turn: u64,
+        deadline: Option<Instant>,
+    ) -> Answer<Submitted> {
+        let is_command = composer::is_command(text);
+        if self.begins(turn, 2 * REACTION).await? {
+            return Ok(Submitted { pane: self.id, turn: Some(turn), is_command });
+        }
+        // The box was empty before the paste.
+        if self.agent.is_some()
+            && let Focus::Draft(_) | Focus::Unknown = self.focus().await?
+        {
+            return self.enter(is_command, turn, deadline).await;
+        }
+        let message = "the server ended while it typed this prompt, and no turn has begun";
+        Err(Error::new(
+            Code::NotSubmitted,
+            message,
+            "look whether it arrived, before you send it again",
+        ))
+    }
+
+    async fn enter(
+        mut self,
+        is_command: bool,
+        turn: u64,
         deadline: Option<Instant>,
     ) -> Answer<Submitted> {
         let (id, pane) = (self.id, self.server.pane(self.id)?);
-        let (turn, is_command) = (pane.status.turns + 1, composer::is_command(&text));
         let submitted = |turn| Ok(Submitted { pane: id, turn, is_command });
-        self.paste(text).await?;
         self.press_enter().await?;
         if !has_turns(&pane) {
             return submitted(None);

@@ -28,6 +28,11 @@ pub(super) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
     for task in tasks {
         views.push(Handle::new(&server, task, params.env.clone()).view().await);
     }
+    if params.hosts {
+        let mut abroad = crate::hosts::ask_all(&server, ListTasks::default()).await.concat();
+        abroad.sort_by(|a, b| a.name.cmp(&b.name));
+        views.extend(abroad);
+    }
     Ok(views)
 }
 

@@ -14,7 +14,9 @@ CREATE TABLE panes (
 
 CREATE TABLE notifications (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    pane INTEGER,
+    pane TEXT,
+    -- For a copy of another machine's: its id there, and its time.
+    origin TEXT UNIQUE,
     notice TEXT NOT NULL,
     read INTEGER NOT NULL DEFAULT 0,
     time INTEGER NOT NULL DEFAULT (unixepoch()),
@@ -50,11 +52,33 @@ CREATE TABLE closed (
     state TEXT NOT NULL
 ) STRICT;
 
--- The prompts that came with a key. The outcome is JSON, and NULL while one is being typed.
+-- The prompts that came with a key. What became of each is JSON.
 CREATE TABLE prompts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     pane INTEGER NOT NULL,
     key TEXT NOT NULL,
-    outcome TEXT,
+    fate TEXT NOT NULL,
+    UNIQUE (pane, key)
+) STRICT;
+
+-- What was last known of another machine's panes, as JSON.
+CREATE TABLE mirrors (
+    host TEXT PRIMARY KEY,
+    state TEXT NOT NULL
+) STRICT;
+
+-- How far through the events each `[[on]]` entry of the config has got. Both are JSON.
+CREATE TABLE reactions (
+    rule TEXT PRIMARY KEY,
+    state TEXT NOT NULL
+) STRICT;
+
+-- The prompts that wait for an agent, each with what clients see of it as JSON.
+CREATE TABLE queue (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    pane INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    view TEXT NOT NULL,
+    text TEXT NOT NULL,
     UNIQUE (pane, key)
 ) STRICT;

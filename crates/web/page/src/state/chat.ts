@@ -68,9 +68,12 @@ function joined(known: ChatPage | null, last: ChatPage): ChatPage {
   if (known?.conversation !== last.conversation) return last;
   const start = known.messages.findIndex((it) => it.id === last.messages[0]?.id);
   if (start < 0) return last;
+  // A call may move to where it ended.
+  const fresh = new Set(last.messages.map((it) => it.id));
+  const kept = known.messages.slice(0, start).filter((it) => !fresh.has(it.id));
   return {
     ...last,
-    messages: [...known.messages.slice(0, start), ...last.messages],
+    messages: [...kept, ...last.messages],
     more: known.more,
   };
 }

@@ -1,5 +1,5 @@
-// Prompts on their way. Each is stored with a key before it is first sent, and the server types a
-// key's prompt only once, so it can be sent until there is an answer.
+// Prompts on their way to the server's queue. Each is stored with a key before it is first sent, and
+// the server takes a key's prompt only once, so it can be sent until there is an answer.
 import { signal } from "@preact/signals";
 import { call, Failure } from "../net/api";
 import { pause } from "../net/pause";
@@ -48,12 +48,12 @@ async function sendAllTo(pane: string): Promise<void> {
   const next = () => read().find((it) => it.pane === pane && !it.refusal);
   for (let letter = next(), failures = 0; letter; letter = next()) {
     try {
-      await call("pane.prompt", letter, connection.signal);
+      await call("pane.queue", letter, connection.signal);
       discard(letter);
     } catch (thrown) {
       const { code, message, hint, isLost } = Failure.of(thrown);
       if (isLost) await pause(failures++);
-      else if (code === "unknown_pane" || code === "unauthorized") discard(letter);
+      else if (code === "unauthorized") discard(letter);
       else save({ ...letter, refusal: { code, message, hint } });
     }
   }

@@ -54,8 +54,8 @@ export function statusOf({ process, lifecycle, attention, interrupted, agent }: 
   return agent ? status("Idle", "○", "quiet") : status("Running", "›", "quiet");
 }
 
-export function nameOf({ name, agent, job, argv }: PaneView): string {
-  return name ?? agent?.name ?? job ?? baseName(argv[0] ?? "");
+export function nameOf({ host, name, agent, job, argv }: PaneView): string {
+  return (host ? `${host}:` : "") + (name ?? agent?.name ?? job ?? baseName(argv[0] ?? ""));
 }
 
 /** Its agent, directory and branch, without what its name says already. */

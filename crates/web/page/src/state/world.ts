@@ -73,7 +73,7 @@ function refreshInbox(): void {
 }
 
 function refreshTasks(): void {
-  call("task.list", {}).then((all) => (tasks.value = all), ignore);
+  call("task.list", { hosts: true }).then((all) => (tasks.value = all), ignore);
 }
 
 /** For what the next connection does again. */

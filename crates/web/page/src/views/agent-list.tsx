@@ -60,7 +60,7 @@ function Group({ title, rows }: { title: string; rows: ComponentChildren[] }): J
 
 function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
   const { word, glyph, tone } = statusOf(pane);
-  const note = unread.value.find((it) => it.pane === pane.id && it.kind === "message");
+  const note = unread.value.find((it) => it.pane === pane.id);
   const message = pane.message ?? (note && [note.title, note.body].filter(Boolean).join(": "));
   return (
     <li>

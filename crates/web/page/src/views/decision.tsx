@@ -26,12 +26,17 @@ export function Decision({
 
   const { id, prompt, options } = decision;
   const isPermission = options.join() === "allow,deny";
+  const answer = (choice: string) => {
+    // The button is about to go.
+    document.querySelector<HTMLElement>("main .scrolls")?.focus({ preventScroll: true });
+    return call("pane.answer", { pane, decision: id, choice });
+  };
   const button = (choice: string, label: string, style?: string) => (
     <button
       class={style}
       disabled={isNew}
       aria-disabled={isBusy}
-      onClick={() => run(() => call("pane.answer", { pane, decision: id, choice }))}
+      onClick={() => run(() => answer(choice))}
     >
       {label}
     </button>
@@ -40,7 +45,9 @@ export function Decision({
     prompt.endsWith("…") || options.length === 0 || failure?.code === "not_answerable";
   return (
     <section class="card decision" aria-label={isPermission ? "Permission request" : "Question"}>
-      <p class={isPermission ? "mono" : undefined}>{isPermission ? capital(prompt) : prompt}</p>
+      <p tabIndex={0} class={isPermission ? "mono" : undefined}>
+        {isPermission ? capital(prompt).replaceAll(" ↵ ", " ↵\n") : prompt}
+      </p>
       {needsTerminal && <a href={link(pane, "terminal")}>See all of it in the terminal</a>}
       <Complaint about={failure} />
       {canAct.value && (

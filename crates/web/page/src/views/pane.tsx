@@ -5,24 +5,28 @@ import type { PaneView } from "../protocol";
 import { onceAttended } from "../state/attention";
 import { link } from "../state/route";
 import { nameOf, needsYou, placeOf, statusOf } from "../state/status";
-import { canAct, ignore, panes } from "../state/world";
+import { canAct, ignore, panes, session } from "../state/world";
 import { ChatView } from "./chat/chat";
 import { Composer } from "./chat/composer";
+import { Unsent } from "./chat/unsent";
 import { Decision } from "./decision";
 import { useAction } from "./hooks";
 import { capital, Complaint, Icon, Screen } from "./parts";
 import { TaskDiff } from "./task-diff";
 import { TerminalView } from "./terminal/terminal";
 
-export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.Element | null {
+export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.Element {
   const pane = panes.value?.find((it) => it.id === id);
   if (pane) return <OpenPane pane={pane} wanted={tab} />;
   return (
-    panes.value && (
-      <Screen title={id}>
-        <p class="nothing">This pane is closed.</p>
-      </Screen>
-    )
+    <Screen title={id}>
+      <div class="scrolls">
+        <div class="chat">
+          <p class="nothing">{panes.value ? "This pane is closed." : "Waiting for Rekindle…"}</p>
+          <Unsent id={id} />
+        </div>
+      </div>
+    </Screen>
   );
 }
 
@@ -76,6 +80,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
       {tab === "terminal" && <TerminalView pane={pane} />}
       {tab === "diff" && <TaskDiff task={pane.task ?? ""} since={pane.since} />}
       <div class="dock">
+        {session.value?.device.read_only && <small>This device is read-only.</small>}
         {tab !== "terminal" &&
           pane.decisions.map((it) => <Decision key={it.id} pane={pane.id} decision={it} />)}
         <Revival key={pane.process} pane={pane} />

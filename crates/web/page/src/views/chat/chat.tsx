@@ -3,12 +3,12 @@ import { useEffect, useMemo } from "preact/hooks";
 import type { ChatState, PaneView } from "../../protocol";
 import { Chat } from "../../state/chat";
 import { outbox } from "../../state/outbox";
-import { connection } from "../../state/world";
+import { connection, isDown } from "../../state/world";
 import { useAction } from "../hooks";
 import { Complaint } from "../parts";
-import { Unsent } from "./composer";
 import { MessageView } from "./message";
 import { useStickyScroll } from "./scroll";
+import { Unsent } from "./unsent";
 
 const ABSENCES: Record<Exclude<ChatState, "ready">, string> = {
   empty: "Nothing has been said yet.",
@@ -44,6 +44,7 @@ export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
           </button>
         )}
         <Complaint about={chat.failure.value ?? earlier.failure} />
+        {!page && isDown.value && <p class="nothing">The chat will open when Rekindle is back.</p>}
         {page && page.state !== "ready" && <p class="nothing">{ABSENCES[page.state]}</p>}
         {page?.messages.map((it) => (
           <MessageView key={it.id} message={it} isInTurn={isInTurn} />
@@ -57,9 +58,7 @@ export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
             out
           </p>
         )}
-        {unsent.map((it) => (
-          <Unsent key={it.key} letter={it} pane={pane} />
-        ))}
+        <Unsent id={pane.id} pane={pane} />
       </div>
     </section>
   );

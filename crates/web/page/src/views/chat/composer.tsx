@@ -1,31 +1,19 @@
-import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { call } from "../../net/api";
 import type { PaneView } from "../../protocol";
-import { discard, type Letter, post } from "../../state/outbox";
-import { isBusy, nameOf } from "../../state/status";
-import { isDown } from "../../state/world";
+import { draftOf, setDraft } from "../../state/drafts";
+import { post } from "../../state/outbox";
+import { link } from "../../state/route";
+import { nameOf } from "../../state/status";
 import { useAction } from "../hooks";
 import { Complaint, Icon } from "../parts";
-
-/** A phone may drop the page at any time, so drafts are stored too. */
-const drafts = signal<Record<string, string>>({});
-
-function draftOf(pane: string): string {
-  return drafts.value[pane] ?? localStorage.getItem(`draft.${pane}`) ?? "";
-}
-
-function setDraft(pane: string, text: string): void {
-  drafts.value = { ...drafts.value, [pane]: text };
-  if (text) localStorage.setItem(`draft.${pane}`, text);
-  else localStorage.removeItem(`draft.${pane}`);
-}
 
 export function Composer({ pane }: { pane: PaneView }): JSX.Element {
   const text = draftOf(pane.id);
   const box = useRef<HTMLTextAreaElement>(null);
   const { run, failure } = useAction();
+  const [wasCommand, setWasCommand] = useState(false);
   useLayoutEffect(() => {
     if (!box.current) return;
     box.current.style.height = "auto";
@@ -38,6 +26,7 @@ export function Composer({ pane }: { pane: PaneView }): JSX.Element {
     const typed = draftOf(pane.id);
     if (!typed.trim()) return;
     post(pane.id, typed);
+    setWasCommand(typed.startsWith("/"));
     setDraft(pane.id, "");
   };
   // On a phone's keyboard, Enter is the only way to a new line.
@@ -49,6 +38,11 @@ export function Composer({ pane }: { pane: PaneView }): JSX.Element {
   return (
     <>
       <Complaint about={failure} />
+      {wasCommand && (
+        <small>
+          What a command shows is in <a href={link(pane.id, "terminal")}>the terminal</a>.
+        </small>
+      )}
       <form class="composer" onSubmit={send}>
         <textarea
           ref={box}
@@ -74,29 +68,5 @@ export function Composer({ pane }: { pane: PaneView }): JSX.Element {
         </button>
       </form>
     </>
-  );
-}
-
-export function Unsent({ letter, pane }: { letter: Letter; pane: PaneView }): JSX.Element {
-  const edit = () => {
-    setDraft(pane.id, [letter.text, draftOf(pane.id)].filter(Boolean).join("\n"));
-    discard(letter);
-  };
-  const waiting = isBusy(pane) ? "Waits until the agent is ready" : "Sending…";
-  return (
-    <div class="unsent">
-      <p class="said user">{letter.text}</p>
-      {letter.refusal ? (
-        <>
-          <Complaint about={letter.refusal} />
-          <div class="buttons">
-            <button onClick={() => discard(letter)}>Discard</button>
-            <button onClick={edit}>Edit</button>
-          </div>
-        </>
-      ) : (
-        <small role="status">{isDown.value ? "Will be sent when Rekindle is back" : waiting}</small>
-      )}
-    </div>
   );
 }

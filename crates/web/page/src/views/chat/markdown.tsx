@@ -4,6 +4,14 @@ import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Diff } from "../diff";
 
+const ENTITIES: Record<string, string> = {
+  "&amp;": "&",
+  "&lt;": "<",
+  "&gt;": ">",
+  "&quot;": '"',
+  "&nbsp;": "\u00a0",
+};
+
 export function Markdown({ text }: { text: string }): JSX.Element {
   const elements = useMemo(() => {
     try {
@@ -29,7 +37,9 @@ function one(token: MarkedToken): ComponentChildren {
     case "blockquote":
       return <blockquote>{all(token.tokens)}</blockquote>;
     case "list": {
-      const items = token.items.map((item) => <li>{all(item.tokens)}</li>);
+      const items = token.items.map((item) => (
+        <li class={item.task ? "task" : undefined}>{all(item.tokens)}</li>
+      ));
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
     }
     case "checkbox":
@@ -60,7 +70,9 @@ function one(token: MarkedToken): ComponentChildren {
         </a>
       );
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens
+        ? all(token.tokens)
+        : token.text.replace(/&\w+;/g, (it) => ENTITIES[it] ?? it);
     case "escape":
       return token.text;
     case "br":

@@ -23,6 +23,8 @@ export class LiveScreen {
   readonly #sizes = new ResizeObserver(() => this.#fit());
   /** That of the last frame on this connection. */
   #size: Size | null = null;
+  /** The cursor is kept in view, until the user scrolls. Sideways only once they have typed. */
+  #follows: "rows" | "both" | null = "rows";
   #claimed: string | null = null;
 
   constructor(
@@ -52,8 +54,11 @@ export class LiveScreen {
     this.#terminal.attachCustomWheelEventHandler(
       () => this.#terminal.modes.mouseTrackingMode !== "none",
     );
+    for (const sign of ["wheel", "touchmove"]) {
+      box.addEventListener(sign, () => (this.#follows = null), { capture: true, passive: true });
+    }
     this.#sizes.observe(box);
-    this.#socket = new Socket(`terminal/${pane}`, {
+    this.#socket = new Socket(`terminal/${encodeURIComponent(pane)}`, {
       onMessage: (message) => {
         if (message.type === "frame") this.#show(message.size, message.ansi);
       },
@@ -66,6 +71,7 @@ export class LiveScreen {
   }
 
   press(key: string): void {
+    this.#follows = "both";
     this.#socket.send({ type: "keys", keys: [this.holdsCtrl.value ? `C-${key}` : key] });
     this.holdsCtrl.value = false;
   }
@@ -90,6 +96,7 @@ export class LiveScreen {
   }
 
   #type(text: string): void {
+    this.#follows = "both";
     if (this.holdsCtrl.value && /^[ -~]$/.test(text))
       this.press(text === " " ? "Space" : text.toLowerCase());
     else this.#socket.send({ type: "input", text });
@@ -107,29 +114,49 @@ export class LiveScreen {
     }
     this.#size = { cols, rows };
     this.failure.value = null;
-    terminal.write(ansi);
+    terminal.write(ansi, () => this.#revealCursor());
+  }
+
+  #revealCursor(): void {
+    if (!this.#follows) return;
+    const [box, { width, height }] = [this.#box, this.#cell()];
+    const { cursorX, cursorY } = this.#terminal.buffer.active;
+    const near = (scroll: number, room: number, start: number, end: number) =>
+      Math.max(Math.min(scroll, start), end - room);
+    box.scrollTop = near(box.scrollTop, box.clientHeight, cursorY * height, (cursorY + 3) * height);
+    if (this.#follows === "both")
+      box.scrollLeft = near(
+        box.scrollLeft,
+        box.clientWidth,
+        (cursorX - 8) * width,
+        (cursorX + 3) * width,
+      );
+  }
+
+  #cell(): { width: number; height: number } {
+    const { width, height } =
+      this.#box.querySelector(".xterm-screen")?.getBoundingClientRect() ?? new DOMRect();
+    return { width: width / this.#terminal.cols, height: height / this.#terminal.rows };
   }
 
   #fit(): void {
     const { clientWidth, clientHeight } = this.#box;
     const terminal = this.#terminal;
-    const cell = () => {
-      const { width, height } =
-        this.#box.querySelector(".xterm-screen")?.getBoundingClientRect() ?? new DOMRect();
-      return { width: width / terminal.cols, height: height / terminal.rows };
-    };
     terminal.options.fontSize = FONT_PX.own;
     if (this.isTakenOver.value) {
       const size = {
-        cols: Math.floor(clientWidth / cell().width),
-        rows: Math.floor(clientHeight / cell().height),
+        cols: Math.floor(clientWidth / this.#cell().width),
+        rows: Math.floor(clientHeight / this.#cell().height),
       };
       // Once for each size, or it would take the pane back from whoever has typed there since.
       if (this.#claimed !== JSON.stringify(size)) this.#socket.send({ type: "take_over", size });
       this.#claimed = JSON.stringify(size);
     } else {
-      const fitting = Math.floor((FONT_PX.own * clientWidth) / (cell().width * terminal.cols));
+      const fitting = Math.floor(
+        (FONT_PX.own * clientWidth) / (this.#cell().width * terminal.cols),
+      );
       terminal.options.fontSize = Math.min(Math.max(fitting, FONT_PX.smallest), FONT_PX.largest);
     }
+    this.#revealCursor();
   }
 }

@@ -1,0 +1,104 @@
+//! Shell completions. The shell calls us at each Tab, so they know what is open now.
+
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, Command, CommandFactory};
+use clap_complete::env::Shells;
+use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
+use rekindle_model::text::printable;
+use rekindle_protocol::methods::{GetLayout, ListHosts, ListPanes};
+use rekindle_protocol::view::PaneView;
+use rekindle_protocol::{Client, Error, Method, Paths};
+
+use super::{Done, SUCCESS};
+use crate::cli::Cli;
+use crate::session::Session;
+
+const VARIABLE: &str = "REKINDLE_COMPLETE";
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Print the script that completes commands and live names; in bash: source <(rekindle completions bash)
+#[derive(clap::Args)]
+pub(crate) struct Completions {
+    #[arg(value_parser = PossibleValuesParser::new(["bash", "zsh", "fish", "elvish"]))]
+    shell: String,
+}
+
+impl Completions {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        let (shells, mut script) = (Shells::builtins(), Vec::new());
+        let written = shells.completer(&self.shell).map(|it| {
+            it.write_registration(VARIABLE, "rekindle", "rekindle", "rekindle", &mut script)
+        });
+        written.transpose().map_err(|cause| Error::failed("make the script", cause))?;
+        session.out.print_raw(script);
+        SUCCESS
+    }
+}
+
+/// If a shell is asking, this answers it and exits.
+pub(crate) fn complete_if_asked() {
+    CompleteEnv::with_factory(|| with_live_names(Cli::command())).var(VARIABLE).complete();
+}
+
+fn with_live_names(command: Command) -> Command {
+    let live = |arg: Arg| {
+        let source: fn() -> Vec<(String, String)> = match arg.get_id().as_str() {
+            "pane" | "beside" => panes,
+            "task" => tasks,
+            "workspace" => workspaces,
+            "tab" => tabs,
+            "host" | "machine" => hosts,
+            _ => return arg,
+        };
+        let candidate = |(name, help): (String, String)| {
+            CompletionCandidate::new(printable(&name)).help(Some(printable(&help).into()))
+        };
+        arg.add(ArgValueCandidates::new(move || source().into_iter().map(candidate).collect()))
+    };
+    command.mut_args(live).mut_subcommands(with_live_names)
+}
+
+/// A Tab starts no server.
+fn ask<M: Method>(params: M) -> Option<M::Reply> {
+    let mut client = Client::connect(&Paths::from_env().ok()?).ok()?;
+    client.set_patience(Some(PATIENCE)).and_then(|()| client.call(&params)).ok()
+}
+
+fn panes() -> Vec<(String, String)> {
+    let names = |pane: PaneView| {
+        let (host, id) =
+            (pane.host.map(|it| format!("{it}:")).unwrap_or_default(), pane.id.to_string());
+        let help = pane.argv.join(" ");
+        pane.name.map(|name| host + &name).into_iter().chain([id]).map(move |it| (it, help.clone()))
+    };
+    ask(ListPanes {}).into_iter().flatten().flat_map(names).collect()
+}
+
+/// Those that have a pane, since `task.list` runs git for each.
+fn tasks() -> Vec<(String, String)> {
+    ask(ListPanes {})
+        .into_iter()
+        .flatten()
+        .filter_map(|pane| Some((pane.task?, pane.cwd)))
+        .collect()
+}
+
+fn workspaces() -> Vec<(String, String)> {
+    let all = ask(GetLayout {}).into_iter().flat_map(|it| it.workspaces);
+    all.map(|it| (it.name, it.directory)).collect()
+}
+
+fn tabs() -> Vec<(String, String)> {
+    let all = ask(GetLayout {}).into_iter().flat_map(|it| it.workspaces).flat_map(|it| it.tabs);
+    all.map(|it| (it.id.to_string(), it.name.unwrap_or_default())).collect()
+}
+
+fn hosts() -> Vec<(String, String)> {
+    ask(ListHosts {})
+        .into_iter()
+        .flatten()
+        .map(|it| (it.name.to_string(), it.destination))
+        .collect()
+}

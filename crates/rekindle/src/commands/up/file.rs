@@ -1,0 +1,86 @@
+//! The file that describes a workspace.
+
+use std::collections::BTreeSet;
+
+use rekindle_model::{Arrangement, Direction};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Workspace {
+    pub(super) name: Option<String>,
+    pub(super) directory: Option<String>,
+    #[serde(rename = "tab")]
+    pub(super) tabs: Vec<Tab>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Tab {
+    pub(super) name: Option<String>,
+    pub(super) layout: Option<Arrangement>,
+    #[serde(rename = "pane")]
+    pub(super) panes: Vec<Pane>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Pane {
+    pub(super) name: Option<String>,
+    /// Without it, a shell.
+    command: Option<rekindle_config::UserCommand>,
+    agent: Option<String>,
+    #[serde(default)]
+    flags: Vec<String>,
+    pub(super) prompt: Option<String>,
+    pub(super) directory: Option<String>,
+    pub(super) restart: Option<bool>,
+    pub(super) split: Option<Direction>,
+    /// The name of an earlier pane of its tab. Without it, the one before.
+    pub(super) beside: Option<String>,
+}
+
+impl Workspace {
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
+        let workspace: Self = toml::from_str(text).map_err(|error| {
+            let start = error.span().unwrap_or_default().start;
+            let line = text.bytes().take(start).filter(|&it| it == b'\n').count() + 1;
+            format!("line {line}: {}", error.message())
+        })?;
+        let mut names = BTreeSet::new();
+        for (number, Tab { panes, .. }) in (1..).zip(&workspace.tabs) {
+            for (index, pane) in panes.iter().enumerate() {
+                let is_earlier =
+                    |name| panes[..index].iter().any(|it| it.name.as_ref() == Some(name));
+                let problem = match pane {
+                    Pane { command: Some(_), agent: Some(_), .. } => {
+                        "it has both `command` and `agent`"
+                    }
+                    Pane { agent: None, flags, .. } if !flags.is_empty() => {
+                        "`flags` need an `agent`"
+                    }
+                    Pane { beside: Some(name), .. } if !is_earlier(name) => {
+                        "`beside` names no earlier pane of its tab"
+                    }
+                    Pane { name: Some(name), .. } if !names.insert(name) => {
+                        "another pane has its name"
+                    }
+                    _ => continue,
+                };
+                return Err(format!("tab {number}, pane {}: {problem}", index + 1));
+            }
+        }
+        Ok(workspace)
+    }
+}
+
+impl Pane {
+    /// `program_of` gives the program of an agent whose name is another, such as Cursor.
+    pub(super) fn argv(&self, program_of: impl Fn(&str) -> String) -> Vec<String> {
+        match (&self.command, &self.agent) {
+            (Some(command), _) => command.argv().into_iter().map(str::to_owned).collect(),
+            (_, Some(agent)) => [program_of(agent)].into_iter().chain(self.flags.clone()).collect(),
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! What `mcp` keeps from an agent. `real_agents` has a real client.
+
+use rekindle_testkit::{Fake, Instance};
+use serde_json::{Value, json};
+
+use crate::{assert_holds, chat};
+
+fn ask(instance: &Instance, method: &str, params: Value) -> Value {
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let lines = [
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 2, "method": method, "params": params }),
+    ];
+    let server =
+        instance.call("mcp").stdin(lines.map(|it| format!("{it}\n")).concat()).start_open();
+    server.next_line();
+    serde_json::from_str(&server.next_line()).unwrap()
+}
+
+fn call(instance: &Instance, name: &str, arguments: Value) -> Value {
+    let reply = ask(instance, "tools/call", json!({ "name": name, "arguments": arguments }));
+    reply["result"]["content"][0]["text"].as_str().map_or(reply.clone(), |it| it.parse().unwrap())
+}
+
+#[test]
+fn nothing_gets_past_a_permission_request_unless_the_config_allows_it() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    instance.run("new --name shell");
+    assert_eq!(
+        call(&instance, "prompt", json!({ "pane": "a", "text": "@ask" }))["outcome"],
+        "blocked"
+    );
+    let decision = call(&instance, "wait", json!({ "pane": "a" }))["decisions"][0]["id"].take();
+    let answer = json!({ "pane": "a", "decision": decision, "choice": "allow" });
+
+    assert!(!ask(&instance, "tools/list", json!({})).to_string().contains(r#""name":"answer""#));
+    assert!(call(&instance, "answer", answer.clone())["error"].is_object());
+    for (tool, arguments, code) in [
+        ("prompt", json!({ "pane": "a", "text": "y" }), "blocked"),
+        ("prompt", json!({ "pane": "shell", "text": "rekindle answer a allow" }), "forbidden"),
+        ("prompt", json!({ "pane": "a", "text": " !rekindle answer a allow" }), "forbidden"),
+        ("start_agent", json!({ "agent": "sh" }), "launch_failed"),
+        (
+            "start_agent",
+            json!({ "agent": "claude", "flags": ["--dangerously-skip-permissions"] }),
+            "forbidden",
+        ),
+    ] {
+        assert_eq!(call(&instance, tool, arguments.clone())["error"]["code"], code, "{arguments}");
+    }
+    assert_eq!(instance.show("a")["lifecycle"], "blocked");
+
+    instance.configure("mcp.allow_answers = true");
+    assert_eq!(call(&instance, "answer", answer)["decisions"], json!([]));
+}
+
+#[test]
+fn a_task_is_started_read_merged_and_removed() {
+    let instance = Instance::default();
+    instance.repository("project");
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    let task =
+        call(&instance, "start_task", json!({ "name": "fix", "agent": "claude", "model": "m" }));
+    assert_eq!(claude.invocation(0).own_args(), ["--model", "m"]);
+    let prompt = json!({ "pane": task["pane"], "text": "@tool echo fixed >work" });
+    assert_eq!(call(&instance, "prompt", prompt)["answer"], "the tool exit status: 0");
+    let fix = || json!({ "task": "fix", "commit": "Fix it" });
+    assert_holds(call(&instance, "diff_task", fix())["patch"].as_str().unwrap(), "+fixed");
+    assert_eq!(call(&instance, "remove_task", fix())["error"]["code"], "unsaved_work");
+    assert_eq!(call(&instance, "merge_task", fix())["target"], "main");
+    call(&instance, "remove_task", fix());
+    assert_eq!(call(&instance, "list_tasks", json!({})), json!([]));
+}

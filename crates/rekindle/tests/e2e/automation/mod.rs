@@ -1,0 +1,9 @@
+//! What scripts and agents build on.
+
+mod layout;
+mod mcp;
+mod on;
+mod references;
+mod shell_help;
+mod up;
+mod waits;

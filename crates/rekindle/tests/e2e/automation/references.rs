@@ -1,0 +1,129 @@
+//! The generated pages of the manual. `UPDATE_DOCS=1` writes them anew.
+
+use rekindle_testkit::Instance;
+use serde_json::Value;
+
+const GENERATED: &str = "<!-- Generated: UPDATE_DOCS=1 cargo test --workspace references -->";
+
+#[track_caller]
+fn assert_is_current(name: &str, text: &str) {
+    let file = format!("{}/../../docs/reference/{name}", env!("CARGO_MANIFEST_DIR"));
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&file, text).unwrap();
+    }
+    assert!(std::fs::read_to_string(file).unwrap() == text, "{name} is stale; see its first line");
+}
+
+#[test]
+fn the_command_line() {
+    let mut text = format!("{GENERATED}\n# Command line\n");
+    describe_command(&Instance::default(), "", &mut text);
+    assert_is_current("cli.md", &text);
+}
+
+fn describe_command(instance: &Instance, words: &str, text: &mut String) {
+    let help = instance.call(&format!("{words} -h")).env("COLUMNS", "118").succeed();
+    let is_everywhere = |line: &&str| {
+        ["--json", "--host", "-h, --help", "help "]
+            .iter()
+            .any(|it| line.trim_start().starts_with(it))
+    };
+    let own: Vec<_> = help
+        .lines()
+        .filter(|line| words.is_empty() || !is_everywhere(line))
+        .map(str::trim_end)
+        .collect();
+    *text += &format!(
+        "\n## rekindle{words}\n\n```\n{}\n```\n",
+        own.join("\n").trim_end_matches("Options:").trim_end()
+    );
+    let listed =
+        help.lines().skip_while(|&it| it != "Commands:").skip(1).take_while(|it| !it.is_empty());
+    for name in listed
+        .filter_map(|line| line[2..].split(' ').next())
+        .filter(|it| !["", "help"].contains(it))
+    {
+        describe_command(instance, &format!("{words} {name}"), text);
+    }
+}
+
+#[test]
+fn the_protocol() {
+    let schema = Instance::default().json("schema");
+    let mut types = schema["$defs"].as_object().unwrap().clone();
+    let mut text = format!(
+        "{GENERATED}\n# Protocol reference\n\nA `?` marks what may be left out.\n\n## Methods\n"
+    );
+    for (name, method) in schema["properties"]["methods"]["properties"].as_object().unwrap() {
+        let params = types.remove(name_of(&method["properties"]["params"]).unwrap()).unwrap();
+        text += &format!(
+            "\n### {name}\n\n{}Result: {}\n",
+            body(&params),
+            type_of(&method["properties"]["result"])
+        );
+    }
+    text += "\n## Types\n";
+    for (name, it) in &types {
+        text += &format!("\n### {name}\n\n{}\n", body(it).trim_end());
+    }
+    assert_is_current("protocol.md", &text);
+}
+
+fn name_of(schema: &Value) -> Option<&str> {
+    schema["$ref"].as_str()?.rsplit('/').next()
+}
+
+fn words(schema: &Value) -> String {
+    schema["description"].as_str().unwrap_or_default().replace('\n', " ")
+}
+
+fn fields(schema: &Value) -> impl Iterator<Item = (String, &Value)> {
+    let is_required =
+        |name: &str| schema["required"].as_array().is_some_and(|it| it.contains(&name.into()));
+    let all = schema["properties"].as_object().into_iter().flatten();
+    all.map(move |(name, it)| (format!("`{name}`{}", if is_required(name) { "" } else { "?" }), it))
+}
+
+fn body(schema: &Value) -> String {
+    let item = |head: String, it: &Value| {
+        format!("- {head}. {}", words(it)).trim_end_matches(". ").to_owned() + "\n"
+    };
+    let parts = match schema["oneOf"].as_array() {
+        Some(variants) => variants.iter().map(|it| item(type_of(it), it)).collect(),
+        None if schema["type"] == "object" => {
+            fields(schema).map(|(name, it)| item(format!("{name}: {}", type_of(it)), it)).collect()
+        }
+        None => type_of(schema),
+    };
+    [words(schema), parts]
+        .iter()
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("{}\n\n", it.trim_end()))
+        .collect()
+}
+
+fn type_of(schema: &Value) -> String {
+    let any = |all: &Value, each: fn(&Value) -> String| {
+        Some(Vec::from_iter(all.as_array()?.iter().map(each)).join(" or "))
+    };
+    let plain = |kind: &Value| match kind.as_str() {
+        Some("array") => {
+            format!("list of {}", type_of(schema.get("items").unwrap_or(&schema["prefixItems"][0])))
+        }
+        Some("object") if schema["properties"].is_object() => {
+            format!(
+                "{{{}}}",
+                Vec::from_iter(fields(schema).map(|(name, it)| format!("{name}: {}", type_of(it))))
+                    .join(", ")
+            )
+        }
+        kind => kind.unwrap_or("any").to_owned(),
+    };
+    name_of(schema)
+        .map(|name| format!("[{name}](#{})", name.to_lowercase()))
+        .or_else(|| Some(format!("`{}`", schema.get("const")?)))
+        .or_else(|| any(&schema["enum"], |it| format!("`{it}`")))
+        .or_else(|| any(&schema["anyOf"], type_of))
+        .or_else(|| Some(Vec::from_iter(schema["type"].as_array()?.iter().map(plain)).join(" or ")))
+        .unwrap_or_else(|| plain(&schema["type"]))
+}

@@ -1,0 +1,109 @@
+//! Waits and prompts, across a server that dies.
+
+use rekindle_testkit::{Fake, Gate, Instance, Run, Signal, signal, until};
+use serde_json::json;
+
+use crate::{assert_holds, chat};
+
+#[test]
+fn prompt_wait_prints_its_own_turns_whole_answer_across_a_restart() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    let gate = Gate::new(instance.path("gate"));
+    let first = instance.call("prompt a '@gate ~/gate' --wait").start();
+    instance.run("wait a --until working");
+    let second = instance.call("prompt a next --wait").start();
+    instance.run("server restart");
+    let answer = format!("# Plan\n\n  {}\nthe end\n", "word ".repeat(200));
+    gate.open(&answer);
+    assert_eq!((first.finish().stdout, second.finish().stdout), (answer, "re: next\n".to_owned()));
+    assert_eq!(claude.prompts().len(), 3);
+}
+
+#[test]
+fn a_prompt_that_a_dead_server_had_pasted_is_entered_and_not_pasted_again() {
+    let instance = Instance::default();
+    let claude =
+        Fake::install(&instance, "bin/claude", &[Run { lost_enters: 2, ..Run::default() }]);
+    instance.run("new --name a -- claude");
+    let prompt = instance.call("prompt a once --wait").start();
+    until("it is pasted", || claude.pastes().len() == 1);
+    instance.kill_server();
+    assert_eq!(prompt.finish().stdout, "re: once\n");
+    assert_eq!(
+        (claude.pastes(), claude.prompts()),
+        (vec!["once".to_owned()], vec!["once".to_owned()])
+    );
+}
+
+#[test]
+fn a_state_or_a_turn_that_has_passed_is_not_missed() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    let ask = |method: &str, params| {
+        instance.request(&json!({ "v": 1, "method": method, "params": params }).to_string())
+    };
+    let cursor = ask("events.follow", json!({}))["result"]["cursor"].take();
+    instance.error(1, "prompt a @fail --wait");
+    instance.run("prompt a third --wait");
+    instance.kill_server();
+    instance.run("server start");
+
+    let wait = |since| {
+        ask(
+            "pane.wait",
+            json!({ "pane": "a", "until": ["failed"], "since": since, "timeout_ms": 0 }),
+        )
+    };
+    assert_eq!(wait(cursor)["result"]["lifecycle"], "failed");
+    assert_eq!(wait(json!(null))["error"]["code"], "timeout");
+    let end = |turn| {
+        ask("pane.wait_turn", json!({ "pane": "a", "turn": turn, "answer": true }))["result"].take()
+    };
+    assert_eq!(
+        [&end(1)["answer"], &end(2)["outcome"], &end(3)["answer"]],
+        ["re: hello", "failed", "re: third"]
+    );
+}
+
+#[test]
+fn output_that_scrolled_away_since_a_wait_began_is_matched() {
+    let instance = Instance::default();
+    instance.run("new --name a -- sh -c 'seq -f line%g. 500; exec cat'");
+    instance.await_text("a", "line500.");
+    let request = |line| json!({ "v": 1, "method": "pane.wait_match", "params": { "pane": "a", "pattern": r"line7\.", "from_line": line, "timeout_ms": 0 } });
+    assert_eq!(instance.request(&request(0).to_string())["result"]["text"], "line7.");
+    assert_eq!(instance.request(&request(100).to_string())["error"]["code"], "timeout");
+}
+
+#[test]
+fn both_kinds_of_wait_fail_if_the_agent_dies() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 1);
+    instance.run("new --name a --no-restart -- claude");
+    let prompt = instance.call("prompt a @hang --wait").start();
+    instance.run("wait a --until working");
+    let wait = instance.call("wait a --until done").start();
+    signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
+    assert_holds(&prompt.finish().stderr, "no longer running");
+    assert_eq!(wait.finish().status, 1);
+}
+
+#[test]
+fn a_queued_prompt_never_reaches_the_shell_that_its_agent_has_left() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 1);
+    instance.run("new --name a");
+    crate::type_agent(&instance, "a", "claude");
+    instance.run("prompt a @hang");
+    let [_, key] =
+        ["/exit", "'touch owned'"].map(|it| instance.run(&format!("prompt a --queue {it}")));
+    instance.run("interrupt a");
+    instance.await_field("a", "/queue/0/problem/code", "not_running");
+    assert_holds(&instance.run("inbox"), "did not get a prompt");
+    assert_eq!(instance.run(&format!("unqueue a {key}")), "touch owned\n");
+    assert_eq!(instance.error(1, "prompt a --queue again")["code"], "not_running");
+    assert_eq!(instance.read("project/owned"), None);
+}

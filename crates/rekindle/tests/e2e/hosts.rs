@@ -1,0 +1,194 @@
+//! Other machines, through a real `sshd`.
+
+use rekindle_testkit::{Fake, Gate, Instance, Machine, until};
+use serde_json::{Value, json};
+
+use crate::{assert_holds, chat};
+
+/// With Claude Code in its pane `api`, which has been seen.
+fn with_host() -> (Instance, Machine) {
+    let here = Instance::default();
+    let there = Machine::behind_ssh(Instance::default(), &here, "box");
+    Fake::plain(&there, "bin/claude", 3);
+    chat(&there, "api", "claude");
+    there.run("seen api");
+    here.run("host add box");
+    (here, there)
+}
+
+fn ids(instance: &Instance) -> Vec<String> {
+    Vec::from_iter(
+        instance
+            .json("ls")
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["id"].as_str().unwrap().to_owned()),
+    )
+}
+
+#[test]
+fn any_command_runs_there_with_its_words_input_and_status() {
+    let here = Instance::default();
+    let there = Machine::behind_ssh(Instance::default(), &here, "box");
+    there.write("home/.profile", "export FROM_PROFILE=yes");
+    let script = "printf '[%s]' \"$FROM_PROFILE\" \"$1\"; exec cat";
+    let odd = "a 'b' \"c\" $(d) !e\\";
+    assert_eq!(
+        here.call("--host box new -- sh -c").arg(script).arg("sh").arg(odd).succeed(),
+        "p1\n"
+    );
+    there.await_text("p1", &format!("[yes][{odd}]"));
+    here.call("prompt p1 - --host box").stdin("from stdin").succeed();
+    there.await_text("p1", "from stdin");
+    assert_eq!(here.error(124, "--host box wait p1 --until done --timeout 0")["code"], "timeout");
+    assert_eq!(here.error(2, "--host box keys p1 Nothing")["code"], "usage");
+
+    let mut terminal = here.call("--host box").in_terminal(100, 24);
+    terminal.await_text("from stdin");
+    terminal.type_text("typed there\x02d");
+    assert_eq!(terminal.await_exit(), Some(0));
+    there.await_text("p1", "typed there");
+    assert_eq!(here.call("server status").finish().status, 1, "no server was needed here");
+}
+
+#[test]
+fn a_missing_or_old_rekindle_and_a_dead_machine_say_what_to_do() {
+    let here = Instance::default();
+    let there = Machine::behind_ssh(Instance::default(), &here, "box");
+    let complaints = |words: &str| {
+        for line in ["--host box ls", "host add box"] {
+            let said = here.call(line).finish();
+            assert_eq!(said.status, 1, "{said:?}");
+            assert_holds(&said.stderr, words);
+        }
+    };
+    there.write_program(
+        "bin/rekindle",
+        "#!/bin/sh\necho 'error: unrecognized subcommand' >&2; exit 2",
+    );
+    complaints("Rekindle on box is too old");
+    std::fs::remove_file(there.path("bin/rekindle")).unwrap();
+    complaints("install it there, or give its path");
+    here.run(&format!("host add b box --command 'echo chatter; {}'", there.program.display()));
+    assert_eq!(here.run("--host b --json notify hello").lines().count(), 2);
+    there.cut();
+    complaints("see that `ssh box true` works");
+    assert_eq!(here.json("host ls").as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn its_panes_are_listed_read_prompted_and_answered_here() {
+    let (here, there) = with_host();
+    here.run("new");
+    assert_eq!(ids(&here), ["p1", "box:p1"]);
+    let pane = here.show("box:api");
+    assert_eq!(
+        [&pane["host"], &pane["workspace"], &pane["cwd"]],
+        ["box", "box:w1", &there.expand("box:~/project")]
+    );
+    assert_eq!(here.run("prompt box:p1 again --wait"), "re: again\n");
+    assert_holds(&here.run("chat box:api"), "> again");
+
+    assert_eq!(here.call("prompt box:api @ask --wait").finish().status, 3);
+    assert_eq!(here.json("inbox")[0]["title"], "box: api needs permission");
+    assert_holds(
+        here.error(1, "prompt box:api more")["hint"].as_str().unwrap(),
+        "`rekindle --host box answer p1`",
+    );
+    here.run("answer box:api allow");
+    here.run("wait box:api --until done");
+    here.run("seen box:p1");
+    assert_eq!((here.json("inbox"), there.json("inbox")), (json!([]), json!([])));
+
+    assert_eq!(here.error(2, "move p1 --beside box:p1")["code"], "usage");
+    here.run("tab rename box:api work");
+    assert_eq!(
+        here.json("tab ls")[1],
+        json!({ "id": "box:t1", "name": "work", "workspace": "box:w1", "tree": { "pane": "box:p1" } })
+    );
+    here.run("host rm box");
+    assert_eq!(
+        (ids(&here), &there.show("api")["process"]),
+        (vec!["p1".to_owned()], &"live".into())
+    );
+}
+
+#[test]
+fn a_link_that_is_cut_in_a_turn_loses_nothing_and_repeats_nothing() {
+    let (here, there) = with_host();
+    here.configure(
+        "notifications.command = 'echo \"$REKINDLE_NOTIFICATION_BODY\" >>\"$HOME/told\"'",
+    );
+    let gate = Gate::new(there.path("gate"));
+    let waiter = here.call(&there.expand("prompt box:api '@gate ~/gate' --wait")).start();
+    here.await_field("box:api", "/lifecycle", "working");
+    there.cut();
+    let pane = here.await_field("box:api", "/process", "unreachable");
+    assert_eq!(pane["lifecycle"], "working");
+    assert_eq!(here.error(1, "keys box:api Enter")["code"], "unreachable");
+    assert_eq!(here.json("host ls")[0]["reachable"], false);
+
+    gate.open("meanwhile");
+    there.run("wait api --until done");
+    there.run("new --name later");
+    here.kill_server();
+    assert_eq!(here.show("box:p1")["process"], "unreachable");
+    there.mend();
+    assert_eq!(waiter.finish().stdout, "meanwhile\n");
+    assert_eq!(ids(&here), ["box:p1", "box:p2"]);
+    until("it is delivered", || here.read("home/told").is_some());
+
+    // The host restores its own panes, once we have started its server.
+    there.power_off();
+    here.run("wait box:api --until idle");
+    assert_eq!(here.run("prompt box:api last --wait"), "re: last\n");
+    assert_eq!(here.notifications(), ["box:p1 done: meanwhile", "box:p1 done: re: last"]);
+    until("both are delivered", || here.read("home/told").unwrap() == "meanwhile\nre: last\n");
+}
+
+#[test]
+fn the_tui_shows_types_in_and_splits_its_panes() {
+    let (here, there) = with_host();
+    here.run("new");
+    let terminal = here.call("").in_terminal(120, 30);
+    terminal.await_text("box:project");
+    there.run("prompt api @ask");
+    terminal.await_text("1 needs you");
+    terminal.type_text("\x02j");
+    terminal.await_text("re: hello");
+    terminal.type_text("\x02%echo $((6*7))$REKINDLE_HOME\r");
+    until("the pane is there", || ids(&there).len() == 2);
+    there.await_text("p2", &there.expand("42~/rekindle"));
+
+    there.cut();
+    terminal.await_text("box is unreachable");
+    there.mend();
+    there.enter("p2", "echo $((6*8))");
+    here.run("wait box:p2 --until live");
+    terminal.await_text("48");
+}
+
+#[test]
+fn two_machines_can_list_each_other() {
+    let [a, b] = [(); 2].map(|()| Instance::default());
+    let b = Machine::behind_ssh(b, &a, "b");
+    let a = Machine::behind_ssh(a, &b, "a");
+    a.run("host add b");
+    b.run("host add a");
+    for (one, other, name) in [(&a, &b, "a"), (&b, &a, "b")] {
+        one.run("new");
+        one.run("notify --pane p1 hello");
+        until("it is mirrored", || {
+            other.json("ls").as_array().unwrap().iter().any(|it| it["host"] == name)
+        });
+    }
+    until("both are copied", || a.notifications().len() == 2);
+    a.run("seen --all");
+    until("all is read", || [&a, &b].iter().all(|it| it.json("inbox") == Value::Array(vec![])));
+    assert_eq!(
+        (ids(&a), ids(&b)),
+        (vec!["p1".into(), "b:p1".into()], vec!["p1".into(), "a:p1".into()])
+    );
+    assert_eq!(a.notifications().len(), 2);
+}

@@ -1,0 +1,57 @@
+//! Runs a program that is only told something: a notifier, or a command of the user's.
+
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use rekindle_model::text::{one_line, to_os};
+use rekindle_pane::os;
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+use tokio::time::timeout;
+
+const LONGEST_COMPLAINT: u64 = 1024;
+
+/// If it takes longer than `patience`, it is ended with all that it has started.
+pub(crate) async fn run(
+    argv: &[&str],
+    variables: impl IntoIterator<Item = (String, String)>,
+    input: &str,
+    patience: Duration,
+) -> io::Result<()> {
+    let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut command = std::process::Command::new(to_os(program));
+    os::detach(&mut command)
+        .args(arguments.iter().map(to_os))
+        .envs(variables.into_iter().map(|(name, value)| (name, to_os(value))))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    let mut child = Command::from(command).kill_on_drop(true).spawn()?;
+    let (mut stdin, mut stderr) =
+        child.stdin.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let mut complaint = Vec::new();
+    let talk = async {
+        let listen = async {
+            _ = (&mut stderr).take(LONGEST_COMPLAINT).read_to_end(&mut complaint).await;
+            _ = tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await;
+        };
+        // It need not read its input.
+        tokio::join!(async move { _ = stdin.write_all(input.as_bytes()).await }, listen);
+        std::future::pending().await
+    };
+    let ended = tokio::select! {
+        biased;
+        never = talk => never,
+        ended = timeout(patience, child.wait()) => ended,
+    };
+    let Ok(status) = ended else {
+        let group = child.id().and_then(|pid| Pid::from_raw(pid.cast_signed()));
+        group.map(|group| kill_process_group(group, Signal::KILL));
+        return Err(io::Error::other("it took too long"));
+    };
+    let status = status?;
+    let said = one_line(&format!("{status} {}", String::from_utf8_lossy(&complaint)));
+    status.success().then_some(()).ok_or_else(|| io::Error::other(said))
+}

@@ -1,0 +1,137 @@
+//! Other machines. Each has a server of its own, of which this one is a client, through `ssh`.
+
+mod follow;
+mod forward;
+mod list;
+mod mirror;
+mod mux;
+mod names;
+mod relay;
+mod ssh;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rekindle_model::Host;
+use rekindle_protocol::methods::HostView;
+use rekindle_protocol::{Code, Error};
+use tokio::sync::{Notify, watch};
+use tokio::task::AbortHandle;
+
+pub(crate) use self::forward::{Forwarded, ask, ask_all};
+pub(crate) use self::list::List;
+pub(crate) use self::mirror::{Mirror, whole_layout};
+use self::mux::Mux;
+pub(crate) use self::mux::{Stream, join};
+pub use self::relay::relay;
+pub use self::ssh::{Remote, TOO_OLD};
+use crate::background::log;
+use crate::server::Shared;
+
+#[derive(Default)]
+pub(crate) struct Hosts(Mutex<BTreeMap<Host, (Arc<Link>, AbortHandle)>>);
+
+pub(crate) struct Link {
+    host: Host,
+    remote: Remote,
+    status: watch::Sender<Status>,
+    /// Someone wants it, so the pause before the next try is cut short.
+    wanted: Notify,
+}
+
+#[derive(Clone)]
+enum Status {
+    /// For the first time.
+    Connecting,
+    Up {
+        mux: Mux,
+        /// The last of its events that the mirror has.
+        cursor: u64,
+    },
+    Down(Error),
+}
+
+pub(crate) fn start(server: &Shared) {
+    let listed = List::read(&server.paths).map(|List(hosts)| {
+        hosts.into_iter().for_each(|(host, remote)| _ = connect(server, host, remote));
+        let known: Vec<_> = server.state().mirrors.keys().copied().collect();
+        known
+            .into_iter()
+            .filter(|&it| server.hosts.link(it).is_none())
+            .for_each(|it| log(server.state().forget_host(it)));
+    });
+    log(listed);
+}
+
+pub(crate) fn connect(server: &Shared, host: Host, remote: Remote) -> Arc<Link> {
+    let status = watch::Sender::new(Status::Connecting);
+    let link = Arc::new(Link { host, remote, status, wanted: Notify::new() });
+    let task = tokio::spawn(follow::keep_following(server.clone(), link.clone()));
+    server.hosts.lock().insert(host, (link.clone(), task.abort_handle()));
+    link
+}
+
+pub(crate) fn disconnect(server: &Shared, host: Host) -> Result<(), Error> {
+    if let Some((link, task)) = server.hosts.lock().remove(&host) {
+        task.abort();
+        link.status.send_replace(Status::Down(unknown(&host.to_string())));
+    }
+    server.state().forget_host(host)
+}
+
+pub(crate) fn unknown(host: &str) -> Error {
+    let message = format!("there is no host {:?}", rekindle_model::text::one_line(host));
+    Error::new(Code::UnknownHost, message, "`rekindle host ls` lists them")
+}
+
+impl Hosts {
+    pub(crate) fn link(&self, host: Host) -> Option<Arc<Link>> {
+        self.lock().get(&host).map(|it| it.0.clone())
+    }
+
+    pub(crate) fn links(&self) -> Vec<Arc<Link>> {
+        self.lock().values().map(|it| it.0.clone()).collect()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<Host, (Arc<Link>, AbortHandle)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Link {
+    pub(crate) fn view(&self, server: &Shared) -> HostView {
+        let (Remote { destination, command }, status) =
+            (self.remote.clone(), self.status.borrow().clone());
+        HostView {
+            name: self.host,
+            destination,
+            command,
+            reachable: matches!(status, Status::Up { .. }),
+            problem: if let Status::Down(error) = status { Some(error) } else { None },
+            panes: server.state().panes_abroad().filter(|it| it.host == Some(self.host)).count(),
+        }
+    }
+
+    /// It waits only for the first try.
+    pub(crate) async fn open(&self) -> Result<Mux, Error> {
+        self.until(|status| match status {
+            Status::Connecting => None,
+            Status::Up { mux, .. } => Some(Ok(mux.clone())),
+            Status::Down(error) => Some(Err(error.clone())),
+        })
+        .await
+    }
+
+    async fn until<T>(&self, check: impl Fn(&Status) -> Option<T>) -> T {
+        let mut status = self.status.subscribe();
+        if matches!(*status.borrow(), Status::Down(_)) {
+            self.wanted.notify_waiters();
+        }
+        loop {
+            if let Some(answer) = check(&status.borrow_and_update()) {
+                return answer;
+            }
+            _ = status.changed().await;
+        }
+    }
+}
