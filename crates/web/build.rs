@@ -11,6 +11,7 @@ fn main() -> io::Result<()> {
     SOURCES.iter().for_each(|name| println!("cargo::rerun-if-changed=page/{name}"));
     let files = match build(&out.join("page")) {
         Ok(files) => format!("Ok(&[{files}])"),
+        Err(cause) if env::var_os("REKINDLE_NEEDS_PAGE").is_some() => return Err(cause),
         Err(cause) => {
             println!("cargo::warning=`rekindle web` will not work, because {cause}");
             // What does not exist counts as changed, so the next build tries again.

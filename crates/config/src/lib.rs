@@ -3,6 +3,7 @@
 mod actions;
 mod keys;
 mod on;
+mod span;
 mod theme;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ use toml::Spanned;
 pub use self::actions::{ACTIONS, Action, Described, Side};
 pub use self::keys::{Binding, Keymap};
 pub use self::on::On;
+pub use self::span::Span;
 pub use self::theme::{Scheme, Theme, Tint};
 
 /// How long to wait after a change. An editor that saves the file may take it away for a moment.
@@ -64,8 +66,8 @@ pub struct Notifications {
     /// A topic's URL.
     pub ntfy: Option<String>,
     pub webhook: Option<String>,
-    /// Seconds without a key, after which someone who is attached no longer counts as looking.
-    pub away_after: u32,
+    /// The time without a key, after which someone who is attached no longer counts as looking.
+    pub away_after: Span,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -88,6 +90,8 @@ pub enum UserCommand {
 pub struct Mcp {
     /// One agent may answer another's permission requests.
     pub allow_answers: bool,
+    /// It may give another flags, and prompts that start with `!` or `/`.
+    pub allow_commands: bool,
 }
 
 impl UserCommand {
@@ -126,7 +130,7 @@ impl Default for Notifications {
             command: None,
             ntfy: None,
             webhook: None,
-            away_after: 120,
+            away_after: Span(Duration::from_secs(120)),
         }
     }
 }
@@ -204,7 +208,7 @@ impl Config {
                 "restore restore_concurrency history_lines shims notifications on mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
-            (tables.mcp, "allow_answers"),
+            (tables.mcp, "allow_answers allow_commands"),
             (tables.tui, "sidebar sidebar_width mouse"),
             (tables.theme, "scheme colors accent working blocked done failed muted surface"),
         ] {

@@ -1,12 +1,10 @@
 //! An `[[on]]` entry: a command, and the events that it is run for.
 
-use std::num::NonZeroU32;
-
 use rekindle_model::NoticeKind;
 use rekindle_protocol::methods::PaneState;
 use serde::{Deserialize, Serialize};
 
-use crate::UserCommand;
+use crate::{Span, UserCommand};
 
 const EVENTS: [&str; 8] = [
     "pane.created",
@@ -30,8 +28,7 @@ pub struct On {
     pub state: Option<PaneState>,
     pub kind: Option<NoticeKind>,
     pub command: UserCommand,
-    /// In seconds.
-    pub timeout: Option<NonZeroU32>,
+    pub timeout: Option<Span>,
 }
 
 /// A type of event, or the start of some and a `*`.

@@ -23,7 +23,9 @@ pub use agent::{Absence, Agent, Conversation, Guest, Origin};
 pub use evidence::Evidence;
 pub use host::Host;
 pub use id::{DecisionId, NotificationId, PaneId, TabId, WorkspaceId};
-pub use layout::{Arrangement, Direction, Layout, Placement, Tab, Tree, WHOLE, Workspace};
+pub use layout::{
+    Arrangement, Direction, Layout, MOST_PANES_IN_TAB, Placement, Tab, Tree, WHOLE, Workspace,
+};
 pub use notice::{Notice, NoticeKind};
 pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
 pub use process::{Exit, ProcessId};

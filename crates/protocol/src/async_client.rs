@@ -4,7 +4,7 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
 use crate::stream::{Decoder, Packet};
-use crate::{Error, Method, Outcome, Response, VERSION};
+use crate::{Error, Method, Received, VERSION};
 
 /// More than the largest history or diff.
 const LONGEST_LINE: usize = 256 << 20;
@@ -38,10 +38,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncClient<S> {
     ) -> Result<T, Error> {
         let line = format!("{}\n", json!({ "v": VERSION, "method": method, "params": params }));
         self.stream.write_all(line.as_bytes()).await.map_err(Error::lost)?;
-        match self.next_line::<Response<T>>().await?.outcome {
-            Outcome::Result(reply) => Ok(reply),
-            Outcome::Error(error) => Err(error),
-        }
+        self.next_line::<Received<T>>().await?.into_result()
     }
 
     pub async fn next_line<T: DeserializeOwned>(&mut self) -> Result<T, Error> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::{Code, Error, LONGEST_REQUEST, Method, Outcome, Paths, Response, VERSION, socket};
+use crate::{Code, Error, LONGEST_REQUEST, Method, Paths, Received, VERSION, socket};
 
 /// One connection to a running server.
 pub struct Client {
@@ -41,10 +41,7 @@ impl Client {
             return Err(Error::too_large());
         }
         self.reader.get_mut().write_all(line.as_bytes()).map_err(lost)?;
-        match self.next_line::<Response<T>>()?.outcome {
-            Outcome::Result(reply) => Ok(reply),
-            Outcome::Error(error) => Err(error),
-        }
+        self.next_line::<Received<T>>()?.into_result()
     }
 
     /// The next line of a stream, such as an event.

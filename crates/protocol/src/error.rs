@@ -63,6 +63,11 @@ pub struct Error {
 }
 
 impl Error {
+    /// For one from another machine. A command in its hint would act on this one's pane of that id.
+    pub fn readdressed(self, host: impl std::fmt::Display) -> Self {
+        Self { hint: self.hint.replace("`rekindle ", &format!("`rekindle --host {host} ")), ..self }
+    }
+
     pub fn new(code: Code, message: impl Display, hint: impl Display) -> Self {
         Self { code, message: message.to_string(), hint: hint.to_string() }
     }

@@ -48,16 +48,33 @@ pub struct Request {
     pub params: serde_json::Map<String, Value>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 pub struct Response<T> {
     pub id: Value,
     #[serde(flatten)]
     pub outcome: Outcome<T>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome<T> {
     Result(T),
     Error(Error),
+}
+
+/// A [`Response`], as clients read it. A flattened one would be parsed into a tree first.
+#[derive(Deserialize)]
+struct Received<T> {
+    result: Option<T>,
+    error: Option<Error>,
+}
+
+impl<T: DeserializeOwned> Received<T> {
+    fn into_result(self) -> Result<T, Error> {
+        match (self.error, self.result) {
+            (Some(error), _) => Err(error),
+            (None, Some(reply)) => Ok(reply),
+            (None, None) => serde_json::from_str("null").map_err(Error::strange_reply),
+        }
+    }
 }

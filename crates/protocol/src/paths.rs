@@ -7,6 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rekindle_model::PaneId;
+use rustix::fs::Access;
 
 use crate::{Code, Error};
 
@@ -18,6 +19,8 @@ pub struct Paths {
     /// `REKINDLE_HOME`, made absolute.
     home: Option<PathBuf>,
     config: PathBuf,
+    /// `REKINDLE_AGENTS_DIR`, made absolute.
+    agents: Option<PathBuf>,
     pub state: PathBuf,
     pub run: PathBuf,
 }
@@ -31,6 +34,8 @@ impl Paths {
                 "set HOME or REKINDLE_HOME",
             )
         })?;
+        let chosen = std::env::var_os(AGENTS_VARIABLE).filter(|path| !path.is_empty());
+        paths.agents = chosen.and_then(|path| std::path::absolute(path).ok());
         // Cron and sudo set no runtime directory, but must find the server that a login started.
         if paths.home.is_none()
             && let Ok(in_use) = paths.run_link().canonicalize()
@@ -40,11 +45,15 @@ impl Paths {
         Ok(paths)
     }
 
+    /// A separate instance. `home` is absolute.
+    pub fn under(home: PathBuf) -> Self {
+        let [config, state, run] = ["config", "state", "run"].map(|name| home.join(name));
+        Self { home: Some(home), config, agents: None, state, run }
+    }
+
     fn resolve(variable: impl Fn(&str) -> Option<OsString>) -> Option<Self> {
         if let Some(home) = variable(HOME_VARIABLE).filter(|home| !home.is_empty()) {
-            let home = std::path::absolute(home).ok()?;
-            let [config, state, run] = ["config", "state", "run"].map(|name| home.join(name));
-            return Some(Self { home: Some(home), config, state, run });
+            return Some(Self::under(std::path::absolute(home).ok()?));
         }
         let directory = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let xdg =
@@ -55,6 +64,7 @@ impl Paths {
         let run = runtime.map_or_else(|| state.join("run"), |runtime| runtime.join("rekindle"));
         Some(Self {
             home: None,
+            agents: None,
             config: xdg("XDG_CONFIG_HOME", ".config")?.join("rekindle"),
             state,
             run,
@@ -76,6 +86,22 @@ impl Paths {
         Ok(())
     }
 
+    /// Why nothing can be saved now, if that is so.
+    pub fn obstacle(&self) -> Option<String> {
+        let disk = rustix::fs::statvfs(&self.state).ok()?;
+        let is_full =
+            (disk.f_blocks > 0 && disk.f_bavail == 0) || (disk.f_files > 0 && disk.f_favail == 0);
+        let (fault, cure) = match rustix::fs::access(&self.state, Access::WRITE_OK) {
+            Err(_) => ("the state directory is read-only", "make it writable"),
+            Ok(()) if is_full => ("the disk is full", "free some space"),
+            Ok(()) => return None,
+        };
+        let state = self.state.display();
+        Some(format!(
+            "{fault}, so states and notifications may be lost; agents keep running; {cure} ({state})"
+        ))
+    }
+
     /// The variable that leads a child process to this instance from any directory.
     pub fn variable(&self) -> Option<(&'static str, &Path)> {
         Some((HOME_VARIABLE, self.home.as_deref()?))
@@ -86,8 +112,7 @@ impl Paths {
     }
 
     pub fn manifests(&self) -> PathBuf {
-        let chosen = std::env::var_os(AGENTS_VARIABLE).filter(|path| !path.is_empty());
-        chosen.and_then(|path| std::path::absolute(path).ok()).unwrap_or(self.config.join("agents"))
+        self.agents.clone().unwrap_or(self.config.join("agents"))
     }
 
     pub fn server_socket(&self) -> PathBuf {

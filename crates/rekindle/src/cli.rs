@@ -83,6 +83,9 @@ enum Command {
     Man(man::Man),
     #[command(subcommand)]
     Server(server::Server),
+    #[command(subcommand)]
+    Service(service::Service),
+    Demo(demo::Demo),
 }
 
 impl Command {
@@ -130,6 +133,8 @@ impl Command {
             Self::Web(command) => command.run(session),
             Self::Schema(command) => command.run(session),
             Self::Server(command) => command.run(session),
+            Self::Service(command) => command.run(session),
+            Self::Demo(command) => command.run(session),
             // It is here for the help text. `roles` has run it already.
             Self::Hook { .. } => SUCCESS,
         }
@@ -144,11 +149,13 @@ pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
     };
     let out = Output { json: cli.json };
     let done = Paths::from_env().and_then(|paths| {
-        if let Some(host) = cli.host.filter(|_| reached == Reached::Directly) {
-            return remote::run_on(&paths, &host, &argv);
+        if let Some(host) = cli.host.as_ref().filter(|_| reached == Reached::Directly) {
+            return remote::run_on(&paths, host, &argv);
         }
         let session = Session { paths, out, reached };
-        cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session))
+        let done =
+            cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session));
+        done.map_err(|error| cli.host.iter().fold(error, Error::readdressed))
     });
     done.unwrap_or_else(|error| out.fail(&error))
 }

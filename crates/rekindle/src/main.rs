@@ -7,6 +7,7 @@ mod output;
 mod remote;
 mod roles;
 mod session;
+mod systemd;
 mod turns;
 
 use std::process::ExitCode;
@@ -14,6 +15,7 @@ use std::process::ExitCode;
 use self::session::Reached;
 
 fn main() -> ExitCode {
+    rekindle_pane::os::share_heap();
     roles::run_internal()
         .unwrap_or_else(|| cli::run(std::env::args_os().collect(), Reached::Directly))
 }

@@ -54,11 +54,7 @@ impl Cell {
 impl Output {
     /// Prints `value` as JSON, or else what `for_people` makes of it.
     pub(crate) fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> String) {
-        let text = if self.json {
-            serde_json::to_string(value).unwrap_or_default() + "\n"
-        } else {
-            for_people(value)
-        };
+        let text = if self.json { to_json(value) + "\n" } else { for_people(value) };
         write_or_leave(anstream::stdout(), text.as_bytes());
     }
 
@@ -85,7 +81,7 @@ impl Output {
     pub(crate) fn fail(self, error: &Error) -> ExitCode {
         let (message, hint) = (text::printable(&error.message), text::printable(&error.hint));
         _ = if self.json {
-            writeln!(io::stderr(), "{}", json!({ "error": error }))
+            writeln!(io::stderr(), "{}", to_json(&json!({ "error": error })))
         } else {
             writeln!(
                 anstream::stderr(),
@@ -98,6 +94,18 @@ impl Output {
             _ => 1,
         })
     }
+}
+
+/// JSON may hold the controls from 0x7f on as they are, and a terminal would act on them.
+fn to_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    let escaped = |piece: &str| match piece.chars().next_back().filter(|it| it.is_control()) {
+        Some(control) => {
+            format!("{}\\u{:04x}", piece.trim_end_matches(control), u32::from(control))
+        }
+        None => piece.to_owned(),
+    };
+    json.split_inclusive(char::is_control).map(escaped).collect()
 }
 
 /// A reader that has left, as `head` does, wants no more and no complaint.

@@ -9,6 +9,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
 use rekindle_model::text::{from_os, to_os};
 use rekindle_protocol::{Code, Error, Paths, VERSION};
 use rekindle_server::{Remote, TOO_OLD};
+use rekindle_terminal::Mirror;
 
 use crate::cli;
 use crate::commands::Done;
@@ -36,6 +37,10 @@ pub(crate) fn run_on(paths: &Paths, host: &str, argv: &[OsString]) -> Done {
     };
     let ended = remote.ssh(&options, &format!("run {}", BASE64.encode(words.to_string()))).status();
     let status = ended.map_err(no_ssh)?.code();
+    if has_terminal && matches!(status, Some(255) | None) {
+        // A TUI there could not put the terminal back. The cursor is saved in case there was none.
+        Output { json: false }.print_raw(format!("\x1b7{}", Mirror::LEAVE));
+    }
     let knows_us = || {
         let mut check = remote.ssh(&options[1..], "check");
         check.stdin(Stdio::null()).output().is_ok_and(|it| it.status.success())

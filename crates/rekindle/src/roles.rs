@@ -9,7 +9,7 @@ use rekindle_agents::environment::SHIMS;
 use rekindle_model::text::from_os;
 use rekindle_pane::launcher::{self, Order};
 use rekindle_pane::{hook, keeper, os, shell};
-use rekindle_protocol::{Code, Paths};
+use rekindle_protocol::Paths;
 
 /// `None` if the command line is for the client.
 pub(crate) fn run_internal() -> Option<ExitCode> {
@@ -63,10 +63,7 @@ fn serve() -> ExitCode {
     let served = Paths::from_env()
         .and_then(|paths| rekindle_server::run(paths, || _ = writeln!(io::stdout())));
     let Err(error) = served else { return ExitCode::SUCCESS };
-    // The starter tries again while a killed server lets go of its lock, which is not worth a log line.
-    if error.code != Code::AlreadyRunning {
-        _ = writeln!(io::stderr(), "{error}");
-    }
+    _ = writeln!(io::stderr(), "{error}");
     _ = writeln!(io::stdout(), "{}", serde_json::json!(error));
     ExitCode::FAILURE
 }

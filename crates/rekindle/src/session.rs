@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -15,11 +16,12 @@ use rekindle_protocol::{
 };
 
 use crate::output::Output;
+use crate::systemd::Unit;
 
 /// A larger log is set aside when a server starts.
 const LARGEST_LOG: u64 = 1 << 20;
-/// How long a server that was killed may take to let go of its lock.
-const LAST_BREATH: Duration = Duration::from_secs(3);
+/// A server that is lost this soon, again and again, is not coming back.
+const QUICK_LOSS: Duration = Duration::from_secs(3);
 
 /// Why a server is being started.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +67,7 @@ impl Session {
         loop {
             let since = Instant::now();
             let reply = self.call(&params());
-            quick_losses = if since.elapsed() < LAST_BREATH { quick_losses + 1 } else { 0 };
+            quick_losses = if since.elapsed() < QUICK_LOSS { quick_losses + 1 } else { 0 };
             if !matches!(&reply, Err(error) if error.code == Code::ServerLost) || quick_losses > 10
             {
                 return reply;
@@ -131,34 +133,35 @@ impl Session {
     }
 
     pub(crate) fn spawn_server(&self, occasion: Occasion) -> Result<(), Error> {
-        let deadline = Instant::now() + LAST_BREATH;
-        loop {
-            let verdict = self
-                .run_server(occasion)
-                .map_err(|cause| Error::failed("start the server", cause))?;
-            match serde_json::from_str::<Error>(&verdict) {
-                // The server that stopped listening has not quite exited.
-                Ok(error) if error.code == Code::AlreadyRunning && Instant::now() < deadline => {
-                    std::thread::sleep(LAST_BREATH / 60);
-                }
-                Ok(error) => return Err(error),
-                Err(_) if verdict == "\n" => return Ok(()),
-                Err(_) => return Err(Error::failed("start the server", "it ended at once")),
-            }
+        let failed = |cause| Error::failed("start the server", cause);
+        let program = own_program().map_err(failed)?;
+        if self.start_unit(&program) {
+            return Ok(());
+        }
+        let verdict = self.run_server(&program, occasion).map_err(failed)?;
+        match serde_json::from_str(&verdict) {
+            Ok(error) => Err(error),
+            Err(_) if verdict == "\n" => Ok(()),
+            Err(_) => Err(Error::failed("start the server", "it ended at once")),
         }
     }
 
-    fn run_server(&self, occasion: Occasion) -> io::Result<String> {
+    /// Panes that a server in this login session starts might be ended with the session.
+    fn start_unit(&self, program: &Path) -> bool {
+        let unit = Unit::installed(&self.paths).filter(|unit| unit.runs(program));
+        let answers = |pause| {
+            std::thread::sleep(pause);
+            self.dial().is_ok()
+        };
+        unit.is_some_and(|unit| unit.order("restart").is_ok())
+            && socket::retry_pauses().any(answers)
+    }
+
+    fn run_server(&self, program: &Path, occasion: Occasion) -> io::Result<String> {
         let log = self.paths.server_log();
         if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
             fs::rename(&log, log.with_extension("log.old"))?;
         }
-        // After an upgrade, our own file is gone and another has its name.
-        let program = std::env::current_exe()?;
-        let program = program
-            .to_str()
-            .and_then(|path| path.strip_suffix(" (deleted)"))
-            .map_or(program.clone(), Into::into);
         let mut command = Command::new(program);
         os::detach(&mut command).arg("serve").envs(self.paths.variable()).current_dir("/");
         if std::env::var_os(AGENTS_VARIABLE).is_some() {
@@ -177,6 +180,11 @@ impl Session {
         BufReader::new(command.spawn()?.stdout.ok_or(io::ErrorKind::BrokenPipe)?)
             .read_line(&mut verdict)?;
         Ok(verdict)
+    }
+
+    /// For output that would be out of date.
+    pub(crate) fn warn_of_obstacle(&self) {
+        self.out.warn_people(self.paths.obstacle().as_slice());
     }
 
     /// The pane that this command runs in, if it is one of this instance's.
@@ -200,4 +208,11 @@ impl Session {
         };
         self.own_pane().ok_or_else(outside)
     }
+}
+
+/// After an upgrade, our own file is gone and another has its name.
+fn own_program() -> io::Result<PathBuf> {
+    let program = std::env::current_exe()?;
+    let named = program.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
+    Ok(named.map_or(program.clone(), Into::into))
 }

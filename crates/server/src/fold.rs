@@ -13,11 +13,12 @@ use rekindle_model::{Effect, PaneId, Record};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::os::process::{self, Signal};
 use rekindle_pane::store::Claim;
-use rekindle_protocol::Error;
 use rekindle_protocol::view::Topic;
+use rekindle_protocol::{Code, Error};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
+use tokio::sync::watch;
 
 use crate::background::{blocking, in_background, log, register};
 use crate::server::Shared;
@@ -29,16 +30,25 @@ const TRANSCRIPT_DELAY: Duration = Duration::from_secs(2);
 /// Every hook replays the journal from its checkpoint, so that is kept within this many bytes.
 const LONGEST_REPLAY: u64 = 16 << 10;
 
+/// How often what could not be written is tried again.
+pub(crate) const RETRY: Duration = Duration::from_secs(2);
+
 /// Tells which journals have grown.
 pub(crate) struct Watcher {
     inotify: AsyncFd<OwnedFd>,
     panes: Mutex<HashMap<i32, PaneId>>,
+    /// Those that could not be folded, as when the disk is full.
+    owed: watch::Sender<BTreeSet<PaneId>>,
 }
 
 impl Watcher {
     pub(crate) fn new() -> io::Result<Self> {
         let inotify = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-        Ok(Self { inotify: register(inotify, Interest::READABLE)?, panes: Mutex::default() })
+        Ok(Self {
+            inotify: register(inotify, Interest::READABLE)?,
+            panes: Mutex::default(),
+            owed: watch::Sender::default(),
+        })
     }
 
     /// The watch ends when the directory is removed.
@@ -82,6 +92,15 @@ pub(crate) async fn keep_up(server: Shared) {
     }
 }
 
+pub(crate) async fn keep_retrying(server: Shared) {
+    let mut owed = server.watcher.owed.subscribe();
+    while owed.wait_for(|it| !it.is_empty()).await.is_ok() {
+        tokio::time::sleep(RETRY).await;
+        let panes = server.watcher.owed.send_replace(BTreeSet::new());
+        panes.into_iter().for_each(|id| _ = catch_up(&server, id));
+    }
+}
+
 /// Also run before each request, so that a caller sees what its own hook has just written.
 pub(crate) fn catch_up_all(server: &Shared) {
     server.watcher.take_grown().into_iter().for_each(|id| log(catch_up(server, id)));
@@ -100,7 +119,12 @@ pub(crate) fn record(server: &Shared, id: PaneId, record: &Record) -> Result<(),
 }
 
 pub(crate) fn catch_up(server: &Shared, id: PaneId) -> Result<(), Error> {
-    let effects = fold_new_records(server, id)?;
+    let effects = fold_new_records(server, id).inspect_err(|error| {
+        server
+            .watcher
+            .owed
+            .send_if_modified(|owed| error.code != Code::UnknownPane && owed.insert(id));
+    })?;
     act(server, id, effects);
     Ok(())
 }

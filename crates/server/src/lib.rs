@@ -12,6 +12,7 @@ mod hosts;
 mod link;
 mod manifests;
 mod reactions;
+mod recovery;
 mod server;
 mod startup;
 mod state;

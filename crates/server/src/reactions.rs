@@ -17,7 +17,7 @@ use crate::server::Shared;
 use crate::state::State;
 use crate::{api, command};
 
-const USUAL_SECONDS: u32 = 30;
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// By the entry as JSON, so one that is edited is a new one.
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub(crate) struct Progress {
 pub(crate) fn follow_config(server: &Shared) {
     let config = server.config();
     let wanted: BTreeMap<_, _> =
-        config.on.into_iter().map(|it| (serde_json::json!(it).to_string(), it)).collect();
+        config.on.iter().cloned().map(|it| (serde_json::json!(it).to_string(), it)).collect();
     let mut running = server.reactions.0.lock().unwrap_or_else(PoisonError::into_inner);
     running.extract_if(.., |key, _| !wanted.contains_key(key)).for_each(|(_, task)| task.abort());
     // A file with a mistake may hide entries that will be back.
@@ -132,7 +132,7 @@ async fn run(server: &Shared, rule: &On, event: &Event) {
         ("REKINDLE_EVENT".to_owned(), event.kind.clone()),
         ("REKINDLE_EVENT_PANE".to_owned(), pane),
     ];
-    let patience = Duration::from_secs(rule.timeout.map_or(USUAL_SECONDS, Into::into).into());
+    let patience = rule.timeout.map_or(USUAL_TIMEOUT, |it| it.0);
     let json = format!("{}\n", serde_json::json!(event));
     if let Err(cause) = command::run(&rule.command.argv(), variables, &json, patience).await {
         note(server, rule, event.pane, &format!("it failed for event {}: {cause}", event.cursor));

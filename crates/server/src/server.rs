@@ -40,14 +40,16 @@ pub(crate) struct Server {
     pub(crate) reactions: Reactions,
     /// A restoring pane holds a permit until its program is up.
     pub(crate) pace: Semaphore,
+    /// Greeting every keeper at once could use up the limit of open files.
+    pub(crate) greetings: Semaphore,
     /// Held while a task is made, merged, reset or removed.
     pub(crate) tasking: tokio::sync::Mutex<()>,
     pub(crate) exit: Notify,
     is_stopping: AtomicBool,
     state: Mutex<State>,
     manifests: Mutex<Manifests>,
-    /// As it was last read.
-    config: Mutex<Config>,
+    /// As it was last read, with the bytes that it came from.
+    config: Mutex<(Arc<Config>, Option<Vec<u8>>)>,
 }
 
 impl Server {
@@ -68,11 +70,12 @@ impl Server {
             reactions: Reactions::default(),
             login: LoginEnvironment::default(),
             pace: Semaphore::new(config.restore_concurrency.get().into()),
+            greetings: Semaphore::new(64),
             tasking: Default::default(),
             exit: Notify::new(),
             is_stopping: AtomicBool::new(false),
             state: Mutex::new(state),
-            config: Mutex::new(config),
+            config: Mutex::new((config.into(), None)),
         }))
     }
 
@@ -82,9 +85,13 @@ impl Server {
     }
 
     /// It is read when it is needed, so a change takes effect at once.
-    pub(crate) fn config(&self) -> Config {
-        let mut config = self.config.lock().unwrap_or_else(PoisonError::into_inner);
-        *config = config.reloaded(&self.paths.config_file());
+    pub(crate) fn config(&self) -> Arc<Config> {
+        let (config, source) = &mut *self.config.lock().unwrap_or_else(PoisonError::into_inner);
+        let path = self.paths.config_file();
+        let bytes = std::fs::read(&path).unwrap_or_else(|cause| cause.to_string().into_bytes());
+        if source.as_ref() != Some(&bytes) {
+            (*config, *source) = (config.reloaded(&path).into(), Some(bytes));
+        }
         config.clone()
     }
 
@@ -102,8 +109,13 @@ impl Server {
     }
 
     /// Mistakes in the config file and in the manifests.
-    pub(crate) fn problems(&self) -> Vec<String> {
-        self.config().problems.into_iter().chain(self.manifests().problems()).collect()
+    pub(crate) fn mistakes(&self) -> Vec<String> {
+        self.config().problems.iter().cloned().chain(self.manifests().problems()).collect()
+    }
+
+    /// Why nothing can be saved now, if that is so.
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        self.paths.obstacle().or_else(|| self.state().failure.clone())
     }
 
     /// For a client that has none of its own, such as a phone.

@@ -11,30 +11,31 @@ use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::db::Db;
+use crate::background::log;
 use crate::server::{Server, Shared};
-use crate::state::State;
-use crate::{api, delivery, fold, hosts, reactions, supervise, watch};
+use crate::{api, delivery, fold, hosts, reactions, recovery, supervise, watch};
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
     paths.create()?;
     let lock = &lock(&paths)?;
-    _ = fs::remove_file(paths.stop_marker());
     let files = StateDir(paths.state.clone());
+    // First, since a state directory of a newer format must stay as it is.
+    let (state, loss) = recovery::load(&files)?;
+    _ = fs::remove_file(paths.stop_marker());
     install_program(&files.program())
         .map_err(|cause| Error::failed("copy Rekindle to its state directory", cause))?;
 
-    let database = paths.state.join("rekindle.db");
-    let mut state =
-        Db::open(&database).and_then(State::load).map_err(|cause| cause.at_start(&database))?;
-    files.panes().into_iter().for_each(|pane| state.layout.retire(pane));
-
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("start the server", cause))?;
-    let result =
-        runtime.block_on(async { serve(&Server::new(paths, state)?, lock, on_ready).await });
+    let result = runtime.block_on(async {
+        let server = Server::new(paths, state)?;
+        loss.into_iter().for_each(|loss| log(recovery::report(&server, loss)));
+        serve(&server, lock, on_ready).await
+    });
+    // Closing the file watches takes the kernel tens of milliseconds. The next server need not wait.
+    _ = lock.unlock();
     runtime.shutdown_background();
     result.map_err(|cause| Error::failed("run the server", cause))
 }
@@ -58,6 +59,8 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     supervise::take_over(server);
     api::take_up_queues(server);
     tokio::spawn(fold::keep_up(server.clone()));
+    tokio::spawn(fold::keep_retrying(server.clone()));
+    tokio::spawn(recovery::keep_copying(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
     if let Err(cause) = watch::start(server) {
         tracing::error!("cannot follow branches or the config: {cause}");
@@ -89,7 +92,15 @@ fn lock(paths: &Paths) -> Result<File, Error> {
     let failed = |cause| Error::failed("lock the state directory", cause);
     let file =
         File::options().append(true).create(true).open(paths.server_lock()).map_err(failed)?;
-    match file.try_lock() {
+    // The last server may be on its way out.
+    let mut pauses = socket::retry_pauses();
+    let locked = loop {
+        match (file.try_lock(), pauses.next()) {
+            (Err(fs::TryLockError::WouldBlock), Some(pause)) => std::thread::sleep(pause),
+            (locked, _) => break locked,
+        }
+    };
+    match locked {
         Ok(()) => Ok(file),
         Err(fs::TryLockError::Error(cause)) => Err(failed(cause)),
         Err(fs::TryLockError::WouldBlock) => {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::{Attention, Effect, Host, Layout, Notice, Pane, PaneId, Record, text};
+use rekindle_model::{
+    Attention, Effect, Host, Layout, MOST_PANES_IN_TAB, Notice, Pane, PaneId, Record, Tab, text,
+};
 use rekindle_pane::os::clock;
 use rekindle_pane::store::Position;
 use rekindle_protocol::view::{Findings, Notification, PANE_CLOSED, PANE_FOCUSED, PaneView};
 use rekindle_protocol::{Code, Error};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, Notify, watch};
 
 use crate::background::log;
 use crate::db::{Db, DbResult, Durability, Writer};
@@ -74,6 +76,9 @@ pub(crate) struct State {
     pub(crate) focus_abroad: Option<PaneId>,
     /// The panes that this server has brought back, until a client has been told.
     pub(crate) restored: Vec<PaneId>,
+    pub(crate) copy_outdated: Arc<Notify>,
+    /// Why the last commit failed, if it did.
+    pub(crate) failure: Option<String>,
     /// Marked at every commit.
     pub(crate) changed: watch::Sender<()>,
 }
@@ -93,6 +98,8 @@ impl State {
             db,
             focus_abroad,
             restored,
+            copy_outdated: Arc::default(),
+            failure: None,
             changed,
         })
     }
@@ -108,9 +115,14 @@ impl State {
         slot.map(|slot| slot.pane.id).ok_or_else(|| unknown_pane(pane))
     }
 
-    pub(crate) fn add(&mut self, mut pane: Pane, layout: Layout) -> Result<(), Error> {
+    pub(crate) fn add(
+        &mut self,
+        mut pane: Pane,
+        position: Position,
+        layout: Layout,
+    ) -> Result<(), Error> {
         pane.since = clock::now();
-        let slot = Slot::new(pane, Position::default());
+        let slot = Slot::new(pane, position);
         self.rearrange(layout, |db| {
             db.save_pane(&slot.pane, slot.position)?;
             db.pane_event("pane.created", slot.view())
@@ -153,9 +165,13 @@ impl State {
         mut layout: Layout,
         also: impl FnOnce(&Writer<'_>) -> DbResult<()>,
     ) -> Result<(), Error> {
+        if layout.workspaces.iter().flat_map(|it| &it.tabs).any(Tab::is_overfull) {
+            let message = format!("a tab holds at most {MOST_PANES_IN_TAB} panes");
+            return Err(Error::new(Code::TooLarge, message, "use another tab"));
+        }
         layout.version += 1;
         let view = hosts::whole_layout(&layout, self.mirrors.values(), self.focus_abroad);
-        self.commit(Durability::Synced, |db| {
+        self.commit(Durability::Copied, |db| {
             also(db)?;
             db.save_layout(&layout)?;
             db.layout_event(view)
@@ -221,6 +237,7 @@ impl State {
     }
 
     pub(crate) fn rename(&mut self, id: PaneId, name: String) -> Result<(), Error> {
+        self.copy_outdated.notify_one();
         self.edit(id, |pane| pane.name = Some(name), |_| Ok(()))
     }
 
@@ -281,8 +298,13 @@ impl State {
         durability: Durability,
         changes: impl FnOnce(&Writer<'_>) -> DbResult<T>,
     ) -> Result<T, Error> {
-        let result = self.db.write(durability, changes)?;
+        let result = self.db.write(durability, changes).map_err(Error::from);
+        self.failure = result.as_ref().err().map(|error| error.message.clone());
+        let result = result?;
         self.changed.send_replace(());
+        if durability == Durability::Copied {
+            self.copy_outdated.notify_one();
+        }
         Ok(result)
     }
 }

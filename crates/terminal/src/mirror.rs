@@ -3,14 +3,19 @@
 use std::fmt::Write;
 
 use crate::paint::Pen;
-use crate::{Abilities, Line, Modes, Screen, Shape, Span, Switches};
+use crate::{Abilities, Frame, Line, Modes, Screen, Shape, Size, Span, Switches};
 
-#[derive(Default)]
 pub struct Mirror {
     shown: Screen,
     abilities: Abilities,
     /// What is on the terminal is not known.
     is_stale: bool,
+}
+
+impl Default for Mirror {
+    fn default() -> Self {
+        Self { shown: Screen::default(), abilities: Abilities::default(), is_stale: true }
+    }
 }
 
 impl Mirror {
@@ -33,24 +38,29 @@ impl Mirror {
         self.is_stale = true;
     }
 
-    /// What turns the terminal into `screen`, which has its size. Nothing is erased before it is
-    /// drawn, so nothing flickers.
-    pub fn show(&mut self, screen: Screen) -> String {
-        let is_stale = std::mem::take(&mut self.is_stale) || screen.size != self.shown.size;
+    /// Whether the next frame, of this size, must be a whole one.
+    pub fn needs_every_row(&self, size: Size) -> bool {
+        self.is_stale || size != self.shown.size
+    }
+
+    /// What shows `frame` on the terminal, which has its size. Nothing is erased before it is drawn,
+    /// so nothing flickers.
+    pub fn show(&mut self, frame: Frame) -> String {
+        let is_stale = self.needs_every_row(frame.size);
         let (mut rows, mut changed) = (String::new(), 0);
-        for (row, line) in screen.lines.iter().enumerate() {
+        for (row, line) in frame.changed.iter().map(|(row, line)| (usize::from(*row), line)) {
             let old = self.shown.lines.get(row).filter(|_| !is_stale);
             if old != Some(line) {
-                self.draw_row(row, line, old, screen.size.cols.into(), &mut rows);
+                self.draw_row(row, line, old, frame.size.cols.into(), &mut rows);
                 changed += 1;
             }
         }
-        let (old, cursor) = (&self.shown, screen.cursor);
+        let (old, cursor) = (&self.shown, frame.cursor);
         let is_much = changed > 1;
         let mut out = if is_much { format!("\x1b[?2026h\x1b[?25l{rows}") } else { rows };
-        switch_modes(old.modes, screen.modes, &mut out);
-        if screen.title != old.title {
-            _ = write!(out, "\x1b]2;{}\x07", screen.title);
+        switch_modes(old.modes, frame.modes, &mut out);
+        if frame.title != old.title {
+            _ = write!(out, "\x1b]2;{}\x07", frame.title);
         }
         if cursor.shape != old.cursor.shape {
             _ = write!(out, "\x1b[{} q", cursor.shape);
@@ -63,7 +73,8 @@ impl Mirror {
         if is_much {
             out.push_str("\x1b[?2026l");
         }
-        self.shown = screen;
+        self.is_stale = false;
+        self.shown.apply(frame);
         out
     }
 

@@ -113,6 +113,12 @@ pub struct Frame {
     pub title: String,
 }
 
+impl From<Screen> for Frame {
+    fn from(Screen { size, lines, cursor, modes, title }: Screen) -> Self {
+        Self { size, changed: (0..).zip(lines).collect(), cursor, modes, title }
+    }
+}
+
 impl Screen {
     /// The frame that turns `shown` into this screen, if they differ.
     pub fn frame_since(&self, shown: &Screen) -> Option<Frame> {

@@ -248,8 +248,8 @@ proptest! {
         for piece in after {
             pane.feed(piece.as_bytes());
             if let Some(frame) = pane.screen().frame_since(&viewed) {
-                viewed.apply(frame);
-                outer.feed(mirror.show(viewed.clone()).as_bytes());
+                viewed.apply(frame.clone());
+                outer.feed(mirror.show(frame).as_bytes());
             }
         }
         prop_assert_eq!(viewed, pane.screen());

@@ -1,6 +1,8 @@
 //! The test's side of the fake agent, whose own side is `examples/fake-agent`.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
@@ -41,6 +43,26 @@ pub struct Run {
     pub opens_dialog: bool,
     /// Names its conversation in `sessions/PID.json`, as Claude Code does.
     pub registers: bool,
+    /// Keeps a record of its [`Deed`]s.
+    pub is_watched: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Deed {
+    Started {
+        resumed: Option<String>,
+        is_alone: bool,
+    },
+    /// Noted before the hook starts, and again once it has returned.
+    Hook {
+        event: String,
+        conversation: String,
+        said: Option<String>,
+        has_returned: bool,
+    },
+    /// These two are the test's: it has seen that the quit was taken, and asks for a new start.
+    Left,
+    Recalled,
 }
 
 impl Run {
@@ -81,6 +103,7 @@ impl Invocation {
 }
 
 /// An executable that passes for `claude`, `codex` or `cursor-agent`, after its file's name.
+#[derive(Clone)]
 pub struct Fake {
     pub path: PathBuf,
 }
@@ -117,6 +140,16 @@ impl Fake {
 
     pub fn prompts(&self) -> Vec<String> {
         self.log("prompts")
+    }
+
+    pub fn deeds(&self) -> Vec<Deed> {
+        self.log("deeds")
+    }
+
+    pub fn note(&self, deed: &Deed) {
+        let file =
+            File::options().append(true).create(true).open(self.path.with_extension("deeds"));
+        file.unwrap().write_all(format!("{}\n", serde_json::json!(deed)).as_bytes()).unwrap();
     }
 
     pub fn pastes(&self) -> Vec<String> {

@@ -25,7 +25,20 @@ pub struct Instance {
 
 impl Default for Instance {
     fn default() -> Self {
-        let root = tempfile::Builder::new().prefix("rekindle-test-").tempdir().unwrap();
+        Self::within(tempfile::Builder::new().prefix("rekindle-test-").tempdir().unwrap())
+    }
+}
+
+impl Instance {
+    /// In `/mnt/dev`, for a state directory whose paths must be the same on every run.
+    pub fn in_fixed_place() -> Self {
+        crate::mount("-t tmpfs none /mnt");
+        Self::within(
+            tempfile::Builder::new().prefix("dev").rand_bytes(0).tempdir_in("/mnt").unwrap(),
+        )
+    }
+
+    fn within(root: TempDir) -> Self {
         let mut instance = Self { root, program: built("rekindle"), env: BTreeMap::new() };
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", instance.directory("bin").display());
         for (name, value) in

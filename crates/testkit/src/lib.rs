@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod call;
+mod disk;
 mod fake;
 mod git;
 mod instance;
@@ -15,10 +16,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use call::{Call, Finished, Running};
-pub use fake::{Fake, Hangup, Invocation, Run};
+pub use disk::{Disk, files_below};
+pub use fake::{Deed, Fake, Hangup, Invocation, Run};
 pub use instance::{Instance, is_running, signal};
 pub use outer::Outer;
-pub use real::{MockModel, in_private_network};
+pub use real::{MockModel, in_private_network, mount};
 pub use rustix::process::Signal;
 pub use sshd::Machine;
 

@@ -11,7 +11,7 @@ use crate::Instance;
 const INSIDE: &str = "REKINDLE_TEST_IN_PRIVATE_NETWORK";
 const DUMMY_KEY: &str = "sk-ant-dummy-00000000000000000000";
 
-/// Runs the calling test again in a network namespace with only loopback, and `body` there.
+/// Runs the calling test again with only loopback and with mounts of its own, and `body` there.
 pub fn in_private_network<F: FnOnce()>(body: F) {
     if std::env::var_os(INSIDE).is_some() {
         return body();
@@ -19,7 +19,7 @@ pub fn in_private_network<F: FnOnce()>(body: F) {
     let closure = std::any::type_name::<F>();
     let test = closure.split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
     let mut command = Command::new("unshare");
-    command.arg(if rustix::process::geteuid().is_root() { "-n" } else { "-rn" });
+    command.arg(if rustix::process::geteuid().is_root() { "-nm" } else { "-rnm" });
     command.args([
         "sh",
         "-c",
@@ -38,6 +38,12 @@ pub fn in_private_network<F: FnOnce()>(body: F) {
         "{}",
         said.replace("test result", "inner result")
     );
+}
+
+/// Runs `mount`, where nothing outside the test can see it.
+pub fn mount(words: &str) {
+    assert!(std::env::var_os(INSIDE).is_some(), "the mounts are not private");
+    assert!(Command::new("mount").args(shlex::split(words).unwrap()).status().unwrap().success());
 }
 
 /// `agents/mock_model`, whose `script.py` lists the prompts that it obeys.

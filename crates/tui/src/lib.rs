@@ -10,12 +10,10 @@ mod io;
 mod scroll;
 mod view;
 
-use std::path::PathBuf;
-
 pub use io::{Outer, run};
 use rekindle_agents::environment::Environment;
 use rekindle_model::PaneId;
-use rekindle_protocol::{Client, Error};
+use rekindle_protocol::{Client, Error, Paths};
 
 /// How to get at the server.
 pub trait Dial: Send + Sync {
@@ -32,7 +30,7 @@ pub trait Dial: Send + Sync {
 pub struct Options {
     /// For the panes that it starts.
     pub environment: Environment,
-    pub config_file: PathBuf,
+    pub paths: Paths,
     /// Show this pane, full screen, and nothing else.
     pub only: Option<PaneId>,
 }

@@ -2,17 +2,28 @@
 
 mod tree;
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::tree::{Arrangement, Direction, Tree, WHOLE};
 use crate::{PaneId, TabId, WorkspaceId};
 
+/// Each split is two levels of JSON, and parsers refuse more than 128.
+pub const MOST_PANES_IN_TAB: usize = 50;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tab {
     pub id: TabId,
     pub name: Option<String>,
     pub tree: Tree,
+}
+
+impl Tab {
+    pub fn is_overfull(&self) -> bool {
+        self.tree.panes().len() > MOST_PANES_IN_TAB
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -71,11 +82,20 @@ impl Layout {
 
     /// Makes room for a new pane, and gives it its id.
     pub fn add(&mut self, placement: Placement) -> PaneId {
-        self.last_pane += 1;
-        let pane = PaneId::new(self.last_pane);
+        let pane = PaneId::new(self.last_pane + 1);
+        self.readmit(pane, placement);
+        pane
+    }
+
+    /// Makes room for a pane that has its id already.
+    pub fn readmit(&mut self, pane: PaneId, placement: Placement) {
+        self.retire(pane);
         self.place(pane, placement);
         self.recent.push(pane);
-        pane
+    }
+
+    pub fn has_given_out(&self, pane: PaneId) -> bool {
+        pane.number <= self.last_pane
     }
 
     /// Makes sure that a new pane is not given the id `used`.
@@ -101,9 +121,10 @@ impl Layout {
     /// If the focused pane is gone, the focus stays as near to where it was as it can.
     pub fn adopt(&mut self, workspaces: Vec<Workspace>) {
         let panes: Vec<_> = workspaces.iter().flat_map(Workspace::panes).collect();
-        let heir = self.by_nearness().into_iter().find(|pane| panes.contains(pane));
-        let new = panes.iter().filter(|pane| !self.recent.contains(pane));
-        let kept = self.recent.iter().filter(|pane| panes.contains(pane));
+        let [present, known] = [&panes, &self.recent].map(HashSet::<_>::from_iter);
+        let heir = self.by_nearness().into_iter().find(|pane| present.contains(pane));
+        let new = panes.iter().filter(|pane| !known.contains(pane));
+        let kept = self.recent.iter().filter(|pane| present.contains(pane));
         (self.recent, self.workspaces) = (kept.chain(new).copied().collect(), workspaces);
         heir.into_iter().for_each(|pane| self.focus_on(pane));
     }
@@ -133,10 +154,12 @@ impl Layout {
     /// Every pane: the focused one, then its tab, then its workspace, then the others.
     pub fn by_nearness(&self) -> Vec<PaneId> {
         let Some(focus) = self.focus() else { return Vec::new() };
-        let (tab, workspace) = (self.tab_of(focus), self.workspace_of(focus));
+        let tab = self.tab_of(focus);
+        let near: HashSet<_> =
+            self.workspace_of(focus).into_iter().flat_map(Workspace::panes).collect();
         let mut panes = self.recent.clone();
         panes.sort_by_cached_key(|&pane| {
-            (tab.is_none_or(|it| !it.tree.holds(pane)), workspace.is_none_or(|it| !it.holds(pane)))
+            (tab.is_none_or(|it| !it.tree.holds(pane)), !near.contains(&pane))
         });
         panes
     }

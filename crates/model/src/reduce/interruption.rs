@@ -55,7 +55,8 @@ impl Pane {
         format!("its turn was interrupted; C-b r or `rekindle continue {}` goes on", self.id)
     }
 
-    pub(super) fn cut_turn(&mut self) {
+    pub(super) fn cut_turn(&mut self) -> Vec<Effect> {
+        let ended = self.status.end_if_finished();
         let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
         if let Some(id) =
             conversation.filter(|_| self.status.is_in_turn() && !self.is_interrupted())
@@ -66,6 +67,7 @@ impl Pane {
                 in_a_row: self.interruption.in_a_row + 1,
             };
         }
+        self.announce(Vec::from_iter(ended))
     }
 
     /// The mark goes with the next turn, with the conversation, or if the turn ends after all.

@@ -41,10 +41,8 @@ impl Pane {
         let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
-        if record.cuts_turn() {
-            self.cut_turn();
-        }
-        let mut effects = self.dispatch(record);
+        let mut effects = if record.cuts_turn() { self.cut_turn() } else { Vec::new() };
+        effects.extend(self.dispatch(record));
         self.status.note_question();
         self.follow_interruption();
         if relaunched {

@@ -155,6 +155,14 @@ impl Status {
         self.sources.reports || self.sources.screen
     }
 
+    pub(crate) fn has_prompt_hooks(&self) -> bool {
+        self.sources.prompt_hooks
+    }
+
+    pub(crate) fn expect_prompt_hooks(&mut self, is_expected: bool) {
+        self.sources.prompt_hooks = is_expected;
+    }
+
     pub(crate) fn has_lost_hooks(&self) -> bool {
         self.sources.hooks_lost
     }
@@ -167,6 +175,12 @@ impl Status {
         if !self.decisions().is_empty() {
             self.progress = self.progress.max(Progress::Asked);
         }
+    }
+
+    /// For a turn whose hook has said that it is done, when no report may follow.
+    pub(crate) fn end_if_finished(&mut self) -> Option<Change> {
+        self.open.as_ref().filter(|turn| turn.finished)?;
+        self.end(Outcome::Done, None)
     }
 
     /// The program has ended, or another is starting.

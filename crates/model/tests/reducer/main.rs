@@ -2,6 +2,7 @@
 
 mod guests;
 mod identity;
+mod properties;
 mod relaunch;
 mod status;
 

@@ -219,3 +219,26 @@ fn codexs_subagent_is_background_work_until_it_stops() {
     assert_eq!(story.pane.status.background(), ["subagent"]);
     assert_eq!(story.hook("SubagentStop", A, child).pane.status.background(), [""; 0]);
 }
+
+#[test]
+fn a_turn_whose_hook_has_come_is_done_even_if_its_report_never_does() {
+    let crash = Record::AgentExited { exit: Exit::Signal(9), quit: false };
+    for fault in [crash, Record::KeeperGone, Record::Shutdown] {
+        let mut story = Story::new(Kind::Claude);
+        story.play("SessionStart working UserPromptSubmit");
+        story
+            .hook("Stop", A, json!({ "last_assistant_message": "all set" }))
+            .apply(fault)
+            .play("done");
+        assert_eq!(story.notices, ["Done: all set"]);
+        assert!(!story.pane.is_interrupted());
+    }
+}
+
+#[test]
+fn reports_that_a_paused_keeper_reads_after_a_restart_are_no_new_turn() {
+    let mut story = Story::new(Kind::Claude);
+    story.start(A, "startup").turn(A);
+    story.apply(Record::AgentExited { exit: Exit::Signal(9), quit: false }).launch(Some(A));
+    assert_eq!(story.play("working done").notices.len(), 1);
+}

@@ -201,7 +201,7 @@ impl Keeper {
             self.settling.due(),
             self.reporter.due(),
             self.observer.due(),
-            Some(self.tenant.due()),
+            self.tenant.due(),
         ];
         os::poll(&mut fds, deadlines.into_iter().flatten().min())?;
         Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
@@ -209,7 +209,8 @@ impl Keeper {
 
     /// Returns whether there may be more.
     fn read_output(&mut self) -> bool {
-        let mut buffer = [0; 16 << 10];
+        // A terminal gives no more at once.
+        let mut buffer = [0; 4096];
         for _ in 0..READS_PER_TURN {
             let Ok(read @ 1..) = self.pty.master.read(&mut buffer) else { return false };
             self.terminal.feed(&buffer[..read]);

@@ -97,7 +97,7 @@ impl Peer {
     }
 
     fn read_packets(&mut self, packets: &mut Vec<Packet>) -> io::Result<()> {
-        let mut buffer = [0; 16 << 10];
+        let mut buffer = [0; 4096];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut ancillary = RecvAncillaryBuffer::new(&mut space);
         let received = recvmsg(

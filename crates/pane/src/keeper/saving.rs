@@ -10,9 +10,8 @@ pub(super) const DIVIDER: &str = "── restored ";
 
 /// A new terminal that shows what the last one did, above a divider. It has none of its modes.
 pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Terminal<History> {
-    let saved = files.snapshot();
-    let mut terminal = Terminal::new(size, History::open(files, history_lines));
-    if let Some(saved) = saved {
+    let mut terminal = Terminal::new(size, History::open(files.clone(), history_lines));
+    if let Some(saved) = files.snapshot() {
         let stored = terminal.scrollback().end();
         terminal.print(saved.lines_after(stored));
         let width = usize::from(terminal.size().cols);

@@ -16,8 +16,9 @@ use crate::evidence::AgentHome;
 use crate::os::process;
 use crate::store::StateDir;
 
-/// A program that neither draws nor reports raises no event, so it is looked for this often.
-const REFRESH: Duration = Duration::from_secs(10);
+/// A job may start an agent and draw nothing, which raises no event. So while one runs, it is looked
+/// at again after this long, and then after ever longer.
+const SECOND_LOOK: Duration = Duration::from_secs(2);
 /// How long a shell may take to reach its prompt before the pane says that its agent waits.
 const LONGEST_START_UP: Duration = Duration::from_secs(8);
 
@@ -33,7 +34,8 @@ pub(super) struct Tenant {
     overdue: Option<Instant>,
     /// The foreground job when it was last examined, as pids and command lines.
     examined: Vec<(i32, Vec<String>)>,
-    next_refresh: Instant,
+    /// When to look at that job again, and the pause that leads there.
+    next_look: Option<(Instant, Duration)>,
 }
 
 struct Present {
@@ -47,7 +49,6 @@ struct Present {
 
 impl Tenant {
     pub(super) fn new(state: StateDir, pane: PaneId, is_fixed: bool) -> Self {
-        let (examined, next_refresh) = (Vec::new(), Instant::now() + REFRESH);
         Self {
             state,
             pane,
@@ -55,8 +56,8 @@ impl Tenant {
             agent: None,
             leaving: None,
             overdue: None,
-            examined,
-            next_refresh,
+            examined: Vec::new(),
+            next_look: Some((Instant::now() + SECOND_LOOK, SECOND_LOOK)),
         }
     }
 
@@ -68,9 +69,9 @@ impl Tenant {
         Some(PollFd::new(&self.agent.as_ref()?.handle, PollFlags::IN))
     }
 
-    pub(super) fn due(&self) -> Instant {
+    pub(super) fn due(&self) -> Option<Instant> {
         let leaving = self.leaving.as_ref().map(|&(due, _)| due);
-        leaving.into_iter().chain(self.overdue).fold(self.next_refresh, Ord::min)
+        [leaving, self.overdue, self.next_look.map(|(due, _)| due)].into_iter().flatten().min()
     }
 
     fn leave(&mut self, process: ProcessId) {
@@ -125,9 +126,12 @@ impl Keeper {
         }
     }
 
-    /// After output has paused, and every so often.
+    /// After output has paused.
     pub(super) fn look_around(&mut self) {
-        self.tenant.next_refresh = Instant::now() + REFRESH;
+        self.look_around_and_again(SECOND_LOOK);
+    }
+
+    fn look_around_and_again(&mut self, pause: Duration) {
         self.look_for_agent();
         self.look_for_conversation();
         let guest = self
@@ -138,6 +142,8 @@ impl Keeper {
         let child = self.child.as_ref().map(|child| child.id() as i32);
         let directory = guest.map(|it| it.process.pid).or(child).and_then(process::directory_of);
         let job = self.pty.foreground().filter(|&job| Some(job) != child && !self.tenant.is_fixed);
+        let is_busy = job.is_some() || self.tenant.examined.len() > 1;
+        self.tenant.next_look = is_busy.then(|| (Instant::now() + pause, pause));
         self.reporter.settled(self.own_size, directory, job.and_then(process::name));
     }
 
@@ -227,8 +233,8 @@ impl Keeper {
             );
             self.reporter.record(Record::GuestHeld { hold: Hold::new(HoldKind::Unsure, reason) });
         }
-        if now >= self.tenant.next_refresh {
-            self.look_around();
+        if let Some((_, pause)) = self.tenant.next_look.take_if(|(due, _)| now >= *due) {
+            self.look_around_and_again(2 * pause);
         }
     }
 

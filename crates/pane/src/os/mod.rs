@@ -75,6 +75,15 @@ pub fn poll(fds: &mut [PollFd<'_>], deadline: Option<Instant>) -> io::Result<()>
     }
 }
 
+/// The allocator would give each thread a heap of its own.
+pub fn share_heap() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: `mallopt` has no preconditions, and this setting is a valid one.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// Returns freed memory to the system; the allocator would keep it.
 pub(crate) fn release_memory() {
     #[cfg(target_env = "gnu")]

@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io;
+use std::io::{self, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
@@ -41,8 +42,24 @@ impl Stat {
     }
 }
 
+/// `fs::read` asks for a size that these files do not have, and then reads 32 bytes at a time.
+fn read(pid: i32, file: &str) -> Option<Vec<u8>> {
+    let (file, mut bytes) =
+        (fs::File::open(format!("/proc/{pid}/{file}")).ok()?, Vec::with_capacity(1024));
+    file.take(u64::MAX).read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
+fn boot() -> io::Result<&'static str> {
+    static BOOT: OnceLock<String> = OnceLock::new();
+    if let Some(known) = BOOT.get() {
+        return Ok(known);
+    }
+    let id = fs::read_to_string("/proc/sys/kernel/random/boot_id")?;
+    Ok(BOOT.get_or_init(|| id.trim().to_owned()))
+}
+
 pub(crate) fn stat(pid: i32) -> Option<Stat> {
-    let text = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let text = read(pid, "stat")?;
     // The name in brackets may hold anything, so the fields are counted from its end.
     let after_name = text.rsplit(|&byte| byte == b')').next()?;
     let fields: Vec<_> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
@@ -65,12 +82,15 @@ pub fn own_id() -> io::Result<ProcessId> {
 }
 
 pub fn identify(pid: i32) -> io::Result<ProcessId> {
-    let boot = fs::read_to_string("/proc/sys/kernel/random/boot_id")?.trim().to_owned();
-    Ok(ProcessId { boot, pid, started: stat(pid).ok_or(io::ErrorKind::NotFound)?.started })
+    Ok(ProcessId {
+        boot: boot()?.to_owned(),
+        pid,
+        started: stat(pid).ok_or(io::ErrorKind::NotFound)?.started,
+    })
 }
 
 pub fn is_alive(process: &ProcessId) -> bool {
-    start_time(process.pid).is_some() && identify(process.pid).is_ok_and(|now| now == *process)
+    start_time(process.pid) == Some(process.started) && boot().is_ok_and(|now| now == process.boot)
 }
 
 /// A process that was killed may take a while to close its files, and its sockets accept till then.
@@ -148,7 +168,7 @@ pub fn environment_of(process: &ProcessId) -> Option<Environment> {
 }
 
 pub(crate) fn name(pid: i32) -> Option<String> {
-    let name = fs::read(format!("/proc/{pid}/comm")).ok()?;
+    let name = read(pid, "comm")?;
     Some(text::printable(&String::from_utf8_lossy(&name)))
 }
 
@@ -158,7 +178,7 @@ pub(crate) fn command_line(pid: i32) -> Vec<String> {
 }
 
 fn words_of(pid: i32, file: &str) -> Vec<String> {
-    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let bytes = read(pid, file).unwrap_or_default();
     let words =
         bytes.split_inclusive(|&byte| byte == 0).map(|it| it.strip_suffix(&[0]).unwrap_or(it));
     words.map(|word| text::from_os(OsStr::from_bytes(word))).collect()

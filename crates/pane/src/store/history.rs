@@ -83,6 +83,11 @@ impl Scrolled {
         postcard::from_bytes(&lz4_flex::decompress_size_prepended(compressed).ok()?).ok()
     }
 
+    pub fn erase(&self) {
+        let files = fs::read_dir(&self.directory).into_iter().flatten().flatten();
+        files.for_each(|file| _ = fs::remove_file(file.path()));
+    }
+
     fn starts(&self) -> Vec<u64> {
         file_names(&self.directory).unwrap_or_default()
     }
@@ -112,12 +117,19 @@ pub struct History {
 impl History {
     pub fn open(files: Scrolled, limit: u64) -> Self {
         let end = files.end();
-        Self { files, limit, open: None, block: Vec::new(), block_lines: 0, end, floor: end }
+        let mut history =
+            Self { files, limit, open: None, block: Vec::new(), block_lines: 0, end, floor: end };
+        history.keep(limit);
+        history
     }
 
-    /// Older lines go when the next segment begins.
+    /// Older lines go when the next segment begins. With a limit of 0, nothing stays on disk.
     pub fn keep(&mut self, limit: u64) {
         self.limit = limit;
+        if limit == 0 {
+            self.open = None;
+            self.files.erase();
+        }
     }
 
     pub fn protect_before(&mut self, line: u64) {
@@ -128,6 +140,9 @@ impl History {
     pub fn save(&mut self, snapshot: &Snapshot) -> io::Result<()> {
         self.flush();
         self.block = Vec::new();
+        if self.limit == 0 {
+            return Ok(());
+        }
         let encoded = postcard::to_stdvec(snapshot).map_err(io::Error::other)?;
         replace_file(&self.files.snapshot_file(), &encode_block(0, &encoded))
     }
@@ -135,7 +150,7 @@ impl History {
     /// Waits until what was saved is on disk.
     pub fn sync(&self) -> io::Result<()> {
         self.open.as_ref().map_or(Ok(()), |(file, _)| file.sync_data())?;
-        File::open(self.files.snapshot_file())?.sync_data()
+        File::open(self.files.snapshot_file()).map_or(Ok(()), |file| file.sync_data())
     }
 
     fn flush(&mut self) {
@@ -232,6 +247,7 @@ fn decode_lines(compressed: &[u8]) -> Vec<Line> {
 mod tests {
     use std::ops::Range;
 
+    use proptest::prelude::*;
     use rekindle_terminal::{Shape, Span, Style};
 
     use super::*;
@@ -275,6 +291,33 @@ mod tests {
 
         write(&mut History::open(files.clone(), 1000), 100..102);
         assert_eq!(stored(&files, 8..u64::MAX), [8, 9, 100, 101]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        /// Each run of a keeper writes some lines, and a power cut may then take any of its last file.
+        #[test]
+        fn a_line_is_under_its_own_number_or_gone_and_the_newest_are_kept(
+            limit in 1..3000_u64,
+            runs in prop::collection::vec((1..2000_u64, any::<Option<prop::sample::Index>>()), 1..6),
+        ) {
+            let directory = tempfile::tempdir().unwrap();
+            let files = Scrolled::new(directory.path().into());
+            for (count, cut) in runs {
+                let mut history = History::open(files.clone(), limit);
+                let (start, end) = (history.end(), history.end() + count);
+                write(&mut history, start..end);
+                let newest = start.max(end.saturating_sub(limit))..end;
+                prop_assert_eq!(stored(&files, newest.clone()), Vec::from_iter(newest));
+                if let Some(cut) = cut {
+                    let last = files.segment(files.starts().pop().unwrap());
+                    let bytes = fs::read(&last).unwrap();
+                    fs::write(last, &bytes[..cut.index(bytes.len())]).unwrap();
+                }
+                prop_assert_eq!(stored(&files, 0..u64::MAX), Vec::from_iter(files.starts()[0]..files.end()));
+            }
+        }
     }
 
     #[test]

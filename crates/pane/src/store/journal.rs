@@ -115,6 +115,12 @@ impl Journal {
         replace_file(&self.checkpoint_file(), &serde_json::to_vec(&Checkpoint { pane, position })?)
     }
 
+    pub fn last_checkpoint(&self) -> io::Result<(Pane, Position)> {
+        let Checkpoint { pane, position } =
+            serde_json::from_slice(&fs::read(self.checkpoint_file())?)?;
+        Ok((pane, position))
+    }
+
     /// The pane as it is now, for processes that cannot count on a server.
     pub fn replay(&self) -> io::Result<Pane> {
         self.replay_to_end().map(|(pane, _)| pane)
@@ -124,8 +130,7 @@ impl Journal {
     pub(crate) fn replay_to_end(&self) -> io::Result<(Pane, Position)> {
         let directory = File::open(&self.directory)?;
         lock_briefly(|| directory.try_lock_shared());
-        let Checkpoint::<Pane> { mut pane, mut position } =
-            serde_json::from_slice(&fs::read(self.checkpoint_file())?)?;
+        let (mut pane, mut position) = self.last_checkpoint()?;
         loop {
             let (records, next) = self.read(position)?;
             records.into_iter().for_each(|record| _ = pane.apply(record));

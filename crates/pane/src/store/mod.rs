@@ -94,6 +94,11 @@ impl PaneDir {
         fs::remove_dir_all(&self.0)
     }
 
+    /// Under a name that is no pane's.
+    pub fn set_aside(&self) -> io::Result<()> {
+        fs::rename(&self.0, self.0.with_extension("damaged"))
+    }
+
     pub fn journal(&self) -> Journal {
         Journal::new(self.0.join("journal"))
     }

@@ -37,7 +37,7 @@ impl Attach {
             Process::Unreachable => {
                 (Code::Unreachable, format!("`rekindle read {id}` has its last screen"))
             }
-            _ => return show(session, Some(id)),
+            _ => return leave(session, &show(session, Some(id))?),
         };
         Err(Error::new(code, format!("cannot attach to {id}: {why}"), hint))
     }
@@ -55,10 +55,10 @@ pub(crate) fn open(session: &Session) -> Done {
     }
     require_terminal()?;
     session.start(Occasion::Needed)?;
-    show(session, None)
+    leave(session, &show(session, None)?)
 }
 
-fn require_terminal() -> Result<(), Error> {
+pub(super) fn require_terminal() -> Result<(), Error> {
     let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     let hint =
         "in a script, use `rekindle read`, `send` and `prompt`; `rekindle --help` lists the rest";
@@ -67,14 +67,15 @@ fn require_terminal() -> Result<(), Error> {
         .ok_or_else(|| Error::new(Code::Failed, "attaching needs a terminal", hint))
 }
 
-fn show(session: &Session, only: Option<PaneId>) -> Done {
-    let options = Options {
-        environment: session.environment(),
-        config_file: session.paths.config_file(),
-        only,
-    };
-    let farewell = rekindle_tui::run(Arc::new(session.clone()), options)?;
-    session.out.print_raw(format!("[{}]\n", text::printable(&farewell)));
+/// Returns why it has ended.
+pub(super) fn show(session: &Session, only: Option<PaneId>) -> Result<String, Error> {
+    let options =
+        Options { environment: session.environment(), paths: session.paths.clone(), only };
+    rekindle_tui::run(Arc::new(session.clone()), options)
+}
+
+fn leave(session: &Session, farewell: &str) -> Done {
+    session.out.print_raw(format!("[{}]\n", text::printable(farewell)));
     SUCCESS
 }
 

@@ -33,6 +33,7 @@ impl Inbox {
             [] => "Nothing needs you.\n".to_owned(),
             inbox => table(["ID", "PANE", "KIND", "AGE", "TITLE", "BODY"], inbox.iter().map(row)),
         });
+        session.warn_of_obstacle();
         SUCCESS
     }
 }

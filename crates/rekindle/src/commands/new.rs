@@ -2,13 +2,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rekindle_model::Direction;
-use rekindle_model::text::from_os;
-use rekindle_protocol::methods::NewPane;
+use rekindle_model::text::{from_os, to_path};
+use rekindle_model::{Direction, Host};
+use rekindle_protocol::methods::{NewPane, ShowPane};
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::Size;
 
-use super::{Done, SUCCESS};
+use super::{Done, SUCCESS, workspace};
 use crate::session::{Occasion, Session};
 
 /// Start a pane with this directory and environment, and print its id
@@ -17,7 +17,7 @@ pub(crate) struct New {
     /// A name to call it by
     #[arg(long)]
     name: Option<String>,
-    /// The directory to start in
+    /// The directory to start in; HOST:/PATH starts it on that machine
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
     /// A workspace's id or name; a new name makes one
@@ -54,18 +54,25 @@ pub(crate) struct New {
 
 impl New {
     pub(crate) fn run(self, session: &Session) -> Done {
+        let beside = self.beside.map(|it| session.pane(&it)).transpose()?;
+        let cwd = match self.cwd {
+            Some(cwd) => cwd,
+            None => directory_abroad(session, beside.as_deref(), self.workspace.as_deref())?
+                .unwrap_or(".".into()),
+        };
+        let shell = shell_in(session, &cwd)?;
         let params = NewPane {
             argv: self.argv.iter().map(from_os).collect(),
             name: self.name,
             conversation: self.conversation,
             workspace: self.workspace,
             split: self.split,
-            beside: self.beside.map(|it| session.pane(&it)).transpose()?.or(session.own_pane()),
+            beside: beside.or(neighbour(session, &shell.cwd)),
             prompt: self.prompt,
             focus: self.focus,
             size: self.size,
             restart: (self.restart || self.no_restart).then_some(self.restart),
-            ..shell_in(session, self.cwd.as_deref().unwrap_or(Path::new(".")))?
+            ..shell
         };
         let pane = session.start(Occasion::Needed)?.call(&params)?;
         session.out.print(&pane, |pane| format!("{}\n", pane.id));
@@ -83,8 +90,35 @@ pub(super) fn shell_in(session: &Session, path: &Path) -> Result<NewPane, Error>
     Ok(NewPane { cwd: directory(path)?, env: Some(session.environment()), ..NewPane::default() })
 }
 
+/// The caller's own pane, unless the new one is to be on another machine.
+pub(crate) fn neighbour(session: &Session, cwd: &str) -> Option<String> {
+    session.own_pane().filter(|_| !is_abroad(cwd))
+}
+
+/// That of the pane or the workspace, if it is on another machine.
+fn directory_abroad(
+    session: &Session,
+    beside: Option<&str>,
+    workspace: Option<&str>,
+) -> Result<Option<PathBuf>, Error> {
+    let [beside, workspace] =
+        [beside, workspace].map(|name| name.filter(|it| Host::split(it).is_some()));
+    let directory = match (beside, workspace) {
+        (Some(pane), _) => Some(session.call(&ShowPane { pane: pane.to_owned() })?.cwd),
+        (_, Some(name)) => workspace::find(session, name).ok().map(|it| it.directory),
+        _ => None,
+    };
+    Ok(directory.filter(|it| is_abroad(it)).map(to_path))
+}
+
+fn is_abroad(directory: &str) -> bool {
+    Host::split(directory).is_some_and(|(_, own)| own.starts_with('/'))
+}
+
+/// Absolute, or as `HOST:/PATH`.
 pub(crate) fn directory(path: &Path) -> Result<String, Error> {
-    path.canonicalize().map(from_os).map_err(|cause| {
+    let abroad = Some(from_os(path)).filter(|it| is_abroad(it));
+    path.canonicalize().map(from_os).or_else(|cause| abroad.ok_or(cause)).map_err(|cause| {
         let message = format!("cannot use the directory {}: {cause}", path.display());
         Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
     })

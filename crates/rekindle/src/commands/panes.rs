@@ -31,6 +31,7 @@ impl Ls {
             [] => "No panes. `rekindle new -- claude` starts one.\n".to_owned(),
             panes => table(headings, panes.iter().map(row)),
         });
+        session.warn_of_obstacle();
         SUCCESS
     }
 }

@@ -39,15 +39,14 @@ impl Server {
                 }
             },
             Self::Restart => {
-                let alone = session.lock_starting()?;
-                end_server(session, true)?;
-                session.spawn_server(Occasion::Asked)?;
-                drop(alone);
+                restart(session)?;
                 report(session, session.connect()?)
             }
             Self::Stop => {
                 let _alone = session.lock_starting()?;
-                end_server(session, false)?;
+                if let Some(mut leaving) = end_server(session, false)? {
+                    _ = leaving.next_line::<()>();
+                }
                 stop_remaining_panes(session)
                     .map_err(|cause| Error::failed("stop the panes", cause))?;
                 session.out.quietly(&not_running());
@@ -55,6 +54,12 @@ impl Server {
             }
         }
     }
+}
+
+pub(super) fn restart(session: &Session) -> Result<(), Error> {
+    let _alone = session.lock_starting()?;
+    end_server(session, true)?;
+    session.spawn_server(Occasion::Asked)
 }
 
 fn not_running() -> serde_json::Value {
@@ -82,13 +87,12 @@ fn report(session: &Session, mut client: Client) -> Done {
     SUCCESS
 }
 
-/// Returns once the server has gone.
-fn end_server(session: &Session, keep_panes: bool) -> Result<(), Error> {
-    let Some(mut client) = session.reach() else { return Ok(()) };
-    // The connection ends as the server exits.
-    match client.call(&ServerStop { keep_panes }).and_then(|()| client.next_line()) {
-        Err(error) if error.code == Code::ServerLost => Ok(()),
-        other => other,
+/// Returns its connection, which ends as it exits.
+fn end_server(session: &Session, keep_panes: bool) -> Result<Option<Client>, Error> {
+    let Some(mut client) = session.reach() else { return Ok(None) };
+    match client.call(&ServerStop { keep_panes }) {
+        Err(error) if error.code != Code::ServerLost => Err(error),
+        _ => Ok(Some(client)),
     }
 }
 

@@ -63,7 +63,7 @@ fn row(it: &rekindle_model::Workspace) -> [Cell; 5] {
     [Cell::plain(it.id), Cell::new(&it.name, BOLD), tabs, panes, Cell::plain(&it.directory)]
 }
 
-fn find(session: &Session, wanted: &str) -> Result<rekindle_model::Workspace, Error> {
+pub(super) fn find(session: &Session, wanted: &str) -> Result<rekindle_model::Workspace, Error> {
     let mut all = session.ask(|| GetLayout {})?.workspaces;
     all.retain(|it| it.id.to_string() == wanted || it.name == wanted);
     let problem =

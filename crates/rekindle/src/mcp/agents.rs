@@ -17,13 +17,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Outcome, Tools, require_leave};
-use crate::commands::new::directory;
+use super::{Leave, Outcome, Tools, require_leave};
+use crate::commands::new::{directory, neighbour};
 use crate::commands::timeout::Timeout;
 use crate::session::{Occasion, Session};
 
 /// Less than the minute that some agents give a tool.
 const USUAL_SECONDS: u64 = 50;
+/// An agent that was started with a prompt may be idle for this long before it takes that up.
+const FIRST_PROMPT: Duration = Duration::from_secs(3);
 
 /// Which agent to start, and how.
 #[derive(Deserialize, JsonSchema)]
@@ -36,7 +38,7 @@ pub(super) struct Launch {
     #[serde(default)]
     flags: Vec<String>,
     /// Without it, your own working directory.
-    directory: Option<String>,
+    cwd: Option<String>,
     /// What it should do first.
     pub(super) prompt: Option<String>,
 }
@@ -111,11 +113,11 @@ impl Tools {
             let (argv, env) = ([vec![program], flags].concat(), Some(session.environment()));
             let params = NewPane {
                 argv,
+                beside: neighbour(session, &cwd),
                 cwd,
                 env,
                 name,
                 prompt: launch.prompt,
-                beside: session.own_pane(),
                 ..NewPane::default()
             };
             Ok(brief(session, &client.call(&params)?))
@@ -145,15 +147,13 @@ impl Tools {
         .await
     }
 
-    /// Wait until an agent is no longer working: it is done, has failed, or is blocked on a
+    /// Wait until an agent is no longer working: it is done, idle, has failed, or is blocked on a
     /// question. Returns its state, also when the time is up. `read_chat` has what it said.
     #[tool(annotations(read_only_hint = true))]
     async fn wait(&self, Parameters(wait): Parameters<Wait>) -> Outcome {
         self.run(move |session| {
             let pane = other_agent(session, &wait.pane)?;
-            let states =
-                [Lifecycle::Done, Lifecycle::Failed, Lifecycle::Blocked].map(PaneState::Lifecycle);
-            match session.wait_until(&pane, &states, &wait.timeout()) {
+            match until_at_rest(session, &pane, &wait.timeout()) {
                 Err(error) if error.code == Code::Timeout => {
                     session.ask(|| ShowPane { pane: pane.clone() })
                 }
@@ -215,7 +215,7 @@ impl Tools {
         Parameters(Choice { pane, decision, choice }): Parameters<Choice>,
     ) -> Outcome {
         self.run(move |session| {
-            require_leave(session, "answer for the user")?;
+            require_leave(session, Leave::Answers, "answer for the user")?;
             let decision = decision
                 .parse()
                 .map_err(|cause| Error::new(Code::Usage, cause, "`list_panes` has its id"))?;
@@ -234,7 +234,11 @@ impl Launch {
         session: &Session,
     ) -> Result<(String, Vec<String>, String), Error> {
         if !self.flags.is_empty() {
-            require_leave(session, "give flags, which can turn permission requests off")?;
+            require_leave(
+                session,
+                Leave::Commands,
+                "give flags, which can turn permission requests off",
+            )?;
         }
         require_plain(session, self.prompt.as_deref().unwrap_or_default())?;
         let mut agents =
@@ -255,7 +259,7 @@ impl Launch {
             .iter()
             .flat_map(|it| ["--model", it.trim_start_matches('-')])
             .map(str::to_owned);
-        let cwd = directory(Path::new(self.directory.as_deref().unwrap_or(".")))?;
+        let cwd = directory(Path::new(self.cwd.as_deref().unwrap_or(".")))?;
         Ok((program.to_owned(), model.chain(self.flags.clone()).collect(), cwd))
     }
 }
@@ -266,11 +270,25 @@ impl Wait {
     }
 }
 
+fn until_at_rest(session: &Session, pane: &str, timeout: &Timeout) -> Result<PaneView, Error> {
+    use Lifecycle::{Blocked, Done, Failed, Idle, Working};
+    let until = |states: [_; 4], timeout| {
+        session.wait_until(pane, &states.map(PaneState::Lifecycle), timeout)
+    };
+    let rested = until([Done, Failed, Blocked, Idle], timeout)?;
+    if rested.lifecycle != Idle {
+        return Ok(rested);
+    }
+    let moment = Timeout::after(FIRST_PROMPT);
+    until([Done, Failed, Blocked, Working], &moment)?;
+    until([Done, Failed, Blocked, Idle], timeout)
+}
+
 /// `!` runs a command unasked, and `/` can change what is asked.
 fn require_plain(session: &Session, text: &str) -> Result<(), Error> {
     let typed = text.trim_start_matches(|it: char| it.is_whitespace() || it.is_control());
     if composer::is_command(typed) {
-        require_leave(session, "start a prompt with ! or /")
+        require_leave(session, Leave::Commands, "start a prompt with ! or /")
     } else {
         Ok(())
     }
@@ -295,7 +313,7 @@ fn brief(session: &Session, pane: &PaneView) -> Value {
         "is_you": session.own_pane() == Some(pane.id.to_string()),
         "agent": pane.agent.as_ref().map(|it| &it.name),
         "task": pane.task,
-        "directory": pane.cwd,
+        "cwd": pane.cwd,
         "process": pane.process,
         "lifecycle": pane.lifecycle,
         "message": pane.message,

@@ -1,7 +1,7 @@
 //! The MCP server: a client like the command line, with less power.
 //!
 //! An agent must not get past a permission request through it. So it can press no key, prompt no
-//! shell, and give no flags, unless the config lets it answer.
+//! shell, and give no flags, unless the config lets it.
 
 mod agents;
 mod tasks;
@@ -29,7 +29,7 @@ struct Tools {
 
 pub(crate) fn serve(session: Session) -> Result<(), Error> {
     let mut router = Tools::agent_tools() + Tools::task_tools();
-    if require_leave(&session, "").is_err() {
+    if require_leave(&session, Leave::Answers, "").is_err() {
         router.remove_route("answer");
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -65,17 +65,30 @@ impl Tools {
         let done = tokio::task::spawn_blocking(move || {
             work(&session).map(|it| serde_json::json!(it).to_string())
         });
-        done.await
-            .map_err(|cause| cause.to_string())?
-            .map_err(|error| serde_json::json!({ "error": error }).to_string())
+        done.await.map_err(|cause| cause.to_string())?.map_err(|mut error| {
+            if error.code == Code::Blocked {
+                "the user has been told, and will answer; wait for that"
+                    .clone_into(&mut error.hint);
+            }
+            serde_json::json!({ "error": error }).to_string()
+        })
     }
 }
 
+enum Leave {
+    Answers,
+    Commands,
+}
+
 /// The config is read each time, so that leave can be taken back.
-fn require_leave(session: &Session, what: &str) -> Result<(), Error> {
+fn require_leave(session: &Session, leave: Leave, what: &str) -> Result<(), Error> {
+    let config = Config::load(&session.paths.config_file()).mcp;
+    let (is_allowed, key) = match leave {
+        Leave::Answers => (config.allow_answers, "allow_answers"),
+        Leave::Commands => (config.allow_commands, "allow_commands"),
+    };
     let hint =
-        "ask the user, who can do it, or set `allow_answers = true` under `[mcp]` in config.toml";
-    let is_allowed = Config::load(&session.paths.config_file()).mcp.allow_answers;
+        format!("ask the user, who can do it, or set `{key} = true` under `[mcp]` in config.toml");
     is_allowed
         .then_some(())
         .ok_or_else(|| Error::new(Code::Forbidden, format!("an agent may not {what}"), hint))

@@ -192,3 +192,48 @@ fn two_machines_can_list_each_other() {
     );
     assert_eq!(a.notifications().len(), 2);
 }
+
+#[test]
+fn states_that_passed_while_it_was_unreachable_are_seen_by_waits_and_commands() {
+    let (here, there) = with_host();
+    here.configure(
+        "[[on]]\nevent = 'pane.updated'\nstate = 'done'\ncommand = 'echo >>\"$HOME/ran\"'",
+    );
+    here.run("server restart");
+    here.run("wait box:api --until live");
+    there.cut();
+    here.run("wait box:api --until unreachable");
+    let since = here.request(r#"{"v":1,"method":"events.follow"}"#)["result"]["cursor"].take();
+    ["one", "two"].iter().for_each(|text| _ = there.run(&format!("prompt api {text} --wait")));
+    there.mend();
+    let params = json!({ "pane": "box:api", "until": ["working"], "since": since });
+    let reply =
+        here.request(&json!({ "v": 1, "method": "pane.wait", "params": params }).to_string());
+    assert_eq!(reply["result"]["lifecycle"], "working");
+    until("it has run for both", || here.read("home/ran").is_some_and(|it| it.len() == 2));
+}
+
+#[test]
+fn panes_and_tasks_are_started_there_by_name() {
+    let (here, there) = with_host();
+    there.repository("project");
+    let project = there.expand("box:~/project");
+    for words in
+        [&format!("--cwd {project}"), "--beside box:api --split down", "--workspace box:w1"]
+    {
+        assert_eq!(here.json(&format!("new {words}"))["cwd"], project);
+    }
+    here.run(&format!("task new fix --agent claude --cwd {project}"));
+    assert_eq!(here.json("task ls")[0]["name"], "box:fix");
+    assert_holds(here.error(1, "--host box show p99")["hint"].as_str().unwrap(), "--host box ls");
+}
+
+#[test]
+fn a_link_that_is_cut_under_its_tui_leaves_the_terminal_as_it_was() {
+    let (here, there) = with_host();
+    let mut terminal = here.call("--host box").in_terminal(100, 24);
+    terminal.await_text("re: hello");
+    there.cut();
+    assert_eq!(terminal.await_exit(), Some(1));
+    until("its modes are reset", || terminal.screen().modes == Default::default());
+}

@@ -8,6 +8,7 @@ use rekindle_model::text;
 use rekindle_protocol::{Code, Error, LONGEST_REQUEST, Outcome, Request, Response, VERSION};
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::{UnixListener, UnixStream};
 
@@ -96,7 +97,7 @@ async fn read_request(client: &mut BufReader<UnixStream>) -> io::Result<Option<A
     }
 }
 
-async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Value, Then)> {
+async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Box<RawValue>, Then)> {
     let Request { v, method, params, .. } = request?;
     if !(1..=VERSION).contains(&v) {
         let message = format!("this server speaks protocol {VERSION}, not {v}");
@@ -109,7 +110,7 @@ async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Value, The
     if let Some(request) = Forwarded::of(server, &method, &params)? {
         let (reply, stream) =
             within(request.timeout_ms(), "its host", request.answer(server)).await?;
-        return Ok((reply, stream.map_or(Then::NextRequest, |it| Then::Join(it.into()))));
+        return Ok((encode(&reply)?, stream.map_or(Then::NextRequest, |it| Then::Join(it.into()))));
     }
     fold::catch_up_all(server);
     route(server.clone(), method, params)?.await
@@ -134,6 +135,10 @@ async fn write_line(client: &mut UnixStream, value: &impl Serialize) -> io::Resu
     let mut line = serde_json::to_vec(value)?;
     line.push(b'\n');
     client.write_all(&line).await
+}
+
+pub(super) fn encode(reply: &impl Serialize) -> Answer<Box<RawValue>> {
+    to_raw_value(reply).map_err(|cause| Error::failed("encode the reply", cause))
 }
 
 pub(super) fn malformed(cause: serde_json::Error) -> Error {

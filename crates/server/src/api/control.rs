@@ -11,6 +11,7 @@ use crate::server::Shared;
 use crate::supervise;
 
 pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo> {
+    let problems = server.obstacle().into_iter().chain(server.mistakes()).collect();
     let state = server.state();
     Ok(ServerInfo {
         pid: std::process::id(),
@@ -22,7 +23,7 @@ pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo
             .values()
             .filter(|slot| slot.view().process == Process::Restoring)
             .count(),
-        problems: server.problems(),
+        problems,
     })
 }
 

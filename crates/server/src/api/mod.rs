@@ -21,7 +21,6 @@ mod routes;
 mod schema;
 mod task;
 mod terminal;
-mod turn;
 mod wait;
 mod web;
 

@@ -4,6 +4,7 @@ use rekindle_agents::environment::{self, Environment};
 use rekindle_agents::{Brief, Profile};
 use rekindle_model::{Launch, Pane, PaneId, Program};
 use rekindle_pane::launcher::{self, Described, Order, Unlaunchable};
+use rekindle_pane::store::Position;
 use rekindle_protocol::methods::NewPane;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
@@ -138,6 +139,6 @@ pub(super) fn create(
     (pane.name, pane.key) = (params.name.clone(), params.key.clone());
     pane.restarts = params.restart.filter(|_| !pane.is_shell()).unwrap_or(pane.restarts);
     finish(&mut pane);
-    state.add(pane, layout)?;
+    state.add(pane, Position::default(), layout)?;
     Ok(id)
 }

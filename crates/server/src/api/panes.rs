@@ -1,6 +1,6 @@
 //! Listing, naming and closing panes.
 
-use rekindle_model::{Origin, PaneId, Record, text};
+use rekindle_model::{Host, Origin, PaneId, Record, text};
 use rekindle_pane::store::Claim;
 use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ReportSession, ShowPane};
 use rekindle_protocol::view::PaneView;
@@ -33,7 +33,13 @@ pub(super) async fn rename(server: Shared, params: RenamePane) -> Answer<PaneVie
 pub(super) fn check_name(state: &State, name: &str, owner: Option<PaneId>) -> Answer<()> {
     let is_plain =
         (1..=LONGEST_NAME).contains(&name.chars().count()) && text::printable(name) == name;
-    if !is_plain || name == "." || name.starts_with('-') || name.parse::<PaneId>().is_ok() {
+    let is_abroad = Host::split(name).is_some_and(|(host, _)| state.mirrors.contains_key(&host));
+    if !is_plain
+        || is_abroad
+        || name == "."
+        || name.starts_with('-')
+        || name.parse::<PaneId>().is_ok()
+    {
         let hint = format!(
             "use up to {LONGEST_NAME} printable characters that do not look like an id or a flag"
         );

@@ -4,12 +4,13 @@ use std::pin::Pin;
 
 use rekindle_model::text::one_line;
 use rekindle_protocol::Method;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::*;
 use crate::server::Shared;
 
-type Pending = Pin<Box<dyn Future<Output = Answer<(Value, Then)>> + Send>>;
+type Pending = Pin<Box<dyn Future<Output = Answer<(Box<RawValue>, Then)>> + Send>>;
 
 /// Something that is shown every method.
 pub(super) trait Visit: Sized {
@@ -76,7 +77,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(prompt::go_on)
         .method(interrupt::interrupt)
         .method(wait::until)
-        .method(turn::wait)
+        .method(wait::turn)
         .method(wait::output)
         .method(inbox::list)
         .method(inbox::notify)
@@ -126,11 +127,7 @@ impl Visit for Route {
                 let params =
                     serde_json::from_value(params.into()).map_err(connection::malformed)?;
                 let (reply, then) = handle(server, params).await?;
-                Ok((
-                    serde_json::to_value(reply)
-                        .map_err(|cause| Error::failed("encode the reply", cause))?,
-                    then,
-                ))
+                Ok((connection::encode(&reply)?, then))
             }));
         }
         self

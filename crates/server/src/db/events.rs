@@ -58,6 +58,14 @@ impl Writer<'_> {
         self.event(&of_kind(TASKS_UPDATED))
     }
 
+    /// No cursor that was given out can be continued from, if there were fewer than `count` more.
+    pub(super) fn skip_cursors(&self, count: i64) -> DbResult<()> {
+        self.tasks_event()?;
+        let last = self.0.last_insert_rowid();
+        self.run("UPDATE sqlite_sequence SET seq = ? WHERE name = 'events'", [last + count])?;
+        self.tasks_event()
+    }
+
     fn event(&self, event: &Event) -> DbResult<()> {
         self.run("INSERT INTO events (event) VALUES (?)", [serde_json::to_string(event)?])?;
         self.run("DELETE FROM events WHERE cursor <= ?", [self.0.last_insert_rowid() - KEPT])

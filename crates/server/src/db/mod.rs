@@ -1,6 +1,7 @@
 //! The database.
 
 mod closed;
+mod copy;
 mod events;
 mod inbox;
 mod mirrors;
@@ -8,16 +9,18 @@ mod prompts;
 mod reactions;
 mod tasks;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use rekindle_model::{Layout, Pane, PaneId};
 use rekindle_pane::store::Position;
 use rekindle_protocol::Error;
-use rusqlite::{Connection, OptionalExtension, Row, Transaction};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction};
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::copy::fall_back;
 pub(crate) use self::prompts::Fate;
 
 /// Applied in order; `user_version` counts those done. A released one is never edited.
@@ -33,11 +36,15 @@ pub(crate) enum DbError {
     Io(#[from] std::io::Error),
     #[error("it has format {0}, from a newer Rekindle")]
     TooNew(u32),
+    #[error("{0}")]
+    Damaged(String),
 }
 
 impl From<DbError> for Error {
     fn from(cause: DbError) -> Self {
-        Self::failed("use the database", cause)
+        let error = Self::failed("use the database", &cause);
+        let hint = "`rekindle server restart` recovers the panes; they keep running".to_owned();
+        if cause.is_damage() { Self { hint, ..error } } else { error }
     }
 }
 
@@ -45,22 +52,25 @@ impl DbError {
     /// With the next step for a database that cannot be opened.
     pub(crate) fn at_start(self, path: &Path) -> Error {
         let error = Error::failed(format!("open {}", path.display()), &self);
-        let hint = match self {
-            Self::TooNew(_) => "upgrade Rekindle; the file was not changed".to_owned(),
-            Self::Sqlite(_) if good_copy(path).exists() => {
-                format!(
-                    "if it is damaged, move it and its -wal file aside, and copy {} there",
-                    good_copy(path).display()
-                )
-            }
-            _ => error.hint,
-        };
-        Error { hint, ..error }
+        let hint = "upgrade Rekindle; the file was not changed".to_owned();
+        if matches!(self, Self::TooNew(_)) { Error { hint, ..error } } else { error }
     }
-}
 
-fn good_copy(database: &Path) -> PathBuf {
-    database.with_extension("db.good")
+    /// Whether the fault is in the file's contents, and not in reaching it.
+    pub(crate) fn is_damage(&self) -> bool {
+        use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, SqlInputError};
+        match self {
+            Self::Damaged(_)
+            | Self::Sqlite(
+                FromSqlConversionFailure(..) | InvalidColumnType(..) | SqlInputError { .. },
+            ) => true,
+            Self::Sqlite(cause) => matches!(
+                cause.sqlite_error_code(),
+                Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+            ),
+            Self::Json(_) | Self::Io(_) | Self::TooNew(_) => false,
+        }
+    }
 }
 
 pub(crate) type DbResult<T> = Result<T, DbError>;
@@ -72,6 +82,8 @@ pub(crate) enum Durability {
     Replayable,
     /// Only the database knows of it.
     Synced,
+    /// And it would be missed so much that the last good copy is soon to have it too.
+    Copied,
 }
 
 pub(crate) struct Db {
@@ -87,8 +99,13 @@ impl Db {
         // SQLite gives its side files the mode of this one.
         File::options().append(true).create(true).mode(0o600).open(path)?;
         let mut db = Self { connection: Connection::open(path)?, path: path.to_owned() };
+        // A file that is refused, or set aside, stays as it was found.
+        db.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let done: u32 = db.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let pending = MIGRATIONS.get(done as usize..).ok_or(DbError::TooNew(done))?;
+        // In KiB. The kernel caches the file as well.
+        db.connection.pragma_update(None, "cache_size", -256)?;
+        db.check(done)?;
         db.connection.pragma_update(None, "journal_mode", "WAL")?;
         for (number, migration) in (done + 1..).zip(pending) {
             db.write(Durability::Replayable, |Writer(transaction)| {
@@ -104,7 +121,7 @@ impl Db {
         durability: Durability,
         changes: impl FnOnce(&Writer<'_>) -> DbResult<T>,
     ) -> DbResult<T> {
-        let level = if durability == Durability::Synced { "FULL" } else { "NORMAL" };
+        let level = if durability == Durability::Replayable { "NORMAL" } else { "FULL" };
         self.connection.pragma_update(None, "synchronous", level)?;
         let writer = Writer(self.connection.transaction()?);
         let result = changes(&writer)?;
@@ -130,19 +147,6 @@ impl Db {
             ))
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
-    }
-
-    /// Syncs the database and replaces its last good copy. Journals may then forget what it holds.
-    pub(crate) fn back_up(&self) -> DbResult<()> {
-        self.connection.execute_batch("PRAGMA wal_checkpoint(FULL)")?;
-        let (draft, copy) = (self.path.with_extension("draft"), good_copy(&self.path));
-        let file =
-            File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-        self.connection
-            .execute("VACUUM INTO CAST(? AS TEXT)", [draft.as_os_str().as_encoded_bytes()])?;
-        file.sync_all()?;
-        fs::rename(draft, copy)?;
-        Ok(self.path.parent().map_or(Ok(()), |directory| File::open(directory)?.sync_all())?)
     }
 }
 
@@ -179,6 +183,8 @@ fn json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 type Sent = Result<(), String>;
 
 pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<Delivery> {
-    let config = server.config().notifications;
+    let config = server.config().notifications.clone();
     let off = || Err("it is off in config.toml".to_owned());
     let (desktop, terminal, command, pushes) = tokio::join!(
         async { if config.desktop { desktop(server, notification).await } else { off() } },

@@ -68,7 +68,7 @@ async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Re
 /// `None` unless someone is looking at the pane.
 async fn time_until_away(server: &Shared, pane: Option<PaneId>) -> Option<Duration> {
     let idle = audience(server, pane?).await.idle_ms?;
-    let away_after = Duration::from_secs(server.config().notifications.away_after.into());
+    let away_after = server.config().notifications.away_after.0;
     away_after.checked_sub(Duration::from_millis(idle)).filter(|left| !left.is_zero())
 }
 

@@ -1,6 +1,7 @@
 //! Keeps one host's mirror current, through every outage.
 //!
-//! Each connection begins with all its panes and its unread notifications, so none needs a cursor.
+//! Each connection begins with the states that were missed, if the host still has them, and then
+//! with all its panes and its unread notifications.
 
 use std::convert::Infallible;
 use std::process::Stdio;
@@ -18,7 +19,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::forward::{call, readdress};
+use super::forward::call;
 use super::names::{is_second_hand, qualified};
 use super::relay::GREETING;
 use super::{Link, Mux, Status};
@@ -30,6 +31,8 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// For logging in, and for the server there to start.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// A link that has lasted this long is tried again soon, whatever came before it.
+const SOUND: Duration = Duration::from_secs(5);
 const LONGEST_CHATTER: u64 = 1 << 20;
 
 /// Nobody is there to be asked, a link that is silent for 15 s is dead, and the user's own
@@ -56,7 +59,7 @@ pub(super) async fn keep_following(server: Shared, link: Arc<Link>) {
         if !matches!(&before, Status::Down(earlier) if *earlier == error) {
             tracing::warn!("{error}");
         }
-        let was_sound = matches!(before, Status::Up { .. }) && start.elapsed() > pause;
+        let was_sound = matches!(before, Status::Up { .. }) && start.elapsed() > pause.min(SOUND);
         pause = if was_sound { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
         sleep(SHORTEST_PAUSE).await;
         _ = timeout(pause - SHORTEST_PAUSE, link.wanted.notified()).await;
@@ -114,7 +117,7 @@ async fn greeting(host: Host, output: &mut BufReader<impl AsyncRead + Unpin>) ->
         if let Some(json) = line.strip_prefix(GREETING.as_bytes()) {
             let ready: Result<(), Error> = serde_json::from_slice(json).map_err(Error::lost)?;
             return ready.map_err(|error| {
-                let Error { message, hint, .. } = readdress(host, error);
+                let Error { message, hint, .. } = error.readdressed(host);
                 Error::new(Code::Unreachable, format!("{host} is unreachable: {message}"), hint)
             });
         }
@@ -124,16 +127,18 @@ async fn greeting(host: Host, output: &mut BufReader<impl AsyncRead + Unpin>) ->
 
 async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Infallible, Error> {
     let host = link.host;
+    link.status.send_replace(Status::Connecting);
     let begin = async {
         let mut events = mux.client().await?;
         let cursor = events.call(Follow { since: None }).await?.cursor;
+        replay(server, host, &mux, &cursor).await?;
         let (panes, layout) =
             tokio::try_join!(call(host, &mux, ListPanes {}), call(host, &mux, GetLayout {}))?;
         copy_inbox(server, host, &mux).await?;
-        // Nothing is awaited from here until the link is up, since clients attach to what is live.
         server.state().change_mirror(host, |mirror| {
             mirror.panes = panes.into_iter().map(|pane| (pane.id, pane)).collect();
             mirror.take_layout(host, layout);
+            mirror.cursor = Some(cursor.clone());
         })?;
         Ok::<_, Error>((events, cursor))
     };
@@ -151,13 +156,34 @@ async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Infallible, Er
     }
 }
 
+/// So that waits and `[[on]]` entries see each state that a pane passed through meanwhile.
+async fn replay(server: &Shared, host: Host, mux: &Mux, end: &str) -> Result<(), Error> {
+    let since = server.state().mirrors.get(&host).and_then(|mirror| mirror.cursor.clone());
+    let (Some(mut cursor), mut events) = (since.clone(), mux.client().await?) else {
+        return Ok(());
+    };
+    match events.call(Follow { since }).await {
+        Err(error) if error.code == Code::CursorExpired => return Ok(()),
+        followed => followed?,
+    };
+    while cursor != end {
+        let event: Value = events.next_line().await?;
+        cursor = event["cursor"].as_str().unwrap_or(end).to_owned();
+        if event["state"].is_object() && !is_second_hand(&event) {
+            take_event(server, host, mux, qualified(host, event)?).await?;
+        }
+    }
+    Ok(())
+}
+
 async fn take_event(server: &Shared, host: Host, mux: &Mux, event: Event) -> Result<(), Error> {
-    let Event { kind, state, notification, layout, .. } = event;
+    let Event { cursor, kind, state, notification, layout, .. } = event;
     if kind == INBOX_UPDATED {
         return copy_inbox(server, host, mux).await;
     }
     let mut own = server.state();
     own.change_mirror(host, |mirror| {
+        mirror.cursor = Some(cursor);
         layout.into_iter().for_each(|layout| mirror.take_layout(host, layout));
         match state {
             Some(pane) if kind == PANE_CLOSED => _ = mirror.panes.remove(&pane.id),

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use rekindle_model::Host;
 use rekindle_protocol::methods::*;
-use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{AsyncClient, Code, Error, Method};
 use serde_json::{Map, Value, json};
 use tokio::task::JoinSet;
@@ -18,7 +17,9 @@ use crate::server::Shared;
 /// What a host that has hung may cost a request that is not about it.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// They change nothing, so they outlast an outage.
-const WAITS: [&str; 3] = [WaitUntil::NAME, WaitTurn::NAME, WaitMatch::NAME];
+const WAITS: [&str; 2] = [WaitTurn::NAME, WaitMatch::NAME];
+/// The mirror has all that they need.
+const MIRRORED: [&str; 2] = [FocusPane::NAME, WaitUntil::NAME];
 /// Nothing in the mirror follows from them.
 const READS: [&str; 4] = [Attach::NAME, ReadChat::NAME, ReadHistory::NAME, ReadPane::NAME];
 
@@ -35,7 +36,7 @@ impl Forwarded {
         method: &str,
         params: &Map<String, Value>,
     ) -> Result<Option<Self>, Error> {
-        if server.hosts.lock().is_empty() || method == FocusPane::NAME {
+        if server.hosts.lock().is_empty() || MIRRORED.contains(&method) {
             return Ok(None);
         }
         let mut params = params.clone();
@@ -58,10 +59,7 @@ impl Forwarded {
         server: &Shared,
     ) -> Result<(Value, Option<AsyncClient<Stream>>), Error> {
         let (host, method) = (self.link.host, self.method.as_str());
-        let (mut reply, client) = tokio::select! {
-            answered = self.send() => answered?,
-            view = self.until_unreachable(server) => return Ok((json!(view?), None)),
-        };
+        let (mut reply, client) = self.send().await?;
         if !READS.contains(&method) {
             _ = timeout(PATIENCE, catch_up(&self.link)).await;
         }
@@ -91,26 +89,18 @@ impl Forwarded {
                     let message = format!("lost the connection to {}", self.link.host);
                     return Err(Error { code: Code::Unreachable, message, ..error });
                 }
-                answered => return answered.map_err(|error| readdress(self.link.host, error)),
+                answered => {
+                    return answered.map_err(|error| {
+                        let host = self.link.host;
+                        Error {
+                            message: format!("on {host}, {}", error.message),
+                            ..error.readdressed(host)
+                        }
+                    });
+                }
             }
         }
     }
-
-    /// For a wait for that state, which only this side can see.
-    async fn until_unreachable(&self, server: &Shared) -> Result<PaneView, Error> {
-        let states = self.params.get("until").and_then(Value::as_array);
-        let is_wanted = states.is_some_and(|it| it.contains(&"unreachable".into()));
-        self.link
-            .until(|status| (is_wanted && matches!(status, Status::Down(_))).then_some(()))
-            .await;
-        let pane = self.params.get("pane").and_then(Value::as_str).unwrap_or_default();
-        server.state().view_anywhere(&format!("{}:{pane}", self.link.host))
-    }
-}
-
-/// A command in its hint would otherwise act on this machine's pane of the same id.
-pub(super) fn readdress(host: Host, error: Error) -> Error {
-    Error { hint: error.hint.replace("`rekindle ", &format!("`rekindle --host {host} ")), ..error }
 }
 
 async fn until_up(link: &Link) -> Result<Mux, Error> {
@@ -120,6 +110,14 @@ async fn until_up(link: &Link) -> Result<Mux, Error> {
         _ => None,
     })
     .await
+}
+
+/// So that a wait for this pane starts from what is so now, if it is a host's.
+pub(crate) async fn catch_up_with(server: &Shared, pane: &str) {
+    let link = Host::split(pane).and_then(|(host, _)| server.hosts.link(host));
+    if let Some(link) = link {
+        _ = timeout(PATIENCE, catch_up(&link)).await;
+    }
 }
 
 /// So that the caller's next `ls` shows what it has just done.

@@ -17,6 +17,8 @@ pub(crate) struct Mirror {
     workspaces: Vec<Workspace>,
     /// How often those have changed.
     version: u64,
+    /// The last of the host's events that it has.
+    pub(super) cursor: Option<String>,
 }
 
 impl Mirror {

@@ -11,6 +11,7 @@ mod ssh;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use rekindle_model::Host;
 use rekindle_protocol::methods::HostView;
@@ -18,7 +19,7 @@ use rekindle_protocol::{Code, Error};
 use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 
-pub(crate) use self::forward::{Forwarded, ask, ask_all};
+pub(crate) use self::forward::{Forwarded, ask, ask_all, catch_up_with};
 pub(crate) use self::list::List;
 pub(crate) use self::mirror::{Mirror, whole_layout};
 use self::mux::Mux;
@@ -27,6 +28,8 @@ pub use self::relay::relay;
 pub use self::ssh::{Remote, TOO_OLD};
 use crate::background::log;
 use crate::server::Shared;
+
+const QUICK_LOGIN: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(crate) struct Hosts(Mutex<BTreeMap<Host, (Arc<Link>, AbortHandle)>>);
@@ -41,7 +44,7 @@ pub(crate) struct Link {
 
 #[derive(Clone)]
 enum Status {
-    /// For the first time.
+    /// For the first time, or it has just been reached and the mirror is catching up.
     Connecting,
     Up {
         mux: Mux,
@@ -112,8 +115,10 @@ impl Link {
         }
     }
 
-    /// It waits only for the first try.
+    /// It waits for the first try, and for a moment in case a host that was down is back.
     pub(crate) async fn open(&self) -> Result<Mux, Error> {
+        let is_back = self.until(|status| (!matches!(status, Status::Down(_))).then_some(()));
+        _ = tokio::time::timeout(QUICK_LOGIN, is_back).await;
         self.until(|status| match status {
             Status::Connecting => None,
             Status::Up { mux, .. } => Some(Ok(mux.clone())),

@@ -40,8 +40,8 @@ pub(super) fn take_host(
             *text = text.strip_prefix(&format!("{host}:")).unwrap_or(text).to_owned();
         }
     }
-    // Neither this machine's environment nor its cursors mean anything there.
-    params.retain(|name, _| !["env", "since"].contains(&name.as_str()));
+    // This machine's environment means nothing there.
+    params.remove("env");
     Ok(Some(host))
 }
 

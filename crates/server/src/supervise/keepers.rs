@@ -176,12 +176,23 @@ pub(crate) async fn watch_keeper(
         server.state().slots.entry(id).and_modify(|slot| slot.environment = Some(environment));
     }
     ended(&keeper).await?;
-    let keeping = server.keeping(id).await?;
-    fold::catch_up(&server, id)?;
-    if server.pane(id)?.keeper != Some(keeper) {
-        return Ok(());
-    }
-    keeper_gone(&server, id)?;
+    // With a full disk, the record may be written at one try and folded at another.
+    let mut was_current = false;
+    let keeping = loop {
+        let keeping = server.keeping(id).await?;
+        let noted = fold::catch_up(&server, id).and_then(|()| {
+            let current = server.pane(id)?.keeper;
+            was_current = current.as_ref().map_or(was_current, |it| *it == keeper);
+            if was_current { keeper_gone(&server, id) } else { Ok(()) }
+        });
+        match noted {
+            Ok(()) if was_current => break keeping,
+            Ok(()) => return Ok(()),
+            Err(_) => {}
+        }
+        drop(keeping);
+        sleep(fold::RETRY).await;
+    };
     if server.pane(id)?.phase != Phase::Restoring {
         return Ok(());
     }
@@ -242,7 +253,9 @@ pub(crate) async fn await_answer(
             _ = ended(&keeper) => {}
         }
     });
+    let turn = server.greetings.acquire().await;
     if timeout(GREETING, &mut settled).await.is_err() {
+        drop(turn);
         mark_silent(&server, id, &keeper);
         settled.await;
     }

@@ -1,6 +1,6 @@
 //! Keeps each pane's git branch current.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rekindle_model::PaneId;
 use rekindle_tasks::Head;
@@ -10,22 +10,30 @@ use crate::background::blocking;
 use crate::server::Shared;
 
 pub(super) async fn follow(server: Shared, mut watch: Watch) {
+    // By directory. Each is read again only when a file that is watched has changed.
+    let mut heads = BTreeMap::<String, Head>::new();
     loop {
         let directories = directories(&server);
-        let places = directories.clone().into_iter();
-        let look = move || Vec::from_iter(places.map(|(pane, cwd)| (pane, Head::around(&cwd))));
-        let heads = blocking(look).await.unwrap_or_default();
-        let is_new = watch.files.follow(heads.iter().map(|(_, head)| head.file.as_path()));
-        for (pane, head) in heads {
-            server.state().find_out(pane, |findings| findings.git = head.view);
+        let wanted = BTreeSet::from_iter(directories.values());
+        heads.retain(|directory, _| wanted.contains(directory));
+        let unknown =
+            Vec::from_iter(wanted.into_iter().filter(|it| !heads.contains_key(*it)).cloned());
+        let look =
+            move || Vec::from_iter(unknown.into_iter().map(|it| (it.clone(), Head::around(&it))));
+        heads.extend(blocking(look).await.unwrap_or_default());
+        let is_new = watch.files.follow(heads.values().map(|head| head.file.as_path()));
+        for (&pane, directory) in &directories {
+            let git = heads.get(directory).and_then(|head| head.view.clone());
+            server.state().find_out(pane, |findings| findings.git = git);
         }
         // One that was not watched yet may have changed since it was read.
-        if is_new {
-            continue;
-        }
-        tokio::select! {
-            () = watch.changed() => {}
-            () = until_moved(&server, &directories) => {}
+        let has_changed = is_new
+            || tokio::select! {
+                () = watch.changed() => true,
+                () = until_moved(&server, &directories) => false,
+            };
+        if has_changed {
+            heads.clear();
         }
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct Core {
 }
 
 impl Core {
-    pub(super) fn new(size: Size) -> Self {
+    pub(super) fn boxed(size: Size) -> Box<Self> {
         let outbox = Outbox::default();
         // The emulator reports the default cursor as this shape, which tells it from a chosen one.
         let unchosen = CursorShape::Hidden;
@@ -38,7 +38,7 @@ impl Core {
             MOST_ROWS,
         );
         let (parser, reader, palette) = Default::default();
-        Self { parser, term, outbox, reader, palette }
+        Box::new(Self { parser, term, outbox, reader, palette })
     }
 
     pub(super) fn advance(&mut self, bytes: &[u8]) {

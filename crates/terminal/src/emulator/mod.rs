@@ -53,7 +53,8 @@ impl Scrollback for Vec<Line> {
 
 pub struct Terminal<S> {
     filter: Filter,
-    core: Core,
+    /// It is large, and each move of it would cost a keeper more stack.
+    core: Box<Core>,
     scrollback: S,
     /// The main screen and its newest history, while the alternate screen covers them.
     covered: Vec<Line>,
@@ -70,7 +71,7 @@ impl<S: Scrollback> Terminal<S> {
     pub fn new(size: Size, scrollback: S) -> Self {
         Self {
             filter: Filter::default(),
-            core: Core::new(size.clamped()),
+            core: Core::boxed(size.clamped()),
             scrollback,
             covered: Vec::new(),
             last_alternate: Vec::new(),

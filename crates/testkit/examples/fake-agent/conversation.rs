@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use rekindle_testkit::{Invocation, Run};
+use rekindle_testkit::{Deed, Fake, Invocation, Run};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -21,6 +22,7 @@ pub(crate) struct Conversation {
     hooks: BTreeMap<String, String>,
     /// Why the conversation started, until a hook has said so.
     unannounced: Option<&'static str>,
+    watched: Option<Fake>,
 }
 
 impl Conversation {
@@ -42,6 +44,7 @@ impl Conversation {
         let resumed = named.filter(|_| !run.ignores_resume);
         let conversation = Self {
             is_unforked: forks,
+            watched: run.is_watched.then(|| Fake { path: invocation.executable.clone() }),
             registry: run.registers.then(|| home.join("sessions")),
             id: resumed.map_or_else(new_id, str::to_owned),
             is_claude,
@@ -50,6 +53,14 @@ impl Conversation {
             hooks: if is_claude { plugin_hooks(invocation) } else { flag_hooks(invocation) },
             unannounced: Some(if resumed.is_some() { "resume" } else { "startup" }),
         };
+        if let Some(fake) = &conversation.watched {
+            let lock =
+                ManuallyDrop::new(fs::File::create(fake.path.with_extension("lock")).unwrap());
+            fake.note(&Deed::Started {
+                resumed: resumed.map(str::to_owned),
+                is_alone: lock.try_lock().is_ok(),
+            });
+        }
         (resumed.is_none() || conversation.transcript().exists()).then_some(conversation)
     }
 
@@ -137,9 +148,20 @@ impl Conversation {
     }
 
     pub(crate) fn hook(&self, event: &str, payload: Value) {
+        let said = payload["last_assistant_message"]
+            .as_str()
+            .or(payload["reason"].as_str())
+            .map(str::to_owned);
+        let note = |has_returned| {
+            let (event, conversation, said) = (event.to_owned(), self.id.clone(), said.clone());
+            let deed = Deed::Hook { event, conversation, said, has_returned };
+            self.watched.iter().for_each(|fake| fake.note(&deed));
+        };
+        note(false);
         assert!(
             self.start_hook(event, payload).is_none_or(|mut hook| hook.wait().unwrap().success())
         );
+        note(true);
     }
 
     pub(crate) fn start_hook(&self, event: &str, mut payload: Value) -> Option<Child> {

@@ -7,7 +7,7 @@
 //! - `@gate FIFO` answers with what is written there
 //! - `@hang` works until Esc, `@ask` asks permission until a key, `@fail` fails, and `@crash` exits
 //! - `@nested` runs another agent's hooks, as a tool would, and `@tool COMMAND` runs a command
-//! - `@background` leaves a dev server running
+//! - `@background` leaves a dev server running, and `@work MILLISECONDS` takes that long
 //!
 //! With `-p` it takes one turn unseen, copies its input to its output, and exits with 7.
 #![allow(clippy::unwrap_used)]
@@ -207,7 +207,16 @@ impl Agent {
                 self.report("error", Some("rate limited"));
                 return self.conversation.hook("StopFailure", json!({ "error": "rate limited" }));
             }
-            ("@ask", _) => if self.ask_permission() { "removed" } else { "refused" }.to_owned(),
+            ("@ask", "") => if self.ask_permission() { "removed" } else { "refused" }.to_owned(),
+            ("@ask", _) => {
+                self.ask_permission();
+                format!("re: {prompt}")
+            }
+            ("@work", rest) => {
+                let milliseconds = rest.split(' ').next().unwrap().parse().unwrap();
+                std::thread::sleep(std::time::Duration::from_millis(milliseconds));
+                format!("re: {prompt}")
+            }
             ("@tool", command) => {
                 let output =
                     std::process::Command::new("sh").args(["-c", command]).output().unwrap();
@@ -223,6 +232,10 @@ impl Agent {
         );
         self.conversation
             .hook("Stop", json!({ "last_assistant_message": answer, "background_tasks": tasks }));
+        if self.run.is_watched {
+            // Wide enough for a fault to fall between the hook and the report.
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
         if tasks.is_empty() {
             draw("\x07");
             self.report("done", None);

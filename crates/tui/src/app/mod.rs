@@ -105,6 +105,8 @@ pub(crate) struct App {
     pub(crate) toast: Option<(Toast, Instant)>,
     /// A few words in the bar.
     pub(crate) flash: Option<(String, Instant)>,
+    /// Why nothing can be saved now.
+    pub(crate) obstacle: Option<String>,
     pub(crate) restore: Restore,
     pub(crate) keyboard: Keyboard,
     pub(crate) pointer: Pointer,
@@ -159,6 +161,7 @@ impl App {
             dialog: None,
             toast: None,
             flash: None,
+            obstacle: None,
             restore: Restore::default(),
             keyboard: Keyboard::default(),
             pointer: Pointer::default(),
@@ -189,6 +192,13 @@ impl App {
             }
         }
         (self.config, self.is_dirty) = (config, true);
+    }
+
+    pub(crate) fn set_obstacle(&mut self, obstacle: Option<String>) {
+        if obstacle != self.obstacle {
+            obstacle.iter().for_each(|it| self.complain("Nothing can be saved", it));
+            (self.obstacle, self.is_dirty) = (obstacle, true);
+        }
     }
 
     pub(crate) fn focus(&self) -> Option<PaneId> {

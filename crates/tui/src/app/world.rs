@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rekindle_agents::base_name;
-use rekindle_model::{Attention, Layout, PaneId, Tab, Workspace};
+use rekindle_model::{Attention, Layout, PaneId, Tab, Tree, Workspace};
 use rekindle_protocol::methods::{AgentEntry, ConversationView, LayoutView, TaskView};
 use rekindle_protocol::view::{Notification, PaneView};
 
@@ -64,7 +64,10 @@ impl World {
 
     /// Where a tab opens.
     pub(crate) fn pane_of(&self, tab: &Tab) -> Option<PaneId> {
-        self.layout.latest(|pane| tab.tree.holds(pane))
+        match tab.tree {
+            Tree::Pane(only) => Some(only),
+            _ => self.layout.latest(|pane| tab.tree.holds(pane)),
+        }
     }
 
     pub(crate) fn tab_label(&self, tab: &Tab) -> String {

@@ -10,6 +10,7 @@ mod server;
 mod streams;
 
 use std::io;
+use std::mem::MaybeUninit;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,7 +18,8 @@ use std::time::{Duration, Instant};
 use rekindle_config::{Action, Config};
 use rekindle_model::text::from_os;
 use rekindle_pane::os::{self, FileWatch, Signals, clock};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::stream::Packet;
+use rekindle_protocol::{Code, Error, Paths};
 use rekindle_terminal::Mirror;
 use rekindle_terminal::input::{Input, Reader};
 use rustix::event::{PollFd, PollFlags};
@@ -32,10 +34,13 @@ use crate::app::{App, Effect, Here, StreamId};
 use crate::view::{self, Picture};
 use crate::{Dial, Options};
 
+/// A full disk raises no event, and stops the server's. It is looked for when we are awake anyway.
+const BETWEEN_DISK_LOOKS: Duration = Duration::from_secs(5);
+
 /// Returns the words to leave with, once the terminal is as it was.
 pub fn run(
     dial: Arc<dyn Dial>,
-    Options { environment, config_file, only }: Options,
+    Options { environment, paths, only }: Options,
 ) -> Result<String, Error> {
     let unusable = |cause| {
         Error::new(Code::Failed, format!("cannot use the terminal: {cause}"), "open it again")
@@ -47,7 +52,8 @@ pub fn run(
         palette: Default::default(),
         has_focus: true,
     };
-    let mut config = ConfigFile { path: config_file, watch: FileWatch::new().ok(), due: None };
+    let mut config =
+        ConfigFile { path: paths.config_file(), watch: FileWatch::new().ok(), due: None };
     let client = Client {
         server: Server::follow(dial, only.is_none()).map_err(unusable)?,
         signals: Signals::for_viewer().map_err(unusable)?,
@@ -59,6 +65,7 @@ pub fn run(
         streams: Streams::default(),
         keys: Keys::default(),
         drawing: Drawing::default(),
+        disk: (paths, Instant::now()),
     };
     client.run().map_err(unusable)?
 }
@@ -74,6 +81,8 @@ struct Client {
     config: ConfigFile,
     keys: Keys,
     drawing: Drawing,
+    /// With when it may next be looked at.
+    disk: (Paths, Instant),
 }
 
 struct ConfigFile {
@@ -102,8 +111,8 @@ struct Keys {
 struct Drawing {
     mirror: Mirror,
     picture: Picture,
-    /// The picture is right, but a pane's lines may have changed.
-    is_stale: bool,
+    /// The picture is right, but a pane's cursor has moved, or these rows of it have changed.
+    touched: Option<Vec<u16>>,
     /// When an age in it will be wrong.
     due: Option<Instant>,
     /// Until when it is put off for a pane's first frame.
@@ -138,6 +147,10 @@ impl Client {
         if is_due(&mut self.config.due) {
             self.app.configure(self.config.read(&self.app.config));
         }
+        if now >= self.disk.1 {
+            self.disk.1 = now + BETWEEN_DISK_LOOKS;
+            self.app.set_obstacle(self.disk.0.obstacle());
+        }
         self.app.is_dirty |= is_due(&mut self.drawing.due);
         self.app.settle(now);
     }
@@ -169,12 +182,13 @@ impl Client {
         let Self { app, drawing, .. } = self;
         let is_first_pending =
             app.waiting.is_on() && !app.waiting.is_shown() && app.windows.is_empty();
-        if !(app.is_dirty || drawing.is_stale)
+        if !(app.is_dirty || drawing.touched.is_some())
             || is_first_pending
             || drawing.puts_off(app.awaited())
         {
             return Ok(());
         }
+        let mut touched = drawing.touched.take().filter(|_| !app.is_dirty);
         if std::mem::take(&mut app.is_dirty) {
             drawing.picture = view::draw(app, clock::now());
             drawing.due = drawing
@@ -183,8 +197,8 @@ impl Client {
                 .map(|it| Instant::now() + Duration::from_secs(it.unsigned_abs()));
             drawing.mirror.set_abilities(self.probe.abilities(app.config.theme.colors));
         }
-        drawing.is_stale = false;
-        self.outer.write(&drawing.mirror.show(drawing.picture.screen(app)))
+        touched.take_if(|_| drawing.mirror.needs_every_row(app.here.size));
+        self.outer.write(&drawing.mirror.show(drawing.picture.frame(app, touched.as_deref())))
     }
 
     fn wait(&mut self) -> io::Result<()> {
@@ -223,10 +237,10 @@ impl Client {
     }
 
     fn read_terminal(&mut self) {
-        let mut buffer = [0; 16 << 10];
+        let mut buffer = [MaybeUninit::uninit(); 16 << 10];
         match rustix::io::read(stdin(), &mut buffer) {
-            Ok(read @ 1..) => {
-                let inputs = self.keys.reader.feed(&buffer[..read]);
+            Ok((read @ [_, ..], _)) => {
+                let inputs = self.keys.reader.feed(read);
                 self.take_inputs(inputs);
             }
             Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => {}
@@ -246,8 +260,13 @@ impl Client {
 
     fn read_stream(&mut self, id: StreamId) {
         let (packets, is_open) = self.streams.receive(id);
-        self.drawing.is_stale = true;
-        packets.into_iter().for_each(|packet| self.app.receive(id, packet));
+        let touched = self.drawing.touched.get_or_insert_default();
+        for packet in packets {
+            if let Packet::Frame(frame) = &packet {
+                touched.extend(frame.changed.iter().map(|&(row, _)| row));
+            }
+            self.app.receive(id, packet);
+        }
         if !is_open {
             self.app.stream_closed(id);
         }

@@ -1,7 +1,8 @@
 //! The connections to keepers.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Write};
+use std::mem::MaybeUninit;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -85,11 +86,11 @@ impl Streams {
         let Some(Stream { socket: Some(socket), decoder, .. }) = self.0.get_mut(&id) else {
             return (Vec::new(), false);
         };
-        let mut buffer = [0; 64 << 10];
-        let mut is_open = match socket.read(&mut buffer) {
-            Ok(read) => {
-                decoder.push(&buffer[..read]);
-                read > 0
+        let mut buffer = [MaybeUninit::uninit(); 16 << 10];
+        let mut is_open = match rustix::io::read(socket, &mut buffer) {
+            Ok((read, _)) => {
+                decoder.push(read);
+                !read.is_empty()
             }
             Err(error) => matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted),
         };

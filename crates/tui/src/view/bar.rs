@@ -52,6 +52,7 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
         (Link::Opening, ..) => ("the server does not answer".into(), theme.blocked, Action::Redraw),
         (Link::Lost, ..) => ("reconnecting…".into(), theme.blocked, Action::Redraw),
         (Link::Broken(error), ..) => (error.message.clone(), theme.failed, Action::Redraw),
+        _ if let Some(obstacle) = &app.obstacle => (obstacle.clone(), theme.failed, Action::Redraw),
         (_, Some((back, all)), _) => {
             (format!("restoring {back} of {all}"), theme.working, Action::ChoosePane)
         }
@@ -92,12 +93,13 @@ fn tabs(canvas: &mut Canvas, app: &App, mut room: Rect) {
         labels[*first..=at].iter().map(|it| it.0.width()).sum::<usize>() + usize::from(*first > 0)
             <= usize::from(room.width)
     };
-    let first = (0..at).find(fits).unwrap_or(at);
+    let first = (0..at).rev().take_while(fits).last().unwrap_or(at);
     if first > 0 {
         let place = canvas.left(&mut room, Span::styled("‹", canvas.theme.muted));
         canvas.target(place, Action::PreviousTab);
     }
-    for (index, (line, pane)) in labels.into_iter().enumerate().skip(first) {
+    for (index, (line, pane)) in labels.into_iter().enumerate().skip(first).take(room.width.into())
+    {
         let place = canvas.left(&mut room, line);
         canvas.target(place, Target::Entry(Of::Tab, pane));
         if index == at {

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use ratatui::layout::Position;
 use rekindle_model::text::printable;
-use rekindle_terminal::{Cursor, Line, Modes, Screen, Shape, Span, Style, Switches};
+use rekindle_terminal::{Cursor, Frame, Line, Modes, Shape, Span, Style, Switches};
 use unicode_width::UnicodeWidthStr;
 
 use super::Canvas;
 use super::theme::to_terminal;
-use crate::app::{App, label};
+use crate::app::{App, Window, label};
 use crate::geometry::Tile;
 
 /// The kitty keyboard flags that tell every key apart, and give the shifted one too.
@@ -64,7 +64,17 @@ impl Picture {
         }
     }
 
-    pub(crate) fn screen(&self, app: &App) -> Screen {
+    /// With `touched`, only the rows that hold those rows of any pane.
+    pub(crate) fn frame(&self, app: &App, touched: Option<&[u16]>) -> Frame {
+        let is_shifted = |tile: &Tile| {
+            let is_cut = |it: &Window| it.screen.size.rows > tile.body.height;
+            app.scrolls.contains_key(&tile.pane) || app.windows.get(&tile.pane).is_some_and(is_cut)
+        };
+        let touched = touched.filter(|_| !self.tiles.iter().any(is_shifted));
+        let is_wanted = |y: u16| {
+            let rows = || self.tiles.iter().filter_map(|tile| y.checked_sub(tile.body.y));
+            touched.is_none_or(|touched| rows().any(|row| touched.contains(&row)))
+        };
         let line = |(y, pieces): (u16, &Vec<Piece>)| {
             let mut line = Line::default();
             for piece in pieces {
@@ -82,11 +92,11 @@ impl Picture {
                     }
                 }
             }
-            line
+            (y, line)
         };
-        Screen {
+        Frame {
             size: app.here.size,
-            lines: (0..).zip(&self.rows).map(line).collect(),
+            changed: (0..).zip(&self.rows).filter(|&(y, _)| is_wanted(y)).map(line).collect(),
             cursor: self.cursor(app).unwrap_or_default(),
             modes: modes(app),
             title: printable(&title(app).unwrap_or_default()),

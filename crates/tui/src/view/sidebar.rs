@@ -62,7 +62,8 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) -> usize {
 
 /// It moves only as far as it must to show the focused pane, unless the wheel has moved it.
 fn top(app: &App, rows: &[Row], height: usize) -> usize {
-    let is_focused = |row: &Row| row.entry == app.focus().map(|pane| (Of::Pane, pane));
+    let focus = app.focus().map(|pane| (Of::Pane, pane));
+    let is_focused = |row: &Row| row.entry == focus;
     let first = rows.iter().position(is_focused).unwrap_or(0).saturating_sub(1);
     let end = rows.iter().rposition(is_focused).map_or(0, |last| last + 1);
     let near = app.sidebar.shown_top.min(first).max(end.saturating_sub(height));
@@ -118,9 +119,9 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
             .map(|it| (Of::Workspace, it)),
         ..Row::default()
     }];
-    for pane in group.head.map(|it| world.views(it.panes())).unwrap_or_default() {
-        rows.extend(pane_rows(canvas, app, pane, branch, 2, width));
-    }
+    rows.extend(
+        group.head.into_iter().flat_map(|it| workspace_rows(canvas, app, it, branch, 2, width)),
+    );
     if !(group.worktrees.is_empty() && group.closed_tasks.is_empty()) {
         let are_tasks =
             |it: &&Workspace| world.views(it.panes()).iter().any(|pane| pane.task.is_some());
@@ -131,12 +132,11 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
             ..Row::default()
         });
     }
-    let mut limbs: Vec<Vec<Row>> = Vec::new();
-    for panes in group.worktrees.iter().map(|workspace| world.views(workspace.panes())) {
-        limbs.push(
-            panes.iter().flat_map(|it| pane_rows(canvas, app, it, branch, 4, width)).collect(),
-        );
-    }
+    let mut limbs: Vec<_> = group
+        .worktrees
+        .iter()
+        .map(|it| workspace_rows(canvas, app, it, branch, 4, width))
+        .collect();
     limbs.extend(group.closed_tasks.iter().map(|task| vec![closed_task(canvas, task)]));
     let count = limbs.len();
     for (index, nested) in limbs.into_iter().enumerate() {
@@ -165,11 +165,29 @@ fn closed_task(canvas: &Canvas, task: &TaskView) -> Row {
     }
 }
 
+fn workspace_rows(
+    canvas: &mut Canvas,
+    app: &App,
+    workspace: &Workspace,
+    usual: Option<&str>,
+    indent: u16,
+    width: u16,
+) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for (number, tab) in (1..).zip(&workspace.tabs) {
+        let number = (workspace.tabs.len() > 1).then_some(number);
+        for pane in app.world.views(tab.tree.panes()) {
+            rows.extend(pane_rows(canvas, pane, number, usual, indent, width));
+        }
+    }
+    rows
+}
+
 /// Its branch is named where that is not its workspace's, or its own name.
 fn pane_rows(
     canvas: &mut Canvas,
-    app: &App,
     pane: &PaneView,
+    tab: Option<usize>,
     usual: Option<&str>,
     indent: u16,
     width: u16,
@@ -189,11 +207,9 @@ fn pane_rows(
         .filter(|&it| Some(it) != usual && it != name);
     let agent = pane.agent.as_ref().map(|agent| agent.name.as_str()).filter(|&it| it != name);
     let aside: String = branch.into_iter().chain(agent).map(|it| format!(" {it}")).collect();
-    // Shells are alike but for where they are.
-    let tabs = app.world.layout.workspace_of(pane.id).map_or(&[][..], |it| &it.tabs);
-    let tab = tabs.iter().position(|tab| tab.tree.holds(pane.id)).filter(|_| tabs.len() > 1);
     let note = match state {
-        State::Plain => tab.map(|index| format!("tab {}", index + 1)),
+        // Shells are alike but for where they are.
+        State::Plain => tab.map(|number| format!("tab {number}")),
         _ => Some(canvas.age(pane.since, state == State::Working)),
     };
     let style = if needs_you(pane) { Style::new().bold() } else { Style::new() };

@@ -60,7 +60,8 @@ fn whatever_is_open_fits_whatever_the_size() {
             ACTIONS.iter().filter(|it| !matches!(it.action, Action::ClosePane | Action::CloseTab))
         {
             app.act(described.action);
-            let screen = draw(&mut app, 0).screen(&app);
+            let mut screen = rekindle_terminal::Screen::default();
+            screen.apply(draw(&mut app, 0).frame(&app, None));
             assert_eq!(screen.lines.len(), usize::from(size.rows));
             assert!(
                 screen.lines.iter().all(|line| line.width() <= usize::from(size.cols)),

@@ -40,7 +40,7 @@ impl Talk for Terminal {
             tokio::select! {
                 packet = pane.next_packet() => if let Packet::Frame(frame) = packet? {
                     screen.apply(frame);
-                    let (size, ansi) = (screen.size, mirror.show(screen.clone()));
+                    let (size, ansi) = (screen.size, mirror.show(screen.clone().into()));
                     socket.send(&ToDevice::Frame { size, ansi }).await?;
                 },
                 heard = socket.listen() => match heard? {

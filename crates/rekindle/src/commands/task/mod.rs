@@ -49,7 +49,7 @@ impl Task {
 }
 
 fn list(session: &Session) -> Done {
-    let tasks = session.ask(|| ListTasks { hosts: false, env: Some(session.environment()) })?;
+    let tasks = session.ask(|| ListTasks { hosts: true, env: Some(session.environment()) })?;
     let headings =
         ["NAME", "PANE", "AGENT", "STATE", "BASE", "UNMERGED", "UNCOMMITTED", "WORKTREE"];
     session.out.print(&tasks, |tasks| match tasks.as_slice() {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub(super) struct Workspace {
     pub(super) name: Option<String>,
-    pub(super) directory: Option<String>,
+    pub(super) cwd: Option<String>,
     #[serde(rename = "tab")]
     pub(super) tabs: Vec<Tab>,
 }
@@ -18,7 +18,7 @@ pub(super) struct Workspace {
 #[serde(deny_unknown_fields)]
 pub(super) struct Tab {
     pub(super) name: Option<String>,
-    pub(super) layout: Option<Arrangement>,
+    pub(super) arrange: Option<Arrangement>,
     #[serde(rename = "pane")]
     pub(super) panes: Vec<Pane>,
 }
@@ -33,7 +33,7 @@ pub(super) struct Pane {
     #[serde(default)]
     flags: Vec<String>,
     pub(super) prompt: Option<String>,
-    pub(super) directory: Option<String>,
+    pub(super) cwd: Option<String>,
     pub(super) restart: Option<bool>,
     pub(super) split: Option<Direction>,
     /// The name of an earlier pane of its tab. Without it, the one before.

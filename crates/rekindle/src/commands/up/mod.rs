@@ -31,58 +31,64 @@ struct Opening<'a> {
     agents: Vec<AgentEntry>,
     /// Those that were open before.
     old: Vec<PaneView>,
+    /// What each pane with no name has been known by so far.
+    unnamed: Vec<u32>,
     /// The workspace's name, and then its id.
     workspace: String,
 }
 
 impl Up {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let described = file::Workspace::parse(&input::read("the workspace", &self.file)?)
-            .map_err(|problem| {
-                Error::new(
-                    Code::Usage,
-                    format!("{}: {problem}", self.file.display()),
-                    "put that right; nothing was started",
-                )
-            })?;
-        let (file, environment) =
-            (self.file.canonicalize().unwrap_or(self.file), session.environment());
-        let root = directory(&beneath(
-            file.parent().unwrap_or(&file),
-            described.directory.as_deref(),
-            &environment,
-        ))?;
-        session.start(Occasion::Needed)?;
-        let mut opening = Opening {
-            agents: session.ask(|| ListAgents { reload: false, env: Some(environment.clone()) })?,
-            old: session.ask(|| ListPanes {})?,
-            workspace: described.name.clone().unwrap_or_else(|| base_name(&root).to_owned()),
-            root: to_path(root),
-            session,
-            file,
-            environment,
-        };
-        // All is checked before anything starts.
-        let tabs = (1..).zip(&described.tabs).map(|(number, tab)| opening.requests(number, tab));
-        let tabs = tabs.collect::<Result<Vec<_>, _>>()?;
-        let is_ours = |pane: &&PaneView| tabs.iter().flatten().any(|it| it.key == pane.key);
-        opening.workspace = opening
-            .old
-            .iter()
-            .find(is_ours)
-            .map_or(opening.workspace, |it| it.workspace.to_string());
-
-        let mut panes = Vec::new();
-        for (tab, requests) in described.tabs.iter().zip(tabs) {
-            panes.extend(opening.open(tab, requests)?);
-        }
-        session.out.print(&panes, |_| format!("{}\n", opening.workspace));
+        let (workspace, panes) = open(session, self.file)?;
+        session.out.print(&panes, |_| format!("{workspace}\n"));
         SUCCESS
     }
 }
 
+/// Returns the workspace's id, and the file's panes.
+pub(super) fn open(session: &Session, file: PathBuf) -> Result<(String, Vec<PaneView>), Error> {
+    let described =
+        file::Workspace::parse(&input::read("the workspace", &file)?).map_err(|problem| {
+            Error::new(
+                Code::Usage,
+                format!("{}: {problem}", file.display()),
+                "put that right; nothing was started",
+            )
+        })?;
+    let (file, environment) = (file.canonicalize().unwrap_or(file), session.environment());
+    let root = directory(&beneath(
+        file.parent().unwrap_or(&file),
+        described.cwd.as_deref(),
+        &environment,
+    ))?;
+    session.start(Occasion::Needed)?;
+    let mut opening = Opening {
+        agents: session.ask(|| ListAgents { reload: false, env: Some(environment.clone()) })?,
+        old: session.ask(|| ListPanes {})?,
+        workspace: described.name.clone().unwrap_or_else(|| base_name(&root).to_owned()),
+        unnamed: Vec::new(),
+        root: to_path(root),
+        session,
+        file,
+        environment,
+    };
+    // All is checked before anything starts.
+    let tabs =
+        described.tabs.iter().map(|tab| tab.panes.iter().map(|it| opening.request(it)).collect());
+    let tabs = tabs.collect::<Result<Vec<Vec<_>>, _>>()?;
+    let is_ours = |pane: &&PaneView| tabs.iter().flatten().any(|it| it.key == pane.key);
+    opening.workspace =
+        opening.old.iter().find(is_ours).map_or(opening.workspace, |it| it.workspace.to_string());
+
+    let mut panes = Vec::new();
+    for (tab, requests) in described.tabs.iter().zip(tabs) {
+        panes.extend(opening.open(tab, requests)?);
+    }
+    Ok((opening.workspace, panes))
+}
+
 impl Opening<'_> {
-    fn requests(&self, number: usize, tab: &file::Tab) -> Result<Vec<NewPane>, Error> {
+    fn request(&mut self, pane: &file::Pane) -> Result<NewPane, Error> {
         let program_of = |name: &str| {
             let known = self
                 .agents
@@ -91,24 +97,27 @@ impl Opening<'_> {
                 .and_then(|it| it.executable.as_deref());
             known.map_or(name, base_name).to_owned()
         };
-        let request = |(index, pane): (usize, &file::Pane)| {
-            let place = format!("{}.{index}", tab.name.clone().unwrap_or(number.to_string()));
-            Ok(NewPane {
-                key: Some(format!(
-                    "{}#{}",
-                    from_os(&self.file),
-                    pane.name.as_ref().unwrap_or(&place)
-                )),
-                name: pane.name.clone(),
-                argv: pane.argv(program_of),
-                prompt: pane.prompt.clone(),
-                restart: pane.restart,
-                cwd: directory(&beneath(&self.root, pane.directory.as_deref(), &self.environment))?,
-                env: Some(self.environment.clone()),
-                ..NewPane::default()
-            })
-        };
-        tab.panes.iter().enumerate().map(request).collect()
+        let argv = pane.argv(program_of);
+        let cwd = directory(&beneath(&self.root, pane.cwd.as_deref(), &self.environment))?;
+        let identity = pane.name.clone().unwrap_or_else(|| {
+            // The command may hold a secret, and the key is stored.
+            let likeness = crc32fast::hash(format!("{argv:?}{cwd}").as_bytes());
+            self.unnamed.push(likeness);
+            format!("{likeness:08x}.{}", self.unnamed.iter().filter(|&&it| it == likeness).count())
+        });
+        let key = Some(format!("{}#{identity}", from_os(&self.file)));
+        let is_taken = self.old.iter().any(|it| it.name == pane.name && it.key != key);
+        let prefix = if is_taken { format!("{}-", self.workspace) } else { String::new() };
+        Ok(NewPane {
+            key,
+            name: pane.name.as_ref().map(|name| format!("{prefix}{name}")),
+            argv,
+            prompt: pane.prompt.clone(),
+            restart: pane.restart,
+            cwd,
+            env: Some(self.environment.clone()),
+            ..NewPane::default()
+        })
     }
 
     fn open(&mut self, tab: &file::Tab, requests: Vec<NewPane>) -> Result<Vec<PaneView>, Error> {
@@ -135,7 +144,7 @@ impl Opening<'_> {
         }
         if let Some(new) = panes.iter().find(|it| self.old.iter().all(|old| old.id != it.id)) {
             let (_, made) = locate(self.session, &new.id.to_string())?;
-            let tree = tab.layout.and_then(|it| it.of(&made.tree.panes()));
+            let tree = tab.arrange.and_then(|it| it.of(&made.tree.panes()));
             self.session.call(&EditTab {
                 tab: made.id,
                 name: made.name.or(tab.name.clone()),

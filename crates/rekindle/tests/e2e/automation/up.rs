@@ -13,12 +13,12 @@ name = "shop"
 name = "code"
 pane = [
   { name = "coder", agent = "claude", flags = ["--model", "m"], prompt = "begin" },
-  { directory = "src" },
+  { cwd = "src" },
   { name = "tests", command = "echo $PWD; exec cat", split = "down", beside = "coder" },
 ]
 
 [[tab]]
-layout = "rows"
+arrange = "rows"
 pane = [{ command = ["sleep", "600"], restart = true }, {}]
 "#;
 
@@ -59,4 +59,20 @@ fn a_mistake_is_named_before_anything_starts() {
         assert_holds(instance.error(status, "up")["message"].as_str().unwrap(), words);
     }
     assert_eq!(instance.json("ls"), json!([]));
+}
+
+#[test]
+fn a_file_can_be_edited_and_used_in_two_projects() {
+    let instance = Instance::default();
+    let file = |first: &str| {
+        format!("[[tab]]\npane = [{first} {{ command = 'sleep 600' }}, {{ name = 'a' }}]")
+    };
+    instance.write("project/rekindle-up.toml", file(""));
+    instance.run("up");
+    instance.write("project/rekindle-up.toml", file("{ command = 'cat' },"));
+    let ids =
+        Vec::from_iter(instance.json("up").as_array().unwrap().iter().map(|it| it["id"].clone()));
+    assert_eq!(ids, ["p3", "p1", "p2"]);
+    instance.write("shop/rekindle-up.toml", file(""));
+    assert_eq!(instance.json("up ~/shop/rekindle-up.toml")[1]["name"], "shop-a");
 }

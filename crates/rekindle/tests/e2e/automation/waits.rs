@@ -107,3 +107,17 @@ fn a_queued_prompt_never_reaches_the_shell_that_its_agent_has_left() {
     assert_eq!(instance.error(1, "prompt a --queue again")["code"], "not_running");
     assert_eq!(instance.read("project/owned"), None);
 }
+
+#[test]
+fn a_wait_for_a_turn_fails_if_its_agent_dies_even_though_that_comes_back() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 2);
+    chat(&instance, "a", "claude");
+    instance.run("prompt a @hang");
+    let since = instance.request(r#"{"v":1,"method":"events.follow"}"#)["result"]["cursor"].take();
+    signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
+    let params = json!({ "pane": "a", "until": ["done", "failed"], "since": since });
+    let reply =
+        instance.request(&json!({ "v": 1, "method": "pane.wait", "params": params }).to_string());
+    assert_holds(reply["error"]["message"].as_str().unwrap(), "died in its turn");
+}

@@ -9,7 +9,7 @@ use rekindle_model::text::to_path;
 use rekindle_protocol::methods::{Check, Verdict};
 
 const ADVICE: &str = "nothing starts the server at boot, so panes return only with your next `rekindle` \
-    command; `@reboot rekindle server start` in your crontab would, with the program's full path";
+    command; run `rekindle service install`";
 
 pub(super) fn check(login: &Environment) -> Check {
     let variable = |name| login.get(name).filter(|it| !it.is_empty()).map(to_path);
@@ -18,8 +18,12 @@ pub(super) fn check(login: &Environment) -> Check {
         .unwrap_or_default();
     let lingers = variable("USER")
         .is_some_and(|user| PathBuf::from("/var/lib/systemd/linger").join(user).exists());
-    let at_login =
-        |file: PathBuf| format!("{} starts the server only once you log in", file.display());
+    let at_login = |file: PathBuf| {
+        format!(
+            "{} starts the server only once you log in; `loginctl enable-linger` has a unit start at boot",
+            file.display()
+        )
+    };
     let at_boot = |file: PathBuf| format!("{} starts the server", file.display());
     let user_unit = enabled_unit(config.join("systemd/user"));
     let by_boot = user_unit

@@ -19,13 +19,19 @@ use crate::supervise;
 pub(super) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
     let (login, answered) = supervise::environment_at_boot(&server.files).await;
     let panes: Vec<_> = server.state().slots.values().map(|slot| slot.pane.clone()).collect();
-    let (agents, problems, wish) = (server.agents(), server.problems(), server.config().wish());
+    let (agents, problems, wish) = (server.agents(), server.mistakes(), server.config().wish());
+    let disk = server.obstacle().map(|it| check("disk", Verdict::Warning, it));
     blocking(move || {
         let silent = answered.err().map(|cause| check("login shell", Verdict::Warning, cause));
         let problems =
             problems.into_iter().map(|problem| check("config", Verdict::Warning, problem));
         Diagnosis {
-            checks: [boot::check(&login)].into_iter().chain(silent).chain(problems).collect(),
+            checks: [boot::check(&login)]
+                .into_iter()
+                .chain(disk)
+                .chain(silent)
+                .chain(problems)
+                .collect(),
             panes: panes.iter().map(|pane| diagnose(pane, &agents, &wish, &login)).collect(),
         }
     })

@@ -162,7 +162,7 @@ impl Submission {
         let pane = self.pane_now()?;
         let pressed = match pane.status.decisions().first() {
             Some(decision) => Err(blocked(self.id, &decision.prompt)),
-            None if !self.has_agent(&pane) => Err(not_running(&pane)),
+            None if !self.has_agent(&pane) => return Err(not_running(&pane)),
             None => self.link.type_in(Typing::Keys(vec!["Enter".to_owned()]), true).await,
         };
         pressed.map_err(|error| left_in_box(self.id, &error.message))

@@ -97,11 +97,11 @@ impl Handle {
     }
 
     fn save(&self) -> Answer<()> {
-        self.server.state().commit(Durability::Synced, |db| db.save_task(&self.task))
+        self.server.state().commit(Durability::Copied, |db| db.save_task(&self.task))
     }
 
     fn forget(&self) -> Answer<()> {
-        self.server.state().commit(Durability::Synced, |db| db.delete_task(self.task.name()))
+        self.server.state().commit(Durability::Copied, |db| db.delete_task(self.task.name()))
     }
 
     async fn git<T: Send + 'static>(

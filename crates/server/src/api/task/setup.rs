@@ -20,9 +20,9 @@ pub(in crate::api) async fn trust(server: Shared, params: TrustSetup) -> Answer<
     let (command, repository) = blocking(look).await??;
     let mut state = server.state();
     match seen {
-        _ if revoke => state.commit(Durability::Synced, |db| db.distrust(&repository))?,
+        _ if revoke => state.commit(Durability::Copied, |db| db.distrust(&repository))?,
         Some(seen) if command.as_ref() == Some(&seen) => {
-            state.commit(Durability::Synced, |db| db.trust(&repository, &seen))?
+            state.commit(Durability::Copied, |db| db.trust(&repository, &seen))?
         }
         Some(_) => {
             let message = "the set-up command has changed, and was not trusted";

@@ -9,13 +9,13 @@ use rekindle_protocol::methods::{
 };
 use tokio::time::{Instant, timeout_at};
 
-use super::{Answer, chat, within};
+use crate::api::{Answer, chat, within};
 use crate::server::Shared;
 
 /// An agent may write its transcript a moment after it reports the turn's end.
 const SAVING: Duration = Duration::from_secs(3);
 
-pub(super) async fn wait(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
+pub(in crate::api) async fn turn(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
     let id = server.find(&params.pane)?;
     let ended = server.until(id, |pane| end_of(pane, params.turn));
     let mut end = within(params.timeout_ms, "the turn to end", ended).await?;

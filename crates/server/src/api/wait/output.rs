@@ -1,16 +1,15 @@
-//! Waiting for a state, or for some output.
+//! Waiting for some output.
 
 use std::time::Duration;
 
 use regex::{Regex, RegexBuilder};
 use rekindle_model::{Pane, PaneId, Phase};
-use rekindle_protocol::methods::{PaneState, PaneText, WaitMatch, WaitUntil};
-use rekindle_protocol::view::{PaneView, Process};
+use rekindle_protocol::methods::{PaneText, WaitMatch};
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::{Line, Snapshot, paint, rewrap};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Answer, inbox, terminal, within};
+use crate::api::{Answer, terminal, within};
 use crate::background::blocking;
 use crate::link::{Link, not_running};
 use crate::server::Shared;
@@ -18,51 +17,7 @@ use crate::server::Shared;
 /// While output flows, what has scrolled past between frames is searched this often.
 const SCROLLED_SEARCH: Duration = Duration::from_millis(200);
 
-/// Follows the events rather than the state, so that no brief state is missed.
-pub(super) async fn until(server: Shared, params: WaitUntil) -> Answer<PaneView> {
-    let id = server.find(&params.pane)?;
-    let is_wanted = |pane: &PaneView| params.until.iter().any(|state| state.describes(pane));
-    let awaits_process = params.until.iter().any(|state| matches!(state, PaneState::Process(_)));
-    let (mut changes, mut cursor) = (server.changes(), *server.state().db.cursors()?.end());
-    let mut last = server.view(id)?;
-    // What is no longer kept cannot be searched, but the present still can.
-    let mut past = params.since.and_then(|it| it.parse().ok()).unwrap_or(cursor);
-    while past < cursor
-        && !is_wanted(&last)
-        && let Ok(events) = inbox::events_after(&server, &mut past)
-    {
-        let mut states = events.into_iter().filter_map(|event| event.state);
-        last = states.find(|it| it.id == id && is_wanted(it)).unwrap_or(last);
-    }
-    // A pane that waits already may be about to be resumed. One that stops will not get there.
-    let mut has_stopped = last.process == Process::Exited;
-    within(params.timeout_ms, "that state", async {
-        while !is_wanted(&last) {
-            if has_stopped && !awaits_process {
-                return Err(not_running(&server.pane(id)?));
-            }
-            let events = inbox::events_after(&server, &mut cursor)?;
-            if events.is_empty() {
-                server.view(id)?;
-                _ = changes.changed().await;
-            }
-            for next in
-                events.into_iter().filter_map(|event| event.state).filter(|pane| pane.id == id)
-            {
-                if !is_wanted(&last) {
-                    let has_crashed =
-                        next.process == Process::Resumable && last.process != next.process;
-                    has_stopped = next.process == Process::Exited || has_crashed;
-                    last = next;
-                }
-            }
-        }
-        Ok(last)
-    })
-    .await
-}
-
-pub(super) async fn output(server: Shared, params: WaitMatch) -> Answer<PaneText> {
+pub(in crate::api) async fn output(server: Shared, params: WaitMatch) -> Answer<PaneText> {
     let id = server.find(&params.pane)?;
     let pattern = RegexBuilder::new(&params.pattern).multi_line(true).build().map_err(|cause| {
         let cause = cause

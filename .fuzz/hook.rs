@@ -1,0 +1,19 @@
+//! A hook's payload, for each agent, and bytes that are not UTF-8.
+#![no_main]
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use rekindle_agents::{Catalog, Choice, parse_payload};
+use rekindle_model::text;
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    assert_eq!(text::to_os(text::from_os(OsStr::from_bytes(data))).as_bytes(), data);
+    text::one_line(&text::error_message(&String::from_utf8_lossy(data)));
+    let Some(payload) = parse_payload(data) else { return };
+    for agent in Catalog::default().all() {
+        agent.cue(payload["hook_event_name"].as_str().unwrap_or("Stop"), &payload);
+        agent.trim(&payload);
+        agent.reply(&payload, &Choice::Option("a".to_owned()));
+    }
+});

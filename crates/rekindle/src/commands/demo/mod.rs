@@ -1,0 +1,54 @@
+use std::fs;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use rekindle_protocol::{Error, Paths};
+
+use super::server::Server;
+use super::{Done, attach, up};
+use crate::output::Output;
+use crate::session::Session;
+
+const FILES: [(&str, &str); 4] = [
+    ("config/agents/demo-agent.toml", include_str!("demo-agent.toml")),
+    ("demo/demo-agent", include_str!("demo-agent.sh")),
+    ("demo/guide", include_str!("guide.sh")),
+    ("demo/rekindle-up.toml", include_str!("rekindle-up.toml")),
+];
+
+/// Try Rekindle with a few scripted agents, in an instance that is deleted when you leave
+#[derive(clap::Args)]
+pub(crate) struct Demo;
+
+impl Demo {
+    pub(crate) fn run(self, caller: &Session) -> Done {
+        attach::require_terminal()?;
+        let failed = |cause| Error::failed("set the demo up", cause);
+        let home = tempfile::Builder::new().prefix("rekindle-demo-").tempdir().map_err(failed)?;
+        let root =
+            furnish(home.path()).and_then(|()| home.path().canonicalize()).map_err(failed)?;
+        let session = Session {
+            paths: Paths::under(root.clone()),
+            out: Output { json: false },
+            reached: caller.reached,
+        };
+        let shown = up::open(&session, root.join("demo/rekindle-up.toml"))
+            .and_then(|_| attach::show(&session, None));
+        Server::Stop.run(&session)?;
+        shown?;
+        session
+            .out
+            .print_raw("The demo is over, and nothing of it is left. `rekindle` opens your own.\n");
+        super::SUCCESS
+    }
+}
+
+fn furnish(home: &Path) -> io::Result<()> {
+    FILES.into_iter().try_for_each(|(name, text)| {
+        let path = home.join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, text)?;
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))
+    })
+}

@@ -1,0 +1,76 @@
+use rekindle_model::text::{from_os, to_path};
+use rekindle_pane::os;
+use rekindle_protocol::Error;
+use serde_json::json;
+
+use super::{Done, SUCCESS, server};
+use crate::output::harmless;
+use crate::session::{Occasion, Session};
+use crate::systemd::{self, Unit};
+
+/// Have systemd start the server at boot, so that agents return before you do
+#[derive(clap::Subcommand)]
+pub(crate) enum Service {
+    /// Set up a user unit, and hand the server over to it; every pane keeps running
+    Install,
+    /// Remove the unit; every pane keeps running
+    Uninstall,
+}
+
+impl Service {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        match self {
+            Self::Install => install(session),
+            Self::Uninstall => uninstall(session),
+        }
+    }
+}
+
+fn install(session: &Session) -> Done {
+    // Links are not followed, so that the unit starts whatever an upgrade puts there.
+    let program = std::path::absolute(to_path(os::invoked_path()));
+    let program = program.map_err(|cause| Error::failed("find this program", cause))?;
+    let unit = Unit::new(&session.paths, program)?;
+    session.paths.create()?;
+    unit.install(&session.paths)?;
+    let mut warnings = Vec::new();
+    match systemd::reload() {
+        Ok(()) => server::restart(session)?,
+        Err(cause) => warnings.push(format!(
+            "systemd was not reached ({cause}), so the unit starts with your next login; with no \
+             systemd, put `@reboot rekindle server start` in your crontab, with the full path"
+        )),
+    }
+    warnings.extend(systemd::linger().err().map(|cause| {
+        format!(
+            "lingering is not on ({cause}), so agents would end at logout and return only at login; \
+             run `sudo loginctl enable-linger $USER`"
+        )
+    }));
+    let file = from_os(&unit.file);
+    let outcome = json!({ "unit": file, "warnings": warnings });
+    session.out.print(&outcome, |_| format!("Installed {}\n", harmless(&file)));
+    session.out.warn_people(&warnings);
+    SUCCESS
+}
+
+fn uninstall(session: &Session) -> Done {
+    let Some(unit) = Unit::installed(&session.paths) else {
+        session.out.print(&json!({ "unit": null }), |_| "No unit is installed.\n".to_owned());
+        return SUCCESS;
+    };
+    let was_running = session.reach().is_some();
+    let alone = session.lock_starting()?;
+    // Once its file has gone, stopping it would end the panes too.
+    _ = unit.order("stop");
+    unit.remove(&session.paths)?;
+    _ = systemd::reload();
+    drop(alone);
+    if was_running {
+        session.start(Occasion::Asked)?;
+    }
+    let file = from_os(&unit.file);
+    let words = format!("Removed {}; lingering is as it was.\n", harmless(&file));
+    session.out.print(&json!({ "unit": file }), |_| words);
+    SUCCESS
+}
