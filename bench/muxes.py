@@ -1,12 +1,16 @@
 """How to drive each multiplexer."""
 
+import json
 import os
 import shlex
+import socket
 import subprocess
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 HISTORY_LINES = 10_000
 CLI_TIMEOUT = 60
@@ -58,10 +62,11 @@ class Mux(ABC):
             raise RuntimeError(f"{shlex.join(args)}: exit {process.returncode} {err.strip()}")
         return out
 
-    def write(self, relative: str | Path, text: str) -> None:
+    def write(self, relative: str | Path, text: str, mode: str = "w") -> None:
         path = self.home / relative
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        with path.open(mode) as file:
+            file.write(text)
 
     @abstractmethod
     def configure(self, history_lines: int) -> None:
@@ -70,6 +75,10 @@ class Mux(ABC):
     def new_tab(self, *command: str) -> None:
         """Open a full-size pane and focus it, hiding the others."""
         raise NotImplementedError
+
+    def new_tabs(self, count: int) -> None:
+        for _ in range(count):
+            self.new_tab()
 
     def split(self) -> None:
         """Open a pane to the right of the focused one and focus it."""
@@ -108,6 +117,11 @@ class Tmux(Mux):
     def new_tab(self, *command: str) -> None:
         # Given two words or more, tmux runs them with no shell.
         self.run("new-window", *(["env", *command] if command else []))
+
+    def new_tabs(self, count: int) -> None:
+        # From a shell, so that the time that Python takes to start each is not counted.
+        script = f"{shlex.join(self.argv('new-window'))}\n" * count
+        subprocess.run(["sh", "-ec", script], env=self.env, cwd=self.home, check=True)
 
     def split(self) -> None:
         self.run("split-window", "-h")
@@ -159,6 +173,24 @@ class Rekindle(Mux):
 
     def list_panes(self) -> str:
         return self.run("ls")
+
+    def require_history(self, pane: str) -> None:
+        if self.run("read", pane, "--history").count("\n") < HISTORY_LINES:
+            raise RuntimeError("history was dropped")
+
+    @contextmanager
+    def connection(self) -> Iterator[Callable[..., Any]]:
+        """A function that calls a method of the protocol."""
+        with socket.socket(socket.AF_UNIX) as stream:
+            stream.connect(str(self.home / "rekindle/run/server.sock"))
+            lines = stream.makefile("rw")
+
+            def call(method: str, **params: object) -> Any:
+                request = json.dumps({"v": 1, "method": method, "params": params})
+                print(request, file=lines, flush=True)
+                return json.loads(lines.readline())["result"]
+
+            yield call
 
 
 MUXES: dict[str, type[Mux]] = {cls.name: cls for cls in (Bare, Tmux, Zellij, Rekindle)}

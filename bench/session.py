@@ -133,19 +133,22 @@ class Session:
         wait_until(lambda: len(os.listdir(self.fifos)) >= count, f"{count} panes")
 
     def add(self, create: Callable[[], None], count: int = 1) -> Pane:
-        """Returns the last."""
-        for _ in range(count):
-            create()
+        """`create` makes so many. Returns the last."""
+        create()
         self.await_panes(len(self.panes) + count)
         self.panes.extend(set(map(Pane, self.fifos.iterdir())) - set(self.panes))
         return self.panes[-1]
 
     def add_agents(self, count: int) -> list[Pane]:
-        self.add(lambda: self.mux.new_tab(str(self.mux.agent)), count)
+        def create() -> None:
+            for _ in range(count):
+                self.mux.new_tab(str(self.mux.agent))
+
+        self.add(create, count)
         return self.panes[-count:]
 
     def grow_to(self, count: int) -> None:
-        self.add(self.mux.new_tab, count - len(self.panes))
+        self.add(lambda: self.mux.new_tabs(count - len(self.panes)), count - len(self.panes))
 
     def detach(self) -> None:
         self.terminal.close()

@@ -13,7 +13,7 @@ class Target:
 
     label: str
     figure: str
-    limit: float
+    limit: float | None
     program: str | None = "tmux"
     reference: str | None = None
 
@@ -47,6 +47,7 @@ TARGETS = [
     Target("Files written meanwhile", "files written", 0, None),
     Target("CPU of 30 hidden spinners, % of a core", "spinners", 1),
     Target("The same for agents that report no status", "spinners, unreported", 1),
+    Target("Memory of those 30 agents, with their launchers, MiB", "memory, agents", None),
     Target("List 50 panes, ms", "list", 1),
     Target("Start to first frame, ms", "first frame", 2),
     Target("A hook, ms", "hook", 3, "rekindle", "cat"),
@@ -57,6 +58,7 @@ TARGETS = [
     growth("Restart with 500 panes, ms each", "restart", "500", "50"),
     growth("Memory of 500 panes, MiB each", "memory", "500", "50"),
     growth("Fill 100,000 lines of history, ms per 10,000", "fill", "10x", "1x"),
+    growth("Read its last 500 lines, ms", "page", "10x", "1x"),
     growth("Memory with that history, MiB a pane", "memory", "10x", "1x"),
     peak("1 GB with no newline", "no newline"),
     peak("a title of 1 GB", "endless command"),
@@ -75,6 +77,8 @@ def shown(value: float | None) -> str:
 
 def verdict(target: Target, results: Results) -> list[str]:
     ours, name = results["rekindle"][target.figure], target.reference or target.figure
+    if target.limit is None:
+        return ["", "", ""]
     if target.program is None:
         return ["", f"{target.limit}", "met" if ours <= target.limit else "**missed**"]
     theirs = results.get(target.program, {}).get(name)

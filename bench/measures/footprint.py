@@ -3,11 +3,12 @@
 import statistics
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from measures import Figures, Plan, milliseconds
 from muxes import HISTORY_LINES, Rekindle
-from processes import cpu_percent
+from processes import cpu_percent, pss_mib
 from session import Program, Session
 
 CROWD = "for _ in $(seq 3000); do sleep 1000 & done; echo; wait"
@@ -41,6 +42,8 @@ def full(program: Program, plan: Plan) -> Figures:
         for pane in session.panes:
             pane.drain(plan.inputs.log(HISTORY_LINES))
         yield "memory, full", session.memory_mib()
+        if isinstance(session.mux, Rekindle):
+            session.mux.require_history("p50")
 
 
 def spinners(program: Program, plan: Plan) -> Figures:
@@ -51,7 +54,9 @@ def spinners(program: Program, plan: Plan) -> Figures:
                 agent.work("spin", *reports)
             session.add(session.mux.new_tab)
             time.sleep(4)
-            yield case, cpu_percent(session.own_pids(), plan.idle_seconds)
+            if reports:
+                yield "memory, agents", pss_mib(session.own_pids())
+            yield case, cpu_percent(session.own_pids(), 4)
             if program.kind is Rekindle and session.mux.list_panes().count("working") != 30:
                 raise RuntimeError("not all of the agents count as working")
 
@@ -60,7 +65,7 @@ def growth(program: Program, plan: Plan) -> Figures:
     """Each figure is per pane, or per 10,000 lines."""
     for count in (50, 500):
         with Session(program) as session:
-            yield f"open, {count}", milliseconds(lambda: session.grow_to(count)) / count  # noqa: B023
+            yield f"open, {count}", milliseconds(partial(session.grow_to, count)) / count
             yield f"memory, {count}", session.memory_mib() / count
             yield f"list, {count}", listing_ms(session) / count
             restart = milliseconds(lambda: session.mux.run("server", "restart"))
@@ -72,3 +77,11 @@ def growth(program: Program, plan: Plan) -> Figures:
             seconds = statistics.median(pane.drain(source) for pane in session.panes)
             yield f"fill, {factor}x", 1000 * seconds / factor
             yield f"memory, {factor}x", session.memory_mib() / 20
+            yield f"page, {factor}x", last_page_ms(session)
+
+
+def last_page_ms(session: Session) -> float:
+    assert isinstance(session.mux, Rekindle)
+    with session.mux.connection() as call:
+        pages = (partial(call, "pane.history", pane=f"p{n}", count=500) for n in range(1, 21))
+        return statistics.median(map(milliseconds, pages))

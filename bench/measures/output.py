@@ -6,7 +6,7 @@ import time
 
 from inputs import KINDS
 from measures import Figures, Plan
-from muxes import HISTORY_LINES, Bare
+from muxes import HISTORY_LINES, Bare, Rekindle
 from session import Program, Session
 from worker import ECHOES
 
@@ -16,11 +16,16 @@ def drain(program: Program, plan: Plan) -> Figures:
     for kind in ["log"] if is_bare else KINDS:
         source = plan.inputs.file(kind, plan.megabytes * 1_000_000)
         with Session(program) as session:
+            # So that the pane is as wide as in the others, and as the recordings.
+            session.mux.write("rekindle/config/config.toml", "tui.sidebar = false\n", "a")
             time.sleep(0.5)
             yield f"{kind}, attached", session.panes[0].drain(source)
             if not is_bare:
                 session.detach()
                 yield f"{kind}, detached", session.panes[0].drain(source)
+            # Agents draw on the alternate screen, or clear their history.
+            if isinstance(session.mux, Rekindle) and kind != "agents":
+                session.mux.require_history("p1")
 
 
 def echo(program: Program, plan: Plan) -> Figures:

@@ -1,12 +1,12 @@
 """How long things take to begin."""
 
 import json
-import socket
 import statistics
 import time
+from functools import partial
 
 from measures import Figures, Plan, milliseconds
-from muxes import Rekindle
+from muxes import Mux, Rekindle
 from processes import end_descendants
 from session import Program, Session
 
@@ -46,7 +46,7 @@ def hook(program: Program, plan: Plan) -> Figures:
 def comeback(program: Program, plan: Plan) -> Figures:
     for count in (20, 100):
         with Session(program) as session:
-            yield f"{count} windows", milliseconds(lambda: session.grow_to(count + 1))  # noqa: B023
+            yield f"{count} windows", milliseconds(partial(session.grow_to, count + 1))
     if program.kind is Rekindle:
         yield from restart_and_restore(program)
 
@@ -54,7 +54,7 @@ def comeback(program: Program, plan: Plan) -> Figures:
 def restart_and_restore(program: Program) -> Figures:
     def restart() -> None:
         session.mux.run("server", "restart")
-        read_all_screens(session)
+        read_all_screens(session.mux)
 
     def restore() -> None:
         session.mux.run("server", "start")
@@ -74,17 +74,11 @@ def restart_and_restore(program: Program) -> Figures:
             raise RuntimeError("not every agent resumed a conversation of its own")
 
 
-def read_all_screens(session: Session) -> None:
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(str(session.mux.home / "rekindle/run/server.sock"))
-        lines = connection.makefile("rw")
-
-        def call(method: str, **params: object) -> list[dict[str, str]]:
-            print(json.dumps({"v": 1, "method": method, "params": params}), file=lines, flush=True)
-            result: list[dict[str, str]] = json.loads(lines.readline())["result"]
-            return result
-
-        for pane in call("pane.list"):
-            call("pane.read", pane=pane["id"])
-        if [pane["process"] for pane in call("pane.list")] != 100 * ["live"]:
+def read_all_screens(mux: Mux) -> None:
+    assert isinstance(mux, Rekindle)
+    with mux.connection() as call:
+        panes = call("pane.list")
+        if [pane["process"] for pane in panes] != 100 * ["live"]:
             raise RuntimeError("not every pane is live")
+        for pane in panes:
+            call("pane.read", pane=pane["id"])

@@ -14,11 +14,13 @@ const LONGEST: usize = 31;
 )]
 pub struct NotAHost;
 
-/// ASCII, padded with zeros.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
 #[serde(into = "String", try_from = "String")]
-pub struct Host([u8; LONGEST]);
+pub struct Host(
+    // ASCII, padded with zeros.
+    [u8; LONGEST],
+);
 
 impl Host {
     /// `box:p7` is `p7` on `box`, and likewise a name or a path.

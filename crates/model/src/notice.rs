@@ -14,7 +14,7 @@ pub enum NoticeKind {
     Message,
 }
 
-/// A notification, before the inbox gives it an id.
+/// What a notification says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Notice {
     pub kind: NoticeKind,

@@ -56,16 +56,15 @@ impl Paths {
             return Some(Self::under(std::path::absolute(home).ok()?));
         }
         let directory = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let xdg =
-            |name, default| directory(name).or_else(|| Some(directory("HOME")?.join(default)));
-        let state = xdg("XDG_STATE_HOME", ".local/state")?.join("rekindle");
+        let usual = || Some(directory("HOME")?.join(".local/state"));
+        let state = directory("XDG_STATE_HOME").or_else(usual)?.join("rekindle");
         let runtime = directory("XDG_RUNTIME_DIR")
             .filter(|path| path.metadata().is_ok_and(|it| is_ours(&it)));
         let run = runtime.map_or_else(|| state.join("run"), |runtime| runtime.join("rekindle"));
         Some(Self {
             home: None,
             agents: None,
-            config: xdg("XDG_CONFIG_HOME", ".config")?.join("rekindle"),
+            config: config_home(&variable)?.join("rekindle"),
             state,
             run,
         })
@@ -89,8 +88,8 @@ impl Paths {
     /// Why nothing can be saved now, if that is so.
     pub fn obstacle(&self) -> Option<String> {
         let disk = rustix::fs::statvfs(&self.state).ok()?;
-        let is_full =
-            (disk.f_blocks > 0 && disk.f_bavail == 0) || (disk.f_files > 0 && disk.f_favail == 0);
+        let free = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+        let is_full = (disk.f_blocks > 0 && free == 0) || (disk.f_files > 0 && disk.f_favail == 0);
         let (fault, cure) = match rustix::fs::access(&self.state, Access::WRITE_OK) {
             Err(_) => ("the state directory is read-only", "make it writable"),
             Ok(()) if is_full => ("the disk is full", "free some space"),
@@ -140,6 +139,12 @@ impl Paths {
     fn run_link(&self) -> PathBuf {
         self.state.join("sockets")
     }
+}
+
+/// Where the user's programs, systemd among them, keep their settings.
+pub fn config_home(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    let directory = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    directory("XDG_CONFIG_HOME").or_else(|| Some(directory("HOME")?.join(".config")))
 }
 
 fn is_ours(metadata: &std::fs::Metadata) -> bool {

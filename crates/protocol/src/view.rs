@@ -53,7 +53,7 @@ pub struct PaneView {
     pub process: Process,
     pub exit: Option<Exit>,
     pub lifecycle: Lifecycle,
-    /// When that or `process` last changed, in seconds since 1970.
+    /// When `lifecycle` or `process` last changed, in seconds since 1970.
     pub since: i64,
     pub attention: Attention,
     pub message: Option<String>,
@@ -107,7 +107,7 @@ pub struct AgentView {
     pub conversation: Option<String>,
     pub origin: Option<Origin>,
     pub armed: bool,
-    /// Why it is not, if it runs and that is known.
+    /// Why it has no hooks, if it runs and that is known.
     pub unarmed: Option<String>,
     /// The stored resume command, before the launch's flags are added.
     pub resume: Option<Vec<String>>,
@@ -254,6 +254,8 @@ pub struct Trace {
 
 /// The type of the event that asks clients to show a pane.
 pub const PANE_FOCUSED: &str = "pane.focused";
+pub const PANE_CREATED: &str = "pane.created";
+pub const PANE_UPDATED: &str = "pane.updated";
 pub const PANE_CLOSED: &str = "pane.closed";
 /// Notifications have been read, answered or reworded.
 pub const INBOX_UPDATED: &str = "inbox.updated";

@@ -8,7 +8,6 @@ mod remote;
 mod roles;
 mod session;
 mod systemd;
-mod turns;
 
 use std::process::ExitCode;
 

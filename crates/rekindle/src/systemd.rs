@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-use rekindle_protocol::{AGENTS_VARIABLE, Code, Error, Paths};
+use rekindle_protocol::{AGENTS_VARIABLE, Code, Error, Paths, config_home};
 use serde::{Deserialize, Serialize};
 
 /// They say where an instance's files are.
@@ -21,11 +21,7 @@ pub(crate) struct Unit {
 
 impl Unit {
     pub(crate) fn new(paths: &Paths, program: PathBuf) -> Result<Self, Error> {
-        let directory =
-            |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
-        let config =
-            directory("XDG_CONFIG_HOME").or_else(|| Some(directory("HOME")?.join(".config")));
-        let config = config
+        let config = config_home(|name| std::env::var_os(name))
             .ok_or_else(|| Error::new(Code::Failed, "cannot tell where units go", "set HOME"))?;
         let name = match paths.variable() {
             Some((_, home)) => format!(
@@ -110,7 +106,9 @@ pub(crate) fn linger() -> Result<(), String> {
 fn run(program: &str, words: &[&str]) -> Result<(), String> {
     match Command::new(program).args(words).stdin(Stdio::null()).output() {
         Ok(output) if output.status.success() => Ok(()),
-        Ok(output) => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+        Ok(output) => {
+            Err(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().to_owned())
+        }
         Err(cause) => Err(format!("cannot run {program}: {cause}")),
     }
 }

@@ -7,6 +7,7 @@ mod background;
 mod command;
 mod db;
 mod delivery;
+mod effects;
 mod fold;
 mod hosts;
 mod link;

@@ -3,13 +3,16 @@
 //! A pane's directory is made after the database has its number, and removed after the database has
 //! let it go. So a number that the database has yet to give out shows that it has lost something.
 
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rekindle_agents::base_name;
-use rekindle_model::{Attention, Notice, NoticeKind, Pane, PaneId, Placement};
-use rekindle_pane::store::StateDir;
+use rekindle_model::{Attention, Notice, NoticeKind, Pane, Placement};
+use rekindle_pane::store::{Position, StateDir};
 use rekindle_protocol::Error;
+use tokio::time::{sleep, timeout};
 
 use crate::background::log;
 use crate::db::{self, Db, DbResult, Durability};
@@ -19,53 +22,84 @@ use crate::state::State;
 
 /// Changes come in bursts, and one copy is made after each.
 const QUIET: Duration = Duration::from_secs(1);
+const LONGEST_BURST: Duration = Duration::from_secs(30);
 
-/// What went wrong, for the user.
-pub(crate) struct Loss(String);
+/// Exists from the first step of a recovery until it has been reported, and says what was wrong. So a
+/// server that is killed halfway leaves the rest to the next.
+struct Account(PathBuf);
 
-pub(crate) fn load(files: &StateDir) -> Result<(State, Option<Loss>), Error> {
-    let database = files.0.join("rekindle.db");
-    let (mut state, mut loss) = open(&database).map_err(|cause| cause.at_start(&database))?;
-    let present = files.panes();
-    if loss.is_some() {
+impl Account {
+    fn of(files: &StateDir) -> Self {
+        Self(files.0.join("recovering"))
+    }
+
+    fn add(&self, words: &str) -> io::Result<()> {
+        let mut file = File::options().append(true).create(true).open(&self.0)?;
+        writeln!(file, "{words}")?;
+        file.sync_all()?;
+        self.0.parent().map_or(Ok(()), |directory| File::open(directory)?.sync_all())
+    }
+
+    fn read(&self) -> Option<String> {
+        Some(Vec::from_iter(fs::read_to_string(&self.0).ok()?.lines()).join("; "))
+    }
+}
+
+pub(crate) fn load(files: &StateDir) -> Result<State, Error> {
+    let (database, account) = (files.0.join("rekindle.db"), Account::of(files));
+    let unusable = |cause| Error::failed("recover the panes", cause);
+    let present = files.panes().map_err(unusable)?;
+    let mut state = open(&database, &account).map_err(|cause| cause.at_start(&database))?;
+    let (known, unknown): (Vec<_>, Vec<_>) =
+        present.iter().partition(|&&id| state.layout.has_given_out(id));
+    if !unknown.is_empty() && account.read().is_none() {
+        account.add("it lacked some panes").map_err(unusable)?;
+    }
+    if account.read().is_some() {
         let closed = Vec::from_iter(state.slots.keys().filter(|it| !present.contains(it)).copied());
         closed.into_iter().try_for_each(|id| state.remove(id))?;
     }
-    for id in present {
-        if !state.layout.has_given_out(id) {
-            loss.get_or_insert(Loss("it lacked some panes".to_owned()));
-            readmit(&mut state, files, id)?;
-        } else if !state.slots.contains_key(&id) {
-            // The last server died while it closed this one.
-            _ = files.pane(id).remove();
+    // The last server died while it closed these.
+    known
+        .into_iter()
+        .filter(|id| !state.slots.contains_key(id))
+        .for_each(|id| _ = files.pane(id).remove());
+    for id in unknown {
+        match files.pane(id).journal().last_checkpoint() {
+            Ok((pane, position)) => readmit(&mut state, pane, position)?,
+            Err(cause) => {
+                let words =
+                    format!("{id} could not be read, and is now panes/{id}.damaged ({cause})");
+                account.add(&words).and_then(|()| files.pane(id).set_aside()).map_err(unusable)?;
+                let mut layout = state.layout.clone();
+                layout.retire(id);
+                state.rearrange(layout, |_| Ok(()))?;
+            }
         }
     }
-    Ok((state, loss))
+    Ok(state)
 }
 
 /// The database, or else its good copy, or else a new one.
-fn open(database: &Path) -> DbResult<(State, Option<Loss>)> {
-    let (mut loss, mut fallbacks) = (None, [false, true].into_iter());
+fn open(database: &Path, account: &Account) -> DbResult<State> {
+    let mut fallbacks = [false, true].into_iter();
     loop {
         match (Db::open(database).and_then(State::load), fallbacks.next()) {
             (Err(cause), Some(is_copy)) if cause.is_damage() => {
-                let aside = db::fall_back(database, is_copy)?;
-                loss.get_or_insert(Loss(format!("it is now {} ({cause})", aside.display())));
+                let (aside, what) =
+                    (db::place_aside(database), if is_copy { "its copy" } else { "it" });
+                account.add(&format!("{what} is now {} ({cause})", aside.display()))?;
+                db::fall_back(database, &aside, is_copy)?;
             }
-            (state, _) => return Ok((state?, loss)),
+            (state, _) => return state,
         }
     }
 }
 
-fn readmit(state: &mut State, files: &StateDir, id: PaneId) -> Result<(), Error> {
-    let Ok((mut pane, position)) = files.pane(id).journal().last_checkpoint() else {
-        state.layout.retire(id);
-        let kept = files.pane(id).set_aside();
-        return kept.map_err(|cause| Error::failed(format!("set the files of {id} aside"), cause));
-    };
+fn readmit(state: &mut State, mut pane: Pane, position: Position) -> Result<(), Error> {
     let mut layout = state.layout.clone();
-    layout.readmit(id, placement(state, &pane));
-    pane.workspace = layout.workspace_of(id).map_or(pane.workspace, |it| it.id);
+    layout.readmit(pane.id, placement(state, &pane));
+    pane.workspace = layout.workspace_of(pane.id).map_or(pane.workspace, |it| it.id);
     pane.name.take_if(|name| state.find(name).is_ok());
     state.add(pane, position, layout)
 }
@@ -80,26 +114,38 @@ fn placement(state: &State, pane: &Pane) -> Placement {
 }
 
 /// Before anything acts on the events and notifications that the journals now give again.
-pub(crate) fn report(server: &Shared, Loss(how): Loss) -> Result<(), Error> {
+pub(crate) fn report(server: &Shared) -> Result<(), Error> {
+    let account = Account::of(&server.files);
+    let Some(how) = account.read() else { return Ok(()) };
     tracing::error!("the database was damaged: {how}");
     let panes = Vec::from_iter(server.state().slots.keys().copied());
     panes.into_iter().for_each(|id| log(fold::fold_new_records(server, id)));
     let mut state = server.state();
     state.slots.values_mut().for_each(|slot| slot.findings.queue.clear());
     state.commit(Durability::Copied, |db| db.forget_what_was_done())?;
-    let body =
-        format!("The panes were recovered, but not queued prompts or the latest layout; {how}");
+    let body = format!("Panes were recovered, but not queued prompts; {how}");
     let notice =
         Notice::new(NoticeKind::Message, Attention::Warning, "The database was damaged", &body);
-    state.notify(None, &notice).map(drop)
+    state.notify(None, &notice)?;
+    fs::remove_file(account.0).map_err(|cause| Error::failed("finish the recovery", cause))
 }
 
 /// Keeps the last good copy current with all that no journal could give back.
 pub(crate) async fn keep_copying(server: Shared) {
     let outdated = server.state().copy_outdated.clone();
+    // The last server may have ended before its copy was due.
+    if !server.state().slots.is_empty() {
+        outdated.notify_one();
+    }
     loop {
         outdated.notified().await;
-        while tokio::time::timeout(QUIET, outdated.notified()).await.is_ok() {}
-        log(server.state().db.back_up().map_err(Error::from));
+        let burst = async { while timeout(QUIET, outdated.notified()).await.is_ok() {} };
+        _ = timeout(LONGEST_BURST, burst).await;
+        let copied = server.state().db.back_up();
+        if let Err(cause) = copied {
+            tracing::error!("cannot copy the database: {cause}");
+            sleep(LONGEST_BURST).await;
+            outdated.notify_one();
+        }
     }
 }

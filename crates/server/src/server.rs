@@ -16,21 +16,20 @@ use rekindle_web::{Dial, Web};
 use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
 
 use crate::api;
-use crate::fold::Watcher;
 use crate::hosts::Hosts;
 use crate::manifests::Manifests;
 use crate::reactions::Reactions;
 use crate::state::State;
 use crate::supervise::LoginEnvironment;
 use crate::visitor::Visitor;
-use crate::watch::Transcripts;
+use crate::watch::{Journals, Transcripts};
 
 pub(crate) type Shared = Arc<Server>;
 
 pub(crate) struct Server {
     pub(crate) paths: Paths,
     pub(crate) files: StateDir,
-    pub(crate) watcher: Watcher,
+    pub(crate) journals: Journals,
     pub(crate) transcripts: Transcripts,
     pub(crate) index: Mutex<Index>,
     pub(crate) login: LoginEnvironment,
@@ -56,14 +55,14 @@ impl Server {
     pub(crate) fn new(paths: Paths, state: State) -> io::Result<Shared> {
         let config = Config::load(&paths.config_file());
         let files = StateDir(paths.state.clone());
-        let (watcher, transcripts) = (Watcher::new()?, Transcripts::new()?);
+        let (journals, transcripts) = (Journals::new()?, Transcripts::new()?);
         Ok(Arc::new_cyclic(|server| Self {
             web: Web::new(paths.state.join("web"), dial(server.clone())),
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
             visitor: Visitor::new(&paths.state),
             files,
             paths,
-            watcher,
+            journals,
             transcripts,
             index: Mutex::default(),
             hosts: Hosts::default(),

@@ -22,18 +22,15 @@ pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
     let lock = &lock(&paths)?;
     let files = StateDir(paths.state.clone());
     // First, since a state directory of a newer format must stay as it is.
-    let (state, loss) = recovery::load(&files)?;
+    let state = recovery::load(&files)?;
     _ = fs::remove_file(paths.stop_marker());
     install_program(&files.program())
         .map_err(|cause| Error::failed("copy Rekindle to its state directory", cause))?;
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("start the server", cause))?;
-    let result = runtime.block_on(async {
-        let server = Server::new(paths, state)?;
-        loss.into_iter().for_each(|loss| log(recovery::report(&server, loss)));
-        serve(&server, lock, on_ready).await
-    });
+    let result =
+        runtime.block_on(async { serve(&Server::new(paths, state)?, lock, on_ready).await });
     // Closing the file watches takes the kernel tens of milliseconds. The next server need not wait.
     _ = lock.unlock();
     runtime.shutdown_background();
@@ -54,6 +51,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
 
     tracing::info!("version {} is serving, as process {}", env!("CARGO_PKG_VERSION"), identity.pid);
     server.config().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+    log(recovery::report(server));
     reactions::follow_config(server);
     hosts::start(server);
     supervise::take_over(server);

@@ -10,7 +10,9 @@ use rekindle_model::{
 };
 use rekindle_pane::os::clock;
 use rekindle_pane::store::Position;
-use rekindle_protocol::view::{Findings, Notification, PANE_CLOSED, PANE_FOCUSED, PaneView};
+use rekindle_protocol::view::{
+    Findings, Notification, PANE_CLOSED, PANE_CREATED, PANE_FOCUSED, PANE_UPDATED, PaneView,
+};
 use rekindle_protocol::{Code, Error};
 use tokio::sync::{Mutex, Notify, watch};
 
@@ -125,7 +127,7 @@ impl State {
         let slot = Slot::new(pane, position);
         self.rearrange(layout, |db| {
             db.save_pane(&slot.pane, slot.position)?;
-            db.pane_event("pane.created", slot.view())
+            db.pane_event(PANE_CREATED, slot.view())
         })?;
         self.slots.insert(slot.pane.id, slot);
         Ok(())
@@ -154,7 +156,7 @@ impl State {
         let view = PaneView::of(&pane, &slot.findings);
         self.rearrange(layout, |db| {
             db.save_pane(&pane, position)?;
-            db.pane_event("pane.updated", view)
+            db.pane_event(PANE_UPDATED, view)
         })?;
         self.slots.entry(id).and_modify(|slot| slot.pane = pane);
         Ok(())
@@ -227,7 +229,7 @@ impl State {
                     view.since = pane.since;
                 }
                 if std::mem::replace(&mut shown, view) != shown {
-                    db.pane_event("pane.updated", shown.clone())?;
+                    db.pane_event(PANE_UPDATED, shown.clone())?;
                 }
             }
             db.save_pane(&pane, position)
@@ -269,7 +271,7 @@ impl State {
         change(&mut slot.findings);
         if slot.findings != before {
             let view = slot.view();
-            log(self.commit(Durability::Replayable, |db| db.pane_event("pane.updated", view)));
+            log(self.commit(Durability::Replayable, |db| db.pane_event(PANE_UPDATED, view)));
         }
     }
 
@@ -286,7 +288,7 @@ impl State {
         let view = Some(PaneView::of(&pane, &slot.findings)).filter(|view| *view != slot.view());
         let result = self.commit(Durability::Synced, |db| {
             db.save_pane(&pane, position)?;
-            view.map_or(Ok(()), |view| db.pane_event("pane.updated", view))?;
+            view.map_or(Ok(()), |view| db.pane_event(PANE_UPDATED, view))?;
             also(db)
         })?;
         self.slots.entry(id).and_modify(|slot| slot.pane = pane);

@@ -8,10 +8,9 @@ mod head;
 mod settings;
 mod worktree;
 
-use rekindle_model::text::to_path;
-
 pub use checkout::{Base, Checkout};
 pub use head::Head;
+use rekindle_model::text::to_path;
 pub use settings::Settings;
 pub use worktree::Worktree;
 

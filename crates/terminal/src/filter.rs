@@ -18,7 +18,7 @@ const LONGEST_COMMAND: usize = 1 << 20;
 pub(crate) enum Token<'a> {
     /// Text and whole sequences, for the emulator as they are.
     Plain(&'a [u8]),
-    /// A whole sequence that may reset the terminal, switch screens or clear history.
+    /// A whole sequence that may reset the terminal, switch screens, clear history or repeat.
     Control(&'a [u8]),
     /// The body of an operating system command, and the terminator that ended it.
     Command(&'a [u8], &'static str),
@@ -145,7 +145,7 @@ impl Filter {
 fn starts_ordinary(bytes: &[u8]) -> bool {
     let [ESC, b'[', rest @ ..] = bytes else { return false };
     let last = rest.iter().find(|byte| !(b' '..b'@').contains(byte));
-    matches!(last, Some(last @ b'@'..=b'~') if !b"hlJp".contains(last))
+    matches!(last, Some(last @ b'@'..=b'~') if !b"bhlJp".contains(last))
 }
 
 #[cfg(test)]

@@ -264,3 +264,10 @@ proptest! {
         prop_assert_eq!(outer.modes(), Modes::default());
     }
 }
+
+#[test]
+fn marks_with_no_end_are_cut_and_repeats_are_bounded() {
+    let heaped = format!("e{}\x1b[65535bx\r\ny\x1b[3b", "\u{301}".repeat(3000));
+    let screen = terminal(12, 3, &heaped).screen();
+    assert_eq!(texts(screen.used_lines()), [&format!("e{}x", "\u{301}".repeat(32)), "yyyy"]);
+}

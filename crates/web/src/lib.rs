@@ -115,7 +115,11 @@ impl Web {
         let url = self.status().await.url.ok_or_else(off)?;
         let code = self.shared.pairings().offer(random()?, is_read_only, Instant::now());
         // A browser never sends what is after the `#`.
-        Ok(Pairing { link: format!("{url}/#pair={code}"), code, seconds: pairing::LASTS.as_secs() })
+        Ok(Pairing {
+            link: format!("{url}/#pair={code}"),
+            code,
+            expires_in_ms: pairing::LASTS.as_millis() as u64,
+        })
     }
 
     pub fn devices(&self) -> Result<Vec<DeviceView>, Error> {

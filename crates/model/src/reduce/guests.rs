@@ -19,6 +19,7 @@ impl Pane {
         {
             self.forget_status();
         }
+        self.status.expect_no_hooks();
         (self.warning, self.displaced) = (None, None);
         self.cwd.clone_from(&guest.launch.cwd);
         self.agent_of(profile).discovered(process, guest);
@@ -87,6 +88,10 @@ impl Pane {
         // A command that was the agent itself has left its exit status.
         let exit = if let Phase::Exited(exit) = self.phase { Some(exit) } else { None };
         self.guest_exited(Some(process.clone()), exit, false);
+        // The keeper has by now read all that it said.
+        if self.agent.as_ref().and_then(Agent::root).is_none() {
+            self.status.expect_no_hooks();
+        }
         match self.agent.as_ref().and_then(|agent| agent.absence.clone()) {
             Some(Absence::Leaving(ended, hold)) if ended == process => self.guest_held(hold),
             _ => Vec::new(),

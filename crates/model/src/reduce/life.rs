@@ -54,6 +54,7 @@ impl Pane {
         self.agent.iter_mut().for_each(Agent::ended);
         self.displaced = None;
         self.forget_status();
+        self.status.expect_no_hooks();
         self.go_live();
     }
 
@@ -63,8 +64,8 @@ impl Pane {
         self.displaced = launching.guest.is_some().then(displaced);
         self.forget_status();
         self.status.prompt_is_due = launching.prompted;
-        if launching.unarmed.is_some() {
-            self.status.expect_prompt_hooks(false);
+        if launching.unarmed.is_some() || launching.guest.is_some() {
+            self.status.expect_no_hooks();
         }
         self.agent_of(launching.agent.clone()).launching(launching);
         (self.warning, self.last_words) = (None, None);
@@ -90,10 +91,7 @@ impl Pane {
         if !self.status.decisions().is_empty() {
             self.unseen = self.unseen.max(Attention::Unread);
         }
-        // Its last reports may be read after its end, and are then no new turns. Hooks show that.
-        let has_hooks = self.launch.is_agent() && self.status.has_prompt_hooks();
         self.status.reset(Lifecycle::Unknown);
-        self.status.expect_prompt_hooks(has_hooks);
     }
 
     fn go_live(&mut self) {

@@ -99,6 +99,7 @@ impl Pane {
         // A program that a shell ran has gone, and the next may report nothing.
         if is_cleared && !self.launch.is_agent() {
             self.status.reset(Lifecycle::Unknown);
+            self.status.expect_no_hooks();
         }
         effects
     }

@@ -155,12 +155,9 @@ impl Status {
         self.sources.reports || self.sources.screen
     }
 
-    pub(crate) fn has_prompt_hooks(&self) -> bool {
-        self.sources.prompt_hooks
-    }
-
-    pub(crate) fn expect_prompt_hooks(&mut self, is_expected: bool) {
-        self.sources.prompt_hooks = is_expected;
+    /// Whatever reports next is another program than the last.
+    pub(crate) fn expect_no_hooks(&mut self) {
+        self.sources.prompt_hooks = false;
     }
 
     pub(crate) fn has_lost_hooks(&self) -> bool {
@@ -188,9 +185,11 @@ impl Status {
         if self.open.is_some() {
             self.remember(Outcome::Interrupted, None);
         }
-        let Self { turns, ended, mut decisions, .. } = std::mem::take(self);
+        let Self { turns, ended, mut decisions, sources, .. } = std::mem::take(self);
         decisions.open.clear();
-        *self = Self { activity, turns, ended, decisions, ..Self::default() };
+        // Its last reports may be read after its end. That no hook comes with them shows them old.
+        let sources = Sources { prompt_hooks: sources.prompt_hooks, ..Sources::default() };
+        *self = Self { activity, turns, ended, decisions, sources, ..Self::default() };
     }
 
     fn remember(&mut self, outcome: Outcome, message: Option<String>) {

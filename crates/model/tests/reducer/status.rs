@@ -223,13 +223,15 @@ fn codexs_subagent_is_background_work_until_it_stops() {
 #[test]
 fn a_turn_whose_hook_has_come_is_done_even_if_its_report_never_does() {
     let crash = Record::AgentExited { exit: Exit::Signal(9), quit: false };
-    for fault in [crash, Record::KeeperGone, Record::Shutdown] {
+    let hold = Record::Held { hold: Hold::new(HoldKind::Ask, "") };
+    for faults in
+        [vec![crash.clone()], vec![crash, hold], vec![Record::KeeperGone], vec![Record::Shutdown]]
+    {
         let mut story = Story::new(Kind::Claude);
         story.play("SessionStart working UserPromptSubmit");
-        story
-            .hook("Stop", A, json!({ "last_assistant_message": "all set" }))
-            .apply(fault)
-            .play("done");
+        story.hook("Stop", A, json!({ "last_assistant_message": "all set" }));
+        faults.into_iter().for_each(|fault| _ = story.apply(fault));
+        story.play("done");
         assert_eq!(story.notices, ["Done: all set"]);
         assert!(!story.pane.is_interrupted());
     }

@@ -21,7 +21,7 @@ pub fn stop(panes: &[Pane]) -> io::Result<()> {
 /// [`stop`] for every pane, with no server to say which there are.
 pub fn stop_all(state: &StateDir) -> io::Result<()> {
     let panes: Vec<_> = state
-        .panes()
+        .panes()?
         .into_iter()
         .filter_map(|pane| state.pane(pane).journal().replay().ok())
         .collect();

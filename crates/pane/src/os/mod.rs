@@ -91,4 +91,22 @@ pub(crate) fn release_memory() {
     unsafe {
         libc::malloc_trim(0);
     }
+    release_stack();
+}
+
+/// The pages that deeper calls have used.
+#[inline(never)]
+fn release_stack() {
+    if rustix::thread::gettid() != rustix::process::getpid() {
+        return;
+    }
+    // Less than the gap that the kernel leaves below a stack, so nothing else is mapped there.
+    const DEPTH: usize = 128 << 10;
+    let page = rustix::param::page_size();
+    // A page is left for this frame and for the call.
+    let end = (&raw const page).addr() / page * page - page;
+    // SAFETY: no frame is that far below this one, and the pages come back zeroed when one is.
+    unsafe {
+        libc::madvise(std::ptr::without_provenance_mut(end - DEPTH), DEPTH, libc::MADV_DONTNEED)
+    };
 }

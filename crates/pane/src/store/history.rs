@@ -34,7 +34,7 @@ impl Scrolled {
 
     /// The lines with these numbers that are still kept.
     fn lines(&self, wanted: std::ops::Range<u64>) -> Vec<Line> {
-        let starts = self.starts();
+        let starts = if wanted.is_empty() { Vec::new() } else { self.starts() };
         let mut lines = Vec::new();
         for (index, &start) in starts.iter().enumerate() {
             if start >= wanted.end
@@ -43,13 +43,17 @@ impl Scrolled {
                 continue;
             }
             let bytes = fs::read(self.segment(start)).unwrap_or_default();
-            let stored = blocks(&bytes).flat_map(|(_, compressed)| decode_lines(compressed));
-            lines.extend(
-                (start..)
-                    .zip(stored)
-                    .filter(|(number, _)| wanted.contains(number))
-                    .map(|(_, line)| line),
-            );
+            let mut end = start;
+            for (count, compressed) in blocks(&bytes) {
+                let first = end;
+                end += u64::from(count);
+                if first < wanted.end && wanted.start < end {
+                    let stored = (first..).zip(decode_lines(compressed));
+                    lines.extend(
+                        stored.filter(|(number, _)| wanted.contains(number)).map(|it| it.1),
+                    );
+                }
+            }
         }
         lines
     }
@@ -80,7 +84,7 @@ impl Scrolled {
     pub fn snapshot(&self) -> Option<Snapshot> {
         let bytes = fs::read(self.snapshot_file()).ok()?;
         let (_, compressed) = blocks(&bytes).next()?;
-        postcard::from_bytes(&lz4_flex::decompress_size_prepended(compressed).ok()?).ok()
+        postcard::from_bytes(&decompress(compressed)?).ok()
     }
 
     pub fn erase(&self) {
@@ -149,8 +153,9 @@ impl History {
 
     /// Waits until what was saved is on disk.
     pub fn sync(&self) -> io::Result<()> {
-        self.open.as_ref().map_or(Ok(()), |(file, _)| file.sync_data())?;
-        File::open(self.files.snapshot_file()).map_or(Ok(()), |file| file.sync_data())
+        let segments = self.files.starts().into_iter().map(|start| self.files.segment(start));
+        let all = segments.chain([self.files.snapshot_file(), self.files.directory.clone()]);
+        all.filter_map(|path| File::open(path).ok()).try_for_each(|file| file.sync_data())
     }
 
     fn flush(&mut self) {
@@ -233,8 +238,14 @@ fn blocks(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
     })
 }
 
+/// The size that a block claims is allocated at once, and LZ4 packs at most 255 bytes into one.
+fn decompress(compressed: &[u8]) -> Option<Vec<u8>> {
+    let (size, rest) = lz4_flex::block::uncompressed_size(compressed).ok()?;
+    (size / 255 <= rest.len()).then(|| lz4_flex::decompress(rest, size).ok())?
+}
+
 fn decode_lines(compressed: &[u8]) -> Vec<Line> {
-    let bytes = lz4_flex::decompress_size_prepended(compressed).unwrap_or_default();
+    let bytes = decompress(compressed).unwrap_or_default();
     let (mut rest, mut lines) = (bytes.as_slice(), Vec::new());
     while let Ok((line, after)) = postcard::take_from_bytes(rest) {
         lines.push(line);

@@ -145,6 +145,8 @@ impl Journal {
         let directory = File::open(&self.directory)?;
         directory.try_lock()?;
         self.checkpoint(pane, position)?;
+        File::open(self.checkpoint_file())?.sync_all()?;
+        directory.sync_all()?;
         let old = file_names::<u32>(&self.directory)?
             .into_iter()
             .filter(|&number| number < position.segment);

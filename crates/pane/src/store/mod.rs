@@ -33,8 +33,11 @@ impl StateDir {
     }
 
     /// The panes that have a directory.
-    pub fn panes(&self) -> Vec<PaneId> {
-        file_names(&self.0.join("panes")).unwrap_or_default()
+    pub fn panes(&self) -> io::Result<Vec<PaneId>> {
+        match file_names(&self.0.join("panes")) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            listed => listed,
+        }
     }
 
     /// The executable that keepers, launchers and hooks run. No upgrade moves it.
@@ -167,9 +170,9 @@ pub(crate) fn ensure_file(path: &Path, contents: &str) -> io::Result<()> {
 
 /// The names in a directory that parse as `T`, in order.
 fn file_names<T: std::str::FromStr + Ord>(directory: &Path) -> io::Result<Vec<T>> {
-    let entries = fs::read_dir(directory)?.flatten();
+    let entries = fs::read_dir(directory)?.collect::<io::Result<Vec<_>>>()?;
     let mut names: Vec<T> =
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        entries.iter().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     names.sort();
     Ok(names)
 }

@@ -52,7 +52,7 @@ pub struct Explanation {
 }
 
 method! {
-    "agents.list", ListAgents {
+    "agent.list", ListAgents {
         /// First read the manifests again.
         #[serde(default)]
         pub reload: bool,
@@ -94,7 +94,7 @@ impl fmt::Display for ManifestError {
 
 method! {
     /// Replies with the files that were changed.
-    "agents.install", InstallHooks {
+    "agent.install", InstallHooks {
         pub agent: String,
         /// Take them out instead.
         #[serde(default)]

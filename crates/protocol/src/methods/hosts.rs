@@ -40,7 +40,7 @@ pub struct HostView {
     pub destination: String,
     pub command: Option<String>,
     pub reachable: bool,
-    /// Why it is not.
+    /// Why it is not reachable.
     pub problem: Option<Error>,
     pub panes: usize,
 }

@@ -57,7 +57,7 @@ pub struct ServerInfo {
     pub panes: usize,
     /// How many of the panes have yet to come back.
     pub restoring: usize,
-    /// Mistakes in the config file.
+    /// A disk that takes no more, and mistakes in the config and the manifests.
     pub problems: Vec<String>,
 }
 

@@ -56,7 +56,7 @@ method! {
 pub struct Pairing {
     pub code: String,
     pub link: String,
-    pub seconds: u64,
+    pub expires_in_ms: u64,
 }
 
 method! { "web.devices", ListDevices {} -> Vec<DeviceView> }

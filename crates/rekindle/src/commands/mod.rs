@@ -19,6 +19,7 @@ pub(crate) mod man;
 pub(crate) mod mcp;
 pub(crate) mod new;
 pub(crate) mod panes;
+pub(crate) mod place;
 pub(crate) mod prompt;
 pub(crate) mod resume;
 pub(crate) mod schema;

@@ -11,7 +11,7 @@ use super::timeout::Timeout;
 use super::{Done, SUCCESS, input};
 use crate::output::harmless;
 use crate::session::Session;
-use crate::turns::new_key;
+use crate::session::turns::new_key;
 
 const BLOCKED: u8 = 3;
 

@@ -62,7 +62,11 @@ fn uninstall(session: &Session) -> Done {
     let was_running = session.reach().is_some();
     let alone = session.lock_starting()?;
     // Once its file has gone, stopping it would end the panes too.
-    _ = unit.order("stop");
+    if let Err(cause) = unit.order("stop")
+        && unit.order("is-active").is_ok()
+    {
+        return Err(Error::failed("stop the unit", cause));
+    }
     unit.remove(&session.paths)?;
     _ = systemd::reload();
     drop(alone);

@@ -111,7 +111,7 @@ fn describe(status: &WebStatus) -> String {
 }
 
 fn invitation(Started { status, pairing }: &Started, is_read_only: bool) -> String {
-    let Pairing { code, link, seconds } = pairing;
+    let Pairing { code, link, expires_in_ms } = pairing;
     let device = if is_read_only { "read-only device" } else { "device" };
     let is_local = ["http://127.", "http://[::1]"].iter().any(|start| link.starts_with(start));
     let reach = match is_local {
@@ -124,7 +124,7 @@ fn invitation(Started { status, pairing }: &Started, is_read_only: bool) -> Stri
         "{}\n{}\nTo pair one {device} within {} minutes, scan this, type the code {BOLD}{code}{BOLD:#} on the page, or open\n  {link}\n{reach}",
         describe(status),
         qr_code(link),
-        seconds / 60,
+        expires_in_ms / 60_000,
     )
 }
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use rekindle_protocol::methods::{GetLayout, NewPane, RenameWorkspace};
 use rekindle_protocol::{Code, Error};
 
-use super::new::shell_in;
+use super::place::shell_in;
 use super::{Done, SUCCESS, tab};
 use crate::output::{BOLD, Cell, table};
 use crate::session::{Occasion, Session};

@@ -18,7 +18,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Leave, Outcome, Tools, require_leave};
-use crate::commands::new::{directory, neighbour};
+use crate::commands::place::{directory, neighbour};
 use crate::commands::timeout::Timeout;
 use crate::session::{Occasion, Session};
 

@@ -38,7 +38,7 @@ fn no_title_notification_or_answer_carries_an_escape_sequence_to_a_terminal() {
     ] {
         for form in ["", "--json"] {
             let mut terminal = instance.call(&format!("{form} {command}")).in_terminal(300, 50);
-            terminal.await_exit();
+            assert_eq!(terminal.await_exit(), Some(0), "{command}");
             until("it has printed", || terminal.output().ends_with('\n'));
             shown.push(terminal.output());
         }

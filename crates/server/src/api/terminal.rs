@@ -39,7 +39,7 @@ pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {
     let id = server.find(&params.pane)?;
     let snapshot = snapshot(&server, id).await?;
     let (scrolled, limit) = (server.files.pane(id).scrolled(), server.config().history_lines);
-    blocking(move || {
+    let text = move || {
         let history = if params.history { limit.into() } else { 0 };
         let width = params.width.unwrap_or(snapshot.screen.size.cols);
         let lines =
@@ -48,8 +48,8 @@ pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {
         PaneText {
             text: rewrap(lines, width.into()).iter().map(|line| render(line) + "\n").collect(),
         }
-    })
-    .await
+    };
+    if params.history { blocking(text).await } else { Ok(text()) }
 }
 
 pub(super) async fn history(server: Shared, params: ReadHistory) -> Answer<HistoryPage> {

@@ -5,12 +5,12 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use rekindle_pane::os::clock;
-
 use super::{Db, DbError, DbResult, Writer};
 
 /// More events than a database can have had since its copy was made.
 const LOST_EVENTS: i64 = 1 << 30;
+/// Those that no journal gives again. Receivers may know their ids.
+const LOST_NOTIFICATIONS: i64 = 500;
 
 impl Db {
     /// Syncs the database and replaces its last good copy. Journals may then forget what it holds.
@@ -40,20 +40,25 @@ impl Writer<'_> {
              UPDATE notifications SET delivered = 1,
                  read = read OR id NOT IN (SELECT max(id) FROM notifications GROUP BY pane)",
         )?;
+        let skip = "UPDATE sqlite_sequence SET seq = seq + ? WHERE name = 'notifications'";
+        self.run(skip, [LOST_NOTIFICATIONS])?;
         self.skip_cursors(LOST_EVENTS)
     }
 }
 
-/// Sets the database aside, and puts its good copy there. Without one, none is there afterwards.
-/// Returns where it went. If it `is_copy` already, that goes too.
-pub(crate) fn fall_back(database: &Path, is_copy: bool) -> DbResult<PathBuf> {
-    let (good, aside) = (good_copy(database), format!("damaged-{}", clock::now()));
-    let mut names = (0..).map(|attempt| database.with_extension(format!("{aside}-{attempt}")));
-    let aside = names.find(|it| !it.exists()).unwrap_or_default();
+pub(crate) fn place_aside(database: &Path) -> PathBuf {
+    let mut names = (1..).map(|number| database.with_extension(format!("damaged-{number}")));
+    names.find(|it| !it.exists()).unwrap_or_default()
+}
+
+/// Moves the database aside, and puts its good copy there. Without one, none is there afterwards.
+/// If it `is_copy` already, that goes too.
+pub(crate) fn fall_back(database: &Path, aside: &Path, is_copy: bool) -> DbResult<()> {
+    let good = good_copy(database);
     // The log first: beside any other database, it would do harm.
     for ending in ["-wal", "-shm", ""] {
         let [from, to] =
-            [database, &aside].map(|it| [it.as_os_str(), ending.as_ref()].join("".as_ref()));
+            [database, aside].map(|it| [it.as_os_str(), ending.as_ref()].join("".as_ref()));
         fs::rename(from, to).or_else(unless_missing)?;
     }
     if is_copy {
@@ -61,7 +66,7 @@ pub(crate) fn fall_back(database: &Path, is_copy: bool) -> DbResult<PathBuf> {
     } else if good.exists() {
         put_in_place(database, |draft| Ok(fs::copy(good, draft).map(drop)?))?;
     }
-    Ok(aside)
+    Ok(())
 }
 
 fn good_copy(database: &Path) -> PathBuf {

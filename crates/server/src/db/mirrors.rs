@@ -11,9 +11,8 @@ use crate::hosts::Mirror;
 impl Db {
     pub(crate) fn mirrors(&self) -> DbResult<BTreeMap<Host, Mirror>> {
         let mut select = self.connection.prepare("SELECT json_quote(host), state FROM mirrors")?;
-        Ok(select
-            .query_map([], |row| Ok((json(row, 0)?, json(row, 1)?)))?
-            .collect::<Result<_, _>>()?)
+        // One that cannot be read is fetched again.
+        Ok(select.query_map([], |row| Ok((json(row, 0)?, json(row, 1)?)))?.flatten().collect())
     }
 }
 

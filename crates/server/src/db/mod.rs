@@ -20,7 +20,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction};
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::copy::fall_back;
+pub(crate) use self::copy::{fall_back, place_aside};
 pub(crate) use self::prompts::Fate;
 
 /// Applied in order; `user_version` counts those done. A released one is never edited.

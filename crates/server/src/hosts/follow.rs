@@ -1,131 +1,28 @@
-//! Keeps one host's mirror current, through every outage.
+//! Keeps one host's mirror current, over one connection.
 //!
 //! Each connection begins with the states that were missed, if the host still has them, and then
 //! with all its panes and its unread notifications.
 
 use std::convert::Infallible;
-use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
 use rekindle_model::Host;
-use rekindle_model::text::to_os;
-use rekindle_pane::os;
 use rekindle_protocol::methods::{Follow, GetLayout, Inbox, ListPanes};
 use rekindle_protocol::view::{Event, INBOX_UPDATED, PANE_CLOSED, TASKS_UPDATED};
 use rekindle_protocol::{Code, Error};
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
-use tokio::process::{Child, Command};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use super::forward::call;
 use super::names::{is_second_hand, qualified};
-use super::relay::GREETING;
 use super::{Link, Mux, Status};
-use crate::background::log;
 use crate::db::Durability;
 use crate::server::Shared;
 
-const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// For logging in, and for the server there to start.
-const PATIENCE: Duration = Duration::from_secs(30);
-/// A link that has lasted this long is tried again soon, whatever came before it.
-const SOUND: Duration = Duration::from_secs(5);
-const LONGEST_CHATTER: u64 = 1 << 20;
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Nobody is there to be asked, a link that is silent for 15 s is dead, and the user's own
-/// forwardings and shared connections are for their own sessions.
-const OPTIONS: &[&str] = &[
-    "-T",
-    "-oBatchMode=yes",
-    "-oConnectTimeout=10",
-    "-oServerAliveInterval=5",
-    "-oServerAliveCountMax=3",
-    "-oClearAllForwardings=yes",
-    "-oControlMaster=no",
-    "-oRemoteCommand=none",
-];
-
-pub(super) async fn keep_following(server: Shared, link: Arc<Link>) {
-    let (host, mut pause) = (link.host, SHORTEST_PAUSE);
-    log(server.state().change_mirror(host, |it| it.cut_off(&format!("connecting to {host}"))));
-    loop {
-        let start = Instant::now();
-        let Err(error) = connect(&server, &link).await;
-        log(server.state().change_mirror(host, |mirror| mirror.cut_off(&error.message)));
-        let before = link.status.send_replace(Status::Down(error.clone()));
-        if !matches!(&before, Status::Down(earlier) if *earlier == error) {
-            tracing::warn!("{error}");
-        }
-        let was_sound = matches!(before, Status::Up { .. }) && start.elapsed() > pause.min(SOUND);
-        pause = if was_sound { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
-        sleep(SHORTEST_PAUSE).await;
-        _ = timeout(pause - SHORTEST_PAUSE, link.wanted.notified()).await;
-    }
-}
-
-async fn connect(server: &Shared, link: &Link) -> Result<Infallible, Error> {
-    let (mut ssh, mut environment) = (link.remote.ssh(OPTIONS, "relay"), os::environment());
-    server.visitor.ssh.give_to(&mut environment);
-    os::detach(&mut ssh).envs(environment.iter().map(|(name, value)| (to_os(name), to_os(value))));
-    ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut ssh = Command::from(ssh).kill_on_drop(true).spawn().map_err(|cause| {
-        Error::new(
-            Code::Unreachable,
-            format!("cannot run ssh: {cause}"),
-            "install OpenSSH's client",
-        )
-    })?;
-    let complaints = tokio::spawn(last_words(ssh.stderr.take()));
-    let Err(error) = converse(server, link, &mut ssh).await;
-    if error.code != Code::ServerLost {
-        return Err(error);
-    }
-    let moment = Duration::from_secs(1);
-    let status =
-        timeout(moment, ssh.wait()).await.ok().and_then(Result::ok).and_then(|it| it.code());
-    _ = ssh.start_kill();
-    let said = timeout(moment, complaints).await.ok().and_then(Result::ok).unwrap_or_default();
-    Err(link.remote.failure(&link.host.to_string(), status, &said))
-}
-
-async fn last_words(stderr: Option<impl AsyncRead + Unpin>) -> String {
-    let (mut said, Some(mut stderr)) = (Vec::new(), stderr) else { return String::new() };
-    while stderr.read_buf(&mut said).await.is_ok_and(|read| read > 0) {
-        said.drain(..said.len().saturating_sub(4096));
-    }
-    String::from_utf8_lossy(&said).into_owned()
-}
-
-async fn converse(server: &Shared, link: &Link, ssh: &mut Child) -> Result<Infallible, Error> {
-    let (output, input) =
-        ssh.stdout.take().zip(ssh.stdin.take()).ok_or_else(|| Error::lost("no pipe"))?;
-    let mut output = BufReader::new(output);
-    timeout(PATIENCE, greeting(link.host, &mut output)).await.map_err(Error::lost)??;
-    let (mux, drive) = Mux::over(tokio::io::join(output, input));
-    tokio::select! {
-        () = drive => Err(Error::lost("ssh has ended")),
-        ended = follow(server, link, mux) => ended,
-    }
-}
-
-async fn greeting(host: Host, output: &mut BufReader<impl AsyncRead + Unpin>) -> Result<(), Error> {
-    let mut lines = output.take(LONGEST_CHATTER).split(b'\n');
-    while let Some(line) = lines.next_segment().await.map_err(Error::lost)? {
-        if let Some(json) = line.strip_prefix(GREETING.as_bytes()) {
-            let ready: Result<(), Error> = serde_json::from_slice(json).map_err(Error::lost)?;
-            return ready.map_err(|error| {
-                let Error { message, hint, .. } = error.readdressed(host);
-                Error::new(Code::Unreachable, format!("{host} is unreachable: {message}"), hint)
-            });
-        }
-    }
-    Err(Error::lost("no greeting"))
-}
-
-async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Infallible, Error> {
+pub(super) async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Infallible, Error> {
     let host = link.host;
     link.status.send_replace(Status::Connecting);
     let begin = async {

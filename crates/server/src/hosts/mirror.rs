@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rekindle_model::{Host, Layout, PaneId, Workspace};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::LayoutView;
-use rekindle_protocol::view::{PANE_CLOSED, PaneView, Process};
+use rekindle_protocol::view::{PANE_CLOSED, PANE_CREATED, PANE_UPDATED, PaneView, Process};
 use serde::{Deserialize, Serialize};
 
 use crate::db::Durability;
@@ -103,7 +103,7 @@ impl State {
             }
             for pane in new.panes.values().filter(|&it| old.panes.get(&it.id) != Some(it)) {
                 let is_new = !old.panes.contains_key(&pane.id);
-                db.pane_event(if is_new { "pane.created" } else { "pane.updated" }, pane.clone())?;
+                db.pane_event(if is_new { PANE_CREATED } else { PANE_UPDATED }, pane.clone())?;
             }
             layout.map_or(Ok(()), |layout| db.layout_event(layout))?;
             db.save_mirror(host, &new)

@@ -1,5 +1,6 @@
 //! Other machines. Each has a server of its own, of which this one is a client, through `ssh`.
 
+mod connect;
 mod follow;
 mod forward;
 mod list;
@@ -69,7 +70,7 @@ pub(crate) fn start(server: &Shared) {
 pub(crate) fn connect(server: &Shared, host: Host, remote: Remote) -> Arc<Link> {
     let status = watch::Sender::new(Status::Connecting);
     let link = Arc::new(Link { host, remote, status, wanted: Notify::new() });
-    let task = tokio::spawn(follow::keep_following(server.clone(), link.clone()));
+    let task = tokio::spawn(connect::keep_connected(server.clone(), link.clone()));
     server.hosts.lock().insert(host, (link.clone(), task.abort_handle()));
     link
 }

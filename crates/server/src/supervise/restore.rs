@@ -3,19 +3,17 @@
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-
 use rekindle_model::{Pane, PaneId, Phase, ProcessId, Record};
 use rekindle_pane::launcher::Order;
 use rekindle_pane::os::process::{self, Signal};
 use rekindle_protocol::Error;
 use rekindle_protocol::view::Topic;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::keepers::{self, Start, keeper_gone};
-
-use crate::background::{in_background, log};
-use crate::fold;
+use crate::background::in_background;
 use crate::server::Shared;
+use crate::{effects, fold};
 
 /// An agent that has said nothing by now stops holding up the others.
 const LONGEST_START: Duration = Duration::from_secs(5);
@@ -25,7 +23,22 @@ const LONGEST_END: Duration = Duration::from_secs(4);
 /// Adopts the keepers that run, and restores the other panes, nearest to the user first.
 pub(crate) fn take_over(server: &Shared) {
     let panes = server.state().layout.by_nearness();
-    panes.into_iter().for_each(|id| log(take_over_pane(server, id)));
+    for id in panes {
+        if let Err(error) = take_over_pane(server, id) {
+            server.state().set_unreachable(id, Some(error.message));
+            in_background(take_over_later(server.clone(), id));
+        }
+    }
+}
+
+async fn take_over_later(server: Shared, id: PaneId) -> Result<(), Error> {
+    loop {
+        sleep(fold::RETRY).await;
+        server.pane(id)?;
+        if take_over_pane(&server, id).is_ok() {
+            return Ok(());
+        }
+    }
 }
 
 fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
@@ -39,7 +52,7 @@ fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
         }
         Some(keeper) => {
             server.files.trace(Topic::Restore, Some(id), "adopted its running keeper");
-            fold::act(server, id, pane.standing_effects());
+            effects::act(server, id, pane.standing_effects());
             in_background(keepers::watch_keeper(server.clone(), id, keeper.clone()));
             in_background(keepers::await_answer(server.clone(), id, keeper));
         }
@@ -78,6 +91,10 @@ pub(crate) fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
 
 pub(super) async fn restore(server: Shared, id: PaneId) -> Result<(), Error> {
     see_orphans_out(&server, id).await?;
+    // A launch that cannot be recorded fails.
+    while server.paths.obstacle().is_some() {
+        sleep(fold::RETRY).await;
+    }
     let _turn = server.pace.acquire().await;
     let environment = environment_for(&server, &server.pane(id)?, &Environment::new()).await;
 

@@ -1,7 +1,8 @@
-//! Files outside the state directory whose changes matter at once.
+//! Files whose changes matter at once.
 
 mod branches;
 mod config;
+mod journals;
 mod transcripts;
 
 use std::io;
@@ -11,6 +12,7 @@ use rekindle_pane::os::FileWatch;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+pub(crate) use self::journals::Journals;
 pub(crate) use self::transcripts::Transcripts;
 use crate::background::register;
 use crate::server::Shared;

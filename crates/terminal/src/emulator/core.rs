@@ -13,6 +13,8 @@ use crate::{Cursor, Line, Modes, Palette, Screen, Scrollback, Size};
 
 /// The emulator keeps this much history, so that growing a pane brings lines back on screen.
 const RECENT_ROWS: usize = 64;
+/// More than any emoji or script has in one cell.
+const MOST_MARKS: usize = 32;
 /// Room for all that one step of output can scroll.
 const MOST_ROWS: usize = 8192;
 
@@ -115,6 +117,26 @@ impl Core {
 
     pub(super) fn drain_all(&mut self, scrollback: &mut impl Scrollback) {
         self.drain(0, scrollback);
+    }
+
+    /// The emulator copies all of a cell's marks for each that it adds. Returns whether any were cut.
+    pub(super) fn trim_marks(&mut self) -> bool {
+        let (rows, grid, mut has_cut) = (self.size().rows, &mut self.term.grid, false);
+        for row in (0..rows).map(|row| Row(row.into())) {
+            for column in 0..if grid[row].has_extras { grid[row].inner.len() } else { 0 } {
+                let id = grid[row].inner[column].extras_id_checked();
+                let extras = id.and_then(|id| grid.extras_table.get(id));
+                if let Some(mut extras) =
+                    extras.filter(|it| it.zerowidth.len() > MOST_MARKS).cloned()
+                {
+                    extras.zerowidth.truncate(MOST_MARKS);
+                    let id = grid.alloc_extras(extras);
+                    grid[row].inner[column].set_extras_id(Some(id).filter(|&id| id != 0));
+                    has_cut = true;
+                }
+            }
+        }
+        has_cut
     }
 
     pub(super) fn erase_first_row(&mut self) {

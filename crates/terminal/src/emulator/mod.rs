@@ -16,6 +16,10 @@ pub const AGENT_ENDED: &str = "\x18\x1b]7599;agent-ended\x07";
 
 /// History is drained after this many bytes, which keeps the emulator's own share small.
 const STEP: usize = 4096;
+/// The step while marks are being heaped on one cell, each of which costs more than the last.
+const SHORT_STEP: usize = 128;
+/// How often one sequence may repeat a character: the widest row.
+const MOST_REPEATS: u32 = 1000;
 /// The longest title, link or colour command that the emulator is given.
 const LONGEST_COMMAND: usize = 8192;
 /// How many lines of text are reported as an ended agent's last words.
@@ -65,6 +69,7 @@ pub struct Terminal<S> {
     notification: Pieces,
     /// The program wants to be told when the colours change.
     follows_scheme: bool,
+    step: usize,
 }
 
 impl<S: Scrollback> Terminal<S> {
@@ -78,17 +83,19 @@ impl<S: Scrollback> Terminal<S> {
             returned_to: None,
             notification: Pieces::default(),
             follows_scheme: false,
+            step: STEP,
         }
     }
 
-    pub fn feed(&mut self, bytes: &[u8]) {
+    pub fn feed(&mut self, mut bytes: &[u8]) {
         let mut filter = std::mem::take(&mut self.filter);
-        for step in bytes.chunks(STEP) {
+        while let Some(step @ [_, ..]) = bytes.split_off(..self.step.min(bytes.len())) {
             filter.feed(step, &mut |token| match token {
                 Token::Plain(bytes) => self.core.advance(bytes),
                 Token::Control(sequence) => self.control(sequence),
                 Token::Command(body, terminator) => self.command(body, terminator),
             });
+            self.step = if self.core.trim_marks() { SHORT_STEP } else { STEP.min(2 * self.step) };
             self.core.drain_old(&mut self.scrollback);
         }
         self.filter = filter;
@@ -198,12 +205,20 @@ impl<S: Scrollback> Terminal<S> {
                 self.leave_alternate();
                 self.core.advance(sequence);
             }
+            [_, b'[', count @ .., b'b'] => self.repeat(count),
             [.., b'J'] => {
                 self.before_erase(sequence);
                 self.core.advance(sequence);
             }
             _ => self.core.advance(sequence),
         }
+    }
+
+    fn repeat(&mut self, count: &[u8]) {
+        let count = String::from_utf8_lossy(count).parse().unwrap_or(1).min(MOST_REPEATS);
+        self.core.advance(format!("\x1b[{count}b").as_bytes());
+        self.core.trim_marks();
+        self.core.drain_old(&mut self.scrollback);
     }
 
     fn tell_scheme(&self) {

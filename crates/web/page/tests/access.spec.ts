@@ -78,7 +78,7 @@ test("only the page and pairing are open, and only to our own names", async ({ p
     expect(await status(url, socket, { ...UPGRADE, ...own, origin: url })).toBe(101);
   }
   expect(await status(url, "GET /", { host: "box.example" })).toBe(403);
-  for (const method of ["server.stop", "web.pair", "pane.redeem", "agents.install"]) {
+  for (const method of ["server.stop", "web.pair", "pane.redeem", "agent.install"]) {
     expect(await status(url, `POST /api/call/${method}`, own)).toBe(403);
   }
   for (const file of ["/../state.json", "/%2e%2e/state.json", path("project/README")]) {
@@ -130,7 +130,7 @@ test("a read-only device looks, and can change nothing", async ({ page }) => {
   expect(await json("inbox")).toHaveLength(1);
   const elsewhere = { headers: bearer(token), data: { env: { PATH: path("nowhere") } } };
   const { result } = await (
-    await page.request.post(`${url}/api/call/agents.list`, elsewhere)
+    await page.request.post(`${url}/api/call/agent.list`, elsewhere)
   ).json();
   expect(result[0].executable).toContain(path("bin"));
 });

@@ -55,7 +55,7 @@ play() {
 }
 
 trap : INT
-printf '\033[1;33mScripted demo agent\033[m: no model, no key, no changes.\n\n'
+printf '\n\033[1;33mScripted demo agent\033[m\nNo model, no key, no changes.\n\n'
 if [ "${1:-}" = --resume ]; then
     conversation=$2
     printf '\033[32mBack in conversation %s.\033[m\n' "$conversation"

@@ -25,7 +25,8 @@ impl Demo {
     pub(crate) fn run(self, caller: &Session) -> Done {
         attach::require_terminal()?;
         let failed = |cause| Error::failed("set the demo up", cause);
-        let home = tempfile::Builder::new().prefix("rekindle-demo-").tempdir().map_err(failed)?;
+        let mut home =
+            tempfile::Builder::new().prefix("rekindle-demo-").tempdir().map_err(failed)?;
         let root =
             furnish(home.path()).and_then(|()| home.path().canonicalize()).map_err(failed)?;
         let session = Session {
@@ -36,10 +37,20 @@ impl Demo {
         let shown = up::open(&session, root.join("demo/rekindle-up.toml"))
             .and_then(|_| attach::show(&session, None));
         Server::Stop.run(&session)?;
+        // A real task may have been made in it, and its work is the user's.
+        let has_tasks =
+            fs::read_dir(session.paths.state.join("worktrees")).is_ok_and(|it| it.count() > 0);
+        home.disable_cleanup(has_tasks);
+        drop(home);
         shown?;
+        let left = if has_tasks {
+            format!("its tasks are kept in {}", root.display())
+        } else {
+            "nothing of it is left".to_owned()
+        };
         session
             .out
-            .print_raw("The demo is over, and nothing of it is left. `rekindle` opens your own.\n");
+            .print_raw(format!("The demo is over, and {left}. `rekindle` opens your own.\n"));
         super::SUCCESS
     }
 }

@@ -6,7 +6,7 @@ use rekindle_protocol::methods::NewTask;
 use rekindle_terminal::Size;
 
 use super::trust;
-use crate::commands::new::directory;
+use crate::commands::place::directory;
 use crate::commands::{Done, SUCCESS, input};
 use crate::session::{Occasion, Session};
 

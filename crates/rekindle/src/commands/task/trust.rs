@@ -5,7 +5,7 @@ use rekindle_model::text::printable;
 use rekindle_protocol::methods::{NewTask, Setup, TrustSetup};
 use rekindle_protocol::{Client, Code, Error};
 
-use crate::commands::new::directory;
+use crate::commands::place::directory;
 use crate::commands::{Done, SUCCESS};
 use crate::session::Session;
 

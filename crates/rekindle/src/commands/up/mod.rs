@@ -11,7 +11,7 @@ use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
 use super::layout::locate;
-use super::new::directory;
+use super::place::directory;
 use super::{Done, SUCCESS, input};
 use crate::session::{Occasion, Session};
 

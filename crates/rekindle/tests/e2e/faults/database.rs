@@ -91,3 +91,34 @@ fn a_newer_format_is_refused_untouched_and_its_panes_run_on() {
     assert_holds(instance.error(1, "ls")["hint"].as_str().unwrap(), "upgrade Rekindle");
     assert!(contents() == before && rekindle_testkit::is_running(&pane));
 }
+
+#[test]
+fn a_recovery_that_is_cut_short_is_finished_by_the_next_server() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    instance.run("prompt a @hang");
+    instance.run("prompt a once --queue");
+    instance.run("new --name closed");
+    let copied =
+        || open(&instance, COPY).query_row("SELECT count(*) FROM panes", [], |row| row.get(0));
+    until("the copy has both", || instance.path(COPY).exists() && copied() == Ok(2));
+    let copy = fs::read(instance.path(COPY)).unwrap();
+    instance.run("close closed");
+    instance.run("interrupt a");
+    instance.await_field("a", "/message", "re: once");
+    instance.kill_server();
+    open(&instance, DATABASE).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    instance.write(DATABASE, "damaged ".repeat(999));
+    instance.write(COPY, copy);
+
+    // It gets as far as putting the copy in place, and then cannot install itself.
+    let program = instance.path("rekindle/state/bin/rekindle");
+    fs::remove_file(&program).and_then(|()| fs::create_dir(&program)).unwrap();
+    instance.error(1, "ls");
+    fs::remove_dir(program).unwrap();
+    instance.run("prompt a last --wait");
+    assert_eq!(claude.prompts(), ["hello", "@hang", "once", "last"]);
+    assert_eq!(instance.json("ls").as_array().unwrap().len(), 1);
+    assert_holds(&instance.run("inbox"), "The database was damaged");
+}

@@ -6,16 +6,15 @@ use std::process::{Command, Stdio};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::to_path;
+use rekindle_protocol::config_home;
 use rekindle_protocol::methods::{Check, Verdict};
 
 const ADVICE: &str = "nothing starts the server at boot, so panes return only with your next `rekindle` \
     command; run `rekindle service install`";
 
 pub(super) fn check(login: &Environment) -> Check {
-    let variable = |name| login.get(name).filter(|it| !it.is_empty()).map(to_path);
-    let config = variable("XDG_CONFIG_HOME")
-        .or(variable("HOME").map(|home| home.join(".config")))
-        .unwrap_or_default();
+    let variable = |name: &str| login.get(name).filter(|it| !it.is_empty()).map(to_path);
+    let config = config_home(|name| variable(name).map(Into::into)).unwrap_or_default();
     let lingers = variable("USER")
         .is_some_and(|user| PathBuf::from("/var/lib/systemd/linger").join(user).exists());
     let at_login = |file: PathBuf| {

@@ -16,7 +16,7 @@ interface Untrusted {
 }
 
 export function NewAgent(): JSX.Element {
-  const agents = useFetched((signal) => call("agents.list", {}, signal), []);
+  const agents = useFetched((signal) => call("agent.list", {}, signal), []);
   const runnable = agents.value?.filter((it) => it.executable) ?? [];
   const directories = [...new Set(panes.value?.map((it) => it.git?.repository ?? it.cwd))];
   const [usual] = useState(() => localStorage.getItem("directory") ?? directories[0] ?? "~");

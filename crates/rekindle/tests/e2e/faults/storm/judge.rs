@@ -14,10 +14,10 @@ const GIVING_UP: [&str; 2] = ["quick failures", "keeps dying"];
 
 #[derive(Debug, Default)]
 pub(super) struct Tally {
-    resumes: usize,
+    pub(super) resumes: usize,
     fresh_starts: usize,
     quits: usize,
-    turns: usize,
+    pub(super) turns: usize,
     turns_cut_in_their_hook: usize,
     given_up: usize,
     pub(super) wrongs: Vec<String>,

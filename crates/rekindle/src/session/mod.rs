@@ -1,25 +1,19 @@
 //! Reaches the server, starting it if that is allowed.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+mod starting;
+pub(crate) mod turns;
+
+use std::fs::{self};
+use std::io::{self};
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::secret;
 use rekindle_model::ProcessId;
-use rekindle_model::text::to_os;
 use rekindle_pane::os::{self, LISTEN_AGAIN, process};
-use rekindle_protocol::{
-    AGENTS_VARIABLE, Client, Code, Error, Method, PANE_VARIABLE, Paths, socket,
-};
+use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths, socket};
 
 use crate::output::Output;
-use crate::systemd::Unit;
 
-/// A larger log is set aside when a server starts.
-const LARGEST_LOG: u64 = 1 << 20;
 /// A server that is lost this soon, again and again, is not coming back.
 const QUICK_LOSS: Duration = Duration::from_secs(3);
 
@@ -124,64 +118,6 @@ impl Session {
         })
     }
 
-    /// While this is held, no other client starts a server.
-    pub(crate) fn lock_starting(&self) -> Result<File, Error> {
-        self.paths.create()?;
-        let lock = File::create(self.paths.state.join("start.lock"))
-            .and_then(|file| file.lock().map(|()| file));
-        lock.map_err(|cause| Error::failed("lock the state directory", cause))
-    }
-
-    pub(crate) fn spawn_server(&self, occasion: Occasion) -> Result<(), Error> {
-        let failed = |cause| Error::failed("start the server", cause);
-        let program = own_program().map_err(failed)?;
-        if self.start_unit(&program) {
-            return Ok(());
-        }
-        let verdict = self.run_server(&program, occasion).map_err(failed)?;
-        match serde_json::from_str(&verdict) {
-            Ok(error) => Err(error),
-            Err(_) if verdict == "\n" => Ok(()),
-            Err(_) => Err(Error::failed("start the server", "it ended at once")),
-        }
-    }
-
-    /// Panes that a server in this login session starts might be ended with the session.
-    fn start_unit(&self, program: &Path) -> bool {
-        let unit = Unit::installed(&self.paths).filter(|unit| unit.runs(program));
-        let answers = |pause| {
-            std::thread::sleep(pause);
-            self.dial().is_ok()
-        };
-        unit.is_some_and(|unit| unit.order("restart").is_ok())
-            && socket::retry_pauses().any(answers)
-    }
-
-    fn run_server(&self, program: &Path, occasion: Occasion) -> io::Result<String> {
-        let log = self.paths.server_log();
-        if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
-            fs::rename(&log, log.with_extension("log.old"))?;
-        }
-        let mut command = Command::new(program);
-        os::detach(&mut command).arg("serve").envs(self.paths.variable()).current_dir("/");
-        if std::env::var_os(AGENTS_VARIABLE).is_some() {
-            command.env(AGENTS_VARIABLE, self.paths.manifests());
-        }
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(File::options().append(true).create(true).open(log)?);
-        for (name, value) in os::environment() {
-            if occasion == Occasion::Needed && secret::is_secret_variable(&name, &value) {
-                command.env_remove(to_os(name));
-            }
-        }
-        let mut verdict = String::new();
-        BufReader::new(command.spawn()?.stdout.ok_or(io::ErrorKind::BrokenPipe)?)
-            .read_line(&mut verdict)?;
-        Ok(verdict)
-    }
-
     /// For output that would be out of date.
     pub(crate) fn warn_of_obstacle(&self) {
         self.out.warn_people(self.paths.obstacle().as_slice());
@@ -208,11 +144,4 @@ impl Session {
         };
         self.own_pane().ok_or_else(outside)
     }
-}
-
-/// After an upgrade, our own file is gone and another has its name.
-fn own_program() -> io::Result<PathBuf> {
-    let program = std::env::current_exe()?;
-    let named = program.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
-    Ok(named.map_or(program.clone(), Into::into))
 }
