@@ -85,7 +85,7 @@ class Pane:
         result = self.fifo.parent.parent / "result.json"
         result.unlink(missing_ok=True)
         self.work(job, str(result), *args)
-        wait_until(result.exists, f"the pane to {job}", timeout=180)
+        wait_until(result.exists, f"the pane to {job}", timeout=90)
         figures: list[float] = json.loads(result.read_text())
         return figures
 

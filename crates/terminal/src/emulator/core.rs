@@ -143,12 +143,13 @@ impl Core {
         self.term.grid.reset_region(..Row(1));
     }
 
-    /// Frees the thousand spare rows that the grid allocates when it first scrolls.
+    /// Frees the thousand spare rows that the grid allocates when it first scrolls, and their links.
     pub(super) fn shrink(&mut self) {
         let mut rows = self.term.grid.raw.take_all();
         rows.shrink_to_fit();
         self.term.grid.raw = Storage::with_capacity(self.term.screen_lines(), 1);
         self.term.grid.raw.replace_inner(rows);
+        self.term.grid.reclaim_extras();
     }
 
     fn lines(&self, rows: std::ops::Range<i32>) -> Vec<Line> {

@@ -22,6 +22,8 @@ const SHORT_STEP: usize = 128;
 const MOST_REPEATS: u32 = 1000;
 /// The longest title, link or colour command that the emulator is given.
 const LONGEST_COMMAND: usize = 8192;
+/// The links of rows that have scrolled away are freed after this many bytes of new ones.
+const LINKS_BETWEEN_SWEEPS: usize = 2 << 20;
 /// How many lines of text are reported as an ended agent's last words.
 const LAST_LINES: usize = 3;
 
@@ -70,6 +72,7 @@ pub struct Terminal<S> {
     /// The program wants to be told when the colours change.
     follows_scheme: bool,
     step: usize,
+    link_bytes: usize,
 }
 
 impl<S: Scrollback> Terminal<S> {
@@ -84,6 +87,7 @@ impl<S: Scrollback> Terminal<S> {
             notification: Pieces::default(),
             follows_scheme: false,
             step: STEP,
+            link_bytes: 0,
         }
     }
 
@@ -171,6 +175,7 @@ impl<S: Scrollback> Terminal<S> {
 
     /// Gives back the memory that scrolling took.
     pub fn shrink(&mut self) {
+        self.link_bytes = 0;
         self.core.shrink();
     }
 
@@ -242,6 +247,10 @@ impl<S: Scrollback> Terminal<S> {
             ("7501", "?") => self.core.outbox().reply(&format!("\x1b]7501;?{terminator}")),
             ("7599", "agent-ended") => self.agent_ended(),
             ("8", link) => {
+                self.link_bytes += link.len();
+                if self.link_bytes > LINKS_BETWEEN_SWEEPS {
+                    self.shrink();
+                }
                 // The emulator would cut the address at its first semicolon.
                 let (parameters, address) = link.split_once(';').unwrap_or_default();
                 self.pass_on(

@@ -65,7 +65,11 @@ pub(super) fn open(session: &Session, file: PathBuf) -> Result<(String, Vec<Pane
     let mut opening = Opening {
         agents: session.ask(|| ListAgents { reload: false, env: Some(environment.clone()) })?,
         old: session.ask(|| ListPanes {})?,
-        workspace: described.name.clone().unwrap_or_else(|| base_name(&root).to_owned()),
+        workspace: described
+            .name
+            .clone()
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| base_name(&root).to_owned()),
         unnamed: Vec::new(),
         root: to_path(root),
         session,

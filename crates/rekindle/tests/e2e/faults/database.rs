@@ -13,6 +13,13 @@ fn open(instance: &Instance, name: &str) -> rusqlite::Connection {
     rusqlite::Connection::open(instance.path(name)).unwrap()
 }
 
+fn copy_with_two_panes(instance: &Instance) -> Vec<u8> {
+    let count =
+        || open(instance, COPY).query_row("SELECT count(*) FROM panes", [], |row| row.get(0));
+    until("the copy has both", || instance.path(COPY).exists() && count() == Ok(2));
+    fs::read(instance.path(COPY)).unwrap()
+}
+
 /// What the file is made into, and its good copy.
 fn recovers_from(damage: fn(Vec<u8>) -> Vec<u8>, damage_to_copy: fn(Vec<u8>) -> Vec<u8>) {
     let instance = Instance::default();
@@ -22,10 +29,7 @@ fn recovers_from(damage: fn(Vec<u8>) -> Vec<u8>, damage_to_copy: fn(Vec<u8>) -> 
     );
     chat(&instance, "early", "claude --model m");
     instance.run("new --name closed");
-    let copied =
-        || open(&instance, COPY).query_row("SELECT count(*) FROM panes", [], |row| row.get(0));
-    until("the copy has both", || instance.path(COPY).exists() && copied() == Ok(2));
-    let copy = fs::read(instance.path(COPY)).unwrap();
+    let copy = copy_with_two_panes(&instance);
 
     instance.run("close closed");
     instance.run("prompt early /clear");
@@ -100,10 +104,7 @@ fn a_recovery_that_is_cut_short_is_finished_by_the_next_server() {
     instance.run("prompt a @hang");
     instance.run("prompt a once --queue");
     instance.run("new --name closed");
-    let copied =
-        || open(&instance, COPY).query_row("SELECT count(*) FROM panes", [], |row| row.get(0));
-    until("the copy has both", || instance.path(COPY).exists() && copied() == Ok(2));
-    let copy = fs::read(instance.path(COPY)).unwrap();
+    let copy = copy_with_two_panes(&instance);
     instance.run("close closed");
     instance.run("interrupt a");
     instance.await_field("a", "/message", "re: once");
