@@ -13,7 +13,13 @@ const MOST_PARTS: usize = 64;
 /// Reports.
 impl Status {
     pub(crate) fn report(&mut self, report: &Report) -> Vec<Change> {
-        self.decisions.report_due &= std::mem::replace(&mut self.sources.reports, true);
+        let is_first = !std::mem::replace(&mut self.sources.reports, true);
+        self.decisions.report_due &= !is_first;
+        // The report that it has started is read late, and the first prompt's hook has overtaken it.
+        if is_first && report.state == State::Idle && self.open.as_ref().is_some_and(|it| it.hooked)
+        {
+            return Vec::new();
+        }
         let changes = self.follow_report(report);
         self.decisions.report_due = false;
         changes
