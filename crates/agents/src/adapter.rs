@@ -112,7 +112,7 @@ impl Adapter {
         self.is(|it| it.agent.answers_by_hook) && !(from_subagent && self.kind == Kind::Claude)
     }
 
-    pub(crate) fn keeps_cursor_in_box(&self) -> bool {
+    pub fn keeps_cursor_in_box(&self) -> bool {
         self.is(|it| it.agent.cursor_in_box)
     }
 

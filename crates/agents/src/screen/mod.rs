@@ -40,7 +40,11 @@ fn at_cursor(screen: &Screen) -> Focus {
         Some(rules::undecorated(&text).to_owned()).filter(|text| !text.is_empty())
     };
     let above = || left_of(row.checked_sub(1)?, column + 1).and(left_of(row - 1, usize::MAX));
-    left_of(row, column).or_else(above).map_or(Focus::EmptyBox, Focus::Draft)
+    match left_of(row, column).or_else(above) {
+        Some(draft) => Focus::Draft(draft),
+        None if screen.lines.iter().skip(row).all(Line::is_blank) => Focus::Unknown,
+        None => Focus::EmptyBox,
+    }
 }
 
 fn after_pointer(screen: &Screen) -> Focus {
@@ -146,6 +150,7 @@ mod tests {
             ("▄▄▄▄\n > |  Type your message\n▀▀▀▀", Focus::EmptyBox),
             ("  ┃      a sidebar\n  ┃  |", Focus::EmptyBox),
             (" > /clear|", Focus::Draft("/clear".into())),
+            (" a footer\n|", Focus::Unknown),
             ("────\ntwo\n|", Focus::Draft("two".into())),
             ("│ (Press Esc to close) │\n│ │\n╰──╯|", Focus::Menu("(Press Esc to close)".into())),
         ] {

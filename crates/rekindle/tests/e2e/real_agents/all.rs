@@ -243,3 +243,21 @@ fn agents_that_pass_no_shim_are_known_by_their_processes() {
         assert_holds(&held(&instance, "b"), "never named its conversation");
     });
 }
+
+#[test]
+fn a_prompt_waits_for_the_box_that_gemini_hides_during_a_command() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        let slow =
+            json!([{ "matcher": "clear", "hooks": [{ "type": "command", "command": "sleep 4" }] }]);
+        instance.write(
+            "project/.gemini/settings.json",
+            json!({ "hooks": { "SessionEnd": slow } }).to_string(),
+        );
+        instance.run("agents install gemini");
+        instance.run("new --name a -- gemini");
+        instance.run("prompt a /clear");
+        instance.run("prompt a '%say after' --wait");
+        assert_eq!(instance.notifications(), ["p1 done: after"]);
+    });
+}

@@ -101,7 +101,7 @@ async fn give(
     timeout_ms: Option<u64>,
 ) -> Answer<Submitted> {
     let deadline = timeout_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
-    let left_ms = || Some(deadline?.duration_since(Instant::now()).as_millis() as u64);
+    let left_ms = move || Some(deadline?.duration_since(Instant::now()).as_millis() as u64);
     let awaited = "the agent to be ready; nothing was typed";
     let fate = || key.as_ref().map_or(Ok(None), |key| server.state().db.prompt(id, key));
     // A later prompt may hold the lock for a whole turn.
@@ -133,6 +133,7 @@ async fn give(
         let outcome = match begun {
             Some(turn) => submission.take_up(&text, turn, deadline).await,
             None => {
+                within(left_ms(), awaited, submission.await_box(&last_prompt)).await?;
                 submission.make_room(&last_prompt).await?;
                 *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
                 let turn = server.pane(id)?.status.turns + 1;

@@ -23,6 +23,8 @@ const PASTE_SETTLES: Duration = Duration::from_millis(50);
 /// After each Enter, how many seconds to wait for the turn to begin. An agent may ignore an Enter
 /// that comes soon after a paste.
 const ENTER_WAITS: [u64; 4] = [2, 2, 3, 5];
+/// On a busy machine, an agent may take this long to run a command, or to begin a turn.
+const SLOWEST_AGENT: Duration = Duration::from_secs(30);
 
 pub(super) struct Submission {
     pub(super) server: Shared,
@@ -142,6 +144,11 @@ impl Submission {
                 _ => {}
             }
         }
+        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let patience = left.unwrap_or(SLOWEST_AGENT).min(SLOWEST_AGENT);
+        if matches!(self.focus().await, Ok(Focus::EmptyBox)) && self.begins(turn, patience).await? {
+            return submitted(Some(turn));
+        }
         Err(self.no_turn().await)
     }
 
@@ -190,6 +197,19 @@ impl Submission {
             }
             _ => error,
         }
+    }
+
+    /// Gemini CLI takes its box away while it runs a command, and drops what is typed meanwhile.
+    pub(super) async fn await_box(&mut self, last_prompt: &str) -> Answer<()> {
+        let may_be_away = composer::is_command(last_prompt)
+            && self.agent.as_ref().is_some_and(Adapter::keeps_cursor_in_box);
+        let is_back = async {
+            while may_be_away && self.focus().await? == Focus::Unknown {
+                self.link.next_frame().await?;
+            }
+            Ok(())
+        };
+        timeout(SLOWEST_AGENT, is_back).await.unwrap_or(Ok(()))
     }
 
     /// The caller may have closed a menu or erased a draft a moment ago.
