@@ -78,11 +78,12 @@ fn one_that_a_reboot_cuts_runs_again() {
     let gate = Gate::new(instance.path("gate"));
     instance.write(SETTINGS, instance.expand("setup = 'echo run >>ready; cat ~/gate'"));
     let _new = instance.call("task new fix --agent claude --trust --prompt 'do it'").start();
-    rekindle_testkit::until("it has begun", || was_set_up(&instance, "fix"));
+    let runs = || instance.read(&format!("{WORKTREE}/ready")).unwrap_or_default();
+    rekindle_testkit::until("it has begun", || runs() == "run\n");
     instance.reboot();
     gate.open("");
     assert_eq!(claude.invocation(0).own_args(), ["do it"]);
-    assert_eq!(instance.read(&format!("{WORKTREE}/ready")).unwrap(), "run\nrun\n");
+    assert_eq!(runs(), "run\nrun\n");
 }
 
 #[test]
