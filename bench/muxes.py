@@ -151,9 +151,6 @@ class Zellij(Mux):
     def split(self) -> None:
         self.run("action", "new-pane", "--direction", "right")
 
-    def list_panes(self) -> str:
-        return self.run("action", "query-tab-names")
-
 
 class Rekindle(Mux):
     name = "rekindle"
