@@ -68,7 +68,8 @@ impl Seat {
         if shown["lifecycle"] == "blocked" {
             sleep(pause / 4);
             storm.attempt(&format!("answer {pane} allow"));
-        } else if shown["process"] != "resumable" {
+        } else if shown["process"] != "resumable" || why.contains("stopped by a shutdown") {
+            // A pane may see a shutdown before the server does. It must return with no help.
             sleep(pause / 4);
         } else if why.contains("quit") && self.experience().has_typed_exit {
             self.fake.note(&Deed::Left);
