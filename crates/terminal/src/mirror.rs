@@ -68,7 +68,8 @@ impl Mirror {
         // A hidden cursor has its place too: an input method opens there.
         if changed > 0 || cursor != old.cursor {
             let verb = if cursor.visible { 'h' } else { 'l' };
-            _ = write!(out, "\x1b[{};{}H\x1b[?25{verb}", cursor.row + 1, cursor.col + 1);
+            let [row, col] = [cursor.row, cursor.col].map(|it| it.saturating_add(1));
+            _ = write!(out, "\x1b[{row};{col}H\x1b[?25{verb}");
         }
         if is_much {
             out.push_str("\x1b[?2026l");

@@ -271,3 +271,10 @@ fn marks_with_no_end_are_cut_and_repeats_are_bounded() {
     let screen = terminal(12, 3, &heaped).screen();
     assert_eq!(texts(screen.used_lines()), [&format!("e{}x", "\u{301}".repeat(32)), "yyyy"]);
 }
+
+#[test]
+fn a_frame_may_put_its_cursor_anywhere() {
+    let mut frame = Frame::from(terminal(12, 3, "").screen());
+    (frame.cursor.row, frame.cursor.col) = (u16::MAX, u16::MAX);
+    assert!(Mirror::default().show(frame).contains("\x1b[65535;65535H"));
+}

@@ -75,7 +75,7 @@ impl Window {
 
     /// The rows above the window, where another client has made the pane taller than it.
     pub(crate) fn hidden_rows(&self, height: u16) -> u16 {
-        (self.screen.cursor.row + 1).saturating_sub(height)
+        self.screen.cursor.row.saturating_add(1).saturating_sub(height)
     }
 
     /// The size that another client has given the pane.
