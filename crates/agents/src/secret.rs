@@ -4,7 +4,9 @@ use crate::Adapter;
 use crate::grammar::{Item, Role};
 
 const REDACTED: &str = "<redacted>";
-const SHORTEST_SECRET: usize = 6;
+const QUOTES: [char; 2] = ['"', '\''];
+const VALUE_ENDS: [char; 3] = [' ', '"', '\''];
+const SWITCHES: &[&str] = &["true", "false", "null", "none", "on", "off", "yes", "no", "auto"];
 
 /// A name with one of these words is a secret's.
 const SECRET_WORDS: &[&str] = &[
@@ -40,32 +42,70 @@ fn is_secret_name(name: &str) -> bool {
         && !words.last().is_some_and(|last| HARMLESS_ENDINGS.contains(last))
 }
 
-/// Whether text holds a well-known credential, a URL with a password, or `secret_name=value`.
 fn holds_secret(text: &str) -> bool {
-    let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    let known = text
-        .split(|c| !is_name(c))
-        .any(|word| word.len() >= 20 && SECRET_PREFIXES.iter().any(|p| word.starts_with(p)));
-    let in_url = text.split("://").skip(1).any(|rest| {
-        let authority = rest.split(['/', ' ']).next().unwrap_or_default();
-        authority.split_once('@').is_some_and(|(user, _)| user.contains(':'))
-    });
-    let assigned = text.match_indices(['=', ':']).any(|(at, sign)| {
-        let before = text[..at].trim_end();
-        let name =
-            before.trim_end_matches(['"', '\'']).rsplit(|c| !is_name(c)).next().unwrap_or_default();
-        let after = &text[at + 1..];
-        // A colon also ends a label in prose, so it counts only in JSON and in a header.
-        let is_header = name.len() == before.len() && after.starts_with(' ');
-        let assigns = sign == "=" || before.ends_with('"') || is_header;
-        // A pattern or a reference, as in `API_KEY=*` or `TOKEN=$T`, gives nothing away.
-        let value = after
-            .trim_start_matches([' ', '"', '\''])
-            .split([' ', '"', '\'', '*', '$', '{'])
-            .next();
-        assigns && value.is_some_and(|value| value.len() >= SHORTEST_SECRET) && is_secret_name(name)
-    });
-    known || in_url || assigned
+    has_known_credential(text)
+        || has_url_with_password(text)
+        || has_assigned_secret(text)
+        || has_announced_secret(text)
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+fn has_known_credential(text: &str) -> bool {
+    text.split(|c| !is_in_name(c))
+        .any(|word| word.len() >= 20 && SECRET_PREFIXES.iter().any(|p| word.starts_with(p)))
+}
+
+fn has_url_with_password(text: &str) -> bool {
+    let is_port = |text: &str| text.parse::<u16>().is_ok();
+    let urls = text.split("://").skip(1).filter_map(|rest| rest.split(VALUE_ENDS).next());
+    urls.filter_map(|url| url.split_once('@')?.0.split_once(':')).any(|(user, password)| {
+        !user.contains(['/', '[']) && !password.split_once('/').is_some_and(|it| is_port(it.0))
+    })
+}
+
+/// As in `secret_name=value`, JSON or a header.
+fn has_assigned_secret(text: &str) -> bool {
+    text.match_indices(['=', ':']).any(|(at, sign)| {
+        let (before, after) = (text[..at].trim_end(), &text[at + 1..]);
+        let key = before.trim_end_matches(QUOTES);
+        let (lead, name) = key.split_at(key.trim_end_matches(is_in_name).len());
+        // A colon also ends a label in prose, and a part of a rule such as `secret:read`.
+        let is_header = (lead.is_empty() || lead.ends_with(QUOTES))
+            && (after.starts_with(' ') || name.contains('-') || name == "Authorization");
+        let value = after.trim_start_matches(VALUE_ENDS).split(VALUE_ENDS).next();
+        (sign == "=" || before.ends_with('"') || is_header)
+            && value.is_some_and(may_be_secret)
+            && is_secret_name(name)
+    })
+}
+
+/// A reference, a pattern, a switch or a count gives nothing away.
+fn may_be_secret(value: &str) -> bool {
+    let bare = value.trim_end_matches([')', ',', '}', ']']);
+    bare.contains(char::is_alphanumeric)
+        && !(bare.starts_with(['$', '{']) || bare.ends_with('*'))
+        && !(SWITCHES.contains(&bare) || bare.parse::<u16>().is_ok())
+}
+
+/// As in a command line that is a part of a script, or an array in JSON or TOML.
+fn has_announced_secret(text: &str) -> bool {
+    let words = text.split(|c| VALUE_ENDS.contains(&c) || ",[]".contains(c));
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    words.windows(2).any(|pair| announces_secret(pair[0]) && looks_made_up(pair[1]))
+}
+
+fn announces_secret(word: &str) -> bool {
+    word == "Bearer" || word.starts_with('-') && !word.contains('=') && is_secret_name(word)
+}
+
+/// Tells a credential from a word of prose or a flag, where either could stand.
+fn looks_made_up(word: &str) -> bool {
+    (word.contains(|c: char| c.is_ascii_digit()) || word.len() >= 16)
+        && !word.starts_with("--")
+        && may_be_secret(word)
 }
 
 /// `argv` as it may be stored. An agent's prompt stays whole: its transcript holds it anyway.
@@ -110,9 +150,9 @@ pub(crate) fn is_redacted(word: &str) -> bool {
 pub(crate) fn redact_words(words: &[String]) -> Vec<String> {
     let previous = [""].into_iter().chain(words.iter().map(String::as_str));
     let redact = |(word, previous): (&String, &str)| {
-        let is_announced = previous == "Bearer"
-            || previous.starts_with('-') && !previous.contains('=') && is_secret_name(previous);
-        if !(holds_secret(word) || is_announced && !word.starts_with('-')) {
+        let is_announced =
+            announces_secret(previous) && (!word.starts_with('-') || looks_made_up(word));
+        if !(holds_secret(word) || is_announced) {
             return word.clone();
         }
         let name = word.split_once('=').map(|(name, _)| name);

@@ -79,6 +79,19 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["https://me:hunter2@proxy.example"],
         &["-c", "GH_TOKEN=hunter2 make"],
         &["sk-ant-hunter2-0000000000000000"],
+        &[r#"{"mcpServers":{"x":{"args":["--api-key","hunter2"]}}}"#],
+        &[r#"mcp_servers.x={args=["--api-key", "hunter2"]}"#],
+        &[r#"{"headers":{"Authorization":"Basic hunter2"}}"#],
+        &["-H", "Authorization: token hunter2"],
+        &["-H", "X-Api-Key:hunter2"],
+        &["-c", "curl -H 'X-Api-Key: hunter2' x"],
+        &["-c", "true --token hunter2"],
+        &["--auth", "Bearer hunter2"],
+        &["--password=my hunter2"],
+        &["--password=a*hunter2"],
+        &["DB_PASSWORD=a$hunter2"],
+        &["--password", "-hunter2"],
+        &["postgres://me:hunter2/a@db/x"],
     ] {
         let stored = redacted(words);
         assert!(
@@ -93,6 +106,10 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["model_providers.x.env_key=MY_KEY"],
         &["https://example.com:8080/a@b"],
         &["Mind the token: it expires"],
+        &["Never pass --token to anything, and use Bearer tokens"],
+        &["--with-token", "-v"],
+        &["-c", "TOKEN=$T API_KEY=${K} use_token=false max_token=4096 make --token $T2"],
+        &["http://[::1]:80/a@b"],
     ] {
         assert_eq!(redacted(words)[1..], *words);
     }
