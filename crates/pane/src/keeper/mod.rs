@@ -118,7 +118,7 @@ impl Keeper {
     fn start(
         spec: &Spec,
         terminal: Terminal<History>,
-        reporter: Reporter,
+        mut reporter: Reporter,
         listener: UnixListener,
         signals: Signals,
     ) -> io::Result<Self> {

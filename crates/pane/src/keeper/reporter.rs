@@ -1,6 +1,6 @@
 //! Journals what a keeper sees, at a bounded rate.
 
-use std::cell::Cell;
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -16,6 +16,9 @@ use crate::store::Journal;
 /// status is kept.
 const RECORDS_PER_WINDOW: u32 = 100;
 const WINDOW: Duration = Duration::from_secs(1);
+/// So many records wait for a disk that takes no more. Past that, the oldest are dropped.
+const MOST_UNWRITTEN: usize = 1000;
+const RETRY: Duration = Duration::from_secs(2);
 
 pub(super) struct Reporter {
     journal: Journal,
@@ -26,7 +29,9 @@ pub(super) struct Reporter {
     /// The start of the current window, and how many records it has had.
     window: (Instant, u32),
     deferred: Option<Record>,
-    has_complained: Cell<bool>,
+    unwritten: VecDeque<Record>,
+    retry: Option<Instant>,
+    has_complained: bool,
 }
 
 impl Reporter {
@@ -39,19 +44,34 @@ impl Reporter {
             job: None,
             window: (Instant::now(), 0),
             deferred: None,
-            has_complained: Cell::new(false),
+            unwritten: VecDeque::new(),
+            retry: None,
+            has_complained: false,
         }
     }
 
     /// A full disk must not end the pane.
-    pub(super) fn record(&self, record: Record) {
-        if let Err(cause) = self.journal.append(&record) {
-            self.complain("write the journal", &cause);
+    pub(super) fn record(&mut self, record: Record) {
+        if self.unwritten.len() == MOST_UNWRITTEN {
+            self.unwritten.pop_front();
+        }
+        self.unwritten.push_back(record);
+        self.write();
+    }
+
+    fn write(&mut self) {
+        self.retry = None;
+        while let Some(record) = self.unwritten.front() {
+            if let Err(cause) = self.journal.append(record) {
+                self.retry = Some(Instant::now() + RETRY);
+                return self.complain("write the journal", &cause);
+            }
+            self.unwritten.pop_front();
         }
     }
 
-    pub(super) fn complain(&self, action: &str, cause: &io::Error) {
-        if !self.has_complained.replace(true) {
+    pub(super) fn complain(&mut self, action: &str, cause: &io::Error) {
+        if !std::mem::replace(&mut self.has_complained, true) {
             _ = writeln!(io::stderr(), "keeper of {}: cannot {action}: {cause}", self.pane);
         }
     }
@@ -83,10 +103,14 @@ impl Reporter {
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
-        self.deferred.as_ref().map(|_| self.window.0 + WINDOW)
+        let deferred = self.deferred.as_ref().map(|_| self.window.0 + WINDOW);
+        deferred.into_iter().chain(self.retry).min()
     }
 
     pub(super) fn keep_time(&mut self, now: Instant) {
+        if self.retry.is_some_and(|due| now >= due) {
+            self.write();
+        }
         if now >= self.window.0 + WINDOW {
             self.window = (now, 0);
             if let Some(record) = self.deferred.take() {

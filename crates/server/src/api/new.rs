@@ -12,6 +12,7 @@ use rekindle_protocol::{Code, Error};
 use super::layout::placement;
 use super::panes::{check_name, close_pane};
 use super::{Answer, conversations, to_the_end};
+use crate::background::log;
 use crate::fold;
 use crate::server::Shared;
 use crate::state::{Slot, State};
@@ -98,7 +99,7 @@ pub(super) async fn start_created(
             ),
             Err(error) => error,
         };
-        close_pane(&server, id, keeping).await?;
+        log(close_pane(&server, id, keeping).await);
         Err(error)
     })
     .await

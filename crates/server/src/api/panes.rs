@@ -64,6 +64,14 @@ pub(super) fn check_name(state: &State, name: &str, owner: Option<PaneId>) -> An
 
 pub(super) async fn close(server: Shared, params: ClosePane) -> Answer<()> {
     let id = server.find(&params.pane)?;
+    // Its program would be ended with no record of why, and come back at the next start.
+    if let Some(obstacle) = server.paths.obstacle() {
+        return Err(Error::new(
+            Code::Failed,
+            obstacle,
+            "the pane is as it was; close it afterwards",
+        ));
+    }
     to_the_end(async move { close_pane(&server, id, server.keeping(id).await?).await }).await
 }
 

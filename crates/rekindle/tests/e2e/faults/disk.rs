@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rekindle_testkit::{Fake, Instance, Signal, in_private_network, mount, signal, until};
+use rekindle_testkit::{Fake, Gate, Instance, Signal, in_private_network, mount, signal, until};
 
 use crate::{assert_holds, chat};
 
@@ -14,9 +14,13 @@ fn is_outlived(words: &str, obstruct: impl Fn(&Instance), mend: impl Fn(&Instanc
     let [claude, codex] = ["bin/claude", "bin/codex"].map(|name| Fake::plain(&instance, name, 2));
     chat(&instance, "a", "claude");
     let other = chat(&instance, "b", "codex");
+    let gate = Gate::new(instance.path("gate"));
+    instance.run("new --name c -- claude");
+    instance.run("prompt c '@gate ~/gate'");
     let before = ["a", "b"].map(|pane| instance.show(pane));
 
     obstruct(&instance);
+    gate.open("");
     // Enough to fill whatever room the open files have.
     for turn in 0..20 {
         instance.enter("a", &format!("turn{turn}"));
@@ -27,16 +31,21 @@ fn is_outlived(words: &str, obstruct: impl Fn(&Instance), mend: impl Fn(&Instanc
     assert_holds(&instance.json("server status")["problems"].to_string(), words);
     assert_holds(&instance.call("doctor").finish().stdout, words);
     instance.call("").in_terminal(120, 30).await_text(words);
-    assert_holds(instance.error(1, "new")["message"].as_str().unwrap(), "cannot");
+    let refusal = |line| instance.error(1, line)["message"].as_str().unwrap().to_owned();
+    assert!(refusal("new").contains("cannot") && !refusal("new").contains("delete"));
+    assert_holds(&refusal("close a"), words);
 
     mend(&instance);
     assert_eq!(codex.invocation(1).own_args(), ["resume", &other]);
-    instance.enter("a", "after");
-    until("turns are notified again", || instance.run("inbox").contains("re: after"));
+    until("a turn that ended meanwhile is notified", || {
+        instance.notifications().iter().any(|it| it.starts_with("p3 done"))
+    });
+    instance.run("prompt a after --wait");
+    assert_holds(&instance.run("inbox"), "re: after");
     assert_eq!(instance.show("a")["agent"], before[0]["agent"]);
     assert_eq!(
         (claude.invocations().len(), instance.call("ls").finish().stderr),
-        (1, String::new())
+        (2, String::new())
     );
     instance.power_off();
     unmount(&instance);
