@@ -155,6 +155,11 @@ impl Status {
         self.sources.reports || self.sources.screen
     }
 
+    /// A report has begun a turn, and no hook has confirmed it yet.
+    pub fn awaits_hook(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.reported && !turn.hooked && !turn.is_long)
+    }
+
     /// Whatever reports next is another program than the last.
     pub(crate) fn expect_no_hooks(&mut self) {
         self.sources.prompt_hooks = false;

@@ -13,9 +13,14 @@ use crate::server::Shared;
 
 /// Or two of Esc would be read as one key.
 const BETWEEN_KEYS: Duration = Duration::from_millis(150);
+const HOOK_COMES: Duration = Duration::from_secs(2);
 
 pub(super) async fn interrupt(server: Shared, params: Interrupt) -> Answer<()> {
-    let pane = server.pane(server.find(&params.pane)?)?;
+    let id = server.find(&params.pane)?;
+    // Codex reports a turn a moment before it can stop one.
+    let is_under_way = server.until(id, |pane| (!pane.status.awaits_hook()).then_some(()));
+    _ = tokio::time::timeout(HOOK_COMES, is_under_way).await;
+    let pane = server.pane(id)?;
     // Outside a turn the same keys may rewind the conversation, or quit.
     let agent = pane.shown_agent().filter(|_| pane.lifecycle() == Lifecycle::Working);
     let agent = agent.ok_or_else(|| {

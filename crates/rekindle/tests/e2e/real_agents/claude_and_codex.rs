@@ -137,6 +137,10 @@ fn status_is_true(command: &str) {
     instance.run("keys a Esc");
     instance.run("wait a --until idle");
 
+    instance.run("prompt a '@slow 50'");
+    instance.run("interrupt a");
+    instance.run("wait a --until idle");
+
     let long: String = (1..=120).map(|line| format!("line {line}\n")).collect();
     instance.call("prompt a - --wait").stdin(format!("{long}@say got it\nsee @README")).succeed();
     let kinds: Vec<_> = instance
