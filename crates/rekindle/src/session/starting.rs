@@ -9,7 +9,7 @@ use std::time::Duration;
 use rekindle_agents::secret;
 use rekindle_model::text::to_os;
 use rekindle_pane::os::{self};
-use rekindle_protocol::{AGENTS_VARIABLE, Error, socket};
+use rekindle_protocol::{AGENTS_VARIABLE, Code, Error, socket};
 
 use super::{Occasion, Session};
 use crate::systemd::Unit;
@@ -20,6 +20,11 @@ const LARGEST_LOG: u64 = 1 << 20;
 impl Session {
     /// While this is held, no other client starts a server.
     pub(crate) fn lock_starting(&self) -> Result<File, Error> {
+        // Agents take the commands of their hooks as JSON or TOML.
+        if self.paths.state.to_str().is_none() {
+            let message = format!("the path {} is not UTF-8", self.paths.state.display());
+            return Err(Error::new(Code::Failed, message, "set REKINDLE_HOME to one that is"));
+        }
         self.paths.create()?;
         let lock = File::create(self.paths.state.join("start.lock"))
             .and_then(|file| file.lock().map(|()| file));

@@ -175,3 +175,11 @@ fn random_output_and_unread_input_leave_the_keeper_answering() {
     assert_holds(send()["error"]["message"].as_str().unwrap(), "is not reading its input");
     assert_holds(&instance.run("read a"), "survived");
 }
+
+#[test]
+fn a_state_directory_that_no_hook_could_name_is_refused() {
+    let mut instance = Instance::default();
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"\xff");
+    instance.set("REKINDLE_HOME", instance.directory(name));
+    assert_holds(instance.error(1, "new")["message"].as_str().unwrap(), "is not UTF-8");
+}
