@@ -7,7 +7,7 @@ use clap::{Arg, Command, CommandFactory};
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use rekindle_model::text::printable;
-use rekindle_protocol::methods::{GetLayout, ListHosts, ListPanes};
+use rekindle_protocol::methods::{GetLayout, ListAgents, ListHosts, ListPanes};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Client, Error, Method, Paths};
 
@@ -50,6 +50,8 @@ fn with_live_names(command: Command) -> Command {
             "workspace" => workspaces,
             "tab" => tabs,
             "host" | "machine" => hosts,
+            "agent" => agents,
+            "until" => states,
             _ => return arg,
         };
         let candidate = |(name, help): (String, String)| {
@@ -101,4 +103,16 @@ fn hosts() -> Vec<(String, String)> {
         .flatten()
         .map(|it| (it.name.to_string(), it.destination))
         .collect()
+}
+
+fn agents() -> Vec<(String, String)> {
+    let all = ask(ListAgents { reload: false, env: None }).into_iter().flatten();
+    all.filter_map(|it| Some((it.name, it.display_name?))).collect()
+}
+
+fn states() -> Vec<(String, String)> {
+    let each = |(kind, words): (&'static str, &'static str)| {
+        words.split(", ").map(move |word| (word.to_owned(), kind.to_owned()))
+    };
+    super::wait::STATES.into_iter().flat_map(each).collect()
 }

@@ -53,8 +53,11 @@ fn page() -> io::Result<Vec<u8>> {
 /// `clap_mangen` would give each command a page of its own. These are their parts, as one.
 fn describe(parent: &str, command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     let (name, mut parts) = (format!("{parent} {}", command.get_name()), Vec::new());
-    let man = clap_mangen::Man::new(command.clone().bin_name(&name).disable_help_flag(true));
-    man.render_synopsis_section(&mut parts)?;
+    let mut named = command.clone().bin_name(&name).disable_help_flag(true);
+    // Its own synopsis leaves out the values of options.
+    let usage = named.render_usage().to_string();
+    writeln!(parts, "{}", usage.trim_start_matches("Usage: ").replace('-', "\\-"))?;
+    let man = clap_mangen::Man::new(named);
     man.render_description_section(&mut parts)?;
     man.render_options_section(&mut parts)?;
     writeln!(page, ".SS {name}")?;

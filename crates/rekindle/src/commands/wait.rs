@@ -5,8 +5,11 @@ use super::timeout::Timeout;
 use super::{Done, SUCCESS};
 use crate::session::Session;
 
-const STATES: &str = "a lifecycle (unknown, idle, working, blocked, done, failed), an attention (none, unread, \
-    warning, input_required, permission_required, error) or a process (live, restoring, resumable, exited, unreachable)";
+pub(super) const STATES: [(&str, &str); 3] = [
+    ("a lifecycle", "unknown, idle, working, blocked, done, failed"),
+    ("an attention", "none, unread, warning, input_required, permission_required, error"),
+    ("a process", "live, restoring, resumable, exited, unreachable"),
+];
 
 /// Wait until a pane is in some state, or shows some text
 #[derive(clap::Args)]
@@ -14,7 +17,7 @@ const STATES: &str = "a lifecycle (unknown, idle, working, blocked, done, failed
 pub(crate) struct Wait {
     pane: String,
     #[arg(long, group = "condition", value_name = "STATE,...", value_delimiter = ',', value_parser = state,
-        help = format!("Any of these states, each {STATES}"))]
+        help = format!("Any of these states, each {}", kinds_of_state()))]
     until: Vec<PaneState>,
     /// Text that is on the screen now, or is printed later
     #[arg(long = "match", group = "condition", value_name = "REGEX", allow_hyphen_values = true)]
@@ -37,5 +40,9 @@ impl Wait {
 }
 
 fn state(text: &str) -> Result<PaneState, String> {
-    from_word(&text.trim().to_lowercase()).ok_or_else(|| format!("a state is {STATES}"))
+    from_word(&text.trim().to_lowercase()).ok_or_else(|| format!("a state is {}", kinds_of_state()))
+}
+
+fn kinds_of_state() -> String {
+    STATES.map(|(kind, words)| format!("{kind} ({words})")).join(" or ")
 }

@@ -20,6 +20,20 @@ fn each_shell_completes_a_live_panes_name() {
 }
 
 #[test]
+fn agents_and_states_are_completed() {
+    let instance = Instance::default();
+    instance.run("new --name a -- bash --norc");
+    instance.enter("a", "source <(rekindle completions bash); printf '%s%s\\n' load ed");
+    instance.await_text("a", "loaded");
+    for (typed, completed) in
+        [("task new x --agent cod", "codex"), ("wait a --until bl", "blocked")]
+    {
+        instance.call("send a").arg(format!("\x15rekindle {typed}\t")).succeed();
+        instance.await_text("a", completed);
+    }
+}
+
+#[test]
 fn man_reads_the_page_without_a_warning() {
     let instance = Instance::default();
     instance.write("project/rekindle.1", instance.run("man"));
@@ -32,7 +46,9 @@ fn man_reads_the_page_without_a_warning() {
         .output()
         .unwrap();
     assert_eq!(String::from_utf8_lossy(&shown.stderr), "");
-    for words in ["rekindle task merge", "--squash", "EXIT STATUS"] {
+    for words in
+        ["rekindle task merge", "--squash", "EXIT STATUS", "rekindle prompt [OPTIONS] <PANE>"]
+    {
         crate::assert_holds(&String::from_utf8_lossy(&shown.stdout), words);
     }
 }
