@@ -10,6 +10,7 @@ use super::{Canvas, State, Target, fit};
 use crate::app::{App, Chord, Link};
 use crate::dialogs::menus::Of;
 
+const SHORTEST_TAB: usize = 4;
 const LONGEST_TAB: usize = 18;
 const LONGEST_REMARK: usize = 56;
 
@@ -82,13 +83,14 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
 /// Those at the start give way, so that the current one is always there.
 fn tabs(canvas: &mut Canvas, app: &App, mut room: Rect) {
     let (all, current) = (app.world.workspace().map_or(&[][..], |it| &it.tabs), app.world.tab());
+    let at = all.iter().position(|tab| Some(tab) == current).unwrap_or(0);
+    // No tab that is further from the current one could be seen.
+    let reach = usize::from(room.width) / SHORTEST_TAB + 1;
+    let start = at.saturating_sub(reach);
+    let near = (1..).zip(all).take(at + reach).skip(start);
     let labels: Vec<_> =
-        (1..).zip(all).filter_map(|(number, tab)| tab_label(canvas, app, number, tab)).collect();
-    let at = all
-        .iter()
-        .position(|tab| Some(tab) == current)
-        .unwrap_or(0)
-        .min(labels.len().saturating_sub(1));
+        near.filter_map(|(number, tab)| tab_label(canvas, app, number, tab)).collect();
+    let at = (at - start).min(labels.len().saturating_sub(1));
     let fits = |first: &usize| {
         labels[*first..=at].iter().map(|it| it.0.width()).sum::<usize>() + usize::from(*first > 0)
             <= usize::from(room.width)
@@ -98,8 +100,7 @@ fn tabs(canvas: &mut Canvas, app: &App, mut room: Rect) {
         let place = canvas.left(&mut room, Span::styled("‹", canvas.theme.muted));
         canvas.target(place, Action::PreviousTab);
     }
-    for (index, (line, pane)) in labels.into_iter().enumerate().skip(first).take(room.width.into())
-    {
+    for (index, (line, pane)) in labels.into_iter().enumerate().skip(first) {
         let place = canvas.left(&mut room, line);
         canvas.target(place, Target::Entry(Of::Tab, pane));
         if index == at {

@@ -55,16 +55,16 @@ fn group_of<'a, 'b>(groups: &'b mut Vec<Group<'a>>, repository: &'a str) -> &'b 
 
 /// As a pane that is still in its directory has it.
 pub(super) fn git_of<'a>(world: &'a World, workspace: &Workspace) -> Option<&'a GitView> {
-    let mut panes = world.views(workspace.panes());
-    panes.retain(|pane| is_within(&pane.cwd, &workspace.directory));
-    panes.retain(|pane| {
-        let is_below = |git: &GitView| {
-            git.repository != workspace.directory
-                && is_within(&git.repository, &workspace.directory)
-        };
-        !pane.git.as_ref().is_some_and(is_below)
-    });
-    panes.into_iter().min_by_key(|pane| pane.cwd.len())?.git.as_ref()
+    let directory = &workspace.directory;
+    let is_below =
+        |git: &GitView| git.repository != *directory && is_within(&git.repository, directory);
+    let panes = || {
+        let all = workspace.panes().filter_map(|pane| world.panes.get(&pane));
+        all.filter(|it| is_within(&it.cwd, directory) && !it.git.as_ref().is_some_and(is_below))
+    };
+    // Nearly always the first of what may be hundreds.
+    let at_top = panes().find(|pane| pane.cwd == *directory);
+    at_top.or_else(|| panes().min_by_key(|pane| pane.cwd.len()))?.git.as_ref()
 }
 
 fn is_within(path: &str, directory: &str) -> bool {

@@ -97,3 +97,17 @@ fn a_failure_that_was_seen_hides_no_question() {
         PaneView { lifecycle: Lifecycle::Failed, attention: Attention::None, ..pane.clone() };
     assert_eq!(State::most_urgent(&[&seen, &blocked]), State::Blocked);
 }
+
+#[test]
+fn among_many_tabs_the_current_one_is_shown() {
+    let mut app = crowded(Size { cols: 100, rows: 24 });
+    let tabs = Vec::from_iter(
+        (2..=300).map(|_| app.world.layout.add(Placement::Tab(WorkspaceId::new(1)))),
+    );
+    for (number, shown) in [(2, " 3 "), (150, "‹"), (300, "‹")] {
+        app.world.layout.focus_on(tabs[number - 2]);
+        let (_, bar) = draw(&mut app, 0).frame(&app, None).changed.pop().unwrap();
+        let bar = bar.text();
+        assert!(bar.contains(&format!(" {number} ")) && bar.contains(shown), "{bar}");
+    }
+}
