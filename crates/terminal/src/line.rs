@@ -44,7 +44,11 @@ pub struct Span<'a> {
 
 impl<'a> Span<'a> {
     pub fn width(&self) -> usize {
-        let cells = if self.shape.is_cluster() { 1 } else { self.text.chars().count() };
+        let cells = if self.shape.is_cluster() {
+            self.text.len().min(1)
+        } else {
+            self.text.chars().count()
+        };
         cells * self.shape.cell_width()
     }
 
@@ -195,4 +199,22 @@ pub fn rewrap(lines: impl IntoIterator<Item = Line>, columns: usize) -> Vec<Line
 /// `lines` without the blank ones at the end.
 pub(crate) fn trim_blank_end(lines: &[Line]) -> &[Line] {
     &lines[..lines.iter().rposition(|line| !line.is_blank()).map_or(0, |last| last + 1)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only a damaged file or packet holds one.
+    #[test]
+    fn a_cluster_with_no_text_takes_no_room() {
+        let run = Run {
+            bytes: 0,
+            shape: Shape::Cluster { wide: false },
+            style: Style::default(),
+            link: None,
+        };
+        let line = Line { runs: vec![run; 3], ..Line::default() };
+        assert_eq!(rewrap([line], 2), [Line::default()]);
+    }
 }
