@@ -227,7 +227,10 @@ impl Status {
             (Lifecycle::Idle, None) if self.activity == Lifecycle::Unknown => {
                 self.activity = Lifecycle::Idle
             }
-            (_, Some(turn)) if turn.shown && turn.hooked && sighting.overrules_hooks => {
+            // A turn that follows another at once is never seen to begin.
+            (_, Some(turn))
+                if (turn.shown || after_escape) && turn.hooked && sighting.overrules_hooks =>
+            {
                 changes.extend(self.leave_turn(Lifecycle::Idle))
             }
             (lifecycle, Some(turn)) if turn.shown && !turn.hooked => {
@@ -260,5 +263,22 @@ impl Status {
             return Vec::new();
         }
         self.leave_turn(Lifecycle::Idle)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_idle_screen_after_escape_ends_a_turn_that_it_never_showed_begin() {
+        let mut status = Status::default();
+        status.begin().hooked = true;
+        let idle =
+            Sighting { lifecycle: Lifecycle::Idle, overrules_hooks: true, ..Sighting::default() };
+        status.sighting(&idle, false);
+        assert_eq!(status.lifecycle(), Lifecycle::Working);
+        status.sighting(&idle, true);
+        assert_eq!(status.lifecycle(), Lifecycle::Idle);
     }
 }
