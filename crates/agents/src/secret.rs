@@ -4,6 +4,7 @@ use crate::Adapter;
 use crate::grammar::{Item, Role};
 
 const REDACTED: &str = "<redacted>";
+const LONGEST_HARMLESS: usize = 5;
 const QUOTES: [char; 2] = ['"', '\''];
 const VALUE_ENDS: [char; 3] = [' ', '"', '\''];
 const SWITCHES: &[&str] = &["true", "false", "null", "none", "on", "off", "yes", "no", "auto"];
@@ -85,9 +86,11 @@ fn has_assigned_secret(text: &str) -> bool {
 /// A reference, a pattern, a switch or a count gives nothing away.
 fn may_be_secret(value: &str) -> bool {
     let bare = value.trim_end_matches([')', ',', '}', ']']);
+    let is_short = bare.trim_end_matches('*').len() <= LONGEST_HARMLESS;
+    let is_harmless =
+        bare.ends_with('*') || SWITCHES.contains(&bare) || bare.parse::<u16>().is_ok();
     bare.contains(char::is_alphanumeric)
-        && !(bare.starts_with(['$', '{']) || bare.ends_with('*'))
-        && !(SWITCHES.contains(&bare) || bare.parse::<u16>().is_ok())
+        && !(bare.starts_with(['$', '{']) || is_short && is_harmless)
 }
 
 /// As in a command line that is a part of a script, or an array in JSON or TOML.

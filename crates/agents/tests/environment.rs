@@ -89,6 +89,8 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["--auth", "Bearer hunter2"],
         &["--password=my hunter2"],
         &["--password=a*hunter2"],
+        &["--password=hunter2*"],
+        &["--password=012345"],
         &["DB_PASSWORD=a$hunter2"],
         &["--password", "-hunter2"],
         &["postgres://me:hunter2/a@db/x"],
