@@ -1,6 +1,6 @@
 //! Other machines, through a real `sshd`.
 
-use rekindle_testkit::{Fake, Gate, Instance, Machine, until};
+use rekindle_testkit::{Fake, Gate, Instance, Machine, Signal, signal, until};
 use serde_json::{Value, json};
 
 use crate::{assert_holds, chat};
@@ -145,6 +145,18 @@ fn a_link_that_is_cut_in_a_turn_loses_nothing_and_repeats_nothing() {
     assert_eq!(here.run("prompt box:api last --wait"), "re: last\n");
     assert_eq!(here.notifications(), ["box:p1 done: meanwhile", "box:p1 done: re: last"]);
     until("both are delivered", || here.read("home/told").unwrap() == "meanwhile\nre: last\n");
+}
+
+#[test]
+fn a_host_that_stops_answering_is_shown_as_it_was_last_known() {
+    let (here, there) = with_host();
+    let known = here.show("box:api");
+    signal(&there.json("server status")["pid"], Signal::STOP);
+    assert_eq!(here.show("box:api"), known);
+
+    let asked = here.call("--json show box:api").start();
+    there.cut();
+    assert_holds(&asked.finish().stdout, r#""id":"box:p1""#);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use tokio::sync::OwnedMutexGuard;
 use super::{Answer, to_the_end};
 use crate::server::Shared;
 use crate::state::State;
-use crate::{fold, supervise};
+use crate::{fold, hosts, supervise};
 
 const LONGEST_NAME: usize = 64;
 
@@ -19,6 +19,7 @@ pub(super) async fn list(server: Shared, _: ListPanes) -> Answer<Vec<PaneView>> 
 }
 
 pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
+    hosts::catch_up_if_reachable(&server, &params.pane).await;
     server.state().view_anywhere(&params.pane)
 }
 

@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// They change nothing, so they outlast an outage.
 const WAITS: [&str; 2] = [WaitTurn::NAME, WaitMatch::NAME];
 /// The mirror has all that they need.
-const MIRRORED: [&str; 2] = [FocusPane::NAME, WaitUntil::NAME];
+const MIRRORED: [&str; 3] = [FocusPane::NAME, ShowPane::NAME, WaitUntil::NAME];
 /// Nothing in the mirror follows from them.
 const READS: [&str; 4] = [Attach::NAME, ReadChat::NAME, ReadHistory::NAME, ReadPane::NAME];
 
@@ -41,10 +41,7 @@ impl Forwarded {
         }
         let mut params = params.clone();
         let host = take_host(&mut params, |host| server.hosts.link(host).is_some())?;
-        let is_mirrored = |link: &Arc<Link>| {
-            method == ShowPane::NAME && !matches!(*link.status.borrow(), Status::Up { .. })
-        };
-        let link = host.and_then(|host| server.hosts.link(host)).filter(|it| !is_mirrored(it));
+        let link = host.and_then(|host| server.hosts.link(host));
         Ok(link.map(|link| Self { link, method: method.to_owned(), params }))
     }
 
@@ -114,9 +111,15 @@ async fn until_up(link: &Link) -> Result<Mux, Error> {
 
 /// So that a wait for this pane starts from what is so now, if it is a host's.
 pub(crate) async fn catch_up_with(server: &Shared, pane: &str) {
-    let link = Host::split(pane).and_then(|(host, _)| server.hosts.link(host));
-    if let Some(link) = link {
+    if let Some(link) = server.hosts.link_to_pane(pane) {
         _ = timeout(PATIENCE, catch_up(&link)).await;
+    }
+}
+
+/// The same, without waiting for a host that is down.
+pub(crate) async fn catch_up_if_reachable(server: &Shared, pane: &str) {
+    if server.hosts.link_to_pane(pane).is_some_and(|link| link.is_up()) {
+        catch_up_with(server, pane).await;
     }
 }
 

@@ -20,7 +20,7 @@ use rekindle_protocol::{Code, Error};
 use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 
-pub(crate) use self::forward::{Forwarded, ask, ask_all, catch_up_with};
+pub(crate) use self::forward::{Forwarded, ask, ask_all, catch_up_if_reachable, catch_up_with};
 pub(crate) use self::list::List;
 pub(crate) use self::mirror::{Mirror, whole_layout};
 use self::mux::Mux;
@@ -93,6 +93,10 @@ impl Hosts {
         self.lock().get(&host).map(|it| it.0.clone())
     }
 
+    fn link_to_pane(&self, pane: &str) -> Option<Arc<Link>> {
+        self.link(Host::split(pane)?.0)
+    }
+
     pub(crate) fn links(&self) -> Vec<Arc<Link>> {
         self.lock().values().map(|it| it.0.clone()).collect()
     }
@@ -114,6 +118,10 @@ impl Link {
             problem: if let Status::Down(error) = status { Some(error) } else { None },
             panes: server.state().panes_abroad().filter(|it| it.host == Some(self.host)).count(),
         }
+    }
+
+    fn is_up(&self) -> bool {
+        matches!(*self.status.borrow(), Status::Up { .. })
     }
 
     /// It waits for the first try, and for a moment in case a host that was down is back.
