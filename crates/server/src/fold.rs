@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rekindle_model::{Effect, PaneId, Record};
+use rekindle_pane::store::Pruning;
 use rekindle_protocol::{Code, Error};
 
 use crate::background::log;
@@ -60,13 +61,16 @@ pub(crate) fn record(server: &Shared, id: PaneId, record: &Record) -> Result<(),
 
 pub(crate) fn catch_up(server: &Shared, id: PaneId) -> Result<(), Error> {
     let effects = fold_new_records(server, id).inspect_err(|error| {
-        server
-            .journals
-            .owed
-            .send_if_modified(|owed| error.code != Code::UnknownPane && owed.insert(id));
+        if error.code != Code::UnknownPane {
+            retry_later(server, id);
+        }
     })?;
     act(server, id, effects);
     Ok(())
+}
+
+fn retry_later(server: &Shared, id: PaneId) {
+    server.journals.owed.send_if_modified(|owed| owed.insert(id));
 }
 
 pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect>, Error> {
@@ -86,10 +90,16 @@ pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect
         }
     }
     let slot = state.slot(id)?;
-    if slot.position.segment != start.segment {
-        // If this fails, the old segments go with the next one.
-        let forget = |()| Ok(journal.forget_before(&slot.pane, slot.position)?);
-        log(state.db.back_up().and_then(forget).map_err(Error::from));
+    if slot.position.segment != start.segment || slot.owes_pruning {
+        // After a failure, the old segments go with the next one.
+        let prune = |()| Ok(journal.forget_before(&slot.pane, slot.position)?);
+        let pruned = state.db.back_up().and_then(prune).map_err(Error::from);
+        let was_busy = matches!(pruned, Ok(Pruning::Busy));
+        state.slots.entry(id).and_modify(|slot| slot.owes_pruning = was_busy);
+        if was_busy {
+            retry_later(server, id);
+        }
+        log(pruned.map(drop));
     } else if slot.position.offset.abs_diff(slot.checkpointed.offset) > LONGEST_REPLAY {
         _ = journal.checkpoint(&slot.pane, slot.position);
         state.slots.entry(id).and_modify(|slot| slot.checkpointed = slot.position);

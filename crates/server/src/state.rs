@@ -43,6 +43,8 @@ pub(crate) struct Slot {
     pub(crate) attached: Option<Instant>,
     /// Up to where its journal's checkpoint reaches.
     pub(crate) checkpointed: Position,
+    /// The journal was busy when its old segments were to go.
+    pub(crate) owes_pruning: bool,
 }
 
 impl Slot {
@@ -61,6 +63,7 @@ impl Slot {
             lent: Environment::new(),
             attached: has_keeper.then(Instant::now),
             checkpointed: Position::default(),
+            owes_pruning: false,
         }
     }
 

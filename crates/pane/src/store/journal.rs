@@ -29,6 +29,12 @@ struct Checkpoint<P> {
     position: Position,
 }
 
+pub enum Pruning {
+    Done,
+    /// Another process is using the journal, and nothing was deleted.
+    Busy,
+}
+
 #[derive(Clone, Debug)]
 pub struct Journal {
     directory: PathBuf,
@@ -141,16 +147,20 @@ impl Journal {
     }
 
     /// Deletes the segments before `position`, which the caller has stored elsewhere.
-    pub fn forget_before(&self, pane: &Pane, position: Position) -> io::Result<()> {
+    pub fn forget_before(&self, pane: &Pane, position: Position) -> io::Result<Pruning> {
         let directory = File::open(&self.directory)?;
-        directory.try_lock()?;
+        match directory.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => return Ok(Pruning::Busy),
+            locked => locked?,
+        }
         self.checkpoint(pane, position)?;
         File::open(self.checkpoint_file())?.sync_all()?;
         directory.sync_all()?;
         let old = file_names::<u32>(&self.directory)?
             .into_iter()
             .filter(|&number| number < position.segment);
-        old.map(|number| self.segment(number)).try_for_each(fs::remove_file)
+        old.map(|number| self.segment(number)).try_for_each(fs::remove_file)?;
+        Ok(Pruning::Done)
     }
 
     fn segment(&self, number: u32) -> PathBuf {

@@ -189,15 +189,23 @@ fn old_journal_segments_go_once_a_good_copy_holds_them() {
     let payload =
         serde_json::json!({ "transcript_path": "x".repeat(4000), "cwd": "y".repeat(4000) })
             .to_string();
-    for _ in 0..40 {
-        instance
-            .call("hook claude PostToolUse")
-            .env("REKINDLE_PANE", "p1")
-            .stdin(payload.as_str())
-            .succeed();
-    }
+    let hook = || {
+        let call = instance.call("hook claude PostToolUse").env("REKINDLE_PANE", "p1");
+        call.stdin(payload.as_str()).succeed();
+    };
     let state = instance.path("rekindle/state");
-    until("the first segment is gone", || !state.join("panes/p1/journal/00000000").exists());
+    let first = state.join("panes/p1/journal/00000000");
+    while first.metadata().unwrap().len() < 256 << 10 {
+        hook();
+    }
+    // As a hook does while it reads the journal.
+    let reader = std::fs::File::open(state.join("panes/p1/journal")).unwrap();
+    reader.lock_shared().unwrap();
+    hook();
+    instance.show("a");
+    assert!(first.exists());
+    reader.unlock().unwrap();
+    until("the first segment is gone", || !first.exists());
     let copy = rusqlite::Connection::open(state.join("rekindle.db.good")).unwrap();
     assert_holds(
         &copy.query_row("SELECT state FROM panes", [], |row| row.get::<_, String>(0)).unwrap(),

@@ -19,7 +19,7 @@ use crate::background::register;
 pub(crate) struct Journals {
     inotify: AsyncFd<OwnedFd>,
     panes: Mutex<HashMap<i32, PaneId>>,
-    /// Those that could not be folded, as when the disk is full.
+    /// Those that could not be folded or pruned, as when the disk is full.
     pub(crate) owed: watch::Sender<BTreeSet<PaneId>>,
 }
 
