@@ -160,11 +160,12 @@ pub(crate) fn directory_of(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())
 }
 
-/// The environment that a process was started with.
+/// The environment that a process was started with. It reads as empty once that has begun to exit.
 pub fn environment_of(process: &ProcessId) -> Option<Environment> {
     let variables = words_of(process.pid, "environ");
     let pairs = variables.iter().filter_map(|variable| variable.split_once('='));
-    is_alive(process).then(|| pairs.map(|(name, value)| (name.into(), value.into())).collect())
+    let is_whole = is_alive(process) && !is_exiting(process.pid);
+    is_whole.then(|| pairs.map(|(name, value)| (name.into(), value.into())).collect())
 }
 
 pub(crate) fn name(pid: i32) -> Option<String> {
