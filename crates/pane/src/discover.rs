@@ -6,7 +6,7 @@ use rekindle_agents::{Adapter, Catalog, base_name, wrapper};
 use rekindle_model::text::from_os;
 use rekindle_model::{Guest, Launch, Pane, Record};
 
-use crate::launcher::{describe_agent, find_executable};
+use crate::launcher::{called_for_no_session, describe_agent, find_executable};
 use crate::os::process::{self, Stat};
 use crate::shell;
 use crate::store::StateDir;
@@ -31,11 +31,25 @@ impl Running {
     }
 
     /// Whether it holds a conversation on its terminal.
-    pub(crate) fn is_session(&self) -> bool {
+    pub(crate) fn is_session(&self, pane: &Pane, agents: &Catalog) -> bool {
         let output = process::descriptor(self.process.pid, 1);
         self.adapter.read(&self.argv).is_session()
             && output
                 .is_some_and(|path| path.starts_with("/dev/pts") || path.starts_with("/dev/tty"))
+            && !(self.hides_flags() && self.began_as_command(pane, agents))
+    }
+
+    fn hides_flags(&self) -> bool {
+        self.adapter.hides_arguments() && self.argv[1..].iter().all(String::is_empty)
+    }
+
+    /// Whether `new` or a shim saw its arguments, and ran it as an ordinary command.
+    fn began_as_command(&self, pane: &Pane, agents: &Catalog) -> bool {
+        let by_new = (!pane.launch.is_agent()).then(|| pane.launch.executable.clone());
+        let id = process::identify(self.process.pid).ok();
+        let by_shim = id.and_then(|id| called_for_no_session(&process::environment_of(&id)?));
+        let mut called = by_new.iter().chain(&by_shim).filter_map(|it| shell::agent_at(it, agents));
+        called.any(|agent| agent.id == self.adapter.id)
     }
 
     /// The record that makes it the pane's agent. `None` if it is that already, or runs under it.
@@ -50,8 +64,7 @@ impl Running {
         }
         let id = process::identify(pid).ok()?;
         let (environment, cwd) = (process::environment_of(&id)?, process::directory_of(pid)?);
-        let hides_flags =
-            self.adapter.hides_arguments() && self.argv[1..].iter().all(String::is_empty);
+        let hides_flags = self.hides_flags();
         let argv = if hides_flags { &self.argv[..1] } else { &self.argv };
         let executable = find_executable(self.program(&environment), &cwd, &environment);
         let executable = executable.map_or(argv[0].clone(), from_os);

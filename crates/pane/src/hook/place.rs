@@ -104,7 +104,8 @@ impl Place {
         let lineage = &inside.lineage[..top.map_or(inside.lineage.len(), |top| top + 1)];
         let (hook, above) = lineage.split_first().ok_or("it has no process")?;
         let running = agents_in(above, agents);
-        let ancestors: Vec<_> = above.iter().map(|it| ancestor(it, &running, pane)).collect();
+        let ancestors: Vec<_> =
+            above.iter().map(|it| ancestor(it, &running, pane, agents)).collect();
         let route = route::judge(&self.adapter.id, hook.session, &ancestors)?;
 
         if let Some(found) = running.last()
@@ -136,7 +137,7 @@ fn agents_in(lineage: &[Stat], agents: &Catalog) -> Vec<Running> {
     running.filter(|it| !is_fork(it) || process::is_ours(it.process.parent)).collect()
 }
 
-fn ancestor(process: &Stat, running: &[Running], pane: &Pane) -> Ancestor {
+fn ancestor(process: &Stat, running: &[Running], pane: &Pane, agents: &Catalog) -> Ancestor {
     let is_plumbing = |argv: Vec<String>| {
         let is_starter = |program: &String| matches!(base_name(program), "setsid" | "timeout");
         wrapper::is_shell_command(&argv) || argv.first().is_some_and(is_starter)
@@ -144,7 +145,7 @@ fn ancestor(process: &Stat, running: &[Running], pane: &Pane) -> Ancestor {
     let role = match running.iter().find(|it| it.process == *process) {
         Some(agent) => Role::Agent {
             id: agent.adapter.id.clone(),
-            is_session: agent.is_session(),
+            is_session: agent.is_session(pane, agents),
             input: process::descriptor(process.pid, 0),
         },
         None if pane.agent_process().is_some_and(|it| process.is(it)) => Role::Launched,

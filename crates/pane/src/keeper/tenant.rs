@@ -171,10 +171,9 @@ impl Keeper {
         }
         self.tenant.examined = examined;
         let (state, agents) = (&self.tenant.state, self.tenant.state.agents());
-        let found =
-            job.iter().find_map(|it| Running::recognise(it, &agents)).filter(Running::is_session);
-        if let Some(found) = found
-            && let Some(record) = self.tenant.pane().and_then(|pane| found.discovery(state, &pane))
+        if let Some(found) = job.iter().find_map(|it| Running::recognise(it, &agents))
+            && let Some(pane) = self.tenant.pane().filter(|pane| found.is_session(pane, &agents))
+            && let Some(record) = found.discovery(state, &pane)
         {
             let note = format!("found {} in the foreground, with no launcher", found.adapter.id);
             state.trace(Topic::Routing, Some(self.tenant.pane), note);

@@ -39,16 +39,16 @@ impl Chain {
         agent: Option<&Adapter>,
         argv: &[String],
     ) -> Self {
-        let last: Self = environment
-            .get(VARIABLE)
-            .and_then(|it| serde_json::from_str(it).ok())
-            .or_else(|| Self::copy_in(pane?))
-            .unwrap_or_default();
+        let last = Self::given_in(environment).or_else(|| Self::copy_in(pane?)).unwrap_or_default();
         let (count, sum) = last.arguments;
         let is_same = last.session == own_session()
             && last.is_session == is_session(agent, argv)
             && (count == 0 || argv[1..].windows(count).any(|words| checksum(words) == sum));
         if is_same { last } else { Self { depth: last.depth, ..Self::default() } }
+    }
+
+    fn given_in(environment: &Environment) -> Option<Self> {
+        serde_json::from_str(environment.get(VARIABLE)?).ok()
     }
 
     fn copy_in(pane: &PaneDir) -> Option<Self> {
@@ -97,6 +97,11 @@ impl Chain {
         _ = pane.map(|pane| replace_file(&pane.chain_file(), json.as_bytes()));
         environment.insert(VARIABLE.to_owned(), json);
     }
+}
+
+/// The file that a shim ran with this environment, if the arguments began no conversation.
+pub(crate) fn called_for_no_session(environment: &Environment) -> Option<String> {
+    Chain::given_in(environment).filter(|chain| !chain.is_session)?.tried.pop()
 }
 
 fn is_session(agent: Option<&Adapter>, argv: &[String]) -> bool {

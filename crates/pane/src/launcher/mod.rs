@@ -23,6 +23,7 @@ use rekindle_model::relaunch::{Event, LaunchLoop, Step};
 use rekindle_model::{Hold, PaneId, Record, ending};
 use rekindle_protocol::view::Topic;
 
+pub(crate) use self::chain::called_for_no_session;
 pub use self::checks::{home, prepare, spawn_failed};
 pub(crate) use self::describe::describe_agent;
 pub use self::describe::{Described, Unlaunchable, describe, find_executable};

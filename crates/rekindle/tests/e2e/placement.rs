@@ -159,6 +159,26 @@ fn a_silent_script_is_found_by_the_refresh_and_then_nothing_is_written() {
 }
 
 #[test]
+fn an_agent_that_hides_its_arguments_is_not_promoted_if_they_began_no_conversation() {
+    let instance = Instance::default();
+    let steps = r#"echo hidden; read </dev/tty; printf "\e]9;seen\a"; read </dev/tty"#;
+    instance.write_program("bin/pi", &format!("#!/bin/bash\nexec -a pi bash <<< '{steps}'\n"));
+    instance.run("new --name direct -- pi --help");
+    for (pane, line) in [("typed", "pi install it"), ("unshimmed", "~/bin/pi")] {
+        instance.run(&format!("new --name {pane} -- bash"));
+        instance.enter(pane, line);
+    }
+    let kinds = ["direct", "typed", "unshimmed"].map(|pane| {
+        instance.await_text(pane, "hidden");
+        // A reload has the keeper look again, and the notification follows whatever it finds.
+        instance.run("agents reload");
+        instance.run(&format!("keys {pane} Enter"));
+        instance.await_field(pane, "/attention", "unread")["agent"]["kind"].take()
+    });
+    assert_eq!(kinds, [Value::Null, Value::Null, "pi".into()]);
+}
+
+#[test]
 fn a_fork_opens_in_a_new_pane_and_each_returns_to_its_own_conversation() {
     for agent in ["claude", "codex"] {
         let instance = Instance::default();
