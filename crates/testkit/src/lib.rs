@@ -24,8 +24,9 @@ pub use real::{MockModel, in_private_network, mount};
 pub use rustix::process::Signal;
 pub use sshd::Machine;
 
-/// Far longer than anything takes. It only decides when a failing test gives up.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// It only decides when a failing test gives up. On two busy cores, a real agent can need a minute
+/// to start and answer.
+pub const PATIENCE: Duration = Duration::from_secs(150);
 
 /// Waits until `check` has an answer.
 #[track_caller]
