@@ -53,6 +53,31 @@ fn prompts_wait_for_the_agent_to_start_and_for_each_other() {
     assert_eq!(prompts, ["one", "two"]);
 }
 
+/// On a busy machine OpenCode can pause between the two, and it drops what is typed then.
+#[test]
+fn a_prompt_waits_for_both_the_first_hook_and_the_input_box() {
+    let instance = Instance::default();
+    let script = r#"#!/bin/bash
+        report() { echo {} | rekindle hook opencode "$1"; }
+        hook() { report SessionStart; }
+        box() { printf '\nctrl+p commands\e[H'; }
+        printf '\e[?2004h'; $FIRST; cat ~/$FIRST; $SECOND
+        read -r; report UserPromptSubmit; report Stop; read -r"#;
+    instance.write_program("bin/opencode", &instance.expand(script));
+    let early = [("hook", "box"), ("box", "hook")].map(|(first, second)| {
+        let gate = Gate::new(instance.path(first));
+        let new = instance.call(&format!("new --name {first} -- opencode"));
+        new.env("FIRST", first).env("SECOND", second).succeed();
+        instance.run(&format!("wait {first} --until idle"));
+        (first, gate, instance.call(&format!("prompt {first} early --timeout 7")).start())
+    });
+    for (pane, gate, call) in early {
+        assert_holds(&call.finish().stderr, "nothing was typed");
+        gate.open("");
+        instance.run(&format!("prompt {pane} hello"));
+    }
+}
+
 #[test]
 fn nothing_is_typed_into_a_dialog_that_only_the_screen_shows() {
     let instance = Instance::default();

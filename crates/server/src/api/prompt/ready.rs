@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use rekindle_agents::Adapter;
+use rekindle_agents::screen::{self, Focus};
 use rekindle_model::{Agent, Lifecycle, Outcome, Pane, PaneId, Phase};
-use rekindle_terminal::Switches;
+use rekindle_terminal::{Screen, Switches};
 use tokio::time::{sleep, timeout};
 
 use super::{Answer, REACTION, adapter, has_turns};
@@ -19,14 +20,14 @@ const STILL: Duration = Duration::from_secs(1);
 /// decided whether to ask about trust.
 const STILL_AND_SILENT: Duration = Duration::from_secs(6);
 
-/// A rule should have known its idle screen, so it is likelier still loading than redesigned.
+/// Its first hook, its input box or its idle screen has not come, so it is likelier still loading
+/// than redesigned. OpenCode drops what is typed until then.
 const STILL_AND_UNSEEN: Duration = Duration::from_secs(45);
 
 /// `None` while the pane is starting or working.
 fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
     // An agent whose first hook fires at launch is not up until it has said something.
-    let is_silent = pane.status.lifecycle() == Lifecycle::Unknown
-        && pane.agent.as_ref().is_some_and(|agent| agent.armed && agent.profile.announces_itself);
+    let is_silent = pane.status.lifecycle() == Lifecycle::Unknown && should_announce_itself(pane);
     match pane.phase {
         Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => Some(Err(not_running(pane))),
         // The shell would run the text as a command.
@@ -83,19 +84,30 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
     if !has_turns(pane) || has_taken_turn || pane.status.has_reports() {
         return Ok(());
     }
-    loop {
-        let takes_pastes = link.screen.modes.switches.contains(Switches::BRACKETED_PASTE);
-        let is_loading = agent.is_some_and(|agent| agent.is_loading(&link.screen));
-        let is_vouched_for =
-            takes_pastes && !is_loading && pane.agent.as_ref().is_some_and(Agent::heard_hook);
-        let is_unseen =
-            pane.status.lifecycle() == Lifecycle::Unknown && agent.is_some_and(Adapter::shows_idle);
-        let still = match (is_vouched_for, is_unseen) {
-            (true, _) => STILL,
-            (false, false) => STILL_AND_SILENT,
-            (false, true) => STILL_AND_UNSEEN,
-        };
-        let Ok(frame) = timeout(still, link.next_frame()).await else { return Ok(()) };
+    while let Ok(frame) = timeout(stillness(pane, agent, &link.screen), link.next_frame()).await {
         frame?;
     }
+    Ok(())
+}
+
+/// How long `screen` has to stay as it is, before the agent counts as ready.
+fn stillness(pane: &Pane, agent: Option<&Adapter>, screen: &Screen) -> Duration {
+    let has_no_box = agent.is_some_and(Adapter::keeps_cursor_in_box)
+        && screen::focus(screen, agent) == Focus::Unknown;
+    let is_heard = pane.agent.as_ref().is_some_and(Agent::heard_hook);
+    let is_vouched_for = is_heard
+        && screen.modes.switches.contains(Switches::BRACKETED_PASTE)
+        && !agent.is_some_and(|agent| agent.is_loading(screen));
+    let is_unseen =
+        pane.status.lifecycle() == Lifecycle::Unknown && agent.is_some_and(Adapter::shows_idle);
+    match (is_vouched_for, is_unseen) {
+        _ if has_no_box || (should_announce_itself(pane) && !is_heard) => STILL_AND_UNSEEN,
+        (true, _) => STILL,
+        (false, false) => STILL_AND_SILENT,
+        (false, true) => STILL_AND_UNSEEN,
+    }
+}
+
+fn should_announce_itself(pane: &Pane) -> bool {
+    pane.agent.as_ref().is_some_and(|agent| agent.armed && agent.profile.announces_itself)
 }
