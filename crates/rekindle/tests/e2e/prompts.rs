@@ -78,6 +78,19 @@ fn a_prompt_waits_for_both_the_first_hook_and_the_input_box() {
     }
 }
 
+/// Enter would choose something in a picker that no screen rule knows.
+#[test]
+fn nothing_is_typed_if_the_input_box_never_comes() {
+    let instance = Instance::default();
+    let script = r#"#!/bin/bash
+        echo {} | rekindle hook opencode SessionStart
+        printf '\e[?2004hPick a theme\n\n'; cat"#;
+    instance.write_program("bin/opencode", script);
+    instance.run("new --name a -- opencode");
+    assert_holds(instance.error(1, "prompt a hello")["message"].as_str().unwrap(), "no input box");
+    assert_eq!(instance.run("read a").trim(), "Pick a theme");
+}
+
 #[test]
 fn nothing_is_typed_into_a_dialog_that_only_the_screen_shows() {
     let instance = Instance::default();

@@ -147,6 +147,14 @@ async fn give(
     .await
 }
 
+/// It may show a picker that no screen rule knows, where Enter would choose something.
+fn no_box(id: PaneId) -> Error {
+    let hint = format!(
+        "look with `rekindle read {id}`; `rekindle send {id} --paste TEXT` types without this check"
+    );
+    Error::new(Code::NotSubmitted, "nothing was typed, because the agent shows no input box", hint)
+}
+
 fn adapter(server: &Shared, pane: &Pane) -> Option<Adapter> {
     pane.shown_agent().map(|agent| server.agents().of(&agent.profile))
 }

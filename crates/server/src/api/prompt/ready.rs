@@ -8,7 +8,7 @@ use rekindle_model::{Agent, Lifecycle, Outcome, Pane, PaneId, Phase};
 use rekindle_terminal::{Screen, Switches};
 use tokio::time::{sleep, timeout};
 
-use super::{Answer, REACTION, adapter, has_turns};
+use super::{Answer, REACTION, adapter, has_turns, no_box};
 use crate::link::{Link, blocked, not_running};
 use crate::server::Shared;
 
@@ -87,24 +87,30 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
     while let Ok(frame) = timeout(stillness(pane, agent, &link.screen), link.next_frame()).await {
         frame?;
     }
-    Ok(())
+    if lacks_box(agent, &link.screen) { Err(no_box(pane.id)) } else { Ok(()) }
+}
+
+fn lacks_box(agent: Option<&Adapter>, screen: &Screen) -> bool {
+    agent.is_some_and(Adapter::keeps_cursor_in_box)
+        && screen::focus(screen, agent) == Focus::Unknown
 }
 
 /// How long `screen` has to stay as it is, before the agent counts as ready.
 fn stillness(pane: &Pane, agent: Option<&Adapter>, screen: &Screen) -> Duration {
-    let has_no_box = agent.is_some_and(Adapter::keeps_cursor_in_box)
-        && screen::focus(screen, agent) == Focus::Unknown;
     let is_heard = pane.agent.as_ref().is_some_and(Agent::heard_hook);
     let is_vouched_for = is_heard
         && screen.modes.switches.contains(Switches::BRACKETED_PASTE)
         && !agent.is_some_and(|agent| agent.is_loading(screen));
     let is_unseen =
         pane.status.lifecycle() == Lifecycle::Unknown && agent.is_some_and(Adapter::shows_idle);
-    match (is_vouched_for, is_unseen) {
-        _ if has_no_box || (should_announce_itself(pane) && !is_heard) => STILL_AND_UNSEEN,
-        (true, _) => STILL,
-        (false, false) => STILL_AND_SILENT,
-        (false, true) => STILL_AND_UNSEEN,
+    if lacks_box(agent, screen) || (should_announce_itself(pane) && !is_heard) {
+        STILL_AND_UNSEEN
+    } else if is_vouched_for {
+        STILL
+    } else if is_unseen {
+        STILL_AND_UNSEEN
+    } else {
+        STILL_AND_SILENT
     }
 }
 

@@ -10,7 +10,7 @@ use rekindle_protocol::stream::Typing;
 use rekindle_protocol::{Code, Error};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Answer, REACTION, has_turns};
+use super::{Answer, REACTION, has_turns, no_box};
 use crate::fold;
 use crate::link::{Link, blocked, not_running};
 use crate::server::Shared;
@@ -209,7 +209,7 @@ impl Submission {
             }
             Ok(())
         };
-        timeout(SLOWEST_AGENT, is_back).await.unwrap_or(Ok(()))
+        timeout(SLOWEST_AGENT, is_back).await.map_err(|_| no_box(self.id))?
     }
 
     /// The caller may have closed a menu or erased a draft a moment ago.
