@@ -57,6 +57,9 @@ pub(crate) struct FlagRow {
     takes: Takes,
     #[serde(default)]
     role: Role,
+    /// With one of these values, the flag is a plain setting.
+    #[serde(default)]
+    except: Vec<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -118,10 +121,8 @@ impl Item {
         spellings.split('|').any(|known| known == spelling)
     }
 
-    /// A flag's first value, however it was written.
     pub(crate) fn value(&self) -> Option<&str> {
-        let (flag, rest) = self.words.split_first()?;
-        rest.first().map(String::as_str).or(split_flag(flag).1)
+        first_value(&self.words)
     }
 }
 
@@ -141,7 +142,7 @@ impl Invocation<'_> {
     }
 
     pub fn allows_hooks(&self) -> bool {
-        !self.has(Role::NoHooks)
+        !self.has(Role::NoHooks) && !self.grammar.adapter.omits_installed_hooks(self)
     }
 
     /// Whether it starts from an earlier conversation, named or not.
@@ -249,11 +250,16 @@ impl<'a> Grammar<'a> {
         Invocation { argv, program, items, runs_agent, grammar: self }
     }
 
-    fn lookup(&self, name: &str) -> Option<(&str, Takes, Role)> {
-        let listed = self.adapter.merged(|it| &it.flags).find_map(|row| {
+    /// With the flag's spellings.
+    fn row(&self, name: &str) -> Option<(&str, &FlagRow)> {
+        self.adapter.merged(|it| &it.flags).find_map(|row| {
             let spellings = row.names.iter().find(|flag| flag.split('|').any(|it| it == name))?;
-            Some((spellings.as_str(), row.takes, row.role))
-        });
+            Some((spellings.as_str(), row))
+        })
+    }
+
+    fn lookup(&self, name: &str) -> Option<(&str, Takes, Role)> {
+        let listed = self.row(name).map(|(spellings, row)| (spellings, row.takes, row.role));
         let selector = self.selector.as_deref().filter(|&selector| selector == name);
         listed.or(selector.map(|selector| (selector, Takes::Optional, Role::Resume)))
     }
@@ -301,10 +307,17 @@ impl<'a> Grammar<'a> {
                 }));
             }
         }
-        let item =
-            Item { part: Part::Flag { spellings: spellings.to_owned(), takes, role }, words };
-        let injected = item.value().is_some_and(|value| self.adapter.is_injected(spellings, value));
-        if injected { Item { part: Part::Injected, ..item } } else { item }
+        let flag = |role| Part::Flag { spellings: spellings.to_owned(), takes, role };
+        let part = match first_value(&words) {
+            Some(value) if self.adapter.is_injected(spellings, value) => Part::Injected,
+            Some(value) if self.is_exception(name, value) => flag(Role::Setting),
+            _ => flag(role),
+        };
+        Item { part, words }
+    }
+
+    fn is_exception(&self, name: &str, value: &str) -> bool {
+        self.row(name).is_some_and(|(_, row)| row.except.iter().any(|it| it == value))
     }
 
     /// Decides which bare word names a conversation, and which ones cannot be the prompt.
@@ -330,6 +343,12 @@ impl<'a> Grammar<'a> {
             }
         }
     }
+}
+
+/// A flag's first value, however it was written.
+fn first_value(words: &[String]) -> Option<&str> {
+    let (flag, rest) = words.split_first()?;
+    rest.first().map(String::as_str).or(split_flag(flag).1)
 }
 
 fn looks_like_flag(word: &str) -> bool {

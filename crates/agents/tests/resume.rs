@@ -201,6 +201,7 @@ fn runs_that_are_not_conversations_are_told_apart() {
         "claude --version",
         "codex -m m exec hi",
         "codex --new mcp",
+        "pi --mode json hi",
         "vim",
     ] {
         assert!(!is_session(line), "{line}");
@@ -212,8 +213,23 @@ fn runs_that_are_not_conversations_are_told_apart() {
         "codex -p work",
         "codex 'exec the plan'",
         "codex resume",
+        "pi --mode text",
     ] {
         assert!(is_session(line), "{line}");
+    }
+}
+
+#[test]
+fn a_list_of_extensions_without_ours_turns_geminis_hooks_off() {
+    for (line, allows) in [
+        ("gemini", true),
+        ("gemini -e none", false),
+        ("gemini --extensions=a,b", false),
+        ("gemini -e 'a, Rekindle-Hooks'", true),
+        ("gemini -e a -e rekindle-hooks", true),
+    ] {
+        let argv = words(line);
+        assert_eq!(agent(&argv).read(&argv).allows_hooks(), allows, "{line}");
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{HookSetup, InstalledFile};
+use crate::grammar::{Invocation, Item};
 use crate::{Adapter, secret};
 
 const TIMEOUT_MS: u32 = 10_000;
@@ -28,6 +29,14 @@ fn hooks(_: Option<&str>, adapter: &Adapter, setup: &HookSetup<'_>) -> Result<St
     };
     let hooks: Map<_, _> = adapter.events().into_iter().map(hook).collect();
     Ok(format!("{:#}\n", json!({ "hooks": hooks })))
+}
+
+/// Given a list of extensions, it loads only those.
+pub(super) fn omits_our_extension(invocation: &Invocation<'_>) -> bool {
+    let lists = invocation.items.iter().filter(|item| item.is_flag("--extensions"));
+    let names: Vec<_> = lists.filter_map(Item::value).flat_map(|list| list.split(',')).collect();
+    !names.is_empty()
+        && !names.iter().any(|name| name.trim().eq_ignore_ascii_case(super::HOOK_FILES))
 }
 
 /// The hook's own copy of the answer repeats its fragments, and has no error.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::environment::Environment;
+use crate::grammar::Invocation;
 use crate::{Adapter, Choice, Kind};
 
 /// Our hook files are in a directory of this name, which tells them from the user's.
@@ -138,6 +139,10 @@ impl Adapter {
     /// its transcript.
     pub fn last_words(&self, tail: impl FnOnce() -> Option<String>) -> Option<String> {
         (self.kind == Kind::Gemini).then(tail)?.as_deref().and_then(gemini::last_words)
+    }
+
+    pub(crate) fn omits_installed_hooks(&self, invocation: &Invocation<'_>) -> bool {
+        self.kind == Kind::Gemini && gemini::omits_our_extension(invocation)
     }
 
     /// Whether a flag, given its spellings and value, is one that Rekindle injected.

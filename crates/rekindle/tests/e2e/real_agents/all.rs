@@ -210,7 +210,9 @@ fn gemini_without_its_hooks_says_so_and_is_followed_by_its_screen() {
             "Do you trust",
         );
         instance.run("close a");
-        instance.run("new --name a -- gemini");
+        instance.run("agents install gemini");
+        let pane = instance.json("new --name a -- gemini -e none");
+        assert_holds(&pane["message"].to_string(), "a flag turns them off");
         instance.run("prompt a '%slow 2' --wait");
         assert_eq!(kinds(&instance), "blocked done");
     });
