@@ -10,6 +10,7 @@ use rekindle_protocol::{Code, Error};
 use crate::background::log;
 use crate::effects::act;
 use crate::server::Shared;
+use crate::state::State;
 
 /// Every hook replays the journal from its checkpoint, so that is kept within this many bytes.
 const LONGEST_REPLAY: u64 = 16 << 10;
@@ -90,19 +91,32 @@ pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect
         }
     }
     let slot = state.slot(id)?;
-    if slot.position.segment != start.segment || slot.owes_pruning {
+    if slot.position.segment != start.segment || slot.owed_pruning.is_some() {
         // After a failure, the old segments go with the next one.
-        let prune = |()| Ok(journal.forget_before(&slot.pane, slot.position)?);
-        let pruned = state.db.back_up().and_then(prune).map_err(Error::from);
-        let was_busy = matches!(pruned, Ok(Pruning::Busy));
-        state.slots.entry(id).and_modify(|slot| slot.owes_pruning = was_busy);
-        if was_busy {
-            retry_later(server, id);
-        }
-        log(pruned.map(drop));
-    } else if slot.position.offset.abs_diff(slot.checkpointed.offset) > LONGEST_REPLAY {
+        log(prune(server, &mut state, id));
+    }
+    let slot = state.slot_mut(id)?;
+    if slot.position.offset.abs_diff(slot.checkpointed.offset) > LONGEST_REPLAY {
         _ = journal.checkpoint(&slot.pane, slot.position);
-        state.slots.entry(id).and_modify(|slot| slot.checkpointed = slot.position);
+        slot.checkpointed = slot.position;
     }
     Ok(effects)
+}
+
+/// Old segments go once the database's good copy holds them too.
+fn prune(server: &Shared, state: &mut State, id: PaneId) -> Result<(), Error> {
+    let slot = state.slot_mut(id)?;
+    if slot.owed_pruning.take() != Some(slot.position.segment) {
+        state.db.back_up()?;
+    }
+    let slot = state.slot_mut(id)?;
+    let pruned = server.files.pane(id).journal().forget_before(&slot.pane, slot.position);
+    match pruned.map_err(|cause| Error::failed("prune the journal", cause))? {
+        Pruning::Done => slot.checkpointed = slot.position,
+        Pruning::Busy => {
+            slot.owed_pruning = Some(slot.position.segment);
+            retry_later(server, id);
+        }
+    }
+    Ok(())
 }

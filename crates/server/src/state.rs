@@ -43,8 +43,8 @@ pub(crate) struct Slot {
     pub(crate) attached: Option<Instant>,
     /// Up to where its journal's checkpoint reaches.
     pub(crate) checkpointed: Position,
-    /// The journal was busy when its old segments were to go.
-    pub(crate) owes_pruning: bool,
+    /// The good copy reaches this segment, but the journal was busy when those before it were to go.
+    pub(crate) owed_pruning: Option<u32>,
 }
 
 impl Slot {
@@ -63,7 +63,7 @@ impl Slot {
             lent: Environment::new(),
             attached: has_keeper.then(Instant::now),
             checkpointed: Position::default(),
-            owes_pruning: false,
+            owed_pruning: None,
         }
     }
 
@@ -111,6 +111,10 @@ impl State {
 
     pub(crate) fn slot(&self, id: PaneId) -> Result<&Slot, Error> {
         self.slots.get(&id).ok_or_else(|| unknown_pane(&id.to_string()))
+    }
+
+    pub(crate) fn slot_mut(&mut self, id: PaneId) -> Result<&mut Slot, Error> {
+        self.slots.get_mut(&id).ok_or_else(|| unknown_pane(&id.to_string()))
     }
 
     /// By id or by name.

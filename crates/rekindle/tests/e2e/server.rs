@@ -195,18 +195,24 @@ fn old_journal_segments_go_once_a_good_copy_holds_them() {
     };
     let state = instance.path("rekindle/state");
     let first = state.join("panes/p1/journal/00000000");
-    while first.metadata().unwrap().len() < 256 << 10 {
+    while first.metadata().unwrap().len() < 240 << 10 {
         hook();
     }
     // As a hook does while it reads the journal.
     let reader = std::fs::File::open(state.join("panes/p1/journal")).unwrap();
     reader.lock_shared().unwrap();
-    hook();
+    while !first.with_file_name("00000001").exists() {
+        hook();
+    }
     instance.show("a");
     assert!(first.exists());
+    let copy = state.join("rekindle.db.good");
+    let copied_at = || copy.metadata().unwrap().modified().unwrap();
+    let first_copy = copied_at();
     reader.unlock().unwrap();
     until("the first segment is gone", || !first.exists());
-    let copy = rusqlite::Connection::open(state.join("rekindle.db.good")).unwrap();
+    assert_eq!(copied_at(), first_copy, "one copy serves every try");
+    let copy = rusqlite::Connection::open(&copy).unwrap();
     assert_holds(
         &copy.query_row("SELECT state FROM panes", [], |row| row.get::<_, String>(0)).unwrap(),
         &id,
