@@ -150,9 +150,12 @@ fn a_link_that_is_cut_in_a_turn_loses_nothing_and_repeats_nothing() {
 #[test]
 fn a_host_that_stops_answering_is_shown_as_it_was_last_known() {
     let (here, there) = with_host();
-    let known = here.show("box:api");
+    here.run("wait box:api --until done");
     signal(&there.json("server status")["pid"], Signal::STOP);
-    assert_eq!(here.show("box:api"), known);
+    let pane = here.show("box:api");
+    assert_eq!([&pane["id"], &pane["lifecycle"]], ["box:p1", "done"]);
+    assert_holds(pane["message"].as_str().unwrap(), "box does not answer");
+    assert_eq!(here.error(1, "show box:newer")["code"], "unreachable");
 
     let asked = here.call("--json show box:api").start();
     there.cut();

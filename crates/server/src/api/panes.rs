@@ -19,8 +19,18 @@ pub(super) async fn list(server: Shared, _: ListPanes) -> Answer<Vec<PaneView>> 
 }
 
 pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
-    hosts::catch_up_if_reachable(&server, &params.pane).await;
-    server.state().view_anywhere(&params.pane)
+    let caught_up = hosts::catch_up_if_reachable(&server, &params.pane).await;
+    let known = server.state().view_anywhere(&params.pane);
+    match (caught_up, known) {
+        (Ok(()), known) => known,
+        // The pane may be newer than the mirror.
+        (Err(silence), Err(_)) => Err(silence),
+        // `process` stays, so that a slow link does not keep anyone from attaching.
+        (Err(silence), Ok(view)) => {
+            let message = format!("{}; this is the state last known", silence.message);
+            Ok(PaneView { message: Some(message), ..view })
+        }
+    }
 }
 
 pub(super) async fn rename(server: Shared, params: RenamePane) -> Answer<PaneView> {

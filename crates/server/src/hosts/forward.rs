@@ -116,11 +116,15 @@ pub(crate) async fn catch_up_with(server: &Shared, pane: &str) {
     }
 }
 
-/// The same, without waiting for a host that is down.
-pub(crate) async fn catch_up_if_reachable(server: &Shared, pane: &str) {
-    if server.hosts.link_to_pane(pane).is_some_and(|link| link.is_up()) {
-        catch_up_with(server, pane).await;
-    }
+/// The same, without waiting for a host that is down. Fails if one that is up does not answer.
+pub(crate) async fn catch_up_if_reachable(server: &Shared, pane: &str) -> Result<(), Error> {
+    let Some(link) = server.hosts.link_to_pane(pane).filter(|link| link.is_up()) else {
+        return Ok(());
+    };
+    timeout(PATIENCE, catch_up(&link)).await.ok().and_then(Result::ok).ok_or_else(|| {
+        let hint = format!("ask its server with `rekindle --host {} server status`", link.host);
+        Error::new(Code::Unreachable, format!("{} does not answer", link.host), hint)
+    })
 }
 
 /// So that the caller's next `ls` shows what it has just done.
