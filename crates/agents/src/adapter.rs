@@ -116,6 +116,10 @@ impl Adapter {
         self.is(|it| it.agent.cursor_in_box)
     }
 
+    pub(crate) fn placeholder(&self) -> Option<&str> {
+        self.first(|it| it.agent.placeholder.as_deref())
+    }
+
     pub fn enter_delay(&self) -> Duration {
         Duration::from_millis(self.first(|it| it.agent.enter_delay_ms).unwrap_or(0).into())
     }

@@ -12,6 +12,8 @@ use crate::Adapter;
 const POINTERS: [char; 2] = ['❯', '›'];
 /// The column in which the input box's text starts.
 const INDENT: usize = 2;
+/// How many rows of text an empty input box and what is below it may take.
+const BOX_AND_FOOTER: usize = 6;
 
 /// Where typed text would go.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,9 +29,17 @@ pub enum Focus {
 pub fn focus(screen: &Screen, agent: Option<&Adapter>) -> Focus {
     match menu_footer(&screen.lines) {
         Some(footer) => Focus::Menu(footer.to_owned()),
+        None if agent.and_then(Adapter::placeholder).is_some_and(|it| ends_low_row(screen, it)) => {
+            Focus::EmptyBox
+        }
         None if agent.is_some_and(Adapter::keeps_cursor_in_box) => at_cursor(screen),
         None => after_pointer(screen),
     }
+}
+
+fn ends_low_row(screen: &Screen, text: &str) -> bool {
+    let from_bottom = screen.lines.iter().rev().filter(|line| !line.is_blank());
+    from_bottom.take(BOX_AND_FOOTER).any(|line| line.text().trim_end().ends_with(text))
 }
 
 /// For a box that has only a frame. The row above counts too, if it has text in the same column.

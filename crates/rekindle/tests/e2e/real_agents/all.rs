@@ -246,6 +246,34 @@ fn agents_that_pass_no_shim_are_known_by_their_processes() {
     });
 }
 
+/// Its cursor is below the box for a screen reader, and once the user has turned to another pane.
+#[test]
+fn geminis_box_is_found_without_its_cursor() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        instance.run("agents install gemini");
+        instance.run("new --name a -- gemini --screen-reader");
+        instance.run("prompt a '%say heard' --wait");
+
+        instance.run("new --name b -- gemini");
+        instance.run("prompt b '%say seen' --wait");
+        instance.run("send b 'half a thought'");
+        instance.await_text("b", "half a thought");
+        let draft = || {
+            instance
+                .run("read b --ansi")
+                .lines()
+                .find(|row| row.contains("thought"))
+                .map(str::to_owned)
+        };
+        let focused = draft();
+        instance.run("send b '\x1b[O'");
+        until("the cursor has left", || draft().is_some_and(|row| Some(row) != focused));
+        assert_holds(&instance.error(1, "prompt b more")["message"].to_string(), "half a thought");
+        assert_eq!(instance.notifications(), ["p1 done: heard", "p2 done: seen"]);
+    });
+}
+
 #[test]
 fn a_prompt_waits_for_the_box_that_gemini_hides_during_a_command() {
     in_private_network(|| {

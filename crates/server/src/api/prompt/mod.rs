@@ -133,7 +133,7 @@ async fn give(
         let outcome = match begun {
             Some(turn) => submission.take_up(&text, turn, deadline).await,
             None => {
-                within(left_ms(), awaited, submission.await_box(&last_prompt)).await?;
+                within(left_ms(), awaited, submission.await_box()).await?;
                 submission.make_room(&last_prompt).await?;
                 *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
                 let turn = server.pane(id)?.status.turns + 1;

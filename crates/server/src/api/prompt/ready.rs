@@ -5,6 +5,7 @@ use std::time::Duration;
 use rekindle_agents::Adapter;
 use rekindle_agents::screen::{self, Focus};
 use rekindle_model::{Agent, Lifecycle, Outcome, Pane, PaneId, Phase};
+use rekindle_protocol::stream::Typing;
 use rekindle_terminal::{Screen, Switches};
 use tokio::time::{sleep, timeout};
 
@@ -23,6 +24,8 @@ const STILL_AND_SILENT: Duration = Duration::from_secs(6);
 /// Its first hook, its input box or its idle screen has not come, so it is likelier still loading
 /// than redesigned. OpenCode drops what is typed until then.
 const STILL_AND_UNSEEN: Duration = Duration::from_secs(45);
+
+const FOCUS_GAINED: &str = "\x1b[I";
 
 /// `None` while the pane is starting or working.
 fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
@@ -74,6 +77,10 @@ pub(super) async fn until_ready(
 /// For an agent that is not known to be busy, which is not always the same as ready.
 async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) -> Answer<()> {
     let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
+    // Gemini CLI takes the cursor out of its box, and so hides a draft, while the user looks away.
+    if lacks_box(agent, &link.screen) && link.screen.modes.switches.contains(Switches::FOCUS) {
+        link.type_in(Typing::Text(FOCUS_GAINED.to_owned()), true).await?;
+    }
     if pane.status.prompt_is_due {
         sleep(LAUNCH_PROMPT).await;
     }

@@ -200,11 +200,10 @@ impl Submission {
     }
 
     /// Gemini CLI takes its box away while it runs a command, and drops what is typed meanwhile.
-    pub(super) async fn await_box(&mut self, last_prompt: &str) -> Answer<()> {
-        let may_be_away = composer::is_command(last_prompt)
-            && self.agent.as_ref().is_some_and(Adapter::keeps_cursor_in_box);
+    pub(super) async fn await_box(&mut self) -> Answer<()> {
+        let is_findable = self.agent.as_ref().is_some_and(Adapter::keeps_cursor_in_box);
         let is_back = async {
-            while may_be_away && self.focus().await? == Focus::Unknown {
+            while is_findable && self.focus().await? == Focus::Unknown {
                 self.link.next_frame().await?;
             }
             Ok(())
