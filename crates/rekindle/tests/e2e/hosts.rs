@@ -154,7 +154,7 @@ fn a_host_that_stops_answering_is_shown_as_it_was_last_known() {
     signal(&there.json("server status")["pid"], Signal::STOP);
     let pane = here.show("box:api");
     assert_eq!([&pane["id"], &pane["lifecycle"]], ["box:p1", "done"]);
-    assert_holds(pane["message"].as_str().unwrap(), "box does not answer");
+    assert_holds(pane["message"].as_str().unwrap(), "re: hello (last known: box does not answer)");
     assert_eq!(here.error(1, "show box:newer")["code"], "unreachable");
 
     let asked = here.call("--json show box:api").start();

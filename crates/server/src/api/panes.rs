@@ -27,7 +27,8 @@ pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
         (Err(silence), Err(_)) => Err(silence),
         // `process` stays, so that a slow link does not keep anyone from attaching.
         (Err(silence), Ok(view)) => {
-            let message = format!("{}; this is the state last known", silence.message);
+            let known = view.message.as_deref().map(|it| format!("{it} ")).unwrap_or_default();
+            let message = format!("{known}(last known: {})", silence.message);
             Ok(PaneView { message: Some(message), ..view })
         }
     }
