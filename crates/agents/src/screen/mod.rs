@@ -12,8 +12,6 @@ use crate::Adapter;
 const POINTERS: [char; 2] = ['❯', '›'];
 /// The column in which the input box's text starts.
 const INDENT: usize = 2;
-/// How many rows of text an empty input box and what is below it may take.
-const BOX_AND_FOOTER: usize = 6;
 
 /// Where typed text would go.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,17 +27,17 @@ pub enum Focus {
 pub fn focus(screen: &Screen, agent: Option<&Adapter>) -> Focus {
     match menu_footer(&screen.lines) {
         Some(footer) => Focus::Menu(footer.to_owned()),
-        None if agent.and_then(Adapter::placeholder).is_some_and(|it| ends_low_row(screen, it)) => {
-            Focus::EmptyBox
-        }
+        None if agent.is_some_and(|agent| is_at_placeholder(screen, agent)) => Focus::EmptyBox,
         None if agent.is_some_and(Adapter::keeps_cursor_in_box) => at_cursor(screen),
         None => after_pointer(screen),
     }
 }
 
-fn ends_low_row(screen: &Screen, text: &str) -> bool {
-    let from_bottom = screen.lines.iter().rev().filter(|line| !line.is_blank());
-    from_bottom.take(BOX_AND_FOOTER).any(|line| line.text().trim_end().ends_with(text))
+/// For a screen reader, Gemini CLI leaves the cursor on the row below.
+fn is_at_placeholder(screen: &Screen, agent: &Adapter) -> bool {
+    let up_from_cursor = screen.lines.iter().take(usize::from(screen.cursor.row) + 1).rev();
+    let mut rows = up_from_cursor.take(2).map(|line| line.text().trim_end());
+    agent.placeholder().is_some_and(|placeholder| rows.any(|row| row.ends_with(placeholder)))
 }
 
 /// For a box that has only a frame. The row above counts too, if it has text in the same column.
@@ -159,6 +157,10 @@ mod tests {
         for (text, expected) in [
             ("▄▄▄▄\n > |  Type your message\n▀▀▀▀", Focus::EmptyBox),
             ("  ┃      a sidebar\n  ┃  |", Focus::EmptyBox),
+            (" * |  Type your message or @path/to/file\n▀▀▀▀", Focus::EmptyBox),
+            (">  Type your message or @path/to/file\n|", Focus::EmptyBox),
+            // The keys go to a background shell.
+            (" >  Type your message or @path/to/file\n a footer\n|", Focus::Unknown),
             (" > /clear|", Focus::Draft("/clear".into())),
             (" a footer\n|", Focus::Unknown),
             ("────\ntwo\n|", Focus::Draft("two".into())),

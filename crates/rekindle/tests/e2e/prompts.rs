@@ -92,6 +92,29 @@ fn nothing_is_typed_if_the_input_box_never_comes() {
 }
 
 #[test]
+fn a_prompt_that_waits_for_the_input_box_can_be_taken_back() {
+    let instance = Instance::default();
+    let script = r#"#!/bin/bash
+        hook() { echo {} | rekindle hook opencode "$1"; }
+        stty -echo; printf '\e[?1004hPick a theme\n\n'
+        hook SessionStart; hook UserPromptSubmit; hook Stop
+        read -n 3; printf 'Has focus\n\n'
+        until [ -e ~/picked ]; do sleep 0.05; done
+        printf '\n\na footer\e[A\r'
+        read line; echo "got $line"; hook UserPromptSubmit; cat"#;
+    instance.write_program("bin/opencode", script);
+    instance.run("new --name a -- opencode");
+    instance.run("wait a --until done");
+    let queued = instance.run("prompt a first --queue");
+    instance.await_text("a", "Has focus");
+    instance.run(&format!("unqueue a {queued}"));
+    instance.write("home/picked", "");
+    instance.await_text("a", "a footer");
+    instance.run("prompt a second");
+    instance.await_text("a", "got second");
+}
+
+#[test]
 fn nothing_is_typed_into_a_dialog_that_only_the_screen_shows() {
     let instance = Instance::default();
     let claude =

@@ -133,7 +133,6 @@ async fn give(
         let outcome = match begun {
             Some(turn) => submission.take_up(&text, turn, deadline).await,
             None => {
-                within(left_ms(), awaited, submission.await_box()).await?;
                 submission.make_room(&last_prompt).await?;
                 *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
                 let turn = server.pane(id)?.status.turns + 1;
@@ -145,14 +144,6 @@ async fn give(
         outcome
     })
     .await
-}
-
-/// It may show a picker that no screen rule knows, where Enter would choose something.
-fn no_box(id: PaneId) -> Error {
-    let hint = format!(
-        "look with `rekindle read {id}`; `rekindle send {id} --paste TEXT` types without this check"
-    );
-    Error::new(Code::NotSubmitted, "nothing was typed, because the agent shows no input box", hint)
 }
 
 fn adapter(server: &Shared, pane: &Pane) -> Option<Adapter> {

@@ -6,10 +6,11 @@ use rekindle_agents::Adapter;
 use rekindle_agents::screen::{self, Focus};
 use rekindle_model::{Agent, Lifecycle, Outcome, Pane, PaneId, Phase};
 use rekindle_protocol::stream::Typing;
+use rekindle_protocol::{Code, Error};
 use rekindle_terminal::{Screen, Switches};
 use tokio::time::{sleep, timeout};
 
-use super::{Answer, REACTION, adapter, has_turns, no_box};
+use super::{Answer, REACTION, adapter, has_turns};
 use crate::link::{Link, blocked, not_running};
 use crate::server::Shared;
 
@@ -88,13 +89,27 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
     if matches!(pane.status.last_ended(), Some((_, Outcome::Interrupted))) {
         _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
     }
-    if !has_turns(pane) || has_taken_turn || pane.status.has_reports() {
+    if !has_turns(pane) {
         return Ok(());
     }
-    while let Ok(frame) = timeout(stillness(pane, agent, &link.screen), link.next_frame()).await {
-        frame?;
+    // Gemini CLI also takes its box away while it runs a command, and drops what is typed meanwhile.
+    let has_loaded = has_taken_turn || pane.status.has_reports();
+    while !has_loaded || lacks_box(agent, &link.screen) {
+        match timeout(stillness(pane, agent, &link.screen), link.next_frame()).await {
+            Ok(frame) => frame?,
+            Err(_) if lacks_box(agent, &link.screen) => return Err(no_box(pane.id)),
+            Err(_) => break,
+        }
     }
-    if lacks_box(agent, &link.screen) { Err(no_box(pane.id)) } else { Ok(()) }
+    Ok(())
+}
+
+/// It may show a picker that no screen rule knows, where Enter would choose something.
+fn no_box(id: PaneId) -> Error {
+    let hint = format!(
+        "look with `rekindle read {id}`; `rekindle send {id} --paste TEXT` types without this check"
+    );
+    Error::new(Code::NotSubmitted, "nothing was typed, because the agent shows no input box", hint)
 }
 
 fn lacks_box(agent: Option<&Adapter>, screen: &Screen) -> bool {

@@ -10,7 +10,7 @@ use rekindle_protocol::stream::Typing;
 use rekindle_protocol::{Code, Error};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Answer, REACTION, has_turns, no_box};
+use super::{Answer, REACTION, has_turns};
 use crate::fold;
 use crate::link::{Link, blocked, not_running};
 use crate::server::Shared;
@@ -23,7 +23,7 @@ const PASTE_SETTLES: Duration = Duration::from_millis(50);
 /// After each Enter, how many seconds to wait for the turn to begin. An agent may ignore an Enter
 /// that comes soon after a paste.
 const ENTER_WAITS: [u64; 4] = [2, 2, 3, 5];
-/// On a busy machine, an agent may take this long to run a command, or to begin a turn.
+/// On a busy machine, an agent may take this long to begin a turn.
 const SLOWEST_AGENT: Duration = Duration::from_secs(30);
 
 pub(super) struct Submission {
@@ -197,18 +197,6 @@ impl Submission {
             }
             _ => error,
         }
-    }
-
-    /// Gemini CLI takes its box away while it runs a command, and drops what is typed meanwhile.
-    pub(super) async fn await_box(&mut self) -> Answer<()> {
-        let is_findable = self.agent.as_ref().is_some_and(Adapter::keeps_cursor_in_box);
-        let is_back = async {
-            while is_findable && self.focus().await? == Focus::Unknown {
-                self.link.next_frame().await?;
-            }
-            Ok(())
-        };
-        timeout(SLOWEST_AGENT, is_back).await.map_err(|_| no_box(self.id))?
     }
 
     /// The caller may have closed a menu or erased a draft a moment ago.
