@@ -96,12 +96,12 @@ fn a_prompt_that_waits_for_the_input_box_can_be_taken_back() {
     let instance = Instance::default();
     let script = r#"#!/bin/bash
         hook() { echo {} | rekindle hook opencode "$1"; }
-        stty -echo; printf '\e[?1004hPick a theme\n\n'
+        stty -echo; printf '\e[?1004;2004hPick a theme\n\n'
         hook SessionStart; hook UserPromptSubmit; hook Stop
         read -n 3; printf 'Has focus\n\n'
         until [ -e ~/picked ]; do sleep 0.05; done
         printf '\n\na footer\e[A\r'
-        read line; echo "got $line"; hook UserPromptSubmit; cat"#;
+        read line; echo "got ${line//[^a-z]/}"; hook UserPromptSubmit; cat"#;
     instance.write_program("bin/opencode", script);
     instance.run("new --name a -- opencode");
     instance.run("wait a --until done");

@@ -89,19 +89,16 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
     if matches!(pane.status.last_ended(), Some((_, Outcome::Interrupted))) {
         _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
     }
-    if !has_turns(pane) {
-        return Ok(());
-    }
     // Gemini CLI also takes its box away while it runs a command, and drops what is typed meanwhile.
     let has_loaded = has_taken_turn || pane.status.has_reports();
-    while !has_loaded || lacks_box(agent, &link.screen) {
-        match timeout(stillness(pane, agent, &link.screen), link.next_frame()).await {
-            Ok(frame) => frame?,
-            Err(_) if lacks_box(agent, &link.screen) => return Err(no_box(pane.id)),
-            Err(_) => break,
-        }
+    if !has_turns(pane) || (has_loaded && !lacks_box(agent, &link.screen)) {
+        return Ok(());
     }
-    Ok(())
+    // Only a still screen counts: in a half-drawn one, the cursor may seem to be in a box.
+    while let Ok(frame) = timeout(stillness(pane, agent, &link.screen), link.next_frame()).await {
+        frame?;
+    }
+    if lacks_box(agent, &link.screen) { Err(no_box(pane.id)) } else { Ok(()) }
 }
 
 /// It may show a picker that no screen rule knows, where Enter would choose something.
