@@ -58,7 +58,7 @@ impl Forwarded {
         let (host, method) = (self.link.host, self.method.as_str());
         let (mut reply, client) = self.send().await?;
         if !READS.contains(&method) {
-            _ = timeout(PATIENCE, catch_up(&self.link)).await;
+            _ = catch_up(&self.link).await;
         }
         qualify(host, &mut reply);
         if reply["workspaces"].is_array() {
@@ -112,23 +112,27 @@ async fn until_up(link: &Link) -> Result<Mux, Error> {
 /// So that a wait for this pane starts from what is so now, if it is a host's.
 pub(crate) async fn catch_up_with(server: &Shared, pane: &str) {
     if let Some(link) = server.hosts.link_to_pane(pane) {
-        _ = timeout(PATIENCE, catch_up(&link)).await;
+        _ = catch_up(&link).await;
     }
 }
 
 /// The same, without waiting for a host that is down. Fails if one that is up does not answer.
 pub(crate) async fn catch_up_if_reachable(server: &Shared, pane: &str) -> Result<(), Error> {
-    let Some(link) = server.hosts.link_to_pane(pane).filter(|link| link.is_up()) else {
-        return Ok(());
-    };
-    timeout(PATIENCE, catch_up(&link)).await.ok().and_then(Result::ok).ok_or_else(|| {
+    match server.hosts.link_to_pane(pane) {
+        Some(link) if link.is_up() => catch_up(&link).await,
+        _ => Ok(()),
+    }
+}
+
+/// So that the caller's next `ls` shows what it has just done.
+async fn catch_up(link: &Link) -> Result<(), Error> {
+    timeout(PATIENCE, until_mirrored(link)).await.ok().and_then(Result::ok).ok_or_else(|| {
         let hint = format!("ask its server with `rekindle --host {} server status`", link.host);
         Error::new(Code::Unreachable, format!("{} does not answer", link.host), hint)
     })
 }
 
-/// So that the caller's next `ls` shows what it has just done.
-async fn catch_up(link: &Link) -> Result<(), Error> {
+async fn until_mirrored(link: &Link) -> Result<(), Error> {
     let end = link.open().await?.client().await?.call(Follow { since: None }).await?.cursor;
     let end = end.parse().unwrap_or(0);
     link.until(|status| {
