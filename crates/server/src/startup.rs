@@ -82,6 +82,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
             }
         }
     }
+    server.web.step_aside().await;
     _ = lock.set_len(0);
     fs::remove_file(socket).or(Ok(()))
 }

@@ -71,6 +71,11 @@ impl Web {
         }
     }
 
+    /// Returns once the port is free. The next server turns the endpoint on again.
+    pub async fn step_aside(&self) {
+        self.endpoint.lock().await.close().await;
+    }
+
     /// If the new settings do not work, the old ones stay.
     pub async fn start(&self, settings: Option<WebSettings>) -> Result<WebStatus, Error> {
         http::page::require()?;
@@ -101,7 +106,7 @@ impl Web {
     }
 
     pub async fn stop(&self) -> Result<(), Error> {
-        self.endpoint.lock().await.close().await;
+        self.step_aside().await;
         *self.shared.pairings() = Pairings::default();
         self.shared.store.edit(|it| it.is_on = false)
     }

@@ -1,9 +1,12 @@
 //! The server's own life, which is not the panes'.
 
 use std::fs;
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
-use rekindle_testkit::{Fake, Gate, Instance, Signal, is_running, signal, until};
+use rekindle_testkit::{
+    Fake, Gate, Instance, Signal, in_private_network, is_running, signal, until,
+};
 use serde_json::Value;
 
 use crate::{assert_holds, chat};
@@ -67,6 +70,22 @@ fn an_upgrade_in_mid_turn_keeps_the_process_size_screen_history_and_hooks() {
         (instance.show("a")["message"].take(), claude.invocations().len()),
         ("upgraded".into(), 1)
     );
+}
+
+#[test]
+fn a_server_that_leaves_frees_the_web_port_before_the_next_may_start() {
+    in_private_network(|| {
+        let instance = Instance::default();
+        instance.run("new");
+        let lock = fs::File::open(instance.path("rekindle/state/server.lock")).unwrap();
+        for _ in 0..10 {
+            let address = instance.json("web")["listen"].take();
+            signal(&instance.json("server status")["pid"], Signal::TERM);
+            lock.lock().unwrap();
+            TcpListener::bind(address.as_str().unwrap()).expect("the port is free");
+            lock.unlock().unwrap();
+        }
+    });
 }
 
 #[test]
