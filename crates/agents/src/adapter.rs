@@ -116,8 +116,8 @@ impl Adapter {
         self.is(|it| it.agent.cursor_in_box)
     }
 
-    pub(crate) fn placeholder(&self) -> Option<&str> {
-        self.first(|it| it.agent.placeholder.as_deref())
+    pub(crate) fn placeholders(&self) -> &[String] {
+        self.first(|it| it.agent.placeholders.as_deref()).unwrap_or_default()
     }
 
     pub fn enter_delay(&self) -> Duration {

@@ -54,8 +54,8 @@ pub(crate) struct AgentTable {
     pub(crate) answers_by_hook: Option<bool>,
     /// Whenever it can take a prompt, the cursor is in its input box.
     pub(crate) cursor_in_box: Option<bool>,
-    /// What its input box shows while it is empty.
-    pub(crate) placeholder: Option<String>,
+    /// What its input box may show while it is empty.
+    pub(crate) placeholders: Option<Vec<String>>,
     /// It takes an Enter that comes sooner after a paste for a part of that.
     pub(crate) enter_delay_ms: Option<u16>,
     /// The keys that stop a turn.

@@ -37,7 +37,7 @@ pub fn focus(screen: &Screen, agent: Option<&Adapter>) -> Focus {
 fn is_at_placeholder(screen: &Screen, agent: &Adapter) -> bool {
     let up_from_cursor = screen.lines.iter().take(usize::from(screen.cursor.row) + 1).rev();
     let mut rows = up_from_cursor.take(2).map(|line| line.text().trim_end());
-    agent.placeholder().is_some_and(|placeholder| rows.any(|row| row.ends_with(placeholder)))
+    rows.any(|row| agent.placeholders().iter().any(|placeholder| row.ends_with(placeholder)))
 }
 
 /// For a box that has only a frame. The row above counts too, if it has text in the same column.

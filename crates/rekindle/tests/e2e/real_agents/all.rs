@@ -274,6 +274,25 @@ fn geminis_box_is_found_without_its_cursor() {
     });
 }
 
+/// With `--yolo` its box starts with a `*`, which only the placeholder tells from a draft.
+#[test]
+fn gemini_takes_a_prompt_in_either_vim_mode() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        let settings = json!({ "general": { "vimMode": true } });
+        instance.write("project/.gemini/settings.json", settings.to_string());
+        instance.run("agents install gemini");
+        instance.run("new --name a -- gemini --yolo");
+        instance.await_text("a", "for NORMAL mode");
+        instance.run("prompt a '%say inserted' --wait");
+
+        instance.run("keys a Esc");
+        instance.await_text("a", "for INSERT mode");
+        instance.run("prompt a '%say pasted' --wait");
+        assert_eq!(instance.notifications(), ["p1 done: inserted", "p1 done: pasted"]);
+    });
+}
+
 #[test]
 fn a_prompt_waits_for_the_box_that_gemini_hides_during_a_command() {
     in_private_network(|| {
