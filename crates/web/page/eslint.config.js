@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["src/protocol.generated.d.ts", "bundle"] },
+  { ignores: ["protocol.generated.d.ts", "bundle"] },
   {
     files: ["src/**/*.{ts,tsx}"],
     extends: [
