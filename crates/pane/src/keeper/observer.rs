@@ -128,9 +128,13 @@ impl Observer {
     }
 
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
+        let has_text = bytes.len() > 1 || self.last_input != self.last_escape;
         self.last_input = Some(now);
         if self.agent.is_some() && self.state.is_none() && INTERRUPTS.contains(&bytes) {
             (self.interrupt, self.last_escape) = (Some((now, now)), Some(now));
+        } else if has_text && bytes.ends_with(b"\r") {
+            // This begins a turn, which an earlier Esc cannot have been meant for.
+            (self.interrupt, self.last_escape) = (None, None);
         }
     }
 
@@ -238,4 +242,38 @@ impl Observer {
 fn own_lines(screen: &Screen) -> &[Line] {
     let is_ours = |line: &Line| line.text().starts_with(DIVIDER) || is_offer(line.text());
     screen.lines.rsplit(is_ours).next().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use rekindle_agents::Catalog;
+    use rekindle_terminal::{Size, Terminal};
+
+    use super::*;
+
+    /// Whether an idle screen and, later, a still one are put down to an interruption.
+    fn interrupts(typed: &[&str]) -> (bool, bool) {
+        let mut terminal = Terminal::new(Size::default(), Vec::new());
+        terminal.feed(b"> Type your message");
+        let (mut observer, mut now) = (Observer::default(), Instant::now());
+        observer.follow(Catalog::default().of_binary("gemini"), now);
+        for keys in typed {
+            now += Duration::from_millis(10);
+            observer.input(keys.as_bytes(), now);
+        }
+        let idle = observer.look(&terminal.screen(), now, Duration::ZERO);
+        let still = observer.keep_time(now + STILLNESS, || terminal.screen());
+        (
+            matches!(idle[..], [Record::Sighted { after_escape: true, .. }]),
+            matches!(still[..], [Record::StillAfterEscape]),
+        )
+    }
+
+    #[test]
+    fn escape_does_not_interrupt_a_prompt_that_follows_it() {
+        assert_eq!(interrupts(&["hello", "\r", "\x1b"]), (true, true));
+        assert_eq!(interrupts(&["\x1b", "\r"]), (true, true));
+        assert_eq!(interrupts(&["\x1b", "hello", "\r"]), (false, false));
+        assert_eq!(interrupts(&["\x1b", "hello\r"]), (false, false));
+    }
 }
