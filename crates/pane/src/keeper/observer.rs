@@ -128,7 +128,8 @@ impl Observer {
     }
 
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
-        let has_text = bytes.len() > 1 || self.last_input != self.last_escape;
+        let follows_escape = self.last_input == self.last_escape;
+        let has_text = bytes.len() > 1 || !follows_escape;
         self.last_input = Some(now);
         if self.agent.is_some() && self.state.is_none() && INTERRUPTS.contains(&bytes) {
             (self.interrupt, self.last_escape) = (Some((now, now)), Some(now));
