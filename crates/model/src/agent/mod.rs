@@ -147,6 +147,11 @@ impl Agent {
         self.run.heard_hook
     }
 
+    /// It has left one, and will say when it is in the next.
+    pub fn is_between_conversations(&self) -> bool {
+        self.run.left && self.profile.announces_itself
+    }
+
     /// The process that its hooks descend from, while it runs.
     pub fn root(&self) -> Option<&ProcessId> {
         self.run.launcher.as_ref().or(self.process.as_ref())

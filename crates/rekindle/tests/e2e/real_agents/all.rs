@@ -310,3 +310,23 @@ fn a_prompt_waits_for_the_box_that_gemini_hides_during_a_command() {
         assert_eq!(instance.notifications(), ["p1 done: after"]);
     });
 }
+
+#[test]
+fn a_command_waits_for_the_hooks_that_gemini_runs_after_a_turn() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        let slow = json!([{ "hooks": [{ "type": "command", "command": "sleep 5" }] }]);
+        instance.write(
+            "project/.gemini/settings.json",
+            json!({ "hooks": { "AfterAgent": slow } }).to_string(),
+        );
+        instance.run("agents install gemini");
+        instance.run("new --name a -- gemini");
+        instance.run("prompt a '%say before' --wait");
+        let first = conversation(&instance, "a");
+        instance.run("prompt a /clear");
+        instance.run("prompt a '%say after' --wait");
+        assert_ne!(conversation(&instance, "a"), first);
+        assert_eq!(instance.notifications(), ["p1 done: before", "p1 done: after"]);
+    });
+}

@@ -117,7 +117,9 @@ async fn give(
             (Some(turn), (server.pane(id)?, Link::require(&server, id).await?))
         }
         None => {
-            (None, within(left_ms(), awaited, ready::until_ready(&server, id, is_for_agent)).await?)
+            let follows_command = composer::is_command(&last_prompt);
+            let ready = ready::until_ready(&server, id, is_for_agent, follows_command);
+            (None, within(left_ms(), awaited, ready).await?)
         }
     };
     check(&pane)?;

@@ -26,6 +26,11 @@ const STILL_AND_SILENT: Duration = Duration::from_secs(6);
 /// than redesigned. OpenCode drops what is typed until then.
 const STILL_AND_UNSEEN: Duration = Duration::from_secs(45);
 
+/// How long Gemini CLI lets a hook run, unless the hook says otherwise.
+const SLOWEST_HOOK: Duration = Duration::from_secs(60);
+/// From leaving one conversation to announcing the next, which ends the wait.
+const SLOWEST_SWITCH: Duration = Duration::from_secs(6);
+
 const FOCUS_GAINED: &str = "\x1b[I";
 
 /// `None` while the pane is starting or working.
@@ -53,6 +58,7 @@ pub(super) async fn until_ready(
     server: &Shared,
     id: PaneId,
     is_for_agent: bool,
+    follows_command: bool,
 ) -> Answer<(Pane, Link)> {
     loop {
         let pane = server.until(id, |pane| readiness(pane, is_for_agent)).await??;
@@ -67,17 +73,45 @@ pub(super) async fn until_ready(
         let mut link = Link::require(server, id).await?;
         link.watch().await?;
         let agent = adapter(server, &pane);
+        let listening = async {
+            if has_taken_turn(&pane) && !pane.status.has_reports() {
+                until_wound_down(&pane, agent.as_ref(), &mut link, follows_command).await;
+            }
+            until_listening(&pane, agent.as_ref(), &mut link).await
+        };
         tokio::select! {
             biased;
             _ = moved_on => {}
-            result = until_listening(&pane, agent.as_ref(), &mut link) => return result.map(|()| (pane.clone(), link)),
+            result = listening => return result.map(|()| (pane.clone(), link)),
         }
+    }
+}
+
+/// Hooks tell that a turn is over, but not of what keeps the agent busy after it. Each wait has a
+/// limit, since a screen may look busy for good.
+async fn until_wound_down(
+    pane: &Pane,
+    agent: Option<&Adapter>,
+    link: &mut Link,
+    follows_command: bool,
+) {
+    // Gemini CLI refuses commands while the user's own hooks outlast ours.
+    let hooks_end = async {
+        while shows_work(agent, &link.screen)
+            && matches!(timeout(STILL, link.next_frame()).await, Ok(Ok(_)))
+        {}
+    };
+    _ = timeout(SLOWEST_HOOK, hooks_end).await;
+    // On a busy machine, it still shows its box when a command has begun, and would drop the text.
+    if pane.agent.as_ref().is_some_and(Agent::is_between_conversations) {
+        sleep(SLOWEST_SWITCH).await;
+    } else if follows_command {
+        _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
     }
 }
 
 /// For an agent that is not known to be busy, which is not always the same as ready.
 async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) -> Answer<()> {
-    let has_taken_turn = matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
     // Gemini CLI takes the cursor out of its box, and so hides a draft, while the user looks away.
     if lacks_box(agent, &link.screen) && link.screen.modes.switches.contains(Switches::FOCUS) {
         link.type_in(Typing::Text(FOCUS_GAINED.to_owned()), true).await?;
@@ -90,7 +124,7 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
         _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
     }
     // Gemini CLI also takes its box away while it runs a command, and drops what is typed meanwhile.
-    let has_loaded = has_taken_turn || pane.status.has_reports();
+    let has_loaded = has_taken_turn(pane) || pane.status.has_reports();
     if !has_turns(pane) || (has_loaded && !lacks_box(agent, &link.screen)) {
         return Ok(());
     }
@@ -114,6 +148,10 @@ fn lacks_box(agent: Option<&Adapter>, screen: &Screen) -> bool {
         && screen::focus(screen, agent) == Focus::Unknown
 }
 
+fn shows_work(agent: Option<&Adapter>, screen: &Screen) -> bool {
+    agent.is_some_and(|agent| agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working)
+}
+
 /// How long `screen` has to stay as it is, before the agent counts as ready.
 fn stillness(pane: &Pane, agent: Option<&Adapter>, screen: &Screen) -> Duration {
     let is_heard = pane.agent.as_ref().is_some_and(Agent::heard_hook);
@@ -131,6 +169,10 @@ fn stillness(pane: &Pane, agent: Option<&Adapter>, screen: &Screen) -> Duration 
     } else {
         STILL_AND_SILENT
     }
+}
+
+fn has_taken_turn(pane: &Pane) -> bool {
+    matches!(pane.status.lifecycle(), Lifecycle::Done | Lifecycle::Failed)
 }
 
 fn should_announce_itself(pane: &Pane) -> bool {
