@@ -15,6 +15,13 @@ fn typed(command: &str) -> (Instance, MockModel, String) {
     (instance, model, id)
 }
 
+fn with_gemini_settings(settings: Value) -> (Instance, MockModel) {
+    let (instance, model) = with_agents();
+    instance.write("project/.gemini/settings.json", settings.to_string());
+    instance.run("agents install gemini");
+    (instance, model)
+}
+
 fn kinds(instance: &Instance) -> String {
     let kind = |told: &String| told.split([' ', ':']).nth(1).unwrap().to_owned();
     instance.notifications().iter().map(kind).collect::<Vec<_>>().join(" ")
@@ -278,10 +285,7 @@ fn geminis_box_is_found_without_its_cursor() {
 #[test]
 fn gemini_takes_a_prompt_in_either_vim_mode() {
     in_private_network(|| {
-        let (instance, _model) = with_agents();
-        let settings = json!({ "general": { "vimMode": true } });
-        instance.write("project/.gemini/settings.json", settings.to_string());
-        instance.run("agents install gemini");
+        let (instance, _model) = with_gemini_settings(json!({ "general": { "vimMode": true } }));
         instance.run("new --name a -- gemini --yolo");
         instance.await_text("a", "for NORMAL mode");
         instance.run("prompt a '%say inserted' --wait");
@@ -296,14 +300,9 @@ fn gemini_takes_a_prompt_in_either_vim_mode() {
 #[test]
 fn a_prompt_waits_for_the_box_that_gemini_hides_during_a_command() {
     in_private_network(|| {
-        let (instance, _model) = with_agents();
         let slow =
             json!([{ "matcher": "clear", "hooks": [{ "type": "command", "command": "sleep 4" }] }]);
-        instance.write(
-            "project/.gemini/settings.json",
-            json!({ "hooks": { "SessionEnd": slow } }).to_string(),
-        );
-        instance.run("agents install gemini");
+        let (instance, _model) = with_gemini_settings(json!({ "hooks": { "SessionEnd": slow } }));
         instance.run("new --name a -- gemini");
         instance.run("prompt a /clear");
         instance.run("prompt a '%say after' --wait");
@@ -314,13 +313,8 @@ fn a_prompt_waits_for_the_box_that_gemini_hides_during_a_command() {
 #[test]
 fn a_command_waits_for_the_hooks_that_gemini_runs_after_a_turn() {
     in_private_network(|| {
-        let (instance, _model) = with_agents();
         let slow = json!([{ "hooks": [{ "type": "command", "command": "sleep 5" }] }]);
-        instance.write(
-            "project/.gemini/settings.json",
-            json!({ "hooks": { "AfterAgent": slow } }).to_string(),
-        );
-        instance.run("agents install gemini");
+        let (instance, _model) = with_gemini_settings(json!({ "hooks": { "AfterAgent": slow } }));
         instance.run("new --name a -- gemini");
         instance.run("prompt a '%say before' --wait");
         let first = conversation(&instance, "a");

@@ -106,7 +106,7 @@ async fn until_wound_down(
     if pane.agent.as_ref().is_some_and(Agent::is_between_conversations) {
         sleep(SLOWEST_SWITCH).await;
     } else if follows_command {
-        _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
+        let_settle(link).await;
     }
 }
 
@@ -121,7 +121,7 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
     }
     // Claude Code puts an interrupted prompt back in its box a moment after it reports `idle`.
     if matches!(pane.status.last_ended(), Some((_, Outcome::Interrupted))) {
-        _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
+        let_settle(link).await;
     }
     // Gemini CLI also takes its box away while it runs a command, and drops what is typed meanwhile.
     let has_loaded = has_taken_turn(pane) || pane.status.has_reports();
@@ -133,6 +133,11 @@ async fn until_listening(pane: &Pane, agent: Option<&Adapter>, link: &mut Link) 
         frame?;
     }
     if lacks_box(agent, &link.screen) { Err(no_box(pane.id)) } else { Ok(()) }
+}
+
+/// Gives up on a screen that keeps drawing.
+async fn let_settle(link: &mut Link) {
+    _ = timeout(STILL_AND_SILENT, link.until_still(STILL)).await;
 }
 
 /// It may show a picker that no screen rule knows, where Enter would choose something.
