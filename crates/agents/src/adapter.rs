@@ -7,7 +7,9 @@ use std::time::Duration;
 use crate::environment::Environment;
 use crate::grammar::{Grammar, Invocation};
 use crate::manifest::{Ids, Manifest};
-use crate::{Kind, Presence, Profile, Store, Template, base_name};
+use crate::{
+    Database, DirectoryNote, FieldTest, Kind, Presence, Profile, Store, Template, base_name,
+};
 
 #[derive(Clone, Debug)]
 pub struct Adapter {
@@ -97,6 +99,18 @@ impl Adapter {
 
     pub fn store(&self) -> Option<&Store> {
         self.first(|it| it.session.store.as_ref())
+    }
+
+    pub fn database(&self) -> Option<&Database> {
+        self.first(|it| it.session.database.as_ref())
+    }
+
+    pub fn directory_note(&self) -> Option<&DirectoryNote> {
+        self.first(|it| it.session.directory_note.as_ref())
+    }
+
+    pub fn aside(&self) -> Option<&FieldTest> {
+        self.first(|it| it.session.aside.as_ref())
     }
 
     pub fn presence(&self) -> Option<&Presence> {

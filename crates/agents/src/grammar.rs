@@ -163,6 +163,16 @@ impl Invocation<'_> {
         self.items.iter().any(Item::is_prompt)
     }
 
+    /// The text of its first prompt.
+    pub fn prompt(&self) -> Option<&str> {
+        let item = self.items.iter().find(|item| item.is_prompt())?;
+        if item.part == Part::Prompt {
+            item.words.first().map(String::as_str)
+        } else {
+            item.value()
+        }
+    }
+
     /// The words after the program.
     pub fn arguments(&self) -> &[String] {
         &self.argv[self.program.len()..]

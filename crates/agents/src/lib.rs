@@ -26,7 +26,7 @@ pub use catalog::{Catalog, Source};
 pub use grammar::Invocation;
 pub use hook::{Cue, HookPayload, Meaning, parse_payload};
 pub use kind::Kind;
-pub use manifest::{Presence, Rejection, Store};
+pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Rejection, Store, Table};
 pub use native::{Arming, HookSetup, InstalledFile, Route};
 pub use profile::{Profile, QuitSign, Template};
 pub use state::{Attention, Choice, Lifecycle};

@@ -3,9 +3,26 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use serde_json::Value;
 
 const CHUNK: u64 = 64 << 10;
 pub(crate) const LONGEST_LINE: u64 = 4 << 20;
+
+/// The rows that hold the text `mark`, last first, within `reach` bytes of the transcript's end.
+pub fn rows_from_end<'a>(
+    file: &Path,
+    mark: &'a str,
+    reach: u64,
+) -> impl Iterator<Item = Value> + use<'a> {
+    let mut lines = crate::open(file).and_then(|file| Backwards::new(file, u64::MAX)).ok();
+    let start = lines.as_ref().map_or(0, |it| it.end.saturating_sub(reach));
+    std::iter::from_fn(move || lines.as_mut().filter(|it| it.end > start)?.line().ok())
+        .flatten()
+        .filter(move |line| memchr::memmem::find(line, mark.as_bytes()).is_some())
+        .filter_map(|line| serde_json::from_slice(&line).ok())
+}
 
 pub(crate) struct Backwards {
     file: File,

@@ -4,6 +4,7 @@
 //! of `formats` is a pure fold over records in that order.
 
 mod backwards;
+mod compression;
 mod formats;
 mod index;
 mod message;
@@ -13,11 +14,18 @@ mod pager;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-pub use index::{Found, Index};
+pub use backwards::rows_from_end;
+pub use compression::{compressed, open, uncompressed};
+pub use index::{Found, Index, ancestors, first_row};
+pub use message::user as prompt;
 use rekindle_agents::Kind;
 use rekindle_protocol::methods::Message;
 
 use self::formats::{Claude, Codex, Cursor, Gemini, Pi};
+
+pub fn can_read(kind: Kind) -> bool {
+    kind != Kind::Generic
+}
 
 /// Where a conversation is kept.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -39,7 +39,7 @@ pub(crate) fn said(id: &str, role: Role, kind: MessageKind, text: &str) -> Optio
     Some(Message { role, kind, text: clipped(text, LONGEST_TEXT), ..notice(id, "") })
 }
 
-pub(crate) fn user(id: &str, text: &str) -> Option<Message> {
+pub fn user(id: &str, text: &str) -> Option<Message> {
     said(id, Role::User, MessageKind::Text, text)
 }
 

@@ -1,6 +1,5 @@
 //! Feeds a transcript's lines to its format, until a page is full.
 
-use std::fs::File;
 use std::io;
 use std::path::Path;
 
@@ -10,12 +9,12 @@ use serde_json::Value;
 
 use crate::backwards::{Backwards, LONGEST_LINE};
 use crate::formats::{Format, Record, Then};
+use crate::index::MOST_FORKS;
 use crate::message::{self, weight};
 use crate::{Page, Transcript, Wanted, foreign_cursor, index};
 
 /// A page ends this much later, at most, to keep a call and its result together.
 const MOST_EXTRA: usize = 64;
-const MOST_FORKS: usize = 64;
 
 /// A parent that is further back than this counts as nowhere.
 const LONGEST_SEARCH: u64 = 32 << 20;
@@ -49,7 +48,7 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
         .take(MOST_FORKS)
         .find(|it| mark(it) == place.file)
         .ok_or_else(|| foreign_cursor(()))?;
-    let lines = Backwards::new(File::open(&file)?, place.offset)?;
+    let lines = Backwards::new(crate::open(&file)?, place.offset)?;
     let sought = place.sought.clone().map(|id| (id, lines.end));
     let mut pager = Pager { lines, place, messages: Vec::new(), sought };
     let (mut bytes, mut extra, mut forks) = (0, 0, 0);
@@ -66,7 +65,7 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
                     break false;
                 };
                 (pager.lines, pager.place.file) =
-                    (Backwards::new(File::open(&parent)?, end)?, mark(&parent));
+                    (Backwards::new(crate::open(&parent)?, end)?, mark(&parent));
                 file = parent;
             }
             Then::Seek(id) => pager.sought = Some((id, pager.lines.end)),
@@ -89,6 +88,7 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
 
 /// The end of its name, which is random for every agent.
 fn mark(file: &Path) -> String {
+    let file = crate::uncompressed(file);
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     stem[stem.floor_char_boundary(stem.len().saturating_sub(12))..].to_owned()
 }

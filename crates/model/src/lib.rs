@@ -30,7 +30,7 @@ pub use notice::{Notice, NoticeKind};
 pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
 pub use process::{Exit, ProcessId};
 pub use record::{HookCall, Launching, Record};
-pub use reduce::{CONTINUE, Effect};
+pub use reduce::{CONTINUE, Effect, Saved, UnsavedTurn};
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use status::{Decision, Outcome, Progress, Status};
 pub use task::{Assignment, Task};

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::agent::Displaced;
 use crate::reduce::Interruption;
 use crate::{
-    Agent, Assignment, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status, WorkspaceId,
+    Agent, Assignment, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status,
+    UnsavedTurn, WorkspaceId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,6 +133,9 @@ pub struct Pane {
     pub(crate) was_quit: bool,
     pub agent: Option<Agent>,
     pub status: Status,
+    /// Oldest first. The pane counts as working until there are none.
+    #[serde(default)]
+    pub unsaved: Vec<UnsavedTurn>,
     pub(crate) interruption: Interruption,
     /// What the user has yet to look at. An open decision counts apart from this.
     pub unseen: Attention,
@@ -175,6 +179,7 @@ impl Pane {
             has_launcher: false,
             command: None,
             was_quit: false,
+            unsaved: Vec::new(),
             interruption: Interruption::default(),
             status: Status::default(),
             unseen: Attention::None,
@@ -225,16 +230,23 @@ impl Pane {
         }
     }
 
+    /// Whether the pane's turn with this number has ended, and is yet to be announced.
+    pub fn is_saving(&self, turn: u64) -> bool {
+        self.unsaved.iter().any(|it| it.number == turn)
+    }
+
     pub fn is_shell(&self) -> bool {
         self.launch.program == Program::Shell
     }
 
     /// A quick agent speaks before its launch is recorded, and must not be seen idle with no pid.
     pub fn lifecycle(&self) -> Lifecycle {
-        if self.is_starting() || self.awaits_guest() {
-            Lifecycle::Unknown
-        } else {
-            self.status.lifecycle()
+        match self.status.lifecycle() {
+            _ if self.is_starting() || self.awaits_guest() => Lifecycle::Unknown,
+            Lifecycle::Idle | Lifecycle::Done | Lifecycle::Failed if !self.unsaved.is_empty() => {
+                Lifecycle::Working
+            }
+            lifecycle => lifecycle,
         }
     }
 
@@ -257,12 +269,20 @@ impl Pane {
                 let waits = self.is_interrupted() && !self.continues_by_itself();
                 let cut = waits.then(|| self.how_to_continue());
                 let wanted = asked.or(held).or(self.warning.as_ref()).or(cut.as_ref());
-                let said = wanted.or(self.status.message.as_ref());
+                let said = wanted.or(self.last_said());
                 let unarmed =
                     || Some(format!("no hooks: {}", self.agent.as_ref()?.unarmed.as_ref()?));
                 said.cloned().or_else(unarmed)
             }
         }
+    }
+
+    /// An agent that has been resumed says nothing, so its conversation's last result stands in.
+    fn last_said(&self) -> Option<&String> {
+        let conversation = self.agent.as_ref().and_then(|agent| agent.conversation.as_ref());
+        let result = conversation.filter(|_| !self.status.is_in_turn());
+        let result = result.and_then(|conversation| conversation.result.as_ref());
+        self.status.message.as_ref().or(result).filter(|_| self.unsaved.is_empty())
     }
 
     /// Why its guest waits for the user, while its own program runs.

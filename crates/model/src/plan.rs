@@ -2,7 +2,7 @@
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::{self, Command};
-use rekindle_agents::{Adapter, Catalog, Template, secret};
+use rekindle_agents::{Adapter, Brief, Catalog, Template, secret};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::FirstPrompt;
@@ -45,6 +45,15 @@ pub struct Plan {
     /// `None` for a shell or a plain command.
     pub agent: Option<Adapter>,
     pub conversation: Option<Conversation>,
+    /// The conversation whose unsaved first prompt the command gives again.
+    pub repeats: Option<String>,
+}
+
+impl Plan {
+    /// For a command that begins no earlier conversation.
+    pub fn new(command: Command, launch: Launch, agent: Option<Adapter>) -> Self {
+        Self { command, launch, agent, conversation: None, repeats: None }
+    }
 }
 
 /// Whether the agent can still open a conversation: the one fact that is needed from the disk.
@@ -54,6 +63,8 @@ pub enum Stored {
     At(String),
     /// Only the agent can tell.
     Unknown,
+    /// It was cut off before it had saved anything, but its first prompt was kept.
+    OnlyPrompt(String),
     Missing,
 }
 
@@ -132,6 +143,7 @@ impl Planner<'_> {
                     self.fresh()
                 }
             }
+            Stored::OnlyPrompt(prompt) => self.repeat(conversation.id, prompt),
             Stored::Missing if conversation.has_past && !conversation.is_in_first_turn => {
                 Err(Hold::failed(format!(
                     "the transcript of conversation {} is missing",
@@ -149,6 +161,7 @@ impl Planner<'_> {
         Ok(match self.wish {
             Wish::Fresh => None,
             Wish::Resume(Some(id)) => Some(self.named(id)?),
+            _ if let Some(unsaved) = &agent.repeats => agent.known(unsaved).cloned(),
             Wish::Resume(None) => {
                 agent.conversation.as_ref().or(agent.earlier.last().filter(|_| agent.quit)).cloned()
             }
@@ -183,7 +196,7 @@ impl Planner<'_> {
             let reason = format!("{id:?} is not the id of a {} conversation", agent.profile);
             return Err(Hold::failed(reason));
         }
-        let known = agent.conversation.iter().chain(&agent.earlier).find(|it| it.id == id).cloned();
+        let known = agent.known(id).cloned();
         let new =
             || Conversation::new(&agent.profile, id, Origin::Launch, &self.pane.agent_launch());
         Ok(Conversation { has_past: true, is_in_first_turn: false, ..known.unwrap_or_else(new) })
@@ -208,7 +221,7 @@ impl Planner<'_> {
             command.argv =
                 task.brief.for_resume(&self.adapter, &command.argv, is_cut.then_some(CONTINUE));
         }
-        Plan { command, launch, agent: Some(self.adapter), conversation: Some(conversation) }
+        Plan { conversation: Some(conversation), ..Plan::new(command, launch, Some(self.adapter)) }
     }
 
     /// For a conversation that saved nothing. A fork would lose the past that it was to copy.
@@ -236,14 +249,43 @@ impl Planner<'_> {
             return own_program(self.pane, self.wish);
         }
         if self.is_past_its_prompt() {
-            let mut command = resume::blank(&self.adapter, &launch.exact_argv());
-            if let Some(task) = &self.pane.task {
-                command.argv = task.brief.for_resume(&self.adapter, &command.argv, None);
-            }
-            return Ok(Plan { command, launch, agent: Some(self.adapter), conversation: None });
+            return Ok(Plan::new(self.blank(&launch), launch, Some(self.adapter)));
         }
         let command = resume::fresh(&self.adapter, &launch.exact_argv());
         Ok(self.begin(command, launch))
+    }
+
+    /// The launch command with no prompt, but with the role of the pane's task.
+    fn blank(&self, launch: &Launch) -> Command {
+        let mut command = resume::blank(&self.adapter, &launch.exact_argv());
+        if let Some(task) = &self.pane.task {
+            command.argv = task.brief.for_resume(&self.adapter, &command.argv, None);
+        }
+        command
+    }
+
+    /// Starts a conversation over with its first prompt, as one from the launch command would be.
+    fn repeat(self, id: String, prompt: String) -> Result<Plan, Hold> {
+        let launch = self.pane.agent_launch();
+        if !launch.is_agent() {
+            return self.fresh();
+        }
+        // The launch command has the images that went with its own prompt.
+        let mut command = resume::fresh(&self.adapter, &launch.exact_argv());
+        command.argv = briefed(self.pane, &self.adapter, command.argv);
+        if self.adapter.read(&command.argv).prompt().map(str::trim) != Some(prompt.trim()) {
+            // One word alone might be taken for a subcommand.
+            let padding = if prompt.contains(' ') { "" } else { " " };
+            let brief = Brief { role: None, prompt: Some(prompt + padding) };
+            command = self.blank(&launch);
+            brief.check(&self.adapter, &command.argv).map_err(|unfit| {
+                Hold::failed(format!(
+                    "its first prompt, which `rekindle chat` shows, cannot be given again: {unfit}"
+                ))
+            })?;
+            command.argv = brief.for_start(&self.adapter, &command.argv);
+        }
+        Ok(Plan { repeats: Some(id), ..Plan::new(command, launch, Some(self.adapter)) })
     }
 
     /// The user has gone on to a blank conversation, and would not want that work done again.
@@ -255,7 +297,7 @@ impl Planner<'_> {
 
     fn begin(self, mut command: Command, launch: Launch) -> Plan {
         command.argv = briefed(self.pane, &self.adapter, command.argv);
-        Plan { command, launch, agent: Some(self.adapter), conversation: None }
+        Plan::new(command, launch, Some(self.adapter))
     }
 }
 
@@ -279,11 +321,6 @@ pub fn own_program(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
         (Program::Command, _) if wish.is_unasked() && !pane.restarts => {
             Err(Hold::new(HoldKind::Ask, format!("{name} was interrupted")))
         }
-        _ => Ok(Plan {
-            command: Command { argv, ..Command::default() },
-            launch: pane.launch.clone(),
-            agent: None,
-            conversation: None,
-        }),
+        _ => Ok(Plan::new(Command { argv, ..Command::default() }, pane.launch.clone(), None)),
     }
 }

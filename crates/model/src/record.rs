@@ -7,7 +7,7 @@ use rekindle_agents::{Choice, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::{Exit, Guest, Hold, Origin, PaneId, ProcessId};
+use crate::{Exit, Guest, Hold, Origin, PaneId, ProcessId, Saved};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -33,6 +33,11 @@ pub enum Record {
     },
     TranscriptMissing {
         conversation: String,
+    },
+    /// Turns that had ended are on disk, and may be announced.
+    Saved(Saved),
+    SavingFailed {
+        cause: String,
     },
     /// The agent has entered a conversation that runs in this other pane.
     AlsoRunning {
@@ -163,6 +168,9 @@ pub struct Launching {
     /// Its command chooses no earlier conversation.
     pub is_fresh: bool,
     pub launcher: Option<ProcessId>,
+    /// Its prompt is the first of this conversation, which was cut off before it had saved that.
+    #[serde(default)]
+    pub repeats: Option<String>,
     /// A new launch, of an agent that is not the pane's own program.
     pub guest: Option<Guest>,
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Presence};
+use rekindle_archive::{Archive, Source};
 use rekindle_model::plan::Stored;
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Conversation, Launch, ProcessId};
@@ -36,20 +37,37 @@ impl<'a> AgentHome<'a> {
         fs::read_to_string(self.directory.join(name)).ok()
     }
 
-    /// A hook's path is not always right, and other evidence has none, so the id is searched for.
-    pub fn find(&self, conversation: &Conversation) -> Stored {
-        let named = conversation.transcript.clone().filter(|path| to_path(path).is_file());
-        let Some(store) = self.adapter.store() else {
-            let is_needed = self.adapter.profile().resume.needs_transcript();
-            return named
-                .map_or(if is_needed { Stored::Missing } else { Stored::Unknown }, Stored::At);
+    /// Where the agent keeps the conversation. A hook's path is not always right, and other
+    /// evidence has none, so the id is searched for.
+    pub fn source(&self, conversation: &Conversation) -> Source {
+        let named = conversation.transcript.as_deref().map(to_path);
+        let mut forms = named.iter().flat_map(|it| [it.clone(), rekindle_chat::compressed(it)]);
+        let present = forms.find(|it| it.is_file());
+        let store = match self.adapter.store() {
+            None => present,
+            Some(store) => present.filter(|_| store.is_transcript()).or_else(|| {
+                let directory = self.directory.join(&store.directory);
+                find_file(&directory, &store.ending(&conversation.id), DEEPEST_TRANSCRIPT)
+            }),
         };
-        let search = || {
-            let (directory, ending) =
-                (self.directory.join(&store.directory), store.ending(&conversation.id));
-            find_file(&directory, &ending, DEEPEST_TRANSCRIPT).map(from_os)
-        };
-        named.filter(|_| store.is_transcript()).or_else(search).map_or(Stored::Missing, Stored::At)
+        let (adapter, home) = (self.adapter.clone(), self.directory.clone());
+        Source { adapter, id: conversation.id.clone(), home, store, named }
+    }
+
+    /// What a resume would find, once our copy has been put back.
+    pub fn find(&self, conversation: &Conversation, archive: &Archive) -> Stored {
+        let (source, copies) =
+            (self.source(conversation), archive.of(&self.adapter.id, &conversation.id));
+        if let Some(prompt) = copies.unsaved_prompt(&source) {
+            return Stored::OnlyPrompt(prompt);
+        }
+        let is_needed =
+            self.adapter.store().is_some() || self.adapter.profile().resume.needs_transcript();
+        match copies.file_to_resume(&source) {
+            Some(file) => Stored::At(from_os(file)),
+            None if is_needed => Stored::Missing,
+            None => Stored::Unknown,
+        }
     }
 
     /// The conversation that the running agent holds, if it holds exactly one.
@@ -106,7 +124,8 @@ fn registered(path: &Path) -> Option<String> {
 fn find_file(directory: &Path, ending: &str, depth: usize) -> Option<PathBuf> {
     fs::read_dir(directory).ok()?.flatten().find_map(|entry| {
         let path = entry.path();
-        if path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()) {
+        let plain = rekindle_chat::uncompressed(&path);
+        if plain.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()) {
             return Some(path);
         }
         let may_hold_it = depth > 1 && !entry.file_type().is_ok_and(|kind| kind.is_file());

@@ -3,6 +3,7 @@
 //! It may be killed at any moment. All that it knows is in the database or still in a journal.
 
 mod api;
+mod archiving;
 mod background;
 mod command;
 mod db;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rekindle_agents::Catalog;
 use rekindle_agents::environment::Environment;
+use rekindle_archive::Archivist;
 use rekindle_chat::Index;
 use rekindle_config::Config;
 use rekindle_model::{Pane, PaneId};
@@ -31,6 +32,7 @@ pub(crate) struct Server {
     pub(crate) files: StateDir,
     pub(crate) journals: Journals,
     pub(crate) transcripts: Transcripts,
+    pub(crate) archivist: Archivist,
     pub(crate) index: Mutex<Index>,
     pub(crate) login: LoginEnvironment,
     pub(crate) visitor: Visitor,
@@ -56,6 +58,7 @@ impl Server {
         let config = Config::load(&paths.config_file());
         let files = StateDir(paths.state.clone());
         let (journals, transcripts) = (Journals::new()?, Transcripts::new()?);
+        let archivist = Archivist::start(files.archive())?;
         Ok(Arc::new_cyclic(|server| Self {
             web: Web::new(paths.state.join("web"), dial(server.clone())),
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
@@ -64,6 +67,7 @@ impl Server {
             paths,
             journals,
             transcripts,
+            archivist,
             index: Mutex::default(),
             hosts: Hosts::default(),
             reactions: Reactions::default(),

@@ -37,6 +37,8 @@ pub(crate) struct Slot {
     pub(crate) dequeuing: Arc<Mutex<()>>,
     /// Held while an answer is given, so that a second finds its decision over.
     pub(crate) answering: Arc<Mutex<()>>,
+    /// Marked when its conversation may have grown. One task follows it.
+    pub(crate) archive_due: watch::Sender<()>,
     /// Credentials for the agent that its shell is about to resume.
     pub(crate) lent: Environment,
     /// When a client last attached, unless it is known that none still is.
@@ -60,6 +62,7 @@ impl Slot {
             prompting: Arc::default(),
             dequeuing: Arc::default(),
             answering: Arc::default(),
+            archive_due: watch::Sender::default(),
             lent: Environment::new(),
             attached: has_keeper.then(Instant::now),
             checkpointed: Position::default(),

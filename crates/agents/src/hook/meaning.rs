@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::manifest::some_case;
+use crate::manifest::{FieldTest, some_case};
 use crate::{Adapter, Attention, Kind, Lifecycle};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,20 +111,16 @@ pub(crate) struct HookRule {
 
 #[derive(Debug, Deserialize)]
 struct Case {
-    field: String,
-    is: Vec<String>,
+    #[serde(flatten)]
+    test: FieldTest,
     means: Meaning,
     message: Option<String>,
 }
 
 impl HookRule {
     fn over(&self, below: Cue, payload: &Value) -> Cue {
-        let fits = |case: &&Case| {
-            let value = super::field(payload, &case.field).and_then(Value::as_str);
-            case.is.iter().any(|wanted| Some(wanted.as_str()) == value)
-        };
         let coarse = self.lifecycle.filter(|&it| !below.meaning.refines(it)).map(Meaning::of);
-        let case = self.cases.iter().find(fits);
+        let case = self.cases.iter().find(|case| case.test.fits(payload));
         let meaning = case.map(|case| case.means).or(self.means).or(coarse);
         let message = case.and_then(|case| case.message.clone());
         Cue {

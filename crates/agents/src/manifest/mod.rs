@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::values::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
 pub(crate) use self::values::{Ids, any_case, some_case};
-pub use self::values::{Presence, Store};
 use self::values::{binaries, field_path, template};
 use crate::grammar::{FlagRow, Role, SubcommandRow};
 use crate::hook::HookRule;
@@ -75,7 +75,11 @@ pub(crate) struct SessionTable {
     #[serde(deserialize_with = "template")]
     pub(crate) fork: Option<Template>,
     pub(crate) store: Option<Store>,
+    pub(crate) database: Option<Database>,
+    pub(crate) directory_note: Option<DirectoryNote>,
     pub(crate) presence: Option<Presence>,
+    /// Fits the first row of a transcript that is not the terminal's, such as a side chat's.
+    pub(crate) aside: Option<FieldTest>,
     /// It cannot resume a conversation that has had no turn, although that has a file.
     pub(crate) needs_turn: Option<bool>,
 }

@@ -53,6 +53,51 @@ impl Store {
     }
 }
 
+/// An SQLite database that holds all of an agent's conversations.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Database {
+    /// Under the agent's home.
+    pub file: String,
+    pub tables: Vec<Table>,
+}
+
+/// A table that a resume needs.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Table {
+    pub name: String,
+    /// The condition for a conversation's rows, in which `?1` is its id. Without one, all count.
+    pub rows: Option<String>,
+    /// Other conversations use these rows too, so they are only ever added.
+    #[serde(default)]
+    pub shared: bool,
+}
+
+/// Where an agent notes a conversation's directory, if it will resume in no other.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DirectoryNote {
+    /// In this field of the transcript's first row.
+    Header(String),
+    /// In a file of this name, in a directory above the transcript that is for one project.
+    Project(String),
+    /// In its database. This statement sets it to `?2` for conversation `?1`.
+    Statement(String),
+}
+
+/// A test of one field of some JSON.
+#[derive(Clone, Debug, Deserialize)]
+pub struct FieldTest {
+    field: String,
+    is: Vec<String>,
+}
+
+impl FieldTest {
+    pub fn fits(&self, json: &serde_json::Value) -> bool {
+        let value = crate::hook::field(json, &self.field).and_then(serde_json::Value::as_str);
+        self.is.iter().any(|wanted| Some(wanted.as_str()) == value)
+    }
+}
+
 /// How a running agent shows which conversation it holds, under its home.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -9,8 +9,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use rekindle_agents::Kind;
 use rekindle_protocol::methods::ConversationView;
+use serde_json::Value;
 
-use crate::opencode;
+use crate::{opencode, uncompressed};
+
+pub(crate) const MOST_FORKS: usize = 64;
 
 #[derive(Clone)]
 pub struct Found {
@@ -71,7 +74,12 @@ fn files(kind: Kind, home: &Path) -> Vec<PathBuf> {
     let all = patterns(kind)
         .iter()
         .flat_map(|parts| parts.iter().chain(&["*"]).fold(vec![home.to_owned()], descend));
-    all.filter(|file| file.extension().is_some_and(|it| it == "jsonl")).collect()
+    // Codex takes the plain file where it has both.
+    let counts = |file: &PathBuf| {
+        let plain = uncompressed(file);
+        plain.extension().is_some_and(|it| it == "jsonl") && (plain == *file || !plain.exists())
+    };
+    all.filter(counts).collect()
 }
 
 fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -82,7 +90,7 @@ fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 pub(crate) fn file_of(kind: Kind, id: &str, home: &Path) -> Option<PathBuf> {
     let ending = format!("{}.jsonl", if kind == Kind::Gemini { id.get(..8)? } else { id });
     let is_it = |file: &PathBuf| {
-        file.file_name().is_some_and(|it| it.as_encoded_bytes().ends_with(ending.as_bytes()))
+        uncompressed(file).as_os_str().as_encoded_bytes().ends_with(ending.as_bytes())
     };
     files(kind, home)
         .into_iter()
@@ -96,9 +104,20 @@ pub(crate) fn rewound(id: &str, home: &Path) -> Option<PathBuf> {
     files(Kind::Codex, home).into_iter().filter(|it| it.to_string_lossy().contains(&part)).max()
 }
 
-/// The file that a Codex transcript goes on from.
+pub fn first_row(file: &Path) -> Option<Value> {
+    summary::head(file, 1 << 20).next()
+}
+
+/// The files that a Codex transcript goes on from, nearest first.
+pub fn ancestors(file: &Path) -> Vec<PathBuf> {
+    std::iter::successors(parent_of(file), |it| parent_of(it)).take(MOST_FORKS).collect()
+}
+
+/// It is looked for beside the file too, which is where the archive keeps it.
 pub(crate) fn parent_of(file: &Path) -> Option<PathBuf> {
-    let header = summary::head(file, 1 << 20).next()?;
+    let header = first_row(file)?;
     let id = header["payload"]["history_base"]["thread_id"].as_str()?;
-    file_of(Kind::Codex, id, file.ancestors().nth(5)?).filter(|it| it != file)
+    let ending = format!("{id}.jsonl");
+    let beside = entries(file.parent()?).find(|it| it.to_string_lossy().ends_with(&ending));
+    beside.or_else(|| file_of(Kind::Codex, id, file.ancestors().nth(5)?)).filter(|it| it != file)
 }

@@ -1,7 +1,7 @@
 //! What a list shows of a transcript, from its first lines and its last.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use rekindle_protocol::methods::{ConversationView, Message, Role};
 use serde_json::Value;
 
 use super::{Found, entries};
-use crate::backwards::Backwards;
+use crate::compression;
 use crate::formats::{Claude, Codex, Cursor, Format, Gemini, Pi, Record, text};
 
 /// How much is read at each end.
@@ -53,7 +53,7 @@ pub(super) fn of(kind: Kind, file: &Path) -> Option<ConversationView> {
 }
 
 pub(super) fn head(file: &Path, limit: u64) -> impl Iterator<Item = Value> + use<> {
-    let lines = File::open(file)
+    let lines = compression::stream(file)
         .into_iter()
         .flat_map(move |file| BufReader::new(file.take(limit)).split(b'\n'));
     lines
@@ -81,13 +81,7 @@ fn title(kind: Kind, file: &Path) -> Option<String> {
         Kind::Pi => ("\"session_info\"", &["/name"]),
         _ => return None,
     };
-    let mut lines = Backwards::new(File::open(file).ok()?, u64::MAX).ok()?;
-    let (start, mut rows) = (lines.end.saturating_sub(TAIL), Vec::new());
-    while lines.end > start {
-        let line =
-            lines.line().ok()?.filter(|line| memchr::memmem::find(line, mark.as_bytes()).is_some());
-        rows.extend(line.and_then(|line| serde_json::from_slice::<Value>(&line).ok()));
-    }
+    let rows: Vec<_> = crate::rows_from_end(file, mark, TAIL).collect();
     fields
         .iter()
         .find_map(|field| rows.iter().find_map(|row| row.pointer(field)?.as_str().map(one_line)))

@@ -39,6 +39,12 @@ pub struct Conversation {
     pub has_past: bool,
     /// That was only a prompt, which the agent may not have saved yet.
     pub is_in_first_turn: bool,
+    /// The start of its last answer or error, until another turn begins.
+    #[serde(default)]
+    pub result: Option<String>,
+    /// The id of the last answer that was announced, by which the next is known to be new.
+    #[serde(default)]
+    pub announced: Option<String>,
 }
 
 impl Conversation {
@@ -51,6 +57,8 @@ impl Conversation {
             directory: None,
             has_past: matches!(origin, Origin::Launch | Origin::Report),
             is_in_first_turn: false,
+            result: None,
+            announced: None,
         }
     }
 }
@@ -113,6 +121,9 @@ pub struct Agent {
     pub(crate) started_fresh: bool,
     /// What became of the prompt that it was last started with.
     pub(crate) first_prompt: FirstPrompt,
+    /// The conversation whose unsaved first prompt it was started with, until it has taken that.
+    #[serde(default)]
+    pub(crate) repeats: Option<String>,
     /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
     elsewhere: Vec<String>,
     run: Run,
@@ -134,6 +145,7 @@ impl Agent {
             unused_fork_of: None,
             started_fresh: false,
             first_prompt: FirstPrompt::Due,
+            repeats: None,
             elsewhere: Vec::new(),
             run: Run::default(),
         }
@@ -180,8 +192,20 @@ impl Agent {
         self.process.is_some() && self.run.launcher.is_none()
     }
 
-    pub fn knows(&self, conversation: &str) -> bool {
-        self.conversation.iter().chain(&self.earlier).any(|known| known.id == conversation)
+    pub fn conversations(&self) -> impl Iterator<Item = &Conversation> {
+        self.conversation.iter().chain(&self.earlier)
+    }
+
+    pub fn conversations_mut(&mut self) -> impl Iterator<Item = &mut Conversation> {
+        self.conversation.iter_mut().chain(&mut self.earlier)
+    }
+
+    pub fn known(&self, id: &str) -> Option<&Conversation> {
+        self.conversations().find(|known| known.id == id)
+    }
+
+    pub(crate) fn conversation_mut(&mut self, id: &str) -> Option<&mut Conversation> {
+        self.conversations_mut().find(|known| known.id == id)
     }
 
     /// Those that can be returned to, newest first.
@@ -224,7 +248,7 @@ impl Agent {
         let Launching { conversation: expected, forks, launcher, unarmed, .. } = launching;
         self.elsewhere.retain(|other| Some(other) != expected.as_ref());
         self.unused_fork_of.clone_from(&forks);
-        self.started_fresh = launching.is_fresh;
+        (self.started_fresh, self.repeats) = (launching.is_fresh, launching.repeats);
         if launching.is_fresh && (launching.prompted || launching.guest.is_some()) {
             let is_unheard = launching.prompted && unarmed.is_some();
             self.first_prompt = if is_unheard { FirstPrompt::Unheard } else { FirstPrompt::Due };
@@ -274,19 +298,25 @@ impl Agent {
 
     pub(crate) fn user_quit(&mut self) {
         (self.quit, self.absence, self.unused_fork_of) = (true, None, None);
-        self.first_prompt = FirstPrompt::Due;
+        (self.first_prompt, self.repeats) = (FirstPrompt::Due, None);
         self.leave();
     }
 
     pub(crate) fn took_turn(&mut self, has_ended: bool) {
         self.unused_fork_of = None;
+        if let Some(unsaved) = self.repeats.take() {
+            self.earlier.retain(|earlier| earlier.id != unsaved);
+        }
         if let (Some(id), FirstPrompt::Due | FirstPrompt::Unheard) =
             (self.conversation_id(), &self.first_prompt)
         {
             self.first_prompt = FirstPrompt::TakenIn(id.to_owned());
         }
         match &mut self.conversation {
-            Some(it) => (it.is_in_first_turn, it.has_past) = (!it.has_past && !has_ended, true),
+            Some(it) => {
+                (it.is_in_first_turn, it.has_past) = (!it.has_past && !has_ended, true);
+                it.result.take_if(|_| !has_ended);
+            }
             None => self.has_unnamed_past = true,
         }
     }
@@ -299,9 +329,8 @@ impl Agent {
         if let Some(known) =
             current.or(self.earlier.extract_if(.., |earlier| earlier.id == id).last())
         {
-            (entered.transcript, entered.directory) = (known.transcript, known.directory);
-            // We resume a conversation that has had no turn only because its file exists.
-            (entered.has_past, entered.is_in_first_turn) = (known.has_past, known.is_in_first_turn);
+            // `has_past` stays too: we resume one that has had no turn only because its file exists.
+            entered = Conversation { origin, resume: entered.resume, ..known };
         }
         entered.has_past |= unnamed_past;
         self.quit = false;
@@ -310,7 +339,7 @@ impl Agent {
 
     fn leave(&mut self) {
         if let Some(left) = self.conversation.take().filter(|left| left.has_past) {
-            push_bounded(&mut self.earlier, left, MOST_EARLIER);
+            push_bounded(&mut self.earlier, Conversation { result: None, ..left }, MOST_EARLIER);
         }
     }
 }

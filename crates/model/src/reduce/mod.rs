@@ -3,10 +3,12 @@
 mod guests;
 mod interruption;
 mod life;
+mod saving;
 mod speech;
 
 pub use self::interruption::CONTINUE;
 pub(crate) use self::interruption::Interruption;
+pub use self::saving::{Saved, UnsavedTurn};
 use crate::text::one_line;
 use crate::{Agent, Attention, DecisionId, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
 
@@ -26,8 +28,8 @@ pub enum Effect {
         agent: String,
         conversation: String,
     },
-    /// A turn has ended: see that it left a transcript.
-    CheckTranscript,
+    /// The conversation may have grown: save it, and say so if a turn waits for that.
+    Archive,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
     /// Type [`CONTINUE`] for the agent.
@@ -41,6 +43,7 @@ impl Pane {
         let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
+        let progress = self.progress_of_transcript();
         let mut effects = if record.cuts_turn() { self.cut_turn() } else { Vec::new() };
         effects.extend(self.dispatch(record));
         self.status.note_question();
@@ -56,8 +59,14 @@ impl Pane {
         if is_past && self.unseen > Attention::Unread {
             self.unseen = Attention::Unread;
         }
-        if self.agent.as_ref().and_then(Agent::conversation_id) != before.as_deref() {
+        let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
+        let has_moved = conversation != before.as_deref();
+        if has_moved {
             effects.extend(self.agent.as_ref().and_then(claim));
+        }
+        let may_have_grown = has_moved || self.progress_of_transcript() != progress;
+        if may_have_grown && (conversation.is_some() || !self.unsaved.is_empty()) {
+            effects.push(Effect::Archive);
         }
         for effect in &effects {
             if let Effect::Notify(notice) = effect {
@@ -83,6 +92,11 @@ impl Pane {
         }
     }
 
+    /// An agent writes its transcript when a turn begins or ends, and when it exits.
+    fn progress_of_transcript(&self) -> (u64, bool, bool) {
+        (self.status.turns, self.status.is_in_turn(), self.agent_process().is_some())
+    }
+
     fn dispatch(&mut self, record: Record) -> Vec<Effect> {
         match record {
             Record::Hook(call) => return self.hook(call),
@@ -96,6 +110,7 @@ impl Pane {
             Record::Held { hold } => return self.hold(hold),
             Record::GuestHeld { hold } => return self.guest_held(hold),
             Record::GraceOver { process } => return self.grace_over(process),
+            Record::Saved(saved) => return self.saved(saved),
             Record::Bell => return self.bell(),
             Record::Echo => {}
             Record::StillWorking => self.status.still_working(),
@@ -133,6 +148,7 @@ impl Pane {
             }
             Record::AgentExited { exit, quit } => self.agent_exited(exit, quit),
             Record::TranscriptMissing { conversation } => self.transcript_missing(&conversation),
+            Record::SavingFailed { cause } => self.saving_failed(&cause),
             Record::AlsoRunning { pane } => self.warn(format!(
                 "this conversation is also running in pane {pane}; quit one of them"
             )),

@@ -58,6 +58,8 @@ impl Pane {
         let has_moved = before.is_some() && before.as_deref() != agent.conversation_id();
         match meaning {
             _ if call.payload.is_from_subagent() => {}
+            // A signal came first, and some agents then say that they were quit.
+            Meaning::Quit if self.phase == Phase::Stopped => {}
             Meaning::Quit => agent.user_quit(),
             Meaning::Cleared => agent.unused_fork_of = None,
             Meaning::Prompted => agent.took_turn(false),
@@ -139,15 +141,6 @@ impl Pane {
         strayed.then_some(Effect::EndAgent).into_iter().collect()
     }
 
-    pub(super) fn transcript_missing(&mut self, id: &str) {
-        if self.agent.as_ref().and_then(Agent::conversation_id) == Some(id) {
-            self.warn(
-                "the agent saved no transcript, so this conversation will not survive a reboot"
-                    .to_owned(),
-            );
-        }
-    }
-
     pub(super) fn warn(&mut self, warning: String) {
         if self.warning.as_ref() != Some(&warning) {
             self.unseen = self.unseen.max(Attention::Warning);
@@ -176,7 +169,7 @@ impl Pane {
         vec![Effect::Notify(Notice::message(if title.is_empty() { &label } else { title }, body))]
     }
 
-    pub(super) fn announce(&self, changes: Vec<Change>) -> Vec<Effect> {
+    pub(super) fn announce(&mut self, changes: Vec<Change>) -> Vec<Effect> {
         let label = self.label();
         let notice = |kind, attention, verb: &str, body: &str| {
             Notice::new(kind, attention, &format!("{label} {verb}"), body)
@@ -192,15 +185,15 @@ impl Pane {
             Change::Answered(decision) => vec![Effect::Answered(decision)],
             Change::Asked(decision) => vec![Effect::Notify(asking(decision))],
             Change::Reworded(decision) => vec![Effect::Reword(asking(decision))],
-            Change::Ended(_, _, Some(Attention::None)) => vec![Effect::CheckTranscript],
-            Change::Ended(Outcome::Failed, why, attention) => {
-                let attention = attention.unwrap_or(Attention::Error);
-                vec![Effect::Notify(notice(NoticeKind::Failed, attention, "failed", &why))]
-            }
-            Change::Ended(_, answer, attention) => {
-                let attention = attention.unwrap_or(Attention::Unread);
-                let done = notice(NoticeKind::Done, attention, "is done", &answer);
-                vec![Effect::Notify(done), Effect::CheckTranscript]
+            Change::Ended(outcome, words, attention) => {
+                let (kind, usual, verb) = match outcome {
+                    Outcome::Failed => (NoticeKind::Failed, Attention::Error, "failed"),
+                    _ => (NoticeKind::Done, Attention::Unread, "is done"),
+                };
+                let attention =
+                    Some(attention.unwrap_or(usual)).filter(|&it| it != Attention::None);
+                let has_answer = kind == NoticeKind::Done && !words.is_empty();
+                self.hold_back(attention.map(|it| notice(kind, it, verb, &words)), has_answer)
             }
         };
         changes.into_iter().flat_map(effects).collect()

@@ -169,7 +169,7 @@ impl Status {
         self.sources.hooks_lost
     }
 
-    pub(crate) fn is_in_turn(&self) -> bool {
+    pub fn is_in_turn(&self) -> bool {
         self.open.is_some()
     }
 
@@ -195,6 +195,13 @@ impl Status {
         // Its last reports may be read after its end. That no hook comes with them shows them old.
         let sources = Sources { prompt_hooks: sources.prompt_hooks, ..Sources::default() };
         *self = Self { activity, turns, ended, decisions, sources, ..Self::default() };
+    }
+
+    /// The turn had ended, but the agent will not recall it.
+    pub(crate) fn lose(&mut self, turn: u64) {
+        for ended in self.ended.iter_mut().filter(|it| it.turn == turn) {
+            (ended.outcome, ended.message) = (Outcome::Interrupted, None);
+        }
     }
 
     fn remember(&mut self, outcome: Outcome, message: Option<String>) {

@@ -46,12 +46,24 @@ impl Story {
         story
     }
 
+    /// With an archive that saves each turn at once.
     fn apply(&mut self, record: Record) -> &mut Self {
+        self.apply_unsaved(record);
+        match self.pane.unsaved.last().map(|it| it.number) {
+            Some(turn) => {
+                self.apply_unsaved(Record::Saved(Saved { turn, lost_from: None, answer: None }))
+            }
+            None => self,
+        }
+    }
+
+    fn apply_unsaved(&mut self, record: Record) -> &mut Self {
         for effect in self.pane.apply(record) {
             match effect {
                 Effect::Notify(notice) => {
                     self.notices.push(format!("{:?}: {}", notice.kind, notice.body))
                 }
+                Effect::Archive => {}
                 other => self.effects.push(other),
             }
         }
@@ -128,6 +140,7 @@ fn launching(kind: Kind) -> Launching {
         prompted: false,
         is_fresh: false,
         launcher: None,
+        repeats: None,
         guest: None,
     }
 }

@@ -48,6 +48,10 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
         return None;
     }
     let payload = payload(adapter, cue.meaning, &json);
+    // Some agents save nothing until they have answered.
+    if let Some((id, prompt)) = place.first_prompt(cue.meaning, &payload, &json) {
+        _ = caller.state.archive().of(&adapter.id, id).keep_prompt(prompt);
+    }
     let journal = caller.state.pane(place.pane).journal();
     let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.is_from_subagent());
     let waiter = waits.then(|| Waiter::new(&journal).ok()).flatten();

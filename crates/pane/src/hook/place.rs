@@ -1,7 +1,8 @@
 //! Which pane an event belongs to, if any: by the hook's processes, then by its conversation.
 
-use rekindle_agents::{Adapter, Catalog, Kind, base_name, wrapper};
+use rekindle_agents::{Adapter, Catalog, HookPayload, Kind, Meaning, base_name, wrapper};
 use rekindle_model::{Agent, Pane, PaneId, ProcessId, Record};
+use serde_json::Value;
 
 use super::route::{self, Ancestor, Role, Route, Why};
 use crate::STATE_VARIABLE;
@@ -25,6 +26,8 @@ pub(super) struct Place {
     /// What makes this agent the pane's, if it is not yet.
     introduction: Option<Record>,
     keeper: Option<ProcessId>,
+    /// The pane's agent, if it is this one.
+    known: Option<Agent>,
 }
 
 impl Caller {
@@ -89,6 +92,7 @@ impl Place {
             is_relayed: false,
             introduction,
             keeper: pane.keeper.clone(),
+            known: pane.agent.clone().filter(|_| known.is_some()),
         })
     }
 
@@ -119,6 +123,24 @@ impl Place {
         // A generic agent's hooks are the user's own scripts.
         self.is_relayed |= route == Route::Detached && self.adapter.kind != Kind::Generic;
         Ok((self, route))
+    }
+
+    /// The conversation and the prompt, if this hook tells of the first that it has had.
+    pub(super) fn first_prompt<'a>(
+        &self,
+        meaning: Meaning,
+        payload: &'a HookPayload,
+        json: &'a Value,
+    ) -> Option<(&'a str, &'a str)> {
+        let id = payload.conversation.as_deref()?;
+        let has_past = |agent: &Agent| {
+            agent.unused_fork_of.is_some() || agent.known(id).is_some_and(|it| it.has_past)
+        };
+        let is_first = meaning == Meaning::Prompted
+            && !(payload.is_from_subagent() || self.known.as_ref().is_some_and(has_past));
+        let prompt = json["prompt"].as_str().filter(|it| is_first && !it.trim().is_empty())?;
+        // Nothing could tell whether an agent of the user's own has saved it.
+        rekindle_chat::can_read(self.adapter.kind).then_some((id, prompt))
     }
 
     pub(super) fn introduce(&self, journal: &Journal) {

@@ -20,7 +20,7 @@ use super::job::Job;
 use super::start::{self, Start};
 use crate::os::{self, LOOK_AGAIN, process};
 use crate::shell;
-use crate::store::Ticket;
+use crate::store::{StateDir, Ticket};
 
 impl Launcher {
     pub(super) fn attempt(&mut self, wish: &Wish) -> io::Result<Event> {
@@ -43,12 +43,12 @@ impl Launcher {
     fn launch(&self, pane: &Pane, wish: &Wish) -> Result<(Option<Adapter>, Job), Hold> {
         let (agents, environment) = (self.state.agents(), os::environment());
         let plan = if self.is_first && *wish != Wish::Fresh {
-            first_plan(pane, &agents)
+            first_plan(&self.state, pane, &agents)
         } else if pane.is_shell() {
             // The shell always comes back, and sees to its guest itself.
             checks::check(pane, plan::own_program(pane, &Wish::Fresh)?, &environment)?
         } else {
-            prepare(pane, &agents, wish, &environment)?
+            prepare(&self.state, pane, &agents, wish, &environment)?
         };
         let failed = |cause| spawn_failed(&pane.launch.executable, &cause);
         let job = match &plan.agent {
@@ -136,15 +136,16 @@ impl Launcher {
 }
 
 /// The user's command as it is. If it resumes a conversation by id, the pane carries that one.
-fn first_plan(pane: &Pane, agents: &Catalog) -> Plan {
+fn first_plan(state: &StateDir, pane: &Pane, agents: &Catalog) -> Plan {
     let (launch, mut argv) = (pane.launch.clone(), pane.launch.argv.clone());
     let agent = pane.agent.as_ref().map(|agent| agents.of(&agent.profile));
-    let conversation = agent.as_ref().and_then(|agent| start::named_in(agent, &argv, &launch));
+    let conversation =
+        agent.as_ref().and_then(|agent| start::named_in(state, agent, &argv, &launch));
     if let Some(agent) = &agent {
         argv = plan::briefed(pane, agent, argv);
     }
     let command = resume::Command { argv, ..resume::Command::default() };
-    Plan { command, launch, conversation, agent }
+    Plan { conversation, ..Plan::new(command, launch, agent) }
 }
 
 fn own_command(pane: &Pane, plan: &Plan, argv: &[String], mut environment: Environment) -> Command {

@@ -21,13 +21,14 @@ const LAST_BREATH: Duration = Duration::from_secs(2);
 
 /// The plan for `wish`, if its transcript, directory and executable exist.
 pub fn prepare(
+    state: &StateDir,
     pane: &Pane,
     agents: &Catalog,
     wish: &Wish,
     environment: &Environment,
 ) -> Result<Plan, Hold> {
     let find = |adapter: &_, conversation: &_| {
-        home(adapter, &pane.agent_launch(), environment).find(conversation)
+        home(adapter, &pane.agent_launch(), environment).find(conversation, &state.archive())
     };
     check(pane, plan::plan(pane, agents, wish, environment, find)?, environment)
 }

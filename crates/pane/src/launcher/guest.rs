@@ -46,7 +46,8 @@ impl Host {
             executable: &launch.executable,
             argv,
             environment,
-            conversation: named_in(adapter, argv, launch),
+            conversation: named_in(&self.state, adapter, argv, launch),
+            repeats: None,
             guest: Some(guest),
         };
         if let Ok(exit) = self.see_through(start) {
@@ -69,19 +70,20 @@ impl Host {
         } else {
             shell
         };
-        let ended = prepare(&self.pane, agents, &ticket.wish, &environment).and_then(|plan| {
-            let adapter = plan
-                .agent
-                .as_ref()
-                .ok_or(Hold::new(HoldKind::Quit, "there is no agent to resume"))?;
-            self.see_through(Start::following(
-                &self.state,
-                &self.pane,
-                &plan,
-                adapter,
-                environment,
-            )?)
-        });
+        let ended =
+            prepare(&self.state, &self.pane, agents, &ticket.wish, &environment).and_then(|plan| {
+                let adapter = plan
+                    .agent
+                    .as_ref()
+                    .ok_or(Hold::new(HoldKind::Quit, "there is no agent to resume"))?;
+                self.see_through(Start::following(
+                    &self.state,
+                    &self.pane,
+                    &plan,
+                    adapter,
+                    environment,
+                )?)
+            });
         match ended {
             // zsh would take it for its own Ctrl-C, and skip the rest of its hook.
             Ok(exit @ Exit::Signal(libc::SIGINT)) => os::end_like(Exit::Code(exit.shell_status())),

@@ -30,6 +30,8 @@ pub(super) struct Start<'a> {
     pub(super) argv: &'a [String],
     pub(super) environment: Environment,
     pub(super) conversation: Option<Conversation>,
+    /// The conversation whose unsaved first prompt `argv` gives again.
+    pub(super) repeats: Option<String>,
     /// For a command that the user has just typed. That is theirs to run, whatever else does.
     pub(super) guest: Option<Guest>,
 }
@@ -55,6 +57,7 @@ impl<'a> Start<'a> {
             argv,
             environment,
             conversation,
+            repeats: plan.repeats.clone(),
             guest: None,
         })
     }
@@ -74,6 +77,7 @@ impl<'a> Start<'a> {
         if self.guest.is_none() {
             checks::is_free(state, pane, adapter, self.launch, id)?;
         }
+        conversation.iter().try_for_each(|conversation| self.mend(conversation))?;
 
         let (argv, unarmed) = self.arm().map_err(failed)?;
         let hooks = if unarmed.is_none() { "armed" } else { "not armed" };
@@ -90,6 +94,7 @@ impl<'a> Start<'a> {
             prompted: adapter.read(self.argv).has_prompt(),
             is_fresh: !adapter.read(self.argv).selects_conversation(),
             launcher: process::own_id().ok(),
+            repeats: self.repeats.take(),
             guest: self.guest.take(),
         };
         Ticket::void(&files);
@@ -104,6 +109,23 @@ impl<'a> Start<'a> {
         _ = claim.map(|claim| claim.give_to(pane.id));
         pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
         Ok(job)
+    }
+
+    /// Puts back what the agent's own files have lost of the conversation.
+    fn mend(&self, conversation: &Conversation) -> Result<(), Hold> {
+        let (id, home) =
+            (&conversation.id, checks::home(self.adapter, self.launch, &self.environment));
+        let copies = self.state.archive().of(&self.adapter.id, id);
+        let has_mended = copies.put_back(&home.source(conversation)).map_err(|cause| {
+            Hold::failed(format!(
+                "cannot put its transcript back: {cause}; after `rekindle forget {id}` it goes on without"
+            ))
+        })?;
+        if has_mended {
+            let note = format!("put back the transcript of conversation {}", short_id(id));
+            self.state.trace(Topic::Restore, Some(self.pane.id), note);
+        }
+        Ok(())
     }
 
     /// The command line with its hooks, and why it will have none if it will not.
@@ -157,6 +179,7 @@ impl<'a> Start<'a> {
 
 /// The conversation that the user's own command resumes, if it gives its id.
 pub(super) fn named_in(
+    state: &StateDir,
     adapter: &Adapter,
     argv: &[String],
     launch: &Launch,
@@ -172,9 +195,9 @@ pub(super) fn named_in(
     let path = invocation.resumes().filter(|word| word.contains('/') || word.ends_with(".jsonl"));
     let transcript = match path.map(|path| to_path(&launch.cwd).join(to_path(path))) {
         Some(path) => path.is_file().then(|| from_os(path))?,
-        None => match AgentHome::of(adapter, launch).find(&conversation) {
+        None => match AgentHome::of(adapter, launch).find(&conversation, &state.archive()) {
             Stored::At(path) => path,
-            Stored::Unknown | Stored::Missing => return None,
+            Stored::Unknown | Stored::OnlyPrompt(_) | Stored::Missing => return None,
         },
     };
     conversation.resume = rekindle_agents::Template::complete(&conversation.resume, &transcript);

@@ -16,6 +16,7 @@ pub use history::{History, Scrolled};
 pub use journal::{Journal, Position, Pruning};
 use rekindle_agents::environment::SHIMS;
 use rekindle_agents::{Catalog, Source};
+use rekindle_archive::Archive;
 use rekindle_model::PaneId;
 use rekindle_protocol::make_private_dir;
 use rekindle_terminal::Palette;
@@ -38,6 +39,10 @@ impl StateDir {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             listed => listed,
         }
+    }
+
+    pub fn archive(&self) -> Archive {
+        Archive(self.0.join("archive"))
     }
 
     /// The executable that keepers, launchers and hooks run. No upgrade moves it.

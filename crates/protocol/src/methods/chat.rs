@@ -133,6 +133,11 @@ method! {
     } -> Vec<ConversationView>
 }
 
+method! {
+    /// Deletes Rekindle's copy of a conversation. The agent's own transcript stays.
+    "conversation.forget", ForgetConversation { pub conversation: String } -> ()
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ConversationView {
     pub id: String,

@@ -1,4 +1,4 @@
-use rekindle_protocol::methods::{ConversationView, ListConversations};
+use rekindle_protocol::methods::{ConversationView, ForgetConversation, ListConversations};
 
 use super::inbox::age;
 use super::{Done, SUCCESS};
@@ -42,6 +42,20 @@ impl Conversations {
             [] => "No conversation matches.\n".to_owned(),
             all => table(["ID", "AGENT", "AGE", "PANE", "TITLE", "DIRECTORY"], all.iter().map(row)),
         });
+        SUCCESS
+    }
+}
+
+/// Delete Rekindle's copy of a conversation; the agent's own transcript stays
+#[derive(clap::Args)]
+pub(crate) struct Forget {
+    /// As `rekindle conversations` lists it
+    id: String,
+}
+
+impl Forget {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        session.out.quietly(&session.call(&ForgetConversation { conversation: self.id })?);
         SUCCESS
     }
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rekindle_agents::Kind;
+use rekindle_archive::Copies;
 use rekindle_chat::{Page, Transcript, Wanted};
 use rekindle_model::PaneId;
 use rekindle_model::text::to_path;
 use rekindle_pane::evidence::AgentHome;
-use rekindle_protocol::methods::{ChatPage, ChatState, ReadChat};
+use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat};
 use rekindle_protocol::{Code, Error};
 
 use super::{Answer, within};
@@ -27,12 +28,14 @@ const USUAL_COUNT: u16 = 50;
 struct Subject {
     kind: Kind,
     id: String,
+    copies: Copies,
     home: PathBuf,
     named: Option<PathBuf>,
     /// It has been saved, so a transcript that is not there is a loss.
     was_saved: bool,
     /// A fork has no transcript of its own until its first turn.
     parent: Option<String>,
+    is_running: bool,
 }
 
 /// Or why there is none.
@@ -41,17 +44,22 @@ type Found = Result<Transcript, ChatState>;
 pub(super) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
     let ReadChat { pane, count, before, back_to, changed_since, timeout_ms } = params;
     let change = next_version(&server, server.find(&pane)?, changed_since);
-    let (conversation, found, version) = within(timeout_ms, "a new message", change).await?;
+    let (subject, found, version) = within(timeout_ms, "a new message", change).await?;
+    let conversation = subject.as_ref().map(|it| it.id.clone());
     let is_last = before.is_none();
     let wanted = Wanted { count: count.unwrap_or(USUAL_COUNT).into(), before, back_to };
-    let (state, Page { messages, more }) = match found {
-        Err(state) => (state, Page::default()),
-        Ok(transcript) => {
-            let page = blocking(move || transcript.page(&wanted)).await?.map_err(unreadable)?;
-            let is_empty = is_last && page.messages.is_empty();
-            (if is_empty { ChatState::Empty } else { ChatState::Ready }, page)
+    let read = move || {
+        let (state, mut page) = match found {
+            Err(state) => (state, Page::default()),
+            Ok(transcript) => (ChatState::Empty, transcript.page(&wanted)?),
+        };
+        if is_last && page.messages.is_empty() {
+            page.messages.extend(subject.and_then(|it| it.unsaved_prompt()));
         }
+        let is_ready = !page.messages.is_empty() || (!is_last && state == ChatState::Empty);
+        Ok((if is_ready { ChatState::Ready } else { state }, page))
     };
+    let (state, Page { messages, more }) = blocking(read).await?.map_err(unreadable)?;
     Ok(ChatPage { state, conversation, messages, more, version })
 }
 
@@ -60,7 +68,7 @@ async fn next_version(
     server: &Shared,
     pane: PaneId,
     known: Option<String>,
-) -> Answer<(Option<String>, Found, String)> {
+) -> Answer<(Option<Subject>, Found, String)> {
     loop {
         let subject = subject_of(server, pane)?;
         let (sought, id) = (subject.clone(), subject.as_ref().ok().map(|it| it.id.clone()));
@@ -70,11 +78,11 @@ async fn next_version(
         let stamp = found.as_ref().map_or_else(|state| format!("{state:?}"), Transcript::version);
         let version = format!("{}:{stamp}", id.as_deref().unwrap_or_default());
         if known.as_ref() != Some(&version) {
-            return Ok((id, found, version));
+            return Ok((subject.ok(), found, version));
         }
         let file_change = async {
             match written {
-                Some(mut written) => _ = written.changed().await,
+                Some(written) => written.notified().await,
                 None => tokio::time::sleep(LOOK_AGAIN).await,
             }
         };
@@ -106,7 +114,9 @@ fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState
     let (own, parent) = (agent.conversation.as_ref().or(left), agent.unused_fork_of.clone());
     let subject = own.map(|it| it.id.clone()).or(parent.clone()).map(|id| Subject {
         kind: agent.profile.kind,
+        copies: server.files.archive().of(&agent.profile.id, &id),
         id,
+        is_running: pane.is_agent_running(),
         home: AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory,
         named: own.and_then(|it| it.transcript.as_deref()).map(to_path),
         was_saved: own.is_some_and(|it| it.has_past && !it.is_in_first_turn),
@@ -116,8 +126,14 @@ fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState
 }
 
 impl Subject {
+    /// A first prompt that was cut off before the agent had saved it.
+    fn unsaved_prompt(&self) -> Option<Message> {
+        rekindle_chat::prompt("unsaved", &self.copies.prompt().filter(|_| !self.is_running)?)
+    }
+
     fn find(self) -> Found {
         let own = Transcript::find(self.kind, &self.id, &self.home, self.named.as_deref());
+        let own = self.copies.stand_in(self.kind, &self.id, own);
         let inherited = || Transcript::find(self.kind, self.parent.as_ref()?, &self.home, None);
         own.or_else(inherited).ok_or(if self.was_saved {
             ChatState::Missing

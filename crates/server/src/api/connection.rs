@@ -15,9 +15,9 @@ use tokio::net::{UnixListener, UnixStream};
 use super::routes::route;
 use super::{Answer, Then, inbox, within};
 use crate::background::register;
-use crate::fold;
 use crate::hosts::{self, Forwarded};
 use crate::server::Shared;
+use crate::{archiving, fold};
 
 pub(crate) async fn accept(server: &Shared, listener: &UnixListener) {
     let user = rustix::process::geteuid().as_raw();
@@ -113,6 +113,7 @@ async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Box<RawVal
         return Ok((encode(&reply)?, stream.map_or(Then::NextRequest, |it| Then::Join(it.into()))));
     }
     fold::catch_up_all(server);
+    archiving::catch_up(server).await;
     route(server.clone(), method, params)?.await
 }
 

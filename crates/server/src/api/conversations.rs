@@ -6,17 +6,21 @@ use std::sync::PoisonError;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Kind};
+use rekindle_archive::Copies;
 use rekindle_chat::Found;
 use rekindle_model::plan::Wish;
 use rekindle_model::text::{from_os, one_line, to_path};
 use rekindle_model::{Agent, Pane};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::launcher::Order;
-use rekindle_protocol::methods::{ConversationView, ListConversations, NewPane};
+use rekindle_protocol::methods::{
+    ConversationView, ForgetConversation, ListConversations, NewPane,
+};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
 use super::{Answer, new};
+use crate::archiving;
 use crate::background::blocking;
 use crate::server::Shared;
 use crate::state::State;
@@ -103,6 +107,29 @@ async fn scan(server: &Shared, kind: Kind, home: PathBuf) -> Answer<Vec<Found>> 
     let server = server.clone();
     blocking(move || server.index.lock().unwrap_or_else(PoisonError::into_inner).scan(kind, &home))
         .await
+}
+
+pub(super) async fn forget(server: Shared, params: ForgetConversation) -> Answer<()> {
+    let id = params.conversation;
+    if let Some(pane) = holder(&server.state(), &id).filter(|it| it.agent_process().is_some()) {
+        let message =
+            format!("conversation {id} runs in pane {}, and would be copied again", pane.id);
+        let hint = format!("quit its agent or `rekindle close {}` first", pane.id);
+        return Err(Error::new(Code::AlreadyRunning, message, hint));
+    }
+    let (archive, panes) = (server.files.archive(), newest_first(&server.state())?);
+    let agents = panes.iter().flat_map(Pane::agents).filter(|it| it.known(&id).is_some());
+    let copies =
+        agents.map(|it| archive.of(&it.profile.id, &id)).find(Copies::exist).ok_or_else(|| {
+            let message = format!("there is no copy of a conversation {:?}", one_line(&id));
+            Error::new(
+                Code::UnknownConversation,
+                message,
+                "`rekindle conversations` lists their ids",
+            )
+        })?;
+    let deleted = archiving::on_its_thread(&server, move |_| copies.delete()).await?;
+    deleted.map_err(|cause| Error::failed("delete the copy", cause))
 }
 
 pub(super) async fn reopen(

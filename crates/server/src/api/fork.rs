@@ -56,10 +56,12 @@ fn command(
         let hint = "if it has one, give it as `fork` under [session] in a manifest";
         return Err(refused(format!("no fork command is known for {}", agent.profile), hint));
     }
-    let transcript = match launcher::home(&adapter, &launch, environment).find(conversation) {
+    let transcript = match launcher::home(&adapter, &launch, environment)
+        .find(conversation, &server.files.archive())
+    {
         Stored::At(path) => Some(path),
         Stored::Unknown => None,
-        Stored::Missing => {
+        Stored::OnlyPrompt(_) | Stored::Missing => {
             return Err(refused(
                 "its conversation has no transcript".to_owned(),
                 "let a turn finish first",

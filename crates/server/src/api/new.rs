@@ -12,11 +12,11 @@ use rekindle_protocol::{Code, Error};
 use super::layout::placement;
 use super::panes::{check_name, close_pane};
 use super::{Answer, conversations, to_the_end};
-use crate::background::log;
-use crate::fold;
+use crate::background::{in_background, log};
 use crate::server::Shared;
 use crate::state::{Slot, State};
 use crate::supervise::{self, Start};
+use crate::{archiving, fold};
 
 pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<PaneView> {
     let environment = caller(&server, params.env.take()).await;
@@ -86,7 +86,10 @@ pub(super) async fn start_created(
     to_the_end(async move {
         let keeping = server.keeping(id).await?;
         let started = match fold::follow(&server, id) {
-            Ok(()) => supervise::start_keeper(&server, id, start, environment).await,
+            Ok(()) => {
+                in_background(archiving::follow(server.clone(), id));
+                supervise::start_keeper(&server, id, start, environment).await
+            }
             Err(error) => Err(error),
         };
         let error = match started.map(|pane| pane.failed_launch().map(str::to_owned)) {

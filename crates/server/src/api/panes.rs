@@ -8,9 +8,10 @@ use rekindle_protocol::{Code, Error};
 use tokio::sync::OwnedMutexGuard;
 
 use super::{Answer, to_the_end};
+use crate::background::in_background;
 use crate::server::Shared;
 use crate::state::State;
-use crate::{fold, hosts, supervise};
+use crate::{archiving, fold, hosts, supervise};
 
 const LONGEST_NAME: usize = 64;
 
@@ -95,9 +96,9 @@ pub(super) async fn close_pane(
     supervise::stop_keepers(server, &[id]).await?;
     let agent = server.pane(id)?.agent;
     server.state().remove(id)?;
+    in_background(archiving::sweep(server.clone()));
     if let Some(agent) = agent {
-        let conversations = agent.conversation.iter().chain(&agent.earlier);
-        conversations.for_each(|conversation| {
+        agent.conversations().for_each(|conversation| {
             Claim::new(&server.files, &agent.profile.id, &conversation.id).forget(id)
         });
     }

@@ -44,6 +44,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(layout::rename_workspace)
         .method(chat::read)
         .method(conversations::list)
+        .method(conversations::forget)
         .method(new::new_pane)
         .method(panes::list)
         .method(panes::show)

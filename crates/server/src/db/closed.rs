@@ -1,6 +1,6 @@
-//! What is kept of a closed pane: how its conversations were started, and nothing that was said.
+//! What the database keeps of a closed pane: how its conversations were started, and nothing that was said.
 
-use rekindle_model::Pane;
+use rekindle_model::{Agent, Pane};
 use rekindle_pane::os::clock;
 
 use super::{Db, DbResult, Writer, json};
@@ -23,6 +23,7 @@ impl Writer<'_> {
         }
         let mut kept = Pane::new(pane.id, pane.workspace, pane.launch, None, pane.size);
         (kept.name, kept.agent, kept.former) = (pane.name, pane.agent, pane.former);
+        kept.agent.iter_mut().flat_map(Agent::conversations_mut).for_each(|it| it.result = None);
         (kept.restarts, kept.task, kept.since) = (pane.restarts, pane.task, clock::now());
         self.run("INSERT INTO closed (state) VALUES (?)", [serde_json::to_string(&kept)?])?;
         self.run("DELETE FROM closed WHERE id <= ?", [self.0.last_insert_rowid() - KEPT])

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::{Pane, PaneId, Phase, ProcessId, Record};
+use rekindle_model::{Effect, Pane, PaneId, Phase, ProcessId, Record};
 use rekindle_pane::launcher::Order;
 use rekindle_pane::os::process::{self, Signal};
 use rekindle_protocol::Error;
@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 use super::keepers::{self, Start, keeper_gone};
 use crate::background::in_background;
 use crate::server::Shared;
-use crate::{effects, fold};
+use crate::{archiving, effects, fold};
 
 /// An agent that has said nothing by now stops holding up the others.
 const LONGEST_START: Duration = Duration::from_secs(5);
@@ -24,11 +24,13 @@ const LONGEST_END: Duration = Duration::from_secs(4);
 pub(crate) fn take_over(server: &Shared) {
     let panes = server.state().layout.by_nearness();
     for id in panes {
+        in_background(archiving::follow(server.clone(), id));
         if let Err(error) = take_over_pane(server, id) {
             server.state().set_unreachable(id, Some(error.message));
             in_background(take_over_later(server.clone(), id));
         }
     }
+    in_background(archiving::sweep(server.clone()));
 }
 
 async fn take_over_later(server: Shared, id: PaneId) -> Result<(), Error> {
@@ -45,6 +47,7 @@ fn take_over_pane(server: &Shared, id: PaneId) -> Result<(), Error> {
     fold::follow(server, id)?;
     // What these records called for is stale; what still stands is in the pane.
     fold::fold_new_records(server, id)?;
+    effects::act(server, id, vec![Effect::Archive]);
     let pane = server.pane(id)?;
     match pane.keeper.clone().filter(process::is_alive) {
         Some(keeper) if pane.phase == Phase::Stopped => {
@@ -95,6 +98,8 @@ pub(super) async fn restore(server: Shared, id: PaneId) -> Result<(), Error> {
     while server.paths.obstacle().is_some() {
         sleep(fold::RETRY).await;
     }
+    // Whether its last turns were saved can be told only until the agent writes again.
+    _ = timeout(LONGEST_START, server.until(id, |it| it.unsaved.is_empty().then_some(()))).await;
     let _turn = server.pace.acquire().await;
     let environment = environment_for(&server, &server.pane(id)?, &Environment::new()).await;
 

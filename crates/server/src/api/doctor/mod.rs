@@ -9,6 +9,7 @@ use rekindle_model::text::to_path;
 use rekindle_model::{Agent, HoldKind, Launch, Pane};
 use rekindle_pane::install::Installation;
 use rekindle_pane::launcher;
+use rekindle_pane::store::StateDir;
 use rekindle_protocol::methods::{Check, Diagnosis, Doctor, PaneDiagnosis, Verdict};
 
 use super::Answer;
@@ -32,7 +33,10 @@ pub(super) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
                 .chain(silent)
                 .chain(problems)
                 .collect(),
-            panes: panes.iter().map(|pane| diagnose(pane, &agents, &wish, &login)).collect(),
+            panes: panes
+                .iter()
+                .map(|pane| diagnose(&server.files, pane, &agents, &wish, &login))
+                .collect(),
         }
     })
     .await
@@ -46,7 +50,13 @@ fn either(name: &str, outcome: Result<String, String>) -> Check {
     outcome.map_or_else(|it| check(name, Verdict::Failed, it), |it| check(name, Verdict::Ok, it))
 }
 
-fn diagnose(pane: &Pane, agents: &Catalog, wish: &Wish, login: &Environment) -> PaneDiagnosis {
+fn diagnose(
+    files: &StateDir,
+    pane: &Pane,
+    agents: &Catalog,
+    wish: &Wish,
+    login: &Environment,
+) -> PaneDiagnosis {
     let agent =
         pane.agent.as_ref().filter(|_| plan::wants_guest(pane, wish) || pane.launch.is_agent());
     let adapter = agent.map(|agent| agents.of(&agent.profile));
@@ -65,14 +75,14 @@ fn diagnose(pane: &Pane, agents: &Catalog, wish: &Wish, login: &Environment) -> 
         agent.zip(adapter.as_ref()).filter(|(it, _)| !it.quit && pane.returns_at_start())
     {
         checks.extend([
-            transcript(agent, adapter, &launch, &environment),
+            transcript(files, agent, adapter, &launch, &environment),
             hooks(agent, adapter, &launch, &environment),
             credentials(&launch, &environment),
         ]);
     }
     let survives = |checks: &[Check]| checks.iter().all(|check| check.verdict != Verdict::Failed);
     if survives(&checks) {
-        checks.push(outcome(pane, agents, wish, &environment));
+        checks.push(outcome(files, pane, agents, wish, &environment));
     }
     PaneDiagnosis { pane: pane.id, label: pane.label(), survives: survives(&checks), checks }
 }
@@ -97,12 +107,13 @@ fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] 
 }
 
 fn transcript(
+    files: &StateDir,
     agent: &Agent,
     adapter: &Adapter,
     launch: &Launch,
     environment: &Environment,
 ) -> Check {
-    let found = |it| (it, launcher::home(adapter, launch, environment).find(it));
+    let found = |it| (it, launcher::home(adapter, launch, environment).find(it, &files.archive()));
     let outcome = match agent.conversation.as_ref().map(found) {
         Some((_, Stored::At(path))) => Ok(path),
         Some((it, Stored::Unknown)) => {
@@ -146,8 +157,14 @@ fn credentials(launch: &Launch, environment: &Environment) -> Check {
     either("credentials", outcome)
 }
 
-fn outcome(pane: &Pane, agents: &Catalog, wish: &Wish, environment: &Environment) -> Check {
-    let (verdict, detail) = match launcher::prepare(pane, agents, wish, environment) {
+fn outcome(
+    files: &StateDir,
+    pane: &Pane,
+    agents: &Catalog,
+    wish: &Wish,
+    environment: &Environment,
+) -> Check {
+    let (verdict, detail) = match launcher::prepare(files, pane, agents, wish, environment) {
         _ if !pane.returns_at_start() => {
             (Verdict::Ok, "it has exited, and only its output is kept".to_owned())
         }

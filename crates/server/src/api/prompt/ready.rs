@@ -45,6 +45,7 @@ fn readiness(pane: &Pane, is_for_agent: bool) -> Option<Answer<Pane>> {
         }
         _ if !pane.is_agent_running()
             || is_silent
+            || !pane.unsaved.is_empty()
             || pane.status.lifecycle() == Lifecycle::Working =>
         {
             None

@@ -27,8 +27,10 @@ pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
         conversation => Wish::Resume(conversation),
     };
     // The conversation may be that of an agent that the pane had before this one.
-    let owner =
-        pane.former.iter().find(|it| params.conversation.as_ref().is_some_and(|id| it.knows(id)));
+    let owner = pane
+        .former
+        .iter()
+        .find(|it| params.conversation.as_ref().is_some_and(|id| it.known(id).is_some()));
     if let Some(agent) = owner.map(|it| it.profile.clone()) {
         let record = Record::Introduced { agent };
         if !params.dry_run {
@@ -91,7 +93,7 @@ async fn start(
     if params.force || pane.is_shell() {
         checked.apply(waived.clone());
     }
-    let plan = launcher::prepare(&checked, &server.agents(), &wish, environment);
+    let plan = launcher::prepare(&server.files, &checked, &server.agents(), &wish, environment);
     let mut plan = explain(plan.map_err(|hold| refused(id, &hold))?);
     if params.force {
         fold::record(server, id, &waived)?;
@@ -131,7 +133,7 @@ fn dry_run(
     let mut unhindered = pane.clone();
     unhindered.apply(Record::Waived { secrets: remembered.secrets.iter().cloned().collect() });
     let find = |adapter: &_, it: &Conversation| match launcher::home(adapter, &launch, environment)
-        .find(it)
+        .find(it, &server.files.archive())
     {
         Stored::Missing if it.has_past => Stored::Unknown,
         stored => stored,
@@ -139,9 +141,11 @@ fn dry_run(
     let plan = plan::plan(&unhindered, &agents, wish, environment, find)
         .map_err(|hold| refused(pane.id, &hold))?;
     let (adapter, mut explained) = (plan.agent.clone(), explain(plan));
-    explained
-        .warnings
-        .extend(launcher::prepare(pane, &agents, wish, environment).err().map(|hold| hold.reason));
+    explained.warnings.extend(
+        launcher::prepare(&server.files, pane, &agents, wish, environment)
+            .err()
+            .map(|hold| hold.reason),
+    );
 
     let secrets = remembered
         .secrets

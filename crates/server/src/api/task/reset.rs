@@ -65,7 +65,7 @@ impl Handle {
         let pane = server.pane(id)?;
         let environment = supervise::environment_for(server, &pane, &self.caller).await;
         // A refusal must leave the agent that runs alone.
-        launcher::prepare(&pane, &server.agents(), &Wish::Fresh, &environment)
+        launcher::prepare(&server.files, &pane, &server.agents(), &Wish::Fresh, &environment)
             .map_err(|hold| self.refused(&hold.reason))?;
         supervise::replace_keeper(server, id, Wish::Fresh, environment).await
     }

@@ -27,6 +27,9 @@ pub(in crate::api) async fn turn(server: Shared, params: WaitTurn) -> Answer<Tur
 }
 
 fn end_of(pane: &Pane, turn: u64) -> Option<TurnEnd> {
+    if pane.is_saving(turn) {
+        return None;
+    }
     let ended = pane.status.ended.iter().rfind(|it| it.turn >= turn);
     let is_latest = pane.status.turns <= turn;
     let (outcome, message) = match (ended, pane.status.decisions().first()) {

@@ -1,0 +1,90 @@
+//! Turns that have ended, and are announced only once their conversation is on disk.
+
+use rekindle_agents::Kind;
+use serde::{Deserialize, Serialize};
+
+use crate::{Agent, Attention, Effect, Notice, NoticeKind, Pane, ProcessId};
+
+const NO_TRANSCRIPT: &str =
+    "the agent saved no transcript, so this conversation will not survive a reboot";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UnsavedTurn {
+    pub number: u64,
+    pub conversation: String,
+    /// The process that gave an answer, which it may have yet to write to its transcript.
+    pub answered_by: Option<ProcessId>,
+    /// A manifest may want none.
+    notice: Option<Notice>,
+}
+
+/// What the archive found when it saved the unsaved turns of one conversation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Saved {
+    /// The number of the last of them.
+    pub turn: u64,
+    /// From this turn on, the agent ended or the power failed before they reached the disk.
+    pub lost_from: Option<u64>,
+    /// The id of the last answer in the transcript.
+    pub answer: Option<String>,
+}
+
+impl Pane {
+    /// A turn outside any known conversation has nothing to save, and is announced at once.
+    pub(super) fn hold_back(&mut self, notice: Option<Notice>, has_answer: bool) -> Vec<Effect> {
+        let agent = self.agent.as_ref();
+        let Some(conversation) = agent.and_then(Agent::conversation_id) else {
+            return Vec::from_iter(notice.map(Effect::Notify));
+        };
+        // No answer can be seen in the transcript of a user's own agent, or in one that is not kept.
+        let is_readable = agent.is_some_and(|it| it.profile.kind != Kind::Generic)
+            && self.warning.as_deref() != Some(NO_TRANSCRIPT);
+        self.unsaved.push(UnsavedTurn {
+            number: self.status.turns,
+            conversation: conversation.to_owned(),
+            answered_by: self.agent_process().filter(|_| has_answer && is_readable).cloned(),
+            notice,
+        });
+        Vec::new()
+    }
+
+    pub(super) fn saved(&mut self, Saved { turn: last, lost_from, answer }: Saved) -> Vec<Effect> {
+        let turns: Vec<_> = self.unsaved.extract_if(.., |turn| turn.number <= last).collect();
+        let mut notices = Vec::new();
+        for UnsavedTurn { number, conversation, notice, .. } in turns {
+            if lost_from.is_some_and(|first| number >= first) {
+                self.status.lose(number);
+                notices.push(self.loss_notice(notice));
+                continue;
+            }
+            let current = self.agent.as_ref().and_then(Agent::conversation_id);
+            let is_latest = number == self.status.turns && current == Some(&conversation);
+            let agent = self.agent.as_mut();
+            if let Some(conversation) = agent.and_then(|it| it.conversation_mut(&conversation)) {
+                let words = notice.as_ref().map(|it| it.body.clone());
+                conversation.result = words.filter(|words| is_latest && !words.is_empty());
+                conversation.announced = answer.clone().or(conversation.announced.take());
+            }
+            notices.extend(notice);
+        }
+        notices.into_iter().map(Effect::Notify).collect()
+    }
+
+    pub(super) fn transcript_missing(&mut self, id: &str) {
+        if self.agent.as_ref().and_then(Agent::conversation_id) == Some(id) {
+            self.warn(NO_TRANSCRIPT.to_owned());
+        }
+    }
+
+    pub(super) fn saving_failed(&mut self, cause: &str) {
+        self.warn(format!("a power cut could lose turns, because they cannot be saved: {cause}"));
+    }
+
+    fn loss_notice(&self, withheld: Option<Notice>) -> Notice {
+        let words = withheld.map(|it| format!(" Its answer was: {}", it.body)).unwrap_or_default();
+        let body =
+            format!("It was cut off before it had saved the turn, and will not recall it.{words}");
+        let title = format!("{} lost a turn", self.label());
+        Notice::new(NoticeKind::Message, Attention::Warning, &title, &body)
+    }
+}
