@@ -1,6 +1,6 @@
 // Runs `rekindle hook`, one event after another, and swallows every failure.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -8,6 +8,9 @@ import { createInterface } from "node:readline";
 const HOOK_TIMEOUT_MS = 10_000;
 /** Events beyond this backlog are dropped. */
 const MAX_QUEUED = 100;
+
+const state = process.env.REKINDLE_PANE_STATE;
+const program = state && join(state, "bin", "rekindle");
 
 /** For a hook that stays behind to wait for a remote answer. */
 export interface Waiter {
@@ -19,14 +22,15 @@ export interface Waiter {
 export type Report = (event: string, payload: object, waiter?: Waiter) => Promise<void>;
 
 // Pi evaluates this module again for each conversation, and the order must hold across them.
-const shared = globalThis as { rekindleHooks?: { last: Promise<void>; length: number } };
+const shared = globalThis as {
+  rekindleHooks?: { last: Promise<void>; length: number };
+  rekindleEnding?: { wasSignalled: boolean };
+};
 const queue = (shared.rekindleHooks ??= { last: Promise.resolve(), length: 0 });
 
 /** Returns nothing outside a Rekindle pane. */
 export function reporter(agent: string): Report | undefined {
-  const state = process.env.REKINDLE_PANE_STATE;
-  if (!state) return undefined;
-  const program = join(state, "bin", "rekindle");
+  if (!program) return undefined;
   return (event, payload, waiter) => {
     if (queue.length >= MAX_QUEUED) return Promise.resolve();
     queue.length++;
@@ -36,6 +40,27 @@ export function reporter(agent: string): Report | undefined {
       .finally(() => queue.length--);
     return queue.last;
   };
+}
+
+/**
+ * Reports a quit if the process exits with 0 and no signal came first. Both agents leave in good
+ * order on a signal too, and what they tell a plugin then is the same as for a quit.
+ */
+export function reportQuit(agent: string, isAsked: () => boolean): void {
+  if (!program || shared.rekindleEnding) return;
+  const ending = (shared.rekindleEnding = { wasSignalled: false } as { wasSignalled: boolean });
+  for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"] as const) {
+    process.prependOnceListener(signal, () => {
+      ending.wasSignalled = true;
+      // Listening must not keep a signal from ending an agent that does not handle it.
+      if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
+    });
+  }
+  process.once("exit", (status) => {
+    if (status !== 0 || ending.wasSignalled || !isAsked()) return;
+    const options = { input: "{}", stdio: "pipe", timeout: HOOK_TIMEOUT_MS } as const;
+    spawnSync(program, ["hook", agent, "SessionEnd"], options);
+  });
 }
 
 export function ignore(): void {

@@ -6,6 +6,14 @@ export interface Session {
   directory: string;
 }
 
+export interface Message {
+  id: string;
+  role: string;
+  time: { completed?: number };
+  agent?: string;
+  model?: { providerID: string; modelID: string };
+}
+
 export interface Failure {
   name: string;
   data?: { message?: string };
@@ -44,6 +52,10 @@ interface Target {
 export interface Api {
   route: { current: { name: string; params?: { sessionID?: string } } };
   slots: { register(plugin: { slots: { app(): null } }): unknown };
+  keymap?: {
+    on(event: "state", handler: () => void): unknown;
+    getCommands(): { name: string; title?: string }[];
+  };
   lifecycle: { onDispose(handler: () => void): unknown };
   event: {
     on<E extends keyof Events>(
@@ -53,10 +65,10 @@ export interface Api {
   };
   state: {
     path: { directory: string };
-    part(messageID: string): { type: string; text?: string }[];
+    part(messageID: string): { type: string; text?: string; synthetic?: boolean }[];
     session: {
       get(id: string): Session | undefined;
-      messages(id: string): { id: string; role: string; time: { completed?: number } }[];
+      messages(id: string): Message[];
     };
   };
   client: {

@@ -1,7 +1,7 @@
 // Reports OpenCode's conversations, turns and requests. A TUI plugin, since only the TUI knows
 // which session is on screen. Loaded through tui.json.
 
-import { ignore, type Report, reporter } from "./hook.ts";
+import { ignore, type Report, reporter, reportQuit } from "./hook.ts";
 import type { Api, Events, Failure, Permission, Question, Session } from "./opencode-api.d.ts";
 
 const HOME = "home";
@@ -106,7 +106,17 @@ class Watcher {
 
   private reportTurn(session: Session, turn: Turn): void {
     turn.reported = true;
-    void this.report("UserPromptSubmit", ids(session));
+    const { state } = this.api;
+    const asked = state.session.messages(session.id).findLast(({ role }) => role === "user");
+    const model = asked?.model && `${asked.model.providerID}/${asked.model.modelID}`;
+    const prompt = asked && this.textOf(asked.id);
+    void this.report("UserPromptSubmit", { ...ids(session), agent: asked?.agent, model, prompt });
+  }
+
+  private textOf(messageID: string): string {
+    const parts = this.api.state.part(messageID);
+    const texts = parts.filter((part) => part.type === "text" && !part.synthetic);
+    return texts.map((part) => part.text).join("\n");
   }
 
   private ending(id: string, { cause }: Turn): [string, object?] {
@@ -115,8 +125,7 @@ class Watcher {
     const last = this.api.state.session.messages(id).at(-1);
     // Esc raises no error between model calls, but leaves no finished reply.
     if (last?.role !== "assistant" || !last.time.completed) return ["Interrupt"];
-    const texts = this.api.state.part(last.id).filter((part) => part.type === "text");
-    return ["Stop", { last_assistant_message: texts.map((part) => part.text).join("\n") }];
+    return ["Stop", { last_assistant_message: this.textOf(last.id) }];
   }
 
   private reportRequest(request: Request): void {
@@ -218,10 +227,27 @@ function watch(api: Api, watcher: Watcher): void {
   api.slots.register({ slots: { app } });
 }
 
+/** Only the title of the command that toggles it shows whether requests are approved unasked. */
+function watchApproval({ keymap }: Api, report: Report): void {
+  const read = () => {
+    const title = keymap?.getCommands().find(({ name }) => name === "permission.mode")?.title;
+    return title && (title.startsWith("Disable") ? "auto" : "ask");
+  };
+  let known = read();
+  keymap?.on("state", () => {
+    const approval = read() ?? known;
+    if (known && approval !== known) void report("Choice", { approval });
+    known = approval;
+  });
+}
+
 export default {
   id: "rekindle",
   tui(api: Api): void {
     const report = reporter("opencode");
-    if (report) watch(api, new Watcher(api, report));
+    if (!report) return;
+    watch(api, new Watcher(api, report));
+    watchApproval(api, report);
+    reportQuit("opencode", () => true);
   },
 };

@@ -3,9 +3,8 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 
-import { reporter } from "./hook.ts";
+import { reporter, reportQuit } from "./hook.ts";
 
 interface Message {
   role: string;
@@ -19,7 +18,9 @@ interface Events {
   session_shutdown: { reason: string };
   session_before_compact: unknown;
   session_compact: unknown;
-  before_agent_start: unknown;
+  model_select: { model: { provider: string; id: string } };
+  thinking_level_select: { level: string };
+  before_agent_start: { prompt?: string };
   agent_start: unknown;
   message_end: { message: Message };
   agent_end: { messages: Message[] };
@@ -43,15 +44,18 @@ interface Pi {
 const RETRY_SLACK_MS = 1000;
 /** A compaction that fails tells extensions nothing. */
 const COMPACTION_TIMEOUT_MS = 180_000;
-const QUIT_TIMEOUT_MS = 3000;
 /** Plain, and as the kitty keyboard protocol sends it. */
 const ESCAPE_KEYS = ["\x1b", "\x1b[27u", "\x1b[27;1u"];
+
+// Pi evaluates this module again for each conversation.
+const shared = globalThis as { rekindleWasAsked?: boolean };
 
 export default function rekindle(pi: Pi): void {
   const report = reporter("pi");
   if (!report) return;
   // Kept apart from the context, which throws once its conversation is replaced.
   let ids = {};
+  let prompt: string | undefined;
   let working = false;
   let errorsInARow = 0;
   let failure: { error: string; timer: NodeJS.Timeout } | undefined;
@@ -92,11 +96,19 @@ export default function rekindle(pi: Pi): void {
   });
 
   // Only a new prompt raises this; a retry does not.
-  pi.on("before_agent_start", failNow);
+  pi.on("before_agent_start", (event) => {
+    failNow();
+    prompt = event.prompt;
+  });
+
+  pi.on("model_select", ({ model }) => {
+    void send("Choice", { provider: model.provider, model: model.id });
+  });
+  pi.on("thinking_level_select", ({ level }) => void send("Choice", { thinking: level }));
 
   pi.on("agent_start", () => {
     forgetFailure();
-    if (!working) void send("UserPromptSubmit");
+    if (!working) void send("UserPromptSubmit", { prompt });
     working = true;
   });
 
@@ -125,11 +137,12 @@ export default function rekindle(pi: Pi): void {
     if (failure) failAfter(0, failure.error);
   });
 
-  pi.on("session_shutdown", async ({ reason }) => {
+  // Pi also says "quit" on a signal, but only for the user does it give the terminal back first.
+  reportQuit("pi", () => shared.rekindleWasAsked === true);
+  pi.on("session_shutdown", ({ reason }) => {
     failNow();
     endTurn("Interrupt");
-    if (reason !== "quit") return;
-    await Promise.race([send("SessionEnd", { reason }), sleep(QUIT_TIMEOUT_MS, 0, { ref: false })]);
+    shared.rekindleWasAsked = reason === "quit" && !process.stdin.isRaw;
   });
 }
 

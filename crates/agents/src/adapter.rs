@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::environment::Environment;
-use crate::grammar::{Grammar, Invocation};
+use crate::grammar::{Grammar, Invocation, Item};
 use crate::manifest::{Ids, Manifest};
 use crate::{
     Database, DirectoryNote, FieldTest, Kind, Presence, Profile, Store, Template, base_name,
@@ -71,6 +71,15 @@ impl Adapter {
         // A wrapper that is given some other command takes no arguments of the agent's.
         let length = self.program_length(argv);
         Grammar::of(self).parse(argv, length.unwrap_or(argv.len()), length.is_some())
+    }
+
+    /// Flags that stand in no command line yet.
+    pub(crate) fn read_flags(&self, words: &[String]) -> Vec<Item> {
+        Grammar::of(self).parse(words, 0, true).items
+    }
+
+    pub fn resumes_in_directory(&self) -> bool {
+        self.is(|it| it.arguments.resume_in_directory)
     }
 
     pub fn is_conversation_id(&self, id: &str) -> bool {

@@ -124,6 +124,11 @@ impl Item {
     pub(crate) fn value(&self) -> Option<&str> {
         first_value(&self.words)
     }
+
+    /// The same for all spellings of a flag and its value.
+    pub(crate) fn meaning(&self) -> (&Part, Option<&str>) {
+        (&self.part, self.value())
+    }
 }
 
 /// A command line, taken apart.
@@ -161,6 +166,16 @@ impl Invocation<'_> {
 
     pub fn has_prompt(&self) -> bool {
         self.items.iter().any(Item::is_prompt)
+    }
+
+    pub fn makes_worktree(&self) -> bool {
+        self.has(Role::NewDirectory)
+    }
+
+    /// Whether a flag says where the agent is to work.
+    pub fn names_directory(&self) -> bool {
+        let flag = self.grammar.adapter.first(|it| it.arguments.worktree.as_deref());
+        flag.is_some_and(|flag| self.items.iter().any(|item| item.is_flag(flag)))
     }
 
     /// The text of its first prompt.

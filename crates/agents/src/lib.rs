@@ -6,6 +6,7 @@
 mod adapter;
 mod brief;
 mod catalog;
+mod choices;
 pub mod composer;
 pub mod environment;
 mod grammar;
@@ -23,6 +24,7 @@ pub mod wrapper;
 pub use adapter::Adapter;
 pub use brief::{Brief, Unfit};
 pub use catalog::{Catalog, Source};
+pub use choices::Choices;
 pub use grammar::Invocation;
 pub use hook::{Cue, HookPayload, Meaning, parse_payload};
 pub use kind::Kind;

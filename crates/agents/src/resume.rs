@@ -40,6 +40,7 @@ pub enum Reason {
     Overridden,
     Repeated,
     NewDirectory,
+    ChosenInside,
 }
 
 impl fmt::Display for Reason {
@@ -52,6 +53,7 @@ impl fmt::Display for Reason {
             Self::Overridden => "a later flag overrides it",
             Self::Repeated => "the resume command has it already",
             Self::NewDirectory => "it would make another worktree",
+            Self::ChosenInside => "something else was chosen inside the agent",
         })
     }
 }
@@ -70,7 +72,7 @@ pub enum Doubt {
 }
 
 /// Both steps: `stored` with the executable and the flags of `launch`. `directory` is where the
-/// agent said that the conversation took place.
+/// conversation takes place, if the launch would not lead there.
 pub fn resume(
     adapter: &Adapter,
     launch: &[String],
@@ -84,7 +86,7 @@ pub fn resume(
     }
     let invocation = adapter.read(launch);
     let worktree = adapter.first(|it| it.arguments.worktree.as_deref());
-    let worktree = worktree.zip(directory).filter(|_| invocation.has(Role::NewDirectory));
+    let worktree = worktree.zip(directory);
     let given = adapter.read(stored).items;
     let is_given = |item: &Item| {
         let is_once = matches!(item.part, Part::Flag { role: Role::Setting, .. });

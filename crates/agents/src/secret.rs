@@ -21,6 +21,8 @@ const SECRET_WORDS: &[&str] = &[
     "SECRET",
     "TOKEN",
 ];
+/// So is one that ends with one of these.
+const SECRET_ENDINGS: &[&str] = &["_AUTH", "_AUTH_CONTENT", "_CREDENTIAL", "_PASS", "_PAT"];
 /// Unless it ends with one of these, which say where a secret is, or count tokens.
 const HARMLESS_ENDINGS: &[&str] =
     &["DIR", "ENV", "FILE", "HELPER", "LIMIT", "MS", "PATH", "URL", "VAR"];
@@ -39,7 +41,9 @@ fn is_secret_name(name: &str) -> bool {
         name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let is_key = words.windows(2).any(|pair| pair[1] == "KEY" && pair[0] != "ENV");
     let is_secret = |word: &&str| SECRET_WORDS.iter().any(|secret| word.ends_with(secret));
-    (is_key || words.iter().any(is_secret))
+    (is_key
+        || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || words.iter().any(is_secret))
         && !words.last().is_some_and(|last| HARMLESS_ENDINGS.contains(last))
 }
 

@@ -43,8 +43,8 @@ fn the_launchs_choices_win_and_unset_stays_unset() {
 #[test]
 fn a_codex_provider_names_its_own_credential() {
     let argv = ["codex", "-c", "model_providers.b.env_key=SECOND"].map(String::from);
-    let names = agent("codex").named_credentials(&argv, &Environment::new(), |_| {
-        Some("[model_providers.a]\nenv_key = 'FIRST'".to_owned())
+    let names = agent("codex").named_credentials(&argv, &Environment::new(), |file| {
+        (file == "config.toml").then(|| "[model_providers.a]\nenv_key = 'FIRST'".to_owned())
     });
     assert_eq!(names, ["FIRST", "SECOND"]);
     let remembered = Remembered::from_launch(
@@ -114,5 +114,65 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["http://[::1]:80/a@b"],
     ] {
         assert_eq!(redacted(words)[1..], *words);
+    }
+}
+
+#[test]
+fn each_providers_variables_come_back_and_its_secrets_are_asked_for() {
+    for (name, plain, secret) in [
+        ("codex", "AWS_PROFILE", "AWS_BEARER_TOKEN_BEDROCK"),
+        ("opencode", "AZURE_RESOURCE_NAME", "AZURE_API_KEY"),
+        ("opencode", "GOOGLE_VERTEX_PROJECT", "CLARIFAI_PAT"),
+        ("opencode", "CLOUDFLARE_ACCOUNT_ID", "CLOUDFLARE_API_TOKEN"),
+        ("opencode", "GOOGLE_CLOUD_PROJECT", "OPENCODE_AUTH_CONTENT"),
+        ("pi", "GOOGLE_CLOUD_LOCATION", "COPILOT_GITHUB_TOKEN"),
+    ] {
+        let launch = environment(&format!("{plain}=a {secret}=b"));
+        let remembered = Remembered::from_launch(&launch, Some(&agent(name)), &[]);
+        assert_eq!(remembered.variables, environment(&format!("{plain}=a")));
+        assert_eq!(remembered.missing_from(&Environment::new()), [secret]);
+    }
+}
+
+#[test]
+fn codex_has_credentials_in_its_profile_its_headers_and_on_bedrock() {
+    let names = agent("codex").named_credentials(&["codex", "-p", "work"].map(String::from), &Environment::new(), |file| {
+        let profile = "model_provider = 'amazon-bedrock'\n[model_providers.a]\nenv_key = 'ONE'\nenv_http_headers.X = 'TWO'";
+        (file == "work.config.toml").then(|| profile.to_owned())
+    });
+    assert_eq!(names[..3], ["ONE", "TWO", "AWS_ACCESS_KEY_ID"]);
+}
+
+#[test]
+fn an_activation_comes_back_whole_and_of_other_variables_only_the_names_are_kept() {
+    let activation = "PATH=/c/bin CONDA_PREFIX=/c CONDA_SHLVL=1 GDAL_DATA=/c/share/gdal NVM_BIN=/n";
+    let launch =
+        environment(&format!("{activation} CONDA_TOKEN=t DATABASE=d EDITOR=vi SSH_TTY=1 PWD=/"));
+    let remembered = Remembered::from_launch(&launch, Some(&agent("claude")), &[]);
+    assert_eq!(remembered.variables, environment(activation));
+
+    let login = environment("VIRTUAL_ENV=/v EDITOR=ed");
+    let restored = remembered.restore(Some(&agent("claude")), &login, &Environment::new());
+    assert_eq!(restored, environment(&format!("{activation} EDITOR=ed")));
+    assert_eq!(remembered.others_missing_from(&restored), ["CONDA_TOKEN", "DATABASE"]);
+    assert_eq!(remembered.missing_from(&restored), [""; 0]);
+}
+
+#[test]
+fn a_launch_by_the_first_release_unsets_nothing_that_it_did_not_look_at() {
+    let remembered: Remembered =
+        serde_json::from_str(r#"{"variables":{},"secrets":[]}"#).expect("its form");
+    let login = environment("AZURE_API_KEY=k VIRTUAL_ENV=/v");
+    assert_eq!(remembered.restore(Some(&agent("opencode")), &login, &Environment::new()), login);
+}
+
+#[test]
+fn direnv_overrides_the_login_shell_only_for_a_launch_that_it_had_set_up() {
+    for (loaded, key) in [("DIRENV_DIR=-/work", "project"), ("", "own")] {
+        let launch = environment(&format!("ANTHROPIC_API_KEY=k DATABASE=d {loaded}"));
+        let mut login = environment("ANTHROPIC_API_KEY=own");
+        Remembered::from_launch(&launch, Some(&agent("claude")), &[])
+            .add_from_direnv(&mut login, environment("ANTHROPIC_API_KEY=project DATABASE=d NEW=n"));
+        assert_eq!(login, environment(&format!("ANTHROPIC_API_KEY={key} DATABASE=d")));
     }
 }

@@ -154,6 +154,13 @@ impl Copies {
         source.store.clone().filter(|own| origin.is_some() || has_content(own)).or(origin)
     }
 
+    /// The agent's transcript, or our copy if that is the longer.
+    pub fn fullest(&self, source: &Source) -> Option<PathBuf> {
+        let copy = self.stand_in(source.adapter.kind, &source.id, None);
+        let both = copy.into_iter().chain(source.transcript()).map(|it| it.file);
+        both.max_by_key(|file| file.metadata().map_or(0, |it| it.len()))
+    }
+
     /// The copy to read the chat from, if the agent's `own` transcript is missing or empty.
     pub fn stand_in(&self, kind: Kind, id: &str, own: Option<Transcript>) -> Option<Transcript> {
         if own.as_ref().is_some_and(|it| has_content(&it.file)) {

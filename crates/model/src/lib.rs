@@ -5,8 +5,10 @@
 mod agent;
 pub mod ending;
 mod evidence;
+mod hold;
 mod host;
 mod id;
+mod launch;
 mod layout;
 mod notice;
 mod pane;
@@ -21,16 +23,18 @@ pub mod text;
 
 pub use agent::{Absence, Agent, Conversation, Guest, Origin};
 pub use evidence::Evidence;
+pub use hold::{Hold, HoldKind, Lack};
 pub use host::Host;
 pub use id::{DecisionId, NotificationId, PaneId, TabId, WorkspaceId};
+pub use launch::{Launch, Program};
 pub use layout::{
     Arrangement, Direction, Layout, MOST_PANES_IN_TAB, Placement, Tab, Tree, WHOLE, Workspace,
 };
 pub use notice::{Notice, NoticeKind};
-pub use pane::{Hold, HoldKind, Launch, Pane, Phase, Program};
+pub use pane::{Pane, Phase};
 pub use process::{Exit, ProcessId};
 pub use record::{HookCall, Launching, Record};
-pub use reduce::{CONTINUE, Effect, Saved, UnsavedTurn};
+pub use reduce::{CONTINUE, Effect, Relocation, Saved, UnsavedTurn};
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use status::{Decision, Outcome, Progress, Status};
 pub use task::{Assignment, Task};

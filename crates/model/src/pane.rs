@@ -1,91 +1,15 @@
 //! A pane: what it runs, and how that is going.
 
-use rekindle_agents::environment::Remembered;
-use rekindle_agents::{Profile, base_name};
+use rekindle_agents::{Profile, secret};
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Displaced;
 use crate::reduce::Interruption;
 use crate::{
-    Agent, Assignment, Attention, Evidence, Exit, Lifecycle, PaneId, ProcessId, Status,
-    UnsavedTurn, WorkspaceId,
+    Agent, Assignment, Attention, Evidence, Exit, Hold, HoldKind, Launch, Lifecycle, PaneId,
+    ProcessId, Program, Status, UnsavedTurn, WorkspaceId,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Program {
-    /// The user's shell. It comes back by itself.
-    Shell,
-    /// A conversation with an agent, under the launcher.
-    Agent,
-    /// Anything else.
-    Command,
-}
-
-/// How a pane or an agent was started. It holds no secret.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Launch {
-    pub program: Program,
-    pub argv: Vec<String>,
-    /// The file that the first word of `argv` resolved to.
-    pub executable: String,
-    pub cwd: String,
-    pub environment: Remembered,
-}
-
-impl Launch {
-    pub fn is_agent(&self) -> bool {
-        self.program == Program::Agent
-    }
-
-    /// Only its conversation was ever told of.
-    pub fn is_unknown(&self) -> bool {
-        self.argv.is_empty()
-    }
-
-    /// `argv`, with a program that no change of `PATH` can redirect.
-    pub fn exact_argv(&self) -> Vec<String> {
-        let program = self.argv.first().map(|_| &self.executable);
-        program.into_iter().chain(self.argv.iter().skip(1)).cloned().collect()
-    }
-
-    pub fn program_name(&self) -> &str {
-        base_name(&self.executable)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HoldKind {
-    /// The user quit the agent.
-    Quit,
-    /// Nothing is wrong, but nothing may run unasked.
-    Ask,
-    /// The pane could come back, but perhaps not as it was.
-    Unsure,
-    /// The agent ended by itself.
-    Crash,
-    /// The launch was refused, or failed.
-    Failed,
-}
-
-/// Why a pane waits for its user.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hold {
-    pub kind: HoldKind,
-    pub reason: String,
-}
-
-impl Hold {
-    pub fn new(kind: HoldKind, reason: impl Into<String>) -> Self {
-        Self { kind, reason: reason.into() }
-    }
-
-    pub fn failed(reason: impl Into<String>) -> Self {
-        Self::new(HoldKind::Failed, reason)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -119,6 +43,12 @@ pub struct Pane {
     pub cwd: String,
     /// The program that its shell runs in the foreground.
     pub job: Option<String>,
+    /// How that was started, if it could be run again.
+    #[serde(default)]
+    pub job_launch: Option<Launch>,
+    /// The job that ran when its last shell was cut off, until another does.
+    #[serde(default)]
+    pub cut_job: Option<Launch>,
     pub size: Size,
     pub phase: Phase,
     /// When the server last saw its state change, in seconds since 1970.
@@ -174,6 +104,8 @@ impl Pane {
             phase: Phase::New,
             since: 0,
             job: None,
+            job_launch: None,
+            cut_job: None,
             keeper: None,
             child: None,
             has_launcher: false,
@@ -268,13 +200,31 @@ impl Pane {
                 let held = self.guest_hold().map(|hold| &hold.reason);
                 let waits = self.is_interrupted() && !self.continues_by_itself();
                 let cut = waits.then(|| self.how_to_continue());
+                let cut = cut.or_else(|| self.how_to_rerun_job());
                 let wanted = asked.or(held).or(self.warning.as_ref()).or(cut.as_ref());
-                let said = wanted.or(self.last_said());
+                let said = wanted.or(self.last_said()).cloned();
+                let lacks = self.agent.as_ref().and_then(Agent::lacking_variables);
+                let both = lacks.filter(|_| asked.is_none()).into_iter().chain(said);
+                let said = both.reduce(|lacks, said| format!("{lacks} · {said}"));
                 let unarmed =
                     || Some(format!("no hooks: {}", self.agent.as_ref()?.unarmed.as_ref()?));
-                said.cloned().or_else(unarmed)
+                said.or_else(unarmed)
             }
         }
+    }
+
+    /// The job that `resume` would run again. An agent that waits or runs comes first.
+    pub fn job_to_rerun(&self) -> Option<&Launch> {
+        self.cut_job.as_ref().filter(|_| self.shown_agent().is_none())
+    }
+
+    pub fn how_to_rerun_job(&self) -> Option<String> {
+        let (job, id) = (self.job_to_rerun()?, self.id);
+        let remedy = match secret::was_redacted(&job.argv) {
+            true => "it held a secret, so type it again".to_owned(),
+            false => format!("C-b r or `rekindle resume {id}` runs it again"),
+        };
+        Some(format!("`{}` was cut off; {remedy}", job.command_line()))
     }
 
     /// An agent that has been resumed says nothing, so its conversation's last result stands in.
@@ -290,6 +240,11 @@ impl Pane {
         self.agent.as_ref()?.hold().filter(|_| self.phase == Phase::Live)
     }
 
+    /// Why it waits, or its guest does.
+    pub fn current_hold(&self) -> Option<&Hold> {
+        if let Phase::Held(hold) = &self.phase { Some(hold) } else { self.guest_hold() }
+    }
+
     /// Its own program runs, and an agent is about to run in that.
     pub fn awaits_guest(&self) -> bool {
         let is_coming = |it: &Agent| it.is_due() || (it.root().is_some() && it.process.is_none());
@@ -303,7 +258,7 @@ impl Pane {
     /// Why the last launch never got as far as running, if it did not.
     pub fn failed_launch(&self) -> Option<&str> {
         match &self.phase {
-            Phase::Held(Hold { kind: HoldKind::Failed, reason }) => Some(reason),
+            Phase::Held(Hold { kind: HoldKind::Failed, reason, .. }) => Some(reason),
             _ => None,
         }
     }

@@ -2,11 +2,13 @@
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::{self, Command};
-use rekindle_agents::{Adapter, Brief, Catalog, Template, secret};
+use rekindle_agents::{Adapter, Brief, Catalog, Choices, Template, secret};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::FirstPrompt;
-use crate::{Agent, CONTINUE, Conversation, Hold, HoldKind, Launch, Origin, Pane, Program, ending};
+use crate::{
+    Agent, CONTINUE, Conversation, Hold, HoldKind, Lack, Launch, Origin, Pane, Program, ending,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,6 +21,8 @@ pub enum Wish {
     Resume(Option<String>),
     /// The user asked for the launch command, in no conversation.
     Fresh,
+    /// The user asked for the shell's job that was cut.
+    Job,
 }
 
 impl Wish {
@@ -30,7 +34,7 @@ impl Wish {
     pub fn conversation<'a>(&'a self, agent: &'a Agent) -> Option<&'a str> {
         let left = agent.earlier.last().filter(|_| agent.quit && !self.is_unasked());
         match self {
-            Self::Fresh => None,
+            Self::Fresh | Self::Job => None,
             Self::Resume(Some(id)) => Some(id),
             _ => agent.conversation_id().or(left.map(|it| it.id.as_str())),
         }
@@ -47,16 +51,25 @@ pub struct Plan {
     pub conversation: Option<Conversation>,
     /// The conversation whose unsaved first prompt the command gives again.
     pub repeats: Option<String>,
+    /// What the command carries over of what was chosen inside the agent.
+    pub choices: Choices,
 }
 
 impl Plan {
     /// For a command that begins no earlier conversation.
     pub fn new(command: Command, launch: Launch, agent: Option<Adapter>) -> Self {
-        Self { command, launch, agent, conversation: None, repeats: None }
+        Self {
+            command,
+            launch,
+            agent,
+            conversation: None,
+            repeats: None,
+            choices: Choices::default(),
+        }
     }
 }
 
-/// Whether the agent can still open a conversation: the one fact that is needed from the disk.
+/// Whether the agent can still open a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stored {
     /// With this transcript.
@@ -69,12 +82,13 @@ pub enum Stored {
 }
 
 /// In a shell, this is the plan for its guest if [`wants_guest`]; the shell itself needs none.
+/// `find` gives all that is needed from the disk, with the choices that a transcript records.
 pub fn plan(
     pane: &Pane,
     agents: &Catalog,
     wish: &Wish,
     environment: &Environment,
-    find: impl Fn(&Adapter, &Conversation) -> Stored,
+    find: impl Fn(&Adapter, &Conversation) -> (Stored, Choices),
 ) -> Result<Plan, Hold> {
     let agent = pane.agent.as_ref().filter(|_| pane.launch.is_agent() || wants_guest(pane, wish));
     let Some(agent) = agent else { return own_program(pane, wish) };
@@ -92,7 +106,7 @@ pub fn plan(
             "{names} {was} set at launch and {is} not now, so another account might be used; \
              set {it} and run `rekindle resume {id}`"
         );
-        return Err(Hold::new(HoldKind::Unsure, reason));
+        return Err(Hold::new(HoldKind::Unsure, reason).for_lack_of(Lack::Credentials));
     }
     plan.command.doubts.extend(agent.guest.as_ref().and_then(|guest| guest.doubt.clone()));
     let doubts: Vec<_> = plan.command.doubts.iter().map(ToString::to_string).collect();
@@ -116,6 +130,7 @@ pub fn wants_guest(pane: &Pane, wish: &Wish) -> bool {
         Wish::Resume(None) => !agent.quit || !agent.earlier.is_empty(),
         Wish::Resume(Some(_)) => true,
         Wish::Fresh => pane.is_shell() && agent.guest.is_some(),
+        Wish::Job => false,
     }
 }
 
@@ -127,10 +142,14 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn choose(self, find: impl Fn(&Adapter, &Conversation) -> Stored) -> Result<Plan, Hold> {
+    fn choose(
+        self,
+        find: impl Fn(&Adapter, &Conversation) -> (Stored, Choices),
+    ) -> Result<Plan, Hold> {
         let Some(conversation) = self.conversation()? else { return self.start_again() };
         let is_blank = !conversation.has_past && self.adapter.needs_turn_to_resume();
-        match find(&self.adapter, &conversation) {
+        let (stored, saved) = find(&self.adapter, &conversation);
+        match stored {
             _ if is_blank => self.start_again(),
             _ if conversation.resume.is_empty() && self.agent.profile.resume.is_empty() => {
                 let reason = format!(
@@ -148,18 +167,19 @@ impl Planner<'_> {
                 Err(Hold::failed(format!(
                     "the transcript of conversation {} is missing",
                     conversation.id
-                )))
+                ))
+                .for_lack_of(Lack::Transcript))
             }
             Stored::Missing => self.start_again(),
-            Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript))),
-            Stored::Unknown => Ok(self.resume(conversation, None)),
+            Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript), saved)),
+            Stored::Unknown => Ok(self.resume(conversation, None, saved)),
         }
     }
 
     fn conversation(&self) -> Result<Option<Conversation>, Hold> {
         let agent = self.agent;
         Ok(match self.wish {
-            Wish::Fresh => None,
+            Wish::Fresh | Wish::Job => None,
             Wish::Resume(Some(id)) => Some(self.named(id)?),
             _ if let Some(unsaved) = &agent.repeats => agent.known(unsaved).cloned(),
             Wish::Resume(None) => {
@@ -202,8 +222,13 @@ impl Planner<'_> {
         Ok(Conversation { has_past: true, is_in_first_turn: false, ..known.unwrap_or_else(new) })
     }
 
-    fn resume(self, mut conversation: Conversation, transcript: Option<String>) -> Plan {
-        let launch = self.pane.agent_launch();
+    fn resume(
+        self,
+        mut conversation: Conversation,
+        transcript: Option<String>,
+        saved: Choices,
+    ) -> Plan {
+        let mut launch = self.pane.agent_launch();
         // A manifest may have changed, and a transcript may have moved.
         let template = self.adapter.profile().resume;
         if template.needs_transcript() || conversation.resume.is_empty() {
@@ -212,16 +237,21 @@ impl Planner<'_> {
         if let Some(transcript) = transcript.or(conversation.transcript.clone()) {
             conversation.resume = Template::complete(&conversation.resume, &transcript);
         }
-        let Conversation { resume: stored, directory, .. } = &conversation;
-        let mut command =
-            resume::resume(&self.adapter, &launch.exact_argv(), stored, directory.as_deref());
+        let (mut command, cwd) =
+            conversation.go_on(&self.adapter, &launch, &conversation.resume, saved);
+        launch.cwd = cwd;
         if let Some(task) = &self.pane.task {
             let is_cut = self.pane.continues_by_itself()
                 && self.agent.conversation_id() == Some(&conversation.id);
             command.argv =
                 task.brief.for_resume(&self.adapter, &command.argv, is_cut.then_some(CONTINUE));
         }
-        Plan { conversation: Some(conversation), ..Plan::new(command, launch, Some(self.adapter)) }
+        let choices = conversation.choices.clone();
+        Plan {
+            conversation: Some(conversation),
+            choices,
+            ..Plan::new(command, launch, Some(self.adapter))
+        }
     }
 
     /// For a conversation that saved nothing. A fork would lose the past that it was to copy.
@@ -233,7 +263,7 @@ impl Planner<'_> {
             return Err(Hold::new(HoldKind::Unsure, reason));
         }
         let launch = self.pane.agent_launch();
-        let command = resume::fork_again(&self.adapter, &launch.exact_argv());
+        let command = self.command(&launch, resume::fork_again);
         Ok(self.begin(command, launch))
     }
 
@@ -249,15 +279,16 @@ impl Planner<'_> {
             return own_program(self.pane, self.wish);
         }
         if self.is_past_its_prompt() {
-            return Ok(Plan::new(self.blank(&launch), launch, Some(self.adapter)));
+            let command = self.blank(&launch);
+            return Ok(self.start(command, launch));
         }
-        let command = resume::fresh(&self.adapter, &launch.exact_argv());
+        let command = self.command(&launch, resume::fresh);
         Ok(self.begin(command, launch))
     }
 
     /// The launch command with no prompt, but with the role of the pane's task.
     fn blank(&self, launch: &Launch) -> Command {
-        let mut command = resume::blank(&self.adapter, &launch.exact_argv());
+        let mut command = self.command(launch, resume::blank);
         if let Some(task) = &self.pane.task {
             command.argv = task.brief.for_resume(&self.adapter, &command.argv, None);
         }
@@ -271,7 +302,7 @@ impl Planner<'_> {
             return self.fresh();
         }
         // The launch command has the images that went with its own prompt.
-        let mut command = resume::fresh(&self.adapter, &launch.exact_argv());
+        let mut command = self.command(&launch, resume::fresh);
         command.argv = briefed(self.pane, &self.adapter, command.argv);
         if self.adapter.read(&command.argv).prompt().map(str::trim) != Some(prompt.trim()) {
             // One word alone might be taken for a subcommand.
@@ -285,7 +316,7 @@ impl Planner<'_> {
             })?;
             command.argv = brief.for_start(&self.adapter, &command.argv);
         }
-        Ok(Plan { repeats: Some(id), ..Plan::new(command, launch, Some(self.adapter)) })
+        Ok(Plan { repeats: Some(id), ..self.start(command, launch) })
     }
 
     /// The user has gone on to a blank conversation, and would not want that work done again.
@@ -297,7 +328,21 @@ impl Planner<'_> {
 
     fn begin(self, mut command: Command, launch: Launch) -> Plan {
         command.argv = briefed(self.pane, &self.adapter, command.argv);
-        Plan::new(command, launch, Some(self.adapter))
+        self.start(command, launch)
+    }
+
+    fn start(self, command: Command, launch: Launch) -> Plan {
+        Plan { choices: self.choices(), ..Plan::new(command, launch, Some(self.adapter)) }
+    }
+
+    fn command(&self, launch: &Launch, build: fn(&Adapter, &[String]) -> Command) -> Command {
+        let adapter = &self.adapter;
+        adapter.with_choices(&launch.exact_argv(), &self.choices(), |argv| build(adapter, argv))
+    }
+
+    /// Only a user who asks for the launch command gets its permissions back.
+    fn choices(&self) -> Choices {
+        if *self.wish == Wish::Fresh { Choices::default() } else { self.agent.choices.clone() }
     }
 }
 
@@ -308,19 +353,20 @@ pub fn briefed(pane: &Pane, adapter: &Adapter, argv: Vec<String>) -> Vec<String>
 
 /// The plan for a shell or a plain command.
 pub fn own_program(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
-    let (argv, name) = (pane.launch.exact_argv(), pane.launch.program_name());
-    match (pane.launch.program, wish) {
+    let launch = pane.cut_job.as_ref().filter(|_| *wish == Wish::Job).unwrap_or(&pane.launch);
+    let (argv, name) = (launch.exact_argv(), launch.program_name());
+    match (launch.program, wish) {
         (_, Wish::Resume(Some(_))) => Err(Hold::failed(format!("{name} has no conversations"))),
         (Program::Command, _) if wish.is_unasked() && pane.was_quit => Err(ending::finished(name)),
         _ if secret::was_redacted(&argv) => {
             let reason = format!(
-                "{name} was given a secret, which is never stored; start it again with `rekindle new`"
+                "{name} was given a secret, which is never stored; start it again yourself"
             );
             Err(Hold::new(HoldKind::Ask, reason))
         }
         (Program::Command, _) if wish.is_unasked() && !pane.restarts => {
             Err(Hold::new(HoldKind::Ask, format!("{name} was interrupted")))
         }
-        _ => Ok(Plan::new(Command { argv, ..Command::default() }, pane.launch.clone(), None)),
+        _ => Ok(Plan::new(Command { argv, ..Command::default() }, launch.clone(), None)),
     }
 }

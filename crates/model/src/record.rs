@@ -3,11 +3,11 @@
 //! Keepers and launchers outlive upgrades, so a variant or a field may be added but never changed.
 
 use rekindle_agents::screen::Sighting;
-use rekindle_agents::{Choice, Cue, HookPayload, Profile};
+use rekindle_agents::{Choice, Choices, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::{Exit, Guest, Hold, Origin, PaneId, ProcessId, Saved};
+use crate::{Exit, Guest, Hold, Launch, Origin, PaneId, ProcessId, Relocation, Saved};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -47,6 +47,8 @@ pub enum Record {
     Waived {
         secrets: Vec<String>,
     },
+    /// The user has said where the executable or the directory is now.
+    Relocated(Relocation),
     /// The task's worktree is new, and needs this before its agent.
     SetUpDue {
         command: Option<String>,
@@ -67,12 +69,18 @@ pub enum Record {
     Resized {
         size: Size,
     },
+    /// Also from hooks, which know a directory by the user's name for it.
     Moved {
         cwd: String,
     },
     /// The shell has given the terminal to this program, or has it back.
     Foreground {
         job: Option<String>,
+    },
+    /// How the shell's foreground job was started. `None` once it has ended, and no shutdown
+    /// has followed.
+    Job {
+        launch: Option<Launch>,
     },
     Status {
         report: Report,
@@ -137,6 +145,8 @@ pub enum Record {
     Held {
         hold: Hold,
     },
+    /// The job that was cut is being run again.
+    JobRerun,
     /// The shell has a ticket to resume its guest.
     GuestDue,
     /// `process` is `None` if the spawn failed.
@@ -153,6 +163,10 @@ pub enum Record {
     Shutdown,
 
     Hook(HookCall),
+    /// A hook or the screen has shown what is chosen inside the agent.
+    Chose {
+        choices: Choices,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,6 +185,12 @@ pub struct Launching {
     /// Its prompt is the first of this conversation, which was cut off before it had saved that.
     #[serde(default)]
     pub repeats: Option<String>,
+    /// What its command carries over from inside the last one.
+    #[serde(default)]
+    pub choices: Choices,
+    /// The names of the variables that the first launch had, and this one lacks.
+    #[serde(default)]
+    pub lacks: Vec<String>,
     /// A new launch, of an agent that is not the pane's own program.
     pub guest: Option<Guest>,
 }
@@ -197,6 +217,8 @@ impl Record {
             Self::Hook(call) => call.cue.meaning.must_survive_power_loss(),
             Self::Identified { .. }
             | Self::Waived { .. }
+            | Self::Relocated(_)
+            | Self::Chose { .. }
             | Self::Discovered { .. }
             | Self::GuestExited { .. }
             | Self::GraceOver { .. }

@@ -160,7 +160,10 @@ impl LaunchLoop {
             return pause;
         }
         let reason = format!("not restarted, because {}; {}", refusal.reason, crash.reason);
-        self.offer(Ending::Certain(Hold { reason, ..crash }), Wish::Resume(None))
+        self.offer(
+            Ending::Certain(Hold { reason, lack: refusal.lack, ..crash }),
+            Wish::Resume(None),
+        )
     }
 
     fn offer(&mut self, ending: Ending, again: Wish) -> Step {

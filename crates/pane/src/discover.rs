@@ -7,6 +7,7 @@ use rekindle_model::text::from_os;
 use rekindle_model::{Guest, Launch, Pane, Record};
 
 use crate::launcher::{called_for_no_session, describe_agent, find_executable};
+use crate::os::directory;
 use crate::os::process::{self, Stat};
 use crate::shell;
 use crate::store::StateDir;
@@ -54,7 +55,7 @@ impl Running {
 
     /// The record that makes it the pane's agent. `None` if it is that already, or runs under it.
     pub(crate) fn discovery(&self, state: &StateDir, pane: &Pane) -> Option<Record> {
-        let (pid, child) = (self.process.pid, pane.child.as_ref()?);
+        let (pid, child) = (self.process.pid, shell::of_user(&state.pane(pane.id), pane)?);
         let is_inside =
             |it: &Stat| process::stat(child.pid).is_some_and(|top| top.parent != it.pid);
         let lineage: Vec<_> = process::lineage(pid).take_while(is_inside).collect();
@@ -64,6 +65,7 @@ impl Running {
         }
         let id = process::identify(pid).ok()?;
         let (environment, cwd) = (process::environment_of(&id)?, process::directory_of(pid)?);
+        let cwd = directory::by_name(&cwd, environment.get("PWD").map(String::as_str));
         let hides_flags = self.hides_flags();
         let argv = if hides_flags { &self.argv[..1] } else { &self.argv };
         let executable = find_executable(self.program(&environment), &cwd, &environment);

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Adapter, Presence};
+use rekindle_agents::{Adapter, Choices, Presence, Store};
 use rekindle_archive::{Archive, Source};
 use rekindle_model::plan::Stored;
 use rekindle_model::text::{from_os, to_path};
@@ -43,13 +43,8 @@ impl<'a> AgentHome<'a> {
         let named = conversation.transcript.as_deref().map(to_path);
         let mut forms = named.iter().flat_map(|it| [it.clone(), rekindle_chat::compressed(it)]);
         let present = forms.find(|it| it.is_file());
-        let store = match self.adapter.store() {
-            None => present,
-            Some(store) => present.filter(|_| store.is_transcript()).or_else(|| {
-                let directory = self.directory.join(&store.directory);
-                find_file(&directory, &store.ending(&conversation.id), DEEPEST_TRANSCRIPT)
-            }),
-        };
+        let is_store = self.adapter.store().is_none_or(Store::is_transcript);
+        let store = present.filter(|_| is_store).or_else(|| self.search(&conversation.id));
         let (adapter, home) = (self.adapter.clone(), self.directory.clone());
         Source { adapter, id: conversation.id.clone(), home, store, named }
     }
@@ -70,24 +65,53 @@ impl<'a> AgentHome<'a> {
         }
     }
 
-    /// The conversation that the running agent holds, if it holds exactly one.
-    pub(crate) fn conversation_of(&self, agent: &ProcessId) -> Option<String> {
-        let presence = self.adapter.presence()?;
-        let is_id = |id: &String| self.adapter.is_conversation_id(id);
-        // The agent proper may be the child of a script or of Node.
-        process::family(agent.pid).iter().map(|it| it.pid).find_map(|pid| match presence {
+    /// What the transcript says was last chosen in the conversation, or our copy if that has more.
+    pub fn choices(&self, conversation: &Conversation, archive: &Archive) -> Choices {
+        let file = std::cell::LazyCell::new(|| {
+            archive.of(&self.adapter.id, &conversation.id).fullest(&self.source(conversation))
+        });
+        let last_row =
+            |mark: &str| rekindle_chat::rows_from_end(file.as_ref()?, mark, u64::MAX).next();
+        self.adapter.choices_in_transcript(last_row)
+    }
+
+    /// Whether the transcript is one that runs beside the terminal's, such as a side chat's.
+    pub(crate) fn is_aside(&self, transcript: &Path) -> bool {
+        let test = self.adapter.aside();
+        test.is_some_and(|test| {
+            rekindle_chat::first_row(transcript).is_some_and(|it| test.fits(&it))
+        })
+    }
+
+    /// The conversations that the running agent holds, the one that it opened last at the end.
+    pub(crate) fn conversations_of(&self, agent: &ProcessId) -> Vec<String> {
+        let Some(presence) = self.adapter.presence() else { return Vec::new() };
+        let held_by = |pid| match presence {
             Presence::Registry(name) => {
-                registered(&self.directory.join(name).join(format!("{pid}.json"))).filter(is_id)
+                Vec::from_iter(registered(&self.directory.join(name).join(format!("{pid}.json"))))
             }
             Presence::Locks(name) => {
-                let locks = process::open_files(pid)
-                    .filter(|path| path.parent().is_some_and(|it| it.ends_with(name)));
-                let ids = locks.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()));
-                let mut ids: Vec<_> = ids.filter(is_id).collect();
-                ids.dedup();
-                ids.pop().filter(|_| ids.is_empty())
+                let is_lock = |path: &PathBuf| path.parent().is_some_and(|it| it.ends_with(name));
+                let mut locks = Vec::from_iter(process::open_files(pid).filter(is_lock));
+                locks.sort_by_cached_key(|it| it.metadata().and_then(|it| it.modified()).ok());
+                locks.iter().filter_map(|it| it.file_stem()).map(from_os).collect()
             }
-        })
+        };
+        // The agent proper may be the child of a script or of Node.
+        let mut family = process::family(agent.pid).into_iter().map(|it| held_by(it.pid));
+        let mut ids = family.find(|ids| !ids.is_empty()).unwrap_or_default();
+        ids.retain(|id| self.adapter.is_conversation_id(id));
+        ids
+    }
+
+    pub(crate) fn is_terminals(&self, id: &str) -> bool {
+        let transcript = self.adapter.aside().and_then(|_| self.search(id));
+        !transcript.is_some_and(|file| self.is_aside(&file))
+    }
+
+    fn search(&self, id: &str) -> Option<PathBuf> {
+        let store = self.adapter.store()?;
+        find_file(&self.directory.join(&store.directory), &store.ending(id), DEEPEST_TRANSCRIPT)
     }
 
     /// Whether any process has the conversation open, in a pane or not.

@@ -6,9 +6,9 @@ use rekindle_model::PaneId;
 use rekindle_model::text::to_path;
 use rekindle_protocol::PANE_VARIABLE;
 
-use crate::STATE_VARIABLE;
 use crate::os::process::{self, Stat};
 use crate::store::StateDir;
+use crate::{STATE_VARIABLE, shell};
 
 pub(crate) struct Whereabouts {
     pub(crate) state: StateDir,
@@ -22,6 +22,7 @@ impl Whereabouts {
         let mut lineage = Vec::new();
         for ancestor in process::lineage(std::process::id() as i32) {
             if let Some((state, pane)) = pane_kept_by(&ancestor) {
+                shell::cut_at_inner_shell(&state.pane(pane), &mut lineage);
                 return Some(Self { state, pane, lineage });
             }
             lineage.push(ancestor);

@@ -3,8 +3,8 @@
 use rekindle_agents::Kind;
 pub use rekindle_model::text::word;
 use rekindle_model::{
-    Agent, Attention, Decision, DecisionId, Exit, Host, Lifecycle, Notice, NotificationId, Origin,
-    Pane, PaneId, Phase, WorkspaceId,
+    Agent, Attention, Decision, DecisionId, Exit, Host, Lack, Launch, Lifecycle, Notice,
+    NotificationId, Origin, Pane, PaneId, Phase, WorkspaceId,
 };
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
@@ -44,6 +44,9 @@ pub struct PaneView {
     pub shell: bool,
     /// What that shell runs in the foreground.
     pub job: Option<String>,
+    /// The job that a reboot cut, which `pane.resume` runs again.
+    #[serde(default)]
+    pub cut_job: Option<String>,
     /// A crash is followed by a restart.
     pub restart: bool,
     pub size: Size,
@@ -59,6 +62,9 @@ pub struct PaneView {
     pub message: Option<String>,
     /// A crash or a shutdown cut its last turn short.
     pub interrupted: bool,
+    /// Its executable or its directory is missing, and `pane.resume` can be told where that is now.
+    #[serde(default)]
+    pub missing: Option<Missing>,
     pub agent: Option<AgentView>,
     pub decisions: Vec<DecisionView>,
     /// The prompts that wait for its agent, oldest first.
@@ -85,6 +91,27 @@ pub struct Queued {
     pub problem: Option<Error>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Missing {
+    /// `program` or `directory`.
+    pub what: Lack,
+    pub path: String,
+    /// Where it probably is now.
+    pub likely: Option<String>,
+}
+
+impl Missing {
+    /// The command that resumes the pane with it.
+    pub fn remedy(&self, pane: PaneId) -> String {
+        let flag = if self.what == Lack::Program { "--program" } else { "--cwd" };
+        let likely = self.likely.as_deref().and_then(|path| shlex::try_quote(path).ok());
+        format!(
+            "if it has moved, run `rekindle resume {pane} {flag} {}`",
+            likely.as_deref().unwrap_or("PATH")
+        )
+    }
+}
+
 /// What a server knows of a pane, beside what its journal says.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
@@ -92,6 +119,7 @@ pub struct Findings {
     pub unreachable: Option<String>,
     pub queue: Vec<Queued>,
     pub git: Option<GitView>,
+    pub missing: Option<Missing>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -124,7 +152,7 @@ pub struct DecisionView {
 }
 
 impl PaneView {
-    pub fn of(pane: &Pane, Findings { unreachable, queue, git }: &Findings) -> Self {
+    pub fn of(pane: &Pane, Findings { unreachable, queue, git, missing }: &Findings) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
             Phase::New | Phase::Restoring | Phase::Preparing(_) => (Process::Restoring, None),
@@ -134,6 +162,14 @@ impl PaneView {
             Phase::Held(_) | Phase::Stopped => (Process::Resumable, None),
             Phase::Exited(exit) => (Process::Exited, Some(exit)),
         };
+        let lack = pane.current_hold().and_then(|hold| hold.lack);
+        let missing = missing.clone().filter(|it| Some(it.what) == lack);
+        let remedy =
+            missing.as_ref().map(|it| format!("; {}", it.remedy(pane.id))).unwrap_or_default();
+        // Until a new keeper has started its child, the pane still has that of the last boot.
+        let child = pane.child.as_ref().zip(pane.keeper.as_ref());
+        let child = child
+            .filter(|(child, keeper)| child.boot == keeper.boot && child.started >= keeper.started);
         Self {
             id: pane.id,
             host: None,
@@ -144,18 +180,20 @@ impl PaneView {
             cwd: pane.cwd.clone(),
             git: git.clone(),
             job: pane.job.clone().filter(|_| pane.is_shell() && pane.phase == Phase::Live),
+            cut_job: pane.job_to_rerun().map(Launch::command_line),
             since: pane.since,
             argv: pane.launch.argv.clone(),
             shell: pane.is_shell(),
             restart: pane.restarts,
             size: pane.size,
-            pid: pane.keeper.as_ref().and(pane.child.as_ref()).map(|child| child.pid),
+            pid: child.map(|(child, _)| child.pid),
             keeper_pid: pane.keeper.as_ref().map(|keeper| keeper.pid),
             process,
             exit,
             lifecycle: pane.lifecycle(),
             attention: pane.attention(),
-            message: unreachable.clone().or_else(|| pane.message()),
+            message: unreachable.clone().or_else(|| Some(pane.message()? + &remedy)),
+            missing,
             interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
@@ -168,13 +206,14 @@ impl PaneView {
 impl AgentView {
     fn of(agent: &Agent, pane: &Pane) -> Self {
         let conversation = agent.conversation.as_ref();
+        let runs = pane.keeper.is_some() && matches!(pane.phase, Phase::Live | Phase::Stopped);
         Self {
             kind: agent.profile.kind,
             id: agent.profile.id.clone(),
             name: agent.profile.name.clone(),
             argv: pane.agent_launch().argv,
             unarmed: agent.unarmed.clone(),
-            pid: agent.process.as_ref().map(|process| process.pid),
+            pid: agent.process.as_ref().filter(|_| runs).map(|process| process.pid),
             conversation: conversation.map(|it| it.id.clone()),
             origin: conversation.map(|it| it.origin),
             armed: agent.armed,

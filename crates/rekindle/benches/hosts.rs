@@ -1,5 +1,5 @@
 //! The time that `ls` takes for 200 panes: on 10 hosts behind a real `sshd`, and on this machine.
-//! Run it with `cargo bench -p rekindle`.
+//! Run it with `cargo bench -p rekindle --bench hosts`.
 
 use std::time::{Duration, Instant};
 

@@ -21,6 +21,7 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
             Effect::Archive => {
                 log(server.state().slot(id).map(|it| it.archive_due.send_replace(())))
             }
+            Effect::AwaitLack => in_background(supervise::lift_when_possible(server.clone(), id)),
             Effect::EndAgent => log(end_agent(server, id)),
             Effect::Continue => in_background(api::continue_unasked(server.clone(), id)),
             Effect::Claim { agent, conversation } => {

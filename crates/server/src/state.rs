@@ -37,6 +37,10 @@ pub(crate) struct Slot {
     pub(crate) dequeuing: Arc<Mutex<()>>,
     /// Held while an answer is given, so that a second finds its decision over.
     pub(crate) answering: Arc<Mutex<()>>,
+    /// Held by the one task that waits for what the pane lacks.
+    pub(crate) lifting: Arc<Mutex<()>>,
+    /// That task has resumed it, which whoever put the thing back may be about to ask for.
+    pub(crate) was_lifted: bool,
     /// Marked when its conversation may have grown. One task follows it.
     pub(crate) archive_due: watch::Sender<()>,
     /// Credentials for the agent that its shell is about to resume.
@@ -62,6 +66,8 @@ impl Slot {
             prompting: Arc::default(),
             dequeuing: Arc::default(),
             answering: Arc::default(),
+            lifting: Arc::default(),
+            was_lifted: false,
             archive_due: watch::Sender::default(),
             lent: Environment::new(),
             attached: has_keeper.then(Instant::now),

@@ -31,6 +31,11 @@ impl Call {
         self
     }
 
+    pub fn within(mut self, directory: impl AsRef<std::path::Path>) -> Self {
+        self.command.current_dir(directory);
+        self
+    }
+
     pub fn stdin(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
     }

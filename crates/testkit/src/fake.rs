@@ -51,6 +51,7 @@ pub struct Run {
 pub enum Deed {
     Started {
         resumed: Option<String>,
+        prompt: Option<String>,
         is_alone: bool,
     },
     /// Noted before the hook starts, and again once it has returned.
@@ -85,6 +86,14 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    /// A last argument of several words, unless it is a flag's.
+    pub fn prompt(&self) -> Option<&str> {
+        match self.args.as_slice() {
+            [.., flag, _] if flag == "-c" || flag == "--append-system-prompt" => None,
+            args => args.last().map(String::as_str).filter(|word| word.contains(' ')),
+        }
+    }
+
     /// The arguments without Rekindle's hooks, which come first.
     pub fn own_args(&self) -> &[String] {
         let mut args = &self.args[..];

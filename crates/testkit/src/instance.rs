@@ -202,6 +202,11 @@ impl Instance {
         });
     }
 
+    /// Deletes Rekindle's copies of conversations, as if an earlier release had made none.
+    pub fn lose_copies(&self) {
+        fs::remove_dir_all(self.path("rekindle/state/archive")).unwrap();
+    }
+
     pub fn reboot(&self) {
         self.power_off();
         self.run("server start");

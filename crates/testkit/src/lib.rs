@@ -20,7 +20,7 @@ pub use disk::{Disk, files_below};
 pub use fake::{Deed, Fake, Hangup, Invocation, Run};
 pub use instance::{Instance, is_running, signal};
 pub use outer::Outer;
-pub use real::{MockModel, in_private_network, mount};
+pub use real::{MockModel, enter_private_network, in_private_network, mount};
 pub use rustix::process::Signal;
 pub use sshd::Machine;
 

@@ -1,6 +1,7 @@
 //! The real agents, with a dummy key and a mock model, where there is no network to reach.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -18,6 +19,24 @@ pub fn in_private_network<F: FnOnce()>(body: F) {
     }
     let closure = std::any::type_name::<F>();
     let test = closure.split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
+    let output =
+        again_in_private_network().args(["--include-ignored", "--exact", test]).output().unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(
+        output.status.success() && said.contains("running 1 test"),
+        "{}",
+        said.replace("test result", "inner result")
+    );
+}
+
+/// For a benchmark: starts this program over with only loopback, unless it is there already.
+pub fn enter_private_network() {
+    if std::env::var_os(INSIDE).is_none() {
+        panic!("cannot run unshare: {}", again_in_private_network().exec());
+    }
+}
+
+fn again_in_private_network() -> Command {
     let mut command = Command::new("unshare");
     command.arg(if rustix::process::geteuid().is_root() { "-nm" } else { "-rnm" });
     command.args([
@@ -26,18 +45,8 @@ pub fn in_private_network<F: FnOnce()>(body: F) {
         r#"PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@""#,
         "sh",
     ]);
-    let output = command
-        .arg(std::env::current_exe().unwrap())
-        .args(["--include-ignored", "--exact", test])
-        .env(INSIDE, "1")
-        .output()
-        .unwrap();
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(
-        output.status.success() && said.contains("running 1 test"),
-        "{}",
-        said.replace("test result", "inner result")
-    );
+    command.arg(std::env::current_exe().unwrap()).env(INSIDE, "1");
+    command
 }
 
 /// Runs `mount`, where nothing outside the test can see it.
@@ -149,7 +158,7 @@ fn set_up_claude(instance: &mut Instance, url: &str) {
 }
 
 fn set_up_codex(instance: &mut Instance, url: &str) {
-    let project = instance.path("project");
+    let [project, lib] = ["project", "lib"].map(|name| instance.path(name));
     let config = format!(
         r#"
         model = "mock-model"
@@ -160,6 +169,7 @@ fn set_up_codex(instance: &mut Instance, url: &str) {
         analytics.enabled = false
         feedback.enabled = false
         projects.{project:?}.trust_level = "trusted"
+        projects.{lib:?}.trust_level = "trusted"
 
         [model_providers.mock]
         name = "mock"
@@ -198,7 +208,9 @@ fn set_up_gemini(instance: &mut Instance, url: &str) {
         "model": { "name": "gemini-2.5-flash" },
     });
     instance.write("home/.gemini/settings.json", settings.to_string());
-    let trusted = json!({ instance.path("project").to_str().unwrap(): "TRUST_FOLDER" });
+    let trusted =
+        ["project", "lib"].map(|name| (instance.path(name).display().to_string(), "TRUST_FOLDER"));
+    let trusted = Value::from_iter(trusted);
     instance.write("home/.gemini/trustedFolders.json", trusted.to_string());
     instance.set("GEMINI_API_KEY", "dummy");
     instance.set("GOOGLE_GEMINI_BASE_URL", url);

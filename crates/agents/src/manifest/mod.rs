@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use self::values::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
 pub(crate) use self::values::{Ids, any_case, some_case};
 use self::values::{binaries, field_path, template};
+use crate::choices::Setting;
 use crate::grammar::{FlagRow, Role, SubcommandRow};
 use crate::hook::HookRule;
 use crate::screen::Rule;
@@ -26,6 +27,8 @@ pub(crate) struct Manifest {
     pub(crate) lifecycle: BTreeMap<String, HookRule>,
     #[serde(default)]
     pub(crate) screen: Vec<Rule>,
+    #[serde(default)]
+    pub(crate) choices: BTreeMap<String, Setting>,
     #[serde(default)]
     pub(crate) environment: EnvironmentTable,
     #[serde(default)]
@@ -90,6 +93,8 @@ pub(crate) struct SessionTable {
 pub(crate) struct EnvironmentTable {
     /// Variables that choose an account, directory, model or endpoint.
     pub(crate) keep: Vec<String>,
+    /// More of them, from its table of model providers. The first release did not look at these.
+    pub(crate) providers: Vec<String>,
     /// Variables that it sets for its children.
     pub(crate) markers: Vec<String>,
 }
@@ -100,8 +105,11 @@ pub(crate) struct ArgumentsTable {
     pub(crate) bare: Option<Role>,
     /// With this switch, a selecting subcommand is followed by no conversation.
     pub(crate) latest: Option<String>,
-    /// The flag that a resume needs to return to a worktree that the agent made.
+    /// The flag that a resume needs to return to a worktree, or to another directory that the
+    /// conversation is in.
     pub(crate) worktree: Option<String>,
+    /// It has no such flag, and must be started there.
+    pub(crate) resume_in_directory: Option<bool>,
     /// The flag that takes a first prompt, if that does not stand alone.
     pub(crate) prompt: Option<String>,
     /// A resume command takes a prompt too.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Arming, HOOK_FILES, HookSetup};
+use super::{AWS_KEYS, Arming, HOOK_FILES, HookSetup};
 use crate::environment::Environment;
 use crate::grammar::{Invocation, Part};
 use crate::{Adapter, Choice};
@@ -36,11 +36,14 @@ pub(super) fn arm(adapter: &Adapter, invocation: &Invocation<'_>, setup: &HookSe
     }
 }
 
-/// Only on Bedrock are the AWS keys the agent's own, and not those of what it works on.
+/// Only with that provider are a cloud's keys the agent's own, and not those of what it works on.
 pub(super) fn credentials(environment: &Environment) -> Vec<String> {
-    let names =
-        ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"].map(str::to_owned);
-    if environment.contains_key("CLAUDE_CODE_USE_BEDROCK") { names.into() } else { Vec::new() }
+    let clouds: [(_, &[_]); 2] = [
+        ("CLAUDE_CODE_USE_BEDROCK", &AWS_KEYS),
+        ("CLAUDE_CODE_USE_FOUNDRY", &["AZURE_CLIENT_SECRET", "AZURE_PASSWORD"]),
+    ];
+    let used = clouds.into_iter().filter(|(switch, _)| environment.contains_key(*switch));
+    used.flat_map(|(_, names)| names).map(|&name| name.to_owned()).collect()
 }
 
 /// A question or a plan ignores an `allow` that does not give its input back.

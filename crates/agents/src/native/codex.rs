@@ -4,7 +4,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
-use super::{Arming, HookSetup};
+use super::{AWS_KEYS, Arming, HookSetup};
 use crate::Adapter;
 use crate::grammar::{Invocation, Item, Part};
 
@@ -27,6 +27,10 @@ const EVENTS: [(&str, &str, u32); 12] = [
 
 /// What Codex calls the source of hooks that came on its command line.
 const SOURCE: &str = "/<session-flags>/config.toml";
+
+/// Those that can define a model provider, beside a profile's. A project's own file cannot.
+const CONFIG_FILES: [&str; 3] =
+    ["/etc/codex/config.toml", "/etc/codex/managed_config.toml", "config.toml"];
 
 pub(super) fn is_injected(flag: &str, value: &str) -> bool {
     flag == "-c|--config"
@@ -90,14 +94,24 @@ fn config_override(item: &Item) -> Option<Table> {
     format!("{key}={value}").parse().ok().or_else(as_string)
 }
 
-/// A model provider may take its key from a variable of any name.
-pub(super) fn credentials(invocation: &Invocation<'_>, config: Option<String>) -> Vec<String> {
-    let file = config.and_then(|text| text.parse::<Table>().ok());
-    let tables: Vec<_> =
-        file.into_iter().chain(invocation.items.iter().filter_map(config_override)).collect();
+/// A model provider may take its key and its headers from variables of any name.
+pub(super) fn credentials(
+    invocation: &Invocation<'_>,
+    read: impl Fn(&str) -> Option<String>,
+) -> Vec<String> {
+    let profile = invocation.items.iter().rfind(|item| item.is_flag("-p")).and_then(Item::value);
+    let profile = profile.map(|name| format!("{name}.config.toml"));
+    let files = CONFIG_FILES.into_iter().chain(profile.as_deref());
+    let files = files.filter_map(|name| read(name)?.parse::<Table>().ok());
+    let tables = Vec::from_iter(files.chain(invocation.items.iter().filter_map(config_override)));
     let providers =
         tables.iter().filter_map(|table| table.get("model_providers")?.as_table()).flatten();
-    providers
-        .filter_map(|(_, provider)| provider.get("env_key")?.as_str().map(str::to_owned))
-        .collect()
+    let named = providers.flat_map(|(_, provider)| {
+        let headers = provider.get("env_http_headers").and_then(Value::as_table);
+        provider.get("env_key").into_iter().chain(headers.into_iter().flat_map(Table::values))
+    });
+    let chosen = tables.iter().rev().find_map(|table| table.get("model_provider")?.as_str());
+    let is_on_bedrock = chosen.is_some_and(|provider| provider.starts_with("amazon-bedrock"));
+    let aws = AWS_KEYS.into_iter().filter(|_| is_on_bedrock);
+    named.filter_map(Value::as_str).chain(aws).map(str::to_owned).collect()
 }

@@ -17,6 +17,8 @@ use crate::{Adapter, Choice, Kind};
 /// Our hook files are in a directory of this name, which tells them from the user's.
 const HOOK_FILES: &str = "rekindle-hooks";
 
+const AWS_KEYS: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
+
 /// How an agent comes to call our hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -107,7 +109,7 @@ impl Adapter {
         }
     }
 
-    /// Further variables that are credentials for this launch. `read` gives a file under its home.
+    /// Further variables that are credentials for this launch. `read` gives a file by its path from the agent's home.
     pub fn named_credentials(
         &self,
         argv: &[String],
@@ -116,7 +118,7 @@ impl Adapter {
     ) -> Vec<String> {
         match self.kind {
             Kind::Claude => claude::credentials(environment),
-            Kind::Codex => codex::credentials(&self.read(argv), read("config.toml")),
+            Kind::Codex => codex::credentials(&self.read(argv), read),
             _ => Vec::new(),
         }
     }

@@ -19,11 +19,13 @@ pub(crate) enum Placed {
 }
 
 impl Agent {
-    /// Whether its process, showing this conversation, would tell us anything. A hook knows better.
+    /// Whether its process, showing this conversation, would tell us anything. A hook knows better,
+    /// unless hooks tell of a new conversation only at its first prompt.
     fn would_learn_from_process(&self, id: &str) -> bool {
         let is_settled = |known: &Conversation| known.id == id || known.origin == Origin::Report;
         let is_known = self.run.identified && self.conversation.as_ref().is_none_or(is_settled);
-        !(is_known || self.run.heard_hook || self.run.strayed_to.is_some() || self.is_parent(id))
+        let is_hooked = self.run.heard_hook && self.profile.announces_itself;
+        !(is_known || is_hooked || self.run.strayed_to.is_some() || self.is_parent(id))
     }
 
     /// Evidence from the agent's process, or from `report-session`.

@@ -1,67 +1,19 @@
 //! A pane's agent, and its conversations.
 
+mod conversation;
 mod guest;
 mod identity;
 
-use rekindle_agents::{Profile, resume};
-use schemars::JsonSchema;
+use rekindle_agents::{Choices, Profile, resume};
 use serde::{Deserialize, Serialize};
 
+pub use self::conversation::{Conversation, Origin};
 pub(crate) use self::guest::Displaced;
 pub use self::guest::{Absence, Guest};
 pub(crate) use self::identity::Placed;
 use crate::{Hold, Launch, Launching, ProcessId};
 
 const MOST_EARLIER: usize = 50;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// We started the agent with this id.
-    Launch,
-    Hook,
-    /// The agent's process registered it, or holds it open.
-    Process,
-    /// `report-session` named it.
-    Report,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Conversation {
-    pub id: String,
-    pub origin: Origin,
-    /// The command that returns to it, before the launch's flags are added.
-    pub resume: Vec<String>,
-    pub transcript: Option<String>,
-    /// Where the agent said that it takes place.
-    pub directory: Option<String>,
-    /// Something was said in it, so a missing transcript is a loss.
-    pub has_past: bool,
-    /// That was only a prompt, which the agent may not have saved yet.
-    pub is_in_first_turn: bool,
-    /// The start of its last answer or error, until another turn begins.
-    #[serde(default)]
-    pub result: Option<String>,
-    /// The id of the last answer that was announced, by which the next is known to be new.
-    #[serde(default)]
-    pub announced: Option<String>,
-}
-
-impl Conversation {
-    pub fn new(profile: &Profile, id: &str, origin: Origin, launch: &Launch) -> Self {
-        Self {
-            id: id.to_owned(),
-            origin,
-            resume: resume::keep_executable(&launch.exact_argv(), &profile.resume.fill(id, None)),
-            transcript: None,
-            directory: None,
-            has_past: matches!(origin, Origin::Launch | Origin::Report),
-            is_in_first_turn: false,
-            result: None,
-            announced: None,
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -96,6 +48,8 @@ struct Run {
     used: bool,
     /// The conversation that the agent opened instead of the expected one.
     strayed_to: Option<String>,
+    /// The variables that it was restored without, until its next turn.
+    lacks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +78,9 @@ pub struct Agent {
     /// The conversation whose unsaved first prompt it was started with, until it has taken that.
     #[serde(default)]
     pub(crate) repeats: Option<String>,
+    /// The mode and the model that were last chosen inside it.
+    #[serde(default)]
+    pub choices: Choices,
     /// Conversations that run in the background with this pane's hooks. They can outlast a launch.
     elsewhere: Vec<String>,
     run: Run,
@@ -146,6 +103,7 @@ impl Agent {
             started_fresh: false,
             first_prompt: FirstPrompt::Due,
             repeats: None,
+            choices: Choices::default(),
             elsewhere: Vec::new(),
             run: Run::default(),
         }
@@ -245,7 +203,8 @@ impl Agent {
     }
 
     pub(crate) fn launching(&mut self, launching: Launching) {
-        let Launching { conversation: expected, forks, launcher, unarmed, .. } = launching;
+        let Launching { conversation: expected, forks, launcher, unarmed, lacks, .. } = launching;
+        self.choices = launching.choices;
         self.elsewhere.retain(|other| Some(other) != expected.as_ref());
         self.unused_fork_of.clone_from(&forks);
         (self.started_fresh, self.repeats) = (launching.is_fresh, launching.repeats);
@@ -253,7 +212,7 @@ impl Agent {
             let is_unheard = launching.prompted && unarmed.is_some();
             self.first_prompt = if is_unheard { FirstPrompt::Unheard } else { FirstPrompt::Due };
         }
-        self.run = Run { expected, forks, launcher, ..Run::default() };
+        self.run = Run { expected, forks, launcher, lacks, ..Run::default() };
         (self.armed, self.unarmed) = (unarmed.is_none(), unarmed);
         (self.process, self.absence) = (None, None);
         self.guest = launching.guest.or(self.guest.take());
@@ -274,6 +233,7 @@ impl Agent {
         self.unarmed = (!self.armed).then(|| "it passed no shim".to_owned());
         (self.process, self.guest, self.absence) = (Some(process), Some(guest), None);
         (self.quit, self.has_unnamed_past, self.started_fresh) = (false, false, false);
+        self.choices = Choices::default();
     }
 
     /// The spawn succeeded: only now does the launch change the pane's conversation.
@@ -296,6 +256,18 @@ impl Agent {
         self.run = Run { strayed_to: self.run.strayed_to.take(), ..Run::default() };
     }
 
+    pub(crate) fn choose(&mut self, choices: Choices) {
+        self.choices = std::mem::take(&mut self.choices).under(choices);
+        self.conversation.iter_mut().for_each(|it| it.choices = self.choices.clone());
+    }
+
+    pub(crate) fn lacking_variables(&self) -> Option<String> {
+        let names = self.run.lacks.join(", ");
+        (!names.is_empty()).then(|| {
+            format!("{names} {} missing", if self.run.lacks.len() == 1 { "is" } else { "are" })
+        })
+    }
+
     pub(crate) fn user_quit(&mut self) {
         (self.quit, self.absence, self.unused_fork_of) = (true, None, None);
         (self.first_prompt, self.repeats) = (FirstPrompt::Due, None);
@@ -304,6 +276,7 @@ impl Agent {
 
     pub(crate) fn took_turn(&mut self, has_ended: bool) {
         self.unused_fork_of = None;
+        self.run.lacks.clear();
         if let Some(unsaved) = self.repeats.take() {
             self.earlier.retain(|earlier| earlier.id != unsaved);
         }
@@ -333,6 +306,7 @@ impl Agent {
             entered = Conversation { origin, resume: entered.resume, ..known };
         }
         entered.has_past |= unnamed_past;
+        entered.choices = self.choices.clone();
         self.quit = false;
         self.conversation.insert(entered)
     }

@@ -2,8 +2,8 @@
 
 use crate::agent::Displaced;
 use crate::{
-    Agent, Attention, Effect, Exit, Hold, HoldKind, Launching, Lifecycle, Notice, NoticeKind, Pane,
-    Phase, ProcessId, Program,
+    Agent, Attention, Effect, Exit, Hold, HoldKind, Launch, Launching, Lifecycle, Notice,
+    NoticeKind, Pane, Phase, ProcessId, Program,
 };
 
 impl Pane {
@@ -11,6 +11,7 @@ impl Pane {
     pub(super) fn keeper_started(&mut self, keeper: ProcessId) -> Vec<Effect> {
         (self.keeper, self.has_launcher, self.command) = (Some(keeper.clone()), true, None);
         self.job = None;
+        self.cut_job = self.job_launch.take().or(self.cut_job.take());
         vec![Effect::WatchKeeper(keeper)]
     }
 
@@ -62,12 +63,17 @@ impl Pane {
         let displaced =
             || Displaced { agent: self.agent.clone(), former: self.former.clone() }.into();
         self.displaced = launching.guest.is_some().then(displaced);
+        self.cut_job.take_if(|_| launching.guest.is_some());
         self.forget_status();
         self.status.prompt_is_due = launching.prompted;
         if launching.unarmed.is_some() || launching.guest.is_some() {
             self.status.expect_no_hooks();
         }
+        let is_where_it_was = launching.conversation.is_some() && launching.guest.is_none();
         self.agent_of(launching.agent.clone()).launching(launching);
+        if !is_where_it_was {
+            self.cwd = self.agent_launch().cwd;
+        }
         (self.warning, self.last_words) = (None, None);
         self.leave_waiting();
     }
@@ -81,9 +87,12 @@ impl Pane {
     }
 
     pub(super) fn waive(&mut self, secrets: &[String]) {
+        self.agent_launch_mut().environment.secrets.retain(|name| !secrets.contains(name));
+    }
+
+    pub(super) fn agent_launch_mut(&mut self) -> &mut Launch {
         let guest = self.agent.as_mut().and_then(|agent| agent.guest.as_mut());
-        let launch = guest.map_or(&mut self.launch, |guest| &mut guest.launch);
-        launch.environment.secrets.retain(|name| !secrets.contains(name));
+        guest.map_or(&mut self.launch, |guest| &mut guest.launch)
     }
 
     /// A request that ends with its program was never answered, so its notification stays unread.
@@ -176,6 +185,7 @@ impl Pane {
         };
         let notice =
             Notice::new(kind, attention, &format!("{} {verb}", self.label()), &hold.reason);
-        (hold, vec![Effect::Notify(notice)])
+        let awaited = hold.lack.map(|_| Effect::AwaitLack);
+        (hold, [Effect::Notify(notice)].into_iter().chain(awaited).collect())
     }
 }

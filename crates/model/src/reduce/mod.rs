@@ -3,11 +3,13 @@
 mod guests;
 mod interruption;
 mod life;
+mod relocation;
 mod saving;
 mod speech;
 
 pub use self::interruption::CONTINUE;
 pub(crate) use self::interruption::Interruption;
+pub use self::relocation::Relocation;
 pub use self::saving::{Saved, UnsavedTurn};
 use crate::text::one_line;
 use crate::{Agent, Attention, DecisionId, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
@@ -30,6 +32,8 @@ pub enum Effect {
     },
     /// The conversation may have grown: save it, and say so if a turn waits for that.
     Archive,
+    /// The pane waits for something that may turn up.
+    AwaitLack,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
     /// Type [`CONTINUE`] for the agent.
@@ -79,7 +83,9 @@ impl Pane {
     /// The effects that the last server may have died before carrying out.
     pub fn standing_effects(&self) -> Vec<Effect> {
         let Some(agent) = self.agent.as_ref().filter(|agent| agent.process.is_some()) else {
-            return Vec::new();
+            return Vec::from_iter(
+                self.current_hold().and_then(|it| it.lack).map(|_| Effect::AwaitLack),
+            );
         };
         let strayed = agent.strayed_to().map(|_| Effect::EndAgent);
         claim(agent).into_iter().chain(strayed).chain(self.continuation()).collect()
@@ -153,8 +159,17 @@ impl Pane {
                 "this conversation is also running in pane {pane}; quit one of them"
             )),
             Record::Waived { secrets } => self.waive(&secrets),
+            Record::Relocated(relocation) => self.relocate(&relocation),
+            Record::Chose { choices } => {
+                self.agent.iter_mut().for_each(|it| it.choose(choices.clone()))
+            }
             Record::Resized { size } => self.size = size,
             Record::Moved { cwd } => self.cwd = cwd,
+            Record::Job { launch } => {
+                self.cut_job.take_if(|_| launch.is_some());
+                self.job_launch = launch;
+            }
+            Record::JobRerun => self.cut_job = None,
             Record::Foreground { job } => self.job = job,
             Record::LastWords { text } => {
                 self.last_words = Some(one_line(&text)).filter(|text| !text.is_empty())

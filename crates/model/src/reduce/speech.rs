@@ -136,7 +136,9 @@ impl Pane {
 
     pub(super) fn identify(&mut self, agent: &str, id: &str, origin: Origin) -> Vec<Effect> {
         let launch = self.agent_launch();
-        let agent = self.agent.as_mut().filter(|known| known.profile.id == agent);
+        // What its process opens during a hook's turn is a part of that turn.
+        let is_in_turn = origin == Origin::Process && self.status.is_in_hooked_turn();
+        let agent = self.agent.as_mut().filter(|known| known.profile.id == agent && !is_in_turn);
         let strayed = agent.is_some_and(|it| it.identify(id, origin, &launch) == Placed::Strayed);
         strayed.then_some(Effect::EndAgent).into_iter().collect()
     }

@@ -169,8 +169,12 @@ impl Status {
         self.sources.hooks_lost
     }
 
-    pub fn is_in_turn(&self) -> bool {
+    pub(crate) fn is_in_turn(&self) -> bool {
         self.open.is_some()
+    }
+
+    pub(crate) fn is_in_hooked_turn(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.hooked && !turn.finished)
     }
 
     pub(crate) fn note_question(&mut self) {

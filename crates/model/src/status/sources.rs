@@ -116,6 +116,11 @@ impl Status {
                 self.follow_subagent(cue, payload);
                 return Vec::new();
             }
+            // The report of a side chat's turn is then known not to be the pane's.
+            Meaning::Prompted if subagent => {
+                self.sources.prompt_hooks = true;
+                return Vec::new();
+            }
             _ if subagent => return Vec::new(),
             Meaning::Finished => return self.hook_end(Outcome::Done, cue, payload),
             Meaning::Failed => return self.hook_end(Outcome::Failed, cue, payload),

@@ -44,14 +44,17 @@ const KILLED: Exit = Exit::Signal(9);
 #[test]
 fn exit_zero_with_no_other_sign_is_a_quit_only_if_no_shutdown_follows() {
     let [mut quit, mut shut_down] = [Story::shell(), Story::shell()];
-    quit.typed(Kind::OpenCode, 1).turn("ses_a").ends(1, Exit::SUCCESS);
-    shut_down
-        .typed(Kind::OpenCode, 1)
-        .turn("ses_a")
-        .exits(1, Exit::SUCCESS)
-        .apply(Record::Shutdown);
+    for story in [&mut quit, &mut shut_down] {
+        story.typed(Kind::Cursor, 1).hook("beforeSubmitPrompt", A, json!({})).hook(
+            "stop",
+            A,
+            json!({}),
+        );
+    }
+    quit.ends(1, Exit::SUCCESS);
+    shut_down.exits(1, Exit::SUCCESS).apply(Record::Shutdown);
     shut_down.apply(Record::GraceOver { process: numbered(1) });
-    assert_eq!((quit.agent().quit, shut_down.agent().conversation_id()), (true, Some("ses_a")));
+    assert_eq!((quit.agent().quit, shut_down.agent().conversation_id()), (true, Some(A)));
     assert_eq!((quit.notices.len(), shut_down.notices.len()), (1, 1));
 }
 

@@ -161,7 +161,7 @@ fn a_fork_that_has_saved_nothing_never_comes_back_blank_unasked() {
     story.apply(Record::Launching(Launching { forks: Some(A.into()), ..launching(Kind::Claude) }));
     assert_eq!(story.launched().start(B, "fork").restore(false), Err(HoldKind::Unsure));
     story.pane.launch.argv = ["claude", "--resume", A, "--fork-session"].map(String::from).into();
-    let missing = |_: &_, _: &_| Stored::Missing;
+    let missing = |_: &_, _: &_| (Stored::Missing, Choices::default());
     let asked =
         plan(&story.pane, &Catalog::default(), &Wish::Resume(None), &Environment::new(), missing);
     assert_eq!(asked.unwrap().command.argv, story.pane.launch.exact_argv());

@@ -4,10 +4,11 @@ mod guests;
 mod identity;
 mod properties;
 mod relaunch;
+mod restoring;
 mod status;
 
 use rekindle_agents::environment::{Environment, Remembered};
-use rekindle_agents::{Adapter, Catalog, Kind};
+use rekindle_agents::{Adapter, Catalog, Choices, Kind};
 use rekindle_model::ending::{Ending, judge};
 use rekindle_model::plan::{Stored, Wish, plan};
 use rekindle_model::*;
@@ -32,6 +33,7 @@ impl Story {
             argv: vec![kind.to_string(), "first prompt".into()],
             executable: format!("/opt/a/{kind}"),
             cwd: "/work".into(),
+            cwd_stamp: None,
             environment: Remembered::default(),
         };
         let pane = Pane::new(
@@ -116,7 +118,8 @@ impl Story {
     }
 
     fn restore(&self, has_transcript: bool) -> Result<String, HoldKind> {
-        let find = |_: &_, _: &_| if has_transcript { Stored::Unknown } else { Stored::Missing };
+        let stored = if has_transcript { Stored::Unknown } else { Stored::Missing };
+        let find = |_: &_, _: &_| (stored.clone(), Choices::default());
         let plan = plan(&self.pane, &Catalog::default(), &Wish::Restore, &Environment::new(), find);
         plan.map(|plan| plan.command.argv.join(" ")).map_err(|hold| hold.kind)
     }
@@ -141,6 +144,8 @@ fn launching(kind: Kind) -> Launching {
         is_fresh: false,
         launcher: None,
         repeats: None,
+        choices: Choices::default(),
+        lacks: Vec::new(),
         guest: None,
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Whatever goes wrong, the agent must not notice: it prints only replies, and never fails.
 
+mod findings;
 mod input;
 mod place;
 mod route;
@@ -15,6 +16,7 @@ use rekindle_model::{HookCall, Record};
 use rekindle_protocol::view::Topic;
 use serde_json::Value;
 
+use self::findings::Findings;
 use self::place::Caller;
 use self::wait::Waiter;
 
@@ -47,16 +49,16 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     if cue.meaning == Meaning::Nothing {
         return None;
     }
-    let payload = payload(adapter, cue.meaning, &json);
-    // Some agents save nothing until they have answered.
-    if let Some((id, prompt)) = place.first_prompt(cue.meaning, &payload, &json) {
-        _ = caller.state.archive().of(&adapter.id, id).keep_prompt(prompt);
-    }
-    let journal = caller.state.pane(place.pane).journal();
+    let (mut payload, findings) = (
+        payload(adapter, cue.meaning, &json),
+        Findings { adapter, pane: &place.pane, json: &json },
+    );
+    findings.complete(&mut payload);
+    let journal = caller.state.pane(place.pane.id).journal();
     let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.is_from_subagent());
     let waiter = waits.then(|| Waiter::new(&journal).ok()).flatten();
     if !matches!(cue.meaning, Meaning::ToolStarted | Meaning::ToolEnded) {
-        trace(Some(place.pane), &format!("placed by {}", place.evidence));
+        trace(Some(place.pane.id), &format!("placed by {}", place.evidence));
     }
     let call = HookCall {
         agent: adapter.id.clone(),
@@ -66,8 +68,14 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
         is_relayed: place.is_relayed,
         waiter: waiter.as_ref().map(|waiter| waiter.process.clone()),
     };
+    // Some agents save nothing until they have answered.
+    if let Some((id, prompt)) = findings.first_prompt(&call) {
+        _ = caller.state.archive().of(&adapter.id, id).keep_prompt(prompt);
+    }
+    let further = findings.records(&call);
     place.introduce(&journal);
     journal.append(&Record::Hook(call)).ok()?;
+    further.iter().for_each(|record| _ = journal.append(record));
 
     let waiter = waiter?;
     // A plugin holds its next event back until it knows that this one is recorded.

@@ -1,8 +1,7 @@
 //! Which pane an event belongs to, if any: by the hook's processes, then by its conversation.
 
-use rekindle_agents::{Adapter, Catalog, HookPayload, Kind, Meaning, base_name, wrapper};
-use rekindle_model::{Agent, Pane, PaneId, ProcessId, Record};
-use serde_json::Value;
+use rekindle_agents::{Adapter, Catalog, Kind, base_name, wrapper};
+use rekindle_model::{Agent, Pane, PaneId, Record};
 
 use super::route::{self, Ancestor, Role, Route, Why};
 use crate::STATE_VARIABLE;
@@ -19,15 +18,12 @@ pub(super) struct Caller {
 }
 
 pub(super) struct Place {
-    pub(super) pane: PaneId,
+    pub(super) pane: Pane,
     pub(super) adapter: Adapter,
     pub(super) evidence: &'static str,
     pub(super) is_relayed: bool,
     /// What makes this agent the pane's, if it is not yet.
     introduction: Option<Record>,
-    keeper: Option<ProcessId>,
-    /// The pane's agent, if it is this one.
-    known: Option<Agent>,
 }
 
 impl Caller {
@@ -47,24 +43,24 @@ impl Caller {
     ) -> Result<Place, Why> {
         let at = |pane: PaneId, evidence| {
             let pane = self.state.pane(pane).journal().replay().map_err(|_| "its pane is gone")?;
-            Ok::<_, Why>((Place::in_pane(&pane, agents, agent, evidence)?, pane))
+            Place::in_pane(pane, agents, agent, evidence)
         };
         let by_conversation = || {
             let id = agents.named(agent, "")?.id;
             let pane = Claim::new(&self.state, &id, conversation?).running()?;
-            Some(Place { is_relayed: true, ..at(pane, "its conversation").ok()?.0 })
+            Some(Place { is_relayed: true, ..at(pane, "its conversation").ok()? })
         };
         let Some(inside) = &self.inside else {
             // A pane's processes inherit both variables, so one alone was set on purpose.
             return match StateDir::own_pane().filter(|_| std::env::var_os(STATE_VARIABLE).is_none())
             {
-                Some((_, pane)) => Ok(at(pane, "the variable that its caller set")?.0),
+                Some((_, pane)) => at(pane, "the variable that its caller set"),
                 None => by_conversation().ok_or("it came from outside any pane"),
             };
         };
-        let (place, pane) = at(inside.pane, "its process")?;
-        let owner = || by_conversation().filter(|it| it.pane != pane.id);
-        match place.by_lineage(inside, &pane, agents) {
+        let place = at(inside.pane, "its process")?;
+        let owner = || by_conversation().filter(|it| it.pane.id != inside.pane);
+        match place.by_lineage(inside, agents) {
             Ok((place, Route::Direct)) => Ok(place),
             Ok((place, _)) => Ok(owner().unwrap_or(place)),
             Err(why) => owner().ok_or(why),
@@ -74,7 +70,7 @@ impl Caller {
 
 impl Place {
     fn in_pane(
-        pane: &Pane,
+        pane: Pane,
         agents: &Catalog,
         name: &str,
         evidence: &'static str,
@@ -83,26 +79,19 @@ impl Place {
         let known =
             pane.agent.as_ref().map(|agent| &agent.profile).filter(|it| it.id == unknown.id);
         let adapter = known.map_or(unknown, |profile| agents.of(profile));
-        let profile = Some(adapter.profile()).filter(|profile| Some(profile) != known);
-        let introduction = profile.map(|agent| Record::Introduced { agent });
-        Ok(Self {
-            pane: pane.id,
-            adapter,
-            evidence,
-            is_relayed: false,
-            introduction,
-            keeper: pane.keeper.clone(),
-            known: pane.agent.clone().filter(|_| known.is_some()),
-        })
+        let mut profile = adapter.profile();
+        // An agent that runs has the plugin that it was started with, and so its way to quit.
+        if let Some(running) = known.filter(|_| pane.agent_process().is_some()) {
+            profile.quit_sign = running.quit_sign;
+        }
+        let introduction =
+            (Some(&profile) != known).then_some(Record::Introduced { agent: profile });
+        Ok(Self { pane, adapter, evidence, is_relayed: false, introduction })
     }
 
     /// Fails for the hook of an agent that runs under the pane's own.
-    fn by_lineage(
-        mut self,
-        inside: &Whereabouts,
-        pane: &Pane,
-        agents: &Catalog,
-    ) -> Result<(Self, Route), Why> {
+    fn by_lineage(mut self, inside: &Whereabouts, agents: &Catalog) -> Result<(Self, Route), Why> {
+        let pane = &self.pane;
         let root = pane.agent.as_ref().and_then(Agent::root);
         let top = inside.lineage.iter().position(|it| root.is_some_and(|root| it.is(root)));
         let lineage = &inside.lineage[..top.map_or(inside.lineage.len(), |top| top + 1)];
@@ -125,28 +114,10 @@ impl Place {
         Ok((self, route))
     }
 
-    /// The conversation and the prompt, if this hook tells of the first that it has had.
-    pub(super) fn first_prompt<'a>(
-        &self,
-        meaning: Meaning,
-        payload: &'a HookPayload,
-        json: &'a Value,
-    ) -> Option<(&'a str, &'a str)> {
-        let id = payload.conversation.as_deref()?;
-        let has_past = |agent: &Agent| {
-            agent.unused_fork_of.is_some() || agent.known(id).is_some_and(|it| it.has_past)
-        };
-        let is_first = meaning == Meaning::Prompted
-            && !(payload.is_from_subagent() || self.known.as_ref().is_some_and(has_past));
-        let prompt = json["prompt"].as_str().filter(|it| is_first && !it.trim().is_empty())?;
-        // Nothing could tell whether an agent of the user's own has saved it.
-        rekindle_chat::can_read(self.adapter.kind).then_some((id, prompt))
-    }
-
     pub(super) fn introduce(&self, journal: &Journal) {
         let Some(record) = self.introduction.as_ref().filter(|_| !self.is_relayed) else { return };
         _ = journal.append(record);
-        self.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        self.pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
 }
 

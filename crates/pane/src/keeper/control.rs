@@ -136,6 +136,7 @@ impl Keeper {
         let now = Instant::now();
         self.pace.refill(now);
         self.observer.input(bytes, now);
+        self.foreground.input(bytes);
     }
 
     /// The viewer with the latest claim decides. With none, the last size that was not borrowed does.

@@ -4,8 +4,10 @@
 //! no viewer can slow it: a slow one just gets fewer frames.
 
 mod answer;
+mod choices;
 mod clock;
 mod control;
+mod foreground;
 mod observer;
 mod peer;
 mod reporter;
@@ -29,6 +31,7 @@ use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
 use self::clock::{Pace, Settling};
+use self::foreground::Foreground;
 use self::observer::Observer;
 use self::peer::Peer;
 use self::reporter::Reporter;
@@ -105,6 +108,7 @@ struct Keeper {
     reporter: Reporter,
     observer: Observer,
     tenant: Tenant,
+    foreground: Foreground,
     /// The pane has news, and has a viewer who may not have seen it.
     awaits_look: bool,
     pace: Pace,
@@ -144,6 +148,7 @@ impl Keeper {
             reporter,
             observer: Observer::default(),
             tenant: Tenant::new(state, spec.pane, spec.is_agent),
+            foreground: Foreground::default(),
             awaits_look: false,
             pace: Pace::new(Instant::now()),
             settling: Settling::default(),
@@ -202,6 +207,7 @@ impl Keeper {
             self.reporter.due(),
             self.observer.due(),
             self.tenant.due(),
+            self.foreground.due(),
         ];
         os::poll(&mut fds, deadlines.into_iter().flatten().min())?;
         Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
@@ -326,6 +332,7 @@ impl Keeper {
         self.reporter.said(self.observer.keep_time(now, || self.terminal.screen()));
         self.reporter.keep_time(now);
         self.keep_tenants_time(now);
+        self.see_job_out(now);
         if self.child.is_some() && self.deadline.take_if(|deadline| *deadline <= now).is_some() {
             self.signal_child(Signal::KILL);
         }

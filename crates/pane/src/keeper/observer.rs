@@ -7,6 +7,7 @@ use rekindle_agents::{Adapter, Lifecycle, secret};
 use rekindle_model::Record;
 use rekindle_terminal::{Line, Report, Screen, State};
 
+use super::choices::ChoiceWatch;
 use super::saving::DIVIDER;
 use crate::launcher::is_offer;
 
@@ -52,6 +53,7 @@ pub(super) struct Observer {
     interrupt: Option<(Instant, Instant)>,
     last_escape: Option<Instant>,
     last_input: Option<Instant>,
+    choices: ChoiceWatch,
 }
 
 impl Observer {
@@ -128,6 +130,7 @@ impl Observer {
     }
 
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
+        self.choices.input(bytes, now);
         let follows_escape = self.last_input == self.last_escape;
         let has_text = bytes.len() > 1 || !follows_escape;
         self.last_input = Some(now);
@@ -144,6 +147,7 @@ impl Observer {
             .interrupt
             .map(|(typed, _)| (typed, now))
             .filter(|&(typed, _)| now < typed + LONGEST_REACTION);
+        self.agent.iter().for_each(|agent| self.choices.output(agent, now));
         // A program that reports leaves only its dialogs to the screen.
         let has_more =
             !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
@@ -155,7 +159,10 @@ impl Observer {
     pub(super) fn due(&self) -> Option<Instant> {
         let explained = self.unexplained.as_ref().map(|&(due, _)| due);
         let still = self.interrupt.map(|(_, drawn)| drawn + STILLNESS);
-        [explained, still, self.next_look, self.long_work].into_iter().flatten().min()
+        [explained, still, self.next_look, self.long_work, self.choices.due()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     pub(super) fn keep_time(&mut self, now: Instant, screen: impl Fn() -> Screen) -> Vec<Record> {
@@ -169,6 +176,10 @@ impl Observer {
             records.push(Record::Status {
                 report: Report { message: report.message.or(message), ..report },
             });
+        }
+        let is_due = self.choices.is_due(now);
+        if let Some(agent) = self.agent.as_ref().filter(|_| is_due) {
+            records.extend(self.choices.look(agent, own_lines(&screen()), now));
         }
         let still = self.interrupt.take_if(|(_, drawn)| now >= *drawn + STILLNESS);
         records.extend(still.map(|_| Record::StillAfterEscape));

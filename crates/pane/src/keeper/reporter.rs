@@ -2,10 +2,8 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rekindle_model::text::from_os;
 use rekindle_model::{PaneId, Record};
 use rekindle_terminal::Size;
 
@@ -24,7 +22,6 @@ pub(super) struct Reporter {
     journal: Journal,
     pane: PaneId,
     size: Size,
-    cwd: String,
     job: Option<String>,
     /// The start of the current window, and how many records it has had.
     window: (Instant, u32),
@@ -40,7 +37,6 @@ impl Reporter {
             journal,
             pane: spec.pane,
             size: spec.size,
-            cwd: spec.cwd.clone(),
             job: None,
             window: (Instant::now(), 0),
             deferred: None,
@@ -89,16 +85,12 @@ impl Reporter {
         }
     }
 
-    pub(super) fn settled(&mut self, size: Size, directory: Option<PathBuf>, job: Option<String>) {
+    pub(super) fn settled(&mut self, size: Size, job: Option<String>) {
         if std::mem::replace(&mut self.job, job.clone()) != job {
             self.record(Record::Foreground { job });
         }
         if std::mem::replace(&mut self.size, size) != size {
             self.record(Record::Resized { size });
-        }
-        if let Some(cwd) = directory.map(from_os).filter(|cwd| *cwd != self.cwd) {
-            self.cwd.clone_from(&cwd);
-            self.record(Record::Moved { cwd });
         }
     }
 

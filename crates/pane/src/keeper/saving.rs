@@ -39,6 +39,7 @@ impl Keeper {
     pub(super) fn settle(&mut self) {
         self.save();
         self.look_around();
+        self.hook_inner_shell();
         self.terminal.shrink();
         os::release_memory();
     }

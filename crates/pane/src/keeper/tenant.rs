@@ -4,6 +4,7 @@
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
+use rekindle_model::text::to_path;
 use rekindle_model::{
     Agent, Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending,
 };
@@ -14,7 +15,7 @@ use super::Keeper;
 use crate::discover::Running;
 use crate::evidence::AgentHome;
 use crate::os::process;
-use crate::store::StateDir;
+use crate::store::{PaneDir, StateDir};
 
 /// A job may start an agent and draw nothing, which raises no event. So while one runs, it is looked
 /// at again after this long, and then after ever longer.
@@ -23,10 +24,10 @@ const SECOND_LOOK: Duration = Duration::from_secs(2);
 const LONGEST_START_UP: Duration = Duration::from_secs(8);
 
 pub(super) struct Tenant {
-    state: StateDir,
+    pub(super) state: StateDir,
     pane: PaneId,
     /// The pane's own program is an agent, so no other can take it.
-    is_fixed: bool,
+    pub(super) is_fixed: bool,
     agent: Option<Present>,
     /// A guest that has ended, and when to say that no shutdown followed.
     leaving: Option<(Instant, ProcessId)>,
@@ -43,8 +44,8 @@ struct Present {
     handle: OwnedFd,
     launch: Launch,
     was_discovered: bool,
-    /// What its process last showed.
-    conversation: Option<String>,
+    /// The conversations that its process last held.
+    conversations: Vec<String>,
 }
 
 impl Tenant {
@@ -61,8 +62,12 @@ impl Tenant {
         }
     }
 
+    pub(super) fn files(&self) -> PaneDir {
+        self.state.pane(self.pane)
+    }
+
     pub(super) fn pane(&self) -> Option<Pane> {
-        self.state.pane(self.pane).journal().replay().ok()
+        self.files().journal().replay().ok()
     }
 
     pub(super) fn interest(&self) -> Option<PollFd<'_>> {
@@ -95,13 +100,17 @@ impl Keeper {
         if before.as_ref().is_some_and(|before| Some(&before.process) != process) {
             self.observer.agent_ended();
         }
+        // Codex stays where it was started, wherever it works, so only a move from there counts.
+        if process.is_some() && before.as_ref().map(|it| &it.process) != process {
+            self.foreground.directory = to_path(&pane.agent_launch().cwd).canonicalize().ok();
+        }
         if let Some(process) = process.cloned() {
             match process::handle(&process) {
                 Ok(Some(handle)) => {
                     tenant.agent = Some(Present {
-                        conversation: before
+                        conversations: before
                             .filter(|it| it.process == process)
-                            .and_then(|it| it.conversation),
+                            .map_or(Vec::new(), |it| it.conversations),
                         was_discovered: agent.is_some_and(Agent::runs_unlaunched),
                         launch: pane.agent_launch(),
                         process,
@@ -134,17 +143,18 @@ impl Keeper {
     fn look_around_and_again(&mut self, pause: Duration) {
         self.look_for_agent();
         self.look_for_conversation();
-        let guest = self
-            .tenant
-            .agent
-            .as_ref()
-            .filter(|_| !self.tenant.is_fixed && !self.is_agent_in_background());
-        let child = self.child.as_ref().map(|child| child.id() as i32);
-        let directory = guest.map(|it| it.process.pid).or(child).and_then(process::directory_of);
-        let job = self.pty.foreground().filter(|&job| Some(job) != child && !self.tenant.is_fixed);
+        let Some(top) = self.top() else { return self.reporter.settled(self.own_size, None) };
+        let agent = self.tenant.agent.as_ref().filter(|_| !self.is_agent_in_background());
+        let agent = agent.map(|it| it.process.pid);
+        let job = Some(top.foreground)
+            .filter(|&job| job > 0 && job != top.group && !self.tenant.is_fixed);
         let is_busy = job.is_some() || self.tenant.examined.len() > 1;
         self.tenant.next_look = is_busy.then(|| (Instant::now() + pause, pause));
-        self.reporter.settled(self.own_size, directory, job.and_then(process::name));
+        self.reporter.settled(self.own_size, job.and_then(process::name));
+        self.follow_job(&top, job.filter(|_| agent.is_none()));
+        if let Some(worker) = agent.or((!self.tenant.is_fixed).then_some(top.pid)) {
+            self.follow_directory(worker, job);
+        }
     }
 
     pub(super) fn is_agent_in_background(&self) -> bool {
@@ -152,18 +162,18 @@ impl Keeper {
         let group = agent.and_then(|agent| process::stat(agent.process.pid)).map(|it| it.group);
         // An agent may lend the terminal to a job of its own.
         let is_within = |job| process::lineage(job).any(|it| Some(it.group) == group);
-        group.is_some()
-            && self.pty.foreground().is_some_and(|job| Some(job) != group && !is_within(job))
+        let job = group.and_then(|_| self.top()).map(|top| top.foreground).filter(|&job| job > 0);
+        job.is_some_and(|job| Some(job) != group && !is_within(job))
     }
 
     /// Examines the foreground job, through any shells. It promotes the pane and never demotes it.
     pub(super) fn look_for_agent(&mut self) {
         let is_taken = self.tenant.agent.is_some() && !self.is_agent_in_background();
-        let Some(child) = self.child.as_ref().filter(|_| !self.tenant.is_fixed && !is_taken) else {
+        let Some(top) = (!self.tenant.is_fixed && !is_taken).then(|| self.top()).flatten() else {
             return;
         };
-        let (mut job, foreground) = (process::family(child.id() as i32), self.pty.foreground());
-        job.retain(|it| Some(it.group) == foreground);
+        let mut job = process::family(top.pid);
+        job.retain(|it| it.group == top.foreground);
         let examined: Vec<_> =
             job.iter().map(|it| (it.pid, process::command_line(it.pid))).collect();
         if examined == self.tenant.examined {
@@ -193,9 +203,15 @@ impl Keeper {
         if !agent.was_discovered && !self.observer.has_reported() {
             return;
         }
-        let held = AgentHome::of(adapter, &agent.launch).conversation_of(&agent.process);
-        if let Some(conversation) = held.filter(|id| Some(id) != agent.conversation.as_ref()) {
-            agent.conversation = Some(conversation.clone());
+        let home = AgentHome::of(adapter, &agent.launch);
+        let held = home.conversations_of(&agent.process);
+        // Codex keeps the one that it has left open for a while, so only a new one is a sign.
+        let is_new = |id: &&String| !agent.conversations.contains(id) && home.is_terminals(id);
+        let opened = held.iter().rfind(is_new).cloned();
+        if !held.is_empty() {
+            agent.conversations = held;
+        }
+        if let Some(conversation) = opened {
             let agent = adapter.id.clone();
             self.reporter.record(Record::Identified {
                 agent,

@@ -1,7 +1,7 @@
 //! One launch of the pane's own program, from its plan to its ending.
 
 use std::convert::Infallible;
-use std::io;
+use std::io::{self, Write};
 use std::process::Command;
 use std::time::Instant;
 
@@ -95,10 +95,13 @@ impl Launcher {
     ) -> io::Result<Infallible> {
         let (files, mut argv) = (self.state.pane(pane.id), plan.command.argv.clone());
         Ticket::void(&files);
-        _ = std::fs::remove_file(files.prompt_file());
+        [files.prompt_file(), files.inner_shell_file()]
+            .iter()
+            .for_each(|it| _ = std::fs::remove_file(it));
         let guest =
             pane.agent.as_ref().filter(|_| pane.is_shell() && plan::wants_guest(pane, wish));
-        if pane.is_shell() && (files.shims().exists() || guest.is_some()) {
+        let job = pane.cut_job.as_ref().filter(|_| *wish == Wish::Job);
+        if pane.is_shell() && (files.shims().exists() || guest.is_some() || job.is_some()) {
             argv = shell::integrate(&self.state, &argv, &mut environment)?;
         }
         if let Some(agent) = guest {
@@ -106,6 +109,11 @@ impl Launcher {
             self.journal.append(&Record::GuestDue)?;
             let note = format!("the shell has a ticket for {}", agent.profile.id);
             self.state.trace(Topic::Restore, Some(pane.id), note);
+        }
+        if let Some(job) = job {
+            Ticket::issue_for_job(&files, job)?;
+        } else if let Some(offer) = pane.how_to_rerun_job() {
+            _ = writeln!(io::stdout(), "\x1b[1m{offer}\x1b[m");
         }
         self.journal.append(&Record::Replaced)?;
         pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Adapter, Catalog};
-use rekindle_model::plan::{self, Plan, Wish};
+use rekindle_agents::{Adapter, Catalog, Choices};
+use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::text::{to_path, word};
-use rekindle_model::{Hold, Launch, Pane, PaneId};
+use rekindle_model::{Conversation, Hold, Lack, Launch, Pane, PaneId, Program};
 use rekindle_protocol::view::Topic;
 
 use super::describe::find_executable;
@@ -27,10 +27,18 @@ pub fn prepare(
     wish: &Wish,
     environment: &Environment,
 ) -> Result<Plan, Hold> {
-    let find = |adapter: &_, conversation: &_| {
-        home(adapter, &pane.agent_launch(), environment).find(conversation, &state.archive())
-    };
+    let launch = pane.agent_launch();
+    let find = |adapter: &_, it: &_| look_up(state, &home(adapter, &launch, environment), it);
     check(pane, plan::plan(pane, agents, wish, environment, find)?, environment)
+}
+
+/// Whether the conversation can be opened, and what its transcript says was chosen in it.
+pub fn look_up(
+    state: &StateDir,
+    home: &AgentHome<'_>,
+    conversation: &Conversation,
+) -> (Stored, Choices) {
+    (home.find(conversation, &state.archive()), home.choices(conversation, &state.archive()))
 }
 
 /// Where an agent that is started in `environment` will look for its state.
@@ -45,18 +53,19 @@ pub fn home<'a>(adapter: &'a Adapter, launch: &Launch, environment: &Environment
 pub(super) fn check(pane: &Pane, plan: Plan, environment: &Environment) -> Result<Plan, Hold> {
     let directory = directory(pane, &plan);
     if !directory.is_dir() {
-        return Err(Hold::failed(format!("the directory {} is gone", directory.display())));
+        let reason = format!("the directory {} is gone", directory.display());
+        return Err(Hold::failed(reason).for_lack_of(Lack::Directory));
     }
     let program = plan.command.argv.first().map_or("", String::as_str);
     find_executable(program, &directory, environment)
-        .map_err(|cause| Hold::failed(cause.to_string()))?;
+        .map_err(|cause| Hold::failed(cause.to_string()).for_lack_of(Lack::Program))?;
     Ok(plan)
 }
 
 /// A shell returns to where it was, or as near as still exists. Anything else needs its own.
 pub(super) fn directory(pane: &Pane, plan: &Plan) -> PathBuf {
     let was = to_path(&pane.cwd);
-    if pane.is_shell() && plan.agent.is_none() {
+    if plan.launch.program == Program::Shell && plan.agent.is_none() {
         was.ancestors().find(|path| path.is_dir()).unwrap_or(&was).to_owned()
     } else {
         to_path(&plan.launch.cwd)

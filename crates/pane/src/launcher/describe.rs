@@ -9,6 +9,7 @@ use rekindle_model::{Launch, Program};
 use rustix::fs::Access;
 
 use crate::evidence::AgentHome;
+use crate::os::directory;
 use crate::shell;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -63,6 +64,7 @@ pub fn describe(
             argv: secret::redact(&argv, known.as_ref()),
             executable,
             cwd: cwd.to_owned(),
+            cwd_stamp: directory::stamp(&directory),
             environment: Remembered::from_launch(environment, None, &[]),
         },
     };
@@ -84,6 +86,7 @@ pub(crate) fn describe_agent(
         program: Program::Agent,
         argv: secret::redact(argv, Some(agent)),
         executable,
+        cwd_stamp: directory::stamp(&to_path(&cwd)),
         cwd,
         environment,
     }

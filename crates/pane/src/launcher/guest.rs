@@ -3,18 +3,20 @@
 
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
+use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Adapter, Catalog};
-use rekindle_model::text::printable;
+use rekindle_agents::{Adapter, Catalog, Choices};
+use rekindle_model::plan::{Plan, Wish};
+use rekindle_model::text::{printable, to_path};
 use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
 use rekindle_protocol::methods::Redeem;
 use rekindle_protocol::{Client, Paths};
 use rekindle_terminal::AGENT_ENDED;
 
-use super::checks::{prepare, trace_hold};
+use super::checks::{prepare, spawn_failed, trace_hold};
 use super::start::{Start, named_in};
 use crate::os::{self, LOOK_AGAIN, Relay, TtyModes, process};
 use crate::store::{StateDir, Ticket};
@@ -48,6 +50,7 @@ impl Host {
             environment,
             conversation: named_in(&self.state, adapter, argv, launch),
             repeats: None,
+            choices: Choices::default(),
             guest: Some(guest),
         };
         if let Ok(exit) = self.see_through(start) {
@@ -95,6 +98,26 @@ impl Host {
                 ExitCode::FAILURE
             }
         }
+    }
+
+    /// Becomes the job that was cut, with its directory and variables. Returns only if that fails.
+    pub(super) fn rerun_job(&self, agents: &Catalog, shell: &Environment) -> ExitCode {
+        let environment =
+            self.pane.cut_job.as_ref().map(|job| job.environment.restore(None, shell, shell));
+        let Some(mut environment) = environment else { return ExitCode::FAILURE };
+        let hold = match prepare(&self.state, &self.pane, agents, &Wish::Job, &environment) {
+            Ok(Plan { launch, .. }) => {
+                _ = writeln!(io::stdout(), "\x1b[2m{}\x1b[m", launch.command_line());
+                self.record(&Record::JobRerun);
+                environment.insert("PWD".to_owned(), launch.cwd.clone());
+                let mut command = os::command(&launch.executable, &launch.argv);
+                os::set_environment(command.current_dir(to_path(&launch.cwd)), &environment);
+                spawn_failed(&launch.executable, &command.exec())
+            }
+            Err(hold) => hold,
+        };
+        _ = writeln!(io::stderr(), "{}", printable(&hold.reason));
+        ExitCode::FAILURE
     }
 
     /// The credentials that the caller of `resume` offered. They are never on disk.

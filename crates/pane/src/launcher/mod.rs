@@ -10,6 +10,7 @@ mod describe;
 mod furnish;
 mod guest;
 mod job;
+pub mod moved;
 mod order;
 mod prompt;
 mod shim;
@@ -24,7 +25,7 @@ use rekindle_model::{Hold, PaneId, Record, ending};
 use rekindle_protocol::view::Topic;
 
 pub(crate) use self::chain::called_for_no_session;
-pub use self::checks::{home, prepare, spawn_failed};
+pub use self::checks::{home, look_up, prepare, spawn_failed};
 pub(crate) use self::describe::describe_agent;
 pub use self::describe::{Described, Unlaunchable, describe, find_executable};
 pub use self::order::Order;

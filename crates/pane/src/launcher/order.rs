@@ -17,6 +17,7 @@ impl Order {
             Self::Follow(Wish::Restore) => ("restore", &[][..]),
             Self::Follow(Wish::Ask) => ("ask", &[][..]),
             Self::Follow(Wish::Fresh) => ("fresh", &[][..]),
+            Self::Follow(Wish::Job) => ("job", &[][..]),
             Self::Follow(Wish::Resume(id)) => ("resume", id.as_slice()),
         };
         [verb.to_owned()].into_iter().chain(rest.iter().cloned()).collect()
@@ -29,6 +30,7 @@ impl Order {
             "restore" => Self::Follow(Wish::Restore),
             "ask" => Self::Follow(Wish::Ask),
             "fresh" => Self::Follow(Wish::Fresh),
+            "job" => Self::Follow(Wish::Job),
             "resume" => Self::Follow(Wish::Resume(rest.first().cloned())),
             _ => return None,
         })

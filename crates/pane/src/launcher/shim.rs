@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, base_name};
+use rekindle_model::plan::Wish;
 use rekindle_model::text::from_os;
 use rekindle_model::{Agent, Pane};
 use rekindle_protocol::view::Topic;
@@ -38,6 +39,9 @@ pub fn shim(program: &str, argv: &[String], ticket: Option<String>) -> ExitCode 
         environment,
     };
     match ticket.and_then(|nonce| call.honour(&nonce)) {
+        Some((host, ticket)) if ticket.wish == Wish::Job => {
+            host.rerun_job(&call.agents, &call.environment)
+        }
         Some((host, ticket)) => host.resume(&call.agents, &ticket, call.environment),
         None => call.run(inside),
     }
@@ -92,7 +96,7 @@ impl Call<'_> {
 
     /// Returns only if the agent is to run as it would without us.
     fn take_pane(&mut self, inside: Whereabouts, agent: &Adapter, executable: &str) {
-        let (Some(pane), Ok(cwd)) = (self.pane_to_take(&inside, agent), std::env::current_dir())
+        let (Some(pane), Ok(cwd)) = (self.pane_to_take(&inside, agent), os::directory::current())
         else {
             return;
         };

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Adapter, HookSetup, Route, resume};
+use rekindle_agents::{Adapter, Choices, HookSetup, Route, resume};
 use rekindle_model::plan::{Plan, Stored};
 use rekindle_model::text::{from_os, short_id, to_path};
 use rekindle_model::{
@@ -32,6 +32,8 @@ pub(super) struct Start<'a> {
     pub(super) conversation: Option<Conversation>,
     /// The conversation whose unsaved first prompt `argv` gives again.
     pub(super) repeats: Option<String>,
+    /// What `argv` carries over from inside the agent's last run.
+    pub(super) choices: Choices,
     /// For a command that the user has just typed. That is theirs to run, whatever else does.
     pub(super) guest: Option<Guest>,
 }
@@ -58,6 +60,7 @@ impl<'a> Start<'a> {
             environment,
             conversation,
             repeats: plan.repeats.clone(),
+            choices: plan.choices.clone(),
             guest: None,
         })
     }
@@ -95,6 +98,8 @@ impl<'a> Start<'a> {
             is_fresh: !adapter.read(self.argv).selects_conversation(),
             launcher: process::own_id().ok(),
             repeats: self.repeats.take(),
+            choices: std::mem::take(&mut self.choices),
+            lacks: self.launch.environment.others_missing_from(&self.environment),
             guest: self.guest.take(),
         };
         Ticket::void(&files);
@@ -111,7 +116,8 @@ impl<'a> Start<'a> {
         Ok(job)
     }
 
-    /// Puts back what the agent's own files have lost of the conversation.
+    /// Puts back what the agent's own files have lost of the conversation, and tells them of a
+    /// directory that has moved.
     fn mend(&self, conversation: &Conversation) -> Result<(), Hold> {
         let (id, home) =
             (&conversation.id, checks::home(self.adapter, self.launch, &self.environment));
@@ -125,7 +131,16 @@ impl<'a> Start<'a> {
             let note = format!("put back the transcript of conversation {}", short_id(id));
             self.state.trace(Topic::Restore, Some(self.pane.id), note);
         }
-        Ok(())
+        let moved_to = conversation.directory.as_deref().filter(|_| conversation.has_moved);
+        let real = moved_to.and_then(|directory| to_path(directory).canonicalize().ok());
+        real.map_or(Ok(()), |real| home.source(conversation).relocate(&from_os(real))).map_err(
+            |cause| {
+                Hold::failed(format!(
+                    "cannot tell {} that its directory has moved: {cause}",
+                    self.adapter.id
+                ))
+            },
+        )
     }
 
     /// The command line with its hooks, and why it will have none if it will not.
@@ -161,9 +176,7 @@ impl<'a> Start<'a> {
     fn command(&mut self, argv: &[String]) -> Command {
         let mut command = os::command(self.executable, argv);
         let cwd = to_path(&self.launch.cwd);
-        if std::env::current_dir().ok().as_ref() != Some(&cwd) {
-            self.environment.insert("PWD".to_owned(), self.launch.cwd.clone());
-        }
+        self.environment.insert("PWD".to_owned(), self.launch.cwd.clone());
         shell::refresh_path(self.state, self.pane.id, &mut self.environment);
         Chain::default().hand_on(
             self.executable,

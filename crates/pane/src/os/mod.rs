@@ -1,6 +1,7 @@
 //! Everything that is particular to the operating system.
 
 pub mod clock;
+pub mod directory;
 pub mod process;
 mod pty;
 mod relay;
@@ -27,7 +28,10 @@ pub use spawn::{command, detach, set_environment};
 pub(crate) use spawn::{in_foreground, in_place};
 pub(crate) use tty::has_terminal;
 pub use tty::{TtyModes, terminal_size};
+use uzers::os::unix::UserExt;
 pub use watch::FileWatch;
+
+const PLAIN_SHELL: &str = "/bin/sh";
 
 /// This process's environment.
 pub fn environment() -> Environment {
@@ -51,18 +55,17 @@ pub(crate) fn watch_writes(directory: &Path) -> io::Result<OwnedFd> {
     Ok(watcher)
 }
 
-/// `$SHELL`, or else the account's shell: a service manager may not set the variable.
+/// `$SHELL`, or else the account's shell: systemd may not set the variable, and cron sets it to
+/// `/bin/sh` for everybody.
 pub fn login_shell() -> String {
     let from_account = || {
-        let (accounts, user) = (
-            std::fs::read_to_string("/etc/passwd").ok()?,
-            rustix::process::getuid().as_raw().to_string(),
-        );
-        let account = accounts.lines().find(|account| account.split(':').nth(2) == Some(&user))?;
-        account.split(':').nth(6).map(str::to_owned)
+        let shell = text::from_os(uzers::get_user_by_uid(uzers::get_current_uid())?.shell());
+        Some(shell)
+            .filter(|it| !it.is_empty() && !it.ends_with("/nologin") && !it.ends_with("/false"))
     };
-    let chosen = std::env::var_os("SHELL").map(text::from_os).filter(|shell| !shell.is_empty());
-    chosen.or_else(from_account).unwrap_or_else(|| "/bin/sh".to_owned())
+    let chosen = std::env::var_os("SHELL").map(text::from_os);
+    let chosen = chosen.filter(|shell| !shell.is_empty() && shell != PLAIN_SHELL);
+    chosen.or_else(from_account).unwrap_or_else(|| PLAIN_SHELL.to_owned())
 }
 
 /// Waits until one of `fds` is ready, a signal arrives or the deadline passes.

@@ -203,17 +203,27 @@ pub(crate) fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {
 /// `pid` and its descendants, nearest first. Those in a session of their own are tools, not it.
 /// The cost does not depend on how many other processes there are.
 pub(crate) fn family(pid: i32) -> Vec<Stat> {
+    below(pid, |parent, child| child.session == parent.session)
+}
+
+/// Like [`family`], but in any session.
+pub(crate) fn descendants(pid: i32) -> Vec<Stat> {
+    below(pid, |_, _| true)
+}
+
+fn below(pid: i32, counts: fn(&Stat, &Stat) -> bool) -> Vec<Stat> {
     const MOST: usize = 64;
     let mut family = Vec::from_iter(stat(pid));
     for next in 0..MOST {
-        let Some(&Stat { pid: parent, session, .. }) = family.get(next) else { break };
-        let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten();
+        let Some(parent) = family.get(next).cloned() else { break };
+        let threads =
+            fs::read_dir(format!("/proc/{}/task", parent.pid)).into_iter().flatten().flatten();
         let lists: String = threads
             .take(MOST)
             .filter_map(|it| fs::read_to_string(it.path().join("children")).ok())
             .collect();
         let children = lists.split_whitespace().take(MOST).filter_map(|it| stat(it.parse().ok()?));
-        family.extend(children.filter(|child| child.session == session && !child.has_ended));
+        family.extend(children.filter(|child| counts(&parent, child) && !child.has_ended));
     }
     family
 }

@@ -8,11 +8,11 @@ use std::process::ExitCode;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
 use rekindle_model::text::{from_os, to_os};
-use rekindle_model::{Agent, Exit, ProcessId, Record};
+use rekindle_model::{Exit, Pane, ProcessId, Record};
 
 use super::shims::{found_on_path, refresh_path};
-use crate::os;
 use crate::os::process::{self, Signal};
+use crate::os::{self, directory};
 use crate::store::{PaneDir, StateDir, TICKET_VARIABLE, Ticket, replace_file};
 
 /// Tells the shell to ask for [`resume`].
@@ -30,16 +30,24 @@ pub fn prompt(status: &str) -> Option<ExitCode> {
         print_line(&environment["PATH"]);
     }
     super::inline::note_prompt(&files, &environment);
-    _ = status.parse().ok().and_then(|status| report_exit(&files, status));
+    if let Ok(pane) = files.journal().replay() {
+        let exit = status.parse().ok().and_then(|status| exit_of_agent(&pane, status));
+        let cwd = directory::current().ok().map(from_os).filter(|cwd| *cwd != pane.cwd);
+        let records = exit.into_iter().chain(cwd.map(|cwd| Record::Moved { cwd }));
+        records.for_each(|record| _ = files.journal().append(&record));
+    }
     Ticket::waiting(&files).map(|_| TICKET_WAITS.into())
 }
 
 /// Only the shell has the exit status of an agent that passed no launcher.
-fn report_exit(files: &PaneDir, status: i32) -> Option<()> {
-    let agent = files.journal().replay().ok()?.agent.filter(Agent::runs_unlaunched)?;
-    let process = Some(agent.process.filter(|process| !process::is_alive(process))?);
-    let exit = Exit::from_shell_status(status);
-    files.journal().append(&Record::GuestExited { process, exit, was_signalled: false }).ok()
+fn exit_of_agent(pane: &Pane, status: i32) -> Option<Record> {
+    let agent = pane.agent.as_ref().filter(|agent| agent.runs_unlaunched())?;
+    let process = Some(agent.process.clone().filter(|process| !process::is_alive(process))?);
+    Some(Record::GuestExited {
+        process,
+        exit: Exit::from_shell_status(status),
+        was_signalled: false,
+    })
 }
 
 /// Prints the command that presents the waiting ticket, for a shell of this dialect.
@@ -134,7 +142,7 @@ pub fn occupation(shell: &ProcessId) -> Option<String> {
     Some(name_of(shell.pid)).filter(|name| !name.is_empty() && !wrapper::is_shell(name)).or(job)
 }
 
-fn name_of(pid: i32) -> String {
+pub(super) fn name_of(pid: i32) -> String {
     let argv = process::command_line(pid);
     base_name(argv.first().map_or("", String::as_str)).trim_start_matches('-').to_owned()
 }

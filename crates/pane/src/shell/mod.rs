@@ -3,12 +3,17 @@
 
 mod callbacks;
 mod inline;
+mod inner;
+mod job;
 mod shims;
 mod start;
 
 pub(crate) use callbacks::wrapper_typed;
 pub use callbacks::{occupation, prompt, reach, resume, typed};
 pub(crate) use inline::inline_variables;
+pub(crate) use inner::{cut_at_inner_shell, inner_shell, line_for_hook};
+pub use inner::{hidden_by, of_user};
+pub(crate) use job::describe_job;
 pub(crate) use shims::{agent_at, refresh_path};
 pub use shims::{found_on_path, set_up_shims};
 pub(crate) use start::{integrate, is_interactive};

@@ -6,6 +6,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
 use rekindle_model::text::from_os;
 
+use super::inner::STARTING;
 use crate::store::{StateDir, ensure_file};
 
 const FILES: [(&str, &str); 5] = [
@@ -17,7 +18,7 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 /// Says which of the user's files ours is to read.
-const MODE: &str = "REKINDLE_PANE_RC";
+pub(super) const MODE: &str = "REKINDLE_PANE_RC";
 /// The user's value of the variable that leads to our file.
 const SAVED: &str = "REKINDLE_PANE_SAVED";
 
@@ -68,6 +69,8 @@ pub(crate) fn integrate(
             (flags.to_vec(), false)
         }
         "fish" => {
+            // The user's files come before ours, which would otherwise set this.
+            environment.insert(STARTING.to_owned(), "1".to_owned());
             let init = ["--init-command", r#"source "$REKINDLE_PANE_STATE/shell/init.fish""#];
             (flags.iter().cloned().chain(init.map(str::to_owned)).collect(), false)
         }

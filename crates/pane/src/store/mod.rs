@@ -145,6 +145,11 @@ impl PaneDir {
         self.0.join("prompt.json")
     }
 
+    /// It exists once a shell that the start-up files led to has been given our hook.
+    pub(crate) fn inner_shell_file(&self) -> PathBuf {
+        self.0.join("inner-shell")
+    }
+
     pub(crate) fn chain_file(&self) -> PathBuf {
         self.0.join("chain.json")
     }

@@ -1,4 +1,4 @@
-//! Lets a pane's shell resume its agent, once.
+//! Lets a pane's shell resume its agent, or run its cut job again, once.
 //!
 //! The shell runs the agent's bare resume command with the ticket in a variable. A launcher that
 //! honours it continues the stored launch, with its executable, flags, directory and variables.
@@ -8,8 +8,8 @@ use std::io;
 use std::path::PathBuf;
 
 use rekindle_agents::Adapter;
-use rekindle_model::Agent;
 use rekindle_model::plan::Wish;
+use rekindle_model::{Agent, Launch};
 use serde::{Deserialize, Serialize};
 
 use super::{PaneDir, replace_file};
@@ -40,10 +40,18 @@ impl Ticket {
             [Some(&profile.binary), resume.first(), Some(&profile.id)].into_iter().flatten();
         let arguments = resume.iter().skip(1).filter(|_| conversation.is_some());
         let argv = program.filter(|it| !it.is_empty()).take(1).chain(arguments).cloned().collect();
-        let ticket =
-            Self { nonce: os::nonce()?, agent: profile.id.clone(), conversation, wish, argv };
-        replace_file(&file(pane), &serde_json::to_vec(&ticket)?)?;
-        Ok(ticket)
+        Self { nonce: os::nonce()?, agent: profile.id.clone(), conversation, wish, argv }
+            .store(pane)
+    }
+
+    /// Replaces any other. The launcher has the job's arguments.
+    pub fn issue_for_job(pane: &PaneDir, job: &Launch) -> io::Result<Self> {
+        let (agent, argv) = (String::new(), vec![job.program_name().to_owned()]);
+        Self { nonce: os::nonce()?, agent, conversation: None, wish: Wish::Job, argv }.store(pane)
+    }
+
+    fn store(self, pane: &PaneDir) -> io::Result<Self> {
+        replace_file(&file(pane), &serde_json::to_vec(&self)?).map(|()| self)
     }
 
     pub fn waiting(pane: &PaneDir) -> Option<Self> {

@@ -313,6 +313,10 @@ method! {
         pub force: bool,
         #[serde(default)]
         pub dry_run: bool,
+        /// Where its executable is now, as an absolute path or a name on the login shell's `PATH`.
+        pub program: Option<String>,
+        /// Where its directory is now, on the pane's own machine.
+        pub directory: Option<String>,
         /// The caller runs in the pane's shell, and will present the ticket itself.
         #[serde(default)]
         pub here: bool,

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use rekindle_model::text::printable;
 use rekindle_pane::store::StateDir;
-use rekindle_protocol::methods::{self, Check, Diagnosis};
+use rekindle_protocol::methods::{self, Check, Diagnosis, PaneDiagnosis, Verdict};
 use rekindle_protocol::view::{Trace, word};
 
 use super::inbox::age;
@@ -48,17 +48,41 @@ fn describe(Diagnosis { checks, panes }: &Diagnosis) -> String {
             if it.label.contains(&id) { it.label.clone() } else { format!("{} ({id})", it.label) };
         section(&heading, &it.checks)
     });
-    let failing: Vec<_> =
-        panes.iter().filter(|it| !it.survives).map(|it| it.pane.to_string()).collect();
-    let summary = match (panes.len(), failing.is_empty()) {
-        (0, _) => "There are no panes.".to_owned(),
-        (_, true) => "Every pane would survive a reboot.".to_owned(),
-        (_, false) => format!(
-            "After a reboot, these would not come back by themselves: {}.",
-            failing.join(", ")
-        ),
+    format!(
+        "{}{}{}\n",
+        section("Rekindle", checks),
+        each.collect::<String>(),
+        summary(checks, panes)
+    )
+}
+
+fn summary(checks: &[Check], panes: &[PaneDiagnosis]) -> String {
+    let list = |survives: bool, heading: &str| {
+        let faulty = panes.iter().filter(|it| it.survives == survives).filter_map(|pane| {
+            let faults = pane.checks.iter().filter(|it| it.verdict != Verdict::Ok);
+            let names = Vec::from_iter(faults.map(|it| it.name.as_str())).join(", ");
+            (!names.is_empty()).then(|| format!("{} ({names})", pane.pane))
+        });
+        faulty
+            .reduce(|all, next| format!("{all}, {next}"))
+            .map(|all| format!("After a reboot, {heading}: {all}."))
     };
-    format!("{}{}{summary}\n", section("Rekindle", checks), each.collect::<String>())
+    let has_warning = |name| checks.iter().any(|it| it.name == name && it.verdict != Verdict::Ok);
+    let mut lines = Vec::from_iter(list(false, "these would not come back by themselves"));
+    lines.extend(list(true, "these would not be as they are now"));
+    lines.extend(
+        has_warning("disk")
+            .then(|| "Nothing would come back until the disk takes writes again.".to_owned()),
+    );
+    match (panes.len(), lines.is_empty(), has_warning("boot")) {
+        (0, ..) => "There are no panes.".to_owned(),
+        (_, true, false) => "Every pane would survive a reboot.".to_owned(),
+        (_, true, true) => {
+            "Every pane would survive a reboot. They would return only once the server is started."
+                .to_owned()
+        }
+        (_, false, _) => lines.join("\n"),
+    }
 }
 
 fn describe_log(log: &[Trace]) -> String {

@@ -43,8 +43,11 @@ fn is_abroad(directory: &str) -> bool {
 /// Absolute, or as `HOST:/PATH`.
 pub(crate) fn directory(path: &Path) -> Result<String, Error> {
     let abroad = Some(from_os(path)).filter(|it| is_abroad(it));
-    path.canonicalize().map(from_os).or_else(|cause| abroad.ok_or(cause)).map_err(|cause| {
-        let message = format!("cannot use the directory {}: {cause}", path.display());
-        Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
-    })
+    rekindle_pane::os::directory::absolute(path)
+        .map(from_os)
+        .or_else(|cause| abroad.ok_or(cause))
+        .map_err(|cause| {
+            let message = format!("cannot use the directory {}: {cause}", path.display());
+            Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
+        })
 }

@@ -1,7 +1,9 @@
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use rekindle_model::text;
 use rekindle_pane::launcher;
+use rekindle_pane::os::directory;
 use rekindle_protocol::methods::{self, ResumePlan, ShowPane};
 
 use super::{Done, SUCCESS};
@@ -18,6 +20,12 @@ pub(crate) struct Resume {
     /// Run the launch command again, in a new conversation
     #[arg(long, conflicts_with = "conversation")]
     fresh: bool,
+    /// Its executable has moved: use this one from now on
+    #[arg(long, value_name = "PATH")]
+    program: Option<PathBuf>,
+    /// Its directory has moved: use this one from now on
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
     /// Go on without credentials that the launch had
     #[arg(long)]
     force: bool,
@@ -28,15 +36,29 @@ pub(crate) struct Resume {
 
 impl Resume {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let Self { pane, conversation, fresh, force, dry_run } = self;
+        let Self { pane, conversation, fresh, program, cwd, force, dry_run } = self;
         let pane = session.pane(&pane)?;
         let mut client = if dry_run { session.connect() } else { session.start(Occasion::Needed) }?;
-        let id = client.call(&ShowPane { pane })?.id.to_string();
+        let shown = client.call(&ShowPane { pane })?;
+        let id = shown.id.to_string();
+        // Another machine's paths mean nothing here, and a bare name is looked up on PATH.
+        let whole = |path: PathBuf, is_name: bool| {
+            let path = match directory::current() {
+                Ok(here) if shown.host.is_none() && !is_name => here.join(path),
+                _ => path,
+            };
+            text::from_os(path)
+        };
         let params = methods::Resume {
             here: session.own_pane().as_ref() == Some(&id) && io::stdout().is_terminal(),
             pane: id,
             conversation,
             fresh,
+            program: program.map(|it| {
+                let is_name = !text::from_os(&it).contains('/');
+                whole(it, is_name)
+            }),
+            directory: cwd.map(|it| whole(it, false)),
             force,
             dry_run,
             env: session.environment(),

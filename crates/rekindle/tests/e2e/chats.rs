@@ -24,6 +24,8 @@ fn not_known_yet_missing_and_empty_read_differently() {
 
     instance.run("prompt claude hello --wait");
     std::fs::remove_file(transcript(&instance, "claude")).unwrap();
+    assert_holds(&instance.run("chat claude"), "re: hello");
+    instance.lose_copies();
     assert_eq!(instance.error(1, "chat claude")["code"], "transcript_missing");
     instance.run("new --name shell");
     assert_holds(&instance.error(1, "chat shell").to_string(), "has no agent");

@@ -38,5 +38,7 @@ fn doctor_names_what_a_reboot_would_trip_over() {
 
     fs::remove_file(&claude.path).unwrap();
     fs::remove_dir_all(instance.path("home/.claude")).unwrap();
+    assert_eq!(diagnose(), (1, "executable".to_owned()));
+    instance.lose_copies();
     assert_eq!(diagnose(), (1, "executable transcript".to_owned()));
 }

@@ -136,3 +136,45 @@ fn a_turn_that_leaves_no_transcript_raises_a_warning() {
     );
     assert_eq!(conversation(&instance, "a"), id);
 }
+
+#[test]
+fn a_variable_that_the_login_shell_lacks_is_named_and_never_stored() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 2);
+    instance.run("server start");
+    instance.call("new --name a -- claude").env("DATABASE", "hunter2").succeed();
+    instance.run("prompt a hello --wait");
+    let report = instance.run("doctor");
+    assert_holds(&report, "the login shell lacks DATABASE");
+    assert!(!report.contains("Every pane") && !is_on_disk(&instance.path("rekindle"), "hunter2"));
+
+    instance.reboot();
+    assert_eq!(
+        instance.await_field("a", "/lifecycle", "idle")["message"],
+        "DATABASE is missing · re: hello"
+    );
+    instance.run("prompt a again --wait");
+    assert_eq!(instance.show("a")["message"], "re: again");
+}
+
+#[test]
+fn a_directory_that_direnv_allows_gets_its_environment_again() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 2);
+    instance.write("project/.envrc", "export ANTHROPIC_API_KEY=hunter2 DATABASE=db\n");
+    instance.run("server start");
+    instance.run(
+        "new --name shell -- sh -c 'direnv allow && direnv exec . rekindle new --name a -- claude'",
+    );
+    instance.await_field("shell", "/process", "exited");
+    instance.run("prompt a hello --wait");
+    assert_holds(&instance.run("doctor"), "Every pane would survive");
+
+    instance.reboot();
+    let variables = claude.invocation(1).env;
+    assert_eq!([&variables["ANTHROPIC_API_KEY"], &variables["DATABASE"]], ["hunter2", "db"]);
+
+    instance.write("project/.envrc", "export ANTHROPIC_API_KEY=changed\n");
+    instance.reboot();
+    assert_holds(&held(&instance, "a"), "ANTHROPIC_API_KEY");
+}

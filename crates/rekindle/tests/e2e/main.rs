@@ -1,6 +1,7 @@
 //! The real binary, end to end. Each test has an instance of its own.
 #![allow(clippy::unwrap_used)]
 
+mod archive;
 mod attach;
 mod automation;
 mod bad_input;
@@ -18,6 +19,7 @@ mod interruptions;
 mod launch_loop;
 mod limits;
 mod manifests;
+mod moved;
 mod panes;
 mod placement;
 mod privacy;
@@ -27,6 +29,7 @@ mod restarts;
 mod restore;
 mod server;
 mod service;
+mod shell_jobs;
 mod shells;
 mod shims;
 mod ssh;

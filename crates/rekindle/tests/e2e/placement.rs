@@ -56,6 +56,7 @@ fn a_shared_helper_changes_only_the_pane_whose_conversation_it_names() {
                 fs::read(instance.path("served")).is_ok_and(|it| it.len() == count)
             });
         }
+        instance.run("wait b --until done");
         let relayed: Vec<_> =
             instance.notifications().into_iter().filter(|it| it.contains("relayed")).collect();
         assert_eq!(relayed, ["p2 done: relayed"], "{starter}");

@@ -89,6 +89,7 @@ fn a_missing_executable_directory_or_transcript_holds_the_pane_until_it_is_back(
         let id = conversation(&instance, "a");
 
         instance.power_off();
+        instance.lose_copies();
         fs::rename(instance.path(missing), instance.path("away")).unwrap();
         instance.run("server start");
         assert_holds(&held(&instance, "a"), cause);
@@ -97,8 +98,10 @@ fn a_missing_executable_directory_or_transcript_holds_the_pane_until_it_is_back(
         assert_holds(&instance.await_text("a", "Enter: try again"), "re: hello");
 
         fs::rename(instance.path("away"), instance.path(missing)).unwrap();
-        instance.run("keys a Enter");
         assert_eq!(claude.invocation(1).own_args(), ["--resume", &id]);
+        // Whoever has put it back may ask too, and is not refused for being late.
+        instance.run("resume a");
+        assert_eq!(claude.invocations().len(), 2);
     }
 }
 
@@ -109,6 +112,7 @@ fn a_backup_of_a_transcript_is_not_the_transcript() {
     chat(&instance, "a", "claude");
     let transcript = instance.show("a")["agent"]["transcript"].as_str().unwrap().to_owned();
     fs::rename(&transcript, format!("{transcript}.bak")).unwrap();
+    instance.lose_copies();
     instance.reboot();
     assert_holds(&held(&instance, "a"), "the transcript");
     assert_eq!(claude.invocations().len(), 1);

@@ -364,3 +364,44 @@ fn a_login_shell_is_no_wrapper() {
         assert_eq!(claude.invocation(1).own_args(), ["--resume", &id], "{shell}");
     }
 }
+
+#[test]
+fn an_agent_returns_in_the_shell_that_an_rc_file_leads_to() {
+    for inner in
+        ["exec script -qc bash /dev/null", "script -qc 'zsh -f' /dev/null; exit", "exec fish"]
+    {
+        let (instance, claude) = with_shell("bash", &plain(3));
+        instance.run("close a");
+        let rc = instance.read("home/.bashrc").unwrap();
+        instance.write(
+            "home/.bashrc",
+            format!("{rc}[ -z \"$INSIDE\" ] && [ -t 0 ] && {{ export INSIDE=1; {inner}; }}\n"),
+        );
+        instance.call("new --name a -- bash").env("SHELL", "/bin/sh").succeed();
+        until("it has the hook", || instance.path("rekindle/state/panes/p2/prompt.json").exists());
+        let id = type_agent(&instance, "a", "claude --model m");
+        assert_holds(&instance.run("doctor"), "Every pane would survive");
+
+        instance.reboot();
+        assert_eq!(claude.invocation(1).own_args(), ["--resume", &id, "--model", "m"], "{inner}");
+        instance.run("prompt a again --wait");
+        signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
+        held(&instance, "a");
+        instance.run("resume a");
+        assert_eq!(claude.invocation(2).env["INSIDE"], "1");
+    }
+}
+
+#[test]
+fn doctor_names_an_rc_file_that_hides_every_agent() {
+    let instance = Instance::default();
+    instance.write(
+        "home/.bashrc",
+        instance.expand("[ -z \"$TMUX\" ] && [ -t 0 ] && exec tmux -S ~/tmux\n"),
+    );
+    instance.run("new --name a -- bash");
+    instance.await_text("a", "[0] 0:");
+    let report = instance.call("doctor").finish();
+    assert_holds(&report.stdout, "its start-up files run tmux");
+    assert_eq!(report.status, 1);
+}

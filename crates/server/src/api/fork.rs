@@ -1,7 +1,6 @@
 //! `pane.fork`.
 
 use rekindle_agents::environment::{self, Environment};
-use rekindle_agents::resume;
 use rekindle_model::plan::Stored;
 use rekindle_model::{Assignment, Pane};
 use rekindle_pane::launcher;
@@ -16,18 +15,17 @@ use crate::supervise;
 
 pub(super) async fn fork(server: Shared, params: Fork) -> Answer<PaneView> {
     let pane = server.pane(server.find(&params.pane)?)?;
-    let launch = pane.agent_launch();
     // The running agent's own variables hold its credentials, wherever they came from.
     let mut environment = match pane.agent_process().and_then(process::environment_of) {
         Some(own) => own,
         None => supervise::agent_environment(&server, &pane, &params.env).await,
     };
     environment::scrub(&mut environment, &server.agents());
-    let argv = command(&server, &pane, &environment, params.force)?;
-    let described = new::describe(&server, &argv, &launch.cwd, &environment)?;
+    let (argv, cwd) = command(&server, &pane, &environment, params.force)?;
+    let described = new::describe(&server, &argv, &cwd, &environment)?;
     let params = NewPane {
         restart: Some(pane.restarts || !pane.launch.is_agent()),
-        cwd: launch.cwd,
+        cwd,
         name: params.name,
         beside: Some(pane.id.to_string()),
         focus: params.focus,
@@ -37,12 +35,13 @@ pub(super) async fn fork(server: Shared, params: Fork) -> Answer<PaneView> {
     new::start_pane(server, params, described, environment, |_| {}).await
 }
 
+/// With the directory to run it in.
 fn command(
     server: &Shared,
     pane: &Pane,
     environment: &Environment,
     force: bool,
-) -> Answer<Vec<String>> {
+) -> Answer<(Vec<String>, String)> {
     let refused = |why: String, hint: &str| {
         Error::new(Code::LaunchFailed, format!("cannot fork {}: {why}", pane.label()), hint)
     };
@@ -56,9 +55,9 @@ fn command(
         let hint = "if it has one, give it as `fork` under [session] in a manifest";
         return Err(refused(format!("no fork command is known for {}", agent.profile), hint));
     }
-    let transcript = match launcher::home(&adapter, &launch, environment)
-        .find(conversation, &server.files.archive())
-    {
+    let home = launcher::home(&adapter, &launch, environment);
+    let (stored, saved) = launcher::look_up(&server.files, &home, conversation);
+    let transcript = match stored {
         Stored::At(path) => Some(path),
         Stored::Unknown => None,
         Stored::OnlyPrompt(_) | Stored::Missing => {
@@ -69,8 +68,7 @@ fn command(
         }
     };
     let stock = template.fill(&conversation.id, transcript.as_deref());
-    let command =
-        resume::resume(&adapter, &launch.exact_argv(), &stock, conversation.directory.as_deref());
+    let (command, cwd) = conversation.go_on(&adapter, &launch, &stock, saved);
     let doubts = command.doubts.iter().chain(agent.guest.iter().flat_map(|guest| &guest.doubt));
     let missing = launch.environment.missing_from(environment).into_iter();
     let doubts: Vec<_> = doubts
@@ -79,7 +77,7 @@ fn command(
         .collect();
     if force || doubts.is_empty() {
         let with_role = |it: &Assignment| it.brief.for_resume(&adapter, &command.argv, None);
-        Ok(pane.task.as_ref().map(with_role).unwrap_or(command.argv))
+        Ok((pane.task.as_ref().map(with_role).unwrap_or(command.argv), cwd))
     } else {
         Err(refused(doubts.join(". "), "--force goes on"))
     }

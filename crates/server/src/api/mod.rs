@@ -31,6 +31,7 @@ pub(crate) use inbox::events_after;
 pub(crate) use prompt::continue_unasked;
 pub(crate) use prompt::queue::take_up_queues;
 use rekindle_protocol::{AsyncClient, Code, Error};
+pub(crate) use resume::hand_to_shell;
 pub use schema::schema;
 
 use crate::hosts::Stream;

@@ -4,7 +4,8 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use rekindle_agents::base_name;
 use rekindle_agents::environment::Environment;
@@ -12,10 +13,14 @@ use rekindle_model::text::{from_os, to_os};
 use rekindle_pane::os;
 use rekindle_pane::store::StateDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::sync::Mutex;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
 
-/// How long the user's start-up files may take.
+/// How long a request waits for the user's start-up files.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// How long they may take for a pane that cannot do without them. The first login after a boot is
+/// often slow.
+pub(super) const LONGEST_LOGIN: Duration = Duration::from_secs(60);
 /// One restore asks once; a later `resume` sees what the user has changed since.
 const FRESH_FOR: Duration = Duration::from_secs(30);
 const LONGEST_OUTPUT: u64 = 16 << 20;
@@ -26,28 +31,56 @@ const AT_BOOT: [&str; 6] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "USER"];
 /// Starts the line that holds the environment, among whatever else the start-up files print.
 const MARK: &str = "rekindle-environment:";
 
+/// The shell that was last asked, which all callers share.
 #[derive(Default)]
-pub(crate) struct LoginEnvironment(Mutex<Option<(Instant, Environment)>>);
+pub(crate) struct LoginEnvironment(Mutex<Option<Question>>);
+
+#[derive(Clone)]
+struct Question {
+    asked: Instant,
+    /// With the time at which it came.
+    answer: watch::Receiver<Option<(Instant, Environment)>>,
+}
+
+impl Question {
+    fn ask(files: StateDir) -> Self {
+        let (sender, answer) = watch::channel(None);
+        tokio::spawn(async move {
+            let given = ask_shell(&files, os::environment()).await;
+            let given = given.inspect_err(|cause| tracing::warn!("{cause}"));
+            sender
+                .send_replace(Some((Instant::now(), given.unwrap_or_else(|_| os::environment()))));
+        });
+        Self { asked: Instant::now(), answer }
+    }
+
+    fn is_stale(&self) -> bool {
+        self.answer.borrow().as_ref().is_some_and(|(given, _)| given.elapsed() > FRESH_FOR)
+    }
+}
 
 impl LoginEnvironment {
-    /// The server's own environment stands in if the shell gives no answer.
-    pub(crate) async fn get(&self, files: &StateDir) -> Environment {
-        let mut cached = self.0.lock().await;
-        if let Some((_, environment)) =
-            cached.as_ref().filter(|(since, _)| since.elapsed() < FRESH_FOR)
-        {
-            return environment.clone();
-        }
-        let environment = ask_shell(files, os::environment()).await.unwrap_or_else(|cause| {
-            tracing::warn!("{cause}");
-            os::environment()
-        });
-        cached.insert((Instant::now(), environment)).1.clone()
+    /// The server's own environment stands in if the shell gives no answer, or if it is slow and
+    /// that one `will_do`.
+    pub(crate) async fn get(
+        &self,
+        files: &StateDir,
+        will_do: impl FnOnce(&Environment) -> bool,
+    ) -> Environment {
+        let Question { asked, mut answer } = {
+            let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            last.take_if(|it| it.is_stale());
+            last.get_or_insert_with(|| Question::ask(files.clone())).clone()
+        };
+        let own = os::environment();
+        let deadline = asked + if will_do(&own) { PATIENCE } else { 2 * LONGEST_LOGIN };
+        _ = timeout_at(deadline, answer.wait_for(Option::is_some)).await;
+        answer.borrow().clone().map_or(own, |(_, environment)| environment)
     }
 
     /// A profile may reset `PATH`, and so hide an agent that the user's terminal finds.
     pub(crate) async fn with_own_path(&self, files: &StateDir) -> Environment {
-        let (mut environment, own) = (self.get(files).await, os::environment());
+        let (mut environment, own) = (self.get(files, |_| true).await, os::environment());
         let path = environment.entry("PATH".to_owned()).or_default();
         for directory in own.get("PATH").into_iter().flat_map(|it| it.split(':')) {
             if directory.starts_with('/') && path.split(':').all(|it| it != directory) {
@@ -80,7 +113,7 @@ pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Resul
 }
 
 async fn ask_shell(files: &StateDir, inherited: Environment) -> Result<Environment, String> {
-    let answer = tokio::time::timeout(PATIENCE, run_shell(files, &inherited)).await;
+    let answer = tokio::time::timeout(LONGEST_LOGIN, run_shell(files, &inherited)).await;
     let answer = answer.unwrap_or_else(|elapsed| Err(elapsed.into()));
     answer.map_err(|cause| format!("cannot read the login shell's environment: {cause}"))
 }
@@ -93,6 +126,7 @@ async fn run_shell(files: &StateDir, inherited: &Environment) -> io::Result<Envi
     let script = format!("{} environment", shlex::try_quote(&program).map_err(io::Error::other)?);
     let mut command = std::process::Command::new(to_os(&shell));
     os::set_environment(&mut command, inherited);
+    command.env("SHELL", to_os(&shell));
     // A leading dash makes a login shell; tcsh takes `-l` only alone.
     command.arg0(format!("-{}", base_name(&shell))).args(["-i", "-c"]).arg(to_os(script));
     os::detach(&mut command).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());

@@ -10,6 +10,7 @@ use rekindle_protocol::Error;
 use rekindle_protocol::view::Topic;
 use tokio::time::{sleep, timeout};
 
+use super::direnv::with_direnv;
 use super::keepers::{self, Start, keeper_gone};
 use crate::background::in_background;
 use crate::server::Shared;
@@ -152,7 +153,12 @@ pub(crate) async fn environment_for(
     let last = server.state().slots.get(&pane.id).and_then(|slot| slot.environment.clone());
     let base = match last.filter(|last| remembered.missing_from(last).is_empty()) {
         Some(last) => last,
-        None => server.login.get(&server.files).await,
+        None if pane.is_shell() => server.login.get(&server.files, |_| true).await,
+        None => {
+            let launch = pane.agent_launch();
+            let will_do = |own: &Environment| launch.environment.is_whole_in(own);
+            with_direnv(server.login.get(&server.files, will_do).await, &launch).await
+        }
     };
     let agent = pane.agent.as_ref().filter(|_| pane.launch.is_agent());
     let mut environment =

@@ -58,6 +58,7 @@ impl Conversation {
                 ManuallyDrop::new(fs::File::create(fake.path.with_extension("lock")).unwrap());
             fake.note(&Deed::Started {
                 resumed: resumed.map(str::to_owned),
+                prompt: invocation.prompt().map(str::to_owned),
                 is_alone: lock.try_lock().is_ok(),
             });
         }

@@ -5,6 +5,7 @@
 //!
 //! - `/exit`, `/clear`, and `/fork`, which runs a turn in the background
 //! - `@gate FIFO` answers with what is written there
+//! - `@late FIFO` saves its answer only after its turn has ended, and something is written there
 //! - `@hang` works until Esc, `@ask` asks permission until a key, `@fail` fails, and `@crash` exits
 //! - `@nested` runs another agent's hooks, as a tool would, and `@tool COMMAND` runs a command
 //! - `@background` leaves a dev server running, and `@work MILLISECONDS` takes that long
@@ -160,11 +161,7 @@ impl Agent {
     }
 
     fn follow_script(&mut self) {
-        let takes_text = |flag: &String| flag == "-c" || flag == "--append-system-prompt";
-        let prompt = match self.invocation.args.as_slice() {
-            [.., flag, _] if takes_text(flag) => None,
-            args => args.last().filter(|word| word.contains(' ')).cloned(),
-        };
+        let prompt = self.invocation.prompt().map(str::to_owned);
         prompt.iter().for_each(|prompt| self.submit(prompt));
         if self.run.takes_turn {
             self.submit("scripted");
@@ -226,7 +223,10 @@ impl Agent {
             _ => format!("re: {}", prompt.lines().next().unwrap_or_default()),
         };
         draw(&format!("{answer}\n"));
-        self.conversation.save("assistant", &answer);
+        let late = prompt.strip_prefix("@late ");
+        if late.is_none() {
+            self.conversation.save("assistant", &answer);
+        }
         let tasks = Vec::from_iter(
             (prompt == "@background").then(|| json!({ "description": "dev server" })),
         );
@@ -239,6 +239,10 @@ impl Agent {
         if tasks.is_empty() {
             draw("\x07");
             self.report("done", None);
+        }
+        if let Some(fifo) = late {
+            fs::read(fifo).unwrap();
+            self.conversation.save("assistant", &answer);
         }
     }
 

@@ -8,7 +8,7 @@ use rekindle_protocol::{Code, Error, Method};
 use rekindle_terminal::Size;
 
 use super::{App, Effect, Link, deed, label};
-use crate::dialogs::Menu;
+use crate::dialogs::{Menu, prompts};
 use crate::geometry::{Tile, Tiling, halves};
 
 const SMALLEST_SPLIT: Size = Size { cols: 6, rows: 1 };
@@ -115,7 +115,14 @@ impl App {
         } else if view.interrupted && view.process != Process::Resumable {
             self.ask(Continue { pane, timeout_ms: None }, |_, _| {});
         } else {
-            self.attempt(Resume { pane, env, ..Resume::default() }, |app, reply| match reply {
+            let (missing, params) =
+                (view.missing.clone(), Resume { pane: pane.clone(), env, ..Resume::default() });
+            self.attempt(params, |app, reply| match reply {
+                Err(error)
+                    if let Some(missing) = missing.filter(|_| error.code == Code::LaunchFailed) =>
+                {
+                    prompts::relocate(app, pane, missing)
+                }
                 Err(error) if error.code == Code::AlreadyRunning => app.say(error.message),
                 Err(error) => app.fail(&error),
                 Ok(_) => {}

@@ -3,14 +3,16 @@
 use std::path::{Component, Path, PathBuf};
 
 use rekindle_agents::base_name;
-use rekindle_model::Host;
-use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace};
+use rekindle_model::{Host, Lack};
+use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace, Resume};
+use rekindle_protocol::view::Missing;
 
 use super::form::Form;
 use crate::app::App;
 use crate::view::home_as_tilde;
 
 const NAME: &str = "Name";
+const PROGRAM: &str = "Program";
 pub(super) const DIRECTORY: &str = "Directory";
 
 pub(crate) fn rename_pane(app: &mut App) {
@@ -73,6 +75,35 @@ pub(crate) fn new_workspace(app: &mut App) {
     app.open(form.text(DIRECTORY, &here(app), "").text(NAME, "", "that of the directory"));
 }
 
+/// Resumes a pane whose executable or directory is missing, with the one that the user gives.
+pub(crate) fn relocate(app: &mut App, pane: String, Missing { what, path, likely }: Missing) {
+    let (label, title) = match what {
+        Lack::Program => (PROGRAM, "Where is its program now?"),
+        _ => (DIRECTORY, "Where is its directory now?"),
+    };
+    let is_abroad = Host::split(&pane).is_some();
+    let form = Form::new(title, "resume", move |app, form| {
+        let typed = form.value(label);
+        let given = Some(if is_abroad { typed.to_owned() } else { with_home(app, typed) });
+        let (program, directory) =
+            if what == Lack::Program { (given, None) } else { (None, given) };
+        let (pane, env, again) = (pane.clone(), app.here.environment.clone(), form.reopener());
+        app.attempt(Resume { pane, program, directory, env, ..Resume::default() }, |app, reply| {
+            if let Err(error) = reply {
+                again(app, error);
+            }
+        });
+        Ok(())
+    });
+    app.open(form.text(label, &likely.unwrap_or(path), ""));
+}
+
+fn with_home(app: &App, typed: &str) -> String {
+    let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    let home = app.here.environment.get("HOME");
+    home.zip(rest).map_or(typed.to_owned(), |(home, rest)| format!("{home}{rest}"))
+}
+
 /// The focused pane's directory, as it would be typed.
 pub(super) fn here(app: &App) -> String {
     home_as_tilde(app, app.focused().map_or(&app.here.cwd, |pane| &pane.cwd))
@@ -80,9 +111,7 @@ pub(super) fn here(app: &App) -> String {
 
 /// What was typed, as a whole path. One on another machine is `HOST:/…`.
 pub(super) fn directory(app: &App, form: &Form) -> String {
-    let (typed, home) = (form.value(DIRECTORY), app.here.environment.get("HOME"));
-    let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    let typed = home.zip(rest).map_or(typed.to_owned(), |(home, rest)| format!("{home}{rest}"));
+    let typed = with_home(app, form.value(DIRECTORY));
     let is_abroad = Host::split(&typed).is_some_and(|it| it.1.starts_with('/'));
     let start = if is_abroad { "" } else { app.focused().map_or(&app.here.cwd, |pane| &pane.cwd) };
     let mut path = PathBuf::new();

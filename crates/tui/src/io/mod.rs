@@ -47,7 +47,7 @@ pub fn run(
     };
     let here = Here {
         environment,
-        cwd: from_os(std::env::current_dir().unwrap_or("/".into())),
+        cwd: from_os(rekindle_pane::os::directory::current().unwrap_or("/".into())),
         size: os::terminal_size().unwrap_or_default(),
         palette: Default::default(),
         has_focus: true,

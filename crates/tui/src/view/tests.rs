@@ -20,7 +20,8 @@ fn crowded(size: Size) -> App {
     let second = layout.add(Placement::Split(first, Direction::Right));
     let third = layout.add(Placement::Split(second, Direction::Down));
     let (argv, executable, cwd, environment) = Default::default();
-    let launch = Launch { program: Program::Shell, argv, executable, cwd, environment };
+    let launch =
+        Launch { program: Program::Shell, argv, executable, cwd, cwd_stamp: None, environment };
     let view = |id| {
         let pane = Pane::new(id, WorkspaceId::new(1), launch.clone(), None, size);
         let asked = DecisionView {

@@ -8,6 +8,7 @@ else
     unset ENV
 fi
 unset REKINDLE_PANE_RC REKINDLE_PANE_SAVED
+export REKINDLE_PANE_STARTING=1
 
 # Succeeds if an agent is waiting to be resumed.
 __rekindle_report() {
@@ -29,6 +30,7 @@ if [ "$__rekindle_rc" != none ]; then
     command eval "__rekindle_rc=\"${ENV-}\""
     if [ -r "$__rekindle_rc" ]; then command . "$__rekindle_rc"; fi
 fi
+unset REKINDLE_PANE_STARTING
 
 if [ -n "${BASH_VERSION-}" ]; then
     # bash has a prompt hook under any name.

@@ -2,6 +2,7 @@
 
 set -e REKINDLE_PANE_RC
 set -e REKINDLE_PANE_SAVED
+set -e REKINDLE_PANE_STARTING
 
 # A job started by an event handler never gets the terminal, so the line editor
 # has to run it.

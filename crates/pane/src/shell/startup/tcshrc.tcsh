@@ -3,6 +3,7 @@
 
 if ($?REKINDLE_PANE_SAVED) setenv HOME "$REKINDLE_PANE_SAVED"
 unsetenv REKINDLE_PANE_RC REKINDLE_PANE_SAVED
+setenv REKINDLE_PANE_STARTING 1
 
 # The hooks are one-line aliases, because each line that is sourced or
 # evaluated would set off the user's postcmd.
@@ -21,7 +22,7 @@ alias __rekindle_report 'set __rekindle_reply = ("`__rekindle_ask`"); if ($#__re
 # One resume per prompt, so that a failing agent cannot loop.
 alias __rekindle_resume 'eval "`__rekindle_call resume tcsh`"; __rekindle_keep_status; __rekindle_report'
 alias __rekindle_before '__rekindle_keep_status; set __rekindle_idle = 0; __rekindle_restore_status'
-alias __rekindle_prompt '__rekindle_report; if ($__rekindle_reply[$#__rekindle_reply] == 10) eval __rekindle_resume; set __rekindle_idle = 1'
+alias __rekindle_prompt 'unsetenv REKINDLE_PANE_STARTING; __rekindle_report; if ($__rekindle_reply[$#__rekindle_reply] == 10) eval __rekindle_resume; set __rekindle_idle = 1'
 
 # Only the first line after a prompt was typed. It may be one that replaces
 # the hooks, so they are checked again before the next prompt.

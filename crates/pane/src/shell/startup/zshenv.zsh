@@ -1,9 +1,11 @@
 # Read as $ZDOTDIR/.zshenv. Once ZDOTDIR is the user's again, zsh finds their
 # other files by itself.
 
+# With `none`, it is sourced in a shell that has read them already.
+__rekindle_rc=${REKINDLE_PANE_RC-plain}
 if (( ${+REKINDLE_PANE_SAVED} )); then
     ZDOTDIR=$REKINDLE_PANE_SAVED
-else
+elif [[ $__rekindle_rc != none ]]; then
     unset ZDOTDIR
 fi
 unset REKINDLE_PANE_RC REKINDLE_PANE_SAVED
@@ -33,6 +35,7 @@ __rekindle_prompt() {
     (( ${preexec_functions[(I)__rekindle_preexec]} )) || preexec_functions+=(__rekindle_preexec)
     # Entries also fire while `vared` waits inside a file or a command.
     [[ $zsh_eval_context[1] == sched ]] || return $1
+    unset REKINDLE_PANE_STARTING
 
     # One resume per prompt, so that a failing agent cannot loop.
     if __rekindle_report $1 && [[ $2 != resumed ]]; then
@@ -57,9 +60,11 @@ __rekindle_preexec() {
 }
 
 if [[ -o interactive ]] && zmodload zsh/sched 2>/dev/null; then
+    export REKINDLE_PANE_STARTING=1
     __rekindle_schedule
 fi
 
-if [[ -r ${ZDOTDIR-$HOME}/.zshenv ]]; then
+if [[ $__rekindle_rc != none && -r ${ZDOTDIR-$HOME}/.zshenv ]]; then
     source "${ZDOTDIR-$HOME}/.zshenv"
 fi
+unset __rekindle_rc

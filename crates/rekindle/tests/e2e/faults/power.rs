@@ -3,7 +3,7 @@
 use rekindle_testkit::{Disk, Fake, Instance, files_below};
 
 use super::{seeded, setting};
-use crate::conversation;
+use crate::{assert_holds, conversation};
 
 #[test]
 fn whatever_was_acknowledged_survives() {
@@ -32,14 +32,16 @@ fn whatever_was_acknowledged_survives() {
         instance.power_off();
         let mut files = files_below(&instance.path("rekindle/state"));
         files.retain(|file| !file.ends_with("bin/rekindle"));
+        files.extend(files_below(&instance.path("home")));
         files.retain(|file| {
             disk.cut(file, |most| if rng.u8(..4) == 0 { 0 } else { rng.usize(..=most) })
         });
         losses.extend(files);
 
-        for ((_, fake), conversation) in agents.iter().zip(conversations) {
+        for ((kind, fake), conversation) in agents.iter().zip(conversations) {
             instance.run("server start");
             assert_eq!(fake.invocation(round + 1).own_args()[1], conversation);
+            assert_holds(&instance.run(&format!("chat {kind}")), &format!("re: {kind}{round}"));
         }
         let told = instance
             .notifications()

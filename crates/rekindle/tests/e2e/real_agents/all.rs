@@ -132,15 +132,6 @@ fn has_a_true_status(command: &str, escape: &str) {
     );
 }
 
-macro_rules! real {
-    ($($name:ident: $body:expr;)*) => {$(
-        #[test]
-        fn $name() {
-            in_private_network(|| $body);
-        }
-    )*};
-}
-
 real! {
     claude_lives_through_everything: lives_through_everything(CLAUDE, "/clear", "/exit");
     codex_lives_through_everything: lives_through_everything("codex", "/clear", "/exit");

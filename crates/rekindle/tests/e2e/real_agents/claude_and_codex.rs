@@ -282,7 +282,15 @@ fn an_agent_returns_to_the_worktree_that_it_made() {
         assert_eq!(instance.json("wait git --until exited")["exit"]["code"], 0);
         chat(&instance, "c", &format!("{CLAUDE} -w feature"));
         chat(&instance, "x", "codex --worktree");
+        instance.write("project/.gemini/settings.json", r#"{"experimental":{"worktrees":true}}"#);
+        instance.run("agents install gemini");
+        let id = chat(&instance, "g", "gemini --worktree side");
         instance.reboot();
+        instance.run("prompt g again --wait");
+        assert_eq!(conversation(&instance, "g"), id);
+        for name in ["c", "x", "g"] {
+            assert_holds(instance.show(name)["cwd"].as_str().unwrap(), "/worktrees/");
+        }
         for name in ["c", "x"] {
             instance.run(&format!("prompt {name} '!pwd > ~/{name}.pwd'"));
             let read = || {

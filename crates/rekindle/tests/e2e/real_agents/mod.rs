@@ -1,6 +1,17 @@
 //! The real agents, against a mock model.
 
+/// Each test runs where there is no network.
+macro_rules! real {
+    ($($name:ident: $body:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            rekindle_testkit::in_private_network(|| $body);
+        }
+    )*};
+}
+
 mod all;
+mod as_it_was;
 mod automation;
 mod chat;
 mod claude_and_codex;

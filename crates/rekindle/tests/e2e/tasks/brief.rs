@@ -108,6 +108,8 @@ fn a_prompt_that_was_carried_out_is_not_given_to_a_blank_conversation() {
     until("it is in a second conversation", || {
         instance.show("fix")["agent"]["earlier"][0].is_string()
     });
+    instance.power_off();
+    instance.lose_copies();
     std::fs::remove_dir_all(instance.path("home/.codex/sessions")).unwrap();
     for index in [1, 2] {
         instance.reboot();

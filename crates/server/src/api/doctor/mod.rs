@@ -8,8 +8,8 @@ use rekindle_model::plan::{self, Stored, Wish};
 use rekindle_model::text::to_path;
 use rekindle_model::{Agent, HoldKind, Launch, Pane};
 use rekindle_pane::install::Installation;
-use rekindle_pane::launcher;
 use rekindle_pane::store::StateDir;
+use rekindle_pane::{launcher, shell};
 use rekindle_protocol::methods::{Check, Diagnosis, Doctor, PaneDiagnosis, Verdict};
 
 use super::Answer;
@@ -20,6 +20,10 @@ use crate::supervise;
 pub(super) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
     let (login, answered) = supervise::environment_at_boot(&server.files).await;
     let panes: Vec<_> = server.state().slots.values().map(|slot| slot.pane.clone()).collect();
+    let mut logins = Vec::new();
+    for pane in &panes {
+        logins.push(supervise::with_direnv(login.clone(), &pane.agent_launch()).await);
+    }
     let (agents, problems, wish) = (server.agents(), server.mistakes(), server.config().wish());
     let disk = server.obstacle().map(|it| check("disk", Verdict::Warning, it));
     blocking(move || {
@@ -35,7 +39,8 @@ pub(super) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
                 .collect(),
             panes: panes
                 .iter()
-                .map(|pane| diagnose(&server.files, pane, &agents, &wish, &login))
+                .zip(&logins)
+                .map(|(pane, login)| diagnose(&server.files, pane, &agents, &wish, login))
                 .collect(),
         }
     })
@@ -79,6 +84,10 @@ fn diagnose(
             hooks(agent, adapter, &launch, &environment),
             credentials(&launch, &environment),
         ]);
+    }
+    if pane.returns_at_start() && agent.is_none_or(|it| !it.quit) {
+        checks.extend(variables(pane, &launch, &environment));
+        checks.extend(in_shell(files, pane));
     }
     let survives = |checks: &[Check]| checks.iter().all(|check| check.verdict != Verdict::Failed);
     if survives(&checks) {
@@ -155,6 +164,32 @@ fn credentials(launch: &Launch, environment: &Environment) -> Check {
         )),
     };
     either("credentials", outcome)
+}
+
+/// What a shell was started with is mostly set again by its own files.
+fn variables(pane: &Pane, launch: &Launch, environment: &Environment) -> Option<Check> {
+    let missing = launch.environment.others_missing_from(environment).join(", ");
+    let detail = format!("the login shell lacks {missing}, and only names are stored");
+    let counts = !missing.is_empty() && (launch.is_agent() || !pane.is_shell());
+    counts.then(|| check("variables", Verdict::Warning, detail))
+}
+
+fn in_shell(files: &StateDir, pane: &Pane) -> Option<Check> {
+    if let Some(program) = shell::hidden_by(&files.pane(pane.id), pane) {
+        let detail = format!(
+            "its start-up files run {program}, in which no agent can be seen; \
+             have them leave that out where REKINDLE_PANE is set"
+        );
+        return Some(check("shell", Verdict::Failed, detail));
+    }
+    let job = pane.job.as_ref().filter(|_| pane.is_shell() && pane.agent_process().is_none())?;
+    let detail = match &pane.job_launch {
+        Some(launch) => {
+            format!("`{}` would wait for a key before it runs again", launch.command_line())
+        }
+        None => format!("{job} would be cut off, with whatever runs in it"),
+    };
+    Some(check("job", Verdict::Warning, detail))
 }
 
 fn outcome(

@@ -1,6 +1,7 @@
-//! Resumes an agent in a shell that is still running. Nothing is typed: the shell is given a
-//! ticket, and a signal that brings it to its prompt hook.
+//! Resumes an agent or a job in a shell that is still running. The shell is given a ticket, and a
+//! signal that brings it to its prompt hook.
 
+use std::io;
 use std::time::Duration;
 
 use rekindle_model::plan::Wish;
@@ -18,34 +19,39 @@ use crate::server::Shared;
 /// How long the user's own prompt hooks may take.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub(super) fn issue(server: &Shared, pane: &Pane, agent: &Agent, wish: &Wish) -> Answer<Ticket> {
-    let ticket = Ticket::issue(&server.files.pane(pane.id), agent, wish.clone());
+/// For the pane's agent, or for its job if that is wished for.
+pub(super) fn issue(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<Ticket> {
+    let files = server.files.pane(pane.id);
+    let ticket = match (&pane.cut_job, &pane.agent) {
+        (Some(job), _) if *wish == Wish::Job => Ticket::issue_for_job(&files, job),
+        (_, Some(agent)) => Ticket::issue(&files, agent, wish.clone()),
+        _ => Err(io::Error::other("there is nothing to resume")),
+    };
     ticket.map_err(|cause| Error::failed("write the ticket", cause))
 }
 
 /// Returns whether the shell took the ticket. If not, nothing runs in it, and it can be replaced.
-pub(super) async fn hand_to_shell(
-    server: &Shared,
-    pane: &Pane,
-    agent: &Agent,
-    wish: &Wish,
-) -> Answer<bool> {
+pub(crate) async fn hand_to_shell(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<bool> {
     let (id, files) = (pane.id, server.files.pane(pane.id));
-    let Some(shell) = &pane.child else { return Ok(false) };
+    let Some(shell) = &shell::of_user(&files, pane) else { return Ok(false) };
     if let Some(signal) = shell::reach(&files, shell) {
-        issue(server, pane, agent, wish)?;
-        fold::record(server, id, &Record::GuestDue)?;
+        let agent = pane.agent.as_ref().filter(|_| *wish != Wish::Job);
+        issue(server, pane, wish)?;
+        agent.map(|_| fold::record(server, id, &Record::GuestDue)).transpose()?;
         process::nudge(shell, signal);
-        let is_taken = |now: &Pane| now.agent.as_ref().is_none_or(|it| !it.is_due()).then_some(());
-        if timeout(PATIENCE, server.until(id, is_taken)).await.is_ok() || !Ticket::void(&files) {
+        let is_taken = |now: &Pane| match agent {
+            Some(_) => !now.agent.as_ref().is_some_and(Agent::is_due),
+            None => now.cut_job.is_none(),
+        };
+        let taken = server.until(id, |now| is_taken(now).then_some(()));
+        if timeout(PATIENCE, taken).await.is_ok() || !Ticket::void(&files) {
             return Ok(true);
         }
-        let hold = Hold::new(HoldKind::Ask, "the shell did not take its ticket");
-        fold::record(
-            server,
-            id,
-            &Record::GuestHeld { hold: agent.hold().cloned().unwrap_or(hold) },
-        )?;
+        if let Some(agent) = agent {
+            let hold = Hold::new(HoldKind::Ask, "the shell did not take its ticket");
+            let hold = agent.hold().cloned().unwrap_or(hold);
+            fold::record(server, id, &Record::GuestHeld { hold })?;
+        }
     }
     shell::occupation(shell).map_or(Ok(false), |program| {
         let message = format!("the shell of {} is busy with {program}", pane.label());

@@ -1,8 +1,9 @@
 //! `pane.resume`.
 
 mod in_shell;
+mod relocation;
 
-use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::environment::Environment;
 use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::{Conversation, Hold, HoldKind, Pane, PaneId, Phase, Record};
 use rekindle_pane::launcher;
@@ -10,6 +11,7 @@ use rekindle_pane::os::process;
 use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
 use rekindle_protocol::{Code, Error};
 
+pub(crate) use self::in_shell::hand_to_shell;
 use super::{Answer, to_the_end};
 use crate::fold;
 use crate::server::Shared;
@@ -20,6 +22,7 @@ pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
     let id = pane.id;
     let wish = match params.conversation.clone() {
         _ if params.fresh => Wish::Fresh,
+        None if pane.phase == Phase::Live && pane.job_to_rerun().is_some() => Wish::Job,
         // It is the pane's own program that is wanted, and not a guest that was quit in it.
         None if pane.phase != Phase::Live && pane.shown_agent().is_none() && pane.is_shell() => {
             Wish::Restore
@@ -38,12 +41,14 @@ pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
         }
         pane.apply(record);
     }
+    let moves = relocation::records(&server, &pane, &params).await?;
+    moves.iter().for_each(|record| _ = pane.apply(record.clone()));
     let environment = supervise::agent_environment(&server, &pane, &params.env).await;
     if params.dry_run {
         return dry_run(&server, &pane, &wish, &environment, &params.env);
     }
     to_the_end(async move {
-        let started = start(&server, id, wish, &environment, &params).await;
+        let started = start(&server, id, wish, &moves, &environment, &params).await;
         server.state().slots.entry(id).and_modify(|slot| slot.lent.clear());
         started
     })
@@ -64,14 +69,16 @@ async fn start(
     server: &Shared,
     id: PaneId,
     wish: Wish,
+    moves: &[Record],
     environment: &Environment,
     params: &Resume,
 ) -> Answer<ResumePlan> {
     let keeping = server.keeping(id).await?;
     fold::catch_up(server, id)?;
     let pane = server.pane(id)?;
-    let is_in_shell =
-        pane.is_shell() && pane.phase == Phase::Live && plan::wants_guest(&pane, &wish);
+    let is_in_shell = pane.is_shell()
+        && pane.phase == Phase::Live
+        && (wish == Wish::Job || plan::wants_guest(&pane, &wish));
     let has_agent = pane
         .agent
         .as_ref()
@@ -80,6 +87,10 @@ async fn start(
         || has_agent
         || (pane.is_starting() && pane.keeper.is_some())
     {
+        let was_lifted = std::mem::take(&mut server.state().slot_mut(id)?.was_lifted);
+        if was_lifted && wish == Wish::Resume(None) && moves.is_empty() {
+            return dry_run(server, &pane, &wish, environment, &params.env);
+        }
         let hint =
             format!("`rekindle attach {id}` shows it; a conversation is never started twice");
         return Err(Error::new(Code::AlreadyRunning, format!("{} is running", pane.label()), hint));
@@ -90,34 +101,36 @@ async fn start(
     let remembered = pane.agent_launch().environment;
     let waived = Record::Waived { secrets: remembered.missing_from(environment) };
     let mut checked = pane.clone();
+    moves.iter().for_each(|record| _ = checked.apply(record.clone()));
     if params.force || pane.is_shell() {
         checked.apply(waived.clone());
     }
     let plan = launcher::prepare(&server.files, &checked, &server.agents(), &wish, environment);
-    let mut plan = explain(plan.map_err(|hold| refused(id, &hold))?);
-    if params.force {
-        fold::record(server, id, &waived)?;
-    }
+    let mut plan = match plan {
+        Ok(plan) => explain(plan),
+        Err(hold) => return Err(refused_with_remedy(server, &checked, &hold).await),
+    };
+    let waived = Some(&waived).filter(|_| params.force);
+    moves.iter().chain(waived).try_for_each(|record| fold::record(server, id, record))?;
+    let pane = server.pane(id)?;
+    server.state().slot_mut(id)?.was_lifted = false;
     server.state().slots.entry(id).and_modify(|slot| slot.lent = remembered.offered(&params.env));
 
-    match pane.agent.as_ref().filter(|_| is_in_shell) {
-        Some(agent) if params.here => {
-            let ticket = in_shell::issue(server, &pane, agent, &wish)?;
-            plan.ticket = Some((ticket.nonce, ticket.argv));
-            return Ok(plan);
-        }
-        Some(agent) if in_shell::hand_to_shell(server, &pane, agent, &wish).await? => {}
-        _ => {
-            let environment = supervise::environment_for(server, &pane, &params.env).await;
-            supervise::replace_keeper(server, id, wish, environment).await?;
-        }
+    if is_in_shell && params.here {
+        let ticket = in_shell::issue(server, &pane, &wish)?;
+        plan.ticket = Some((ticket.nonce, ticket.argv));
+        return Ok(plan);
+    }
+    if !is_in_shell || !hand_to_shell(server, &pane, &wish).await? {
+        let environment = supervise::environment_for(server, &pane, &params.env).await;
+        supervise::replace_keeper(server, id, wish, environment).await?;
     }
     drop(keeping);
     server.until(id, |pane| (!pane.awaits_guest()).then_some(())).await?;
     supervise::come_up(server, id).await;
     let pane = server.pane(id)?;
-    let hold = if let Phase::Held(hold) = &pane.phase { Some(hold) } else { pane.guest_hold() };
-    hold.filter(|hold| hold.kind != HoldKind::Quit).map_or(Ok(plan), |hold| Err(refused(id, hold)))
+    let hold = pane.current_hold().filter(|hold| hold.kind != HoldKind::Quit);
+    hold.map_or(Ok(plan), |hold| Err(refused(id, hold)))
 }
 
 /// Shows the command even where something stands in its way, and says what.
@@ -132,11 +145,13 @@ fn dry_run(
     let remembered = &launch.environment;
     let mut unhindered = pane.clone();
     unhindered.apply(Record::Waived { secrets: remembered.secrets.iter().cloned().collect() });
-    let find = |adapter: &_, it: &Conversation| match launcher::home(adapter, &launch, environment)
-        .find(it, &server.files.archive())
-    {
-        Stored::Missing if it.has_past => Stored::Unknown,
-        stored => stored,
+    let find = |adapter: &_, it: &Conversation| match launcher::look_up(
+        &server.files,
+        &launcher::home(adapter, &launch, environment),
+        it,
+    ) {
+        (Stored::Missing, saved) if it.has_past => (Stored::Unknown, saved),
+        found => found,
     };
     let plan = plan::plan(&unhindered, &agents, wish, environment, find)
         .map_err(|hold| refused(pane.id, &hold))?;
@@ -151,10 +166,15 @@ fn dry_run(
         .secrets
         .iter()
         .map(|name| (name, "it is a secret, so it comes from the login shell or the caller"));
-    let chosen_since = |name: &&String| {
-        environment::is_remembered(name, adapter.as_ref()) && !environment.contains_key(*name)
+    let chosen_since = |(name, value): &(&String, &String)| {
+        remembered.decides(name, value, adapter.as_ref()) && !environment.contains_key(*name)
     };
-    let unset = caller.keys().filter(chosen_since).map(|name| (name, "it was not set at launch"));
+    let unset =
+        caller.iter().filter(chosen_since).map(|(name, _)| (name, "it was not set at launch"));
+    let others = remembered.others_missing_from(environment);
+    let unset = unset.chain(
+        others.iter().map(|name| (name, "only its name is stored, and the login shell lacks it")),
+    );
     explained.left_out.extend(
         secrets
             .chain(unset)
@@ -177,6 +197,16 @@ fn explain(Plan { command, launch, conversation, .. }: Plan) -> ResumePlan {
         left_out: command.left_out.into_iter().map(omission).collect(),
         warnings: command.doubts.iter().map(ToString::to_string).collect(),
     }
+}
+
+async fn refused_with_remedy(server: &Shared, pane: &Pane, hold: &Hold) -> Error {
+    let mut error = refused(pane.id, hold);
+    if let Some(lack) = hold.lack
+        && let Ok(Some(missing)) = supervise::find_missing(server, pane, lack).await
+    {
+        error.hint = missing.remedy(pane.id);
+    }
+    error
 }
 
 fn refused(id: PaneId, hold: &Hold) -> Error {

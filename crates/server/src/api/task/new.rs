@@ -162,7 +162,7 @@ fn plan(
     let setup = setup::if_trusted(server, &checkout.repository, wanted, &mut warnings)?;
     let task = Task {
         originals: checkout.checksums(&files),
-        launch: Launch { cwd: free_directory(server, &checkout, name)?, ..launch },
+        launch: Launch { cwd: free_directory(server, &checkout, name)?, cwd_stamp: None, ..launch },
         assignment: Assignment {
             name: name.clone(),
             brief: brief(params),

@@ -7,7 +7,7 @@ import { link } from "../state/route";
 import { baseName } from "../state/status";
 import { panes, session } from "../state/world";
 import { useAction, useFetched } from "./hooks";
-import { Complaint, Screen } from "./parts";
+import { Complaint, Screen, verbatim } from "./parts";
 
 /** A task that waits for a word about its repository's set-up command. */
 interface Untrusted {
@@ -47,7 +47,6 @@ export function NewAgent(): JSX.Element {
       await startTask({ ...task, no_setup: !trusts });
     });
   };
-  const verbatim = { autocapitalize: "off", autocomplete: "off", spellcheck: false } as const;
   return (
     <Screen title="New agent">
       <div class="scrolls">

@@ -12,6 +12,7 @@ import { Unsent } from "./chat/unsent";
 import { Decision } from "./decision";
 import { useAction } from "./hooks";
 import { capital, Complaint, Icon, Screen } from "./parts";
+import { Revival } from "./revival";
 import { TaskDiff } from "./task-diff";
 import { TerminalView } from "./terminal/terminal";
 
@@ -90,22 +91,3 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   );
 }
 
-/** For a pane that waits, or whose turn was cut short. */
-function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
-  const { run, isBusy, failure } = useAction();
-  const isStopped = pane.process === "resumable" || pane.process === "exited";
-  if (!isStopped && !(pane.interrupted && pane.process === "live")) return null;
-  const revive = () =>
-    run(() => call(isStopped ? "pane.resume" : "pane.continue", { pane: pane.id }));
-  return (
-    <section class="card" aria-label="This pane waits">
-      <p>{isStopped ? capital(pane.message ?? "") : "Its last turn was cut short."}</p>
-      <Complaint about={failure} />
-      {canAct.value && (
-        <button class="primary" aria-disabled={isBusy} onClick={revive}>
-          {isStopped ? "Resume" : "Continue"}
-        </button>
-      )}
-    </section>
-  );
-}

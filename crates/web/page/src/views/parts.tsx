@@ -107,3 +107,6 @@ export function Folded({ style, summary, open, startsOpen = false }: FoldedProps
     </details>
   );
 }
+
+/** For a field that takes a name or a path. */
+export const verbatim = { autocapitalize: "off", autocomplete: "off", spellcheck: false } as const;

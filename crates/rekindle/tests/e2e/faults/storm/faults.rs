@@ -1,9 +1,10 @@
+use std::fs;
 use std::os::fd::OwnedFd;
 use std::thread::{self, Scope};
 use std::time::Duration;
 
 use fastrand::Rng;
-use rekindle_testkit::{Signal, eventually};
+use rekindle_testkit::{Signal, eventually, files_below};
 use rustix::process::{Pid, PidfdFlags, kill_process, pidfd_open, pidfd_send_signal};
 
 use super::{AGENTS, Storm};
@@ -12,7 +13,7 @@ use super::{AGENTS, Storm};
 pub(super) enum Fault {
     Kill(Victim),
     Pause(Victim),
-    /// Everything is killed at one instant.
+    /// Everything is killed at one instant, and the transcripts lose their ends.
     PowerCut,
     /// Everything is told to end, in any order, and soon afterwards killed.
     Shutdown,
@@ -36,6 +37,7 @@ pub(super) fn strike<'a>(storm: &Storm, scope: &'a Scope<'a, '_>, rng: &mut Rng)
         ..3 => {
             let _off = storm.power.write().unwrap();
             storm.instance.power_off();
+            cut_transcripts(storm, &mut order);
             Fault::PowerCut
         }
         3..6 => {
@@ -60,6 +62,17 @@ pub(super) fn strike<'a>(storm: &Storm, scope: &'a Scope<'a, '_>, rng: &mut Rng)
             _ = pidfd_send_signal(find(storm, victim, pane), Signal::KILL);
             Fault::Kill(victim)
         }
+    }
+}
+
+/// This is harsher than a disk, which would keep what Rekindle has synced.
+fn cut_transcripts(storm: &Storm, rng: &mut Rng) {
+    let mut transcripts = files_below(&storm.instance.path("home"));
+    transcripts.retain(|file| file.extension().is_some_and(|it| it == "jsonl") && rng.bool());
+    for file in transcripts {
+        let text = fs::read_to_string(&file).unwrap();
+        let kept = rng.usize(..=text.lines().count());
+        fs::write(file, String::from_iter(text.split_inclusive('\n').take(kept))).unwrap();
     }
 }
 

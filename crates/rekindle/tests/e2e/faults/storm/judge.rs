@@ -3,14 +3,19 @@
 //! A hook that began and never returned may or may not have been heard, so either outcome is right.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 
-use rekindle_testkit::Deed;
+use rekindle_model::CONTINUE;
+use rekindle_testkit::{Deed, Instance, files_below};
 use serde_json::Value;
 
-use super::user::Seat;
+use super::user::{Seat, Start};
 
 /// Rekindle stops restarting what keeps dying young, and says so.
 const GIVING_UP: [&str; 2] = ["quick failures", "keeps dying"];
+
+/// An agent that was typed in a shell is not restarted after these.
+const CRASHES: [&str; 3] = ["signal", "ended without a word", "was told to end"];
 
 #[derive(Debug, Default)]
 pub(super) struct Tally {
@@ -19,6 +24,10 @@ pub(super) struct Tally {
     quits: usize,
     pub(super) turns: usize,
     turns_cut_in_their_hook: usize,
+    /// The power failed before the turn was saved, and a notification said so.
+    turns_told_as_lost: usize,
+    first_prompts_repeated: usize,
+    queued: usize,
     given_up: usize,
     pub(super) wrongs: Vec<String>,
 }
@@ -36,32 +45,83 @@ struct Expected {
 }
 
 impl Tally {
-    pub(super) fn judge(&mut self, seat: &Seat, shown: &Value, inbox: &BTreeMap<String, Value>) {
-        let deeds = seat.fake.deeds();
+    pub(super) fn judge(
+        &mut self,
+        seat: &Seat,
+        instance: &Instance,
+        inbox: &BTreeMap<String, Value>,
+    ) {
+        let (deeds, shown) = (seat.fake.deeds(), instance.show(&seat.pane));
         let mut wrongs = self.judge_starts(&deeds, shown["agent"]["conversation"].as_str());
-        let is_done = |it: &&Value| it["pane"] == *seat.pane && it["kind"] == "done";
-        let told = inbox.values().filter(is_done).map(|it| it["body"].as_str().unwrap());
-        wrongs.extend(self.judge_turns(&deeds, told.collect()));
+        let bodies = |kind: &str| {
+            let own = inbox.values().filter(|it| it["pane"] == *seat.pane && it["kind"] == kind);
+            Vec::from_iter(own.map(|it| it["body"].as_str().unwrap()))
+        };
+        let (told, messages) = (bodies("done"), bodies("message"));
+        let lost = Vec::from_iter(
+            messages.iter().filter_map(|it| Some(it.split_once("Its answer was: ")?.1)),
+        );
+        self.turns_told_as_lost += lost.len();
+        wrongs.extend(self.judge_turns(&deeds, [&told[..], &lost].concat()));
+        wrongs.extend(judge_transcripts(instance, &deeds, &told));
+        wrongs.extend(self.judge_prompts(seat, &deeds, &told, &shown["queue"]));
 
-        let mut prompts = seat.fake.prompts();
-        prompts.retain(|it| !it.starts_with('/'));
-        if BTreeSet::from_iter(&prompts).len() != prompts.len() {
-            wrongs.push(format!("a prompt was given twice: {prompts:?}"));
-        }
         for why in &seat.experience().holds {
+            let is_crash = seat.start == Start::Typed && CRASHES.iter().any(|it| why.contains(it));
             match GIVING_UP.iter().any(|it| why.contains(it)) {
                 true => self.given_up += 1,
+                false if is_crash => {}
                 false => wrongs.push(format!("it waited for its user: {why}")),
             }
         }
         self.wrongs.extend(wrongs.iter().map(|it| format!("{}: {it}", seat.pane)));
     }
 
+    /// Only a first prompt that was never announced may be given again.
+    fn judge_prompts(
+        &mut self,
+        seat: &Seat,
+        deeds: &[Deed],
+        told: &[&str],
+        queue: &Value,
+    ) -> Vec<String> {
+        let repeated = Vec::from_iter(deeds.iter().filter_map(|deed| match deed {
+            Deed::Started { resumed: None, prompt, .. } => prompt.as_ref(),
+            _ => None,
+        }));
+        self.first_prompts_repeated += repeated.len();
+        let mut prompts = seat.fake.prompts();
+        prompts.retain(|it| !it.starts_with('/') && it != CONTINUE);
+        let mut wrongs = Vec::new();
+        for prompt in BTreeSet::from_iter(&prompts) {
+            let times = prompts.iter().filter(|&it| it == prompt).count();
+            let answers = told.iter().filter(|it| it.strip_prefix("re: ") == Some(prompt)).count();
+            if times > 1 + repeated.iter().filter(|&&it| it == prompt).count() || answers > 1 {
+                wrongs.push(format!("{prompt:?} was given {times} times"));
+            }
+        }
+        let mut queued = seat.experience().queued.clone();
+        self.queued += queued.len();
+        queued.retain(|text| !queue.as_array().unwrap().iter().any(|it| it["text"] == *text));
+        let places =
+            Vec::from_iter(queued.iter().map(|text| prompts.iter().position(|it| it == text)));
+        if places.contains(&None) || !places.is_sorted() {
+            wrongs.push(format!(
+                "queued prompts were lost or out of order: {queued:?} at {places:?}"
+            ));
+        }
+        wrongs
+    }
+
     fn judge_starts(&mut self, deeds: &[Deed], present: Option<&str>) -> Vec<String> {
         let (mut expected, mut wrongs) = (Expected::default(), Vec::new());
         for (index, deed) in deeds.iter().enumerate() {
-            if let Deed::Started { resumed, is_alone } = deed {
+            if let Deed::Started { resumed, prompt, is_alone } = deed {
                 *if resumed.is_some() { &mut self.resumes } else { &mut self.fresh_starts } += 1;
+                // It starts over with a first prompt that the power cut took from its transcript.
+                if resumed.is_none() && prompt.is_some() {
+                    expected.places.clear();
+                }
                 let wrong =
                     expected.objection(resumed.as_ref()).or((!is_alone).then_some("runs twice"));
                 let story = &deeds[index.saturating_sub(4)..=index];
@@ -85,18 +145,49 @@ impl Tally {
             }
             _ => None,
         });
-        let ends = BTreeMap::from_iter(ends);
-        let strays = told.iter().filter(|it| !ends.contains_key(*it));
+        // How many times each answer's hook began, and how many times it returned.
+        let mut counts = BTreeMap::<_, [usize; 2]>::new();
+        ends.for_each(|(answer, has_returned)| {
+            counts.entry(answer).or_default()[usize::from(has_returned)] += 1
+        });
+        let strays = told.iter().filter(|it| !counts.contains_key(*it));
         let mut wrongs = Vec::from_iter(strays.map(|it| format!("no turn ended with {it:?}")));
-        for (answer, is_sure) in ends {
-            *if is_sure { &mut self.turns } else { &mut self.turns_cut_in_their_hook } += 1;
+        for (answer, [begun, returned]) in counts {
+            self.turns += returned;
+            self.turns_cut_in_their_hook += begun - returned;
             let times = told.iter().filter(|&&it| it == answer).count();
-            if !(usize::from(is_sure)..=1).contains(&times) {
+            if !(returned..=begun).contains(&times) {
                 wrongs.push(format!("{answer:?} was notified {times} times"));
             }
         }
         wrongs
     }
+}
+
+/// Each answer that was announced is in our copy of its conversation. If the agent has been resumed
+/// there since the last power cut, it is in the agent's own file too, which the copy follows.
+fn judge_transcripts(instance: &Instance, deeds: &[Deed], told: &[&str]) -> Vec<String> {
+    let copies = files_below(&instance.path("rekindle/state/archive"));
+    let is_kept = |conversation: &str, answer: &str| {
+        let copy = copies.iter().find(|it| it.ends_with(format!("{conversation}.jsonl")));
+        copy.is_some_and(|it| fs::read_to_string(it).unwrap().contains(&format!("{answer}\"")))
+    };
+    let latest = BTreeMap::from_iter(deeds.iter().filter_map(|deed| match deed {
+        Deed::Hook { conversation, said: Some(answer), .. } => {
+            Some((answer.as_str(), conversation))
+        }
+        _ => None,
+    }));
+    // A pane remembers only so many conversations.
+    let recent = told
+        .iter()
+        .filter(|it| !it.contains(CONTINUE))
+        .filter_map(|&it| Some((it, latest.get(it)?)));
+    let is_known = |id: &str| copies.iter().any(|it| it.parent().unwrap().ends_with(id));
+    let conversations = BTreeSet::from_iter(latest.values()).len();
+    let lost =
+        recent.filter(|(answer, id)| (conversations <= 50 || is_known(id)) && !is_kept(id, answer));
+    lost.map(|(answer, id)| format!("{answer:?} was announced, and {id} lacks it")).collect()
 }
 
 impl Expected {

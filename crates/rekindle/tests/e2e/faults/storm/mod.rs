@@ -1,4 +1,5 @@
 //! Twenty agents are put to work while their processes, and Rekindle's, are killed and paused.
+//! They are started by `new`, typed in shells and run as tasks.
 //!
 //! The seed chooses the faults and the work, but not how the two interleave. For a long run:
 //! `FAULTS=1000 cargo test --workspace storm -- --nocapture`.
@@ -18,7 +19,7 @@ use serde_json::Value;
 
 use self::faults::Fault;
 use self::judge::Tally;
-use self::user::Seat;
+use self::user::{Seat, Start};
 use super::{seeded, setting};
 
 const AGENTS: usize = 20;
@@ -66,13 +67,20 @@ fn seat(instance: &Instance, number: usize) -> Seat {
     let (name, kind) = (format!("a{number}"), ["claude", "codex"][number % 2]);
     let run = Run { is_watched: true, hooks_only: number % 5 == 4, ..Run::default() };
     let fake = Fake::install(instance, &format!("{name}/{kind}"), &vec![run; 400]);
-    let pane = instance.run(&format!("new --name {name} -- ~/{name}/{kind}"));
-    Seat::new(pane.trim(), fake)
+    let start = [Start::New, Start::New, Start::Typed, Start::Task][number / 2 % 4];
+    let command = match start {
+        Start::New => format!("new --name {name} -- {kind}"),
+        Start::Typed => format!("new --name {name} -- bash"),
+        Start::Task => format!("task new {name} --agent {kind}"),
+    };
+    let path = instance.expand(&format!("~/{name}:~/bin:/usr/bin:/bin"));
+    Seat::new(instance.call(&command).env("PATH", path).succeed().trim(), fake, start)
 }
 
 #[test]
 fn nothing_is_lost_doubled_or_revived() {
     let (mut rng, instance) = (seeded(), Instance::default());
+    instance.repository("project");
     let seats = Vec::from_iter((0..AGENTS).map(|number| seat(&instance, number)));
     let storm = &Storm { instance, power: RwLock::default(), is_over: AtomicBool::default() };
     let (mut inbox, mut struck) = (BTreeMap::new(), BTreeMap::<Fault, usize>::new());
@@ -95,10 +103,16 @@ fn nothing_is_lost_doubled_or_revived() {
     });
 
     let instance = &storm.instance;
-    until("no turn is under way", || !instance.run("ls").contains("working"));
+    until("no turn is under way, or due", || {
+        let is_busy = |pane: &Value| {
+            let is_due = pane["queue"].as_array().unwrap().iter().any(|it| it["problem"].is_null());
+            is_due || pane["lifecycle"] == "working"
+        };
+        !instance.json("ls").as_array().unwrap().iter().any(is_busy)
+    });
     storm.gather(&mut inbox);
     let mut tally = Tally::default();
-    seats.iter().for_each(|seat| tally.judge(seat, &instance.show(&seat.pane), &inbox));
+    seats.iter().for_each(|seat| tally.judge(seat, instance, &inbox));
     println!("{struck:?}\n{tally:#?}");
     assert_eq!(tally.wrongs, [""; 0]);
     assert!(tally.resumes > 0 && tally.turns > 2 * AGENTS, "the faults struck nothing");

@@ -10,7 +10,15 @@ use rekindle_testkit::{Deed, Fake};
 
 use super::Storm;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    New,
+    Typed,
+    Task,
+}
+
 pub(super) struct Seat {
+    pub(super) start: Start,
     pub(super) pane: String,
     pub(super) fake: Fake,
     experience: Mutex<Experience>,
@@ -23,11 +31,13 @@ pub(super) struct Experience {
     has_typed_exit: bool,
     /// Why the pane has waited for its user, other than after a quit.
     pub(super) holds: Vec<String>,
+    /// The prompts that the queue has accepted, in order.
+    pub(super) queued: Vec<String>,
 }
 
 impl Seat {
-    pub(super) fn new(pane: &str, fake: Fake) -> Self {
-        Self { pane: pane.to_owned(), fake, experience: Mutex::default() }
+    pub(super) fn new(pane: &str, fake: Fake, start: Start) -> Self {
+        Self { start, pane: pane.to_owned(), fake, experience: Mutex::default() }
     }
 
     pub(super) fn experience(&self) -> MutexGuard<'_, Experience> {
@@ -41,6 +51,15 @@ impl Seat {
     pub(super) fn work(&self, storm: &Storm, mut rng: Rng) {
         let pane = &self.pane;
         for number in (0..).take_while(|_| !storm.is_over.load(Ordering::SeqCst)) {
+            if self.start == Start::Typed && !self.has_agent(storm, &mut rng) {
+                continue;
+            }
+            if rng.u8(..100) < 10 {
+                let text = format!("@work {} {pane}-queued-{number}", rng.u64(..600));
+                let is_taken =
+                    storm.attempt(&format!("prompt {pane} '{text}' --queue")).status == 0;
+                self.experience().queued.extend(is_taken.then_some(text));
+            }
             let text = match rng.u8(..100) {
                 ..4 => "/exit".to_owned(),
                 4..16 => "/clear".to_owned(),
@@ -61,6 +80,24 @@ impl Seat {
         }
     }
 
+    /// Types the agent's name if the shell has the pane.
+    fn has_agent(&self, storm: &Storm, rng: &mut Rng) -> bool {
+        let (pane, pause) = (&self.pane, Duration::from_millis(rng.u64(500..1500)));
+        let Some(shown) = storm.look(&format!("show {pane}")) else { return false };
+        if shown["agent"].is_object() || shown["process"] != "live" {
+            return true;
+        }
+        if std::mem::take(&mut self.experience().has_typed_exit) {
+            self.fake.note(&Deed::Left);
+            sleep(pause);
+            self.fake.note(&Deed::Recalled);
+        }
+        let name = self.fake.path.file_name().unwrap().display();
+        storm.attempt(&format!("send {pane} '\x15{name}\r'"));
+        storm.attempt(&format!("wait {pane} --until idle,resumable --timeout 10"));
+        false
+    }
+
     fn see_to(&self, storm: &Storm, rng: &mut Rng) {
         let (pane, pause) = (&self.pane, Duration::from_millis(rng.u64(..1500)));
         let Some(shown) = storm.look(&format!("show {pane}")) else { return };
@@ -68,6 +105,9 @@ impl Seat {
         if shown["lifecycle"] == "blocked" {
             sleep(pause / 4);
             storm.attempt(&format!("answer {pane} allow"));
+        } else if shown["process"] == "exited" {
+            // Its shell was killed.
+            storm.attempt(&format!("resume {pane}"));
         } else if shown["process"] != "resumable" || why.contains("stopped by a shutdown") {
             // A pane may see a shutdown before the server does. It must return with no help.
             sleep(pause / 4);

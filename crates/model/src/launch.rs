@@ -1,0 +1,59 @@
+//! How a pane or an agent was started.
+
+use rekindle_agents::base_name;
+use rekindle_agents::environment::Remembered;
+use serde::{Deserialize, Serialize};
+
+use crate::text::one_line;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Program {
+    /// The user's shell. It comes back by itself.
+    Shell,
+    /// A conversation with an agent, under the launcher.
+    Agent,
+    /// Anything else.
+    Command,
+}
+
+/// It holds no secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: Program,
+    pub argv: Vec<String>,
+    /// The file that the first word of `argv` resolved to.
+    pub executable: String,
+    /// By the name that the user gave it.
+    pub cwd: String,
+    /// What that directory is known by after it has been renamed.
+    #[serde(default)]
+    pub cwd_stamp: Option<String>,
+    pub environment: Remembered,
+}
+
+impl Launch {
+    pub fn is_agent(&self) -> bool {
+        self.program == Program::Agent
+    }
+
+    /// Only its conversation was ever told of.
+    pub fn is_unknown(&self) -> bool {
+        self.argv.is_empty()
+    }
+
+    /// `argv`, with a program that no change of `PATH` can redirect.
+    pub fn exact_argv(&self) -> Vec<String> {
+        let program = self.argv.first().map(|_| &self.executable);
+        program.into_iter().chain(self.argv.iter().skip(1)).cloned().collect()
+    }
+
+    /// In one line, for people.
+    pub fn command_line(&self) -> String {
+        one_line(&self.argv.join(" "))
+    }
+
+    pub fn program_name(&self) -> &str {
+        base_name(&self.executable)
+    }
+}

@@ -1,0 +1,74 @@
+//! What a hook tells beside its event: a side chat, a first prompt, a choice or a new directory.
+
+use rekindle_agents::{Adapter, HookPayload, Meaning};
+use rekindle_model::text::{from_os, to_path};
+use rekindle_model::{Agent, Conversation, HookCall, Origin, Pane, Record};
+use serde_json::Value;
+
+use crate::evidence::AgentHome;
+use crate::os::directory;
+
+pub(super) struct Findings<'a> {
+    pub(super) adapter: &'a Adapter,
+    /// As it was before the hook.
+    pub(super) pane: &'a Pane,
+    pub(super) json: &'a Value,
+}
+
+impl Findings<'_> {
+    /// Marks a side chat's hook as a subagent's, and gives the directory the user's name for it.
+    pub(super) fn complete(&self, payload: &mut HookPayload) {
+        let launch = self.pane.agent_launch();
+        let current = self.agent().and_then(|agent| agent.conversation.as_ref());
+        let is_vouched_for = |it: &Conversation| {
+            it.origin == Origin::Hook && Some(&it.id) == payload.conversation.as_ref()
+        };
+        if !current.is_some_and(is_vouched_for)
+            && let Some(transcript) = &payload.transcript
+            && AgentHome::of(self.adapter, &launch).is_aside(&to_path(transcript))
+        {
+            payload.subagent = payload.subagent.take().or(payload.conversation.clone());
+        }
+        let names = [launch.cwd.as_str(), &self.pane.cwd];
+        let named = |real: String| from_os(directory::by_name(&to_path(&real), names));
+        payload.directory = payload.directory.take().map(named);
+    }
+
+    /// The conversation and the prompt, if the hook tells of the first that it has had.
+    pub(super) fn first_prompt<'c>(&self, call: &'c HookCall) -> Option<(&'c str, &str)> {
+        let id = call.payload.conversation.as_deref()?;
+        let has_past = |agent: &Agent| {
+            agent.unused_fork_of.is_some() || agent.known(id).is_some_and(|it| it.has_past)
+        };
+        let is_first = call.cue.meaning == Meaning::Prompted
+            && !(call.payload.is_from_subagent() || self.agent().is_some_and(has_past));
+        let prompt = self.json["prompt"].as_str().filter(|it| is_first && !it.trim().is_empty())?;
+        // Nothing could tell whether an agent of the user's own has saved it.
+        rekindle_chat::can_read(self.adapter.kind).then_some((id, prompt))
+    }
+
+    /// The records that follow the hook's own, if it is from the terminal's conversation.
+    pub(super) fn records(&self, call: &HookCall) -> Vec<Record> {
+        let mut pane = self.pane.clone();
+        pane.apply(Record::Hook(call.clone()));
+        let (payload, agent) = (&call.payload, pane.agent.filter(|it| it.profile.id == call.agent));
+        let is_own = |agent: &Agent| {
+            let is_here = |id: &String| Some(id.as_str()) == agent.conversation_id();
+            !payload.is_from_subagent() && payload.conversation.as_ref().is_none_or(is_here)
+        };
+        let Some(agent) = agent.filter(is_own) else { return Vec::new() };
+        let choices = self.adapter.choices_in_hook(&call.event, self.json).news_to(&agent.choices);
+        let chose = (!choices.is_empty()).then_some(Record::Chose { choices });
+        // At a resume, Claude Code still names the directory that it is about to leave.
+        let is_settled = matches!(call.cue.meaning, Meaning::Prompted | Meaning::Finished);
+        let cwd = payload
+            .directory
+            .clone()
+            .filter(|it| is_settled && *it != pane.cwd && it.starts_with('/'));
+        chose.into_iter().chain(cwd.map(|cwd| Record::Moved { cwd })).collect()
+    }
+
+    fn agent(&self) -> Option<&Agent> {
+        self.pane.agent.as_ref().filter(|agent| agent.profile.id == self.adapter.id)
+    }
+}

@@ -1,0 +1,109 @@
+//! Follows what a pane's shell or agent is doing: where it is, and which job has the terminal.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use rekindle_model::text::from_os;
+use rekindle_model::{Record, ending};
+use rekindle_terminal::Switches;
+
+use super::Keeper;
+use crate::os::directory;
+use crate::os::process::{self, Stat};
+use crate::shell;
+
+#[derive(Default)]
+pub(super) struct Foreground {
+    /// Where the agent or the shell was last seen to be.
+    pub(super) directory: Option<PathBuf>,
+    /// The process group that was last examined as a job.
+    job: Option<i32>,
+    /// The journal has a job that runs.
+    is_recorded: bool,
+    /// When to say that it has ended, unless a shutdown shows that it was cut.
+    job_over: Option<Instant>,
+    /// The user has typed something since their last Enter.
+    is_in_line: bool,
+}
+
+impl Foreground {
+    /// A client's reports of focus and the mouse start with an escape, and put nothing in a line.
+    pub(super) fn input(&mut self, bytes: &[u8]) {
+        let is_report =
+            [&b"\x1b[I"[..], b"\x1b[O", b"\x1b[<"].iter().any(|it| bytes.starts_with(it));
+        if !is_report {
+            self.is_in_line = !matches!(bytes.last(), Some(b'\r' | b'\n' | b'\x03'));
+        }
+    }
+
+    pub(super) fn due(&self) -> Option<Instant> {
+        self.job_over
+    }
+}
+
+impl Keeper {
+    /// The pane's child, or the shell that its start-up files have led to.
+    pub(super) fn top(&self) -> Option<Stat> {
+        self.inner_shell().or_else(|| process::stat(self.child.as_ref()?.id() as i32))
+    }
+
+    fn inner_shell(&self) -> Option<Stat> {
+        let child = self.child.as_ref().filter(|_| !self.tenant.is_fixed)?;
+        shell::inner_shell(&self.tenant.files(), child.id() as i32)
+    }
+
+    /// `worker` is the agent, or else the shell. The variables of its `job` may know the directory
+    /// by a better name.
+    pub(super) fn follow_directory(&mut self, worker: i32, job: Option<i32>) {
+        let moved = process::directory_of(worker)
+            .filter(|it| Some(it) != self.foreground.directory.as_ref());
+        let Some((real, pane)) = moved.and_then(|real| Some((real, self.tenant.pane()?))) else {
+            return;
+        };
+        let variables = job.and_then(|job| process::environment_of(&process::identify(job).ok()?));
+        let named = variables.as_ref().and_then(|it| it.get("PWD"));
+        let names = named.into_iter().chain([&pane.cwd, &pane.launch.cwd]);
+        let cwd = from_os(directory::by_name(&real, names.map(String::as_str)));
+        self.foreground.directory = Some(real);
+        if cwd != pane.cwd {
+            self.reporter.record(Record::Moved { cwd });
+        }
+    }
+
+    /// `job` is the group that has the terminal, unless that is the shell's own or an agent's.
+    pub(super) fn follow_job(&mut self, top: &Stat, job: Option<i32>) {
+        if std::mem::replace(&mut self.foreground.job, job) == job {
+            return;
+        }
+        // What the start-up files run is no job of the user's.
+        let has_prompted = self.tenant.files().prompt_file().exists();
+        let pane = job.filter(|_| has_prompted).and_then(|_| self.tenant.pane());
+        let launch = pane.and_then(|pane| shell::describe_job(&self.tenant.state, &pane, top));
+        let foreground = &mut self.foreground;
+        if launch.is_some() {
+            (foreground.is_recorded, foreground.job_over) = (true, None);
+            self.reporter.record(Record::Job { launch });
+        } else if std::mem::take(&mut foreground.is_recorded) {
+            foreground.job_over = Some(Instant::now() + ending::GRACE);
+        }
+    }
+
+    pub(super) fn see_job_out(&mut self, now: Instant) {
+        if self.foreground.job_over.take_if(|due| now >= *due).is_some() && !self.shutting_down {
+            self.reporter.record(Record::Job { launch: None });
+        }
+    }
+
+    /// An inner shell can be given our hook only by typing. Bracketed paste shows that its line
+    /// editor waits, and not a question from the start-up files.
+    pub(super) fn hook_inner_shell(&mut self) {
+        let is_editing = self.terminal.modes().switches.contains(Switches::BRACKETED_PASTE);
+        let inner =
+            (is_editing && !self.foreground.is_in_line).then(|| self.inner_shell()).flatten();
+        let idle = inner.filter(|it| it.foreground == it.group);
+        if let Some(line) = idle.and_then(|it| shell::line_for_hook(&self.tenant.files(), &it)) {
+            self.input.extend(line.bytes());
+            self.write_input();
+        }
+    }
+}

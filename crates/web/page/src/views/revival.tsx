@@ -1,0 +1,85 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { call } from "../net/api";
+import type { Missing, PaneView } from "../protocol";
+import { canAct } from "../state/world";
+import { useAction } from "./hooks";
+import { capital, Complaint, verbatim } from "./parts";
+
+/** For a pane that waits, or whose turn or job was cut short. */
+export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
+  const { run, isBusy, failure } = useAction();
+  const offer = offerFor(pane);
+  if (pane.missing) return <Relocation pane={pane} missing={pane.missing} />;
+  if (!offer) return null;
+  return (
+    <section class="card" aria-label="This pane waits">
+      <p>{offer.why}</p>
+      <Complaint about={failure} />
+      {canAct.value && (
+        <button
+          class="primary"
+          aria-disabled={isBusy}
+          onClick={() => run(() => call(offer.method, { pane: pane.id }))}
+        >
+          {offer.verb}
+        </button>
+      )}
+    </section>
+  );
+}
+
+interface Offer {
+  why: string;
+  verb: string;
+  method: "pane.resume" | "pane.continue";
+}
+
+function offerFor({ process, message, interrupted, cut_job }: PaneView): Offer | undefined {
+  if (process === "resumable" || process === "exited") {
+    return { why: capital(message ?? ""), verb: "Resume", method: "pane.resume" };
+  }
+  if (process !== "live") return undefined;
+  if (interrupted) {
+    return { why: "Its last turn was cut short.", verb: "Continue", method: "pane.continue" };
+  }
+  if (!cut_job) return undefined;
+  return { why: `This job was cut off: ${cut_job}`, verb: "Run it again", method: "pane.resume" };
+}
+
+/** Resumes a pane whose program or directory is missing, with the one that the user gives. */
+function Relocation({ pane, missing }: { pane: PaneView; missing: Missing }): JSX.Element {
+  const { run, isBusy, failure } = useAction();
+  const [typed, setTyped] = useState<string>();
+  const path = typed ?? missing.likely ?? missing.path;
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const place = missing.what === "program" ? { program: path } : { directory: path };
+    run(() => call("pane.resume", { pane: pane.id, ...place }));
+  };
+  return (
+    <form class="card" aria-label="This pane waits" onSubmit={submit}>
+      <p>
+        Its {missing.what} is no longer at <code>{missing.path}</code>.
+      </p>
+      {canAct.value && (
+        <label>
+          Where it is now
+          <input
+            class="mono"
+            required
+            value={path}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+            {...verbatim}
+          />
+        </label>
+      )}
+      <Complaint about={failure} />
+      {canAct.value && (
+        <button class="primary" aria-disabled={isBusy}>
+          Resume
+        </button>
+      )}
+    </form>
+  );
+}
