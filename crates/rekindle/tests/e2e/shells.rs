@@ -380,7 +380,7 @@ fn an_agent_returns_in_the_shell_that_an_rc_file_leads_to() {
         instance.call("new --name a -- bash").env("SHELL", "/bin/sh").succeed();
         until("it has the hook", || instance.path("rekindle/state/panes/p2/prompt.json").exists());
         let id = type_agent(&instance, "a", "claude --model m");
-        assert_holds(&instance.run("doctor"), "Every pane would survive");
+        assert_eq!(instance.json("doctor")["panes"][0]["survives"], true);
 
         instance.reboot();
         assert_eq!(claude.invocation(1).own_args(), ["--resume", &id, "--model", "m"], "{inner}");

@@ -33,7 +33,7 @@ fn await_carried(instance: &Instance, words: &str) {
 }
 
 fn type_and_enter(instance: &Instance, text: &str) {
-    instance.run(&format!("send a '{text}'"));
+    instance.run(&format!("send a '{text}' --paste"));
     instance.await_text("a", text);
     instance.run("keys a Enter");
 }
@@ -111,8 +111,12 @@ fn claude_keeps_its_mode_and_model() {
         instance.run("keys a S-Tab");
         await_carried(&instance, "--permission-mode plan");
         instance.reboot();
+        instance.await_field("a", "/lifecycle", "idle");
+        instance.run("wait a --match 'plan mode on'");
+        // In plan mode, it would use a larger model by itself.
+        instance.run("keys a S-Tab");
+        until("it has left plan mode", || !instance.run("read a").contains("plan mode on"));
         assert_holds(ask_again(&instance, &model)["model"].as_str().unwrap(), "haiku");
-        assert_holds(&instance.run("read a"), "plan mode on");
     });
 }
 

@@ -179,7 +179,7 @@ fn a_restore_shows_its_progress_then_who_waits_and_why() {
     terminal.await_text("C-b r: resume");
     std::fs::rename(instance.path("away"), &codex.path).unwrap();
     chord(&terminal, "r");
-    terminal.await_text("○ gone · idle");
+    terminal.await_text("○ gone · re: hello");
 }
 
 #[test]
