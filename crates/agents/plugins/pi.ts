@@ -66,13 +66,14 @@ export default function rekindle(pi: Pi): void {
     failure = undefined;
   };
   const endTurn = (event: string, fields = {}) => {
-    if (working) void send(event, fields);
+    const recorded = working ? send(event, fields) : undefined;
     working = false;
     errorsInARow = 0;
     forgetFailure();
+    return recorded;
   };
   const failNow = () => {
-    if (failure) endTurn("StopFailure", { error: failure.error });
+    if (failure) void endTurn("StopFailure", { error: failure.error });
   };
   // Extensions are not told whether Pi will retry, but its schedule is known: an error is final
   // once the time for the retry has passed.
@@ -85,7 +86,7 @@ export default function rekindle(pi: Pi): void {
     ids = { session_id: session.getSessionId(), transcript_path: session.getSessionFile(), cwd };
     // Cancelling a retry raises no event either.
     ui.onTerminalInput((data) => {
-      if (failure && ESCAPE_KEYS.includes(data)) endTurn("Interrupt");
+      if (failure && ESCAPE_KEYS.includes(data)) void endTurn("Interrupt");
     });
     if (reason === "reload") return;
     // Pi says "startup" for a launch that resumes, too.
@@ -117,15 +118,16 @@ export default function rekindle(pi: Pi): void {
     errorsInARow = message.stopReason === "error" ? errorsInARow + 1 : 0;
   });
 
-  pi.on("agent_end", ({ messages }, { cwd }) => {
+  pi.on("agent_end", async ({ messages }, { cwd }) => {
     const last = messages.findLast((message) => message.role === "assistant");
     if (last?.stopReason === "error") {
       failAfter(retryDelay(cwd, errorsInARow), last.errorMessage ?? "Unknown error");
     } else if (last?.stopReason === "aborted") {
-      endTurn("Interrupt");
+      void endTurn("Interrupt");
     } else {
       const texts = last?.content.flatMap((part) => part.text ?? []) ?? [];
-      endTurn("Stop", { last_assistant_message: texts.join("\n") });
+      // Pi reports the end in its terminal next, and the answer must be known by then.
+      await endTurn("Stop", { last_assistant_message: texts.join("\n") });
     }
   });
 
@@ -141,7 +143,7 @@ export default function rekindle(pi: Pi): void {
   reportQuit("pi", () => shared.rekindleWasAsked === true);
   pi.on("session_shutdown", ({ reason }) => {
     failNow();
-    endTurn("Interrupt");
+    void endTurn("Interrupt");
     shared.rekindleWasAsked = reason === "quit" && !process.stdin.isRaw;
   });
 }

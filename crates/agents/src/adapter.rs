@@ -122,6 +122,10 @@ impl Adapter {
         self.first(|it| it.session.aside.as_ref())
     }
 
+    pub fn mark_of_shown(&self, id: &str) -> Option<String> {
+        Some(self.first(|it| it.session.shown.as_ref())?.replace("{session_id}", id))
+    }
+
     pub fn presence(&self) -> Option<&Presence> {
         self.first(|it| it.session.presence.as_ref())
     }

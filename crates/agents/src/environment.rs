@@ -152,6 +152,12 @@ impl Remembered {
         }
     }
 
+    /// Like [`Self::keep_inline`], but only for numbers and switches, which can be no secrets.
+    pub fn keep_harmless(&mut self, mut names: Vec<String>, environment: &Environment) {
+        names.retain(|name| environment.get(name).is_some_and(|value| secret::is_harmless(value)));
+        self.keep_inline(&names, environment);
+    }
+
     fn keep(&mut self, name: &str, value: &str, is_credential: bool) {
         if !value.is_empty() && (is_credential || secret::is_secret_variable(name, value)) {
             self.secrets.insert(name.to_owned());

@@ -22,7 +22,8 @@ const SECRET_WORDS: &[&str] = &[
     "TOKEN",
 ];
 /// So is one that ends with one of these.
-const SECRET_ENDINGS: &[&str] = &["_AUTH", "_AUTH_CONTENT", "_CREDENTIAL", "_PASS", "_PAT"];
+const SECRET_ENDINGS: &[&str] =
+    &["_AUTH", "_AUTH_CONTENT", "_CREDENTIAL", "_PASS", "_PAT", "_PW", "_PWD"];
 /// Unless it ends with one of these, which say where a secret is, or count tokens.
 const HARMLESS_ENDINGS: &[&str] =
     &["DIR", "ENV", "FILE", "HELPER", "LIMIT", "MS", "PATH", "URL", "VAR"];
@@ -87,12 +88,15 @@ fn has_assigned_secret(text: &str) -> bool {
     })
 }
 
+pub(crate) fn is_harmless(value: &str) -> bool {
+    SWITCHES.contains(&value) || value.parse::<u16>().is_ok()
+}
+
 /// A reference, a pattern, a switch or a count gives nothing away.
 fn may_be_secret(value: &str) -> bool {
     let bare = value.trim_end_matches([')', ',', '}', ']']);
     let is_short = bare.trim_end_matches('*').len() <= LONGEST_HARMLESS;
-    let is_harmless =
-        bare.ends_with('*') || SWITCHES.contains(&bare) || bare.parse::<u16>().is_ok();
+    let is_harmless = bare.ends_with('*') || is_harmless(bare);
     bare.contains(char::is_alphanumeric)
         && !(bare.starts_with(['$', '{']) || is_short && is_harmless)
 }

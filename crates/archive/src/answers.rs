@@ -4,7 +4,7 @@
 use rekindle_chat::Wanted;
 use rekindle_protocol::methods::{Message, MessageKind, Role};
 
-use crate::Source;
+use crate::{Copies, Source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Expected {
@@ -25,12 +25,12 @@ pub struct Answers {
 }
 
 impl Expected {
-    pub fn look_in(&self, source: &Source) -> Answers {
+    pub fn look_in(&self, source: &Source, copies: &Copies) -> Answers {
         if self.answers == 0 || !rekindle_chat::can_read(source.adapter.kind) {
             return Answers::default();
         }
         let wanted = Wanted { count: 2 * self.answers + 1, ..Wanted::default() };
-        let page = source.transcript().and_then(|it| it.page(&wanted).ok()).unwrap_or_default();
+        let page = copies.fullest(source).and_then(|it| it.page(&wanted).ok()).unwrap_or_default();
         self.find_among(&page.messages, page.more.is_some())
     }
 

@@ -23,8 +23,8 @@ const EARLIER: &str = "earlier";
 const FIRST_PROMPT: &str = "first-prompt";
 /// No more is copied in one call, so that a long transcript holds up no other pane's turn.
 const LONGEST_STEP: u64 = 4 << 20;
-/// A first turn may have this many messages after its prompt, as far as looking for that goes.
-const FIRST_PAGE: usize = 50;
+/// So many messages are enough to show that a transcript has begun.
+const FIRST_PAGE: usize = 5;
 const NEW_PROMPT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -155,10 +155,17 @@ impl Copies {
     }
 
     /// The agent's transcript, or our copy if that is the longer.
-    pub fn fullest(&self, source: &Source) -> Option<PathBuf> {
+    pub fn fullest(&self, source: &Source) -> Option<Transcript> {
         let copy = self.stand_in(source.adapter.kind, &source.id, None);
-        let both = copy.into_iter().chain(source.transcript()).map(|it| it.file);
-        both.max_by_key(|file| file.metadata().map_or(0, |it| it.len()))
+        let length = |it: &Transcript| it.file.metadata().map_or(0, |it| it.len());
+        // The length of a database says nothing, since its last rows are in a log beside it.
+        let is_longer = |copy: &Transcript, own: &Transcript| {
+            !is_database(&own.file) && length(copy) > length(own)
+        };
+        match (copy, source.transcript()) {
+            (Some(copy), Some(own)) if is_longer(&copy, &own) => Some(copy),
+            (copy, own) => own.or(copy),
+        }
     }
 
     /// The copy to read the chat from, if the agent's `own` transcript is missing or empty.
@@ -184,13 +191,13 @@ impl Copies {
         fs::read_to_string(self.directory.join(FIRST_PROMPT)).ok()
     }
 
-    /// `None` once the transcript has a prompt of its own.
+    /// `None` once anything was said in the transcript. A prompt that was a command is hidden there.
     pub fn unsaved_prompt(&self, source: &Source) -> Option<String> {
         let prompt = self.prompt()?;
         let has_prompt = |transcript: Transcript| {
             let page = transcript.page(&Wanted { count: FIRST_PAGE, ..Wanted::default() });
             page.is_ok_and(|it| {
-                it.more.is_some() || it.messages.iter().any(|it| it.role == Role::User)
+                it.more.is_some() || it.messages.iter().any(|it| it.role != Role::System)
             })
         };
         (!source.transcript().is_some_and(has_prompt)).then_some(prompt)

@@ -50,7 +50,7 @@ impl Launch {
 
     /// In one line, for people.
     pub fn command_line(&self) -> String {
-        one_line(&self.argv.join(" "))
+        one_line(&shlex::try_join(self.argv.iter().map(String::as_str)).unwrap_or_default())
     }
 
     pub fn program_name(&self) -> &str {

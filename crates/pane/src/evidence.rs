@@ -71,7 +71,7 @@ impl<'a> AgentHome<'a> {
             archive.of(&self.adapter.id, &conversation.id).fullest(&self.source(conversation))
         });
         let last_row =
-            |mark: &str| rekindle_chat::rows_from_end(file.as_ref()?, mark, u64::MAX).next();
+            |mark: &str| rekindle_chat::rows_from_end(&file.as_ref()?.file, mark, u64::MAX).next();
         self.adapter.choices_in_transcript(last_row)
     }
 
@@ -83,7 +83,7 @@ impl<'a> AgentHome<'a> {
         })
     }
 
-    /// The conversations that the running agent holds, the one that it opened last at the end.
+    /// The conversations that the running agent holds for its terminal, in the order of their opening.
     pub(crate) fn conversations_of(&self, agent: &ProcessId) -> Vec<String> {
         let Some(presence) = self.adapter.presence() else { return Vec::new() };
         let held_by = |pid| match presence {
@@ -101,6 +101,11 @@ impl<'a> AgentHome<'a> {
         let mut family = process::family(agent.pid).into_iter().map(|it| held_by(it.pid));
         let mut ids = family.find(|ids| !ids.is_empty()).unwrap_or_default();
         ids.retain(|id| self.adapter.is_conversation_id(id));
+        if ids.len() > 1 {
+            ids.retain(|id| {
+                self.adapter.mark_of_shown(id).is_some_and(|it| self.directory.join(it).exists())
+            });
+        }
         ids
     }
 

@@ -81,6 +81,8 @@ pub(crate) struct SessionTable {
     pub(crate) database: Option<Database>,
     pub(crate) directory_note: Option<DirectoryNote>,
     pub(crate) presence: Option<Presence>,
+    /// The file under its home that marks a conversation as a terminal's, where it holds several.
+    pub(crate) shown: Option<String>,
     /// Fits the first row of a transcript that is not the terminal's, such as a side chat's.
     pub(crate) aside: Option<FieldTest>,
     /// It cannot resume a conversation that has had no turn, although that has a file.

@@ -122,6 +122,16 @@ fn a_first_prompt_is_kept_until_the_transcript_has_one() {
 }
 
 #[test]
+fn a_first_prompt_that_was_a_command_is_not_given_again_once_it_has_been_answered() {
+    let place = claude(
+        r#"{"uuid":"a","type":"assistant","message":{"content":[{"type":"text","text":"on it"}]}}
+"#,
+    );
+    place.copies().keep_prompt("/deploy").unwrap();
+    assert_eq!(place.copies().unsaved_prompt(&place.source), None);
+}
+
+#[test]
 fn a_header_is_told_of_a_new_directory_and_the_rest_stays() {
     let place =
         kept("pi", &format!("sessions/p/t_{ID}.jsonl"), &format!("{{\"cwd\":\"/old\"}}\n{KEPT}"));

@@ -64,7 +64,7 @@ impl Conversation {
     }
 
     /// `stock`, which resumes or forks it, with the launch's flags and what was chosen since.
-    /// `saved` is what its transcript says was chosen. Also returns the directory to run it in.
+    /// `saved` is what its transcript says was chosen, which counts first. Also returns the directory to run it in.
     pub fn go_on(
         &self,
         adapter: &Adapter,
@@ -78,7 +78,7 @@ impl Conversation {
             let is_elsewhere = directory != launch.cwd && !invocation.names_directory();
             self.has_moved || is_elsewhere || invocation.makes_worktree()
         });
-        let choices = saved.under(self.choices.clone());
+        let choices = self.choices.clone().under(saved);
         let command = adapter
             .with_choices(&argv, &choices, |argv| resume::resume(adapter, argv, stock, directory));
         let worktree = directory.filter(|_| adapter.resumes_in_directory());

@@ -59,7 +59,7 @@ impl Pane {
         let ended = self.status.end_if_finished();
         let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
         if let Some(id) =
-            conversation.filter(|_| self.status.is_in_turn() && !self.is_interrupted())
+            conversation.filter(|_| self.status.is_in_own_turn() && !self.is_interrupted())
         {
             self.interruption = Interruption {
                 cut: Some((id.to_owned(), self.status.turns)),

@@ -64,6 +64,8 @@ struct Turn {
     reported: bool,
     /// A hook vouches that the model took part. Slash commands also report `working`.
     hooked: bool,
+    /// A side chat has had a prompt in it.
+    is_aside: bool,
     /// The screen has shown it, so an idle screen is not one from before it.
     shown: bool,
     /// It has gone on for longer than a slash command would.
@@ -171,6 +173,11 @@ impl Status {
 
     pub(crate) fn is_in_turn(&self) -> bool {
         self.open.is_some()
+    }
+
+    /// A side chat's turn is nothing to take up again.
+    pub(crate) fn is_in_own_turn(&self) -> bool {
+        self.open.as_ref().is_some_and(|turn| turn.hooked || !turn.is_aside)
     }
 
     pub(crate) fn is_in_hooked_turn(&self) -> bool {

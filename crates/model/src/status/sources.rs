@@ -119,6 +119,7 @@ impl Status {
             // The report of a side chat's turn is then known not to be the pane's.
             Meaning::Prompted if subagent => {
                 self.sources.prompt_hooks = true;
+                self.open.iter_mut().for_each(|turn| turn.is_aside = true);
                 return Vec::new();
             }
             _ if subagent => return Vec::new(),

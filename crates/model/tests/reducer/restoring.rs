@@ -120,3 +120,15 @@ fn a_quit_that_follows_a_shutdown_is_none() {
     story.turn(A).apply(Record::Shutdown).hook("SessionEnd", A, json!({}));
     assert_eq!(story.identity(), Some((A, Origin::Hook)));
 }
+
+#[test]
+fn a_side_chats_turn_is_neither_announced_nor_interrupted() {
+    for end in [Record::Status { report: Report::parse("state=done").unwrap() }, Record::KeeperGone]
+    {
+        let mut story = Story::new(Kind::Codex);
+        story.launch(Some(A)).play("idle working");
+        story.hook("UserPromptSubmit", B, json!({ "agent_id": B })).apply(end);
+        assert_eq!((story.notices.len(), story.pane.is_interrupted()), (0, false));
+        assert_eq!(story.agent().conversation_id(), Some(A));
+    }
+}

@@ -108,6 +108,14 @@ impl Host {
         let hold = match prepare(&self.state, &self.pane, agents, &Wish::Job, &environment) {
             Ok(Plan { launch, .. }) => {
                 _ = writeln!(io::stdout(), "\x1b[2m{}\x1b[m", launch.command_line());
+                let missing = launch.environment.others_missing_from(&environment).join(", ");
+                if !missing.is_empty() {
+                    _ = writeln!(
+                        io::stdout(),
+                        "\x1b[1mit runs without {}, of which only names are stored\x1b[m",
+                        printable(&missing)
+                    );
+                }
                 self.record(&Record::JobRerun);
                 environment.insert("PWD".to_owned(), launch.cwd.clone());
                 let mut command = os::command(&launch.executable, &launch.argv);

@@ -35,7 +35,7 @@ pub(crate) fn describe_job(state: &StateDir, pane: &Pane, shell: &Stat) -> Optio
     let mut launch = describe(&argv, &cwd, &environment, &state.agents()).ok()?.launch;
     launch
         .environment
-        .keep_inline(&inline_variables(&state.pane(pane.id), pane, &environment), &environment);
+        .keep_harmless(inline_variables(&state.pane(pane.id), pane, &environment), &environment);
     (launch.program == Program::Command).then_some(launch)
 }
 

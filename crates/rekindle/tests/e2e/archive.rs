@@ -44,6 +44,16 @@ fn a_swept_transcript_is_back_before_any_kind_of_resume() {
 }
 
 #[test]
+fn a_transcript_that_is_swept_under_an_idle_agent_is_back_for_its_next_turn() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    let file = transcript(&instance);
+    fs::remove_file(&file).unwrap();
+    until("it is back", || fs::read_to_string(&file).is_ok_and(|it| it.contains("re: hello")));
+}
+
+#[test]
 fn an_answer_that_is_written_after_the_last_hook_is_waited_for() {
     let instance = Instance::default();
     Fake::plain(&instance, "bin/claude", 1);

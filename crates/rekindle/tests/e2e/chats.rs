@@ -23,7 +23,10 @@ fn not_known_yet_missing_and_empty_read_differently() {
     assert_eq!(instance.run("--json chat claude"), "");
 
     instance.run("prompt claude hello --wait");
-    std::fs::remove_file(transcript(&instance, "claude")).unwrap();
+    let file = transcript(&instance, "claude");
+    instance.run("prompt claude /exit");
+    instance.await_field("claude", "/process", "resumable");
+    std::fs::remove_file(file).unwrap();
     assert_holds(&instance.run("chat claude"), "re: hello");
     instance.lose_copies();
     assert_eq!(instance.error(1, "chat claude")["code"], "transcript_missing");

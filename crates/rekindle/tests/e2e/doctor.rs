@@ -36,6 +36,7 @@ fn doctor_names_what_a_reboot_would_trip_over() {
         .write_program("bin/crontab", "#!/bin/sh\necho '@reboot /usr/bin/rekindle server start'\n");
     assert_eq!(diagnose(), (0, String::new()));
 
+    instance.power_off();
     fs::remove_file(&claude.path).unwrap();
     fs::remove_dir_all(instance.path("home/.claude")).unwrap();
     assert_eq!(diagnose(), (1, "executable".to_owned()));

@@ -204,6 +204,7 @@ fn cursor_has_a_true_status_and_is_never_resumed_into_an_empty_chat() {
         (cursor.invocation(1).args, conversation(&instance, "a")),
         (["--resume", &id, "--model", "m"].map(String::from).into(), id)
     );
+    instance.power_off();
     fs::remove_dir_all(instance.path("home/.cursor/chats/0123abcd")).unwrap();
     instance.lose_copies();
     instance.reboot();

@@ -111,6 +111,7 @@ fn a_backup_of_a_transcript_is_not_the_transcript() {
     let claude = Fake::plain(&instance, "bin/claude", 1);
     chat(&instance, "a", "claude");
     let transcript = instance.show("a")["agent"]["transcript"].as_str().unwrap().to_owned();
+    instance.power_off();
     fs::rename(&transcript, format!("{transcript}.bak")).unwrap();
     instance.lose_copies();
     instance.reboot();

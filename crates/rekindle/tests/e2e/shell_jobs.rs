@@ -18,26 +18,28 @@ fn is_named_and_runs_again_only_when_asked(shell: &str) {
     instance.write_program("project/sub/serve", "#!/bin/sh\necho \"$PORT $1\" >> runs\ncat\n");
     let runs = || instance.read("project/sub/runs").unwrap_or_default();
     let is_seen =
-        || instance.call("doctor").finish().stdout.contains("serve a b` would wait for a key");
+        || instance.call("doctor").finish().stdout.contains("serve 'a b'` would wait for a key");
     instance.run("new --name a");
-    instance.enter("a", "cd sub; env PORT=80 ./serve 'a b'");
+    instance.enter("a", "cd sub; env PORT=80 DATABASE=hunter2 ./serve 'a b'");
     until("the job has been seen", is_seen);
     assert_holds(&instance.run("doctor"), "would not be as they are now: p1 (job).");
 
     instance.run("server stop");
     instance.run("server start");
     let back = instance.await_field("a", "/process", "live");
-    assert_holds(back["message"].as_str().unwrap(), "./serve a b` was cut off");
+    assert_holds(back["message"].as_str().unwrap(), "./serve 'a b'` was cut off");
     instance.enter("a", "echo 'id''le'");
     instance.await_text("a", "idle");
     assert_eq!(runs(), "80 a b\n");
     instance.run("resume a");
     until("it runs again", || runs() == "80 a b\n".repeat(2));
+    instance.await_text("a", "it runs without DATABASE");
 
     until("the job has been seen", is_seen);
     instance.run("keys a C-c");
     until("its end is recorded", || {
         let journal = instance.read("rekindle/state/panes/p1/journal/00000000").unwrap();
+        assert!(!journal.contains("hunter2"));
         journal.contains(r#"{"type":"job","launch":null}"#)
     });
     instance.reboot();
@@ -55,7 +57,9 @@ fn a_pipeline_runs_again_whole_also_in_a_shell_that_has_no_hook() {
     instance.write("project/log", "line\n");
     instance.run("new --name a");
     instance.enter("a", "tail -f log | tee -a seen");
-    until("the job has been seen", || instance.run("doctor").contains("| tee -a seen` would wait"));
+    until("the job has been seen", || {
+        instance.run("doctor").contains("| tee -a seen'` would wait")
+    });
     instance.reboot();
     instance.await_field("a", "/process", "live");
     instance.run("resume a");

@@ -17,6 +17,7 @@ pub(super) struct Pass {
     /// Those of its turns that wait to be announced.
     turns: Vec<UnsavedTurn>,
     has_gone_on: bool,
+    is_running: bool,
 }
 
 pub(super) enum Outcome {
@@ -46,6 +47,8 @@ impl Pass {
             has_gone_on: turns
                 .last()
                 .is_some_and(|it| it.number < pane.status.turns || it.answered_by.is_none()),
+            is_running: agent.process.as_ref().is_some_and(process::is_alive)
+                && agent.conversation_id() == Some(id),
             turns,
         })
     }
@@ -57,13 +60,22 @@ impl Pass {
         // This comes first, since a process that was gone by then had written all that it will.
         let may_write = answered.iter().flat_map(|it| &it.answered_by).any(process::is_alive);
         let source = home.source(&self.conversation);
+        let copies = archive.of(&self.adapter.id, &source.id);
+        // An agent whose file was swept while it was idle would begin it again with its next turn.
+        if self.is_running
+            && source.store.is_none()
+            && self.adapter.store().is_some()
+            && copies.put_back(&source).unwrap_or_default()
+        {
+            return (Outcome::Partial, Vec::new());
+        }
         let (after, has_gone_on) = (self.conversation.announced.clone(), self.has_gone_on);
-        let answers = Expected { answers: answered.len(), after, has_gone_on }.look_in(&source);
+        let answers =
+            Expected { answers: answered.len(), after, has_gone_on }.look_in(&source, &copies);
         if answers.missing > 0 && may_write && may_wait {
             return (Outcome::Early, source.written_files());
         }
 
-        let copies = archive.of(&self.adapter.id, &source.id);
         let first_lost = answered.get(answered.len() - answers.missing).filter(|_| !may_write);
         let kept = copies.keep(&source).and_then(|progress| {
             // Once its turn is announced, a prompt must never be given again.

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { button, CLAUDE, expectUsable, json, open, pair, path, run, send, test } from "./harness";
 
@@ -49,6 +49,31 @@ test("Claude Code is answered, interrupted and resumed", async ({ page }) => {
   await button(page, "Resume").click();
   await send(page, "%say back again");
   await expect(page.getByText("Agent: back again")).toBeVisible();
+});
+
+test("a folder that has moved is offered, and a cut job is run again", async ({ page }) => {
+  mkdirSync(path("old"));
+  await run(`new --name api --cwd ${path("old")} -- pi`);
+  await run("prompt api '%say before' --wait");
+  await run("new --name dev -- bash");
+  await run("prompt dev 'sleep 1000'");
+  await expect.poll(async () => (await json("show dev")).job).toBe("sleep");
+  await pair(page);
+  await run("server stop");
+  renameSync(path("old"), path("new"));
+  await run("server start");
+
+  await open(page, "api");
+  await expect(page.getByLabel("Where it is now")).toHaveValue(path("new"));
+  await expectUsable(page, "moved");
+  await button(page, "Resume").click();
+  await send(page, "%say after");
+  await expect(page.getByText("Agent: after")).toBeVisible();
+
+  await page.goBack();
+  await open(page, "dev");
+  await button(page, "Run it again").click();
+  await expect.poll(async () => (await json("show dev")).job).toBe("sleep");
 });
 
 test("a task is started, and its diff read, by keyboard on a desktop", async ({ page }) => {

@@ -50,6 +50,7 @@ fn keeps_its_turns(agent: &str, store: &str) {
         }
     }
     instance.run("server start");
+    assert_eq!(instance.await_field("a", "/lifecycle", "idle")["message"], "PELICAN");
     assert_eq!(ask_again(&instance, &model).to_string().matches("PELICAN").count(), 2);
 
     instance.power_off();
@@ -158,6 +159,27 @@ fn codex_stays_out_of_a_side_chat_and_follows_a_new_one() {
         instance.run("prompt a '%say back' --wait");
         instance.run("prompt a /new");
         until("it has moved", || conversation(&instance, "a") != main);
+    });
+}
+
+#[test]
+fn codexs_reviewer_is_no_conversation_and_a_choice_before_any_turn_counts() {
+    in_private_network(|| {
+        let (instance, model) = started("codex --approve-for-me");
+        let id = conversation(&instance, "a");
+        instance.reboot();
+        ask_again(&instance, &model);
+        assert_eq!(conversation(&instance, "a"), id);
+
+        instance.run("close a");
+        instance.run("new --name a -- codex --yolo");
+        instance.await_field("a", "/lifecycle", "idle");
+        type_and_enter(&instance, "/permissions");
+        instance.await_text("a", "4. Read Only");
+        instance.run("keys a Up Up Enter");
+        until("a resume lacks the flag", || {
+            !instance.json("resume a --dry-run")["argv"].to_string().contains("--yolo")
+        });
     });
 }
 

@@ -90,4 +90,3 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
     </Screen>
   );
 }
-
