@@ -164,8 +164,7 @@ impl Tally {
     }
 }
 
-/// Each answer that was announced is in our copy of its conversation. If the agent has been resumed
-/// there since the last power cut, it is in the agent's own file too, which the copy follows.
+/// Each answer that was announced is in our copy of its conversation.
 fn judge_transcripts(instance: &Instance, deeds: &[Deed], told: &[&str]) -> Vec<String> {
     let copies = files_below(&instance.path("rekindle/state/archive"));
     let is_kept = |conversation: &str, answer: &str| {

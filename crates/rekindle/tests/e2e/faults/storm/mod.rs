@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use rekindle_testkit::{Fake, Finished, Instance, Run, until};
+use rekindle_testkit::{Fake, Finished, Instance, Run, files_below, until};
 use serde_json::Value;
 
 use self::faults::Fault;
@@ -90,16 +90,16 @@ fn nothing_is_lost_doubled_or_revived() {
             let rng = rng.fork();
             scope.spawn(move || seat.work(storm, rng));
         }
-        await_a_turn_of_each(&seats);
+        await_a_turn_of_each(storm, &seats);
         for count in 1..=setting("FAULTS", BETWEEN_CALMS) {
             thread::sleep(Duration::from_millis(rng.u64(..400)));
             *struck.entry(faults::strike(storm, scope, &mut rng)).or_default() += 1;
             if count % BETWEEN_CALMS == 0 {
-                await_a_turn_of_each(&seats);
+                await_a_turn_of_each(storm, &seats);
                 storm.gather(&mut inbox);
             }
         }
-        await_a_turn_of_each(&seats);
+        await_a_turn_of_each(storm, &seats);
     });
 
     let instance = &storm.instance;
@@ -128,9 +128,30 @@ fn nothing_is_lost_doubled_or_revived() {
     assert_eq!([names("rekindle/run"), names("rekindle/state/panes")].concat(), ["server.sock"]);
 }
 
-fn await_a_turn_of_each(seats: &[Seat]) {
+/// Describes a pane if the wait for it fails, since the next run would not repeat the failure.
+struct Awaited<'a>(&'a Storm, &'a str);
+
+impl Drop for Awaited<'_> {
+    fn drop(&mut self) {
+        let Self(storm, pane) = self;
+        if thread::panicking() {
+            for line in [format!("show {pane}"), format!("read {pane}"), "doctor --log".to_owned()]
+            {
+                eprintln!("{}", storm.attempt(&line).stdout);
+            }
+            for segment in
+                files_below(&storm.instance.path(&format!("rekindle/state/panes/{pane}/journal")))
+            {
+                eprintln!("{}", std::fs::read_to_string(segment).unwrap_or_default());
+            }
+        }
+    }
+}
+
+fn await_a_turn_of_each(storm: &Storm, seats: &[Seat]) {
     let before = Vec::from_iter(seats.iter().map(Seat::turns));
     for (seat, before) in seats.iter().zip(before) {
+        let _awaited = Awaited(storm, &seat.pane);
         until(&format!("{} is back, and finishes a turn", seat.pane), || seat.turns() > before);
     }
 }
