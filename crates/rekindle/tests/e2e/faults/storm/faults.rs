@@ -6,6 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use rekindle_testkit::{Signal, eventually, files_below};
 use rustix::process::{Pid, PidfdFlags, kill_process, pidfd_open, pidfd_send_signal};
+use serde_json::Value;
 
 use super::{AGENTS, Storm};
 
@@ -50,7 +51,9 @@ pub(super) fn strike<'a>(storm: &Storm, scope: &'a Scope<'a, '_>, rng: &mut Rng)
             Fault::Shutdown
         }
         6..30 => {
-            let process = find(storm, victim, pane);
+            // A shell would take its agent's pause for a Ctrl-Z, and wait for `fg`.
+            let can_pause = |it: &Value| victim != Victim::Agent || it["shell"] == false;
+            let process = find(storm, victim, pane, can_pause);
             _ = pidfd_send_signal(&process, Signal::STOP);
             scope.spawn(move || {
                 thread::sleep(lasting);
@@ -59,7 +62,7 @@ pub(super) fn strike<'a>(storm: &Storm, scope: &'a Scope<'a, '_>, rng: &mut Rng)
             Fault::Pause(victim)
         }
         30.. => {
-            _ = pidfd_send_signal(find(storm, victim, pane), Signal::KILL);
+            _ = pidfd_send_signal(find(storm, victim, pane, |_| true), Signal::KILL);
             Fault::Kill(victim)
         }
     }
@@ -77,7 +80,7 @@ fn cut_transcripts(storm: &Storm, rng: &mut Rng) {
 }
 
 /// In this pane, or else in the next that has one.
-fn find(storm: &Storm, victim: Victim, pane: usize) -> OwnedFd {
+fn find(storm: &Storm, victim: Victim, pane: usize, is_fit: impl Fn(&Value) -> bool) -> OwnedFd {
     eventually("there is something to strike", || {
         let (command, pointer) = match victim {
             Victim::Server => ("server start", "/pid"),
@@ -88,7 +91,7 @@ fn find(storm: &Storm, victim: Victim, pane: usize) -> OwnedFd {
         let found = storm.look(command)?;
         let all = found.as_array().map_or(std::slice::from_ref(&found), Vec::as_slice);
         let own = storm.instance.processes();
-        all.iter().cycle().skip(pane).take(all.len()).find_map(|it| {
+        all.iter().cycle().skip(pane).take(all.len()).filter(|it| is_fit(it)).find_map(|it| {
             let pid = Pid::from_raw(it.pointer(pointer)?.as_i64()? as i32)
                 .filter(|it| own.contains(it))?;
             pidfd_open(pid, PidfdFlags::empty()).ok()

@@ -67,16 +67,13 @@ impl Seat {
                 36.. => format!("@work {} {pane}-{number}", rng.u64(..600)),
             };
             self.experience().has_typed_exit |= text == "/exit";
-            let sent = storm.attempt(&format!("prompt {pane} '{text}' --wait --timeout 20"));
-            if sent.status == 0 && text.starts_with('@') {
+            let status =
+                storm.attempt(&format!("prompt {pane} '{text}' --wait --timeout 20")).status;
+            if status == 0 && text.starts_with('@') {
                 let mut experience = self.experience();
                 (experience.turns, experience.has_typed_exit) = (experience.turns + 1, false);
                 drop(experience);
                 sleep(Duration::from_millis(rng.u64(..1500)));
-            } else if sent.stderr.contains("run `fg`") {
-                // A shell takes a job that was paused for one that its user has suspended.
-                storm.attempt(&format!("send {pane} 'fg\r'"));
-                sleep(Duration::from_millis(rng.u64(500..1500)));
             } else {
                 self.see_to(storm, &mut rng);
             }
