@@ -241,7 +241,8 @@ impl Observer {
             return Sighting::default();
         }
         let is_silent = by_rule.lifecycle == Lifecycle::Unknown && !self.has_reported();
-        match screen::dialog(lines).filter(|_| is_silent) {
+        let is_loading = || self.agent.as_ref().is_some_and(|agent| agent.is_loading(screen));
+        match screen::dialog(lines).filter(|_| is_silent && !is_loading()) {
             None => by_rule,
             question => {
                 Sighting { lifecycle: Lifecycle::Blocked, question, is_guess: true, ..by_rule }
@@ -279,6 +280,19 @@ mod tests {
             matches!(idle[..], [Record::Sighted { after_escape: true, .. }]),
             matches!(still[..], [Record::StillAfterEscape]),
         )
+    }
+
+    #[test]
+    fn an_agent_that_is_starting_asks_nothing() {
+        let lifecycle = |footer: &str| {
+            let mut terminal = Terminal::new(Size::default(), Vec::new());
+            terminal.feed(format!("› hello\r\n  {footer}  · esc cancel").as_bytes());
+            let mut observer = Observer::default();
+            observer.follow(Catalog::default().of_binary("codex"), Instant::now());
+            observer.sight(&terminal.screen()).lifecycle
+        };
+        assert_eq!(lifecycle("Waiting for startup"), Lifecycle::Unknown);
+        assert_eq!(lifecycle("enter select"), Lifecycle::Blocked);
     }
 
     #[test]
