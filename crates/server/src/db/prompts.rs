@@ -55,6 +55,11 @@ impl Writer<'_> {
         )
     }
 
+    pub(crate) fn replace_fates(&self, pane: PaneId, old: &Fate, new: &Fate) -> DbResult<()> {
+        let row = (serde_json::to_string(new)?, pane.number, serde_json::to_string(old)?);
+        self.run("UPDATE prompts SET fate = ? WHERE pane = ? AND fate = ?", row)
+    }
+
     pub(crate) fn save_prompt(&self, pane: PaneId, key: &str, fate: &Fate) -> DbResult<()> {
         let row = (pane.number, key, serde_json::to_string(fate)?);
         self.run("REPLACE INTO prompts (pane, key, fate) VALUES (?, ?, ?)", row)?;

@@ -1,5 +1,7 @@
 //! Waits and prompts, across a server that dies.
 
+use std::io::Write;
+
 use rekindle_testkit::{Fake, Gate, Instance, Run, Signal, signal, until};
 use serde_json::json;
 
@@ -35,6 +37,24 @@ fn a_prompt_that_a_dead_server_had_pasted_is_entered_and_not_pasted_again() {
         (claude.pastes(), claude.prompts()),
         (vec!["once".to_owned()], vec!["once".to_owned()])
     );
+}
+
+#[test]
+fn a_prompt_that_was_cut_short_does_not_count_the_next_ones_turn_as_its_own() {
+    let instance = Instance::default();
+    let runs = [Run { lost_enters: u32::MAX, ..Run::default() }, Run::default()];
+    let claude = Fake::install(&instance, "bin/claude", &runs);
+    instance.run("new --name a -- claude");
+    let request = r#"{"v":1,"method":"pane.prompt","params":{"pane":"a","text":"cut","key":"k"}}"#;
+    let mut socket = instance.socket();
+    writeln!(socket, "{request}").unwrap();
+    until("it is pasted", || claude.pastes().len() == 1);
+    instance.kill_server();
+    signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
+    claude.invocation(1);
+    instance.run("prompt a next --wait");
+    assert_eq!(instance.request(request)["error"]["code"], "not_submitted");
+    assert_eq!(claude.prompts(), ["next"]);
 }
 
 #[test]

@@ -138,6 +138,11 @@ async fn give(
                 submission.make_room(&last_prompt).await?;
                 *last_prompt = text.chars().take(submit::LONGEST_REMEMBERED).collect();
                 let turn = server.pane(id)?.status.turns + 1;
+                // A prompt that a dead server left half typed would take this turn for its own.
+                let (cut, failed) = (Fate::Typing(turn), Fate::Over(Err(submit::cut_short())));
+                log(server
+                    .state()
+                    .commit(Durability::Synced, |db| db.replace_fates(id, &cut, &failed)));
                 note(Fate::Typing(turn))?;
                 submission.submit(text, turn, deadline).await
             }

@@ -102,12 +102,7 @@ impl Submission {
         {
             return self.enter(is_command, turn, deadline).await;
         }
-        let message = "the server ended while it typed this prompt, and no turn has begun";
-        Err(Error::new(
-            Code::NotSubmitted,
-            message,
-            "look whether it arrived, before you send it again",
-        ))
+        Err(cut_short())
     }
 
     async fn enter(
@@ -227,6 +222,11 @@ impl Submission {
         fold::catch_up(&self.server, self.id)?;
         self.server.pane(self.id)
     }
+}
+
+pub(super) fn cut_short() -> Error {
+    let message = "the server ended while it typed this prompt, and no turn has begun";
+    Error::new(Code::NotSubmitted, message, "look whether it arrived, before you send it again")
 }
 
 fn left_in_box(id: PaneId, cause: &str) -> Error {
