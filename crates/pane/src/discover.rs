@@ -55,14 +55,17 @@ impl Running {
 
     /// The record that makes it the pane's agent. `None` if it is that already, or runs under it.
     pub(crate) fn discovery(&self, state: &StateDir, pane: &Pane) -> Option<Record> {
-        let (pid, child) = (self.process.pid, shell::of_user(&state.pane(pane.id), pane)?);
+        let (pid, root) = (self.process.pid, pane.agent.as_ref().and_then(|agent| agent.root()));
+        // Every hook comes this far, and finding the user's shell may read all the pane's processes.
+        if pane.launch.is_agent()
+            || root.is_some_and(|root| process::lineage(pid).any(|it| it.is(root)))
+        {
+            return None;
+        }
+        let child = shell::of_user(&state.pane(pane.id), pane)?;
         let is_inside =
             |it: &Stat| process::stat(child.pid).is_some_and(|top| top.parent != it.pid);
         let lineage: Vec<_> = process::lineage(pid).take_while(is_inside).collect();
-        let root = pane.agent.as_ref().and_then(|agent| agent.root());
-        if pane.launch.is_agent() || root.is_some_and(|root| lineage.iter().any(|it| it.is(root))) {
-            return None;
-        }
         let id = process::identify(pid).ok()?;
         let (environment, cwd) = (process::environment_of(&id)?, process::directory_of(pid)?);
         let cwd = directory::by_name(&cwd, environment.get("PWD").map(String::as_str));
