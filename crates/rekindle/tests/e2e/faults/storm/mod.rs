@@ -140,7 +140,7 @@ impl Drop for Awaited<'_> {
                 eprintln!("{}", storm.attempt(&line).stdout);
             }
             for segment in
-                files_below(&storm.instance.path(&format!("rekindle/state/panes/{pane}/journal")))
+                files_below(&storm.instance.path(format!("rekindle/state/panes/{pane}/journal")))
             {
                 eprintln!("{}", std::fs::read_to_string(segment).unwrap_or_default());
             }
