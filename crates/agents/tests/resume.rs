@@ -31,7 +31,8 @@ fn is_session(line: &str) -> bool {
 }
 
 fn resumed(launch: &[String]) -> rekindle_agents::resume::Command {
-    resume(&agent(launch), launch, &stock(launch), Some("/tree"))
+    let agent = agent(launch);
+    resume(&agent, launch, &stock(launch), agent.read(launch).makes_worktree().then_some("/tree"))
 }
 
 #[test]
@@ -110,6 +111,13 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
         assert_eq!((&command.argv, command.doubts), (&words(expected), vec![]), "{launch}");
         assert_eq!(resumed(&command.argv).argv, command.argv, "a second resume changes nothing");
     }
+}
+
+#[test]
+fn a_directory_that_has_moved_replaces_the_one_that_the_launch_named() {
+    let launch = words("/a/codex -C /old -m m");
+    let command = resume(&agent(&launch), &launch, &stock(&launch), Some("/new"));
+    assert_eq!(command.argv, words("/a/codex resume ID -m m -C /new"));
 }
 
 #[test]

@@ -114,10 +114,13 @@ test("not known yet, empty and missing read differently", async ({ page }) => {
   await expect(chat(page)).toContainText("Nothing has been said yet");
   await send(page, "hello");
   await expect(chat(page)).toContainText("Agent: mock reply");
-  const { transcript } = (await json("show empty")).agent;
+  const { conversation, transcript } = (await json("show empty")).agent;
   await run("prompt empty /exit");
   await expect(button(page, "Resume")).toBeVisible();
   rmSync(transcript);
+  await page.reload();
+  await expect(chat(page)).toContainText("Agent: mock reply");
+  await run(`forget ${conversation}`);
   await expect(chat(page)).toContainText("The transcript is missing");
 });
 
