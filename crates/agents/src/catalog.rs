@@ -9,12 +9,12 @@ use crate::{Adapter, Kind, Profile, Rejection, base_name};
 
 /// In the order of [`Kind::BUILT_IN`].
 const BUILT_IN: [&str; 6] = [
-    include_str!("../manifests/claude.toml"),
-    include_str!("../manifests/codex.toml"),
-    include_str!("../manifests/opencode.toml"),
-    include_str!("../manifests/gemini.toml"),
-    include_str!("../manifests/pi.toml"),
-    include_str!("../manifests/cursor.toml"),
+    include_str!(concat!(env!("OUT_DIR"), "/claude.json")),
+    include_str!(concat!(env!("OUT_DIR"), "/codex.json")),
+    include_str!(concat!(env!("OUT_DIR"), "/opencode.json")),
+    include_str!(concat!(env!("OUT_DIR"), "/gemini.json")),
+    include_str!(concat!(env!("OUT_DIR"), "/pi.json")),
+    include_str!(concat!(env!("OUT_DIR"), "/cursor.json")),
 ];
 
 /// Their programs, which can so be told from any other without parsing a manifest.
@@ -140,6 +140,6 @@ fn built_in_kind(binary: &str) -> Option<Kind> {
 fn built_in(kind: Kind) -> Option<Arc<Manifest>> {
     static PARSED: [OnceLock<Arc<Manifest>>; 6] = [const { OnceLock::new() }; 6];
     let index = Kind::BUILT_IN.iter().position(|&other| other == kind)?;
-    let parse = || Manifest::parse("", BUILT_IN[index]).expect("a built-in manifest is valid");
-    Some(PARSED[index].get_or_init(|| parse().into()).clone())
+    let parse = || serde_json::from_str(BUILT_IN[index]).expect("a built-in manifest is valid");
+    Some(PARSED[index].get_or_init(|| Arc::new(parse())).clone())
 }

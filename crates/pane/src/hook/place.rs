@@ -46,8 +46,8 @@ impl Caller {
             Place::in_pane(pane, agents, agent, evidence)
         };
         let by_conversation = || {
-            let id = agents.named(agent, "")?.id;
-            let pane = Claim::new(&self.state, &id, conversation?).running()?;
+            let (id, own) = (agents.named(agent, "")?.id, self.inside.as_ref().map(|it| it.pane));
+            let pane = Claim::new(&self.state, &id, conversation?).running_except(own)?;
             Some(Place { is_relayed: true, ..at(pane, "its conversation").ok()? })
         };
         let Some(inside) = &self.inside else {
@@ -59,11 +59,10 @@ impl Caller {
             };
         };
         let place = at(inside.pane, "its process")?;
-        let owner = || by_conversation().filter(|it| it.pane.id != inside.pane);
         match place.by_lineage(inside, agents) {
             Ok((place, Route::Direct)) => Ok(place),
-            Ok((place, _)) => Ok(owner().unwrap_or(place)),
-            Err(why) => owner().ok_or(why),
+            Ok((place, _)) => Ok(by_conversation().unwrap_or(place)),
+            Err(why) => by_conversation().ok_or(why),
         }
     }
 }
