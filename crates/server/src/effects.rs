@@ -34,7 +34,7 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
 
 /// We start no conversation twice, but a user can, from inside an agent or with `--continue`.
 fn claim(server: &Shared, id: PaneId, claim: &Claim<'_>) -> Result<(), Error> {
-    match claim.running_outside(id) {
+    match claim.running_outside(Some(id)) {
         Some(pane) => record(server, id, &Record::AlsoRunning { pane }),
         None => claim.give_to(id).map_err(|cause| Error::failed("claim the conversation", cause)),
     }

@@ -47,7 +47,7 @@ impl Caller {
         };
         let by_conversation = || {
             let (id, own) = (agents.named(agent, "")?.id, self.inside.as_ref().map(|it| it.pane));
-            let pane = Claim::new(&self.state, &id, conversation?).running_except(own)?;
+            let pane = Claim::new(&self.state, &id, conversation?).running_outside(own)?;
             Some(Place { is_relayed: true, ..at(pane, "its conversation").ok()? })
         };
         let Some(inside) = &self.inside else {

@@ -87,7 +87,7 @@ pub(super) fn is_free(
         )));
     }
     let Some(id) = conversation else { return Ok(()) };
-    if let Some(other) = Claim::new(state, &adapter.id, id).running_outside(pane.id) {
+    if let Some(other) = Claim::new(state, &adapter.id, id).running_outside(Some(pane.id)) {
         return Err(Hold::failed(format!("conversation {id} is running in pane {other}")));
     }
     // Only the agent's files tell of a process that we do not know, and they raise no event.

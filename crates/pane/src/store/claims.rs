@@ -37,12 +37,8 @@ impl<'a> Claim<'a> {
     }
 
     /// The pane, other than `asking`, whose agent is running in this conversation.
-    pub fn running_outside(&self, asking: PaneId) -> Option<PaneId> {
-        self.running_except(Some(asking))
-    }
-
-    pub(crate) fn running_except(&self, known: Option<PaneId>) -> Option<PaneId> {
-        let pane = self.owner().filter(|&pane| Some(pane) != known)?;
+    pub fn running_outside(&self, asking: Option<PaneId>) -> Option<PaneId> {
+        let pane = self.owner().filter(|&pane| Some(pane) != asking)?;
         let agent = self.state.pane(pane).journal().replay().ok()?.agent?;
         let runs_it = agent.conversation_id() == Some(self.conversation)
             && process::is_alive(agent.process.as_ref()?);

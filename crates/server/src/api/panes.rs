@@ -127,7 +127,7 @@ pub(super) async fn report_session(server: Shared, params: ReportSession) -> Ans
         return Err(Error::new(Code::Failed, message, "name the pane in which that agent runs"));
     }
     if let Some(other) =
-        Claim::new(&server.files, &agent, &params.conversation).running_outside(pane.id)
+        Claim::new(&server.files, &agent, &params.conversation).running_outside(Some(pane.id))
     {
         let message = format!("conversation {} is running in pane {other}", params.conversation);
         return Err(Error::new(
