@@ -49,7 +49,6 @@ test("Claude Code is answered, interrupted and resumed", async ({ page }) => {
   await button(page, "Resume").click();
   await send(page, "%say back again");
   await expect(page.getByText("Agent: back again")).toBeVisible();
-  writeFileSync(path("rekindle/config/config.toml"), "");
 });
 
 test("a folder that has moved is offered, and a cut job is run again", async ({ page }) => {

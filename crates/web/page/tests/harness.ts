@@ -1,5 +1,5 @@
 import { execFile, spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { test as base, expect, type Page } from "@playwright/test";
@@ -108,6 +108,8 @@ export async function expectUsable(page: Page, name: string) {
 export const test = base.extend({
   page: async ({ page }, use) => {
     const faults = [];
+    const configFile = path("rekindle/config/config.toml");
+    const config = readFileSync(configFile);
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on(
       "console",
@@ -116,6 +118,7 @@ export const test = base.extend({
     page.on("request", (it) => new URL(it.url()).hostname !== "127.0.0.1" && faults.push(it.url()));
     await use(page);
     expect(faults).toEqual([]);
+    writeFileSync(configFile, config);
     for (const { id } of await json("ls")) await run(`close ${id}`);
     for (const { id } of await json("web devices")) await run(`web revoke ${id}`);
   },
