@@ -135,10 +135,11 @@ pub fn reach(files: &PaneDir, shell: &ProcessId) -> Option<Signal> {
 }
 
 /// What would end with the shell: a job, or a program that it has become.
-pub fn occupation(shell: &ProcessId) -> Option<String> {
-    let family = process::family(shell.pid);
-    let job =
-        family.iter().skip(1).min_by_key(|it| it.foreground != it.group).map(|it| name_of(it.pid));
+pub fn occupation(files: &PaneDir, shell: &ProcessId) -> Option<String> {
+    let (family, has_prompted) = (process::family(shell.pid), files.prompt_file().exists());
+    // After the first prompt each job has a group of its own. The shell's has only prompt hooks.
+    let jobs = family.iter().skip(1).filter(|it| !has_prompted || it.group != family[0].group);
+    let job = jobs.min_by_key(|it| it.foreground != it.group).map(|it| name_of(it.pid));
     Some(name_of(shell.pid)).filter(|name| !name.is_empty() && !wrapper::is_shell(name)).or(job)
 }
 

@@ -66,6 +66,24 @@ fn a_pipeline_runs_again_whole_also_in_a_shell_that_has_no_hook() {
     until("it runs again", || instance.read("project/seen").unwrap() == "line\nline\n");
 }
 
+#[test]
+fn a_shell_that_is_still_in_its_start_up_files_runs_the_job_at_its_first_prompt() {
+    let instance = with_shell("bash");
+    instance.write_program("project/serve", "#!/bin/sh\necho run >> runs\ncat\n");
+    instance.run("new --name a");
+    instance.enter("a", "./serve");
+    until("the job has been seen", || instance.run("doctor").contains("serve` would wait"));
+    instance.write("home/.bashrc", "[ -z \"$REKINDLE_PANE\" ] || { echo 'held'; head -n 1; }\n");
+    instance.reboot();
+    instance.await_text("a", "held");
+
+    let resume = instance.call("resume a").start();
+    until("the ticket waits", || instance.read("rekindle/state/panes/p1/ticket.json").is_some());
+    instance.run("keys a Enter");
+    assert_eq!(resume.finish().status, 0);
+    until("it runs again", || instance.read("project/runs").unwrap() == "run\nrun\n");
+}
+
 /// What a hand-made preexec hook has been told, once `lines` have been typed.
 fn told_by_hooks(rc: &str, lines: &[&str]) -> String {
     let instance = with_shell("bash");

@@ -18,6 +18,8 @@ use crate::server::Shared;
 
 /// How long the user's own prompt hooks may take.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// How long their start-up files may take, on a machine that has just booted.
+const LONGEST_START: Duration = Duration::from_secs(30);
 
 /// For the pane's agent, or for its job if that is wished for.
 pub(super) fn issue(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<Ticket> {
@@ -34,17 +36,24 @@ pub(super) fn issue(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<Ticket>
 pub(crate) async fn hand_to_shell(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<bool> {
     let (id, files) = (pane.id, server.files.pane(pane.id));
     let Some(shell) = &shell::of_user(&files, pane) else { return Ok(false) };
-    if let Some(signal) = shell::reach(&files, shell) {
+    let is_starting = !files.prompt_file().exists();
+    let can_be_reached = shell::reach(&files, shell).is_some();
+    if !can_be_reached && shell::occupation(&files, shell).is_none() {
+        return Ok(false);
+    }
+    // A shell that is busy with its start-up files finds the ticket at its first prompt.
+    if is_starting || can_be_reached {
         let agent = pane.agent.as_ref().filter(|_| *wish != Wish::Job);
         issue(server, pane, wish)?;
         agent.map(|_| fold::record(server, id, &Record::GuestDue)).transpose()?;
-        process::nudge(shell, signal);
+        shell::reach(&files, shell).into_iter().for_each(|signal| process::nudge(shell, signal));
         let is_taken = |now: &Pane| match agent {
             Some(_) => !now.agent.as_ref().is_some_and(Agent::is_due),
             None => now.cut_job.is_none(),
         };
         let taken = server.until(id, |now| is_taken(now).then_some(()));
-        if timeout(PATIENCE, taken).await.is_ok() || !Ticket::void(&files) {
+        let patience = if is_starting { LONGEST_START } else { PATIENCE };
+        if timeout(patience, taken).await.is_ok() || !Ticket::void(&files) {
             return Ok(true);
         }
         if let Some(agent) = agent {
@@ -53,7 +62,7 @@ pub(crate) async fn hand_to_shell(server: &Shared, pane: &Pane, wish: &Wish) -> 
             fold::record(server, id, &Record::GuestHeld { hold })?;
         }
     }
-    shell::occupation(shell).map_or(Ok(false), |program| {
+    shell::occupation(&files, shell).map_or(Ok(false), |program| {
         let message = format!("the shell of {} is busy with {program}", pane.label());
         Err(Error::new(Code::Failed, message, "run `rekindle resume .` in it, or end that first"))
     })
