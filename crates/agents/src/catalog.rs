@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rekindle_userfile::Mistake;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::Manifest;
-use crate::{Adapter, Kind, Profile, Rejection, base_name};
+use crate::{Adapter, Kind, Profile, base_name};
 
 /// In the order of [`Kind::BUILT_IN`].
 const BUILT_IN: [&str; 6] = [
@@ -34,7 +35,7 @@ pub struct Source {
 
 impl Source {
     /// The id of the agent that it describes.
-    pub fn check(&self) -> Result<String, Rejection> {
+    pub fn check(&self) -> Result<String, Mistake> {
         Manifest::parse(&self.name, &self.text).map(|manifest| manifest.agent_id().to_owned())
     }
 }

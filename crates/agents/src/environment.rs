@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Adapter, Catalog, native, secret};
 
@@ -52,12 +52,52 @@ fn is_listed<'a>(name: &str, patterns: impl IntoIterator<Item = &'a str>) -> boo
 /// Removes what must not reach a new pane. A marker makes an agent take itself for a nested one.
 pub fn scrub(environment: &mut Environment, agents: &Catalog) {
     let agents = agents.all();
-    let markers = || agents.iter().flat_map(|agent| agent.merged(|it| &it.environment.markers));
+    // Its caller could not undo what the tool did, as in a sandbox that hides the agent.
+    for agent in &agents {
+        if environment.keys().any(|name| is_marker(name, agent)) {
+            environment.retain(|name, value| !is_set_by_tool(name, value, agent));
+        }
+    }
     environment.retain(|name, value| {
-        let unwanted = OUTER_TERMINAL.split_whitespace().chain(markers().map(String::as_str));
-        !is_listed(name, unwanted) && !native::is_hook_file(value)
+        !is_listed(name, OUTER_TERMINAL.split_whitespace())
+            && !agents.iter().any(|agent| is_marker(name, agent))
+            && !native::is_hook_file(value)
     });
     environment.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
+}
+
+fn is_marker(name: &str, agent: &Adapter) -> bool {
+    is_listed(name, agent.merged(|it| &it.environment.markers).map(String::as_str))
+}
+
+fn is_set_by_tool(name: &str, value: &str, agent: &Adapter) -> bool {
+    is_listed(
+        &format!("{name}={value}"),
+        agent.merged(|it| &it.environment.tool).map(String::as_str),
+    )
+}
+
+/// The environment `own` of a command that an agent runs, with the agent's `launch` in place of
+/// what its tool has set or withheld. What the command line itself has changed stays. `shell` is
+/// what the tool's shell was started with, if that still runs.
+pub fn undo_tool(
+    agent: &Adapter,
+    launch: &Environment,
+    shell: Option<&Environment>,
+    own: &Environment,
+) -> Environment {
+    // A command that names another instance, as a test does, is not to get this one's credentials.
+    let is_elsewhere =
+        own.get("REKINDLE_HOME").is_some_and(|it| launch.get("REKINDLE_HOME") != Some(it));
+    let is_tools = |name: &String| match (own.get(name), shell.map(|it| it.get(name))) {
+        (None, in_shell) => !is_elsewhere && in_shell.flatten().is_none(),
+        _ if name.starts_with("REKINDLE_") => false,
+        (Some(value), Some(in_shell)) => in_shell == Some(value) || is_marker(name, agent),
+        (Some(value), None) => is_set_by_tool(name, value, agent) || is_marker(name, agent),
+    };
+    let from_launch = launch.iter().filter(|(name, _)| is_tools(name));
+    let variables = own.iter().filter(|(name, _)| !is_tools(name)).chain(from_launch);
+    variables.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 pub fn without_shims(path: &str) -> String {
@@ -95,8 +135,10 @@ fn is_passing(name: &str, value: &str) -> bool {
 
 /// The part of a launch's environment that is stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Remembered {
-    pub variables: Environment,
+    /// Only [`Self::keep`] adds to these.
+    variables: Environment,
     /// The names of the credentials that were set.
     pub secrets: BTreeSet<String>,
     /// The names of the other variables, whose values could be secrets. `None` for a launch by the
@@ -108,7 +150,35 @@ pub struct Remembered {
     pub direnv: Option<String>,
 }
 
+impl Serialize for Remembered {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, output)
+    }
+}
+
+/// The first release missed some passwords in addresses, so a value with an `@` is looked at again.
+impl<'de> Deserialize<'de> for Remembered {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let mut stored = Self::deserialize(input)?;
+        for (name, value) in
+            Vec::from_iter(stored.variables.extract_if(.., |_, it| it.contains('@')))
+        {
+            stored.keep(&name, &value, false);
+        }
+        Ok(stored)
+    }
+}
+
 impl Remembered {
+    pub fn variables(&self) -> &Environment {
+        &self.variables
+    }
+
+    /// For paths that have moved.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.variables.values_mut().chain(&mut self.direnv)
+    }
+
     /// `credentials` names further secrets, such as the key of a custom model provider.
     pub fn from_launch(
         environment: &Environment,
@@ -162,7 +232,8 @@ impl Remembered {
         if !value.is_empty() && (is_credential || secret::is_secret_variable(name, value)) {
             self.secrets.insert(name.to_owned());
         } else {
-            self.variables.insert(name.to_owned(), value.to_owned());
+            let value = if name == "PATH" { without_shims(value) } else { value.to_owned() };
+            self.variables.insert(name.to_owned(), value);
         }
     }
 

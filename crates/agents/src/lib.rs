@@ -28,7 +28,7 @@ pub use choices::Choices;
 pub use grammar::Invocation;
 pub use hook::{Cue, HookPayload, Meaning, parse_payload};
 pub use kind::Kind;
-pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Rejection, Store, Table};
+pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
 pub use native::{Arming, HookSetup, InstalledFile, Route};
 pub use profile::{Profile, QuitSign, Template};
 pub use state::{Attention, Choice, Lifecycle};

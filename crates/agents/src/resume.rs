@@ -98,7 +98,9 @@ pub fn resume(
         _ if is_given(item) && !item.role().is_some_and(Role::selects) => Some(Reason::Repeated),
         _ => worktree.filter(|(flag, _)| item.is_flag(flag)).map(|_| Reason::Overridden),
     });
-    let unclear = kept.iter().filter(|item| item.part == Part::Unclear);
+    // A secret is no prompt.
+    let ends_in_secret = |item: &Item| item.words.last().is_some_and(|it| secret::is_stand_in(it));
+    let unclear = kept.iter().filter(|item| item.part == Part::Unclear && !ends_in_secret(item));
     command.doubts.extend(unclear.map(|item| Doubt::ValueOrPrompt {
         flag: item.words[0].clone(),
         word: item.words[item.words.len() - 1].clone(),

@@ -29,7 +29,10 @@ fn the_launchs_choices_win_and_unset_stays_unset() {
     let launch =
         environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work ANTHROPIC_API_KEY=k EDITOR=vi");
     let remembered = Remembered::from_launch(&launch, agent, &[]);
-    assert_eq!(remembered.variables, environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work"));
+    assert_eq!(
+        *remembered.variables(),
+        environment("PATH=/a CLAUDE_SECURESTORAGE_CONFIG_DIR=/work")
+    );
 
     let login = environment("PATH=/b CLAUDE_CONFIG_DIR=/home ANTHROPIC_AUTH_TOKEN=other EDITOR=ed");
     let restored = remembered.restore(agent, &login, &Environment::new());
@@ -53,7 +56,7 @@ fn a_codex_provider_names_its_own_credential() {
         &names,
     );
     assert_eq!(
-        (Vec::from_iter(remembered.secrets), remembered.variables.len()),
+        (Vec::from_iter(remembered.secrets.clone()), remembered.variables().len()),
         (vec!["FIRST".to_owned()], 0)
     );
 }
@@ -94,6 +97,11 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["DB_PASSWORD=a$hunter2"],
         &["--password", "-hunter2"],
         &["postgres://me:hunter2/a@db/x"],
+        &["http://me@example.com:hunter2@proxy"],
+        &["me:hunter2@127.0.0.1:3128"],
+        &["--proxy", "me:hunter2@proxy"],
+        &["https_proxy=me:hunter2@proxy"],
+        &["https://hunter2hunter2hunter2hunter2@example.com/a.git"],
     ] {
         let stored = redacted(words);
         assert!(
@@ -112,6 +120,8 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["--with-token", "-v"],
         &["-c", "TOKEN=$T API_KEY=${K} use_token=false max_token=4096 make --token $T2"],
         &["http://[::1]:80/a@b"],
+        &["npm:tool@1.2", "image:tag@sha256:abc", "vertex:model@2024", "me@example.com:22"],
+        &["ssh://git@example.com:team/tool@v1", "ssh://git@example.com:22/tool"],
     ] {
         assert_eq!(redacted(words)[1..], *words);
     }
@@ -129,7 +139,7 @@ fn each_providers_variables_come_back_and_its_secrets_are_asked_for() {
     ] {
         let launch = environment(&format!("{plain}=a {secret}=b"));
         let remembered = Remembered::from_launch(&launch, Some(&agent(name)), &[]);
-        assert_eq!(remembered.variables, environment(&format!("{plain}=a")));
+        assert_eq!(*remembered.variables(), environment(&format!("{plain}=a")));
         assert_eq!(remembered.missing_from(&Environment::new()), [secret]);
     }
 }
@@ -149,7 +159,7 @@ fn an_activation_comes_back_whole_and_of_other_variables_only_the_names_are_kept
     let launch =
         environment(&format!("{activation} CONDA_TOKEN=t DATABASE=d EDITOR=vi SSH_TTY=1 PWD=/"));
     let remembered = Remembered::from_launch(&launch, Some(&agent("claude")), &[]);
-    assert_eq!(remembered.variables, environment(activation));
+    assert_eq!(*remembered.variables(), environment(activation));
 
     let login = environment("VIRTUAL_ENV=/v EDITOR=ed");
     let restored = remembered.restore(Some(&agent("claude")), &login, &Environment::new());
@@ -175,4 +185,34 @@ fn direnv_overrides_the_login_shell_only_for_a_launch_that_it_had_set_up() {
             .add_from_direnv(&mut login, environment("ANTHROPIC_API_KEY=project DATABASE=d NEW=n"));
         assert_eq!(login, environment(&format!("ANTHROPIC_API_KEY={key} DATABASE=d")));
     }
+}
+
+#[test]
+fn a_tools_changes_are_undone_and_the_commands_own_stay() {
+    let launch = environment("REKINDLE_HOME=/r DISPLAY=:0 KEY=k A=1");
+    let undone = |shell: Option<&str>, own| {
+        let shell = shell.map(environment);
+        rekindle_agents::environment::undo_tool(
+            &agent("gemini"),
+            &launch,
+            shell.as_ref(),
+            &environment(own),
+        )
+    };
+    let own = "DISPLAY= GIT_CONFIG_COUNT=7 GEMINI_CLI=1 UNLISTED=1 OWN=1";
+    let expected = "REKINDLE_HOME=/r DISPLAY=:0 KEY=k OWN=1";
+    assert_eq!(undone(None, own), environment(&format!("{expected} A=1 UNLISTED=1")));
+    let shell = "DISPLAY= GIT_CONFIG_COUNT=7 GEMINI_CLI=1 UNLISTED=1 A=1";
+    assert_eq!(undone(Some(shell), own), environment(expected));
+    assert_eq!(undone(None, "REKINDLE_HOME=/test"), environment("REKINDLE_HOME=/test"));
+}
+
+#[test]
+fn where_the_agent_is_out_of_sight_its_tools_values_are_dropped() {
+    let mut all = environment("GEMINI_CLI=1 DISPLAY= GIT_CONFIG_COUNT=7 PAGER=less");
+    scrub(&mut all, &Catalog::default());
+    assert_eq!(all, environment("PAGER=less"));
+    let mut own = environment("GIT_CONFIG_COUNT=1");
+    scrub(&mut own, &Catalog::default());
+    assert_eq!(own.len(), 1);
 }

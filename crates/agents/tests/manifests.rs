@@ -122,7 +122,10 @@ fn a_mistake_is_rejected_with_its_line() {
         ("claude", "[agent]\nkind = 'generic'", 2, "rename the file"),
     ] {
         let rejection = source(name, text).check().expect_err(text);
-        assert!(rejection.line == line && rejection.cause.contains(cause), "{text}: {rejection}");
+        assert!(
+            rejection.line == Some(line) && rejection.cause.contains(cause),
+            "{text}: {rejection}"
+        );
     }
 }
 

@@ -18,7 +18,7 @@ fn stock(argv: &[String]) -> Vec<String> {
 }
 
 fn redacted(line: &str) -> Vec<String> {
-    secret::redact(&words(line), Some(&agent(&words(line))))
+    secret::redact(&words(line), Some(&agent(&words(line)))).to_vec()
 }
 
 fn armed(argv: &[String]) -> Vec<String> {

@@ -6,7 +6,7 @@ use rekindle_terminal::input::Key;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{ACTIONS, Action, Mistake};
+use crate::{ACTIONS, Action, Fault};
 
 const PREFIX: &str = "prefix";
 
@@ -70,7 +70,7 @@ impl Keymap {
     }
 
     /// The defaults under the user's bindings, and the names that are no action's.
-    pub(crate) fn from_written(written: &Written) -> Result<(Self, Vec<Mistake>), Mistake> {
+    pub(crate) fn from_written(written: &Written) -> Result<(Self, Vec<Fault>), Fault> {
         let (mut keymap, mut unknown) = (Self::default(), Vec::new());
         let mut entries = Vec::from_iter(written);
         entries.sort_by_key(|(name, _)| (name.get_ref() != PREFIX, name.span().start));

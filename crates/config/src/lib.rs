@@ -7,13 +7,13 @@ mod span;
 mod theme;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::num::NonZeroU16;
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
 use rekindle_model::plan::Wish;
+use rekindle_userfile::{Mistake, parse};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
@@ -142,7 +142,7 @@ impl Default for Tui {
 }
 
 /// Where it is in the text, and what is wrong.
-type Mistake = (Range<usize>, String);
+type Fault = (Range<usize>, String);
 type Names = BTreeMap<Spanned<String>, IgnoredAny>;
 
 #[derive(Default, Deserialize)]
@@ -162,11 +162,8 @@ impl Config {
 
     /// What the file says now. If it cannot be used, these settings stay.
     pub fn reloaded(&self, path: &Path) -> Self {
-        let parsed = match std::fs::read_to_string(path) {
-            Ok(text) => Self::parse(&text),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::parse(""),
-            Err(error) => Err(format!("cannot read it: {error}")),
-        };
+        let text = rekindle_userfile::read(path).map_err(|mistake| mistake.to_string());
+        let parsed = text.and_then(|text| Self::parse(&text.unwrap_or_default()));
         let mut config = match parsed {
             // The key that is misspelt may be one that was in force.
             Ok(new) if self.is_good && !new.is_good => self.despite(&new.problems.join("\n")),
@@ -192,19 +189,15 @@ impl Config {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let placed = |(span, what): Mistake| {
-            let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
-            format!("line {line}: {what}")
-        };
-        let refused = |error: toml::de::Error| {
-            placed((error.span().unwrap_or_default(), error.message().into()))
-        };
-        let config: Self = toml::from_str(text).map_err(refused)?;
-        let tables: Tables = toml::from_str(text).map_err(refused)?;
+        let text = &rekindle_userfile::plain(text);
+        let placed = |(span, what): Fault| Mistake::at(text, span.start, what).to_string();
+        let refused = |mistake: Mistake| mistake.to_string();
+        let config: Self = parse(text).map_err(refused)?;
+        let tables: Tables = parse(text).map_err(refused)?;
         let (keys, mut unknown) = Keymap::from_written(&tables.keys).map_err(placed)?;
         for (names, known) in [
             (
-                toml::from_str(text).map_err(refused)?,
+                parse(text).map_err(refused)?,
                 "restore restore_concurrency history_lines shims notifications on mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
@@ -223,7 +216,7 @@ impl Config {
     }
 }
 
-fn unknown_among(names: &Names, known: &str) -> Vec<Mistake> {
+fn unknown_among(names: &Names, known: &str) -> Vec<Fault> {
     let unknown = names.keys().filter(|name| !known.split(' ').any(|it| it == name.get_ref()));
     let known = known.replace(' ', ", ");
     unknown.map(|key| (key.span(), format!("unknown key `{key}`; the keys are {known}"))).collect()
@@ -235,7 +228,7 @@ mod tests {
 
     #[test]
     fn reads_a_file_saved_on_windows() {
-        let config = Config::parse("\u{feff}restore = \"ask\"\r\nhistory_lines = 7\r\n").unwrap();
+        let config = Config::parse("\u{feff}restore = \"ASK\"\r\nhistory_lines = 7\r\n").unwrap();
         assert_eq!((config.restore, config.history_lines), (Restore::Ask, 7));
     }
 

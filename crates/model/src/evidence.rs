@@ -1,6 +1,6 @@
 //! A record in a few words, for those who ask why a pane has its state.
 
-use rekindle_agents::Meaning;
+use rekindle_agents::{Meaning, secret};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use crate::{HookCall, Record};
 pub struct Evidence {
     /// `report`, `hook`, `screen`, `terminal`, `process`, `launcher`, `keeper` or `user`.
     pub source: String,
+    #[serde(deserialize_with = "secret::read_message")]
     pub what: String,
 }
 

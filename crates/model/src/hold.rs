@@ -1,5 +1,6 @@
 //! Why a pane waits for its user.
 
+use rekindle_agents::secret;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,7 @@ pub enum Lack {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hold {
     pub kind: HoldKind,
+    #[serde(deserialize_with = "secret::read_message")]
     pub reason: String,
     /// The hold lifts by itself once this is there.
     #[serde(default, skip_serializing_if = "Option::is_none")]

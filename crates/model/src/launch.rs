@@ -2,6 +2,7 @@
 
 use rekindle_agents::base_name;
 use rekindle_agents::environment::Remembered;
+use rekindle_agents::secret::Words;
 use serde::{Deserialize, Serialize};
 
 use crate::text::one_line;
@@ -21,7 +22,7 @@ pub enum Program {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     pub program: Program,
-    pub argv: Vec<String>,
+    pub argv: Words,
     /// The file that the first word of `argv` resolved to.
     pub executable: String,
     /// By the name that the user gave it.

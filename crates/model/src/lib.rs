@@ -37,4 +37,4 @@ pub use record::{HookCall, Launching, Record};
 pub use reduce::{CONTINUE, Effect, Relocation, Saved, UnsavedTurn};
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use status::{Decision, Outcome, Progress, Status};
-pub use task::{Assignment, Task};
+pub use task::{Assignment, Squash, Task, Unfinished};

@@ -154,7 +154,7 @@ impl Pane {
         match agent.and_then(|agent| agent.guest.as_ref()) {
             Some(guest) => guest.launch.clone(),
             None if self.is_shell() => Launch {
-                argv: Vec::new(),
+                argv: secret::Words::default(),
                 cwd: directory.unwrap_or(&self.cwd).clone(),
                 ..self.launch.clone()
             },

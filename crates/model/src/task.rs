@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Launch, PaneId};
 
 const LONGEST_NAME: usize = 64;
+/// Only the last one into each branch matters.
+const MOST_SQUASHES: usize = 32;
 
 /// It outlasts its pane, and ends only with `task rm`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +29,36 @@ pub struct Task {
     pub assignment: Assignment,
     /// A checksum of each file to copy, as it was when the task was made.
     pub originals: BTreeMap<String, u32>,
+    /// When it was made, in seconds since 1970. It is 0 for a task of the first release.
+    #[serde(default)]
+    pub made: i64,
+    /// The branch or commit that its worktree was last seen to have, if that was not `branch`.
+    #[serde(default)]
+    pub turned_to: Option<String>,
+    /// Oldest first.
+    #[serde(default)]
+    pub squashes: Vec<Squash>,
+    /// It is stored before the work begins, so that the next server can see to it after a crash.
+    #[serde(default)]
+    pub unfinished: Option<Unfinished>,
+}
+
+/// A merge that git's history does not show: `commit` has the changes up to the task's `head`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Squash {
+    pub head: String,
+    pub commit: String,
+}
+
+/// Why a task's worktree may lack files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unfinished {
+    Making,
+    /// The worktree was gone, and is being checked out again.
+    Remaking,
+    /// The worktree is on its way into the removal of this id, or back out of it.
+    Moving(String),
 }
 
 /// What a launcher must know of its pane's task. No launch changes it.
@@ -52,6 +84,31 @@ impl Task {
     /// Whether the directory is in its worktree.
     pub fn holds(&self, directory: &str) -> bool {
         Path::new(directory).starts_with(self.worktree())
+    }
+
+    /// Whether it started from this branch of its repository, or is to be merged into it.
+    pub fn rests_on(&self, branch: &str) -> bool {
+        self.target.as_deref() == Some(branch) || self.base == format!("refs/heads/{branch}")
+    }
+
+    /// For a branch that it rests on, which has been renamed or merged into another.
+    pub fn move_from(&mut self, old: &str, new: &str) {
+        if self.base == format!("refs/heads/{old}") {
+            self.base = format!("refs/heads/{new}");
+        }
+        if self.target.as_deref() == Some(old) {
+            self.target = Some(new.to_owned());
+        }
+    }
+
+    /// Notes what its worktree has checked out.
+    pub fn saw(&mut self, checked_out: &str) {
+        self.turned_to = (checked_out != self.branch).then(|| checked_out.to_owned());
+    }
+
+    pub fn add_squash(&mut self, squash: Squash) {
+        self.squashes.drain(..self.squashes.len().saturating_sub(MOST_SQUASHES - 1));
+        self.squashes.push(squash);
     }
 
     /// A name is also that of a branch, a directory and a pane, and is typed often.

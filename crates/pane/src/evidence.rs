@@ -24,7 +24,7 @@ pub struct AgentHome<'a> {
 
 impl<'a> AgentHome<'a> {
     pub fn of(adapter: &'a Adapter, launch: &Launch) -> Self {
-        Self::new(adapter, &launch.environment.variables, &launch.cwd)
+        Self::new(adapter, launch.environment.variables(), &launch.cwd)
     }
 
     pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &str) -> Self {

@@ -2,6 +2,7 @@
 //!
 //! None of them needs the server.
 
+pub mod caller;
 mod discover;
 pub mod evidence;
 pub mod hook;

@@ -6,25 +6,32 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::{Code, Error, LONGEST_REQUEST, Method, Paths, Received, VERSION, socket};
+use crate::{Error, LONGEST_REQUEST, Method, Paths, Received, VERSION, socket};
 
 /// One connection to a running server.
 pub struct Client {
     reader: BufReader<UnixStream>,
+    watch: Option<(Duration, Box<Check>)>,
 }
+
+type Check = dyn Fn() -> Result<(), Error> + Send;
 
 impl Client {
     pub fn connect(paths: &Paths) -> io::Result<Self> {
-        Ok(Self { reader: BufReader::new(socket::connect(&paths.server_socket())?) })
+        Ok(Self { reader: BufReader::new(socket::connect(&paths.server_socket())?), watch: None })
     }
 
     pub fn server_pid(&self) -> Option<i32> {
         Some(rustix::net::sockopt::socket_peercred(self.reader.get_ref()).ok()?.pid.as_raw_pid())
     }
 
-    /// How long to wait for each reply.
-    pub fn set_patience(&mut self, patience: Option<Duration>) -> Result<(), Error> {
-        self.reader.get_ref().set_read_timeout(patience).map_err(lost)
+    /// A call that has waited for so long asks `check` whether to go on.
+    pub fn check_every(
+        &mut self,
+        interval: Duration,
+        check: impl Fn() -> Result<(), Error> + Send + 'static,
+    ) {
+        self.watch = Some((interval, Box::new(check)));
     }
 
     pub fn call<M: Method>(&mut self, params: &M) -> Result<M::Reply, Error> {
@@ -40,18 +47,48 @@ impl Client {
         if line.len() > LONGEST_REQUEST {
             return Err(Error::too_large());
         }
-        self.reader.get_mut().write_all(line.as_bytes()).map_err(lost)?;
-        self.next_line::<Received<T>>()?.into_result()
+        self.set_timeouts(self.watch.as_ref().map(|it| it.0))?;
+        let mut unsent = line.as_bytes();
+        while !unsent.is_empty() {
+            unsent = &unsent[self.patiently(|reader| reader.get_mut().write(unsent))?..];
+        }
+        let reply = self.next_line::<Received<T>>()?;
+        // A stream that follows may be silent for any time.
+        self.set_timeouts(None)?;
+        reply.into_result()
     }
 
     /// The next line of a stream, such as an event.
     pub fn next_line<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
         let mut line = Vec::new();
-        self.reader.read_until(b'\n', &mut line).map_err(lost)?;
+        self.patiently(|reader| reader.read_until(b'\n', &mut line))?;
         if !line.ends_with(b"\n") {
-            return Err(lost(io::ErrorKind::UnexpectedEof.into()));
+            return Err(Error::lost(io::Error::from(io::ErrorKind::UnexpectedEof)));
         }
         serde_json::from_slice(&line).map_err(Error::strange_reply)
+    }
+
+    fn patiently<T>(
+        &mut self,
+        mut step: impl FnMut(&mut BufReader<UnixStream>) -> io::Result<T>,
+    ) -> Result<T, Error> {
+        loop {
+            match (step(&mut self.reader), &self.watch) {
+                (Err(cause), Some((_, check))) if cause.kind() == io::ErrorKind::WouldBlock => {
+                    check()?
+                }
+                (Err(cause), _) if cause.kind() == io::ErrorKind::Interrupted => {}
+                (done, _) => return done.map_err(Error::lost),
+            }
+        }
+    }
+
+    fn set_timeouts(&self, timeout: Option<Duration>) -> Result<(), Error> {
+        let stream = self.reader.get_ref();
+        stream
+            .set_read_timeout(timeout)
+            .and_then(|()| stream.set_write_timeout(timeout))
+            .map_err(Error::lost)
     }
 
     /// The connection, and what has been read from it past the last line.
@@ -59,15 +96,4 @@ impl Client {
         let unread = self.reader.buffer().to_vec();
         (self.reader.into_inner(), unread)
     }
-}
-
-fn lost(cause: io::Error) -> Error {
-    if cause.kind() == io::ErrorKind::WouldBlock {
-        return Error::new(
-            Code::Timeout,
-            "the server does not answer",
-            "see whether its process is stopped",
-        );
-    }
-    Error::lost(cause)
 }

@@ -38,6 +38,8 @@ pub enum Code {
     /// Something is uncommitted or unmerged.
     UnsavedWork,
     WorktreeMissing,
+    /// An agent is in the middle of a turn there.
+    InTurn,
     /// No paired device has that token, or no pairing has that code.
     Unauthorized,
     Forbidden,

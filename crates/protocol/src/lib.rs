@@ -16,7 +16,7 @@ pub mod web;
 pub use async_client::AsyncClient;
 pub use client::Client;
 pub use error::{Code, Error};
-pub use paths::{AGENTS_VARIABLE, Paths, config_home, make_private_dir};
+pub use paths::{AGENTS_VARIABLE, HOME_VARIABLE, Paths, config_home, make_private_dir};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

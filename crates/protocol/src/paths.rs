@@ -11,7 +11,7 @@ use rustix::fs::Access;
 
 use crate::{Code, Error};
 
-const HOME_VARIABLE: &str = "REKINDLE_HOME";
+pub const HOME_VARIABLE: &str = "REKINDLE_HOME";
 pub const AGENTS_VARIABLE: &str = "REKINDLE_AGENTS_DIR";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,14 +27,18 @@ pub struct Paths {
 
 impl Paths {
     pub fn from_env() -> Result<Self, Error> {
-        let mut paths = Self::resolve(|name| std::env::var_os(name)).ok_or_else(|| {
+        Self::from_variables(|name| std::env::var_os(name))
+    }
+
+    pub fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self, Error> {
+        let mut paths = Self::resolve(&variable).ok_or_else(|| {
             Error::new(
                 Code::Failed,
                 "cannot tell where to keep Rekindle's files",
                 "set HOME or REKINDLE_HOME",
             )
         })?;
-        let chosen = std::env::var_os(AGENTS_VARIABLE).filter(|path| !path.is_empty());
+        let chosen = variable(AGENTS_VARIABLE).filter(|path| !path.is_empty());
         paths.agents = chosen.and_then(|path| std::path::absolute(path).ok());
         // Cron and sudo set no runtime directory, but must find the server that a login started.
         if paths.home.is_none()

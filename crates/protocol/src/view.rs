@@ -79,6 +79,9 @@ pub struct GitView {
     pub branch: String,
     /// The main checkout, also for one of its worktrees.
     pub repository: String,
+    /// What that has checked out, in the form of `branch`.
+    #[serde(default)]
+    pub base: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -182,7 +185,7 @@ impl PaneView {
             job: pane.job.clone().filter(|_| pane.is_shell() && pane.phase == Phase::Live),
             cut_job: pane.job_to_rerun().map(Launch::command_line),
             since: pane.since,
-            argv: pane.launch.argv.clone(),
+            argv: pane.launch.argv.to_vec(),
             shell: pane.is_shell(),
             restart: pane.restarts,
             size: pane.size,
@@ -203,6 +206,29 @@ impl PaneView {
     }
 }
 
+/// What an event has of a command line. Each would otherwise repeat a first prompt of any length.
+const LONGEST_EVENT_ARGV: usize = 1000;
+
+impl PaneView {
+    /// As an event carries it.
+    pub fn abridged(mut self) -> Self {
+        abridge(&mut self.argv);
+        self.agent.iter_mut().for_each(|agent| abridge(&mut agent.argv));
+        self
+    }
+}
+
+fn abridge(argv: &mut Vec<String>) {
+    let mut room = LONGEST_EVENT_ARGV;
+    let mut is_too_much =
+        |word: &String| room.checked_sub(word.len() + 1).map(|left| room = left).is_none();
+    if let Some(last) = argv.iter().position(&mut is_too_much) {
+        argv.truncate(last + 1);
+        let cut = argv[last].floor_char_boundary(room);
+        argv[last].replace_range(cut.., "…");
+    }
+}
+
 impl AgentView {
     fn of(agent: &Agent, pane: &Pane) -> Self {
         let conversation = agent.conversation.as_ref();
@@ -211,7 +237,7 @@ impl AgentView {
             kind: agent.profile.kind,
             id: agent.profile.id.clone(),
             name: agent.profile.name.clone(),
-            argv: pane.agent_launch().argv,
+            argv: pane.agent_launch().argv.to_vec(),
             unarmed: agent.unarmed.clone(),
             pid: agent.process.as_ref().filter(|_| runs).map(|process| process.pid),
             conversation: conversation.map(|it| it.id.clone()),
@@ -296,6 +322,7 @@ pub const PANE_FOCUSED: &str = "pane.focused";
 pub const PANE_CREATED: &str = "pane.created";
 pub const PANE_UPDATED: &str = "pane.updated";
 pub const PANE_CLOSED: &str = "pane.closed";
+pub const LAYOUT_UPDATED: &str = "layout.updated";
 /// Notifications have been read, answered or reworded.
 pub const INBOX_UPDATED: &str = "inbox.updated";
 /// A task has been made, changed or removed.
@@ -308,7 +335,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: String,
     pub pane: Option<PaneId>,
-    /// The pane, for `pane.*` events.
+    /// The pane, for `pane.*` events. Each `argv` in it is cut short after 1,000 bytes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<PaneView>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::process::ExitCode;
+use std::time::Instant;
 
 use clap::{Parser, Subcommand};
-use rekindle_protocol::{Code, Error, Paths};
+use rekindle_protocol::{Code, Error};
 
 use crate::commands::*;
 use crate::output::Output;
 use crate::remote;
-use crate::session::{Reached, Session};
+use crate::session::{Reached, Session, caller, patience};
 
 /// Keeps coding agents alive, and brings them back as they were.
 ///
@@ -90,6 +91,15 @@ enum Command {
 }
 
 impl Command {
+    fn deadline(&self) -> Option<Instant> {
+        match self {
+            Self::Wait(command) => command.timeout.deadline,
+            Self::Prompt(prompt::Prompt { follow, .. })
+            | Self::Continue(prompt::Continue { follow, .. }) => follow.timeout.deadline,
+            _ => None,
+        }
+    }
+
     fn run(self, session: &Session) -> Done {
         match self {
             Self::New(command) => command.run(session),
@@ -150,11 +160,13 @@ pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
         Err(mistake) => return report_usage(&mistake, &argv),
     };
     let out = Output { json: cli.json };
-    let done = Paths::from_env().and_then(|paths| {
+    let done = caller::paths().and_then(|paths| {
+        let deadline = cli.command.as_ref().and_then(Command::deadline);
+        deadline.into_iter().for_each(|deadline| patience::end_at(deadline, paths.clone(), out));
         if let Some(host) = cli.host.as_ref().filter(|_| reached == Reached::Directly) {
             return remote::run_on(&paths, host, &argv);
         }
-        let session = Session { paths, out, reached };
+        let session = Session { paths, out, reached, has_deadline: deadline.is_some() };
         let done =
             cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session));
         done.map_err(|error| cli.host.iter().fold(error, Error::readdressed))

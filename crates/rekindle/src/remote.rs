@@ -35,7 +35,9 @@ pub(crate) fn run_on(paths: &Paths, host: &str, argv: &[OsString]) -> Done {
             "install OpenSSH's client",
         )
     };
-    let ended = remote.ssh(&options, &format!("run {}", BASE64.encode(words.to_string()))).status();
+    let mut ssh = remote.ssh(&options, &format!("run {}", BASE64.encode(words.to_string())));
+    // A deadline ends this process, and then nothing may hold its output open.
+    let ended = rekindle_pane::os::tie_to_us(&mut ssh).status();
     let status = ended.map_err(no_ssh)?.code();
     if has_terminal && matches!(status, Some(255) | None) {
         // A TUI there could not put the terminal back. The cursor is saved in case there was none.
@@ -72,6 +74,7 @@ fn relay() -> Done {
         paths: Paths::from_env()?,
         out: Output { json: true },
         reached: Reached::ThroughSsh,
+        has_deadline: false,
     };
     let relayed = rekindle_server::relay(&session.paths, session.connect().map(drop));
     relayed.map(|()| ExitCode::SUCCESS).map_err(Error::lost)

@@ -25,11 +25,18 @@ pub(crate) fn act(server: &Shared, id: PaneId, effects: Vec<Effect>) {
             Effect::EndAgent => log(end_agent(server, id)),
             Effect::Continue => in_background(api::continue_unasked(server.clone(), id)),
             Effect::Claim { agent, conversation } => {
-                log(claim(server, id, &Claim::new(&server.files, &agent, &conversation)))
+                log(claim(server, id, &Claim::new(&server.files, &agent, &conversation)));
+                sweep_claims(server);
             }
             Effect::Notify(_) | Effect::Reword(_) | Effect::Answered(_) | Effect::Seen => {}
         }
     }
+}
+
+pub(crate) fn sweep_claims(server: &Shared) {
+    let state = server.state();
+    let held = state.slots.values().flat_map(|slot| Claim::all_of(&server.files, &slot.pane));
+    Claim::sweep(&server.files, &Vec::from_iter(held));
 }
 
 /// We start no conversation twice, but a user can, from inside an agent or with `--continue`.

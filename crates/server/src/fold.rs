@@ -8,11 +8,13 @@ use rekindle_pane::store::Pruning;
 use rekindle_protocol::{Code, Error};
 
 use crate::background::log;
+use crate::cleaning;
 use crate::effects::act;
 use crate::server::Shared;
 use crate::state::State;
 
-/// Every hook replays the journal from its checkpoint, so that is kept within this many bytes.
+/// Every hook replays the journal from its checkpoint, so that is kept within this many bytes, or
+/// within its own size, so that one with a long prompt in it is seldom written.
 const LONGEST_REPLAY: u64 = 16 << 10;
 
 /// How often what could not be written is tried again.
@@ -84,6 +86,7 @@ pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect
             .read_synced(position)
             .map_err(|cause| Error::failed("read the journal", cause))?;
         if next != position {
+            log(cleaning::after_reading(&server.files.pane(id), &records));
             effects.extend(state.fold(id, records, next)?);
         }
         if next.segment == position.segment {
@@ -96,7 +99,8 @@ pub(crate) fn fold_new_records(server: &Shared, id: PaneId) -> Result<Vec<Effect
         log(prune(server, &mut state, id));
     }
     let slot = state.slot_mut(id)?;
-    if slot.position.offset.abs_diff(slot.checkpointed.offset) > LONGEST_REPLAY {
+    let behind = slot.position.offset.abs_diff(slot.checkpointed.offset);
+    if behind > LONGEST_REPLAY && behind > journal.checkpoint_bytes() {
         _ = journal.checkpoint(&slot.pane, slot.position);
         slot.checkpointed = slot.position;
     }

@@ -5,8 +5,10 @@
 mod api;
 mod archiving;
 mod background;
+mod cleaning;
 mod command;
 mod db;
+mod deletion;
 mod delivery;
 mod effects;
 mod fold;

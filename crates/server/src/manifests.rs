@@ -7,8 +7,7 @@ use rekindle_agents::{Catalog, Source};
 use rekindle_model::text::from_os;
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::methods::ManifestError;
-
-const LARGEST_MANIFEST: u64 = 1 << 20;
+use rekindle_userfile::Mistake;
 
 #[derive(Clone, Default)]
 pub(crate) struct Manifests {
@@ -55,17 +54,10 @@ pub(crate) fn name_of(path: &Path) -> String {
 }
 
 fn read(path: &Path) -> Result<Source, ManifestError> {
-    let unreadable = |cause: &dyn ToString| ManifestError { line: None, cause: cause.to_string() };
-    let metadata = path.metadata().map_err(|cause| unreadable(&cause))?;
-    if !metadata.is_file() || metadata.len() > LARGEST_MANIFEST {
-        return Err(unreadable(&"it is not a file of at most 1 MiB"));
-    }
-    let bytes = fs::read(path).map_err(|cause| unreadable(&cause))?;
-    let text = str::from_utf8(&bytes).map_err(|cause| ManifestError {
-        line: Some(bytes[..cause.valid_up_to()].split(|&byte| byte == b'\n').count()),
-        cause: "it is not UTF-8 text; save it as that".to_owned(),
-    })?;
-    let source = Source { name: name_of(path), text: text.to_owned() };
-    source.check().map_err(|it| ManifestError { line: Some(it.line), cause: it.cause })?;
+    let rejected = |Mistake { line, cause }| ManifestError { line, cause };
+    let text = rekindle_userfile::read(path).map_err(rejected)?;
+    let text = text.ok_or_else(|| rejected(Mistake::new("it is a link to nothing")))?;
+    let source = Source { name: name_of(path), text };
+    source.check().map_err(rejected)?;
     Ok(source)
 }

@@ -13,6 +13,7 @@ use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Error, Paths};
+use rekindle_tasks::Removals;
 use rekindle_web::{Dial, Web};
 use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
 
@@ -43,8 +44,7 @@ pub(crate) struct Server {
     pub(crate) pace: Semaphore,
     /// Greeting every keeper at once could use up the limit of open files.
     pub(crate) greetings: Semaphore,
-    /// Held while a task is made, merged, reset or removed.
-    pub(crate) tasking: tokio::sync::Mutex<()>,
+    pub(crate) task_locks: api::TaskLocks,
     pub(crate) exit: Notify,
     is_stopping: AtomicBool,
     state: Mutex<State>,
@@ -74,7 +74,7 @@ impl Server {
             login: LoginEnvironment::default(),
             pace: Semaphore::new(config.restore_concurrency.get().into()),
             greetings: Semaphore::new(64),
-            tasking: Default::default(),
+            task_locks: api::TaskLocks::default(),
             exit: Notify::new(),
             is_stopping: AtomicBool::new(false),
             state: Mutex::new(state),
@@ -109,6 +109,10 @@ impl Server {
 
     pub(crate) fn agents(&self) -> Catalog {
         self.manifests().catalog
+    }
+
+    pub(crate) fn removals(&self) -> Removals {
+        Removals(self.paths.state.join("removed"))
     }
 
     /// Mistakes in the config file and in the manifests.

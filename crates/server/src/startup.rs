@@ -3,7 +3,10 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::pin::pin;
+use std::process::{Command, Stdio};
 
 use rekindle_pane::os::{LISTEN_AGAIN, process};
 use rekindle_pane::store::StateDir;
@@ -13,7 +16,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::background::log;
 use crate::server::{Server, Shared};
-use crate::{api, delivery, fold, hosts, reactions, recovery, supervise, watch};
+use crate::{
+    api, cleaning, deletion, delivery, fold, hosts, reactions, recovery, supervise, watch,
+};
 
 /// Serves until told to stop. `on_ready` is called once clients can connect.
 pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
@@ -24,21 +29,43 @@ pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
     // First, since a state directory of a newer format must stay as it is.
     let state = recovery::load(&files)?;
     _ = fs::remove_file(paths.stop_marker());
-    install_program(&files.program())
+    make_private_dir(&files.all_panes())
+        .and_then(|()| install_program(&files.program()))
         .map_err(|cause| Error::failed("copy Rekindle to its state directory", cause))?;
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("start the server", cause))?;
+    let log_file = paths.server_log();
     let result =
         runtime.block_on(async { serve(&Server::new(paths, state)?, lock, on_ready).await });
     // Closing the file watches takes the kernel tens of milliseconds. The next server need not wait.
     _ = lock.unlock();
     runtime.shutdown_background();
-    result.map_err(|cause| Error::failed("run the server", cause))
+    match result.map_err(|cause| Error::failed("run the server", cause))? {
+        Ending::Exit => Ok(()),
+        Ending::StartAnew => {
+            Err(Error::failed("start anew", start_anew(&files.program(), &log_file)))
+        }
+    }
+}
+
+enum Ending {
+    Exit,
+    StartAnew,
+}
+
+/// In place of this process, which systemd may know by its id. Returns only if that fails.
+fn start_anew(program: &Path, log: &Path) -> io::Error {
+    let mut command = Command::new(program);
+    let has_lost_log = rustix::fs::fstat(io::stderr()).is_ok_and(|it| it.st_nlink == 0);
+    if has_lost_log && let Ok(log) = File::options().append(true).create(true).open(log) {
+        command.stderr(log);
+    }
+    command.arg("serve").stdout(Stdio::null()).exec()
 }
 
 /// A signal ends the server alone. In a shutdown, each keeper gets its own.
-async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Result<()> {
+async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Result<Ending> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut listen_again = signal(SignalKind::from_raw(LISTEN_AGAIN.as_raw()))?;
@@ -52,27 +79,35 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     tracing::info!("version {} is serving, as process {}", env!("CARGO_PKG_VERSION"), identity.pid);
     server.config().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
     log(recovery::report(server));
+    log(cleaning::clean_if_due(server));
     reactions::follow_config(server);
     hosts::start(server);
+    log(api::mend_unfinished(server));
     supervise::take_over(server);
     api::take_up_queues(server);
     tokio::spawn(fold::keep_up(server.clone()));
     tokio::spawn(fold::keep_retrying(server.clone()));
     tokio::spawn(recovery::keep_copying(server.clone()));
+    tokio::spawn(api::keep_purging(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
     if let Err(cause) = watch::start(server) {
         tracing::error!("cannot follow branches or the config: {cause}");
     }
     server.web.come_back().await;
     on_ready();
+    let (mut deleted, mut ending) = (pin!(watch::until_deleted(server)), Ending::Exit);
     loop {
         tokio::select! {
-            () = api::accept(server, &listener) => break,
-            () = server.exit.notified() => break,
-            _ = terminate.recv() => break,
-            _ = interrupt.recv() => break,
-            _ = listen_again.recv() => {}
+                   () = api::accept(server, &listener) => break,
+                   () = server.exit.notified() => break,
+                   () = &mut deleted => {
+        ending = Ending::StartAnew;
+        break;
         }
+                   _ = terminate.recv() => break,
+                   _ = interrupt.recv() => break,
+                   _ = listen_again.recv() => {}
+               }
         if !socket.exists() {
             match listen() {
                 Ok(again) => listener = again,
@@ -83,8 +118,12 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
         }
     }
     server.web.step_aside().await;
+    if deletion::has_happened(server) && !deletion::write_again(server).map_err(io::Error::other)? {
+        ending = Ending::Exit;
+    }
     _ = lock.set_len(0);
-    fs::remove_file(socket).or(Ok(()))
+    _ = fs::remove_file(socket);
+    Ok(ending)
 }
 
 fn lock(paths: &Paths) -> Result<File, Error> {
@@ -117,8 +156,10 @@ fn lock(paths: &Paths) -> Result<File, Error> {
 }
 
 /// Puts this executable where keepers and hooks will find it, wherever the original goes.
-fn install_program(target: &Path) -> io::Result<()> {
-    let source = std::env::current_exe()?;
+pub(crate) fn install_program(target: &Path) -> io::Result<()> {
+    // An upgrade may have replaced the file since this process started.
+    let source =
+        Some(std::env::current_exe()?).filter(|it| it.exists()).unwrap_or("/proc/self/exe".into());
     let ours = source.metadata()?;
     let stamp = |it: &fs::Metadata| (it.len(), it.mtime(), it.mtime_nsec());
     if target.metadata().is_ok_and(|installed| stamp(&installed) == stamp(&ours)) {

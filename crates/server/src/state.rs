@@ -18,7 +18,7 @@ use tokio::sync::{Mutex, Notify, watch};
 
 use crate::background::log;
 use crate::db::{Db, DbResult, Durability, Writer};
-use crate::hosts::{self, Mirror};
+use crate::hosts::Mirror;
 
 /// A pane, and what the server keeps beside it.
 pub(crate) struct Slot {
@@ -188,11 +188,10 @@ impl State {
             return Err(Error::new(Code::TooLarge, message, "use another tab"));
         }
         layout.version += 1;
-        let view = hosts::whole_layout(&layout, self.mirrors.values(), self.focus_abroad);
         self.commit(Durability::Copied, |db| {
             also(db)?;
             db.save_layout(&layout)?;
-            db.layout_event(view)
+            db.layout_event()
         })?;
         self.layout = layout;
         Ok(())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::to_path;
+use rekindle_protocol::methods::REPOSITORY_BASE;
 use rekindle_protocol::{Code, Error};
 
 use crate::git::Git;
@@ -38,7 +39,9 @@ impl Checkout {
             Error::new(Code::Git, message, "change to one, or make one with `git init`")
         })?;
         let git = Git::new(&top, caller);
-        let main = git.worktrees()?.into_iter().next();
+        // Where the git directory is kept apart, the list has that in the main checkout's place.
+        let listed = (!git.is_main_checkout()).then(|| git.worktrees()).transpose()?;
+        let main = listed.into_iter().flatten().next();
         Ok(Self { git, repository: main.map_or(top.clone(), |main| main.path), top })
     }
 
@@ -49,17 +52,19 @@ impl Checkout {
     /// Without `wanted`, what is checked out here.
     pub fn base(&self, wanted: Option<&str>) -> Result<Base> {
         let name = wanted.unwrap_or("HEAD");
-        let commit = self.git.commit_of(name)?.ok_or_else(|| match wanted {
-            Some(name) => Error::new(
-                Code::Git,
-                format!("there is no branch, tag or commit {name:?}"),
-                "`git branch --all` lists the branches",
-            ),
-            None => Error::new(
-                Code::Git,
-                format!("{} has no commit yet, so there is nothing to branch from", self.top),
-                "make one first; `git commit --allow-empty -m Start` will do",
-            ),
+        let commit = self.git.commit_of(name)?.ok_or_else(|| {
+            match wanted.filter(|it| *it != REPOSITORY_BASE) {
+                Some(name) => Error::new(
+                    Code::Git,
+                    format!("there is no branch, tag or commit {name:?}"),
+                    "`git branch --all` lists the branches",
+                ),
+                None => Error::new(
+                    Code::Git,
+                    format!("{} has no commit yet, so there is nothing to branch from", self.top),
+                    "make one first; `git commit --allow-empty -m Start` will do",
+                ),
+            }
         })?;
         // A name such as `HEAD~2` would come to mean another commit.
         let full = ["rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", name];
@@ -67,6 +72,7 @@ impl Checkout {
         let target = match name.as_deref().and_then(local_branch) {
             Some(branch) if self.git.tip_of(branch)?.is_some() => Some(branch.to_owned()),
             Some(_) => None,
+            None if wanted == Some(REPOSITORY_BASE) => None,
             None => self.git.current_branch()?,
         };
         Ok(Base { name: name.unwrap_or_else(|| commit.clone()), commit, target })

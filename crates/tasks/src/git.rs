@@ -3,13 +3,16 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::process::{Command, Output, Stdio};
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::{from_os, printable, to_os};
+use rekindle_model::text::{from_os, printable, to_os, to_path};
 use rekindle_protocol::{Code, Error};
 
-use crate::Result;
+use crate::process::{self, Ending, Patience};
+use crate::{Asker, Result};
 
 /// A caller inside a git hook has these, and they would turn a command on another worktree.
 const REDIRECTING: [&str; 6] = [
@@ -24,11 +27,18 @@ const QUIET: [(&str, &str); 3] =
     [("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("GH_PROMPT_DISABLED", "1")];
 /// The end of a complaint has its cause.
 const LONGEST_COMPLAINT: usize = 1000;
+/// For a hook that runs after the work is done, and cannot refuse it.
+const HOOK_PATIENCE: Duration = Duration::from_secs(30);
+/// The commits that no branch gets are the same each time, and need none of the user's settings.
+const SCRATCH_AUTHOR: [(&str, &str); 3] =
+    [("NAME", "Rekindle"), ("EMAIL", "rekindle@localhost"), ("DATE", "@0 +0000")];
 
 #[derive(Clone)]
 pub(crate) struct Git {
     directory: String,
     environment: Environment,
+    input: String,
+    asker: Option<Asker>,
 }
 
 /// One of a repository's worktrees, the main one included.
@@ -46,7 +56,7 @@ impl Git {
         let mut environment = caller.clone();
         environment.retain(|name, _| !REDIRECTING.contains(&name.as_str()));
         environment.extend(QUIET.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        Self { directory: directory.to_owned(), environment }
+        Self { directory: directory.to_owned(), environment, input: String::new(), asker: None }
     }
 
     pub(crate) fn at(&self, directory: &str) -> Self {
@@ -56,6 +66,20 @@ impl Git {
     pub(crate) fn with(mut self, variable: &str, value: String) -> Self {
         self.environment.insert(variable.to_owned(), value);
         self
+    }
+
+    /// With this on its standard input, which has no limit as an argument has.
+    pub(crate) fn fed(&self, input: impl Into<String>) -> Self {
+        Self { input: input.into(), ..self.clone() }
+    }
+
+    /// For a command that may hang, and that loses nothing if it is ended when `asker` leaves.
+    pub(crate) fn while_asked(&self, asker: Option<&Asker>) -> Self {
+        Self { asker: asker.cloned(), ..self.clone() }
+    }
+
+    pub(crate) fn directory(&self) -> &str {
+        &self.directory
     }
 
     /// What it printed, without the last newline.
@@ -96,6 +120,48 @@ impl Git {
         Ok(self.ask(&["merge-base", "--is-ancestor", older, newer])?.is_some())
     }
 
+    /// `what` is an option of `rev-parse`, such as `--git-common-dir`.
+    pub(crate) fn path(&self, what: &str) -> Result<PathBuf> {
+        self.run(&["rev-parse", "--path-format=absolute", what]).map(to_path)
+    }
+
+    pub(crate) fn tree_of(&self, commit: &str) -> Result<String> {
+        self.run(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")])
+    }
+
+    /// A commit for our own use.
+    pub(crate) fn scratch_commit(&self, tree: &str, parents: &[&str]) -> Result<String> {
+        let mut git = self.clone();
+        for (field, value) in SCRATCH_AUTHOR {
+            let names = ["AUTHOR", "COMMITTER"].map(|role| format!("GIT_{role}_{field}"));
+            git.environment.extend(names.map(|name| (name, value.to_owned())));
+        }
+        let parents = parents.iter().flat_map(|parent| ["-p", parent]);
+        let start = ["commit-tree", "--no-gpg-sign", "-m", "Kept by Rekindle", tree];
+        git.run(&Vec::from_iter(start.into_iter().chain(parents)))
+    }
+
+    /// The paths of the submodules that are checked out here, and of those within them.
+    pub(crate) fn submodules(&self) -> Result<Vec<String>> {
+        if !to_path(&self.directory).join(".gitmodules").exists() {
+            return Ok(Vec::new());
+        }
+        self.list(&[
+            "submodule",
+            "foreach",
+            "--quiet",
+            "--recursive",
+            r#"printf '%s\0' "$displaypath""#,
+        ])
+    }
+
+    /// Whether this is the top of the repository's main checkout.
+    pub(crate) fn is_main_checkout(&self) -> bool {
+        let [top, own, common] =
+            ["--show-toplevel", "--git-dir", "--git-common-dir"].map(|it| self.path(it).ok());
+        top.is_some() && own == common
+    }
+
     /// The main one comes first.
     pub(crate) fn worktrees(&self) -> Result<Vec<Listed>> {
         let mut all: Vec<Listed> = Vec::new();
@@ -115,11 +181,45 @@ impl Git {
         Ok(all)
     }
 
+    /// For a command whose last step is `hook`. Returns a warning if that is left running.
+    pub(crate) fn run_up_to(
+        &self,
+        hook: &str,
+        args: &[&str],
+        has_reached_it: &dyn Fn() -> bool,
+    ) -> Result<Option<String>> {
+        match self.start("git", args, Some((HOOK_PATIENCE, has_reached_it)))? {
+            Ending::Ended(output) => succeeded("git", args, output).map(|_| None),
+            Ending::Left(id) => Ok(Some(format!(
+                "git's {hook} hook is taking long, and was left running; `kill -- -{id}` ends it"
+            ))),
+        }
+    }
+
     pub(crate) fn spawn(&self, program: &str, args: &[&str]) -> Result<Output> {
+        match self.start(program, args, None)? {
+            Ending::Ended(output) => Ok(output),
+            Ending::Left(_) => Err(Error::failed(format!("run {program}"), "it has not ended")),
+        }
+    }
+
+    fn start(
+        &self,
+        program: &str,
+        args: &[&str],
+        leave: Option<(Duration, &dyn Fn() -> bool)>,
+    ) -> Result<Ending> {
         let variables = self.environment.iter().map(|(name, value)| (to_os(name), to_os(value)));
         let (mut command, directory) = (Command::new(program), to_os(&self.directory));
         command.args(args.iter().map(to_os)).env_clear().envs(variables).current_dir(&directory);
-        command.stdin(Stdio::null()).output().map_err(|cause| match cause.kind() {
+        let (input, patience) =
+            (to_os(&self.input), Patience { asker: self.asker.as_ref(), leave });
+        process::run(&mut command, input.as_encoded_bytes(), patience).map_err(|cause| match cause
+            .kind()
+        {
+            io::ErrorKind::Interrupted => {
+                Error::new(Code::Git, format!("{program} was interrupted"), "try again")
+            }
             _ if !std::path::Path::new(&directory).is_dir() => Error::new(
                 Code::Git,
                 format!("the directory {} is gone", self.directory),
@@ -141,7 +241,7 @@ pub(crate) fn succeeded(program: &str, args: &[&str], output: Output) -> Result<
     }
     let said = printable(&text([output.stdout, output.stderr].concat()));
     let said = &said[said.floor_char_boundary(said.len().saturating_sub(LONGEST_COMPLAINT))..];
-    let command = args.first().unwrap_or(&"");
+    let command = args.iter().find(|it| **it != "-c" && !it.contains('=')).unwrap_or(&"");
     let hint = match output.status.code() {
         Some(129) => "tasks need git 2.38 or newer",
         _ => "put that right, and try again",

@@ -8,15 +8,15 @@ use rekindle_model::text::{from_os, one_line, to_path};
 use rekindle_protocol::view::GitView;
 
 pub struct Head {
-    /// It is replaced when the branch changes, or would be made by `git init`.
-    pub file: PathBuf,
+    /// One is replaced when a branch changes, or would be made by `git init`.
+    pub files: Vec<PathBuf>,
     pub view: Option<GitView>,
 }
 
 impl Head {
     pub fn around(directory: &str) -> Self {
         let directory = to_path(directory);
-        let none = || Self { file: directory.join(".git/HEAD"), view: None };
+        let none = || Self { files: vec![directory.join(".git/HEAD")], view: None };
         directory.ancestors().find_map(Self::of_checkout).unwrap_or_else(none)
     }
 
@@ -24,16 +24,22 @@ impl Head {
         let link = first_line(&top.join(".git"));
         let own =
             top.join(link.as_deref().and_then(|it| it.strip_prefix("gitdir: ")).unwrap_or(".git"));
-        let (file, common) = (own.join("HEAD"), first_line(&own.join("commondir")));
-        let head = first_line(&file)?;
-        let branch = head.strip_prefix("ref: refs/heads/").or(head.get(..7))?;
-        let main = common.and_then(|it| own.join(it).canonicalize().ok());
+        let common =
+            first_line(&own.join("commondir")).and_then(|it| own.join(it).canonicalize().ok());
+        let files = [&own, common.as_ref().unwrap_or(&own)].map(|it| it.join("HEAD"));
+        let (branch, base) = (named_in(&files[0])?, named_in(&files[1]));
         let main =
-            main.as_deref().map(|it| it.parent().filter(|_| it.ends_with(".git")).unwrap_or(it));
-        let view = GitView { branch: one_line(branch), repository: from_os(main.unwrap_or(top)) };
+            common.as_deref().map(|it| it.parent().filter(|_| it.ends_with(".git")).unwrap_or(it));
+        let view = GitView { branch, repository: from_os(main.unwrap_or(top)), base };
         // A repository that keeps its refs in tables has only this stand-in here.
-        Some(Self { file, view: Some(view).filter(|_| branch != ".invalid") })
+        Some(Self { files: files.into(), view: Some(view).filter(|it| it.branch != ".invalid") })
     }
+}
+
+/// A branch, or the start of a commit's id.
+fn named_in(head: &Path) -> Option<String> {
+    let head = first_line(head)?;
+    head.strip_prefix("ref: refs/heads/").or(head.get(..7)).map(one_line)
 }
 
 fn first_line(path: &Path) -> Option<String> {

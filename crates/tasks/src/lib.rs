@@ -1,23 +1,35 @@
 //! A task's branch and worktree, through the user's own `git` and `gh`. Every call blocks.
 //!
 //! A [`Checkout`] is where a task is made, and a [`Worktree`] is all that is done with it after.
+//! A [`Removal`] is what is kept of it in the end.
 
 mod checkout;
+mod diff;
 mod git;
 mod head;
+mod process;
+mod removal;
 mod settings;
 mod worktree;
 
 pub use checkout::{Base, Checkout};
+pub use diff::Detail;
 pub use head::Head;
+pub use process::Asker;
 use rekindle_model::text::to_path;
+pub use removal::{Planned, Removal, Removals};
 pub use settings::Settings;
-pub use worktree::Worktree;
+pub use worktree::{Fate, Worktree};
 
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
 
 fn checksum(directory: &str, file: &str) -> Option<u32> {
     std::fs::read(to_path(directory).join(to_path(file))).ok().map(|it| crc32fast::hash(&it))
+}
+
+/// For a list that git reads with `-z`.
+fn nul_ended(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    items.into_iter().map(|item| format!("{}\0", item.as_ref())).collect()
 }
 
 /// The first few, for a message.

@@ -1,7 +1,5 @@
 //! `.rekindle.toml`. It comes with the repository, so it is not the user's own word.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use rekindle_protocol::{Code, Error};
@@ -10,7 +8,6 @@ use serde::Deserialize;
 use crate::Result;
 
 pub(crate) const FILE: &str = ".rekindle.toml";
-const LARGEST: u64 = 64 << 10;
 
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,30 +20,15 @@ pub struct Settings {
 
 impl Settings {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let unusable = |cause: String| {
+        let text = rekindle_userfile::read(path).map_err(|mistake| mistake.to_string());
+        text.and_then(|text| Self::parse(&text.unwrap_or_default())).map_err(|cause| {
             let hint = r#"it may hold `copy = [".env"]` and `setup = "npm ci"`"#;
             Error::new(Code::Failed, format!("cannot use {}: {cause}", path.display()), hint)
-        };
-        match path.metadata() {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            Ok(file) if !file.is_file() || file.len() > LARGEST => {
-                return Err(unusable("it is not a file of up to 64 KiB".to_owned()));
-            }
-            _ => {}
-        }
-        let text = File::open(path).and_then(|file| io::read_to_string(file.take(LARGEST)));
-        Self::parse(&text.map_err(|cause| unusable(cause.to_string()))?).map_err(unusable)
+        })
     }
 
     fn parse(text: &str) -> std::result::Result<Self, String> {
-        let mut settings: Self = toml::from_str(text).map_err(|error| {
-            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            format!(
-                "line {}: {}",
-                before.filter(|&byte| byte == b'\n').count() + 1,
-                error.message()
-            )
-        })?;
+        let mut settings: Self = rekindle_userfile::parse(text).map_err(|it| it.to_string())?;
         let leads_out =
             |it: &&String| it.starts_with('/') || it.split('/').any(|part| part == "..");
         if let Some(path) = settings.copy.iter().find(|it| leads_out(it) || it.is_empty()) {
@@ -54,7 +36,7 @@ impl Settings {
         }
         // The user is shown the command before trusting it, and must see all that would run.
         let hides = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
-        settings.setup = settings.setup.map(|it| it.trim().replace("\r\n", "\n"));
+        settings.setup = settings.setup.map(|it| it.trim().to_owned());
         if settings.setup.as_ref().is_some_and(|command| command.contains(hides)) {
             return Err("the set-up command holds a control character".to_owned());
         }

@@ -30,11 +30,12 @@ impl Default for Instance {
 }
 
 impl Instance {
-    /// In `/mnt/dev`, for a state directory whose paths must be the same on every run.
-    pub fn in_fixed_place() -> Self {
+    /// In `/mnt/NAME`, for a state directory whose paths must be the same on every run. Processes
+    /// are told apart by that path, so no two tests may have one name.
+    pub fn in_fixed_place(name: &str) -> Self {
         crate::mount("-t tmpfs none /mnt");
         Self::within(
-            tempfile::Builder::new().prefix("dev").rand_bytes(0).tempdir_in("/mnt").unwrap(),
+            tempfile::Builder::new().prefix(name).rand_bytes(0).tempdir_in("/mnt").unwrap(),
         )
     }
 

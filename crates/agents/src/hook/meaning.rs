@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::manifest::{FieldTest, some_case};
+use crate::manifest::FieldTest;
 use crate::{Adapter, Attention, Kind, Lifecycle};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,9 +98,7 @@ pub struct Cue {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct HookRule {
-    #[serde(deserialize_with = "some_case")]
     lifecycle: Option<Lifecycle>,
-    #[serde(deserialize_with = "some_case")]
     attention: Option<Attention>,
     message: Option<String>,
     /// Finer than `lifecycle`.

@@ -4,10 +4,11 @@ mod values;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use rekindle_userfile::Mistake;
+use serde::Deserialize;
 
+pub(crate) use self::values::Ids;
 pub use self::values::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
-pub(crate) use self::values::{Ids, any_case, some_case};
 use self::values::{binaries, field_path, template};
 use crate::choices::Setting;
 use crate::grammar::{FlagRow, Role, SubcommandRow};
@@ -41,7 +42,6 @@ pub(crate) struct Manifest {
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct AgentTable {
-    #[serde(deserialize_with = "any_case")]
     pub(crate) kind: Kind,
     pub(crate) display_name: Option<String>,
     #[serde(default, deserialize_with = "binaries")]
@@ -99,6 +99,8 @@ pub(crate) struct EnvironmentTable {
     pub(crate) providers: Vec<String>,
     /// Variables that it sets for its children.
     pub(crate) markers: Vec<String>,
+    /// What else its shell tool sets, each as `NAME=VALUE`.
+    pub(crate) tool: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -122,30 +124,17 @@ pub(crate) struct ArgumentsTable {
     pub(crate) role: Option<Vec<String>>,
 }
 
-/// Why a manifest was not loaded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct Rejection {
-    pub line: usize,
-    pub cause: String,
-}
-
 impl Manifest {
-    pub(crate) fn parse(name: &str, text: &str) -> Result<Self, Rejection> {
-        let rejection = |offset, cause: &str| Rejection {
-            line: text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1,
-            cause: cause.trim().to_owned(),
-        };
-        let mut manifest: Self = toml::from_str(text).map_err(|error| {
-            rejection(error.span().map_or(0, |span| span.start), error.message())
-        })?;
+    pub(crate) fn parse(name: &str, text: &str) -> Result<Self, Mistake> {
+        let mut manifest: Self = rekindle_userfile::parse(text)?;
         manifest.name = name.to_owned();
         if manifest.agent.kind != Kind::Generic {
             return Ok(manifest);
         }
         if Kind::built_in(name).is_some() || !values::is_program_name(name) {
             let cause = format!("a generic agent cannot be called {name:?}; rename the file");
-            return Err(rejection(text.to_ascii_lowercase().find("generic").unwrap_or(0), &cause));
+            let offset = text.to_ascii_lowercase().find("generic").unwrap_or(0);
+            return Err(Mistake::at(text, offset, cause));
         }
         if manifest.agent.binaries.is_empty() {
             manifest.agent.binaries.push(name.to_owned());

@@ -1,6 +1,6 @@
 //! Values that are checked as they are read, so that a mistake is reported with its line.
 
-use serde::de::{DeserializeOwned, Error, IntoDeserializer};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use crate::{Template, base_name};
@@ -106,19 +106,6 @@ pub enum Presence {
     Registry(String),
     /// It holds `ID.lock` open and locked in this directory.
     Locks(String),
-}
-
-/// One of a set of words, however it is capitalised.
-pub(crate) fn any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    input: D,
-) -> Result<T, D::Error> {
-    T::deserialize(String::deserialize(input)?.trim().to_lowercase().into_deserializer())
-}
-
-pub(crate) fn some_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    input: D,
-) -> Result<Option<T>, D::Error> {
-    any_case(input).map(Some)
 }
 
 pub(super) fn binaries<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {

@@ -6,7 +6,6 @@ use rekindle_terminal::{Line, Screen};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::manifest::{any_case, some_case};
 use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 
 /// Frames, and the marks of a selected choice.
@@ -28,9 +27,8 @@ struct Fields {
     text: Vec<String>,
     /// Only so many of the last rows count, blank ones apart.
     rows: Option<usize>,
-    #[serde(deserialize_with = "any_case")]
     lifecycle: Lifecycle,
-    #[serde(default, deserialize_with = "some_case")]
+    #[serde(default)]
     attention: Option<Attention>,
     /// How many rows above that line belong to the question.
     #[serde(default)]

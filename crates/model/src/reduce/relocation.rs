@@ -36,11 +36,12 @@ impl Pane {
     pub(super) fn relocate(&mut self, to: &Relocation) {
         let old = self.agent_launch();
         let launch = self.agent_launch_mut();
-        let (remembered, places) =
-            (&mut launch.environment, [&mut launch.executable, &mut launch.cwd]);
-        let variables = remembered.variables.values_mut().chain(&mut remembered.direnv);
-        variables.chain(&mut launch.argv).chain(places).for_each(|text| to.rename(text));
-        if let Some((executable, first)) = to.executable.as_ref().zip(launch.argv.first_mut()) {
+        let places = [&mut launch.executable, &mut launch.cwd];
+        let paths = launch.environment.paths_mut().chain(launch.argv.paths_mut()).chain(places);
+        paths.for_each(|text| to.rename(text));
+        if let Some((executable, first)) =
+            to.executable.as_ref().zip(launch.argv.paths_mut().next())
+        {
             (launch.executable, *first) = (executable.clone(), executable.clone());
         }
         if let Some(cwd) = &to.cwd {

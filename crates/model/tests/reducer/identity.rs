@@ -160,7 +160,10 @@ fn a_fork_that_has_saved_nothing_never_comes_back_blank_unasked() {
     let mut story = Story::new(Kind::Claude);
     story.apply(Record::Launching(Launching { forks: Some(A.into()), ..launching(Kind::Claude) }));
     assert_eq!(story.launched().start(B, "fork").restore(false), Err(HoldKind::Unsure));
-    story.pane.launch.argv = ["claude", "--resume", A, "--fork-session"].map(String::from).into();
+    story.pane.launch.argv = rekindle_agents::secret::redact(
+        &["claude", "--resume", A, "--fork-session"].map(String::from),
+        None,
+    );
     let missing = |_: &_, _: &_| (Stored::Missing, Choices::default());
     let asked =
         plan(&story.pane, &Catalog::default(), &Wish::Resume(None), &Environment::new(), missing);

@@ -1,6 +1,7 @@
 //! What a pane keeps so that it comes back as it was.
 
 use super::*;
+use rekindle_agents::environment::Remembered;
 
 fn finish(story: &mut Story, answer: &str) {
     let payload = json!({ "session_id": A, "last_assistant_message": answer });
@@ -99,7 +100,8 @@ fn codex_moves_as_soon_as_its_process_opens_another_conversation_between_turns()
 fn what_was_below_a_renamed_directory_moves_with_it() {
     let mut story = Story::new(Kind::Codex);
     let path = "/work/.venv/bin:/workshop:/opt/a";
-    story.pane.launch.environment.variables.insert("PATH".into(), path.into());
+    story.pane.launch.environment =
+        Remembered::from_launch(&[("PATH".into(), path.into())].into(), None, &[]);
     story.hook("UserPromptSubmit", A, json!({ "cwd": "/work" })).apply(Record::Relocated(
         Relocation {
             executable: Some("/opt/b/codex".into()),
@@ -110,7 +112,7 @@ fn what_was_below_a_renamed_directory_moves_with_it() {
     ));
     let plan = planned(&story, &Wish::Restore, &Stored::Unknown);
     assert_eq!(plan.command.argv.join(" "), format!("/opt/b/codex resume {A} -C /play"));
-    assert_eq!(plan.launch.environment.variables["PATH"], "/play/.venv/bin:/workshop:/opt/b");
+    assert_eq!(plan.launch.environment.variables()["PATH"], "/play/.venv/bin:/workshop:/opt/b");
     assert_eq!([plan.launch.cwd, story.pane.cwd], ["/play"; 2]);
 }
 

@@ -21,6 +21,7 @@ use std::path::PathBuf;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
+use rekindle_agents::secret::{Secrets, Unredacted};
 use rekindle_model::text::{one_line, to_path};
 use rekindle_model::{PaneId, Record, ending};
 use rekindle_protocol::socket;
@@ -50,7 +51,7 @@ const MOST_PEERS: usize = 256;
 const READS_PER_TURN: usize = 16;
 
 /// What a keeper is to do. It comes on standard input, since `argv` may hold secrets.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Spec {
     pub state: String,
     pub pane: PaneId,
@@ -107,6 +108,8 @@ struct Keeper {
     signals: Signals,
     reporter: Reporter,
     observer: Observer,
+    /// Those of its command, which the program may quote.
+    secrets: Secrets,
     tenant: Tenant,
     foreground: Foreground,
     /// The pane has news, and has a viewer who may not have seen it.
@@ -147,6 +150,7 @@ impl Keeper {
             signals,
             reporter,
             observer: Observer::default(),
+            secrets: Unredacted::from(spec.argv.clone()).with_stand_ins(None).1,
             tenant: Tenant::new(state, spec.pane, spec.is_agent),
             foreground: Foreground::default(),
             awaits_look: false,
@@ -273,7 +277,8 @@ impl Keeper {
                 self.observer.agent_ended();
                 // A program that printed nothing has left the launcher's own words last.
                 if !launcher::is_offer(&last_words) {
-                    self.reporter.said([Record::LastWords { text: one_line(&last_words) }]);
+                    let text = one_line(&self.secrets.mask(&last_words, &os::environment()));
+                    self.reporter.said([Record::LastWords { text }]);
                 }
             }
             Event::Status(report) => {

@@ -10,6 +10,7 @@ pub(super) const DIVIDER: &str = "── restored ";
 
 /// A new terminal that shows what the last one did, above a divider. It has none of its modes.
 pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Terminal<History> {
+    _ = files.clean_if_marked();
     let mut terminal = Terminal::new(size, History::open(files.clone(), history_lines));
     if let Some(saved) = files.snapshot() {
         let stored = terminal.scrollback().end();
@@ -21,6 +22,8 @@ pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Termina
         let history = terminal.scrollback();
         history.protect_before(shown.screen_start() + u64::from(shown.screen.cursor.row));
         _ = history.save(&shown);
+    } else {
+        terminal.print(files.lost_screen().iter());
     }
     terminal
 }
@@ -30,6 +33,7 @@ impl Keeper {
         if std::mem::take(&mut self.settling.is_unsaved) {
             let snapshot = self.terminal.snapshot();
             if let Err(cause) = self.terminal.scrollback().save(&snapshot) {
+                self.settling.is_unsaved = true;
                 self.reporter.complain("save the screen", &cause);
             }
         }

@@ -73,6 +73,8 @@ impl Launcher {
                 plan.launch.environment.restore(Some(adapter), &environment, &environment);
         }
         let mut start = Start::following(&self.state, pane, plan, adapter, environment)?;
+        let argv = self.secrets.fill(start.argv);
+        start.argv = argv.expose();
         if self.is_first {
             start.executable = &pane.launch.executable;
         }
@@ -80,7 +82,7 @@ impl Launcher {
     }
 
     fn start_command(&self, pane: &Pane, plan: &Plan, environment: Environment) -> io::Result<Job> {
-        let job = Job::start(own_command(pane, plan, &plan.command.argv, environment))?;
+        let job = Job::start(self.own_command(pane, plan, &plan.command.argv, environment))?;
         _ = self.journal.append(&Record::CommandStarted { process: job.process.clone() });
         pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
         Ok(job)
@@ -117,7 +119,21 @@ impl Launcher {
         }
         self.journal.append(&Record::Replaced)?;
         pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
-        Err(os::in_place(&mut own_command(pane, plan, &argv, environment)))
+        Err(os::in_place(&mut self.own_command(pane, plan, &argv, environment)))
+    }
+
+    fn own_command(
+        &self,
+        pane: &Pane,
+        plan: &Plan,
+        argv: &[String],
+        mut environment: Environment,
+    ) -> Command {
+        let mut command = os::command(&pane.launch.executable, self.secrets.fill(argv).expose());
+        let cwd = checks::directory(pane, plan);
+        environment.insert("PWD".to_owned(), from_os(&cwd));
+        os::set_environment(command.current_dir(cwd), &environment);
+        command
     }
 
     fn see_out(&self, before: &Pane, adapter: Option<Adapter>, job: Job) -> io::Result<Run> {
@@ -145,7 +161,7 @@ impl Launcher {
 
 /// The user's command as it is. If it resumes a conversation by id, the pane carries that one.
 fn first_plan(state: &StateDir, pane: &Pane, agents: &Catalog) -> Plan {
-    let (launch, mut argv) = (pane.launch.clone(), pane.launch.argv.clone());
+    let (launch, mut argv) = (pane.launch.clone(), pane.launch.argv.to_vec());
     let agent = pane.agent.as_ref().map(|agent| agents.of(&agent.profile));
     let conversation =
         agent.as_ref().and_then(|agent| start::named_in(state, agent, &argv, &launch));
@@ -154,12 +170,4 @@ fn first_plan(state: &StateDir, pane: &Pane, agents: &Catalog) -> Plan {
     }
     let command = resume::Command { argv, ..resume::Command::default() };
     Plan { conversation, ..Plan::new(command, launch, agent) }
-}
-
-fn own_command(pane: &Pane, plan: &Plan, argv: &[String], mut environment: Environment) -> Command {
-    let (mut command, cwd) =
-        (os::command(&pane.launch.executable, argv), checks::directory(pane, plan));
-    environment.insert("PWD".to_owned(), from_os(&cwd));
-    os::set_environment(command.current_dir(cwd), &environment);
-    command
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rekindle_agents::environment::{Environment, Remembered, SHIMS, without_shims};
+use rekindle_agents::environment::{Environment, Remembered, SHIMS};
+use rekindle_agents::secret::Unredacted;
 use rekindle_agents::{Adapter, Catalog, secret};
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Launch, Program};
@@ -28,8 +29,8 @@ pub enum Unlaunchable {
 
 pub struct Described {
     pub launch: Launch,
-    /// The command to run now, which keeps its secrets.
-    pub argv: Vec<String>,
+    /// The command to run now.
+    pub argv: Unredacted,
     pub agent: Option<Adapter>,
 }
 
@@ -68,7 +69,7 @@ pub fn describe(
             environment: Remembered::from_launch(environment, None, &[]),
         },
     };
-    Ok(Described { launch, argv, agent })
+    Ok(Described { launch, argv: argv.into(), agent })
 }
 
 pub(crate) fn describe_agent(
@@ -80,8 +81,7 @@ pub(crate) fn describe_agent(
 ) -> Launch {
     let home = AgentHome::new(agent, environment, &cwd);
     let credentials = agent.named_credentials(argv, environment, |name| home.read(name));
-    let mut environment = Remembered::from_launch(environment, Some(agent), &credentials);
-    environment.variables.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
+    let environment = Remembered::from_launch(environment, Some(agent), &credentials);
     Launch {
         program: Program::Agent,
         argv: secret::redact(argv, Some(agent)),

@@ -13,7 +13,7 @@ use rekindle_model::plan::{Plan, Wish};
 use rekindle_model::text::{printable, to_path};
 use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
 use rekindle_protocol::methods::Redeem;
-use rekindle_protocol::{Client, Paths};
+use rekindle_protocol::{Client, Error, Paths};
 use rekindle_terminal::AGENT_ENDED;
 
 use super::checks::{prepare, spawn_failed, trace_hold};
@@ -134,7 +134,7 @@ impl Host {
             return None;
         }
         let mut server = Client::connect(&Paths::from_env().ok()?).ok()?;
-        server.set_patience(Some(SERVER_PATIENCE)).ok()?;
+        server.check_every(SERVER_PATIENCE, || Err(Error::lost("it is silent")));
         server.call(&Redeem { pane: self.pane.id.to_string() }).ok()
     }
 

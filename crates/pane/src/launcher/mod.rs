@@ -19,6 +19,7 @@ mod start;
 use std::io;
 use std::time::{Duration, Instant};
 
+use rekindle_agents::secret::{Secrets, Words};
 use rekindle_model::plan::Wish;
 use rekindle_model::relaunch::{Event, LaunchLoop, Step};
 use rekindle_model::{Hold, PaneId, Record, ending};
@@ -33,20 +34,26 @@ use self::prompt::Prompt;
 pub(crate) use self::prompt::is_offer;
 pub use self::shim::shim;
 use crate::os::Signals;
+use crate::shell;
 use crate::store::{Journal, StateDir};
 
 /// Returns when the user ends the pane, or with an error when a shutdown does.
 pub fn run(order: Order) -> io::Result<()> {
     let (state, pane) =
         StateDir::own_pane().ok_or_else(|| io::Error::other("the launcher runs only in a pane"))?;
-    let (own_argv, wish) = match order {
-        Order::Start(argv) => (Some(argv), Wish::Restore),
-        Order::Follow(wish) => (None, wish),
-    };
     let (journal, signals) = (state.pane(pane).journal(), Signals::for_parent()?);
-    let mut machine = LaunchLoop::new(&journal.replay()?, wish);
-    let mut launcher =
-        Launcher { state, pane, journal, signals, is_first: own_argv.is_some(), own_argv };
+    let at_start = journal.replay()?;
+    let (own_argv, secrets, wish) = match order {
+        Order::Start(argv) => {
+            let agent = shell::agent_at(&at_start.launch.executable, &state.agents());
+            let (words, secrets) = argv.with_stand_ins(agent.as_ref());
+            (Some(words), secrets, Wish::Restore)
+        }
+        Order::Follow(wish) => (None, Secrets::default(), wish),
+    };
+    let mut machine = LaunchLoop::new(&at_start, wish);
+    let is_first = own_argv.is_some();
+    let mut launcher = Launcher { state, pane, journal, signals, own_argv, secrets, is_first };
     loop {
         let event = match machine.step() {
             Step::Launch(wish) => launcher.attempt(wish)?,
@@ -67,8 +74,9 @@ struct Launcher {
     pane: PaneId,
     journal: Journal,
     signals: Signals,
-    /// The user's own command, with the secrets that the journal lacks.
-    own_argv: Option<Vec<String>>,
+    /// The user's own command. Plans and messages see only the words that stand for its secrets.
+    own_argv: Option<Words>,
+    secrets: Secrets,
     /// That command has yet to run as it was given.
     is_first: bool,
 }

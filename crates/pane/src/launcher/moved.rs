@@ -26,7 +26,7 @@ pub fn likely_program(launch: &Launch, login: &Environment) -> Option<String> {
         let versions = subdirectories(gone.parent()?).filter(|it| it.join(rest).is_file());
         Some(versions.max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok())?.join(rest))
     };
-    on_path(login).or_else(beside).or_else(|| on_path(&launch.environment.variables)).map(from_os)
+    on_path(login).or_else(beside).or_else(|| on_path(launch.environment.variables())).map(from_os)
 }
 
 /// The same directory under another name, or else the nearest one of the same name.

@@ -1,11 +1,11 @@
 //! What a launcher is to do first, and that as its command line.
 
+use rekindle_agents::secret::Unredacted;
 use rekindle_model::plan::Wish;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Order {
     /// The user's own command, which may hold secrets that the journal does not.
-    Start(Vec<String>),
+    Start(Unredacted),
     Follow(Wish),
 }
 
@@ -13,7 +13,7 @@ impl Order {
     /// As the launcher's command line.
     pub fn to_words(&self) -> Vec<String> {
         let (verb, rest) = match self {
-            Self::Start(argv) => ("start", argv.as_slice()),
+            Self::Start(argv) => ("start", argv.expose()),
             Self::Follow(Wish::Restore) => ("restore", &[][..]),
             Self::Follow(Wish::Ask) => ("ask", &[][..]),
             Self::Follow(Wish::Fresh) => ("fresh", &[][..]),
@@ -26,7 +26,7 @@ impl Order {
     pub fn from_words(words: &[String]) -> Option<Self> {
         let (verb, rest) = words.split_first()?;
         Some(match verb.as_str() {
-            "start" => Self::Start(rest.to_vec()),
+            "start" => Self::Start(rest.to_vec().into()),
             "restore" => Self::Follow(Wish::Restore),
             "ask" => Self::Follow(Wish::Ask),
             "fresh" => Self::Follow(Wish::Fresh),

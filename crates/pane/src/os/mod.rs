@@ -24,7 +24,7 @@ pub(crate) use relay::{Relay, end_like};
 use rustix::event::{PollFd, Timespec};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 pub use signals::{LISTEN_AGAIN, LOOK_AGAIN, Signals};
-pub use spawn::{command, detach, set_environment};
+pub use spawn::{command, detach, set_environment, tie_to_us};
 pub(crate) use spawn::{in_foreground, in_place};
 pub(crate) use tty::has_terminal;
 pub use tty::{TtyModes, terminal_size};

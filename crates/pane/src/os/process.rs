@@ -32,6 +32,7 @@ pub(crate) struct Stat {
     /// The group that has that terminal.
     pub(crate) foreground: i32,
     has_ended: bool,
+    is_suspended: bool,
     is_exiting: bool,
     started: u64,
 }
@@ -67,6 +68,7 @@ pub(crate) fn stat(pid: i32) -> Option<Stat> {
     Some(Stat {
         pid,
         has_ended: matches!(*fields.first()?, "Z" | "X"),
+        is_suspended: matches!(*fields.first()?, "T" | "t"),
         is_exiting: fields.get(6)?.parse::<u32>().ok()? & EXITING != 0,
         parent: number(1)?,
         group: number(2)?,
@@ -96,6 +98,11 @@ pub fn is_alive(process: &ProcessId) -> bool {
 /// A process that was killed may take a while to close its files, and its sockets accept till then.
 pub fn is_exiting(pid: i32) -> bool {
     stat(pid).is_some_and(|stat| stat.is_exiting)
+}
+
+/// By a signal, or by a debugger.
+pub fn is_suspended(pid: i32) -> bool {
+    stat(pid).is_some_and(|stat| stat.is_suspended)
 }
 
 /// When a running process started, in clock ticks since the boot.

@@ -6,7 +6,9 @@ use std::process::Command;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::to_os;
-use rustix::process::{getpid, ioctl_tiocsctty, setpgid, setsid};
+use rustix::process::{
+    Signal, getpid, ioctl_tiocsctty, set_parent_process_death_signal, setpgid, setsid,
+};
 use rustix::stdio::stdin;
 
 /// Runs `executable`, which sees `argv` as its command line.
@@ -31,6 +33,11 @@ pub fn detach(command: &mut Command) -> &mut Command {
         unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
         Ok(())
     })
+}
+
+/// Told to end when the thread that starts it has.
+pub fn tie_to_us(command: &mut Command) -> &mut Command {
+    before_exec(command, || Ok(set_parent_process_death_signal(Some(Signal::TERM))?))
 }
 
 /// In a session of its own, with its standard input as the controlling terminal.

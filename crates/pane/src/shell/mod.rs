@@ -16,4 +16,5 @@ pub use inner::{hidden_by, of_user};
 pub(crate) use job::describe_job;
 pub(crate) use shims::{agent_at, refresh_path};
 pub use shims::{found_on_path, set_up_shims};
+pub use start::will_prompt;
 pub(crate) use start::{integrate, is_interactive};

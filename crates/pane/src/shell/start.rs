@@ -4,10 +4,13 @@ use std::io;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
+use rekindle_model::ProcessId;
 use rekindle_model::text::from_os;
 
+use super::callbacks::name_of;
 use super::inner::STARTING;
-use crate::store::{StateDir, ensure_file};
+use crate::os::process;
+use crate::store::{PaneDir, StateDir, ensure_file};
 
 const FILES: [(&str, &str); 5] = [
     ("bashrc", include_str!("startup/bashrc.bash")),
@@ -22,6 +25,7 @@ pub(super) const MODE: &str = "REKINDLE_PANE_RC";
 /// The user's value of the variable that leads to our file.
 const SAVED: &str = "REKINDLE_PANE_SAVED";
 
+const INTEGRATED: [&str; 9] = ["bash", "sh", "dash", "ash", "ksh", "mksh", "zsh", "tcsh", "fish"];
 const LOGIN: [&str; 4] = ["-l", "--login", "-il", "-li"];
 const OTHER_FLAGS: [&str; 6] =
     ["-i", "--interactive", "-f", "--norc", "--noprofile", "--no-config"];
@@ -30,6 +34,15 @@ const OTHER_FLAGS: [&str; 6] =
 pub(crate) fn is_interactive(argv: &[String]) -> bool {
     let is_known = |flag: &String| LOGIN.iter().chain(&OTHER_FLAGS).any(|known| known == flag);
     argv.first().is_some_and(|program| wrapper::is_shell(program)) && argv[1..].iter().all(is_known)
+}
+
+/// Whether it has yet to come to its first prompt, and will run a hook of ours there.
+pub fn will_prompt(files: &PaneDir, shell: &ProcessId) -> bool {
+    // The launcher records that it becomes the shell a moment before it does.
+    let (is_launcher, name) = (process::is_ours(shell.pid), name_of(shell.pid));
+    let reads_our_file = (name.is_empty() || INTEGRATED.contains(&name.as_str()))
+        && !process::command_line(shell.pid).iter().any(|flag| flag == "-f");
+    files.shims().exists() && !files.prompt_file().exists() && (is_launcher || reads_our_file)
 }
 
 /// The command line for the shell of `argv`, whose `environment` is changed to go with it.

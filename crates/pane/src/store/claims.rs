@@ -3,15 +3,18 @@
 //! The lock's file names the pane that last entered the conversation. Whether that pane still runs
 //! it is asked of its journal and its process, so a claim needs no release and survives any crash.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
 
-use rekindle_model::PaneId;
+use rekindle_model::{Pane, PaneId};
 
 use super::{StateDir, private_file};
 use crate::os::process;
+
+const DIRECTORY: &str = "claims";
 
 pub struct Claim<'a> {
     state: &'a StateDir,
@@ -27,9 +30,14 @@ impl<'a> Claim<'a> {
 
     /// Keeps other launchers out until the file is closed.
     pub(crate) fn lock(&self) -> io::Result<File> {
-        let file = self.open()?;
-        file.lock()?;
-        Ok(file)
+        loop {
+            let file = self.open()?;
+            file.lock()?;
+            // A sweep may have removed it meanwhile.
+            if file.metadata()?.nlink() > 0 {
+                return Ok(file);
+            }
+        }
     }
 
     pub fn give_to(&self, pane: PaneId) -> io::Result<()> {
@@ -38,32 +46,44 @@ impl<'a> Claim<'a> {
 
     /// The pane, other than `asking`, whose agent is running in this conversation.
     pub fn running_outside(&self, asking: Option<PaneId>) -> Option<PaneId> {
-        let pane = self.owner().filter(|&pane| Some(pane) != asking)?;
+        let pane = owner(&self.path()).filter(|&pane| Some(pane) != asking)?;
         let agent = self.state.pane(pane).journal().replay().ok()?.agent?;
         let runs_it = agent.conversation_id() == Some(self.conversation)
             && process::is_alive(agent.process.as_ref()?);
         runs_it.then_some(pane)
     }
 
-    /// Tidies up after a pane that is being closed.
-    pub fn forget(&self, pane: PaneId) {
-        if self.owner() == Some(pane) {
-            _ = fs::remove_file(self.path());
+    /// Removes the claims on conversations that their panes have left. `held` are the claims that
+    /// the caller knows to stand, which spares reading those panes' journals.
+    pub fn sweep(state: &StateDir, held: &[Claim<'_>]) {
+        let held = HashSet::<_>::from_iter(held.iter().map(Claim::path));
+        let files = fs::read_dir(state.0.join(DIRECTORY)).into_iter().flatten().flatten();
+        for path in files.map(|it| it.path()).filter(|path| !held.contains(path)) {
+            // A launcher has the lock until its journal names the conversation.
+            let Some(_unused) = File::open(&path).ok().filter(|it| it.try_lock().is_ok()) else {
+                continue;
+            };
+            let pane = owner(&path).and_then(|pane| state.pane(pane).journal().replay().ok());
+            if pane.is_none_or(|pane| Claim::all_of(state, &pane).all(|it| it.path() != path)) {
+                _ = fs::remove_file(path);
+            }
         }
     }
 
-    fn owner(&self) -> Option<PaneId> {
-        let mut text = String::new();
-        File::open(self.path()).ok()?.read_to_string(&mut text).ok()?;
-        text.trim().parse().ok()
+    pub fn all_of(state: &'a StateDir, pane: &'a Pane) -> impl Iterator<Item = Self> {
+        pane.agents().filter_map(|it| Some(Self::new(state, &it.profile.id, it.conversation_id()?)))
     }
 
     fn open(&self) -> io::Result<File> {
-        rekindle_protocol::make_private_dir(&self.state.0.join("claims"))?;
+        rekindle_protocol::make_private_dir(&self.state.0.join(DIRECTORY))?;
         private_file().open(self.path())
     }
 
     fn path(&self) -> PathBuf {
-        self.state.0.join("claims").join(format!("{}-{}", self.agent, self.conversation))
+        self.state.0.join(DIRECTORY).join(format!("{}-{}", self.agent, self.conversation))
     }
+}
+
+fn owner(claim: &Path) -> Option<PaneId> {
+    fs::read_to_string(claim).ok()?.trim().parse().ok()
 }

@@ -74,6 +74,16 @@ impl Journal {
         Ok(())
     }
 
+    /// Later records go to a new segment, whose number is above `last` too.
+    pub fn begin_segment(&self, last: u32) -> io::Result<()> {
+        let directory = File::open(&self.directory)?;
+        lock_briefly(|| directory.try_lock());
+        let newest = file_names::<u32>(&self.directory)?.pop().unwrap_or(0).max(last);
+        // The write tells those who watch the journal.
+        private_file().append(true).open(self.segment(newest + 1))?.write_all(b"\n")?;
+        directory.sync_all()
+    }
+
     /// The records after `position` in its segment, and the position after them.
     /// They are on disk when this returns, so that position is safe to commit.
     pub fn read_synced(&self, position: Position) -> io::Result<(Vec<Record>, Position)> {
@@ -119,6 +129,10 @@ impl Journal {
     /// Lets [`Self::replay`] start from `position`.
     pub fn checkpoint(&self, pane: &Pane, position: Position) -> io::Result<()> {
         replace_file(&self.checkpoint_file(), &serde_json::to_vec(&Checkpoint { pane, position })?)
+    }
+
+    pub fn checkpoint_bytes(&self) -> u64 {
+        self.checkpoint_file().metadata().map_or(0, |it| it.len())
     }
 
     pub fn last_checkpoint(&self) -> io::Result<(Pane, Position)> {

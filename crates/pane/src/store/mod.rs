@@ -30,12 +30,16 @@ pub struct StateDir(pub PathBuf);
 
 impl StateDir {
     pub fn pane(&self, pane: PaneId) -> PaneDir {
-        PaneDir(self.0.join("panes").join(pane.to_string()))
+        PaneDir(self.all_panes().join(pane.to_string()))
+    }
+
+    pub fn all_panes(&self) -> PathBuf {
+        self.0.join("panes")
     }
 
     /// The panes that have a directory.
     pub fn panes(&self) -> io::Result<Vec<PaneId>> {
-        match file_names(&self.0.join("panes")) {
+        match file_names(&self.all_panes()) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             listed => listed,
         }
@@ -141,7 +145,7 @@ impl PaneDir {
     }
 
     /// Says which variables the shell had when it last ran our prompt hook, if it ever has.
-    pub(crate) fn prompt_file(&self) -> PathBuf {
+    pub fn prompt_file(&self) -> PathBuf {
         self.0.join("prompt.json")
     }
 

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::Method;
 use crate::view::Process;
 
+/// Git's name for what the repository's main checkout has, from any of its worktrees.
+pub const REPOSITORY_BASE: &str = "main-worktree/HEAD";
+
 method! {
     /// Replies once the set-up has ended and the agent runs. If either fails, nothing is left.
     "task.new", NewTask {
@@ -22,6 +25,7 @@ method! {
         pub flags: Vec<String>,
         pub prompt: Option<String>,
         pub role: Option<String>,
+        /// Without it, what `cwd` has checked out. `main-worktree/HEAD` is what the repository has.
         pub base: Option<String>,
         #[serde(default)]
         pub no_setup: bool,
@@ -77,6 +81,9 @@ method! {
         /// Leave the patch out.
         #[serde(default)]
         pub stat: bool,
+        /// Give each file its `lines`, in place of the patch.
+        #[serde(default)]
+        pub lines: bool,
         pub env: Option<Environment>,
     } -> Diff
 }
@@ -91,11 +98,38 @@ pub struct Diff {
 }
 
 /// A binary file has no counts of lines.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct FileChange {
     pub path: String,
     pub added: Option<u64>,
     pub removed: Option<u64>,
+    /// Its path before it was moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// What its lines do not show, in words: that it is new, deleted, moved or binary, for example.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// It is too large, so neither the patch nor `lines` has its changes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub left_out: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<DiffLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct DiffLine {
+    pub kind: LineKind,
+    /// As the unified format has it, with its sign.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LineKind {
+    Hunk,
+    Context,
+    Added,
+    Removed,
 }
 
 method! {
@@ -108,6 +142,9 @@ method! {
         pub squash: bool,
         /// For the merge's own commit.
         pub message: Option<String>,
+        /// Go on though an agent is in the middle of a turn in the worktree.
+        #[serde(default)]
+        pub force: bool,
         pub env: Option<Environment>,
     } -> Merged
 }
@@ -117,6 +154,8 @@ pub struct Merged {
     pub target: String,
     /// Where the target is now. `None` if it had everything already.
     pub commit: Option<String>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 method! {
@@ -128,6 +167,9 @@ method! {
         pub body: Option<String>,
         #[serde(default)]
         pub draft: bool,
+        /// Go on though an agent is in the middle of a turn in the worktree.
+        #[serde(default)]
+        pub force: bool,
         pub env: Option<Environment>,
     } -> PullRequest
 }
@@ -145,9 +187,10 @@ method! {
 }
 
 method! {
+    /// What only the worktree had is kept for a while, for `task.restore`.
     "task.remove", RemoveTask {
         pub task: String,
-        /// Go on despite work that is uncommitted or unmerged.
+        /// Go on despite work that is uncommitted or unmerged, or too large to keep.
         #[serde(default)]
         pub force: bool,
         #[serde(default)]
@@ -163,7 +206,39 @@ pub struct Removed {
     /// Where the branch is, or was.
     pub commit: Option<String>,
     pub branch_deleted: bool,
+    /// `None` only from an earlier release, which kept nothing.
+    #[serde(default)]
+    pub kept: Option<KeptTask>,
     pub warnings: Vec<String>,
+}
+
+/// A task that has been removed, and can be restored.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct KeptTask {
+    pub name: String,
+    pub repository: String,
+    /// Where the files that only its worktree had are now.
+    pub directory: String,
+    /// The first few of them, in words. It is empty if there are none.
+    pub files: String,
+    pub bytes: u64,
+    /// When it is deleted, in seconds since 1970.
+    pub until: i64,
+}
+
+method! {
+    /// The last to be removed comes first.
+    "task.list_removed", ListRemovedTasks {} -> Vec<KeptTask>
+}
+
+method! {
+    /// Undoes the last removal of a task of this name. No agent is started.
+    "task.restore", RestoreTask { pub task: String, pub env: Option<Environment> } -> TaskView
+}
+
+method! {
+    /// Deletes all that is kept of the removed tasks of this name.
+    "task.purge", PurgeTask { pub task: String, pub env: Option<Environment> } -> ()
 }
 
 method! {

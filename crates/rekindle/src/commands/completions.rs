@@ -65,7 +65,8 @@ fn with_live_names(command: Command) -> Command {
 /// A Tab starts no server.
 fn ask<M: Method>(params: M) -> Option<M::Reply> {
     let mut client = Client::connect(&Paths::from_env().ok()?).ok()?;
-    client.set_patience(Some(PATIENCE)).and_then(|()| client.call(&params)).ok()
+    client.check_every(PATIENCE, || Err(Error::lost("it is silent")));
+    client.call(&params).ok()
 }
 
 fn panes() -> Vec<(String, String)> {

@@ -24,6 +24,5 @@ pub(super) fn read(what: &str, path: &Path) -> Result<String, Error> {
     if read.map_err(|cause| unreadable(&cause))? == LONGEST_REQUEST {
         return Err(Error::too_large());
     }
-    let text = String::from_utf8(bytes).map_err(|cause| unreadable(&cause))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    rekindle_userfile::decode(&bytes).map_err(|mistake| unreadable(&mistake))
 }

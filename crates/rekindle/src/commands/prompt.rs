@@ -26,7 +26,7 @@ pub(crate) struct Prompt {
     #[arg(long, conflicts_with_all = ["wait", "deadline"])]
     queue: bool,
     #[command(flatten)]
-    follow: Follow,
+    pub(crate) follow: Follow,
 }
 
 /// Take a queued prompt back, and print it
@@ -42,7 +42,7 @@ pub(crate) struct Unqueue {
 pub(crate) struct Continue {
     pane: String,
     #[command(flatten)]
-    follow: Follow,
+    pub(crate) follow: Follow,
 }
 
 /// Stop an agent's turn, with the key that its user would press
@@ -52,12 +52,12 @@ pub(crate) struct Interrupt {
 }
 
 #[derive(clap::Args)]
-struct Follow {
+pub(crate) struct Follow {
     /// Follow the turn, and print the answer: exit 0 when it is done, 1 if it failed, 3 if it is blocked
     #[arg(long)]
     wait: bool,
     #[command(flatten)]
-    timeout: Timeout,
+    pub(crate) timeout: Timeout,
 }
 
 impl Interrupt {

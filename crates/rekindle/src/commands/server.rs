@@ -1,16 +1,14 @@
 use std::process::ExitCode;
-use std::time::Duration;
 
 use rekindle_pane::keeper;
+use rekindle_pane::os::process::{self, Signal};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::methods::{ServerInfo, ServerStatus, ServerStop};
 use rekindle_protocol::{Client, Code, Error};
 use serde_json::json;
 
 use super::{Done, SUCCESS};
-use crate::session::{Occasion, Session};
-
-const STATUS_PATIENCE: Duration = Duration::from_secs(10);
+use crate::session::{Occasion, Session, patience};
 
 /// Start, stop or ask about the server
 #[derive(clap::Subcommand)]
@@ -74,7 +72,6 @@ struct Running {
 }
 
 fn report(session: &Session, mut client: Client) -> Done {
-    client.set_patience(Some(STATUS_PATIENCE))?;
     let status = Running { running: true, info: client.call(&ServerStatus {})? };
     session.out.print(&status, |Running { info: ServerInfo { pid, version, panes, restoring, .. }, .. }| {
         let progress = if *restoring > 0 { format!(", {restoring} still restoring") } else { String::new() };
@@ -89,6 +86,8 @@ fn report(session: &Session, mut client: Client) -> Done {
 
 /// Returns its connection, which ends as it exits.
 fn end_server(session: &Session, keep_panes: bool) -> Result<Option<Client>, Error> {
+    // One that is suspended could not be told.
+    patience::server_process(&session.paths).iter().for_each(|it| process::nudge(it, Signal::CONT));
     let Some(mut client) = session.reach() else { return Ok(None) };
     match client.call(&ServerStop { keep_panes }) {
         Err(error) if error.code != Code::ServerLost => Err(error),

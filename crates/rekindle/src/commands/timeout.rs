@@ -6,7 +6,7 @@ use rekindle_config::Span;
 pub(crate) struct Timeout {
     /// Give up after this long, with exit status 124: 90, 90s, 5m, 2h or 500ms
     #[arg(long = "timeout", value_name = "T", value_parser = deadline)]
-    deadline: Option<Instant>,
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl Timeout {

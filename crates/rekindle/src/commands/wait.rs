@@ -23,7 +23,7 @@ pub(crate) struct Wait {
     #[arg(long = "match", group = "condition", value_name = "REGEX", allow_hyphen_values = true)]
     pattern: Option<String>,
     #[command(flatten)]
-    timeout: Timeout,
+    pub(crate) timeout: Timeout,
 }
 
 impl Wait {

@@ -88,12 +88,13 @@ impl Tools {
     #[tool(annotations(read_only_hint = true))]
     async fn diff_task(&self, Parameters(Diff { task, stat }): Parameters<Diff>) -> Outcome {
         self.run(move |session| {
-            session.call(&DiffTask { task, stat, env: Some(session.environment()) })
+            session.call(&DiffTask { task, stat, lines: false, env: Some(session.environment()) })
         })
         .await
     }
 
-    /// Merge a task into the branch that it came from. A conflict changes nothing.
+    /// Merge a task into the branch that it came from. A conflict changes nothing. It is refused
+    /// while the task's agent is in a turn: `wait` for that first.
     #[tool]
     async fn merge_task(
         &self,

@@ -1,15 +1,15 @@
 //! Reaches the server, starting it if that is allowed.
 
+pub(crate) mod caller;
+pub(crate) mod patience;
 mod starting;
 pub(crate) mod turns;
 
-use std::fs::{self};
-use std::io::{self};
+use std::io;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::ProcessId;
-use rekindle_pane::os::{self, LISTEN_AGAIN, process};
+use rekindle_pane::os::{LISTEN_AGAIN, process};
 use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths, socket};
 
 use crate::output::Output;
@@ -33,6 +33,8 @@ pub(crate) struct Session {
     pub(crate) paths: Paths,
     pub(crate) out: Output,
     pub(crate) reached: Reached,
+    /// The command has a `--timeout`, and waits for a silent server until then.
+    pub(crate) has_deadline: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +48,7 @@ impl Session {
     /// The caller's.
     pub(crate) fn environment(&self) -> Environment {
         match self.reached {
-            Reached::Directly => os::environment(),
+            Reached::Directly => caller::ENVIRONMENT.clone(),
             Reached::ThroughSsh => rekindle_server::login_environment(&self.paths.state),
         }
     }
@@ -94,15 +96,17 @@ impl Session {
             if let Ok(client) = self.dial() {
                 return Some(client);
             }
-            let server = serde_json::from_slice(&fs::read(self.paths.server_lock()).ok()?).ok();
-            let is_serving = |it: &ProcessId| process::is_alive(it) && !process::is_exiting(it.pid);
-            process::nudge(&server.filter(is_serving)?, LISTEN_AGAIN);
+            let server = patience::server_process(&self.paths);
+            process::nudge(&server.filter(|it| !process::is_exiting(it.pid))?, LISTEN_AGAIN);
             std::thread::sleep(pauses.next()?);
         }
     }
 
     fn dial(&self) -> io::Result<Client> {
-        let client = Client::connect(&self.paths)?;
+        let mut client = Client::connect(&self.paths)?;
+        if !self.has_deadline {
+            patience::watch(&mut client, &self.paths);
+        }
         let is_dying = client.server_pid().is_some_and(process::is_exiting);
         if is_dying { Err(io::ErrorKind::ConnectionRefused.into()) } else { Ok(client) }
     }
@@ -125,9 +129,9 @@ impl Session {
 
     /// The pane that this command runs in, if it is one of this instance's.
     pub(crate) fn own_pane(&self) -> Option<String> {
-        let is_ours = std::env::var_os(rekindle_pane::STATE_VARIABLE)
+        let is_ours = caller::variable(rekindle_pane::STATE_VARIABLE)
             .is_none_or(|state| state == self.paths.state);
-        std::env::var(PANE_VARIABLE).ok().filter(|_| is_ours)
+        caller::variable(PANE_VARIABLE)?.into_string().ok().filter(|_| is_ours)
     }
 
     /// Resolves `.`.

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use rekindle_agents::secret;
-use rekindle_model::text::to_os;
-use rekindle_pane::os::{self};
+use rekindle_agents::{environment, secret};
+use rekindle_pane::os;
+use rekindle_pane::store::StateDir;
 use rekindle_protocol::{AGENTS_VARIABLE, Code, Error, socket};
 
-use super::{Occasion, Session};
+use super::{Occasion, Session, caller};
 use crate::systemd::Unit;
 
 /// A larger log is set aside when a server starts.
@@ -74,19 +74,20 @@ impl Session {
     fn run_server(&self, program: &Path, occasion: Occasion) -> io::Result<String> {
         let log = self.paths.server_log();
         let mut command = Command::new(program);
+        let mut variables = caller::ENVIRONMENT.clone();
+        environment::scrub(&mut variables, &StateDir(self.paths.state.clone()).agents());
+        variables.retain(|name, value| {
+            occasion == Occasion::Asked || !secret::is_secret_variable(name, value)
+        });
+        os::set_environment(&mut command, &variables);
         os::detach(&mut command).arg("serve").envs(self.paths.variable()).current_dir("/");
-        if std::env::var_os(AGENTS_VARIABLE).is_some() {
+        if variables.contains_key(AGENTS_VARIABLE) {
             command.env(AGENTS_VARIABLE, self.paths.manifests());
         }
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(File::options().append(true).create(true).open(log)?);
-        for (name, value) in os::environment() {
-            if occasion == Occasion::Needed && secret::is_secret_variable(&name, &value) {
-                command.env_remove(to_os(name));
-            }
-        }
         let mut verdict = String::new();
         BufReader::new(command.spawn()?.stdout.ok_or(io::ErrorKind::BrokenPipe)?)
             .read_line(&mut verdict)?;

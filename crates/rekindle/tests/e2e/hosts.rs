@@ -163,6 +163,27 @@ fn a_host_that_stops_answering_is_shown_as_it_was_last_known() {
 }
 
 #[test]
+fn a_link_through_a_master_that_has_fallen_silent_is_replaced() {
+    let here = Instance::default();
+    let there = Machine::behind_ssh(Instance::default(), &here, "box");
+    there.run("new --name before -- cat");
+    here.write(
+        "ssh_config",
+        here.read("ssh_config").unwrap() + &here.expand("ControlPath ~/master\n"),
+    );
+    let mut ssh = std::process::Command::new(here.path("bin/ssh"));
+    let mut master = ssh.args(["-MN", "box"]).env_clear().envs(&here.env).spawn().unwrap();
+    until("the master listens", || here.path("master").exists());
+    here.run("host add box");
+
+    signal(&master.id().into(), Signal::STOP);
+    there.run("rename before after");
+    assert_eq!(here.json("ls")[0]["name"], "before");
+    until("it is current again", || here.json("ls")[0]["name"] == "after");
+    master.kill().and_then(|()| master.wait()).unwrap();
+}
+
+#[test]
 fn the_tui_shows_types_in_and_splits_its_panes() {
     let (here, there) = with_host();
     here.run("new");

@@ -1,5 +1,7 @@
 //! A shell's foreground job that a reboot cut, and the user's own prompt hooks.
 
+use std::io::{BufRead, BufReader, Write};
+
 use rekindle_testkit::{Instance, until};
 use serde_json::Value;
 
@@ -77,10 +79,11 @@ fn a_shell_that_is_still_in_its_start_up_files_runs_the_job_at_its_first_prompt(
     instance.reboot();
     instance.await_text("a", "held");
 
-    let resume = instance.call("resume a").start();
-    until("the ticket waits", || instance.read("rekindle/state/panes/p1/ticket.json").is_some());
+    let mut socket = instance.socket();
+    writeln!(socket, r#"{{"v":1,"method":"pane.resume","params":{{"pane":"a","env":{{}}}}}}"#)
+        .unwrap();
     instance.run("keys a Enter");
-    assert_eq!(resume.finish().status, 0);
+    assert_holds(&BufReader::new(socket).lines().next().unwrap().unwrap(), "result");
     until("it runs again", || instance.read("project/runs").unwrap() == "run\nrun\n");
 }
 

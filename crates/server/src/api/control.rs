@@ -8,7 +8,7 @@ use rekindle_protocol::{Error, VERSION};
 use super::{Answer, Then, to_the_end};
 use crate::background::log;
 use crate::server::Shared;
-use crate::supervise;
+use crate::{deletion, supervise};
 
 pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo> {
     let problems = server.obstacle().into_iter().chain(server.mistakes()).collect();
@@ -29,6 +29,10 @@ pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo
 
 pub(super) async fn stop(server: Shared, params: ServerStop) -> Answer<((), Then)> {
     to_the_end(async move {
+        // The next server may be started as soon as this one has replied.
+        if deletion::has_happened(&server) {
+            deletion::write_again(&server)?;
+        }
         if !params.keep_panes {
             std::fs::write(server.paths.stop_marker(), "")
                 .map_err(|cause| Error::failed("stop the server", cause))?;

@@ -2,7 +2,7 @@
 
 use rekindle_model::{Notice, text};
 use rekindle_protocol::methods::{Follow, Following, Inbox, Notify, Seen, SeenAll};
-use rekindle_protocol::view::{Event, Notification, PaneView};
+use rekindle_protocol::view::{Event, LAYOUT_UPDATED, Notification, PaneView};
 use rekindle_protocol::{Code, Error};
 
 use super::{Answer, Then};
@@ -64,7 +64,11 @@ pub(crate) fn events_after(server: &Shared, cursor: &mut i64) -> Answer<Vec<Even
     if !state.db.cursors()?.contains(cursor) {
         return Err(expired(&cursor.to_string()));
     }
-    Ok(state.db.next_events(cursor)?)
+    let mut events = state.db.next_events(cursor)?;
+    for event in events.iter_mut().filter(|event| event.kind == LAYOUT_UPDATED) {
+        event.layout = Some(state.whole_layout());
+    }
+    Ok(events)
 }
 
 fn expired(cursor: &str) -> Error {

@@ -33,6 +33,7 @@ pub(crate) use prompt::queue::take_up_queues;
 use rekindle_protocol::{AsyncClient, Code, Error};
 pub(crate) use resume::hand_to_shell;
 pub use schema::schema;
+pub(crate) use task::{TaskLocks, keep_purging, mend_unfinished, note_branch};
 
 use crate::hosts::Stream;
 use crate::link::Link;

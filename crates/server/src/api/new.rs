@@ -37,7 +37,7 @@ pub(super) async fn new_pane(server: Shared, mut params: NewPane) -> Answer<Pane
 fn prompted(Described { argv, agent, .. }: &Described, prompt: String) -> Answer<Vec<String>> {
     let refused = |why: String| Error::new(Code::Usage, why, "start it with no prompt");
     let agent = agent.as_ref().ok_or_else(|| refused("that command is no agent".to_owned()))?;
-    let brief = Brief { role: None, prompt: Some(prompt) };
+    let (brief, argv) = (Brief { role: None, prompt: Some(prompt) }, argv.expose());
     brief.check(agent, argv).map_err(|cause| refused(cause.to_string()))?;
     Ok(brief.for_start(agent, argv))
 }

@@ -11,7 +11,7 @@ use super::{Answer, to_the_end};
 use crate::background::in_background;
 use crate::server::Shared;
 use crate::state::State;
-use crate::{archiving, fold, hosts, supervise};
+use crate::{archiving, effects, fold, hosts, supervise};
 
 const LONGEST_NAME: usize = 64;
 
@@ -94,19 +94,11 @@ pub(super) async fn close_pane(
     _keeping: OwnedMutexGuard<()>,
 ) -> Answer<()> {
     supervise::stop_keepers(server, &[id]).await?;
-    let agent = server.pane(id)?.agent;
     server.state().remove(id)?;
     in_background(archiving::sweep(server.clone()));
-    if let Some(agent) = agent {
-        agent.conversations().for_each(|conversation| {
-            Claim::new(&server.files, &agent.profile.id, &conversation.id).forget(id)
-        });
-    }
-    server
-        .files
-        .pane(id)
-        .remove()
-        .map_err(|cause| Error::failed("delete the pane's history", cause))
+    let removed = server.files.pane(id).remove();
+    effects::sweep_claims(server);
+    removed.map_err(|cause| Error::failed("delete the pane's history", cause))
 }
 
 pub(super) async fn report_session(server: Shared, params: ReportSession) -> Answer<PaneView> {

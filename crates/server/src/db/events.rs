@@ -1,12 +1,14 @@
 //! The event stream. An event is committed with the change that it tells of.
 
 use rekindle_model::PaneId;
-use rekindle_protocol::methods::LayoutView;
-use rekindle_protocol::view::{Event, INBOX_UPDATED, Notification, PaneView, TASKS_UPDATED};
+use rekindle_protocol::view::{
+    Event, INBOX_UPDATED, LAYOUT_UPDATED, Notification, PaneView, TASKS_UPDATED,
+};
 
 use super::{Db, DbResult, Writer, json};
 
 const KEPT: i64 = 5000;
+const KEPT_BYTES: i64 = 8 << 20;
 const PAGE: i64 = 256;
 
 impl Db {
@@ -33,11 +35,12 @@ impl Db {
 
 impl Writer<'_> {
     pub(crate) fn pane_event(&self, kind: &str, pane: PaneView) -> DbResult<()> {
-        self.event(&Event { pane: Some(pane.id), state: Some(pane), ..of_kind(kind) })
+        self.event(&Event { pane: Some(pane.id), state: Some(pane.abridged()), ..of_kind(kind) })
     }
 
-    pub(crate) fn layout_event(&self, layout: LayoutView) -> DbResult<()> {
-        self.event(&Event { layout: Some(layout), ..of_kind("layout.updated") })
+    /// It gets its layout as it is sent, since that grows with the number of panes.
+    pub(crate) fn layout_event(&self) -> DbResult<()> {
+        self.event(&of_kind(LAYOUT_UPDATED))
     }
 
     pub(super) fn notification_event(&self, created: &Notification) -> DbResult<()> {
@@ -67,11 +70,38 @@ impl Writer<'_> {
     }
 
     fn event(&self, event: &Event) -> DbResult<()> {
-        self.run("INSERT INTO events (event) VALUES (?)", [serde_json::to_string(event)?])?;
-        self.run("DELETE FROM events WHERE cursor <= ?", [self.0.last_insert_rowid() - KEPT])
+        let insert = "INSERT INTO events (event, reach) VALUES
+            (?1, octet_length(?1) + coalesce((SELECT reach FROM events ORDER BY cursor DESC LIMIT 1), 0))
+            RETURNING cursor, reach";
+        let json = serde_json::to_string(event)?;
+        let (cursor, reach): (i64, i64) =
+            self.0.prepare_cached(insert)?.query_row([json], |row| row.try_into())?;
+        let trim = "DELETE FROM events WHERE cursor <
+            (SELECT cursor FROM events WHERE cursor > ? AND reach > ? ORDER BY cursor LIMIT 1)";
+        self.run(trim, [cursor - KEPT, reach - KEPT_BYTES])
     }
 }
 
 fn of_kind(kind: &str) -> Event {
     Event { kind: kind.to_owned(), ..Event::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::db::Durability;
+
+    #[test]
+    fn the_oldest_go_once_there_are_too_many_or_too_many_bytes() {
+        let directory = tempfile::tempdir().unwrap();
+        let mut db = Db::open(&directory.path().join("db")).unwrap();
+        let mut add = |count, bytes| {
+            let event = of_kind(&"x".repeat(bytes));
+            db.write(Durability::Replayable, |it| (0..count).try_for_each(|_| it.event(&event)))
+                .unwrap();
+            db.cursors().unwrap()
+        };
+        assert_eq!(add(KEPT + 10, 1), 10..=KEPT + 10);
+        assert_eq!(add(20, 1 << 20), KEPT + 22..=KEPT + 30);
+    }
 }

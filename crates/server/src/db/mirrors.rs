@@ -11,8 +11,13 @@ use crate::hosts::Mirror;
 impl Db {
     pub(crate) fn mirrors(&self) -> DbResult<BTreeMap<Host, Mirror>> {
         let mut select = self.connection.prepare("SELECT json_quote(host), state FROM mirrors")?;
+        let rows =
+            select.query_map([], |row| Ok((json::<Host>(row, 0)?, row.get::<_, String>(1)?)))?;
         // One that cannot be read is fetched again.
-        Ok(select.query_map([], |row| Ok((json(row, 0)?, json(row, 1)?)))?.flatten().collect())
+        let read = |(host, stored): (Host, String)| {
+            Some((host, self.document(&owner(host), &stored).ok()?))
+        };
+        Ok(rows.flatten().filter_map(read).collect())
     }
 }
 
@@ -20,11 +25,12 @@ impl Writer<'_> {
     pub(crate) fn save_mirror(&self, host: Host, mirror: &Mirror) -> DbResult<()> {
         self.run(
             "REPLACE INTO mirrors VALUES (?, ?)",
-            [host.to_string(), serde_json::to_string(mirror)?],
+            [host.to_string(), self.put_document(&owner(host), mirror)?],
         )
     }
 
     pub(crate) fn delete_mirror(&self, host: Host) -> DbResult<()> {
+        self.delete_document(&owner(host))?;
         self.run("DELETE FROM mirrors WHERE host = ?", [host.to_string()])
     }
 
@@ -58,6 +64,10 @@ impl Writer<'_> {
         self.run(sql, [format!("{host}:*"), origins])?;
         self.inbox_event(None)
     }
+}
+
+fn owner(host: Host) -> String {
+    format!("host {host}")
 }
 
 /// With its time, because a machine whose state was removed counts from one again.

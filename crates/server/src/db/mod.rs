@@ -1,10 +1,12 @@
 //! The database.
 
+mod cleaning;
 mod closed;
 mod copy;
 mod events;
 mod inbox;
 mod mirrors;
+mod parts;
 mod prompts;
 mod reactions;
 mod tasks;
@@ -24,7 +26,12 @@ pub(crate) use self::copy::{fall_back, place_aside};
 pub(crate) use self::prompts::Fate;
 
 /// Applied in order; `user_version` counts those done. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/0001_initial.sql"),
+    include_str!("migrations/0002_bounded_writes.sql"),
+];
+
+const LAYOUT: &str = "the layout";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DbError {
@@ -89,6 +96,8 @@ pub(crate) enum Durability {
 pub(crate) struct Db {
     connection: Connection,
     path: PathBuf,
+    /// This process has made the good copy, and so need only write what differs to it.
+    knows_copy: bool,
 }
 
 /// An open transaction.
@@ -98,7 +107,8 @@ impl Db {
     pub(crate) fn open(path: &Path) -> DbResult<Self> {
         // SQLite gives its side files the mode of this one.
         File::options().append(true).create(true).mode(0o600).open(path)?;
-        let mut db = Self { connection: Connection::open(path)?, path: path.to_owned() };
+        let mut db =
+            Self { connection: Connection::open(path)?, path: path.to_owned(), knows_copy: false };
         // A file that is refused, or set aside, stays as it was found.
         db.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         let done: u32 = db.connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
@@ -130,35 +140,34 @@ impl Db {
     }
 
     pub(crate) fn layout(&self) -> DbResult<Layout> {
-        Ok(self
-            .connection
-            .query_row("SELECT state FROM layout", [], |row| json(row, 0))
-            .optional()?
-            .unwrap_or_default())
+        let stored = self.connection.query_row("SELECT state FROM layout", [], |row| row.get(0));
+        stored.optional()?.map_or(Ok(Layout::default()), |it: String| self.document(LAYOUT, &it))
     }
 
     pub(crate) fn panes(&self) -> DbResult<Vec<(Pane, Position)>> {
-        let mut select =
-            self.connection.prepare("SELECT state, journal_segment, journal_offset FROM panes")?;
-        let rows = select.query_map([], |row| {
+        let sql = "SELECT id, state, journal_segment, journal_offset FROM panes";
+        let mut select = self.connection.prepare(sql)?;
+        let rows = select.query_and_then([], |row| {
+            let (id, stored) = (PaneId::new(row.get(0)?), row.get::<_, String>(1)?);
+            let offset = row.get::<_, i64>(3)?.cast_unsigned();
             Ok((
-                json(row, 0)?,
-                Position { segment: row.get(1)?, offset: row.get::<_, i64>(2)?.cast_unsigned() },
+                self.document(&id.to_string(), &stored)?,
+                Position { segment: row.get(2)?, offset },
             ))
         })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        rows.collect()
     }
 }
 
 impl Writer<'_> {
     pub(crate) fn save_layout(&self, layout: &Layout) -> DbResult<()> {
-        self.run("REPLACE INTO layout VALUES (1, ?)", [serde_json::to_string(layout)?])
+        self.run("REPLACE INTO layout VALUES (1, ?)", [self.put_document(LAYOUT, layout)?])
     }
 
     pub(crate) fn save_pane(&self, pane: &Pane, position: Position) -> DbResult<()> {
         let row = (
             pane.id.number,
-            serde_json::to_string(pane)?,
+            self.put_document(&pane.id.to_string(), pane)?,
             position.segment,
             position.offset.cast_signed(),
         );
@@ -166,6 +175,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn delete_pane(&self, pane: PaneId) -> DbResult<()> {
+        self.delete_document(&pane.to_string())?;
         self.run("DELETE FROM panes WHERE id = ?", [pane.number])
     }
 

@@ -1,6 +1,7 @@
 //! Tasks, and the set-up commands that are trusted.
 
 use rekindle_model::Task;
+use rusqlite::OptionalExtension;
 
 use super::{Db, DbResult, Writer, json};
 
@@ -9,6 +10,12 @@ impl Db {
     pub(crate) fn tasks(&self) -> DbResult<Vec<Task>> {
         let mut select = self.connection.prepare_cached("SELECT state FROM tasks ORDER BY name")?;
         Ok(select.query_map([], |row| json(row, 0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn task(&self, name: &str) -> DbResult<Option<Task>> {
+        let mut select =
+            self.connection.prepare_cached("SELECT state FROM tasks WHERE name = ?")?;
+        Ok(select.query_row([name], |row| json(row, 0)).optional()?)
     }
 
     pub(crate) fn is_trusted(&self, repository: &str, command: &str) -> DbResult<bool> {

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::process::Stdio;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rekindle_model::Host;
@@ -12,8 +13,10 @@ use rekindle_protocol::{Code, Error};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::io::InspectReader;
 
 use super::follow::{PATIENCE, follow};
+use super::heartbeat::until_silent;
 use super::relay::GREETING;
 use super::{Link, Mux, Status};
 use crate::background::log;
@@ -26,7 +29,8 @@ const SOUND: Duration = Duration::from_secs(5);
 const LONGEST_CHATTER: u64 = 1 << 20;
 
 /// Nobody is there to be asked, a link that is silent for 15 s is dead, and the user's own
-/// forwardings and shared connections are for their own sessions.
+/// forwardings are for their own sessions. Their master is used, since it may be the only way in,
+/// but never started.
 const OPTIONS: &[&str] = &[
     "-T",
     "-oBatchMode=yes",
@@ -39,11 +43,13 @@ const OPTIONS: &[&str] = &[
 ];
 
 pub(super) async fn keep_connected(server: Shared, link: Arc<Link>) {
-    let (host, mut pause) = (link.host, SHORTEST_PAUSE);
+    let (host, mut pause, mut avoids_master) = (link.host, SHORTEST_PAUSE, false);
     log(server.state().change_mirror(host, |it| it.cut_off(&format!("connecting to {host}"))));
     loop {
         let start = Instant::now();
-        let Err(error) = connect(&server, &link).await;
+        let Err(error) = connect(&server, &link, avoids_master).await;
+        // After a suspend, a master that is dead still takes new sessions.
+        avoids_master = !avoids_master && error == silence(host);
         log(server.state().change_mirror(host, |mirror| mirror.cut_off(&error.message)));
         let before = link.status.send_replace(Status::Down(error.clone()));
         if !matches!(&before, Status::Down(earlier) if *earlier == error) {
@@ -56,8 +62,9 @@ pub(super) async fn keep_connected(server: Shared, link: Arc<Link>) {
     }
 }
 
-async fn connect(server: &Shared, link: &Link) -> Result<Infallible, Error> {
-    let (mut ssh, mut environment) = (link.remote.ssh(OPTIONS, "relay"), os::environment());
+async fn connect(server: &Shared, link: &Link, avoids_master: bool) -> Result<Infallible, Error> {
+    let options = [OPTIONS, avoids_master.then_some("-oControlPath=none").as_slice()].concat();
+    let (mut ssh, mut environment) = (link.remote.ssh(&options, "relay"), os::environment());
     server.visitor.ssh.give_to(&mut environment);
     os::detach(&mut ssh).envs(environment.iter().map(|(name, value)| (to_os(name), to_os(value))));
     ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -93,12 +100,21 @@ async fn converse(server: &Shared, link: &Link, ssh: &mut Child) -> Result<Infal
     let (output, input) =
         ssh.stdout.take().zip(ssh.stdin.take()).ok_or_else(|| Error::lost("no pipe"))?;
     let mut output = BufReader::new(output);
-    timeout(PATIENCE, greeting(link.host, &mut output)).await.map_err(Error::lost)??;
+    timeout(PATIENCE, greeting(link.host, &mut output)).await.map_err(|_| silence(link.host))??;
+    let received = AtomicUsize::new(0);
+    let output =
+        InspectReader::new(output, |bytes| _ = received.fetch_add(bytes.len(), Ordering::Relaxed));
     let (mux, drive) = Mux::over(tokio::io::join(output, input));
     tokio::select! {
         () = drive => Err(Error::lost("ssh has ended")),
+        ended = until_silent(mux.clone(), &received) => ended.and(Err(silence(link.host))),
         ended = follow(server, link, mux) => ended,
     }
+}
+
+pub(super) fn silence(host: Host) -> Error {
+    let hint = format!("ask its server with `rekindle --host {host} server status`");
+    Error::new(Code::Unreachable, format!("{host} does not answer"), hint)
 }
 
 async fn greeting(host: Host, output: &mut BufReader<impl AsyncRead + Unpin>) -> Result<(), Error> {

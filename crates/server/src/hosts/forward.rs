@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::connect::silence;
 use super::names::{qualified, qualify, take_host};
 use super::{Link, Mux, Status, Stream};
 use crate::server::Shared;
@@ -126,10 +127,8 @@ pub(crate) async fn catch_up_if_reachable(server: &Shared, pane: &str) -> Result
 
 /// So that the caller's next `ls` shows what it has just done.
 async fn catch_up(link: &Link) -> Result<(), Error> {
-    timeout(PATIENCE, until_mirrored(link)).await.ok().and_then(Result::ok).ok_or_else(|| {
-        let hint = format!("ask its server with `rekindle --host {} server status`", link.host);
-        Error::new(Code::Unreachable, format!("{} does not answer", link.host), hint)
-    })
+    let mirrored = timeout(PATIENCE, until_mirrored(link)).await;
+    mirrored.ok().and_then(Result::ok).ok_or_else(|| silence(link.host))
 }
 
 async fn until_mirrored(link: &Link) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rekindle_model::{Host, Layout, PaneId, Workspace};
+use rekindle_model::{Host, PaneId, Workspace};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::LayoutView;
 use rekindle_protocol::view::{PANE_CLOSED, PANE_CREATED, PANE_UPDATED, PaneView, Process};
@@ -41,24 +41,16 @@ impl Mirror {
     }
 }
 
-pub(crate) fn whole_layout<'a>(
-    own: &Layout,
-    mirrors: impl Iterator<Item = &'a Mirror>,
-    focus: Option<PaneId>,
-) -> LayoutView {
-    let mut whole = own.clone();
-    for mirror in mirrors {
-        whole.workspaces.extend_from_slice(&mirror.workspaces);
-        whole.recent.extend(mirror.workspaces.iter().flat_map(Workspace::panes));
-        whole.version += mirror.version;
-    }
-    focus.into_iter().for_each(|pane| whole.focus_on(pane));
-    LayoutView::of(&whole)
-}
-
 impl State {
     pub(crate) fn whole_layout(&self) -> LayoutView {
-        whole_layout(&self.layout, self.mirrors.values(), self.focus_abroad)
+        let mut whole = self.layout.clone();
+        for mirror in self.mirrors.values() {
+            whole.workspaces.extend_from_slice(&mirror.workspaces);
+            whole.recent.extend(mirror.workspaces.iter().flat_map(Workspace::panes));
+            whole.version += mirror.version;
+        }
+        self.focus_abroad.into_iter().for_each(|pane| whole.focus_on(pane));
+        LayoutView::of(&whole)
     }
 
     /// Here, and then on each host.
@@ -93,10 +85,6 @@ impl State {
         if new == old {
             return Ok(());
         }
-        let mut mirrors = BTreeMap::from_iter(&self.mirrors);
-        mirrors.insert(&host, &new);
-        let layout = (new.version != old.version)
-            .then(|| whole_layout(&self.layout, mirrors.into_values(), self.focus_abroad));
         self.commit(Durability::Replayable, |db| {
             for pane in old.panes.values().filter(|it| !new.panes.contains_key(&it.id)) {
                 db.pane_event(PANE_CLOSED, pane.clone())?;
@@ -105,7 +93,9 @@ impl State {
                 let is_new = !old.panes.contains_key(&pane.id);
                 db.pane_event(if is_new { PANE_CREATED } else { PANE_UPDATED }, pane.clone())?;
             }
-            layout.map_or(Ok(()), |layout| db.layout_event(layout))?;
+            if new.version != old.version {
+                db.layout_event()?;
+            }
             db.save_mirror(host, &new)
         })?;
         self.mirrors.insert(host, new);

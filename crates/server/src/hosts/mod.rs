@@ -3,6 +3,7 @@
 mod connect;
 mod follow;
 mod forward;
+mod heartbeat;
 mod list;
 mod mirror;
 mod mux;
@@ -22,7 +23,7 @@ use tokio::task::AbortHandle;
 
 pub(crate) use self::forward::{Forwarded, ask, ask_all, catch_up_if_reachable, catch_up_with};
 pub(crate) use self::list::List;
-pub(crate) use self::mirror::{Mirror, whole_layout};
+pub(crate) use self::mirror::Mirror;
 use self::mux::Mux;
 pub(crate) use self::mux::{Stream, join};
 pub use self::relay::relay;

@@ -24,7 +24,7 @@ pub(crate) async fn with_direnv(mut login: Environment, launch: &Launch) -> Envi
 async fn export(login: &Environment, launch: &Launch) -> Option<Environment> {
     let directory = to_path(launch.environment.direnv.as_ref().unwrap_or(&launch.cwd));
     let mut environment = login.clone();
-    environment.extend(launch.environment.variables.clone());
+    environment.extend(launch.environment.variables().clone());
     // With these, it would take the directory for loaded, and print nothing.
     environment.retain(|name, _| {
         !matches!(name.as_str(), "DIRENV_DIFF" | "DIRENV_DIR" | "DIRENV_FILE" | "DIRENV_WATCHES")

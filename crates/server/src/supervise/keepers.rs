@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::secret::Unredacted;
 use rekindle_model::plan::Wish;
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Hold, Pane, PaneId, Phase, ProcessId, Record, ending};
@@ -29,7 +30,7 @@ const GREETING: Duration = Duration::from_secs(1);
 
 pub(crate) enum Start {
     /// A new command, which needs no launcher.
-    Program(Vec<String>),
+    Program(Unredacted),
     Launcher(Order),
 }
 
@@ -82,7 +83,7 @@ async fn spawn(
 
     let (program, is_agent) = (from_os(server.files.program()), pane.launch.is_agent());
     let (is_launcher, executable, argv) = match start {
-        Start::Program(argv) => (false, pane.launch.executable, argv),
+        Start::Program(argv) => (false, pane.launch.executable, argv.expose().to_vec()),
         Start::Launcher(order) => {
             (true, program.clone(), [vec![program, "launch".to_owned()], order.to_words()].concat())
         }

@@ -32,6 +32,7 @@ pub(crate) fn take_over(server: &Shared) {
         }
     }
     in_background(archiving::sweep(server.clone()));
+    effects::sweep_claims(server);
 }
 
 async fn take_over_later(server: Shared, id: PaneId) -> Result<(), Error> {
@@ -95,6 +96,10 @@ pub(crate) fn bring_back(server: &Shared, id: PaneId) -> Result<(), Error> {
 
 pub(super) async fn restore(server: Shared, id: PaneId) -> Result<(), Error> {
     see_orphans_out(&server, id).await?;
+    if let Some(task) = server.pane(id)?.task {
+        // Its worktree may be half there.
+        drop(server.task_locks.lock(&task.name).await);
+    }
     // A launch that cannot be recorded fails.
     while server.paths.obstacle().is_some() {
         sleep(fold::RETRY).await;

@@ -26,7 +26,7 @@ impl Visitor {
     /// For the environment of a client that attaches, or starts a pane.
     pub(crate) fn arrived(&self, environment: &Environment) {
         self.ssh.point_at(environment);
-        if DESKTOP[..3].iter().any(|&name| environment.contains_key(name)) {
+        if DESKTOP[..3].iter().any(|&name| environment.get(name).is_some_and(|it| !it.is_empty())) {
             let mut desktop = environment.clone();
             desktop.retain(|name, _| DESKTOP.contains(&name.as_str()));
             *self.desktop.lock().unwrap_or_else(PoisonError::into_inner) = desktop;

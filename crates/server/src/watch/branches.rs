@@ -1,11 +1,13 @@
 //! Keeps each pane's git branch current.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use rekindle_model::PaneId;
 use rekindle_tasks::Head;
 
 use super::Watch;
+use crate::api;
 use crate::background::blocking;
 use crate::server::Shared;
 
@@ -21,10 +23,20 @@ pub(super) async fn follow(server: Shared, mut watch: Watch) {
         let look =
             move || Vec::from_iter(unknown.into_iter().map(|it| (it.clone(), Head::around(&it))));
         heads.extend(blocking(look).await.unwrap_or_default());
-        let is_new = watch.files.follow(heads.values().map(|head| head.file.as_path()));
+        let is_new =
+            watch.files.follow(heads.values().flat_map(|it| &it.files).map(PathBuf::as_path));
         for (&pane, directory) in &directories {
             let git = heads.get(directory).and_then(|head| head.view.clone());
-            server.state().find_out(pane, |findings| findings.git = git);
+            let mut branch = git.as_ref().map(|it| it.branch.clone());
+            server.state().find_out(pane, |findings| {
+                branch.take_if(|_| findings.git == git);
+                findings.git = git;
+            });
+            if let Some(branch) = branch
+                && let Ok(pane) = server.pane(pane)
+            {
+                api::note_branch(&server, &pane, &branch);
+            }
         }
         // One that was not watched yet may have changed since it was read.
         let has_changed = is_new

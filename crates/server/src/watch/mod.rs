@@ -3,16 +3,19 @@
 mod branches;
 mod config;
 mod journals;
+mod state;
 mod transcripts;
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 
 use rekindle_pane::os::FileWatch;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 pub(crate) use self::journals::Journals;
+pub(crate) use self::state::until_deleted;
 pub(crate) use self::transcripts::Transcripts;
 use crate::background::register;
 use crate::server::Shared;
@@ -22,6 +25,14 @@ pub(crate) fn start(server: &Shared) -> io::Result<()> {
     tokio::spawn(config::follow(server.clone(), Watch::new()?));
     tokio::spawn(transcripts::follow(server.clone()));
     Ok(())
+}
+
+pub(crate) async fn until_exists(file: &Path) {
+    let Ok(mut watch) = Watch::new() else { return };
+    watch.files.follow([file]);
+    while !file.exists() {
+        watch.changed().await;
+    }
 }
 
 struct Watch {

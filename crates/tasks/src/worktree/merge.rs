@@ -1,32 +1,32 @@
 //! Merges apart from any checkout, and only then moves the target. A conflict so changes nothing.
 
+use rekindle_model::Squash;
 use rekindle_protocol::methods::{MergeTask, Merged};
 use rekindle_protocol::{Code, Error};
 
 use super::Worktree;
-use crate::{Result, git, some_of};
-
-enum Trial {
-    Tree(String),
-    Conflicts(Vec<String>),
-}
+use super::merged::Trial;
+use crate::git::Git;
+use crate::{Result, some_of};
 
 impl Worktree {
-    pub fn merge(&self, params: &MergeTask) -> Result<Merged> {
+    /// With the squash that the task is to remember, if it was one.
+    pub fn merge(&self, params: &MergeTask) -> Result<(Merged, Option<Squash>)> {
         self.require()?;
-        let (target, old) = self.target(params.into.as_deref())?;
-        self.require_own_branch_within(&old)?;
+        self.require_own_branch_within(&self.target(params.into.as_deref())?.1)?;
         self.wrap_up(params.commit.as_deref())?;
-        let head = self.head()?;
+        let _alone = self.lock_repository()?;
+        let ((target, old), head) = (self.target(params.into.as_deref())?, self.head()?);
         let commit = if self.adds_nothing(&head, std::slice::from_ref(&old)) {
-            None
+            return Ok((Merged { target, commit: None, warnings: Vec::new() }, None));
         } else if !params.squash && self.main.is_ancestor(&old, &head)? {
-            Some(head)
+            head.clone()
         } else {
-            Some(self.merge_commit(&target, &old, &head, params)?)
+            self.merge_commit(&target, &old, &head, params)?
         };
-        commit.iter().try_for_each(|commit| self.advance(&target, commit))?;
-        Ok(Merged { target, commit })
+        let warnings = Vec::from_iter(self.advance(&target, &commit)?);
+        let squash = params.squash.then(|| Squash { head, commit: commit.clone() });
+        Ok((Merged { target, commit: Some(commit), warnings }, squash))
     }
 
     /// It is what the worktree has checked out that is merged, and nothing may be left behind.
@@ -39,20 +39,6 @@ impl Worktree {
         let message =
             format!("the worktree has left branch {branch}, and lacks commits that it has");
         Err(Error::new(Code::Git, message, format!("switch back to it, or merge it, in {path}")))
-    }
-
-    /// Whether one of `bases` has all of its changes already, by whichever way they got there.
-    pub(super) fn adds_nothing(&self, tip: &str, bases: &[String]) -> bool {
-        let tree = |commit: &str| self.main.run(&["rev-parse", &format!("{commit}^{{tree}}")]).ok();
-        let has_it = |base: &String| match self.main.is_ancestor(tip, base) {
-            Ok(true) => true,
-            // Commits that undo each other are still work, where nothing else has moved.
-            _ if self.main.is_ancestor(base, tip).unwrap_or(true) => false,
-            _ => {
-                matches!(self.try_merge(base, tip), Ok(Trial::Tree(it)) if Some(&it) == tree(base).as_ref())
-            }
-        };
-        bases.iter().any(has_it)
     }
 
     /// The branch, and its commit.
@@ -73,18 +59,6 @@ impl Worktree {
         ))
     }
 
-    fn try_merge(&self, ours: &str, theirs: &str) -> Result<Trial> {
-        let trial =
-            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
-        let output = self.main.spawn("git", &trial)?;
-        if output.status.code() == Some(1) && !output.stdout.is_empty() {
-            let listing = git::text(output.stdout);
-            let files = listing.split('\0').skip(1).filter(|file| !file.is_empty());
-            return Ok(Trial::Conflicts(files.map(str::to_owned).collect()));
-        }
-        Ok(Trial::Tree(git::succeeded("git", &trial, output)?.trim_end_matches('\0').to_owned()))
-    }
-
     fn merge_commit(
         &self,
         target: &str,
@@ -92,8 +66,8 @@ impl Worktree {
         head: &str,
         params: &MergeTask,
     ) -> Result<String> {
-        let name = self.task.name();
-        let tree = match self.try_merge(old, head)? {
+        let (name, squashed) = (self.task.name(), self.squashed_into(old, head)?);
+        let tree = match self.try_merge(old, squashed.as_deref(), head)? {
             Trial::Tree(tree) => tree,
             Trial::Conflicts(files) => {
                 let message = format!(
@@ -109,44 +83,58 @@ impl Worktree {
         let message = match &params.message {
             Some(message) => message.clone(),
             None if params.squash => {
-                let range = format!("{old}..{head}");
-                self.main.run(&[
-                    "log",
-                    "--reverse",
-                    "--no-merges",
-                    "--no-show-signature",
-                    "--format=%B",
-                    &range,
-                ])?
+                let log = ["log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B"];
+                let range = [head, "--not", old, squashed.as_deref().unwrap_or(old)];
+                self.main.run(&[&log[..], &range].concat())?
             }
             None => format!("Merge branch '{}' into {target}", self.task.branch),
         };
-        let mut command = vec!["commit-tree", &tree, "-m", message.trim(), "-p", old];
+        let mut command = vec!["commit-tree", &tree, "-p", old];
         if !params.squash {
             command.extend(["-p", head]);
         }
         if self.main.ask(&["config", "--bool", "commit.gpgSign"])?.is_some_and(|it| it == "true") {
             command.push("-S");
         }
-        self.main.run(&command)
+        self.main
+            .fed(format!("{}\n", message.trim()))
+            .while_asked(self.asker.as_ref())
+            .run(&command)
     }
 
-    /// Either way git moves it only forward, and not if that would cost anyone a change.
-    fn advance(&self, target: &str, commit: &str) -> Result<()> {
-        let checkouts = self.main.worktrees()?;
-        let moved = match checkouts.iter().find(|it| it.branch.as_deref() == Some(target)) {
+    /// Either way git moves it only forward, and not if that would cost anyone a change. Returns a
+    /// warning about a hook.
+    fn advance(&self, target: &str, commit: &str) -> Result<Option<String>> {
+        let has_moved = || self.main.tip_of(target).is_ok_and(|tip| tip.as_deref() == Some(commit));
+        let moved = match self.checkout_of(target)? {
             Some(checkout) => {
                 let careful = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash"];
                 let command = [&careful[..], &["--no-overwrite-ignore", commit]].concat();
-                self.main.at(&checkout.path).run(&command)
+                checkout.run_up_to("post-merge", &command, &has_moved)
             }
             None => {
                 let update = format!("{commit}:refs/heads/{target}");
-                self.main.run(&["fetch", "--quiet", "--no-write-fetch-head", ".", &update])
+                let fetch =
+                    ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules"];
+                let command = [&fetch[..], &[".", &update]].concat();
+                self.main.run_up_to("reference-transaction", &command, &has_moved)
             }
         };
-        let unmoved =
-            |it: Error| Error { message: format!("{target} is as it was: {}", it.message), ..it };
-        moved.map(drop).map_err(unmoved)
+        moved.or_else(|error| match has_moved() {
+            true => Ok(Some(error.message)),
+            false => Err(Error { message: format!("{target} is as it was: {error}"), ..error }),
+        })
+    }
+
+    fn checkout_of(&self, branch: &str) -> Result<Option<Git>> {
+        let all = self.main.worktrees()?;
+        let Some(at) = all.iter().position(|it| it.branch.as_deref() == Some(branch)) else {
+            return Ok(None);
+        };
+        // Where the git directory is kept apart, the list has that in the main checkout's place.
+        let known =
+            [&self.task.repository, &self.task.assignment.source].map(|it| self.main.at(it));
+        let main = known.into_iter().find(|it| at == 0 && it.is_main_checkout());
+        Ok(Some(main.unwrap_or_else(|| self.main.at(&all[at].path))))
     }
 }

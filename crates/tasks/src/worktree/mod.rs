@@ -1,63 +1,49 @@
-//! A task's worktree: making it, and seeing what is in it.
+//! A task's worktree: where it is, and what is in it.
 
-mod diff;
+mod branches;
+mod changes;
+mod make;
 mod merge;
+mod merged;
 mod publish;
 mod remove;
+mod submodules;
 
-use std::fs;
+use std::fs::{self, File};
+use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::Task;
-use rekindle_model::text::to_path;
+use rekindle_model::text::{to_os, to_path};
+use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::methods::Standing;
 use rekindle_protocol::{Code, Error};
 
-use crate::git::{Git, Listed};
-use crate::{Result, some_of};
+pub use self::branches::Fate;
+use crate::git::{self, Git, Listed};
+use crate::{Asker, Result};
 
 pub struct Worktree {
-    task: Task,
+    pub(crate) task: Task,
     /// In the worktree.
-    here: Git,
+    pub(crate) here: Git,
     /// In the main checkout, for what must work with the worktree gone.
-    main: Git,
+    pub(crate) main: Git,
+    asker: Option<Asker>,
 }
 
 impl Worktree {
-    pub fn of(task: &Task, caller: &Environment) -> Self {
+    pub fn of(task: &Task, caller: &Environment, asker: Option<Asker>) -> Self {
         let main = Git::new(&task.repository, caller);
-        Self { task: task.clone(), here: main.at(task.worktree()), main }
+        Self { task: task.clone(), here: main.at(task.worktree()), main, asker }
     }
 
-    /// With its branch. If that fails, nothing is left of either.
-    pub fn make(&self) -> Result<()> {
-        let Task { branch, start, .. } = &self.task;
-        let add = ["worktree", "add", "--quiet", "--no-track", "-b", branch, self.path(), start];
-        self.main.run(&add).map(drop).inspect_err(|_| self.unmake())
-    }
-
-    /// For a worktree that was deleted by hand. Its branch still has what was committed.
-    pub fn make_again(&self) -> Result<()> {
-        if fs::remove_dir(to_path(self.path())).is_err() && to_path(self.path()).exists() {
-            return Err(self.missing());
-        }
-        let listed = self.listed()?;
-        let branch = listed.as_ref().and_then(|it| it.branch.as_ref()).unwrap_or(&self.task.branch);
-        let detached = listed.as_ref().filter(|it| it.branch.is_none()).map(|it| &it.head);
-        self.unregister()?;
-        match detached {
-            None if self.main.tip_of(branch)?.is_none() => self.make(),
-            _ => {
-                let at = detached.unwrap_or(branch);
-                self.main.run(&["worktree", "add", "--quiet", self.path(), at]).map(drop)
-            }
-        }
-    }
-
-    /// Without this file, git would take the directory for part of any repository around it.
+    /// Without its link, git would take the directory for part of any repository around it. Without
+    /// an index, its first checkout never ended, and git would take the missing files for deleted.
     pub fn exists(&self) -> bool {
-        to_path(self.path()).join(".git").is_file()
+        let link = self.top().join(".git");
+        let link = link.is_file().then(|| fs::read(link).ok()).flatten().map(git::text);
+        let own = link.as_deref().and_then(|it| it.trim_end().strip_prefix("gitdir: "));
+        own.is_some_and(|own| self.top().join(to_path(own)).join("index").exists())
     }
 
     pub fn standing(&self) -> Result<Standing> {
@@ -65,23 +51,36 @@ impl Worktree {
         Ok(Standing { commits: self.unmerged()?.len(), changed: self.uncommitted()?.len() })
     }
 
-    fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         self.task.worktree()
     }
 
+    pub(crate) fn top(&self) -> PathBuf {
+        to_path(self.path())
+    }
+
+    /// For the commands that run the user's hooks or filters, and can be given up.
+    fn interruptible(&self) -> Git {
+        self.here.while_asked(self.asker.as_ref())
+    }
+
     fn require(&self) -> Result<()> {
-        if self.exists() { Ok(()) } else { Err(self.missing()) }
+        let verb = match self.task.unfinished {
+            None if self.exists() => return Ok(()),
+            None => return Err(self.missing()),
+            Some(Unfinished::Making | Unfinished::Remaking) => "checked out",
+            Some(Unfinished::Moving(_)) => "removed or restored",
+        };
+        let message = format!("the worktree of {} is being {verb}", self.task.name());
+        Err(Error::new(Code::WorktreeMissing, message, "try again when that has ended"))
     }
 
     fn missing(&self) -> Error {
         let (name, path) = (self.task.name(), self.path());
-        if fs::read_dir(to_path(path)).is_ok_and(|mut entries| entries.next().is_some()) {
+        if fs::read_dir(self.top()).is_ok_and(|mut entries| entries.next().is_some()) {
             let hint = format!("move it aside, and `rekindle task reset {name}` makes a new one");
-            return Error::new(
-                Code::WorktreeMissing,
-                format!("{path} is no longer a worktree"),
-                hint,
-            );
+            let message = format!("{path} is no longer a worktree, or was never whole");
+            return Error::new(Code::WorktreeMissing, message, hint);
         }
         let hint = format!(
             "`rekindle task reset {name}` makes it again from its branch; `rekindle task rm {name}` forgets it"
@@ -93,12 +92,37 @@ impl Worktree {
         Ok(self.main.worktrees()?.into_iter().find(|listed| listed.path == self.path()))
     }
 
-    /// Deletes the directory too, whatever it holds.
-    fn unregister(&self) -> Result<()> {
-        if self.listed()?.is_some() {
-            self.main.run(&["worktree", "remove", "--force", self.path()])?;
-        }
-        Ok(())
+    /// The worktree's own part of the git directory, which outlasts a worktree deleted by hand.
+    pub(crate) fn git_directory(&self) -> Option<PathBuf> {
+        let all = fs::read_dir(self.main.path("--git-common-dir").ok()?.join("worktrees")).ok()?;
+        let link = self.top().join(".git");
+        all.flatten().map(|entry| entry.path()).find(|own| {
+            let named = git::text(fs::read(own.join("gitdir")).unwrap_or_default());
+            let named = own.join(to_path(named.trim_end()));
+            named == link || named.canonicalize().is_ok_and(|real| real == link)
+        })
+    }
+
+    /// Makes the worktree's directory, which may be missing, that of this git directory.
+    pub(crate) fn link_to(&self, own: &std::path::Path) -> std::io::Result<()> {
+        fs::create_dir_all(self.top())?;
+        let line =
+            [to_os("gitdir: "), own.into(), to_os("\n")].join("".as_ref() as &std::ffi::OsStr);
+        fs::write(self.top().join(".git"), line.as_encoded_bytes())
+    }
+
+    /// Waits until the files, and git's own, are on disk. Git syncs none that it checks out.
+    pub(crate) fn sync(&self) -> Result<()> {
+        let places = [self.top(), self.main.path("--git-common-dir").unwrap_or(self.top())];
+        let mut places = places.iter().filter_map(|place| File::open(place).ok());
+        places.try_for_each(rustix::fs::syncfs).map_err(|it| Error::failed("sync the worktree", it))
+    }
+
+    /// Keeps out the repository's other tasks, and no other repository's, until it is dropped.
+    fn lock_repository(&self) -> Result<Option<File>> {
+        let common = File::open(self.main.path("--git-common-dir")?).ok();
+        // Where the file system has no locks, git still refuses the second of two that collide.
+        Ok(common.filter(|it| it.lock().is_ok()))
     }
 
     /// The agent may have turned to another branch, so this is what counts as its work.
@@ -106,82 +130,8 @@ impl Worktree {
         self.here.run(&["rev-parse", "--verify", "HEAD"])
     }
 
-    /// Where its base and its target are now.
-    fn living_bases(&self) -> Result<Vec<String>> {
-        let Task { base, target, .. } = &self.task;
-        let target = target.as_deref().map(|branch| self.main.tip_of(branch)).transpose()?;
-        let base = base.starts_with("refs/").then(|| self.main.commit_of(base)).transpose()?;
-        Ok([base, target].into_iter().flatten().flatten().collect())
-    }
-
-    /// The commits whose history is not the task's own.
-    fn bases(&self) -> Result<Vec<String>> {
-        Ok(self.living_bases()?.into_iter().chain(self.main.commit_of(&self.task.start)?).collect())
-    }
-
-    /// Work that was squashed or rebased in is merged too.
-    fn unmerged(&self) -> Result<Vec<String>> {
-        let head = self.listed()?.map(|listed| listed.head);
-        let (bases, mut arguments) = (self.bases()?, Vec::new());
-        for tip in head.into_iter().chain(self.main.tip_of(&self.task.branch)?) {
-            if self.main.commit_of(&tip)?.is_some() && !self.adds_nothing(&tip, &bases) {
-                arguments.push(tip);
-            }
-        }
-        if arguments.is_empty() {
-            return Ok(arguments);
-        }
-        arguments.extend(bases.iter().map(|base| format!("^{base}")));
-        self.log(&Vec::from_iter(arguments.iter().map(String::as_str)))
-    }
-
-    /// Each commit as a short id and a subject.
-    fn log(&self, range: &[&str]) -> Result<Vec<String>> {
-        self.main.list(&[&["log", "-z", "--no-show-signature", "--format=%h %s"], range].concat())
-    }
-
-    /// The files that a commit would take, but for those that were copied in.
-    fn uncommitted(&self) -> Result<Vec<String>> {
-        let status =
-            ["status", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
-        let entries = self.here.list(&status)?;
-        let files = entries.iter().filter_map(|entry| entry.split_at_checked(3));
-        let is_work = |&(state, file): &(&str, &str)| state != "?? " || !self.was_copied(file);
-        Ok(files.filter(is_work).map(|(_, file)| file.to_owned()).collect())
-    }
-
-    fn was_copied(&self, file: &str) -> bool {
-        self.task.assignment.files.iter().any(|copied| copied == file)
-    }
-
-    /// Commits what is left over if there is a message for it, and otherwise refuses to go on.
-    fn wrap_up(&self, message: Option<&str>) -> Result<()> {
-        self.require()?;
-        let files = self.uncommitted()?;
-        if let Some(nested) = files.iter().find(|file| file.ends_with('/')) {
-            let message = format!("{nested} is a repository of its own, which no commit takes");
-            return Err(Error::new(
-                Code::UnsavedWork,
-                message,
-                "move it out, or have git ignore it",
-            ));
-        }
-        match message {
-            _ if files.is_empty() => Ok(()),
-            Some(_) if !self.here.run(&["ls-files", "--unmerged"])?.is_empty() => Err(Error::new(
-                Code::MergeConflict,
-                format!("{} is in the middle of a conflict", self.task.name()),
-                format!("resolve it in {}", self.path()),
-            )),
-            Some(message) => {
-                self.add_untracked(&self.here, &[])?;
-                self.here.run(&["commit", "--quiet", "--all", "--message", message]).map(drop)
-            }
-            None => Err(Error::new(
-                Code::UnsavedWork,
-                format!("{} has uncommitted changes: {}", self.task.name(), some_of(&files)),
-                "have the agent commit them, or add `--commit MESSAGE`",
-            )),
-        }
+    /// The commit that the branch is at, if it still exists.
+    pub fn branch_tip(&self) -> Option<String> {
+        self.main.tip_of(&self.task.branch).ok().flatten()
     }
 }

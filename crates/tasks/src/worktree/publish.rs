@@ -28,7 +28,7 @@ impl Worktree {
             return Err(Error::new(Code::Git, format!("{name} has no commit to propose"), hint));
         }
         let update = format!("refs/heads/{branch}:refs/heads/{branch}");
-        self.here.run(&["push", "--quiet", "--set-upstream", "--", &remote, &update])?;
+        self.interruptible().run(&["push", "--quiet", "--set-upstream", "--", &remote, &update])?;
         let url = self.open(params).map_err(|error| Error {
             message: format!("{branch} was pushed to {remote}, but {}", error.message),
             ..error
@@ -54,7 +54,7 @@ impl Worktree {
     }
 
     fn gh(&self, args: &[&str]) -> Result<String> {
-        git::succeeded("gh", args, self.here.spawn("gh", args)?)
+        git::succeeded("gh", args, self.interruptible().spawn("gh", args)?)
     }
 
     /// As `git push` would choose it.

@@ -1,4 +1,4 @@
-//! Removes a worktree, after a look at what would go with it.
+//! The work that keeps a task from being removed.
 
 use std::fs;
 
@@ -25,7 +25,9 @@ impl Worktree {
         RemoveTask { force, delete_branch, .. }: &RemoveTask,
     ) -> Result<()> {
         let name = self.task.name();
-        if self.listed().ok().flatten().is_some_and(|listed| listed.is_locked) {
+        if self.listed().ok().flatten().is_some_and(|listed| listed.is_locked)
+            && !self.was_never_whole()
+        {
             let hint = format!("`git worktree unlock {}` releases it", self.path());
             return Err(Error::new(Code::Git, format!("the worktree of {name} is locked"), hint));
         }
@@ -34,7 +36,7 @@ impl Worktree {
             return Ok(());
         }
         let branch = if *delete_branch { "deletes the branch too" } else { "keeps the branch" };
-        let hint = format!("merge or save what you need; `--force` goes on without, and {branch}");
+        let hint = format!("merge or save what you need; `--force` goes on, and {branch}");
         Err(Error::new(Code::UnsavedWork, format!("{name} has {}", unsaved.join("; and ")), hint))
     }
 
@@ -49,37 +51,13 @@ impl Worktree {
         self.main.run(&["branch", "--", &branch, &head]).map(|_| Some(branch))
     }
 
-    /// Whatever it holds. The branch stays.
-    pub fn remove(&self) -> Result<()> {
-        let path = to_path(self.path());
-        // Git goes first while it can, because it honours a lock.
-        if self.exists() && self.listed().is_ok_and(|listed| listed.is_some()) {
-            self.unregister()?;
-        } else {
-            if path.exists() {
-                fs::remove_dir_all(&path).map_err(|it| Error::failed("remove the worktree", it))?;
-            }
-            _ = self.unregister();
-        }
-        path.parent().map(fs::remove_dir);
-        Ok(())
-    }
-
-    /// The commit that the branch is at, if it still exists.
-    pub fn branch_tip(&self) -> Option<String> {
-        self.main.tip_of(&self.task.branch).ok().flatten()
-    }
-
     pub fn delete_branch(&self) -> Result<()> {
         self.main.run(&["branch", "--delete", "--force", "--", &self.task.branch]).map(drop)
     }
 
-    /// Takes back a task that never started. A branch that has moved holds work, and stays.
-    pub fn unmake(&self) {
-        _ = self.remove();
-        if self.branch_tip().as_ref() == Some(&self.task.start) {
-            _ = self.delete_branch();
-        }
+    /// Git locks a worktree while it first checks it out, and a reboot leaves that lock.
+    fn was_never_whole(&self) -> bool {
+        self.git_directory().is_some_and(|own| !own.join("index").exists())
     }
 
     fn look_for_work(&self, with_branch: bool) -> Result<Vec<String>> {
@@ -87,8 +65,10 @@ impl Worktree {
         if self.exists() {
             kinds.push(("uncommitted changes in", self.uncommitted()?));
             kinds.push(("its own version of", self.edited_copies()));
-            kinds
-                .push(("commits that no remote has in the submodule", self.unpushed_submodules()?));
+            kinds.push((
+                "commits that no remote has in the submodule",
+                self.submodules_with_own_commits()?,
+            ));
         } else if let Ok(entries) = fs::read_dir(to_path(self.path())) {
             let names = entries.flatten().map(|entry| entry.file_name().display().to_string());
             kinds.push(("files that git no longer knows:", names.collect()));
@@ -125,15 +105,5 @@ impl Worktree {
             checksum(self.path(), file).is_some_and(|own| !theirs.contains(&Some(own)))
         };
         assignment.files.iter().filter(is_edited).cloned().collect()
-    }
-
-    /// A worktree has its own clone of each submodule, which goes with it.
-    fn unpushed_submodules(&self) -> Result<Vec<String>> {
-        if !to_path(self.path()).join(".gitmodules").exists() {
-            return Ok(Vec::new());
-        }
-        let check = r#"[ -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" ] || echo "$displaypath""#;
-        let paths = self.here.run(&["submodule", "foreach", "--quiet", "--recursive", check])?;
-        Ok(paths.lines().map(str::to_owned).collect())
     }
 }

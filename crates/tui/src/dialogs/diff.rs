@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
-use rekindle_protocol::methods::{Diff, DiffTask, FileChange};
+use rekindle_protocol::methods::{Diff, DiffTask, FileChange, LineKind};
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::input::Key;
 
@@ -42,21 +42,18 @@ pub(crate) fn open_focused(app: &mut App) {
 
 /// `task` may be a pane in its worktree.
 pub(crate) fn open(app: &mut App, task: String) {
-    let params = DiffTask { task, stat: false, env: Some(app.here.environment.clone()) };
-    let show = |app: &mut App, diff: Diff| app.open(Reader::new(diff));
-    app.attempt_and_wait(params.clone(), move |app, reply, is_awaited| match reply {
+    let params =
+        DiffTask { task, stat: false, lines: true, env: Some(app.here.environment.clone()) };
+    app.attempt_and_wait(params, move |app, reply, is_awaited| match reply {
         _ if !is_awaited => {}
-        Ok(diff) => show(app, diff),
-        Err(Error { code: Code::TooLarge, .. }) => {
-            app.ask_and_wait(DiffTask { stat: true, ..params }, show)
-        }
+        Ok(diff) => app.open(Reader::new(diff)),
         Err(Error { code: Code::UnknownTask, .. }) => app.say("This pane is in no task"),
         Err(error) => app.fail(&error),
     });
 }
 
 impl Reader {
-    fn new(Diff { task, files, patch, .. }: Diff) -> Self {
+    fn new(Diff { task, files, .. }: Diff) -> Self {
         let total =
             |count: fn(&FileChange) -> Option<u64>| files.iter().filter_map(count).sum::<u64>();
         let (added, removed) = (total(|it| it.added), total(|it| it.removed));
@@ -65,15 +62,15 @@ impl Reader {
             Some((added, removed)) => {
                 format!("{:>6} {:>6}  {}", format!("+{added}"), format!("-{removed}"), file.path)
             }
-            None => format!("{:>13}  {}", "binary", file.path),
+            None => format!("{:>6} {:>6}  {}", "-", "-", file.path),
         };
         let mut lines: Vec<_> = files.iter().map(|file| (Kind::Plain, summary(file))).collect();
-        match patch {
-            _ if files.is_empty() => {
-                lines.push((Kind::Note, "It has changed nothing yet.".to_owned()))
-            }
-            Some(patch) => lines.extend(classified(&patch)),
-            None => lines.push((Kind::Note, "The diff itself is too large to show.".to_owned())),
+        if files.is_empty() {
+            lines.push((Kind::Note, "It has changed nothing yet.".to_owned()));
+        }
+        lines.extend(files.iter().flat_map(section));
+        for (_, text) in &mut lines {
+            *text = text.replace('\t', "    ").replace(char::is_control, "\u{fffd}");
         }
         Self { task, title, lines, top: 0, left: 0, height: 1 }
     }
@@ -100,31 +97,21 @@ impl Reader {
     }
 }
 
-/// Without what is only for `git apply`.
-fn classified(patch: &str) -> Vec<(Kind, String)> {
-    let (mut lines, mut is_in_hunk) = (Vec::new(), false);
-    for line in patch.lines() {
-        if let Some(paths) = line.strip_prefix("diff --git ") {
-            let path = paths.rsplit_once(" b/").map_or(paths, |it| it.1);
-            lines.extend([(Kind::Plain, String::new()), (Kind::File, path.to_owned())]);
-            is_in_hunk = false;
-            continue;
-        }
-        is_in_hunk |= line.starts_with("@@ ");
-        let is_note = ["new ", "deleted ", "old mode ", "rename ", "GIT binary "]
-            .iter()
-            .any(|it| line.starts_with(it));
-        let kind = match line.as_bytes() {
-            _ if is_note && !is_in_hunk => Kind::Note,
-            _ if !is_in_hunk => continue,
-            [b'@', ..] => Kind::Hunk,
-            [b'+', ..] => Kind::Added,
-            [b'-', ..] => Kind::Removed,
-            _ => Kind::Plain,
+fn section(file: &FileChange) -> impl Iterator<Item = (Kind, String)> {
+    let lines = file.lines.iter().map(|line| {
+        let kind = match line.kind {
+            LineKind::Hunk => Kind::Hunk,
+            LineKind::Context => Kind::Plain,
+            LineKind::Added => Kind::Added,
+            LineKind::Removed => Kind::Removed,
         };
-        lines.push((kind, line.replace('\t', "    ").replace(char::is_control, "\u{fffd}")));
-    }
-    lines
+        (kind, line.text.clone())
+    });
+    let notes = (!file.notes.is_empty()).then(|| (Kind::Note, file.notes.join(", ")));
+    [(Kind::Plain, String::new()), (Kind::File, file.path.clone())]
+        .into_iter()
+        .chain(notes)
+        .chain(lines)
 }
 
 fn style(kind: Kind, theme: &Theme) -> Style {

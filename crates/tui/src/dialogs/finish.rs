@@ -1,6 +1,6 @@
 //! Merging a task, and clearing it away after.
 
-use rekindle_protocol::methods::{ListTasks, MergeTask, Merged, RemoveTask, TaskView};
+use rekindle_protocol::methods::{ListTasks, MergeTask, Merged, RemoveTask, Removed, TaskView};
 
 use super::form::Form;
 use super::{Menu, diff};
@@ -57,7 +57,7 @@ fn commit_first(app: &mut App, params: MergeTask) {
 fn merge(app: &mut App, params: MergeTask) {
     let removal =
         RemoveTask { task: params.task.clone(), env: params.env.clone(), ..RemoveTask::default() };
-    app.ask_and_wait(params, move |app, Merged { target, commit }| {
+    app.ask_and_wait(params, move |app, Merged { target, commit, warnings }| {
         let name = &removal.task;
         app.drop_held_input();
         let title = if commit.is_some() {
@@ -66,9 +66,20 @@ fn merge(app: &mut App, params: MergeTask) {
             format!("{target} has it all already")
         };
         let remove = deed(move |app| {
-            app.ask(removal.clone(), |app, it| app.say(format!("Removed {}", it.name)))
+            app.ask(removal.clone(), |app, Removed { name, warnings, .. }| {
+                let undo = format!("`rekindle task restore {name}` brings it back");
+                match warnings.is_empty() {
+                    true => app.say(format!("Removed {name}; {undo}")),
+                    false => app.report(
+                        format!("Removed {name}"),
+                        format!("{}\n{undo}", warnings.join("\n")),
+                    ),
+                }
+            })
         });
-        let menu = Menu::question(title, "Remove the task and its worktree? Its branch stays.");
+        let question =
+            warnings.join("\n") + "\nRemove the task and its worktree? Its branch stays.";
+        let menu = Menu::question(title, question.trim_start());
         app.open(menu.with("y", "Remove it", remove).with_cancel());
     });
 }

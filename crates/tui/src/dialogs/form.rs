@@ -19,10 +19,11 @@ const SUBMIT: usize = usize::MAX;
 const CANCEL: usize = usize::MAX - 1;
 
 type Submit = dyn Fn(&mut App, &Form) -> Result<(), Error>;
+type Placeholder = dyn Fn(&App, &Form) -> String;
 
 #[derive(Clone)]
 enum Entry {
-    Text(Field, &'static str),
+    Text(Field, Rc<Placeholder>),
     Choice(Vec<String>, usize),
 }
 
@@ -52,13 +53,18 @@ impl Form {
         }
     }
 
-    pub(super) fn text(
+    pub(super) fn text(self, label: &'static str, text: &str, placeholder: &'static str) -> Self {
+        self.text_with(label, text, move |_, _| placeholder.to_owned())
+    }
+
+    /// For a row whose placeholder depends on the others.
+    pub(super) fn text_with(
         mut self,
         label: &'static str,
         text: &str,
-        placeholder: &'static str,
+        placeholder: impl Fn(&App, &Self) -> String + 'static,
     ) -> Self {
-        self.rows.push((label, Entry::Text(Field::new(text), placeholder)));
+        self.rows.push((label, Entry::Text(Field::new(text), Rc::new(placeholder))));
         self
     }
 
@@ -101,7 +107,7 @@ impl Form {
         self.focus = fields.clone().find(is_named).or(fields.next()).unwrap_or(self.focus);
     }
 
-    fn draw_row(&self, canvas: &mut Canvas, index: usize, mut row: Rect) {
+    fn draw_row(&self, canvas: &mut Canvas, app: &App, index: usize, mut row: Rect) {
         let (theme, (label, entry), has_focus) =
             (canvas.theme, &self.rows[index], index == self.focus);
         canvas.target(row, Target::Item(index * PER_ROW + PER_ROW - 1));
@@ -117,7 +123,7 @@ impl Form {
         );
         let (options, chosen) = match entry {
             Entry::Text(field, placeholder) => {
-                return field.draw(canvas, row, placeholder, has_focus);
+                return field.draw(canvas, row, &placeholder(app, self), has_focus);
             }
             Entry::Choice(options, chosen) => (options, *chosen),
         };
@@ -137,13 +143,13 @@ impl Form {
 }
 
 impl Dialog for Form {
-    fn draw(&mut self, canvas: &mut Canvas, _: &App) {
+    fn draw(&mut self, canvas: &mut Canvas, app: &App) {
         let theme = canvas.theme;
         let problem = wrap(&self.problem, WIDTH.min(canvas.area().width).saturating_sub(4));
         let place = canvas.middle(WIDTH, (self.rows.len() + problem.len()) as u16 + 4);
         let mut rows = canvas.panel(place, &self.title, theme.accent).rows();
         for (index, row) in (0..self.rows.len()).zip(&mut rows) {
-            self.draw_row(canvas, index, row);
+            self.draw_row(canvas, app, index, row);
         }
         for (line, row) in [String::new()].into_iter().chain(problem).zip(&mut rows) {
             canvas.write(row, Span::styled(line, theme.failed));

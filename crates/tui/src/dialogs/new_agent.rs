@@ -1,7 +1,9 @@
 //! Starting an agent: which one, where, and whether as a task.
 
 use rekindle_model::Direction;
-use rekindle_protocol::methods::{ListAgents, NewPane, NewTask, Setup, TrustSetup};
+use rekindle_protocol::methods::{
+    ListAgents, NewPane, NewTask, REPOSITORY_BASE, Setup, TrustSetup,
+};
 use rekindle_protocol::{Code, Error};
 
 use super::Menu;
@@ -14,6 +16,7 @@ const PLACE: &str = "Open as";
 const NAME: &str = "Name";
 const PROMPT: &str = "Prompt";
 const FLAGS: &str = "Flags";
+const BASE: &str = "Base";
 const PLACES: [&str; 4] = ["tab", "right", "below", "task"];
 
 pub(crate) fn open(app: &mut App, wanted: Option<&str>) {
@@ -39,9 +42,22 @@ pub(crate) fn open(app: &mut App, wanted: Option<&str>) {
             .choice(PLACE, PLACES.map(String::from).into(), 0)
             .text(NAME, "", "a task needs one, for its branch and worktree")
             .text(DIRECTORY, &here(app), "")
-            .text(FLAGS, "", "as in a shell");
+            .text(FLAGS, "", "as in a shell")
+            .text_with(BASE, "", usual_base);
         app.open(form);
     });
+}
+
+/// Not the focused pane's own branch, which may be another task's.
+fn usual_base(app: &App, form: &Form) -> String {
+    let directory = directory(app, form);
+    let mut checkouts =
+        app.world.panes.values().filter_map(|pane| Some((&pane.cwd, pane.git.as_ref()?)));
+    let known = checkouts.find(|(cwd, git)| [cwd, &git.repository].contains(&&directory));
+    match known.and_then(|(_, git)| git.base.as_ref()) {
+        Some(base) => format!("a task starts from {base}"),
+        None => "a task starts from the repository's own branch".to_owned(),
+    }
 }
 
 fn submit(app: &mut App, form: &Form) -> Result<(), Error> {
@@ -66,6 +82,7 @@ fn submit(app: &mut App, form: &Form) -> Result<(), Error> {
             agent: program,
             flags,
             prompt: given(PROMPT),
+            base: given(BASE).or(Some(REPOSITORY_BASE.to_owned())),
             size,
             env,
             ..NewTask::default()

@@ -80,7 +80,7 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await page.setViewportSize({ width: 1280, height: 800 });
   writeFileSync(
     path("project/.rekindle.toml"),
-    "setup = 'echo prepared >work; echo second >>README'",
+    "setup = 'echo prepared >work; git mv README z; echo third >third'",
   );
   await pair(page);
   await page.getByRole("link", { name: "New agent" }).press("Enter");
@@ -91,6 +91,7 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await expect(page.getByRole("alert")).toContainText("nowhere");
   await page.getByLabel("Directory").fill(path("project"));
   await page.getByLabel("As a task").press("Space");
+  await expect(page.getByLabel("Base")).toHaveAttribute("placeholder", /main|own branch/);
   await page.getByLabel("Name").fill("login");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("alert")).toContainText("echo prepared >work");
@@ -99,7 +100,10 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await expect(page.getByText("Agent: the task is done")).toBeVisible();
   await expect(page.getByRole("heading", { name: "login" })).toBeFocused();
   await button(page, "Diff").press("Enter");
-  await expect(page.locator("details", { hasText: "README" })).toContainText("+second");
+  await expect(page.locator("details", { hasText: "moved from README" })).not.toContainText(
+    "third",
+  );
+  await expect(page.locator("details", { hasText: "third" })).toContainText("+third");
   await expect(page.locator("details", { hasText: "work" })).toContainText("+prepared");
   await expectUsable(page, "diff");
 

@@ -4,7 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use percent_encoding::percent_decode_str;
 use ureq::Agent;
+use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -58,7 +62,9 @@ impl Post {
         let agent = config.max_redirects(0).http_status_as_error(false).build().new_agent();
         let request =
             agent.post(&self.url).query_pairs(self.query.iter().map(|it| (it.0, it.1.as_str())));
-        let request = self.headers.iter().fold(request, |request, it| request.header(it.0, &it.1));
+        let login = authorization(&self.url).map(|value| ("authorization", value));
+        let headers = self.headers.iter().chain(&login);
+        let request = headers.fold(request, |request, it| request.header(it.0, &it.1));
         match request.send(&self.body).map(|response| response.status()) {
             Ok(status) if status.is_success() => Ok(()),
             Ok(status) => Err(Refusal::Status(status.as_u16())),
@@ -68,6 +74,15 @@ impl Post {
     }
 }
 
+/// For the user and the password in a URL, which `ureq` would send still percent-encoded.
+fn authorization(url: &str) -> Option<String> {
+    let url: Uri = url.parse().ok()?;
+    let (login, _) = url.authority()?.as_str().rsplit_once('@')?;
+    let colon = if login.contains(':') { "" } else { ":" };
+    let decoded = Vec::from_iter(percent_decode_str(login).chain(colon.bytes()));
+    Some(format!("Basic {}", BASE64_STANDARD.encode(decoded)))
+}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -75,5 +90,30 @@ impl fmt::Display for Refusal {
             Self::NoUrl => f.write_str("its URL is malformed"),
             Self::Unreachable(cause) => write!(f, "it cannot be reached: {cause}"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn a_percent_encoded_password_is_sent_decoded_and_once() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://me%40x:p%2Fw%25@{}/topic", listener.local_addr().unwrap());
+        let sending = std::thread::spawn(move || Post::new(&url, "").send_once().is_ok());
+        let (mut stream, _) = listener.accept().unwrap();
+        let head =
+            BufReader::new(&stream).lines().map(Result::unwrap).take_while(|it| !it.is_empty());
+        let logins = Vec::from_iter(head.filter(|it| it.starts_with("authorization")));
+        stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n").unwrap();
+        assert!(sending.join().unwrap());
+        assert_eq!(
+            logins,
+            [format!("authorization: Basic {}", BASE64_STANDARD.encode("me@x:p/w%"))]
+        );
     }
 }

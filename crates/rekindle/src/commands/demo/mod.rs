@@ -30,6 +30,7 @@ impl Demo {
         let root =
             furnish(home.path()).and_then(|()| home.path().canonicalize()).map_err(failed)?;
         let session = Session {
+            has_deadline: false,
             paths: Paths::under(root.clone()),
             out: Output { json: false },
             reached: caller.reached,

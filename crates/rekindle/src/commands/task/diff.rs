@@ -1,11 +1,11 @@
 use std::io::{self, IsTerminal};
 
 use anstyle::AnsiColor::{Cyan, Green, Red};
-use rekindle_model::text::to_os;
+use rekindle_model::text::{printable, to_os};
 use rekindle_protocol::methods::{DiffTask, FileChange};
 
 use crate::commands::{Done, SUCCESS};
-use crate::output::{BOLD, Cell, PLAIN, columns};
+use crate::output::{BOLD, Cell, DIM, PLAIN, columns};
 use crate::session::Session;
 
 /// Show all that a task has changed since its base, uncommitted and untracked files too
@@ -24,8 +24,13 @@ impl Diff {
         let diff = session.ask(|| DiffTask {
             task: task.clone(),
             stat,
+            lines: false,
             env: Some(session.environment()),
         })?;
+        let left_out = diff.files.iter().filter(|file| file.left_out);
+        let warn =
+            |file: &FileChange| format!("{} is too large, and is left out", printable(&file.path));
+        session.out.warn_people(&Vec::from_iter(left_out.map(warn)));
         match &diff.patch {
             // Byte for byte, so that `git apply` takes it.
             Some(patch) if !session.out.json && !io::stdout().is_terminal() => {
@@ -50,11 +55,12 @@ fn coloured(line: &str) -> String {
     format!("{style}{shown}{style:#}\n")
 }
 
-fn counted(file: &FileChange) -> [Cell; 3] {
+fn counted(file: &FileChange) -> [Cell; 4] {
     let count = |sign, count: Option<u64>| count.map(|count| format!("{sign}{count}"));
     [
-        Cell::new(count('+', file.added).unwrap_or("binary".to_owned()), Green.on_default()),
+        Cell::new(count('+', file.added).unwrap_or_default(), Green.on_default()),
         Cell::new(count('-', file.removed).unwrap_or_default(), Red.on_default()),
         Cell::plain(&file.path),
+        Cell::new(file.notes.join(", "), DIM),
     ]
 }

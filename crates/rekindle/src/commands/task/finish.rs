@@ -24,14 +24,19 @@ pub(crate) struct Merge {
     /// For the merge's own commit, if it needs one
     #[arg(long, short)]
     message: Option<String>,
+    /// Even while an agent is in the middle of a turn there
+    #[arg(long, short)]
+    force: bool,
 }
 
 impl Merge {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let Self { name, into, commit, squash, message } = self;
+        let Self { name, into, commit, squash, message, force } = self;
         let (task, env) = (session.pane(&name)?, Some(session.environment()));
-        let merged = session.call(&MergeTask { task, into, commit, squash, message, env })?;
-        session.out.print(&merged, |Merged { target, commit }| match commit {
+        let merged =
+            session.call(&MergeTask { task, into, commit, squash, message, force, env })?;
+        session.out.warn_people(&merged.warnings);
+        session.out.print(&merged, |Merged { target, commit, .. }| match commit {
             Some(commit) => format!("Merged; {} is at {}.\n", printable(target), short(commit)),
             None => format!("There is nothing to merge: {} has it all.\n", printable(target)),
         });
@@ -59,25 +64,38 @@ pub(crate) struct Pr {
     /// Open it as a draft
     #[arg(long)]
     draft: bool,
+    /// Even while an agent is in the middle of a turn there
+    #[arg(long, short)]
+    force: bool,
 }
 
 impl Pr {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let Self { name, commit, remote, title, body, draft } = self;
+        let Self { name, commit, remote, title, body, draft, force } = self;
         let (task, env) = (session.pane(&name)?, Some(session.environment()));
-        let opened =
-            session.call(&OpenPullRequest { task, commit, remote, title, body, draft, env })?;
+        let opened = session.call(&OpenPullRequest {
+            task,
+            commit,
+            remote,
+            title,
+            body,
+            draft,
+            force,
+            env,
+        })?;
         session.out.print(&opened, |opened| printable(&opened.url) + "\n");
         SUCCESS
     }
 }
 
 /// Close a task's panes and remove its worktree, unless it has uncommitted or unmerged work
+///
+/// What only the worktree had is kept for 14 days, and `task restore` brings the task back.
 #[derive(clap::Args)]
 pub(crate) struct Rm {
     #[arg(id = "task", value_name = "NAME")]
     name: String,
-    /// Even then. What is uncommitted is lost
+    /// Even then, and even if some files are too large to keep
     #[arg(long, short)]
     force: bool,
     /// Delete its branch too
@@ -91,14 +109,17 @@ impl Rm {
         let (task, env) = (session.pane(&name)?, Some(session.environment()));
         let removed = session.call(&RemoveTask { task, force, delete_branch, env })?;
         session.out.warn_people(&removed.warnings);
-        session.out.print(&removed, |Removed { name, branch, commit, branch_deleted, .. }| {
-            match commit.as_deref().map(short) {
+        session.out.print(&removed, |Removed { name, branch, commit, branch_deleted, kept, .. }| {
+            let fate = match commit.as_deref().map(short) {
                 Some(at) if *branch_deleted => {
                     format!("Removed {name}, and branch {branch}, which was at {at}.\n")
                 }
                 Some(at) => format!("Removed {name}. Branch {branch} stays, at {at}.\n"),
                 None => format!("Removed {name}.\n"),
-            }
+            };
+            let files = kept.as_ref().map(|it| printable(&it.files)).filter(|it| !it.is_empty());
+            let undo = |files| format!("Kept for 14 days: {files}. `rekindle task restore {name}` brings them back.\n");
+            fate + &files.map(undo).unwrap_or_default()
         });
         SUCCESS
     }

@@ -3,6 +3,7 @@
 mod diff;
 mod finish;
 mod new;
+mod removed;
 mod trust;
 
 use rekindle_agents::base_name;
@@ -20,7 +21,11 @@ pub(crate) enum Task {
     New(new::New),
     /// List the tasks
     #[command(visible_alias = "list")]
-    Ls,
+    Ls {
+        /// Those that have been removed, and can be restored
+        #[arg(long)]
+        removed: bool,
+    },
     Diff(diff::Diff),
     Merge(finish::Merge),
     Pr(finish::Pr),
@@ -30,6 +35,14 @@ pub(crate) enum Task {
         name: String,
     },
     Rm(finish::Rm),
+    /// Bring a removed task back, with its files, its staged changes and its branch
+    Restore {
+        name: String,
+    },
+    /// Delete for good what is kept of a removed task
+    Purge {
+        name: String,
+    },
     Trust(trust::Trust),
 }
 
@@ -37,7 +50,10 @@ impl Task {
     pub(crate) fn run(self, session: &Session) -> Done {
         match self {
             Self::New(command) => command.run(session),
-            Self::Ls => list(session),
+            Self::Ls { removed: false } => list(session),
+            Self::Ls { removed: true } => removed::list(session),
+            Self::Restore { name } => removed::restore(session, name),
+            Self::Purge { name } => removed::purge(session, name),
             Self::Diff(command) => command.run(session),
             Self::Merge(command) => command.run(session),
             Self::Pr(command) => command.run(session),

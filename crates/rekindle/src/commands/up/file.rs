@@ -42,11 +42,7 @@ pub(super) struct Pane {
 
 impl Workspace {
     pub(super) fn parse(text: &str) -> Result<Self, String> {
-        let workspace: Self = toml::from_str(text).map_err(|error| {
-            let start = error.span().unwrap_or_default().start;
-            let line = text.bytes().take(start).filter(|&it| it == b'\n').count() + 1;
-            format!("line {line}: {}", error.message())
-        })?;
+        let workspace: Self = rekindle_userfile::parse(text).map_err(|it| it.to_string())?;
         let mut names = BTreeSet::new();
         for (number, Tab { panes, .. }) in (1..).zip(&workspace.tabs) {
             for (index, pane) in panes.iter().enumerate() {
@@ -82,5 +78,20 @@ impl Pane {
             (_, Some(agent)) => [program_of(agent)].into_iter().chain(self.flags.clone()).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_from_windows_with_capitals_reads_the_same() {
+        let text = "[[tab]]\r\narrange = 'Columns'\r\n[[tab.pane]]\r\nsplit = 'DOWN'\r\n\
+            command = \"\"\"\r\ncd Web\r\nmake\r\n\"\"\"\r\n";
+        let tab = Workspace::parse(text).unwrap().tabs.remove(0);
+        assert_eq!(tab.panes[0].argv(str::to_owned)[2], "cd Web\nmake\n");
+        assert!(matches!(tab.arrange, Some(Arrangement::Columns)));
+        assert_eq!(tab.panes[0].split, Some(Direction::Down));
     }
 }

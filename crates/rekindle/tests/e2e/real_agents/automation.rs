@@ -58,6 +58,60 @@ fn claude_code_drives_codex_through_mcp() {
     });
 }
 
+/// The variables of the pane's own process.
+fn variables(instance: &Instance, pane: &str) -> Vec<String> {
+    let variables =
+        instance.read(&format!("/proc/{}/environ", instance.show(pane)["pid"])).unwrap();
+    variables.split('\0').map(str::to_owned).collect()
+}
+
+#[test]
+fn codex_starts_agents_on_its_own_account_through_mcp_and_cannot_close_itself() {
+    in_private_network(|| {
+        let (instance, model) = with_agents();
+        let server = "mcp_servers.rekindle={command='rekindle',args=['mcp'],default_tools_approval_mode='approve'}";
+        instance
+            .call("new --name boss -- codex -c")
+            .arg(server)
+            .env("OPENAI_PROJECT", "work")
+            .succeed();
+        let use_tool = |name: &str, arguments: &str| {
+            instance
+                .call("prompt boss --wait")
+                .arg(format!("%tool mcp__rekindle.{name} {arguments}"))
+                .succeed();
+            instance.run("--json chat boss --last 2")
+        };
+        until("its tools are loaded", || {
+            instance.run("prompt boss hello --wait");
+            model.request_with("hello").to_string().contains("start_agent")
+        });
+        assert_holds(&use_tool("start_agent", r#"{"agent": "codex", "name": "helper"}"#), "p2");
+        assert!(variables(&instance, "helper").contains(&"OPENAI_PROJECT=work".to_owned()));
+        assert_holds(&use_tool("close_agent", r#"{"pane": "boss"}"#), "is your own pane");
+    });
+}
+
+#[test]
+fn what_geminis_shell_tool_sets_reaches_neither_a_pane_nor_the_server() {
+    in_private_network(|| {
+        let (instance, _model) = with_agents();
+        instance.call("new --name boss -- gemini --yolo").env("DISPLAY", ":5").succeed();
+        instance.run("prompt boss '%run OWN=1 rekindle new --name made -- cat; rekindle server restart' --wait");
+        let server =
+            instance.read(&format!("/proc/{}/environ", instance.json("server status")["pid"]));
+        let made = variables(&instance, "made").join("\0");
+        for variables in [&made, &server.unwrap()] {
+            assert_holds(variables, "DISPLAY=:5");
+            assert!(
+                !variables.contains("GIT_CONFIG") && !variables.contains("DBUS_"),
+                "{variables}"
+            );
+        }
+        assert_holds(&made, "OWN=1");
+    });
+}
+
 #[test]
 fn one_writes_and_another_reviews() {
     in_private_network(|| {

@@ -1,14 +1,9 @@
 //! `task diff`, `merge`, `pr` and `rm`. None of them may lose work.
 
-use rekindle_testkit::Instance;
 use serde_json::json;
 
-use super::{NO_TRACES, WORKTREE, refusal, traces, with_repository, with_task};
+use super::{NO_TRACES, WORKTREE, refusal, traces, with_repository, with_task, write};
 use crate::assert_holds;
-
-fn write(instance: &Instance, file: &str, contents: impl AsRef<[u8]>) {
-    instance.write(&format!("{WORKTREE}/{file}"), contents);
-}
 
 #[test]
 fn a_diff_has_all_of_the_tasks_work_and_nothing_else() {
@@ -35,6 +30,41 @@ fn a_diff_has_all_of_the_tasks_work_and_nothing_else() {
     instance.git("project", "apply ~/patch");
     assert_eq!(instance.read("project/new dir/untracked").unwrap(), "two\n");
     assert_eq!(std::fs::read(instance.path("project/picture")).unwrap(), b"\0\xff");
+}
+
+#[test]
+fn each_file_has_its_own_lines_whatever_has_moved_or_is_too_large() {
+    let (instance, _claude) = with_repository();
+    for file in ["a", "b", "c \"é\"", "long"] {
+        instance.commit("project", file, &format!("was {file}\n"));
+    }
+    instance.run("task new fix --agent claude");
+    instance.git(WORKTREE, "mv a z");
+    write(&instance, "b", "now b\n");
+    write(&instance, "c \"é\"", "now c\n");
+    write(&instance, "long", "a line of text\n".repeat(200_000));
+    write(&instance, "binary", b"\0");
+    std::fs::File::create(instance.path(WORKTREE).join("huge")).unwrap().set_len(40 << 20).unwrap();
+
+    let reply =
+        instance.request(r#"{"v":1,"method":"task.diff","params":{"task":"fix","lines":true}}"#);
+    let files = reply["result"]["files"].as_array().unwrap().iter();
+    let rows = files.map(|it| json!([it["path"], it["notes"], it["lines"][2]["text"]]));
+    let expected = json!([
+        ["b", null, "+now b"],
+        ["binary", ["new", "binary"], null],
+        ["c \"é\"", null, "+now c"],
+        ["huge", ["new", "too large to show"], null],
+        ["long", ["too large to show"], null],
+        ["z", ["moved from a"], null],
+    ]);
+    assert_eq!(json!(Vec::from_iter(rows)), expected);
+
+    let patch = instance.call("task diff fix").finish();
+    assert_eq!(patch.stderr, "warning: huge is too large, and is left out\n");
+    instance.write("patch", patch.stdout);
+    instance.git("project", "apply ~/patch");
+    assert_eq!(instance.read("project/long"), super::read(&instance, "long"));
 }
 
 #[test]

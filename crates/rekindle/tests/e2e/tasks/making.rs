@@ -1,9 +1,9 @@
 //! `task new`, `ls` and `reset`, and what they refuse.
 
-use rekindle_testkit::{Fake, Instance};
+use rekindle_testkit::{Fake, Instance, until};
 use serde_json::json;
 
-use super::{NO_TRACES, WORKTREE, refusal, traces, with_repository, with_task};
+use super::{NO_TRACES, WORKTREE, read, refusal, traces, with_repository, with_task};
 use crate::{assert_holds, conversation, held};
 
 #[test]
@@ -106,7 +106,9 @@ fn bad_input_leaves_nothing_half_made() {
 #[test]
 fn a_checkout_that_fails_halfway_is_taken_back() {
     let (instance, _claude) = with_repository();
-    instance.write_program("project/.git/hooks/post-checkout", "#!/bin/sh\necho no lfs; exit 1\n");
+    instance.commit("project", ".gitattributes", "README filter=large\n");
+    instance.git("project", "config filter.large.smudge 'echo no lfs >&2; exit 1'");
+    instance.git("project", "config filter.large.required true");
     assert_holds(&refusal(&instance, 1, "task new fix --agent claude"), "no lfs");
     assert_eq!(traces(&instance), NO_TRACES);
 }
@@ -175,4 +177,77 @@ fn an_unknown_task_is_said_to_be() {
     for command in ["diff", "merge", "pr", "reset", "rm"] {
         assert_eq!(instance.error(1, &format!("task {command} other"))["code"], "unknown_task");
     }
+}
+
+#[test]
+fn a_reset_finds_the_work_on_a_branch_that_was_renamed_or_turned_to() {
+    for (command, branch) in [("branch --move better", "better"), ("switch --create better", "fix")]
+    {
+        let (instance, _claude) = with_task();
+        instance.git(WORKTREE, command);
+        instance.commit(WORKTREE, "work", "done");
+        instance.await_field("fix", "/git/branch", "better");
+        instance.run("close fix");
+        instance.git("project", &format!("worktree remove ~/{WORKTREE}"));
+        let task = instance.json("task reset fix");
+        assert_holds(&task["warnings"].to_string(), "made again from branch better");
+        assert_eq!(
+            (read(&instance, "work").as_deref(), &task["branch"]),
+            (Some("done"), &json!(branch))
+        );
+    }
+}
+
+#[test]
+fn renames_that_nothing_saw_are_followed_and_a_branch_that_is_gone_is_not_invented() {
+    let (instance, _claude) = with_task();
+    instance.commit(WORKTREE, "work", "done");
+    instance.run("close fix");
+    instance.git("project", &format!("worktree remove ~/{WORKTREE}"));
+    for command in ["fix one", "one two", "main trunk"] {
+        instance.git("project", &format!("branch --move {command}"));
+    }
+    let task = instance.json("task ls")[0].take();
+    assert_eq!([&task["branch"], &task["base"], &task["target"]], ["two", "trunk", "trunk"]);
+    instance.git("project", "branch --delete --force two");
+    assert_holds(&refusal(&instance, 1, "task reset fix"), "and so is its branch two");
+    assert!(!instance.path(WORKTREE).exists());
+}
+
+#[test]
+fn after_a_reboot_in_its_checkout_a_task_or_its_worktree_is_absent() {
+    let (instance, claude) = with_repository();
+    instance.commit("project", "zebra", "last\n");
+    instance.commit("project", ".gitattributes", "zebra filter=slow\n");
+    let cut = |command| {
+        instance.git("project", "config filter.slow.smudge 'sleep 999'");
+        let _running = instance.call(command).start();
+        until("it is half there", || read(&instance, "README").is_some());
+        assert_holds(&refusal(&instance, 1, "task diff fix"), "is being checked out");
+        instance.power_off();
+        instance.git("project", "config --unset filter.slow.smudge");
+        instance.run("server start");
+    };
+    cut("task new fix --agent claude");
+    until("it is taken back", || traces(&instance) == NO_TRACES);
+
+    instance.run("task new fix --agent claude");
+    std::fs::remove_dir_all(instance.path(WORKTREE)).unwrap();
+    cut("task reset fix");
+    assert_holds(&held(&instance, "fix"), "is gone");
+    assert_eq!(claude.invocations().len(), 1);
+    instance.run("task reset fix");
+    assert_eq!(instance.git(WORKTREE, "status --short"), "");
+}
+
+#[test]
+fn a_worktree_that_the_first_release_left_half_made_is_no_work_and_can_be_removed() {
+    let (instance, _claude) = with_task();
+    std::fs::remove_file(instance.path("project/.git/worktrees/fix/index")).unwrap();
+    instance.write("project/.git/worktrees/fix/locked", "initializing");
+    for command in ["merge fix --commit All", "reset fix"] {
+        assert_holds(&refusal(&instance, 1, &format!("task {command}")), "was never whole");
+    }
+    instance.run("task rm fix --force --delete-branch");
+    assert_eq!(traces(&instance), NO_TRACES);
 }

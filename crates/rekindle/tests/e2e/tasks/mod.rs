@@ -3,6 +3,9 @@
 mod brief;
 mod finish;
 mod making;
+mod merging;
+mod removing;
+mod repositories;
 mod setup;
 
 use rekindle_testkit::{Fake, Instance};
@@ -21,6 +24,14 @@ fn with_task() -> (Instance, Fake) {
     let (instance, claude) = with_repository();
     instance.run("task new fix --agent claude");
     (instance, claude)
+}
+
+fn write(instance: &Instance, file: &str, contents: impl AsRef<[u8]>) {
+    instance.write(&format!("{WORKTREE}/{file}"), contents);
+}
+
+fn read(instance: &Instance, file: &str) -> Option<String> {
+    instance.read(&format!("{WORKTREE}/{file}"))
 }
 
 /// The message and the hint of a command that must fail.

@@ -126,6 +126,22 @@ fn a_task_is_started_read_merged_and_removed() {
 }
 
 #[test]
+fn a_task_that_is_started_from_another_has_the_repositorys_base_and_the_form_says_so() {
+    let instance = Instance::default();
+    instance.repository("project");
+    Fake::plain(&instance, "bin/claude", 2);
+    instance.run("task new alpha --agent claude");
+    let terminal = open(&instance);
+    terminal.await_text("alpha");
+    chord(&terminal, "a\t\t\x1b[D\t");
+    terminal.await_text("a task starts from main");
+    terminal.type_text("beta\r");
+    await_focus(&instance, "p2");
+    let beta = instance.json("task ls")[1].take();
+    assert_eq!([&beta["name"], &beta["base"], &beta["target"]], ["beta", "main", "main"]);
+}
+
+#[test]
 fn a_closed_conversation_is_reopened_as_it_was_started() {
     for is_typed in [false, true] {
         let instance = Instance::default();

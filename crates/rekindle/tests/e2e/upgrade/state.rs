@@ -1,12 +1,11 @@
 //! A whole state directory, with the config and the agents' files, as a power cut left it.
 
 use std::io::{Read, Write};
-use std::process::Command;
 
 use rekindle_testkit::{Fake, Instance, Signal, in_private_network, signal, until};
 use serde_json::{Value, json};
 
-use super::fixture;
+use super::{fixture, tar};
 use crate::{assert_holds, chat, held, type_agent};
 
 const FORMATS: [u32; 1] = [1];
@@ -26,13 +25,6 @@ const PASSING: [&str; 10] = [
     "problem",
     "armed",
 ];
-
-fn tar(words: &str, format: u32) {
-    let mut tar = Command::new("tar");
-    tar.args(["--directory", "/mnt/dev", "--gzip", "--file"])
-        .arg(fixture(&format!("state-{format}.tar.gz")));
-    assert!(tar.args(words.split(' ')).status().unwrap().success());
-}
 
 fn programs(instance: &Instance) -> [Fake; 2] {
     instance.write_program("bin/ssh", "#!/bin/sh\nexit 255\n");
@@ -69,8 +61,8 @@ fn answers(instance: &Instance) -> Value {
 fn it_opens_whole_and_its_agents_return() {
     in_private_network(|| {
         for format in FORMATS {
-            let instance = Instance::in_fixed_place();
-            tar("--extract --no-same-owner", format);
+            let instance = Instance::in_fixed_place("dev");
+            tar(&instance, "--extract --no-same-owner", &format!("state-{format}.tar.gz"));
             let [claude, codex] = programs(&instance);
             assert_eq!(instance.json("server start")["problems"], json!([]));
             for pane in ["api", "shell", "fix"] {
@@ -102,7 +94,7 @@ fn record_the_state() {
     in_private_network(|| {
         let format = FORMATS[FORMATS.len() - 1];
         assert!(!fixture(&format!("state-{format}.tar.gz")).exists());
-        let mut instance = Instance::in_fixed_place();
+        let mut instance = Instance::in_fixed_place("dev");
         instance.set("SHELL", "/bin/bash");
         instance.configure("history_lines = 5000\n[[on]]\nevent = 'pane.*'\ncommand = ['true']\n");
         instance.write(
@@ -140,8 +132,9 @@ fn record_the_state() {
         instance.call("hook codex PostToolUse").env("REKINDLE_PANE", "p1").stdin("{}").succeed();
         instance.power_off();
         tar(
+            &instance,
             "--create --exclude rekindle/state/bin answers.json home project rekindle/config rekindle/state",
-            format,
+            &format!("state-{format}.tar.gz"),
         );
     });
 }

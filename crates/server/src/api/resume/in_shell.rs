@@ -5,16 +5,16 @@ use std::io;
 use std::time::Duration;
 
 use rekindle_model::plan::Wish;
-use rekindle_model::{Agent, Hold, HoldKind, Pane, Record};
-use rekindle_pane::os::process;
+use rekindle_model::{Agent, Hold, HoldKind, Pane, Phase, Record};
+use rekindle_pane::os::{clock, process};
 use rekindle_pane::shell;
 use rekindle_pane::store::Ticket;
 use rekindle_protocol::{Code, Error};
 use tokio::time::timeout;
 
 use super::Answer;
-use crate::fold;
 use crate::server::Shared;
+use crate::{fold, watch};
 
 /// How long the user's own prompt hooks may take.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -32,28 +32,34 @@ pub(super) fn issue(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<Ticket>
     ticket.map_err(|cause| Error::failed("write the ticket", cause))
 }
 
+/// Until its first prompt, what a shell runs is no job of the user's, and it takes no ticket.
+pub(super) async fn let_shell_start(server: &Shared, pane: &Pane) {
+    let files = server.files.pane(pane.id);
+    let shell =
+        shell::of_user(&files, pane).filter(|_| pane.is_shell() && pane.phase == Phase::Live);
+    if shell.is_some_and(|shell| shell::will_prompt(&files, &shell)) {
+        // Start-up files that lead to tmux never get that far.
+        let age = Duration::from_secs(u64::try_from(clock::now() - pane.since).unwrap_or(0));
+        _ = timeout(LONGEST_START.saturating_sub(age), watch::until_exists(&files.prompt_file()))
+            .await;
+    }
+}
+
 /// Returns whether the shell took the ticket. If not, nothing runs in it, and it can be replaced.
 pub(crate) async fn hand_to_shell(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<bool> {
     let (id, files) = (pane.id, server.files.pane(pane.id));
     let Some(shell) = &shell::of_user(&files, pane) else { return Ok(false) };
-    let is_starting = !files.prompt_file().exists();
-    let can_be_reached = shell::reach(&files, shell).is_some();
-    if !can_be_reached && shell::occupation(&files, shell).is_none() {
-        return Ok(false);
-    }
-    // A shell that is busy with its start-up files finds the ticket at its first prompt.
-    if is_starting || can_be_reached {
+    if let Some(signal) = shell::reach(&files, shell) {
         let agent = pane.agent.as_ref().filter(|_| *wish != Wish::Job);
         issue(server, pane, wish)?;
         agent.map(|_| fold::record(server, id, &Record::GuestDue)).transpose()?;
-        shell::reach(&files, shell).into_iter().for_each(|signal| process::nudge(shell, signal));
+        process::nudge(shell, signal);
         let is_taken = |now: &Pane| match agent {
             Some(_) => !now.agent.as_ref().is_some_and(Agent::is_due),
             None => now.cut_job.is_none(),
         };
         let taken = server.until(id, |now| is_taken(now).then_some(()));
-        let patience = if is_starting { LONGEST_START } else { PATIENCE };
-        if timeout(patience, taken).await.is_ok() || !Ticket::void(&files) {
+        if timeout(PATIENCE, taken).await.is_ok() || !Ticket::void(&files) {
             return Ok(true);
         }
         if let Some(agent) = agent {

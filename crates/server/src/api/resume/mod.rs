@@ -47,6 +47,7 @@ pub(super) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
     if params.dry_run {
         return dry_run(&server, &pane, &wish, &environment, &params.env);
     }
+    in_shell::let_shell_start(&server, &pane).await;
     to_the_end(async move {
         let started = start(&server, id, wish, &moves, &environment, &params).await;
         server.state().slots.entry(id).and_modify(|slot| slot.lent.clear());
@@ -192,7 +193,7 @@ fn explain(Plan { command, launch, conversation, .. }: Plan) -> ResumePlan {
         argv: command.argv,
         cwd: launch.cwd,
         conversation: conversation.map(|conversation| conversation.id),
-        env: launch.environment.variables,
+        env: launch.environment.variables().clone(),
         ticket: None,
         left_out: command.left_out.into_iter().map(omission).collect(),
         warnings: command.doubts.iter().map(ToString::to_string).collect(),

@@ -3,42 +3,47 @@
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Brief, base_name};
 use rekindle_model::text::{from_os, one_line, to_path};
-use rekindle_model::{Assignment, Launch, PaneId, Task};
+use rekindle_model::{Assignment, Launch, PaneId, Task, Unfinished};
 use rekindle_pane::launcher::Described;
+use rekindle_pane::os::clock;
 use rekindle_protocol::methods::{NewPane, NewTask, TaskView};
 use rekindle_protocol::{Code, Error};
 use rekindle_tasks::{Checkout, Worktree};
 
-use super::{Handle, setup};
+use super::{Handle, presence, setup};
 use crate::api::{Answer, new, panes, to_the_end};
 use crate::background::{blocking, log};
 use crate::server::Shared;
 
 pub(in crate::api) async fn new_task(server: Shared, mut params: NewTask) -> Answer<TaskView> {
     let caller = new::caller(&server, params.env.take()).await;
-    to_the_end(async move {
-        let alone = server.tasking.lock().await;
-        check_name(&server, &params.name)?;
-        let mut agent = describe_agent(&server, &params, &caller)?;
-        let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
-        let planner = server.clone();
-        let Planned { task, setup, warnings } =
-            blocking(move || plan(&planner, &asked, launch, &environment)).await??;
-        agent.launch.clone_from(&task.launch);
+    let ((asker, _here), alone) = (presence()?, server.task_locks.lock(&params.name).await);
+    check_name(&server, &params.name)?;
+    let mut agent = describe_agent(&server, &params, &caller)?;
+    let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
+    let planner = server.clone();
+    let Planned { task, setup, mut warnings } =
+        blocking(move || plan(&planner, &asked, launch, &environment)).await??;
+    agent.launch.clone_from(&task.launch);
+    require_free_directory(&server, &task)?;
+    let mut handle = Handle::new(&server, task, Some(caller)).asked_by(asker);
+    handle.save()?;
 
-        // Stored first, so that a server that dies halfway leaves something to `task rm`.
-        let handle = Handle::new(&server, task, Some(caller));
-        handle.save()?;
-        handle.git(Worktree::make).await.inspect_err(|_| log(handle.forget()))?;
-        let place = NewPane { focus: params.focus, size: params.size, ..NewPane::default() };
-        let pane = match handle.start_pane(place, agent, setup).await {
-            Ok(pane) => pane,
-            Err(error) => return Err(handle.unmake(error).await),
+    to_the_end(async move {
+        let started = async {
+            warnings.extend(handle.git(Worktree::make).await?);
+            let place = NewPane { focus: params.focus, size: params.size, ..NewPane::default() };
+            handle.start_pane(place, agent, setup).await
         };
+        let pane = match started.await {
+            Ok(pane) => pane,
+            Err(error) => return Err(handle.give_up(error).await),
+        };
+        handle.update(|task| task.unfinished = None)?;
         drop(alone);
 
         if let Some(failure) = setup::failure(&server, pane).await? {
-            let _alone = server.tasking.lock().await;
+            let _alone = server.task_locks.lock(&params.name).await;
             // It could be worked in while it was being set up.
             if let Some(work) = handle.git(|it| Ok(it.unsaved(false))).await?.first() {
                 let hint = format!(
@@ -47,7 +52,7 @@ pub(in crate::api) async fn new_task(server: Shared, mut params: NewTask) -> Ans
                 return Err(Error { hint, ..failure });
             }
             panes::close_pane(&server, pane, server.keeping(pane).await?).await?;
-            return Err(handle.unmake(failure).await);
+            return Err(handle.give_up(failure).await);
         }
         let mut view = handle.view().await;
         view.warnings.extend(warnings);
@@ -76,12 +81,8 @@ impl Handle {
         Ok(started.await?.id)
     }
 
-    async fn unmake(&self, cause: Error) -> Error {
-        let unmade = self.git(|worktree| {
-            worktree.unmake();
-            Ok(())
-        });
-        log(unmade.await.and_then(|()| self.forget()));
+    async fn give_up(&self, cause: Error) -> Error {
+        log(self.unmake().await);
         Error { hint: format!("no task was made; {}", cause.hint), ..cause }
     }
 }
@@ -125,7 +126,7 @@ fn describe_agent(server: &Shared, params: &NewTask, caller: &Environment) -> An
         let why = format!("with those flags, {wanted} holds no conversation in its terminal");
         refused(why, "give the prompt with --prompt, and leave the rest to the task")
     })?;
-    brief(params).check(adapter, &described.argv).map_err(|cause| {
+    brief(params).check(adapter, described.argv.expose()).map_err(|cause| {
         refused(
             cause.to_string(),
             "give each once; long text can go in a file that the prompt names",
@@ -152,42 +153,66 @@ fn plan(
     caller: &Environment,
 ) -> Answer<Planned> {
     let (checkout, name) = (Checkout::around(&params.cwd, caller)?, &params.name);
-    let (base, settings) = (checkout.base(params.base.as_deref())?, checkout.settings()?);
+    let base = checkout.base(params.base.as_deref())?;
+    let tasks = server.state().db.tasks()?;
+    let around = tasks.iter().find(|task| task.holds(&checkout.top));
+    let is_on_it = around.is_some_and(|task| base.target.as_ref() == Some(&task.branch));
+    let repository = around.map_or(&checkout.repository, |task| &task.repository).clone();
+    // Another task's worktree is no lasting source of files, for one that does not rest on it.
+    let source = around
+        .filter(|_| !is_on_it)
+        .and_then(|it| Checkout::around(&it.assignment.source, caller).ok());
+    let checkout = source.unwrap_or(checkout);
+    let settings = checkout.settings()?;
     if checkout.has_branch(name)? {
         let hint = format!("choose another name; with `--base {name}` the task goes on from it");
         return Err(Error::new(Code::NameTaken, format!("there is already a branch {name}"), hint));
     }
     let (files, mut warnings) = checkout.files(&settings)?;
     let wanted = settings.setup.filter(|_| !params.no_setup);
-    let setup = setup::if_trusted(server, &checkout.repository, wanted, &mut warnings)?;
+    let setup = setup::if_trusted(server, &repository, wanted, &mut warnings)?;
+    if let Some(other) = around.filter(|_| is_on_it && params.base.is_none()) {
+        let other = other.name();
+        warnings.push(format!(
+            "it is based on task {other}, in whose worktree it was made; `--base` chooses another"
+        ));
+    }
     let task = Task {
         originals: checkout.checksums(&files),
-        launch: Launch { cwd: free_directory(server, &checkout, name)?, cwd_stamp: None, ..launch },
+        launch: Launch { cwd: directory(server, &repository, name)?, cwd_stamp: None, ..launch },
         assignment: Assignment {
             name: name.clone(),
             brief: brief(params),
             source: checkout.top,
             files,
         },
-        repository: checkout.repository,
+        repository,
         branch: name.clone(),
         base: base.name,
         start: base.commit,
         target: base.target,
+        made: clock::now(),
+        turned_to: None,
+        squashes: Vec::new(),
+        unfinished: Some(Unfinished::Making),
     };
     Ok(Planned { task, setup, warnings })
 }
 
-fn free_directory(server: &Shared, checkout: &Checkout, name: &str) -> Answer<String> {
+fn directory(server: &Shared, repository: &str, name: &str) -> Answer<String> {
     // Git knows a worktree by its real path.
     let state = server.paths.state.canonicalize();
     let state = state.map_err(|cause| Error::failed("find the state directory", cause))?;
-    let repository = to_path(base_name(&checkout.repository));
-    let path = state.join("worktrees").join(repository).join(name.replace('/', "-"));
-    let is_used = server.state().db.tasks()?.iter().any(|task| to_path(task.worktree()) == path);
-    if is_used || path.symlink_metadata().is_ok() {
-        let message = format!("the directory {} is taken", path.display());
+    let repository = to_path(base_name(repository));
+    Ok(from_os(state.join("worktrees").join(repository).join(name.replace('/', "-"))))
+}
+
+fn require_free_directory(server: &Shared, task: &Task) -> Answer<()> {
+    let is_used =
+        server.state().db.tasks()?.iter().any(|other| other.worktree() == task.worktree());
+    if is_used || to_path(task.worktree()).symlink_metadata().is_ok() {
+        let message = format!("the directory {} is taken", task.worktree());
         return Err(Error::new(Code::NameTaken, message, "choose another name"));
     }
-    Ok(from_os(path))
+    Ok(())
 }

@@ -1,8 +1,9 @@
 //! `task.remove`.
 
-use rekindle_model::{PaneId, Task};
+use rekindle_model::{PaneId, Unfinished};
+use rekindle_pane::os::clock;
 use rekindle_protocol::methods::{RemoveTask, Removed};
-use rekindle_tasks::Worktree;
+use rekindle_tasks::{Fate, Planned, Worktree};
 
 use super::Handle;
 use crate::api::{Answer, panes, to_the_end};
@@ -11,19 +12,19 @@ use crate::server::Shared;
 use crate::supervise;
 
 pub(in crate::api) async fn remove(server: Shared, mut params: RemoveTask) -> Answer<Removed> {
+    let (mut handle, alone) = Handle::lock(&server, &params.task, params.env.take()).await?;
+    handle.check_removal(&params).await?;
     to_the_end(async move {
-        let _alone = server.tasking.lock().await;
-        let (handle, asked) =
-            (Handle::find(&server, &params.task, params.env.take())?, params.clone());
-        handle.git(move |worktree| worktree.require_removable(&asked)).await?;
-        let (panes, mut keeping) = (handle.panes_within(), Vec::new());
+        let (panes, mut keeping, _alone) = (handle.panes_within(), Vec::new(), alone);
         for &pane in &panes {
             keeping.push(server.keeping(pane).await?);
         }
         supervise::stop_keepers(&server, &panes).await?;
 
-        let task = handle.task.clone();
-        let removed = handle.git(move |worktree| dismantle(worktree, &task, &params)).await;
+        let removed = handle.dismantle(params).await;
+        if removed.is_err() {
+            log(handle.mend().await);
+        }
         for (pane, keeping) in panes.into_iter().zip(keeping) {
             match removed {
                 Ok(_) => panes::close_pane(&server, pane, keeping).await?,
@@ -35,27 +36,61 @@ pub(in crate::api) async fn remove(server: Shared, mut params: RemoveTask) -> An
     .await
 }
 
-fn dismantle(worktree: &Worktree, task: &Task, params: &RemoveTask) -> Answer<Removed> {
-    // The agent may have written more before it stopped.
-    worktree.require_removable(params)?;
-    let lost = worktree.unsaved(params.delete_branch).into_iter().map(|it| format!("it had {it}"));
-    let rescued = worktree.rescue()?.map(|it| format!("its commits on no branch are now on {it}"));
-    let commit = worktree.branch_tip();
-    worktree.remove()?;
-    let deleted = (params.delete_branch && commit.is_some()).then(|| worktree.delete_branch());
-    Ok(Removed {
-        name: task.name().to_owned(),
-        branch: task.branch.clone(),
-        commit,
-        branch_deleted: deleted == Some(Ok(())),
-        warnings: lost
-            .chain(rescued)
-            .chain(deleted.and_then(|it| Some(it.err()?.message)))
-            .collect(),
-    })
-}
-
 impl Handle {
+    async fn check_removal(&self, params: &RemoveTask) -> Answer<Planned> {
+        let (params, removals) = (params.clone(), self.server.removals());
+        self.git(move |worktree| {
+            worktree.require_removable(&params)?;
+            worktree.plan_removal(&removals, clock::now(), params.force)
+        })
+        .await
+    }
+
+    async fn dismantle(&mut self, params: RemoveTask) -> Answer<Removed> {
+        // The agent may have written more before it stopped.
+        let mut planned = self.check_removal(&params).await?;
+        self.update(|task| task.unfinished = Some(Unfinished::Moving(planned.id())))?;
+        let task = self.task.clone();
+        let dismantled = self.git(move |worktree| {
+            let had = worktree.unsaved(params.delete_branch).into_iter();
+            let mut warnings = Vec::from_iter(had.map(|work| format!("it had {work}")));
+            warnings.extend(
+                worktree.rescue()?.map(|it| format!("its commits on no branch are now on {it}")),
+            );
+            warnings.append(&mut planned.warnings);
+            let (commit, fate) = (worktree.branch_tip(), worktree.fate());
+            let kept = Some(worktree.move_aside(planned)?.view());
+            let deleted =
+                (params.delete_branch && commit.is_some()).then(|| worktree.delete_branch());
+            let branch_deleted = deleted == Some(Ok(()));
+            warnings.extend(deleted.and_then(|it| Some(it.err()?.message)));
+            let (name, branch) = (task.assignment.name, task.branch);
+            Ok((Removed { name, branch, commit, branch_deleted, kept, warnings }, fate))
+        });
+        let (mut removed, fate) = dismantled.await?;
+        if let Some(fate) = fate {
+            removed.warnings.extend(self.move_dependants(fate).await?);
+        }
+        Ok(removed)
+    }
+
+    /// The tasks that rest on its branch go on from what that was merged into.
+    async fn move_dependants(&self, fate: Fate) -> Answer<Vec<String>> {
+        let (mut tasks, mut moved) = (self.server.state().db.tasks()?, Vec::new());
+        tasks.retain(|it| it.repository == self.task.repository && it.rests_on(&self.task.branch));
+        for task in tasks.into_iter().filter(|it| it.branch != fate.target) {
+            let (mut other, asked) =
+                (Self::new(&self.server, task, Some(self.caller.clone())), fate.clone());
+            let share = other.git(move |it: &Worktree| Ok(it.share_of(&asked))).await?;
+            other.update(|task| {
+                task.move_from(&self.task.branch, &fate.target);
+                share.into_iter().for_each(|squash| task.add_squash(squash));
+            })?;
+            moved.push(format!("task {} is now based on {}", other.task.name(), fate.target));
+        }
+        Ok(moved)
+    }
+
     /// Those that were started in its worktree, and are still there.
     fn panes_within(&self) -> Vec<PaneId> {
         let state = self.server.state();

@@ -2,13 +2,13 @@
 
 use rekindle_agents::resume;
 use rekindle_model::plan::Wish;
-use rekindle_model::{PaneId, Record};
+use rekindle_model::{PaneId, Record, Unfinished};
 use rekindle_pane::launcher::{self, Described};
 use rekindle_protocol::methods::{NewPane, ResetTask, TaskView};
 use rekindle_protocol::{Code, Error};
 use rekindle_tasks::{Checkout, Worktree};
 
-use super::{Handle, setup};
+use super::{Handle, presence, setup};
 use crate::api::{Answer, new, to_the_end};
 use crate::background::blocking;
 use crate::fold;
@@ -17,10 +17,10 @@ use crate::supervise;
 
 pub(in crate::api) async fn reset(server: Shared, params: ResetTask) -> Answer<TaskView> {
     let caller = new::caller(&server, params.env).await;
+    let (asker, _here) = presence()?;
+    let (handle, alone) = Handle::lock(&server, &params.task, Some(caller)).await?;
     to_the_end(async move {
-        let alone = server.tasking.lock().await;
-        let (handle, mut warnings) =
-            (Handle::find(&server, &params.task, Some(caller))?, Vec::new());
+        let (mut handle, mut warnings) = (handle.asked_by(asker), Vec::new());
         let setup = handle.mend_worktree(&mut warnings).await?;
         let pane = match handle.pane() {
             Some(pane) => handle.relaunch(pane, setup).await.map(|()| pane)?,
@@ -40,8 +40,8 @@ pub(in crate::api) async fn reset(server: Shared, params: ResetTask) -> Answer<T
 
 impl Handle {
     /// Returns the set-up command, if the worktree had to be made again.
-    async fn mend_worktree(&self, warnings: &mut Vec<String>) -> Answer<Option<String>> {
-        if Worktree::of(&self.task, &self.caller).exists() {
+    async fn mend_worktree(&mut self, warnings: &mut Vec<String>) -> Answer<Option<String>> {
+        if self.worktree().exists() {
             return Ok(None);
         }
         let (repository, caller) = (self.task.repository.clone(), self.caller.clone());
@@ -51,8 +51,13 @@ impl Handle {
             Err(_) => Ok(None),
         };
         let command = blocking(settings).await??;
-        self.git(Worktree::make_again).await?;
-        warnings.push("the worktree was gone, and has been made again from its branch".to_owned());
+        self.worktree().require_vacancy()?;
+        self.update(|task| task.unfinished = Some(Unfinished::Remaking))?;
+        match self.git(Worktree::make_again).await {
+            Ok(said) => warnings.extend(said),
+            Err(error) => return self.mend().await.and(Err(error)),
+        }
+        self.update(|task| task.unfinished = None)?;
         setup::if_trusted(&self.server, &repository, command, warnings)
     }
 
@@ -82,7 +87,7 @@ impl Handle {
         }
         let command = resume::fresh(&agent, &launch.exact_argv());
         warnings.extend(command.doubts.iter().map(ToString::to_string));
-        let described = Described { launch, argv: command.argv, agent: Some(agent) };
+        let described = Described { launch, argv: command.argv.into(), agent: Some(agent) };
         let restored = Self::new(&self.server, self.task.clone(), Some(caller));
         restored.start_pane(NewPane::default(), described, setup).await
     }

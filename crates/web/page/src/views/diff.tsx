@@ -1,19 +1,26 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import type { DiffLine } from "../protocol";
 
 const LINES_AT_A_TIME = 1500;
-const STYLES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "@": "hunk" };
 
-/** Hunks in the unified format. */
+/** Hunks in the unified format, as an agent has written them. */
 export function Diff({ hunks }: { hunks: string }): JSX.Element {
+  const texts = hunks.replace(/\n$/, "").split("\n");
+  return (
+    <Lines lines={texts.map((text) => ({ kind: KINDS[text.charAt(0)] ?? "context", text }))} />
+  );
+}
+
+export function Lines({ lines }: { lines: DiffLine[] }): JSX.Element {
   const [most, setMost] = useState(LINES_AT_A_TIME);
-  const lines = hunks.replace(/\n$/, "").split("\n");
   return (
     <>
       <pre class="diff" tabIndex={0}>
         <code>
           {lines.slice(0, most).map((line) => (
-            <span class={STYLES[line.charAt(0)]}>{line + "\n"}</span>
+            <span class={line.kind}>{line.text + "\n"}</span>
           ))}
         </code>
       </pre>

@@ -9,6 +9,9 @@ import { panes, session } from "../state/world";
 import { useAction, useFetched } from "./hooks";
 import { Complaint, Screen, verbatim } from "./parts";
 
+/** Git's name for what the main checkout has. The directory may be another task's worktree. */
+const REPOSITORY_BASE = "main-worktree/HEAD";
+
 /** A task that waits for a word about its repository's set-up command. */
 interface Untrusted {
   task: Params<"task.new">;
@@ -20,6 +23,8 @@ export function NewAgent(): JSX.Element {
   const runnable = agents.value?.filter((it) => it.executable) ?? [];
   const directories = [...new Set(panes.value?.map((it) => it.git?.repository ?? it.cwd))];
   const [usual] = useState(() => localStorage.getItem("directory") ?? directories[0] ?? "~");
+  const [directory, setDirectory] = useState(usual);
+  const known = panes.value?.find((it) => [it.cwd, it.git?.repository].includes(directory));
   const [isTask, setIsTask] = useState(false);
   const [untrusted, setUntrusted] = useState<Untrusted | null>(null);
   const { run, isBusy, failure } = useAction();
@@ -35,7 +40,7 @@ export function NewAgent(): JSX.Element {
       open((await call("pane.new", { argv, cwd, prompt, name: name || null })).id);
       return;
     }
-    const task = { name, cwd, agent, flags, prompt };
+    const task = { name, cwd, agent, flags, prompt, base: field("base") || REPOSITORY_BASE };
     const { command, trusted } = await call("task.trust", { cwd });
     if (command && !trusted) setUntrusted({ task, command });
     else await startTask(task);
@@ -75,6 +80,7 @@ export function NewAgent(): JSX.Element {
               list="directories"
               required
               defaultValue={usual}
+              onInput={(event) => setDirectory(event.currentTarget.value.trim())}
               {...verbatim}
             />
           </label>
@@ -99,6 +105,16 @@ export function NewAgent(): JSX.Element {
             Name
             <input name="name" required={isTask} {...verbatim} />
           </label>
+          {isTask && (
+            <label>
+              Base
+              <input
+                name="base"
+                placeholder={known?.git?.base ?? "The repository's own branch"}
+                {...verbatim}
+              />
+            </label>
+          )}
           <label>
             Flags
             <input name="flags" class="mono" placeholder="As in a shell" {...verbatim} />

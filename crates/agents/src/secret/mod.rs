@@ -1,10 +1,19 @@
 //! Recognises secrets, so that only their names are stored.
+//!
+//! A launch's words are stored and shown only as [`Words`], and its variables only as
+//! [`Remembered`](crate::environment::Remembered). Neither can be made without passing this module.
 
-use crate::Adapter;
-use crate::grammar::{Item, Role};
+mod quoted;
+mod words;
+
+pub use self::quoted::{had_quoted_secret, read_message, without_quoted_secret};
+pub(crate) use self::words::is_stand_in;
+pub use self::words::{Secrets, Unredacted, Words, redact};
 
 const REDACTED: &str = "<redacted>";
 const LONGEST_HARMLESS: usize = 5;
+/// A longer name before the `@` of a URL is a token.
+const LONGEST_USER: usize = 24;
 const QUOTES: [char; 2] = ['"', '\''];
 const VALUE_ENDS: [char; 3] = [' ', '"', '\''];
 const SWITCHES: &[&str] = &["true", "false", "null", "none", "on", "off", "yes", "no", "auto"];
@@ -32,7 +41,7 @@ const SECRET_PREFIXES: &[&str] =
     &["sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza"];
 
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
-    is_secret_name(name) || holds_secret(value)
+    is_secret_name(name) || holds_secret(value) || is_proxy_with_login(name, value)
 }
 
 /// Whether a variable, flag or config key is named like a secret.
@@ -51,6 +60,7 @@ fn is_secret_name(name: &str) -> bool {
 fn holds_secret(text: &str) -> bool {
     has_known_credential(text)
         || has_url_with_password(text)
+        || has_address_with_password(text)
         || has_assigned_secret(text)
         || has_announced_secret(text)
 }
@@ -64,12 +74,38 @@ fn has_known_credential(text: &str) -> bool {
         .any(|word| word.len() >= 20 && SECRET_PREFIXES.iter().any(|p| word.starts_with(p)))
 }
 
+/// The user's name may be an e-mail address, and the password may hold anything.
 fn has_url_with_password(text: &str) -> bool {
-    let is_port = |text: &str| text.parse::<u16>().is_ok();
-    let urls = text.split("://").skip(1).filter_map(|rest| rest.split(VALUE_ENDS).next());
-    urls.filter_map(|url| url.split_once('@')?.0.split_once(':')).any(|(user, password)| {
-        !user.contains(['/', '[']) && !password.split_once('/').is_some_and(|it| is_port(it.0))
-    })
+    let is_login = |login: &str| match login.split_once(':') {
+        // After a host, what follows a colon is a port or a path.
+        Some((user, password)) => {
+            let path = password.split_once('/');
+            !user.contains(['/', '['])
+                && !path.is_some_and(|it| is_port(it.0) || user.contains('@'))
+        }
+        None => login.len() > LONGEST_USER && login.chars().all(|it| is_in_name(it) && it != '.'),
+    };
+    let mut urls = text.split("://").skip(1).filter_map(|rest| rest.split(VALUE_ENDS).next());
+    urls.any(|url| url.match_indices('@').any(|(at, _)| is_login(&url[..at])))
+}
+
+/// As in `user:password@host:port`. Without the port it could as well be a package or a model.
+fn has_address_with_password(text: &str) -> bool {
+    text.contains('@')
+        && text.split(VALUE_ENDS).filter(|word| !word.contains("://")).any(|word| {
+            let Some((login, place)) = word.rsplit_once('@') else { return false };
+            let port = place.split(['/', ')']).next().and_then(|host| host.rsplit_once(':'));
+            login.contains(':') && port.is_some_and(|it| is_port(it.1))
+        })
+}
+
+/// A proxy's address needs neither a scheme nor a port, and has an `@` only after a login.
+fn is_proxy_with_login(name: &str, value: &str) -> bool {
+    value.contains('@') && name.to_ascii_lowercase().contains("proxy")
+}
+
+fn is_port(text: &str) -> bool {
+    text.parse::<u16>().is_ok()
 }
 
 /// As in `secret_name=value`, JSON or a header.
@@ -83,8 +119,9 @@ fn has_assigned_secret(text: &str) -> bool {
             && (after.starts_with(' ') || name.contains('-') || name == "Authorization");
         let value = after.trim_start_matches(VALUE_ENDS).split(VALUE_ENDS).next();
         (sign == "=" || before.ends_with('"') || is_header)
-            && value.is_some_and(may_be_secret)
-            && is_secret_name(name)
+            && value.is_some_and(|value| {
+                (may_be_secret(value) && is_secret_name(name)) || is_proxy_with_login(name, value)
+            })
     })
 }
 
@@ -119,26 +156,6 @@ fn looks_made_up(word: &str) -> bool {
         && may_be_secret(word)
 }
 
-/// `argv` as it may be stored. An agent's prompt stays whole: its transcript holds it anyway.
-pub fn redact(argv: &[String], agent: Option<&Adapter>) -> Vec<String> {
-    let items = agent.map(|agent| agent.read(argv).items).unwrap_or_default();
-    let is_in = |word: &String, wanted: fn(&Item) -> bool| {
-        let holds = |item: &Item| item.words.last() == Some(word) && wanted(item);
-        items.iter().any(holds)
-    };
-    let store = |(index, (word, safe)): (usize, (&String, String))| {
-        if index == 0 || is_in(word, Item::is_prompt) {
-            word.clone()
-        } else if !is_redacted(&safe) && is_in(word, |item| item.role() == Some(Role::Secret)) {
-            let flag = word.split_once('=').filter(|(flag, _)| flag.starts_with("--"));
-            flag.map_or(REDACTED.to_owned(), |(flag, _)| format!("{flag}={REDACTED}"))
-        } else {
-            safe
-        }
-    };
-    argv.iter().zip(redact_words(argv)).enumerate().map(store).collect()
-}
-
 /// A command or a message without the words that are secrets.
 pub fn redact_text(text: &str) -> String {
     let words: Vec<_> = text.split(' ').map(str::to_owned).collect();
@@ -161,8 +178,11 @@ pub(crate) fn is_redacted(word: &str) -> bool {
 pub(crate) fn redact_words(words: &[String]) -> Vec<String> {
     let previous = [""].into_iter().chain(words.iter().map(String::as_str));
     let redact = |(word, previous): (&String, &str)| {
-        let is_announced =
-            announces_secret(previous) && (!word.starts_with('-') || looks_made_up(word));
+        let is_announced = announces_secret(previous)
+            && (!word.starts_with('-') || looks_made_up(word))
+            || previous.starts_with('-')
+                && !previous.contains('=')
+                && is_proxy_with_login(previous, word);
         if !(holds_secret(word) || is_announced) {
             return word.clone();
         }

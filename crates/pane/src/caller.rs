@@ -1,0 +1,59 @@
+//! The environment of whoever runs a `rekindle` command.
+//!
+//! An agent changes it for its tools: Codex gives an MCP server almost none, and Gemini CLI turns
+//! off the desktop and git's hooks. So a command under an agent goes by that agent's own process.
+
+use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::{Adapter, wrapper};
+use rekindle_protocol::Paths;
+
+use crate::discover::Running;
+use crate::os;
+use crate::os::process::{self, Stat};
+use crate::store::StateDir;
+use crate::whereabouts::Whereabouts;
+
+pub fn environment() -> Environment {
+    let own = os::environment();
+    under_agent(&own).unwrap_or(own)
+}
+
+fn under_agent(own: &Environment) -> Option<Environment> {
+    let inside = Whereabouts::find();
+    let (agents, lineage) = match &inside {
+        Some(inside) => (inside.state.agents(), inside.lineage.clone()),
+        None => {
+            let agents = Paths::from_env().map(|paths| StateDir(paths.state).agents());
+            (agents.unwrap_or_default(), process::lineage(std::process::id() as i32).collect())
+        }
+    };
+    let agent_in = |process| Running::recognise(process, &agents).map(|it| it.adapter);
+    let (nearest, agent) =
+        lineage.iter().enumerate().skip(1).find_map(|(at, it)| Some((at, agent_in(it)?)))?;
+    // An agent may start itself again, with variables of its own.
+    let again = lineage[nearest + 1..]
+        .iter()
+        .take_while(|it| agent_in(it).is_some_and(|it| it.id == agent.id));
+    let first = again.last().unwrap_or(&lineage[nearest]);
+    let launch = variables_of(first.pid).or_else(|| from_parent(first, &agent, inside.as_ref()))?;
+
+    let tool = lineage[nearest - 1].pid;
+    let shell = wrapper::is_shell_command(&process::command_line(tool)).then(|| variables_of(tool));
+    Some(environment::undo_tool(&agent, &launch, shell.flatten().as_ref(), own))
+}
+
+/// Codex keeps other processes from reading its variables.
+fn from_parent(
+    process: &Stat,
+    agent: &Adapter,
+    inside: Option<&Whereabouts>,
+) -> Option<Environment> {
+    let parent = variables_of(process.parent)?;
+    let pane = inside.and_then(|it| it.state.pane(it.pane).journal().replay().ok());
+    let launch = pane.map(|pane| pane.agent_launch()).filter(|launch| launch.is_agent());
+    Some(launch.map(|it| it.environment.restore(Some(agent), &parent, &parent)).unwrap_or(parent))
+}
+
+fn variables_of(pid: i32) -> Option<Environment> {
+    process::environment_of(&process::identify(pid).ok()?).filter(|it| !it.is_empty())
+}

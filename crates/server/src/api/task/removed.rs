@@ -1,0 +1,104 @@
+//! The tasks that have been removed: listing, restoring and purging them.
+
+use std::time::Duration;
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::text::one_line;
+use rekindle_model::{Task, Unfinished};
+use rekindle_pane::os::{self, clock};
+use rekindle_protocol::methods::{KeptTask, ListRemovedTasks, PurgeTask, RestoreTask, TaskView};
+use rekindle_protocol::{Code, Error};
+use rekindle_tasks::Removal;
+
+use super::Handle;
+use crate::api::{Answer, to_the_end};
+use crate::background::{blocking, log};
+use crate::server::Shared;
+
+/// A timer does not run while the machine sleeps, so none is set for longer.
+const LONGEST_SLEEP: Duration = Duration::from_secs(6 * 60 * 60);
+
+pub(in crate::api) async fn list_removed(
+    server: Shared,
+    _: ListRemovedTasks,
+) -> Answer<Vec<KeptTask>> {
+    Ok(server.removals().all().iter().map(Removal::view).collect())
+}
+
+pub(in crate::api) async fn restore(server: Shared, params: RestoreTask) -> Answer<TaskView> {
+    let alone = server.task_locks.lock(&params.task).await;
+    let removal = named(&server, &params.task)?.swap_remove(0);
+    if server.state().db.task(&params.task)?.is_some() {
+        let hint =
+            format!("remove that one first, or take the files from {}", removal.view().directory);
+        return Err(Error::new(
+            Code::NameTaken,
+            format!("there is already a task {}", params.task),
+            hint,
+        ));
+    }
+    let task = Task { unfinished: Some(Unfinished::Moving(removal.id())), ..removal.task.clone() };
+    let mut handle = Handle::new(&server, task, params.env);
+    handle.worktree().require_room_for(&removal)?;
+    handle.save()?;
+    to_the_end(async move {
+        let (_alone, warning) = (alone, handle.mend().await?);
+        let mut view = handle.view().await;
+        view.warnings.extend(warning.into_iter().chain([handle.how_to_go_on()?]));
+        Ok(view)
+    })
+    .await
+}
+
+pub(in crate::api) async fn purge(server: Shared, params: PurgeTask) -> Answer<()> {
+    let caller = params.env.unwrap_or_else(os::environment);
+    for removal in named(&server, &params.task)? {
+        purge_one(&server, removal, caller.clone()).await?;
+    }
+    Ok(())
+}
+
+/// Deletes each when its time is up.
+pub(crate) async fn keep_purging(server: Shared) {
+    loop {
+        for removal in server.removals().all().into_iter().filter(|it| it.until() <= clock::now()) {
+            log(purge_one(&server, removal, os::environment()).await);
+        }
+        tokio::time::sleep(LONGEST_SLEEP).await;
+    }
+}
+
+async fn purge_one(server: &Shared, removal: Removal, caller: Environment) -> Answer<()> {
+    let _alone = server.task_locks.lock(removal.task.name()).await;
+    let task = server.state().db.task(removal.task.name())?;
+    // A restore that has failed still needs it.
+    if task.and_then(|it| it.unfinished) == Some(Unfinished::Moving(removal.id())) {
+        return Ok(());
+    }
+    blocking(move || removal.purge(&caller)).await?
+}
+
+/// At least one; the last comes first.
+fn named(server: &Shared, name: &str) -> Answer<Vec<Removal>> {
+    let mut all = server.removals().all();
+    all.retain(|it| it.task.name() == name);
+    let message = format!("no removed task {:?} is kept", one_line(name));
+    let none = Error::new(Code::UnknownTask, message, "`rekindle task ls --removed` lists them");
+    if all.is_empty() { Err(none) } else { Ok(all) }
+}
+
+impl Handle {
+    fn how_to_go_on(&self) -> Answer<String> {
+        let closed = self.server.state().db.closed_panes()?;
+        let own = closed.iter().find(|it| it.task.as_ref() == Some(&self.task.assignment));
+        Ok(match own.and_then(|it| it.agent.as_ref()?.conversation_id()) {
+            Some(id) => {
+                format!("no agent runs in it; `rekindle new --conversation {id}` resumes its last")
+            }
+            None => format!(
+                "no agent runs in it; `rekindle task reset {}` starts one",
+                self.task.name()
+            ),
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! What is kept of a removed task, so that the removal can be undone.
+//!
+//! The worktree and its git directory are moved aside whole, so nothing in them can be overlooked.
+//! Only what git can give back, and large build output, is deleted. A ref keeps git from collecting
+//! the commits and the staged files.
+
+mod choice;
+mod moving;
+mod survey;
+
+use std::cmp::Reverse;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::Task;
+use rekindle_model::text::{from_os, to_path};
+use rekindle_protocol::Error;
+use rekindle_protocol::methods::KeptTask;
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+pub use self::moving::Planned;
+use crate::Result;
+use crate::git::Git;
+
+const KEPT_FOR_SECONDS: i64 = 14 * 24 * 60 * 60;
+/// For all removed tasks together.
+const ROOM: u64 = 2 << 30;
+/// Each has this much, whatever the others take.
+const LEAST_ROOM: u64 = 16 << 20;
+/// The worktrees' git directories stay in the repository's, on its file system, under this name.
+pub(crate) const IN_GIT_DIRECTORY: &str = "rekindle-removed";
+
+const RECORD: &str = "removal.json";
+const TRACKED: &str = "tracked.json";
+const FILES: &str = "files";
+
+/// The directory that has one of its own for each.
+#[derive(Clone)]
+pub struct Removals(pub PathBuf);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Removal {
+    #[serde(skip)]
+    directory: PathBuf,
+    pub task: Task,
+    /// In seconds since 1970.
+    time: i64,
+    /// It orders those of one second.
+    number: u64,
+    /// The commit that the worktree had checked out.
+    head: Option<String>,
+    branch_tip: Option<String>,
+    /// Where its git directory was, and where that is kept.
+    git_directory: Option<[String; 2]>,
+    files: String,
+    bytes: u64,
+}
+
+impl Removals {
+    /// The last one comes first.
+    pub fn all(&self) -> Vec<Removal> {
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut all = Vec::from_iter(entries.filter_map(|it| self.get(it.file_name().to_str()?)));
+        all.sort_by_key(|it| Reverse(it.number));
+        all
+    }
+
+    pub fn get(&self, id: &str) -> Option<Removal> {
+        let directory = self.0.join(id);
+        let record = serde_json::from_slice(&fs::read(directory.join(RECORD)).ok()?).ok()?;
+        Some(Removal { directory, ..record })
+    }
+
+    fn room(&self) -> u64 {
+        ROOM.saturating_sub(self.all().iter().map(|it| it.bytes).sum()).max(LEAST_ROOM)
+    }
+}
+
+impl Removal {
+    pub fn id(&self) -> String {
+        from_os(self.directory.file_name().unwrap_or_default())
+    }
+
+    /// When it is to be deleted.
+    pub fn until(&self) -> i64 {
+        self.time + KEPT_FOR_SECONDS
+    }
+
+    pub fn view(&self) -> KeptTask {
+        KeptTask {
+            name: self.task.name().to_owned(),
+            repository: self.task.repository.clone(),
+            directory: from_os(self.directory.join(FILES)),
+            files: self.files.clone(),
+            bytes: self.bytes,
+            until: self.until(),
+        }
+    }
+
+    /// The record goes last, so that what a failure leaves is found again.
+    pub fn purge(&self, caller: &Environment) -> Result<()> {
+        // The repository may be gone.
+        _ = Git::new(&self.task.repository, caller).run(&["update-ref", "-d", &self.pin()]);
+        let in_git = self.git_directory.as_ref().map(|[_, kept]| to_path(kept));
+        let mut places =
+            in_git.iter().cloned().chain([self.directory.join(FILES), self.directory.clone()]);
+        let deleted = places.try_for_each(|place| delete(&place));
+        in_git.as_deref().and_then(Path::parent).map(fs::remove_dir);
+        deleted
+            .map_err(|cause| Error::failed(format!("delete {}", self.directory.display()), cause))
+    }
+
+    fn pin(&self) -> String {
+        format!("refs/rekindle/removed/{}", self.id())
+    }
+
+    fn save(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        rekindle_protocol::make_private_dir(&self.directory)?;
+        let mut file = File::create(self.directory.join(name))?;
+        file.write_all(&serde_json::to_vec(value)?).and_then(|()| file.sync_all())?;
+        self.directory.ancestors().take(3).try_for_each(|it| File::open(it)?.sync_all())
+    }
+}
+
+/// A directory with all that is in it, if it exists. Go's module cache, for one, is read-only.
+pub(crate) fn delete(directory: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(directory) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+            let within = WalkDir::new(directory).into_iter().flatten();
+            within.filter(|it| it.file_type().is_dir()).for_each(|it| make_writable(it.path()));
+            fs::remove_dir_all(directory)
+        }
+        removed => removed,
+    }
+}
+
+fn make_writable(directory: &Path) {
+    _ = fs::set_permissions(directory, Permissions::from_mode(0o700));
+}

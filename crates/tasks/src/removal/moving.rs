@@ -1,0 +1,215 @@
+//! Moves a worktree aside, and back. Moving it back also mends a move that was cut off, either way.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rekindle_model::text::{from_os, to_path};
+use rekindle_protocol::{Code, Error};
+
+use super::choice::{self, Choice, Item};
+use super::survey::{self, Survey, Tracked};
+use super::{FILES, IN_GIT_DIRECTORY, RECORD, Removal, Removals, TRACKED, make_writable};
+use crate::git::Git;
+use crate::{Result, Worktree, nul_ended, some_of};
+
+/// Of a worktree's reflog, so many commits are kept from being collected.
+const LONGEST_REFLOG: &str = "--max-count=500";
+/// What git has under way may be named nowhere else.
+const UNDER_WAY: [&str; 5] = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_AUTOSTASH", "REBASE_HEAD"];
+
+/// A removal that has been worked out. Nothing has been touched.
+pub struct Planned {
+    removal: Removal,
+    in_git: Tracked,
+    dropped: Vec<PathBuf>,
+    /// They name what is not kept.
+    pub warnings: Vec<String>,
+}
+
+impl Planned {
+    pub fn id(&self) -> String {
+        self.removal.id()
+    }
+}
+
+impl Worktree {
+    /// Refuses if files that are no build output do not fit, unless `force` is set.
+    pub fn plan_removal(&self, removals: &Removals, now: i64, force: bool) -> Result<Planned> {
+        let (own, room, name) = (self.git_directory(), removals.room(), self.task.name());
+        let Survey { in_git, items } = survey::survey(self, own.as_deref())?;
+        let Choice { kept, output, excess } = choice::choose(&items, room);
+        let too_large = format!("{} ({})", self.names(&excess, |it| &it.path), size(&excess));
+        if !excess.is_empty() && !force {
+            let message = format!(
+                "{name} has more than the {} MiB that can be kept of it: {too_large}",
+                room >> 20
+            );
+            let hint =
+                "move those out, or make room with `rekindle task purge`; `--force` deletes them";
+            return Err(Error::new(Code::UnsavedWork, message, hint));
+        }
+        let built = self.names(&output, |it| it.output.as_ref().unwrap_or(&it.path));
+        let warnings = [
+            (!output.is_empty())
+                .then(|| format!("build output was not kept: {built} ({})", size(&output))),
+            (!excess.is_empty()).then(|| format!("there was no room to keep {too_large}")),
+        ];
+        let number = removals.all().first().map_or(1, |last| last.number + 1);
+        let id = format!("{}-{now}-{number}", name.replace('/', "-"));
+        let places = |own: &Path| {
+            let common = own.parent()?.parent()?;
+            Some([from_os(own), from_os(common.join(IN_GIT_DIRECTORY).join(&id))])
+        };
+        let in_worktree =
+            Vec::from_iter(kept.iter().copied().filter(|it| it.path.starts_with(self.top())));
+        let removal = Removal {
+            directory: removals.0.join(&id),
+            task: self.task.clone(),
+            time: now,
+            number,
+            head: own
+                .as_deref()
+                .and_then(|own| self.in_git_directory(own).commit_of("HEAD").ok()?),
+            branch_tip: self.branch_tip(),
+            git_directory: own.as_deref().and_then(places),
+            files: self.names(&in_worktree, |it| it.output.as_ref().unwrap_or(&it.path)),
+            bytes: choice::total(&kept),
+        };
+        let dropped = output.iter().chain(&excess).map(|it| it.path.clone()).collect();
+        Ok(Planned { removal, in_git, dropped, warnings: warnings.into_iter().flatten().collect() })
+    }
+
+    /// If this fails, the caller is to [`Self::move_back`].
+    pub fn move_aside(&self, Planned { removal, in_git, dropped, .. }: Planned) -> Result<Removal> {
+        let failed = |cause| Error::failed("keep the task's files", cause);
+        removal
+            .save(TRACKED, &in_git)
+            .and_then(|()| removal.save(RECORD, &removal))
+            .map_err(failed)?;
+        self.pin(&removal)?;
+        let top = self.top();
+        dropped.iter().for_each(|file| drop_file(file));
+        // The link would lead to the git directory of the next task of this name.
+        _ = fs::remove_file(top.join(".git"));
+        survey::paths_of(&top, &in_git).for_each(|file| _ = fs::remove_file(file));
+        move_if_there(&top, &removal.directory.join(FILES)).map_err(failed)?;
+        if let Some([own, kept]) = &removal.git_directory {
+            move_if_there(&to_path(own), &to_path(kept)).map_err(failed)?;
+        }
+        top.parent().map(fs::remove_dir);
+        Ok(removal)
+    }
+
+    /// Refuses if something has taken the place of the worktree or of its git directory.
+    pub fn require_room_for(&self, removal: &Removal) -> Result<()> {
+        let own = removal.git_directory.iter().map(|[own, _]| to_path(own));
+        own.chain([self.top()]).find(|place| place.exists()).map_or(Ok(()), |place| {
+            let hint = format!(
+                "remove that first; the task's own files are in {}",
+                removal.view().directory
+            );
+            Err(Error::new(Code::NameTaken, format!("{} is taken", place.display()), hint))
+        })
+    }
+
+    /// Returns a warning if its branch has gone another way since.
+    pub fn move_back(&self, removal: &Removal) -> Result<Option<String>> {
+        let failed = |cause| Error::failed("put the task's files back", cause);
+        move_if_there(&removal.directory.join(FILES), &self.top()).map_err(failed)?;
+        if let Some(tip) = removal.branch_tip.as_ref().filter(|_| self.branch_tip().is_none()) {
+            self.main.run(&["branch", "--", &self.task.branch, tip])?;
+        }
+        let Some([own, kept]) = &removal.git_directory else { return Ok(None) };
+        move_if_there(&to_path(kept), &to_path(own)).map_err(failed)?;
+        if !self.top().exists() {
+            return Ok(None);
+        }
+        self.link_to(&to_path(own)).map_err(failed)?;
+        let tracked = fs::read(removal.directory.join(TRACKED)).map_err(failed)?;
+        let tracked: Tracked = serde_json::from_slice(&tracked).map_err(|it| failed(it.into()))?;
+        for (directory, mut files) in tracked {
+            let place = self.top().join(to_path(directory));
+            files.retain(|file| !place.join(to_path(file)).exists());
+            let git = self.here.at(&from_os(place)).fed(nul_ended(files));
+            git.run(&["checkout-index", "--index", "-z", "--stdin"])?;
+        }
+        let warning = removal.head.as_deref().map(|head| self.return_to(head)).transpose()?;
+        self.sync().map(|()| warning.flatten())
+    }
+
+    /// Its files are those of `head`. Against a branch that has moved, they would undo that.
+    fn return_to(&self, head: &str) -> Result<Option<String>> {
+        let Some(branch) = self.here.current_branch()? else { return Ok(None) };
+        let users =
+            self.main.worktrees()?.into_iter().filter(|it| it.branch.as_ref() == Some(&branch));
+        if users.count() == 1 && self.main.tip_of(&branch)?.as_deref() == Some(head) {
+            return Ok(None);
+        }
+        self.here.run(&["update-ref", "--no-deref", "HEAD", head])?;
+        Ok(Some(format!(
+            "branch {branch} has changed or is checked out elsewhere, so the worktree is on no branch, at {head:.10}"
+        )))
+    }
+
+    fn pin(&self, removal: &Removal) -> Result<()> {
+        let own = removal.git_directory.as_ref().map(|[own, _]| to_path(own));
+        let git = own.as_deref().map_or(self.main.clone(), |own| self.in_git_directory(own));
+        let mut commits = BTreeSet::from_iter(removal.branch_tip.clone());
+        if own.is_some() {
+            let refs = [
+                "for-each-ref",
+                "--format=%(objectname)",
+                "refs/worktree",
+                "refs/bisect",
+                "refs/rewritten",
+            ];
+            let named = git.run(&refs)?
+                + "\n"
+                + &git.run(&["rev-list", "-g", LONGEST_REFLOG, "HEAD"]).unwrap_or_default();
+            commits.extend(named.split_whitespace().map(str::to_owned));
+            commits.extend(UNDER_WAY.iter().filter_map(|name| git.commit_of(name).ok()?));
+        }
+        let Some(any) = commits.first() else { return Ok(()) };
+        // An index in conflict gives no tree, but then its files come from those commits.
+        let staged = own.and_then(|_| git.run(&["write-tree"]).ok());
+        let tree = staged.map_or_else(|| git.tree_of(any), Ok)?;
+        let pin = git.scratch_commit(&tree, &Vec::from_iter(commits.iter().map(String::as_str)))?;
+        let durably = ["-c", "core.fsync=reference", "update-ref", &removal.pin(), &pin];
+        self.main.run(&durably).map(drop)
+    }
+
+    /// It works with the worktree's files gone.
+    fn in_git_directory(&self, own: &Path) -> Git {
+        self.main.at(&from_os(own)).with("GIT_DIR", from_os(own))
+    }
+
+    /// The first few, each once.
+    fn names(&self, items: &[&Item], name: impl Fn(&Item) -> &PathBuf) -> String {
+        let (top, paths) = (self.top(), BTreeSet::from_iter(items.iter().map(|it| name(it))));
+        some_of(&Vec::from_iter(
+            paths.iter().map(|it| from_os(it.strip_prefix(&top).unwrap_or(it))),
+        ))
+    }
+}
+
+fn size(items: &[&Item]) -> String {
+    format!("{} MiB", choice::total(items).div_ceil(1 << 20))
+}
+
+/// With the directories that this leaves empty.
+fn drop_file(file: &Path) {
+    if fs::remove_file(file).is_err() {
+        file.parent().map(make_writable);
+        _ = fs::remove_file(file);
+    }
+    _ = file.ancestors().skip(1).try_for_each(fs::remove_dir);
+}
+
+fn move_if_there(from: &Path, to: &Path) -> io::Result<()> {
+    if from.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::rename(from, to)
+}

@@ -1,0 +1,132 @@
+//! Looks at every file of a worktree and of its git directory.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rekindle_model::text::{from_os, to_path};
+use rekindle_protocol::Error;
+use walkdir::WalkDir;
+
+use super::choice::Item;
+use crate::git::Git;
+use crate::{Result, Worktree};
+
+/// What tools call the directories that they can fill again. Only an ignored one counts.
+const BUILD_DIRECTORIES: &str = ".angular .build .cache .dart_tool .direnv .gradle .next .nox .nuxt \
+    .parcel-cache .pixi .pnpm-store .stack-work .svelte-kit .terraform .tox .turbo .venv .yarn \
+    .zig-cache DerivedData Pods __pycache__ _build bin bower_components build coverage deps dist \
+    dist-newstyle node_modules obj out target vendor venv zig-out";
+const BUILD_DIRECTORY_STARTS: [&str; 3] = ["build-", "build_", "cmake-build-"];
+/// A directory with one of these says so itself.
+const BUILD_MARKS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja", "pyvenv.cfg"];
+const BUILD_EXTENSIONS: &str = "a class dll dylib exe jar ko lib o obj pch pdb pyc rlib so wasm";
+/// An ignored executable of this size is no script that someone wrote.
+const SMALLEST_PROGRAM: u64 = 1 << 20;
+
+/// Tracked files, by the directory of their repository within the worktree.
+pub(super) type Tracked = BTreeMap<String, Vec<String>>;
+
+pub(super) struct Survey {
+    /// Those that git can give back byte for byte.
+    pub(super) in_git: Tracked,
+    pub(super) items: Vec<Item>,
+}
+
+pub(super) fn paths_of<'a>(
+    top: &'a Path,
+    tracked: &'a Tracked,
+) -> impl Iterator<Item = PathBuf> + 'a {
+    let within = move |directory, file| top.join(to_path(directory)).join(to_path(file));
+    tracked
+        .iter()
+        .flat_map(move |(directory, files)| files.iter().map(move |it| within(directory, it)))
+}
+
+/// Where git cannot say, a file counts as the only copy.
+pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> {
+    let (top, mut in_git, mut ignored) = (worktree.top(), Tracked::new(), HashSet::new());
+    let submodules = worktree.exists().then(|| worktree.here.submodules().unwrap_or_default());
+    for directory in submodules.into_iter().flat_map(|it| it.into_iter().chain([String::new()])) {
+        let place = top.join(to_path(&directory));
+        let git = worktree.here.at(&from_os(&place));
+        let listing =
+            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        ignored.extend(git.list(&listing).into_iter().flatten().map(|it| place.join(to_path(it))));
+        in_git.insert(directory, unchanged(&git).unwrap_or_default());
+    }
+    let known: HashSet<_> = paths_of(&top, &in_git).collect();
+    let (mut items, mut output) = (Vec::new(), None::<PathBuf>);
+    let roots = [top.as_path()].into_iter().chain(own).filter(|root| root.exists());
+    for entry in roots.flat_map(WalkDir::new) {
+        let path = match entry {
+            Ok(entry) => entry.into_path(),
+            // What cannot be read, or has just gone, moves with its directory.
+            Err(cause) if cause.depth() > 0 => continue,
+            Err(cause) => return Err(Error::failed("read the worktree", cause)),
+        };
+        let Ok(file) = path.symlink_metadata() else { continue };
+        output.take_if(|root| !path.starts_with(root));
+        if output.is_none()
+            && path.ancestors().any(|it| ignored.contains(it))
+            && is_built(&path, &file)
+        {
+            output = Some(path.clone());
+        }
+        if !file.is_dir() && !known.contains(&path) && path != top.join(".git") {
+            // A submodule's objects are mostly links to those of the user's own copy.
+            let is_shared = file.nlink() > 1 && !path.starts_with(&top);
+            let bytes = if is_shared { 0 } else { file.blocks() * 512 };
+            items.push(Item { path, bytes, output: output.clone() });
+        }
+    }
+    Ok(Survey { in_git, items })
+}
+
+fn is_built(path: &Path, file: &std::fs::Metadata) -> bool {
+    let is_among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
+    if file.is_dir() {
+        let name = from_os(path.file_name().unwrap_or_default());
+        is_among(BUILD_DIRECTORIES, &name)
+            || BUILD_DIRECTORY_STARTS.iter().any(|start| name.starts_with(start))
+            || BUILD_MARKS.iter().any(|mark| path.join(mark).exists())
+    } else {
+        let is_program = file.mode() & 0o100 != 0 && path.extension().is_none();
+        is_among(BUILD_EXTENSIONS, &from_os(path.extension().unwrap_or_default()))
+            || (is_program && file.len() >= SMALLEST_PROGRAM)
+    }
+}
+
+/// Each is hashed as it is on disk. `git status` would overlook a file that it is told to assume
+/// unchanged, and whatever a filter strips.
+fn unchanged(git: &Git) -> Result<Vec<String>> {
+    let (top, staged) = (to_path(git.directory()), git.list(&["ls-files", "-z", "--stage", "-v"])?);
+    let is_plain = |path: &str, mode: &str| {
+        let file = top.join(to_path(path)).symlink_metadata();
+        let is_as_staged =
+            |it: std::fs::Metadata| it.is_file() && (it.mode() & 0o100 != 0) == (mode == "100755");
+        // The list that git is given has a name on each line, and may quote them.
+        !path.contains(['\n', '\r', '"']) && file.is_ok_and(is_as_staged)
+    };
+    let mut files: HashMap<_, _> = staged
+        .iter()
+        .filter_map(|entry| {
+            let (facts, path) = entry.split_once('\t')?;
+            let ["H", mode, blob, "0"] = Vec::from_iter(facts.split(' '))[..] else { return None };
+            is_plain(path, mode).then_some((path, blob))
+        })
+        .collect();
+    // The index has only a pointer for each of these, and the repository's LFS store the contents.
+    let large = |options: &[&str]| {
+        git.list(&[&["ls-files", "-z"], options, &[":(attr:filter=lfs)"]].concat())
+    };
+    let (mut same, edited) = (large(&[])?, HashSet::<_>::from_iter(large(&["--modified"])?));
+    same.retain(|path| files.remove(path.as_str()).is_some() && !edited.contains(path));
+
+    let (files, hash) = (Vec::from_iter(files), ["hash-object", "--no-filters", "--stdin-paths"]);
+    let hashes =
+        git.fed(String::from_iter(files.iter().map(|it| format!("{}\n", it.0)))).run(&hash)?;
+    let matching = files.iter().zip(hashes.lines()).filter(|((_, blob), hash)| blob == hash);
+    same.extend(matching.map(|((path, _), _)| (*path).to_owned()));
+    Ok(same)
+}

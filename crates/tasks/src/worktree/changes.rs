@@ -1,0 +1,98 @@
+//! What a worktree has that is not committed.
+
+use std::fs;
+use std::path::Path;
+
+use rekindle_model::text::from_os;
+use rekindle_protocol::methods::Diff;
+use rekindle_protocol::{Code, Error};
+
+use super::Worktree;
+use crate::{Detail, Result, diff, nul_ended, some_of};
+
+impl Worktree {
+    /// Against the commit where it left its base. The worktree's own index is not touched.
+    pub fn diff(&self, detail: Detail) -> Result<Diff> {
+        self.require()?;
+        let scratch =
+            tempfile::tempdir().map_err(|it| Error::failed("make a temporary directory", it))?;
+        let index = scratch.path().join("index");
+        copy_with_time(&self.here.path("--git-dir")?.join("index"), &index)
+            .map_err(|cause| Error::failed("copy the index", cause))?;
+        let git = self.interruptible().with("GIT_INDEX_FILE", from_os(index));
+        // An entry with no time makes git read the file, and stores nothing. `git add` would match
+        // each file against each name that it is given.
+        let empty = git.run(&["hash-object", "--stdin"])?;
+        let entries = self.untracked()?.into_iter().map(|file| format!("100644 {empty}\t{file}"));
+        git.fed(nul_ended(entries)).run(&[
+            "update-index",
+            "--no-split-index",
+            "-z",
+            "--index-info",
+        ])?;
+
+        let base = self.fork_point()?;
+        let (files, patch) = diff::against(&git, &base, detail)?;
+        Ok(Diff { task: self.task.name().to_owned(), base, files, patch })
+    }
+
+    /// The files that a commit would take, but for those that were copied in.
+    pub(super) fn uncommitted(&self) -> Result<Vec<String>> {
+        let status =
+            ["status", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
+        let entries = self.interruptible().list(&status)?;
+        let files = entries.iter().filter_map(|entry| entry.split_at_checked(3));
+        let is_work = |&(state, file): &(&str, &str)| state != "?? " || !self.was_copied(file);
+        Ok(files.filter(is_work).map(|(_, file)| file.to_owned()).collect())
+    }
+
+    /// Commits what is left over if there is a message for it, and otherwise refuses to go on.
+    pub(super) fn wrap_up(&self, message: Option<&str>) -> Result<()> {
+        self.require()?;
+        let (name, files) = (self.task.name(), self.uncommitted()?);
+        if let Some(nested) = files.iter().find(|file| file.ends_with('/')) {
+            let message = format!("{nested} is a repository of its own, which no commit takes");
+            return Err(Error::new(
+                Code::UnsavedWork,
+                message,
+                "move it out, or have git ignore it",
+            ));
+        }
+        match message {
+            _ if files.is_empty() => Ok(()),
+            Some(_) if !self.here.run(&["ls-files", "--unmerged"])?.is_empty() => Err(Error::new(
+                Code::MergeConflict,
+                format!("{name} is in the middle of a conflict"),
+                format!("resolve it in {}", self.path()),
+            )),
+            Some(message) => {
+                let (git, new) = (self.interruptible(), nul_ended(self.untracked()?));
+                git.fed(new).run(&["update-index", "--add", "--replace", "-z", "--stdin"])?;
+                git.fed(message).run(&["commit", "--quiet", "--all", "--file", "-"]).map(drop)
+            }
+            None => Err(Error::new(
+                Code::UnsavedWork,
+                format!("{name} has uncommitted changes: {}", some_of(&files)),
+                "have the agent commit them, or add `--commit MESSAGE`",
+            )),
+        }
+    }
+
+    /// Copied files stay out, since they tend to hold secrets. So do repositories within.
+    fn untracked(&self) -> Result<Vec<String>> {
+        let mut files = self.here.list(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        files.retain(|file| !self.was_copied(file) && !file.ends_with('/'));
+        Ok(files)
+    }
+
+    fn was_copied(&self, file: &str) -> bool {
+        self.task.assignment.files.iter().any(|copied| copied == file)
+    }
+}
+
+/// By the index's time, git tells which files may have changed unseen in the same instant.
+fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
+    let modified = from.metadata()?.modified()?;
+    fs::copy(from, to)?;
+    fs::File::options().write(true).open(to)?.set_modified(modified)
+}

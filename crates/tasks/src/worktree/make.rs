@@ -1,0 +1,140 @@
+//! Checks a worktree out, in steps, so that filters find their keys and a hook cannot undo it.
+
+use std::fs;
+use std::path::Path;
+
+use rekindle_model::Task;
+use rekindle_model::text::from_os;
+use rekindle_protocol::{Code, Error};
+
+use super::{Worktree, submodules};
+use crate::Result;
+use crate::removal::{self, delete};
+
+/// What git itself keeps in a git directory, by how the names start. The rest is other tools'.
+const GITS_OWN: &str = "branches common config description fsmonitor gc. gitdir hooks index info lfs \
+    locked logs lost-found modules objects packed-refs rebase- refs reftable remotes rr-cache \
+    sequencer shallow sharedindex worktrees";
+
+impl Worktree {
+    /// With its branch. Returns warnings. If it fails, the caller is to [`Self::unmake`] it.
+    pub fn make(&self) -> Result<Vec<String>> {
+        let Task { branch, start, .. } = &self.task;
+        self.register(&["--no-track", "-b", branch, self.path(), start])?;
+        self.fill()
+    }
+
+    /// Refuses if something is in the place of a worktree that is to be made again.
+    pub fn require_vacancy(&self) -> Result<()> {
+        if fs::remove_dir(self.top()).is_err() && self.top().exists() {
+            return Err(self.missing());
+        }
+        Ok(())
+    }
+
+    /// For a worktree that was deleted by hand. If git still has its own part, that is used again:
+    /// it may hold staged changes and submodules' commits. Returns what to tell the user.
+    pub fn make_again(&self) -> Result<Vec<String>> {
+        match self.git_directory() {
+            Some(own) => {
+                // A checkout that was cut off has left it.
+                _ = fs::remove_file(own.join("index.lock"));
+                self.link_to(&own).map_err(|cause| Error::failed("make the worktree", cause))?
+            }
+            None => self.register(&[self.path(), &self.last_checked_out()?])?,
+        }
+        let warnings = self.fill()?;
+        let from = self.here.current_branch()?.map(|branch| format!("branch {branch}"));
+        let from = from.map_or_else(|| self.head(), Ok)?;
+        Ok([vec![format!("the worktree was gone, and has been made again from {from}")], warnings]
+            .concat())
+    }
+
+    /// Takes back a checkout that has not ended. The git directory stays, for the next try.
+    pub fn unfill(&self) -> Result<()> {
+        delete(&self.top()).map_err(|cause| Error::failed("remove the worktree", cause))
+    }
+
+    /// Takes back a task that never started. A branch that has moved holds work, and stays.
+    pub fn unmake(&self) {
+        self.git_directory().iter().for_each(|own| _ = delete(own));
+        _ = self.unfill();
+        self.top().parent().map(fs::remove_dir);
+        if self.branch_tip().as_ref() == Some(&self.task.start) {
+            _ = self.delete_branch();
+        }
+    }
+
+    fn last_checked_out(&self) -> Result<String> {
+        let Task { turned_to, branch, .. } = &self.task;
+        for name in turned_to.iter().chain([branch]) {
+            if self.main.commit_of(name)?.is_some() {
+                return Ok(name.clone());
+            }
+        }
+        let hint = format!(
+            "`git branch {branch} COMMIT` puts it back; `rekindle task rm {}` forgets the task",
+            self.task.name()
+        );
+        let message = format!("the worktree is gone, and so is its branch {branch}");
+        Err(Error::new(Code::WorktreeMissing, message, hint))
+    }
+
+    /// Git gives a worktree the sparse patterns of the checkout that it is added from.
+    fn register(&self, what: &[&str]) -> Result<()> {
+        let source = self.main.at(&self.task.assignment.source);
+        let from = if Path::new(source.directory()).is_dir() { &source } else { &self.main };
+        let _alone = self.lock_repository()?;
+        let add = [&["worktree", "add", "--quiet", "--no-checkout"], what].concat();
+        from.while_asked(self.asker.as_ref()).run(&add).map(drop)
+    }
+
+    fn fill(&self) -> Result<Vec<String>> {
+        let git = self.interruptible();
+        self.lend_to_filters()?;
+        if self.exists() {
+            git.run(&["checkout-index", "--all", "--force", "--index"])?;
+        } else {
+            git.run(&["reset", "--quiet", "--hard", "--no-recurse-submodules"])?;
+        }
+        let mut warnings = submodules::bring(&git, &git.at(&self.task.assignment.source));
+        warnings.extend(self.run_checkout_hook()?);
+        self.sync().map(|()| warnings)
+    }
+
+    /// A filter such as git-crypt looks for its key in the git directory, and a worktree has its own.
+    fn lend_to_filters(&self) -> Result<()> {
+        let filters = ["config", "--name-only", "--get-regexp", r"^filter\."];
+        let filters = self.here.ask(&filters)?.unwrap_or_default();
+        if filters.lines().all(|key| key.starts_with("filter.lfs.")) {
+            return Ok(());
+        }
+        let (own, common) = (self.here.path("--git-dir")?, self.here.path("--git-common-dir")?);
+        for entry in fs::read_dir(common).into_iter().flatten().flatten() {
+            if is_another_tools(&from_os(entry.file_name())) {
+                _ = std::os::unix::fs::symlink(entry.path(), own.join(entry.file_name()));
+            }
+        }
+        Ok(())
+    }
+
+    /// It often needs ignored files, which no new worktree has. Git too keeps the checkout then.
+    fn run_checkout_hook(&self) -> Result<Option<String>> {
+        let head = self.head()?;
+        let none = "0".repeat(head.len());
+        let hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", &none, &head, "1"];
+        let ran = self.interruptible().run_up_to("post-checkout", &hook, &|| true);
+        ran.or_else(|error| match error.message.strip_prefix("git hook failed") {
+            Some(said) => Ok(Some(format!("git's post-checkout hook failed{said}"))),
+            None => Err(error),
+        })
+    }
+}
+
+fn is_another_tools(name: &str) -> bool {
+    // `HEAD`, `MERGE_MSG` and their like are git's as well.
+    !name.starts_with(char::is_uppercase)
+        && !name.ends_with(".lock")
+        && name != removal::IN_GIT_DIRECTORY
+        && !GITS_OWN.split_whitespace().any(|start| name.starts_with(start))
+}

@@ -1,0 +1,198 @@
+//! Which of a task's commits a branch has already, by whichever way they got there.
+//!
+//! Git's history does not show a squash. Left to itself, git would compare with where the task
+//! began, and so miss a later commit that undoes something.
+
+use std::collections::{HashMap, HashSet};
+
+use rekindle_model::{Squash, Task};
+use rekindle_protocol::{Code, Error};
+
+use super::Worktree;
+use crate::{Result, git};
+
+/// Each costs a trial merge.
+const MOST_CANDIDATES: usize = 50;
+
+pub(super) enum Trial {
+    Tree(String),
+    Conflicts(Vec<String>),
+}
+
+impl Worktree {
+    /// Where its base and its target are now.
+    pub(super) fn living_bases(&self) -> Result<Vec<String>> {
+        let Task { base, target, .. } = &self.task;
+        let target = target.as_deref().map(|branch| self.main.tip_of(branch)).transpose()?;
+        let base = base.starts_with("refs/").then(|| self.main.commit_of(base)).transpose()?;
+        let mut tips = Vec::from_iter([base, target].into_iter().flatten().flatten());
+        tips.dedup();
+        Ok(tips)
+    }
+
+    /// The commits whose history is not the task's own.
+    fn bases(&self) -> Result<Vec<String>> {
+        Ok(self.living_bases()?.into_iter().chain(self.main.commit_of(&self.task.start)?).collect())
+    }
+
+    /// Each as a short id and a subject.
+    pub(super) fn unmerged(&self) -> Result<Vec<String>> {
+        let head = self.listed()?.map(|listed| listed.head);
+        let mut tips = Vec::from_iter(head.into_iter().chain(self.branch_tip()));
+        tips.dedup();
+        let (bases, mut range) = (self.bases()?, Vec::new());
+        for tip in tips {
+            if self.main.commit_of(&tip)?.is_some() && !self.adds_nothing(&tip, &bases) {
+                let squashed =
+                    bases.iter().filter_map(|base| self.squashed_into(base, &tip).ok()?);
+                range.extend(squashed.chain(bases.clone()).map(|merged| format!("^{merged}")));
+                range.push(tip);
+            }
+        }
+        if range.is_empty() {
+            return Ok(range);
+        }
+        self.log(&Vec::from_iter(range.iter().map(String::as_str)))
+    }
+
+    /// Each commit as a short id and a subject.
+    pub(super) fn log(&self, range: &[&str]) -> Result<Vec<String>> {
+        self.main.list(&[&["log", "-z", "--no-show-signature", "--format=%h %s"], range].concat())
+    }
+
+    /// The commit after which the worktree's changes are its own, and not merged.
+    pub(super) fn fork_point(&self) -> Result<String> {
+        let (bases, head) = (self.bases()?, self.head()?);
+        let arguments = ["merge-base", &head].into_iter().chain(bases.iter().map(String::as_str));
+        let mut point =
+            self.here.ask(&Vec::from_iter(arguments))?.unwrap_or(self.task.start.clone());
+        for squashed in bases.iter().filter_map(|base| self.squashed_into(base, &head).ok()?) {
+            if self.main.is_ancestor(&point, &squashed)? {
+                point = squashed;
+            }
+        }
+        Ok(point)
+    }
+
+    /// Whether one of `bases` has all of its changes already.
+    pub(super) fn adds_nothing(&self, tip: &str, bases: &[String]) -> bool {
+        let has_it = |base: &String| match self.main.is_ancestor(tip, base) {
+            Ok(true) => true,
+            // Commits that undo each other are still work, where nothing else has moved.
+            _ if self.main.is_ancestor(base, tip).unwrap_or(true) => false,
+            _ => self
+                .squashed_into(base, tip)
+                .is_ok_and(|it| self.changes_nothing(base, it.as_deref(), tip)),
+        };
+        bases.iter().any(has_it)
+    }
+
+    /// The last commit of `tip` whose changes `base` has, though it lacks the commit.
+    pub(super) fn squashed_into(&self, base: &str, tip: &str) -> Result<Option<String>> {
+        if self.main.is_ancestor(base, tip)? {
+            return Ok(None);
+        }
+        let mut last = self.squashed_by_us(base, tip)?;
+        for commit in self.may_be_squashed(base, last.as_deref(), tip)? {
+            if self.changes_nothing(base, last.as_deref(), &commit) {
+                last = Some(commit);
+            }
+        }
+        Ok(last)
+    }
+
+    fn squashed_by_us(&self, base: &str, tip: &str) -> Result<Option<String>> {
+        let has = |newer, older| self.main.is_ancestor(older, newer).unwrap_or(false);
+        let Some(Squash { head, commit }) =
+            self.task.squashes.iter().rfind(|it| has(base, &it.commit))
+        else {
+            return Ok(None);
+        };
+        if has(tip, head) {
+            Ok(Some(head.clone()))
+        } else if has(tip, commit) || has(base, tip) {
+            Ok(None)
+        } else if self.main.tree_of(head).ok() == Some(self.main.tree_of(tip)?) {
+            Ok(Some(tip.to_owned()))
+        } else {
+            // What it now lacks may have been taken out on purpose, or be left to the squash.
+            let (name, target) = (self.task.name(), self.task.target.as_deref().unwrap_or(base));
+            let message =
+                format!("the commits of {name} were rewritten after they had been squashed");
+            let hint = format!("merge {target} in the task, and check what that brings back");
+            Err(Error::new(Code::MergeConflict, message, hint))
+        }
+    }
+
+    /// Oldest first, those that a pull request or the user may have squashed in.
+    fn may_be_squashed(&self, base: &str, after: Option<&str>, tip: &str) -> Result<Vec<String>> {
+        let log = ["log", "-z", "--reverse", "--first-parent", "-m", "--raw", "--no-abbrev"];
+        let form = ["--no-renames", "--no-show-signature", "--format=%H %P", tip, "--not", base];
+        let words = self.main.list(&[&log[..], &form, after.as_slice()].concat())?;
+        let Some(start) = words.first().and_then(|it| it.split_whitespace().nth(1)) else {
+            return Ok(Vec::new());
+        };
+        let in_base = self.main.list(&["diff-tree", "-r", "-z", "--name-only", start, base])?;
+        let mut commits = within(&words, &HashSet::from_iter(in_base.iter().map(String::as_str)));
+        Ok(commits.split_off(commits.len().saturating_sub(MOST_CANDIDATES)))
+    }
+
+    fn changes_nothing(&self, base: &str, squashed: Option<&str>, tip: &str) -> bool {
+        squashed == Some(tip)
+            || matches!(self.try_merge(base, squashed, tip),
+                Ok(Trial::Tree(tree)) if self.main.tree_of(base).is_ok_and(|own| own == tree))
+    }
+
+    /// As if `squashed` had been merged into `base` in the ordinary way.
+    pub(super) fn try_merge(&self, base: &str, squashed: Option<&str>, tip: &str) -> Result<Trial> {
+        let ours = match squashed {
+            Some(it) => self.main.scratch_commit(&self.main.tree_of(base)?, &[base, it])?,
+            None => base.to_owned(),
+        };
+        let trial =
+            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", &ours, tip];
+        let output = self.main.spawn("git", &trial)?;
+        if output.status.code() == Some(1) && !output.stdout.is_empty() {
+            let listing = git::text(output.stdout);
+            let files = listing.split('\0').skip(1).filter(|file| !file.is_empty());
+            return Ok(Trial::Conflicts(files.map(str::to_owned).collect()));
+        }
+        Ok(Trial::Tree(git::succeeded("git", &trial, output)?.trim_end_matches('\0').to_owned()))
+    }
+}
+
+/// The commits of a raw `log` by which some files had been changed, and none but those of `files`.
+fn within(log: &[String], files: &HashSet<&str>) -> Vec<String> {
+    let (mut first, mut changed) = (HashMap::new(), HashSet::new());
+    let (mut words, mut commits, mut commit) =
+        (log.iter().map(String::as_str).peekable(), Vec::new(), "");
+    while let Some(word) = words.next() {
+        match Vec::from_iter(word.split_whitespace())[..] {
+            [mode, _, old, new, _] if mode.starts_with(':') => {
+                let path = words.next().unwrap_or_default();
+                let is_changed = *first.entry(path).or_insert(old) != new || old == new;
+                _ = if is_changed { changed.insert(path) } else { changed.remove(path) };
+            }
+            [id, ..] => commit = id,
+            [] => {}
+        }
+        let is_last = words.peek().is_none_or(|next| !next.trim_start().starts_with(':'));
+        if is_last && !changed.is_empty() && changed.is_subset(files) {
+            commits.push(commit.to_owned());
+        }
+    }
+    commits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commit_can_have_been_squashed_only_if_the_base_has_changed_all_its_files() {
+        let log = "c1 p|\n:0 1 0 a A|work|:0 1 0 b A|debug|c2 c1|\n:1 0 b 0 D|debug|c3 c2|\n:1 0 a 0 D|work";
+        let log = Vec::from_iter(log.split('|').map(str::to_owned));
+        assert_eq!(within(&log, &["work"].into()), ["c2"]);
+        assert_eq!(within(&log, &["work", "debug"].into()), ["c1", "c2"]);
+    }
+}

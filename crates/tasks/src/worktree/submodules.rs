@@ -1,0 +1,61 @@
+//! A worktree has its own clone of each submodule.
+
+use rekindle_model::text::to_path;
+
+use super::Worktree;
+use crate::Result;
+use crate::git::Git;
+
+/// Checks out in `git` those that `source` has checked out. Returns a warning for each that fails.
+pub(super) fn bring(git: &Git, source: &Git) -> Vec<String> {
+    let listing =
+        ["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
+    let has_some = to_path(git.directory()).join(".gitmodules").exists();
+    let entries = has_some.then(|| git.list(&listing).ok()).flatten().unwrap_or_default();
+    let mut warnings = Vec::new();
+    for (key, path) in entries.iter().filter_map(|entry| entry.split_once(".path\n")) {
+        let [own, theirs] = [git, source].map(|it| it.at(&format!("{}/{path}", it.directory())));
+        if to_path(theirs.directory()).join(".git").exists() {
+            match clone(git, key, path, &own, &theirs) {
+                Ok(()) => warnings.extend(bring(&own, &theirs)),
+                Err(error) => {
+                    warnings.push(format!("submodule {path} is not checked out: {error}"))
+                }
+            }
+        }
+    }
+    warnings
+}
+
+/// From the user's own copy, which needs no network and has the commits that were never pushed.
+fn clone(git: &Git, key: &str, path: &str, own: &Git, theirs: &Git) -> Result<()> {
+    let git = git.clone().with("GIT_LITERAL_PATHSPECS", "1".to_owned());
+    git.run(&["submodule", "--quiet", "init", "--", path])?;
+    let update = ["submodule", "--quiet", "update", "--checkout", "--", path];
+    let local = format!("{key}.url={}", theirs.directory());
+    let settings = ["-c", "protocol.file.allow=always", "-c", &local];
+    let cloned = git.run(&[&settings[..], &update].concat());
+    let url = theirs.ask(&["config", "remote.origin.url"])?;
+    if let Some(url) = url.filter(|_| to_path(own.directory()).join(".git").exists()) {
+        own.run(&["config", "remote.origin.url", &url])?;
+    }
+    // That copy may lack the commit that this base needs.
+    cloned.or_else(|_| git.run(&update)).map(drop)
+}
+
+impl Worktree {
+    /// Those with commits that neither a remote nor the user's own copy has.
+    pub(super) fn submodules_with_own_commits(&self) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for path in self.here.submodules()? {
+            let [own, theirs] = [self.path(), &self.task.assignment.source]
+                .map(|top| self.here.at(&format!("{top}/{path}")));
+            let unpushed =
+                own.run(&["rev-list", "HEAD", "--branches", "--not", "--remotes", "--tags"])?;
+            if unpushed.lines().any(|commit| !matches!(theirs.commit_of(commit), Ok(Some(_)))) {
+                found.push(path);
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,130 @@
+//! The one reader of the files that users write: the config, manifests, `.rekindle.toml` and
+//! `rekindle-up.toml`. A BOM, CRLF or another letter case in a fixed word changes nothing.
+
+use std::ops::Range;
+use std::path::Path;
+use std::{fmt, fs, io};
+
+use serde::de::DeserializeOwned;
+
+const LARGEST: u64 = 1 << 20;
+
+/// Why a file cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Mistake {
+    /// For what is wrong at this byte of `text`.
+    pub fn at(text: impl AsRef<[u8]>, offset: usize, cause: impl ToString) -> Self {
+        let before = text.as_ref().iter().take(offset).filter(|&&byte| byte == b'\n');
+        Self { line: Some(before.count() + 1), cause: cause.to_string() }
+    }
+
+    /// For what is wrong with the file as a whole.
+    pub fn new(cause: impl ToString) -> Self {
+        Self { line: None, cause: cause.to_string() }
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.map_or(Ok(()), |line| write!(f, "line {line}: "))?;
+        f.write_str(&self.cause)
+    }
+}
+
+/// The file's text, or `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>, Mistake> {
+    let unreadable = |cause| Mistake::new(format!("cannot read it: {cause}"));
+    match path.metadata() {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(unreadable(cause)),
+        // A pipe or a device might never end.
+        Ok(file) if !file.is_file() || file.len() > LARGEST => {
+            Err(Mistake::new("it is not a file of at most 1 MiB"))
+        }
+        Ok(_) => decode(&fs::read(path).map_err(unreadable)?).map(Some),
+    }
+}
+
+/// UTF-8 as text with no BOM, whose lines end in LF.
+pub fn decode(bytes: &[u8]) -> Result<String, Mistake> {
+    str::from_utf8(bytes).map(plain).map_err(|cause| {
+        Mistake::at(bytes, cause.valid_up_to(), "it is not UTF-8 text; save it as that")
+    })
+}
+
+/// The text that [`parse`] reads, and so the one that the spans in its result refer to.
+pub fn plain(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// Only `T` knows which values are fixed words. So a word that it refuses is offered again in
+/// lower case, and the user's own names and commands stay as they are.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
+    let mut text = plain(text);
+    loop {
+        let error = match toml::from_str(&text) {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        let span = error.span().unwrap_or_default();
+        if !lower_word(&mut text, span.clone()) {
+            return Err(Mistake::at(&text, span.start, error.message().trim()));
+        }
+    }
+}
+
+/// Returns whether that changed it.
+fn lower_word(text: &mut str, span: Range<usize>) -> bool {
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"\"'_-.*".contains(&byte);
+    let word = text
+        .get_mut(span)
+        .filter(|it| it.bytes().all(is_in_word) && it.contains(char::is_uppercase));
+    word.map(str::make_ascii_lowercase).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Mode {
+        Ask,
+        Auto,
+    }
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct File {
+        modes: Vec<Mode>,
+        command: String,
+    }
+
+    #[test]
+    fn a_bom_crlf_and_the_case_of_a_fixed_word_change_nothing() {
+        let text =
+            "\u{feff}modes = ['ASK', \"Auto\"]\r\ncommand = \"\"\"\r\ncd Web\r\nMake\r\n\"\"\"\r\n";
+        let clean = File { modes: vec![Mode::Ask, Mode::Auto], command: "cd Web\nMake\n".into() };
+        assert_eq!(parse(text), Ok(clean));
+    }
+
+    #[test]
+    fn a_mistake_has_its_line() {
+        let mistake = parse::<File>("command = 'a'\r\n\r\nmodes = ['Maybe']").unwrap_err();
+        assert!(mistake.to_string().starts_with("line 3: unknown variant `maybe`"), "{mistake}");
+        assert_eq!(decode(b"a\nb\xff").unwrap_err().line, Some(2));
+    }
+
+    #[test]
+    fn a_missing_file_is_no_mistake_but_a_directory_is() {
+        let directory = tempfile::tempdir().unwrap();
+        assert_eq!(read(&directory.path().join("none")), Ok(None));
+        assert!(read(directory.path()).unwrap_err().cause.contains("not a file"));
+    }
+}
