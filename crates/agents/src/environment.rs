@@ -40,6 +40,9 @@ const OUTER_TERMINAL: &str = "
     TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ*
     REKINDLE_PANE* REKINDLE_TICKET";
 
+const INSTANCE: &str = "REKINDLE_HOME";
+const PANE: &str = "REKINDLE_PANE";
+
 /// Each directory of shims has this name, which tells it from the user's on `PATH`.
 pub const SHIMS: &str = "rekindle-shims";
 
@@ -77,27 +80,54 @@ fn is_set_by_tool(name: &str, value: &str, agent: &Adapter) -> bool {
     )
 }
 
+/// What is known of the way in which an agent has started a command.
+#[derive(Clone, Copy)]
+pub enum Tool<'a> {
+    /// Through a shell that had these variables before it read the command line.
+    Shell(&'a Environment),
+    /// Through a shell that has since become the command.
+    Unseen,
+    /// As an MCP server, with no command line that could have unset anything.
+    Server,
+}
+
 /// The environment `own` of a command that an agent runs, with the agent's `launch` in place of
-/// what its tool has set or withheld. What the command line itself has changed stays. `shell` is
-/// what the tool's shell was started with, if that still runs.
+/// what its tool has set or withheld. What the command line itself has set or unset stays.
 pub fn undo_tool(
     agent: &Adapter,
     launch: &Environment,
-    shell: Option<&Environment>,
+    tool: Tool<'_>,
     own: &Environment,
 ) -> Environment {
+    let in_shell = |name: &str| if let Tool::Shell(shell) = tool { shell.get(name) } else { None };
+    let was_set = |name: &str, value: &String| {
+        in_shell(name) == Some(value)
+            || is_set_by_tool(name, value, agent)
+            || is_marker(name, agent)
+    };
     // A command that names another instance, as a test does, is not to get this one's credentials.
-    let is_elsewhere =
-        own.get("REKINDLE_HOME").is_some_and(|it| launch.get("REKINDLE_HOME") != Some(it));
-    let is_tools = |name: &String| match (own.get(name), shell.map(|it| it.get(name))) {
-        (None, in_shell) => !is_elsewhere && in_shell.flatten().is_none(),
-        _ if name.starts_with("REKINDLE_") => false,
-        (Some(value), Some(in_shell)) => in_shell == Some(value) || is_marker(name, agent),
-        (Some(value), None) => is_set_by_tool(name, value, agent) || is_marker(name, agent),
+    let is_elsewhere = own
+        .get(INSTANCE)
+        .is_some_and(|it| launch.get(INSTANCE) != Some(it) && !was_set(INSTANCE, it));
+    // `env -i` would have left no marker.
+    let is_filtered = launch.contains_key(PANE)
+        && !own.contains_key(PANE)
+        && own.keys().any(|it| is_marker(it, agent));
+    let is_tools = |name: &String| match (own.get(name), tool) {
+        (Some(value), _) => was_set(name, value),
+        (None, _) if is_elsewhere => false,
+        (None, Tool::Server) => true,
+        (None, Tool::Shell(shell)) => is_filtered || !shell.contains_key(name),
+        (None, Tool::Unseen) => is_filtered,
     };
     let from_launch = launch.iter().filter(|(name, _)| is_tools(name));
     let variables = own.iter().filter(|(name, _)| !is_tools(name)).chain(from_launch);
     variables.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+/// Whether its shell tool reads the user's profile, which may choose another account.
+pub fn tool_reads_profile(agent: &Adapter) -> bool {
+    agent.first(|it| it.environment.tool_reads_profile).unwrap_or(false)
 }
 
 pub fn without_shims(path: &str) -> String {

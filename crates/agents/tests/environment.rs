@@ -1,4 +1,4 @@
-use rekindle_agents::environment::{Environment, Remembered, scrub};
+use rekindle_agents::environment::{Environment, Remembered, Tool, scrub, undo_tool};
 use rekindle_agents::{Adapter, Catalog, secret};
 
 fn agent(name: &str) -> Adapter {
@@ -98,6 +98,12 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["--password", "-hunter2"],
         &["postgres://me:hunter2/a@db/x"],
         &["http://me@example.com:hunter2@proxy"],
+        &["http://me@example.com:hunter2/x@127.0.0.1:80/"],
+        &["-c", "tool --proxy me:hunter2@proxy"],
+        &["-x", "me:hunter2@proxy.corp"],
+        &["--proxy-user", "me:hunter2"],
+        &["https://example.com/v1?key=hunter2abc&a=b.c"],
+        &["--auth", "hunter2abc"],
         &["me:hunter2@127.0.0.1:3128"],
         &["--proxy", "me:hunter2@proxy"],
         &["https_proxy=me:hunter2@proxy"],
@@ -120,6 +126,7 @@ fn secrets_are_known_by_name_and_by_shape() {
         &["--with-token", "-v"],
         &["-c", "TOKEN=$T API_KEY=${K} use_token=false max_token=4096 make --token $T2"],
         &["http://[::1]:80/a@b"],
+        &["--key", "tls/server2.pem", "--auth", "oauth2", "mailto:me@example.com"],
         &["npm:tool@1.2", "image:tag@sha256:abc", "vertex:model@2024", "me@example.com:22"],
         &["ssh://git@example.com:team/tool@v1", "ssh://git@example.com:22/tool"],
     ] {
@@ -189,22 +196,21 @@ fn direnv_overrides_the_login_shell_only_for_a_launch_that_it_had_set_up() {
 
 #[test]
 fn a_tools_changes_are_undone_and_the_commands_own_stay() {
-    let launch = environment("REKINDLE_HOME=/r DISPLAY=:0 KEY=k A=1");
-    let undone = |shell: Option<&str>, own| {
-        let shell = shell.map(environment);
-        rekindle_agents::environment::undo_tool(
-            &agent("gemini"),
-            &launch,
-            shell.as_ref(),
-            &environment(own),
-        )
-    };
-    let own = "DISPLAY= GIT_CONFIG_COUNT=7 GEMINI_CLI=1 UNLISTED=1 OWN=1";
-    let expected = "REKINDLE_HOME=/r DISPLAY=:0 KEY=k OWN=1";
-    assert_eq!(undone(None, own), environment(&format!("{expected} A=1 UNLISTED=1")));
-    let shell = "DISPLAY= GIT_CONFIG_COUNT=7 GEMINI_CLI=1 UNLISTED=1 A=1";
-    assert_eq!(undone(Some(shell), own), environment(expected));
-    assert_eq!(undone(None, "REKINDLE_HOME=/test"), environment("REKINDLE_HOME=/test"));
+    let launch = environment("REKINDLE_HOME=/r REKINDLE_PANE=p1 DISPLAY=:0 KEY=k");
+    let tools = "REKINDLE_PANE=p1 DISPLAY= GIT_CONFIG_COUNT=7 GEMINI_CLI=1";
+    let shell = environment(&format!("{tools} REKINDLE_HOME=/profile UNLISTED=1"));
+    let whole = "REKINDLE_HOME=/r REKINDLE_PANE=p1 DISPLAY=:0 KEY=k OWN=1";
+    for (tool, own, expected) in [
+        (Tool::Shell(&shell), &*format!("{tools} REKINDLE_HOME=/profile UNLISTED=1 OWN=1"), whole),
+        (Tool::Unseen, &format!("{tools} OWN=1"), "REKINDLE_PANE=p1 DISPLAY=:0 OWN=1"),
+        (Tool::Unseen, "GEMINI_CLI=1 OWN=1", whole),
+        (Tool::Unseen, "OWN=1", "OWN=1"),
+        (Tool::Server, "OWN=1", whole),
+        (Tool::Server, "REKINDLE_HOME=/test", "REKINDLE_HOME=/test"),
+    ] {
+        let undone = undo_tool(&agent("gemini"), &launch, tool, &environment(own));
+        assert_eq!(undone, environment(expected), "{own}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! An agent changes it for its tools: Codex gives an MCP server almost none, and Gemini CLI turns
 //! off the desktop and git's hooks. So a command under an agent goes by that agent's own process.
 
-use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::environment::{self, Environment, Tool};
 use rekindle_agents::{Adapter, wrapper};
 use rekindle_protocol::Paths;
 
@@ -13,12 +13,18 @@ use crate::os::process::{self, Stat};
 use crate::store::StateDir;
 use crate::whereabouts::Whereabouts;
 
-pub fn environment() -> Environment {
-    let own = os::environment();
-    under_agent(&own).unwrap_or(own)
+pub enum Role<'a> {
+    McpServer,
+    /// The function says what a login shell makes of an environment.
+    Command(&'a dyn Fn(&Environment) -> Option<Environment>),
 }
 
-fn under_agent(own: &Environment) -> Option<Environment> {
+pub fn environment(role: Role<'_>) -> Environment {
+    let own = os::environment();
+    under_agent(role, &own).unwrap_or(own)
+}
+
+fn under_agent(role: Role<'_>, own: &Environment) -> Option<Environment> {
     let inside = Whereabouts::find();
     let (agents, lineage) = match &inside {
         Some(inside) => (inside.state.agents(), inside.lineage.clone()),
@@ -37,9 +43,21 @@ fn under_agent(own: &Environment) -> Option<Environment> {
     let first = again.last().unwrap_or(&lineage[nearest]);
     let launch = variables_of(first.pid).or_else(|| from_parent(first, &agent, inside.as_ref()))?;
 
-    let tool = lineage[nearest - 1].pid;
-    let shell = wrapper::is_shell_command(&process::command_line(tool)).then(|| variables_of(tool));
-    Some(environment::undo_tool(&agent, &launch, shell.flatten().as_ref(), own))
+    let Role::Command(log_in) = role else {
+        return Some(environment::undo_tool(&agent, &launch, Tool::Server, own));
+    };
+    let child = lineage[nearest - 1].pid;
+    let shell = match wrapper::is_shell_command(&process::command_line(child)) {
+        true => variables_of(child),
+        // The shell has become its one command, so only another can show what the profile sets.
+        false => environment::tool_reads_profile(&agent).then(|| log_in(&launch)).flatten(),
+    };
+    Some(environment::undo_tool(
+        &agent,
+        &launch,
+        shell.as_ref().map_or(Tool::Unseen, Tool::Shell),
+        own,
+    ))
 }
 
 /// Codex keeps other processes from reading its variables.

@@ -160,6 +160,9 @@ pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
         Err(mistake) => return report_usage(&mistake, &argv),
     };
     let out = Output { json: cli.json };
+    if matches!(cli.command, Some(Command::Mcp(_))) {
+        caller::take_for_mcp_server();
+    }
     let done = caller::paths().and_then(|paths| {
         let deadline = cli.command.as_ref().and_then(Command::deadline);
         deadline.into_iter().for_each(|deadline| patience::end_at(deadline, paths.clone(), out));

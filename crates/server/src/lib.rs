@@ -27,4 +27,4 @@ mod watch;
 pub use api::schema;
 pub use hosts::{Remote, TOO_OLD, relay};
 pub use startup::run;
-pub use supervise::{environment_report, login_environment};
+pub use supervise::{after_login, environment_report, login_environment};

@@ -111,8 +111,9 @@ impl Server {
         self.manifests().catalog
     }
 
+    /// Beside the worktrees, which the user may have put on another disk.
     pub(crate) fn removals(&self) -> Removals {
-        Removals(self.paths.state.join("removed"))
+        Removals(self.paths.state.join("worktrees/.removed"))
     }
 
     /// Mistakes in the config file and in the manifests.

@@ -101,6 +101,8 @@ pub(crate) struct EnvironmentTable {
     pub(crate) markers: Vec<String>,
     /// What else its shell tool sets, each as `NAME=VALUE`.
     pub(crate) tool: Vec<String>,
+    /// That tool runs a login shell.
+    pub(crate) tool_reads_profile: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -36,6 +36,9 @@ const SECRET_ENDINGS: &[&str] =
 /// Unless it ends with one of these, which say where a secret is, or count tokens.
 const HARMLESS_ENDINGS: &[&str] =
     &["DIR", "ENV", "FILE", "HELPER", "LIMIT", "MS", "PATH", "URL", "VAR"];
+/// These name a file, a method or a keystroke as often as a credential.
+const DOUBTFUL_NAMES: &[&str] = &["auth", "bearer", "credential", "credentials", "key", "pass"];
+const SHORTEST_CREDENTIAL: usize = 8;
 /// How well-known credentials begin.
 const SECRET_PREFIXES: &[&str] =
     &["sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza"];
@@ -81,7 +84,7 @@ fn has_url_with_password(text: &str) -> bool {
         Some((user, password)) => {
             let path = password.split_once('/');
             !user.contains(['/', '['])
-                && !path.is_some_and(|it| is_port(it.0) || user.contains('@'))
+                && !path.is_some_and(|it| is_port(it.0) || user.starts_with("git@"))
         }
         None => login.len() > LONGEST_USER && login.chars().all(|it| is_in_name(it) && it != '.'),
     };
@@ -89,13 +92,18 @@ fn has_url_with_password(text: &str) -> bool {
     urls.any(|url| url.match_indices('@').any(|(at, _)| is_login(&url[..at])))
 }
 
-/// As in `user:password@host:port`. Without the port it could as well be a package or a model.
+/// As in `user:password@host`. Without a port or a domain it could as well be a package or a model.
 fn has_address_with_password(text: &str) -> bool {
     text.contains('@')
         && text.split(VALUE_ENDS).filter(|word| !word.contains("://")).any(|word| {
             let Some((login, place)) = word.rsplit_once('@') else { return false };
-            let port = place.split(['/', ')']).next().and_then(|host| host.rsplit_once(':'));
-            login.contains(':') && port.is_some_and(|it| is_port(it.1))
+            let host = place.split(['/', ')']).next().unwrap_or(place);
+            let is_domain =
+                |end: &str| end.len() > 1 && end.bytes().all(|it| it.is_ascii_alphabetic());
+            let has_domain =
+                host.rsplit_once('.').is_some_and(|it| is_domain(it.1)) && !login.contains('/');
+            let is_host = has_domain || host.rsplit_once(':').is_some_and(|it| is_port(it.1));
+            login.contains(':') && !login.contains("mailto:") && is_host
         })
 }
 
@@ -120,7 +128,7 @@ fn has_assigned_secret(text: &str) -> bool {
         let value = after.trim_start_matches(VALUE_ENDS).split(VALUE_ENDS).next();
         (sign == "=" || before.ends_with('"') || is_header)
             && value.is_some_and(|value| {
-                (may_be_secret(value) && is_secret_name(name)) || is_proxy_with_login(name, value)
+                (may_be_secret(value) && is_secret_name(name)) || shows_itself(name, value)
             })
     })
 }
@@ -142,7 +150,24 @@ fn may_be_secret(value: &str) -> bool {
 fn has_announced_secret(text: &str) -> bool {
     let words = text.split(|c| VALUE_ENDS.contains(&c) || ",[]".contains(c));
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    words.windows(2).any(|pair| announces_secret(pair[0]) && looks_made_up(pair[1]))
+    words.windows(2).any(|pair| {
+        (announces_secret(pair[0]) && looks_made_up(pair[1])) || follows_flag(pair[0], pair[1])
+    })
+}
+
+/// For a name that may or may not be a secret's, so that the value decides.
+fn shows_itself(name: &str, value: &str) -> bool {
+    let name = name.trim_start_matches('-').to_ascii_lowercase();
+    let value = value.split(['&', '}', ',']).next().unwrap_or(value);
+    let is_credential =
+        value.len() >= SHORTEST_CREDENTIAL && looks_made_up(value) && !value.contains(['/', '.']);
+    is_proxy_with_login(&name, value)
+        || (name == "proxy-user" && value.contains(':'))
+        || (DOUBTFUL_NAMES.contains(&name.as_str()) && is_credential)
+}
+
+fn follows_flag(flag: &str, value: &str) -> bool {
+    flag.starts_with('-') && !flag.contains('=') && shows_itself(flag, value)
 }
 
 fn announces_secret(word: &str) -> bool {
@@ -180,9 +205,7 @@ pub(crate) fn redact_words(words: &[String]) -> Vec<String> {
     let redact = |(word, previous): (&String, &str)| {
         let is_announced = announces_secret(previous)
             && (!word.starts_with('-') || looks_made_up(word))
-            || previous.starts_with('-')
-                && !previous.contains('=')
-                && is_proxy_with_login(previous, word);
+            || follows_flag(previous, word);
         if !(holds_secret(word) || is_announced) {
             return word.clone();
         }

@@ -30,10 +30,7 @@ impl Story {
     fn new(kind: Kind) -> Self {
         let launch = Launch {
             program: Program::Agent,
-            argv: rekindle_agents::secret::redact(
-                &vec![kind.to_string(), "first prompt".into()],
-                None,
-            ),
+            argv: rekindle_agents::secret::redact(&[kind.to_string(), "first prompt".into()], None),
             executable: format!("/opt/a/{kind}"),
             cwd: "/work".into(),
             cwd_stamp: None,

@@ -134,13 +134,15 @@ pub fn reach(files: &PaneDir, shell: &ProcessId) -> Option<Signal> {
     (is_idle && files.prompt_file().exists()).then_some(signal)
 }
 
-/// What would end with the shell: a job, or a program that it has become.
-pub fn occupation(files: &PaneDir, shell: &ProcessId) -> Option<String> {
+/// What would end with the shell, with its name: a job, or a program that it has become.
+pub fn occupation(files: &PaneDir, shell: &ProcessId) -> Option<(ProcessId, String)> {
     let (family, has_prompted) = (process::family(shell.pid), files.prompt_file().exists());
     // After the first prompt each job has a group of its own. The shell's has only prompt hooks.
     let jobs = family.iter().skip(1).filter(|it| !has_prompted || it.group != family[0].group);
-    let job = jobs.min_by_key(|it| it.foreground != it.group).map(|it| name_of(it.pid));
-    Some(name_of(shell.pid)).filter(|name| !name.is_empty() && !wrapper::is_shell(name)).or(job)
+    let job = jobs.min_by_key(|it| it.foreground != it.group).map(|it| it.pid);
+    let own = name_of(shell.pid);
+    let pid = if own.is_empty() || wrapper::is_shell(&own) { job? } else { shell.pid };
+    Some((process::identify(pid).ok()?, name_of(pid)))
 }
 
 pub(super) fn name_of(pid: i32) -> String {

@@ -215,6 +215,8 @@ pub struct Removed {
 /// A task that has been removed, and can be restored.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct KeptTask {
+    /// It tells apart those of one name.
+    pub id: String,
     pub name: String,
     pub repository: String,
     /// Where the files that only its worktree had are now.
@@ -232,12 +234,12 @@ method! {
 }
 
 method! {
-    /// Undoes the last removal of a task of this name. No agent is started.
+    /// Undoes a removal. `task` is its id, or a name that only one has. No agent is started.
     "task.restore", RestoreTask { pub task: String, pub env: Option<Environment> } -> TaskView
 }
 
 method! {
-    /// Deletes all that is kept of the removed tasks of this name.
+    /// Deletes all that is kept of a removed task, named as for `task.restore`.
     "task.purge", PurgeTask { pub task: String, pub env: Option<Environment> } -> ()
 }
 

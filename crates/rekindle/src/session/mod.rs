@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
 use rekindle_pane::os::{LISTEN_AGAIN, process};
-use rekindle_protocol::{Client, Code, Error, Method, PANE_VARIABLE, Paths, socket};
+use rekindle_protocol::{Client, Code, Error, Method, Paths, socket};
 
 use crate::output::Output;
 
@@ -48,7 +48,7 @@ impl Session {
     /// The caller's.
     pub(crate) fn environment(&self) -> Environment {
         match self.reached {
-            Reached::Directly => caller::ENVIRONMENT.clone(),
+            Reached::Directly => caller::environment().clone(),
             Reached::ThroughSsh => rekindle_server::login_environment(&self.paths.state),
         }
     }
@@ -117,8 +117,12 @@ impl Session {
         }
         let _alone = self.lock_starting()?;
         self.dial().or_else(|_| {
-            start()?;
-            self.dial().map_err(|cause| Error::failed("reach the server", cause))
+            match start() {
+                Ok(()) => self.dial().map_err(|cause| Error::failed("reach the server", cause)),
+                // One that no client started, such as the unit's, may have come first.
+                Err(error) if error.code == Code::AlreadyRunning => self.reach().ok_or(error),
+                Err(error) => Err(error),
+            }
         })
     }
 
@@ -129,9 +133,7 @@ impl Session {
 
     /// The pane that this command runs in, if it is one of this instance's.
     pub(crate) fn own_pane(&self) -> Option<String> {
-        let is_ours = caller::variable(rekindle_pane::STATE_VARIABLE)
-            .is_none_or(|state| state == self.paths.state);
-        caller::variable(PANE_VARIABLE)?.into_string().ok().filter(|_| is_ours)
+        caller::pane(&self.paths)
     }
 
     /// Resolves `.`.

@@ -74,7 +74,7 @@ impl Session {
     fn run_server(&self, program: &Path, occasion: Occasion) -> io::Result<String> {
         let log = self.paths.server_log();
         let mut command = Command::new(program);
-        let mut variables = caller::ENVIRONMENT.clone();
+        let mut variables = caller::environment().clone();
         environment::scrub(&mut variables, &StateDir(self.paths.state.clone()).agents());
         variables.retain(|name, value| {
             occasion == Occasion::Asked || !secret::is_secret_variable(name, value)

@@ -83,6 +83,7 @@ fn a_shell_that_is_still_in_its_start_up_files_runs_the_job_at_its_first_prompt(
     writeln!(socket, r#"{{"v":1,"method":"pane.resume","params":{{"pane":"a","env":{{}}}}}}"#)
         .unwrap();
     instance.run("keys a Enter");
+    instance.write("home/.bashrc", "");
     assert_holds(&BufReader::new(socket).lines().next().unwrap().unwrap(), "result");
     until("it runs again", || instance.read("project/runs").unwrap() == "run\nrun\n");
 }

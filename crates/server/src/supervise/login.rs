@@ -46,7 +46,7 @@ impl Question {
     fn ask(files: StateDir) -> Self {
         let (sender, answer) = watch::channel(None);
         tokio::spawn(async move {
-            let given = ask_shell(&files, os::environment()).await;
+            let given = ask_shell(Some(&files), os::environment()).await;
             let given = given.inspect_err(|cause| tracing::warn!("{cause}"));
             sender
                 .send_replace(Some((Instant::now(), given.unwrap_or_else(|_| os::environment()))));
@@ -98,6 +98,12 @@ pub fn login_environment(state: &Path) -> Environment {
     runtime.map_or_else(|_| os::environment(), |it| it.block_on(login.with_own_path(&files)))
 }
 
+/// What the user's start-up files make of `inherited`.
+pub fn after_login(inherited: &Environment) -> Option<Environment> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+    runtime.block_on(ask_shell(None, inherited.clone())).ok()
+}
+
 /// What a server would get that has no credentials to pass on, and whether the shell answered.
 pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Result<(), String>) {
     let mut bare = os::environment();
@@ -106,22 +112,25 @@ pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Resul
             || name.starts_with("XDG_")
             || AT_BOOT.contains(&name.as_str())
     });
-    match ask_shell(files, bare.clone()).await {
+    match ask_shell(Some(files), bare.clone()).await {
         Ok(environment) => (environment, Ok(())),
         Err(cause) => (bare, Err(cause)),
     }
 }
 
-async fn ask_shell(files: &StateDir, inherited: Environment) -> Result<Environment, String> {
+async fn ask_shell(
+    files: Option<&StateDir>,
+    inherited: Environment,
+) -> Result<Environment, String> {
     let answer = tokio::time::timeout(LONGEST_LOGIN, run_shell(files, &inherited)).await;
     let answer = answer.unwrap_or_else(|elapsed| Err(elapsed.into()));
     answer.map_err(|cause| format!("cannot read the login shell's environment: {cause}"))
 }
 
-async fn run_shell(files: &StateDir, inherited: &Environment) -> io::Result<Environment> {
+async fn run_shell(files: Option<&StateDir>, inherited: &Environment) -> io::Result<Environment> {
     let shell = os::login_shell();
     // No server may have run here yet.
-    let installed = Some(files.program()).filter(|it| it.exists());
+    let installed = files.map(StateDir::program).filter(|it| it.exists());
     let program = from_os(installed.map_or_else(std::env::current_exe, Ok)?);
     let script = format!("{} environment", shlex::try_quote(&program).map_err(io::Error::other)?);
     let mut command = std::process::Command::new(to_os(&shell));

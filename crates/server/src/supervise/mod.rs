@@ -13,5 +13,5 @@ pub(crate) use keepers::{
 };
 pub(crate) use lifting::{find_missing, lift_when_possible};
 pub(crate) use login::{LoginEnvironment, environment_at_boot};
-pub use login::{environment_report, login_environment};
+pub use login::{after_login, environment_report, login_environment};
 pub(crate) use restore::{agent_environment, bring_back, come_up, environment_for, take_over};

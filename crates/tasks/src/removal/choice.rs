@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// Up to so much build output is kept like any other file.
 const OUTPUT_ALLOWANCE: u64 = 32 << 20;
+/// What may only be build output gets this fraction of the room, smallest files first.
+const DOUBTFUL_SHARE: u64 = 8;
 /// A file up to this size, right in a build directory, may well be someone's note.
 const LARGEST_NOTE: u64 = 256 << 10;
 
@@ -13,15 +15,29 @@ const LARGEST_NOTE: u64 = 256 << 10;
 pub(super) struct Item {
     pub(super) path: PathBuf,
     pub(super) bytes: u64,
-    /// The build directory that it is in, or its own path if a build has made it.
-    pub(super) output: Option<PathBuf>,
+    pub(super) output: Option<Output>,
+}
+
+/// Why an item looks like a build's.
+#[derive(Clone)]
+pub(super) struct Output {
+    /// The directory that it is in, or its own path.
+    pub(super) root: PathBuf,
+    pub(super) is_certain: bool,
+}
+
+impl Item {
+    /// What to call it by in a message.
+    pub(super) fn name(&self) -> &PathBuf {
+        self.output.as_ref().map_or(&self.path, |it| &it.root)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Choice<'a> {
     pub(super) kept: Vec<&'a Item>,
     pub(super) output: Vec<&'a Item>,
-    /// Largest first. These would have to go as well, for the rest to fit.
+    /// The largest files, which would have to go as well, for the rest to fit.
     pub(super) excess: Vec<&'a Item>,
 }
 
@@ -31,12 +47,19 @@ pub(super) fn total(items: &[&Item]) -> u64 {
 
 pub(super) fn choose(items: &[Item], room: u64) -> Choice<'_> {
     let (mut choice, mut outputs) = (Choice::default(), BTreeMap::<&Path, Vec<_>>::new());
+    let mut doubtful = Vec::new();
     for item in items {
         match &item.output {
-            Some(root) => outputs.entry(root).or_default().push(item),
+            Some(Output { root, is_certain: true }) => outputs.entry(root).or_default().push(item),
+            Some(_) => doubtful.push(item),
             None => choice.kept.push(item),
         }
     }
+    doubtful.sort_by_key(|it| it.bytes);
+    let share = (room / DOUBTFUL_SHARE).min(room.saturating_sub(total(&choice.kept)));
+    choice.output = split_off_excess(&mut doubtful, share);
+    choice.kept.append(&mut doubtful);
+
     let mut outputs = Vec::from_iter(outputs);
     outputs.sort_by_cached_key(|(_, items)| total(items));
     let mut allowance = OUTPUT_ALLOWANCE.min(room.saturating_sub(total(&choice.kept)));
@@ -51,12 +74,15 @@ pub(super) fn choose(items: &[Item], room: u64) -> Choice<'_> {
         }
     }
     choice.kept.sort_by_key(|it| it.bytes);
-    let mut bytes = total(&choice.kept);
-    while let Some(largest) = choice.kept.pop_if(|_| bytes > room) {
-        bytes -= largest.bytes;
-        choice.excess.push(largest);
-    }
+    choice.excess = split_off_excess(&mut choice.kept, room);
     choice
+}
+
+/// `items` are in the order of their sizes.
+fn split_off_excess<'a>(items: &mut Vec<&'a Item>, room: u64) -> Vec<&'a Item> {
+    let sums = items.iter().scan(0, |sum, it| Some(*sum + it.bytes).inspect(|next| *sum = *next));
+    let fitting = sums.take_while(|&sum| sum <= room).count();
+    items.split_off(fitting)
 }
 
 #[cfg(test)]
@@ -66,7 +92,8 @@ mod tests {
     const MIB: u64 = 1 << 20;
 
     fn item(path: &str, bytes: u64, output: Option<&str>) -> Item {
-        Item { path: path.into(), bytes, output: output.map(Into::into) }
+        let output = output.map(|root| Output { root: root.into(), is_certain: root != "out" });
+        Item { path: path.into(), bytes, output }
     }
 
     fn paths(items: &[&Item]) -> String {
@@ -86,6 +113,14 @@ mod tests {
         let Choice { kept, output, excess } = choose(&items, 1000 * MIB);
         assert_eq!(paths(&kept), ".env target/plan.md dist/js/app.js data.db");
         assert_eq!((paths(&output).as_str(), excess.len()), ("target/debug/a.d target/debug/a", 0));
+    }
+
+    #[test]
+    fn of_what_may_only_be_output_the_smallest_files_stay() {
+        let items = [("out/a/huge", 900), ("out/a/result", 40), ("out/a/notes", 1)];
+        let items = items.map(|(path, size)| item(path, size * MIB, Some("out")));
+        let Choice { kept, output, .. } = choose(&items, 2000 * MIB);
+        assert_eq!([paths(&kept), paths(&output)], ["out/a/notes out/a/result", "out/a/huge"]);
     }
 
     #[test]

@@ -92,6 +92,7 @@ impl Removal {
 
     pub fn view(&self) -> KeptTask {
         KeptTask {
+            id: self.id(),
             name: self.task.name().to_owned(),
             repository: self.task.repository.clone(),
             directory: from_os(self.directory.join(FILES)),

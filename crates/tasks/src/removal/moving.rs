@@ -1,6 +1,7 @@
 //! Moves a worktree aside, and back. Moving it back also mends a move that was cut off, either way.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -37,6 +38,7 @@ impl Worktree {
     /// Refuses if files that are no build output do not fit, unless `force` is set.
     pub fn plan_removal(&self, removals: &Removals, now: i64, force: bool) -> Result<Planned> {
         let (own, room, name) = (self.git_directory(), removals.room(), self.task.name());
+        self.require_one_file_system(removals)?;
         let Survey { in_git, items } = survey::survey(self, own.as_deref())?;
         let Choice { kept, output, excess } = choice::choose(&items, room);
         let too_large = format!("{} ({})", self.names(&excess, |it| &it.path), size(&excess));
@@ -49,7 +51,7 @@ impl Worktree {
                 "move those out, or make room with `rekindle task purge`; `--force` deletes them";
             return Err(Error::new(Code::UnsavedWork, message, hint));
         }
-        let built = self.names(&output, |it| it.output.as_ref().unwrap_or(&it.path));
+        let built = self.names(&output, Item::name);
         let warnings = [
             (!output.is_empty())
                 .then(|| format!("build output was not kept: {built} ({})", size(&output))),
@@ -73,11 +75,26 @@ impl Worktree {
                 .and_then(|own| self.in_git_directory(own).commit_of("HEAD").ok()?),
             branch_tip: self.branch_tip(),
             git_directory: own.as_deref().and_then(places),
-            files: self.names(&in_worktree, |it| it.output.as_ref().unwrap_or(&it.path)),
+            files: self.names(&in_worktree, Item::name),
             bytes: choice::total(&kept),
         };
         let dropped = output.iter().chain(&excess).map(|it| it.path.clone()).collect();
         Ok(Planned { removal, in_git, dropped, warnings: warnings.into_iter().flatten().collect() })
+    }
+
+    /// A copy to another could be cut off halfway.
+    fn require_one_file_system(&self, removals: &Removals) -> Result<()> {
+        let device =
+            |path: &Path| path.ancestors().find_map(|it| it.metadata().ok()).map(|it| it.dev());
+        if !self.top().exists() || device(&self.top()) == device(&removals.0) {
+            return Ok(());
+        }
+        let message = format!(
+            "{} is on another file system than {}, and cannot be kept there",
+            self.path(),
+            removals.0.display()
+        );
+        Err(Error::new(Code::UnsavedWork, message, "move it aside or delete it yourself first"))
     }
 
     /// If this fails, the caller is to [`Self::move_back`].
@@ -171,8 +188,9 @@ impl Worktree {
             commits.extend(UNDER_WAY.iter().filter_map(|name| git.commit_of(name).ok()?));
         }
         let Some(any) = commits.first() else { return Ok(()) };
-        // An index in conflict gives no tree, but then its files come from those commits.
-        let staged = own.and_then(|_| git.run(&["write-tree"]).ok());
+        let staged = own
+            .map(|_| git.run(&["write-tree"]).or_else(|_| tree_of_conflict(&git)))
+            .transpose()?;
         let tree = staged.map_or_else(|| git.tree_of(any), Ok)?;
         let pin = git.scratch_commit(&tree, &Vec::from_iter(commits.iter().map(String::as_str)))?;
         let durably = ["-c", "core.fsync=reference", "update-ref", &removal.pin(), &pin];
@@ -191,6 +209,15 @@ impl Worktree {
             paths.iter().map(|it| from_os(it.strip_prefix(&top).unwrap_or(it))),
         ))
     }
+}
+
+/// An index in conflict gives no tree. This one has each of its blobs, under the blob's own id.
+fn tree_of_conflict(git: &Git) -> Result<String> {
+    let entries = git.list(&["ls-files", "-z", "--stage"])?;
+    let files = entries.iter().filter(|it| it.starts_with("100") || it.starts_with("120"));
+    let blobs = BTreeSet::from_iter(files.filter_map(|it| it.split(' ').nth(1)));
+    let listing = nul_ended(blobs.iter().map(|blob| format!("100644 blob {blob}\t{blob}")));
+    git.fed(listing).run(&["mktree", "-z", "--missing"])
 }
 
 fn size(items: &[&Item]) -> String {

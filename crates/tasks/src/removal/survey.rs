@@ -8,16 +8,18 @@ use rekindle_model::text::{from_os, to_path};
 use rekindle_protocol::Error;
 use walkdir::WalkDir;
 
-use super::choice::Item;
+use super::choice::{Item, Output};
 use crate::git::Git;
 use crate::{Result, Worktree};
 
 /// What tools call the directories that they can fill again. Only an ignored one counts.
-const BUILD_DIRECTORIES: &str = ".angular .build .cache .dart_tool .direnv .gradle .next .nox .nuxt \
-    .parcel-cache .pixi .pnpm-store .stack-work .svelte-kit .terraform .tox .turbo .venv .yarn \
-    .zig-cache DerivedData Pods __pycache__ _build bin bower_components build coverage deps dist \
-    dist-newstyle node_modules obj out target vendor venv zig-out";
-const BUILD_DIRECTORY_STARTS: [&str; 3] = ["build-", "build_", "cmake-build-"];
+const BUILD_DIRECTORIES: &str = ".angular .dart_tool .direnv .gradle .next .nox .nuxt .parcel-cache \
+    .pixi .pnpm-store .stack-work .svelte-kit .terraform .tox .turbo .venv .zig-cache DerivedData Pods \
+    __pycache__ _build bower_components dist-newstyle node_modules target venv zig-out";
+/// People put their own files in directories of these names too.
+const DOUBTFUL_DIRECTORIES: &str =
+    ".build .cache .yarn bin build coverage deps dist obj out vendor";
+const DOUBTFUL_STARTS: [&str; 2] = ["build-", "build_"];
 /// A directory with one of these says so itself.
 const BUILD_MARKS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja", "pyvenv.cfg"];
 const BUILD_EXTENSIONS: &str = "a class dll dylib exe jar ko lib o obj pch pdb pyc rlib so wasm";
@@ -53,10 +55,13 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
         let listing =
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         ignored.extend(git.list(&listing).into_iter().flatten().map(|it| place.join(to_path(it))));
-        in_git.insert(directory, unchanged(&git).unwrap_or_default());
+        let bases =
+            if directory.is_empty() { worktree.bases().unwrap_or_default() } else { Vec::new() };
+        let files = unchanged(&git, &bases).unwrap_or_default();
+        in_git.insert(directory, files);
     }
     let known: HashSet<_> = paths_of(&top, &in_git).collect();
-    let (mut items, mut output) = (Vec::new(), None::<PathBuf>);
+    let (mut items, mut output) = (Vec::new(), Vec::<(PathBuf, Option<Output>)>::new());
     let roots = [top.as_path()].into_iter().chain(own).filter(|root| root.exists());
     for entry in roots.flat_map(WalkDir::new) {
         let path = match entry {
@@ -66,40 +71,49 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
             Err(cause) => return Err(Error::failed("read the worktree", cause)),
         };
         let Ok(file) = path.symlink_metadata() else { continue };
-        output.take_if(|root| !path.starts_with(root));
-        if output.is_none()
+        // The directories around it that say what their files are, outermost first.
+        output.retain(|(directory, _)| path.starts_with(directory));
+        let is_certain = matches!(output.last(), Some((_, Some(Output { is_certain: true, .. }))));
+        if file.is_dir() && !output.is_empty() && path.join(".git").exists() {
+            // Someone may have worked in a repository, wherever it is.
+            output.push((path.clone(), None));
+        } else if !is_certain
             && path.ancestors().any(|it| ignored.contains(it))
-            && is_built(&path, &file)
+            && let Some(is_certain) = is_built(&path, &file)
         {
-            output = Some(path.clone());
+            output.push((path.clone(), Some(Output { root: path.clone(), is_certain })));
         }
         if !file.is_dir() && !known.contains(&path) && path != top.join(".git") {
             // A submodule's objects are mostly links to those of the user's own copy.
             let is_shared = file.nlink() > 1 && !path.starts_with(&top);
             let bytes = if is_shared { 0 } else { file.blocks() * 512 };
-            items.push(Item { path, bytes, output: output.clone() });
+            items.push(Item { path, bytes, output: output.last().and_then(|it| it.1.clone()) });
         }
     }
     Ok(Survey { in_git, items })
 }
 
-fn is_built(path: &Path, file: &std::fs::Metadata) -> bool {
+/// If it may be a build's, whether that is certain.
+fn is_built(path: &Path, file: &std::fs::Metadata) -> Option<bool> {
     let is_among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word);
-    if file.is_dir() {
-        let name = from_os(path.file_name().unwrap_or_default());
-        is_among(BUILD_DIRECTORIES, &name)
-            || BUILD_DIRECTORY_STARTS.iter().any(|start| name.starts_with(start))
-            || BUILD_MARKS.iter().any(|mark| path.join(mark).exists())
-    } else {
-        let is_program = file.mode() & 0o100 != 0 && path.extension().is_none();
-        is_among(BUILD_EXTENSIONS, &from_os(path.extension().unwrap_or_default()))
-            || (is_program && file.len() >= SMALLEST_PROGRAM)
+    if !file.is_dir() {
+        let is_program = file.mode() & 0o100 != 0
+            && path.extension().is_none()
+            && file.len() >= SMALLEST_PROGRAM;
+        let is_object = is_among(BUILD_EXTENSIONS, &from_os(path.extension().unwrap_or_default()));
+        return (is_program || is_object).then_some(false);
     }
+    let name = from_os(path.file_name().unwrap_or_default());
+    let is_certain =
+        is_among(BUILD_DIRECTORIES, &name) || BUILD_MARKS.iter().any(|it| path.join(it).exists());
+    let may_be = is_among(DOUBTFUL_DIRECTORIES, &name)
+        || DOUBTFUL_STARTS.iter().any(|it| name.starts_with(it));
+    (is_certain || may_be).then_some(is_certain)
 }
 
 /// Each is hashed as it is on disk. `git status` would overlook a file that it is told to assume
 /// unchanged, and whatever a filter strips.
-fn unchanged(git: &Git) -> Result<Vec<String>> {
+fn unchanged(git: &Git, bases: &[String]) -> Result<Vec<String>> {
     let (top, staged) = (to_path(git.directory()), git.list(&["ls-files", "-z", "--stage", "-v"])?);
     let is_plain = |path: &str, mode: &str| {
         let file = top.join(to_path(path)).symlink_metadata();
@@ -116,12 +130,22 @@ fn unchanged(git: &Git) -> Result<Vec<String>> {
             is_plain(path, mode).then_some((path, blob))
         })
         .collect();
-    // The index has only a pointer for each of these, and the repository's LFS store the contents.
+    let differing = |commit: &str| {
+        git.list(&["diff-index", "-z", "--cached", "--name-only", commit, "--"])
+            .map(HashSet::<_>::from_iter)
+    };
+    let uncommitted = differing("HEAD")?;
+    files.retain(|path, _| !uncommitted.contains(*path));
+    // Git has only a pointer for each of these, and LFS prunes contents that no branch has.
+    let against_bases = bases.iter().map(|base| differing(base)).collect::<Result<Vec<_>>>()?;
     let large = |options: &[&str]| {
         git.list(&[&["ls-files", "-z"], options, &[":(attr:filter=lfs)"]].concat())
     };
     let (mut same, edited) = (large(&[])?, HashSet::<_>::from_iter(large(&["--modified"])?));
-    same.retain(|path| files.remove(path.as_str()).is_some() && !edited.contains(path));
+    same.retain(|path| {
+        let is_in_a_base = against_bases.iter().any(|differing| !differing.contains(path));
+        files.remove(path.as_str()).is_some() && is_in_a_base && !edited.contains(path)
+    });
 
     let (files, hash) = (Vec::from_iter(files), ["hash-object", "--no-filters", "--stdin-paths"]);
     let hashes =

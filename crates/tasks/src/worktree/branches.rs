@@ -1,7 +1,6 @@
 //! Follows a task's branches, which its agent or its user may rename, merge or delete at any time.
 
 use rekindle_model::{Squash, Task};
-use rekindle_protocol::methods::REPOSITORY_BASE;
 
 use super::Worktree;
 use crate::Result;
@@ -28,7 +27,7 @@ impl Worktree {
         }
         if let Some(old) = task.target.clone()
             && self.main.tip_of(&old)?.is_none()
-            && let Some(new) = self.new_name_of(&old)?.or(self.heir_of_base()?)
+            && let Some(new) = self.new_name_of(&old)?.or(self.heir_of(&old)?)
         {
             task.move_from(&old, &new);
         }
@@ -40,27 +39,28 @@ impl Worktree {
         if self.main.commit_of(branch)?.is_some() {
             return Ok(None);
         }
-        let entry = format!("--grep-reflog=Branch: renamed refs/heads/{branch} to ");
+        self.last_with_entry(&format!("Branch: renamed refs/heads/{branch} to "))
+    }
+
+    /// The branch that the user merged this one into, before they deleted it.
+    fn heir_of(&self, branch: &str) -> Result<Option<String>> {
+        let heir = self.last_with_entry(&format!("merge {branch}: "))?;
+        // Another task may have taken it in, only to be up to date.
+        Ok(heir.filter(|heir| self.main.current_branch().is_ok_and(|it| it.as_ref() == Some(heir))))
+    }
+
+    /// The branch that last had these words in its reflog, since the task was made. An earlier
+    /// branch may have had the same name.
+    fn last_with_entry(&self, words: &str) -> Result<Option<String>> {
+        let entry = format!("--grep-reflog={words}");
         let search = ["log", "-z", "--walk-reflogs", "--branches", "--fixed-strings", &entry];
         let form = ["--no-show-signature", "--date=unix", "--format=%gD"];
         let found = self.main.list(&[&search[..], &form].concat())?;
-        let renames = found.iter().filter_map(|it| {
+        let entries = found.iter().filter_map(|it| {
             let (name, time) = it.strip_suffix('}')?.rsplit_once("@{")?;
             Some((time.parse::<i64>().ok()?, name.strip_prefix("refs/heads/").unwrap_or(name)))
         });
-        // An earlier branch may have had the same name.
-        Ok(renames.filter(|it| it.0 >= self.task.made).max().map(|it| it.1.to_owned()))
-    }
-
-    /// The repository's own branch, if the base was merged into that before it was deleted.
-    fn heir_of_base(&self) -> Result<Option<String>> {
-        let own = self.main.ask(&["symbolic-ref", "--quiet", REPOSITORY_BASE])?;
-        let Some(own) = own.as_deref().and_then(|it| it.strip_prefix("refs/heads/")) else {
-            return Ok(None);
-        };
-        let has_it =
-            self.main.tip_of(own)?.is_some_and(|tip| self.adds_nothing(&self.task.start, &[tip]));
-        Ok((has_it && own != self.task.branch).then(|| own.to_owned()))
+        Ok(entries.filter(|it| it.0 >= self.task.made).max().map(|it| it.1.to_owned()))
     }
 
     /// `None` unless its target has all that its branch has.

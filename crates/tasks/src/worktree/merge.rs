@@ -24,7 +24,8 @@ impl Worktree {
         } else {
             self.merge_commit(&target, &old, &head, params)?
         };
-        let warnings = Vec::from_iter(self.advance(&target, &commit)?);
+        let mut warnings = self.hand_over_submodules()?;
+        warnings.extend(self.advance(&target, &commit)?);
         let squash = params.squash.then(|| Squash { head, commit: commit.clone() });
         Ok((Merged { target, commit: Some(commit), warnings }, squash))
     }

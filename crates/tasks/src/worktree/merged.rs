@@ -3,16 +3,15 @@
 //! Git's history does not show a squash. Left to itself, git would compare with where the task
 //! began, and so miss a later commit that undoes something.
 
-use std::collections::{HashMap, HashSet};
-
 use rekindle_model::{Squash, Task};
 use rekindle_protocol::{Code, Error};
 
 use super::Worktree;
+use super::squashes;
 use crate::{Result, git};
 
-/// Each costs a trial merge.
-const MOST_CANDIDATES: usize = 50;
+/// Of the base, so many commits are searched for a squash that we did not make.
+const MOST_SEARCHED: &str = "--max-count=1000";
 
 pub(super) enum Trial {
     Tree(String),
@@ -31,7 +30,7 @@ impl Worktree {
     }
 
     /// The commits whose history is not the task's own.
-    fn bases(&self) -> Result<Vec<String>> {
+    pub(crate) fn bases(&self) -> Result<Vec<String>> {
         Ok(self.living_bases()?.into_iter().chain(self.main.commit_of(&self.task.start)?).collect())
     }
 
@@ -92,16 +91,22 @@ impl Worktree {
         if self.main.is_ancestor(base, tip)? {
             return Ok(None);
         }
-        let mut last = self.squashed_by_us(base, tip)?;
-        for commit in self.may_be_squashed(base, last.as_deref(), tip)? {
-            if self.changes_nothing(base, last.as_deref(), &commit) {
-                last = Some(commit);
-            }
+        let ours = self.squashed_by_us(base, tip)?;
+        let (head, commit) = ours.map(|it| (it.head, it.commit)).unzip();
+        let own =
+            self.raw_log(&[&[tip, "--not", base][..], head.as_deref().as_slice()].concat())?;
+        if own.is_empty() {
+            return Ok(head);
         }
-        Ok(last)
+        let theirs =
+            [&[MOST_SEARCHED, base, "--not", tip][..], commit.as_deref().as_slice()].concat();
+        let has_it = |theirs: &str, after: Option<&str>, own: &str| {
+            self.changes_nothing(theirs, after.or(head.as_deref()), own)
+        };
+        Ok(squashes::last_squashed(&own, &self.raw_log(&theirs)?, has_it).or(head))
     }
 
-    fn squashed_by_us(&self, base: &str, tip: &str) -> Result<Option<String>> {
+    fn squashed_by_us(&self, base: &str, tip: &str) -> Result<Option<Squash>> {
         let has = |newer, older| self.main.is_ancestor(older, newer).unwrap_or(false);
         let Some(Squash { head, commit }) =
             self.task.squashes.iter().rfind(|it| has(base, &it.commit))
@@ -109,11 +114,11 @@ impl Worktree {
             return Ok(None);
         };
         if has(tip, head) {
-            Ok(Some(head.clone()))
+            Ok(Some(Squash { head: head.clone(), commit: commit.clone() }))
         } else if has(tip, commit) || has(base, tip) {
             Ok(None)
         } else if self.main.tree_of(head).ok() == Some(self.main.tree_of(tip)?) {
-            Ok(Some(tip.to_owned()))
+            Ok(Some(Squash { head: tip.to_owned(), commit: commit.clone() }))
         } else {
             // What it now lacks may have been taken out on purpose, or be left to the squash.
             let (name, target) = (self.task.name(), self.task.target.as_deref().unwrap_or(base));
@@ -124,17 +129,10 @@ impl Worktree {
         }
     }
 
-    /// Oldest first, those that a pull request or the user may have squashed in.
-    fn may_be_squashed(&self, base: &str, after: Option<&str>, tip: &str) -> Result<Vec<String>> {
+    fn raw_log(&self, range: &[&str]) -> Result<Vec<squashes::Commit>> {
         let log = ["log", "-z", "--reverse", "--first-parent", "-m", "--raw", "--no-abbrev"];
-        let form = ["--no-renames", "--no-show-signature", "--format=%H %P", tip, "--not", base];
-        let words = self.main.list(&[&log[..], &form, after.as_slice()].concat())?;
-        let Some(start) = words.first().and_then(|it| it.split_whitespace().nth(1)) else {
-            return Ok(Vec::new());
-        };
-        let in_base = self.main.list(&["diff-tree", "-r", "-z", "--name-only", start, base])?;
-        let mut commits = within(&words, &HashSet::from_iter(in_base.iter().map(String::as_str)));
-        Ok(commits.split_off(commits.len().saturating_sub(MOST_CANDIDATES)))
+        let form = ["--no-renames", "--no-show-signature", "--format=%H"];
+        self.main.list(&[&log[..], &form, range].concat()).map(squashes::parse)
     }
 
     fn changes_nothing(&self, base: &str, squashed: Option<&str>, tip: &str) -> bool {
@@ -158,41 +156,5 @@ impl Worktree {
             return Ok(Trial::Conflicts(files.map(str::to_owned).collect()));
         }
         Ok(Trial::Tree(git::succeeded("git", &trial, output)?.trim_end_matches('\0').to_owned()))
-    }
-}
-
-/// The commits of a raw `log` by which some files had been changed, and none but those of `files`.
-fn within(log: &[String], files: &HashSet<&str>) -> Vec<String> {
-    let (mut first, mut changed) = (HashMap::new(), HashSet::new());
-    let (mut words, mut commits, mut commit) =
-        (log.iter().map(String::as_str).peekable(), Vec::new(), "");
-    while let Some(word) = words.next() {
-        match Vec::from_iter(word.split_whitespace())[..] {
-            [mode, _, old, new, _] if mode.starts_with(':') => {
-                let path = words.next().unwrap_or_default();
-                let is_changed = *first.entry(path).or_insert(old) != new || old == new;
-                _ = if is_changed { changed.insert(path) } else { changed.remove(path) };
-            }
-            [id, ..] => commit = id,
-            [] => {}
-        }
-        let is_last = words.peek().is_none_or(|next| !next.trim_start().starts_with(':'));
-        if is_last && !changed.is_empty() && changed.is_subset(files) {
-            commits.push(commit.to_owned());
-        }
-    }
-    commits
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_commit_can_have_been_squashed_only_if_the_base_has_changed_all_its_files() {
-        let log = "c1 p|\n:0 1 0 a A|work|:0 1 0 b A|debug|c2 c1|\n:1 0 b 0 D|debug|c3 c2|\n:1 0 a 0 D|work";
-        let log = Vec::from_iter(log.split('|').map(str::to_owned));
-        assert_eq!(within(&log, &["work"].into()), ["c2"]);
-        assert_eq!(within(&log, &["work", "debug"].into()), ["c1", "c2"]);
     }
 }

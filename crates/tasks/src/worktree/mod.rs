@@ -7,10 +7,11 @@ mod merge;
 mod merged;
 mod publish;
 mod remove;
+mod squashes;
 mod submodules;
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::{to_os, to_path};
@@ -65,14 +66,19 @@ impl Worktree {
     }
 
     fn require(&self) -> Result<()> {
-        let verb = match self.task.unfinished {
+        let (verb, hint) = match &self.task.unfinished {
             None if self.exists() => return Ok(()),
             None => return Err(self.missing()),
-            Some(Unfinished::Making | Unfinished::Remaking) => "checked out",
-            Some(Unfinished::Moving(_)) => "removed or restored",
+            Some(Unfinished::Making | Unfinished::Remaking) => {
+                ("checked out", "try again when that has ended".to_owned())
+            }
+            Some(Unfinished::Moving(id)) => (
+                "removed or restored",
+                format!("if that has failed, `rekindle task restore {id}` says why"),
+            ),
         };
         let message = format!("the worktree of {} is being {verb}", self.task.name());
-        Err(Error::new(Code::WorktreeMissing, message, "try again when that has ended"))
+        Err(Error::new(Code::WorktreeMissing, message, hint))
     }
 
     fn missing(&self) -> Error {
@@ -89,22 +95,25 @@ impl Worktree {
     }
 
     fn listed(&self) -> Result<Option<Listed>> {
-        Ok(self.main.worktrees()?.into_iter().find(|listed| listed.path == self.path()))
+        Ok(self
+            .main
+            .worktrees()?
+            .into_iter()
+            .find(|listed| real(&to_path(&listed.path)) == real(&self.top())))
     }
 
     /// The worktree's own part of the git directory, which outlasts a worktree deleted by hand.
     pub(crate) fn git_directory(&self) -> Option<PathBuf> {
         let all = fs::read_dir(self.main.path("--git-common-dir").ok()?.join("worktrees")).ok()?;
-        let link = self.top().join(".git");
+        let link = real(&self.top().join(".git"));
         all.flatten().map(|entry| entry.path()).find(|own| {
             let named = git::text(fs::read(own.join("gitdir")).unwrap_or_default());
-            let named = own.join(to_path(named.trim_end()));
-            named == link || named.canonicalize().is_ok_and(|real| real == link)
+            real(&own.join(to_path(named.trim_end()))) == link
         })
     }
 
     /// Makes the worktree's directory, which may be missing, that of this git directory.
-    pub(crate) fn link_to(&self, own: &std::path::Path) -> std::io::Result<()> {
+    pub(crate) fn link_to(&self, own: &Path) -> std::io::Result<()> {
         fs::create_dir_all(self.top())?;
         let line =
             [to_os("gitdir: "), own.into(), to_os("\n")].join("".as_ref() as &std::ffi::OsStr);
@@ -134,4 +143,11 @@ impl Worktree {
     pub fn branch_tip(&self) -> Option<String> {
         self.main.tip_of(&self.task.branch).ok().flatten()
     }
+}
+
+/// As git has it: without links, also where its end is gone.
+fn real(path: &Path) -> PathBuf {
+    let resolved =
+        |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or(path.to_owned())
 }

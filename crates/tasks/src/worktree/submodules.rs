@@ -44,12 +44,42 @@ fn clone(git: &Git, key: &str, path: &str, own: &Git, theirs: &Git) -> Result<()
 }
 
 impl Worktree {
+    /// Gives the user's own copies the commits that a merge names. Returns a warning for each.
+    pub(super) fn hand_over_submodules(&self) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for path in self.submodules_with_own_commits()? {
+            let [own, theirs] = self.copies_of(&path);
+            let head = own.run(&["rev-parse", "HEAD"])?;
+            let update = format!("HEAD:refs/rekindle/merged/{head}");
+            let fetch = [
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-recurse-submodules",
+                own.directory(),
+                &update,
+            ];
+            let has_copy = to_path(theirs.directory()).join(".git").exists();
+            let holder = if has_copy && theirs.run(&fetch).is_ok() { &theirs } else { &own };
+            warnings.push(format!(
+                "submodule {path} has commits that no remote has; push {head:.10} from {}",
+                holder.directory()
+            ));
+        }
+        Ok(warnings)
+    }
+
+    /// The task's, and the user's.
+    fn copies_of(&self, submodule: &str) -> [Git; 2] {
+        [self.path(), &self.task.assignment.source]
+            .map(|top| self.here.at(&format!("{top}/{submodule}")))
+    }
+
     /// Those with commits that neither a remote nor the user's own copy has.
     pub(super) fn submodules_with_own_commits(&self) -> Result<Vec<String>> {
         let mut found = Vec::new();
         for path in self.here.submodules()? {
-            let [own, theirs] = [self.path(), &self.task.assignment.source]
-                .map(|top| self.here.at(&format!("{top}/{path}")));
+            let [own, theirs] = self.copies_of(&path);
             let unpushed =
                 own.run(&["rev-list", "HEAD", "--branches", "--not", "--remotes", "--tags"])?;
             if unpushed.lines().any(|commit| !matches!(theirs.commit_of(commit), Ok(Some(_)))) {

@@ -99,5 +99,6 @@ login)
 esac
 
 unset __rekindle_rc REKINDLE_PANE_STARTING
-__rekindle_report - || :
+# Once it has reported, the shell may be interrupted to bring it to its hook.
 __rekindle_hook
+__rekindle_report - || :

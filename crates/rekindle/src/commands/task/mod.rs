@@ -37,10 +37,12 @@ pub(crate) enum Task {
     Rm(finish::Rm),
     /// Bring a removed task back, with its files, its staged changes and its branch
     Restore {
+        /// Or its id, as `task ls --removed` shows it
         name: String,
     },
     /// Delete for good what is kept of a removed task
     Purge {
+        /// Or its id, as `task ls --removed` shows it
         name: String,
     },
     Trust(trust::Trust),

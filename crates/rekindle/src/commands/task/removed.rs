@@ -12,16 +12,18 @@ const DAY: u64 = 24 * 60 * 60;
 pub(super) fn list(session: &Session) -> Done {
     session.out.print(&session.ask(|| ListRemovedTasks {})?, |tasks| match tasks.as_slice() {
         [] => "No removed task is kept.\n".to_owned(),
-        tasks => {
-            table(["NAME", "DAYS LEFT", "SIZE", "REPOSITORY", "OWN FILES"], tasks.iter().map(row))
-        }
+        tasks => table(
+            ["NAME", "ID", "DAYS LEFT", "SIZE", "REPOSITORY", "OWN FILES"],
+            tasks.iter().map(row),
+        ),
     });
     SUCCESS
 }
 
-fn row(task: &KeptTask) -> [Cell; 5] {
+fn row(task: &KeptTask) -> [Cell; 6] {
     [
         Cell::new(&task.name, BOLD),
+        Cell::new(&task.id, DIM),
         Cell::plain(u64::try_from(task.until - clock::now()).unwrap_or(0).div_ceil(DAY)),
         Cell::plain(format!("{:.1} MiB", task.bytes as f64 / f64::from(1 << 20))),
         Cell::plain(&task.repository),

@@ -1,6 +1,6 @@
 //! Merging more than once, while agents work, and from tasks that rest on each other.
 
-use rekindle_testkit::Instance;
+use rekindle_testkit::{Fake, Gate, Instance, Run};
 use serde_json::json;
 
 use super::{WORKTREE, refusal, with_task, write};
@@ -37,6 +37,40 @@ fn what_is_undone_after_a_squash_is_work_whoever_squashed_it() {
         assert_eq!(files(&instance), "README after before work");
         instance.run("task rm fix --delete-branch");
     }
+}
+
+#[test]
+fn a_squash_that_the_user_has_amended_and_edited_since_is_still_known() {
+    let (instance, _claude) = with_task();
+    ["one", "two", "three"].iter().for_each(|file| instance.commit(WORKTREE, file, file));
+    instance.run("task merge fix --squash");
+    instance.git("project", "commit --amend --message Reworded");
+    delete(&instance, "project", "one");
+    instance.commit("project", "three", "edited");
+    delete(&instance, WORKTREE, "two");
+    instance.run("task merge fix --squash");
+    assert_eq!(files(&instance), "README three");
+    delete(&instance, WORKTREE, "three");
+    assert_holds(&refusal(&instance, 1, "task merge fix"), "conflicts with main in three");
+}
+
+#[test]
+fn a_task_whose_base_was_deleted_unmerged_goes_nowhere_unasked() {
+    let (instance, _claude) = super::with_repository();
+    instance.git("project", "branch release");
+    instance.run("task new fix --agent claude --base release");
+    instance.git("project", "branch --delete release");
+    assert_holds(&refusal(&instance, 1, "task merge fix"), "there is no branch \"release\"");
+}
+
+#[test]
+fn nothing_is_merged_before_the_first_prompt_has_been_taken_up() {
+    let instance = Instance::default();
+    instance.repository("project");
+    let gate = Some(Gate::new(instance.path("gate")).path().to_owned());
+    Fake::install(&instance, "bin/claude", &[Run { gate, ..Run::default() }]);
+    instance.run("task new fix --agent claude --prompt 'do it'");
+    assert_holds(&refusal(&instance, 1, "task merge fix"), "is about to begin a turn");
 }
 
 #[test]
@@ -106,6 +140,7 @@ fn the_tasks_of_a_base_that_is_merged_and_removed_move_to_where_it_went() {
     assert_holds(&more["warnings"].to_string(), "it is based on task fix");
     delete(&instance, more["worktree"].as_str().unwrap(), "two");
     instance.commit(WORKTREE, "one", "again");
+    instance.git(WORKTREE, "branch --move renamed");
     instance.run("task merge fix --squash");
     assert_holds(
         &instance.call("task rm fix --delete-branch").finish().stderr,

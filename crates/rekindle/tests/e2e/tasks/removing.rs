@@ -8,7 +8,7 @@ use crate::{assert_holds, conversation};
 
 /// Stands in for the passing of time, or for gigabytes.
 fn edit_record(instance: &Instance, field: &str, value: u64) {
-    let all = files_below(&instance.path("rekindle/state/removed"));
+    let all = files_below(&instance.path("rekindle/state/worktrees/.removed"));
     let path = all.iter().find(|it| it.ends_with("removal.json")).unwrap();
     let mut record: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     record[field] = value.into();
@@ -106,7 +106,9 @@ fn it_is_deleted_when_its_time_is_up_and_leaves_nothing_in_the_repository() {
     instance.run("task rm fix");
     edit_record(&instance, "time", 0);
     instance.run("server restart");
-    until("it is gone", || files_below(&instance.path("rekindle/state/removed")).is_empty());
+    until("it is gone", || {
+        files_below(&instance.path("rekindle/state/worktrees/.removed")).is_empty()
+    });
     assert_eq!(instance.git("project", "for-each-ref refs/rekindle"), "");
     assert!(!instance.path("project/.git/rekindle-removed").exists());
     assert_holds(&refusal(&instance, 1, "task restore fix"), "no removed task");
@@ -128,4 +130,49 @@ fn a_removal_that_a_reboot_cuts_is_undone() {
     instance.run("server start");
     assert_eq!(claude.invocation(1).cwd, instance.path(WORKTREE));
     assert_eq!(instance.git(WORKTREE, "status --short --branch"), "## fix\n?? notes");
+}
+
+#[test]
+fn what_is_staged_in_a_conflict_and_a_repository_among_build_output_come_back() {
+    let (instance, _claude) = with_task();
+    instance.commit(WORKTREE, ".gitignore", "node_modules\n");
+    instance.commit(WORKTREE, "README", "the task's\n");
+    instance.commit("project", "README", "the user's\n");
+    instance.git(WORKTREE, "-c alias.try='!git merge main; true' try");
+    ["staged", "edited"].iter().for_each(|file| write(&instance, file, file));
+    instance.git(WORKTREE, "add staged edited");
+    write(&instance, "edited", "again");
+    instance.repository(&format!("{WORKTREE}/node_modules/patched"));
+    write(&instance, "node_modules/other/large", vec![1; 40 << 20]);
+
+    instance.run("task rm fix --force --delete-branch");
+    instance.git("project", "gc --prune=now");
+    instance.run("task restore fix");
+    assert_eq!(instance.git(WORKTREE, "status --short"), "UU README\nAM edited\nA  staged");
+    assert_eq!(instance.git(WORKTREE, "show :edited"), "edited");
+    assert_eq!(
+        instance.git(&format!("{WORKTREE}/node_modules/patched"), "show HEAD:README"),
+        "first"
+    );
+}
+
+#[test]
+fn two_removals_of_one_name_are_told_apart_also_where_the_worktrees_are_behind_a_link() {
+    let (instance, _claude) = with_task();
+    let (all, elsewhere) = (instance.path("rekindle/state/worktrees"), instance.path("elsewhere"));
+    std::fs::rename(&all, &elsewhere)
+        .and_then(|()| std::os::unix::fs::symlink(elsewhere, all))
+        .unwrap();
+    write(&instance, "notes", "first");
+    let first = instance.json("task rm fix --force --delete-branch")["kept"]["id"].take();
+    instance.run("task new fix --agent claude");
+    instance.run("task rm fix --delete-branch");
+    for command in ["restore", "purge"] {
+        assert_holds(
+            &refusal(&instance, 2, &format!("task {command} fix")),
+            first.as_str().unwrap(),
+        );
+    }
+    instance.run(&format!("task restore {first}"));
+    assert_eq!(instance.git(WORKTREE, "status --short"), "?? notes");
 }

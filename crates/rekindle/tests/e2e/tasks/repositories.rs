@@ -15,7 +15,7 @@ fn interrupted(instance: &Instance, command: &str, meanwhile: impl FnOnce()) {
     until("the hook hangs", || instance.read("home/hook").is_some());
     let hook = instance.read("home/hook").unwrap().trim().parse::<u32>().unwrap().into();
     meanwhile();
-    signal(&terminal.pid(), rekindle_testkit::Signal::INT);
+    signal(&terminal.pid(), rekindle_testkit::Signal::TERM);
     until("the hook has ended", || !is_running(&hook));
 }
 
@@ -93,6 +93,10 @@ fn lfs_files_are_whole_and_are_not_kept_twice() {
     instance.commit("project", "large", "before\n");
     assert_holds(&round_trip(&instance, "large"), "oid sha256:");
     assert_eq!(instance.json("task rm fix")["kept"]["files"], "");
+
+    instance.run("task restore fix");
+    instance.commit(WORKTREE, "large", "only here\n");
+    assert_eq!(instance.json("task rm fix --force --delete-branch")["kept"]["files"], "large");
 }
 
 #[test]
@@ -146,7 +150,10 @@ fn submodules_come_from_the_users_own_copies_and_their_commits_are_kept() {
     assert_eq!(instance.git(&library, "remote get-url origin"), instance.expand("~/library"));
 
     instance.commit(&library, "work", "the agent's");
-    instance.run("task merge fix --commit Bump");
+    assert_holds(&instance.json("task merge fix --commit Bump")["warnings"].to_string(), "push");
+    instance.git("project", "submodule update --no-fetch");
+    assert_eq!(instance.read("project/library/work").unwrap(), "the agent's");
+    instance.commit(&library, "more", "");
     assert_holds(&refusal(&instance, 1, "task rm fix"), "in the submodule library");
     instance.run("task rm fix --force");
     instance.run("task restore fix");

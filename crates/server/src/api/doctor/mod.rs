@@ -184,7 +184,7 @@ fn in_shell(files: &StateDir, pane: &Pane) -> Option<Check> {
     }
     let shell = shell::of_user(&files.pane(pane.id), pane)
         .filter(|_| pane.is_shell() && pane.agent_process().is_none())?;
-    let job = shell::occupation(&files.pane(pane.id), &shell)?;
+    let (_, job) = shell::occupation(&files.pane(pane.id), &shell)?;
     let detail = match pane.job_launch.as_ref().filter(|_| pane.job.is_some()) {
         Some(launch) => {
             format!("`{}` would wait for a key before it runs again", launch.command_line())

@@ -10,14 +10,17 @@ use rekindle_pane::os::{clock, process};
 use rekindle_pane::shell;
 use rekindle_pane::store::Ticket;
 use rekindle_protocol::{Code, Error};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::Answer;
 use crate::server::Shared;
-use crate::{fold, watch};
+use crate::{fold, supervise, watch};
 
 /// How long the user's own prompt hooks may take.
 const PATIENCE: Duration = Duration::from_secs(5);
+const BETWEEN_SIGNALS: Duration = Duration::from_secs(2);
+/// How long one program of such a hook is waited for.
+const LONGEST_HOOK: Duration = Duration::from_secs(1);
 /// How long their start-up files may take, on a machine that has just booted.
 const LONGEST_START: Duration = Duration::from_secs(30);
 
@@ -49,27 +52,46 @@ pub(super) async fn let_shell_start(server: &Shared, pane: &Pane) {
 pub(crate) async fn hand_to_shell(server: &Shared, pane: &Pane, wish: &Wish) -> Answer<bool> {
     let (id, files) = (pane.id, server.files.pane(pane.id));
     let Some(shell) = &shell::of_user(&files, pane) else { return Ok(false) };
-    if let Some(signal) = shell::reach(&files, shell) {
-        let agent = pane.agent.as_ref().filter(|_| *wish != Wish::Job);
-        issue(server, pane, wish)?;
-        agent.map(|_| fold::record(server, id, &Record::GuestDue)).transpose()?;
-        process::nudge(shell, signal);
-        let is_taken = |now: &Pane| match agent {
-            Some(_) => !now.agent.as_ref().is_some_and(Agent::is_due),
-            None => now.cut_job.is_none(),
-        };
-        let taken = server.until(id, |now| is_taken(now).then_some(()));
-        if timeout(PATIENCE, taken).await.is_ok() || !Ticket::void(&files) {
-            return Ok(true);
-        }
-        if let Some(agent) = agent {
-            let hold = Hold::new(HoldKind::Ask, "the shell did not take its ticket");
-            let hold = agent.hold().cloned().unwrap_or(hold);
-            fold::record(server, id, &Record::GuestHeld { hold })?;
-        }
+    let deadline = Instant::now() + LONGEST_HOOK;
+    while shell::reach(&files, shell).is_none() {
+        let Some((job, program)) = shell::occupation(&files, shell) else { return Ok(false) };
+        // What a prompt hook runs looks like any job, but is over in a moment.
+        let ended = timeout_at(deadline, supervise::ended(&job)).await;
+        ended.map_err(|_| busy(pane, &program))??;
     }
-    shell::occupation(&files, shell).map_or(Ok(false), |program| {
-        let message = format!("the shell of {} is busy with {program}", pane.label());
-        Err(Error::new(Code::Failed, message, "run `rekindle resume .` in it, or end that first"))
-    })
+    let agent = pane.agent.as_ref().filter(|_| *wish != Wish::Job);
+    issue(server, pane, wish)?;
+    agent.map(|_| fold::record(server, id, &Record::GuestDue)).transpose()?;
+    let is_taken = |now: &Pane| match agent {
+        Some(_) => !now.agent.as_ref().is_some_and(Agent::is_due),
+        None => now.cut_job.is_none(),
+    };
+    let taken = server.until(id, |now| is_taken(now).then_some(()));
+    let calling = async {
+        // A shell that is on its way to its line editor overlooks the signal.
+        while Ticket::waiting(&files).is_some() {
+            shell::reach(&files, shell)
+                .into_iter()
+                .for_each(|signal| process::nudge(shell, signal));
+            sleep(BETWEEN_SIGNALS).await;
+        }
+    };
+    let was_taken = tokio::select! {
+        taken = timeout(PATIENCE, taken) => taken.is_ok(),
+        () = calling => true,
+    };
+    if was_taken || !Ticket::void(&files) {
+        return Ok(true);
+    }
+    if let Some(agent) = agent {
+        let hold = Hold::new(HoldKind::Ask, "the shell did not take its ticket");
+        let hold = agent.hold().cloned().unwrap_or(hold);
+        fold::record(server, id, &Record::GuestHeld { hold })?;
+    }
+    shell::occupation(&files, shell).map_or(Ok(false), |(_, program)| Err(busy(pane, &program)))
+}
+
+fn busy(pane: &Pane, program: &str) -> Error {
+    let message = format!("the shell of {} is busy with {program}", pane.label());
+    Error::new(Code::Failed, message, "run `rekindle resume .` in it, or end that first")
 }

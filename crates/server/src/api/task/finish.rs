@@ -54,6 +54,11 @@ impl Handle {
                     "waits for an answer in the middle of a turn",
                     format!("answer it, and then {wait}"),
                 ),
+                _ if pane.status.prompt_is_due && pane.is_agent_running() => {
+                    let wait =
+                        format!("`rekindle wait {id} --until done,failed` waits for its end");
+                    (pane, "is about to begin a turn", wait)
+                }
                 _ if pane.is_interrupted() => {
                     let hint = format!("`rekindle continue {id} --wait` finishes it");
                     (pane, "was cut off in the middle of a turn", hint)

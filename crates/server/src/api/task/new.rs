@@ -201,10 +201,11 @@ fn plan(
 
 fn directory(server: &Shared, repository: &str, name: &str) -> Answer<String> {
     // Git knows a worktree by its real path.
-    let state = server.paths.state.canonicalize();
-    let state = state.map_err(|cause| Error::failed("find the state directory", cause))?;
+    let all = server.paths.state.join("worktrees");
+    let all = std::fs::create_dir_all(&all).and_then(|()| all.canonicalize());
+    let all = all.map_err(|cause| Error::failed("find the directory of the worktrees", cause))?;
     let repository = to_path(base_name(repository));
-    Ok(from_os(state.join("worktrees").join(repository).join(name.replace('/', "-"))))
+    Ok(from_os(all.join(repository).join(name.replace('/', "-"))))
 }
 
 fn require_free_directory(server: &Shared, task: &Task) -> Answer<()> {

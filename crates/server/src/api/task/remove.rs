@@ -49,6 +49,10 @@ impl Handle {
     async fn dismantle(&mut self, params: RemoveTask) -> Answer<Removed> {
         // The agent may have written more before it stopped.
         let mut planned = self.check_removal(&params).await?;
+        // They may still know its branch by an earlier name, which only that branch leads from.
+        for mut other in self.others_in_repository()? {
+            other.follow().await;
+        }
         self.update(|task| task.unfinished = Some(Unfinished::Moving(planned.id())))?;
         let task = self.task.clone();
         let dismantled = self.git(move |worktree| {
@@ -76,11 +80,10 @@ impl Handle {
 
     /// The tasks that rest on its branch go on from what that was merged into.
     async fn move_dependants(&self, fate: Fate) -> Answer<Vec<String>> {
-        let (mut tasks, mut moved) = (self.server.state().db.tasks()?, Vec::new());
-        tasks.retain(|it| it.repository == self.task.repository && it.rests_on(&self.task.branch));
-        for task in tasks.into_iter().filter(|it| it.branch != fate.target) {
-            let (mut other, asked) =
-                (Self::new(&self.server, task, Some(self.caller.clone())), fate.clone());
+        let (mut others, mut moved) = (self.others_in_repository()?, Vec::new());
+        others.retain(|it| it.task.rests_on(&self.task.branch) && it.task.branch != fate.target);
+        for mut other in others {
+            let asked = fate.clone();
             let share = other.git(move |it: &Worktree| Ok(it.share_of(&asked))).await?;
             other.update(|task| {
                 task.move_from(&self.task.branch, &fate.target);
@@ -89,6 +92,15 @@ impl Handle {
             moved.push(format!("task {} is now based on {}", other.task.name(), fate.target));
         }
         Ok(moved)
+    }
+
+    fn others_in_repository(&self) -> Answer<Vec<Self>> {
+        let mut tasks = self.server.state().db.tasks()?;
+        tasks.retain(|it| it.repository == self.task.repository && it.name() != self.task.name());
+        Ok(tasks
+            .into_iter()
+            .map(|it| Self::new(&self.server, it, Some(self.caller.clone())))
+            .collect())
     }
 
     /// Those that were started in its worktree, and are still there.

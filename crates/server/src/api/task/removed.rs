@@ -26,21 +26,26 @@ pub(in crate::api) async fn list_removed(
 }
 
 pub(in crate::api) async fn restore(server: Shared, params: RestoreTask) -> Answer<TaskView> {
-    let alone = server.task_locks.lock(&params.task).await;
-    let removal = named(&server, &params.task)?.swap_remove(0);
-    if server.state().db.task(&params.task)?.is_some() {
-        let hint =
-            format!("remove that one first, or take the files from {}", removal.view().directory);
-        return Err(Error::new(
-            Code::NameTaken,
-            format!("there is already a task {}", params.task),
-            hint,
-        ));
-    }
+    let name = named(&server, &params.task)?.task.assignment.name;
+    let alone = server.task_locks.lock(&name).await;
+    let removal = named(&server, &params.task)?;
     let task = Task { unfinished: Some(Unfinished::Moving(removal.id())), ..removal.task.clone() };
-    let mut handle = Handle::new(&server, task, params.env);
-    handle.worktree().require_room_for(&removal)?;
-    handle.save()?;
+    let (stored, mut handle) =
+        (server.state().db.task(&name)?, Handle::new(&server, task, params.env));
+    match stored {
+        None => handle.worktree().require_room_for(&removal).and_then(|()| handle.save())?,
+        // An earlier try has failed halfway.
+        Some(task) if task.unfinished == handle.task.unfinished => {}
+        Some(_) => {
+            let (id, files) = (removal.id(), removal.view().directory);
+            let hint = format!("remove that one and restore {id}, or take the files from {files}");
+            return Err(Error::new(
+                Code::NameTaken,
+                format!("there is already a task {name}"),
+                hint,
+            ));
+        }
+    }
     to_the_end(async move {
         let (_alone, warning) = (alone, handle.mend().await?);
         let mut view = handle.view().await;
@@ -52,10 +57,7 @@ pub(in crate::api) async fn restore(server: Shared, params: RestoreTask) -> Answ
 
 pub(in crate::api) async fn purge(server: Shared, params: PurgeTask) -> Answer<()> {
     let caller = params.env.unwrap_or_else(os::environment);
-    for removal in named(&server, &params.task)? {
-        purge_one(&server, removal, caller.clone()).await?;
-    }
-    Ok(())
+    purge_one(&server, named(&server, &params.task)?, caller).await
 }
 
 /// Deletes each when its time is up.
@@ -78,13 +80,23 @@ async fn purge_one(server: &Shared, removal: Removal, caller: Environment) -> An
     blocking(move || removal.purge(&caller)).await?
 }
 
-/// At least one; the last comes first.
-fn named(server: &Shared, name: &str) -> Answer<Vec<Removal>> {
+fn named(server: &Shared, wanted: &str) -> Answer<Removal> {
     let mut all = server.removals().all();
-    all.retain(|it| it.task.name() == name);
-    let message = format!("no removed task {:?} is kept", one_line(name));
-    let none = Error::new(Code::UnknownTask, message, "`rekindle task ls --removed` lists them");
-    if all.is_empty() { Err(none) } else { Ok(all) }
+    all.retain(|it| it.task.name() == wanted || it.id() == wanted);
+    let described =
+        Vec::from_iter(all.iter().map(|it| format!("{} of {}", it.id(), it.task.repository)));
+    match <[_; 1]>::try_from(all) {
+        Ok([only]) => Ok(only),
+        Err(none) if none.is_empty() => {
+            let message = format!("no removed task {:?} is kept", one_line(wanted));
+            Err(Error::new(Code::UnknownTask, message, "`rekindle task ls --removed` lists them"))
+        }
+        Err(_) => {
+            let hint =
+                format!("name one by its id; the last comes first: {}", described.join(", "));
+            Err(Error::new(Code::Usage, format!("several removed tasks are called {wanted}"), hint))
+        }
+    }
 }
 
 impl Handle {
