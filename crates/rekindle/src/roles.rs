@@ -34,7 +34,8 @@ pub(crate) fn run_internal() -> Option<ExitCode> {
         ("shell", [callback, words @ ..]) => return call_back(callback, &words.join(" ")),
         ("environment", []) => writeln!(io::stdout(), "{}", rekindle_server::environment_report()),
         ("remote", [version, words @ ..]) => return Some(crate::remote::serve(version, words)),
-        ("serve", []) => return Some(serve()),
+        ("serve", []) => return Some(serve(false)),
+        ("serve", [how]) if how == "anew" => return Some(serve(true)),
         _ => return None,
     };
     Some(match result {
@@ -59,9 +60,9 @@ fn call_back(callback: &str, words: &str) -> Option<ExitCode> {
 }
 
 /// Whoever starts the server reads one line: empty when it is ready, or else the error as JSON.
-fn serve() -> ExitCode {
+fn serve(is_anew: bool) -> ExitCode {
     let served = Paths::from_env()
-        .and_then(|paths| rekindle_server::run(paths, || _ = writeln!(io::stdout())));
+        .and_then(|paths| rekindle_server::run(paths, is_anew, || _ = writeln!(io::stdout())));
     let Err(error) = served else { return ExitCode::SUCCESS };
     _ = writeln!(io::stderr(), "{error}");
     _ = writeln!(io::stdout(), "{}", serde_json::json!(error));

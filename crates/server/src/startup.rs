@@ -20,11 +20,12 @@ use crate::{
     api, cleaning, deletion, delivery, fold, hosts, reactions, recovery, supervise, watch,
 };
 
-/// Serves until told to stop. `on_ready` is called once clients can connect.
-pub fn run(paths: Paths, on_ready: impl FnOnce()) -> Result<(), Error> {
+/// Serves until told to stop. `on_ready` is called once clients can connect. A server that `is_anew`
+/// has started itself, and gives way to one that a client has started meanwhile.
+pub fn run(paths: Paths, is_anew: bool, on_ready: impl FnOnce()) -> Result<(), Error> {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
     paths.create()?;
-    let lock = &lock(&paths)?;
+    let lock = &lock(&paths, is_anew)?;
     let files = StateDir(paths.state.clone());
     // First, since a state directory of a newer format must stay as it is.
     let state = recovery::load(&files)?;
@@ -61,7 +62,7 @@ fn start_anew(program: &Path, log: &Path) -> io::Error {
     if has_lost_log && let Ok(log) = File::options().append(true).create(true).open(log) {
         command.stderr(log);
     }
-    command.arg("serve").stdout(Stdio::null()).exec()
+    command.args(["serve", "anew"]).stdout(Stdio::null()).exec()
 }
 
 /// A signal ends the server alone. In a shutdown, each keeper gets its own.
@@ -126,12 +127,12 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     Ok(ending)
 }
 
-fn lock(paths: &Paths) -> Result<File, Error> {
+fn lock(paths: &Paths, gives_way: bool) -> Result<File, Error> {
     let failed = |cause| Error::failed("lock the state directory", cause);
     let file =
         File::options().append(true).create(true).open(paths.server_lock()).map_err(failed)?;
     // The last server may be on its way out.
-    let mut pauses = socket::retry_pauses();
+    let mut pauses = socket::retry_pauses().filter(|_| !gives_way);
     let locked = loop {
         match (file.try_lock(), pauses.next()) {
             (Err(fs::TryLockError::WouldBlock), Some(pause)) => std::thread::sleep(pause),

@@ -3,7 +3,9 @@
 use rekindle_testkit::{Fake, Instance, until};
 use serde_json::json;
 
-use super::{NO_TRACES, WORKTREE, read, refusal, traces, with_repository, with_task};
+use super::{
+    NO_TRACES, WORKTREE, await_no_traces, read, refusal, traces, with_repository, with_task,
+};
 use crate::{assert_holds, conversation, held};
 
 #[test]
@@ -229,9 +231,10 @@ fn after_a_reboot_in_its_checkout_a_task_or_its_worktree_is_absent() {
         instance.run("server start");
     };
     cut("task new fix --agent claude");
-    until("it is taken back", || traces(&instance) == NO_TRACES);
+    await_no_traces(&instance);
 
     instance.run("task new fix --agent claude");
+    instance.await_field("fix", "/lifecycle", "idle");
     std::fs::remove_dir_all(instance.path(WORKTREE)).unwrap();
     cut("task reset fix");
     assert_holds(&held(&instance, "fix"), "is gone");

@@ -8,7 +8,7 @@ mod removing;
 mod repositories;
 mod setup;
 
-use rekindle_testkit::{Fake, Instance};
+use rekindle_testkit::{Fake, Instance, until};
 
 /// Where the task called `fix` works.
 const WORKTREE: &str = "rekindle/state/worktrees/project/fix";
@@ -52,6 +52,12 @@ fn traces(instance: &Instance) -> String {
         instance.git("project", "worktree list").lines().count() - 1,
         instance.git("project", "branch --format %(refname:short)").replace('\n', " "),
     )
+}
+
+#[track_caller]
+fn await_no_traces(instance: &Instance) {
+    until("the task is taken back", || instance.run("task ls").starts_with("No tasks"));
+    assert_eq!(traces(instance), NO_TRACES);
 }
 
 const NO_TRACES: &str = "0 tasks, 0 panes, 0 directories, 0 worktrees, branches: main";

@@ -3,7 +3,7 @@
 use rekindle_testkit::{Instance, is_running, signal, until};
 use serde_json::json;
 
-use super::{NO_TRACES, WORKTREE, read, refusal, traces, with_repository, with_task, write};
+use super::{WORKTREE, await_no_traces, read, refusal, with_repository, with_task, write};
 use crate::assert_holds;
 
 const HANGS: &str =
@@ -38,7 +38,7 @@ fn a_checkout_hook_that_hangs_holds_up_no_other_repository_and_ends_with_its_com
         instance.run("task new more --agent claude --cwd ~/other");
         instance.run("task rm more");
     });
-    until("it is taken back", || traces(&instance) == NO_TRACES);
+    await_no_traces(&instance);
 }
 
 #[test]

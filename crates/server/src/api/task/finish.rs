@@ -54,7 +54,7 @@ impl Handle {
                     "waits for an answer in the middle of a turn",
                     format!("answer it, and then {wait}"),
                 ),
-                _ if pane.status.prompt_is_due && pane.is_agent_running() => {
+                _ if is_about_to_begin(pane) => {
                     let wait =
                         format!("`rekindle wait {id} --until done,failed` waits for its end");
                     (pane, "is about to begin a turn", wait)
@@ -75,4 +75,10 @@ impl Handle {
             ))
         })
     }
+}
+
+/// An agent with no hooks may never say that it has taken its prompt up.
+fn is_about_to_begin(pane: &Pane) -> bool {
+    let will_say_so = pane.agent.as_ref().is_some_and(|agent| agent.unarmed.is_none());
+    pane.status.prompt_is_due && pane.is_agent_running() && will_say_so
 }
