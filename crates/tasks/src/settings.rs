@@ -8,6 +8,7 @@ use serde::Deserialize;
 use crate::Result;
 
 pub(crate) const FILE: &str = ".rekindle.toml";
+const LARGEST_KIB: u64 = 64;
 
 #[derive(Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,7 +21,7 @@ pub struct Settings {
 
 impl Settings {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let text = rekindle_userfile::read(path).map_err(|mistake| mistake.to_string());
+        let text = rekindle_userfile::read_up_to(path, LARGEST_KIB).map_err(|it| it.to_string());
         text.and_then(|text| Self::parse(&text.unwrap_or_default())).map_err(|cause| {
             let hint = r#"it may hold `copy = [".env"]` and `setup = "npm ci"`"#;
             Error::new(Code::Failed, format!("cannot use {}: {cause}", path.display()), hint)
@@ -63,5 +64,14 @@ mod tests {
         let text = "copy = ['.env']\nsetup = \"\"\"\na\nb\n\"\"\"\n";
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         assert_eq!(Settings::parse(&windows).unwrap(), Settings::parse(text).unwrap());
+    }
+
+    #[test]
+    fn a_file_of_more_than_64_kib_is_refused() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "#".repeat(65_536)).unwrap();
+        assert_eq!(Settings::load(file.path()).unwrap(), Settings::default());
+        std::fs::write(&file, "#".repeat(65_537)).unwrap();
+        assert!(Settings::load(file.path()).unwrap_err().message.contains("at most 64 KiB"));
     }
 }

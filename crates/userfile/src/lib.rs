@@ -7,7 +7,7 @@ use std::{fmt, fs, io};
 
 use serde::de::DeserializeOwned;
 
-const LARGEST: u64 = 1 << 20;
+const LARGEST_KIB: u64 = 1024;
 
 /// Why a file cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,13 +38,18 @@ impl fmt::Display for Mistake {
 
 /// The file's text, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, Mistake> {
+    read_up_to(path, LARGEST_KIB)
+}
+
+/// As [`read`], for a file with a limit of its own.
+pub fn read_up_to(path: &Path, kib: u64) -> Result<Option<String>, Mistake> {
     let unreadable = |cause| Mistake::new(format!("cannot read it: {cause}"));
     match path.metadata() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(unreadable(cause)),
         // A pipe or a device might never end.
-        Ok(file) if !file.is_file() || file.len() > LARGEST => {
-            Err(Mistake::new("it is not a file of at most 1 MiB"))
+        Ok(file) if !file.is_file() || file.len() > kib << 10 => {
+            Err(Mistake::new(format!("it is not a file of at most {kib} KiB")))
         }
         Ok(_) => decode(&fs::read(path).map_err(unreadable)?).map(Some),
     }
