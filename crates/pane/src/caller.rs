@@ -73,5 +73,5 @@ fn from_parent(
 }
 
 fn variables_of(pid: i32) -> Option<Environment> {
-    process::environment_of(&process::identify(pid).ok()?).filter(|it| !it.is_empty())
+    process::variables_of(pid).filter(|it| !it.is_empty())
 }

@@ -47,8 +47,8 @@ impl Running {
     /// Whether `new` or a shim saw its arguments, and ran it as an ordinary command.
     fn began_as_command(&self, pane: &Pane, agents: &Catalog) -> bool {
         let by_new = (!pane.launch.is_agent()).then(|| pane.launch.executable.clone());
-        let id = process::identify(self.process.pid).ok();
-        let by_shim = id.and_then(|id| called_for_no_session(&process::environment_of(&id)?));
+        let by_shim =
+            process::variables_of(self.process.pid).and_then(|it| called_for_no_session(&it));
         let mut called = by_new.iter().chain(&by_shim).filter_map(|it| shell::agent_at(it, agents));
         called.any(|agent| agent.id == self.adapter.id)
     }

@@ -46,7 +46,7 @@ fn pane_kept_by(process: &Stat) -> Option<(StateDir, PaneId)> {
     if !is_detached || process::command_line(process.pid).get(1)? != "keeper" {
         return None;
     }
-    let variables = process::environment_of(&process::identify(process.pid).ok()?)?;
+    let variables = process::variables_of(process.pid)?;
     let state = StateDir(to_path(variables.get(STATE_VARIABLE)?));
     Some((state, variables.get(PANE_VARIABLE)?.parse().ok()?))
 }

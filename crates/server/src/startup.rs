@@ -99,16 +99,16 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     let (mut deleted, mut ending) = (pin!(watch::until_deleted(server)), Ending::Exit);
     loop {
         tokio::select! {
-                   () = api::accept(server, &listener) => break,
-                   () = server.exit.notified() => break,
-                   () = &mut deleted => {
-        ending = Ending::StartAnew;
-        break;
+            () = api::accept(server, &listener) => break,
+            () = server.exit.notified() => break,
+            () = &mut deleted => {
+                ending = Ending::StartAnew;
+                break;
+            }
+            _ = terminate.recv() => break,
+            _ = interrupt.recv() => break,
+            _ = listen_again.recv() => {}
         }
-                   _ = terminate.recv() => break,
-                   _ = interrupt.recv() => break,
-                   _ = listen_again.recv() => {}
-               }
         if !socket.exists() {
             match listen() {
                 Ok(again) => listener = again,

@@ -60,7 +60,7 @@ impl Keeper {
         let Some((real, pane)) = moved.and_then(|real| Some((real, self.tenant.pane()?))) else {
             return;
         };
-        let variables = job.and_then(|job| process::environment_of(&process::identify(job).ok()?));
+        let variables = job.and_then(process::variables_of);
         let named = variables.as_ref().and_then(|it| it.get("PWD"));
         let names = named.into_iter().chain([&pane.cwd, &pane.launch.cwd]);
         let cwd = from_os(directory::by_name(&real, names.map(String::as_str)));

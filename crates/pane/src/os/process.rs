@@ -167,6 +167,11 @@ pub(crate) fn directory_of(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())
 }
 
+/// [`environment_of`] the process that has this id now.
+pub fn variables_of(pid: i32) -> Option<Environment> {
+    environment_of(&identify(pid).ok()?)
+}
+
 /// The environment that a process was started with. It reads as empty once that has begun to exit.
 pub fn environment_of(process: &ProcessId) -> Option<Environment> {
     let variables = words_of(process.pid, "environ");

@@ -15,7 +15,7 @@ use crate::store::PaneDir;
 pub(super) const STARTING: &str = "REKINDLE_PANE_STARTING";
 
 fn is_inner(process: &Stat) -> bool {
-    let variables = || process::environment_of(&process::identify(process.pid).ok()?);
+    let variables = || process::variables_of(process.pid);
     process.terminal != 0
         && is_interactive(&process::command_line(process.pid))
         && variables().is_some_and(|it| it.contains_key(STARTING))
@@ -59,7 +59,7 @@ pub fn of_user(files: &PaneDir, pane: &Pane) -> Option<ProcessId> {
 pub fn hidden_by(files: &PaneDir, pane: &Pane) -> Option<String> {
     let child = pane.child.as_ref().filter(|_| pane.is_shell() && !files.prompt_file().exists())?;
     let was_started = |it: &Stat| {
-        let variables = process::identify(it.pid).ok().and_then(|it| process::environment_of(&it));
+        let variables = process::variables_of(it.pid);
         it.group == it.foreground && variables.is_some_and(|it| it.contains_key(STARTING))
     };
     let program = process::family(child.pid).into_iter().rfind(was_started)?;

@@ -18,7 +18,7 @@ pub(crate) fn describe_job(state: &StateDir, pane: &Pane, shell: &Stat) -> Optio
     let is_first = |it: &&Stat| job.iter().all(|other| other.pid != it.parent);
     let pipeline = Vec::from_iter(job.iter().filter(is_first).map(|it| it.pid));
     let first = *pipeline.first().filter(|&&pid| pane.is_shell() && !process::is_ours(pid))?;
-    let environment = process::environment_of(&process::identify(first).ok()?)?;
+    let environment = process::variables_of(first)?;
     let named = environment.get("PWD").map(String::as_str);
     let cwd = from_os(directory::by_name(&process::directory_of(first)?, named));
 

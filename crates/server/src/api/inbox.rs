@@ -1,5 +1,7 @@
 //! Notifications and events.
 
+use std::cell::LazyCell;
+
 use rekindle_model::{Notice, text};
 use rekindle_protocol::methods::{Follow, Following, Inbox, Notify, Seen, SeenAll};
 use rekindle_protocol::view::{Event, LAYOUT_UPDATED, Notification, PaneView};
@@ -65,8 +67,9 @@ pub(crate) fn events_after(server: &Shared, cursor: &mut i64) -> Answer<Vec<Even
         return Err(expired(&cursor.to_string()));
     }
     let mut events = state.db.next_events(cursor)?;
+    let layout = LazyCell::new(|| state.whole_layout());
     for event in events.iter_mut().filter(|event| event.kind == LAYOUT_UPDATED) {
-        event.layout = Some(state.whole_layout());
+        event.layout = Some(layout.clone());
     }
     Ok(events)
 }

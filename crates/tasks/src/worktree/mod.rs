@@ -14,7 +14,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::{to_os, to_path};
+use rekindle_model::text::{from_os, to_os, to_path};
 use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::methods::Standing;
 use rekindle_protocol::{Code, Error};
@@ -95,11 +95,8 @@ impl Worktree {
     }
 
     fn listed(&self) -> Result<Option<Listed>> {
-        Ok(self
-            .main
-            .worktrees()?
-            .into_iter()
-            .find(|listed| real(&to_path(&listed.path)) == real(&self.top())))
+        let top = real(&self.top());
+        Ok(self.main.worktrees()?.into_iter().find(|listed| real(&to_path(&listed.path)) == top))
     }
 
     /// The worktree's own part of the git directory, which outlasts a worktree deleted by hand.
@@ -115,8 +112,7 @@ impl Worktree {
     /// Makes the worktree's directory, which may be missing, that of this git directory.
     pub(crate) fn link_to(&self, own: &Path) -> std::io::Result<()> {
         fs::create_dir_all(self.top())?;
-        let line =
-            [to_os("gitdir: "), own.into(), to_os("\n")].join("".as_ref() as &std::ffi::OsStr);
+        let line = to_os(format!("gitdir: {}\n", from_os(own)));
         fs::write(self.top().join(".git"), line.as_encoded_bytes())
     }
 
