@@ -47,7 +47,11 @@ pub fn read_up_to(path: &Path, kib: u64) -> Result<Option<String>, Mistake> {
     match path.metadata() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(unreadable(cause)),
-        // A pipe or a device might never end.
+        // A link to it is the usual way to turn a file off.
+        Ok(_) if path.canonicalize().is_ok_and(|it| it == Path::new("/dev/null")) => {
+            Ok(Some(String::new()))
+        }
+        // A pipe or any other device might never end.
         Ok(file) if !file.is_file() || file.len() > kib << 10 => {
             Err(Mistake::new(format!("it is not a file of at most {kib} KiB")))
         }
@@ -68,7 +72,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// Only `T` knows which values are fixed words. So a word that it refuses is offered again in
-/// lower case, and the user's own names and commands stay as they are.
+/// lower case and without spaces around it, and the user's own names and commands stay as they are.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
     let mut text = plain(text);
     loop {
@@ -77,19 +81,26 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
             Err(error) => error,
         };
         let span = error.span().unwrap_or_default();
-        if !lower_word(&mut text, span.clone()) {
+        if !tidy_word(&mut text, span.clone()) {
             return Err(Mistake::at(&text, span.start, error.message().trim()));
         }
     }
 }
 
-/// Returns whether that changed it.
-fn lower_word(text: &mut str, span: Range<usize>) -> bool {
-    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"\"'_-.*".contains(&byte);
-    let word = text
-        .get_mut(span)
-        .filter(|it| it.bytes().all(is_in_word) && it.contains(char::is_uppercase));
-    word.map(str::make_ascii_lowercase).is_some()
+/// Returns whether that changed it. It keeps its length, so that later spans stay true.
+fn tidy_word(text: &mut String, span: Range<usize>) -> bool {
+    let is_in_word = |byte: u8| byte.is_ascii_alphanumeric() || b"\"'_-.* ".contains(&byte);
+    let Some(word) = text.get(span.clone()).filter(|it| it.bytes().all(is_in_word)) else {
+        return false;
+    };
+    let mut tidy = word.to_ascii_lowercase();
+    if let Some(quote) = word.chars().next().filter(|it| matches!(it, '"' | '\'')) {
+        let quoted = format!("{quote}{}{quote}", tidy.trim_matches(quote).trim());
+        tidy = format!("{quoted:0$}", word.len());
+    }
+    let is_changed = tidy != word;
+    text.replace_range(span, &tidy);
+    is_changed
 }
 
 #[cfg(test)]
@@ -117,6 +128,23 @@ mod tests {
             "\u{feff}modes = ['ASK', \"Auto\"]\r\ncommand = \"\"\"\r\ncd Web\r\nMake\r\n\"\"\"\r\n";
         let clean = File { modes: vec![Mode::Ask, Mode::Auto], command: "cd Web\nMake\n".into() };
         assert_eq!(parse(text), Ok(clean));
+    }
+
+    #[test]
+    fn spaces_count_only_in_the_users_own_text() {
+        let clean = File { modes: vec![Mode::Ask, Mode::Auto], command: " make ".into() };
+        assert_eq!(parse("modes = [' ask', \"Auto \"]\ncommand = ' make '"), Ok(clean));
+        assert!(parse::<File>("modes = ['a sk', ' ']\ncommand = ''").is_err());
+        assert!(parse::<File>("modes = []\ncommand = \"").is_err());
+    }
+
+    #[test]
+    fn a_link_to_the_null_device_is_an_empty_file_and_another_device_is_a_mistake() {
+        let directory = tempfile::tempdir().unwrap();
+        let link = directory.path().join("config.toml");
+        std::os::unix::fs::symlink("/dev/null", &link).unwrap();
+        assert_eq!(read(&link), Ok(Some(String::new())));
+        assert!(read(Path::new("/dev/zero")).unwrap_err().cause.contains("not a file"));
     }
 
     #[test]
