@@ -87,6 +87,11 @@ impl Git {
         succeeded("git", args, self.spawn("git", args)?)
     }
 
+    /// For our own bookkeeping, which a `reference-transaction` hook must not refuse or hold up.
+    pub(crate) fn run_without_hooks(&self, args: &[&str]) -> Result<String> {
+        self.run(&[&["-c", "core.hooksPath=/dev/null"], args].concat())
+    }
+
     /// For a command that has been given `-z`.
     pub(crate) fn list(&self, args: &[&str]) -> Result<Vec<String>> {
         Ok(self.run(args)?.split_terminator('\0').map(str::to_owned).collect())

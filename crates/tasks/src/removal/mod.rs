@@ -105,7 +105,11 @@ impl Removal {
     /// The record goes last, so that what a failure leaves is found again.
     pub fn purge(&self, caller: &Environment) -> Result<()> {
         // The repository may be gone.
-        _ = Git::new(&self.task.repository, caller).run(&["update-ref", "-d", &self.pin()]);
+        _ = Git::new(&self.task.repository, caller).run_without_hooks(&[
+            "update-ref",
+            "-d",
+            &self.pin(),
+        ]);
         let in_git = self.git_directory.as_ref().map(|[_, kept]| to_path(kept));
         let mut places =
             in_git.iter().cloned().chain([self.directory.join(FILES), self.directory.clone()]);

@@ -194,7 +194,7 @@ impl Worktree {
         let tree = staged.map_or_else(|| git.tree_of(any), Ok)?;
         let pin = git.scratch_commit(&tree, &Vec::from_iter(commits.iter().map(String::as_str)))?;
         let durably = ["-c", "core.fsync=reference", "update-ref", &removal.pin(), &pin];
-        self.main.run(&durably).map(drop)
+        self.main.run_without_hooks(&durably).map(drop)
     }
 
     /// It works with the worktree's files gone.

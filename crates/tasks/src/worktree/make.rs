@@ -20,7 +20,10 @@ impl Worktree {
     /// With its branch. Returns warnings. If it fails, the caller is to [`Self::unmake`] it.
     pub fn make(&self) -> Result<Vec<String>> {
         let Task { branch, start, .. } = &self.task;
-        self.register(&["--no-track", "-b", branch, self.path(), start])?;
+        // A hook may hang on the new branch, so this is done before the repository is locked.
+        let asked = self.main.while_asked(self.asker.as_ref());
+        asked.run(&["branch", "--no-track", "--", branch, start])?;
+        self.register(branch)?;
         self.fill()
     }
 
@@ -41,7 +44,7 @@ impl Worktree {
                 _ = fs::remove_file(own.join("index.lock"));
                 self.link_to(&own).map_err(|cause| Error::failed("make the worktree", cause))?
             }
-            None => self.register(&[self.path(), &self.last_checked_out()?])?,
+            None => self.register(&self.last_checked_out()?)?,
         }
         let warnings = self.fill()?;
         let from = self.here.current_branch()?.map(|branch| format!("branch {branch}"));
@@ -61,7 +64,8 @@ impl Worktree {
         _ = self.unfill();
         self.top().parent().map(fs::remove_dir);
         if self.branch_tip().as_ref() == Some(&self.task.start) {
-            _ = self.delete_branch();
+            let delete = ["branch", "--delete", "--force", "--", &self.task.branch];
+            _ = self.main.run_without_hooks(&delete);
         }
     }
 
@@ -81,12 +85,12 @@ impl Worktree {
     }
 
     /// Git gives a worktree the sparse patterns of the checkout that it is added from.
-    fn register(&self, what: &[&str]) -> Result<()> {
+    fn register(&self, branch_or_commit: &str) -> Result<()> {
         let source = self.main.at(&self.task.assignment.source);
         let from = if Path::new(source.directory()).is_dir() { &source } else { &self.main };
         let _alone = self.lock_repository()?;
-        let add = [&["worktree", "add", "--quiet", "--no-checkout"], what].concat();
-        from.while_asked(self.asker.as_ref()).run(&add).map(drop)
+        let add = ["worktree", "add", "--quiet", "--no-checkout", self.path(), branch_or_commit];
+        from.while_asked(self.asker.as_ref()).run_without_hooks(&add).map(drop)
     }
 
     fn fill(&self) -> Result<Vec<String>> {

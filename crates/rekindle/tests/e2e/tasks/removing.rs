@@ -115,6 +115,20 @@ fn it_is_deleted_when_its_time_is_up_and_leaves_nothing_in_the_repository() {
 }
 
 #[test]
+fn it_is_not_purged_while_a_restore_that_failed_needs_it() {
+    let (instance, _claude) = with_task();
+    write(&instance, "notes", "mine");
+    instance.run("task rm fix --force --delete-branch");
+    instance.git("project", "branch fix/in-the-way");
+    assert_holds(&refusal(&instance, 1, "task restore fix"), "fix/in-the-way");
+    assert_holds(&refusal(&instance, 1, "task purge fix"), "half restored");
+
+    instance.git("project", "branch --delete fix/in-the-way");
+    instance.run("task restore fix");
+    assert_eq!(instance.git(WORKTREE, "status --short --branch"), "## fix\n?? notes");
+}
+
+#[test]
 fn a_removal_that_a_reboot_cuts_is_undone() {
     let (instance, claude) = with_task();
     instance.run("prompt fix hello --wait");

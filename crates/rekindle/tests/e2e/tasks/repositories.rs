@@ -42,6 +42,23 @@ fn a_checkout_hook_that_hangs_holds_up_no_other_repository_and_ends_with_its_com
 }
 
 #[test]
+fn a_reference_hook_that_hangs_on_one_branch_holds_up_no_other_task() {
+    let (instance, _claude) = with_repository();
+    let hangs = instance.write_program("hangs", HANGS);
+    let hook = format!(
+        "#!/bin/sh\n[ $1 = committed ] && grep -qE 'refs/(heads/fix|rekindle/)' && exec {}; true\n",
+        hangs.display()
+    );
+    instance.write_program("project/.git/hooks/reference-transaction", &hook);
+    interrupted(&instance, "task new fix --agent claude", || {
+        instance.run("task new more --agent claude");
+        instance.run("task rm more --delete-branch");
+        instance.run("task purge more");
+    });
+    await_no_traces(&instance);
+}
+
+#[test]
 fn a_commit_hook_that_fails_or_hangs_merges_nothing_and_holds_up_no_other_task() {
     let (instance, _claude) = with_task();
     write(&instance, "work", "");

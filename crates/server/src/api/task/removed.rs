@@ -73,9 +73,11 @@ pub(crate) async fn keep_purging(server: Shared) {
 async fn purge_one(server: &Shared, removal: Removal, caller: Environment) -> Answer<()> {
     let _alone = server.task_locks.lock(removal.task.name()).await;
     let task = server.state().db.task(removal.task.name())?;
-    // A restore that has failed still needs it.
     if task.and_then(|it| it.unfinished) == Some(Unfinished::Moving(removal.id())) {
-        return Ok(());
+        let message =
+            format!("{} is only half restored, and needs what is kept", removal.task.name());
+        let hint = format!("`rekindle task restore {}` finishes that", removal.id());
+        return Err(Error::new(Code::UnsavedWork, message, hint));
     }
     blocking(move || removal.purge(&caller)).await?
 }
