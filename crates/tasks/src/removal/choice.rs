@@ -92,7 +92,7 @@ mod tests {
     const MIB: u64 = 1 << 20;
 
     fn item(path: &str, bytes: u64, output: Option<&str>) -> Item {
-        let output = output.map(|root| Output { root: root.into(), is_certain: root != "out" });
+        let output = output.map(|root| Output { root: root.into(), is_certain: root != "build" });
         Item { path: path.into(), bytes, output }
     }
 
@@ -117,15 +117,18 @@ mod tests {
 
     #[test]
     fn of_what_may_only_be_output_the_smallest_files_stay() {
-        let items = [("out/a/huge", 900), ("out/a/result", 40), ("out/a/notes", 1)];
-        let items = items.map(|(path, size)| item(path, size * MIB, Some("out")));
+        let items = [("build/a/huge", 900), ("build/a/result", 40), ("build/a/notes", 1)];
+        let items = items.map(|(path, size)| item(path, size * MIB, Some("build")));
         let Choice { kept, output, .. } = choose(&items, 2000 * MIB);
-        assert_eq!([paths(&kept), paths(&output)], ["out/a/notes out/a/result", "out/a/huge"]);
+        assert_eq!(
+            [paths(&kept), paths(&output)],
+            ["build/a/notes build/a/result", "build/a/huge"]
+        );
     }
 
     #[test]
     fn build_output_never_takes_the_room_of_other_files_and_the_largest_of_those_go_first() {
-        let items = [item("a", 6, None), item("b", 4, None), item("out/c/d", 1, Some("out"))];
+        let items = [item("a", 6, None), item("b", 4, None), item("build/c/d", 1, Some("build"))];
         assert_eq!(paths(&choose(&items, 10).kept), "b a");
         let Choice { kept, excess, .. } = choose(&items, 9);
         assert_eq!([paths(&kept), paths(&excess)], ["b", "a"]);

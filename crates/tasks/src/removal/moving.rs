@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rekindle_model::Unfinished;
 use rekindle_model::text::{from_os, to_path};
 use rekindle_protocol::{Code, Error};
 
@@ -22,7 +23,8 @@ const UNDER_WAY: [&str; 5] = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_AUTOSTAS
 /// A removal that has been worked out. Nothing has been touched.
 pub struct Planned {
     removal: Removal,
-    in_git: Tracked,
+    /// `None` if the removal has been recorded before, and is only to be finished.
+    in_git: Option<Tracked>,
     dropped: Vec<PathBuf>,
     /// They name what is not kept.
     pub warnings: Vec<String>,
@@ -37,6 +39,17 @@ impl Planned {
 impl Worktree {
     /// Refuses if files that are no build output do not fit, unless `force` is set.
     pub fn plan_removal(&self, removals: &Removals, now: i64, force: bool) -> Result<Planned> {
+        // After a restore that has failed, a second removal would hold only half of the task.
+        if let Some(Unfinished::Moving(id)) = &self.task.unfinished
+            && let Some(removal) = removals.get(id)
+        {
+            return Ok(Planned {
+                removal,
+                in_git: None,
+                dropped: Vec::new(),
+                warnings: Vec::new(),
+            });
+        }
         let (own, room, name) = (self.git_directory(), removals.room(), self.task.name());
         self.require_one_file_system(removals)?;
         let Survey { in_git, items } = survey::survey(self, own.as_deref())?;
@@ -79,7 +92,8 @@ impl Worktree {
             bytes: choice::total(&kept),
         };
         let dropped = output.iter().chain(&excess).map(|it| it.path.clone()).collect();
-        Ok(Planned { removal, in_git, dropped, warnings: warnings.into_iter().flatten().collect() })
+        let warnings = warnings.into_iter().flatten().collect();
+        Ok(Planned { removal, in_git: Some(in_git), dropped, warnings })
     }
 
     /// A copy to another could be cut off halfway.
@@ -100,16 +114,19 @@ impl Worktree {
     /// If this fails, the caller is to [`Self::move_back`].
     pub fn move_aside(&self, Planned { removal, in_git, dropped, .. }: Planned) -> Result<Removal> {
         let failed = |cause| Error::failed("keep the task's files", cause);
-        removal
-            .save(TRACKED, &in_git)
-            .and_then(|()| removal.save(RECORD, &removal))
-            .map_err(failed)?;
-        self.pin(&removal)?;
         let top = self.top();
-        dropped.iter().for_each(|file| drop_file(file));
+        if let Some(in_git) = &in_git {
+            let saved = removal.save(TRACKED, in_git).and_then(|()| removal.save(RECORD, &removal));
+            saved.map_err(failed)?;
+            self.pin(&removal)?;
+            dropped.iter().for_each(|file| drop_file(file));
+            survey::paths_of(&top, in_git).for_each(|file| _ = fs::remove_file(file));
+        } else {
+            // The earlier pin stays if the git directory is not back.
+            _ = self.pin(&removal);
+        }
         // The link would lead to the git directory of the next task of this name.
         _ = fs::remove_file(top.join(".git"));
-        survey::paths_of(&top, &in_git).for_each(|file| _ = fs::remove_file(file));
         move_if_there(&top, &removal.directory.join(FILES)).map_err(failed)?;
         if let Some([own, kept]) = &removal.git_directory {
             move_if_there(&to_path(own), &to_path(kept)).map_err(failed)?;

@@ -16,9 +16,9 @@ use crate::{Result, Worktree};
 const BUILD_DIRECTORIES: &str = ".angular .dart_tool .direnv .gradle .next .nox .nuxt .parcel-cache \
     .pixi .pnpm-store .stack-work .svelte-kit .terraform .tox .turbo .venv .zig-cache DerivedData Pods \
     __pycache__ _build bower_components dist-newstyle node_modules target venv zig-out";
-/// People put their own files in directories of these names too.
-const DOUBTFUL_DIRECTORIES: &str =
-    ".build .cache .yarn bin build coverage deps dist obj out vendor";
+/// People put their own files in directories of these names too. `out` and `bin` hold results and
+/// scripts as often as a build, so each file in them is judged by itself.
+const DOUBTFUL_DIRECTORIES: &str = ".build .cache .yarn build coverage deps dist obj vendor";
 const DOUBTFUL_STARTS: [&str; 2] = ["build-", "build_"];
 /// A directory with one of these says so itself.
 const BUILD_MARKS: [&str; 4] = ["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja", "pyvenv.cfg"];
@@ -60,7 +60,7 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
         let files = unchanged(&git, &bases).unwrap_or_default();
         in_git.insert(directory, files);
     }
-    let known: HashSet<_> = paths_of(&top, &in_git).collect();
+    let mut unseen: HashSet<_> = paths_of(&top, &in_git).collect();
     let (mut items, mut output) = (Vec::new(), Vec::<(PathBuf, Option<Output>)>::new());
     let roots = [top.as_path()].into_iter().chain(own).filter(|root| root.exists());
     for entry in roots.flat_map(WalkDir::new) {
@@ -83,12 +83,16 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
         {
             output.push((path.clone(), Some(Output { root: path.clone(), is_certain })));
         }
-        if !file.is_dir() && !known.contains(&path) && path != top.join(".git") {
+        if !file.is_dir() && !unseen.remove(&path) && path != top.join(".git") {
             // A submodule's objects are mostly links to those of the user's own copy.
             let is_shared = file.nlink() > 1 && !path.starts_with(&top);
             let bytes = if is_shared { 0 } else { file.blocks() * 512 };
             items.push(Item { path, bytes, output: output.last().and_then(|it| it.1.clone()) });
         }
+    }
+    // The walk follows no link. A file that it has not reached is behind one, and is not the task's.
+    for (directory, files) in &mut in_git {
+        files.retain(|file| !unseen.contains(&top.join(to_path(directory)).join(to_path(file))));
     }
     Ok(Survey { in_git, items })
 }

@@ -82,7 +82,7 @@ fn so_does_what_force_has_overridden() {
 #[test]
 fn large_build_output_is_dropped_and_other_files_that_do_not_fit_are_refused() {
     let (instance, _claude) = with_repository();
-    instance.commit("project", ".gitignore", "target/\n*.db\n");
+    instance.commit("project", ".gitignore", "target/\nout/\n");
     instance.run("task new fix --agent claude");
     write(&instance, "target/debug/program", vec![1; 40 << 20]);
     write(&instance, "target/notes.md", "mine");
@@ -93,11 +93,15 @@ fn large_build_output_is_dropped_and_other_files_that_do_not_fit_are_refused() {
 
     edit_record(&instance, "bytes", 2 << 30);
     let other = instance.json("task new other --agent claude");
-    instance.write(&format!("{}/data.db", other["worktree"].as_str().unwrap()), vec![1; 20 << 20]);
-    assert_holds(&refusal(&instance, 1, "task rm other"), "can be kept of it: data.db (20 MiB)");
+    instance
+        .write(&format!("{}/out/data.db", other["worktree"].as_str().unwrap()), vec![1; 20 << 20]);
+    assert_holds(
+        &refusal(&instance, 1, "task rm other"),
+        "can be kept of it: out/data.db (20 MiB)",
+    );
     assert_eq!(instance.show("other")["process"], "live");
     instance.run("task purge fix");
-    assert_eq!(instance.json("task rm other")["kept"]["files"], "data.db");
+    assert_eq!(instance.json("task rm other")["kept"]["files"], "out/data.db");
 }
 
 #[test]
@@ -115,17 +119,34 @@ fn it_is_deleted_when_its_time_is_up_and_leaves_nothing_in_the_repository() {
 }
 
 #[test]
-fn it_is_not_purged_while_a_restore_that_failed_needs_it() {
+fn a_restore_that_failed_leaves_it_whole_whatever_is_tried_next() {
     let (instance, _claude) = with_task();
     write(&instance, "notes", "mine");
     instance.run("task rm fix --force --delete-branch");
     instance.git("project", "branch fix/in-the-way");
     assert_holds(&refusal(&instance, 1, "task restore fix"), "fix/in-the-way");
     assert_holds(&refusal(&instance, 1, "task purge fix"), "half restored");
+    instance.run("task rm fix --force");
+    assert_eq!(instance.json("task ls --removed").as_array().unwrap().len(), 1);
 
     instance.git("project", "branch --delete fix/in-the-way");
     instance.run("task restore fix");
     assert_eq!(instance.git(WORKTREE, "status --short --branch"), "## fix\n?? notes");
+}
+
+#[test]
+fn nothing_behind_a_link_is_touched() {
+    let (instance, _claude) = with_repository();
+    instance.commit("project", "data/table", "rows");
+    instance.run("task new fix --agent claude");
+    let (data, shared) = (instance.path(WORKTREE).join("data"), instance.path("project/data"));
+    std::fs::remove_dir_all(&data).unwrap();
+    std::os::unix::fs::symlink(&shared, &data).unwrap();
+
+    instance.run("task rm fix --force");
+    assert_eq!(instance.read("project/data/table").as_deref(), Some("rows"));
+    instance.run("task restore fix");
+    assert_eq!(data.read_link().unwrap(), shared);
 }
 
 #[test]
