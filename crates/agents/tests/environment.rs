@@ -135,6 +135,56 @@ fn secrets_are_known_by_name_and_by_shape() {
 }
 
 #[test]
+fn the_first_releases_words_lose_the_secrets_that_it_missed_and_keep_their_prompt() {
+    let again = |is_agent, words: &[&str]| {
+        let mut words: secret::Words = serde_json::from_value(serde_json::json!(words)).unwrap();
+        words.redact_again(is_agent);
+        words.to_vec()
+    };
+    for (is_agent, words) in [
+        (true, &["own-agent", "--auth", "hunter2abc"][..]),
+        (true, &["claude", "--settings", r#"{"env": {"https_proxy": "me:hunter2@proxy"}}"#]),
+        (false, &["tool", "https://example.com/v1?key=hunter2abc"]),
+        (false, &["env", "DB_PASS=hunter2", "make"]),
+        (false, &["ssh", "box", "https_proxy=me:hunter2@proxy make"]),
+    ] {
+        let stored = again(is_agent, words);
+        assert!(secret::was_redacted(&stored), "{stored:?}");
+        assert!(!stored.concat().contains("hunter2"), "{stored:?}");
+    }
+    for words in [
+        &["claude", "--verbose", "https://example.com/v1?key=hunter2abc"][..],
+        &["own-agent", "https://example.com/v1?key=hunter2abc"],
+        &["own-agent", "--prompt", "why does TOKEN=hunter2 fail?"],
+        &["own-agent", "--token", "<redacted>", "--api-key=<redacted>"],
+    ] {
+        assert_eq!(again(true, words), words);
+    }
+}
+
+#[test]
+fn the_first_releases_variables_lose_the_secrets_that_it_missed() {
+    let stored =
+        r#"{"variables":{"A":"1","DB_PASS":"hunter2","http_proxy":"me:pw@p"},"secrets":[]}"#;
+    let mut remembered: Remembered = serde_json::from_str(stored).expect("its form");
+    remembered.redact_again();
+    assert_eq!(*remembered.variables(), environment("A=1"));
+    assert_eq!(remembered.missing_from(&Environment::new()), ["DB_PASS", "http_proxy"]);
+}
+
+#[test]
+fn a_value_that_looks_like_a_key_could_be_one_whatever_its_name() {
+    for value in
+        ["pk_51Hunter2abc", "https://hooks.example.com/T0/XXXXXXXXXXXXXXXXXXXX", "01234567"]
+    {
+        assert!(secret::could_be_credential(value), "{value}");
+    }
+    for value in ["1", "development", "gpt-4o", "--max-old-space-size=4096", "/tmp/a1b2c3d4/x"] {
+        assert!(!secret::could_be_credential(value), "{value}");
+    }
+}
+
+#[test]
 fn each_providers_variables_come_back_and_its_secrets_are_asked_for() {
     for (name, plain, secret) in [
         ("codex", "AWS_PROFILE", "AWS_BEARER_TOKEN_BEDROCK"),

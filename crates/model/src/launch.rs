@@ -3,7 +3,7 @@
 use rekindle_agents::base_name;
 use rekindle_agents::environment::Remembered;
 use rekindle_agents::secret::Words;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::text::one_line;
 
@@ -20,6 +20,7 @@ pub enum Program {
 
 /// It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Launch {
     pub program: Program,
     pub argv: Words,
@@ -31,6 +32,24 @@ pub struct Launch {
     #[serde(default)]
     pub cwd_stamp: Option<String>,
     pub environment: Remembered,
+}
+
+impl Serialize for Launch {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, output)
+    }
+}
+
+/// The first release's launchers outlive an upgrade, so its launches are cleaned at every read.
+impl<'de> Deserialize<'de> for Launch {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let mut launch = Self::deserialize(input)?;
+        if launch.environment.is_of_first_release() {
+            launch.argv.redact_again(launch.program == Program::Agent);
+            launch.environment.redact_again();
+        }
+        Ok(launch)
+    }
 }
 
 impl Launch {

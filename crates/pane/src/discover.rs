@@ -2,7 +2,7 @@
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::Doubt;
-use rekindle_agents::{Adapter, Catalog, base_name, wrapper};
+use rekindle_agents::{Adapter, Catalog, base_name, secret, wrapper};
 use rekindle_model::text::from_os;
 use rekindle_model::{Guest, Launch, Pane, Record};
 
@@ -97,10 +97,14 @@ pub(crate) fn describe_guest(
     mut launch: Launch,
     environment: &Environment,
 ) -> Guest {
-    launch.environment.keep_inline(
-        &shell::inline_variables(&state.pane(pane.id), pane, environment),
-        environment,
-    );
+    // A known secret is kept by its name, and outside a shell the pane's command has the value.
+    let may_be_stored = |name: &str, value: &str| {
+        secret::is_secret_variable(name, value)
+            || !pane.is_shell()
+            || !secret::could_be_credential(value)
+    };
+    let inline = shell::inline_variables(&state.pane(pane.id), pane, environment);
+    launch.environment.keep_inline(inline, environment, may_be_stored);
     Guest {
         launch,
         doubt: wrapper_of(state, pane, lineage, agent, environment),

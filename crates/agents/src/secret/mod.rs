@@ -41,7 +41,7 @@ const DOUBTFUL_NAMES: &[&str] = &["auth", "bearer", "credential", "credentials",
 const SHORTEST_CREDENTIAL: usize = 8;
 /// How well-known credentials begin.
 const SECRET_PREFIXES: &[&str] =
-    &["sk-", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza"];
+    &["sk-", "sk_live_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "AIza"];
 
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
     is_secret_name(name) || holds_secret(value) || is_proxy_with_login(name, value)
@@ -133,7 +133,14 @@ fn has_assigned_secret(text: &str) -> bool {
     })
 }
 
-pub(crate) fn is_harmless(value: &str) -> bool {
+/// For a value whose name tells nothing: whether a part of it looks like a key or a token.
+pub fn could_be_credential(value: &str) -> bool {
+    let mut parts = value.split(|it: char| !it.is_ascii_alphanumeric());
+    !value.starts_with('/') && parts.any(|it| it.len() >= SHORTEST_CREDENTIAL && looks_made_up(it))
+}
+
+/// A switch or a small number can be no secret.
+pub fn is_harmless(value: &str) -> bool {
     SWITCHES.contains(&value) || value.parse::<u16>().is_ok()
 }
 

@@ -2,19 +2,19 @@
 
 use std::ops::Deref;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::{REDACTED, is_redacted, is_secret_variable, redact_text, redact_words};
-use crate::Adapter;
 use crate::environment::Environment;
 use crate::grammar::{Item, Role};
+use crate::{Adapter, Catalog};
 
 const STAND_IN: &str = "<secret-";
 /// A shorter value would be found in harmless text too.
 const SHORTEST_MASKED: usize = 6;
 
 /// A command line that holds no secret.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Words(Vec<String>);
 
 /// A command line as the user gave it. It can be neither printed nor serialised.
@@ -46,6 +46,20 @@ pub fn redact(argv: &[String], agent: Option<&Adapter>) -> Words {
 }
 
 impl Words {
+    /// For a launch by the first release, which knew fewer kinds of secret.
+    pub fn redact_again(&mut self, is_agent: bool) {
+        let built_in = self.first().and_then(|program| Catalog::default().of_binary(program));
+        let Self(safe) = redact(self, built_in.as_ref());
+        // The user's manifests are not at hand here, so the prompt is known only by its looks.
+        let may_be_prompt = |at: usize| {
+            let (word, previous) = (&self[at], &self[at.saturating_sub(1)]);
+            let is_bare = !word.starts_with('-') && !previous.starts_with('-');
+            is_agent && built_in.is_none() && (is_bare || word.contains(char::is_whitespace))
+        };
+        let choose = |(at, safe)| if may_be_prompt(at) { self[at].clone() } else { safe };
+        self.0 = safe.into_iter().enumerate().map(choose).collect();
+    }
+
     /// For paths that have moved.
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
         self.0.iter_mut()
@@ -57,20 +71,6 @@ impl Deref for Words {
 
     fn deref(&self) -> &[String] {
         &self.0
-    }
-}
-
-/// The first release missed some passwords in addresses, so a word
-/// with an `@` is looked at again, unless it is prose and so may be the prompt.
-impl<'de> Deserialize<'de> for Words {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let mut words = Vec::<String>::deserialize(input)?;
-        for at in 1..words.len() {
-            if !words[at].contains(char::is_whitespace) && words[at].contains('@') {
-                words[at] = redact_words(&words[at - 1..=at]).swap_remove(1);
-            }
-        }
-        Ok(Self(words))
     }
 }
 

@@ -117,6 +117,8 @@ struct Keeper {
     pace: Pace,
     settling: Settling,
     shutting_down: bool,
+    /// The job that had the terminal when the shutdown began.
+    last_job: Option<Pid>,
     /// When to kill the child, or with no child, when to exit.
     deadline: Option<Instant>,
 }
@@ -157,6 +159,7 @@ impl Keeper {
             pace: Pace::new(Instant::now()),
             settling: Settling::default(),
             shutting_down: false,
+            last_job: None,
             deadline: None,
         })
     }
@@ -309,11 +312,17 @@ impl Keeper {
         if self.signals.told_to_end() && !std::mem::replace(&mut self.shutting_down, true) {
             self.settle();
             self.reporter.record(Record::Shutdown);
+            self.last_job = self.pty.foreground();
             self.signal_child(Signal::HUP);
             self.deadline = self.child.is_some().then(|| Instant::now() + PATIENCE);
         }
         if let Some(status) = self.child.as_mut().map(Child::try_wait).transpose()?.flatten() {
             self.child = None;
+            // Bash hangs up no job that its prompt hook started, and takes the terminal from it first.
+            self.last_job
+                .take()
+                .into_iter()
+                .for_each(|job| process::signal_group(job, Signal::HUP));
             // Bounded, because a process that the child left behind may write for ever.
             _ = (0..64).all(|_| self.read_output());
             self.settle();

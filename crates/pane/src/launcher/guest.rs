@@ -102,8 +102,11 @@ impl Host {
 
     /// Becomes the job that was cut, with its directory and variables. Returns only if that fails.
     pub(super) fn rerun_job(&self, agents: &Catalog, shell: &Environment) -> ExitCode {
-        let environment =
-            self.pane.cut_job.as_ref().map(|job| job.environment.restore(None, shell, shell));
+        let environment = self
+            .pane
+            .cut_job
+            .as_ref()
+            .map(|job| job.environment.restore(None, shell, &Environment::new()));
         let Some(mut environment) = environment else { return ExitCode::FAILURE };
         let hold = match prepare(&self.state, &self.pane, agents, &Wish::Job, &environment) {
             Ok(Plan { launch, .. }) => {

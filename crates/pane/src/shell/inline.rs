@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Inline};
 use rekindle_agents::secret;
 use rekindle_model::Pane;
 
@@ -24,18 +24,19 @@ pub(super) fn note_prompt(files: &PaneDir, environment: &Environment) {
     _ = ensure_file(&files.prompt_file(), &serde_json::json!(sums(environment)).to_string());
 }
 
-/// Their names, for an agent that runs in `environment`.
+/// For an agent or a job that runs in `environment`.
 pub(crate) fn inline_variables(
     files: &PaneDir,
     pane: &Pane,
     environment: &Environment,
-) -> Vec<String> {
+) -> Vec<Inline> {
     if !pane.is_shell() {
         return pane
             .launch
             .argv
             .iter()
             .filter_map(|word| Some(word.split_once('=')?.0.to_owned()))
+            .map(|name| Inline { name, overrides: false })
             .collect();
     }
     let at_prompt =
@@ -44,6 +45,6 @@ pub(crate) fn inline_variables(
     sums(environment)
         .into_iter()
         .filter(|(name, sum)| at_prompt.get(name) != Some(sum))
-        .map(|(name, _)| name)
+        .map(|(name, _)| Inline { overrides: at_prompt.contains_key(&name), name })
         .collect()
 }

@@ -1,5 +1,6 @@
 //! Reads a shell's foreground job off its processes, so that it can be run again.
 
+use rekindle_agents::secret;
 use rekindle_model::text::from_os;
 use rekindle_model::{Launch, Pane, Program};
 
@@ -33,9 +34,8 @@ pub(crate) fn describe_job(state: &StateDir, pane: &Pane, shell: &Stat) -> Optio
         }
     };
     let mut launch = describe(&argv, &cwd, &environment, &state.agents()).ok()?.launch;
-    launch
-        .environment
-        .keep_harmless(inline_variables(&state.pane(pane.id), pane, &environment), &environment);
+    let inline = inline_variables(&state.pane(pane.id), pane, &environment);
+    launch.environment.keep_inline(inline, &environment, |_, value| secret::is_harmless(value));
     (launch.program == Program::Command).then_some(launch)
 }
 

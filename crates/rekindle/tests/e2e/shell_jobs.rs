@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 
-use rekindle_testkit::{Instance, until};
+use rekindle_testkit::{Instance, is_running, until};
 use serde_json::Value;
 
 use crate::assert_holds;
@@ -51,6 +51,25 @@ fn is_named_and_runs_again_only_when_asked(shell: &str) {
 #[test]
 fn a_cut_job_is_named_and_runs_again_only_when_asked() {
     ["bash", "zsh", "fish", "tcsh"].into_iter().for_each(is_named_and_runs_again_only_when_asked);
+}
+
+#[test]
+fn a_job_that_runs_again_gets_no_other_value_of_its_variable_and_ends_with_its_pane() {
+    let instance = with_shell("bash");
+    instance.write("home/.bashrc", "export TARGET=production\n");
+    instance.write_program("project/serve", "#!/bin/sh\necho \"$$ <$TARGET>\" > run\nsleep 999\n");
+    instance.run("new --name a");
+    instance.enter("a", "TARGET=staging ./serve");
+    until("the job has been seen", || instance.run("doctor").contains("serve` would wait"));
+    instance.reboot();
+    instance.await_field("a", "/process", "live");
+    instance.run("resume a");
+    instance.await_text("a", "it runs without TARGET");
+    let pid = || instance.read("project/run")?.strip_suffix(" <>\n")?.parse::<u32>().ok();
+    until("it runs again", || pid().is_some());
+
+    instance.run("close a");
+    until("the job has ended", || !is_running(&pid().unwrap().into()));
 }
 
 #[test]

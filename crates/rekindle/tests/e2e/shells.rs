@@ -294,6 +294,18 @@ fn an_inline_credential_is_asked_for_and_lent_to_the_agent_alone() {
 }
 
 #[test]
+fn an_inline_value_that_looks_like_a_key_is_neither_stored_nor_replaced_by_the_shells() {
+    let (instance, claude) = with_shell("bash", &plain(2));
+    instance.write("project/key", "PELICAN123456");
+    type_agent(&instance, "a", "MODE=staging FROM_RC=$(cat key) claude");
+    instance.reboot();
+    let resumed = claude.invocation(1).env;
+    assert_eq!((resumed["MODE"].as_str(), resumed.get("FROM_RC")), ("staging", None));
+    until("the pane names it", || instance.run("ls").contains("FROM_RC"));
+    assert_eq!(crate::secrets::leaks(&instance), [""; 0]);
+}
+
+#[test]
 fn one_key_resumes_a_crashed_agent_and_a_busy_shell_is_left_alone() {
     let (instance, claude) = with_shell("bash", &plain(2));
     type_agent(&instance, "a", "claude");

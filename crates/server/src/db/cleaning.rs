@@ -58,7 +58,8 @@ impl Writer<'_> {
 
 /// For anything that clients are shown.
 fn clean_view(value: &mut Value) {
-    if let Ok(words) = serde_json::from_value::<Words>(value["argv"].clone()) {
+    if let Ok(mut words) = serde_json::from_value::<Words>(value["argv"].clone()) {
+        words.redact_again(!value["agent"].is_null());
         value["argv"] = json!(words);
     }
     match value {

@@ -1,12 +1,11 @@
-//! Which variables reach a pane, which are remembered, and how they come back.
+//! Which of a launch's variables are stored, and how they come back.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::{Adapter, Catalog, native, secret};
-
-pub type Environment = BTreeMap<String, String>;
+use super::{Environment, OUTER_TERMINAL, is_listed, without_shims};
+use crate::{Adapter, native, secret};
 
 /// Where programs, homes and the network are found, for any agent.
 const COMMON: &str = "
@@ -33,106 +32,6 @@ const OF_A_SESSION: &str = "
 
 /// Shells and package runners set these anew for each command.
 const VOLATILE: &str = "_ COLOR INIT_CWD NODE OLDPWD PWD SHLVL npm_*";
-
-/// These describe the caller's terminal, which is not the pane's.
-const OUTER_TERMINAL: &str = "
-    ALACRITTY_* COLUMNS GHOSTTY_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* LINES STY TERMCAP
-    TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ*
-    REKINDLE_PANE* REKINDLE_TICKET";
-
-const INSTANCE: &str = "REKINDLE_HOME";
-const PANE: &str = "REKINDLE_PANE";
-
-/// Each directory of shims has this name, which tells it from the user's on `PATH`.
-pub const SHIMS: &str = "rekindle-shims";
-
-fn is_listed<'a>(name: &str, patterns: impl IntoIterator<Item = &'a str>) -> bool {
-    patterns.into_iter().any(|pattern| {
-        pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
-    })
-}
-
-/// Removes what must not reach a new pane. A marker makes an agent take itself for a nested one.
-pub fn scrub(environment: &mut Environment, agents: &Catalog) {
-    let agents = agents.all();
-    // Its caller could not undo what the tool did, as in a sandbox that hides the agent.
-    for agent in &agents {
-        if environment.keys().any(|name| is_marker(name, agent)) {
-            environment.retain(|name, value| !is_set_by_tool(name, value, agent));
-        }
-    }
-    environment.retain(|name, value| {
-        !is_listed(name, OUTER_TERMINAL.split_whitespace())
-            && !agents.iter().any(|agent| is_marker(name, agent))
-            && !native::is_hook_file(value)
-    });
-    environment.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
-}
-
-fn is_marker(name: &str, agent: &Adapter) -> bool {
-    is_listed(name, agent.merged(|it| &it.environment.markers).map(String::as_str))
-}
-
-fn is_set_by_tool(name: &str, value: &str, agent: &Adapter) -> bool {
-    is_listed(
-        &format!("{name}={value}"),
-        agent.merged(|it| &it.environment.tool).map(String::as_str),
-    )
-}
-
-/// What is known of the way in which an agent has started a command.
-#[derive(Clone, Copy)]
-pub enum Tool<'a> {
-    /// Through a shell that had these variables before it read the command line.
-    Shell(&'a Environment),
-    /// Through a shell that has since become the command.
-    Unseen,
-    /// As an MCP server, with no command line that could have unset anything.
-    Server,
-}
-
-/// The environment `own` of a command that an agent runs, with the agent's `launch` in place of
-/// what its tool has set or withheld. What the command line itself has set or unset stays.
-pub fn undo_tool(
-    agent: &Adapter,
-    launch: &Environment,
-    tool: Tool<'_>,
-    own: &Environment,
-) -> Environment {
-    let in_shell = |name: &str| if let Tool::Shell(shell) = tool { shell.get(name) } else { None };
-    let was_set = |name: &str, value: &String| {
-        in_shell(name) == Some(value)
-            || is_set_by_tool(name, value, agent)
-            || is_marker(name, agent)
-    };
-    // A command that names another instance, as a test does, is not to get this one's credentials.
-    let is_elsewhere = own
-        .get(INSTANCE)
-        .is_some_and(|it| launch.get(INSTANCE) != Some(it) && !was_set(INSTANCE, it));
-    // `env -i` would have left no marker.
-    let is_filtered = launch.contains_key(PANE)
-        && !own.contains_key(PANE)
-        && own.keys().any(|it| is_marker(it, agent));
-    let is_tools = |name: &String| match (own.get(name), tool) {
-        (Some(value), _) => was_set(name, value),
-        (None, _) if is_elsewhere => false,
-        (None, Tool::Server) => true,
-        (None, Tool::Shell(shell)) => is_filtered || !shell.contains_key(name),
-        (None, Tool::Unseen) => is_filtered,
-    };
-    let from_launch = launch.iter().filter(|(name, _)| is_tools(name));
-    let variables = own.iter().filter(|(name, _)| !is_tools(name)).chain(from_launch);
-    variables.map(|(name, value)| (name.clone(), value.clone())).collect()
-}
-
-/// Whether its shell tool reads the user's profile, which may choose another account.
-pub fn tool_reads_profile(agent: &Adapter) -> bool {
-    agent.first(|it| it.environment.tool_reads_profile).unwrap_or(false)
-}
-
-pub fn without_shims(path: &str) -> String {
-    path.split(':').filter(|it| crate::base_name(it) != SHIMS).collect::<Vec<_>>().join(":")
-}
 
 /// Whether it says where programs and homes are, or is on the agent's own short list.
 fn is_basic(name: &str, agent: Option<&Adapter>) -> bool {
@@ -165,7 +64,6 @@ fn is_passing(name: &str, value: &str) -> bool {
 
 /// The part of a launch's environment that is stored.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
 pub struct Remembered {
     /// Only [`Self::keep`] adds to these.
     variables: Environment,
@@ -175,33 +73,35 @@ pub struct Remembered {
     /// first release, of which it is not known what else was set.
     #[serde(default)]
     pub others: Option<BTreeSet<String>>,
+    /// Those of the others for which the shell's value is known to be the wrong one.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    overridden: BTreeSet<String>,
     /// The directory whose environment direnv had loaded.
     #[serde(default)]
     pub direnv: Option<String>,
 }
 
-impl Serialize for Remembered {
-    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, output)
-    }
-}
-
-/// The first release missed some passwords in addresses, so a value with an `@` is looked at again.
-impl<'de> Deserialize<'de> for Remembered {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let mut stored = Self::deserialize(input)?;
-        for (name, value) in
-            Vec::from_iter(stored.variables.extract_if(.., |_, it| it.contains('@')))
-        {
-            stored.keep(&name, &value, false);
-        }
-        Ok(stored)
-    }
+/// A variable that was set for one command, as in `A=1 claude`.
+pub struct Inline {
+    pub name: String,
+    /// Whether the shell had another value for it.
+    pub overrides: bool,
 }
 
 impl Remembered {
     pub fn variables(&self) -> &Environment {
         &self.variables
+    }
+
+    pub fn is_of_first_release(&self) -> bool {
+        self.others.is_none()
+    }
+
+    /// For a launch by the first release, which knew fewer kinds of secret.
+    pub fn redact_again(&mut self) {
+        for (name, value) in std::mem::take(&mut self.variables) {
+            self.keep(&name, &value, false);
+        }
     }
 
     /// For paths that have moved.
@@ -238,24 +138,31 @@ impl Remembered {
     /// Whether a restore takes this variable from the launch, set or unset.
     pub fn decides(&self, name: &str, value: &str, agent: Option<&Adapter>) -> bool {
         let is_further = || is_of_a_provider(name, agent) || is_of_a_toolchain(name, value);
-        is_basic(name, agent) || (self.others.is_some() && is_further())
+        is_basic(name, agent) || (!self.is_of_first_release() && is_further())
     }
 
-    /// Adds the variables that the user set for this launch alone.
-    pub fn keep_inline(&mut self, names: &[String], environment: &Environment) {
-        for (name, value) in environment.iter().filter(|(name, _)| names.contains(name)) {
-            let is_kept = self.variables.contains_key(name) || self.secrets.contains(name);
-            if !is_kept && !is_passing(name, value) {
-                self.others.iter_mut().for_each(|others| _ = others.remove(name));
-                self.keep(name, value, false);
+    /// Adds the variables that the user set for this launch alone. Of one whose value may not be
+    /// stored, only the name is.
+    pub fn keep_inline(
+        &mut self,
+        inline: Vec<Inline>,
+        environment: &Environment,
+        may_be_stored: impl Fn(&str, &str) -> bool,
+    ) {
+        for Inline { name, overrides } in inline {
+            let Some(value) = environment.get(&name) else { continue };
+            let is_kept = self.variables.contains_key(&name) || self.secrets.contains(&name);
+            if is_kept || is_passing(&name, value) {
+                continue;
+            }
+            if may_be_stored(&name, value) {
+                self.others.iter_mut().for_each(|others| _ = others.remove(&name));
+                self.keep(&name, value, false);
+            } else if overrides {
+                self.others.iter_mut().for_each(|others| _ = others.insert(name.clone()));
+                self.overridden.insert(name);
             }
         }
-    }
-
-    /// Like [`Self::keep_inline`], but only for numbers and switches, which can be no secrets.
-    pub fn keep_harmless(&mut self, mut names: Vec<String>, environment: &Environment) {
-        names.retain(|name| environment.get(name).is_some_and(|value| secret::is_harmless(value)));
-        self.keep_inline(&names, environment);
     }
 
     fn keep(&mut self, name: &str, value: &str, is_credential: bool) {
@@ -277,6 +184,9 @@ impl Remembered {
         let mut environment = login.clone();
         environment
             .retain(|name, value| self.secrets.contains(name) || !self.decides(name, value, agent));
+        environment.retain(|name, _| !self.overridden.contains(name));
+        let from_caller = caller.iter().filter(|(name, _)| self.overridden.contains(*name));
+        environment.extend(from_caller.map(|(name, value)| (name.clone(), value.clone())));
         environment.extend(self.variables.clone());
         environment.extend(self.offered(caller));
         environment

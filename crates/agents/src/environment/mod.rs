@@ -1,0 +1,110 @@
+//! Which variables reach a pane, and a command that an agent runs.
+
+mod remembered;
+
+use std::collections::BTreeMap;
+
+pub use self::remembered::{Inline, Remembered};
+use crate::{Adapter, Catalog, native};
+
+pub type Environment = BTreeMap<String, String>;
+
+/// These describe the caller's terminal, which is not the pane's.
+const OUTER_TERMINAL: &str = "
+    ALACRITTY_* COLUMNS GHOSTTY_* ITERM_* KITTY_* KONSOLE_* LC_TERMINAL* LINES STY TERMCAP
+    TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ*
+    REKINDLE_PANE* REKINDLE_TICKET";
+
+const INSTANCE: &str = "REKINDLE_HOME";
+const PANE: &str = "REKINDLE_PANE";
+
+/// Each directory of shims has this name, which tells it from the user's on `PATH`.
+pub const SHIMS: &str = "rekindle-shims";
+
+fn is_listed<'a>(name: &str, patterns: impl IntoIterator<Item = &'a str>) -> bool {
+    patterns.into_iter().any(|pattern| {
+        pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
+    })
+}
+
+/// Removes what must not reach a new pane. A marker makes an agent take itself for a nested one.
+pub fn scrub(environment: &mut Environment, agents: &Catalog) {
+    let agents = agents.all();
+    // Its caller could not undo what the tool did, as in a sandbox that hides the agent.
+    for agent in &agents {
+        if environment.keys().any(|name| is_marker(name, agent)) {
+            environment.retain(|name, value| !is_set_by_tool(name, value, agent));
+        }
+    }
+    environment.retain(|name, value| {
+        !is_listed(name, OUTER_TERMINAL.split_whitespace())
+            && !agents.iter().any(|agent| is_marker(name, agent))
+            && !native::is_hook_file(value)
+    });
+    environment.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
+}
+
+fn is_marker(name: &str, agent: &Adapter) -> bool {
+    is_listed(name, agent.merged(|it| &it.environment.markers).map(String::as_str))
+}
+
+fn is_set_by_tool(name: &str, value: &str, agent: &Adapter) -> bool {
+    is_listed(
+        &format!("{name}={value}"),
+        agent.merged(|it| &it.environment.tool).map(String::as_str),
+    )
+}
+
+/// What is known of the way in which an agent has started a command.
+#[derive(Clone, Copy)]
+pub enum Tool<'a> {
+    /// Through a shell that had these variables before it read the command line.
+    Shell(&'a Environment),
+    /// Through a shell that has since become the command.
+    Unseen,
+    /// As an MCP server, with no command line that could have unset anything.
+    Server,
+}
+
+/// The environment `own` of a command that an agent runs, with the agent's `launch` in place of
+/// what its tool has set or withheld. What the command line itself has set or unset stays.
+pub fn undo_tool(
+    agent: &Adapter,
+    launch: &Environment,
+    tool: Tool<'_>,
+    own: &Environment,
+) -> Environment {
+    let in_shell = |name: &str| if let Tool::Shell(shell) = tool { shell.get(name) } else { None };
+    let was_set = |name: &str, value: &String| {
+        in_shell(name) == Some(value)
+            || is_set_by_tool(name, value, agent)
+            || is_marker(name, agent)
+    };
+    // A command that names another instance, as a test does, is not to get this one's credentials.
+    let is_elsewhere = own
+        .get(INSTANCE)
+        .is_some_and(|it| launch.get(INSTANCE) != Some(it) && !was_set(INSTANCE, it));
+    // `env -i` would have left no marker.
+    let is_filtered = launch.contains_key(PANE)
+        && !own.contains_key(PANE)
+        && own.keys().any(|it| is_marker(it, agent));
+    let is_tools = |name: &String| match (own.get(name), tool) {
+        (Some(value), _) => was_set(name, value),
+        (None, _) if is_elsewhere => false,
+        (None, Tool::Server) => true,
+        (None, Tool::Shell(shell)) => is_filtered || !shell.contains_key(name),
+        (None, Tool::Unseen) => is_filtered,
+    };
+    let from_launch = launch.iter().filter(|(name, _)| is_tools(name));
+    let variables = own.iter().filter(|(name, _)| !is_tools(name)).chain(from_launch);
+    variables.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+/// Whether its shell tool reads the user's profile, which may choose another account.
+pub fn tool_reads_profile(agent: &Adapter) -> bool {
+    agent.first(|it| it.environment.tool_reads_profile).unwrap_or(false)
+}
+
+pub fn without_shims(path: &str) -> String {
+    path.split(':').filter(|it| crate::base_name(it) != SHIMS).collect::<Vec<_>>().join(":")
+}
