@@ -45,7 +45,8 @@ impl<'de> Deserialize<'de> for Launch {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let mut launch = Self::deserialize(input)?;
         if launch.environment.is_of_first_release() {
-            launch.argv.redact_again(launch.program == Program::Agent);
+            let is_agent = launch.is_agent();
+            launch.argv.redact_again(is_agent);
             launch.environment.redact_again();
         }
         Ok(launch)

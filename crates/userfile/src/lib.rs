@@ -44,13 +44,12 @@ pub fn read(path: &Path) -> Result<Option<String>, Mistake> {
 /// As [`read`], for a file with a limit of its own.
 pub fn read_up_to(path: &Path, kib: u64) -> Result<Option<String>, Mistake> {
     let unreadable = |cause| Mistake::new(format!("cannot read it: {cause}"));
+    let is_null_device = || path.canonicalize().is_ok_and(|it| it == Path::new("/dev/null"));
     match path.metadata() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(unreadable(cause)),
-        // A link to it is the usual way to turn a file off.
-        Ok(_) if path.canonicalize().is_ok_and(|it| it == Path::new("/dev/null")) => {
-            Ok(Some(String::new()))
-        }
+        // A link to the null device is the usual way to turn a file off.
+        Ok(file) if !file.is_file() && is_null_device() => Ok(Some(String::new())),
         // A pipe or any other device might never end.
         Ok(file) if !file.is_file() || file.len() > kib << 10 => {
             Err(Mistake::new(format!("it is not a file of at most {kib} KiB")))

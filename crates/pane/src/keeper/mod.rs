@@ -312,17 +312,16 @@ impl Keeper {
         if self.signals.told_to_end() && !std::mem::replace(&mut self.shutting_down, true) {
             self.settle();
             self.reporter.record(Record::Shutdown);
-            self.last_job = self.pty.foreground();
+            self.last_job = self.top().and_then(|top| Pid::from_raw(top.foreground.max(0)));
             self.signal_child(Signal::HUP);
             self.deadline = self.child.is_some().then(|| Instant::now() + PATIENCE);
         }
         if let Some(status) = self.child.as_mut().map(Child::try_wait).transpose()?.flatten() {
             self.child = None;
             // Bash hangs up no job that its prompt hook started, and takes the terminal from it first.
-            self.last_job
-                .take()
-                .into_iter()
-                .for_each(|job| process::signal_group(job, Signal::HUP));
+            if let Some(job) = self.last_job.take() {
+                process::signal_group(job, Signal::HUP);
+            }
             // Bounded, because a process that the child left behind may write for ever.
             _ = (0..64).all(|_| self.read_output());
             self.settle();

@@ -4,7 +4,6 @@ use std::os::fd::OwnedFd;
 use std::process::{Child, Command};
 
 use rekindle_terminal::Size;
-use rustix::process::Pid;
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{InputModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
 
@@ -38,11 +37,6 @@ impl Pty {
     /// The device number by which processes name it as their controlling terminal.
     pub(crate) fn device(&self) -> io::Result<u64> {
         Ok(rustix::fs::fstat(&self.slave)?.st_rdev)
-    }
-
-    /// The leader of the job that has the terminal.
-    pub(crate) fn foreground(&self) -> Option<Pid> {
-        rustix::termios::tcgetpgrp(&self.master).ok()
     }
 
     /// Starts `command` as the leader of a session on this terminal.

@@ -39,10 +39,13 @@ pub(super) fn paths_of<'a>(
     top: &'a Path,
     tracked: &'a Tracked,
 ) -> impl Iterator<Item = PathBuf> + 'a {
-    let within = move |directory, file| top.join(to_path(directory)).join(to_path(file));
     tracked
         .iter()
-        .flat_map(move |(directory, files)| files.iter().map(move |it| within(directory, it)))
+        .flat_map(move |(directory, files)| files.iter().map(move |it| path_of(top, directory, it)))
+}
+
+fn path_of(top: &Path, directory: &str, file: &str) -> PathBuf {
+    top.join(to_path(directory)).join(to_path(file))
 }
 
 /// Where git cannot say, a file counts as the only copy.
@@ -92,7 +95,7 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
     }
     // The walk follows no link. A file that it has not reached is behind one, and is not the task's.
     for (directory, files) in &mut in_git {
-        files.retain(|file| !unseen.contains(&top.join(to_path(directory)).join(to_path(file))));
+        files.retain(|file| !unseen.contains(&path_of(&top, directory, file)));
     }
     Ok(Survey { in_git, items })
 }
