@@ -5,11 +5,11 @@
 
 use rekindle_agents::environment::{self, Environment, Tool};
 use rekindle_agents::{Adapter, wrapper};
+use rekindle_os as os;
+use rekindle_os::process::{self, Stat};
 use rekindle_protocol::Paths;
 
 use crate::discover::Running;
-use crate::os;
-use crate::os::process::{self, Stat};
 use crate::store::StateDir;
 use crate::whereabouts::Whereabouts;
 

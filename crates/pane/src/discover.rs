@@ -5,10 +5,10 @@ use rekindle_agents::resume::Doubt;
 use rekindle_agents::{Adapter, Catalog, base_name, secret, wrapper};
 use rekindle_model::text::from_os;
 use rekindle_model::{Guest, Launch, Pane, Record};
+use rekindle_os::directory;
+use rekindle_os::process::{self, Stat};
 
 use crate::launcher::{called_for_no_session, describe_agent, find_executable};
-use crate::os::directory;
-use crate::os::process::{self, Stat};
 use crate::shell;
 use crate::store::StateDir;
 

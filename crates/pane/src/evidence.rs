@@ -9,9 +9,8 @@ use rekindle_archive::{Archive, Source};
 use rekindle_model::plan::Stored;
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Conversation, Launch, ProcessId};
+use rekindle_os::process;
 use serde_json::Value;
-
-use crate::os::process;
 
 /// Codex files its transcripts under year, month and day.
 const DEEPEST_TRANSCRIPT: usize = 4;

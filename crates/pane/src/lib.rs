@@ -9,7 +9,6 @@ pub mod hook;
 pub mod install;
 pub mod keeper;
 pub mod launcher;
-pub mod os;
 pub mod shell;
 pub mod store;
 mod whereabouts;

@@ -4,9 +4,9 @@ use std::fs;
 
 use rekindle_model::PaneId;
 use rekindle_model::text::to_path;
+use rekindle_os::process::{self, Stat};
 use rekindle_protocol::PANE_VARIABLE;
 
-use crate::os::process::{self, Stat};
 use crate::store::StateDir;
 use crate::{STATE_VARIABLE, shell};
 

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use self::session::Reached;
 
 fn main() -> ExitCode {
-    rekindle_pane::os::share_heap();
+    rekindle_os::share_heap();
     roles::run_internal()
         .unwrap_or_else(|| cli::run(std::env::args_os().collect(), Reached::Directly))
 }

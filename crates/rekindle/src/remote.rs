@@ -37,7 +37,7 @@ pub(crate) fn run_on(paths: &Paths, host: &str, argv: &[OsString]) -> Done {
     };
     let mut ssh = remote.ssh(&options, &format!("run {}", BASE64.encode(words.to_string())));
     // A deadline ends this process, and then nothing may hold its output open.
-    let ended = rekindle_pane::os::tie_to_us(&mut ssh).status();
+    let ended = rekindle_os::tie_to_us(&mut ssh).status();
     let status = ended.map_err(no_ssh)?.code();
     if has_terminal && matches!(status, Some(255) | None) {
         // A TUI there could not put the terminal back. The cursor is saved in case there was none.

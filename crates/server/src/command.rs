@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use rekindle_model::text::{one_line, to_os};
-use rekindle_pane::os;
+use rekindle_os as os;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;

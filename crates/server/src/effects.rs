@@ -1,7 +1,7 @@
 //! Carries out what folded records call for outside the database.
 
 use rekindle_model::{Effect, PaneId, Record};
-use rekindle_pane::os::process::{self, Signal};
+use rekindle_os::process::{self, Signal};
 use rekindle_pane::store::Claim;
 use rekindle_protocol::Error;
 use rekindle_protocol::view::Topic;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rekindle_agents::Choice;
 use rekindle_model::{DecisionId, Pane, PaneId, ProcessId};
-use rekindle_pane::os::{LISTEN_AGAIN, process};
+use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_protocol::stream::{
     Audience, Control, Decoder, KEEPER_VERSION, Packet, Refusal, Typing,
 };

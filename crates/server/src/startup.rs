@@ -8,7 +8,7 @@ use std::path::Path;
 use std::pin::pin;
 use std::process::{Command, Stdio};
 
-use rekindle_pane::os::{LISTEN_AGAIN, process};
+use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;

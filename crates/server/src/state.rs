@@ -8,7 +8,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_model::{
     Attention, Effect, Host, Layout, MOST_PANES_IN_TAB, Notice, Pane, PaneId, Record, Tab, text,
 };
-use rekindle_pane::os::clock;
+use rekindle_os::clock;
 use rekindle_pane::store::Position;
 use rekindle_protocol::view::{
     Findings, Notification, PANE_CLOSED, PANE_CREATED, PANE_FOCUSED, PANE_UPDATED, PaneView,

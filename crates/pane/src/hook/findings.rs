@@ -3,10 +3,10 @@
 use rekindle_agents::{Adapter, HookPayload, Meaning};
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Agent, Conversation, HookCall, Origin, Pane, Record};
+use rekindle_os::directory;
 use serde_json::Value;
 
 use crate::evidence::AgentHome;
-use crate::os::directory;
 
 pub(super) struct Findings<'a> {
     pub(super) adapter: &'a Adapter,

@@ -5,10 +5,9 @@ use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 use rekindle_model::text::to_path;
+use rekindle_os as os;
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdin;
-
-use crate::os;
 
 /// A payload holds a tool's whole input and output.
 const LONGEST_PAYLOAD: usize = 16 << 20;

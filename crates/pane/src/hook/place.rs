@@ -2,12 +2,12 @@
 
 use rekindle_agents::{Adapter, Catalog, Kind, base_name, wrapper};
 use rekindle_model::{Agent, Pane, PaneId, Record};
+use rekindle_os::LOOK_AGAIN;
+use rekindle_os::process::{self, Stat};
 
 use super::route::{self, Ancestor, Role, Route, Why};
 use crate::STATE_VARIABLE;
 use crate::discover::Running;
-use crate::os::LOOK_AGAIN;
-use crate::os::process::{self, Stat};
 use crate::store::{Claim, Journal, StateDir};
 use crate::whereabouts::Whereabouts;
 

@@ -6,10 +6,10 @@ use std::os::fd::OwnedFd;
 
 use rekindle_agents::Choice;
 use rekindle_model::{Pane, ProcessId, Record};
+use rekindle_os::{self as os, process};
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdout;
 
-use crate::os::{self, process};
 use crate::store::{Journal, Position};
 
 pub(super) struct Waiter {

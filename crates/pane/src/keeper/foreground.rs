@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use rekindle_model::text::from_os;
 use rekindle_model::{Record, ending};
+use rekindle_os::directory;
+use rekindle_os::process::{self, Stat};
 use rekindle_terminal::Switches;
 
 use super::Keeper;
-use crate::os::directory;
-use crate::os::process::{self, Stat};
 use crate::shell;
 
 #[derive(Default)]

@@ -24,6 +24,7 @@ use std::time::{Duration, Instant};
 use rekindle_agents::secret::{Secrets, Unredacted};
 use rekindle_model::text::{one_line, to_path};
 use rekindle_model::{PaneId, Record, ending};
+use rekindle_os::{self as os, Pty, Signals, process};
 use rekindle_protocol::socket;
 use rekindle_protocol::stream::Control;
 use rekindle_terminal::{Event, Size, State, Terminal};
@@ -39,7 +40,6 @@ use self::reporter::Reporter;
 pub use self::stop::{stop, stop_all};
 use self::tenant::Tenant;
 use crate::launcher;
-use crate::os::{self, Pty, Signals, process};
 use crate::store::{History, StateDir};
 
 /// How long the program gets to end after a hang-up, before it is killed.

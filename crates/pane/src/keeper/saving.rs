@@ -1,9 +1,9 @@
 //! Puts the screen on disk, and brings it back after a reboot.
 
+use rekindle_os as os;
 use rekindle_terminal::{Scrollback, Size, Terminal};
 
 use super::Keeper;
-use crate::os;
 use crate::store::{History, Scrolled};
 
 pub(super) const DIVIDER: &str = "── restored ";

@@ -4,9 +4,9 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use rekindle_model::{Pane, ProcessId};
+use rekindle_os::process::{self, Signal};
 
 use super::PATIENCE;
-use crate::os::process::{self, Signal};
 use crate::store::StateDir;
 
 /// Returns once the panes' processes are gone.

@@ -8,13 +8,13 @@ use rekindle_model::text::to_path;
 use rekindle_model::{
     Agent, Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending,
 };
+use rekindle_os::process;
 use rekindle_protocol::view::Topic;
 use rustix::event::{PollFd, PollFlags};
 
 use super::Keeper;
 use crate::discover::Running;
 use crate::evidence::AgentHome;
-use crate::os::process;
 use crate::store::{PaneDir, StateDir};
 
 /// A job may start an agent and draw nothing, which raises no event. So while one runs, it is looked

@@ -12,13 +12,13 @@ use rekindle_model::plan::{self, Plan, Wish};
 use rekindle_model::relaunch::{Event, Run};
 use rekindle_model::text::from_os;
 use rekindle_model::{Agent, Hold, HoldKind, Pane, Program, Record};
+use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_protocol::view::Topic;
 
 use super::Launcher;
 use super::checks::{self, prepare, spawn_failed};
 use super::job::Job;
 use super::start::{self, Start};
-use crate::os::{self, LOOK_AGAIN, process};
 use crate::shell;
 use crate::store::{StateDir, Ticket};
 

@@ -9,9 +9,9 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, wrapper};
 use rekindle_model::ProcessId;
 use rekindle_model::text::to_path;
+use rekindle_os::process;
 use serde::{Deserialize, Serialize};
 
-use crate::os::process;
 use crate::store::{PaneDir, replace_file};
 
 const VARIABLE: &str = "REKINDLE_PANE_CHAIN";

@@ -9,11 +9,11 @@ use rekindle_agents::{Adapter, Catalog, Choices};
 use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::text::{to_path, word};
 use rekindle_model::{Conversation, Hold, Lack, Launch, Pane, PaneId, Program};
+use rekindle_os::process;
 use rekindle_protocol::view::Topic;
 
 use super::describe::find_executable;
 use crate::evidence::AgentHome;
-use crate::os::process;
 use crate::store::{Claim, StateDir};
 
 /// An agent's last process may outlast the one that we watched by a moment.

@@ -7,10 +7,10 @@ use rekindle_agents::secret::Unredacted;
 use rekindle_agents::{Adapter, Catalog, secret};
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Launch, Program};
+use rekindle_os::directory;
 use rustix::fs::Access;
 
 use crate::evidence::AgentHome;
-use crate::os::directory;
 use crate::shell;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -48,7 +48,7 @@ pub fn describe(
     let is_shell = argv.is_empty() || shell::is_interactive(argv);
     let chosen = environment.get("SHELL").filter(|shell| !shell.is_empty()).cloned();
     let mut argv = if argv.is_empty() {
-        vec![chosen.unwrap_or_else(crate::os::login_shell)]
+        vec![chosen.unwrap_or_else(rekindle_os::login_shell)]
     } else {
         argv.to_vec()
     };

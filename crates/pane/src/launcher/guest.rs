@@ -12,13 +12,13 @@ use rekindle_agents::{Adapter, Catalog, Choices};
 use rekindle_model::plan::{Plan, Wish};
 use rekindle_model::text::{printable, to_path};
 use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
+use rekindle_os::{self as os, LOOK_AGAIN, Relay, TtyModes, process};
 use rekindle_protocol::methods::Redeem;
 use rekindle_protocol::{Client, Error, Paths};
 use rekindle_terminal::AGENT_ENDED;
 
 use super::checks::{prepare, spawn_failed, trace_hold};
 use super::start::{Start, named_in};
-use crate::os::{self, LOOK_AGAIN, Relay, TtyModes, process};
 use crate::store::{StateDir, Ticket};
 
 const HINT: &str = "C-b r or `rekindle resume .` resumes it";

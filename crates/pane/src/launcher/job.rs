@@ -5,11 +5,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rekindle_model::{Exit, ProcessId};
+use rekindle_os::{self as os, Signals, TtyModes, process};
 use rekindle_terminal::AGENT_ENDED;
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal, WaitOptions, getpid, waitpid};
-
-use crate::os::{self, Signals, TtyModes, process};
 
 /// How long an agent gets to end after a hang-up. It is less than the keeper gives us.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -23,6 +23,7 @@ use rekindle_agents::secret::{Secrets, Words};
 use rekindle_model::plan::Wish;
 use rekindle_model::relaunch::{Event, LaunchLoop, Step};
 use rekindle_model::{Hold, PaneId, Record, ending};
+use rekindle_os::Signals;
 use rekindle_protocol::view::Topic;
 
 pub(crate) use self::chain::called_for_no_session;
@@ -33,7 +34,6 @@ pub use self::order::Order;
 use self::prompt::Prompt;
 pub(crate) use self::prompt::is_offer;
 pub use self::shim::shim;
-use crate::os::Signals;
 use crate::shell;
 use crate::store::{Journal, StateDir};
 

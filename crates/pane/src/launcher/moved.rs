@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::environment::Environment;
 use rekindle_model::Launch;
 use rekindle_model::text::{from_os, to_path};
+use rekindle_os::directory;
 
 use super::find_executable;
-use crate::os::directory;
 
 /// The search for a directory gives up after so many, and goes so deep below each ancestor.
 const MOST_DIRECTORIES: usize = 5000;

@@ -5,11 +5,10 @@ use std::time::Instant;
 
 use rekindle_model::relaunch::{Event, Key};
 use rekindle_model::text;
+use rekindle_os::{self as os, Signals, TtyModes};
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdin;
 use rustix::termios::{QueueSelector, tcflush};
-
-use crate::os::{self, Signals, TtyModes};
 
 pub(super) struct Prompt<'a> {
     signals: &'a Signals,

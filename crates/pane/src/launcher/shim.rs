@@ -9,6 +9,7 @@ use rekindle_agents::{Adapter, Catalog, base_name};
 use rekindle_model::plan::Wish;
 use rekindle_model::text::from_os;
 use rekindle_model::{Agent, Pane};
+use rekindle_os as os;
 use rekindle_protocol::view::Topic;
 
 use super::chain::Chain;
@@ -16,9 +17,9 @@ use super::checks::spawn_failed;
 use super::describe::{describe_agent, executables};
 use super::guest::Host;
 use crate::discover::describe_guest;
+use crate::shell;
 use crate::store::{StateDir, TICKET_VARIABLE, Ticket};
 use crate::whereabouts::Whereabouts;
-use crate::{os, shell};
 
 /// As shells report them.
 const CANNOT_RUN: u8 = 126;

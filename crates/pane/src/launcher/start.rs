@@ -10,13 +10,13 @@ use rekindle_model::text::{from_os, short_id, to_path};
 use rekindle_model::{
     Conversation, Guest, Hold, Launch, Launching, Origin, Pane, ProcessId, Record,
 };
+use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_protocol::view::Topic;
 
 use super::chain::Chain;
 use super::checks::{self, spawn_failed};
 use crate::evidence::AgentHome;
 use crate::install::Installation;
-use crate::os::{self, LOOK_AGAIN, process};
 use crate::shell;
 use crate::store::{Claim, StateDir, Ticket, ensure_file};
 

@@ -9,10 +9,10 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
 use rekindle_model::text::{from_os, to_os};
 use rekindle_model::{Exit, Pane, ProcessId, Record};
+use rekindle_os::process::{self, Signal};
+use rekindle_os::{self as os, directory};
 
 use super::shims::{found_on_path, refresh_path};
-use crate::os::process::{self, Signal};
-use crate::os::{self, directory};
 use crate::store::{PaneDir, StateDir, TICKET_VARIABLE, Ticket, replace_file};
 
 /// Tells the shell to ask for [`resume`].

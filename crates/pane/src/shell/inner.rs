@@ -4,11 +4,11 @@
 use std::fs::File;
 
 use rekindle_model::{Pane, ProcessId};
+use rekindle_os::process::{self, Stat};
 
 use super::callbacks::name_of;
 use super::start::{MODE, is_interactive};
 use crate::STATE_VARIABLE;
-use crate::os::process::{self, Stat};
 use crate::store::PaneDir;
 
 /// It is set while the user's files run, so whatever they start has it, and nothing else does.

@@ -3,11 +3,11 @@
 use rekindle_agents::secret;
 use rekindle_model::text::from_os;
 use rekindle_model::{Launch, Pane, Program};
+use rekindle_os::directory;
+use rekindle_os::process::{self, Stat};
 
 use super::inline_variables;
 use crate::launcher::describe;
-use crate::os::directory;
-use crate::os::process::{self, Stat};
 use crate::store::StateDir;
 
 /// `None` for an agent, another shell, or a job whose variables cannot be read, as under `sudo`.

@@ -6,10 +6,10 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
 use rekindle_model::ProcessId;
 use rekindle_model::text::from_os;
+use rekindle_os::process;
 
 use super::callbacks::name_of;
 use super::inner::STARTING;
-use crate::os::process;
 use crate::store::{PaneDir, StateDir, ensure_file};
 
 const FILES: [(&str, &str); 5] = [

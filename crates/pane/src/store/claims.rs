@@ -10,9 +10,9 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use rekindle_model::{Pane, PaneId};
+use rekindle_os::process;
 
 use super::{StateDir, private_file};
-use crate::os::process;
 
 const DIRECTORY: &str = "claims";
 

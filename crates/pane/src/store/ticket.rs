@@ -10,10 +10,10 @@ use std::path::PathBuf;
 use rekindle_agents::Adapter;
 use rekindle_model::plan::Wish;
 use rekindle_model::{Agent, Launch};
+use rekindle_os as os;
 use serde::{Deserialize, Serialize};
 
 use super::{PaneDir, replace_file};
-use crate::os;
 
 pub const TICKET_VARIABLE: &str = "REKINDLE_TICKET";
 

@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use rekindle_model::{PaneId, text};
-use rekindle_pane::os::{self, FileWatch};
+use rekindle_os::{self as os, FileWatch};
 use rekindle_protocol::methods::ShowPane;
 use rekindle_protocol::view::Process;
 use rekindle_protocol::{Client, Code, Error};

@@ -43,7 +43,7 @@ fn is_abroad(directory: &str) -> bool {
 /// Absolute, or as `HOST:/PATH`.
 pub(crate) fn directory(path: &Path) -> Result<String, Error> {
     let abroad = Some(from_os(path)).filter(|it| is_abroad(it));
-    rekindle_pane::os::directory::absolute(path)
+    rekindle_os::directory::absolute(path)
         .map(from_os)
         .or_else(|cause| abroad.ok_or(cause))
         .map_err(|cause| {

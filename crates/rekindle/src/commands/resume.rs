@@ -2,8 +2,8 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use rekindle_model::text;
+use rekindle_os::directory;
 use rekindle_pane::launcher;
-use rekindle_pane::os::directory;
 use rekindle_protocol::methods::{self, ResumePlan, ShowPane};
 
 use super::{Done, SUCCESS};

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
+use rekindle_os::process::{self, Signal};
 use rekindle_pane::keeper;
-use rekindle_pane::os::process::{self, Signal};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::methods::{ServerInfo, ServerStatus, ServerStop};
 use rekindle_protocol::{Client, Code, Error};

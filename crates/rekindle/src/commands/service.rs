@@ -1,5 +1,5 @@
 use rekindle_model::text::{from_os, to_path};
-use rekindle_pane::os;
+use rekindle_os as os;
 use rekindle_protocol::Error;
 use serde_json::json;
 

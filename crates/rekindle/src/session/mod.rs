@@ -9,7 +9,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
-use rekindle_pane::os::{LISTEN_AGAIN, process};
+use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_protocol::{Client, Code, Error, Method, Paths, socket};
 
 use crate::output::Output;

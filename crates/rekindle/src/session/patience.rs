@@ -5,7 +5,7 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use rekindle_model::ProcessId;
-use rekindle_pane::os::process;
+use rekindle_os::process;
 use rekindle_protocol::methods::ServerStatus;
 use rekindle_protocol::{Client, Code, Error, Paths};
 

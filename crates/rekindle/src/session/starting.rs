@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rekindle_agents::{environment, secret};
-use rekindle_pane::os;
+use rekindle_os as os;
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::{AGENTS_VARIABLE, Code, Error, socket};
 

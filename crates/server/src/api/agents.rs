@@ -3,8 +3,8 @@
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Route};
 use rekindle_model::text::{from_os, one_line};
+use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_pane::install::Installation;
-use rekindle_pane::os::{self, LOOK_AGAIN, process};
 use rekindle_pane::shell;
 use rekindle_protocol::methods::{AgentEntry, InstallHooks, ListAgents};
 use rekindle_protocol::{Code, Error};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rekindle_agents::Choice;
 use rekindle_model::{Decision, DecisionId, Pane, PaneId, Record, text};
-use rekindle_pane::os::process;
+use rekindle_os::process;
 use rekindle_protocol::methods;
 use rekindle_protocol::stream::Refusal;
 use rekindle_protocol::view::PaneView;

@@ -3,8 +3,8 @@
 use rekindle_agents::environment::{self, Environment};
 use rekindle_model::plan::Stored;
 use rekindle_model::{Assignment, Pane};
+use rekindle_os::process;
 use rekindle_pane::launcher;
-use rekindle_pane::os::process;
 use rekindle_protocol::methods::{Fork, NewPane};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};

@@ -7,8 +7,8 @@ use rekindle_agents::{Adapter, Catalog};
 use rekindle_archive::{Archive, Expected, Progress};
 use rekindle_model::plan::Stored;
 use rekindle_model::{Conversation, Launch, Pane, Record, Saved, UnsavedTurn};
+use rekindle_os::process;
 use rekindle_pane::evidence::AgentHome;
-use rekindle_pane::os::process;
 
 pub(super) struct Pass {
     adapter: Adapter,

@@ -1,7 +1,7 @@
 //! What the database keeps of a closed pane: how its conversations were started, and nothing that was said.
 
 use rekindle_model::{Agent, Pane};
-use rekindle_pane::os::clock;
+use rekindle_os::clock;
 
 use super::{Db, DbResult, Writer, json};
 

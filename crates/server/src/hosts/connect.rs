@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rekindle_model::Host;
 use rekindle_model::text::to_os;
-use rekindle_pane::os;
+use rekindle_os as os;
 use rekindle_protocol::{Code, Error};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};

@@ -6,7 +6,8 @@ use std::process::Stdio;
 use rekindle_agents::environment::Environment;
 use rekindle_model::Launch;
 use rekindle_model::text::to_path;
-use rekindle_pane::{launcher, os};
+use rekindle_os as os;
+use rekindle_pane::launcher;
 use tokio::time::timeout;
 
 use super::login::LONGEST_LOGIN;

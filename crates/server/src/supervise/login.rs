@@ -10,7 +10,7 @@ use std::time::Duration;
 use rekindle_agents::base_name;
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::{from_os, to_os};
-use rekindle_pane::os;
+use rekindle_os as os;
 use rekindle_pane::store::StateDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::watch;

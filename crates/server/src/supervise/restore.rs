@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Effect, Pane, PaneId, Phase, ProcessId, Record};
+use rekindle_os::process::{self, Signal};
 use rekindle_pane::launcher::Order;
-use rekindle_pane::os::process::{self, Signal};
 use rekindle_protocol::Error;
 use rekindle_protocol::view::Topic;
 use tokio::time::{sleep, timeout};

@@ -10,7 +10,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
-use rekindle_pane::os::FileWatch;
+use rekindle_os::FileWatch;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 

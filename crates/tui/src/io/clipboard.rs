@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use rekindle_agents::environment::Environment;
-use rekindle_pane::os;
+use rekindle_os as os;
 
 /// Each with the variable that shows its display.
 const PROGRAMS: [(&str, &[&str]); 4] = [

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
-use rekindle_pane::os::{self, TtyModes};
+use rekindle_os::{self as os, TtyModes};
 use rekindle_terminal::Mirror;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;

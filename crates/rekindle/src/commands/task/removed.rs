@@ -1,6 +1,6 @@
 //! The tasks that have been removed, and are still kept.
 
-use rekindle_pane::os::clock;
+use rekindle_os::clock;
 use rekindle_protocol::methods::{KeptTask, ListRemovedTasks, PurgeTask, RestoreTask};
 
 use crate::commands::{Done, SUCCESS};

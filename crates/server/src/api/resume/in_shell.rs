@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rekindle_model::plan::Wish;
 use rekindle_model::{Agent, Hold, HoldKind, Pane, Phase, Record};
-use rekindle_pane::os::{clock, process};
+use rekindle_os::{clock, process};
 use rekindle_pane::shell;
 use rekindle_pane::store::Ticket;
 use rekindle_protocol::{Code, Error};

@@ -6,8 +6,8 @@ mod relocation;
 use rekindle_agents::environment::Environment;
 use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::{Conversation, Hold, HoldKind, Pane, PaneId, Phase, Record};
+use rekindle_os::process;
 use rekindle_pane::launcher;
-use rekindle_pane::os::process;
 use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
 use rekindle_protocol::{Code, Error};
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::base_name;
 use rekindle_model::text::{from_os, one_line, to_path};
 use rekindle_model::{Pane, Record, Relocation};
+use rekindle_os::directory;
 use rekindle_pane::launcher::{self, moved};
-use rekindle_pane::os::directory;
 use rekindle_protocol::methods::Resume;
 use rekindle_protocol::{Code, Error};
 

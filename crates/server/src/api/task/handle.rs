@@ -4,7 +4,7 @@ use std::io::PipeWriter;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Pane, PaneId, Task, text};
-use rekindle_pane::os;
+use rekindle_os as os;
 use rekindle_protocol::methods::TaskView;
 use rekindle_protocol::{Code, Error};
 use rekindle_tasks::{Asker, Worktree};

@@ -1,7 +1,7 @@
 //! `task.remove`.
 
 use rekindle_model::{PaneId, Unfinished};
-use rekindle_pane::os::clock;
+use rekindle_os::clock;
 use rekindle_protocol::methods::{RemoveTask, Removed};
 use rekindle_tasks::{Fate, Planned, Worktree};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::one_line;
 use rekindle_model::{Task, Unfinished};
-use rekindle_pane::os::{self, clock};
+use rekindle_os::{self as os, clock};
 use rekindle_protocol::methods::{KeptTask, ListRemovedTasks, PurgeTask, RestoreTask, TaskView};
 use rekindle_protocol::{Code, Error};
 use rekindle_tasks::Removal;

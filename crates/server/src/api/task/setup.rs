@@ -1,7 +1,7 @@
 //! A repository's set-up command. It runs only as the user saw it when they trusted it.
 
 use rekindle_model::{Pane, PaneId, Phase};
-use rekindle_pane::os;
+use rekindle_os as os;
 use rekindle_protocol::methods::{Setup, TrustSetup};
 use rekindle_protocol::{Code, Error};
 use rekindle_tasks::Checkout;

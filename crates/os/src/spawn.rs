@@ -49,7 +49,7 @@ pub(super) fn on_own_terminal(command: &mut Command) -> &mut Command {
 }
 
 /// As the terminal's foreground job. The caller ignores `SIGTTOU`.
-pub(crate) fn in_foreground(command: &mut Command) -> &mut Command {
+pub fn in_foreground(command: &mut Command) -> &mut Command {
     before_exec(command, || {
         setpgid(None, None)?;
         Ok(rustix::termios::tcsetpgrp(stdin(), getpid())?)
@@ -57,7 +57,7 @@ pub(crate) fn in_foreground(command: &mut Command) -> &mut Command {
 }
 
 /// In place of this process. Returns only if that fails.
-pub(crate) fn in_place(command: &mut Command) -> io::Error {
+pub fn in_place(command: &mut Command) -> io::Error {
     before_exec(command, || Ok(())).exec()
 }
 

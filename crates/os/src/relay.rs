@@ -17,14 +17,14 @@ use super::process;
 const RELAYED: [i32; 10] =
     [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2];
 
-pub(crate) struct Relay {
-    pub(crate) process: ProcessId,
+pub struct Relay {
+    pub process: ProcessId,
     child: Pid,
 }
 
 impl Relay {
     /// Signals are blocked rather than handled, so the child inherits what the shell chose for them.
-    pub(crate) fn start(mut command: Command) -> io::Result<Self> {
+    pub fn start(mut command: Command) -> io::Result<Self> {
         let before = mask(libc::SIG_BLOCK, &set_of(&RELAYED));
         let unblock = move || {
             mask(libc::SIG_SETMASK, &before);
@@ -36,7 +36,7 @@ impl Relay {
     }
 
     /// How the child ended, and whether we were told to end before that.
-    pub(crate) fn wait(&self) -> io::Result<(Exit, bool)> {
+    pub fn wait(&self) -> io::Result<(Exit, bool)> {
         let mut told_to_end = false;
         loop {
             let status = waitpid(Some(self.child), WaitOptions::NOHANG | WaitOptions::UNTRACED)?;
@@ -79,7 +79,7 @@ impl Relay {
 }
 
 /// Ends this process so that its parent sees `exit`.
-pub(crate) fn end_like(exit: Exit) -> ! {
+pub fn end_like(exit: Exit) -> ! {
     if let Exit::Signal(signal) = exit {
         // The child has left its own core, if any.
         _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });

@@ -17,16 +17,16 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::Instant;
 
-pub(crate) use pty::Pty;
+pub use pty::Pty;
 use rekindle_agents::environment::Environment;
 use rekindle_model::text;
-pub(crate) use relay::{Relay, end_like};
+pub use relay::{Relay, end_like};
 use rustix::event::{PollFd, Timespec};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 pub use signals::{LISTEN_AGAIN, LOOK_AGAIN, Signals};
 pub use spawn::{command, detach, set_environment, tie_to_us};
-pub(crate) use spawn::{in_foreground, in_place};
-pub(crate) use tty::has_terminal;
+pub use spawn::{in_foreground, in_place};
+pub use tty::has_terminal;
 pub use tty::{TtyModes, terminal_size};
 use uzers::os::unix::UserExt;
 pub use watch::FileWatch;
@@ -44,12 +44,12 @@ pub fn invoked_path() -> String {
 }
 
 /// Hexadecimal digits that cannot be guessed.
-pub(crate) fn nonce() -> io::Result<String> {
+pub fn nonce() -> io::Result<String> {
     Ok(std::fs::read_to_string("/proc/sys/kernel/random/uuid")?.trim().replace('-', ""))
 }
 
 /// A descriptor that is readable once a file in `directory` has been written to.
-pub(crate) fn watch_writes(directory: &Path) -> io::Result<OwnedFd> {
+pub fn watch_writes(directory: &Path) -> io::Result<OwnedFd> {
     let watcher = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
     inotify::add_watch(&watcher, directory, WatchFlags::MODIFY)?;
     Ok(watcher)
@@ -88,7 +88,7 @@ pub fn share_heap() {
 }
 
 /// Returns freed memory to the system; the allocator would keep it.
-pub(crate) fn release_memory() {
+pub fn release_memory() {
     #[cfg(target_env = "gnu")]
     // SAFETY: `malloc_trim` has no preconditions, and touches only free memory.
     unsafe {

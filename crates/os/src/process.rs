@@ -22,15 +22,15 @@ const EXITING: u32 = 4;
 
 /// A process's place among the others.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Stat {
-    pub(crate) pid: i32,
-    pub(crate) parent: i32,
-    pub(crate) group: i32,
-    pub(crate) session: i32,
+pub struct Stat {
+    pub pid: i32,
+    pub parent: i32,
+    pub group: i32,
+    pub session: i32,
     /// The device number of its controlling terminal, or 0.
-    pub(crate) terminal: u64,
+    pub terminal: u64,
     /// The group that has that terminal.
-    pub(crate) foreground: i32,
+    pub foreground: i32,
     has_ended: bool,
     is_suspended: bool,
     is_exiting: bool,
@@ -38,7 +38,7 @@ pub(crate) struct Stat {
 }
 
 impl Stat {
-    pub(crate) fn is(&self, process: &ProcessId) -> bool {
+    pub fn is(&self, process: &ProcessId) -> bool {
         (self.pid, self.started) == (process.pid, process.started)
     }
 }
@@ -59,7 +59,7 @@ fn boot() -> io::Result<&'static str> {
     Ok(BOOT.get_or_init(|| id.trim().to_owned()))
 }
 
-pub(crate) fn stat(pid: i32) -> Option<Stat> {
+pub fn stat(pid: i32) -> Option<Stat> {
     let text = read(pid, "stat")?;
     // The name in brackets may hold anything, so the fields are counted from its end.
     let after_name = text.rsplit(|&byte| byte == b')').next()?;
@@ -106,7 +106,7 @@ pub fn is_suspended(pid: i32) -> bool {
 }
 
 /// When a running process started, in clock ticks since the boot.
-pub(crate) fn start_time(pid: i32) -> Option<u64> {
+pub fn start_time(pid: i32) -> Option<u64> {
     stat(pid).filter(|stat| !stat.has_ended).map(|stat| stat.started)
 }
 
@@ -132,13 +132,13 @@ pub fn signal(process: &ProcessId, signal: Signal) {
 }
 
 /// Like [`signal`], for the group that our child `leader` leads.
-pub(crate) fn signal_group(leader: Pid, signal: Signal) {
+pub fn signal_group(leader: Pid, signal: Signal) {
     _ = rustix::process::kill_process_group(leader, signal);
     _ = rustix::process::kill_process_group(leader, Signal::CONT);
 }
 
 /// The members of a group whose input is the same as ours. Only a group that has some costs a search.
-pub(crate) fn sharing_input(group: Pid) -> Vec<ProcessId> {
+pub fn sharing_input(group: Pid) -> Vec<ProcessId> {
     let own = descriptor(std::process::id() as i32, 0);
     let all = test_kill_process_group(group).ok().and_then(|()| fs::read_dir("/proc").ok());
     let pids =
@@ -159,11 +159,11 @@ pub fn wait_for_end(process: &ProcessId, deadline: Instant) -> io::Result<bool> 
     Ok(!is_alive(process))
 }
 
-pub(crate) fn exit_of(status: ExitStatus) -> Exit {
+pub fn exit_of(status: ExitStatus) -> Exit {
     status.code().map_or_else(|| Exit::Signal(status.signal().unwrap_or_default()), Exit::Code)
 }
 
-pub(crate) fn directory_of(pid: i32) -> Option<PathBuf> {
+pub fn directory_of(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())
 }
 
@@ -180,13 +180,13 @@ pub fn environment_of(process: &ProcessId) -> Option<Environment> {
     is_whole.then(|| pairs.map(|(name, value)| (name.into(), value.into())).collect())
 }
 
-pub(crate) fn name(pid: i32) -> Option<String> {
+pub fn name(pid: i32) -> Option<String> {
     let name = read(pid, "comm")?;
     Some(text::printable(&String::from_utf8_lossy(&name)))
 }
 
 /// Empty if the process is gone.
-pub(crate) fn command_line(pid: i32) -> Vec<String> {
+pub fn command_line(pid: i32) -> Vec<String> {
     words_of(pid, "cmdline")
 }
 
@@ -198,28 +198,28 @@ fn words_of(pid: i32, file: &str) -> Vec<String> {
 }
 
 /// Whether the process runs Rekindle, under whatever name.
-pub(crate) fn is_ours(pid: i32) -> bool {
+pub fn is_ours(pid: i32) -> bool {
     let file = fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
     file.file_name().is_some_and(|name| name == "rekindle" || name == "rekindle (deleted)")
 }
 
-pub(crate) fn descriptor(pid: i32, number: i32) -> Option<PathBuf> {
+pub fn descriptor(pid: i32, number: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/fd/{number}")).ok()
 }
 
-pub(crate) fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {
+pub fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
     entries.filter_map(|entry| fs::read_link(entry.path()).ok())
 }
 
 /// `pid` and its descendants, nearest first. Those in a session of their own are tools, not it.
 /// The cost does not depend on how many other processes there are.
-pub(crate) fn family(pid: i32) -> Vec<Stat> {
+pub fn family(pid: i32) -> Vec<Stat> {
     below(pid, |parent, child| child.session == parent.session)
 }
 
 /// Like [`family`], but in any session.
-pub(crate) fn descendants(pid: i32) -> Vec<Stat> {
+pub fn descendants(pid: i32) -> Vec<Stat> {
     below(pid, |_, _| true)
 }
 
@@ -241,6 +241,6 @@ fn below(pid: i32, counts: fn(&Stat, &Stat) -> bool) -> Vec<Stat> {
 }
 
 /// `pid` and its ancestors, nearest first.
-pub(crate) fn lineage(pid: i32) -> impl Iterator<Item = Stat> {
+pub fn lineage(pid: i32) -> impl Iterator<Item = Stat> {
     std::iter::successors(stat(pid), |child| stat(child.parent))
 }

@@ -12,7 +12,7 @@ pub fn terminal_size() -> Option<Size> {
 }
 
 /// Whether our process group is the one that the terminal belongs to.
-pub(crate) fn has_terminal() -> bool {
+pub fn has_terminal() -> bool {
     tcgetpgrp(stdout()).is_ok_and(|group| group == rustix::process::getpgrp())
 }
 

@@ -22,7 +22,7 @@ pub struct Signals {
 
 impl Signals {
     /// For a process that a terminal's keys must not end: the keeper and the launcher.
-    pub(crate) fn for_parent() -> io::Result<Self> {
+    pub fn for_parent() -> io::Result<Self> {
         // SAFETY: ignoring a signal runs no code. This one would stop us as we take the terminal back.
         unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
         let waking = [SIGCHLD, SIGINT, SIGQUIT, LISTEN_AGAIN.as_raw()];

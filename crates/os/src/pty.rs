@@ -7,15 +7,15 @@ use rekindle_terminal::Size;
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{InputModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
 
-pub(crate) struct Pty {
+pub struct Pty {
     /// Non-blocking.
-    pub(crate) master: File,
+    pub master: File,
     /// Held open, or the master would report a hang-up whenever no program has the terminal.
     slave: OwnedFd,
 }
 
 impl Pty {
-    pub(crate) fn open(size: Size) -> io::Result<Self> {
+    pub fn open(size: Size) -> io::Result<Self> {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
         let master = openpt(flags)?;
         unlockpt(&master)?;
@@ -29,18 +29,18 @@ impl Pty {
         Ok(pty)
     }
 
-    pub(crate) fn resize(&self, size: Size) -> io::Result<()> {
+    pub fn resize(&self, size: Size) -> io::Result<()> {
         let size = Winsize { ws_row: size.rows, ws_col: size.cols, ws_xpixel: 0, ws_ypixel: 0 };
         Ok(tcsetwinsize(&self.master, size)?)
     }
 
     /// The device number by which processes name it as their controlling terminal.
-    pub(crate) fn device(&self) -> io::Result<u64> {
+    pub fn device(&self) -> io::Result<u64> {
         Ok(rustix::fs::fstat(&self.slave)?.st_rdev)
     }
 
     /// Starts `command` as the leader of a session on this terminal.
-    pub(crate) fn spawn(&self, mut command: Command) -> io::Result<Child> {
+    pub fn spawn(&self, mut command: Command) -> io::Result<Child> {
         command
             .stdin(self.slave.try_clone()?)
             .stdout(self.slave.try_clone()?)
