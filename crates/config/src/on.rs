@@ -31,14 +31,14 @@ pub struct On {
     pub timeout: Option<Span>,
 }
 
-/// A type of event, or the start of some and a `*`.
+/// A type of event, or a pattern such as `pane.*`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Events(String);
 
 impl Events {
     pub fn covers(&self, kind: &str) -> bool {
-        self.0.strip_suffix('*').map_or(self.0 == kind, |start| kind.starts_with(start))
+        wildmatch::WildMatch::new(&self.0).matches(kind)
     }
 }
 

@@ -35,15 +35,11 @@ impl FromStr for Span {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-        let seconds = match unit {
-            "ms" => 0.001,
-            "" | "s" => 1.0,
-            "m" => 60.0,
-            "h" => 3600.0,
-            _ => return Err(SHAPE),
-        };
-        Written::Seconds(number.trim().parse::<f64>().or(Err(SHAPE))? * seconds).try_into()
+        if let Ok(seconds) = text.trim().parse() {
+            return Written::Seconds(seconds).try_into();
+        }
+        let signed: jiff::SignedDuration = text.trim().parse().or(Err(SHAPE))?;
+        signed.try_into().map(Self).or(Err(SHAPE))
     }
 }
 
@@ -56,6 +52,9 @@ mod tests {
         let read = |text: &str| text.parse().ok().map(|Span(it)| it.as_millis());
         let expected = [90_000, 90_000, 300_000, 500, 250].map(Some);
         assert_eq!(["90", "90s", "5m", "0.5", "250ms"].map(read), expected);
+        let expected = [7_200_000, 90_000, 300_000, 5_400_000, 0].map(Some);
+        assert_eq!(["2h", "1.5m", "5 m", "1h30m", "0s"].map(read), expected);
+        assert_eq!(["-5m", "nan", "inf", "5M"].map(read), [None; 4]);
         assert_eq!(["", "-1", "5x", "m", "1e99"].map(read), [None; 5]);
     }
 }

@@ -1,3 +1,5 @@
+//! A blocking client.
+
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
@@ -22,10 +24,10 @@ impl Client {
     }
 
     pub fn server_pid(&self) -> Option<i32> {
-        Some(rustix::net::sockopt::socket_peercred(self.reader.get_ref()).ok()?.pid.as_raw_pid())
+        rekindle_os::socket::peer_pid(self.reader.get_ref())
     }
 
-    /// A call that has waited for so long asks `check` whether to go on.
+    /// While a call waits, `check` runs after each `interval`. Its error ends the call.
     pub fn check_every(
         &mut self,
         interval: Duration,
@@ -50,7 +52,7 @@ impl Client {
         self.set_timeouts(self.watch.as_ref().map(|it| it.0))?;
         let mut unsent = line.as_bytes();
         while !unsent.is_empty() {
-            unsent = &unsent[self.patiently(|reader| reader.get_mut().write(unsent))?..];
+            unsent = &unsent[self.retrying(|reader| reader.get_mut().write(unsent))?..];
         }
         let reply = self.next_line::<Received<T>>()?;
         // A stream that follows may be silent for any time.
@@ -61,14 +63,14 @@ impl Client {
     /// The next line of a stream, such as an event.
     pub fn next_line<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
         let mut line = Vec::new();
-        self.patiently(|reader| reader.read_until(b'\n', &mut line))?;
+        self.retrying(|reader| reader.read_until(b'\n', &mut line))?;
         if !line.ends_with(b"\n") {
             return Err(Error::lost(io::Error::from(io::ErrorKind::UnexpectedEof)));
         }
         serde_json::from_slice(&line).map_err(Error::strange_reply)
     }
 
-    fn patiently<T>(
+    fn retrying<T>(
         &mut self,
         mut step: impl FnMut(&mut BufReader<UnixStream>) -> io::Result<T>,
     ) -> Result<T, Error> {

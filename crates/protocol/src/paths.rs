@@ -82,7 +82,7 @@ impl Paths {
         }
         let link = self.run_link();
         if self.home.is_none() && !link.exists() {
-            // Only a convenience, for callers with another environment.
+            // The link only helps callers with another environment, so a failure is ignored.
             _ = std::fs::remove_file(&link);
             _ = std::os::unix::fs::symlink(&self.run, link);
         }
@@ -145,7 +145,7 @@ impl Paths {
     }
 }
 
-/// Where the user's programs, systemd among them, keep their settings.
+/// Where the user's programs keep their settings.
 pub fn config_home(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     let directory = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
     directory("XDG_CONFIG_HOME").or_else(|| Some(directory("HOME")?.join(".config")))

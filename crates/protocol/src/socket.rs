@@ -1,17 +1,14 @@
 //! Unix sockets at paths of any length.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::time::Duration;
 
+use rekindle_os::socket::with_address;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
-
-/// A socket address holds 108 bytes, with its terminator.
-pub const LONGEST_ADDRESS: usize = 107;
 
 /// Replaces any socket at `path`. The caller holds the lock that makes that safe.
 pub fn listen(path: &Path) -> io::Result<UnixListener> {
@@ -40,14 +37,4 @@ pub fn connect_now(path: &Path) -> io::Result<UnixStream> {
 /// How long to wait between looks for a socket that is being made: two seconds in all.
 pub fn retry_pauses() -> impl Iterator<Item = Duration> {
     (0..11).map(|attempt| Duration::from_millis(1 << attempt))
-}
-
-fn with_address<T>(path: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    match (path.parent(), path.file_name()) {
-        (Some(directory), Some(name)) if path.as_os_str().len() > LONGEST_ADDRESS => {
-            let directory = File::open(directory)?;
-            action(&Path::new("/dev/fd").join(directory.as_raw_fd().to_string()).join(name))
-        }
-        _ => action(path),
-    }
 }

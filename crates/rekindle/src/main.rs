@@ -7,7 +7,7 @@ mod output;
 mod remote;
 mod roles;
 mod session;
-mod systemd;
+mod unit;
 
 use std::process::ExitCode;
 

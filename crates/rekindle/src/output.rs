@@ -9,7 +9,8 @@ use rekindle_model::text;
 use rekindle_protocol::{Code, Error};
 use serde::Serialize;
 use serde_json::json;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -172,12 +173,7 @@ fn cut(text: &str, room: usize) -> String {
     if text.width() <= room {
         return text.to_owned();
     }
-    let mut used = 1;
-    let fits = |character: &char| {
-        used += character.width().unwrap_or(0);
-        used <= room
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
+    format!("{}…", text.unicode_truncate(room.saturating_sub(1)).0)
 }
 
 /// A command line that a shell would read back the same.

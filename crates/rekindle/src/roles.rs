@@ -15,7 +15,7 @@ use rekindle_protocol::Paths;
 /// `None` if the command line is for the client.
 pub(crate) fn run_internal() -> Option<ExitCode> {
     let (argv, path): (Vec<_>, _) =
-        (std::env::args_os().map(from_os).collect(), os::invoked_path());
+        (std::env::args_os().map(from_os).collect(), os::program::invoked_path());
     if path.rsplit('/').nth(1) == Some(SHIMS) && !argv.is_empty() {
         return Some(launcher::shim(base_name(&path), &argv, None));
     }

@@ -8,7 +8,8 @@ use std::path::Path;
 use std::pin::pin;
 use std::process::{Command, Stdio};
 
-use rekindle_os::{LISTEN_AGAIN, process};
+use rekindle_os::file::{self, Durability};
+use rekindle_os::{LISTEN_AGAIN, process, program};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;
@@ -55,7 +56,7 @@ enum Ending {
     StartAnew,
 }
 
-/// In place of this process, which systemd may know by its id. Returns only if that fails.
+/// Runs a new server under the same pid, which a service manager may know. Returns only on failure.
 fn start_anew(program: &Path, log: &Path) -> io::Error {
     let mut command = Command::new(program);
     let has_lost_log = rustix::fs::fstat(io::stderr()).is_ok_and(|it| it.st_nlink == 0);
@@ -158,22 +159,19 @@ fn lock(paths: &Paths, gives_way: bool) -> Result<File, Error> {
 
 /// Puts this executable where keepers and hooks will find it, wherever the original goes.
 pub(crate) fn install_program(target: &Path) -> io::Result<()> {
-    // An upgrade may have replaced the file since this process started.
-    let source =
-        Some(std::env::current_exe()?).filter(|it| it.exists()).unwrap_or("/proc/self/exe".into());
+    let source = program::running_file()?;
     let ours = source.metadata()?;
     let stamp = |it: &fs::Metadata| (it.len(), it.mtime(), it.mtime_nsec());
     if target.metadata().is_ok_and(|installed| stamp(&installed) == stamp(&ours)) {
         return Ok(());
     }
     target.parent().map_or(Ok(()), make_private_dir)?;
-    let draft = target.with_extension("draft");
-    _ = fs::remove_file(&draft);
-    if fs::hard_link(&source, &draft).is_err() {
-        fs::copy(&source, &draft)?;
-        let copy = File::open(&draft)?;
-        copy.set_modified(ours.modified()?)?;
-        copy.sync_all()?;
-    }
-    fs::rename(draft, target)
+    file::replace_as_only_writer(target, Durability::Unsynced, |draft| {
+        fs::hard_link(&source, draft).or_else(|_| {
+            fs::copy(&source, draft)?;
+            let copy = File::open(draft)?;
+            copy.set_modified(ours.modified()?)?;
+            copy.sync_all()
+        })
+    })
 }

@@ -8,11 +8,12 @@ use std::process::{Child, Command, Output};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rekindle_os as os;
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, PidfdFlags, Signal, kill_process_group, pidfd_open};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 /// How long git gets to remove its lock files.
-const LAST_BREATH: Duration = Duration::from_secs(2);
+const CLEAN_UP_TIME: Duration = Duration::from_secs(2);
 
 /// Tells whether whoever asked for the work is still there.
 #[derive(Clone)]
@@ -53,12 +54,10 @@ pub(crate) fn run(
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
     if patience.asker.is_some() && patience.leave.is_none() {
         // A checkout must not go on while the next server takes it back.
-        let tie = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?);
-        // SAFETY: between fork and exec, this makes one system call and takes no lock.
-        unsafe { command.pre_exec(tie) };
+        os::tie_to_us(command);
     }
     let mut child = command.spawn()?;
-    let ended = pidfd_open(Pid::from_child(&child), PidfdFlags::empty())?;
+    let ended = os::process::handle_of_child(&child)?;
     loop {
         let asker = patience.asker.map(|it| it.0.as_fd());
         wait_for([ended.as_fd()].into_iter().chain(asker), patience.leave.map(|it| it.0))?;
@@ -81,7 +80,7 @@ pub(crate) fn run(
 fn end(mut child: Child, ended: impl AsFd) -> io::Result<()> {
     let group = Pid::from_child(&child);
     _ = kill_process_group(group, Signal::TERM);
-    wait_for([ended], Some(LAST_BREATH))?;
+    wait_for([ended], Some(CLEAN_UP_TIME))?;
     _ = kill_process_group(group, Signal::KILL);
     child.wait().map(drop)
 }

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use rekindle_os::clock::now;
 use rekindle_protocol::methods::{DeviceView, Pairing, WebSettings, WebStatus};
 use rekindle_protocol::view::{Delivery, Notification};
 use rekindle_protocol::{AsyncClient, Code, Error};
@@ -196,9 +197,4 @@ fn random<const N: usize>() -> Result<[u8; N], Error> {
 
 fn machine_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().to_lowercase()
-}
-
-/// Seconds since 1970.
-fn now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_secs().cast_signed())
 }

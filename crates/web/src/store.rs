@@ -1,10 +1,10 @@
 //! The endpoint's files. Each is replaced whole, and only its user can read it.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
+use std::{fs, io};
 
+use rekindle_os::file::{self, Durability};
 use rekindle_protocol::methods::WebSettings;
 use rekindle_protocol::{Error, make_private_dir};
 use serde::{Deserialize, Serialize};
@@ -94,14 +94,8 @@ impl Store {
     }
 
     fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        let save = || {
-            make_private_dir(&self.directory)?;
-            let mut draft = tempfile::NamedTempFile::new_in(&self.directory)?;
-            draft.write_all(bytes)?;
-            draft.as_file().sync_all()?;
-            draft.persist(self.directory.join(name))?;
-            File::open(&self.directory)?.sync_all()
-        };
-        save().map_err(|cause| Error::failed(format!("write web/{name}"), cause))
+        make_private_dir(&self.directory)
+            .and_then(|()| file::replace(&self.directory.join(name), bytes, Durability::Synced))
+            .map_err(|cause| Error::failed(format!("write web/{name}"), cause))
     }
 }

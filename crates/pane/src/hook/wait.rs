@@ -2,11 +2,10 @@
 //! that the request is over, so no fault of a server can grant anything or leave the hook behind.
 
 use std::io;
-use std::os::fd::OwnedFd;
 
 use rekindle_agents::Choice;
 use rekindle_model::{Pane, ProcessId, Record};
-use rekindle_os::{self as os, process};
+use rekindle_os::{self as os, Trigger, Watcher, process};
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdout;
 
@@ -14,15 +13,16 @@ use crate::store::{Journal, Position};
 
 pub(super) struct Waiter {
     pub(super) process: ProcessId,
-    writes: OwnedFd,
+    writes: Watcher,
     pane: Pane,
     position: Position,
 }
 
 impl Waiter {
-    /// Before the request is recorded, so that nothing after it is missed.
+    /// Call this before the request is recorded, so that no later record is missed.
     pub(super) fn new(journal: &Journal) -> io::Result<Self> {
-        let writes = os::watch_writes(journal.directory())?;
+        let writes = Watcher::new()?;
+        writes.add(journal.directory(), Trigger::Writes)?;
         let (pane, position) = journal.replay_to_end()?;
         Ok(Self { process: process::own_id()?, writes, pane, position })
     }
@@ -30,7 +30,7 @@ impl Waiter {
     /// `None` once the request has ended in some other way, or nobody reads our reply any more.
     pub(super) fn wait(mut self, journal: &Journal) -> Option<Choice> {
         loop {
-            while rustix::io::read(&self.writes, &mut [0; 4096]).is_ok() {}
+            self.writes.drain(|_| {});
             let (records, next) = journal.read(self.position).ok()?;
             for record in records {
                 match record {

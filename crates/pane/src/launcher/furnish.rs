@@ -8,6 +8,7 @@ use std::{fs, os};
 use rekindle_model::ending::Ending;
 use rekindle_model::text::{printable, to_os, to_path};
 use rekindle_model::{Exit, Hold, Pane, Record};
+use rekindle_os::file::{self, Durability};
 
 use super::job::Job;
 use super::{Launcher, spawn_failed};
@@ -63,9 +64,6 @@ fn copy_if_missing(source: &Path, worktree: &Path, file: &Path) -> io::Result<()
     if from.is_dir() {
         return os::unix::fs::symlink(from.canonicalize()?, to);
     }
-    // Half a file would pass for the agent's work.
-    let draft = to.with_added_extension("rekindle-draft");
-    _ = fs::remove_file(&draft);
-    let copied = fs::copy(from, &draft).and_then(|_| fs::rename(&draft, to));
-    copied.inspect_err(|_| _ = fs::remove_file(&draft))
+    // Half a file would be taken for the agent's work, and never be copied again.
+    file::replace_as_only_writer(&to, Durability::Unsynced, |draft| fs::copy(from, draft).map(drop))
 }

@@ -89,7 +89,9 @@ impl Host {
             });
         match ended {
             // zsh would take it for its own Ctrl-C, and skip the rest of its hook.
-            Ok(exit @ Exit::Signal(libc::SIGINT)) => os::end_like(Exit::Code(exit.shell_status())),
+            Ok(exit) if exit == Exit::Signal(process::Signal::INT.as_raw()) => {
+                os::end_like(Exit::Code(exit.shell_status()))
+            }
             Ok(exit) => os::end_like(exit),
             Err(hold) => {
                 trace_hold(&self.state, self.pane.id, &hold);

@@ -86,7 +86,7 @@ impl Job {
             return Ok(None);
         };
         // After Ctrl-Z there is no shell to type `fg` in.
-        if status.stopping_signal().is_some_and(|signal| signal != libc::SIGSTOP) {
+        if status.stopping_signal().is_some_and(|signal| signal != Signal::STOP.as_raw()) {
             process::signal_group(self.leader, Signal::CONT);
         }
         Ok(status.exit_status().map(Exit::Code).or(status.terminating_signal().map(Exit::Signal)))

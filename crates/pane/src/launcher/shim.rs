@@ -142,7 +142,8 @@ impl Call<'_> {
 
     /// As the shell would have, had it found the file itself.
     fn name_as_started(&mut self, executable: &str) {
-        if let Some(started) = self.environment.get_mut("_").filter(|it| **it == os::invoked_path())
+        if let Some(started) =
+            self.environment.get_mut("_").filter(|it| **it == os::program::invoked_path())
         {
             executable.clone_into(started);
         }

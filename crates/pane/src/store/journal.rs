@@ -168,7 +168,7 @@ impl Journal {
             locked => locked?,
         }
         self.checkpoint(pane, position)?;
-        File::open(self.checkpoint_file())?.sync_all()?;
+        rekindle_os::file::sync(&self.checkpoint_file())?;
         directory.sync_all()?;
         let old = file_names::<u32>(&self.directory)?
             .into_iter()

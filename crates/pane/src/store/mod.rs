@@ -7,7 +7,7 @@ mod ticket;
 mod trace;
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +18,7 @@ use rekindle_agents::environment::SHIMS;
 use rekindle_agents::{Catalog, Source};
 use rekindle_archive::Archive;
 use rekindle_model::PaneId;
+use rekindle_os::file::{self, Durability};
 use rekindle_protocol::make_private_dir;
 use rekindle_terminal::Palette;
 pub use ticket::{TICKET_VARIABLE, Ticket};
@@ -165,12 +166,9 @@ fn private_file() -> fs::OpenOptions {
     options
 }
 
-/// Readers see the old contents or the new, never a part.
+/// A pane's files are rewritten too often to sync each time. A caller that needs it syncs afterwards.
 pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let draft = path.with_extension(format!("{}.draft", std::process::id()));
-    let written =
-        private_file().truncate(true).open(&draft).and_then(|mut file| file.write_all(contents));
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    file::replace(path, contents, Durability::Unsynced)
 }
 
 /// Writes only if the file does not hold this already.

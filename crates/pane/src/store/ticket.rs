@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use rekindle_agents::Adapter;
 use rekindle_model::plan::Wish;
 use rekindle_model::{Agent, Launch};
-use rekindle_os as os;
 use serde::{Deserialize, Serialize};
 
 use super::{PaneDir, replace_file};
@@ -40,14 +39,13 @@ impl Ticket {
             [Some(&profile.binary), resume.first(), Some(&profile.id)].into_iter().flatten();
         let arguments = resume.iter().skip(1).filter(|_| conversation.is_some());
         let argv = program.filter(|it| !it.is_empty()).take(1).chain(arguments).cloned().collect();
-        Self { nonce: os::nonce()?, agent: profile.id.clone(), conversation, wish, argv }
-            .store(pane)
+        Self { nonce: nonce(), agent: profile.id.clone(), conversation, wish, argv }.store(pane)
     }
 
     /// Replaces any other. The launcher has the job's arguments.
     pub fn issue_for_job(pane: &PaneDir, job: &Launch) -> io::Result<Self> {
         let (agent, argv) = (String::new(), vec![job.program_name().to_owned()]);
-        Self { nonce: os::nonce()?, agent, conversation: None, wish: Wish::Job, argv }.store(pane)
+        Self { nonce: nonce(), agent, conversation: None, wish: Wish::Job, argv }.store(pane)
     }
 
     fn store(self, pane: &PaneDir) -> io::Result<Self> {
@@ -76,6 +74,11 @@ impl Ticket {
         };
         argv == self.argv || agent.is_some_and(resumes_it)
     }
+}
+
+/// Hexadecimal digits that cannot be guessed.
+fn nonce() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
 }
 
 fn file(pane: &PaneDir) -> PathBuf {

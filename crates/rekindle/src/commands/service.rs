@@ -1,12 +1,13 @@
 use rekindle_model::text::{from_os, to_path};
-use rekindle_os as os;
+use rekindle_os::program::invoked_path;
+use rekindle_os::service;
 use rekindle_protocol::Error;
 use serde_json::json;
 
 use super::{Done, SUCCESS, server};
 use crate::output::harmless;
 use crate::session::{Occasion, Session};
-use crate::systemd::{self, Unit};
+use crate::unit::Unit;
 
 /// Have systemd start the server at boot, so that agents return before you do
 #[derive(clap::Subcommand)]
@@ -28,26 +29,16 @@ impl Service {
 
 fn install(session: &Session) -> Done {
     // Links are not followed, so that the unit starts whatever an upgrade puts there.
-    let program = std::path::absolute(to_path(os::invoked_path()));
+    let program = std::path::absolute(to_path(invoked_path()));
     let program = program.map_err(|cause| Error::failed("find this program", cause))?;
-    let unit = Unit::new(&session.paths, program)?;
-    session.paths.create()?;
-    unit.install(&session.paths)?;
+    let unit = Unit::install(&session.paths, program)?;
     let mut warnings = Vec::new();
-    match systemd::reload() {
+    match service::reload() {
         Ok(()) => server::restart(session)?,
-        Err(cause) => warnings.push(format!(
-            "systemd was not reached ({cause}), so the unit starts with your next login; with no \
-             systemd, put `@reboot rekindle server start` in your crontab, with the full path"
-        )),
+        Err(warning) => warnings.push(warning.to_string()),
     }
-    warnings.extend(systemd::linger().err().map(|cause| {
-        format!(
-            "lingering is not on ({cause}), so agents would end at logout and return only at login; \
-             run `sudo loginctl enable-linger $USER`"
-        )
-    }));
-    let file = from_os(&unit.file);
+    warnings.extend(service::run_without_login().err().map(|it| it.to_string()));
+    let file = from_os(&unit.service.file);
     let outcome = json!({ "unit": file, "warnings": warnings });
     session.out.print(&outcome, |_| format!("Installed {}\n", harmless(&file)));
     session.out.warn_people(&warnings);
@@ -60,20 +51,20 @@ fn uninstall(session: &Session) -> Done {
         return SUCCESS;
     };
     let was_running = session.reach().is_some();
-    let alone = session.lock_starting()?;
-    // Once its file has gone, stopping it would end the panes too.
-    if let Err(cause) = unit.order("stop")
-        && unit.order("is-active").is_ok()
+    let starting_lock = session.lock_starting()?;
+    // The unit is stopped first. Once its file has gone, stopping it would end the panes too.
+    if let Err(cause) = unit.service.stop()
+        && unit.service.require_running().is_ok()
     {
         return Err(Error::failed("stop the unit", cause));
     }
     unit.remove(&session.paths)?;
-    _ = systemd::reload();
-    drop(alone);
+    _ = service::reload();
+    drop(starting_lock);
     if was_running {
         session.start(Occasion::Asked)?;
     }
-    let file = from_os(&unit.file);
+    let file = from_os(&unit.service.file);
     let words = format!("Removed {}; lingering is as it was.\n", harmless(&file));
     session.out.print(&json!({ "unit": file }), |_| words);
     SUCCESS

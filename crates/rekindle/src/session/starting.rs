@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use rekindle_pane::store::StateDir;
 use rekindle_protocol::{AGENTS_VARIABLE, Code, Error, socket};
 
 use super::{Occasion, Session, caller};
-use crate::systemd::Unit;
+use crate::unit::Unit;
 
 /// A larger log is set aside when a server starts.
 const LARGEST_LOG: u64 = 1 << 20;
@@ -33,7 +33,7 @@ impl Session {
 
     pub(crate) fn spawn_server(&self, occasion: Occasion) -> Result<(), Error> {
         let failed = |cause| Error::failed("start the server", cause);
-        let program = own_program().map_err(failed)?;
+        let program = os::program::installed_path().map_err(failed)?;
         let log = self.paths.server_log();
         if log.metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
             _ = fs::rename(&log, log.with_extension("log.old"));
@@ -49,14 +49,15 @@ impl Session {
         }
     }
 
-    /// Panes that a server in this login session starts might be ended with the session.
+    /// Returns whether the unit has started the server. That is preferred, since the panes of a server
+    /// in this login session might be ended with the session.
     fn start_unit(&self, program: &Path) -> bool {
         let Some(unit) = Unit::installed(&self.paths).filter(|unit| unit.runs(program)) else {
             return false;
         };
-        let mut state = unit.order("restart");
+        let mut state = unit.service.restart();
         while state.is_ok() && !socket::retry_pauses().any(|pause| self.answers_after(pause)) {
-            state = unit.order("is-active");
+            state = unit.service.require_running();
         }
         let warn = |cause| {
             self.out.warn_people(&[format!(
@@ -93,11 +94,4 @@ impl Session {
             .read_line(&mut verdict)?;
         Ok(verdict)
     }
-}
-
-/// After an upgrade, our own file is gone and another has its name.
-fn own_program() -> io::Result<PathBuf> {
-    let program = std::env::current_exe()?;
-    let named = program.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
-    Ok(named.map_or(program.clone(), Into::into))
 }

@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use rekindle_os::file;
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Db, DbError, DbResult, Writer};
@@ -144,14 +145,12 @@ fn good_copy(database: &Path) -> PathBuf {
     database.with_extension("db.good")
 }
 
-/// Durably, and whole or not at all.
+/// `fill` gets an empty file that only its owner can read, and SQLite keeps that mode.
 fn put_in_place(path: &Path, fill: impl FnOnce(&Path) -> DbResult<()>) -> DbResult<()> {
-    let draft = path.with_file_name("rekindle.draft");
-    let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-    fill(&draft).inspect_err(|_| _ = fs::remove_file(&draft))?;
-    file.sync_all()?;
-    fs::rename(draft, path)?;
-    Ok(path.parent().map_or(Ok(()), |directory| File::open(directory)?.sync_all())?)
+    file::replace_as_only_writer(path, file::Durability::Synced, |draft| {
+        File::options().write(true).create_new(true).mode(0o600).open(draft)?;
+        fill(draft)
+    })
 }
 
 fn unless_missing(error: io::Error) -> io::Result<()> {

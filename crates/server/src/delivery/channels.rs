@@ -1,4 +1,4 @@
-//! The ways out. Each says why it did not send, if it did not.
+//! The channels that deliver a notification on this machine.
 
 use std::io;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use rekindle_config::UserCommand;
 use rekindle_model::text::word;
 use rekindle_model::{Attention, PaneId};
+use rekindle_os::desktop::{USUAL_NOTIFIER, notify_commands};
 use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification};
 
@@ -18,11 +19,27 @@ pub(super) const CHANNELS: [&str; 3] = ["desktop", "terminal", "command"];
 /// A program that takes longer is ended.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-type Sent = Result<(), String>;
+type Sent = Result<(), NotSent>;
+
+#[derive(Debug, thiserror::Error)]
+enum NotSent {
+    #[error("it is off in config.toml")]
+    Off,
+    #[error("{USUAL_NOTIFIER} is not installed")]
+    NoNotifier,
+    #[error("{0} failed: {1}")]
+    Notifier(String, io::Error),
+    #[error("no client is attached")]
+    NoViewer,
+    #[error("none is configured")]
+    NoCommand,
+    #[error("it failed: {0}")]
+    Command(io::Error),
+}
 
 pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<Delivery> {
     let config = server.config().notifications.clone();
-    let off = || Err("it is off in config.toml".to_owned());
+    let off = || Err(NotSent::Off);
     let (desktop, terminal, command, pushes) = tokio::join!(
         async { if config.desktop { desktop(server, notification).await } else { off() } },
         async { if config.terminal { terminals(server, notification).await } else { off() } },
@@ -32,61 +49,24 @@ pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<De
     CHANNELS
         .into_iter()
         .zip([desktop, terminal, command])
-        .map(|(name, sent)| Delivery::new(name, sent))
+        .map(|(name, sent)| Delivery::new(name, sent.map_err(|it| it.to_string())))
         .chain(pushes)
         .collect()
 }
 
-/// Through a program, since a D-Bus library would add to the memory of every keeper.
 async fn desktop(server: &Shared, notification: &Notification) -> Sent {
     let notice = &notification.notice;
-    let body = notice.body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let (level, urgency) = if notice.attention >= Attention::InputRequired {
-        ("2", "critical")
-    } else {
-        ("1", "normal")
-    };
-    let [service, object] = ["org.freedesktop.Notifications", "/org/freedesktop/Notifications"];
-    let ways: [&[&str]; 2] = [
-        &[
-            "notify-send",
-            "--app-name=Rekindle",
-            "--urgency",
-            urgency,
-            "--",
-            &notice.title,
-            &body.replace('\\', r"\\"),
-        ],
-        &[
-            "busctl",
-            "--user",
-            "--",
-            "call",
-            service,
-            object,
-            service,
-            "Notify",
-            "susssasa{sv}i",
-            "Rekindle",
-            "0",
-            "",
-            &notice.title,
-            &body,
-            "0",
-            "1",
-            "urgency",
-            "y",
-            level,
-            "-1",
-        ],
-    ];
-    for argv in ways {
-        match run(argv, server.visitor.desktop(), "", PATIENCE).await {
+    let is_urgent = notice.attention >= Attention::InputRequired;
+    for argv in notify_commands(&notice.title, &notice.body, is_urgent) {
+        let argv = Vec::from_iter(argv.iter().map(String::as_str));
+        match run(&argv, server.visitor.desktop(), "", PATIENCE).await {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            outcome => return outcome.map_err(|cause| format!("{} failed: {cause}", argv[0])),
+            outcome => {
+                return outcome.map_err(|cause| NotSent::Notifier(argv[0].to_owned(), cause));
+            }
         }
     }
-    Err("notify-send is not installed".to_owned())
+    Err(NotSent::NoNotifier)
 }
 
 async fn terminals(server: &Shared, notification: &Notification) -> Sent {
@@ -98,7 +78,7 @@ async fn terminals(server: &Shared, notification: &Notification) -> Sent {
             Control::Notify { id: *id, title: notice.title.clone(), body: notice.body.clone() };
         viewers += tell_keeper(server, pane, message).await.viewers;
     }
-    (viewers > 0).then_some(()).ok_or_else(|| "no client is attached".to_owned())
+    (viewers > 0).then_some(()).ok_or(NotSent::NoViewer)
 }
 
 /// Only a keeper knows when a viewer has left. One that has none is not asked until the next comes.
@@ -125,10 +105,8 @@ pub(super) async fn tell_keeper(server: &Shared, pane: PaneId, message: Control)
 }
 
 async fn command(command: Option<&UserCommand>, notification: &Notification) -> Sent {
-    let argv = command
-        .map(UserCommand::argv)
-        .filter(|argv| !argv.is_empty())
-        .ok_or("none is configured")?;
+    let argv =
+        command.map(UserCommand::argv).filter(|argv| !argv.is_empty()).ok_or(NotSent::NoCommand)?;
     let Notification { id, pane, notice, .. } = notification;
     let variables = [
         ("ID", id.to_string()),
@@ -139,5 +117,5 @@ async fn command(command: Option<&UserCommand>, notification: &Notification) -> 
     ];
     let variables = variables.map(|(name, value)| (format!("REKINDLE_NOTIFICATION_{name}"), value));
     let json = format!("{}\n", serde_json::json!(notification));
-    run(&argv, variables, &json, PATIENCE).await.map_err(|cause| format!("it failed: {cause}"))
+    run(&argv, variables, &json, PATIENCE).await.map_err(NotSent::Command)
 }

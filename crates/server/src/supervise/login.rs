@@ -25,7 +25,7 @@ pub(super) const LONGEST_LOGIN: Duration = Duration::from_secs(60);
 const FRESH_FOR: Duration = Duration::from_secs(30);
 const LONGEST_OUTPUT: u64 = 16 << 20;
 
-/// About what cron and systemd set.
+/// These are roughly the variables that cron or a service manager sets.
 const AT_BOOT: [&str; 6] = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "USER"];
 
 /// Starts the line that holds the environment, among whatever else the start-up files print.
@@ -105,7 +105,7 @@ pub fn after_login(inherited: &Environment) -> Option<Environment> {
 }
 
 /// What a server would get that has no credentials to pass on, and whether the shell answered.
-pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Result<(), String>) {
+pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, io::Result<()>) {
     let mut bare = os::environment();
     bare.retain(|name, _| {
         name.starts_with("REKINDLE_")
@@ -118,13 +118,12 @@ pub(crate) async fn environment_at_boot(files: &StateDir) -> (Environment, Resul
     }
 }
 
-async fn ask_shell(
-    files: Option<&StateDir>,
-    inherited: Environment,
-) -> Result<Environment, String> {
+async fn ask_shell(files: Option<&StateDir>, inherited: Environment) -> io::Result<Environment> {
     let answer = tokio::time::timeout(LONGEST_LOGIN, run_shell(files, &inherited)).await;
     let answer = answer.unwrap_or_else(|elapsed| Err(elapsed.into()));
-    answer.map_err(|cause| format!("cannot read the login shell's environment: {cause}"))
+    answer.map_err(|cause| {
+        io::Error::other(format!("cannot read the login shell's environment: {cause}"))
+    })
 }
 
 async fn run_shell(files: Option<&StateDir>, inherited: &Environment) -> io::Result<Environment> {

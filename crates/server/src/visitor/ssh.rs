@@ -1,12 +1,12 @@
 //! Panes reach the ssh agent through a link, because each login has a socket of its own.
 
-use std::fs;
-use std::os::unix::fs::FileTypeExt;
+use std::os::unix::fs::{FileTypeExt, symlink};
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::{from_os, to_path};
-use rekindle_protocol::socket::LONGEST_ADDRESS;
+use rekindle_os::file::{self, Durability};
+use rekindle_os::socket::LONGEST_ADDRESS;
 
 const SSH_AGENT: &str = "SSH_AUTH_SOCK";
 
@@ -28,10 +28,9 @@ impl SshLink {
         let is_new = |path: &PathBuf| path.canonicalize().ok() != self.0.canonicalize().ok();
         let socket = environment.get(SSH_AGENT).map(to_path).filter(|it| it.is_absolute());
         if let Some(socket) = socket.filter(is_socket).filter(is_new) {
-            let draft = self.0.with_extension("draft");
-            _ = fs::remove_file(&draft);
-            _ = std::os::unix::fs::symlink(socket, &draft)
-                .and_then(|()| fs::rename(draft, &self.0));
+            _ = file::replace_as_only_writer(&self.0, Durability::Unsynced, |it| {
+                symlink(socket, it)
+            });
         }
     }
 }

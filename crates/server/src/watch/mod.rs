@@ -35,23 +35,33 @@ pub(crate) async fn until_exists(file: &Path) {
     }
 }
 
+/// Lets a task wait for a watcher's descriptor.
+struct Readiness(AsyncFd<OwnedFd>);
+
+impl Readiness {
+    fn of(watcher: &impl AsFd) -> io::Result<Self> {
+        register(watcher.as_fd().try_clone_to_owned()?, Interest::READABLE).map(Self)
+    }
+
+    /// The caller must then drain the watcher, since only a new change ends the next wait.
+    async fn wait(&self) -> io::Result<()> {
+        self.0.readable().await.map(|mut ready| ready.clear_ready())
+    }
+}
+
 struct Watch {
     files: FileWatch,
-    readiness: AsyncFd<OwnedFd>,
+    readiness: Readiness,
 }
 
 impl Watch {
     fn new() -> io::Result<Self> {
         let files = FileWatch::new()?;
-        Ok(Self {
-            readiness: register(files.as_fd().try_clone_to_owned()?, Interest::READABLE)?,
-            files,
-        })
+        Ok(Self { readiness: Readiness::of(&files)?, files })
     }
 
     async fn changed(&self) {
-        while let Ok(mut ready) = self.readiness.readable().await {
-            ready.clear_ready();
+        while self.readiness.wait().await.is_ok() {
             if self.files.take_change() {
                 return;
             }

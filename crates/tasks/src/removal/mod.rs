@@ -127,7 +127,7 @@ impl Removal {
         rekindle_protocol::make_private_dir(&self.directory)?;
         let mut file = File::create(self.directory.join(name))?;
         file.write_all(&serde_json::to_vec(value)?).and_then(|()| file.sync_all())?;
-        self.directory.ancestors().take(3).try_for_each(|it| File::open(it)?.sync_all())
+        self.directory.ancestors().take(3).try_for_each(rekindle_os::file::sync)
     }
 }
 

@@ -120,7 +120,9 @@ impl Worktree {
     pub(crate) fn sync(&self) -> Result<()> {
         let places = [self.top(), self.main.path("--git-common-dir").unwrap_or(self.top())];
         let mut places = places.iter().filter_map(|place| File::open(place).ok());
-        places.try_for_each(rustix::fs::syncfs).map_err(|it| Error::failed("sync the worktree", it))
+        places
+            .try_for_each(rekindle_os::file::sync_file_system)
+            .map_err(|it| Error::failed("sync the worktree", it))
     }
 
     /// Keeps out the repository's other tasks, and no other repository's, until it is dropped.

@@ -1,0 +1,100 @@
+//! Replaces a file in one step: a reader sees the old contents or the new, and never a part.
+//!
+//! The new contents go to a draft beside the file, which is renamed over it, or deleted on failure.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::{NamedTempFile, TempPath};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    /// The change survives a crash of the process. A power cut may leave the file cut short.
+    Unsynced,
+    /// The contents and the name are on disk when the call returns.
+    Synced,
+}
+
+/// Only its owner can read the new file. Several processes may replace it at once.
+pub fn replace(path: &Path, contents: &[u8], durability: Durability) -> io::Result<()> {
+    replace_by(path, durability, |draft| draft.as_file().write_all(contents))
+}
+
+/// Like [`replace`], with the contents that `fill` writes to an empty draft.
+pub fn replace_by(
+    path: &Path,
+    durability: Durability,
+    fill: impl FnOnce(&mut NamedTempFile) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut draft = NamedTempFile::new_in(directory_of(path))?;
+    fill(&mut draft)?;
+    put_in_place(draft.into_temp_path(), path, durability)
+}
+
+/// For a file that has one writer. `create` makes the draft, which may be a copy or a link.
+/// The draft always has the same name, so one that a crash has left goes at the next call.
+pub fn replace_as_only_writer<E: From<io::Error>>(
+    path: &Path,
+    durability: Durability,
+    create: impl FnOnce(&Path) -> Result<(), E>,
+) -> Result<(), E> {
+    let draft = TempPath::try_from_path(path.with_added_extension("rekindle-draft"))?;
+    _ = fs::remove_file(&draft);
+    create(&draft)?;
+    Ok(put_in_place(draft, path, durability)?)
+}
+
+/// Waits until a file's contents, or the names in a directory, are on disk.
+pub fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// Waits until everything on the file system that holds `file` is on disk.
+pub fn sync_file_system(file: File) -> io::Result<()> {
+    Ok(rustix::fs::syncfs(file)?)
+}
+
+fn put_in_place(draft: TempPath, path: &Path, durability: Durability) -> io::Result<()> {
+    let sync_if_asked =
+        |it: &Path| if durability == Durability::Synced { sync(it) } else { Ok(()) };
+    sync_if_asked(&draft)?;
+    draft.persist(path)?;
+    sync_if_asked(directory_of(path))
+}
+
+fn directory_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{MetadataExt, symlink};
+
+    use super::Durability::{Synced, Unsynced};
+    use super::*;
+
+    #[test]
+    fn the_file_is_private_and_a_failure_leaves_it_alone_with_no_draft() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("state.json");
+        replace(&path, b"old", Synced).unwrap();
+        assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o600);
+
+        let fail = |draft: &Path| fs::write(draft, "ne").and(Err(io::Error::other("disk full")));
+        assert!(replace_by(&path, Synced, |draft| fail(draft.path())).is_err());
+        assert!(replace_as_only_writer(&path, Synced, fail).is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_draft_that_a_crash_has_left_is_not_in_the_way() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("link");
+        fs::write(path.with_extension("rekindle-draft"), "half").unwrap();
+        replace_as_only_writer(&path, Unsynced, |draft| symlink("target", draft)).unwrap();
+        assert_eq!(path.read_link().unwrap(), Path::new("target"));
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+    }
+}

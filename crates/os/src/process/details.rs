@@ -1,0 +1,67 @@
+//! What a process runs, and with which directory, variables and files.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use rekindle_agents::environment::Environment;
+use rekindle_model::{ProcessId, text};
+
+use super::{identify, is_alive, is_exiting, read};
+use crate::program::without_deleted_mark;
+
+pub fn directory_of(pid: i32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/cwd")).ok().filter(|path| path.is_dir())
+}
+
+/// [`environment_of`] the process that has this id now.
+pub fn variables_of(pid: i32) -> Option<Environment> {
+    environment_of(&identify(pid).ok()?)
+}
+
+/// The environment that a process was started with. It cannot be read once the process is exiting.
+pub fn environment_of(process: &ProcessId) -> Option<Environment> {
+    let variables = words_of(process.pid, "environ");
+    let pairs = variables.iter().filter_map(|variable| variable.split_once('='));
+    let is_whole = is_alive(process) && !is_exiting(process.pid);
+    is_whole.then(|| pairs.map(|(name, value)| (name.into(), value.into())).collect())
+}
+
+pub fn name(pid: i32) -> Option<String> {
+    let name = read(pid, "comm")?;
+    Some(text::printable(&String::from_utf8_lossy(&name)))
+}
+
+/// The list is empty if the process is gone.
+pub fn command_line(pid: i32) -> Vec<String> {
+    words_of(pid, "cmdline")
+}
+
+fn words_of(pid: i32, file: &str) -> Vec<String> {
+    let bytes = read(pid, file).unwrap_or_default();
+    let words =
+        bytes.split_inclusive(|&byte| byte == 0).map(|it| it.strip_suffix(&[0]).unwrap_or(it));
+    words.map(|word| text::from_os(OsStr::from_bytes(word))).collect()
+}
+
+/// Whether the process runs Rekindle, under whatever name.
+pub fn is_ours(pid: i32) -> bool {
+    let file = fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
+    without_deleted_mark(&file).ends_with("rekindle")
+}
+
+/// Whether the process's standard output is a terminal.
+pub fn writes_to_terminal(pid: i32) -> bool {
+    descriptor(pid, 1).is_some_and(|it| it.starts_with("/dev/pts") || it.starts_with("/dev/tty"))
+}
+
+/// What one of the process's descriptors is open on.
+pub fn descriptor(pid: i32, number: i32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/fd/{number}")).ok()
+}
+
+pub fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| fs::read_link(entry.path()).ok())
+}
