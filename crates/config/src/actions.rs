@@ -45,7 +45,7 @@ pub enum Action {
     NextPane,
     LastPane,
     Focus(Side),
-    /// By so many cells.
+    /// Moves that border by this many cells.
     Resize(Side, u16),
     Swap(isize),
     NextLayout,
@@ -58,7 +58,7 @@ pub enum Action {
     Paste,
 
     NewTab,
-    /// From one.
+    /// Goes to the tab with this number, counted from one.
     Tab(usize),
     NextTab,
     PreviousTab,
@@ -75,10 +75,10 @@ pub enum Action {
 
 pub struct Described {
     pub action: Action,
-    /// In `config.toml`.
+    /// Its name in `config.toml`.
     pub name: &'static str,
     pub label: &'static str,
-    /// After the prefix, by default. They are tmux's wherever it has the action.
+    /// Its default keys, which follow the prefix. They are tmux's wherever it has the action.
     pub(crate) keys: &'static str,
 }
 

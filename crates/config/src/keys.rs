@@ -13,7 +13,7 @@ const PREFIX: &str = "prefix";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binding {
     AfterPrefix(Key),
-    /// By itself, so that no program gets it.
+    /// A key with no prefix. No program in a pane gets it.
     Chord(Key),
 }
 
@@ -21,6 +21,24 @@ pub enum Binding {
 pub struct Keymap {
     pub prefix: Key,
     bindings: Vec<(Binding, Action)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadBinding {
+    #[error(transparent)]
+    UnknownKey(<Key as std::str::FromStr>::Err),
+    #[error("{0:?} is neither one key, nor \"prefix\" and a key")]
+    Malformed(String),
+    #[error("{0} is bound to `{1}` too")]
+    Taken(String, &'static str),
+    #[error("{0} is the prefix")]
+    IsPrefix(String),
+    #[error("{0} could no longer be typed; write \"prefix {0}\"")]
+    TextAsChord(String),
+    #[error("{0} could no longer be typed")]
+    TextAsPrefix(String),
+    #[error("the prefix is one key")]
+    SeveralPrefixes,
 }
 
 pub(crate) type Written = BTreeMap<Spanned<String>, Spellings>;
@@ -51,7 +69,7 @@ impl Keymap {
         self.bindings.iter().filter(move |it| it.1 == action).map(|it| it.0)
     }
 
-    /// As a user types them.
+    /// The action's keys, written as a user types them.
     pub fn spellings(&self, action: Action) -> Vec<String> {
         self.bindings(action).map(|binding| self.spell(binding)).collect()
     }
@@ -85,9 +103,9 @@ impl Keymap {
                     continue;
                 }
                 (None, Spellings::One(key)) => prefix(key).map(|key| keymap.prefix = key),
-                (None, Spellings::Many(_)) => Err("the prefix is one key".to_owned()),
+                (None, Spellings::Many(_)) => Err(BadBinding::SeveralPrefixes),
             };
-            bound.map_err(|what| (name.span(), what))?;
+            bound.map_err(|what| (name.span(), what.to_string()))?;
         }
         Ok((keymap, unknown))
     }
@@ -98,7 +116,7 @@ impl Keymap {
         name: &'static str,
         spellings: &Spellings,
         taken: &mut Vec<(Binding, &'static str)>,
-    ) -> Result<(), String> {
+    ) -> Result<(), BadBinding> {
         self.bindings.retain(|it| it.1 != action);
         let spellings = match spellings {
             Spellings::One(one) => std::slice::from_ref(one),
@@ -107,7 +125,7 @@ impl Keymap {
         for spelling in spellings {
             let binding = self.parse(spelling)?;
             if let Some((_, other)) = taken.iter().find(|it| it.0 == binding) {
-                return Err(format!("{} is bound to `{other}` too", self.spell(binding)));
+                return Err(BadBinding::Taken(self.spell(binding), other));
             }
             taken.push((binding, name));
             self.bindings.retain(|it| it.0 != binding);
@@ -116,27 +134,25 @@ impl Keymap {
         Ok(())
     }
 
-    fn parse(&self, spelling: &str) -> Result<Binding, String> {
+    fn parse(&self, spelling: &str) -> Result<Binding, BadBinding> {
         let is_prefix = |word: &str| word == PREFIX || word.parse().ok() == Some(self.prefix);
         match spelling.split_whitespace().collect::<Vec<_>>()[..] {
             [prefix, name] if is_prefix(prefix) => key(name).map(Binding::AfterPrefix),
-            [name] if is_prefix(name) => Err(format!("{name} is the prefix")),
-            [name] if key(name)?.text().is_some() => {
-                Err(format!("{name} could no longer be typed; write \"prefix {name}\""))
-            }
+            [name] if is_prefix(name) => Err(BadBinding::IsPrefix(name.into())),
+            [name] if key(name)?.text().is_some() => Err(BadBinding::TextAsChord(name.into())),
             [name] => key(name).map(Binding::Chord),
-            _ => Err(format!("{spelling:?} is neither one key, nor \"prefix\" and a key")),
+            _ => Err(BadBinding::Malformed(spelling.into())),
         }
     }
 }
 
-fn key(name: &str) -> Result<Key, String> {
-    name.parse::<Key>().map_err(|unknown| unknown.to_string())
+fn key(name: &str) -> Result<Key, BadBinding> {
+    name.parse().map_err(BadBinding::UnknownKey)
 }
 
 /// Punctuation such as a backtick is allowed, since typing the prefix twice sends it.
-fn prefix(name: &str) -> Result<Key, String> {
+fn prefix(name: &str) -> Result<Key, BadBinding> {
     let key = key(name)?;
     let is_letter = key.text().is_some_and(|it| it.is_alphanumeric() || it == ' ');
-    if is_letter { Err(format!("{name} could no longer be typed")) } else { Ok(key) }
+    if is_letter { Err(BadBinding::TextAsPrefix(name.into())) } else { Ok(key) }
 }

@@ -45,7 +45,7 @@ pub struct Config {
     /// The file's mistakes, each with its line.
     #[serde(skip)]
     pub problems: Vec<String>,
-    /// These are the user's settings, all of them, and not a stand-in.
+    /// Whether the whole file was understood, so that no default stands in for a mistake.
     #[serde(skip)]
     is_good: bool,
 }
@@ -90,7 +90,7 @@ pub enum UserCommand {
 pub struct Mcp {
     /// One agent may answer another's permission requests.
     pub allow_answers: bool,
-    /// It may give another flags, and prompts that start with `!` or `/`.
+    /// One agent may give another flags, and prompts that start with `!` or `/`.
     pub allow_commands: bool,
 }
 
@@ -162,18 +162,18 @@ impl Config {
 
     /// What the file says now. If it cannot be used, these settings stay.
     pub fn reloaded(&self, path: &Path) -> Self {
-        let text = rekindle_userfile::read(path).map_err(|mistake| mistake.to_string());
+        let text = rekindle_userfile::read(path);
         let parsed = text.and_then(|text| Self::parse(&text.unwrap_or_default()));
         let mut config = match parsed {
             // The key that is misspelt may be one that was in force.
             Ok(new) if self.is_good && !new.is_good => self.despite(&new.problems.join("\n")),
-            parsed => parsed.unwrap_or_else(|problem| self.despite(&problem)),
+            parsed => parsed.unwrap_or_else(|problem| self.despite(&problem.to_string())),
         };
         config.problems.iter_mut().for_each(|it| *it = format!("{}: {it}", path.display()));
         config
     }
 
-    /// What a pane that nobody has asked for may do.
+    /// How a pane is to come back when nobody has asked for it.
     pub fn wish(&self) -> Wish {
         if self.restore == Restore::Ask { Wish::Ask } else { Wish::Restore }
     }
@@ -188,16 +188,15 @@ impl Config {
         Self { restore, problems, ..self.clone() }
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, Mistake> {
         let text = &rekindle_userfile::plain(text);
-        let placed = |(span, what): Fault| Mistake::at(text, span.start, what).to_string();
-        let refused = |mistake: Mistake| mistake.to_string();
-        let config: Self = parse(text).map_err(refused)?;
-        let tables: Tables = parse(text).map_err(refused)?;
+        let placed = |(span, what): Fault| Mistake::at(text, span.start, what);
+        let config: Self = parse(text)?;
+        let tables: Tables = parse(text)?;
         let (keys, mut unknown) = Keymap::from_written(&tables.keys).map_err(placed)?;
         for (names, known) in [
             (
-                parse(text).map_err(refused)?,
+                parse(text)?,
                 "restore restore_concurrency history_lines shims notifications on mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
@@ -210,7 +209,7 @@ impl Config {
         Ok(Self {
             keys,
             is_good: unknown.is_empty(),
-            problems: unknown.into_iter().map(placed).collect(),
+            problems: unknown.into_iter().map(|it| placed(it).to_string()).collect(),
             ..config
         })
     }
@@ -242,7 +241,7 @@ mod tests {
             ("[keys]\nprefix = 'a'", "could no longer be typed"),
             ("keys.zoom = 'M-z'\nkeys.detach = ['M-z']", "M-z is bound to `zoom` too"),
         ] {
-            let problem = Config::parse(text).unwrap_err();
+            let problem = Config::parse(text).unwrap_err().to_string();
             assert!(problem.starts_with("line 2: ") && problem.contains(words), "{problem}");
         }
     }

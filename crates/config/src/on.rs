@@ -22,9 +22,9 @@ const EVENTS: [&str; 8] = [
 #[serde(deny_unknown_fields)]
 pub struct On {
     pub event: Events,
-    /// An id or a name.
+    /// A pane's id or name.
     pub pane: Option<String>,
-    /// Only as a pane enters it.
+    /// The command runs only when a pane enters this state.
     pub state: Option<PaneState>,
     pub kind: Option<NoticeKind>,
     pub command: UserCommand,
@@ -42,18 +42,16 @@ impl Events {
     }
 }
 
-impl TryFrom<String> for Events {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("there is no event `{0}`; the events are {all}", all = EVENTS.join(", "))]
+pub struct NoSuchEvent(String);
 
-    fn try_from(pattern: String) -> Result<Self, String> {
+impl TryFrom<String> for Events {
+    type Error = NoSuchEvent;
+
+    fn try_from(pattern: String) -> Result<Self, NoSuchEvent> {
         let events = Self(pattern);
-        match EVENTS.iter().any(|kind| events.covers(kind)) {
-            true => Ok(events),
-            false => Err(format!(
-                "there is no event `{}`; the events are {}",
-                events.0,
-                EVENTS.join(", ")
-            )),
-        }
+        let covers_any = EVENTS.iter().any(|kind| events.covers(kind));
+        if covers_any { Ok(events) } else { Err(NoSuchEvent(events.0)) }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rekindle_model::text::{from_os, to_path};
 
-/// This process's, as its shell named it.
+/// This process's directory, as its shell named it.
 pub fn current() -> io::Result<PathBuf> {
     let named = std::env::var_os("PWD").map(from_os);
     Ok(by_name(&std::env::current_dir()?, named.as_deref()))
@@ -33,7 +33,7 @@ pub fn by_name<'a>(real: &Path, names: impl IntoIterator<Item = &'a str>) -> Pat
     through.min_by_key(|&(distance, _)| distance).map_or(real.to_owned(), |(_, path)| path)
 }
 
-/// What stays the same when a directory is renamed. An inode's number alone is soon used again.
+/// Identifies a directory across renames. It has the time of birth, since inode numbers are reused.
 pub fn stamp(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok()?;
     let born = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;

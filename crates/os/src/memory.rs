@@ -25,7 +25,8 @@ fn release_stack() {
     if rustix::thread::gettid() != rustix::process::getpid() {
         return;
     }
-    // This is less than the gap that the kernel leaves below a stack, so nothing else is mapped there.
+    // This is less than the gap that the kernel leaves below a stack, so nothing else is mapped
+    // there.
     const DEPTH: usize = 128 << 10;
     let page = rustix::param::page_size();
     // A page is left for this frame and for the call.

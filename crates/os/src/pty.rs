@@ -1,3 +1,5 @@
+//! A pseudo-terminal.
+
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -8,9 +10,10 @@ use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{InputModes, OptionalActions, Winsize, tcgetattr, tcsetattr, tcsetwinsize};
 
 pub struct Pty {
-    /// Non-blocking.
+    /// This end does not block.
     pub master: File,
-    /// Held open, or the master would report a hang-up whenever no program has the terminal.
+    /// This end is held open, or the master would report a hang-up whenever no program has the
+    /// terminal.
     slave: OwnedFd,
 }
 

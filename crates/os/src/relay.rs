@@ -45,7 +45,7 @@ impl Relay {
                 continue;
             };
             if let Some(signal) = status.stopping_signal() {
-                suffer(signal);
+                raise_with_default_action(signal);
                 self.send(libc::SIGCONT);
             } else {
                 let killed = || Exit::Signal(status.terminating_signal().unwrap_or_default());
@@ -83,13 +83,13 @@ pub fn end_like(exit: Exit) -> ! {
     if let Exit::Signal(signal) = exit {
         // The child has left its own core, if any.
         _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-        suffer(signal);
+        raise_with_default_action(signal);
     }
     std::process::exit(exit.shell_status())
 }
 
 /// Takes a signal's default action. Returns once a stopped process is continued.
-fn suffer(signal: i32) {
+fn raise_with_default_action(signal: i32) {
     // SAFETY: the default action is valid for any signal, or refused without harm.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);

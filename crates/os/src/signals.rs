@@ -1,3 +1,5 @@
+//! Signals as a descriptor that can be polled.
+
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
@@ -13,7 +15,7 @@ pub const LISTEN_AGAIN: Signal = Signal::USR1;
 /// Tells a keeper that its pane's agent, or what is known of agents, has changed.
 pub const LOOK_AGAIN: Signal = Signal::USR2;
 
-/// Signals as a descriptor that can be polled.
+/// Its descriptor becomes readable when one of its signals arrives.
 pub struct Signals {
     wake: UnixStream,
     told_to_end: Arc<AtomicBool>,
@@ -21,7 +23,7 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// For a process that a terminal's keys must not end: the keeper and the launcher.
+    /// The signals of a keeper or a launcher, which a terminal's keys must not end.
     pub fn for_parent() -> io::Result<Self> {
         // SAFETY: ignoring a signal runs no code. This one would stop us as we take the terminal back.
         unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
@@ -29,7 +31,7 @@ impl Signals {
         Self::watch(&[SIGTERM, SIGHUP], &[LOOK_AGAIN.as_raw()], &waking)
     }
 
-    /// For a client that has taken over a terminal, and must put it back.
+    /// The signals of a client that has taken over a terminal, and must put it back.
     pub fn for_viewer() -> io::Result<Self> {
         let ending = [
             SIGTERM,

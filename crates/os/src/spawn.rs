@@ -20,12 +20,12 @@ pub fn command(executable: &str, argv: &[String]) -> Command {
     command
 }
 
-/// With exactly these variables.
+/// Gives the command exactly these variables.
 pub fn set_environment(command: &mut Command, environment: &Environment) {
     command.env_clear().envs(environment.iter().map(|(name, value)| (to_os(name), to_os(value))));
 }
 
-/// In a session of its own, holding nothing of ours but what `command` gives it.
+/// Runs the command in a session of its own, with no descriptor of ours but those it is given.
 pub fn detach(command: &mut Command) -> &mut Command {
     before_exec(command, || {
         setsid()?;
@@ -35,12 +35,12 @@ pub fn detach(command: &mut Command) -> &mut Command {
     })
 }
 
-/// Told to end when the thread that starts it has.
+/// Has the command sent `SIGTERM` when the thread that starts it ends.
 pub fn tie_to_us(command: &mut Command) -> &mut Command {
     before_exec(command, || Ok(set_parent_process_death_signal(Some(Signal::TERM))?))
 }
 
-/// In a session of its own, with its standard input as the controlling terminal.
+/// Runs the command in a session of its own, with its standard input as the controlling terminal.
 pub(super) fn on_own_terminal(command: &mut Command) -> &mut Command {
     before_exec(command, || {
         setsid()?;
@@ -48,7 +48,7 @@ pub(super) fn on_own_terminal(command: &mut Command) -> &mut Command {
     })
 }
 
-/// As the terminal's foreground job. The caller ignores `SIGTTOU`.
+/// Runs the command as the terminal's foreground job. The caller must ignore `SIGTTOU`.
 pub fn in_foreground(command: &mut Command) -> &mut Command {
     before_exec(command, || {
         setpgid(None, None)?;
@@ -56,7 +56,7 @@ pub fn in_foreground(command: &mut Command) -> &mut Command {
     })
 }
 
-/// In place of this process. Returns only if that fails.
+/// Runs the command in place of this process. Returns only if that fails.
 pub fn in_place(command: &mut Command) -> io::Error {
     before_exec(command, || Ok(())).exec()
 }

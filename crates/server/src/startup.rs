@@ -28,7 +28,7 @@ pub fn run(paths: Paths, is_anew: bool, on_ready: impl FnOnce()) -> Result<(), E
     paths.create()?;
     let lock = &lock(&paths, is_anew)?;
     let files = StateDir(paths.state.clone());
-    // First, since a state directory of a newer format must stay as it is.
+    // This comes first, since a state directory of a newer format must stay as it is.
     let state = recovery::load(&files)?;
     _ = fs::remove_file(paths.stop_marker());
     make_private_dir(&files.all_panes())
@@ -74,7 +74,8 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     let socket = server.paths.server_socket();
     let listen = || UnixListener::from_std(socket::listen(&socket)?);
     let mut listener = listen()?;
-    // For a client that finds no socket, now that its signal can be handled.
+    // A client that finds no socket signals the process that the lock names, so the name is written
+    // only after the handler is in place.
     let identity = process::own_id()?;
     _ = lock.set_len(0).and_then(|()| Ok(serde_json::to_writer(lock, &identity)?));
 

@@ -49,7 +49,7 @@ impl Checkout {
         Settings::load(&to_path(&self.top).join(settings::FILE))
     }
 
-    /// Without `wanted`, what is checked out here.
+    /// Resolves `wanted`, or else what is checked out here.
     pub fn base(&self, wanted: Option<&str>) -> Result<Base> {
         let name = wanted.unwrap_or("HEAD");
         let commit = self.git.commit_of(name)?.ok_or_else(|| {

@@ -25,9 +25,9 @@ const REDIRECTING: [&str; 6] = [
 ];
 const QUIET: [(&str, &str); 3] =
     [("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("GH_PROMPT_DISABLED", "1")];
-/// The end of a complaint has its cause.
+/// Only the end of a long error message is kept, since that has the cause.
 const LONGEST_COMPLAINT: usize = 1000;
-/// For a hook that runs after the work is done, and cannot refuse it.
+/// How long to wait for a hook that runs after the work is done, and cannot refuse it.
 const HOOK_PATIENCE: Duration = Duration::from_secs(30);
 /// The commits that no branch gets are the same each time, and need none of the user's settings.
 const SCRATCH_AUTHOR: [(&str, &str); 3] =
@@ -68,12 +68,12 @@ impl Git {
         self
     }
 
-    /// With this on its standard input, which has no limit as an argument has.
+    /// Gives git this standard input, which unlike an argument may have any length.
     pub(crate) fn fed(&self, input: impl Into<String>) -> Self {
         Self { input: input.into(), ..self.clone() }
     }
 
-    /// For a command that may hang, and that loses nothing if it is ended when `asker` leaves.
+    /// Ends git when `asker` leaves. Use it for a command that may hang and is safe to end.
     pub(crate) fn while_asked(&self, asker: Option<&Asker>) -> Self {
         Self { asker: asker.cloned(), ..self.clone() }
     }
@@ -87,17 +87,17 @@ impl Git {
         succeeded("git", args, self.spawn("git", args)?)
     }
 
-    /// For our own bookkeeping, which a `reference-transaction` hook must not refuse or hold up.
+    /// A `reference-transaction` hook must not refuse or hold up our own bookkeeping.
     pub(crate) fn run_without_hooks(&self, args: &[&str]) -> Result<String> {
         self.run(&[&["-c", "core.hooksPath=/dev/null"], args].concat())
     }
 
-    /// For a command that has been given `-z`.
+    /// Splits the output of a command that has been given `-z`.
     pub(crate) fn list(&self, args: &[&str]) -> Result<Vec<String>> {
         Ok(self.run(args)?.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// For a question, to which status 1 is "no".
+    /// Runs a command whose exit status 1 means "no", and returns `None` for that.
     pub(crate) fn ask(&self, args: &[&str]) -> Result<Option<String>> {
         let output = self.spawn("git", args)?;
         if output.status.code() == Some(1) {
@@ -186,7 +186,7 @@ impl Git {
         Ok(all)
     }
 
-    /// For a command whose last step is `hook`. Returns a warning if that is left running.
+    /// Runs a command whose last step is `hook`. Returns a warning if that is left running.
     pub(crate) fn run_up_to(
         &self,
         hook: &str,

@@ -8,7 +8,7 @@ use rekindle_model::text::{from_os, one_line, to_path};
 use rekindle_protocol::view::GitView;
 
 pub struct Head {
-    /// One is replaced when a branch changes, or would be made by `git init`.
+    /// One of these files is replaced when a branch changes, or would be made by `git init`.
     pub files: Vec<PathBuf>,
     pub view: Option<GitView>,
 }

@@ -27,7 +27,7 @@ fn checksum(directory: &str, file: &str) -> Option<u32> {
     std::fs::read(to_path(directory).join(to_path(file))).ok().map(|it| crc32fast::hash(&it))
 }
 
-/// For a list that git reads with `-z`.
+/// Joins a list as git reads it with `-z`.
 fn nul_ended(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     items.into_iter().map(|item| format!("{}\0", item.as_ref())).collect()
 }

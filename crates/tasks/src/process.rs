@@ -20,7 +20,7 @@ const CLEAN_UP_TIME: Duration = Duration::from_secs(2);
 pub struct Asker(Arc<PipeReader>);
 
 impl Asker {
-    /// They have left once the second value is dropped.
+    /// The asker counts as gone once the second value is dropped.
     pub fn new() -> io::Result<(Self, PipeWriter)> {
         io::pipe().map(|(reader, presence)| (Self(Arc::new(reader)), presence))
     }
@@ -29,7 +29,7 @@ impl Asker {
 /// When to stop waiting. By default, never.
 #[derive(Default)]
 pub(crate) struct Patience<'a> {
-    /// The program is ended if they leave, as by Ctrl-C.
+    /// The program is ended if the asker leaves, as by Ctrl-C.
     pub(crate) asker: Option<&'a Asker>,
     /// Each time this long has passed, the program is left running if the function says that only
     /// a hook remains.
@@ -85,7 +85,7 @@ fn end(mut child: Child, ended: impl AsFd) -> io::Result<()> {
     child.wait().map(drop)
 }
 
-/// Whether one of them became readable in time.
+/// Whether one of the descriptors became readable in time.
 fn wait_for(files: impl IntoIterator<Item: AsFd>, longest: Option<Duration>) -> io::Result<bool> {
     let (files, start) = (Vec::from_iter(files), Instant::now());
     let mut wanted = Vec::from_iter(files.iter().map(|it| PollFd::new(it, PollFlags::IN)));

@@ -1,8 +1,10 @@
-//! `.rekindle.toml`. It comes with the repository, so it is not the user's own word.
+//! `.rekindle.toml`. It comes with the repository, so it is not trusted as the user's own files
+//! are.
 
 use std::path::Path;
 
 use rekindle_protocol::{Code, Error};
+use rekindle_userfile::Mistake;
 use serde::Deserialize;
 
 use crate::Result;
@@ -15,31 +17,31 @@ const LARGEST_KIB: u64 = 64;
 pub struct Settings {
     /// Files, directories or patterns, from the top of the repository.
     pub copy: Vec<String>,
-    /// For `sh`.
+    /// A script that `sh` runs in a new worktree.
     pub setup: Option<String>,
 }
 
 impl Settings {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let text = rekindle_userfile::read_up_to(path, LARGEST_KIB).map_err(|it| it.to_string());
+        let text = rekindle_userfile::read_up_to(path, LARGEST_KIB);
         text.and_then(|text| Self::parse(&text.unwrap_or_default())).map_err(|cause| {
             let hint = r#"it may hold `copy = [".env"]` and `setup = "npm ci"`"#;
             Error::new(Code::Failed, format!("cannot use {}: {cause}", path.display()), hint)
         })
     }
 
-    fn parse(text: &str) -> std::result::Result<Self, String> {
-        let mut settings: Self = rekindle_userfile::parse(text).map_err(|it| it.to_string())?;
+    fn parse(text: &str) -> std::result::Result<Self, Mistake> {
+        let mut settings: Self = rekindle_userfile::parse(text)?;
         let leads_out =
             |it: &&String| it.starts_with('/') || it.split('/').any(|part| part == "..");
         if let Some(path) = settings.copy.iter().find(|it| leads_out(it) || it.is_empty()) {
-            return Err(format!("{path:?} is not a path inside the repository"));
+            return Err(Mistake::new(format!("{path:?} is not a path inside the repository")));
         }
         // The user is shown the command before trusting it, and must see all that would run.
         let hides = |it: char| it.is_control() && !matches!(it, '\n' | '\t');
         settings.setup = settings.setup.map(|it| it.trim().to_owned());
         if settings.setup.as_ref().is_some_and(|command| command.contains(hides)) {
-            return Err("the set-up command holds a control character".to_owned());
+            return Err(Mistake::new("the set-up command holds a control character"));
         }
         settings.setup.take_if(|command| command.is_empty());
         Ok(settings)
@@ -52,7 +54,7 @@ mod tests {
 
     #[test]
     fn a_mistake_is_named() {
-        let cause = |text| Settings::parse(text).unwrap_err();
+        let cause = |text| Settings::parse(text).unwrap_err().to_string();
         assert!(cause("copy = []\nset_up = 'x'").starts_with("line 2: unknown field `set_up`"));
         assert!(cause("copy = ['a/../../key']").contains("not a path inside"));
         assert!(cause("copy = ['/etc/passwd']").contains("not a path inside"));

@@ -62,7 +62,7 @@ impl Web {
         Self { shared: shared.into(), endpoint: Arc::new(Endpoint::Off.into()) }
     }
 
-    /// For a server that starts.
+    /// Turns the endpoint on as the server starts, if it was on before.
     pub async fn come_back(&self) {
         let mut endpoint = self.endpoint.lock().await;
         *endpoint = self.as_stored();
@@ -136,7 +136,7 @@ impl Web {
         Ok(self.shared.store.edit(|it| it.revoke(device))??.view())
     }
 
-    /// What became of it, for each of the ways that is set up.
+    /// Sends a notification, and returns the outcome for each channel that is set up.
     pub async fn push(
         &self,
         notification: &Notification,

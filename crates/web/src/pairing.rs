@@ -6,7 +6,7 @@ use rekindle_protocol::{Code, Error};
 
 pub(crate) const LASTS: Duration = Duration::from_secs(5 * 60);
 const MOST_OFFERS: usize = 16;
-/// So many wrong codes in a minute, from anyone, stop all pairing for the rest of it.
+/// This many wrong codes in a minute, from anyone, stop all pairing for the rest of it.
 const MOST_FAILURES: usize = 5;
 const MINUTE: Duration = Duration::from_secs(60);
 /// Crockford's base 32, in which no two look alike. Ten of them are 50 bits.
@@ -25,7 +25,8 @@ struct Offer {
 }
 
 impl Pairings {
-    /// Only the user can ask for one, so it lifts a stop that someone else may have caused.
+    /// Only the user can ask for a code, so a new one lifts a stop that someone else may have
+    /// caused.
     pub(crate) fn offer(&mut self, random: [u8; 10], is_read_only: bool, now: Instant) -> String {
         let letters = String::from_iter(random.map(|it| char::from(LETTERS[usize::from(it % 32)])));
         let code = format!("{}-{}", &letters[..5], &letters[5..]);

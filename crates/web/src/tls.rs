@@ -22,7 +22,8 @@ pub(crate) fn from_user(Certificate { chain, key }: &Certificate) -> Result<TlsA
     acceptor(&read(chain)?, &read(key)?)
 }
 
-/// With its fingerprint. It is kept, so that a browser warns of it only once.
+/// Also returns the certificate's fingerprint. The certificate is kept, so that a browser warns of
+/// it only once.
 pub(crate) fn self_signed(store: &Store, names: &[String]) -> Result<(TlsAcceptor, String), Error> {
     let pem = store.keep("certificate.pem", || {
         let made = rcgen::generate_simple_self_signed(names).map_err(unusable)?;

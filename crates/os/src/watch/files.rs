@@ -20,7 +20,8 @@ impl FileWatch {
     }
 
     /// Watches these files and no others, and returns whether any watch is new. Call it again after
-    /// each change, because a file may be a link that has moved, or in a directory that did not exist.
+    /// each change, because a file may be a link that has moved, or in a directory that did not
+    /// exist.
     pub fn follow<'a>(&mut self, files: impl IntoIterator<Item = &'a Path>) -> bool {
         let earlier = std::mem::take(&mut self.wanted);
         for file in files {
@@ -51,7 +52,8 @@ impl FileWatch {
     /// Watches the nearest directory above `file` that exists.
     fn add(&mut self, file: &Path) {
         let nearest = file.ancestors().find_map(|path| {
-            // A new file is empty until it has been written, but a new directory must be watched at once.
+            // A new file is empty until it has been written, but a new directory must be watched at
+            // once.
             let trigger =
                 if path == file { Trigger::Replacement } else { Trigger::ReplacementOrCreation };
             Some((self.watcher.add(path.parent()?, trigger).ok()?, path.file_name()?.to_owned()))

@@ -11,7 +11,7 @@ const LONGEST_DRAWING: Duration = Duration::from_millis(500);
 
 /// A screen is settled after this long without output.
 const QUIET: Duration = Duration::from_millis(250);
-/// One that never settles is saved this often.
+/// A screen that never settles is saved this often.
 const LONGEST_UNSAVED: Duration = Duration::from_secs(5);
 
 /// A token bucket for frames.

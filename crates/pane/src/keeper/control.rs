@@ -24,10 +24,10 @@ impl Keeper {
             match packet {
                 Packet::Input(bytes) => {
                     self.type_bytes(&bytes);
-                    self.attend(index);
+                    self.note_activity(index);
                 }
                 Packet::Control(control) => {
-                    if let Some(reply) = self.obey(index, control) {
+                    if let Some(reply) = self.handle_control(index, control) {
                         self.peers[index].send(&reply.into());
                     }
                 }
@@ -36,7 +36,7 @@ impl Keeper {
         }
     }
 
-    fn obey(&mut self, index: usize, control: Control) -> Option<Control> {
+    fn handle_control(&mut self, index: usize, control: Control) -> Option<Control> {
         match control {
             Control::Hello { .. } => return Some(Control::Hello { version: KEEPER_VERSION }),
             Control::Type { input, unless_blocked } => {
@@ -59,8 +59,8 @@ impl Keeper {
                 return Some(Control::Audience(Audience { viewers, ..self.audience() }));
             }
             Control::Focus { has_focus } => {
-                self.peers[index].attended = has_focus.then(Instant::now);
-                self.attend(index);
+                self.peers[index].last_active = has_focus.then(Instant::now);
+                self.note_activity(index);
             }
             Control::Watch => self.peers[index].watch(),
             Control::Capture => self.peers[index].wants_snapshot = true,
@@ -72,7 +72,7 @@ impl Keeper {
             }
             Control::Borrow { size } => {
                 self.peers[index].is_borrowing = true;
-                return self.obey(index, Control::Resize { size, is_passive: false });
+                return self.handle_control(index, Control::Resize { size, is_passive: false });
             }
             Control::Palette { palette } => {
                 self.terminal.set_palette(palette);
@@ -89,9 +89,9 @@ impl Keeper {
     }
 
     /// A person is at this viewer, and so has seen whatever the pane had to tell.
-    fn attend(&mut self, index: usize) {
-        let Some(attended) = &mut self.peers[index].attended else { return };
-        *attended = Instant::now();
+    fn note_activity(&mut self, index: usize) {
+        let Some(last_active) = &mut self.peers[index].last_active else { return };
+        *last_active = Instant::now();
         if std::mem::take(&mut self.awaits_look) {
             self.reporter.record(Record::Seen);
         }
@@ -99,7 +99,7 @@ impl Keeper {
 
     fn audience(&self) -> Audience {
         let viewers = || self.peers.iter().filter(|peer| peer.is_viewer() && !peer.is_closed);
-        let idle = viewers().filter_map(|peer| peer.attended).max().map(|since| since.elapsed());
+        let idle = viewers().filter_map(|peer| peer.last_active).max().map(|since| since.elapsed());
         Audience {
             viewers: viewers().count(),
             idle_ms: idle.and_then(|it| it.as_millis().try_into().ok()),
@@ -139,7 +139,7 @@ impl Keeper {
         self.foreground.input(bytes);
     }
 
-    /// The viewer with the latest claim decides. With none, the last size that was not borrowed does.
+    /// Resizes the terminal for the viewer with the latest claim, or else to the pane's own size.
     fn fit(&mut self) {
         let open = self.peers.iter().filter(|peer| !peer.is_closed);
         let rooms = open.filter_map(|peer| Some((peer.room?, peer.is_borrowing)));
@@ -157,7 +157,7 @@ impl Keeper {
         }
     }
 
-    /// Returns how many were told.
+    /// Returns how many viewers were told.
     pub(super) fn tell_viewers(&mut self, control: Control) -> usize {
         let packet = control.into();
         let viewers = self.peers.iter_mut().filter(|peer| peer.is_viewer() && !peer.is_behind());
@@ -165,7 +165,7 @@ impl Keeper {
     }
 
     /// Sends the screen to the peers that wait for it, unless it is half drawn or too soon.
-    pub(super) fn present(&mut self, now: Instant) {
+    pub(super) fn send_frames(&mut self, now: Instant) {
         self.peers.iter_mut().for_each(Peer::flush);
         if self.peers.extract_if(.., |peer| peer.is_closed).count() > 0 {
             self.fit();

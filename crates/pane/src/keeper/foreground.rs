@@ -20,7 +20,7 @@ pub(super) struct Foreground {
     job: Option<i32>,
     /// The journal has a job that runs.
     is_recorded: bool,
-    /// When to say that it has ended, unless a shutdown shows that it was cut.
+    /// When to record that the job has ended, unless a shutdown shows that it was cut off.
     job_over: Option<Instant>,
     /// The user has typed something since their last Enter.
     is_in_line: bool,
@@ -48,7 +48,7 @@ impl Keeper {
     }
 
     fn inner_shell(&self) -> Option<Stat> {
-        let child = self.child.as_ref().filter(|_| !self.tenant.is_fixed)?;
+        let child = self.child.as_ref().filter(|_| !self.tenant.is_agent_pane)?;
         shell::inner_shell(&self.tenant.files(), child.id() as i32)
     }
 
@@ -75,7 +75,7 @@ impl Keeper {
         if std::mem::replace(&mut self.foreground.job, job) == job {
             return;
         }
-        // What the start-up files run is no job of the user's.
+        // A program that the start-up files run is not one of the user's jobs.
         let has_prompted = self.tenant.files().prompt_file().exists();
         let pane = job.filter(|_| has_prompted).and_then(|_| self.tenant.pane());
         let launch = pane.and_then(|pane| shell::describe_job(&self.tenant.state, &pane, top));
@@ -88,7 +88,7 @@ impl Keeper {
         }
     }
 
-    pub(super) fn see_job_out(&mut self, now: Instant) {
+    pub(super) fn record_job_end(&mut self, now: Instant) {
         if self.foreground.job_over.take_if(|due| now >= *due).is_some() && !self.shutting_down {
             self.reporter.record(Record::Job { launch: None });
         }

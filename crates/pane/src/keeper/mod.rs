@@ -13,7 +13,7 @@ mod peer;
 mod reporter;
 mod saving;
 mod stop;
-mod tenant;
+mod tracker;
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixListener;
@@ -38,12 +38,12 @@ use self::observer::Observer;
 use self::peer::Peer;
 use self::reporter::Reporter;
 pub use self::stop::{stop, stop_all};
-use self::tenant::Tenant;
+use self::tracker::AgentTracker;
 use crate::launcher;
 use crate::store::{History, StateDir};
 
 /// How long the program gets to end after a hang-up, before it is killed.
-const PATIENCE: Duration = Duration::from_secs(5);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Viewers are not read from while this much input waits for the program.
 const INPUT_BACKLOG: usize = 1 << 20;
 const MOST_PEERS: usize = 256;
@@ -103,14 +103,14 @@ struct Keeper {
     listener: UnixListener,
     socket: PathBuf,
     peers: Vec<Peer>,
-    /// The last that was not borrowed. The pane comes back with this one.
+    /// The last size that was not borrowed. The pane is restored with it.
     own_size: Size,
     signals: Signals,
     reporter: Reporter,
     observer: Observer,
-    /// Those of its command, which the program may quote.
+    /// The secrets in the pane's command, which the program may quote.
     secrets: Secrets,
-    tenant: Tenant,
+    tenant: AgentTracker,
     foreground: Foreground,
     /// The pane has news, and has a viewer who may not have seen it.
     awaits_look: bool,
@@ -153,7 +153,7 @@ impl Keeper {
             reporter,
             observer: Observer::default(),
             secrets: Unredacted::from(spec.argv.clone()).with_stand_ins(None).1,
-            tenant: Tenant::new(state, spec.pane, spec.is_agent),
+            tenant: AgentTracker::new(state, spec.pane, spec.is_agent),
             foreground: Foreground::default(),
             awaits_look: false,
             pace: Pace::new(Instant::now()),
@@ -179,7 +179,7 @@ impl Keeper {
             }
             self.write_input();
             if *agent_ended {
-                self.see_agent_out();
+                self.handle_agent_exit();
             }
             if *signal {
                 self.handle_signals()?;
@@ -188,7 +188,7 @@ impl Keeper {
                 self.admit(Peer::new(stream));
             }
             let now = Instant::now();
-            self.present(now);
+            self.send_frames(now);
             self.keep_time(now);
         }
         self.end_grace();
@@ -220,16 +220,17 @@ impl Keeper {
         Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
     }
 
-    /// Returns whether there may be more.
+    /// Returns whether more output may be waiting.
     fn read_output(&mut self) -> bool {
-        // A terminal gives no more at once.
+        // One read from a terminal returns at most this much.
         let mut buffer = [0; 4096];
         for _ in 0..READS_PER_TURN {
             let Ok(read @ 1..) = self.pty.master.read(&mut buffer) else { return false };
             self.terminal.feed(&buffer[..read]);
             self.changed();
             self.pass_replies();
-            // A ring or a message that goes with a report must be seen to, whichever came first.
+            // Status reports go first, so that a bell or message sent with one is known as its
+            // echo.
             let mut events = self.terminal.take_events();
             events.sort_by_key(|event| matches!(event, Event::Bell | Event::Notification { .. }));
             events.into_iter().for_each(|event| self.handle_event(event));
@@ -278,7 +279,7 @@ impl Keeper {
                 .said([Record::Message { title: one_line(&title), body: one_line(&body) }]),
             Event::AgentEnded { last_words } => {
                 self.observer.agent_ended();
-                // A program that printed nothing has left the launcher's own words last.
+                // If the program printed nothing, the last line is the launcher's own offer.
                 if !launcher::is_offer(&last_words) {
                     let text = one_line(&self.secrets.mask(&last_words, &os::environment()));
                     self.reporter.said([Record::LastWords { text }]);
@@ -302,7 +303,7 @@ impl Keeper {
     fn handle_signals(&mut self) -> io::Result<()> {
         self.signals.drain();
         if self.signals.take_nudge() {
-            self.meet_agent();
+            self.reload_agent();
         }
         if !self.socket.exists()
             && let Ok(listener) = socket::listen(&self.socket)
@@ -314,7 +315,7 @@ impl Keeper {
             self.reporter.record(Record::Shutdown);
             self.last_job = self.top().and_then(|top| Pid::from_raw(top.foreground.max(0)));
             self.signal_child(Signal::HUP);
-            self.deadline = self.child.is_some().then(|| Instant::now() + PATIENCE);
+            self.deadline = self.child.is_some().then(|| Instant::now() + EXIT_TIMEOUT);
         }
         if let Some(status) = self.child.as_mut().map(Child::try_wait).transpose()?.flatten() {
             self.child = None;
@@ -344,8 +345,8 @@ impl Keeper {
         }
         self.reporter.said(self.observer.keep_time(now, || self.terminal.screen()));
         self.reporter.keep_time(now);
-        self.keep_tenants_time(now);
-        self.see_job_out(now);
+        self.run_tracker_timers(now);
+        self.record_job_end(now);
         if self.child.is_some() && self.deadline.take_if(|deadline| *deadline <= now).is_some() {
             self.signal_child(Signal::KILL);
         }

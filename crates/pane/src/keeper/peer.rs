@@ -11,7 +11,7 @@ use rekindle_terminal::{Screen, Size};
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg, sockopt};
 
-/// Small, so that a slow viewer gets the newest frame and not a queue of old ones.
+/// The buffer is small, so that a slow viewer gets the newest frame and not a queue of old ones.
 const SOCKET_BUFFER: usize = 32 << 10;
 /// Past this much unsent output, a peer's requests wait and its extras are dropped.
 const OUTPUT_BACKLOG: usize = 1 << 20;
@@ -20,16 +20,16 @@ pub(super) struct Peer {
     stream: UnixStream,
     decoder: Decoder,
     unsent: Vec<u8>,
-    /// What it was last sent, if it gets frames.
+    /// The screen that the peer was last sent, if it gets frames.
     shown: Option<Screen>,
     is_stale: bool,
     is_viewer: bool,
     knows_of_end: bool,
     /// When a person was last there, unless their terminal has lost the focus.
-    pub(super) attended: Option<Instant>,
+    pub(super) last_active: Option<Instant>,
     /// The size that it has room for, and when it last claimed the right to decide.
     pub(super) room: Option<(Option<Instant>, Size)>,
-    /// Its size is not to outlast it.
+    /// The pane takes the peer's size only while the peer is connected.
     pub(super) is_borrowing: bool,
     /// The connection that came with `Adopt`.
     pub(super) passed: Option<OwnedFd>,
@@ -48,7 +48,7 @@ impl Peer {
             is_stale: false,
             is_viewer: false,
             knows_of_end: false,
-            attended: None,
+            last_active: None,
             room: None,
             is_borrowing: false,
             passed: None,
@@ -60,7 +60,7 @@ impl Peer {
     pub(super) fn viewer(stream: UnixStream) -> Self {
         _ = sockopt::set_socket_send_buffer_size(&stream, SOCKET_BUFFER);
         let mut peer =
-            Self { is_viewer: true, attended: Some(Instant::now()), ..Self::new(stream) };
+            Self { is_viewer: true, last_active: Some(Instant::now()), ..Self::new(stream) };
         peer.watch();
         peer
     }
@@ -129,7 +129,7 @@ impl Peer {
         }
     }
 
-    /// Tells a watcher once, after its last frame.
+    /// Tells a watcher that the program has ended, once and after its last frame.
     pub(super) fn tell_of_end(&mut self) {
         if self.shown.is_some()
             && !self.is_stale

@@ -14,7 +14,7 @@ use crate::store::Journal;
 /// status is kept.
 const RECORDS_PER_WINDOW: u32 = 100;
 const WINDOW: Duration = Duration::from_secs(1);
-/// So many records wait for a disk that takes no more. Past that, the oldest are dropped.
+/// This many records wait for a disk that takes no more. Past that, the oldest are dropped.
 const MOST_UNWRITTEN: usize = 1000;
 const RETRY: Duration = Duration::from_secs(2);
 
@@ -46,7 +46,8 @@ impl Reporter {
         }
     }
 
-    /// A full disk must not end the pane.
+    /// A record that cannot be written is tried again later, since a full disk must not end the
+    /// pane.
     pub(super) fn record(&mut self, record: Record) {
         if self.unwritten.len() == MOST_UNWRITTEN {
             self.unwritten.pop_front();
@@ -72,7 +73,7 @@ impl Reporter {
         }
     }
 
-    /// Records what the program said, if it has not said too much.
+    /// Records what the program said, within the rate limit.
     pub(super) fn said(&mut self, records: impl IntoIterator<Item = Record>) {
         for record in records {
             self.keep_time(Instant::now());

@@ -42,7 +42,7 @@ impl Keeper {
     /// The output has paused, so there is time for what a reboot will need.
     pub(super) fn settle(&mut self) {
         self.save();
-        self.look_around();
+        self.examine();
         self.hook_inner_shell();
         self.terminal.shrink();
         os::release_memory();

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use rekindle_model::{Pane, ProcessId};
 use rekindle_os::process::{self, Signal};
 
-use super::PATIENCE;
+use super::EXIT_TIMEOUT;
 use crate::store::StateDir;
 
 /// Returns once the panes' processes are gone.
 pub fn stop(panes: &[Pane]) -> io::Result<()> {
     let keepers: Vec<_> = panes.iter().filter_map(|pane| pane.keeper.as_ref()).collect();
-    end(&keepers, Signal::TERM, PATIENCE + Duration::from_secs(2))?;
+    end(&keepers, Signal::TERM, EXIT_TIMEOUT + Duration::from_secs(2))?;
     // Whatever is left has outlived its keeper.
     let orphans: Vec<_> = panes.iter().flat_map(Pane::programs).collect();
     end(&orphans, Signal::HUP, Duration::from_secs(1))

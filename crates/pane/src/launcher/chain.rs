@@ -22,7 +22,8 @@ const DEEPEST: u32 = 32;
 pub(super) struct Chain {
     tried: Vec<String>,
     depth: u32,
-    /// The agent's tools inherit the variable too. These tell their calls from this one.
+    /// The agent's tools inherit the variable too. This field and the next two tell their
+    /// calls from this one.
     session: Option<i32>,
     is_session: bool,
     /// How many arguments there were, and their checksum.
@@ -32,7 +33,8 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    /// It has tried nothing unless this call is the same one, come round again.
+    /// The chain so far, if this call repeats the one that wrote it. Otherwise nothing has been
+    /// tried.
     pub(super) fn inherited(
         environment: &Environment,
         pane: Option<&PaneDir>,
@@ -61,8 +63,8 @@ impl Chain {
         self.tried.is_empty()
     }
 
-    /// `None` for a loop. If the last file to run is no shell script, it is the agent itself, which
-    /// is starting another of its kind.
+    /// The file to run next, or `None` for a loop. If the last one was not a shell script, it was
+    /// the agent itself, which is now starting another instance of itself.
     pub(super) fn next<'a>(&self, candidates: &'a [String]) -> Option<&'a String> {
         let agent = || {
             candidates
@@ -73,7 +75,7 @@ impl Chain {
         next.filter(|_| self.depth <= DEEPEST)
     }
 
-    /// Adds `executable`, and puts the chain where that will inherit it.
+    /// Adds `executable`, and stores the chain where that program will find it.
     pub(super) fn hand_on(
         mut self,
         executable: &str,

@@ -23,7 +23,7 @@ use crate::store::{StateDir, Ticket};
 
 const HINT: &str = "C-b r or `rekindle resume .` resumes it";
 /// The server only lends credentials, so it is not waited for long.
-const SERVER_PATIENCE: Duration = Duration::from_secs(2);
+const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) struct Host {
     pub(super) state: StateDir,
@@ -31,7 +31,8 @@ pub(super) struct Host {
 }
 
 impl Host {
-    /// A command that the user has typed. Returns only if it could not be started and recorded.
+    /// Runs a command that the user has typed. Returns only if it could not be started and
+    /// recorded.
     pub(super) fn launch(
         &self,
         adapter: &Adapter,
@@ -53,7 +54,7 @@ impl Host {
             choices: Choices::default(),
             guest: Some(guest),
         };
-        if let Ok(exit) = self.see_through(start) {
+        if let Ok(exit) = self.run_to_end(start) {
             os::end_like(exit);
         }
         self.record(&Record::GuestExited {
@@ -63,13 +64,14 @@ impl Host {
         });
     }
 
-    /// The stored launch, over the environment that the shell's own files have made.
+    /// Resumes the stored launch, with its variables over the environment that the shell's own
+    /// files have made.
     pub(super) fn resume(&self, agents: &Catalog, ticket: &Ticket, shell: Environment) -> ExitCode {
         let (launch, adapter) =
             (self.pane.agent_launch(), self.pane.agent.as_ref().map(|it| agents.of(&it.profile)));
-        let lent = self.lent(ticket).unwrap_or_default();
+        let offered = self.offered_credentials(ticket).unwrap_or_default();
         let environment = if launch.is_agent() {
-            launch.environment.restore(adapter.as_ref(), &shell, &lent)
+            launch.environment.restore(adapter.as_ref(), &shell, &offered)
         } else {
             shell
         };
@@ -79,7 +81,7 @@ impl Host {
                     .agent
                     .as_ref()
                     .ok_or(Hold::new(HoldKind::Quit, "there is no agent to resume"))?;
-                self.see_through(Start::following(
+                self.run_to_end(Start::following(
                     &self.state,
                     &self.pane,
                     &plan,
@@ -88,7 +90,7 @@ impl Host {
                 )?)
             });
         match ended {
-            // zsh would take it for its own Ctrl-C, and skip the rest of its hook.
+            // zsh would take a death by SIGINT for its own Ctrl-C, and skip the rest of its hook.
             Ok(exit) if exit == Exit::Signal(process::Signal::INT.as_raw()) => {
                 os::end_like(Exit::Code(exit.shell_status()))
             }
@@ -134,21 +136,21 @@ impl Host {
     }
 
     /// The credentials that the caller of `resume` offered. They are never on disk.
-    fn lent(&self, ticket: &Ticket) -> Option<Environment> {
+    fn offered_credentials(&self, ticket: &Ticket) -> Option<Environment> {
         if ticket.wish.is_unasked() || self.pane.agent_launch().environment.secrets.is_empty() {
             return None;
         }
         let mut server = Client::connect(&Paths::from_env().ok()?).ok()?;
-        server.check_every(SERVER_PATIENCE, || Err(Error::lost("it is silent")));
+        server.check_every(SERVER_TIMEOUT, || Err(Error::lost("it is silent")));
         server.call(&Redeem { pane: self.pane.id.to_string() }).ok()
     }
 
-    fn see_through(&self, start: Start<'_>) -> Result<Exit, Hold> {
+    fn run_to_end(&self, start: Start<'_>) -> Result<Exit, Hold> {
         let modes = TtyModes::save().ok().map(ManuallyDrop::new);
         let relay =
             start.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)))?;
         let (exit, was_signalled) = relay.wait().unwrap_or((Exit::Code(1), false));
-        // An agent that was cut off has left the terminal as it had it.
+        // An agent that was cut off has not restored the terminal's modes.
         let is_untidy = exit != Exit::SUCCESS && os::has_terminal();
         if is_untidy {
             drop(modes.map(ManuallyDrop::into_inner));
@@ -156,13 +158,13 @@ impl Host {
         }
         self.record(&Record::GuestExited { process: Some(relay.process), exit, was_signalled });
         if is_untidy && !was_signalled && self.pane.is_shell() {
-            self.verdict().iter().for_each(say);
+            self.pending_hold().iter().for_each(say);
         }
         Ok(exit)
     }
 
     /// What the pane will wait for, unless a shutdown follows.
-    fn verdict(&self) -> Option<Hold> {
+    fn pending_hold(&self) -> Option<Hold> {
         match self.state.pane(self.pane.id).journal().replay().ok()?.agent?.absence? {
             Absence::Leaving(_, hold) => Some(hold),
             Absence::Due | Absence::Held(_) => None,

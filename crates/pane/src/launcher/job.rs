@@ -11,20 +11,20 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal, WaitOptions, getpid, waitpid};
 
 /// How long an agent gets to end after a hang-up. It is less than the keeper gives us.
-const PATIENCE: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(super) struct Job {
     pub(super) process: ProcessId,
     leader: Pid,
-    terminal: Loan,
+    terminal: TerminalGuard,
 }
 
-/// The terminal, lent to the job. However that ends, it comes back as it was.
-struct Loan {
+/// Dropping this takes the terminal back from the job, and restores its modes.
+struct TerminalGuard {
     _modes: TtyModes,
 }
 
-impl Drop for Loan {
+impl Drop for TerminalGuard {
     fn drop(&mut self) {
         _ = rustix::termios::tcsetpgrp(io::stdin(), getpid());
     }
@@ -32,7 +32,7 @@ impl Drop for Loan {
 
 impl Job {
     pub(super) fn start(mut command: Command) -> io::Result<Self> {
-        let terminal = Loan { _modes: TtyModes::save()? };
+        let terminal = TerminalGuard { _modes: TtyModes::save()? };
         let child = os::in_foreground(&mut command).spawn()?;
         Ok(Self {
             process: process::identify(child.id() as i32)?,
@@ -51,7 +51,7 @@ impl Job {
             }
             if signals.told_to_end() && !std::mem::replace(&mut hung_up, true) {
                 process::signal_group(self.leader, Signal::HUP);
-                deadline = Some(Instant::now() + PATIENCE);
+                deadline = Some(Instant::now() + EXIT_TIMEOUT);
             }
             if deadline.take_if(|deadline| *deadline <= Instant::now()).is_some() {
                 process::signal_group(self.leader, Signal::KILL);
@@ -60,7 +60,7 @@ impl Job {
         };
         process::signal_group(self.leader, Signal::HUP);
         if exit != Exit::SUCCESS && !hung_up {
-            self.see_stragglers_out()?;
+            self.end_remaining_processes()?;
         }
         drop(self.terminal);
         _ = write!(io::stdout(), "{AGENT_ENDED}").and_then(|()| io::stdout().flush());
@@ -69,11 +69,11 @@ impl Job {
 
     /// If only a wrapper was killed, the agent proper is still on the terminal, and in its
     /// conversation.
-    fn see_stragglers_out(&self) -> io::Result<()> {
-        let deadline = Instant::now() + PATIENCE;
-        for straggler in process::sharing_input(self.leader) {
-            if !process::wait_for_end(&straggler, deadline)? {
-                process::signal(&straggler, Signal::KILL);
+    fn end_remaining_processes(&self) -> io::Result<()> {
+        let deadline = Instant::now() + EXIT_TIMEOUT;
+        for remaining in process::sharing_input(self.leader) {
+            if !process::wait_for_end(&remaining, deadline)? {
+                process::signal(&remaining, Signal::KILL);
             }
         }
         Ok(())

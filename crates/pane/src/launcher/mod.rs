@@ -7,7 +7,6 @@ mod attempt;
 mod chain;
 mod checks;
 mod describe;
-mod furnish;
 mod guest;
 mod job;
 pub mod moved;
@@ -15,6 +14,7 @@ mod order;
 mod prompt;
 mod shim;
 mod start;
+mod worktree;
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -77,7 +77,7 @@ struct Launcher {
     /// The user's own command. Plans and messages see only the words that stand for its secrets.
     own_argv: Option<Words>,
     secrets: Secrets,
-    /// That command has yet to run as it was given.
+    /// The user's own command has yet to run as it was given.
     is_first: bool,
 }
 

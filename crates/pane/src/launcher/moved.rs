@@ -11,7 +11,7 @@ use rekindle_os::directory;
 
 use super::find_executable;
 
-/// The search for a directory gives up after so many, and goes so deep below each ancestor.
+/// The search for a directory is limited in all, and in its depth below each ancestor.
 const MOST_DIRECTORIES: usize = 5000;
 const DEEPEST: usize = 3;
 
@@ -49,7 +49,7 @@ pub fn likely_directory(launch: &Launch) -> Option<String> {
     namesake.map(from_os)
 }
 
-/// The directory that is gone, of those that lead to `old`, and the one that has its place in `new`.
+/// Which ancestor of `old` was renamed to give `new`: its old path and its new one.
 pub fn renaming(old: &str, new: &str) -> Option<(String, String)> {
     let (old, new) = (to_path(old), to_path(new));
     let mut pairs = old.ancestors().zip(new.ancestors()).take_while(|(old, _)| !old.exists());
@@ -60,7 +60,7 @@ pub fn renaming(old: &str, new: &str) -> Option<(String, String)> {
     Some((from_os(last.0), from_os(last.1)))
 }
 
-/// Nearest first.
+/// The directories below `top`, nearest first.
 fn below(top: &Path) -> impl Iterator<Item = PathBuf> {
     let mut queue = VecDeque::from_iter(subdirectories(top).map(|it| (it, 1)));
     std::iter::from_fn(move || {
@@ -72,7 +72,7 @@ fn below(top: &Path) -> impl Iterator<Item = PathBuf> {
     })
 }
 
-/// Neither hidden ones nor links.
+/// Hidden directories and links are left out.
 fn subdirectories(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     let entries = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));

@@ -1,4 +1,4 @@
-//! What a launcher is to do first, and that as its command line.
+//! What a launcher is to do first, and how that is written on its command line.
 
 use rekindle_agents::secret::Unredacted;
 use rekindle_model::plan::Wish;
@@ -10,7 +10,6 @@ pub enum Order {
 }
 
 impl Order {
-    /// As the launcher's command line.
     pub fn to_words(&self) -> Vec<String> {
         let (verb, rest) = match self {
             Self::Start(argv) => ("start", argv.expose()),

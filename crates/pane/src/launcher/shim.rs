@@ -21,7 +21,7 @@ use crate::shell;
 use crate::store::{StateDir, TICKET_VARIABLE, Ticket};
 use crate::whereabouts::Whereabouts;
 
-/// As shells report them.
+/// These are the exit statuses that shells use.
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
@@ -39,7 +39,7 @@ pub fn shim(program: &str, argv: &[String], ticket: Option<String>) -> ExitCode 
         agents: state.map(|it| it.agents()).unwrap_or_default(),
         environment,
     };
-    match ticket.and_then(|nonce| call.honour(&nonce)) {
+    match ticket.and_then(|nonce| call.redeem_ticket(&nonce)) {
         Some((host, ticket)) if ticket.wish == Wish::Job => {
             host.rerun_job(&call.agents, &call.environment)
         }
@@ -57,7 +57,7 @@ struct Call<'a> {
 
 impl Call<'_> {
     /// A ticket is spent even if it is for something else.
-    fn honour(&self, nonce: &str) -> Option<(Host, Ticket)> {
+    fn redeem_ticket(&self, nonce: &str) -> Option<(Host, Ticket)> {
         let ((state, pane), agent) = (StateDir::own_pane()?, self.agents.of_binary(self.program));
         let ticket = Ticket::take(&state.pane(pane), nonce)
             .filter(|it| it.is_for(agent.as_ref(), self.argv));
@@ -88,7 +88,7 @@ impl Call<'_> {
         if let Some((inside, agent)) = inside.zip(agent.as_ref()).filter(|_| chain.is_new()) {
             self.take_pane(inside, agent, executable);
         }
-        self.name_as_started(executable);
+        self.set_last_command_variable(executable);
         chain.hand_on(executable, agent.as_ref(), self.argv, &mut self.environment, files.as_ref());
         let mut command = os::command(executable, self.argv);
         os::set_environment(&mut command, &self.environment);
@@ -111,7 +111,7 @@ impl Call<'_> {
         );
         let guest =
             describe_guest(&inside.state, &pane, &inside.lineage, agent, launch, &self.environment);
-        self.name_as_started(executable);
+        self.set_last_command_variable(executable);
         Host { state: inside.state, pane }.launch(
             agent,
             self.argv,
@@ -140,8 +140,8 @@ impl Call<'_> {
         is_own.then_some(pane)
     }
 
-    /// As the shell would have, had it found the file itself.
-    fn name_as_started(&mut self, executable: &str) {
+    /// Sets `$_` to the executable, as the shell would have done without the shim.
+    fn set_last_command_variable(&mut self, executable: &str) {
         if let Some(started) =
             self.environment.get_mut("_").filter(|it| **it == os::program::invoked_path())
         {

@@ -20,7 +20,8 @@ const TICKET_WAITS: u8 = 10;
 const LINE: &str = "REKINDLE_PANE_LINE";
 const LONGEST_NAMES: u64 = 4 << 20;
 
-/// Before each prompt. Prints a new `PATH` if one is needed. `status` is that of the last command.
+/// Runs before each prompt. Prints a new `PATH` if one is needed. `status` is that of the last
+/// command.
 pub fn prompt(status: &str) -> Option<ExitCode> {
     let (state, id) = StateDir::own_pane()?;
     let (files, mut environment) = (state.pane(id), os::environment());
@@ -78,7 +79,7 @@ fn print_line(text: &str) {
     _ = io::stdout().write_all(to_os(format!("{text}\n")).as_encoded_bytes());
 }
 
-/// Before each command, with the shell's functions and aliases on standard input. Of the line,
+/// Runs before each command, with the shell's functions and aliases on standard input. Of the line,
 /// which may hold secrets, only the names of agents and of programs that exist are stored.
 pub fn typed() -> Option<ExitCode> {
     let mut listing = Vec::new();

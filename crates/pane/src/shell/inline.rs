@@ -24,7 +24,7 @@ pub(super) fn note_prompt(files: &PaneDir, environment: &Environment) {
     _ = ensure_file(&files.prompt_file(), &serde_json::json!(sums(environment)).to_string());
 }
 
-/// For an agent or a job that runs in `environment`.
+/// The variables that were set just for the agent or job that runs in `environment`.
 pub(crate) fn inline_variables(
     files: &PaneDir,
     pane: &Pane,

@@ -11,7 +11,8 @@ use super::start::{MODE, is_interactive};
 use crate::STATE_VARIABLE;
 use crate::store::PaneDir;
 
-/// It is set while the user's files run, so whatever they start has it, and nothing else does.
+/// This variable is set while the user's files run, so whatever they start has it, and nothing else
+/// does.
 pub(super) const STARTING: &str = "REKINDLE_PANE_STARTING";
 
 fn is_inner(process: &Stat) -> bool {

@@ -95,7 +95,8 @@ impl Journal {
     }
 
     pub(crate) fn read(&self, position: Position) -> io::Result<(Vec<Record>, Position)> {
-        // Looked for first: only a segment that had a successor before it was read is complete.
+        // The next segment is looked for first, since this one is complete only if that existed
+        // before the read.
         let successor = file_names::<u32>(&self.directory)?
             .into_iter()
             .find(|&number| number > position.segment);
@@ -146,7 +147,7 @@ impl Journal {
         self.replay_to_end().map(|(pane, _)| pane)
     }
 
-    /// With the position from which to go on.
+    /// Like [`Self::replay`], and also returns the position after the last record.
     pub(crate) fn replay_to_end(&self) -> io::Result<(Pane, Position)> {
         let directory = File::open(&self.directory)?;
         lock_briefly(|| directory.try_lock_shared());

@@ -83,7 +83,7 @@ impl StateDir {
         ensure_file(&self.0.join(MANIFESTS), &serde_json::to_string(sources)?)
     }
 
-    /// The pane that this process's variables name. They may have been inherited from afar.
+    /// The pane that this process's variables name. They may have been inherited from outside it.
     pub(crate) fn own_pane() -> Option<(Self, PaneId)> {
         let pane = std::env::var(rekindle_protocol::PANE_VARIABLE).ok()?.parse().ok()?;
         let state = std::env::var_os(crate::STATE_VARIABLE).map(PathBuf::from);
@@ -107,7 +107,7 @@ impl PaneDir {
         fs::remove_dir_all(&self.0)
     }
 
-    /// Under a name that is no pane's.
+    /// Renames the directory, so that it no longer counts as a pane's.
     pub fn set_aside(&self) -> io::Result<()> {
         fs::rename(&self.0, self.0.with_extension("damaged"))
     }
@@ -120,7 +120,7 @@ impl PaneDir {
         Scrolled::new(self.0.join("history"))
     }
 
-    /// Held by the pane's keeper, so that there is never a second. `None` if there is a first.
+    /// The pane's keeper holds this lock, so that there is never a second. `None` if it is taken.
     pub(crate) fn lock(&self) -> io::Result<Option<File>> {
         let directory = File::open(&self.0)?;
         match directory.try_lock() {
@@ -135,7 +135,7 @@ impl PaneDir {
         self.0.join("terminal")
     }
 
-    /// It exists only while shims are on.
+    /// This directory exists only while shims are on.
     pub(crate) fn shims(&self) -> PathBuf {
         self.0.join(SHIMS)
     }
@@ -150,7 +150,7 @@ impl PaneDir {
         self.0.join("prompt.json")
     }
 
-    /// It exists once a shell that the start-up files led to has been given our hook.
+    /// This file exists once a shell that the start-up files led to has been given our hook.
     pub(crate) fn inner_shell_file(&self) -> PathBuf {
         self.0.join("inner-shell")
     }
@@ -166,7 +166,8 @@ fn private_file() -> fs::OpenOptions {
     options
 }
 
-/// A pane's files are rewritten too often to sync each time. A caller that needs it syncs afterwards.
+/// A pane's files are rewritten too often to sync each time. A caller that needs it syncs
+/// afterwards.
 pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     file::replace(path, contents, Durability::Unsynced)
 }

@@ -22,16 +22,17 @@ pub struct Ticket {
     agent: String,
     conversation: Option<String>,
     pub(crate) wish: Wish,
-    /// The command to present it with.
+    /// The command that the shell is to run with the ticket.
     pub argv: Vec<String>,
 }
 
 impl Ticket {
-    /// Replaces any other.
+    /// Replaces the pane's earlier ticket, if any.
     pub fn issue(pane: &PaneDir, agent: &Agent, wish: Wish) -> io::Result<Self> {
         let profile = &agent.profile;
         let conversation = wish.conversation(agent).map(str::to_owned);
-        // An id does for a transcript here, since the launcher builds the real command.
+        // The id stands in for the transcript's path here, since the launcher builds the real
+        // command.
         let resume = profile
             .resume
             .fill(conversation.as_deref().unwrap_or_default(), conversation.as_deref());
@@ -42,7 +43,7 @@ impl Ticket {
         Self { nonce: nonce(), agent: profile.id.clone(), conversation, wish, argv }.store(pane)
     }
 
-    /// Replaces any other. The launcher has the job's arguments.
+    /// Replaces the pane's earlier ticket, if any. The launcher has the job's arguments.
     pub fn issue_for_job(pane: &PaneDir, job: &Launch) -> io::Result<Self> {
         let (agent, argv) = (String::new(), vec![job.program_name().to_owned()]);
         Self { nonce: nonce(), agent, conversation: None, wish: Wish::Job, argv }.store(pane)
@@ -56,12 +57,12 @@ impl Ticket {
         serde_json::from_slice(&fs::read(file(pane)).ok()?).ok()
     }
 
-    /// Of all who present it, only the one that deletes its file gets it.
+    /// If several processes present the ticket, only the one that deletes its file gets it.
     pub(crate) fn take(pane: &PaneDir, nonce: &str) -> Option<Self> {
         Self::waiting(pane).filter(|ticket| ticket.nonce == nonce && Self::void(pane))
     }
 
-    /// Returns whether there was one.
+    /// Deletes the pane's ticket, and returns whether there was one.
     pub fn void(pane: &PaneDir) -> bool {
         fs::remove_file(file(pane)).is_ok()
     }

@@ -20,7 +20,7 @@ pub(crate) fn neighbour(session: &Session, cwd: &str) -> Option<String> {
     session.own_pane().filter(|_| !is_abroad(cwd))
 }
 
-/// That of the pane or the workspace, if it is on another machine.
+/// The directory of the pane or the workspace, if that is on another machine.
 pub(super) fn directory_abroad(
     session: &Session,
     beside: Option<&str>,

@@ -49,8 +49,8 @@ impl Session {
         }
     }
 
-    /// Returns whether the unit has started the server. That is preferred, since the panes of a server
-    /// in this login session might be ended with the session.
+    /// Returns whether the unit has started the server. That is preferred, since the panes of a
+    /// server in this login session might be ended with the session.
     fn start_unit(&self, program: &Path) -> bool {
         let Some(unit) = Unit::installed(&self.paths).filter(|unit| unit.runs(program)) else {
             return false;

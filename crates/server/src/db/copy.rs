@@ -12,7 +12,7 @@ use super::{Db, DbError, DbResult, Writer};
 
 /// More events than a database can have had since its copy was made.
 const LOST_EVENTS: i64 = 1 << 30;
-/// Those that no journal gives again. Receivers may know their ids.
+/// This many notification ids are skipped, since receivers may have seen ids that the copy lacks.
 const LOST_NOTIFICATIONS: i64 = 500;
 
 impl Db {
@@ -31,7 +31,7 @@ impl Db {
         Ok(())
     }
 
-    /// For a file that has been deleted, and that this connection still has open.
+    /// Writes the database again after its file was deleted, from this open connection.
     pub(crate) fn put_back(&self) -> DbResult<()> {
         for ending in ["-wal", "-shm"] {
             fs::remove_file(beside(&self.path, ending)).or_else(unless_missing)?;
@@ -115,7 +115,7 @@ pub(crate) fn place_aside(database: &Path) -> PathBuf {
 pub(crate) fn fall_back(database: &Path, aside: &Path, is_copy: bool) -> DbResult<()> {
     let good = good_copy(database);
     settle(&good);
-    // The log first: beside any other database, it would do harm.
+    // The log is moved first, since it would damage any other database that it lay beside.
     for ending in ["-wal", "-shm", ""] {
         fs::rename(beside(database, ending), beside(aside, ending)).or_else(unless_missing)?;
     }

@@ -38,7 +38,7 @@ pub(crate) struct LoginEnvironment(Mutex<Option<Question>>);
 #[derive(Clone)]
 struct Question {
     asked: Instant,
-    /// With the time at which it came.
+    /// The shell's environment, and the time at which it came.
     answer: watch::Receiver<Option<(Instant, Environment)>>,
 }
 
@@ -91,7 +91,7 @@ impl LoginEnvironment {
     }
 }
 
-/// For a command that `ssh` runs, which has read no profile.
+/// Gets the login environment for a command that `ssh` runs, which has read no profile.
 pub fn login_environment(state: &Path) -> Environment {
     let (login, files) = (LoginEnvironment::default(), StateDir(state.to_owned()));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

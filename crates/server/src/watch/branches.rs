@@ -12,7 +12,7 @@ use crate::background::blocking;
 use crate::server::Shared;
 
 pub(super) async fn follow(server: Shared, mut watch: Watch) {
-    // By directory. Each is read again only when a file that is watched has changed.
+    // Each directory's head is read again only when a file that is watched has changed.
     let mut heads = BTreeMap::<String, Head>::new();
     loop {
         let directories = directories(&server);
@@ -38,7 +38,7 @@ pub(super) async fn follow(server: Shared, mut watch: Watch) {
                 api::note_branch(&server, &pane, &branch);
             }
         }
-        // One that was not watched yet may have changed since it was read.
+        // A file that was not watched yet may have changed since it was read.
         let has_changed = is_new
             || tokio::select! {
                 () = watch.changed() => true,

@@ -16,7 +16,7 @@ pub(crate) struct Journals {
     watcher: Watcher,
     readiness: Readiness,
     panes: Mutex<HashMap<WatchId, PaneId>>,
-    /// Those that could not be folded or pruned, as when the disk is full.
+    /// The journals that could not be folded or pruned, as when the disk is full.
     pub(crate) owed: watch::Sender<BTreeSet<PaneId>>,
 }
 

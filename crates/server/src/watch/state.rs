@@ -7,7 +7,7 @@ use super::Watch;
 use crate::deletion;
 use crate::server::Shared;
 
-/// Whatever deletes it gets this long to finish.
+/// The program that is deleting the files gets this long to finish.
 const SETTLING: Duration = Duration::from_millis(200);
 
 pub(crate) async fn until_deleted(server: &Shared) {

@@ -11,7 +11,7 @@ const ABSENT: &str = "000000";
 #[derive(Default)]
 pub(super) struct Entry {
     pub(super) file: FileChange,
-    /// Before and after.
+    /// The file's mode before and after the change.
     pub(super) modes: [String; 2],
     pub(super) sizes: [u64; 2],
     pub(super) old_blob: String,
@@ -48,7 +48,7 @@ impl Entry {
         self.modes[0] == ABSENT
     }
 
-    /// With its notes.
+    /// The change, with its notes added.
     pub(super) fn described(self) -> FileChange {
         let ([old, new], file) = (&self.modes, &self.file);
         let is_huge = self.sizes.iter().any(|&size| size > LARGEST_PATCH) && file.added.is_none();

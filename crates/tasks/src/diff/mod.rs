@@ -15,7 +15,7 @@ use crate::{Result, nul_ended};
 const LARGEST_PATCH: u64 = 32 << 20;
 /// A phone may have to fetch and draw these.
 const MOST_LINES: Room = Room { each: 1 << 20, all: 8 << 20 };
-/// To guess by, before a file's patch has been made.
+/// This many bytes for each line are assumed until a file's patch has been made.
 const USUAL_LINE: u64 = 20;
 
 /// Whatever the user's config says, `git apply` takes the result, and its headers are as expected.
@@ -40,11 +40,11 @@ pub enum Detail {
     Counts,
     /// One text, which `git apply` takes.
     Patch,
-    /// Each file's own, to be drawn.
+    /// The lines of each file, for a client to draw.
     Lines,
 }
 
-/// In bytes.
+/// The limits are in bytes.
 #[derive(Clone, Copy)]
 struct Room {
     each: u64,

@@ -8,7 +8,8 @@ use rekindle_protocol::methods::{DiffLine, FileChange, LineKind};
 /// No line of a file's contents starts so, since each has a sign.
 const START: &str = "diff --git ";
 
-/// By their first lines. A file that became a link has two parts in a row, which count as one.
+/// The files' parts, by their first lines. A file that became a link has two parts in a row, which
+/// count as one.
 pub(super) fn sections(patch: &str) -> HashMap<&str, &str> {
     let (mut ranges, mut header, mut at) = (HashMap::<_, Range<usize>>::new(), "", 0);
     for line in patch.split_inclusive('\n') {
@@ -25,7 +26,7 @@ pub(super) fn header(FileChange { from, path, .. }: &FileChange) -> String {
     format!("{START}{} {}", quoted("a/", from.as_ref().unwrap_or(path)), quoted("b/", path))
 }
 
-/// As git writes a path with `core.quotePath` off.
+/// Quotes a path as git does with `core.quotePath` off.
 fn quoted(side: &str, path: &str) -> String {
     let escape = |character| match "\x07\x08\t\n\x0b\x0c\r\"\\".find(character) {
         Some(at) => format!("\\{}", &"abtnvfr\"\\"[at..=at]),
@@ -36,7 +37,7 @@ fn quoted(side: &str, path: &str) -> String {
     if escaped == path { format!("{side}{path}") } else { format!("\"{side}{escaped}\"") }
 }
 
-/// Without what is only for `git apply`.
+/// A part's lines, without the headers that only `git apply` needs.
 pub(super) fn lines(section: &str) -> Vec<DiffLine> {
     let mut is_in_hunk = false;
     let classify = |line: &str| {

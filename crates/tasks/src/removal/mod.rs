@@ -27,9 +27,9 @@ use crate::Result;
 use crate::git::Git;
 
 const KEPT_FOR_SECONDS: i64 = 14 * 24 * 60 * 60;
-/// For all removed tasks together.
+/// All removed tasks together may keep this many bytes.
 const ROOM: u64 = 2 << 30;
-/// Each has this much, whatever the others take.
+/// Each task may keep this much, whatever the others take.
 const LEAST_ROOM: u64 = 16 << 20;
 /// The worktrees' git directories stay in the repository's, on its file system, under this name.
 pub(crate) const IN_GIT_DIRECTORY: &str = "rekindle-removed";
@@ -38,7 +38,7 @@ const RECORD: &str = "removal.json";
 const TRACKED: &str = "tracked.json";
 const FILES: &str = "files";
 
-/// The directory that has one of its own for each.
+/// The directory that has a subdirectory for each removal.
 #[derive(Clone)]
 pub struct Removals(pub PathBuf);
 
@@ -49,7 +49,7 @@ pub struct Removal {
     pub task: Task,
     /// In seconds since 1970.
     time: i64,
-    /// It orders those of one second.
+    /// Orders the removals, also within one second.
     number: u64,
     /// The commit that the worktree had checked out.
     head: Option<String>,
@@ -61,7 +61,7 @@ pub struct Removal {
 }
 
 impl Removals {
-    /// The last one comes first.
+    /// The newest comes first.
     pub fn all(&self) -> Vec<Removal> {
         let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
         let mut all = Vec::from_iter(entries.filter_map(|it| self.get(it.file_name().to_str()?)));
@@ -74,10 +74,11 @@ impl Removals {
         let record = serde_json::from_slice(&fs::read(directory.join(RECORD)).ok()?).ok()?;
         Some(Removal { directory, ..record })
     }
+}
 
-    fn room(&self) -> u64 {
-        ROOM.saturating_sub(self.all().iter().map(|it| it.bytes).sum()).max(LEAST_ROOM)
-    }
+/// How many bytes a new removal may keep, beside the `earlier` ones.
+fn room_beside(earlier: &[Removal]) -> u64 {
+    ROOM.saturating_sub(earlier.iter().map(|it| it.bytes).sum()).max(LEAST_ROOM)
 }
 
 impl Removal {
@@ -131,7 +132,7 @@ impl Removal {
     }
 }
 
-/// A directory with all that is in it, if it exists. Go's module cache, for one, is read-only.
+/// Deletes a directory if it exists, even with read-only parts such as Go's module cache.
 pub(crate) fn delete(directory: &Path) -> io::Result<()> {
     match fs::remove_dir_all(directory) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -11,13 +11,15 @@ use rekindle_protocol::{Code, Error};
 
 use super::choice::{self, Choice, Item};
 use super::survey::{self, Survey, Tracked};
-use super::{FILES, IN_GIT_DIRECTORY, RECORD, Removal, Removals, TRACKED, make_writable};
+use super::{
+    FILES, IN_GIT_DIRECTORY, RECORD, Removal, Removals, TRACKED, make_writable, room_beside,
+};
 use crate::git::Git;
 use crate::{Result, Worktree, nul_ended, some_of};
 
-/// Of a worktree's reflog, so many commits are kept from being collected.
+/// This many commits of a worktree's reflog are kept from being collected.
 const LONGEST_REFLOG: &str = "--max-count=500";
-/// What git has under way may be named nowhere else.
+/// These refs may be the only names for the commits of a merge or rebase that is under way.
 const UNDER_WAY: [&str; 5] = ["HEAD", "ORIG_HEAD", "MERGE_HEAD", "MERGE_AUTOSTASH", "REBASE_HEAD"];
 
 /// A removal that has been worked out. Nothing has been touched.
@@ -50,7 +52,8 @@ impl Worktree {
                 warnings: Vec::new(),
             });
         }
-        let (own, room, name) = (self.git_directory(), removals.room(), self.task.name());
+        let (own, earlier, name) = (self.git_directory(), removals.all(), self.task.name());
+        let room = room_beside(&earlier);
         self.require_one_file_system(removals)?;
         let Survey { in_git, items } = survey::survey(self, own.as_deref())?;
         let Choice { kept, output, excess } = choice::choose(&items, room);
@@ -70,7 +73,7 @@ impl Worktree {
                 .then(|| format!("build output was not kept: {built} ({})", size(&output))),
             (!excess.is_empty()).then(|| format!("there was no room to keep {too_large}")),
         ];
-        let number = removals.all().first().map_or(1, |last| last.number + 1);
+        let number = earlier.first().map_or(1, |last| last.number + 1);
         let id = format!("{}-{now}-{number}", name.replace('/', "-"));
         let places = |own: &Path| {
             let common = own.parent()?.parent()?;
@@ -96,7 +99,7 @@ impl Worktree {
         Ok(Planned { removal, in_git: Some(in_git), dropped, warnings })
     }
 
-    /// A copy to another could be cut off halfway.
+    /// A move to another file system would be a copy, which could be cut off halfway.
     fn require_one_file_system(&self, removals: &Removals) -> Result<()> {
         let device =
             |path: &Path| path.ancestors().find_map(|it| it.metadata().ok()).map(|it| it.dev());
@@ -172,7 +175,8 @@ impl Worktree {
         self.sync().map(|()| warning.flatten())
     }
 
-    /// Its files are those of `head`. Against a branch that has moved, they would undo that.
+    /// Detaches the worktree at `head` if its branch has moved. Its files are those of `head`, so
+    /// committing them would undo the branch's newer commits.
     fn return_to(&self, head: &str) -> Result<Option<String>> {
         let Some(branch) = self.here.current_branch()? else { return Ok(None) };
         let users =
@@ -214,12 +218,12 @@ impl Worktree {
         self.main.run_without_hooks(&durably).map(drop)
     }
 
-    /// It works with the worktree's files gone.
+    /// Runs git in the git directory, which works even when the worktree's files are gone.
     fn in_git_directory(&self, own: &Path) -> Git {
         self.main.at(&from_os(own)).with("GIT_DIR", from_os(own))
     }
 
-    /// The first few, each once.
+    /// Names the first few items for a message, each name once.
     fn names(&self, items: &[&Item], name: impl Fn(&Item) -> &PathBuf) -> String {
         let (top, paths) = (self.top(), BTreeSet::from_iter(items.iter().map(|it| name(it))));
         some_of(&Vec::from_iter(
@@ -241,7 +245,7 @@ fn size(items: &[&Item]) -> String {
     format!("{} MiB", choice::total(items).div_ceil(1 << 20))
 }
 
-/// With the directories that this leaves empty.
+/// Deletes a file, and the directories that this leaves empty.
 fn drop_file(file: &Path) {
     if fs::remove_file(file).is_err() {
         file.parent().map(make_writable);

@@ -30,7 +30,7 @@ const SMALLEST_PROGRAM: u64 = 1 << 20;
 pub(super) type Tracked = BTreeMap<String, Vec<String>>;
 
 pub(super) struct Survey {
-    /// Those that git can give back byte for byte.
+    /// The files that git can give back byte for byte.
     pub(super) in_git: Tracked,
     pub(super) items: Vec<Item>,
 }
@@ -118,8 +118,8 @@ fn is_built(path: &Path, file: &std::fs::Metadata) -> Option<bool> {
     (is_certain || may_be).then_some(is_certain)
 }
 
-/// Each is hashed as it is on disk. `git status` would overlook a file that it is told to assume
-/// unchanged, and whatever a filter strips.
+/// Each file is hashed as it is on disk. `git status` would overlook a file that it is told to
+/// assume unchanged, and whatever a filter strips.
 fn unchanged(git: &Git, bases: &[String]) -> Result<Vec<String>> {
     let (top, staged) = (to_path(git.directory()), git.list(&["ls-files", "-z", "--stage", "-v"])?);
     let is_plain = |path: &str, mode: &str| {

@@ -27,14 +27,14 @@ impl Worktree {
         }
         if let Some(old) = task.target.clone()
             && self.main.tip_of(&old)?.is_none()
-            && let Some(new) = self.new_name_of(&old)?.or(self.heir_of(&old)?)
+            && let Some(new) = self.new_name_of(&old)?.or(self.merged_into(&old)?)
         {
             task.move_from(&old, &new);
         }
         Ok(task)
     }
 
-    /// For a branch that is gone. `git branch --move` takes the reflog along, and says so in it.
+    /// What a missing branch was renamed to. `git branch --move` records that in the reflog.
     fn new_name_of(&self, branch: &str) -> Result<Option<String>> {
         if self.main.commit_of(branch)?.is_some() {
             return Ok(None);
@@ -43,7 +43,7 @@ impl Worktree {
     }
 
     /// The branch that the user merged this one into, before they deleted it.
-    fn heir_of(&self, branch: &str) -> Result<Option<String>> {
+    fn merged_into(&self, branch: &str) -> Result<Option<String>> {
         let heir = self.last_with_entry(&format!("merge {branch}: "))?;
         // Another task may have taken it in, only to be up to date.
         Ok(heir.filter(|heir| self.main.current_branch().is_ok_and(|it| it.as_ref() == Some(heir))))
@@ -71,7 +71,7 @@ impl Worktree {
             .then_some(Fate { target, squash: Squash { head, commit } })
     }
 
-    /// For a task that rests on the one with this fate: how much of it the new target has.
+    /// How much of this task was merged along with the task that it is based on.
     pub fn share_of(&self, Fate { squash, .. }: &Fate) -> Option<Squash> {
         let head = self.main.ask(&["merge-base", &squash.head, &self.branch_tip()?]).ok()??;
         Some(Squash { head, commit: squash.commit.clone() })

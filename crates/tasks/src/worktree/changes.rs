@@ -11,7 +11,7 @@ use super::Worktree;
 use crate::{Detail, Result, diff, nul_ended, some_of};
 
 impl Worktree {
-    /// Against the commit where it left its base. The worktree's own index is not touched.
+    /// The changes since the task left its base. The worktree's own index is not touched.
     pub fn diff(&self, detail: Detail) -> Result<Diff> {
         self.require()?;
         let scratch =

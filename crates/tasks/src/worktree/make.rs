@@ -17,7 +17,8 @@ const GITS_OWN: &str = "branches common config description fsmonitor gc. gitdir 
     sequencer shallow sharedindex worktrees";
 
 impl Worktree {
-    /// With its branch. Returns warnings. If it fails, the caller is to [`Self::unmake`] it.
+    /// Makes the worktree and its branch, and returns warnings. After a failure, call
+    /// [`Self::unmake`].
     pub fn make(&self) -> Result<Vec<String>> {
         let Task { branch, start, .. } = &self.task;
         // A hook may hang on the new branch, so this is done before the repository is locked.
@@ -35,8 +36,8 @@ impl Worktree {
         Ok(())
     }
 
-    /// For a worktree that was deleted by hand. If git still has its own part, that is used again:
-    /// it may hold staged changes and submodules' commits. Returns what to tell the user.
+    /// Remakes a worktree that was deleted by hand. If git still has its own part, that is used
+    /// again: it may hold staged changes and submodules' commits. Returns what to tell the user.
     pub fn make_again(&self) -> Result<Vec<String>> {
         match self.git_directory() {
             Some(own) => {
@@ -122,7 +123,7 @@ impl Worktree {
         Ok(())
     }
 
-    /// It often needs ignored files, which no new worktree has. Git too keeps the checkout then.
+    /// A failure is only a warning: the hook often needs ignored files, which no new worktree has.
     fn run_checkout_hook(&self) -> Result<Option<String>> {
         let head = self.head()?;
         let none = "0".repeat(head.len());

@@ -10,7 +10,7 @@ use crate::git::Git;
 use crate::{Result, some_of};
 
 impl Worktree {
-    /// With the squash that the task is to remember, if it was one.
+    /// After a squash, also returns what the task is to remember of it.
     pub fn merge(&self, params: &MergeTask) -> Result<(Merged, Option<Squash>)> {
         self.require()?;
         self.require_own_branch_within(&self.target(params.into.as_deref())?.1)?;
@@ -30,7 +30,7 @@ impl Worktree {
         Ok((Merged { target, commit: Some(commit), warnings }, squash))
     }
 
-    /// It is what the worktree has checked out that is merged, and nothing may be left behind.
+    /// Only what is checked out gets merged, so this refuses if the task's branch has other work.
     fn require_own_branch_within(&self, target: &str) -> Result<()> {
         let holders = [self.head()?, target.to_owned()];
         if self.branch_tip().is_none_or(|tip| self.adds_nothing(&tip, &holders)) {

@@ -10,7 +10,7 @@ use super::Worktree;
 use super::squashes;
 use crate::{Result, git};
 
-/// Of the base, so many commits are searched for a squash that we did not make.
+/// This many commits of the base are searched for a squash that we did not make.
 const MOST_SEARCHED: &str = "--max-count=1000";
 
 pub(super) enum Trial {
@@ -19,8 +19,8 @@ pub(super) enum Trial {
 }
 
 impl Worktree {
-    /// Where its base and its target are now.
-    pub(super) fn living_bases(&self) -> Result<Vec<String>> {
+    /// The commits that the task's base and target are at now.
+    pub(super) fn current_bases(&self) -> Result<Vec<String>> {
         let Task { base, target, .. } = &self.task;
         let target = target.as_deref().map(|branch| self.main.tip_of(branch)).transpose()?;
         let base = base.starts_with("refs/").then(|| self.main.commit_of(base)).transpose()?;
@@ -31,20 +31,24 @@ impl Worktree {
 
     /// The commits whose history is not the task's own.
     pub(crate) fn bases(&self) -> Result<Vec<String>> {
-        Ok(self.living_bases()?.into_iter().chain(self.main.commit_of(&self.task.start)?).collect())
+        Ok(self
+            .current_bases()?
+            .into_iter()
+            .chain(self.main.commit_of(&self.task.start)?)
+            .collect())
     }
 
-    /// Each as a short id and a subject.
+    /// The commits that no base has, each as a short id and a subject.
     pub(super) fn unmerged(&self) -> Result<Vec<String>> {
         let head = self.listed()?.map(|listed| listed.head);
         let mut tips = Vec::from_iter(head.into_iter().chain(self.branch_tip()));
         tips.dedup();
         let (bases, mut range) = (self.bases()?, Vec::new());
         for tip in tips {
-            if self.main.commit_of(&tip)?.is_some() && !self.adds_nothing(&tip, &bases) {
-                let squashed =
-                    bases.iter().filter_map(|base| self.squashed_into(base, &tip).ok()?);
-                range.extend(squashed.chain(bases.clone()).map(|merged| format!("^{merged}")));
+            if self.main.commit_of(&tip)?.is_some()
+                && let Some(merged) = self.merged_commits(&tip, &bases)
+            {
+                range.extend(merged.iter().map(|commit| format!("^{commit}")));
                 range.push(tip);
             }
         }
@@ -75,15 +79,27 @@ impl Worktree {
 
     /// Whether one of `bases` has all of its changes already.
     pub(super) fn adds_nothing(&self, tip: &str, bases: &[String]) -> bool {
-        let has_it = |base: &String| match self.main.is_ancestor(tip, base) {
-            Ok(true) => true,
-            // Commits that undo each other are still work, where nothing else has moved.
-            _ if self.main.is_ancestor(base, tip).unwrap_or(true) => false,
-            _ => self
-                .squashed_into(base, tip)
-                .is_ok_and(|it| self.changes_nothing(base, it.as_deref(), tip)),
-        };
-        bases.iter().any(has_it)
+        self.merged_commits(tip, bases).is_none()
+    }
+
+    /// The commits after which the work of `tip` is not merged, or `None` if a base has all of it.
+    fn merged_commits(&self, tip: &str, bases: &[String]) -> Option<Vec<String>> {
+        let mut merged = bases.to_vec();
+        for base in bases {
+            if self.main.is_ancestor(tip, base).unwrap_or(false) {
+                return None;
+            }
+            // Commits that undo each other are still work, as long as the base has not moved.
+            if !self.main.is_ancestor(base, tip).unwrap_or(true)
+                && let Ok(squashed) = self.squashed_into(base, tip)
+            {
+                if self.changes_nothing(base, squashed.as_deref(), tip) {
+                    return None;
+                }
+                merged.extend(squashed);
+            }
+        }
+        Some(merged)
     }
 
     /// The last commit of `tip` whose changes `base` has, though it lacks the commit.
@@ -141,7 +157,8 @@ impl Worktree {
                 Ok(Trial::Tree(tree)) if self.main.tree_of(base).is_ok_and(|own| own == tree))
     }
 
-    /// As if `squashed` had been merged into `base` in the ordinary way.
+    /// Merges without touching any ref or file, as if `squashed` had been merged into `base` in the
+    /// ordinary way.
     pub(super) fn try_merge(&self, base: &str, squashed: Option<&str>, tip: &str) -> Result<Trial> {
         let ours = match squashed {
             Some(it) => self.main.scratch_commit(&self.main.tree_of(base)?, &[base, it])?,

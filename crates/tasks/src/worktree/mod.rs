@@ -25,9 +25,9 @@ use crate::{Asker, Result};
 
 pub struct Worktree {
     pub(crate) task: Task,
-    /// In the worktree.
+    /// Runs git in the worktree.
     pub(crate) here: Git,
-    /// In the main checkout, for what must work with the worktree gone.
+    /// Runs git in the main checkout, for what must work with the worktree gone.
     pub(crate) main: Git,
     asker: Option<Asker>,
 }
@@ -60,7 +60,7 @@ impl Worktree {
         to_path(self.path())
     }
 
-    /// For the commands that run the user's hooks or filters, and can be given up.
+    /// Commands that run the user's hooks or filters use this, and end if the asker leaves.
     fn interruptible(&self) -> Git {
         self.here.while_asked(self.asker.as_ref())
     }
@@ -132,7 +132,7 @@ impl Worktree {
         Ok(common.filter(|it| it.lock().is_ok()))
     }
 
-    /// The agent may have turned to another branch, so this is what counts as its work.
+    /// The commit that is checked out. It counts as the task's work, even on another branch.
     fn head(&self) -> Result<String> {
         self.here.run(&["rev-parse", "--verify", "HEAD"])
     }
@@ -143,7 +143,7 @@ impl Worktree {
     }
 }
 
-/// As git has it: without links, also where its end is gone.
+/// Resolves links as git does, also in a path whose last parts do not exist.
 fn real(path: &Path) -> PathBuf {
     let resolved =
         |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));

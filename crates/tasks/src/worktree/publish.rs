@@ -57,7 +57,7 @@ impl Worktree {
         git::succeeded("gh", args, self.interruptible().spawn("gh", args)?)
     }
 
-    /// As `git push` would choose it.
+    /// Chooses the remote as `git push` would.
     fn remote(&self, branch: &str, wanted: Option<&str>) -> Result<String> {
         let listed = self.here.run(&["remote"])?;
         let remotes: Vec<_> = listed.lines().collect();

@@ -31,8 +31,8 @@ impl Worktree {
             let hint = format!("`git worktree unlock {}` releases it", self.path());
             return Err(Error::new(Code::Git, format!("the worktree of {name} is locked"), hint));
         }
-        let unsaved = self.unsaved(*delete_branch);
-        if unsaved.is_empty() || *force {
+        let unsaved = if *force { Vec::new() } else { self.unsaved(*delete_branch) };
+        if unsaved.is_empty() {
             return Ok(());
         }
         let branch = if *delete_branch { "deletes the branch too" } else { "keeps the branch" };
@@ -81,10 +81,11 @@ impl Worktree {
         Ok(kinds.iter().map(|(kind, names)| format!("{kind} {}", some_of(names))).collect())
     }
 
-    /// The branch that it started from may have been deleted since.
+    /// The commits from the task's base that only its own branch still has, as when the base was
+    /// deleted.
     fn inherited(&self) -> Result<Vec<String>> {
         let Task { start, branch, .. } = &self.task;
-        if self.adds_nothing(start, &self.living_bases()?) {
+        if self.adds_nothing(start, &self.current_bases()?) {
             return Ok(Vec::new());
         }
         self.log(&[
@@ -97,7 +98,7 @@ impl Worktree {
         ])
     }
 
-    /// Git ignores these, as a rule.
+    /// The copied files that were edited in the worktree. Git usually ignores them.
     fn edited_copies(&self) -> Vec<String> {
         let Task { assignment, originals, .. } = &self.task;
         let is_edited = |file: &&String| {

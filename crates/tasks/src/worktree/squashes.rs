@@ -10,7 +10,7 @@ type Version = String;
 
 pub(super) struct Commit {
     id: String,
-    /// By path, before and after.
+    /// Each path's version before and after the commit.
     files: HashMap<String, [Version; 2]>,
 }
 

@@ -27,7 +27,8 @@ pub(super) fn bring(git: &Git, source: &Git) -> Vec<String> {
     warnings
 }
 
-/// From the user's own copy, which needs no network and has the commits that were never pushed.
+/// Clones from the user's own copy, which needs no network and has the commits that were never
+/// pushed.
 fn clone(git: &Git, key: &str, path: &str, own: &Git, theirs: &Git) -> Result<()> {
     let git = git.clone().with("GIT_LITERAL_PATHSPECS", "1".to_owned());
     git.run(&["submodule", "--quiet", "init", "--", path])?;
@@ -75,7 +76,7 @@ impl Worktree {
             .map(|top| self.here.at(&format!("{top}/{submodule}")))
     }
 
-    /// Those with commits that neither a remote nor the user's own copy has.
+    /// The submodules with commits that neither a remote nor the user's own copy has.
     pub(super) fn submodules_with_own_commits(&self) -> Result<Vec<String>> {
         let mut found = Vec::new();
         for path in self.here.submodules()? {

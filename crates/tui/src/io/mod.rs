@@ -34,7 +34,8 @@ use crate::app::{App, Effect, Here, StreamId};
 use crate::view::{self, Picture};
 use crate::{Dial, Options};
 
-/// A full disk raises no event, and stops the server's. It is looked for when we are awake anyway.
+/// A full disk raises no event, and stops the server from sending any. So the disk is checked, at
+/// most this often, when the loop is awake anyway.
 const BETWEEN_DISK_LOOKS: Duration = Duration::from_secs(5);
 
 /// Returns the words to leave with, once the terminal is as it was.
@@ -81,7 +82,7 @@ struct Client {
     config: ConfigFile,
     keys: Keys,
     drawing: Drawing,
-    /// With when it may next be looked at.
+    /// Where the state is kept, and when that disk may next be checked for room.
     disk: (Paths, Instant),
 }
 
@@ -115,7 +116,7 @@ struct Drawing {
     touched: Option<Vec<u16>>,
     /// When an age in it will be wrong.
     due: Option<Instant>,
-    /// Until when it is put off for a pane's first frame.
+    /// Drawing waits until this time for a pane's first frame.
     put_off: Option<Instant>,
 }
 

@@ -11,7 +11,7 @@ use rustix::process::{Signal, getpid, kill_process};
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{QueueSelector, tcflush};
 
-/// How it was found. A panic on any thread must be able to put that back.
+/// The terminal's original state. A panic on any thread must be able to restore it.
 static FOUND: Mutex<Option<TtyModes>> = Mutex::new(None);
 
 /// Dropping it gives the terminal back as it was.
@@ -21,7 +21,8 @@ impl Outer {
     pub fn take() -> io::Result<Self> {
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            // First, or the message would go with the alternate screen.
+            // The terminal is restored first, or the message would vanish with the alternate
+            // screen.
             give_back();
             report(panic);
             eprintln!("Your panes are still running; `rekindle` shows them again.");
@@ -31,7 +32,7 @@ impl Outer {
         enter().map(|()| outer)
     }
 
-    /// Gives it back, and stops the process until the shell's `fg`.
+    /// Gives the terminal back, and stops the process until the shell's `fg`.
     pub(super) fn suspend(&self) -> io::Result<()> {
         give_back();
         kill_process(getpid(), Signal::STOP)?;

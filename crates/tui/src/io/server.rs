@@ -16,102 +16,103 @@ use crate::Dial;
 use crate::app::{Link, News, Request, Snapshot, StreamId};
 
 /// A server that is lost is not replaced sooner: another may be starting, or the machine stopping.
-const MOURNING: Duration = Duration::from_secs(1);
-/// Between tries.
+const RESTART_DELAY: Duration = Duration::from_secs(1);
+/// The pause between tries to connect grows from the first of these to the second.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(40);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const MOST_UNREAD: usize = 1024;
-const LAST_REQUESTS: Duration = Duration::from_millis(300);
+const FINISH_TIMEOUT: Duration = Duration::from_millis(300);
 
 pub(super) enum Mail {
     News(News),
-    /// With its keeper's pid.
+    /// The number is the pid of the pane's keeper.
     Attached(StreamId, Option<i32>, Client),
     NotAttached(StreamId),
 }
 
 #[derive(Clone)]
-struct Courier {
+struct Connector {
     dial: Arc<dyn Dial>,
     mail: mpsc::SyncSender<Mail>,
-    bell: Arc<UnixStream>,
+    waker: Arc<UnixStream>,
 }
 
 pub(super) struct Server {
-    courier: Courier,
+    connector: Connector,
     mail: mpsc::Receiver<Mail>,
-    rung: UnixStream,
+    wakeups: UnixStream,
     in_order: mpsc::Sender<Box<dyn FnOnce() + Send>>,
 }
 
 impl Server {
-    /// With `revives`, a server that has died is replaced.
-    pub(super) fn follow(dial: Arc<dyn Dial>, revives: bool) -> io::Result<Self> {
-        let ((bell, rung), (sender, mail)) = (UnixStream::pair()?, mpsc::sync_channel(MOST_UNREAD));
-        [&bell, &rung].into_iter().try_for_each(|end| end.set_nonblocking(true))?;
-        let courier = Courier { dial, mail: sender, bell: Arc::new(bell) };
+    /// With `restarts`, a server that has died is replaced.
+    pub(super) fn follow(dial: Arc<dyn Dial>, restarts: bool) -> io::Result<Self> {
+        let ((waker, wakeups), (sender, mail)) =
+            (UnixStream::pair()?, mpsc::sync_channel(MOST_UNREAD));
+        [&waker, &wakeups].into_iter().try_for_each(|end| end.set_nonblocking(true))?;
+        let connector = Connector { dial, mail: sender, waker: Arc::new(waker) };
         let (follower, (in_order, queue)) =
-            (courier.clone(), mpsc::channel::<Box<dyn FnOnce() + Send>>());
-        thread::spawn(move || follower.keep_following(revives));
+            (connector.clone(), mpsc::channel::<Box<dyn FnOnce() + Send>>());
+        thread::spawn(move || follower.keep_following(restarts));
         thread::spawn(move || queue.into_iter().for_each(|work| work()));
-        Ok(Self { courier, mail, rung, in_order })
+        Ok(Self { connector, mail, wakeups, in_order })
     }
 
     pub(super) fn request(&self, Request { id, method, params, is_in_order }: Request) {
-        let courier = self.courier.clone();
+        let connector = self.connector.clone();
         let work = move || {
             let reply =
-                courier.connect().and_then(|mut client| client.call_by_name(method, &params));
-            courier.post(Mail::News(News::Reply(id, reply)));
+                connector.connect().and_then(|mut client| client.call_by_name(method, &params));
+            connector.post(Mail::News(News::Reply(id, reply)));
         };
         if is_in_order { _ = self.in_order.send(Box::new(work)) } else { _ = thread::spawn(work) }
     }
 
     pub(super) fn attach(&self, stream: StreamId, pane: PaneId, env: Environment) {
-        let courier = self.courier.clone();
+        let connector = self.connector.clone();
         thread::spawn(move || {
-            let attached = courier.connect().and_then(|mut client| {
+            let attached = connector.connect().and_then(|mut client| {
                 let view = client.call(&Attach { pane: pane.to_string(), quiet: true, env })?;
                 Ok(Mail::Attached(stream, view.keeper_pid, client))
             });
-            courier.post(attached.unwrap_or(Mail::NotAttached(stream)));
+            connector.post(attached.unwrap_or(Mail::NotAttached(stream)));
         });
     }
 
     pub(super) fn start(&self) {
-        let courier = self.courier.clone();
+        let connector = self.connector.clone();
         thread::spawn(move || {
-            courier
+            connector
                 .dial
                 .start()
-                .map_err(|it| courier.post(Mail::News(News::Link(Link::Broken(it)))))
+                .map_err(|it| connector.post(Mail::News(News::Link(Link::Broken(it)))))
         });
     }
 
     pub(super) fn take_mail(&self) -> Vec<Mail> {
-        while (&self.rung).read(&mut [0; 256]).is_ok_and(|read| read > 0) {}
+        while (&self.wakeups).read(&mut [0; 256]).is_ok_and(|read| read > 0) {}
         self.mail.try_iter().take(2 * MOST_UNREAD).collect()
     }
 
-    /// The last move of the focus is to be remembered too.
+    /// Waits briefly for the queued requests, so that the last move of the focus is remembered.
     pub(super) fn finish(&self) {
         let (done, finished) = mpsc::channel();
         _ = self.in_order.send(Box::new(move || _ = done.send(())));
-        _ = finished.recv_timeout(LAST_REQUESTS);
+        _ = finished.recv_timeout(FINISH_TIMEOUT);
     }
 }
 
-/// It is readable when there is mail.
+/// The descriptor is readable when there is mail.
 impl AsFd for Server {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.rung.as_fd()
+        self.wakeups.as_fd()
     }
 }
 
-impl Courier {
+impl Connector {
     fn post(&self, mail: Mail) {
         _ = self.mail.send(mail);
-        _ = (&*self.bell).write(&[0]);
+        _ = (&*self.waker).write(&[0]);
     }
 
     fn connect(&self) -> Result<Client, Error> {
@@ -121,11 +122,12 @@ impl Courier {
         self.dial.reach().ok_or_else(gone)
     }
 
-    fn keep_following(&self, revives: bool) {
+    fn keep_following(&self, restarts: bool) {
         let (mut lost, mut told) = (Instant::now(), Link::Opening);
         loop {
-            let is_over = lost.elapsed() > MOURNING;
-            let connected = if revives && is_over { self.dial.revive() } else { self.connect() };
+            let is_delay_over = lost.elapsed() > RESTART_DELAY;
+            let connected =
+                if restarts && is_delay_over { self.dial.revive() } else { self.connect() };
             let link = match connected.and_then(|client| self.begin_following(client)) {
                 Ok(mut events) => {
                     while let Ok(event) = events.next_line() {

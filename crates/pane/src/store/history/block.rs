@@ -8,12 +8,12 @@ use rekindle_terminal::Line;
 
 const VERSION: u8 = 2;
 const HEADER: usize = 13;
-/// A block of the usual size has fewer.
+/// A block of the usual size has fewer lines than this.
 const MOST_LINES: u32 = 1 << 16;
 
 pub(super) struct Piece<'a> {
     pub(super) lines: u32,
-    /// `None` where they are lost.
+    /// `None` if the lines are lost.
     pub(super) compressed: Option<&'a [u8]>,
 }
 
@@ -79,7 +79,8 @@ fn whole(bytes: &[u8]) -> Option<(Header, &[u8])> {
     (sum == header.sum).then_some((header, compressed))
 }
 
-/// Where only the header is damaged, the lines are not lost. Where only they are, it counts them.
+/// If only the header is damaged, the lines are recovered. If only the lines are, the header tells
+/// how many were lost.
 fn salvage(bytes: &[u8], is_followed: bool) -> Piece<'_> {
     // An end that was torn off has cost no line that had a number.
     let uncounted = Piece { lines: is_followed.into(), compressed: None };

@@ -12,7 +12,7 @@ use crate::store::private_file;
 const BLOCK_BYTES: usize = 64 << 10;
 /// Old history goes a segment at a time, so the disk holds up to this fraction more than asked.
 const SEGMENTS: u64 = 4;
-/// So many bytes wait for a disk that takes no more. Past that the oldest are dropped: the pane
+/// This many bytes wait for a disk that takes no more. Past that the oldest are dropped: the pane
 /// must go on.
 const MOST_UNWRITTEN: usize = 4 << 20;
 

@@ -28,7 +28,7 @@ impl Demo {
         let mut home =
             tempfile::Builder::new().prefix("rekindle-demo-").tempdir().map_err(failed)?;
         let root =
-            furnish(home.path()).and_then(|()| home.path().canonicalize()).map_err(failed)?;
+            write_files(home.path()).and_then(|()| home.path().canonicalize()).map_err(failed)?;
         let session = Session {
             has_deadline: false,
             paths: Paths::under(root.clone()),
@@ -56,7 +56,7 @@ impl Demo {
     }
 }
 
-fn furnish(home: &Path) -> io::Result<()> {
+fn write_files(home: &Path) -> io::Result<()> {
     FILES.into_iter().try_for_each(|(name, text)| {
         let path = home.join(name);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;

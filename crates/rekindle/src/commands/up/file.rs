@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rekindle_model::{Arrangement, Direction};
+use rekindle_userfile::Mistake;
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
@@ -27,7 +28,7 @@ pub(super) struct Tab {
 #[serde(deny_unknown_fields)]
 pub(super) struct Pane {
     pub(super) name: Option<String>,
-    /// Without it, a shell.
+    /// With neither this nor an agent, the pane runs a shell.
     command: Option<rekindle_config::UserCommand>,
     agent: Option<String>,
     #[serde(default)]
@@ -36,13 +37,13 @@ pub(super) struct Pane {
     pub(super) cwd: Option<String>,
     pub(super) restart: Option<bool>,
     pub(super) split: Option<Direction>,
-    /// The name of an earlier pane of its tab. Without it, the one before.
+    /// The name of an earlier pane of its tab. The default is the pane before it.
     pub(super) beside: Option<String>,
 }
 
 impl Workspace {
-    pub(super) fn parse(text: &str) -> Result<Self, String> {
-        let workspace: Self = rekindle_userfile::parse(text).map_err(|it| it.to_string())?;
+    pub(super) fn parse(text: &str) -> Result<Self, Mistake> {
+        let workspace: Self = rekindle_userfile::parse(text)?;
         let mut names = BTreeSet::new();
         for (number, Tab { panes, .. }) in (1..).zip(&workspace.tabs) {
             for (index, pane) in panes.iter().enumerate() {
@@ -63,7 +64,7 @@ impl Workspace {
                     }
                     _ => continue,
                 };
-                return Err(format!("tab {number}, pane {}: {problem}", index + 1));
+                return Err(Mistake::new(format!("tab {number}, pane {}: {problem}", index + 1)));
             }
         }
         Ok(workspace)

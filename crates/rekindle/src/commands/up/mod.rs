@@ -29,7 +29,7 @@ struct Opening<'a> {
     root: PathBuf,
     environment: Environment,
     agents: Vec<AgentEntry>,
-    /// Those that were open before.
+    /// The panes that were open before.
     old: Vec<PaneView>,
     /// What each pane with no name has been known by so far.
     unnamed: Vec<u32>,

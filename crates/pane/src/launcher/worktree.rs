@@ -51,7 +51,8 @@ impl Launcher {
     }
 }
 
-/// What the agent has made of a file stays. A link in the worktree never leads the copy out of it.
+/// A file that exists is kept, since the agent may have edited it.
+/// A link in the worktree never leads the copy out of it.
 fn copy_if_missing(source: &Path, worktree: &Path, file: &Path) -> io::Result<()> {
     let (from, to) = (source.join(file), worktree.join(file));
     if to.symlink_metadata().is_ok() || !from.exists() {

@@ -19,27 +19,27 @@ use crate::store::{PaneDir, StateDir};
 
 /// A job may start an agent and draw nothing, which raises no event. So while one runs, it is looked
 /// at again after this long, and then after ever longer.
-const SECOND_LOOK: Duration = Duration::from_secs(2);
+const FIRST_RECHECK: Duration = Duration::from_secs(2);
 /// How long a shell may take to reach its prompt before the pane says that its agent waits.
 const LONGEST_START_UP: Duration = Duration::from_secs(8);
 
-pub(super) struct Tenant {
+pub(super) struct AgentTracker {
     pub(super) state: StateDir,
     pane: PaneId,
-    /// The pane's own program is an agent, so no other can take it.
-    pub(super) is_fixed: bool,
-    agent: Option<Present>,
+    /// The pane's own program is an agent, so no other agent can take the pane.
+    pub(super) is_agent_pane: bool,
+    agent: Option<TrackedAgent>,
     /// A guest that has ended, and when to say that no shutdown followed.
-    leaving: Option<(Instant, ProcessId)>,
+    grace: Option<(Instant, ProcessId)>,
     /// When to give up waiting for the shell to resume its guest.
     overdue: Option<Instant>,
     /// The foreground job when it was last examined, as pids and command lines.
     examined: Vec<(i32, Vec<String>)>,
-    /// When to look at that job again, and the pause that leads there.
-    next_look: Option<(Instant, Duration)>,
+    /// When to examine that job again, and how long the pause before that is.
+    next_recheck: Option<(Instant, Duration)>,
 }
 
-struct Present {
+struct TrackedAgent {
     process: ProcessId,
     handle: OwnedFd,
     launch: Launch,
@@ -48,17 +48,17 @@ struct Present {
     conversations: Vec<String>,
 }
 
-impl Tenant {
-    pub(super) fn new(state: StateDir, pane: PaneId, is_fixed: bool) -> Self {
+impl AgentTracker {
+    pub(super) fn new(state: StateDir, pane: PaneId, is_agent_pane: bool) -> Self {
         Self {
             state,
             pane,
-            is_fixed,
+            is_agent_pane,
             agent: None,
-            leaving: None,
+            grace: None,
             overdue: None,
             examined: Vec::new(),
-            next_look: Some((Instant::now() + SECOND_LOOK, SECOND_LOOK)),
+            next_recheck: Some((Instant::now() + FIRST_RECHECK, FIRST_RECHECK)),
         }
     }
 
@@ -75,20 +75,20 @@ impl Tenant {
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
-        let leaving = self.leaving.as_ref().map(|&(due, _)| due);
-        [leaving, self.overdue, self.next_look.map(|(due, _)| due)].into_iter().flatten().min()
+        let grace = self.grace.as_ref().map(|&(due, _)| due);
+        [grace, self.overdue, self.next_recheck.map(|(due, _)| due)].into_iter().flatten().min()
     }
 
-    fn leave(&mut self, process: ProcessId) {
-        if !self.is_fixed && self.leaving.as_ref().is_none_or(|(_, other)| *other != process) {
-            self.leaving = Some((Instant::now() + ending::GRACE, process));
+    fn begin_grace(&mut self, process: ProcessId) {
+        if !self.is_agent_pane && self.grace.as_ref().is_none_or(|(_, other)| *other != process) {
+            self.grace = Some((Instant::now() + ending::GRACE, process));
         }
     }
 }
 
 impl Keeper {
     /// Learns from the journal which agent the pane has now.
-    pub(super) fn meet_agent(&mut self) {
+    pub(super) fn reload_agent(&mut self) {
         let (now, tenant) = (Instant::now(), &mut self.tenant);
         tenant.examined.clear();
         let Some(pane) = tenant.pane() else { return };
@@ -100,14 +100,15 @@ impl Keeper {
         if before.as_ref().is_some_and(|before| Some(&before.process) != process) {
             self.observer.agent_ended();
         }
-        // Codex stays where it was started, wherever it works, so only a move from there counts.
+        // An agent's process may stay where it was started while it works elsewhere, so only a move
+        // from that directory counts.
         if process.is_some() && before.as_ref().map(|it| &it.process) != process {
             self.foreground.directory = to_path(&pane.agent_launch().cwd).canonicalize().ok();
         }
         if let Some(process) = process.cloned() {
             match process::handle(&process) {
                 Ok(Some(handle)) => {
-                    tenant.agent = Some(Present {
+                    tenant.agent = Some(TrackedAgent {
                         conversations: before
                             .filter(|it| it.process == process)
                             .map_or(Vec::new(), |it| it.conversations),
@@ -117,7 +118,7 @@ impl Keeper {
                         handle,
                     })
                 }
-                Ok(None) | Err(_) => tenant.leave(process),
+                Ok(None) | Err(_) => tenant.begin_grace(process),
             }
         }
         let running = agent.filter(|_| tenant.agent.is_some());
@@ -126,39 +127,39 @@ impl Keeper {
         self.look_for_conversation();
     }
 
-    pub(super) fn see_agent_out(&mut self) {
+    pub(super) fn handle_agent_exit(&mut self) {
         self.read_output();
         if let Some(agent) = self.tenant.agent.take_if(|agent| !process::is_alive(&agent.process)) {
-            self.tenant.leave(agent.process);
+            self.tenant.begin_grace(agent.process);
             self.observer.agent_ended();
             self.observer.follow(None, Instant::now());
         }
     }
 
-    /// After output has paused.
-    pub(super) fn look_around(&mut self) {
-        self.look_around_and_again(SECOND_LOOK);
+    /// Looks for an agent, a conversation, a job and a new directory, once output has paused.
+    pub(super) fn examine(&mut self) {
+        self.examine_and_repeat_after(FIRST_RECHECK);
     }
 
-    fn look_around_and_again(&mut self, pause: Duration) {
+    fn examine_and_repeat_after(&mut self, pause: Duration) {
         self.look_for_agent();
         self.look_for_conversation();
         let Some(top) = self.top() else { return self.reporter.settled(self.own_size, None) };
         let agent = self.tenant.agent.as_ref().filter(|_| !self.is_agent_in_background());
         let agent = agent.map(|it| it.process.pid);
         let job = Some(top.foreground)
-            .filter(|&job| job > 0 && job != top.group && !self.tenant.is_fixed);
+            .filter(|&job| job > 0 && job != top.group && !self.tenant.is_agent_pane);
         let is_busy = job.is_some() || self.tenant.examined.len() > 1;
-        self.tenant.next_look = is_busy.then(|| (Instant::now() + pause, pause));
+        self.tenant.next_recheck = is_busy.then(|| (Instant::now() + pause, pause));
         self.reporter.settled(self.own_size, job.and_then(process::name));
         self.follow_job(&top, job.filter(|_| agent.is_none()));
-        if let Some(worker) = agent.or((!self.tenant.is_fixed).then_some(top.pid)) {
+        if let Some(worker) = agent.or((!self.tenant.is_agent_pane).then_some(top.pid)) {
             self.follow_directory(worker, job);
         }
     }
 
     pub(super) fn is_agent_in_background(&self) -> bool {
-        let agent = self.tenant.agent.as_ref().filter(|_| !self.tenant.is_fixed);
+        let agent = self.tenant.agent.as_ref().filter(|_| !self.tenant.is_agent_pane);
         let group = agent.and_then(|agent| process::stat(agent.process.pid)).map(|it| it.group);
         // An agent may lend the terminal to a job of its own.
         let is_within = |job| process::lineage(job).any(|it| Some(it.group) == group);
@@ -166,10 +167,11 @@ impl Keeper {
         job.is_some_and(|job| Some(job) != group && !is_within(job))
     }
 
-    /// Examines the foreground job, through any shells. It promotes the pane and never demotes it.
+    /// Looks for an agent in the foreground job, through any shells. Finding none changes nothing.
     pub(super) fn look_for_agent(&mut self) {
         let is_taken = self.tenant.agent.is_some() && !self.is_agent_in_background();
-        let Some(top) = (!self.tenant.is_fixed && !is_taken).then(|| self.top()).flatten() else {
+        let Some(top) = (!self.tenant.is_agent_pane && !is_taken).then(|| self.top()).flatten()
+        else {
             return;
         };
         let mut job = process::family(top.pid);
@@ -190,7 +192,7 @@ impl Keeper {
             self.reporter.record(record);
             let process = self.tenant.pane().and_then(|pane| pane.agent?.process);
             if process.is_some_and(|process| found.process.is(&process)) {
-                self.meet_agent();
+                self.reload_agent();
             }
         }
     }
@@ -205,7 +207,7 @@ impl Keeper {
         }
         let home = AgentHome::of(adapter, &agent.launch);
         let held = home.conversations_of(&agent.process);
-        // Codex keeps the one that it has left open for a while, so only a new one is a sign.
+        // An agent may keep its previous conversation open for a while, so only a new one counts.
         let is_new = |id: &&String| !agent.conversations.contains(id) && home.is_terminals(id);
         let opened = held.iter().rfind(is_new).cloned();
         if !held.is_empty() {
@@ -221,8 +223,8 @@ impl Keeper {
         }
     }
 
-    pub(super) fn keep_tenants_time(&mut self, now: Instant) {
-        if self.tenant.leaving.as_ref().is_some_and(|&(due, _)| now >= due) {
+    pub(super) fn run_tracker_timers(&mut self, now: Instant) {
+        if self.tenant.grace.as_ref().is_some_and(|&(due, _)| now >= due) {
             self.end_grace();
             // The pane may have gone back to an agent that was suspended.
             if self
@@ -230,7 +232,7 @@ impl Keeper {
                 .pane()
                 .is_some_and(|pane| pane.agent_process().is_some_and(process::is_alive))
             {
-                self.meet_agent();
+                self.reload_agent();
             }
         }
         if self.tenant.overdue.take_if(|due| now >= *due).is_some()
@@ -248,13 +250,13 @@ impl Keeper {
             );
             self.reporter.record(Record::GuestHeld { hold: Hold::new(HoldKind::Unsure, reason) });
         }
-        if let Some((_, pause)) = self.tenant.next_look.take_if(|(due, _)| now >= *due) {
-            self.look_around_and_again(2 * pause);
+        if let Some((_, pause)) = self.tenant.next_recheck.take_if(|(due, _)| now >= *due) {
+            self.examine_and_repeat_after(2 * pause);
         }
     }
 
     pub(super) fn end_grace(&mut self) {
-        if let Some((_, process)) = self.tenant.leaving.take().filter(|_| !self.shutting_down) {
+        if let Some((_, process)) = self.tenant.grace.take().filter(|_| !self.shutting_down) {
             self.reporter.record(Record::GraceOver { process });
         }
     }
