@@ -12,7 +12,7 @@ const LINUX_ONLY: &str = r#"
     inotify fanotify epoll eventfd signalfd timerfd memfd pidfd prctl death_signal subreaper gettid
     renameat_with RenameFlags syncfs statx OFlags::PATH TMPFILE close_range tiocgptpeer
     socket_peercred abstract_name
-    systemd systemctl loginctl journalctl busctl freedesktop DBUS_ WAYLAND_
+    systemd systemctl loginctl journalctl busctl freedesktop
     notify-send xdg-open wl-copy xclip xsel
 "#;
 
