@@ -27,7 +27,7 @@ impl Worktree {
         }
         if let Some(old) = task.target.clone()
             && self.main.tip_of(&old)?.is_none()
-            && let Some(new) = self.new_name_of(&old)?.or(self.merged_into(&old)?)
+            && let Some(new) = self.new_name_of(&old)?.or(self.branch_that_merged(&old)?)
         {
             task.move_from(&old, &new);
         }
@@ -43,7 +43,7 @@ impl Worktree {
     }
 
     /// The branch that the user merged this one into, before they deleted it.
-    fn merged_into(&self, branch: &str) -> Result<Option<String>> {
+    fn branch_that_merged(&self, branch: &str) -> Result<Option<String>> {
         let heir = self.last_with_entry(&format!("merge {branch}: "))?;
         // Another task may have taken it in, only to be up to date.
         Ok(heir.filter(|heir| self.main.current_branch().is_ok_and(|it| it.as_ref() == Some(heir))))
