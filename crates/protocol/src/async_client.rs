@@ -1,10 +1,10 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 
 use crate::stream::{Decoder, Packet};
-use crate::{Error, Method, Received, VERSION};
+use crate::{Device, Error, Method, Received, VERSION};
 
 /// More than the largest history or diff.
 const LONGEST_LINE: usize = 256 << 20;
@@ -36,7 +36,22 @@ impl<S: AsyncRead + AsyncWrite + Unpin> AsyncClient<S> {
         method: &str,
         params: impl Serialize,
     ) -> Result<T, Error> {
-        let line = format!("{}\n", json!({ "v": VERSION, "method": method, "params": params }));
+        self.exchange(json!({ "v": VERSION, "method": method, "params": params })).await
+    }
+
+    /// The server refuses what the device may not do.
+    pub async fn call_for_device(
+        &mut self,
+        device: &Device,
+        method: &str,
+        params: impl Serialize,
+    ) -> Result<Value, Error> {
+        self.exchange(json!({ "v": VERSION, "method": method, "params": params, "device": device }))
+            .await
+    }
+
+    async fn exchange<T: DeserializeOwned>(&mut self, request: Value) -> Result<T, Error> {
+        let line = format!("{request}\n");
         self.stream.write_all(line.as_bytes()).await.map_err(Error::lost)?;
         self.next_line::<Received<T>>().await?.into_result()
     }

@@ -6,9 +6,13 @@
 mod async_client;
 mod client;
 mod error;
+mod method;
 pub mod methods;
 mod paths;
+mod qualify;
+mod routing;
 pub mod socket;
+mod status;
 pub mod stream;
 pub mod view;
 pub mod web;
@@ -16,8 +20,11 @@ pub mod web;
 pub use async_client::AsyncClient;
 pub use client::Client;
 pub use error::{Code, Error};
+pub use method::{Access, Device, Method};
 pub use paths::{AGENTS_VARIABLE, HOME_VARIABLE, Paths, config_home, make_private_dir};
-use schemars::JsonSchema;
+pub use qualify::Qualify;
+pub use rekindle_model::Remedy;
+pub use routing::{Address, AfterReply, InOutage, Routing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -30,12 +37,6 @@ pub const LONGEST_REQUEST: usize = 8 << 20;
 /// Names the pane, inside it.
 pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
 
-/// The parameters of a request.
-pub trait Method: Serialize + DeserializeOwned + JsonSchema {
-    const NAME: &str;
-    type Reply: Serialize + DeserializeOwned + JsonSchema;
-}
-
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request {
     /// The version that the client speaks.
@@ -46,6 +47,9 @@ pub struct Request {
     pub method: String,
     #[serde(default)]
     pub params: serde_json::Map<String, Value>,
+    /// It limits the request to what that device may do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
 }
 
 #[derive(Debug, Serialize)]

@@ -1,17 +1,18 @@
 //! State as clients see it. Fields may be added, and none may change.
 
-use rekindle_agents::Kind;
+use rekindle_agents::{Kind, secret};
 pub use rekindle_model::text::word;
 use rekindle_model::{
     Agent, Attention, Decision, DecisionId, Exit, Host, Lack, Launch, Lifecycle, Notice,
-    NotificationId, Origin, Pane, PaneId, Phase, WorkspaceId,
+    NotificationId, Origin, Pane, PaneId, Phase, Remedy, WorkspaceId,
 };
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Error;
 use crate::methods::LayoutView;
+pub use crate::status::{Status, StatusView, Tone};
+use crate::{Error, Qualify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -25,7 +26,10 @@ pub enum Process {
     Unreachable,
 }
 
+// With `remote`, the derived code becomes plain functions, which the impls below call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(remote = "Self")]
+#[schemars(rename = "PaneView")]
 pub struct PaneView {
     pub id: PaneId,
     /// The machine that it is on, if that is another. Its ids, task and paths then start `HOST:`.
@@ -59,7 +63,13 @@ pub struct PaneView {
     /// When `lifecycle` or `process` last changed, in seconds since 1970.
     pub since: i64,
     pub attention: Attention,
+    #[serde(skip_deserializing)]
+    #[schemars(with = "StatusView")]
+    pub status: Status,
     pub message: Option<String>,
+    /// What takes it up again, if it waits or was cut short.
+    #[serde(skip_deserializing)]
+    pub remedy: Option<Remedy>,
     /// A crash or a shutdown cut its last turn short.
     pub interrupted: bool,
     /// Its executable or its directory is missing, and `pane.resume` can be told where that is now.
@@ -104,14 +114,13 @@ pub struct Missing {
 }
 
 impl Missing {
+    pub fn relocation(&self, pane: PaneId) -> Remedy {
+        Remedy::Relocate { pane, what: self.what, likely: self.likely.clone() }
+    }
+
     /// The command that resumes the pane with it.
     pub fn remedy(&self, pane: PaneId) -> String {
-        let flag = if self.what == Lack::Program { "--program" } else { "--cwd" };
-        let likely = self.likely.as_deref().and_then(|path| shlex::try_quote(path).ok());
-        format!(
-            "if it has moved, run `rekindle resume {pane} {flag} {}`",
-            likely.as_deref().unwrap_or("PATH")
-        )
+        self.relocation(pane).as_command(None)
     }
 }
 
@@ -167,13 +176,13 @@ impl PaneView {
         };
         let lack = pane.current_hold().and_then(|hold| hold.lack);
         let missing = missing.clone().filter(|it| Some(it.what) == lack);
-        let remedy =
-            missing.as_ref().map(|it| format!("; {}", it.remedy(pane.id))).unwrap_or_default();
+        let likely = missing.as_ref().and_then(|it| it.likely.as_ref());
+        let likely = likely.map(|path| format!("; it may be at {path} now")).unwrap_or_default();
         // Until a new keeper has started its child, the pane still has that of the last boot.
         let child = pane.child.as_ref().zip(pane.keeper.as_ref());
         let child = child
             .filter(|(child, keeper)| child.boot == keeper.boot && child.started >= keeper.started);
-        Self {
+        let mut view = Self {
             id: pane.id,
             host: None,
             name: pane.name.clone(),
@@ -195,14 +204,76 @@ impl PaneView {
             exit,
             lifecycle: pane.lifecycle(),
             attention: pane.attention(),
-            message: unreachable.clone().or_else(|| Some(pane.message()? + &remedy)),
+            status: Status::default(),
+            message: unreachable.clone().or_else(|| Some(pane.message()? + &likely)),
+            remedy: None,
             missing,
             interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
             queue: queue.clone(),
             background: pane.status.background(),
-        }
+        };
+        view.derive();
+        view
+    }
+
+    /// Changes the view, and keeps its `status` and `remedy` in step.
+    pub fn change(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        self.derive();
+    }
+
+    pub fn needs_you(&self) -> bool {
+        self.attention > Attention::None
+    }
+
+    fn derive(&mut self) {
+        let pane = self.id;
+        // A secret was never stored, so a job that held one cannot be run again.
+        let words = |line: &String| Vec::from_iter(line.split([' ', '\'', '"']).map(str::to_owned));
+        let can_rerun = self.cut_job.as_ref().is_some_and(|it| !secret::was_redacted(&words(it)));
+        self.status = Status::of(self);
+        self.remedy = match (self.process, &self.missing) {
+            (Process::Restoring | Process::Unreachable, _) => None,
+            (_, Some(missing)) => Some(missing.relocation(pane)),
+            (Process::Resumable | Process::Exited, _) => Some(Remedy::Resume { pane }),
+            (Process::Live, _) if self.interrupted => Some(Remedy::Continue { pane }),
+            (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }),
+        };
+    }
+}
+
+impl Serialize for PaneView {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, to)
+    }
+}
+
+/// `status` and `remedy` are derived anew, because a view that another version has sent or stored
+/// may lack them, or rank them differently.
+impl<'de> Deserialize<'de> for PaneView {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let mut view = Self::deserialize(from)?;
+        view.derive();
+        Ok(view)
+    }
+}
+
+impl Qualify for PaneView {
+    fn qualify(&mut self, host: Host) {
+        self.host = Some(host);
+        self.id.qualify(host);
+        self.workspace.qualify(host);
+        self.task.qualify(host);
+        self.cwd.qualify(host);
+        self.git.iter_mut().for_each(|git| git.repository.qualify(host));
+        self.queue.iter_mut().for_each(|queued| queued.problem.qualify(host));
+        self.derive();
+    }
+
+    fn is_second_hand(&self) -> bool {
+        self.id.is_second_hand()
     }
 }
 
@@ -271,6 +342,17 @@ pub struct Notification {
     pub delivery: Vec<Delivery>,
 }
 
+impl Qualify for Notification {
+    fn qualify(&mut self, host: Host) {
+        self.id.qualify(host);
+        self.pane.qualify(host);
+    }
+
+    fn is_second_hand(&self) -> bool {
+        self.id.is_second_hand() || self.pane.is_second_hand()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Delivery {
     /// `desktop`, `terminal` or `command`; where they are set up, `phone`, `ntfy` or `webhook`.
@@ -281,8 +363,9 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn new(channel: &str, outcome: Result<(), String>) -> Self {
-        Self { channel: channel.to_owned(), sent: outcome.is_ok(), reason: outcome.err() }
+    pub fn new(channel: &str, outcome: Result<(), impl ToString>) -> Self {
+        let reason = outcome.err().map(|it| it.to_string());
+        Self { channel: channel.to_owned(), sent: reason.is_none(), reason }
     }
 
     /// In one line, with as much of each reason as `cut` leaves.
@@ -342,6 +425,19 @@ pub struct Event {
     pub notification: Option<Notification>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub layout: Option<LayoutView>,
+}
+
+impl Qualify for Event {
+    fn qualify(&mut self, host: Host) {
+        self.pane.qualify(host);
+        self.state.qualify(host);
+        self.notification.qualify(host);
+        self.layout.qualify(host);
+    }
+
+    fn is_second_hand(&self) -> bool {
+        self.pane.is_second_hand()
+    }
 }
 
 /// The variant that [`word`] gives `text` for.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Parser, Subcommand};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::commands::*;
 use crate::output::Output;
@@ -170,11 +170,10 @@ pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
             return remote::run_on(&paths, host, &argv);
         }
         let session = Session { paths, out, reached, has_deadline: deadline.is_some() };
-        let done =
-            cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session));
-        done.map_err(|error| cli.host.iter().fold(error, Error::readdressed))
+        cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session))
     });
-    done.unwrap_or_else(|error| out.fail(&error))
+    let via = cli.host.as_deref().filter(|_| reached == Reached::ThroughSsh);
+    done.unwrap_or_else(|error| out.fail(&error.for_command_line(via)))
 }
 
 fn report_usage(mistake: &clap::Error, argv: &[OsString]) -> ExitCode {
@@ -187,6 +186,6 @@ fn report_usage(mistake: &clap::Error, argv: &[OsString]) -> ExitCode {
     Output { json }.fail(&Error::new(
         Code::Usage,
         rekindle_model::text::printable(cause),
-        "see `rekindle --help`",
+        Remedy::command("--help", "lists the commands"),
     ))
 }

@@ -4,12 +4,12 @@ use std::fmt;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Kind, Route};
-use rekindle_model::{DecisionId, Evidence, PaneId};
+use rekindle_model::{DecisionId, Evidence, Host, PaneId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Method;
 use crate::view::{Notification, PaneView};
+use crate::{Qualify, Routing};
 
 method! {
     /// Replies once the agent has taken the answer.
@@ -19,7 +19,9 @@ method! {
         pub choice: String,
         /// Without it, the only one that is open.
         pub decision: Option<DecisionId>,
-    } -> PaneView
+    } -> PaneView,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
 }
 
 method! {
@@ -35,10 +37,17 @@ method! {
         /// The caller's environment. Only the launch's credentials are taken from it.
         #[serde(default)]
         pub env: Environment,
-    } -> PaneView
+    } -> PaneView,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.pane),
 }
 
-method! { "pane.explain", Explain { pub pane: String } -> Explanation }
+method! {
+    "pane.explain", Explain { pub pane: String } -> Explanation,
+    access: Socket,
+    route: |it| Routing::read(&mut it.pane),
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
@@ -51,6 +60,13 @@ pub struct Explanation {
     pub notifications: Vec<Notification>,
 }
 
+impl Qualify for Explanation {
+    fn qualify(&mut self, host: Host) {
+        self.pane.qualify(host);
+        self.notifications.qualify(host);
+    }
+}
+
 method! {
     "agent.list", ListAgents {
         /// First read the manifests again.
@@ -58,7 +74,9 @@ method! {
         pub reload: bool,
         /// In which to look for programs and hooks. Without it, the login shell's.
         pub env: Option<Environment>,
-    } -> Vec<AgentEntry>
+    } -> Vec<AgentEntry>,
+    access: View,
+    local: [reload, env],
 }
 
 /// An agent, or a manifest that was rejected.
@@ -101,10 +119,12 @@ method! {
         pub remove: bool,
         /// It says where the agent's settings are. Without it, the server's own.
         pub env: Option<Environment>,
-    } -> Vec<String>
+    } -> Vec<String>,
+    access: Socket,
+    local: [env],
 }
 
-method! { "doctor.check", Doctor {} -> Diagnosis }
+method! { "doctor.check", Doctor {} -> Diagnosis, access: Socket }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {

@@ -5,7 +5,7 @@ use rekindle_model::PaneId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Method;
+use crate::{Qualify, Routing};
 
 method! {
     /// A page of the pane's conversation, from its end.
@@ -20,7 +20,9 @@ method! {
         /// First wait until the `version` is another than this.
         pub changed_since: Option<String>,
         pub timeout_ms: Option<u64>,
-    } -> ChatPage
+    } -> ChatPage,
+    access: View,
+    route: |it| Routing::read(&mut it.pane).wait_if(it.changed_since.is_some()).timeout(it.timeout_ms),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +36,8 @@ pub struct ChatPage {
     /// Opaque; it changes with the conversation.
     pub version: String,
 }
+
+impl Qualify for ChatPage {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -130,12 +134,15 @@ method! {
         pub limit: Option<usize>,
         /// It says where the agents keep them. Without it, the login shell's.
         pub env: Option<Environment>,
-    } -> Vec<ConversationView>
+    } -> Vec<ConversationView>,
+    access: View,
+    local: [env],
 }
 
 method! {
     /// Deletes Rekindle's copy of a conversation. The agent's own transcript stays.
-    "conversation.forget", ForgetConversation { pub conversation: String } -> ()
+    "conversation.forget", ForgetConversation { pub conversation: String } -> (),
+    access: Socket,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use rekindle_model::Host;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Method};
+use crate::Error;
 
 method! {
     /// Replies once its panes are listed here.
@@ -18,20 +18,24 @@ method! {
         /// Add it even if it cannot be reached now.
         #[serde(default)]
         pub force: bool,
-/// The caller's environment. Its ssh agent is used from now on.
-#[serde(default)]
-pub env: Environment,
-    } -> HostView
+        /// The caller's environment. Its ssh agent is used from now on.
+        #[serde(default)]
+        pub env: Environment,
+    } -> HostView,
+    access: Socket,
+    local: [env],
 }
 
 method! {
     /// Its panes go on running.
-    "host.remove", RemoveHost { pub name: String } -> ()
+    "host.remove", RemoveHost { pub name: String } -> (),
+    access: Socket,
 }
 
 method! {
     /// By name.
-    "host.list", ListHosts {} -> Vec<HostView>
+    "host.list", ListHosts {} -> Vec<HostView>,
+    access: Socket,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -1,13 +1,13 @@
 //! The methods about where panes are. A `workspace` is an id or a name.
 
-use rekindle_model::{Direction, Layout, PaneId, TabId, Tree, Workspace};
+use rekindle_model::{Direction, Host, Layout, PaneId, TabId, Tree, Workspace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Method;
 use crate::view::PaneView;
+use crate::{Qualify, Routing};
 
-method! { "layout.get", GetLayout {} -> LayoutView }
+method! { "layout.get", GetLayout {} -> LayoutView, access: View }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LayoutView {
@@ -17,6 +17,14 @@ pub struct LayoutView {
     pub recent: Vec<PaneId>,
     /// It grows with each change to `workspaces`.
     pub version: u64,
+}
+
+impl Qualify for LayoutView {
+    fn qualify(&mut self, host: Host) {
+        self.workspaces.qualify(host);
+        self.focus.qualify(host);
+        self.recent.qualify(host);
+    }
 }
 
 impl LayoutView {
@@ -33,7 +41,9 @@ method! {
         /// Only remember it, for the next client and for the next reboot.
         #[serde(default)]
         pub quiet: bool,
-    } -> PaneView
+    } -> PaneView,
+    // It has no route, because the mirror of each host has all that it needs.
+    access: Socket,
 }
 
 method! {
@@ -44,7 +54,11 @@ method! {
         pub workspace: Option<String>,
         pub beside: Option<String>,
         pub split: Option<Direction>,
-    } -> LayoutView
+    } -> LayoutView,
+    access: Socket,
+    route: |it| Routing::rearrange(&mut it.pane)
+        .and(&mut it.beside)
+        .and_workspace(&mut it.workspace),
 }
 
 method! {
@@ -57,9 +71,13 @@ method! {
         pub tree: Option<Tree>,
         /// Its place in its workspace, from zero.
         pub index: Option<usize>,
-    } -> LayoutView
+    } -> LayoutView,
+    access: Socket,
+    route: |it| Routing::rearrange(&mut it.tab).and(&mut it.tree),
 }
 
 method! {
-    "workspace.rename", RenameWorkspace { pub workspace: String, pub name: String } -> LayoutView
+    "workspace.rename", RenameWorkspace { pub workspace: String, pub name: String } -> LayoutView,
+    access: Socket,
+    route: |it| Routing::rearrange(&mut it.workspace),
 }

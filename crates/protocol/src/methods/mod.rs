@@ -1,25 +1,46 @@
 //! Every request and its reply. A `pane` is an id or a name.
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::{Attention, Direction, Lifecycle, PaneId};
+use rekindle_model::{Attention, Direction, Host, Lifecycle, PaneId};
 use rekindle_terminal::{Line, Palette, Screen, Size};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Method;
 use crate::stream::Audience;
 use crate::view::{Notification, PaneView, Process};
+use crate::{Qualify, Routing};
 
-/// Declares a method: its name, its parameters and its reply.
+/// Defines a method. "Adding a method" in docs/protocol.md explains each part.
 macro_rules! method {
-    ($(#[$doc:meta])* $name:literal, $params:ident { $($fields:tt)* } -> $reply:ty) => {
+    (
+        $(#[$doc:meta])* $name:literal, $params:ident { $($fields:tt)* } -> $reply:ty,
+        access: $access:ident
+        $(, local: [$($local:ident),+])?
+        $(, sender: $sender:ident)?
+        $(, route: |$it:ident| $route:expr)?
+        $(,)?
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
         pub struct $params { $($fields)* }
 
-        impl Method for $params {
+        impl crate::Method for $params {
             const NAME: &str = $name;
+            const ACCESS: crate::Access = crate::Access::$access;
             type Reply = $reply;
+
+            $(fn clear_local(&mut self) {
+                $(self.$local = Default::default();)+
+            })?
+
+            $(fn set_sender(&mut self, sender: &str) {
+                self.$sender = Some(sender.to_owned());
+            })?
+
+            $(fn route(&mut self) -> Option<Routing<'_, $reply>> {
+                let $it = self;
+                Some($route)
+            })?
         }
     };
 }
@@ -38,7 +59,7 @@ pub use self::layout::*;
 pub use self::tasks::*;
 pub use self::web::*;
 
-method! { "server.status", ServerStatus {} -> ServerInfo }
+method! { "server.status", ServerStatus {} -> ServerInfo, access: Socket }
 
 method! {
     /// The server exits after its reply.
@@ -46,7 +67,8 @@ method! {
         /// Leave the panes running, for the next server to adopt.
         #[serde(default)]
         pub keep_panes: bool,
-    } -> ()
+    } -> (),
+    access: Socket,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -63,12 +85,14 @@ pub struct ServerInfo {
 
 method! {
     /// The panes that this server has brought back, or is about to. Only the first to ask is told.
-    "server.take_restored", TakeRestored {} -> Vec<PaneId>
+    "server.take_restored", TakeRestored {} -> Vec<PaneId>,
+    access: Socket,
 }
 
 method! {
     /// The colours of the user's terminal, for programs that ask before anyone has attached.
-    "server.set_palette", SetPalette { pub palette: Palette } -> ()
+    "server.set_palette", SetPalette { pub palette: Palette } -> (),
+    access: Socket,
 }
 
 method! {
@@ -97,26 +121,56 @@ method! {
         pub conversation: Option<String>,
         /// The caller's own name for this pane. If an open pane has it, that one is the reply.
         pub key: Option<String>,
-    } -> PaneView
+    } -> PaneView,
+    access: Control,
+    local: [env],
+    route: |it| Routing::change(&mut it.cwd)
+        .and(&mut it.beside)
+        .and_workspace(&mut it.workspace)
+        .resend_if(it.key.is_some()),
 }
 
 method! {
     /// Whether someone is looking at the pane. If so, their next key marks it as seen.
-    "pane.audience", AskAudience { pub pane: String } -> Audience
+    "pane.audience", AskAudience { pub pane: String } -> Audience,
+    access: Socket,
+    route: |it| Routing::read(&mut it.pane),
 }
 
-method! { "pane.list", ListPanes {} -> Vec<PaneView> }
-method! { "pane.show", ShowPane { pub pane: String } -> PaneView }
-method! { "pane.rename", RenamePane { pub pane: String, pub name: String } -> PaneView }
-method! { "pane.close", ClosePane { pub pane: String } -> () }
-method! { "pane.seen", Seen { pub pane: String } -> PaneView }
+method! { "pane.list", ListPanes {} -> Vec<PaneView>, access: View }
+
+method! {
+    "pane.show", ShowPane { pub pane: String } -> PaneView,
+    // It has no route, because the mirror of each host has all that it needs.
+    access: View,
+}
+
+method! {
+    "pane.rename", RenamePane { pub pane: String, pub name: String } -> PaneView,
+    access: Socket,
+    route: |it| Routing::change(&mut it.pane),
+}
+
+method! {
+    "pane.close", ClosePane { pub pane: String } -> (),
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
+}
+
+method! {
+    "pane.seen", Seen { pub pane: String } -> PaneView,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
+}
+
 method! {
     /// Marks every notification as read.
     "inbox.seen", SeenAll {
         /// Not on other machines.
         #[serde(default)]
         pub own: bool,
-    } -> ()
+    } -> (),
+    access: Socket,
 }
 
 method! {
@@ -129,7 +183,10 @@ method! {
         /// The client's environment. Its ssh agent and its desktop are used from now on.
         #[serde(default)]
         pub env: Environment,
-    } -> PaneView
+    } -> PaneView,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::stream(&mut it.pane),
 }
 
 method! {
@@ -141,13 +198,17 @@ method! {
         pub ansi: bool,
         /// Rewrap for this many columns, rather than the pane's.
         pub width: Option<u16>,
-    } -> PaneText
+    } -> PaneText,
+    access: View,
+    route: |it| Routing::read(&mut it.pane),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PaneText {
     pub text: String,
 }
+
+impl Qualify for PaneText {}
 
 method! {
     /// A page of history, with its styles. Lines are numbered for the pane's life.
@@ -156,7 +217,9 @@ method! {
         /// The page ends before this line. Without it, at the screen.
         pub before: Option<u64>,
         pub count: u16,
-    } -> HistoryPage
+    } -> HistoryPage,
+    access: Socket,
+    route: |it| Routing::read(&mut it.pane),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -169,6 +232,8 @@ pub struct HistoryPage {
     pub screen: Screen,
 }
 
+impl Qualify for HistoryPage {}
+
 method! {
     "pane.send", SendText {
         pub pane: String,
@@ -176,10 +241,16 @@ method! {
         /// Send it as one paste.
         #[serde(default)]
         pub paste: bool,
-    } -> ()
+    } -> (),
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
 }
 
-method! { "pane.keys", SendKeys { pub pane: String, pub keys: Vec<String> } -> () }
+method! {
+    "pane.keys", SendKeys { pub pane: String, pub keys: Vec<String> } -> (),
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
+}
 
 method! {
     /// Waits until the agent is ready, and replies once it has taken the text.
@@ -190,7 +261,9 @@ method! {
         /// The caller's own name for this prompt. Sent again with it, even after a restart, the
         /// prompt is not typed again.
         pub key: Option<String>,
-    } -> Submitted
+    } -> Submitted,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane).resend_if(it.key.is_some()).timeout(it.timeout_ms),
 }
 
 method! {
@@ -203,22 +276,31 @@ method! {
         pub key: String,
         /// Who it is from, such as a device.
         pub sender: Option<String>,
-    } -> PaneView
+    } -> PaneView,
+    access: Control,
+    sender: sender,
+    route: |it| Routing::change(&mut it.pane).resend_if(true),
 }
 
 method! {
     /// Takes a prompt back, and replies with its text.
-    "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> PaneText
+    "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> PaneText,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane).resend_if(true),
 }
 
 method! {
     /// Stops the agent's turn, as its user would.
-    "pane.interrupt", Interrupt { pub pane: String } -> ()
+    "pane.interrupt", Interrupt { pub pane: String } -> (),
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
 }
 
 method! {
     /// Tells the agent to go on with the turn that a crash or a shutdown cut short.
-    "pane.continue", Continue { pub pane: String, pub timeout_ms: Option<u64> } -> Submitted
+    "pane.continue", Continue { pub pane: String, pub timeout_ms: Option<u64> } -> Submitted,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane).timeout(it.timeout_ms),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -230,6 +312,12 @@ pub struct Submitted {
     pub is_command: bool,
 }
 
+impl Qualify for Submitted {
+    fn qualify(&mut self, host: Host) {
+        self.pane.qualify(host);
+    }
+}
+
 method! {
     /// Replies when the turn has ended, or waits on a decision.
     "pane.wait_turn", WaitTurn {
@@ -239,7 +327,9 @@ method! {
         #[serde(default)]
         pub answer: bool,
         pub timeout_ms: Option<u64>,
-    } -> TurnEnd
+    } -> TurnEnd,
+    access: Socket,
+    route: |it| Routing::change(&mut it.pane).wait_if(true).timeout(it.timeout_ms),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -250,6 +340,8 @@ pub struct TurnEnd {
     /// All of it, if that was asked for and the turn is done.
     pub answer: Option<String>,
 }
+
+impl Qualify for TurnEnd {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -268,7 +360,9 @@ method! {
         /// An event's cursor. A state that the pane has been in since then counts too.
         pub since: Option<String>,
         pub timeout_ms: Option<u64>,
-    } -> PaneView
+    } -> PaneView,
+    // It has no route, because the mirror of each host has all that it needs.
+    access: Socket,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -298,7 +392,9 @@ method! {
         /// The `more` of a `pane.history` of no lines. What has scrolled away since counts too.
         pub from_line: Option<u64>,
         pub timeout_ms: Option<u64>,
-    } -> PaneText
+    } -> PaneText,
+    access: Socket,
+    route: |it| Routing::change(&mut it.pane).wait_if(true).timeout(it.timeout_ms),
 }
 
 method! {
@@ -323,7 +419,10 @@ method! {
         /// The caller's environment. Only the launch's credentials are taken from it.
         #[serde(default)]
         pub env: Environment,
-    } -> ResumePlan
+    } -> ResumePlan,
+    access: Control,
+    local: [here, env],
+    route: |it| Routing::change(&mut it.pane),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -342,9 +441,17 @@ pub struct ResumePlan {
     pub ticket: Option<(String, Vec<String>)>,
 }
 
+impl Qualify for ResumePlan {
+    fn qualify(&mut self, host: Host) {
+        self.cwd.qualify(host);
+    }
+}
+
 method! {
     /// For the launcher: the credentials that the caller of `pane.resume` offered, once.
-    "pane.redeem", Redeem { pub pane: String } -> Environment
+    "pane.redeem", Redeem { pub pane: String } -> Environment,
+    access: Socket,
+    route: |it| Routing::change(&mut it.pane),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -358,7 +465,9 @@ method! {
         pub pane: String,
         pub agent: String,
         pub conversation: String,
-    } -> PaneView
+    } -> PaneView,
+    access: Socket,
+    route: |it| Routing::change(&mut it.pane),
 }
 
 method! {
@@ -367,7 +476,8 @@ method! {
         /// Include those that are read.
         #[serde(default)]
         pub all: bool,
-    } -> Vec<Notification>
+    } -> Vec<Notification>,
+    access: View,
 }
 
 method! {
@@ -376,12 +486,15 @@ method! {
         pub title: String,
         #[serde(default)]
         pub body: String,
-    } -> Notification
+    } -> Notification,
+    access: Socket,
+    route: |it| Routing::change(&mut it.pane),
 }
 
 method! {
     /// After the reply, each line is an event.
-    "events.follow", Follow { pub since: Option<String> } -> Following
+    "events.follow", Follow { pub since: Option<String> } -> Following,
+    access: Socket,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

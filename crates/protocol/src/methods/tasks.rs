@@ -2,13 +2,13 @@
 //! for `git`, `gh` and the agent; without it, the server's own, or for the agent the login shell's.
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::{Lifecycle, PaneId};
+use rekindle_model::{Host, Lifecycle, PaneId};
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Method;
 use crate::view::Process;
+use crate::{Qualify, Routing};
 
 /// Git's name for what the repository's main checkout has, from any of its worktrees.
 pub const REPOSITORY_BASE: &str = "main-worktree/HEAD";
@@ -33,7 +33,10 @@ method! {
         pub focus: bool,
         pub size: Option<Size>,
         pub env: Option<Environment>,
-    } -> TaskView
+    } -> TaskView,
+    access: Control,
+    local: [env],
+    route: |it| Routing::change(&mut it.cwd),
 }
 
 method! {
@@ -43,7 +46,9 @@ method! {
         #[serde(default)]
         pub hosts: bool,
         pub env: Option<Environment>,
-    } -> Vec<TaskView>
+    } -> Vec<TaskView>,
+    access: View,
+    local: [env],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +71,19 @@ pub struct TaskView {
     pub warnings: Vec<String>,
 }
 
+impl Qualify for TaskView {
+    fn qualify(&mut self, host: Host) {
+        self.name.qualify(host);
+        self.pane.qualify(host);
+        self.repository.qualify(host);
+        self.worktree.qualify(host);
+    }
+
+    fn is_second_hand(&self) -> bool {
+        !self.worktree.starts_with('/')
+    }
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
     /// Those that are not merged.
@@ -85,7 +103,10 @@ method! {
         #[serde(default)]
         pub lines: bool,
         pub env: Option<Environment>,
-    } -> Diff
+    } -> Diff,
+    access: View,
+    local: [env],
+    route: |it| Routing::read(&mut it.task),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -95,6 +116,12 @@ pub struct Diff {
     pub base: String,
     pub files: Vec<FileChange>,
     pub patch: Option<String>,
+}
+
+impl Qualify for Diff {
+    fn qualify(&mut self, host: Host) {
+        self.task.qualify(host);
+    }
 }
 
 /// A binary file has no counts of lines.
@@ -146,7 +173,10 @@ method! {
         #[serde(default)]
         pub force: bool,
         pub env: Option<Environment>,
-    } -> Merged
+    } -> Merged,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -157,6 +187,8 @@ pub struct Merged {
     #[serde(default)]
     pub warnings: Vec<String>,
 }
+
+impl Qualify for Merged {}
 
 method! {
     "task.pr", OpenPullRequest {
@@ -171,7 +203,10 @@ method! {
         #[serde(default)]
         pub force: bool,
         pub env: Option<Environment>,
-    } -> PullRequest
+    } -> PullRequest,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -181,9 +216,14 @@ pub struct PullRequest {
     pub remote: String,
 }
 
+impl Qualify for PullRequest {}
+
 method! {
     /// A fresh conversation. A pane or a worktree that is gone is made again; no file is changed.
-    "task.reset", ResetTask { pub task: String, pub env: Option<Environment> } -> TaskView
+    "task.reset", ResetTask { pub task: String, pub env: Option<Environment> } -> TaskView,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
 }
 
 method! {
@@ -196,7 +236,10 @@ method! {
         #[serde(default)]
         pub delete_branch: bool,
         pub env: Option<Environment>,
-    } -> Removed
+    } -> Removed,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -210,6 +253,13 @@ pub struct Removed {
     #[serde(default)]
     pub kept: Option<KeptTask>,
     pub warnings: Vec<String>,
+}
+
+impl Qualify for Removed {
+    fn qualify(&mut self, host: Host) {
+        self.name.qualify(host);
+        self.kept.qualify(host);
+    }
 }
 
 /// A task that has been removed, and can be restored.
@@ -228,19 +278,35 @@ pub struct KeptTask {
     pub until: i64,
 }
 
+impl Qualify for KeptTask {
+    fn qualify(&mut self, host: Host) {
+        self.id.qualify(host);
+        self.name.qualify(host);
+        self.repository.qualify(host);
+        self.directory.qualify(host);
+    }
+}
+
 method! {
     /// The last to be removed comes first.
-    "task.list_removed", ListRemovedTasks {} -> Vec<KeptTask>
+    "task.list_removed", ListRemovedTasks {} -> Vec<KeptTask>,
+    access: Socket,
 }
 
 method! {
     /// Undoes a removal. `task` is its id, or a name that only one has. No agent is started.
-    "task.restore", RestoreTask { pub task: String, pub env: Option<Environment> } -> TaskView
+    "task.restore", RestoreTask { pub task: String, pub env: Option<Environment> } -> TaskView,
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
 }
 
 method! {
     /// Deletes all that is kept of a removed task, named as for `task.restore`.
-    "task.purge", PurgeTask { pub task: String, pub env: Option<Environment> } -> ()
+    "task.purge", PurgeTask { pub task: String, pub env: Option<Environment> } -> (),
+    access: Socket,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
 }
 
 method! {
@@ -252,7 +318,10 @@ method! {
         #[serde(default)]
         pub revoke: bool,
         pub env: Option<Environment>,
-    } -> Setup
+    } -> Setup,
+    access: Control,
+    local: [env],
+    route: |it| Routing::change(&mut it.cwd),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -260,4 +329,10 @@ pub struct Setup {
     pub repository: String,
     pub command: Option<String>,
     pub trusted: bool,
+}
+
+impl Qualify for Setup {
+    fn qualify(&mut self, host: Host) {
+        self.repository.qualify(host);
+    }
 }

@@ -3,18 +3,17 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Method;
-
 method! {
     /// It stays on until `web.stop`, across restarts.
     "web.start", StartWeb {
         /// Without them, those that it last had.
         pub settings: Option<WebSettings>,
-    } -> WebStatus
+    } -> WebStatus,
+    access: Socket,
 }
 
-method! { "web.stop", StopWeb {} -> () }
-method! { "web.status", ShowWeb {} -> WebStatus }
+method! { "web.stop", StopWeb {} -> (), access: Socket }
+method! { "web.status", ShowWeb {} -> WebStatus, access: Socket }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct WebSettings {
@@ -49,7 +48,8 @@ method! {
     "web.pair", OfferPairing {
         #[serde(default)]
         pub read_only: bool,
-    } -> Pairing
+    } -> Pairing,
+    access: Socket,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -59,14 +59,15 @@ pub struct Pairing {
     pub expires_in_ms: u64,
 }
 
-method! { "web.devices", ListDevices {} -> Vec<DeviceView> }
+method! { "web.devices", ListDevices {} -> Vec<DeviceView>, access: Socket }
 
 method! {
     /// Its connections end at once.
     "web.revoke", RevokeDevice {
         /// An id, or a name that only one has.
         pub device: String,
-    } -> DeviceView
+    } -> DeviceView,
+    access: Socket,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

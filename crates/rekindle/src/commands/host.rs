@@ -55,7 +55,10 @@ impl Host {
 
 fn row(host: &HostView) -> [Cell; 4] {
     let state = match &host.problem {
-        Some(problem) => Cell::new(format!("{}; {}", problem.message, problem.hint), ERROR),
+        Some(problem) => {
+            let hint = problem.hint_with(|remedy| remedy.as_command(None));
+            Cell::new(format!("{problem}; {hint}"), ERROR)
+        }
         None => Cell::state(if host.reachable { "ok" } else { "connecting" }),
     };
     [Cell::new(host.name, BOLD), Cell::plain(&host.destination), Cell::plain(host.panes), state]

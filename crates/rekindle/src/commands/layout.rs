@@ -2,7 +2,7 @@
 
 use rekindle_model::{Direction, PaneId, Tab, Tree, WHOLE};
 use rekindle_protocol::methods::{EditTab, GetLayout, MovePane, ShowPane};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::new::direction;
 use super::{Done, SUCCESS};
@@ -51,7 +51,7 @@ impl Swap {
             return Err(Error::new(
                 Code::Failed,
                 message,
-                "`rekindle move --beside` brings them together",
+                Remedy::command(format!("move {one} --beside {other}"), "brings them together"),
             ));
         }
         tab.tree.swap(one, other);
@@ -100,6 +100,6 @@ pub(super) fn locate(session: &Session, pane: &str) -> Result<(PaneId, Tab), Err
     let id = session.ask(|| ShowPane { pane: pane.clone() })?.id;
     let mut tabs = session.ask(|| GetLayout {})?.workspaces.into_iter().flat_map(|it| it.tabs);
     let closed =
-        || Error::new(Code::UnknownPane, format!("{id} has been closed"), "see `rekindle ls`");
+        || Error::new(Code::UnknownPane, format!("{id} has been closed"), Remedy::ListPanes);
     Ok((id, tabs.find(|tab| tab.tree.holds(id)).ok_or_else(closed)?))
 }

@@ -1,4 +1,5 @@
 use rekindle_agents::base_name;
+use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::{ClosePane, FocusPane, ListPanes, RenamePane, ShowPane};
 use rekindle_protocol::view::{AgentView, PaneView, word};
 
@@ -23,7 +24,7 @@ impl Ls {
                 Cell::state(pane.process),
                 Cell::state(pane.lifecycle),
                 Cell::state(pane.attention),
-                Cell::plain(pane.message.as_deref().unwrap_or_default()),
+                Cell::plain(message_and_remedy(pane)),
             ]
         };
         let headings = ["ID", "NAME", "WS", "PROGRAM", "PROCESS", "STATE", "ATTENTION", "MESSAGE"];
@@ -34,6 +35,13 @@ impl Ls {
         session.warn_of_obstacle();
         SUCCESS
     }
+}
+
+/// A plain resume is left out, since the row says `resumable` or `exited` already.
+fn message_and_remedy(pane: &PaneView) -> String {
+    let remedy = pane.remedy.iter().filter(|it| !matches!(it, Remedy::Resume { .. }));
+    let parts = pane.message.clone().into_iter().chain(remedy.map(|it| it.as_command(None)));
+    Vec::from_iter(parts).join("; ")
 }
 
 /// Show one pane
@@ -76,6 +84,7 @@ pub(super) fn describe_state(pane: &PaneView) -> impl Iterator<Item = Field> {
         ("state", Some(Cell::state(pane.lifecycle))),
         ("attention", Some(Cell::state(pane.attention))),
         ("message", pane.message.as_ref().map(Cell::plain)),
+        ("remedy", pane.remedy.as_ref().map(|it| Cell::plain(it.as_command(None)))),
     ];
     let decisions = pane.decisions.iter().map(|it| {
         let options = if it.options.is_empty() {

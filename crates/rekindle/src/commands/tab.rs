@@ -1,7 +1,7 @@
 use rekindle_model::{Arrangement, Direction, Tree};
 use rekindle_protocol::methods::{ClosePane, EditTab, GetLayout};
 use rekindle_protocol::view::from_word;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::layout::{locate, save};
 use super::{Done, SUCCESS};
@@ -111,7 +111,7 @@ fn find(session: &Session, wanted: &str) -> Result<rekindle_model::Tab, Error> {
             Code::UnknownPane => Error::new(
                 Code::UnknownTab,
                 format!("there is no tab or pane {wanted:?}"),
-                "`rekindle tab ls` lists them",
+                Remedy::command("tab ls", "lists them"),
             ),
             _ => error,
         }),

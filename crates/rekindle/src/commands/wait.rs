@@ -1,5 +1,6 @@
 use rekindle_protocol::methods::PaneState;
 use rekindle_protocol::view::from_word;
+use rekindle_protocol::{Code, Error};
 
 use super::timeout::Timeout;
 use super::{Done, SUCCESS};
@@ -39,8 +40,10 @@ impl Wait {
     }
 }
 
-fn state(text: &str) -> Result<PaneState, String> {
-    from_word(&text.trim().to_lowercase()).ok_or_else(|| format!("a state is {}", kinds_of_state()))
+fn state(text: &str) -> Result<PaneState, Error> {
+    let unknown =
+        || Error::new(Code::Usage, format!("a state is {}", kinds_of_state()), "name one");
+    from_word(&text.trim().to_lowercase()).ok_or_else(unknown)
 }
 
 fn kinds_of_state() -> String {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use rekindle_protocol::methods::{GetLayout, NewPane, RenameWorkspace};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::place::shell_in;
 use super::{Done, SUCCESS, tab};
@@ -41,7 +41,10 @@ impl Workspace {
                     return Err(Error::new(
                         Code::NameTaken,
                         message,
-                        "`rekindle new --workspace` adds a pane to it",
+                        Remedy::command(
+                            format!("new --workspace {}", other.id),
+                            "adds a pane to it",
+                        ),
                     ));
                 }
                 let made = client.call(&NewPane { workspace: Some(name), ..params })?.workspace;
@@ -72,7 +75,7 @@ pub(super) fn find(session: &Session, wanted: &str) -> Result<rekindle_model::Wo
         Error::new(
             Code::UnknownWorkspace,
             format!("{problem} {wanted:?}"),
-            "give an id from `rekindle workspace ls`",
+            Remedy::command("workspace ls", "lists their ids"),
         )
     })
 }

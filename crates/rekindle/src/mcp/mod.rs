@@ -7,9 +7,9 @@ mod agents;
 mod tasks;
 
 use rekindle_config::Config;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 use rmcp::handler::server::router::tool::ToolRouter;
-use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
+use rmcp::model::{ContentBlock, Implementation, IntoContents, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool_handler};
 use serde::Serialize;
 
@@ -19,8 +19,12 @@ const INSTRUCTIONS: &str = "Rekindle runs coding agents side by side, each in a 
     task for work on a branch of its own; prompt it; wait; and read its chat. When one is blocked, \
     the user has been told, and will answer.";
 
-/// JSON, or else an error with its next step.
-type Outcome = Result<String, String>;
+const USER_ANSWERS: &str = "the user has been told, and will answer; wait for that";
+
+/// A tool's reply, as JSON.
+type Outcome = Result<String, Failure>;
+
+struct Failure(Error);
 
 struct Tools {
     session: Session,
@@ -35,11 +39,10 @@ pub(crate) fn serve(session: Session) -> Result<(), Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("serve MCP", cause))?;
     let served = runtime.block_on(async {
-        let unspoken = |cause| {
-            Error::new(Code::Usage, cause, "add `rekindle mcp` to an agent as an MCP server")
-        };
+        let no_client =
+            |cause| Error::new(Code::Usage, cause, "add this command to an agent as an MCP server");
         let service =
-            Tools { session, router }.serve(rmcp::transport::stdio()).await.map_err(unspoken)?;
+            Tools { session, router }.serve(rmcp::transport::stdio()).await.map_err(no_client)?;
         service.waiting().await.map(drop).map_err(|cause| Error::failed("serve MCP", cause))
     });
     // A wait that is under way has nobody to tell.
@@ -65,14 +68,38 @@ impl Tools {
         let done = tokio::task::spawn_blocking(move || {
             work(&session).map(|it| serde_json::json!(it).to_string())
         });
-        done.await.map_err(|cause| cause.to_string())?.map_err(|mut error| {
-            if error.code == Code::Blocked {
-                "the user has been told, and will answer; wait for that"
-                    .clone_into(&mut error.hint);
-            }
-            serde_json::json!({ "error": error }).to_string()
-        })
+        done.await.map_err(|cause| Error::failed("run the tool", cause)).flatten().map_err(Failure)
     }
+}
+
+impl IntoContents for Failure {
+    fn into_contents(self) -> Vec<ContentBlock> {
+        let hint = match self.0.code {
+            Code::Blocked => USER_ANSWERS.to_owned(),
+            _ => self.0.hint_with(as_tool),
+        };
+        serde_json::json!({ "error": self.0.with_hint(hint) }).to_string().into_contents()
+    }
+}
+
+/// Words a remedy as one of the tools, or else as a command.
+fn as_tool(remedy: &Remedy) -> String {
+    let tool = match remedy {
+        Remedy::Answer { .. } => return USER_ANSWERS.to_owned(),
+        Remedy::Continue { pane } => {
+            return format!("tell {pane} to go on, with the `prompt` tool");
+        }
+        Remedy::Look { .. } => "read_screen",
+        Remedy::Wait { .. } => "wait",
+        Remedy::Close { .. } => "close_agent",
+        Remedy::ListPanes => "list_panes",
+        Remedy::Resume { .. }
+        | Remedy::Rerun { .. }
+        | Remedy::Relocate { .. }
+        | Remedy::Attach { .. }
+        | Remedy::Command { .. } => return remedy.as_command(None),
+    };
+    format!("the `{tool}` tool {}", remedy.effect())
 }
 
 enum Leave {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
 use rekindle_os::{LISTEN_AGAIN, process};
-use rekindle_protocol::{Client, Code, Error, Method, Paths, socket};
+use rekindle_protocol::{Client, Code, Error, Method, Paths, Remedy, socket};
 
 use crate::output::Output;
 
@@ -74,7 +74,7 @@ impl Session {
     /// Starts the server if it is not running, unless the user stopped it.
     pub(crate) fn connect(&self) -> Result<Client, Error> {
         self.connect_or(|| {
-            let hint = "`rekindle server start` starts it and brings the panes back";
+            let hint = Remedy::command("server start", "starts it and brings the panes back");
             let stopped = self.paths.stop_marker().exists();
             if stopped {
                 Err(Error::new(Code::ServerStopped, "the server is stopped", hint))
@@ -126,7 +126,7 @@ impl Session {
         })
     }
 
-    /// For output that would be out of date.
+    /// Warns that the output may be out of date, because the server cannot save its state.
     pub(crate) fn warn_of_obstacle(&self) {
         self.out.warn_people(self.paths.obstacle().as_slice());
     }
@@ -145,7 +145,7 @@ impl Session {
             Error::new(
                 Code::UnknownPane,
                 "this command is not running in a pane",
-                "name a pane from `rekindle ls`",
+                Remedy::ListPanes.after("name one"),
             )
         };
         self.own_pane().ok_or_else(outside)

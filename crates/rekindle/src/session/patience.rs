@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use rekindle_model::ProcessId;
 use rekindle_os::process;
 use rekindle_protocol::methods::ServerStatus;
-use rekindle_protocol::{Client, Code, Error, Paths};
+use rekindle_protocol::{Client, Code, Error, Paths, Remedy};
 
 use crate::output::Output;
 
 /// A reply may take any time. After this long, and again each time, the server is asked for a sign
 /// of life.
-const BETWEEN_LOOKS: Duration = Duration::from_secs(5);
-/// For that sign, from a server that is not suspended.
+const PROBE_INTERVAL: Duration = Duration::from_secs(5);
+/// How long a server that is not suspended may take to give that sign.
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 /// The server's own error says more, so it gets time to arrive.
 const GRACE: Duration = Duration::from_secs(3);
@@ -28,12 +28,12 @@ pub(crate) fn server_process(paths: &Paths) -> Option<ProcessId> {
 /// Has each call of `client` fail once the server shows no sign of life.
 pub(super) fn watch(client: &mut Client, paths: &Paths) {
     let (paths, pid) = (paths.clone(), client.server_pid());
-    client.check_every(BETWEEN_LOOKS, move || {
+    client.check_every(PROBE_INTERVAL, move || {
         require_awake(pid)?;
         let (Ok(mut probe), asked) = (Client::connect(&paths), Instant::now()) else {
             return Ok(());
         };
-        probe.check_every(BETWEEN_LOOKS, move || match asked.elapsed() < LONGEST_SILENCE {
+        probe.check_every(PROBE_INTERVAL, move || match asked.elapsed() < LONGEST_SILENCE {
             true => require_awake(pid),
             false => Err(silent("does not answer", "end its process; panes keep running")),
         });
@@ -43,18 +43,18 @@ pub(super) fn watch(client: &mut Client, paths: &Paths) {
     });
 }
 
-/// Whatever the command is waiting for by then: its input, a server that is starting, or `ssh`.
+/// Ends the process at the deadline, even while it waits for its input, a new server or `ssh`.
 pub(crate) fn end_at(deadline: Instant, paths: Paths, out: Output) {
     thread::spawn(move || {
         sleep(deadline.saturating_duration_since(Instant::now()));
         let suspended = require_awake(server_process(&paths).map(|it| it.pid)).err();
         let error = suspended.unwrap_or_else(|| {
             sleep(GRACE);
-            let hint =
-                "a request may still be carried out; `rekindle show` says where the pane stands";
+            let hint = Remedy::command("show", "says where the pane stands")
+                .after("a request may still be carried out");
             Error::new(Code::Timeout, "timed out with no reply", hint)
         });
-        out.fail(&Error { code: Code::Timeout, ..error });
+        out.fail(&Error { code: Code::Timeout, ..error.for_command_line(None) });
         std::process::exit(TIMED_OUT)
     });
 }

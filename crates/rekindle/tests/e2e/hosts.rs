@@ -69,7 +69,7 @@ fn a_missing_or_old_rekindle_and_a_dead_machine_say_what_to_do() {
     );
     complaints("Rekindle on box is too old");
     std::fs::remove_file(there.path("bin/rekindle")).unwrap();
-    complaints("install it there, or give its path");
+    complaints("install it there; `rekindle host add --command` takes its path");
     here.run(&format!("host add b box --command 'echo chatter; {}'", there.program.display()));
     assert_eq!(here.run("--host b --json notify hello").lines().count(), 2);
     there.cut();
@@ -107,6 +107,9 @@ fn its_panes_are_listed_read_prompted_and_answered_here() {
         here.json("tab ls")[1],
         json!({ "id": "box:t1", "name": "work", "workspace": "box:w1", "tree": { "pane": "box:p1" } })
     );
+    here.run("new --beside box:api --split right --cwd box:/");
+    here.run("swap box:p1 box:p2");
+    assert_eq!(there.json("tab ls")[0]["tree"]["split"]["first"], json!({ "pane": "p2" }));
     here.run("host rm box");
     assert_eq!(
         (ids(&here), &there.show("api")["process"]),
@@ -125,7 +128,7 @@ fn a_link_that_is_cut_in_a_turn_loses_nothing_and_repeats_nothing() {
     here.await_field("box:api", "/lifecycle", "working");
     there.cut();
     let pane = here.await_field("box:api", "/process", "unreachable");
-    assert_eq!(pane["lifecycle"], "working");
+    assert_eq!([&pane["lifecycle"], &pane["status"]["words"]], ["working", "unreachable"]);
     assert_eq!(here.error(1, "keys box:api Enter")["code"], "unreachable");
     assert_eq!(here.json("host ls")[0]["reachable"], false);
 

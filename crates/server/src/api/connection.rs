@@ -5,19 +5,20 @@ use std::os::fd::AsFd;
 use std::time::Duration;
 
 use rekindle_model::text;
-use rekindle_protocol::{Code, Error, LONGEST_REQUEST, Outcome, Request, Response, VERSION};
+use rekindle_protocol::{
+    Code, Error, LONGEST_REQUEST, Outcome, Remedy, Request, Response, VERSION,
+};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::{UnixListener, UnixStream};
 
-use super::routes::route;
-use super::{Answer, Then, inbox, within};
+use super::routes::dispatch;
+use super::{Answer, Then, inbox};
 use crate::background::register;
-use crate::hosts::{self, Forwarded};
+use crate::hosts;
 use crate::server::Shared;
-use crate::{archiving, fold};
 
 pub(crate) async fn accept(server: &Shared, listener: &UnixListener) {
     let user = rustix::process::geteuid().as_raw();
@@ -98,23 +99,12 @@ async fn read_request(client: &mut BufReader<UnixStream>) -> io::Result<Option<A
 }
 
 async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Box<RawValue>, Then)> {
-    let Request { v, method, params, .. } = request?;
-    if !(1..=VERSION).contains(&v) {
-        let message = format!("this server speaks protocol {VERSION}, not {v}");
-        return Err(Error::new(
-            Code::UnsupportedVersion,
-            message,
-            "run `rekindle server restart`; panes keep running",
-        ));
+    let request = request?;
+    if !(1..=VERSION).contains(&request.v) {
+        let message = format!("this server speaks protocol {VERSION}, not {}", request.v);
+        return Err(Error::new(Code::UnsupportedVersion, message, Remedy::restart_server()));
     }
-    if let Some(request) = Forwarded::of(server, &method, &params)? {
-        let (reply, stream) =
-            within(request.timeout_ms(), "its host", request.answer(server)).await?;
-        return Ok((encode(&reply)?, stream.map_or(Then::NextRequest, |it| Then::Join(it.into()))));
-    }
-    fold::catch_up_all(server);
-    archiving::catch_up(server).await;
-    route(server.clone(), method, params)?.await
+    dispatch(server.clone(), request)?.await
 }
 
 /// Events come from the database, so a slow client costs no memory.

@@ -2,7 +2,7 @@
 
 use rekindle_model::Host;
 use rekindle_protocol::methods::{AddHost, HostView, ListHosts, RemoveHost};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Answer, to_the_end};
 use crate::hosts::{self, List, Remote};
@@ -16,7 +16,8 @@ pub(super) async fn add(
         |cause| Error::new(Code::Usage, cause, "give a short name, and then the destination");
     let host: Host = name.parse().map_err(unusable)?;
     if server.hosts.link(host).is_some() {
-        let hint = format!("choose another name, or `rekindle host rm {host}` first");
+        let hint = Remedy::command(format!("host rm {host}"), "frees this one")
+            .after("choose another name");
         return Err(Error::new(Code::NameTaken, format!("there is a host {host} already"), hint));
     }
     server.visitor.arrived(&env);

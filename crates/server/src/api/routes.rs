@@ -3,12 +3,17 @@
 use std::pin::Pin;
 
 use rekindle_model::text::one_line;
-use rekindle_protocol::Method;
+use rekindle_protocol::{Device, Method, Remedy, Request};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::connection::{encode, malformed};
 use super::*;
+use crate::hosts::{Forwarded, Reply};
 use crate::server::Shared;
+use crate::{archiving, fold};
 
 type Pending = Pin<Box<dyn Future<Output = Answer<(Box<RawValue>, Then)>> + Send>>;
 
@@ -101,23 +106,25 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
 }
 
 /// A request, on its way to its function.
-struct Route {
+struct Dispatch {
     server: Shared,
-    method: String,
-    params: Map<String, Value>,
+    request: Request,
     found: Option<Pending>,
 }
 
-pub(super) fn route(server: Shared, method: String, params: Map<String, Value>) -> Answer<Pending> {
-    let route = visit_all(Route { server, method, params, found: None });
-    route.found.ok_or_else(|| {
-        let message = format!("there is no method {:?}", one_line(&route.method));
-        let hint = "if Rekindle was upgraded, run `rekindle server restart`";
+pub(super) fn dispatch(server: Shared, request: Request) -> Answer<Pending> {
+    let Dispatch { request, found, .. } = visit_all(Dispatch { server, request, found: None });
+    found.ok_or_else(|| {
+        if request.device.is_some() {
+            return Error::not_for_devices();
+        }
+        let message = format!("there is no method {:?}", one_line(&request.method));
+        let hint = Remedy::restart_server().after("Rekindle may have been upgraded");
         Error::new(Code::UnknownMethod, message, hint)
     })
 }
 
-impl Visit for Route {
+impl Visit for Dispatch {
     fn method_then<M: Method + Send + 'static, F>(
         mut self,
         handle: impl FnOnce(Shared, M) -> F + Send + 'static,
@@ -125,15 +132,84 @@ impl Visit for Route {
     where
         F: Future<Output = Answer<(M::Reply, Then)>> + Send + 'static,
     {
-        if self.method == M::NAME {
-            let (server, params) = (self.server.clone(), std::mem::take(&mut self.params));
+        if self.request.method == M::NAME {
+            let server = self.server.clone();
+            let params = admit(std::mem::take(&mut self.request.params), &self.request.device);
             self.found = Some(Box::pin(async move {
-                let params =
-                    serde_json::from_value(params.into()).map_err(connection::malformed)?;
+                let mut params: M = params?;
+                if let Some(request) = Forwarded::of(&server, &mut params)? {
+                    return forward(&server, request).await;
+                }
+                fold::catch_up_all(&server);
+                archiving::catch_up(&server).await;
                 let (reply, then) = handle(server, params).await?;
-                Ok((connection::encode(&reply)?, then))
+                Ok((encode(&reply)?, then))
             }));
         }
         self
+    }
+}
+
+/// Parses the parameters, and limits a device's request to what the method's definition allows.
+fn admit<M: Method>(params: Map<String, Value>, device: &Option<Device>) -> Answer<M> {
+    device.iter().try_for_each(|device| M::ACCESS.admit(device))?;
+    let mut params: M = serde_json::from_value(params.into()).map_err(malformed)?;
+    if let Some(device) = device {
+        params.clear_local();
+        params.set_sender(&device.sender);
+    }
+    Ok(params)
+}
+
+async fn forward<R: Serialize + DeserializeOwned>(
+    server: &Shared,
+    request: Forwarded<R>,
+) -> Answer<(Box<RawValue>, Then)> {
+    Ok(match within(request.timeout_ms, "its host", request.answer()).await? {
+        Reply::Plain(reply) => (encode(&reply)?, Then::NextRequest),
+        Reply::WholeLayout => (encode(&server.state().whole_layout())?, Then::NextRequest),
+        Reply::Stream(reply, stream) => (encode(&reply)?, Then::Join(stream)),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use rekindle_protocol::methods::{ListPanes, QueuePrompt, ServerStop};
+    use serde_json::json;
+
+    use super::*;
+
+    fn from_device<M: Method>(params: Value, read_only: bool) -> Result<Value, Code> {
+        let device = Device { sender: "phone".to_owned(), read_only };
+        let admitted = admit::<M>(serde_json::from_value(params).unwrap(), &Some(device));
+        admitted.map(|params| json!(params)).map_err(|error| error.code)
+    }
+
+    #[test]
+    fn a_device_gets_only_the_access_that_a_method_gives() {
+        let prompt = json!({ "pane": "p1", "text": "hi", "key": "k", "sender": "another" });
+        assert_eq!(from_device::<ListPanes>(json!({}), true), Ok(json!({})));
+        assert_eq!(from_device::<QueuePrompt>(prompt.clone(), true), Err(Code::Forbidden));
+        assert_eq!(from_device::<QueuePrompt>(prompt, false).unwrap()["sender"], "phone");
+        assert_eq!(from_device::<ServerStop>(json!({}), false), Err(Code::Forbidden));
+    }
+
+    /// Gives each method an `env`, and sees that its definition lists that as local.
+    struct LocalEnv;
+
+    impl Visit for LocalEnv {
+        fn method_then<M: Method, F>(self, _: impl FnOnce(Shared, M) -> F) -> Self {
+            let mut params = json!(M::default());
+            params["env"] = json!({ "PATH": "/elsewhere" });
+            let mut params: M = serde_json::from_value(params).unwrap();
+            params.clear_local();
+            assert!(!json!(params).to_string().contains("elsewhere"), "{}", M::NAME);
+            self
+        }
+    }
+
+    #[test]
+    fn no_environment_comes_from_a_device_or_goes_to_a_host() {
+        visit_all(LocalEnv);
     }
 }

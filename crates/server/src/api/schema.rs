@@ -22,7 +22,9 @@ impl Visit for Describe {
             "params": self.read.subschema_for::<M>(),
             "result": self.written.subschema_for::<M::Reply>(),
         });
-        self.methods.insert(M::NAME.to_owned(), object(parts));
+        let mut method = object(parts);
+        method["x-access"] = json!(M::ACCESS);
+        self.methods.insert(M::NAME.to_owned(), method);
         self
     }
 }

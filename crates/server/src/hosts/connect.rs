@@ -9,7 +9,7 @@ use std::time::Duration;
 use rekindle_model::Host;
 use rekindle_model::text::to_os;
 use rekindle_os as os;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Qualify, Remedy};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout};
@@ -25,12 +25,12 @@ use crate::server::Shared;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// A link that has lasted this long is tried again soon, whatever came before it.
-const SOUND: Duration = Duration::from_secs(5);
-const LONGEST_CHATTER: u64 = 1 << 20;
+const STABLE_AFTER: Duration = Duration::from_secs(5);
+const MOST_BYTES_BEFORE_GREETING: u64 = 1 << 20;
 
-/// Nobody is there to be asked, a link that is silent for 15 s is dead, and the user's own
-/// forwardings are for their own sessions. Their master is used, since it may be the only way in,
-/// but never started.
+/// The link never prompts, since it has no terminal, and ends after 15 s of silence. It leaves out
+/// the user's port forwardings. It uses their ssh master, which may be the only way in, but never
+/// starts one.
 const OPTIONS: &[&str] = &[
     "-T",
     "-oBatchMode=yes",
@@ -55,8 +55,9 @@ pub(super) async fn keep_connected(server: Shared, link: Arc<Link>) {
         if !matches!(&before, Status::Down(earlier) if *earlier == error) {
             tracing::warn!("{error}");
         }
-        let was_sound = matches!(before, Status::Up { .. }) && start.elapsed() > pause.min(SOUND);
-        pause = if was_sound { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
+        let was_stable =
+            matches!(before, Status::Up { .. }) && start.elapsed() > pause.min(STABLE_AFTER);
+        pause = if was_stable { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 2) };
         sleep(SHORTEST_PAUSE).await;
         _ = timeout(pause - SHORTEST_PAUSE, link.wanted.notified()).await;
     }
@@ -75,7 +76,7 @@ async fn connect(server: &Shared, link: &Link, avoids_master: bool) -> Result<In
             "install OpenSSH's client",
         )
     })?;
-    let complaints = tokio::spawn(last_words(ssh.stderr.take()));
+    let stderr = tokio::spawn(tail_of(ssh.stderr.take()));
     let Err(error) = converse(server, link, &mut ssh).await;
     if error.code != Code::ServerLost {
         return Err(error);
@@ -84,11 +85,11 @@ async fn connect(server: &Shared, link: &Link, avoids_master: bool) -> Result<In
     let status =
         timeout(moment, ssh.wait()).await.ok().and_then(Result::ok).and_then(|it| it.code());
     _ = ssh.start_kill();
-    let said = timeout(moment, complaints).await.ok().and_then(Result::ok).unwrap_or_default();
+    let said = timeout(moment, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
     Err(link.remote.failure(&link.host.to_string(), status, &said))
 }
 
-async fn last_words(stderr: Option<impl AsyncRead + Unpin>) -> String {
+async fn tail_of(stderr: Option<impl AsyncRead + Unpin>) -> String {
     let (mut said, Some(mut stderr)) = (Vec::new(), stderr) else { return String::new() };
     while stderr.read_buf(&mut said).await.is_ok_and(|read| read > 0) {
         said.drain(..said.len().saturating_sub(4096));
@@ -113,18 +114,19 @@ async fn converse(server: &Shared, link: &Link, ssh: &mut Child) -> Result<Infal
 }
 
 pub(super) fn silence(host: Host) -> Error {
-    let hint = format!("ask its server with `rekindle --host {host} server status`");
+    let hint = Remedy::command(format!("--host {host} server status"), "asks its server");
     Error::new(Code::Unreachable, format!("{host} does not answer"), hint)
 }
 
 async fn greeting(host: Host, output: &mut BufReader<impl AsyncRead + Unpin>) -> Result<(), Error> {
-    let mut lines = output.take(LONGEST_CHATTER).split(b'\n');
+    let mut lines = output.take(MOST_BYTES_BEFORE_GREETING).split(b'\n');
     while let Some(line) = lines.next_segment().await.map_err(Error::lost)? {
         if let Some(json) = line.strip_prefix(GREETING.as_bytes()) {
             let ready: Result<(), Error> = serde_json::from_slice(json).map_err(Error::lost)?;
-            return ready.map_err(|error| {
-                let Error { message, hint, .. } = error.readdressed(host);
-                Error::new(Code::Unreachable, format!("{host} is unreachable: {message}"), hint)
+            return ready.map_err(|mut error| {
+                error.qualify(host);
+                let message = format!("{host} is unreachable: {error}");
+                Error { code: Code::Unreachable, message, ..error }
             });
         }
     }

@@ -9,17 +9,15 @@ use std::time::Duration;
 use rekindle_model::Host;
 use rekindle_protocol::methods::{Follow, GetLayout, Inbox, ListPanes};
 use rekindle_protocol::view::{Event, INBOX_UPDATED, PANE_CLOSED, TASKS_UPDATED};
-use rekindle_protocol::{Code, Error};
-use serde_json::Value;
+use rekindle_protocol::{Code, Error, Qualify};
 use tokio::time::timeout;
 
-use super::forward::call;
-use super::names::{is_second_hand, qualified};
+use super::forward::{call, parse};
 use super::{Link, Mux, Status};
 use crate::db::Durability;
 use crate::server::Shared;
 
-/// For logging in, and for the server there to start.
+/// How long ssh may take to log in, and the server there to start.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(super) async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Infallible, Error> {
@@ -34,7 +32,7 @@ pub(super) async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Inf
         copy_inbox(server, host, &mux).await?;
         server.state().change_mirror(host, |mirror| {
             mirror.panes = panes.into_iter().map(|pane| (pane.id, pane)).collect();
-            mirror.take_layout(host, layout);
+            mirror.take_layout(layout);
             mirror.cursor = Some(cursor.clone());
         })?;
         Ok::<_, Error>((events, cursor))
@@ -45,15 +43,13 @@ pub(super) async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Inf
             mux: mux.clone(),
             cursor: cursor.parse().unwrap_or(u64::MAX),
         });
-        let event: Value = events.next_line().await?;
-        cursor = event["cursor"].as_str().unwrap_or_default().to_owned();
-        if !is_second_hand(&event) {
-            take_event(server, host, &mux, qualified(host, event)?).await?;
-        }
+        let event: Event = parse(host, events.next_line().await?)?;
+        cursor.clone_from(&event.cursor);
+        take_event(server, host, &mux, event).await?;
     }
 }
 
-/// So that waits and `[[on]]` entries see each state that a pane passed through meanwhile.
+/// Takes the missed events, so that waits and `[[on]]` entries see each state that a pane was in.
 async fn replay(server: &Shared, host: Host, mux: &Mux, end: &str) -> Result<(), Error> {
     let since = server.state().mirrors.get(&host).and_then(|mirror| mirror.cursor.clone());
     let (Some(mut cursor), mut events) = (since.clone(), mux.client().await?) else {
@@ -64,16 +60,20 @@ async fn replay(server: &Shared, host: Host, mux: &Mux, end: &str) -> Result<(),
         followed => followed?,
     };
     while cursor != end {
-        let event: Value = events.next_line().await?;
-        cursor = event["cursor"].as_str().unwrap_or(end).to_owned();
-        if event["state"].is_object() && !is_second_hand(&event) {
-            take_event(server, host, mux, qualified(host, event)?).await?;
+        let event: Event = parse(host, events.next_line().await?)?;
+        cursor.clone_from(&event.cursor);
+        if event.state.is_some() {
+            take_event(server, host, mux, event).await?;
         }
     }
     Ok(())
 }
 
-async fn take_event(server: &Shared, host: Host, mux: &Mux, event: Event) -> Result<(), Error> {
+async fn take_event(server: &Shared, host: Host, mux: &Mux, mut event: Event) -> Result<(), Error> {
+    if event.is_second_hand() {
+        return Ok(());
+    }
+    event.qualify(host);
     let Event { cursor, kind, state, notification, layout, .. } = event;
     if kind == INBOX_UPDATED {
         return copy_inbox(server, host, mux).await;
@@ -81,7 +81,7 @@ async fn take_event(server: &Shared, host: Host, mux: &Mux, event: Event) -> Res
     let mut own = server.state();
     own.change_mirror(host, |mirror| {
         mirror.cursor = Some(cursor);
-        layout.into_iter().for_each(|layout| mirror.take_layout(host, layout));
+        layout.into_iter().for_each(|layout| mirror.take_layout(layout));
         match state {
             Some(pane) if kind == PANE_CLOSED => _ = mirror.panes.remove(&pane.id),
             Some(pane) => _ = mirror.panes.insert(pane.id, pane),

@@ -22,21 +22,18 @@ pub(crate) struct Mirror {
 }
 
 impl Mirror {
-    pub(super) fn take_layout(
-        &mut self,
-        host: Host,
-        LayoutView { mut workspaces, .. }: LayoutView,
-    ) {
-        workspaces.iter_mut().for_each(|it| it.name = format!("{host}:{}", it.name));
+    pub(super) fn take_layout(&mut self, LayoutView { workspaces, .. }: LayoutView) {
         self.version += u64::from(workspaces != self.workspaces);
         self.workspaces = workspaces;
     }
 
-    /// All else stays as it was last known.
+    /// Marks every pane as unreachable, and leaves the rest of its last known state.
     pub(super) fn cut_off(&mut self, why: &str) {
         for pane in self.panes.values_mut() {
-            (pane.process, pane.message) = (Process::Unreachable, Some(why.to_owned()));
-            pane.keeper_pid = None;
+            pane.change(|pane| {
+                (pane.process, pane.message) = (Process::Unreachable, Some(why.to_owned()));
+                pane.keeper_pid = None;
+            });
         }
     }
 }

@@ -7,7 +7,6 @@ mod heartbeat;
 mod list;
 mod mirror;
 mod mux;
-mod names;
 mod relay;
 mod ssh;
 
@@ -17,11 +16,13 @@ use std::time::Duration;
 
 use rekindle_model::Host;
 use rekindle_protocol::methods::HostView;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 
-pub(crate) use self::forward::{Forwarded, ask, ask_all, catch_up_if_reachable, catch_up_with};
+pub(crate) use self::forward::{
+    Forwarded, Reply, ask, ask_all, catch_up_if_reachable, catch_up_with,
+};
 pub(crate) use self::list::List;
 pub(crate) use self::mirror::Mirror;
 use self::mux::Mux;
@@ -46,7 +47,7 @@ pub(crate) struct Link {
 
 #[derive(Clone)]
 enum Status {
-    /// For the first time, or it has just been reached and the mirror is catching up.
+    /// The first try is under way, or the host has just been reached and the mirror is catching up.
     Connecting,
     Up {
         mux: Mux,
@@ -86,7 +87,7 @@ pub(crate) fn disconnect(server: &Shared, host: Host) -> Result<(), Error> {
 
 pub(crate) fn unknown(host: &str) -> Error {
     let message = format!("there is no host {:?}", rekindle_model::text::one_line(host));
-    Error::new(Code::UnknownHost, message, "`rekindle host ls` lists them")
+    Error::new(Code::UnknownHost, message, Remedy::command("host ls", "lists them"))
 }
 
 impl Hosts {

@@ -60,7 +60,8 @@ pub(super) async fn accept(
     }
 }
 
-/// Until either has no more to say. A server would take half a hang-up for a client that waits.
+/// Copies both ways until either side ends. Both are then closed, because a server takes a
+/// half-closed connection for a client that still waits.
 pub(crate) async fn join(one: impl AsyncRead + AsyncWrite, other: impl AsyncRead + AsyncWrite) {
     let ((mut from_one, mut to_one), (mut from_other, mut to_other)) =
         (tokio::io::split(one), tokio::io::split(other));

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use rekindle_model::text::one_line;
-use rekindle_protocol::{Code, Error, Paths, VERSION};
+use rekindle_protocol::{Code, Error, Paths, Remedy, VERSION};
 use serde::{Deserialize, Serialize};
 
 use super::List;
@@ -13,7 +13,7 @@ pub const TOO_OLD: u8 = 99;
 
 /// `ssh` reads no profile, so it would miss what `cargo install` has installed. Any shell passes
 /// this on as it is.
-const USUAL: &str =
+const DEFAULT_COMMAND: &str =
     r#"sh -c 'PATH=$PATH:$HOME/.cargo/bin:$HOME/.local/bin; exec rekindle "$@"' sh"#;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Remote {
 
     /// `words` must need no quotes, since nobody knows which shell will read them.
     pub fn ssh(&self, options: &[&str], words: &str) -> Command {
-        let program = self.command.as_deref().unwrap_or(USUAL);
+        let program = self.command.as_deref().unwrap_or(DEFAULT_COMMAND);
         let mut ssh = Command::new("ssh");
         ssh.args(options).args([
             "--",
@@ -42,7 +42,7 @@ impl Remote {
         ssh
     }
 
-    /// For a run that ended before Rekindle there had said anything.
+    /// Explains a run of `ssh` that ended before Rekindle there had said anything.
     pub fn failure(&self, name: &str, status: Option<i32>, stderr: &str) -> Error {
         let said = one_line(
             stderr.lines().rfind(|it| !it.trim().is_empty()).unwrap_or("the connection has ended"),
@@ -51,7 +51,8 @@ impl Remote {
             Some(126 | 127) => Error::new(
                 Code::Unreachable,
                 format!("Rekindle was not found on {name}"),
-                "install it there, or give its path to `rekindle host add --command`",
+                Remedy::command("host add --command", "takes its path if it is elsewhere")
+                    .after("install it there"),
             ),
             Some(status) if status == 2 || status == i32::from(TOO_OLD) => Error::new(
                 Code::UnsupportedVersion,

@@ -8,7 +8,7 @@ use rekindle_protocol::methods::Seen;
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_terminal::input::{Gesture, Input, Key, Keystroke};
 
-use super::{App, Effect, Link, needs_you};
+use super::{App, Effect, Link};
 use crate::dialogs::{Dialog, Flow};
 
 /// Someone who knows the keys is done before the hints would show.
@@ -17,9 +17,9 @@ const REPEAT_WITHIN: Duration = Duration::from_millis(500);
 /// After this long without input, someone may have typed at another client.
 const IN_USE: Duration = Duration::from_secs(2);
 /// For this long after the focus has moved by itself, keys were meant for where it was.
-const REACTION: Duration = Duration::from_millis(1500);
+const REACTION_TIME: Duration = Duration::from_millis(1500);
 /// What `attach` keeps for itself. All else goes to its pane.
-const WHEN_ALONE: [Action; 7] = [
+const ATTACH_ACTIONS: [Action; 7] = [
     Action::Detach,
     Action::Resume,
     Action::Scroll,
@@ -64,7 +64,7 @@ impl Keyboard {
     }
 
     pub(super) fn guard(&mut self, pane: PaneId) {
-        self.guard = Some((pane, Instant::now() + REACTION));
+        self.guard = Some((pane, Instant::now() + REACTION_TIME));
     }
 
     pub(super) fn keep_time(&mut self, now: Instant) {
@@ -100,10 +100,11 @@ impl App {
         self.keyboard.last_used = Instant::now();
         self.is_dirty |= self.toast.take().is_some();
         let is_unseen =
-            |it: &&PaneView| self.here.has_focus && needs_you(it) && it.decisions.is_empty();
+            |it: &&PaneView| self.here.has_focus && it.needs_you() && it.decisions.is_empty();
         if let Some(pane) = self.focused().filter(is_unseen).map(|pane| pane.id) {
-            // So that the next key does not ask again.
-            self.world.panes.entry(pane).and_modify(|pane| pane.attention = Attention::None);
+            // The view is changed at once, or the next key would send the request again.
+            let seen = |pane: &mut PaneView| pane.attention = Attention::None;
+            self.world.panes.entry(pane).and_modify(|pane| pane.change(seen));
             self.tell(Seen { pane: pane.to_string() });
             self.is_dirty = true;
         }
@@ -144,7 +145,11 @@ impl App {
     }
 
     fn bound(&self, binding: Binding) -> Option<Action> {
-        self.config.keys.action(binding).filter(|it| self.only.is_none() || WHEN_ALONE.contains(it))
+        self.config.keys.action(binding).filter(|&action| self.offers(action))
+    }
+
+    pub(super) fn offers(&self, action: Action) -> bool {
+        self.only.is_none() || ATTACH_ACTIONS.contains(&action)
     }
 
     fn chord(&mut self, action: Action) {

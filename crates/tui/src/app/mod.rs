@@ -9,6 +9,7 @@ mod mouse;
 mod navigate;
 mod news;
 mod panes;
+mod remedy;
 mod requests;
 mod restore;
 mod scrolling;
@@ -38,7 +39,7 @@ use self::requests::Requests;
 use self::restore::Restore;
 use self::waiting::Waiting;
 pub(crate) use self::windows::{StreamId, Window};
-pub(crate) use self::world::{World, label, needs_you};
+pub(crate) use self::world::{World, label};
 use crate::dialogs::Dialog;
 use crate::geometry::{Tile, Tiling};
 use crate::scroll::Scroll;
@@ -50,9 +51,11 @@ const TOAST_STAYS: Duration = Duration::from_secs(10);
 const FLASH_STAYS: Duration = Duration::from_secs(5);
 
 /// What a button or an item does.
-pub(crate) type Deed = Rc<dyn Fn(&mut App)>;
+pub(crate) type Callback = Rc<dyn Fn(&mut App)>;
 
-pub(crate) fn deed(work: impl Fn(&mut App) + 'static) -> Deed {
+pub(crate) use callback as deed;
+
+pub(crate) fn callback(work: impl Fn(&mut App) + 'static) -> Callback {
     Rc::new(work)
 }
 
@@ -270,7 +273,7 @@ impl App {
     }
 
     pub(crate) fn fail(&mut self, error: &Error) {
-        self.complain(&error.message, &error.hint);
+        self.complain(&error.message, self.hint(error));
     }
 
     /// When [`Self::settle`] next has something to do.
@@ -292,7 +295,7 @@ impl App {
         if is_due {
             self.toast.take_if(|it| it.1 <= now);
             self.flash.take_if(|it| it.1 <= now);
-            self.end_afterglows(now);
+            self.clear_copied_selections(now);
             self.waiting.due.take_if(|due| *due <= now);
             self.keyboard.keep_time(now);
             self.keep_dragging(now);

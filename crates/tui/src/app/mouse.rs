@@ -92,7 +92,7 @@ impl App {
     fn press(&mut self, button: Button, target: Target, at: Position) {
         (self.keyboard.chord, self.is_dirty) = (Chord::None, true);
         match (button, target) {
-            (Button::Left, Target::Button(deed)) => deed(self),
+            (Button::Left, Target::Button(callback)) => callback(self),
             (Button::Left, Target::SidebarEdge) => self.pointer.drag = Some(Drag::SidebarEdge),
             (Button::Left, Target::Divider(divider)) => {
                 self.pointer.drag = Some(Drag::Divider(divider))

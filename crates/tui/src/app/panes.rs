@@ -4,10 +4,10 @@ use rekindle_config::Action;
 use rekindle_model::{Direction, Lifecycle, PaneId, WHOLE};
 use rekindle_protocol::methods::{ClosePane, Continue, Fork, GetLayout, NewPane, Resume};
 use rekindle_protocol::view::{PaneView, Process};
-use rekindle_protocol::{Code, Error, Method};
+use rekindle_protocol::{Code, Error, Method, Remedy};
 use rekindle_terminal::Size;
 
-use super::{App, Effect, Link, deed, label};
+use super::{App, Effect, Link, callback, label};
 use crate::dialogs::{Menu, prompts};
 use crate::geometry::{Tile, Tiling, halves};
 
@@ -112,7 +112,7 @@ impl App {
         let (pane, env) = (view.id.to_string(), self.here.environment.clone());
         if self.link == Link::Stopped {
             self.effects.push(Effect::StartServer);
-        } else if view.interrupted && view.process != Process::Resumable {
+        } else if matches!(view.remedy, Some(Remedy::Continue { .. })) {
             self.ask(Continue { pane, timeout_ms: None }, |_, _| {});
         } else {
             let (missing, params) =
@@ -138,7 +138,7 @@ impl App {
             return self.close_now(&panes);
         }
         let title = if panes.len() == 1 { "Close the pane?" } else { "Close these panes?" };
-        let close = deed(move |app| app.close_now(&panes));
+        let close = callback(move |app| app.close_now(&panes));
         self.open(Menu::question(title, busy.join("\n")).with("y", "Close", close).with_cancel());
     }
 

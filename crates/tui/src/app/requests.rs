@@ -44,7 +44,7 @@ impl App {
         self.request(params, false, then);
     }
 
-    /// For what the user did not ask for, and need not hear of.
+    /// Makes a request that the user did not ask for, so its failure is not shown.
     pub(super) fn fetch<M: Method>(
         &mut self,
         params: M,

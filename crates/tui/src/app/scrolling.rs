@@ -15,7 +15,7 @@ use crate::view::counted;
 /// The first page is small, so that the wheel answers at once.
 const PAGES: [u16; 2] = [300, 5000];
 /// What the mouse has copied stays marked this long.
-const AFTERGLOW: Duration = Duration::from_millis(400);
+const SELECTION_STAYS: Duration = Duration::from_millis(400);
 
 impl App {
     fn scroll(&mut self, pane: PaneId, is_casual: bool) -> Option<&mut Scroll> {
@@ -83,7 +83,7 @@ impl App {
 
     pub(super) fn finish_selecting(&mut self, pane: PaneId) {
         let Some(scroll) = self.scroll(pane, true) else { return };
-        scroll.expires = Some(Instant::now() + AFTERGLOW);
+        scroll.expires = Some(Instant::now() + SELECTION_STAYS);
         if let Some(text) = scroll.selected_text() {
             self.copy(text);
         }
@@ -109,7 +109,7 @@ impl App {
         }
     }
 
-    pub(super) fn end_afterglows(&mut self, now: Instant) {
+    pub(super) fn clear_copied_selections(&mut self, now: Instant) {
         let over =
             self.scrolls.values_mut().filter(|it| it.expires.is_some_and(|time| time <= now));
         over.for_each(Scroll::end_afterglow);

@@ -15,7 +15,7 @@ use crate::view;
 /// After this long the wait is shown, and Esc ends it.
 const NOTICEABLE: Duration = Duration::from_millis(400);
 const MOST_HELD: usize = 4096;
-/// For the first connection.
+/// The number of the wait for the first connection.
 pub(super) const OPENING: u64 = 0;
 
 pub(crate) struct Waiting {
@@ -91,13 +91,13 @@ impl App {
         });
     }
 
-    /// Until the requests that are in order have been answered.
+    /// Holds input back until the requests that are in order have been answered.
     pub(super) fn wait_for_earlier(&mut self, last: impl Method) {
         let wait = self.waiting.begin();
         self.in_order(last, move |app, _| _ = app.waiting.end(wait));
     }
 
-    /// Also for a question that the user cannot have seen coming.
+    /// Drops the held keys and pastes, when a wait fails or a question appears unexpectedly.
     pub(crate) fn drop_held_input(&mut self) {
         let has_keys =
             self.waiting.held.iter().any(|input| matches!(input, Input::Key(_) | Input::Paste(_)));

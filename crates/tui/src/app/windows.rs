@@ -28,7 +28,7 @@ pub(crate) struct Window {
     stream: Option<StreamId>,
     /// The keeper and the state that it last tried to show.
     tried: Option<(Option<i32>, Process)>,
-    told: Told,
+    last_sent: LastSent,
     /// Until when it is worth waiting for its first screen.
     awaited: Option<Instant>,
     typed: Option<Instant>,
@@ -39,7 +39,7 @@ pub(crate) struct Window {
 
 /// What this stream has been told.
 #[derive(Default)]
-struct Told {
+struct LastSent {
     size: Option<Size>,
     palette: Palette,
     focus: Option<bool>,
@@ -53,7 +53,7 @@ impl Window {
             screen: Screen::default(),
             stream: None,
             tried: None,
-            told: Told::default(),
+            last_sent: LastSent::default(),
             awaited: Some(Instant::now() + FIRST_FRAME),
             typed: None,
             early: None,
@@ -82,7 +82,7 @@ impl Window {
     pub(crate) fn foreign_size(&self) -> Option<Size> {
         let is_settled =
             self.stream.is_some() && self.awaited.is_none() && !self.screen.lines.is_empty();
-        Some(self.screen.size).filter(|&size| is_settled && Some(size) != self.told.size)
+        Some(self.screen.size).filter(|&size| is_settled && Some(size) != self.last_sent.size)
     }
 
     fn send(&self, packet: impl Into<Packet>, effects: &mut Vec<Effect>) {
@@ -90,11 +90,11 @@ impl Window {
     }
 
     fn tell_focus(&mut self, has_focus: bool, effects: &mut Vec<Effect>) {
-        if self.told.focus.replace(has_focus) != Some(has_focus) {
+        if self.last_sent.focus.replace(has_focus) != Some(has_focus) {
             self.send(Control::Focus { has_focus }, effects);
         }
         let is_news = !self.screen.lines.is_empty()
-            && self.told.program_focus.replace(has_focus) != Some(has_focus);
+            && self.last_sent.program_focus.replace(has_focus) != Some(has_focus);
         if is_news && self.screen.modes.switches.contains(Switches::FOCUS) {
             self.send(Packet::Input(if has_focus { "\x1b[I" } else { "\x1b[O" }.into()), effects);
         }
@@ -145,7 +145,7 @@ impl App {
     pub(super) fn claim_sizes(&mut self, is_taking_over: bool) {
         for window in self.windows.values() {
             if let Some(size) =
-                window.told.size.filter(|&it| is_taking_over || it != window.screen.size)
+                window.last_sent.size.filter(|&it| is_taking_over || it != window.screen.size)
             {
                 window.send(Control::Resize { size, is_passive: false }, &mut self.effects);
             }
@@ -186,7 +186,7 @@ impl App {
         if view.keeper_pid.is_some() || view.process == Process::Restoring {
             self.last_stream += 1;
             window.stream = Some(self.last_stream);
-            window.told = Told::default();
+            window.last_sent = LastSent::default();
             window.early = Some(Vec::new());
             window.has_ended = false;
             self.effects.push(Effect::Attach(self.last_stream, pane));
@@ -213,13 +213,13 @@ impl App {
             return;
         };
         let size = tile.size();
-        if window.told.size.replace(size) != Some(size) {
+        if window.last_sent.size.replace(size) != Some(size) {
             window.awaited = Some(Instant::now() + FIRST_FRAME)
                 .filter(|_| window.screen.size != size || window.screen.lines.is_empty());
             window.send(Control::Resize { size, is_passive }, &mut self.effects);
         }
-        if window.told.palette != self.here.palette {
-            window.told.palette = self.here.palette.clone();
+        if window.last_sent.palette != self.here.palette {
+            window.last_sent.palette = self.here.palette.clone();
             window.send(Control::Palette { palette: self.here.palette.clone() }, &mut self.effects);
         }
         window.tell_focus(has_focus, &mut self.effects);
@@ -248,7 +248,7 @@ impl App {
                     (frame.size, &frame.title) != (window.screen.size, &window.screen.title);
                 window.screen.apply(frame);
                 // A frame from before our size has arrived would be redrawn at once.
-                window.awaited.take_if(|_| Some(window.screen.size) == window.told.size);
+                window.awaited.take_if(|_| Some(window.screen.size) == window.last_sent.size);
                 self.is_dirty |= is_framed_anew;
                 for input in window.early.take().unwrap_or_default() {
                     self.give(pane, input);

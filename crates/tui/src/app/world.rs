@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rekindle_agents::base_name;
-use rekindle_model::{Attention, Layout, PaneId, Tab, Tree, Workspace};
+use rekindle_model::{Layout, PaneId, Tab, Tree, Workspace};
 use rekindle_protocol::methods::{AgentEntry, ConversationView, LayoutView, TaskView};
 use rekindle_protocol::view::{Notification, PaneView};
 
@@ -57,8 +57,8 @@ impl World {
 
     /// Most urgent first, and of those the one that has waited longest.
     pub(crate) fn needy(&self) -> Vec<&PaneView> {
-        let mut panes: Vec<_> = self.panes.values().filter(|pane| needs_you(pane)).collect();
-        panes.sort_by_key(|pane| (Reverse(pane.attention), pane.since));
+        let mut panes: Vec<_> = self.panes.values().filter(|pane| pane.needs_you()).collect();
+        panes.sort_by_key(|pane| (Reverse(pane.status), pane.since));
         panes
     }
 
@@ -79,10 +79,6 @@ impl World {
     pub(crate) fn runnable_agents(&self) -> impl Iterator<Item = &AgentEntry> {
         self.agents.iter().filter(|agent| agent.executable.is_some())
     }
-}
-
-pub(crate) fn needs_you(pane: &PaneView) -> bool {
-    pane.attention > Attention::None
 }
 
 pub(crate) fn label(pane: &PaneView) -> &str {

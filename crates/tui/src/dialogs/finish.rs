@@ -1,10 +1,11 @@
 //! Merging a task, and clearing it away after.
 
+use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::{ListTasks, MergeTask, Merged, RemoveTask, Removed, TaskView};
 
 use super::form::Form;
 use super::{Menu, diff};
-use crate::app::{App, deed};
+use crate::app::{App, callback};
 use crate::view::counted;
 
 const MESSAGE: &str = "Message";
@@ -26,7 +27,7 @@ pub(super) fn open(app: &mut App, name: String) {
         let way = |squash| {
             let params =
                 MergeTask { task: name.clone(), squash, env: env.clone(), ..MergeTask::default() };
-            deed(move |app| {
+            callback(move |app| {
                 if changed > 0 {
                     commit_first(app, params.clone())
                 } else {
@@ -40,7 +41,10 @@ pub(super) fn open(app: &mut App, name: String) {
             way(true),
         );
         app.open(
-            menu.with_way_back("Back to the diff", deed(move |app| diff::open(app, name.clone()))),
+            menu.with_way_back(
+                "Back to the diff",
+                callback(move |app| diff::open(app, name.clone())),
+            ),
         );
     });
 }
@@ -65,9 +69,10 @@ fn merge(app: &mut App, params: MergeTask) {
         } else {
             format!("{target} has it all already")
         };
-        let remove = deed(move |app| {
+        let remove = callback(move |app| {
             app.ask(removal.clone(), |app, Removed { name, warnings, .. }| {
-                let undo = format!("`rekindle task restore {name}` brings it back");
+                let undo =
+                    app.word(&Remedy::command(format!("task restore {name}"), "brings it back"));
                 match warnings.is_empty() {
                     true => app.say(format!("Removed {name}; {undo}")),
                     false => app.report(

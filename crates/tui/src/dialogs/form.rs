@@ -89,18 +89,18 @@ impl Form {
         }
     }
 
-    /// For when the server's answer is no.
+    /// Gives a function that opens the form again, with the server's refusal.
     pub(super) fn reopener(&self) -> impl FnOnce(&mut App, Error) + use<> {
         let mut form = self.clone();
         move |app, error| {
-            form.refuse(&error);
+            form.refuse(&error, app);
             app.open(form);
         }
     }
 
     /// The focus goes to the field that the error names, since typing would change a choice.
-    pub(super) fn refuse(&mut self, error: &Error) {
-        self.problem = format!("{}; {}", error.message, error.hint);
+    pub(super) fn refuse(&mut self, error: &Error, app: &App) {
+        self.problem = format!("{}; {}", error.message, app.hint(error));
         let from_focus = (0..self.rows.len()).map(|step| (self.focus + step) % self.rows.len());
         let mut fields = from_focus.filter(|&it| matches!(self.rows[it].1, Entry::Text(..)));
         let is_named = |&it: &usize| error.message.contains(&self.rows[it].0.to_lowercase());
@@ -192,7 +192,7 @@ impl Dialog for Form {
         match (item, self.rows.get_mut(item / PER_ROW)) {
             (SUBMIT, _) => match self.submit.clone()(app, self) {
                 Ok(()) => return Flow::Close,
-                Err(error) => self.refuse(&error),
+                Err(error) => self.refuse(&error, app),
             },
             (_, Some((_, entry))) => {
                 self.focus = item / PER_ROW;

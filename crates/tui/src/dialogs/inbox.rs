@@ -7,17 +7,17 @@ use ratatui::style::Style;
 use ratatui::text::Span;
 use rekindle_model::{DecisionId, NoticeKind, NotificationId, PaneId};
 use rekindle_protocol::methods::{Answer, SeenAll};
-use rekindle_protocol::view::{DecisionView, Notification, PaneView};
+use rekindle_protocol::view::{DecisionView, Notification, PaneView, Status};
 use rekindle_terminal::input::Key;
 
 use super::{Dialog, Flow, is_cancel, step_of};
 use crate::app::{App, label};
-use crate::view::{Canvas, State, Target, wrap};
+use crate::view::{Canvas, Target, wrap};
 
 const WIDTH: u16 = 84;
 const MOST_ROWS: usize = 21;
 /// A click or a key that comes sooner after a change was meant for what was there before.
-const REACTION: Duration = Duration::from_millis(400);
+const REACTION_TIME: Duration = Duration::from_millis(400);
 const MOST_READ: usize = 50;
 /// An item is an entry's number times this, and a reply's number from one.
 const PER_ENTRY: usize = 100;
@@ -32,7 +32,7 @@ enum Id {
 struct Entry {
     id: Id,
     pane: Option<PaneId>,
-    state: State,
+    status: Status,
     title: String,
     body: String,
     time: i64,
@@ -71,7 +71,7 @@ fn entries(app: &App) -> Vec<Entry> {
     let mut read: Vec<_> = app.world.read.iter().collect();
     read.sort_by_key(|it| std::cmp::Reverse(it.id));
     let all = app.world.unread.iter().chain(read.into_iter().take(MOST_READ));
-    entries.extend(all.filter(|it| !is_open(it)).map(told));
+    entries.extend(all.filter(|it| !is_open(it)).map(notification_entry));
     entries
 }
 
@@ -84,7 +84,7 @@ fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
     Entry {
         id: Id::Decision(pane.id, decision.id),
         pane: Some(pane.id),
-        state: State::Blocked,
+        status: Status::Question,
         title: format!(
             "{} {}",
             label(pane),
@@ -101,18 +101,18 @@ fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
     }
 }
 
-fn told(Notification { id, pane, notice, read, time, .. }: &Notification) -> Entry {
-    let state = match notice.kind {
-        _ if *read => State::Seen,
-        NoticeKind::Done => State::Done,
-        NoticeKind::Failed => State::Failed,
-        NoticeKind::Blocked | NoticeKind::Message => State::Unread,
+fn notification_entry(Notification { id, pane, notice, read, time, .. }: &Notification) -> Entry {
+    let status = match notice.kind {
+        _ if *read => Status::DoneAndSeen,
+        NoticeKind::Done => Status::Done,
+        NoticeKind::Failed => Status::Failed,
+        NoticeKind::Blocked | NoticeKind::Message => Status::Message,
     };
     let (title, body) = (notice.title.clone(), notice.body.clone());
     Entry {
         id: Id::Notification(*id),
         pane: *pane,
-        state,
+        status,
         title,
         body,
         time: *time,
@@ -150,7 +150,7 @@ impl Entry {
             if self.is_read { [theme.muted; 2] } else { [Style::new().bold(), Style::new()] };
         canvas.write(
             head,
-            vec![self.state.glyph(&theme), Span::styled(format!(" {}", self.title), title)],
+            vec![theme.glyph(self.status), Span::styled(format!(" {}", self.title), title)],
         );
         let mut rows =
             Rect { x: area.x + 2, width: area.width.saturating_sub(2), ..area }.rows().skip(1);
@@ -268,7 +268,7 @@ impl Dialog for Inbox {
 }
 
 fn is_recent(time: Option<Instant>) -> bool {
-    time.is_some_and(|time| time.elapsed() < REACTION)
+    time.is_some_and(|time| time.elapsed() < REACTION_TIME)
 }
 
 fn visit(app: &mut App, entry: &Entry) -> Flow {

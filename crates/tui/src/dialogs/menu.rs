@@ -6,7 +6,7 @@ use rekindle_terminal::input::Key;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Dialog, Flow, is_cancel, step_of};
-use crate::app::{App, Deed, deed};
+use crate::app::{App, Callback, callback};
 use crate::view::{Canvas, Target, wrap};
 
 const WIDEST: u16 = 68;
@@ -15,7 +15,7 @@ struct Choice {
     /// The last word is the key that picks it.
     keys: String,
     label: String,
-    deed: Deed,
+    callback: Callback,
 }
 
 #[derive(Default)]
@@ -36,18 +36,18 @@ impl Menu {
         Self { at: Some(at), ..Self::question(title, "") }
     }
 
-    pub(crate) fn with(mut self, keys: &str, label: &str, deed: Deed) -> Self {
-        self.choices.push(Choice { keys: keys.to_owned(), label: label.to_owned(), deed });
+    pub(crate) fn with(mut self, keys: &str, label: &str, callback: Callback) -> Self {
+        self.choices.push(Choice { keys: keys.to_owned(), label: label.to_owned(), callback });
         self
     }
 
     pub(crate) fn with_cancel(self) -> Self {
-        self.with_way_back("Cancel", deed(|_| {}))
+        self.with_way_back("Cancel", callback(|_| {}))
     }
 
     /// It is the one that Enter picks at first.
-    pub(crate) fn with_way_back(self, label: &str, deed: Deed) -> Self {
-        Self { selected: self.choices.len(), ..self.with("n", label, deed) }
+    pub(crate) fn with_way_back(self, label: &str, callback: Callback) -> Self {
+        Self { selected: self.choices.len(), ..self.with("n", label, callback) }
     }
 }
 
@@ -100,7 +100,7 @@ impl Dialog for Menu {
 
     fn click(&mut self, item: usize, app: &mut App) -> Flow {
         if let Some(choice) = self.choices.get(item) {
-            (choice.deed)(app);
+            (choice.callback)(app);
         }
         Flow::Close
     }

@@ -3,10 +3,9 @@
 use ratatui::layout::Position;
 use rekindle_config::Action;
 use rekindle_model::{Direction, PaneId};
-use rekindle_protocol::view::Process;
 
 use super::Menu;
-use crate::app::{App, deed, label};
+use crate::app::{App, callback, label};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Of {
@@ -24,14 +23,12 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
         return;
     };
     let is_split = tab.tree.panes().len() > 1;
-    let can_resume =
-        view.interrupted || matches!(view.process, Process::Resumable | Process::Exited);
     let has_conversation = view.agent.as_ref().is_some_and(|it| it.conversation.is_some());
     let (title, actions) = match of {
         Of::Pane => (
             label(view).to_owned(),
             vec![
-                (Action::Resume, can_resume),
+                (Action::Resume, view.remedy.is_some()),
                 (Action::Diff, view.task.is_some()),
                 (Action::Split(Direction::Right), true),
                 (Action::Split(Direction::Down), true),
@@ -67,7 +64,7 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
     let mut menu = Menu::at(at, &title);
     for (action, _) in actions.into_iter().filter(|(_, is_offered)| *is_offered) {
         let keys = app.config.keys.spellings(action).into_iter().next().unwrap_or_default();
-        let choose = deed(move |app| {
+        let choose = callback(move |app| {
             if app.world.layout.tab_of(pane).is_some() {
                 app.go_to(pane);
                 app.act(action);

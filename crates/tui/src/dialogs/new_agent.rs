@@ -4,12 +4,12 @@ use rekindle_model::Direction;
 use rekindle_protocol::methods::{
     ListAgents, NewPane, NewTask, REPOSITORY_BASE, Setup, TrustSetup,
 };
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Menu;
 use super::form::Form;
 use super::prompts::{DIRECTORY, directory, here};
-use crate::app::{App, deed};
+use crate::app::{App, callback};
 
 const AGENT: &str = "Agent";
 const PLACE: &str = "Open as";
@@ -32,7 +32,7 @@ pub(crate) fn open(app: &mut App, wanted: Option<&str>) {
         if names.is_empty() {
             return app.complain(
                 "No agent is on your PATH",
-                "`rekindle agents` lists those that are known",
+                app.word(&Remedy::command("agents", "lists those that are known")),
             );
         }
         let chosen = names.iter().position(|name| Some(name) == wanted.as_ref()).unwrap_or(0);
@@ -113,11 +113,11 @@ fn check_trust(app: &mut App, task: NewTask, form: Form) {
                 NewTask { no_setup: true, ..task.clone() },
             );
             let again = form.clone();
-            let trust = deed(move |app| {
+            let trust = callback(move |app| {
                 let (task, form) = (task.clone(), again.clone());
                 app.ask_and_wait(granted.clone(), move |app, _| start_task(app, task, &form));
             });
-            let skip = deed(move |app| start_task(app, without.clone(), &form));
+            let skip = callback(move |app| start_task(app, without.clone(), &form));
             let menu = Menu::question("Trust this command?", text).with(
                 "y",
                 "Trust it, and run it",
@@ -138,7 +138,7 @@ fn start_task(app: &mut App, task: NewTask, form: &Form) {
         Ok(task) => app.report(format!("{} has started", task.name), task.warnings.join("\n")),
         Err(error) => {
             app.awaited_task = None;
-            form.refuse(&error);
+            form.refuse(&error, app);
             if is_awaited {
                 app.open(form);
             } else {

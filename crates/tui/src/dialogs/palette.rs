@@ -7,8 +7,8 @@ use rekindle_protocol::view::PaneView;
 
 use super::diff;
 use super::picker::{Item, Picker};
-use crate::app::{App, deed, label};
-use crate::view::{State, doing, home_as_tilde};
+use crate::app::{App, callback, label};
+use crate::view::{doing, home_as_tilde};
 
 pub(crate) fn everything(app: &mut App) {
     fetch_conversations(app);
@@ -47,7 +47,7 @@ pub(crate) fn destinations(app: &mut App) {
                 (1..).zip(&workspace.tabs).filter(|it| Some(it.1) != app.world.tab())
             {
                 let (beside, name) = (app.world.pane_of(tab), app.world.tab_label(tab));
-                let choose = deed(move |app| app.move_to(None, beside));
+                let choose = callback(move |app| app.move_to(None, beside));
                 items.push(Item::new(
                     format!("Into tab {number}, {name}"),
                     &workspace.name,
@@ -55,7 +55,7 @@ pub(crate) fn destinations(app: &mut App) {
                 ));
             }
             let id = workspace.id.to_string();
-            let choose = deed(move |app| app.move_to(Some(id.clone()), None));
+            let choose = callback(move |app| app.move_to(Some(id.clone()), None));
             items.push(Item::new("To a new tab", &workspace.name, choose));
         }
         items
@@ -70,7 +70,7 @@ fn fetch_conversations(app: &mut App) {
 
 fn command(app: &App, &Described { action, label, .. }: &Described, detail: &str) -> Item {
     let keys = app.config.keys.spellings(action).join(", ");
-    Item { keys, ..Item::new(label, detail, deed(move |app| app.act(action))) }
+    Item { keys, ..Item::new(label, detail, callback(move |app| app.act(action))) }
 }
 
 /// The one that was last in use comes first, and this one last.
@@ -85,15 +85,15 @@ fn other_panes(app: &App) -> impl Iterator<Item = Item> {
         let mut details: Vec<_> =
             [workspace, branch, agent, Some(doing(pane))].into_iter().flatten().collect();
         details.retain(|it| !it.is_empty() && it != name);
-        let item = Item::new(name, details.join(" · "), deed(move |app| app.go_to(id)));
-        Item { state: Some(State::of(pane)), keys: id.to_string(), id: id.to_string(), ..item }
+        let item = Item::new(name, details.join(" · "), callback(move |app| app.go_to(id)));
+        Item { status: Some(pane.status), keys: id.to_string(), id: id.to_string(), ..item }
     };
     app.world.views(recent).into_iter().map(item)
 }
 
 fn task(task: &TaskView) -> Item {
     let name = task.name.clone();
-    Item::new(format!("Diff of {name}"), "task", deed(move |app| diff::open(app, name.clone())))
+    Item::new(format!("Diff of {name}"), "task", callback(move |app| diff::open(app, name.clone())))
 }
 
 fn past(app: &App) -> impl Iterator<Item = Item> {
@@ -106,7 +106,7 @@ fn past(app: &App) -> impl Iterator<Item = Item> {
         let detail = Vec::from_iter(details).join(" · ");
         Item {
             time: Some(it.time),
-            ..Item::new(label, detail, deed(move |app| app.reopen(id.clone())))
+            ..Item::new(label, detail, callback(move |app| app.reopen(id.clone())))
         }
     };
     app.world.conversations.iter().filter(|it| it.pane.is_none()).map(item)

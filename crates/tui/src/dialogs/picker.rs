@@ -6,16 +6,17 @@ use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use ratatui::layout::Rect;
 use ratatui::text::Span;
+use rekindle_protocol::view::Status;
 use rekindle_terminal::input::Key;
 
 use super::{Dialog, Field, Flow, is_cancel, step_of};
-use crate::app::{App, Deed};
-use crate::view::{Canvas, State, Target};
+use crate::app::{App, Callback};
+use crate::view::{Canvas, Target};
 
 const MOST_ROWS: usize = 16;
 
 pub(super) struct Item {
-    pub(super) state: Option<State>,
+    pub(super) status: Option<Status>,
     pub(super) label: String,
     pub(super) detail: String,
     /// On the right: its keys, or else the age of `time`.
@@ -23,14 +24,18 @@ pub(super) struct Item {
     pub(super) time: Option<i64>,
     /// It stays the same while the rest changes.
     pub(super) id: String,
-    pub(super) deed: Deed,
+    pub(super) callback: Callback,
 }
 
 impl Item {
-    pub(super) fn new(label: impl Into<String>, detail: impl Into<String>, deed: Deed) -> Self {
+    pub(super) fn new(
+        label: impl Into<String>,
+        detail: impl Into<String>,
+        callback: Callback,
+    ) -> Self {
         let (label, detail) = (label.into(), detail.into());
         let id = [&*label, &detail].concat();
-        Self { state: None, label, detail, keys: String::new(), time: None, id, deed }
+        Self { status: None, label, detail, keys: String::new(), time: None, id, callback }
     }
 }
 
@@ -78,7 +83,7 @@ impl Picker {
     fn choose(&mut self, app: &mut App) -> Flow {
         let items = self.items(app);
         let Some(at) = self.position(&items) else { return Flow::Stay };
-        (items[at].deed)(app);
+        (items[at].callback)(app);
         Flow::Close
     }
 
@@ -92,7 +97,7 @@ impl Picker {
         let age = item.time.map(|time| canvas.age(time, false));
         canvas.right(&mut row, Span::styled(format!(" {}", item.keys), theme.accent));
         canvas.right(&mut row, Span::styled(age.unwrap_or_default(), theme.muted));
-        let glyph = item.state.into_iter().flat_map(|state| [state.glyph(&theme), " ".into()]);
+        let glyph = item.status.into_iter().flat_map(|status| [theme.glyph(status), " ".into()]);
         let words =
             [Span::raw(&item.label), Span::styled(format!("  {} ", item.detail), theme.muted)];
         canvas.write(row, Vec::from_iter(glyph.chain(words)));

@@ -8,7 +8,7 @@ use super::{Scroll, Unit};
 pub(crate) enum Outcome {
     Stay,
     Leave,
-    /// And leave.
+    /// Copy this, and leave the scrollback.
     Copy(String),
     /// Leave, and give the key to the pane.
     PassOn,

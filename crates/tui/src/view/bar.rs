@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use rekindle_config::Action;
 use rekindle_model::{PaneId, Tab};
 
-use super::{Canvas, State, Target, fit};
+use super::{Canvas, Target, fit, most_urgent};
 use crate::app::{App, Chord, Link};
 use crate::dialogs::menus::Of;
 
@@ -62,13 +62,13 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
             ("v select · y copy · ? search · q leave".into(), theme.muted, Action::Help)
         }
         _ if !needy.is_empty() => {
-            let state = State::most_urgent(&needy);
+            let status = needy[0].status;
             let verb = if needy.len() == 1 { "needs" } else { "need" };
-            let words = format!("{} {} {verb} you", state.glyph(theme), needy.len());
+            let words = format!("{} {} {verb} you", theme.glyph(status), needy.len());
             let key = app.config.keys.spellings(Action::NextNeedy).into_iter().next();
             (
                 key.map_or(words.clone(), |key| format!("{words} · {key}")),
-                state.style(theme).bold(),
+                theme.style(status).bold(),
                 Action::NextNeedy,
             )
         }
@@ -123,9 +123,8 @@ fn tab_label(
         Span::styled(format!(" {number} "), if is_current { theme.accent } else { theme.muted }),
         Span::raw(fit(&app.world.tab_label(tab), LONGEST_TAB) + " "),
     ];
-    let state = State::most_urgent(&app.world.views(tab.tree.panes()));
-    if state > State::Seen {
-        spans.extend([state.glyph(theme), " ".into()]);
+    if let Some(status) = most_urgent(&app.world.views(tab.tree.panes())) {
+        spans.extend([theme.glyph(status), " ".into()]);
     }
     Some((spans.into(), pane))
 }

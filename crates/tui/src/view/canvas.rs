@@ -9,7 +9,7 @@ use rekindle_config::Action;
 use rekindle_model::PaneId;
 
 use super::{Theme, fit};
-use crate::app::{App, Deed, deed};
+use crate::app::{App, Callback, callback};
 use crate::dialogs::menus;
 use crate::geometry::Divider;
 
@@ -21,7 +21,7 @@ pub(crate) enum Target {
     SidebarEdge,
     /// A tab, or a row of the sidebar, and the pane that it leads to.
     Entry(menus::Of, PaneId),
-    Button(Deed),
+    Button(Callback),
     /// Something that hides what is under it.
     Dialog,
     /// A dialog's own, by its number.
@@ -30,7 +30,7 @@ pub(crate) enum Target {
 
 impl From<Action> for Target {
     fn from(action: Action) -> Self {
-        Self::Button(deed(move |app| app.act(action)))
+        Self::Button(callback(move |app| app.act(action)))
     }
 }
 
@@ -126,7 +126,7 @@ impl Canvas {
         Rect::new(start.x, start.y, room.x - start.x, 1)
     }
 
-    /// The same at its end. Nothing is written unless all of it fits.
+    /// Writes at the right end of the room. Nothing is written unless all of it fits.
     pub(crate) fn right<'a>(&mut self, room: &mut Rect, line: impl Into<Line<'a>>) -> Rect {
         let line = line.into();
         let Some(left) = u16::try_from(line.width()).ok().and_then(|it| room.width.checked_sub(it))

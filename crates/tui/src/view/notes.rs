@@ -7,7 +7,7 @@ use rekindle_config::{ACTIONS, Binding};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Canvas, Target, counted, wrap};
-use crate::app::{App, Chord, deed};
+use crate::app::{App, Chord, callback};
 use crate::geometry::Tile;
 
 const HINT_WIDTH: u16 = 30;
@@ -58,7 +58,7 @@ pub(super) fn toast(canvas: &mut Canvas, app: &App, area: Rect) {
     for (span, row) in title.chain(body.into_iter().map(Span::raw)).zip(room.rows()) {
         canvas.write(row, span);
     }
-    canvas.target(place, Target::Button(deed(|app| app.toast = None)));
+    canvas.target(place, Target::Button(callback(|app| app.toast = None)));
 }
 
 pub(super) fn scroll(canvas: &mut Canvas, app: &App, tile: &Tile) {
@@ -72,7 +72,7 @@ pub(super) fn scroll(canvas: &mut Canvas, app: &App, tile: &Tile) {
         let place = Rect::new(tile.frame.right() - width, tile.frame.y, width, 1);
         canvas.cover(place);
         canvas.write(place, Span::styled(text, theme.accent.reversed()));
-        canvas.target(place, Target::Button(deed(move |app| _ = app.scrolls.remove(&pane))));
+        canvas.target(place, Target::Button(callback(move |app| _ = app.scrolls.remove(&pane))));
     }
     if let Some(search) = scroll.search.as_ref().filter(|it| it.is_typing || !it.is_found) {
         let mut row = Rect { y: tile.body.bottom() - 1, height: 1, ..tile.body };

@@ -6,11 +6,12 @@ use ratatui::symbols::merge::MergeStrategy;
 use ratatui::text::Span;
 use rekindle_config::Action;
 use rekindle_model::Direction;
+use rekindle_protocol::Remedy;
 use rekindle_protocol::view::{PaneView, Process};
 
-use super::state::doing;
-use super::{Canvas, State, Target};
-use crate::app::{App, deed, label, needs_you};
+use super::status::doing;
+use super::{Canvas, Target};
+use crate::app::{App, callback, label};
 use crate::geometry::{Tile, Tiling};
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App, tiling: &Tiling) {
@@ -33,7 +34,7 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, tiling: &Tiling) {
     let mut panes: Vec<_> =
         tiles().filter_map(|it| Some((it, app.world.panes.get(&it.pane)?))).collect();
     // Where two share a line, the one that needs you has it.
-    panes.sort_by_key(|(_, pane)| needs_you(pane).then(|| State::of(pane)));
+    panes.sort_by_key(|(_, pane)| pane.needs_you().then_some(pane.status));
     for (tile, pane) in panes {
         mark(canvas, app, tile, pane);
     }
@@ -55,16 +56,16 @@ fn sides(tile: &Tile, app: &App) -> [Rect; 2] {
 }
 
 fn mark(canvas: &mut Canvas, app: &App, tile: &Tile, pane: &PaneView) {
-    let (theme, state, rule) = (canvas.theme, State::of(pane), Rect { height: 1, ..tile.frame });
+    let (theme, status, rule) = (canvas.theme, pane.status, Rect { height: 1, ..tile.frame });
     let is_focused = app.focus() == Some(pane.id);
-    let border = match needs_you(pane) {
-        true => Some(state.style(&theme)),
+    let border = match pane.needs_you() {
+        true => Some(theme.style(status)),
         false => is_focused.then_some(theme.accent),
     };
     for line in sides(tile, app).into_iter().chain([rule]) {
         canvas.shade(line, border.unwrap_or_default());
     }
-    if needs_you(pane) {
+    if pane.needs_you() {
         canvas.write(rule, "━".repeat(rule.width.into()));
     }
     canvas.target(rule, Target::Rule(pane.id));
@@ -74,15 +75,11 @@ fn mark(canvas: &mut Canvas, app: &App, tile: &Tile, pane: &PaneView) {
     let name =
         if is_focused { border.unwrap_or_default().bold() } else { border.unwrap_or(theme.muted) };
     let mut words =
-        vec![" ".into(), state.glyph(&theme), Span::styled(format!(" {} ", label(pane)), name)];
+        vec![" ".into(), theme.glyph(status), Span::styled(format!(" {} ", label(pane)), name)];
     let title = app.windows.get(&pane.id).map(|window| window.screen.title.clone());
     let detail =
         Some(doing(pane)).filter(|it| !it.is_empty()).or(title).filter(|it| !it.is_empty());
-    let style = if state >= State::Warning || state == State::Waiting {
-        state.style(&theme)
-    } else {
-        theme.muted
-    };
+    let style = theme.detail_style(status);
     words.extend(detail.map(|detail| Span::styled(format!("· {detail} "), style)));
     canvas.write(room, words);
 }
@@ -93,11 +90,12 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
     let is_zoomed = app.world.tab().is_some_and(|tab| app.zoomed.contains(&tab.id));
     let key =
         |action| app.config.keys.spellings(action).into_iter().next().unwrap_or("click".to_owned());
-    let offer = match pane.process {
-        Process::Resumable => Some(format!("{}: resume", key(Action::Resume))),
-        Process::Exited => Some("Enter: run again".to_owned()),
-        _ => pane.interrupted.then(|| format!("{}: continue", key(Action::Resume))),
-    };
+    let offer = pane.remedy.as_ref().map(|remedy| match remedy {
+        _ if pane.process == Process::Exited => "Enter: run again".to_owned(),
+        Remedy::Continue { .. } => format!("{}: continue", key(Action::Resume)),
+        Remedy::Rerun { .. } => format!("{}: run again", key(Action::Resume)),
+        _ => format!("{}: resume", key(Action::Resume)),
+    });
     let size = app.windows.get(&id).and_then(|window| window.foreign_size());
     let buttons: [(Option<String>, Style, Action); 4] = [
         (Some("≡".to_owned()), theme.muted, Action::Menu),
@@ -108,7 +106,7 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
     for (text, style, action) in buttons {
         if let Some(text) = text.filter(|text| usize::from(room.width) > text.len() + 8) {
             let place = canvas.right(room, Span::styled(format!(" {text} "), style));
-            let press = deed(move |app| {
+            let press = callback(move |app| {
                 app.go_to(id);
                 app.act(action);
             });

@@ -7,12 +7,12 @@ use rekindle_agents::base_name;
 use rekindle_config::Action;
 use rekindle_model::{PaneId, Workspace};
 use rekindle_protocol::methods::TaskView;
-use rekindle_protocol::view::PaneView;
+use rekindle_protocol::view::{PaneView, Status};
 
 use super::groups::{Group, git_of};
-use super::state::doing;
-use super::{Canvas, State, Target, counted, fit, grouped, welcome};
-use crate::app::{App, deed, label, needs_you};
+use super::status::doing;
+use super::{Canvas, Target, counted, fit, grouped, most_urgent, welcome};
+use crate::app::{App, callback, label};
 use crate::dialogs::diff;
 use crate::dialogs::menus::Of;
 
@@ -79,7 +79,7 @@ fn draw_row(canvas: &mut Canvas, app: &App, row: &Row, place: Rect) {
         }
     }
     if let Some(task) = row.task.clone() {
-        canvas.target(place, Target::Button(deed(move |app| diff::open(app, task.clone()))));
+        canvas.target(place, Target::Button(callback(move |app| diff::open(app, task.clone()))));
     }
     let mut room = Rect {
         x: place.x + row.indent,
@@ -105,14 +105,14 @@ fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<R
     let all = world.views(group.workspaces().flat_map(Workspace::panes));
     let name = group.head.map_or(base_name(group.repository), |workspace| &workspace.name);
     let branch = group.head.and_then(|it| git_of(world, it)).map(|git| git.branch.as_str());
-    let state = Some(State::most_urgent(&all)).filter(|&state| state > State::Seen);
+    let status = most_urgent(&all);
     let mut rows = vec![Row {
         indent: 1,
         left: vec![
             Span::styled(name.to_owned(), Style::new().bold()),
             Span::styled(branch.map(|it| format!(" {it}")).unwrap_or_default(), theme.muted),
         ],
-        right: state.into_iter().flat_map(|state| [" ".into(), state.glyph(&theme)]).collect(),
+        right: status.into_iter().flat_map(|status| [" ".into(), theme.glyph(status)]).collect(),
         entry: group
             .head
             .and_then(|it| world.layout.latest(|pane| it.holds(pane)))
@@ -158,7 +158,7 @@ fn closed_task(canvas: &Canvas, task: &TaskView) -> Row {
         _ => "closed".to_owned(),
     };
     Row {
-        left: vec![State::Exited.glyph(&canvas.theme), format!(" {}", task.name).into()],
+        left: vec![canvas.theme.glyph(Status::Ended), format!(" {}", task.name).into()],
         right: vec![Span::styled(format!(" {work}"), canvas.theme.muted)],
         task: Some(task.name.clone()),
         ..Row::default()
@@ -192,7 +192,7 @@ fn pane_rows(
     indent: u16,
     width: u16,
 ) -> Vec<Row> {
-    let (theme, state, name) = (canvas.theme, State::of(pane), label(pane));
+    let (theme, status, name) = (canvas.theme, pane.status, label(pane));
     let row = |left, right| Row {
         indent,
         left,
@@ -207,30 +207,26 @@ fn pane_rows(
         .filter(|&it| Some(it) != usual && it != name);
     let agent = pane.agent.as_ref().map(|agent| agent.name.as_str()).filter(|&it| it != name);
     let aside: String = branch.into_iter().chain(agent).map(|it| format!(" {it}")).collect();
-    let note = match state {
+    let note = match status {
         // Shells are alike but for where they are.
-        State::Plain => tab.map(|number| format!("tab {number}")),
-        _ => Some(canvas.age(pane.since, state == State::Working)),
+        Status::Running => tab.map(|number| format!("tab {number}")),
+        _ => Some(canvas.age(pane.since, status == Status::Working)),
     };
-    let style = if needs_you(pane) { Style::new().bold() } else { Style::new() };
+    let style = if pane.needs_you() { Style::new().bold() } else { Style::new() };
     let first = row(
         vec![
-            state.glyph(&theme),
+            theme.glyph(status),
             Span::styled(format!(" {name}"), style),
             Span::styled(aside, theme.muted),
         ],
         Vec::from_iter(note.map(|note| Span::styled(format!(" {note}"), theme.muted))),
     );
     let (doing, room) = (doing(pane), width.saturating_sub(indent + 3));
-    let style = if state >= State::Warning || matches!(state, State::Waiting | State::Broken) {
-        state.style(&theme)
-    } else {
-        theme.muted
-    };
+    let style = theme.detail_style(status);
     let second = (!doing.is_empty()).then(|| {
         row(vec![Span::styled(format!("  {}", fit(&doing, room.into())), style)], Vec::new())
     });
-    [Row { needs_you: needs_you(pane), ..first }].into_iter().chain(second).collect()
+    [Row { needs_you: pane.needs_you(), ..first }].into_iter().chain(second).collect()
 }
 
 fn footer(canvas: &mut Canvas, app: &App, mut room: Rect) {

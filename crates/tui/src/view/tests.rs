@@ -4,12 +4,13 @@ use rekindle_config::{ACTIONS, Action, Config};
 use rekindle_model::{
     Attention, Direction, Launch, Layout, Lifecycle, Pane, Placement, Program, WorkspaceId,
 };
+use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::LayoutView;
-use rekindle_protocol::view::{DecisionView, Event, Findings, PANE_FOCUSED, PaneView};
+use rekindle_protocol::view::{DecisionView, Event, Findings, PANE_FOCUSED, PaneView, Status};
 use rekindle_terminal::Size;
 use rekindle_terminal::input::Reader;
 
-use super::{State, draw};
+use super::{draw, most_urgent};
 use crate::app::{App, Here, News, Snapshot};
 
 /// Three panes in one tab, with long names in wide letters, each asking something.
@@ -29,12 +30,12 @@ fn crowded(size: Size) -> App {
             prompt: name.repeat(3),
             options: vec![name.clone(); 3],
         };
-        PaneView {
-            name: Some(name.clone()),
-            attention: Attention::InputRequired,
-            decisions: vec![asked],
-            ..PaneView::of(&pane, &Findings::default())
-        }
+        let mut view = PaneView::of(&pane, &Findings::default());
+        view.change(|it| {
+            (it.name, it.decisions) = (Some(name.clone()), vec![asked]);
+            it.attention = Attention::InputRequired;
+        });
+        view
     };
     let (environment, cwd, palette) = Default::default();
     let mut app = App::new(
@@ -93,10 +94,10 @@ fn a_key_just_after_the_focus_has_moved_by_itself_answers_nothing() {
 fn a_failure_that_was_seen_hides_no_question() {
     let app = crowded(Size::default());
     let pane = app.focused().unwrap();
-    let blocked = PaneView { lifecycle: Lifecycle::Blocked, ..pane.clone() };
-    let seen =
-        PaneView { lifecycle: Lifecycle::Failed, attention: Attention::None, ..pane.clone() };
-    assert_eq!(State::most_urgent(&[&seen, &blocked]), State::Blocked);
+    let (mut blocked, mut seen) = (pane.clone(), pane.clone());
+    blocked.change(|it| it.lifecycle = Lifecycle::Blocked);
+    seen.change(|it| (it.lifecycle, it.attention) = (Lifecycle::Failed, Attention::None));
+    assert_eq!(most_urgent(&[&seen, &blocked]), Some(Status::Question));
 }
 
 #[test]
@@ -111,4 +112,18 @@ fn among_many_tabs_the_current_one_is_shown() {
         let bar = bar.text();
         assert!(bar.contains(&format!(" {number} ")) && bar.contains(shown), "{bar}");
     }
+}
+
+#[test]
+fn a_remedy_is_worded_as_the_key_that_is_bound() {
+    let mut app = crowded(Size::default());
+    let pane = app.focus().unwrap();
+    let other = *app.world.panes.keys().find(|&&it| it != pane).unwrap();
+    app.world.panes.entry(other).and_modify(|it| it.name = Some("api".to_owned()));
+    app.config.keys.prefix = "C-a".parse().unwrap();
+    assert_eq!(app.word(&Remedy::Continue { pane }), "C-a r goes on");
+    assert_eq!(app.word(&Remedy::Resume { pane: other }), "C-a r in api starts it again");
+    assert_eq!(app.word(&Remedy::ListPanes), "C-a w lists the panes");
+    app.only = Some(pane);
+    assert_eq!(app.word(&Remedy::ListPanes), "`rekindle ls` lists the panes");
 }

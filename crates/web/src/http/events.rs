@@ -7,7 +7,7 @@ use rekindle_protocol::methods::{Follow, ListPanes};
 use rekindle_protocol::web::ToDevice;
 
 use super::Visitor;
-use super::socket::{self, Heard, Socket, Talk};
+use super::socket::{self, Handler, Heard, Socket};
 
 pub(super) async fn follow(visitor: Visitor, upgrade: WebSocketUpgrade) -> Response {
     socket::open(visitor, upgrade, Events)
@@ -15,7 +15,7 @@ pub(super) async fn follow(visitor: Visitor, upgrade: WebSocketUpgrade) -> Respo
 
 struct Events;
 
-impl Talk for Events {
+impl Handler for Events {
     async fn talk(self, visitor: &Visitor, socket: &mut Socket) -> Result<(), Error> {
         let mut events = visitor.upstream()?;
         events.call(Follow { since: None }).await?;

@@ -8,7 +8,7 @@ use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Failure, Site};
 
@@ -24,7 +24,7 @@ const HEADERS: [(HeaderName, &str); 5] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-/// Only a method may take longer, and a stranger can call none.
+/// A method may take longer than this, but only a paired device can call one.
 const PATIENCE: Duration = Duration::from_secs(15);
 
 pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
@@ -55,6 +55,6 @@ fn check(site: &Site, request: &Request) -> Result<(), Error> {
     Err(Error::new(
         Code::Forbidden,
         message,
-        "if this address is yours, give it to `rekindle web --url`",
+        Remedy::command("web --url", "allows this address, if it is yours"),
     ))
 }

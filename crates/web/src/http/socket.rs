@@ -20,7 +20,7 @@ pub(super) struct Socket {
 }
 
 /// Something that talks on a socket until there is a reason to stop.
-pub(super) trait Talk: Send + 'static {
+pub(super) trait Handler: Send + 'static {
     fn talk(
         self,
         visitor: &Visitor,
@@ -34,13 +34,13 @@ pub(super) enum Heard {
     Nothing,
 }
 
-pub(super) fn open(visitor: Visitor, upgrade: WebSocketUpgrade, talk: impl Talk) -> Response {
+pub(super) fn open(visitor: Visitor, upgrade: WebSocketUpgrade, handler: impl Handler) -> Response {
     let upgrade = upgrade.max_message_size(LONGEST_MESSAGE).max_frame_size(LONGEST_MESSAGE);
     upgrade.protocols(["rekindle"]).on_upgrade(|socket| async move {
         let Ok(_place) = visitor.site.sockets.try_acquire() else { return };
         let mut socket = Socket { socket, beats: interval(BEAT), last_heard: Instant::now() };
         socket.beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        if let Err(error) = visitor.while_welcome(talk.talk(&visitor, &mut socket)).await {
+        if let Err(error) = visitor.while_welcome(handler.talk(&visitor, &mut socket)).await {
             _ = socket.send(&ToDevice::Error { error }).await;
         }
     })

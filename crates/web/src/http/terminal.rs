@@ -11,7 +11,7 @@ use rekindle_protocol::{Code, Error};
 use rekindle_terminal::{Mirror, Screen};
 
 use super::Visitor;
-use super::socket::{self, Heard, Socket, Talk};
+use super::socket::{self, Handler, Heard, Socket};
 use crate::Upstream;
 
 /// For a program that does not read its input.
@@ -29,7 +29,7 @@ struct Terminal {
     pane: String,
 }
 
-impl Talk for Terminal {
+impl Handler for Terminal {
     async fn talk(self, visitor: &Visitor, socket: &mut Socket) -> Result<(), Error> {
         let mut pane = visitor.upstream()?;
         pane.call(Attach { pane: self.pane, quiet: true, ..Attach::default() }).await?;

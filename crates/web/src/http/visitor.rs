@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::FromRequestParts;
 use axum::http::header::{AUTHORIZATION, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::request::Parts;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Failure, Site};
 use crate::Upstream;
@@ -44,9 +44,7 @@ impl Visitor {
     }
 
     pub(super) fn require_control(&self) -> Result<(), Error> {
-        let hint = "pair it again, without --read-only";
-        let refusal = || Error::new(Code::Forbidden, "this device is read-only", hint);
-        if self.device.is_read_only { Err(refusal()) } else { Ok(()) }
+        if self.device.is_read_only { Err(Error::read_only()) } else { Ok(()) }
     }
 
     /// Drops `work` the moment that the device is revoked, or the endpoint turned off.
@@ -71,5 +69,5 @@ impl Visitor {
 }
 
 fn unpaired() -> Error {
-    Error::new(Code::Unauthorized, "this device is not paired", "run `rekindle web` to pair it")
+    Error::new(Code::Unauthorized, "this device is not paired", Remedy::command("web", "pairs it"))
 }

@@ -11,8 +11,6 @@ use serde_json::json;
 use self::post::Post;
 use crate::store::Store;
 
-type Sent = Result<(), String>;
-
 pub(crate) async fn send(
     store: &Store,
     notification: &Notification,
@@ -21,14 +19,16 @@ pub(crate) async fn send(
     webhook: Option<&str>,
 ) -> Vec<Delivery> {
     let link = web.url.zip(notification.pane).map(|(url, pane)| format!("{url}/#/{pane}"));
-    let post = async |post: Option<Post>| Some(post?.send().await.map_err(|it| it.to_string()));
+    let post = async |post: Option<Post>| Some(post?.send().await);
     let (phone, ntfy, webhook) = tokio::join!(
         web_push::send(store, notification, web.on),
         post(ntfy.map(|url| for_ntfy(url, notification, link.as_deref()))),
         post(webhook.map(|url| for_webhook(url, notification, link.as_deref()))),
     );
-    let all = [("phone", phone), ("ntfy", ntfy), ("webhook", webhook)].into_iter();
-    all.filter_map(|(channel, sent)| Some(Delivery::new(channel, sent?))).collect()
+    let phone = phone.map(|sent| Delivery::new("phone", sent));
+    let posts = [("ntfy", ntfy), ("webhook", webhook)].into_iter();
+    let posts = posts.filter_map(|(channel, sent)| Some(Delivery::new(channel, sent?)));
+    phone.into_iter().chain(posts).collect()
 }
 
 fn is_urgent(notification: &Notification) -> bool {

@@ -1,5 +1,7 @@
 //! Web Push: encrypted for one browser (RFC 8291), and signed for its push service (RFC 8292).
 
+use std::fmt;
+
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as ES256, EcdsaKeyPair, KeyPair};
 use axum::http::Uri;
@@ -13,8 +15,8 @@ use tokio::task::JoinSet;
 use web_push_native::Auth;
 use web_push_native::p256::PublicKey;
 
+use super::is_urgent;
 use super::post::{Post, Refusal};
-use super::{Sent, is_urgent};
 use crate::store::Store;
 
 /// Seconds for which a push waits for a phone that is off, and its signature holds.
@@ -31,13 +33,32 @@ struct Recipient {
     secret: Auth,
 }
 
+pub(super) enum Undelivered {
+    EndpointOff,
+    /// The cause for each device that it did not reach.
+    Devices(Vec<String>),
+}
+
+impl fmt::Display for Undelivered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::EndpointOff => f.write_str("the web endpoint is off"),
+            Self::Devices(causes) => f.write_str(&causes.join("; ")),
+        }
+    }
+}
+
 /// `None` if no device has asked for pushes.
-pub(super) async fn send(store: &Store, notification: &Notification, is_on: bool) -> Option<Sent> {
+pub(super) async fn send(
+    store: &Store,
+    notification: &Notification,
+    is_on: bool,
+) -> Option<Result<(), Undelivered>> {
     let (mut posts, mut problems) = (JoinSet::new(), Vec::new());
     for device in store.read().ok()?.devices {
         let Some(subscription) = device.subscription.clone() else { continue };
         if !is_on {
-            return Some(Err("the web endpoint is off".to_owned()));
+            return Some(Err(Undelivered::EndpointOff));
         }
         match Signer::load(store).and_then(|it| it.post(&subscription, notification)) {
             Ok(post) => _ = posts.spawn(async { (device, post.send().await) }),
@@ -57,7 +78,7 @@ pub(super) async fn send(store: &Store, notification: &Notification, is_on: bool
         }
         problems.extend(sent.err().map(|cause| format!("for {}, {cause}", device.id)));
     }
-    Some(if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) })
+    Some(if problems.is_empty() { Ok(()) } else { Err(Undelivered::Devices(problems)) })
 }
 
 pub(crate) fn check(subscription: &Subscription) -> Result<(), Error> {
@@ -125,6 +146,6 @@ impl Signer {
     }
 }
 
-fn failed(cause: impl std::fmt::Display) -> Error {
+fn failed(cause: impl fmt::Display) -> Error {
     Error::failed("use the key for Web Push", cause)
 }

@@ -2,8 +2,9 @@ mod render;
 
 use std::collections::HashMap;
 
+use rekindle_model::Hint;
 use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, ToolStatus};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use self::render::render;
 use super::{Done, SUCCESS};
@@ -113,22 +114,22 @@ fn print_news(out: Output, known: &[Message], now: &[Message]) {
 }
 
 fn absence(state: ChatState, pane: &str) -> Option<Error> {
-    let (code, message, hint) = match state {
+    let (code, message, hint): (_, _, Hint) = match state {
         ChatState::Ready | ChatState::Empty => return None,
         ChatState::Unknown => (
             Code::UnknownConversation,
             format!("the conversation of {pane} is not known yet"),
-            "an agent may name it only at its first prompt; --follow waits for that",
+            "an agent may name it only at its first prompt; --follow waits for that".into(),
         ),
         ChatState::Missing => (
             Code::TranscriptMissing,
             format!("the transcript of {pane} is missing"),
-            "`rekindle doctor` says where it was looked for",
+            Remedy::command("doctor", "says where it was looked for").into(),
         ),
         ChatState::Unsupported => (
             Code::Failed,
             format!("{pane} has no agent whose chat can be read"),
-            "`rekindle read` shows its screen",
+            Remedy::command(format!("read {pane}"), "shows its screen").into(),
         ),
     };
     Some(Error::new(code, message, hint))

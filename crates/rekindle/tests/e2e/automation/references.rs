@@ -52,14 +52,16 @@ fn the_protocol() {
     let schema = Instance::default().json("schema");
     let mut types = schema["$defs"].as_object().unwrap().clone();
     let mut text = format!(
-        "{GENERATED}\n# Protocol reference\n\nA `?` marks what may be left out.\n\n## Methods\n"
+        "{GENERATED}\n# Protocol reference\n\nA `?` marks what may be left out. \
+         [Access](../protocol.md#adding-a-method) says which paired devices may call a method.\n\n## Methods\n"
     );
     for (name, method) in schema["properties"]["methods"]["properties"].as_object().unwrap() {
         let params = types.remove(name_of(&method["properties"]["params"]).unwrap()).unwrap();
         text += &format!(
-            "\n### {name}\n\n{}Result: {}\n",
+            "\n### {name}\n\n{}Result: {}\n\nAccess: {}\n",
             body(&params),
-            type_of(&method["properties"]["result"])
+            type_of(&method["properties"]["result"]),
+            method["x-access"].as_str().unwrap()
         );
     }
     text += "\n## Types\n";

@@ -1,6 +1,6 @@
 // Requests, and the token that they carry.
 import { effect, signal } from "@preact/signals";
-import type { Code, Error as Problem, Method, Params, Result } from "../protocol";
+import type { Code, Error as Problem, Method, Params, Remedy, Result } from "../protocol";
 
 // Not a cookie: that would also go to every other port of the same host.
 export const token = signal(localStorage.getItem("token"));
@@ -15,11 +15,15 @@ addEventListener("storage", () => (token.value = localStorage.getItem("token")))
 export class Failure extends Error {
   readonly code: Code;
   readonly hint: string;
+  readonly remedy: Remedy | null | undefined;
+  readonly advice: string | undefined;
 
-  constructor({ code, message, hint }: Problem) {
+  constructor({ code, message, hint, remedy, advice }: Problem) {
     super(message);
     this.code = code;
     this.hint = hint;
+    this.remedy = remedy;
+    this.advice = advice;
   }
 
   static of(thrown: unknown): Failure {

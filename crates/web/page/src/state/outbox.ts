@@ -51,10 +51,10 @@ async function sendAllTo(pane: string): Promise<void> {
       await call("pane.queue", letter, connection.signal);
       discard(letter);
     } catch (thrown) {
-      const { code, message, hint, isLost } = Failure.of(thrown);
+      const { code, message, hint, remedy, advice, isLost } = Failure.of(thrown);
       if (isLost) await pause(failures++);
       else if (code === "unauthorized") discard(letter);
-      else save({ ...letter, refusal: { code, message, hint } });
+      else save({ ...letter, refusal: { code, message, hint, remedy, advice } });
     }
   }
   busy.delete(pane);

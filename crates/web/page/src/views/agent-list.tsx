@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { PaneView, TaskView } from "../protocol";
 import { link, route } from "../state/route";
-import { baseName, isBusy, nameOf, needsYou, placeOf, statusOf } from "../state/status";
+import { baseName, isBusy, nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, panes, session, tasks, unread } from "../state/world";
-import { Age, Icon } from "./parts";
+import { Age, capital, Icon } from "./parts";
 
 export function AgentList(): JSX.Element {
   const all = panes.value ?? [];
@@ -59,7 +59,7 @@ function Group({ title, rows }: { title: string; rows: ComponentChildren[] }): J
 }
 
 function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
-  const { word, glyph, tone } = statusOf(pane);
+  const { words, glyph, tone } = pane.status;
   const note = unread.value.find((it) => it.pane === pane.id);
   const message = pane.message ?? (note && [note.title, note.body].filter(Boolean).join(": "));
   return (
@@ -77,7 +77,7 @@ function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
         </span>
         <Age since={pane.since} />
         <span class="detail">
-          <span class="state">{word}</span>
+          <span class="state">{capital(words)}</span>
           {message && ` · ${message}`}
         </span>
       </a>

@@ -4,7 +4,7 @@ import { call } from "../net/api";
 import type { PaneView } from "../protocol";
 import { onceAttended } from "../state/attention";
 import { link } from "../state/route";
-import { nameOf, needsYou, placeOf, statusOf } from "../state/status";
+import { nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, ignore, panes, session } from "../state/world";
 import { ChatView } from "./chat/chat";
 import { Composer } from "./chat/composer";
@@ -45,7 +45,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   const tabs = [...(pane.agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff"] : [])];
   const usual = pane.agent && pane.agent.kind !== "generic" ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
-  const { word, tone } = statusOf(pane);
+  const { words, tone } = pane.status;
   const close = () => {
     if (!confirm(`Close ${nameOf(pane)}? What runs in it is ended.`)) return;
     closing.run(() => call("pane.close", { pane: pane.id }).then(() => location.replace(link())));
@@ -55,7 +55,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
       title={nameOf(pane)}
       subtitle={
         <>
-          <span class={`state ${tone}`}>{word}</span> · {placeOf(pane)}
+          <span class={`state ${tone}`}>{capital(words)}</span> · {placeOf(pane)}
         </>
       }
       tools={

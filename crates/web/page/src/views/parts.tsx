@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Error as Problem } from "../protocol";
+import type { Error as Problem, Remedy } from "../protocol";
 import { link } from "../state/route";
 
 const ICONS = {
@@ -55,11 +55,40 @@ export function Screen({ title, subtitle, tools, children }: ScreenProps): JSX.E
 
 export function Complaint({ about }: { about: Problem | null | undefined }): JSX.Element | null {
   if (!about) return null;
+  const { message, hint, remedy, advice = "" } = about;
   return (
     <p class="complaint" role="alert">
-      <strong>{sentence(about.message)}</strong> {sentence(about.hint)}
+      <strong>{sentence(message)}</strong> {sentence(remedy ? advice : hint)}{" "}
+      {remedy && word(remedy)}
     </p>
   );
+}
+
+/** A pane's own screen has the button for each step, so a remedy leads there. */
+function word(remedy: Remedy): ComponentChildren {
+  switch (remedy.kind) {
+    case "resume":
+    case "rerun":
+    case "relocate":
+      return <a href={link(remedy.pane)}>Resume it first.</a>;
+    case "continue":
+      return <a href={link(remedy.pane)}>Have it continue.</a>;
+    case "answer":
+      return <a href={link(remedy.pane, "chat")}>Answer what it asks.</a>;
+    case "look":
+    case "attach":
+      return <a href={link(remedy.pane, "terminal")}>See its terminal.</a>;
+    case "close":
+      return <a href={link(remedy.pane)}>Close that pane first.</a>;
+    case "wait":
+      return "Wait for the end of its turn.";
+    case "list_panes":
+      return <a href={link()}>See all agents.</a>;
+    case "command":
+      return sentence(
+        `on ${remedy.host ?? "your machine"}, \`rekindle ${remedy.arguments}\` ${remedy.effect}`,
+      );
+  }
 }
 
 /** The server writes for a terminal: in lower case, and with commands in backquotes. */

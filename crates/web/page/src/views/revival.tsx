@@ -10,7 +10,8 @@ import { capital, Complaint, verbatim } from "./parts";
 export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
   const { run, isBusy, failure } = useAction();
   const offer = offerFor(pane);
-  if (pane.missing) return <Relocation pane={pane} missing={pane.missing} />;
+  if (pane.missing && pane.remedy?.kind === "relocate")
+    return <Relocation pane={pane} missing={pane.missing} />;
   if (!offer) return null;
   return (
     <section class="card" aria-label="This pane waits">
@@ -35,16 +36,21 @@ interface Offer {
   method: "pane.resume" | "pane.continue";
 }
 
-function offerFor({ process, message, interrupted, cut_job }: PaneView): Offer | undefined {
-  if (process === "resumable" || process === "exited") {
-    return { why: capital(message ?? ""), verb: "Resume", method: "pane.resume" };
+function offerFor({ remedy, message, cut_job }: PaneView): Offer | undefined {
+  switch (remedy?.kind) {
+    case "resume":
+      return { why: capital(message ?? ""), verb: "Resume", method: "pane.resume" };
+    case "continue":
+      return { why: "Its last turn was cut short.", verb: "Continue", method: "pane.continue" };
+    case "rerun":
+      return {
+        why: `This job was cut off: ${cut_job ?? ""}`,
+        verb: "Run it again",
+        method: "pane.resume",
+      };
+    default:
+      return undefined;
   }
-  if (process !== "live") return undefined;
-  if (interrupted) {
-    return { why: "Its last turn was cut short.", verb: "Continue", method: "pane.continue" };
-  }
-  if (!cut_job) return undefined;
-  return { why: `This job was cut off: ${cut_job}`, verb: "Run it again", method: "pane.resume" };
 }
 
 /** Resumes a pane whose program or directory is missing, with the one that the user gives. */

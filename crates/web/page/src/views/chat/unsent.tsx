@@ -36,8 +36,10 @@ function InQueue({
     run(async () => then(pane.id, (await call("pane.unqueue", { pane: pane.id, key })).text));
   return (
     <Bubble text={text}>
-      {/* Its hint is for the command line. */}
-      <Complaint about={failure ?? (problem && { ...problem, hint: "" })} />
+      {/* The actions below stand in for the problem's hint. */}
+      <Complaint
+        about={failure ?? (problem && { ...problem, hint: "", remedy: null, advice: "" })}
+      />
       <div class="actions">
         {problem ? (
           <a href={link(pane.id, "terminal")}>See the terminal</a>

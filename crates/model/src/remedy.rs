@@ -1,0 +1,139 @@
+//! What the user can do about a problem. Each client words it as its own command, key or button.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Host, Lack, PaneId};
+
+/// A next step. Later versions may add kinds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Remedy {
+    /// Start the pane's program again, with `pane.resume`.
+    Resume { pane: PaneId },
+    /// Run the shell's job that was cut off again, with `pane.resume`.
+    Rerun { pane: PaneId },
+    /// Tell `pane.resume` where the pane's program or directory is now.
+    Relocate { pane: PaneId, what: Lack, likely: Option<String> },
+    /// Have the agent go on with its turn, with `pane.continue`.
+    Continue { pane: PaneId },
+    /// Answer what the agent asks.
+    Answer { pane: PaneId },
+    /// Look at the pane's screen.
+    Look { pane: PaneId },
+    /// Type in the pane's terminal.
+    Attach { pane: PaneId },
+    /// Wait until the agent's turn has ended.
+    Wait { pane: PaneId },
+    /// Close the pane.
+    Close { pane: PaneId },
+    /// Choose among the panes that exist.
+    ListPanes,
+    /// A step that only the command line offers: `rekindle ARGUMENTS`, which does `effect`.
+    Command { host: Option<Host>, arguments: String, effect: String },
+}
+
+impl Remedy {
+    /// `effect` completes a sentence whose subject is the command, as in "lists them".
+    pub fn command(arguments: impl Display, effect: impl Display) -> Self {
+        Self::Command { host: None, arguments: arguments.to_string(), effect: effect.to_string() }
+    }
+
+    pub fn restart_server() -> Self {
+        Self::command("server restart", "starts the installed version; panes keep running")
+    }
+
+    /// Puts advice that names no command before the remedy.
+    pub fn after(self, advice: impl Display) -> Hint {
+        Hint { advice: advice.to_string(), remedy: Some(self) }
+    }
+
+    /// Makes a remedy that `host` gave refer to that machine.
+    pub fn qualify(&mut self, host: Host) {
+        let own = match self {
+            Self::Resume { pane }
+            | Self::Rerun { pane }
+            | Self::Relocate { pane, .. }
+            | Self::Continue { pane }
+            | Self::Answer { pane }
+            | Self::Look { pane }
+            | Self::Attach { pane }
+            | Self::Wait { pane }
+            | Self::Close { pane } => &mut pane.host,
+            Self::Command { host, .. } => host,
+            Self::ListPanes => return,
+        };
+        *own = Some(host);
+    }
+
+    /// The end of a sentence whose subject is the command, key or tool that takes the step.
+    pub fn effect(&self) -> &str {
+        match self {
+            Self::Resume { .. } => "starts it again",
+            Self::Rerun { .. } => "runs it again",
+            Self::Relocate { .. } => "starts it again if it has moved",
+            Self::Continue { .. } => "goes on",
+            Self::Answer { .. } => "answers it",
+            Self::Look { .. } => "shows its screen",
+            Self::Attach { .. } => "opens its terminal",
+            Self::Wait { .. } => "waits for the end of its turn",
+            Self::Close { .. } => "closes it",
+            Self::ListPanes => "lists the panes",
+            Self::Command { effect, .. } => effect,
+        }
+    }
+
+    /// The wording for a command line, which was itself given `--host` if `via` is set.
+    pub fn as_command(&self, via: Option<&str>) -> String {
+        let host = match self {
+            Self::Command { host: Some(host), .. } => Some(host.to_string()),
+            _ => via.map(str::to_owned),
+        };
+        let flag = host.map(|host| format!("--host {host} ")).unwrap_or_default();
+        format!("`rekindle {flag}{}` {}", self.arguments(), self.effect())
+    }
+
+    fn arguments(&self) -> String {
+        match self {
+            Self::Resume { pane } | Self::Rerun { pane } => format!("resume {pane}"),
+            Self::Relocate { pane, what, likely } => {
+                let flag = if *what == Lack::Program { "--program" } else { "--cwd" };
+                let path = likely.as_deref().and_then(|path| shlex::try_quote(path).ok());
+                format!("resume {pane} {flag} {}", path.as_deref().unwrap_or("PATH"))
+            }
+            Self::Continue { pane } => format!("continue {pane}"),
+            Self::Answer { pane } => format!("answer {pane}"),
+            Self::Look { pane } => format!("read {pane}"),
+            Self::Attach { pane } => format!("attach {pane}"),
+            Self::Wait { pane } => format!("wait {pane} --until done,failed,idle"),
+            Self::Close { pane } => format!("close {pane}"),
+            Self::ListPanes => "ls".to_owned(),
+            Self::Command { arguments, .. } => arguments.clone(),
+        }
+    }
+
+    /// Reads a kind that a later version has added as no remedy, so that the rest is still read.
+    pub fn read_if_known<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
+        Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).ok())
+    }
+}
+
+/// An error's next step, made from plain words, from a [`Remedy`], or by [`Remedy::after`].
+pub struct Hint {
+    pub advice: String,
+    pub remedy: Option<Remedy>,
+}
+
+impl<T: Display> From<T> for Hint {
+    fn from(advice: T) -> Self {
+        Self { advice: advice.to_string(), remedy: None }
+    }
+}
+
+impl From<Remedy> for Hint {
+    fn from(remedy: Remedy) -> Self {
+        remedy.after("")
+    }
+}
