@@ -118,3 +118,25 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await expect(page.getByText("Agent: the task is done")).toBeVisible();
   expect((await json("show login")).task).toBe("login");
 });
+
+test("a remedy is a link on the page, and not a command", async ({ page }) => {
+  const { id } = await json("new --name busy");
+  await pair(page);
+  await open(page, "busy");
+  const error = {
+    code: "failed",
+    message: "it is busy",
+    hint: "nothing was closed; `rekindle read` shows its screen",
+    remedy: { kind: "look", pane: id },
+    advice: "nothing was closed",
+  };
+  await page.route("**/api/call/pane.close", (route) => route.fulfill({ json: { error } }));
+  page.once("dialog", (dialog) => dialog.accept());
+  await button(page, "Close this pane").click();
+  await expect(page.getByRole("alert")).toHaveText(
+    /is busy. Nothing was closed. See its terminal.$/,
+  );
+  await expectUsable(page, "remedy");
+  await page.getByRole("link", { name: "See its terminal." }).click();
+  await expect(page).toHaveURL(new RegExp(`#/${id}/terminal$`));
+});
