@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attention, DecisionId, text};
+use crate::{Attention, DecisionId, Remedy, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,10 @@ pub struct Notice {
     /// What to answer, for one of kind `Blocked`.
     #[serde(default)]
     pub decision: Option<DecisionId>,
+    /// What the user can do about it.
+    #[serde(default, deserialize_with = "Remedy::read_if_known")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
 }
 
 impl Notice {
@@ -34,7 +38,14 @@ impl Notice {
             title: text::one_line(title),
             body: text::one_line(body),
             decision: None,
+            remedy: None,
         }
+    }
+
+    /// The body, and then the remedy in a client's own words.
+    pub fn body_with(&self, word: impl FnOnce(&Remedy) -> String) -> String {
+        let remedy = self.remedy.as_ref().map(|remedy| format!("; {}", word(remedy)));
+        self.body.clone() + &remedy.unwrap_or_default()
     }
 
     pub fn message(title: &str, body: &str) -> Self {

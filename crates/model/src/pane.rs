@@ -199,8 +199,8 @@ impl Pane {
                 let asked = self.status.decisions().first().map(|decision| &decision.prompt);
                 let held = self.guest_hold().map(|hold| &hold.reason);
                 let waits = self.is_interrupted() && !self.continues_by_itself();
-                let cut = waits.then(|| self.how_to_continue());
-                let cut = cut.or_else(|| self.how_to_rerun_job());
+                let cut = waits.then(|| Self::INTERRUPTED.to_owned());
+                let cut = cut.or_else(|| self.cut_job_message());
                 let wanted = asked.or(held).or(self.warning.as_ref()).or(cut.as_ref());
                 let said = wanted.or(self.last_said()).cloned();
                 let lacks = self.agent.as_ref().and_then(Agent::lacking_variables);
@@ -218,13 +218,11 @@ impl Pane {
         self.cut_job.as_ref().filter(|_| self.shown_agent().is_none())
     }
 
-    pub fn how_to_rerun_job(&self) -> Option<String> {
-        let (job, id) = (self.job_to_rerun()?, self.id);
-        let remedy = match secret::was_redacted(&job.argv) {
-            true => "it held a secret, so type it again".to_owned(),
-            false => format!("C-b r or `rekindle resume {id}` runs it again"),
-        };
-        Some(format!("`{}` was cut off; {remedy}", job.command_line()))
+    pub fn cut_job_message(&self) -> Option<String> {
+        let job = self.job_to_rerun()?;
+        let has_secret = secret::was_redacted(&job.argv);
+        let advice = if has_secret { "; it held a secret, so type it again" } else { "" };
+        Some(format!("`{}` was cut off{advice}", job.command_line()))
     }
 
     /// An agent that has been resumed says nothing, so its conversation's last result stands in.

@@ -99,12 +99,12 @@ pub fn plan(
         return Ok(plan);
     }
     if plan.launch.is_agent() && !missing.is_empty() {
-        let (names, id) = (missing.join(", "), pane.id);
+        let names = missing.join(", ");
         let (was, is, it) =
             if missing.len() == 1 { ("was", "is", "it") } else { ("were", "are", "them") };
         let reason = format!(
             "{names} {was} set at launch and {is} not now, so another account might be used; \
-             set {it} and run `rekindle resume {id}`"
+             resume it from a shell that has {it}"
         );
         return Err(Hold::new(HoldKind::Unsure, reason).for_lack_of(Lack::Credentials));
     }

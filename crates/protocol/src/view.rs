@@ -117,11 +117,6 @@ impl Missing {
     pub fn relocation(&self, pane: PaneId) -> Remedy {
         Remedy::Relocate { pane, what: self.what, likely: self.likely.clone() }
     }
-
-    /// The command that resumes the pane with it.
-    pub fn remedy(&self, pane: PaneId) -> String {
-        self.relocation(pane).as_command(None)
-    }
 }
 
 /// What a server knows of a pane, beside what its journal says.
@@ -346,6 +341,7 @@ impl Qualify for Notification {
     fn qualify(&mut self, host: Host) {
         self.id.qualify(host);
         self.pane.qualify(host);
+        self.notice.remedy.iter_mut().for_each(|remedy| remedy.qualify(host));
     }
 
     fn is_second_hand(&self) -> bool {

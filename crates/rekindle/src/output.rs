@@ -80,7 +80,8 @@ impl Output {
     }
 
     pub(crate) fn fail(self, error: &Error) -> ExitCode {
-        let (message, hint) = (text::printable(&error.message), text::printable(&error.hint));
+        let hint = error.hint_with(|remedy| remedy.as_command(None));
+        let (message, hint) = (text::printable(&error.message), text::printable(&hint));
         _ = if self.json {
             writeln!(io::stderr(), "{}", to_json(&json!({ "error": error })))
         } else {

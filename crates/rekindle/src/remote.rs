@@ -61,8 +61,7 @@ pub(crate) fn serve(version: &str, words: &[String]) -> ExitCode {
     match &Vec::from_iter(words.iter().map(String::as_str))[..] {
         _ if !version.parse().is_ok_and(|it: u32| it <= VERSION) => TOO_OLD.into(),
         ["check"] => ExitCode::SUCCESS,
-        ["relay"] => relay()
-            .unwrap_or_else(|error| Output { json: false }.fail(&error.for_command_line(None))),
+        ["relay"] => relay().unwrap_or_else(|error| Output { json: false }.fail(&error)),
         ["run", word] if let Some(argv) = decode(word) => {
             cli::run(argv.iter().map(to_os).collect(), Reached::ThroughSsh)
         }

@@ -3,7 +3,7 @@
 use rekindle_terminal::State;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Attention, Effect, Notice, NoticeKind, Outcome, Pane, Record};
+use crate::{Agent, Attention, Effect, Notice, NoticeKind, Outcome, Pane, Record, Remedy};
 
 /// What an agent is told, to take such a turn up again.
 pub const CONTINUE: &str = "You were interrupted by a restart. Continue where you left off.";
@@ -48,12 +48,13 @@ impl Pane {
 
     pub fn interruption_notice(&self) -> Notice {
         let title = format!("{} was interrupted", self.label());
-        Notice::new(NoticeKind::Message, Attention::Warning, &title, &self.how_to_continue())
+        Notice {
+            remedy: Some(Remedy::Continue { pane: self.id }),
+            ..Notice::new(NoticeKind::Message, Attention::Warning, &title, Self::INTERRUPTED)
+        }
     }
 
-    pub(crate) fn how_to_continue(&self) -> String {
-        format!("its turn was interrupted; C-b r or `rekindle continue {}` goes on", self.id)
-    }
+    pub(crate) const INTERRUPTED: &str = "its turn was interrupted";
 
     pub(super) fn cut_turn(&mut self) -> Vec<Effect> {
         let ended = self.status.end_if_finished();

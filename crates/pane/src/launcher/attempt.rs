@@ -114,8 +114,10 @@ impl Launcher {
         }
         if let Some(job) = job {
             Ticket::issue_for_job(&files, job)?;
-        } else if let Some(offer) = pane.how_to_rerun_job() {
-            _ = writeln!(io::stdout(), "\x1b[1m{offer}\x1b[m");
+        } else if let Some((job, message)) = pane.job_to_rerun().zip(pane.cut_job_message()) {
+            let can_rerun = !rekindle_agents::secret::was_redacted(&job.argv);
+            let offer = if can_rerun { "; `rekindle resume .` runs it again" } else { "" };
+            _ = writeln!(io::stdout(), "\x1b[1m{message}{offer}\x1b[m");
         }
         self.journal.append(&Record::Replaced)?;
         pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));

@@ -21,7 +21,7 @@ use super::checks::{prepare, spawn_failed, trace_hold};
 use super::start::{Start, named_in};
 use crate::store::{StateDir, Ticket};
 
-const HINT: &str = "C-b r or `rekindle resume .` resumes it";
+const HINT: &str = "`rekindle resume .` resumes it";
 /// The server only lends credentials, so it is not waited for long.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
 

@@ -24,7 +24,7 @@ impl Inbox {
                 Cell::state(it.notice.kind),
                 Cell::new(age(it.time), DIM),
                 Cell::new(&it.notice.title, if it.read { DIM } else { BOLD }),
-                Cell::plain(&it.notice.body),
+                Cell::plain(it.notice.body_with(|remedy| remedy.as_command(None))),
             ]
         };
         session.out.print(&session.ask(|| methods::Inbox { all: self.all })?, |inbox| match inbox

@@ -54,7 +54,7 @@ pub(crate) fn end_at(deadline: Instant, paths: Paths, out: Output) {
                 .after("a request may still be carried out");
             Error::new(Code::Timeout, "timed out with no reply", hint)
         });
-        out.fail(&Error { code: Code::Timeout, ..error.for_command_line(None) });
+        out.fail(&Error { code: Code::Timeout, ..error });
         std::process::exit(TIMED_OUT)
     });
 }

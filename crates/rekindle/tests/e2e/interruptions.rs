@@ -28,7 +28,11 @@ fn a_cut_turn_is_marked_and_one_key_continues_it() {
         assert_eq!(claude.invocation(1).own_args(), ["--resume", &id]);
         let pane = instance.await_field("a", "/lifecycle", "idle");
         assert_eq!((&pane["interrupted"], &pane["attention"]), (&true.into(), &"warning".into()));
-        let how = "its turn was interrupted; C-b r or `rekindle continue p1` goes on";
+        let how = "its turn was interrupted";
+        for listing in ["ls", "inbox"] {
+            let worded = format!("{how}; `rekindle continue p1` goes on");
+            crate::assert_holds(&instance.run(listing), &worded);
+        }
         assert_eq!(pane["message"], how, "{fault}");
         assert_eq!(instance.notifications()[1..], [format!("p1 message: {how}")]);
 

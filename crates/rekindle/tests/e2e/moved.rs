@@ -27,8 +27,9 @@ fn a_new_executable_is_offered_taken_only_when_asked_and_remembered() {
     let new = Fake::plain(&instance, "versions/2/bin/claude", 2);
     instance.run("server start");
     assert_eq!(likely(&instance), new.path.to_str().unwrap());
+    assert_holds(&held(&instance, "a"), new.path.to_str().unwrap());
     assert_holds(
-        &held(&instance, "a"),
+        &instance.run("ls"),
         &instance.expand("resume p1 --program ~/versions/2/bin/claude"),
     );
 

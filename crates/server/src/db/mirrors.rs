@@ -36,9 +36,10 @@ impl Writer<'_> {
 
     /// However often it is told of, it is copied once. Its words may change.
     pub(crate) fn copy_notification(&self, host: Host, theirs: &Notification) -> DbResult<()> {
-        let Notice { kind, attention, title, body, decision } = &theirs.notice;
+        let Notice { kind, attention, title, body, decision, remedy } = &theirs.notice;
         let notice = Notice {
             decision: *decision,
+            remedy: remedy.clone(),
             ..Notice::new(*kind, *attention, &format!("{host}: {title}"), body)
         };
         let origin = origin_of(theirs);

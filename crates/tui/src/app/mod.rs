@@ -53,8 +53,6 @@ const FLASH_STAYS: Duration = Duration::from_secs(5);
 /// What a button or an item does.
 pub(crate) type Callback = Rc<dyn Fn(&mut App)>;
 
-pub(crate) use callback as deed;
-
 pub(crate) fn callback(work: impl Fn(&mut App) + 'static) -> Callback {
     Rc::new(work)
 }

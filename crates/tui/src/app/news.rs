@@ -168,7 +168,8 @@ impl App {
         if self.only.is_none() {
             self.refresh_inbox();
             if pane.is_none() || *pane != self.focus() {
-                self.say([&notice.title, ": ", &notice.body].concat().trim_end_matches(": "));
+                let body = notice.body_with(|remedy| self.word(remedy));
+                self.say([&notice.title, ": ", &body].concat().trim_end_matches(": "));
             }
         }
     }

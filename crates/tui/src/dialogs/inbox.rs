@@ -71,7 +71,7 @@ fn entries(app: &App) -> Vec<Entry> {
     let mut read: Vec<_> = app.world.read.iter().collect();
     read.sort_by_key(|it| std::cmp::Reverse(it.id));
     let all = app.world.unread.iter().chain(read.into_iter().take(MOST_READ));
-    entries.extend(all.filter(|it| !is_open(it)).map(notification_entry));
+    entries.extend(all.filter(|it| !is_open(it)).map(|it| notification_entry(it, app)));
     entries
 }
 
@@ -101,14 +101,17 @@ fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
     }
 }
 
-fn notification_entry(Notification { id, pane, notice, read, time, .. }: &Notification) -> Entry {
+fn notification_entry(
+    Notification { id, pane, notice, read, time, .. }: &Notification,
+    app: &App,
+) -> Entry {
     let status = match notice.kind {
         _ if *read => Status::DoneAndSeen,
         NoticeKind::Done => Status::Done,
         NoticeKind::Failed => Status::Failed,
         NoticeKind::Blocked | NoticeKind::Message => Status::Message,
     };
-    let (title, body) = (notice.title.clone(), notice.body.clone());
+    let (title, body) = (notice.title.clone(), notice.body_with(|remedy| app.word(remedy)));
     Entry {
         id: Id::Notification(*id),
         pane: *pane,

@@ -6,7 +6,7 @@ use ratatui::text::Span;
 use rekindle_config::Action;
 
 use super::{Canvas, Target, wrap};
-use crate::app::{App, deed};
+use crate::app::{App, callback};
 use crate::dialogs::new_agent;
 
 const KEYS: [(Action, &str); 5] = [
@@ -23,7 +23,7 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) {
     let mut rows: Vec<(Vec<Span<'_>>, Option<Target>)> = vec![heading("Agents found")];
     for agent in app.world.runnable_agents() {
         let name = agent.name.clone();
-        let start = deed(move |app| new_agent::open(app, Some(&name)));
+        let start = callback(move |app| new_agent::open(app, Some(&name)));
         rows.push((
             vec![Span::styled(" + ", theme.accent), agent.name.as_str().into()],
             Some(Target::Button(start)),

@@ -138,9 +138,8 @@ impl Opening<'_> {
                 beside: beside.map(String::from),
                 ..request
             };
-            let pane = self.session.ask(|| request.clone()).map_err(|error| Error {
-                hint: format!("{}; `up` then starts only what is missing", error.hint),
-                ..error
+            let pane = self.session.ask(|| request.clone()).map_err(|error| {
+                error.advise("`up` can be run again, and starts only what is missing")
             })?;
             self.workspace =
                 request.workspace.map_or(self.workspace.clone(), |_| pane.workspace.to_string());

@@ -1,4 +1,4 @@
-//! The main screens, against `screens/NAME.txt`. `UPDATE_SCREENS=1` writes those anew.
+//! The main screens, against `screens/NAME.snap`. `INSTA_UPDATE=always` writes those anew.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -17,19 +17,20 @@ fn steady(terminal: &Outer) -> String {
     random.replace_all(&text, |found: &Captures| "x".repeat(found[0].len())).into_owned()
 }
 
-#[track_caller]
+/// The screen changes in its own time, so the verdict waits until it matches or time is up.
 fn assert_screen(terminal: &Outer, name: &str) {
-    let file =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/e2e/tui/screens/{name}.txt"));
-    if std::env::var_os("UPDATE_SCREENS").is_some() {
-        std::thread::sleep(Duration::from_secs(1));
-        std::fs::write(&file, steady(terminal)).unwrap();
-    }
-    let (expected, since) = (std::fs::read_to_string(file).unwrap(), Instant::now());
-    while steady(terminal) != expected {
-        assert!(since.elapsed() < PATIENCE, "{name} should be:\n{expected}");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/e2e/tui/screens");
+    let stored = insta::Snapshot::from_file(&folder.join(format!("{name}.snap"))).ok();
+    let stored = stored.and_then(|it| Some(it.as_text()?.to_string()));
+    let (deadline, mut screen) = (Instant::now() + PATIENCE, steady(terminal));
+    while stored.as_deref() != Some(screen.trim_end()) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(15));
+        screen = steady(terminal);
     }
+    insta::with_settings!(
+        { snapshot_path => folder, prepend_module_to_snapshot => false, omit_expression => true },
+        { insta::assert_snapshot!(name, screen) }
+    );
 }
 
 /// Only what the test installs is on its `PATH`, whatever agents this machine has.

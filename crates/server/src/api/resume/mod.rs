@@ -205,7 +205,7 @@ async fn refused_with_remedy(server: &Shared, pane: &Pane, hold: &Hold) -> Error
     if let Some(lack) = hold.lack
         && let Ok(Some(missing)) = supervise::find_missing(server, pane, lack).await
     {
-        error.hint = missing.remedy(pane.id);
+        error = error.with_hint(missing.relocation(pane.id));
     }
     error
 }

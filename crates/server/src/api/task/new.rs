@@ -49,7 +49,7 @@ pub(in crate::api) async fn new_task(server: Shared, mut params: NewTask) -> Ans
                 let hint = format!(
                     "the task stays, since it has {work}; Enter in pane {pane} tries again, and `rekindle task rm --force` removes it"
                 );
-                return Err(Error { hint, ..failure });
+                return Err(failure.with_hint(hint));
             }
             panes::close_pane(&server, pane, server.keeping(pane).await?).await?;
             return Err(handle.give_up(failure).await);
@@ -83,7 +83,7 @@ impl Handle {
 
     async fn give_up(&self, cause: Error) -> Error {
         log(self.unmake().await);
-        Error { hint: format!("no task was made; {}", cause.hint), ..cause }
+        cause.advise("no task was made")
     }
 }
 

@@ -28,8 +28,9 @@ pub(in crate::api) async fn reset(server: Shared, params: ResetTask) -> Answer<T
         };
         drop(alone);
         if let Some(failure) = setup::failure(&server, pane).await? {
-            let hint = format!("`rekindle attach {pane}` shows it, and Enter there tries again");
-            return Err(Error { hint, ..failure });
+            let hint =
+                rekindle_protocol::Remedy::Attach { pane }.after("Enter in its pane tries again");
+            return Err(failure.with_hint(hint));
         }
         let mut view = handle.view().await;
         view.warnings.extend(warnings);
