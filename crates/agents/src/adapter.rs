@@ -1,6 +1,5 @@
 //! One agent, read through its manifests: what one leaves out falls through to the next.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,8 +32,14 @@ impl Adapter {
             name: name.unwrap_or(&self.id).clone(),
             binary: self.binary.clone(),
             resume: self.template(|it| it.session.resume.as_ref()),
-            quit_sign: self.first(|it| it.agent.quit).unwrap_or_default(),
-            announces_itself: self.is(|it| it.agent.announces_itself),
+            quit_sign: self.hook_layers().find_map(|it| it.agent.quit).unwrap_or_default(),
+            announces_itself: self
+                .hook_layers()
+                .find_map(|it| it.agent.announces_itself)
+                .unwrap_or(false),
+            borrows_dialect: self.kind == Kind::Generic && !self.has_scripted_hooks(),
+            has_chat: Some(self.format().is_some())
+                .filter(|&has| has == (self.kind == Kind::Generic)),
         }
     }
 
@@ -96,6 +101,10 @@ impl Adapter {
         self.id_in(self.read(argv).forks()?)
     }
 
+    pub fn has_home(&self) -> bool {
+        self.first(|it| it.agent.home.as_ref()).is_some()
+    }
+
     /// The directory in which it keeps its state. It may be relative.
     pub fn home(&self, environment: &Environment) -> Option<String> {
         self.first(|it| it.agent.home.as_ref())?.iter().find_map(|path| {
@@ -106,8 +115,28 @@ impl Adapter {
         })
     }
 
+    /// Where the files are that a resume needs.
     pub fn store(&self) -> Option<&Store> {
         self.first(|it| it.session.store.as_ref())
+    }
+
+    /// The name of its transcripts' format, if they can be read.
+    pub fn format(&self) -> Option<&'static str> {
+        self.first(|it| it.transcript.format)
+    }
+
+    pub fn transcripts(&self) -> Option<&Store> {
+        self.first(|it| it.transcript.store.as_ref()).or(self.store())
+    }
+
+    /// Whether the file that a resume needs is the transcript, which hooks name. Where the format
+    /// is unknown, a file inside a directory of its own is taken for something else.
+    pub fn resumes_from_transcript(&self) -> bool {
+        let is_readable = self.format().is_some();
+        self.store().is_none_or(|store| {
+            self.first(|it| it.transcript.store.as_ref()).is_none()
+                && (is_readable || !store.ending.contains('/'))
+        })
     }
 
     pub fn database(&self) -> Option<&Database> {
@@ -134,11 +163,6 @@ impl Adapter {
         self.is(|it| it.session.needs_turn)
     }
 
-    /// Claude Code shows a subagent's dialog only once its hook has ended.
-    pub fn answers_by_hook(&self, from_subagent: bool) -> bool {
-        self.is(|it| it.agent.answers_by_hook) && !(from_subagent && self.kind == Kind::Claude)
-    }
-
     pub fn keeps_cursor_in_box(&self) -> bool {
         self.is(|it| it.agent.cursor_in_box)
     }
@@ -157,11 +181,6 @@ impl Adapter {
 
     pub fn hides_arguments(&self) -> bool {
         self.is(|it| it.agent.hides_arguments)
-    }
-
-    /// The hooks that any of its manifests gives a meaning.
-    pub(crate) fn events(&self) -> BTreeSet<&str> {
-        self.layers.iter().flat_map(|it| it.lifecycle.keys()).map(String::as_str).collect()
     }
 
     pub(crate) fn first<'a, T>(&'a self, field: impl Fn(&'a Manifest) -> Option<T>) -> Option<T> {
@@ -186,7 +205,7 @@ impl Adapter {
     /// A manifest that lists binaries gives its name and its commands to those alone.
     fn own_layers(&self) -> impl Iterator<Item = &Manifest> {
         self.layers.iter().map(AsRef::as_ref).filter(|it| {
-            let is_for_all = it.agent.binaries.is_empty() || it.name.is_empty();
+            let is_for_all = it.agent.binaries.is_empty() || it.is_built_in();
             is_for_all || it.lists(&self.binary) || self.kind == Kind::Generic
         })
     }

@@ -1,26 +1,13 @@
 //! Every agent that is known: the built-in ones, and those of the user's manifests.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rekindle_userfile::Mistake;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::Manifest;
+use crate::registry::{self, FOLDERS, Folder};
 use crate::{Adapter, Kind, Profile, base_name};
-
-/// In the order of [`Kind::BUILT_IN`].
-const BUILT_IN: [&str; 6] = [
-    include_str!(concat!(env!("OUT_DIR"), "/claude.json")),
-    include_str!(concat!(env!("OUT_DIR"), "/codex.json")),
-    include_str!(concat!(env!("OUT_DIR"), "/opencode.json")),
-    include_str!(concat!(env!("OUT_DIR"), "/gemini.json")),
-    include_str!(concat!(env!("OUT_DIR"), "/pi.json")),
-    include_str!(concat!(env!("OUT_DIR"), "/cursor.json")),
-];
-
-/// Their programs, which can so be told from any other without parsing a manifest.
-const BUILT_IN_BINARIES: [&str; 6] =
-    ["claude", "codex", "opencode", "gemini", "pi", "cursor-agent"];
 
 /// Programs that run an agent's script.
 const INTERPRETERS: [&str; 10] =
@@ -57,28 +44,27 @@ impl Catalog {
 
     /// One for each built-in agent, then one for each manifest that names programs of its own.
     pub fn all(&self) -> Vec<Adapter> {
-        let built_in = Kind::BUILT_IN.into_iter().zip(BUILT_IN_BINARIES);
+        let built_in = self.folders().map(|it| self.stack(it.name, it.kind(), it.binaries[0]));
         let own = self.manifests.iter().filter_map(|manifest| {
-            let is_own = |it: &&String| built_in_kind(it) != Some(manifest.agent.kind);
-            let binary = manifest.agent.binaries.iter().find(is_own)?;
-            Some(self.stack(manifest.agent_id(), manifest.agent.kind, binary))
+            let is_own = |it: &&String| self.built_in_kind(it) != Some(manifest.agent.kind);
+            Some(self.described_by(manifest, manifest.agent.binaries.iter().find(is_own)?))
         });
-        built_in.map(|(kind, binary)| self.stack(kind.name(), kind, binary)).chain(own).collect()
+        built_in.chain(own).collect()
     }
 
     /// Every program that is an agent by its name alone.
     pub fn binaries(&self) -> impl Iterator<Item = &str> {
         let own = self.manifests.iter().flat_map(|it| &it.agent.binaries).map(String::as_str);
-        own.chain(BUILT_IN_BINARIES)
+        own.chain(self.folders().flat_map(|it| it.binaries.iter().copied()))
     }
 
     /// The agent that a person or a hook calls `name`, as it is when run as `binary`.
     pub fn named(&self, name: &str, binary: &str) -> Option<Adapter> {
-        if let Some(kind) = Kind::built_in(name) {
-            return Some(self.stack(kind.name(), kind, binary));
+        if let Some(folder) = self.folders().find(|it| it.name.eq_ignore_ascii_case(name)) {
+            return Some(self.stack(folder.name, folder.kind(), binary));
         }
         let manifest = self.manifests.iter().find(|it| it.name.eq_ignore_ascii_case(name));
-        let by_manifest = manifest.map(|it| self.stack(it.agent_id(), it.agent.kind, binary));
+        let by_manifest = manifest.map(|it| self.described_by(it, binary));
         by_manifest.or_else(|| self.of_binary(name).map(|it| self.stack(&it.id, it.kind, binary)))
     }
 
@@ -91,8 +77,8 @@ impl Catalog {
     pub fn of_binary(&self, program: &str) -> Option<Adapter> {
         let binary = base_name(program);
         match self.manifests.iter().find(|manifest| manifest.lists(binary)) {
-            Some(manifest) => Some(self.stack(manifest.agent_id(), manifest.agent.kind, binary)),
-            None => built_in_kind(binary).map(|kind| self.stack(kind.name(), kind, binary)),
+            Some(manifest) => Some(self.described_by(manifest, binary)),
+            None => self.built_in_kind(binary).map(|kind| self.stack(kind.name(), kind, binary)),
         }
     }
 
@@ -123,24 +109,29 @@ impl Catalog {
         }
     }
 
+    /// The built-in agents, but for any whose name a generic manifest has. That manifest may be
+    /// older than the release that built the agent in, and must go on working.
+    fn folders(&self) -> impl Iterator<Item = &'static Folder> {
+        let generic = self.manifests.iter().filter(|it| it.agent.kind == Kind::Generic);
+        FOLDERS
+            .iter()
+            .filter(move |it| !generic.clone().any(|own| own.name.eq_ignore_ascii_case(it.name)))
+    }
+
+    fn built_in_kind(&self, binary: &str) -> Option<Kind> {
+        self.folders().find(|it| it.binaries.contains(&binary)).map(Folder::kind)
+    }
+
+    fn described_by(&self, manifest: &Manifest, binary: &str) -> Adapter {
+        self.stack(manifest.agent_id(), manifest.agent.kind, binary)
+    }
+
     /// A manifest that lists the binary comes first, and the built-in one last.
     fn stack(&self, id: &str, kind: Kind, binary: &str) -> Adapter {
-        let mut layers: Vec<_> =
-            self.manifests.iter().filter(|manifest| manifest.agent_id() == id).cloned().collect();
+        let is_its_own = |it: &&Arc<Manifest>| (it.agent_id(), it.agent.kind) == (id, kind);
+        let mut layers: Vec<_> = self.manifests.iter().filter(is_its_own).cloned().collect();
         layers.sort_by_key(|manifest| !manifest.lists(binary));
-        layers.extend(built_in(kind));
+        layers.extend(registry::manifest(kind.name()).cloned());
         Adapter { id: id.to_owned(), kind, binary: binary.to_owned(), layers }
     }
-}
-
-fn built_in_kind(binary: &str) -> Option<Kind> {
-    BUILT_IN_BINARIES.iter().position(|&it| it == binary).map(|index| Kind::BUILT_IN[index])
-}
-
-/// Parsed when it is first needed: a hook needs one, and the keeper of a shell none.
-fn built_in(kind: Kind) -> Option<Arc<Manifest>> {
-    static PARSED: [OnceLock<Arc<Manifest>>; 6] = [const { OnceLock::new() }; 6];
-    let index = Kind::BUILT_IN.iter().position(|&other| other == kind)?;
-    let parse = || serde_json::from_str(BUILT_IN[index]).expect("a built-in manifest is valid");
-    Some(PARSED[index].get_or_init(|| Arc::new(parse())).clone())
 }

@@ -147,7 +147,7 @@ impl Invocation<'_> {
     }
 
     pub fn allows_hooks(&self) -> bool {
-        !self.has(Role::NoHooks) && !self.grammar.adapter.omits_installed_hooks(self)
+        !self.has(Role::NoHooks) && !(self.grammar.adapter.dialect().omits_hooks)(self)
     }
 
     /// Whether it starts from an earlier conversation, named or not.
@@ -333,8 +333,9 @@ impl<'a> Grammar<'a> {
             }
         }
         let flag = |role| Part::Flag { spellings: spellings.to_owned(), takes, role };
+        let is_injected = self.adapter.dialect().is_injected;
         let part = match first_value(&words) {
-            Some(value) if self.adapter.is_injected(spellings, value) => Part::Injected,
+            Some(value) if is_injected(self.adapter, spellings, value) => Part::Injected,
             Some(value) if self.is_exception(name, value) => flag(Role::Setting),
             _ => flag(role),
         };

@@ -1,37 +1,22 @@
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// A closed set. An agent of the user's own is `Generic`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+use crate::registry::Folder;
+
+/// The name of a built-in agent, or `generic` for one of the user's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, JsonSchema)]
+#[schemars(with = "String")]
 pub enum Kind {
-    Claude,
-    Codex,
-    OpenCode,
-    Gemini,
-    Pi,
-    Cursor,
+    BuiltIn(&'static str),
     Generic,
 }
 
 impl Kind {
-    pub const BUILT_IN: [Self; 6] =
-        [Self::Claude, Self::Codex, Self::OpenCode, Self::Gemini, Self::Pi, Self::Cursor];
-
-    pub(crate) fn built_in(name: &str) -> Option<Self> {
-        Self::BUILT_IN.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
-    }
-
     pub fn name(self) -> &'static str {
         match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::OpenCode => "opencode",
-            Self::Gemini => "gemini",
-            Self::Pi => "pi",
-            Self::Cursor => "cursor",
+            Self::BuiltIn(name) => name,
             Self::Generic => "generic",
         }
     }
@@ -40,5 +25,19 @@ impl Kind {
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.serialize_str(self.name())
+    }
+}
+
+/// An agent that only a later release builds in reads as generic, so that a journal or a host that
+/// names it stays readable.
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Ok(Folder::named(&String::deserialize(input)?).map_or(Self::Generic, Folder::kind))
     }
 }

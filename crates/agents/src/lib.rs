@@ -1,7 +1,8 @@
 //! What Rekindle knows about each agent: its flags, hooks, variables and files. No I/O.
 //!
 //! An agent is a stack of manifests, the user's over the built-in one. The [`Catalog`] finds the
-//! stack, and an [`Adapter`] reads through it. What cannot be data is in `native`.
+//! stack, and an [`Adapter`] reads through it. All that is known of a built-in agent is in its
+//! folder under `builtin`, and no code outside those folders names one.
 
 mod adapter;
 mod brief;
@@ -13,8 +14,10 @@ mod grammar;
 mod hook;
 mod kind;
 mod manifest;
-mod native;
+#[path = "../builtin/old_kinds.rs"]
+mod old_kinds;
 mod profile;
+mod registry;
 pub mod resume;
 pub mod screen;
 pub mod secret;
@@ -26,10 +29,11 @@ pub use brief::{Brief, Unfit};
 pub use catalog::{Catalog, Source};
 pub use choices::Choices;
 pub use grammar::Invocation;
-pub use hook::{Cue, HookPayload, Meaning, parse_payload};
+pub use hook::{
+    Arming, BadSettings, Cue, HookPayload, HookSetup, InstalledFile, Meaning, Route, parse_payload,
+};
 pub use kind::Kind;
 pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
-pub use native::{Arming, HookSetup, InstalledFile, Route};
 pub use profile::{Profile, QuitSign, Template};
 pub use state::{Attention, Choice, Lifecycle};
 

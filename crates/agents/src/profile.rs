@@ -23,6 +23,23 @@ pub struct Profile {
     pub quit_sign: QuitSign,
     /// Its first hook fires at launch, rather than at the first prompt.
     pub announces_itself: bool,
+    /// It is generic, but has the hooks of a built-in agent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub borrows_dialect: bool,
+    /// Whether its transcripts can be read, if that is not as usual for its kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) has_chat: Option<bool>,
+}
+
+impl Profile {
+    pub fn has_chat(&self) -> bool {
+        self.has_chat.unwrap_or(self.kind != Kind::Generic)
+    }
+
+    /// Whether its hooks are the user's own scripts, and not those of a dialect.
+    pub fn has_scripted_hooks(&self) -> bool {
+        self.kind == Kind::Generic && !self.borrows_dialect
+    }
 }
 
 impl fmt::Display for Profile {

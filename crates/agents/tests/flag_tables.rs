@@ -17,10 +17,10 @@ struct Flag {
 
 /// Each flag of the manifest's table in its last spelling, with a value of its own if it takes any.
 fn table(agent: &Adapter) -> Vec<Flag> {
-    let path = format!("{}/manifests/{}.toml", env!("CARGO_MANIFEST_DIR"), agent.id);
+    let path = format!("{}/builtin/{}/agent.toml", env!("CARGO_MANIFEST_DIR"), agent.id);
     let manifest: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
     let mut flags = Vec::new();
-    for row in manifest["flags"].as_array().unwrap() {
+    for row in manifest.get("flags").and_then(|it| it.as_array()).into_iter().flatten() {
         let field = |name, usual| row.get(name).map_or(usual, |it| it.as_str().unwrap());
         for names in row["names"].as_array().unwrap() {
             let name = names.as_str().unwrap().rsplit('|').next().unwrap().to_owned();
@@ -35,9 +35,12 @@ fn table(agent: &Adapter) -> Vec<Flag> {
 }
 
 fn launch() -> impl Strategy<Value = (Adapter, Vec<Flag>)> {
-    let all = Vec::from_iter(Catalog::default().all().into_iter().map(|it| (table(&it), it)));
+    let resumable =
+        Catalog::default().all().into_iter().filter(|it| !it.profile().resume.is_empty());
+    let all = Vec::from_iter(resumable.map(|it| (table(&it), it)));
     select(all).prop_flat_map(|(table, agent)| {
-        (Just(agent), prop::sample::subsequence(table, 0..6).prop_shuffle())
+        let most = table.len().min(5);
+        (Just(agent), prop::sample::subsequence(table, 0..=most).prop_shuffle())
     })
 }
 
@@ -53,7 +56,7 @@ proptest! {
     fn settings_stay_the_rest_goes_and_a_second_resume_adds_nothing((agent, flags) in launch()) {
         let words = flags.iter().flat_map(|flag| flag.words.clone());
         let mut argv = Vec::from_iter([format!("/opt/{}", agent.binary)].into_iter().chain(words));
-        if agent.id != "opencode" {
+        if agent.read(&[agent.binary.clone(), PROMPT.to_owned()]).has_prompt() {
             argv.insert(1, PROMPT.to_owned());
         }
         let once = resumed(&agent, &argv);

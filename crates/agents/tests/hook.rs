@@ -6,8 +6,9 @@ fn trim(json: &[u8]) -> Option<HookPayload> {
 
 #[test]
 fn half_an_emoji_or_a_stray_byte_does_not_cost_the_event() {
-    let payload = trim(b"{\"last_assistant_message\":\"cut \\ud83d \xff\"}").unwrap();
-    assert_eq!(payload.text.unwrap(), "cut \u{fffd} \u{fffd}");
+    let payload =
+        trim(b"{\"last_assistant_message\":\"cut \\ud83d \xff \\ud83d\\ude00\"}").unwrap();
+    assert_eq!(payload.text.unwrap(), "cut \u{fffd} \u{fffd} 😀");
 }
 
 #[test]

@@ -1,4 +1,7 @@
-use rekindle_agents::{Adapter, Attention, Catalog, Cue, Kind, Meaning, Source, resume};
+use rekindle_agents::{
+    Adapter, Arming, Attention, Catalog, Cue, HookPayload, HookSetup, Kind, Meaning, Route, Source,
+    resume,
+};
 use serde_json::json;
 
 fn source(name: &str, text: &str) -> Source {
@@ -20,13 +23,81 @@ fn words(line: &str) -> Vec<String> {
 }
 
 #[test]
-fn each_built_in_manifest_is_valid_and_lists_its_program() {
-    let agents = Catalog::default().all();
-    assert_eq!(Vec::from_iter(agents.iter().map(|agent| agent.kind)), Kind::BUILT_IN);
-    for agent in agents {
-        assert_eq!((agent.binaries(), agent.listed_by()), (&[agent.binary.clone()][..], None));
-        assert_eq!(agent.profile().resume.fill("id", None)[0], agent.binary);
+fn a_generic_agent_keeps_its_name_when_a_release_builds_in_another_of_that_name() {
+    let catalog = catalog(&[("pi", "agent.kind = 'generic'\nlifecycle.Stop.lifecycle = 'failed'")]);
+    let listed = catalog.all().into_iter().filter(|it| it.id == "pi");
+    let found = [catalog.named("pi", "pi").unwrap(), agent(&catalog, "pi")];
+    assert_eq!(listed.clone().count(), 1);
+    for own in listed.chain(found) {
+        assert_eq!((own.kind, own.route(), own.format()), (Kind::Generic, Route::Manual, None));
+        assert_eq!(own.cue("Stop", &json!({})).meaning, Meaning::Failed);
     }
+    let built_in = catalog.of(&agent(&Catalog::default(), "pi").profile());
+    assert_eq!(built_in.cue("Stop", &json!({})).meaning, Meaning::Finished);
+}
+
+#[test]
+fn a_kind_is_stored_as_its_name_and_one_from_a_later_release_reads_as_generic() {
+    let read = |name: &str| serde_json::from_value::<Kind>(json!(name)).unwrap();
+    assert_eq!(
+        json!(["opencode", "generic", "unheard"].map(read)),
+        json!(["opencode", "generic", "generic"])
+    );
+}
+
+#[test]
+fn a_fork_is_armed_in_the_dialect_that_it_picks_and_under_its_own_name() {
+    let setup = HookSetup { program: "/bin/rekindle", directory: "/hooks" };
+    let fork = |hooks: &str| {
+        agent(
+            &catalog(&[(
+                "fork",
+                &format!("agent = {{ kind = 'generic', home = ['~'] }}\n[hooks]\n{hooks}"),
+            )]),
+            "fork",
+        )
+    };
+    let arm = |hooks| fork(hooks).arm(&words("fork"), &[].into(), &setup).unwrap();
+    let holds = |arming: &Arming, text| arming.files.iter().any(|(_, it)| it.contains(text));
+
+    let claude = arm("dialect = 'claude'\nflag = '--plugins'");
+    assert_eq!(claude.argv, words("fork --plugins /hooks/fork/rekindle-hooks"));
+    assert!(holds(&claude, "/bin/rekindle hook fork Stop"));
+    assert!(arm("dialect = 'codex'").argv.join(" ").contains("hook fork Stop"));
+    assert!(holds(&arm("dialect = 'pi'"), r#"AGENT = "fork""#));
+    let opencode = arm("dialect = 'opencode'\nvariables = ['FORK_TUI_CONFIG']");
+    assert_eq!(opencode.variables["FORK_TUI_CONFIG"], "/hooks/fork/rekindle-hooks/tui.json");
+
+    let gemini = fork("dialect = 'gemini'\nfile = 'fork-extension.json'").installed_files();
+    assert_eq!(gemini[1].path, "extensions/rekindle-hooks/fork-extension.json");
+    let cursor = fork("dialect = 'cursor'");
+    let file = cursor.installed_files().remove(0);
+    let text = (file.add)(None, &cursor, &setup).unwrap();
+    assert!(
+        file.is_in(&text, &cursor)
+            && !file.is_in(&text, &agent(&Catalog::default(), "cursor-agent"))
+    );
+    assert_eq!(cursor.acknowledgement("beforeSubmitPrompt"), Some(r#"{"continue":true}"#));
+
+    let homeless = catalog(&[("fork", "agent.kind = 'generic'\nhooks.dialect = 'cursor'")]);
+    assert_eq!(agent(&homeless, "fork").route(), Route::Manual);
+    let manual = fork("dialect = 'claude'\nmanual = true");
+    assert_eq!(
+        (manual.route(), manual.cue("Stop", &json!({})).meaning),
+        (Route::Manual, Meaning::Finished)
+    );
+}
+
+#[test]
+fn a_manifest_says_where_its_payloads_have_things() {
+    let paths =
+        "tool = ['call.name']\ntext = ['call.args.0']\nprompt = ['said']\nshell_tools = ['sh']";
+    let bot =
+        agent(&catalog(&[("bot", &format!("agent.kind = 'generic'\n[payload]\n{paths}"))]), "bot");
+    let json = json!({ "call": { "name": "sh", "args": ["ls"] }, "message": "no", "cwd": "/d", "said": "hi" });
+    let HookPayload { text, directory, is_command, .. } = bot.trim(&json);
+    assert_eq!((text.as_deref(), directory.as_deref(), is_command), (Some("ls"), Some("/d"), true));
+    assert_eq!(bot.prompt_in(&json), Some("hi"));
 }
 
 #[test]
@@ -103,7 +174,7 @@ fn a_generic_agents_resume_command_shows_its_selector() {
 fn a_mistake_is_rejected_with_its_line() {
     for (name, text, line, cause) in [
         ("a", "", 1, "missing field `agent`"),
-        ("a", "\u{feff}[agent]\r\n\r\nkind = 'aider'\r\n", 3, "unknown variant `aider`"),
+        ("a", "\u{feff}[agent]\r\n\r\nkind = 'nobody'\r\n", 3, "unknown variant `nobody`"),
         ("a", "[agent]\nkind = 'pi'\nbinaries = 'pi2'", 3, "expected a sequence"),
         ("a", "[agent]\nkind = 'pi'\nbinaries = ['..']", 3, "cannot be an agent's program"),
         (
@@ -119,7 +190,9 @@ fn a_mistake_is_rejected_with_its_line() {
             5,
             "Entr",
         ),
-        ("claude", "[agent]\nkind = 'generic'", 2, "rename the file"),
+        ("rekindle", "[agent]\nkind = 'generic'", 2, "rename the file"),
+        ("a", "agent.kind = 'generic'\nhooks.dialect = 'morse'", 2, "expected one of `claude`"),
+        ("a", "agent.kind = 'generic'\ntranscript.format = 'csv'", 2, "unknown variant `csv`"),
     ] {
         let rejection = source(name, text).check().expect_err(text);
         assert!(

@@ -26,7 +26,7 @@ pub struct Answers {
 
 impl Expected {
     pub fn look_in(&self, source: &Source, copies: &Copies) -> Answers {
-        if self.answers == 0 || !rekindle_chat::can_read(source.adapter.kind) {
+        if self.answers == 0 || source.adapter.format().is_none() {
             return Answers::default();
         }
         let wanted = Wanted { count: 2 * self.answers + 1, ..Wanted::default() };

@@ -9,13 +9,12 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rekindle_agents::{Kind, Store};
-use rekindle_chat::{Transcript, Wanted};
+use rekindle_agents::Adapter;
+use rekindle_chat::{Transcript, Wanted, is_database, write_ahead_log};
 use rekindle_model::text::short_id;
 use rekindle_protocol::methods::Role;
 
 use crate::log::{Likeness, Log};
-use crate::source::{is_database, write_ahead_log};
 use crate::{Source, database, disk};
 
 const ORIGIN: &str = "origin";
@@ -32,7 +31,7 @@ pub struct Copies {
     pub(crate) directory: PathBuf,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
     /// There is more to copy, so the call must be made again.
     Partial,
@@ -44,15 +43,13 @@ impl Copies {
     /// Syncs the agent's files, and adds to the copies what they have gained.
     pub fn keep(&self, source: &Source) -> io::Result<Progress> {
         let database = source.database().filter(|(file, _)| file.exists());
-        let logs = source.logs();
-        if logs.is_empty() && database.is_none() {
+        let log = source.log();
+        if log.is_none() && database.is_none() {
             return Ok(Progress::Complete);
         }
         let _alone = self.lock()?;
-        let mut progress = Progress::Complete;
-        for log in logs {
-            progress = progress.min(self.keep_with_ancestors(source, &log)?);
-        }
+        let progress =
+            log.map_or(Ok(Progress::Complete), |log| self.keep_with_ancestors(source, &log))?;
         if let Some((file, tables)) = database {
             // SQLite syncs the database itself, and closing that here would drop a reader's locks.
             disk::if_present(disk::sync(&write_ahead_log(&file)))?;
@@ -67,9 +64,10 @@ impl Copies {
 
     /// A fork's file holds only what came after the fork, so those that it goes on from are copied
     /// once. Its origin is noted last, which marks that as done.
-    fn keep_with_ancestors(&self, source: &Source, file: &Path) -> io::Result<Progress> {
+    fn keep_with_ancestors(&self, source: &Source, log: &Transcript) -> io::Result<Progress> {
+        let file = log.file.as_path();
         let is_new = self.origin_of(&self.copy_of(file)).as_deref() != Some(file);
-        let ancestors = if is_new { rekindle_chat::ancestors(file) } else { Vec::new() };
+        let ancestors = if is_new { log.ancestors() } else { Vec::new() };
         for file in [file].into_iter().chain(ancestors.iter().map(PathBuf::as_path)) {
             if self.keep_log(file)? == Progress::Partial {
                 return Ok(Progress::Partial);
@@ -145,8 +143,8 @@ impl Copies {
     pub fn file_to_resume(&self, source: &Source) -> Option<PathBuf> {
         let is_store = |file: &PathBuf| {
             let is_own = file.as_os_str().to_string_lossy().contains(short_id(&source.id));
-            let is_alike = |store: &Store| store.is_transcript() != is_database(file);
-            source.adapter.store().map_or(!is_database(file), |store| is_own && is_alike(store))
+            let is_alike = source.adapter.resumes_from_transcript() != is_database(file);
+            is_alike && (is_own || source.adapter.store().is_none())
         };
         let kept = self.all().into_iter().filter(|(copy, _)| has_content(copy));
         let origin =
@@ -156,7 +154,7 @@ impl Copies {
 
     /// The agent's transcript, or our copy if that is the longer.
     pub fn fullest(&self, source: &Source) -> Option<Transcript> {
-        let copy = self.stand_in(source.adapter.kind, &source.id, None);
+        let copy = self.stand_in(&source.adapter, &source.id, None);
         let length = |it: &Transcript| it.file.metadata().map_or(0, |it| it.len());
         // The length of a database says nothing, since its last rows are in a log beside it.
         let is_longer = |copy: &Transcript, own: &Transcript| {
@@ -169,14 +167,19 @@ impl Copies {
     }
 
     /// The copy to read the chat from, if the agent's `own` transcript is missing or empty.
-    pub fn stand_in(&self, kind: Kind, id: &str, own: Option<Transcript>) -> Option<Transcript> {
+    pub fn stand_in(
+        &self,
+        agent: &Adapter,
+        id: &str,
+        own: Option<Transcript>,
+    ) -> Option<Transcript> {
         if own.as_ref().is_some_and(|it| has_content(&it.file)) {
             return own;
         }
         let copies = self.all().into_iter().map(|(copy, _)| copy);
         // A log comes before a database, and an ancestor's name starts with an earlier time.
         let file = copies.max_by_key(|copy| (!is_database(copy), copy.clone()));
-        file.map(|file| Transcript { kind, id: id.to_owned(), file }).or(own)
+        file.map(|file| Transcript::at(agent, id, file)).or(own)
     }
 }
 
@@ -272,7 +275,7 @@ fn sync_names(source: &Source, file: &Path) -> io::Result<()> {
 
 fn put_log_back(copy: &Path, file: &Path) -> io::Result<bool> {
     let (copy, plain) = (Log::new(File::open(copy)?)?, rekindle_chat::uncompressed(file));
-    // Codex reads a compressed file only where there is no plain one.
+    // An agent reads a compressed file only where there is no plain one.
     let packed = (!plain.exists()).then(|| rekindle_chat::open(&rekindle_chat::compressed(&plain)));
     let present = match packed {
         Some(unpacked) => unpacked.ok(),

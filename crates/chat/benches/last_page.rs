@@ -7,21 +7,30 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rekindle_agents::Kind;
-use rekindle_chat::{Transcript, Wanted};
+use rekindle_agents::Catalog;
+use rekindle_chat::{Index, Transcript, Wanted};
 
 const RUNS: usize = 51;
 
 fn main() {
     let directory = tempfile::tempdir().unwrap();
-    for kind in [Kind::Claude, Kind::Codex, Kind::Gemini, Kind::Pi] {
+    for agent in Catalog::default().all() {
+        let home = format!(
+            "{}/../agents/builtin/{}/recordings/home",
+            env!("CARGO_MANIFEST_DIR"),
+            agent.id
+        );
+        let files = Index::default().scan(&agent, Path::new(&home)).into_iter().map(|it| it.file);
+        let recordings = files.map(|file| fs::read_to_string(file).unwrap());
+        let Some(longest) = recordings.max_by_key(String::len) else { continue };
         let [small, large] = [2, 200].map(|megabytes| {
             let file = directory.path().join("transcript.jsonl");
-            grow(kind, &file, megabytes * 1_000_000);
-            median(&Transcript { kind, id: String::new(), file })
+            grow(&longest, &file, megabytes * 1_000_000);
+            median(&Transcript::at(&agent, "", file))
         });
         println!(
-            "{kind}: 2 MB {small:.2?}, 200 MB {large:.2?}, ratio {:.2}",
+            "{}: 2 MB {small:.2?}, 200 MB {large:.2?}, ratio {:.2}",
+            agent.id,
             large.div_duration_f32(small)
         );
     }
@@ -30,10 +39,7 @@ fn main() {
 }
 
 /// Repeats a recorded session, each time with ids of its own and as the child of the last.
-fn grow(kind: Kind, file: &Path, size: usize) {
-    let recording =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/transcripts/{kind}.jsonl"));
-    let recording = fs::read_to_string(recording).unwrap();
+fn grow(recording: &str, file: &Path, size: usize) {
     let rows: Vec<_> = recording.lines().filter(|it| !it.contains("session_meta")).collect();
     let (session, mut out) = (rows.join("\n") + "\n", BufWriter::new(File::create(file).unwrap()));
     for round in 0..size.div_ceil(session.len()) {

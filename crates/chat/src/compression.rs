@@ -1,4 +1,4 @@
-//! Codex compresses a transcript that has not been used for a week.
+//! An agent may compress a transcript that has not been used for a while, as Codex does.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};

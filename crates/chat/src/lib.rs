@@ -1,38 +1,39 @@
 //! Reads what the agents keep of their conversations, and never writes there. Every call blocks.
 //!
 //! A transcript is read backwards, so that its last page costs the same however long it is. Each
-//! of `formats` is a pure fold over records in that order.
+//! format is in the folder of the built-in agent that it is named after.
 
 mod backwards;
 mod compression;
-mod formats;
+mod files;
+mod format;
 mod index;
+mod log;
 mod message;
-mod opencode;
 mod pager;
+mod reader;
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fs, io, iter};
 
 pub use backwards::rows_from_end;
 pub use compression::{compressed, open, uncompressed};
-pub use index::{Found, Index, ancestors, first_row};
+pub use files::{find_file, is_database, write_ahead_log};
+pub use index::{Found, Index};
+pub use log::first_row;
 pub use message::user as prompt;
-use rekindle_agents::Kind;
+use rekindle_agents::Adapter;
 use rekindle_protocol::methods::Message;
 
-use self::formats::{Claude, Codex, Cursor, Gemini, Pi};
-
-pub fn can_read(kind: Kind) -> bool {
-    kind != Kind::Generic
-}
+const MOST_FORKS: usize = 64;
 
 /// Where a conversation is kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Transcript {
-    pub kind: Kind,
+    /// Without a format, the file can be copied but has no messages.
+    pub format: Option<&'static str>,
     pub id: String,
-    /// For OpenCode, its database.
+    /// A log, or a database that holds other conversations too.
     pub file: PathBuf,
 }
 
@@ -52,35 +53,30 @@ pub struct Page {
 }
 
 impl Transcript {
+    pub fn at(agent: &Adapter, id: &str, file: PathBuf) -> Self {
+        Self { format: agent.format(), id: id.to_owned(), file }
+    }
+
     /// `None` if the agent's `home` has no such conversation. `named` is where a hook said it is.
-    pub fn find(kind: Kind, id: &str, home: &Path, named: Option<&Path>) -> Option<Self> {
-        let file = match kind {
-            Kind::OpenCode => Some(opencode::database(home)).filter(|it| opencode::has(it, id)),
-            Kind::Codex if let Some(file) = index::rewound(id, home) => Some(file),
-            _ => named
-                .filter(|it| it.is_file())
-                .map(Path::to_owned)
-                .or_else(|| index::file_of(kind, id, home)),
-        };
-        Some(Self { kind, id: id.to_owned(), file: file? })
+    pub fn find(agent: &Adapter, home: &Path, id: &str, named: Option<&Path>) -> Option<Self> {
+        let file = reader::of(agent.format())?.find(agent, home, id, named)?;
+        file.is_file().then(|| Self::at(agent, id, file))
     }
 
     /// A cursor that is not this transcript's is `InvalidInput`.
     pub fn page(&self, wanted: &Wanted) -> io::Result<Page> {
-        match self.kind {
-            Kind::Claude => pager::page::<Claude>(self, wanted),
-            Kind::Codex => pager::page::<Codex>(self, wanted),
-            Kind::Gemini => pager::page::<Gemini>(self, wanted),
-            Kind::Pi => pager::page::<Pi>(self, wanted),
-            Kind::Cursor => pager::page::<Cursor>(self, wanted),
-            Kind::OpenCode => opencode::page(self, wanted),
-            Kind::Generic => Ok(Page::default()),
-        }
+        reader::of(self.format).map_or(Ok(Page::default()), |reader| reader.page(self, wanted))
     }
 
-    /// Those that are written to when it changes.
+    /// The files that hold its history from before it was forked, nearest first.
+    pub fn ancestors(&self) -> Vec<PathBuf> {
+        let parent_of = |file: &PathBuf| reader::of(self.format)?.parent_of(file);
+        iter::successors(parent_of(&self.file), parent_of).take(MOST_FORKS).collect()
+    }
+
+    /// The files that are written to when it changes.
     pub fn files(&self) -> Vec<PathBuf> {
-        let log = (self.kind == Kind::OpenCode).then(|| self.file.with_extension("db-wal"));
+        let log = is_database(&self.file).then(|| write_ahead_log(&self.file));
         [self.file.clone()].into_iter().chain(log).collect()
     }
 

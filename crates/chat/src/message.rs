@@ -5,6 +5,8 @@ use rekindle_protocol::methods::{Edit, Message, MessageKind, Role, Tokens, Tool,
 use serde_json::Value;
 use similar::TextDiff;
 
+use crate::format::one_or_more;
+
 const LONGEST_TEXT: usize = 128 << 10;
 const LONGEST_OUTPUT: usize = 16 << 10;
 /// The arguments that say best what a call is about, best first.
@@ -132,7 +134,7 @@ pub(crate) fn text_of(content: &Value) -> String {
         Some("image" | "local_image" | "input_image") => Some("[image]".to_owned()),
         _ => block["text"].as_str().or(block.as_str()).map(str::to_owned),
     };
-    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let blocks = one_or_more(content);
     blocks.iter().filter_map(part).collect::<Vec<_>>().join("\n")
 }
 

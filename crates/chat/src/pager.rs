@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::backwards::{Backwards, LONGEST_LINE};
-use crate::formats::{Format, Record, Then};
-use crate::index::MOST_FORKS;
+use crate::format::{Format, Record, Then};
 use crate::message::{self, weight};
-use crate::{Page, Transcript, Wanted, foreign_cursor, index};
+use crate::{MOST_FORKS, Page, Transcript, Wanted, foreign_cursor};
 
 /// A page ends this much later, at most, to keep a call and its result together.
 const MOST_EXTRA: usize = 64;
@@ -43,7 +42,7 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
         Some(cursor) => serde_json::from_str(cursor).map_err(foreign_cursor)?,
         None => Place { file: mark(&transcript.file), offset: u64::MAX, ..Place::default() },
     };
-    let ancestry = std::iter::successors(Some(transcript.file.clone()), |it| index::parent_of(it));
+    let ancestry = std::iter::successors(Some(transcript.file.clone()), |it| F::parent_of(it));
     let mut file = ancestry
         .take(MOST_FORKS)
         .find(|it| mark(it) == place.file)
@@ -58,7 +57,7 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
             Then::Stop => break false,
             Then::Parent { end } => {
                 forks += 1;
-                let Some(parent) = index::parent_of(&file).filter(|_| forks < MOST_FORKS) else {
+                let Some(parent) = F::parent_of(&file).filter(|_| forks < MOST_FORKS) else {
                     pager
                         .messages
                         .push(message::notice("fork", "What was said before the fork is missing."));
@@ -86,7 +85,7 @@ pub(crate) fn page<F: Format>(transcript: &Transcript, wanted: &Wanted) -> io::R
     Ok(Page { messages, more: has_more.then(|| serde_json::json!(place).to_string()) })
 }
 
-/// The end of its name, which is random for every agent.
+/// The end of a file's name, which is random and so tells it from the others of its conversation.
 fn mark(file: &Path) -> String {
     let file = crate::uncompressed(file);
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();

@@ -4,16 +4,13 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Adapter, Choices, Presence, Store};
+use rekindle_agents::{Adapter, Choices, Presence};
 use rekindle_archive::{Archive, Source};
 use rekindle_model::plan::Stored;
 use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Conversation, Launch, ProcessId};
 use rekindle_os::process;
 use serde_json::Value;
-
-/// Codex files its transcripts under year, month and day.
-const DEEPEST_TRANSCRIPT: usize = 4;
 
 /// The directory in which an agent keeps its state, for one launch.
 pub struct AgentHome<'a> {
@@ -40,10 +37,8 @@ impl<'a> AgentHome<'a> {
     /// evidence has none, so the id is searched for.
     pub fn source(&self, conversation: &Conversation) -> Source {
         let named = conversation.transcript.as_deref().map(to_path);
-        let mut forms = named.iter().flat_map(|it| [it.clone(), rekindle_chat::compressed(it)]);
-        let present = forms.find(|it| it.is_file());
-        let is_store = self.adapter.store().is_none_or(Store::is_transcript);
-        let store = present.filter(|_| is_store).or_else(|| self.search(&conversation.id));
+        let hint = named.as_deref().filter(|_| self.adapter.resumes_from_transcript());
+        let store = self.search(&conversation.id, hint);
         let (adapter, home) = (self.adapter.clone(), self.directory.clone());
         Source { adapter, id: conversation.id.clone(), home, store, named }
     }
@@ -108,14 +103,14 @@ impl<'a> AgentHome<'a> {
         ids
     }
 
+    /// Whether the conversation is the terminal's own, and not one that runs beside it.
     pub(crate) fn is_terminals(&self, id: &str) -> bool {
-        let transcript = self.adapter.aside().and_then(|_| self.search(id));
+        let transcript = self.adapter.aside().and_then(|_| self.search(id, None));
         !transcript.is_some_and(|file| self.is_aside(&file))
     }
 
-    fn search(&self, id: &str) -> Option<PathBuf> {
-        let store = self.adapter.store()?;
-        find_file(&self.directory.join(&store.directory), &store.ending(id), DEEPEST_TRANSCRIPT)
+    fn search(&self, id: &str, named: Option<&Path>) -> Option<PathBuf> {
+        rekindle_chat::find_file(self.adapter.store(), &self.directory, id, named)
     }
 
     /// Whether any process has the conversation open, in a pane or not.
@@ -147,16 +142,4 @@ fn registered(path: &Path) -> Option<String> {
         .or(entry["procStart"].as_u64())
         == Some(started);
     entry["sessionId"].as_str().filter(|_| is_current).map(str::to_owned)
-}
-
-fn find_file(directory: &Path, ending: &str, depth: usize) -> Option<PathBuf> {
-    fs::read_dir(directory).ok()?.flatten().find_map(|entry| {
-        let path = entry.path();
-        let plain = rekindle_chat::uncompressed(&path);
-        if plain.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()) {
-            return Some(path);
-        }
-        let may_hold_it = depth > 1 && !entry.file_type().is_ok_and(|kind| kind.is_file());
-        may_hold_it.then(|| find_file(&path, ending, depth - 1))?
-    })
 }

@@ -16,7 +16,7 @@ use crate::store::{StateDir, ensure_file};
 #[error("cannot change {}: {cause}", .path.display())]
 pub struct Unchanged {
     path: PathBuf,
-    cause: String,
+    cause: io::Error,
 }
 
 /// Lets a file that the user has not touched since go back to its very bytes.
@@ -37,29 +37,29 @@ impl<'a> Installation<'a> {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.files()
-            .all(|(path, file)| fs::read_to_string(path).is_ok_and(|text| file.is_in(&text)))
+        self.files().all(|(path, file)| {
+            fs::read_to_string(path).is_ok_and(|text| file.is_in(&text, self.adapter))
+        })
     }
 
     /// Returns the files that it changed.
     pub fn install(&self, state: &StateDir) -> Result<Vec<PathBuf>, Unchanged> {
         let setup = HookSetup { program: &from_os(state.program()), directory: "" };
         self.edit(|path, file, text| {
-            let after = (file.add)(text, self.adapter, &setup)?;
+            let after = (file.add)(text, self.adapter, &setup).map_err(io::Error::other)?;
             let before = match text {
-                Some(text) => without_ours(state, path, file, text)?,
+                Some(text) => self.without_ours(state, path, file, text)?,
                 None => None,
             };
             let receipt = serde_json::json!(Receipt { before, after: after.clone() });
-            ensure_file(&receipt_file(state, path), &receipt.to_string())
-                .map_err(|it| it.to_string())?;
+            ensure_file(&receipt_file(state, path), &receipt.to_string())?;
             Ok(Some(after))
         })
     }
 
     pub fn uninstall(&self, state: &StateDir) -> Result<Vec<PathBuf>, Unchanged> {
         let changed = self.edit(|path, file, text| {
-            text.map_or(Ok(None), |it| without_ours(state, path, file, it))
+            text.map_or(Ok(None), |it| self.without_ours(state, path, file, it))
         })?;
         for (path, _) in self.files() {
             _ = fs::remove_file(receipt_file(state, &path));
@@ -72,40 +72,42 @@ impl<'a> Installation<'a> {
 
     fn edit(
         &self,
-        change: impl Fn(&Path, &InstalledFile, Option<&str>) -> Result<Option<String>, String>,
+        change: impl Fn(&Path, &InstalledFile, Option<&str>) -> io::Result<Option<String>>,
     ) -> Result<Vec<PathBuf>, Unchanged> {
         let mut changed = Vec::new();
         for (path, file) in self.files() {
-            let unchanged = |cause: String| Unchanged { path: path.clone(), cause };
+            let unchanged = |cause| Unchanged { path: path.clone(), cause };
             let before = match fs::read_to_string(&path) {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-                read => Some(read.map_err(|cause| unchanged(cause.to_string()))?),
+                read => Some(read.map_err(unchanged)?),
             };
-            let after = change(&path, file, before.as_deref()).map_err(unchanged)?;
+            let after = change(&path, &file, before.as_deref()).map_err(unchanged)?;
             if after != before {
-                write(&path, after).map_err(|cause| unchanged(cause.to_string()))?;
+                write(&path, after).map_err(unchanged)?;
                 changed.push(path);
             }
         }
         Ok(changed)
     }
 
-    fn files(&self) -> impl Iterator<Item = (PathBuf, &'static InstalledFile)> {
-        self.adapter.installed_files().iter().map(|file| (self.home.join(file.path), file))
+    fn files(&self) -> impl Iterator<Item = (PathBuf, InstalledFile)> {
+        self.adapter.installed_files().into_iter().map(|file| (self.home.join(&file.path), file))
     }
-}
 
-fn without_ours(
-    state: &StateDir,
-    path: &Path,
-    file: &InstalledFile,
-    text: &str,
-) -> Result<Option<String>, String> {
-    let receipt =
-        fs::read(receipt_file(state, path)).ok().and_then(|it| serde_json::from_slice(&it).ok());
-    match receipt {
-        Some(Receipt { before, after }) if after == text => Ok(before),
-        _ => (file.remove)(text),
+    fn without_ours(
+        &self,
+        state: &StateDir,
+        path: &Path,
+        file: &InstalledFile,
+        text: &str,
+    ) -> io::Result<Option<String>> {
+        let receipt = fs::read(receipt_file(state, path))
+            .ok()
+            .and_then(|it| serde_json::from_slice(&it).ok());
+        match receipt {
+            Some(Receipt { before, after }) if after == text => Ok(before),
+            _ => (file.remove)(text, self.adapter).map_err(io::Error::other),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ mod remembered;
 use std::collections::BTreeMap;
 
 pub use self::remembered::{Inline, Remembered};
-use crate::{Adapter, Catalog, native};
+use crate::{Adapter, Catalog, hook};
 
 pub type Environment = BTreeMap<String, String>;
 
@@ -15,8 +15,10 @@ const OUTER_TERMINAL: &str = "
     TERM_PROGRAM* TERM_SESSION_ID TMUX TMUX_PANE VTE_VERSION WEZTERM_* WT_SESSION ZELLIJ*
     REKINDLE_PANE* REKINDLE_TICKET";
 
-const INSTANCE: &str = "REKINDLE_HOME";
-const PANE: &str = "REKINDLE_PANE";
+/// Names the directory of a separate instance.
+pub const HOME_VARIABLE: &str = "REKINDLE_HOME";
+/// Holds the id of the pane that a process runs in.
+pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
 
 /// Each directory of shims has this name, which tells it from the user's on `PATH`.
 pub const SHIMS: &str = "rekindle-shims";
@@ -39,7 +41,7 @@ pub fn scrub(environment: &mut Environment, agents: &Catalog) {
     environment.retain(|name, value| {
         !is_listed(name, OUTER_TERMINAL.split_whitespace())
             && !agents.iter().any(|agent| is_marker(name, agent))
-            && !native::is_hook_file(value)
+            && !hook::is_hook_file(value)
     });
     environment.entry("PATH".to_owned()).and_modify(|path| *path = without_shims(path));
 }
@@ -82,11 +84,11 @@ pub fn undo_tool(
     };
     // A command that names another instance, as a test does, is not to get this one's credentials.
     let is_elsewhere = own
-        .get(INSTANCE)
-        .is_some_and(|it| launch.get(INSTANCE) != Some(it) && !was_set(INSTANCE, it));
+        .get(HOME_VARIABLE)
+        .is_some_and(|it| launch.get(HOME_VARIABLE) != Some(it) && !was_set(HOME_VARIABLE, it));
     // `env -i` would have left no marker.
-    let is_filtered = launch.contains_key(PANE)
-        && !own.contains_key(PANE)
+    let is_filtered = launch.contains_key(PANE_VARIABLE)
+        && !own.contains_key(PANE_VARIABLE)
         && own.keys().any(|it| is_marker(it, agent));
     let is_tools = |name: &String| match (own.get(name), tool) {
         (Some(value), _) => was_set(name, value),

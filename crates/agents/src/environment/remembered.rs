@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Environment, OUTER_TERMINAL, is_listed, without_shims};
-use crate::{Adapter, native, secret};
+use crate::{Adapter, hook, secret};
 
 /// Where programs, homes and the network are found, for any agent.
 const COMMON: &str = "
@@ -59,7 +59,7 @@ fn is_in_activated_directory(name: &str, value: &str, environment: &Environment)
 
 fn is_passing(name: &str, value: &str) -> bool {
     is_listed(name, [VOLATILE, OUTER_TERMINAL].into_iter().flat_map(str::split_whitespace))
-        || native::is_hook_file(value)
+        || hook::is_hook_file(value)
 }
 
 /// The part of a launch's environment that is stored.

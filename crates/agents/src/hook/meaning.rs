@@ -1,10 +1,12 @@
 //! From a hook's name to its meaning, by the `[lifecycle]` tables.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::manifest::FieldTest;
-use crate::{Adapter, Attention, Kind, Lifecycle};
+use crate::{Adapter, Attention, Lifecycle};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -105,6 +107,8 @@ pub(crate) struct HookRule {
     means: Option<Meaning>,
     /// The first that fits the payload comes before `means`.
     cases: Vec<Case>,
+    /// The hook prints this whatever else happens.
+    prints: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -131,14 +135,28 @@ impl HookRule {
 
 impl Adapter {
     pub fn cue(&self, event: &str, payload: &Value) -> Cue {
-        let rules = self.layers.iter().rev().filter_map(|manifest| manifest.lifecycle.get(event));
+        let rules = self.hook_layers().rev().filter_map(|manifest| manifest.lifecycle.get(event));
         let mut cue = rules.fold(Cue::default(), |below, rule| rule.over(below, payload));
         let has_news = cue.attention.is_some() || cue.message.is_some();
         cue.meaning = match (cue.meaning, cue.attention) {
             (Meaning::AsksQuestion, Some(Attention::PermissionRequired)) => Meaning::AsksPermission,
-            (Meaning::Nothing, _) if has_news || self.kind == Kind::Generic => Meaning::Noted,
+            (Meaning::Nothing, _) if has_news || self.has_scripted_hooks() => Meaning::Noted,
             (meaning, _) => meaning,
         };
         cue
+    }
+
+    /// What a hook must print whatever else happens.
+    pub fn acknowledgement(&self, event: &str) -> Option<&str> {
+        self.hook_layers().find_map(|it| it.lifecycle.get(event)?.prints.as_deref())
+    }
+
+    /// The hooks that any of its manifests gives a meaning.
+    pub(crate) fn events(&self) -> BTreeSet<&str> {
+        self.hook_layers().flat_map(|it| it.lifecycle.keys()).map(String::as_str).collect()
+    }
+
+    pub(crate) fn is_built_in_event(&self, event: &str) -> bool {
+        self.hook_layers().any(|it| it.is_built_in() && it.lifecycle.contains_key(event))
     }
 }

@@ -1,10 +1,16 @@
-//! What agents send to their hooks, and what it means.
+//! How agents are given our hooks, what they send to them, and what it means.
 
+mod arming;
+mod dialect;
 mod meaning;
 mod payload;
 
+pub use arming::{Arming, BadSettings, HookSetup, InstalledFile, Route};
+pub(crate) use arming::{HOOK_FILES, Unarmed, is_hook_file};
+pub(crate) use dialect::{Delivery, Dialect, ReadFile};
 pub(crate) use meaning::HookRule;
 pub use meaning::{Cue, Meaning};
+pub(crate) use payload::PayloadTable;
 pub use payload::{HookPayload, parse_payload};
 use serde_json::Value;
 

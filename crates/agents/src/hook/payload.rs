@@ -1,7 +1,10 @@
 //! The part of a hook's payload that is kept.
 
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json_lenient::Deserializer;
 use sha2::{Digest, Sha256};
 
 use super::field;
@@ -12,21 +15,45 @@ const LONGEST_TEXT: usize = 500;
 const LONGEST_PATH: usize = 4096;
 const LONGEST_LIST: usize = 20;
 
-/// Where the agents put a tool's subject, a question, an answer or an error.
-const TEXTS: [&str; 12] = [
-    "tool_input.command",
-    "tool_input.file_path",
-    "tool_input.url",
-    "tool_input.questions.0.question",
-    "details.command",
-    "details.filePath",
-    "details.title",
-    "last_assistant_message",
-    "error_details",
-    "error",
-    "text",
-    "message",
-];
+/// A manifest's `[payload]` table. Each list has the paths at which a hook may give that thing.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct PayloadTable {
+    transcript: Vec<String>,
+    directory: Vec<String>,
+    prompt: Vec<String>,
+    tool: Vec<String>,
+    text: Vec<String>,
+    subagent: Vec<String>,
+    request: Vec<String>,
+    questions: Vec<String>,
+    background: Vec<String>,
+    /// These are the names of the tools that run a shell command, and not paths.
+    shell_tools: Vec<String>,
+}
+
+/// Picks one list of that table.
+type List = fn(&PayloadTable) -> &Vec<String>;
+
+/// The table that every agent has below its own.
+static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
+    let list = |words: &str| words.split_whitespace().map(str::to_owned).collect();
+    PayloadTable {
+        transcript: list("transcript_path"),
+        directory: list("cwd"),
+        prompt: list("prompt"),
+        tool: list("tool_name"),
+        text: list(
+            "tool_input.command tool_input.file_path tool_input.url tool_input.questions.0.question
+             last_assistant_message error_details error text message",
+        ),
+        subagent: list("agent_id"),
+        request: list("request_id"),
+        questions: list("tool_input.questions"),
+        background: list("background_tasks"),
+        shell_tools: list("Bash"),
+    }
+});
 
 /// The few fields of a hook's payload that are journalled. Prompts and tool output are not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,39 +102,65 @@ impl HookPayload {
 
 /// `None` unless `json` is an object.
 pub fn parse_payload(json: &[u8]) -> Option<Value> {
-    let parsed = serde_json::from_slice(json).or_else(|_| serde_json::from_str(&mend(json)));
-    parsed.ok().filter(Value::is_object)
+    // JavaScript writes half of a surrogate pair where it has cut a string, which serde_json refuses.
+    let text = String::from_utf8_lossy(json);
+    let replaces_surrogates = true;
+    let mut parser = Deserializer::from_slice_with_options(
+        text.as_bytes(),
+        replaces_surrogates,
+        false,
+        false,
+        false,
+        false,
+    );
+    Value::deserialize(&mut parser).ok().filter(|it| it.is_object() && parser.end().is_ok())
 }
 
 impl Adapter {
     pub fn trim(&self, payload: &Value) -> HookPayload {
-        let keys = self.layers.iter().filter_map(|manifest| manifest.session.key.as_deref());
+        let keys = self.hook_layers().filter_map(|manifest| manifest.session.key.as_deref());
         let id = keys.chain(["session_id"]).find_map(|key| match field(payload, key)? {
             Value::Number(number) => Some(number.to_string()),
             other => other.as_str().map(str::to_owned),
         });
-        let words = |value, paths| text(value, paths, LONGEST_TEXT);
-        let each = |path| field(payload, path).and_then(Value::as_array).into_iter().flatten();
-        let has_one_question = each("tool_input.questions").count() == 1;
-        let options = each("tool_input.questions.0.options").filter(|_| has_one_question);
-        let describe = |task| words(task, &["description", "command", "type"]).unwrap_or_default();
-        let subject = words(payload, &TEXTS).map(|text| secret::redact_text(&text));
+        let text = |list: List| first_text(payload, self.listed(list));
+        let words = |list: List| text(list).map(|it| cut(it, LONGEST_TEXT));
+        let path = |list: List| text(list).map(|it| cut(it, LONGEST_PATH));
+        let items = |list: List| {
+            let found = self.listed(list).find_map(|path| field(payload, path)?.as_array());
+            found.map_or(&[][..], Vec::as_slice)
+        };
+        let options = match items(|it| &it.questions) {
+            [question] => question["options"].as_array(),
+            _ => None,
+        };
+        let labels = options.into_iter().flatten().filter_map(|it| first_text(it, ["label"]));
+        let tasks = items(|it| &it.background).iter();
+        let tasks =
+            tasks.map(|it| first_text(it, ["description", "command", "type"]).unwrap_or_default());
+        let (tool, subject) = (words(|it| &it.tool), text(|it| &it.text).map(excerpt));
         HookPayload {
             conversation: id.filter(|id| self.is_conversation_id(id)),
-            transcript: text(payload, &["transcript_path"], LONGEST_PATH),
-            directory: text(payload, &["cwd"], LONGEST_PATH),
-            tool: words(payload, &["tool_name", "details.type"]),
-            call: subject.as_ref().map(|text| checksum(text)),
+            transcript: path(|it| &it.transcript),
+            directory: path(|it| &it.directory),
+            is_command: self.listed(|it| &it.shell_tools).any(|it| tool.as_deref() == Some(it)),
+            tool,
+            call: subject.as_deref().map(checksum),
             text: subject,
-            subagent: words(payload, &["agent_id"]),
-            is_command: words(payload, &["tool_name"]).is_some_and(|tool| tool == "Bash"),
-            request: words(payload, &["request_id"]),
-            options: options.filter_map(|it| words(it, &["label"])).take(LONGEST_LIST).collect(),
-            background: each("background_tasks")
-                .map(|task| secret::redact_text(&describe(task)))
-                .take(LONGEST_LIST)
-                .collect(),
+            subagent: words(|it| &it.subagent),
+            request: words(|it| &it.request),
+            options: labels.map(|it| cut(it, LONGEST_TEXT)).take(LONGEST_LIST).collect(),
+            background: tasks.map(excerpt).take(LONGEST_LIST).collect(),
         }
+    }
+
+    /// The whole prompt that a hook tells of, which is not journalled.
+    pub fn prompt_in<'a>(&self, payload: &'a Value) -> Option<&'a str> {
+        first_text(payload, self.listed(|it| &it.prompt)).filter(|it| !it.trim().is_empty())
+    }
+
+    fn listed(&self, list: List) -> impl Iterator<Item = &str> {
+        self.hook_layers().map(|it| &it.payload).chain([&*USUAL]).flat_map(list).map(String::as_str)
     }
 }
 
@@ -115,23 +168,19 @@ fn checksum(text: &str) -> u32 {
     Sha256::digest(text).iter().take(4).fold(0, |sum, &byte| sum << 8 | u32::from(byte))
 }
 
-/// The first of these fields that holds any.
-fn text(value: &Value, paths: &[&str], longest: usize) -> Option<String> {
-    let text = paths.iter().find_map(|it| field(value, it)?.as_str().filter(|it| !it.is_empty()));
-    text.map(|text| text.chars().take(longest).collect())
+/// The text at the first of these paths that holds any.
+fn first_text<'a, 'p>(
+    value: &'a Value,
+    paths: impl IntoIterator<Item = &'p str>,
+) -> Option<&'a str> {
+    paths.into_iter().find_map(|path| field(value, path)?.as_str().filter(|it| !it.is_empty()))
 }
 
-/// JavaScript writes half of a surrogate pair where it has cut a string, which is not valid text.
-fn mend(json: &[u8]) -> String {
-    let mut text = String::from_utf8_lossy(json).into_owned();
-    let is_surrogate = |digits: &str| {
-        u16::from_str_radix(digits, 16).is_ok_and(|unit| (0xd800..0xe000).contains(&unit))
-    };
-    let escapes: Vec<_> = text.match_indices("\\u").map(|(at, _)| at + 2..at + 6).collect();
-    for digits in escapes {
-        if text.get(digits.clone()).is_some_and(is_surrogate) {
-            text.replace_range(digits, "fffd");
-        }
-    }
-    text
+/// The start of `text`, without its secrets.
+pub(super) fn excerpt(text: &str) -> String {
+    secret::redact_text(&cut(text, LONGEST_TEXT))
+}
+
+fn cut(text: &str, longest: usize) -> String {
+    text.chars().take(longest).collect()
 }

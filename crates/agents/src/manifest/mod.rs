@@ -9,21 +9,27 @@ use serde::Deserialize;
 
 pub(crate) use self::values::Ids;
 pub use self::values::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
-use self::values::{binaries, field_path, template};
+use self::values::{binaries, dialect, field_path, format, kind, template};
 use crate::choices::Setting;
 use crate::grammar::{FlagRow, Role, SubcommandRow};
-use crate::hook::HookRule;
+use crate::hook::{HookRule, PayloadTable};
 use crate::screen::Rule;
 use crate::{Kind, QuitSign, Template};
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Manifest {
-    /// The file's name, without `.toml`.
+    /// The file's name, without `.toml`. A built-in manifest has none.
     #[serde(skip)]
     pub(crate) name: String,
     pub(crate) agent: AgentTable,
     #[serde(default)]
     pub(crate) session: SessionTable,
+    #[serde(default)]
+    pub(crate) transcript: TranscriptTable,
+    #[serde(default)]
+    pub(crate) hooks: HooksTable,
+    #[serde(default)]
+    pub(crate) payload: PayloadTable,
     #[serde(default)]
     pub(crate) lifecycle: BTreeMap<String, HookRule>,
     #[serde(default)]
@@ -42,6 +48,7 @@ pub(crate) struct Manifest {
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct AgentTable {
+    #[serde(deserialize_with = "kind")]
     pub(crate) kind: Kind,
     pub(crate) display_name: Option<String>,
     #[serde(default, deserialize_with = "binaries")]
@@ -65,6 +72,8 @@ pub(crate) struct AgentTable {
     pub(crate) interrupt: Option<Vec<String>>,
     /// It overwrites its command line, so only a launcher can know its flags.
     pub(crate) hides_arguments: Option<bool>,
+    /// The text that starts an error on its screen.
+    pub(crate) error_mark: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -89,6 +98,33 @@ pub(crate) struct SessionTable {
     pub(crate) needs_turn: Option<bool>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct TranscriptTable {
+    #[serde(deserialize_with = "format")]
+    pub(crate) format: Option<FolderName>,
+    /// Where the transcripts are, if they are not the files of the session's store.
+    pub(crate) store: Option<Store>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct HooksTable {
+    #[serde(deserialize_with = "dialect")]
+    pub(crate) dialect: Option<FolderName>,
+    /// The user has the agent call `rekindle hook`, whatever route the dialect has.
+    pub(crate) manual: Option<bool>,
+    /// The flag, the variables or the file through which the dialect adds the hooks.
+    pub(crate) flag: Option<String>,
+    pub(crate) variables: Option<Vec<String>>,
+    pub(crate) file: Option<String>,
+    /// Whether `answers_by_hook` holds for a subagent's requests too.
+    pub(crate) answers_subagents: Option<bool>,
+}
+
+/// The name of the built-in agent whose folder defines a dialect or a format.
+type FolderName = &'static str;
+
 /// A last `*` in a name matches any rest.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -97,6 +133,8 @@ pub(crate) struct EnvironmentTable {
     pub(crate) keep: Vec<String>,
     /// More of them, from its table of model providers. The first release did not look at these.
     pub(crate) providers: Vec<String>,
+    /// Further credentials, under the variable that makes the agent use them.
+    pub(crate) credentials_if: BTreeMap<String, Vec<String>>,
     /// Variables that it sets for its children.
     pub(crate) markers: Vec<String>,
     /// What else its shell tool sets, each as `NAME=VALUE`.
@@ -133,7 +171,7 @@ impl Manifest {
         if manifest.agent.kind != Kind::Generic {
             return Ok(manifest);
         }
-        if Kind::built_in(name).is_some() || !values::is_program_name(name) {
+        if !values::is_program_name(name) {
             let cause = format!("a generic agent cannot be called {name:?}; rename the file");
             let offset = text.to_ascii_lowercase().find("generic").unwrap_or(0);
             return Err(Mistake::at(text, offset, cause));
@@ -147,6 +185,10 @@ impl Manifest {
     /// What hooks call its agent.
     pub(crate) fn agent_id(&self) -> &str {
         if self.agent.kind == Kind::Generic { &self.name } else { self.agent.kind.name() }
+    }
+
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.name.is_empty()
     }
 
     pub(crate) fn lists(&self, binary: &str) -> bool {

@@ -3,7 +3,9 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::{Template, base_name};
+use super::FolderName;
+use crate::registry::{FOLDERS, Folder};
+use crate::{Kind, Template, base_name};
 
 const LONGEST_ID: usize = 128;
 
@@ -25,20 +27,20 @@ impl Ids {
         match self {
             Self::Word => is_word,
             Self::Prefix(prefix) => is_word && id.len() > prefix.len() && id.starts_with(prefix),
-            Self::Uuid => {
-                id.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-                    && id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-            }
+            Self::Uuid => id.parse::<uuid::fmt::Hyphenated>().is_ok(),
         }
     }
 }
 
-/// The file that an agent needs in order to resume a conversation.
+/// Where an agent has a file for each conversation.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Store {
-    /// Under the agent's home. The file may be some levels below it.
+    /// Under the agent's home.
     pub directory: String,
-    ending: String,
+    /// How many levels below that a file may be.
+    #[serde(default = "Store::usual_depth")]
+    pub depth: usize,
+    pub(crate) ending: String,
 }
 
 impl Store {
@@ -47,9 +49,13 @@ impl Store {
         self.ending.replace("{session_id}", id).replace("{short_id}", id.get(..8).unwrap_or(id))
     }
 
-    /// Whether the file is the one that hooks name, and not one inside a directory of its own.
-    pub fn is_transcript(&self) -> bool {
-        !self.ending.contains('/')
+    /// The part of a file's name that ends with its conversation's id, if the path is of this shape.
+    pub fn name_in<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_suffix(self.ending.rsplit('}').next()?).map(base_name)
+    }
+
+    fn usual_depth() -> usize {
+        4
     }
 }
 
@@ -106,6 +112,33 @@ pub enum Presence {
     Registry(String),
     /// It holds `ID.lock` open and locked in this directory.
     Locks(String),
+}
+
+pub(super) fn kind<'de, D: Deserializer<'de>>(input: D) -> Result<Kind, D::Error> {
+    let kinds = FOLDERS.iter().map(Folder::kind).chain([Kind::Generic]);
+    one_of(input, kinds, Kind::name)
+}
+
+pub(super) fn dialect<'de, D: Deserializer<'de>>(input: D) -> Result<Option<FolderName>, D::Error> {
+    one_of(input, FOLDERS.iter().filter(|it| it.dialect.is_some()), |it| it.name)
+        .map(|it| Some(it.name))
+}
+
+pub(super) fn format<'de, D: Deserializer<'de>>(input: D) -> Result<Option<FolderName>, D::Error> {
+    one_of(input, FOLDERS.iter().filter(|it| it.has_format), |it| it.name).map(|it| Some(it.name))
+}
+
+/// Reads a name as serde reads an enum's, for a set that only the registry knows.
+fn one_of<'de, D: Deserializer<'de>, T: Copy>(
+    input: D,
+    known: impl Iterator<Item = T> + Clone,
+    name: fn(T) -> &'static str,
+) -> Result<T, D::Error> {
+    let given = String::deserialize(input)?;
+    known.clone().find(|&it| name(it) == given).ok_or_else(|| {
+        let names = Vec::from_iter(known.map(name)).join("`, `");
+        Error::custom(format!("unknown variant `{given}`, expected one of `{names}`"))
+    })
 }
 
 pub(super) fn binaries<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {

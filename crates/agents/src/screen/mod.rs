@@ -89,12 +89,13 @@ pub fn dialog(lines: &[Line]) -> Option<String> {
     is_dialog.then(|| worded.take(2).collect::<Vec<_>>().join(" "))
 }
 
-/// The error that ended the last turn. Codex reports only that there was one.
-pub fn error(lines: &[Line]) -> Option<String> {
+/// The error that ended the last turn, for an agent whose manifest says what marks one.
+pub fn error(lines: &[Line], agent: &Adapter) -> Option<String> {
+    let mark = agent.first(|it| it.agent.error_mark.as_deref())?;
     let last_turn = lines.rsplit(|line| line.text().starts_with(POINTERS)).nth(1)?;
-    let start = last_turn.iter().rposition(|line| line.text().starts_with('■'))?;
+    let start = last_turn.iter().rposition(|line| line.text().starts_with(mark))?;
     let paragraph =
-        last_turn[start..].iter().map(|line| line.text().trim_start_matches('■').trim());
+        last_turn[start..].iter().map(|line| line.text().trim_start_matches(mark).trim());
     Some(paragraph.take_while(|text| !text.is_empty()).collect::<Vec<_>>().join(" "))
 }
 
@@ -188,7 +189,9 @@ mod tests {
     #[test]
     fn only_the_last_turns_error_counts() {
         let failed = "› hello\n\n■ rate\nlimited\n\n› Ask Codex to do anything";
-        assert_eq!(error(&screen(failed).lines).as_deref(), Some("rate limited"));
-        assert_eq!(error(&screen(&format!("{failed}\n\n› Ask Codex to do anything")).lines), None);
+        let codex = crate::Catalog::default().of_binary("codex").unwrap();
+        let error = |text: &str| error(&screen(text).lines, &codex);
+        assert_eq!(error(failed).as_deref(), Some("rate limited"));
+        assert_eq!(error(&format!("{failed}\n\n› Ask Codex to do anything")), None);
     }
 }

@@ -1,6 +1,6 @@
 //! Which conversation a pane holds. Identity comes from evidence, never from a guess.
 
-use rekindle_agents::{HookPayload, Kind, Meaning, Template};
+use rekindle_agents::{HookPayload, Meaning, Template};
 
 use super::{Agent, Conversation, Origin, push_bounded};
 use crate::{HookCall, Launch};
@@ -135,8 +135,8 @@ impl Agent {
                 push_bounded(&mut self.elsewhere, id.to_owned(), MOST_ELSEWHERE);
                 false
             }
-            // A generic agent's hooks are the user's own, who has chosen what they send.
-            _ if self.profile.kind == Kind::Generic => true,
+            // The user has chosen what their own scripts send, so any event counts.
+            _ if self.profile.has_scripted_hooks() => true,
             _ => meaning.is_start() || meaning == Meaning::Prompted,
         }
     }

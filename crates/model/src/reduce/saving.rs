@@ -1,6 +1,5 @@
 //! Turns that have ended, and are announced only once their conversation is on disk.
 
-use rekindle_agents::Kind;
 use serde::{Deserialize, Serialize};
 
 use crate::{Agent, Attention, Effect, Notice, NoticeKind, Pane, ProcessId};
@@ -36,8 +35,8 @@ impl Pane {
         let Some(conversation) = agent.and_then(Agent::conversation_id) else {
             return Vec::from_iter(notice.map(Effect::Notify));
         };
-        // No answer can be seen in the transcript of a user's own agent, or in one that is not kept.
-        let is_readable = agent.is_some_and(|it| it.profile.kind != Kind::Generic)
+        // No answer can be seen in a transcript of an unknown format, or in one that is not kept.
+        let is_readable = agent.is_some_and(|it| it.profile.has_chat())
             && self.warning.as_deref() != Some(NO_TRANSCRIPT);
         self.unsaved.push(UnsavedTurn {
             number: self.status.turns,

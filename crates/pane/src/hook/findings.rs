@@ -42,9 +42,9 @@ impl Findings<'_> {
         };
         let is_first = call.cue.meaning == Meaning::Prompted
             && !(call.payload.is_from_subagent() || self.agent().is_some_and(has_past));
-        let prompt = self.json["prompt"].as_str().filter(|it| is_first && !it.trim().is_empty())?;
-        // Nothing could tell whether an agent of the user's own has saved it.
-        rekindle_chat::can_read(self.adapter.kind).then_some((id, prompt))
+        let prompt = self.adapter.prompt_in(self.json).filter(|_| is_first)?;
+        // Without a format, nothing could tell later whether the agent has saved the prompt.
+        self.adapter.format().map(|_| (id, prompt))
     }
 
     /// The records that follow the hook's own, if it is from the terminal's conversation.

@@ -10,28 +10,32 @@ mod wait;
 
 use std::io::{self, Write};
 
-use rekindle_agents::{Adapter, Catalog, HookPayload, Kind, Meaning, parse_payload};
+use rekindle_agents::{Adapter, HookPayload, Meaning, parse_payload};
 use rekindle_model::text::short_id;
 use rekindle_model::{HookCall, Record};
+use rekindle_protocol::Paths;
 use rekindle_protocol::view::Topic;
 use serde_json::Value;
 
 use self::findings::Findings;
 use self::place::Caller;
 use self::wait::Waiter;
+use crate::store::StateDir;
 
 pub fn run(agent: &str, event: &str) -> Option<()> {
     let json = input::read_payload();
-    if let Some(words) =
-        Catalog::default().named(agent, "").and_then(|it| it.acknowledgement(event))
-    {
+    let caller = Caller::find();
+    // An installed hook runs outside any pane too, and must print its acknowledgement there.
+    let state = caller.as_ref().map(|it| it.state.clone());
+    let state = state.or_else(|| Some(StateDir(Paths::from_env().ok()?.state)));
+    let agents = state.map(|state| state.agents()).unwrap_or_default();
+    let named = agents.named(agent, "")?;
+    if let Some(words) = named.acknowledgement(event) {
         _ = writeln!(io::stdout(), "{words}");
     }
-    let (json, caller) = (json?, Caller::find()?);
-    let agents = caller.state.agents();
-    let named = agents.named(agent, "")?;
+    let (json, caller) = (json?, caller?);
     // A script of the user's own may have nothing to add to the event's name.
-    let is_bare = named.kind == Kind::Generic && json.trim_ascii().is_empty();
+    let is_bare = named.has_scripted_hooks() && json.trim_ascii().is_empty();
     let json = parse_payload(if is_bare { b"{}" } else { &json })?;
     let conversation = named.trim(&json).conversation;
     let trace = |pane, outcome: &str| {
@@ -79,7 +83,7 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
 
     let waiter = waiter?;
     // A plugin holds its next event back until it knows that this one is recorded.
-    if adapter.kind != Kind::Claude {
+    if adapter.confirms_recording() {
         _ = writeln!(io::stdout());
     }
     let choice = waiter.wait(&journal)?;

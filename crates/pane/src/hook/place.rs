@@ -1,6 +1,6 @@
 //! Which pane an event belongs to, if any: by the hook's processes, then by its conversation.
 
-use rekindle_agents::{Adapter, Catalog, Kind, base_name, wrapper};
+use rekindle_agents::{Adapter, Catalog, base_name, wrapper};
 use rekindle_model::{Agent, Pane, PaneId, Record};
 use rekindle_os::LOOK_AGAIN;
 use rekindle_os::process::{self, Stat};
@@ -108,8 +108,8 @@ impl Place {
             // The pane's agent runs, and this came from something beside it.
             self.is_relayed = top.is_none() && root.is_some_and(process::is_alive);
         }
-        // A generic agent's hooks are the user's own scripts.
-        self.is_relayed |= route == Route::Detached && self.adapter.kind != Kind::Generic;
+        // The user's own scripts may call a hook from a session of their own.
+        self.is_relayed |= route == Route::Detached && !self.adapter.has_scripted_hooks();
         Ok((self, route))
     }
 

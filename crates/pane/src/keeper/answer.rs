@@ -11,7 +11,7 @@ use super::Keeper;
 
 /// Claude Code ignores a key in a dialog that has just opened, and any agent may have yet to act
 /// on the last one.
-const CALM: Duration = Duration::from_millis(800);
+const UNTOUCHED_FOR: Duration = Duration::from_millis(800);
 
 impl Keeper {
     pub(super) fn answer(&mut self, id: DecisionId, choice: &Choice) -> Result<(), Refusal> {
@@ -20,14 +20,14 @@ impl Keeper {
         if self.terminal.is_drawing() {
             return Err(Refusal::NotShown);
         }
-        self.reporter.said(self.observer.look(&screen, now, CALM));
+        self.reporter.said(self.observer.look(&screen, now, UNTOUCHED_FOR));
         let pane = self.tenant.pane().ok_or(Refusal::NotShown)?;
         let decisions = pane.status.decisions();
         decisions.iter().find(|it| it.id == id).ok_or(Refusal::Stale)?;
         if self.is_agent_in_background() {
             return Err(Refusal::InBackground);
         }
-        let dialog = self.observer.dialog(&screen, now, CALM).ok_or(Refusal::NotShown)?;
+        let dialog = self.observer.dialog(&screen, now, UNTOUCHED_FOR).ok_or(Refusal::NotShown)?;
         let fitting = decisions.iter().filter(|it| {
             let is_about = it.command.as_ref().is_none_or(|command| dialog.may_be_about(command));
             is_about && dialog.is_permission() == it.is_permission

@@ -7,7 +7,7 @@ use rekindle_model::Record;
 use rekindle_terminal::Line;
 
 /// The time between looks at a changing screen.
-const LOOK: Duration = Duration::from_millis(150);
+const LOOK_INTERVAL: Duration = Duration::from_millis(150);
 /// How long after a key the screen may still be showing what that did.
 const REACTION: Duration = Duration::from_secs(5);
 
@@ -26,7 +26,7 @@ impl ChoiceWatch {
 
     pub(super) fn output(&mut self, agent: &Adapter, now: Instant) {
         if self.next_look.is_none() && agent.shows_choices() {
-            self.next_look = Some(now + LOOK);
+            self.next_look = Some(now + LOOK_INTERVAL);
         }
     }
 

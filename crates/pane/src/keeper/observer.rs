@@ -12,22 +12,22 @@ use super::saving::DIVIDER;
 use crate::launcher::is_offer;
 
 /// An agent at work redraws more often than this.
-const STILLNESS: Duration = Duration::from_millis(900);
+const LONGEST_REDRAW_GAP: Duration = Duration::from_millis(900);
 /// Esc and Ctrl-C, in each encoding.
 const INTERRUPTS: [&[u8]; 5] = [b"\x1b", b"\x03", b"\x1b[27u", b"\x1b[99;5u", b"\x1b[27;5;99~"];
 /// Drawing for longer than this after one of those keys means that it interrupted nothing.
 const LONGEST_REACTION: Duration = Duration::from_secs(2);
 /// An agent draws an error just after it has reported one, and a dialog at most this long after.
-const ERROR_SHOWS: Duration = Duration::from_millis(200);
-const DIALOG_SHOWS: Duration = Duration::from_millis(1500);
+const ERROR_DRAWN_WITHIN: Duration = Duration::from_millis(200);
+const DIALOG_DRAWN_WITHIN: Duration = Duration::from_millis(1500);
 /// A request's hook, which has its options and takes its answer, may come this long after its report.
-const HOOK_COMES: Duration = Duration::from_millis(500);
+const HOOK_ARRIVES_WITHIN: Duration = Duration::from_millis(500);
 /// The time between looks at a changing screen. What two in a row agree on counts.
-const LOOK: Duration = Duration::from_millis(200);
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 /// Slash commands show `working` too, but not for this long.
-const SLASH_COMMAND: Duration = Duration::from_secs(2);
+const LONGEST_SLASH_COMMAND: Duration = Duration::from_secs(2);
 /// A bell or a message this soon after a report is about the same thing.
-const ECHO: Duration = Duration::from_secs(1);
+const DUPLICATE_WINDOW: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Observer {
@@ -66,7 +66,7 @@ impl Observer {
         self.agent.as_ref()
     }
 
-    /// What it left on the screen says nothing of the next agent. That may have been met already.
+    /// Forgets what the agent left on the screen. The adapter stays, since it may be the next agent's.
     pub(super) fn agent_ended(&mut self) {
         *self = Self { agent: self.agent.take(), ..Self::default() };
     }
@@ -84,7 +84,7 @@ impl Observer {
     }
 
     pub(super) fn has_just_told(&self) -> bool {
-        self.told.is_some_and(|told| told.elapsed() < ECHO)
+        self.told.is_some_and(|told| told.elapsed() < DUPLICATE_WINDOW)
     }
 
     pub(super) fn is_news(&self, report: &Report) -> bool {
@@ -110,15 +110,17 @@ impl Observer {
         report.message = report.message.as_deref().map(secret::redact_text);
         let is_unexplained = self.agent.is_some() && report.message.is_none();
         match report.state {
-            State::Error if is_unexplained => self.unexplained = Some((now + ERROR_SHOWS, report)),
+            State::Error if is_unexplained => {
+                self.unexplained = Some((now + ERROR_DRAWN_WITHIN, report))
+            }
             State::Blocked if is_unexplained && report.id.is_none() => {
-                self.unexplained = Some((now + DIALOG_SHOWS, report));
-                self.next_look.get_or_insert(now + LOOK);
+                self.unexplained = Some((now + DIALOG_DRAWN_WITHIN, report));
+                self.next_look.get_or_insert(now + LOOK_INTERVAL);
             }
             State::Blocked
                 if self.agent.as_ref().is_some_and(|agent| agent.answers_by_hook(false)) =>
             {
-                self.unexplained = Some((now + HOOK_COMES, report))
+                self.unexplained = Some((now + HOOK_ARRIVES_WITHIN, report))
             }
             _ => reports.push(report),
         }
@@ -126,7 +128,8 @@ impl Observer {
     }
 
     fn time_work(&mut self, is_working: bool, now: Instant) {
-        self.long_work = (is_working && self.agent.is_some()).then_some(now + SLASH_COMMAND);
+        self.long_work =
+            (is_working && self.agent.is_some()).then_some(now + LONGEST_SLASH_COMMAND);
     }
 
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
@@ -152,13 +155,13 @@ impl Observer {
         let has_more =
             !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
         if self.agent.is_some() && has_more {
-            self.next_look.get_or_insert(now + LOOK);
+            self.next_look.get_or_insert(now + LOOK_INTERVAL);
         }
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
         let explained = self.unexplained.as_ref().map(|&(due, _)| due);
-        let still = self.interrupt.map(|(_, drawn)| drawn + STILLNESS);
+        let still = self.interrupt.map(|(_, drawn)| drawn + LONGEST_REDRAW_GAP);
         [explained, still, self.next_look, self.long_work, self.choices.due()]
             .into_iter()
             .flatten()
@@ -168,11 +171,11 @@ impl Observer {
     pub(super) fn keep_time(&mut self, now: Instant, screen: impl Fn() -> Screen) -> Vec<Record> {
         let mut records = Vec::new();
         if self.next_look.take_if(|due| now >= *due).is_some() {
-            records = self.look(&screen(), now, LOOK);
+            records = self.look(&screen(), now, LOOK_INTERVAL);
         }
         if let Some((_, report)) = self.unexplained.take_if(|(due, _)| now >= *due) {
-            let message =
-                (report.state == State::Error).then(|| screen::error(&screen().lines)).flatten();
+            let failed = self.agent.as_ref().filter(|_| report.state == State::Error);
+            let message = failed.and_then(|agent| screen::error(&screen().lines, agent));
             records.push(Record::Status {
                 report: Report { message: report.message.or(message), ..report },
             });
@@ -181,7 +184,7 @@ impl Observer {
         if let Some(agent) = self.agent.as_ref().filter(|_| is_due) {
             records.extend(self.choices.look(agent, own_lines(&screen()), now));
         }
-        let still = self.interrupt.take_if(|(_, drawn)| now >= *drawn + STILLNESS);
+        let still = self.interrupt.take_if(|(_, drawn)| now >= *drawn + LONGEST_REDRAW_GAP);
         records.extend(still.map(|_| Record::StillAfterEscape));
         records.extend(self.long_work.take_if(|due| now >= *due).map(|_| Record::StillWorking));
         records
@@ -275,7 +278,7 @@ mod tests {
             observer.input(keys.as_bytes(), now);
         }
         let idle = observer.look(&terminal.screen(), now, Duration::ZERO);
-        let still = observer.keep_time(now + STILLNESS, || terminal.screen());
+        let still = observer.keep_time(now + LONGEST_REDRAW_GAP, || terminal.screen());
         (
             matches!(idle[..], [Record::Sighted { after_escape: true, .. }]),
             matches!(still[..], [Record::StillAfterEscape]),

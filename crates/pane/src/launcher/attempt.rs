@@ -34,7 +34,7 @@ impl Launcher {
         let launched = self.launch(&pane, wish);
         self.is_first = false;
         match launched {
-            Ok((agent, job)) => self.see_out(&pane, agent, job).map(Event::Ended),
+            Ok((agent, job)) => self.wait_for_ending(&pane, agent, job).map(Event::Ended),
             Err(hold) => Ok(Event::NotStarted(Ending::Certain(hold))),
         }
     }
@@ -138,7 +138,12 @@ impl Launcher {
         command
     }
 
-    fn see_out(&self, before: &Pane, adapter: Option<Adapter>, job: Job) -> io::Result<Run> {
+    fn wait_for_ending(
+        &self,
+        before: &Pane,
+        adapter: Option<Adapter>,
+        job: Job,
+    ) -> io::Result<Run> {
         let since = Instant::now();
         let (exit, told_to_end) = job.wait(&self.signals)?;
         // A much newer server may have written what we cannot read. The exit alone must then do.

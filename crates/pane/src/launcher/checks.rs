@@ -17,7 +17,7 @@ use crate::evidence::AgentHome;
 use crate::store::{Claim, StateDir};
 
 /// An agent's last process may outlast the one that we watched by a moment.
-const LAST_BREATH: Duration = Duration::from_secs(2);
+const EXIT_GRACE: Duration = Duration::from_secs(2);
 
 /// The plan for `wish`, if its transcript, directory and executable exist.
 pub fn prepare(
@@ -91,7 +91,7 @@ pub(super) fn is_free(
         return Err(Hold::failed(format!("conversation {id} is running in pane {other}")));
     }
     // Only the agent's files tell of a process that we do not know, and they raise no event.
-    let (home, deadline) = (AgentHome::of(adapter, launch), Instant::now() + LAST_BREATH);
+    let (home, deadline) = (AgentHome::of(adapter, launch), Instant::now() + EXIT_GRACE);
     while home.is_open(id) {
         if Instant::now() > deadline {
             return Err(Hold::failed(format!(
@@ -99,7 +99,7 @@ pub(super) fn is_free(
                 adapter.id
             )));
         }
-        std::thread::sleep(LAST_BREATH / 40);
+        std::thread::sleep(EXIT_GRACE / 40);
     }
     Ok(())
 }

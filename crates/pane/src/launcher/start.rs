@@ -80,7 +80,7 @@ impl<'a> Start<'a> {
         if self.guest.is_none() {
             checks::is_free(state, pane, adapter, self.launch, id)?;
         }
-        conversation.iter().try_for_each(|conversation| self.mend(conversation))?;
+        conversation.iter().try_for_each(|conversation| self.repair_transcript(conversation))?;
 
         let (argv, unarmed) = self.arm().map_err(failed)?;
         let hooks = if unarmed.is_none() { "armed" } else { "not armed" };
@@ -118,16 +118,16 @@ impl<'a> Start<'a> {
 
     /// Puts back what the agent's own files have lost of the conversation, and tells them of a
     /// directory that has moved.
-    fn mend(&self, conversation: &Conversation) -> Result<(), Hold> {
+    fn repair_transcript(&self, conversation: &Conversation) -> Result<(), Hold> {
         let (id, home) =
             (&conversation.id, checks::home(self.adapter, self.launch, &self.environment));
         let copies = self.state.archive().of(&self.adapter.id, id);
-        let has_mended = copies.put_back(&home.source(conversation)).map_err(|cause| {
+        let was_put_back = copies.put_back(&home.source(conversation)).map_err(|cause| {
             Hold::failed(format!(
                 "cannot put its transcript back: {cause}; after `rekindle forget {id}` it goes on without"
             ))
         })?;
-        if has_mended {
+        if was_put_back {
             let note = format!("put back the transcript of conversation {}", short_id(id));
             self.state.trace(Topic::Restore, Some(self.pane.id), note);
         }

@@ -17,7 +17,7 @@ pub(crate) struct Agents {
 enum Action {
     /// Read the manifests again
     Reload,
-    /// Add Rekindle's hooks to the settings of an agent that takes none at launch: gemini or cursor
+    /// Add Rekindle's hooks to the settings of an agent that takes none at launch
     Install { agent: String },
     /// Take exactly those out again
     Uninstall { agent: String },

@@ -226,3 +226,32 @@ fn when_another_tool_rewrites_the_settings_the_pane_still_notifies_or_says_that_
     assert_holds(pane["message"].as_str().unwrap(), "rekindle agents install cursor");
     assert_eq!(files.map(|file| fs::read_to_string(file).unwrap()), ["{}", "{}"]);
 }
+
+#[test]
+fn a_fork_gets_status_and_chat_by_naming_a_dialect_and_a_format() {
+    let instance = Instance::default();
+    // The fake takes any program whose name starts like this for a kind of Claude Code.
+    let fork = Fake::plain(&instance, "bin/claudette", 2);
+    let text = r#"
+        agent = { kind = "generic", home = ["$HOME/.claude"] }
+        hooks.dialect = "claude"
+        transcript.format = "claude"
+
+        [session]
+        resume = ["claudette", "--resume", "{session_id}"]
+        store = { directory = "projects", ending = "{session_id}.jsonl" }
+    "#;
+    manifest(&instance, "claudette", text);
+    let id = chat(&instance, "a", "claudette");
+    let agent = instance.show("a")["agent"].take();
+    assert_eq!((&agent["kind"], &agent["armed"]), (&"generic".into(), &true.into()));
+    assert_eq!(instance.notifications(), ["p1 done: re: hello"]);
+    assert_holds(&instance.run("chat a"), "re: hello");
+    assert_eq!(instance.json("conversations")[0]["prompt"], "hello");
+
+    instance.power_off();
+    fs::remove_dir_all(instance.path("home/.claude/projects")).unwrap();
+    instance.reboot();
+    assert_eq!(fork.invocation(1).own_args(), ["--resume", &id]);
+    assert_holds(&instance.run("chat a"), "re: hello");
+}

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rekindle_agents::Kind;
+use rekindle_agents::{Catalog, Profile};
 use rekindle_archive::Copies;
 use rekindle_chat::{Page, Transcript, Wanted};
 use rekindle_model::PaneId;
@@ -26,7 +26,7 @@ const USUAL_COUNT: u16 = 50;
 /// The conversation that a pane's chat shows.
 #[derive(Clone, PartialEq)]
 struct Subject {
-    kind: Kind,
+    agent: Profile,
     id: String,
     copies: Copies,
     home: PathBuf,
@@ -38,7 +38,7 @@ struct Subject {
     is_running: bool,
 }
 
-/// Or why there is none.
+/// A transcript, or why there is none.
 type Found = Result<Transcript, ChatState>;
 
 pub(super) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
@@ -72,7 +72,8 @@ async fn next_version(
     loop {
         let subject = subject_of(server, pane)?;
         let (sought, id) = (subject.clone(), subject.as_ref().ok().map(|it| it.id.clone()));
-        let found = blocking(move || sought?.find()).await?;
+        let agents = server.agents();
+        let found = blocking(move || sought?.find(&agents)).await?;
         let files = found.as_ref().ok().filter(|_| known.is_some()).map(Transcript::files);
         let written = files.and_then(|files| server.transcripts.watch(&files));
         let stamp = found.as_ref().map_or_else(|state| format!("{state:?}"), Transcript::version);
@@ -107,13 +108,15 @@ async fn until_other(
 
 fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState>> {
     let pane = server.pane(pane)?;
-    let Some(agent) = pane.agent.as_ref().filter(|it| it.profile.kind != Kind::Generic) else {
+    let Some(agent) =
+        pane.agent.as_ref().filter(|it| server.agents().of(&it.profile).format().is_some())
+    else {
         return Ok(Err(ChatState::Unsupported));
     };
     let left = agent.earlier.last().filter(|_| agent.quit);
     let (own, parent) = (agent.conversation.as_ref().or(left), agent.unused_fork_of.clone());
     let subject = own.map(|it| it.id.clone()).or(parent.clone()).map(|id| Subject {
-        kind: agent.profile.kind,
+        agent: agent.profile.clone(),
         copies: server.files.archive().of(&agent.profile.id, &id),
         id,
         is_running: pane.is_agent_running(),
@@ -131,10 +134,11 @@ impl Subject {
         rekindle_chat::prompt("unsaved", &self.copies.prompt().filter(|_| !self.is_running)?)
     }
 
-    fn find(self) -> Found {
-        let own = Transcript::find(self.kind, &self.id, &self.home, self.named.as_deref());
-        let own = self.copies.stand_in(self.kind, &self.id, own);
-        let inherited = || Transcript::find(self.kind, self.parent.as_ref()?, &self.home, None);
+    fn find(self, agents: &Catalog) -> Found {
+        let agent = agents.of(&self.agent);
+        let own = Transcript::find(&agent, &self.home, &self.id, self.named.as_deref());
+        let own = self.copies.stand_in(&agent, &self.id, own);
+        let inherited = || Transcript::find(&agent, &self.home, self.parent.as_ref()?, None);
         own.or_else(inherited).ok_or(if self.was_saved {
             ChatState::Missing
         } else {

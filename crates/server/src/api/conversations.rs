@@ -1,6 +1,6 @@
 //! Past conversations, from panes and from the agents' own files, and opening one again.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::PoisonError;
 
@@ -32,13 +32,13 @@ pub(super) async fn list(
     server: Shared,
     ListConversations { query, own, limit, env }: ListConversations,
 ) -> Answer<Vec<ConversationView>> {
-    let (mut all, mut homes) = of_panes(&server)?;
+    let (mut all, homes) = of_panes(&server)?;
     if !own {
         let outside = in_own_homes(&server, &server.environment_or_login(env).await).await?;
         let mut stored: Vec<_> = outside.into_iter().map(|(_, found)| found.view).collect();
-        // Another account's can be opened only as a pane had them.
-        for (kind, home) in homes.drain() {
-            let found = scan(&server, kind, home).await?.into_iter().map(|it| it.view);
+        // Another account's conversation can be opened only if a pane has had it.
+        for ((_, home), adapter) in homes {
+            let found = scan(&server, adapter, home).await?.into_iter().map(|it| it.view);
             stored.extend(found.filter(|it| all.contains_key(&it.id)));
         }
         for view in stored {
@@ -60,17 +60,18 @@ fn matches(view: &ConversationView, query: &str) -> bool {
     query.split_whitespace().all(|word| fields.clone().any(|it| it.contains(word)))
 }
 
-type Homes = HashSet<(Kind, PathBuf)>;
+/// Each agent, by its id and a home that it has had.
+type Homes = HashMap<(String, PathBuf), Adapter>;
 
-/// By id, and the homes that they are in.
+/// The panes' conversations by their ids, and the homes that they are in.
 fn of_panes(server: &Shared) -> Answer<(HashMap<String, ConversationView>, Homes)> {
     let (state, catalog) = (server.state(), server.agents());
     let (mut all, mut homes) = (HashMap::new(), Homes::new());
     for pane in newest_first(&state)? {
         for agent in pane.agents() {
             let launch = agent.guest.as_ref().map_or(&pane.launch, |it| &it.launch);
-            let home = AgentHome::of(&catalog.of(&agent.profile), launch).directory;
-            homes.insert((agent.profile.kind, home));
+            let adapter = catalog.of(&agent.profile);
+            homes.insert((adapter.id.clone(), AgentHome::of(&adapter, launch).directory), adapter);
             for id in agent.past().map(|it| &it.id) {
                 all.entry(id.clone()).or_insert_with(|| ConversationView {
                     id: id.clone(),
@@ -87,13 +88,14 @@ fn of_panes(server: &Shared) -> Answer<(HashMap<String, ConversationView>, Homes
     Ok((all, homes))
 }
 
-/// What the built-in agents have, where `environment` would lead them.
+/// What the agents have, where `environment` would lead them. A wrapper has no home of its own.
 async fn in_own_homes(server: &Shared, environment: &Environment) -> Answer<Vec<(Adapter, Found)>> {
     let mut all = Vec::new();
-    for adapter in server.agents().all().into_iter().filter(|it| it.listed_by().is_none()) {
+    let is_wrapper = |it: &Adapter| it.listed_by().is_some() && it.kind != Kind::Generic;
+    for adapter in server.agents().all().into_iter().filter(|it| it.has_home() && !is_wrapper(it)) {
         let (home, name) =
             (AgentHome::new(&adapter, environment, "/").directory, adapter.profile().name);
-        for mut found in scan(server, adapter.kind, home).await? {
+        for mut found in scan(server, adapter.clone(), home).await? {
             found.view.agent.clone_from(&name);
             all.extend(
                 adapter.is_conversation_id(&found.view.id).then(|| (adapter.clone(), found)),
@@ -103,10 +105,12 @@ async fn in_own_homes(server: &Shared, environment: &Environment) -> Answer<Vec<
     Ok(all)
 }
 
-async fn scan(server: &Shared, kind: Kind, home: PathBuf) -> Answer<Vec<Found>> {
+async fn scan(server: &Shared, agent: Adapter, home: PathBuf) -> Answer<Vec<Found>> {
     let server = server.clone();
-    blocking(move || server.index.lock().unwrap_or_else(PoisonError::into_inner).scan(kind, &home))
-        .await
+    blocking(move || {
+        server.index.lock().unwrap_or_else(PoisonError::into_inner).scan(&agent, &home)
+    })
+    .await
 }
 
 pub(super) async fn forget(server: Shared, params: ForgetConversation) -> Answer<()> {
@@ -146,7 +150,7 @@ pub(super) async fn reopen(
     }
 }
 
-/// One from outside Rekindle, whose flags nobody knows.
+/// Opens a conversation from outside Rekindle, whose flags nobody knows.
 async fn adopt(
     server: Shared,
     mut params: NewPane,
@@ -168,7 +172,7 @@ async fn adopt(
     new::start_pane(server, params, described, caller, |_| {}).await
 }
 
-/// With the flags, the directory and the account that `earlier` had.
+/// Opens a conversation with the flags, the directory and the account that `earlier` had.
 async fn inherit(
     server: Shared,
     mut params: NewPane,
@@ -200,7 +204,7 @@ async fn inherit(
     new::start_created(server, pane, start, environment, params.focus).await
 }
 
-/// Open and closed ones.
+/// All panes, open and closed.
 fn newest_first(state: &State) -> Answer<Vec<Pane>> {
     let mut panes = state.db.closed_panes()?;
     panes.extend(state.slots.values().map(|slot| slot.pane.clone()));

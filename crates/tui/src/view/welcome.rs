@@ -29,14 +29,13 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) {
             Some(Target::Button(start)),
         ));
     }
+    let known = Vec::from_iter(app.world.agents.iter().flat_map(|it| it.binaries.first().cloned()));
     let advice = match rows.len() {
-        1 => {
-            "None is on your PATH. Install Claude Code, Codex, OpenCode, Gemini CLI, Pi or Cursor."
-        }
-        _ => "Type one in the shell.",
+        1 => format!("None is on your PATH. Install one of {}.", known.join(", ")),
+        _ => "Type one in the shell.".to_owned(),
     };
     rows.extend(
-        wrap(advice, area.width).into_iter().map(|it| (vec![Span::styled(it, theme.muted)], None)),
+        wrap(&advice, area.width).into_iter().map(|it| (vec![Span::styled(it, theme.muted)], None)),
     );
     rows.extend([heading(""), heading("Keys")]);
     for (action, words) in KEYS {

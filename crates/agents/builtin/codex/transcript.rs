@@ -1,0 +1,194 @@
+//! Codex: events for what has been completed, beside the model's own items, which repeat them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::Store;
+use rekindle_model::text::one_line;
+use rekindle_protocol::methods::{Edit, Message, Role, Tokens};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::format::{Format, Header, Outcomes, Record, Then, list, text};
+use crate::log::{self, Log};
+use crate::message::{self, Outcome, text_of};
+use crate::reader::Reader;
+use crate::{Found, files, uncompressed};
+
+const MOST_REMEMBERED: usize = 32;
+const LONGEST_INDEX: u64 = 32 << 20;
+/// A transcript is filed under its year, month and day.
+const DEPTH: usize = 4;
+
+pub(super) const READER: &dyn Reader = &Log::<Codex>::NEW;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Codex {
+    #[serde(skip)]
+    outcomes: Outcomes,
+    /// The calls that an event has told of.
+    completed: Vec<String>,
+    /// Codex counts tokens in a record that follows the reply.
+    tokens: Option<Tokens>,
+    /// How many turns are still to be passed over, because the user took them back.
+    undone: u64,
+}
+
+impl Format for Codex {
+    fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
+        let (payload, name) = (&record.json["payload"], &record.name);
+        match (text(&record.json["type"]), text(&payload["type"])) {
+            ("session_meta", _) => {
+                let end = payload["history_base"]["end_byte_offset"].as_u64();
+                return end.map_or(Then::Stop, |end| Then::Parent { end });
+            }
+            (_, "thread_rolled_back") => {
+                self.undone = self.undone.saturating_add(payload["num_turns"].as_u64().unwrap_or(0))
+            }
+            _ if self.undone > 0 => {
+                self.undone -= u64::from(
+                    payload["item"]["type"] == "UserMessage" || payload["type"] == "user_message",
+                )
+            }
+            ("event_msg", "item_completed") => messages.extend(self.item(&payload["item"], name)),
+            // Versions from before there were items write these two.
+            ("event_msg", "user_message") => {
+                messages.extend(message::user(name, text(&payload["message"])))
+            }
+            ("event_msg", "agent_message") => {
+                messages.extend(message::answer(name, text(&payload["message"])))
+            }
+            ("event_msg", "task_complete") => {
+                messages.extend(message::error(name, text(&payload["error"]["message"])))
+            }
+            ("event_msg", "turn_aborted") => messages.push(message::interruption(name)),
+            ("event_msg", "token_count") => {
+                let usage = &payload["info"]["last_token_usage"];
+                self.tokens = message::tokens(
+                    &[&usage["input_tokens"]],
+                    &Value::Null,
+                    &usage["output_tokens"],
+                )
+                .map(|it| Tokens {
+                    cached: usage["cached_input_tokens"].as_u64().unwrap_or(0),
+                    ..it
+                });
+            }
+            ("response_item", "function_call_output" | "custom_tool_call_output") => self
+                .outcomes
+                .keep(&payload["call_id"], Outcome::new(&text_of(&payload["output"]), false)),
+            ("response_item", "function_call" | "custom_tool_call") => {
+                messages.extend(self.call(payload))
+            }
+            _ => {}
+        }
+        if let Some(last) = messages.last_mut() {
+            last.tokens =
+                self.tokens.take().filter(|_| matches!(last.role, Role::Assistant | Role::Tool));
+        }
+        record.stamp(messages);
+        Then::Next
+    }
+
+    fn is_settled(&self) -> bool {
+        self.outcomes.is_empty()
+    }
+
+    fn header(row: &Value) -> Header<'_> {
+        if row["type"] != "session_meta" {
+            return Header::default();
+        }
+        let meta = &row["payload"];
+        let is_subagent = meta["thread_source"] == "subagent";
+        Header { id: meta["id"].as_str(), directory: meta["cwd"].as_str(), is_subagent }
+    }
+
+    fn complete(home: &Path, all: &mut [Found]) {
+        let titles: HashMap<_, _> = log::rows(&home.join("session_index.jsonl"), LONGEST_INDEX)
+            .map(|it| (text(&it["id"]).to_owned(), one_line(text(&it["thread_name"]))))
+            .collect();
+        all.iter_mut().for_each(|it| it.view.title = titles.get(&it.view.id).cloned());
+    }
+
+    /// After a rewind, Codex goes on in a file whose name has a second id after the conversation's.
+    fn continuation(store: &Store, home: &Path, id: &str) -> Option<PathBuf> {
+        let part = format!("-{id}_");
+        let is_it = |name: &str| name.contains(&part) && store.name_in(name).is_some();
+        files::in_store(store, home).filter(|it| is_it(&uncompressed(it).to_string_lossy())).max()
+    }
+
+    /// The parent is looked for beside the file too, which is where the archive keeps it.
+    fn parent_of(file: &Path) -> Option<PathBuf> {
+        let header = log::first_row(file)?;
+        let ending = format!("{}.jsonl", header["payload"]["history_base"]["thread_id"].as_str()?);
+        let below = |directory, depth| files::with_ending(files::below(directory, depth), &ending);
+        let sessions = file.ancestors().nth(DEPTH).filter(|it| it.ends_with("sessions"));
+        below(file.parent()?, 1).or_else(|| below(sessions?, DEPTH)).filter(|it| it != file)
+    }
+}
+
+impl Codex {
+    fn item(&mut self, item: &Value, name: &str) -> Option<Message> {
+        let (id, has_failed) = (text(&item["id"]), item["status"] != "completed");
+        let tool = match text(&item["type"]) {
+            "UserMessage" => return message::user(name, &text_of(&item["content"])),
+            "AgentMessage" => return message::answer(name, &text_of(&item["content"])),
+            "Reasoning" => return message::reasoning(name, &text_of(&item["summary_text"])),
+            "Plan" => return message::answer(name, text(&item["text"])),
+            "ContextCompaction" => return Some(message::compaction(name)),
+            "CommandExecution" => {
+                let command = match list(&item["command"]) {
+                    [_shell, flag, script]
+                        if text(flag).starts_with('-') && text(flag).ends_with('c') =>
+                    {
+                        script.clone()
+                    }
+                    words => json!(words.iter().map(text).collect::<Vec<_>>().join(" ")),
+                };
+                message::call(
+                    id,
+                    "Shell",
+                    &command,
+                    Some(Outcome::new(text(&item["aggregated_output"]), has_failed)),
+                )
+            }
+            "FileChange" => {
+                let edits: Vec<_> =
+                    item["changes"].as_object()?.iter().map(|(path, it)| edit(path, it)).collect();
+                let paths = edits.iter().map(|it| it.path.as_str()).collect::<Vec<_>>().join(", ");
+                let mut call = message::call(
+                    id,
+                    "Edit",
+                    &json!(paths),
+                    Some(Outcome::new(text(&item["stderr"]), has_failed)),
+                );
+                call.tool.as_mut()?.edits = edits;
+                call
+            }
+            _ => return None,
+        };
+        self.completed.insert(0, id.to_owned());
+        self.completed.truncate(MOST_REMEMBERED);
+        Some(tool)
+    }
+
+    /// Shows a call that is under way, or one of a tool that has no event.
+    fn call(&mut self, item: &Value) -> Option<Message> {
+        let (id, outcome) = (text(&item["call_id"]), self.outcomes.claim(&item["call_id"]));
+        let input = serde_json::from_str(text(&item["arguments"]))
+            .unwrap_or_else(|_| item["input"].clone());
+        let name =
+            Some(text(&item["name"])).filter(|&name| name != "exec_command").unwrap_or("Shell");
+        (!self.completed.iter().any(|done| done == id))
+            .then(|| message::call(id, name, &input, outcome))
+    }
+}
+
+fn edit(path: &str, change: &Value) -> Edit {
+    let diff = match (change["unified_diff"].as_str(), text(&change["content"])) {
+        (Some(diff), _) => diff.to_owned(),
+        (None, content) if change["type"] == "delete" => message::diff(content, ""),
+        (None, content) => message::diff("", content),
+    };
+    message::edit(path, &diff)
+}

@@ -1,0 +1,57 @@
+//! Gemini CLI takes hooks from an extension, which is a directory of its own.
+
+use serde_json::{Map, Value, json};
+
+use crate::Adapter;
+use crate::grammar::{Invocation, Item};
+use crate::hook::{BadSettings, Delivery, Dialect, HOOK_FILES, HookSetup, InstalledFile};
+
+const TIMEOUT_MS: u32 = 10_000;
+
+pub(super) const DIALECT: Dialect = Dialect {
+    delivery: Delivery::Installed(files),
+    omits_hooks,
+    last_words: Some(last_words),
+    ..Dialect::PLAIN
+};
+
+/// The manifest's `hooks.file` is the one that describes an extension.
+fn files(adapter: &Adapter) -> Vec<InstalledFile> {
+    let file = |name: &str, add| InstalledFile {
+        path: format!("extensions/{HOOK_FILES}/{name}"),
+        add,
+        remove: |_, _| Ok(None),
+    };
+    let description = adapter.hooks(|it| it.file.as_deref()).unwrap_or_default();
+    vec![
+        file("hooks/hooks.json", hooks),
+        file(description, |_, _, _| {
+            Ok(json!({ "name": HOOK_FILES, "version": "1.0.0" }).to_string())
+        }),
+    ]
+}
+
+fn hooks(_: Option<&str>, adapter: &Adapter, setup: &HookSetup<'_>) -> Result<String, BadSettings> {
+    let hook = |event: &str| {
+        let command = setup.command(adapter, event);
+        let hook = json!({ "type": "command", "name": "rekindle", "command": command, "timeout": TIMEOUT_MS });
+        (event.to_owned(), json!([{ "hooks": [hook] }]))
+    };
+    let hooks: Map<_, _> = adapter.events().into_iter().map(hook).collect();
+    Ok(format!("{:#}\n", json!({ "hooks": hooks })))
+}
+
+/// Given a list of extensions, Gemini CLI loads only those.
+fn omits_hooks(invocation: &Invocation<'_>) -> bool {
+    let lists = invocation.items.iter().filter(|item| item.is_flag("--extensions"));
+    let names: Vec<_> = lists.filter_map(Item::value).flat_map(|list| list.split(',')).collect();
+    !names.is_empty() && !names.iter().any(|name| name.trim().eq_ignore_ascii_case(HOOK_FILES))
+}
+
+/// The hook's own copy of the answer repeats its fragments, and has no error.
+fn last_words(transcript: &str) -> Option<String> {
+    let rows = transcript.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let mut of_turn = rows.take_while(|row| row["type"] != "user");
+    let last = of_turn.find(|row| row["type"] == "gemini" || row["type"] == "error")?;
+    last["content"].as_str().map(str::to_owned)
+}

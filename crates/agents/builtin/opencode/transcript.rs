@@ -1,0 +1,154 @@
+//! OpenCode: one SQLite database for all its conversations, whose rows change in place.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::Adapter;
+use rekindle_model::text::one_line;
+use rekindle_protocol::methods::{ConversationView, Message};
+use rusqlite::{Connection, OpenFlags, Row};
+use serde_json::Value;
+
+use crate::backwards::LONGEST_LINE;
+use crate::format::text;
+use crate::message::{self, Outcome, weight};
+use crate::reader::Reader;
+use crate::{Found, Index, Page, Transcript, Wanted, foreign_cursor};
+
+pub(super) const READER: &dyn Reader = &OpenCode;
+
+struct OpenCode;
+
+impl Reader for OpenCode {
+    fn find(&self, agent: &Adapter, home: &Path, id: &str, _: Option<&Path>) -> Option<PathBuf> {
+        let file = home.join(&agent.database()?.file);
+        let has_it =
+            |db: Connection| db.prepare("SELECT 1 FROM session WHERE id = ?")?.exists([id]);
+        open(&file).and_then(has_it).ok()?.then_some(file)
+    }
+
+    fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
+        let Some(file) = agent.database().map(|it| home.join(&it.file)) else { return Vec::new() };
+        let views = conversations(&file).unwrap_or_default();
+        views.into_iter().map(|view| Found { view, file: file.clone() }).collect()
+    }
+
+    fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
+        let start = (transcript.id.clone(), i64::MAX, String::new());
+        let before = wanted.before.as_deref().map_or(Ok(start), serde_json::from_str);
+        let before = before.ok().filter(|(session, ..)| *session == transcript.id);
+        let before = before.ok_or_else(|| foreign_cursor(()))?;
+        open(&transcript.file).and_then(|db| read(&db, before, wanted)).map_err(io::Error::other)
+    }
+}
+
+fn open(file: &Path) -> rusqlite::Result<Connection> {
+    Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)
+}
+
+fn read(db: &Connection, before: (String, i64, String), wanted: &Wanted) -> rusqlite::Result<Page> {
+    // What was undone stays until the next prompt, from the message that `revert` names on.
+    let mut select = db.prepare(
+        "SELECT id, data, time_created FROM message
+         WHERE session_id = ?1 AND (time_created, id) < (?2, ?3)
+           AND coalesce(id < (SELECT revert ->> 'messageID' FROM session WHERE id = ?1), 1)
+         ORDER BY time_created DESC, id DESC",
+    )?;
+    let (session, mut rows) = (before.0.clone(), select.query(before)?);
+    let (mut page, mut bytes) = (Page::default(), 0);
+    while let Some(row) = rows.next()?.filter(|_| page.more.is_none()) {
+        let (id, time): (String, i64) = (row.get(0)?, row.get(2)?);
+        for message in messages_of(db, &id, &json(row, 1))?.into_iter().rev() {
+            bytes += weight(&message);
+            page.messages.push(Message { time: Some(time / 1000), ..message });
+        }
+        page.more = wanted
+            .is_met_by(&page.messages, bytes)
+            .then(|| serde_json::json!((&session, time, id)).to_string());
+    }
+    page.messages.reverse();
+    Ok(page)
+}
+
+fn json(row: &Row<'_>, column: usize) -> Value {
+    let bytes = row.get_ref(column).ok().and_then(|it| it.as_bytes().ok()).unwrap_or_default();
+    serde_json::from_str(&String::from_utf8_lossy(bytes)).unwrap_or_default()
+}
+
+fn messages_of(db: &Connection, id: &str, data: &Value) -> rusqlite::Result<Vec<Message>> {
+    // The summary that a compaction has made is not shown.
+    if data["summary"] == true {
+        return Ok(Vec::new());
+    }
+    let mut select = db.prepare_cached("SELECT id, iif(octet_length(data) > ?2, NULL, data) FROM part WHERE message_id = ?1 ORDER BY id")?;
+    let parts = select.query_map((id, LONGEST_LINE.cast_signed()), |row| {
+        Ok(part(&row.get::<_, String>(0)?, &json(row, 1), data["role"] == "user"))
+    })?;
+    let mut messages: Vec<_> = parts.flatten().flatten().collect();
+    if let Some(last) = messages.last_mut() {
+        let usage = &data["tokens"];
+        last.tokens = message::tokens(
+            &[&usage["input"], &usage["cache"]["write"]],
+            &usage["cache"]["read"],
+            &usage["output"],
+        );
+    }
+    messages.extend(match data["error"]["name"].as_str() {
+        Some("MessageAbortedError") => Some(message::interruption(id)),
+        Some(name) => message::error(id, data["error"]["data"]["message"].as_str().unwrap_or(name)),
+        None => None,
+    });
+    Ok(messages)
+}
+
+fn part(id: &str, part: &Value, is_users: bool) -> Option<Message> {
+    let state = &part["state"];
+    match text(&part["type"]) {
+        _ if part.is_null() => {
+            Some(message::notice(id, "A part that is damaged or too large is left out."))
+        }
+        _ if part["synthetic"] == true => None,
+        "text" if is_users => message::user(id, text(&part["text"])),
+        "text" => message::answer(id, text(&part["text"])),
+        "reasoning" => message::reasoning(id, text(&part["text"])),
+        "compaction" => Some(message::compaction(id)),
+        // Its arguments are yet to come.
+        "tool" if state["status"] == "pending" => None,
+        "tool" => {
+            let outcome = match text(&state["status"]) {
+                "completed" => Some(Outcome::new(
+                    text(&state["output"]),
+                    state["metadata"]["exit"].as_i64().is_some_and(|it| it != 0),
+                )),
+                "error" => Some(Outcome::new(text(&state["error"]), true)),
+                _ => None,
+            };
+            Some(message::call(id, text(&part["tool"]), &state["input"], outcome))
+        }
+        _ => None,
+    }
+}
+
+fn conversations(file: &Path) -> rusqlite::Result<Vec<ConversationView>> {
+    let db = open(file)?;
+    let mut select = db.prepare(
+        "SELECT id, title, directory, time_updated, (
+             SELECT substr(part.data ->> 'text', 1, 1000) FROM part
+             WHERE message_id = (SELECT id FROM message WHERE session_id = session.id ORDER BY time_created, id LIMIT 1)
+               AND json_valid(part.data) AND part.data ->> 'type' = 'text' AND part.data ->> 'synthetic' IS NOT 1
+             ORDER BY part.id LIMIT 1)
+         FROM session WHERE parent_id IS NULL",
+    )?;
+    let view = |row: &Row<'_>| {
+        Ok(ConversationView {
+            id: row.get(0)?,
+            title: Some(one_line(&row.get::<_, String>(1)?))
+                .filter(|it| !it.starts_with("New session - ")),
+            directory: row.get(2)?,
+            time: row.get::<_, i64>(3)? / 1000,
+            prompt: Some(one_line(&row.get::<_, String>(4)?)),
+            ..ConversationView::default()
+        })
+    };
+    Ok(select.query_map([], view)?.flatten().collect())
+}

@@ -1,0 +1,92 @@
+//! Pi: a tree of whole messages. Its last entry is the tip of the branch that counts.
+
+use rekindle_protocol::methods::{Message, MessageKind, Role};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::format::{Format, Header, Outcomes, Record, Then, Title, list, text};
+use crate::log::Log;
+use crate::message::{self, Outcome, text_of};
+use crate::reader::Reader;
+
+pub(super) const READER: &dyn Reader = &Log::<Pi>::NEW;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Pi {
+    #[serde(skip)]
+    outcomes: Outcomes,
+}
+
+impl Format for Pi {
+    const TITLE: Option<Title> = Some(Title { mark: "\"session_info\"", fields: &["/name"] });
+
+    fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
+        let (entry, id, said) = (&record.json, text(&record.json["id"]), &record.json["message"]);
+        let notice = |words: &str| message::said(id, Role::System, MessageKind::Text, words);
+        match (text(&entry["type"]), text(&said["role"])) {
+            ("message", "user") => messages.extend(message::user(id, &text_of(&said["content"]))),
+            ("message", "assistant") => self.reply(id, said, messages),
+            ("message", "toolResult") => self.outcomes.keep(
+                &said["toolCallId"],
+                Outcome::new(&text_of(&said["content"]), said["isError"] == true),
+            ),
+            ("message", "bashExecution") => {
+                let outcome = Outcome::new(text(&said["output"]), said["exitCode"] != 0);
+                messages.push(message::call(id, "Shell", &said["command"], Some(outcome)));
+            }
+            ("compaction", _) => messages.push(message::compaction(id)),
+            ("branch_summary", _) => messages.extend(notice(text(&entry["summary"]))),
+            ("custom_message", _) if entry["display"] == true => {
+                messages.extend(notice(&text_of(&entry["content"])))
+            }
+            _ => {}
+        }
+        record.stamp(messages);
+        match entry.get("parentId") {
+            Some(Value::String(parent)) => Then::Seek(parent.clone()),
+            Some(Value::Null) => Then::Stop,
+            _ => Then::Next,
+        }
+    }
+
+    fn is_settled(&self) -> bool {
+        self.outcomes.is_empty()
+    }
+
+    fn header(row: &Value) -> Header<'_> {
+        let id = row["id"].as_str().filter(|_| row["type"] == "session");
+        Header { id, directory: row["cwd"].as_str(), is_subagent: false }
+    }
+}
+
+impl Pi {
+    fn reply(&mut self, id: &str, reply: &Value, messages: &mut Vec<Message>) {
+        for (index, block) in list(&reply["content"]).iter().enumerate() {
+            let id = &format!("{id}.{index}");
+            messages.extend(match text(&block["type"]) {
+                "text" => message::answer(id, text(&block["text"])),
+                "thinking" => message::reasoning(id, text(&block["thinking"])),
+                "toolCall" => Some(message::call(
+                    id,
+                    text(&block["name"]),
+                    &block["arguments"],
+                    self.outcomes.claim(&block["id"]),
+                )),
+                _ => None,
+            });
+        }
+        if let Some(last) = messages.last_mut() {
+            let usage = &reply["usage"];
+            last.tokens = message::tokens(
+                &[&usage["input"], &usage["cacheWrite"]],
+                &usage["cacheRead"],
+                &usage["output"],
+            );
+        }
+        messages.extend(match text(&reply["stopReason"]) {
+            "aborted" => Some(message::interruption(id)),
+            "error" => message::error(id, text(&reply["errorMessage"])),
+            _ => None,
+        });
+    }
+}

@@ -1,0 +1,112 @@
+//! What a dialect works with when it gives an agent our hooks.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Adapter;
+use crate::environment::Environment;
+use crate::grammar::{Invocation, Part};
+
+/// Our hook files are in a directory of this name, which tells them from the user's.
+pub(crate) const HOOK_FILES: &str = "rekindle-hooks";
+
+pub(crate) fn is_hook_file(path: &str) -> bool {
+    path.split('/').any(|part| part == HOOK_FILES)
+}
+
+/// How an agent comes to call our hooks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    /// They are added to each launch.
+    PerLaunch,
+    /// `agents install` puts them in its settings.
+    Installed,
+    /// The user has it call `rekindle hook`.
+    Manual,
+}
+
+/// Where an agent's hooks should report.
+pub struct HookSetup<'a> {
+    /// The `rekindle` executable.
+    pub program: &'a str,
+    /// A directory for hook files.
+    pub directory: &'a str,
+}
+
+impl HookSetup<'_> {
+    /// The shell command that reports `event`.
+    pub(crate) fn command(&self, agent: &Adapter, event: &str) -> String {
+        // Only a NUL byte cannot be quoted, and no path holds one.
+        shlex::try_join([self.program, "hook", &agent.id, event]).unwrap_or_default()
+    }
+}
+
+/// A launch with hooks injected.
+#[derive(Debug, Default)]
+pub struct Arming {
+    pub argv: Vec<String>,
+    pub variables: Environment,
+    /// Paths under [`HookSetup::directory`], and what they must hold.
+    pub files: Vec<(String, String)>,
+}
+
+/// A launch that is to be given hooks.
+pub(crate) struct Unarmed<'a> {
+    pub(crate) adapter: &'a Adapter,
+    pub(crate) argv: &'a [String],
+    pub(crate) invocation: Invocation<'a>,
+    pub(crate) environment: &'a Environment,
+    pub(crate) setup: &'a HookSetup<'a>,
+}
+
+impl Unarmed<'_> {
+    /// The full path of the directory that holds this agent's hook files.
+    pub(crate) fn directory(&self) -> String {
+        format!("{}/{}/{HOOK_FILES}", self.setup.directory, self.adapter.id)
+    }
+
+    /// An entry of [`Arming::files`], for a file in that directory.
+    pub(crate) fn file(&self, name: &str, text: impl ToString) -> (String, String) {
+        (format!("{}/{HOOK_FILES}/{name}", self.adapter.id), text.to_string())
+    }
+
+    /// The files of a TypeScript plugin, laid out as in `builtin`. The plugin has `"{agent}"` where
+    /// it needs the name that its hooks report under.
+    pub(crate) fn plugin(&self, name: &str, code: &str) -> Vec<(String, String)> {
+        let code = code.replace(r#""{agent}""#, &Value::from(&*self.adapter.id).to_string());
+        vec![self.file("hook.ts", include_str!("../../builtin/hook.ts")), self.file(name, code)]
+    }
+
+    /// The command line with the manifest's `hooks.flag` set to `value`, in place of an earlier one
+    /// of ours.
+    pub(crate) fn with_flag(&self, value: String) -> Option<Vec<String>> {
+        let injected = vec![self.adapter.hooks(|it| it.flag.clone())?, value];
+        Some(self.invocation.with_injected(injected, |item| item.part == Part::Injected))
+    }
+}
+
+/// A file under an agent's home that `agents install` writes or edits.
+pub struct InstalledFile {
+    pub path: String,
+    /// From what the file holds, if it exists, to what it must hold.
+    pub add: fn(Option<&str>, &Adapter, &HookSetup<'_>) -> Result<String, BadSettings>,
+    /// What is left without the agent's entries, unless the whole file is ours.
+    pub remove: fn(&str, &Adapter) -> Result<Option<String>, BadSettings>,
+}
+
+impl InstalledFile {
+    pub fn is_in(&self, text: &str, agent: &Adapter) -> bool {
+        (self.remove)(text, agent).is_ok_and(|rest| rest.as_deref() != Some(text))
+    }
+}
+
+/// Why an agent's settings file cannot be edited.
+#[derive(Debug, thiserror::Error)]
+pub enum BadSettings {
+    #[error("it is not a JSON object: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("its {field:?} is not {expected}")]
+    Field { field: String, expected: &'static str },
+}

@@ -1,0 +1,147 @@
+//! Hook dialects: how an agent is given our hooks, and how a hook answers it.
+//!
+//! A dialect has the name of the built-in agent whose folder defines it, in `dialect.rs`. Any
+//! manifest may pick it, and then also inherits what that agent's manifest says of hooks.
+
+use serde_json::{Value, json};
+
+use super::arming::{Arming, HookSetup, InstalledFile, Route, Unarmed};
+use crate::environment::Environment;
+use crate::grammar::Invocation;
+use crate::manifest::{HooksTable, Manifest};
+use crate::registry::{self, Folder};
+use crate::{Adapter, Choice, Kind};
+
+/// Gives the text of a file, by its path from the agent's home.
+pub(crate) type ReadFile<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub(crate) struct Dialect {
+    pub(crate) delivery: Delivery,
+    /// Whether a flag, given its spellings and its value, is one that arming added.
+    pub(crate) is_injected: fn(&Adapter, &str, &str) -> bool,
+    /// Whether a launch's flags keep the agent from loading our hooks.
+    pub(crate) omits_hooks: fn(&Invocation<'_>) -> bool,
+    /// A hook that waits for an answer first prints an empty line, once its event is recorded.
+    pub(crate) confirms_recording: bool,
+    /// What a hook that asked with this payload prints to give an answer.
+    pub(crate) reply: fn(&Value, &Choice) -> Value,
+    /// Finds a turn's last words in the end of the transcript, if the hooks do not carry them.
+    pub(crate) last_words: Option<fn(&str) -> Option<String>>,
+    /// The variables that the agent's own settings name as credentials.
+    pub(crate) credentials: fn(&Invocation<'_>, ReadFile<'_>) -> Vec<String>,
+}
+
+pub(crate) enum Delivery {
+    /// The function returns `None` if the launch leaves no way to add the hooks.
+    PerLaunch(fn(&Unarmed<'_>) -> Option<Arming>),
+    Installed(fn(&Adapter) -> Vec<InstalledFile>),
+    Manual,
+}
+
+impl Dialect {
+    /// An agent that picks no dialect has this one, and the others are written as changes to it.
+    pub(crate) const PLAIN: Self = Self {
+        delivery: Delivery::Manual,
+        is_injected: |adapter, spellings, value| {
+            let is_ours = |spelling| adapter.hooks(|it| it.flag.as_deref()) == Some(spelling);
+            super::is_hook_file(value) && spellings.split('|').any(is_ours)
+        },
+        omits_hooks: |_| false,
+        confirms_recording: true,
+        reply: |_, choice| json!({ "choice": choice.to_string() }),
+        last_words: None,
+        credentials: |_, _| Vec::new(),
+    };
+}
+
+impl Adapter {
+    pub fn route(&self) -> Route {
+        match self.delivery() {
+            Delivery::PerLaunch(_) => Route::PerLaunch,
+            Delivery::Installed(_) => Route::Installed,
+            Delivery::Manual => Route::Manual,
+        }
+    }
+
+    /// `None` if this launch can be given no hooks.
+    pub fn arm(
+        &self,
+        argv: &[String],
+        environment: &Environment,
+        setup: &HookSetup<'_>,
+    ) -> Option<Arming> {
+        let Delivery::PerLaunch(arm) = self.delivery() else { return None };
+        arm(&Unarmed { adapter: self, argv, invocation: self.read(argv), environment, setup })
+    }
+
+    pub fn installed_files(&self) -> Vec<InstalledFile> {
+        if let Delivery::Installed(files) = self.delivery() { files(self) } else { Vec::new() }
+    }
+
+    /// Whether its hooks are the user's own scripts, and not those of a dialect.
+    pub fn has_scripted_hooks(&self) -> bool {
+        self.kind == Kind::Generic && self.dialect_name().is_none()
+    }
+
+    pub fn answers_by_hook(&self, from_subagent: bool) -> bool {
+        self.hook_layers().find_map(|it| it.agent.answers_by_hook).unwrap_or(false)
+            && (!from_subagent || self.hooks(|it| it.answers_subagents).unwrap_or(true))
+    }
+
+    pub fn confirms_recording(&self) -> bool {
+        self.dialect().confirms_recording
+    }
+
+    /// What a hook that asked with `payload` prints to give this answer.
+    pub fn reply(&self, payload: &Value, choice: &Choice) -> Value {
+        (self.dialect().reply)(payload, choice)
+    }
+
+    /// A turn's last words, for an agent whose hook does not have them. `tail` reads the end of
+    /// its transcript.
+    pub fn last_words(&self, tail: impl FnOnce() -> Option<String>) -> Option<String> {
+        self.dialect().last_words?(&tail()?).map(|words| super::payload::excerpt(&words))
+    }
+
+    /// Further variables that are credentials for this launch. `read` gives a file by its path
+    /// from the agent's home.
+    pub fn named_credentials(
+        &self,
+        argv: &[String],
+        environment: &Environment,
+        read: impl Fn(&str) -> Option<String>,
+    ) -> Vec<String> {
+        let switched = self.layers.iter().flat_map(|it| &it.environment.credentials_if);
+        let used = switched.filter(|(switch, _)| environment.contains_key(*switch));
+        let in_settings = (self.dialect().credentials)(&self.read(argv), &read);
+        used.flat_map(|(_, names)| names.clone()).chain(in_settings).collect()
+    }
+
+    pub(crate) fn dialect(&self) -> &'static Dialect {
+        let folder = self.dialect_name().and_then(Folder::named);
+        folder.and_then(|it| it.dialect).unwrap_or(&Dialect::PLAIN)
+    }
+
+    /// The manifests that speak of its hooks: its own, and then that of a borrowed dialect.
+    pub(crate) fn hook_layers(&self) -> impl DoubleEndedIterator<Item = &Manifest> {
+        let borrowed = self.dialect_name().filter(|&name| name != self.kind.name());
+        self.layers.iter().chain(borrowed.and_then(registry::manifest)).map(AsRef::as_ref)
+    }
+
+    pub(crate) fn hooks<'a, T>(&'a self, field: impl Fn(&'a HooksTable) -> Option<T>) -> Option<T> {
+        self.hook_layers().find_map(|manifest| field(&manifest.hooks))
+    }
+
+    fn dialect_name(&self) -> Option<&'static str> {
+        self.first(|it| it.hooks.dialect)
+    }
+
+    fn delivery(&self) -> &'static Delivery {
+        match &self.dialect().delivery {
+            _ if self.hooks(|it| it.manual) == Some(true) => &Delivery::Manual,
+            // Hooks are installed under the agent's home, so there is no place for them without one.
+            Delivery::Installed(_) if !self.has_home() => &Delivery::Manual,
+            delivery => delivery,
+        }
+    }
+}

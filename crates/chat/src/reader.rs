@@ -1,0 +1,33 @@
+//! What a transcript format provides, and the formats that there are.
+//!
+//! A format has the name of the built-in agent whose folder defines it, in `transcript.rs`. Most
+//! are logs, and need only implement [`Format`](crate::format::Format).
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::Adapter;
+
+use crate::{Found, Index, Page, Transcript, Wanted};
+
+include!(concat!(env!("OUT_DIR"), "/readers.rs"));
+
+pub(crate) trait Reader {
+    /// The file that holds conversation `id`. `named` is where a hook said that it is.
+    fn find(&self, agent: &Adapter, home: &Path, id: &str, named: Option<&Path>)
+    -> Option<PathBuf>;
+
+    /// The conversations in `home`, but not those of subagents, nor those in which nothing was said.
+    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found>;
+
+    fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page>;
+
+    /// The file that has the history from before `file` was forked from it.
+    fn parent_of(&self, _file: &Path) -> Option<PathBuf> {
+        None
+    }
+}
+
+pub(crate) fn of(format: Option<&str>) -> Option<&'static dyn Reader> {
+    READERS.iter().find(|(name, _)| Some(*name) == format).map(|&(_, reader)| reader)
+}
