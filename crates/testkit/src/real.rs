@@ -1,16 +1,17 @@
 //! The real agents, with a dummy key and a mock model, where there is no network to reach.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::Instance;
 
 const INSIDE: &str = "REKINDLE_TEST_IN_PRIVATE_NETWORK";
-const DUMMY_KEY: &str = "sk-ant-dummy-00000000000000000000";
 
 /// Runs the calling test again with only loopback and with mounts of its own, and `body` there.
 pub fn in_private_network<F: FnOnce()>(body: F) {
@@ -94,11 +95,15 @@ impl MockModel {
         std::os::unix::fs::symlink(node.expect("Node.js on PATH"), instance.path("bin/node"))
             .unwrap();
         instance.set("TMPDIR", instance.directory("tmp"));
-        set_up_claude(instance, &url);
-        set_up_codex(instance, &url);
-        set_up_opencode(instance, &url);
-        set_up_gemini(instance, &url);
-        set_up_pi(instance, &url);
+        instance.directory("project");
+        instance.directory("lib");
+        let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("../agents/builtin");
+        for folder in std::fs::read_dir(folders).unwrap().flatten() {
+            if let Ok(text) = std::fs::read_to_string(folder.path().join("mock.toml")) {
+                let text = instance.expand(&text).replace("{url}", &url);
+                toml::from_str::<Settings>(&text).unwrap().apply(instance);
+            }
+        }
         model
     }
 
@@ -129,106 +134,21 @@ fn agents() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("agents")
 }
 
-fn set_up_claude(instance: &mut Instance, url: &str) {
-    let trusted = |name| {
-        (
-            instance.directory(name).to_str().unwrap().to_owned(),
-            json!({ "hasTrustDialogAccepted": true }),
-        )
-    };
-    let settings = json!({
-        "hasCompletedOnboarding": true,
-        "theme": "dark",
-        // An approved key is remembered by its last 20 characters.
-        "customApiKeyResponses": { "approved": [&DUMMY_KEY[DUMMY_KEY.len() - 20..]], "rejected": [] },
-        "projects": serde_json::Map::from_iter(["project", "lib"].map(trusted)),
-    });
-    instance.write("claude/.claude.json", settings.to_string());
-    instance.set("CLAUDE_CONFIG_DIR", instance.path("claude"));
-    instance.set("ANTHROPIC_BASE_URL", url);
-    instance.set("ANTHROPIC_API_KEY", DUMMY_KEY);
-    for switch in [
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-        "DISABLE_AUTOUPDATER",
-        "DISABLE_TELEMETRY",
-        "DO_NOT_TRACK",
-    ] {
-        instance.set(switch, "1");
+/// The `mock.toml` in an agent's folder, which makes the agent use the mock model.
+#[derive(Deserialize)]
+struct Settings {
+    #[serde(default)]
+    variables: BTreeMap<String, String>,
+    /// A string is written as it is, and a table as JSON.
+    #[serde(default)]
+    files: BTreeMap<String, Value>,
+}
+
+impl Settings {
+    fn apply(self, instance: &mut Instance) {
+        self.variables.iter().for_each(|(name, value)| instance.set(name, value));
+        for (name, contents) in self.files {
+            instance.write(&name, contents.as_str().map_or(contents.to_string(), str::to_owned));
+        }
     }
-}
-
-fn set_up_codex(instance: &mut Instance, url: &str) {
-    let [project, lib] = ["project", "lib"].map(|name| instance.path(name));
-    let config = format!(
-        r#"
-        model = "mock-model"
-        model_provider = "mock"
-        check_for_update_on_startup = false
-        approval_policy = "on-request"
-        sandbox_mode = "read-only"
-        analytics.enabled = false
-        feedback.enabled = false
-        projects.{project:?}.trust_level = "trusted"
-        projects.{lib:?}.trust_level = "trusted"
-
-        [model_providers.mock]
-        name = "mock"
-        base_url = "{url}/v1"
-        wire_api = "responses"
-        env_key = "MOCK_API_KEY"
-        request_max_retries = 0
-        stream_max_retries = 0
-        "#
-    );
-    instance.write("codex/config.toml", config);
-    instance.set("CODEX_HOME", instance.path("codex"));
-    instance.set("MOCK_API_KEY", "dummy");
-}
-
-fn set_up_opencode(instance: &mut Instance, url: &str) {
-    let options = json!({ "baseURL": format!("{url}/v1"), "apiKey": "dummy" });
-    let config = json!({
-        "provider": { "mock": { "npm": "@ai-sdk/openai-compatible", "options": options, "models": { "mock": {} } } },
-        "enabled_providers": ["mock"],
-        "model": "mock/mock",
-        "permission": { "bash": "ask" },
-    });
-    instance.write("home/.config/opencode/opencode.json", config.to_string());
-    for feature in ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"] {
-        instance.set(&format!("OPENCODE_DISABLE_{feature}"), "1");
-    }
-    instance.set("npm_config_offline", "true");
-}
-
-fn set_up_gemini(instance: &mut Instance, url: &str) {
-    let settings = json!({
-        "security": { "auth": { "selectedType": "gemini-api-key" } },
-        "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
-        "privacy": { "usageStatisticsEnabled": false },
-        "model": { "name": "gemini-2.5-flash" },
-    });
-    instance.write("home/.gemini/settings.json", settings.to_string());
-    let trusted =
-        ["project", "lib"].map(|name| (instance.path(name).display().to_string(), "TRUST_FOLDER"));
-    let trusted = Value::from_iter(trusted);
-    instance.write("home/.gemini/trustedFolders.json", trusted.to_string());
-    instance.set("GEMINI_API_KEY", "dummy");
-    instance.set("GOOGLE_GEMINI_BASE_URL", url);
-}
-
-fn set_up_pi(instance: &mut Instance, url: &str) {
-    let provider = json!({
-        "api": "openai-completions",
-        "baseUrl": format!("{url}/v1"),
-        "apiKey": "dummy",
-        "models": [{ "id": "mock" }],
-    });
-    instance.write(
-        "home/.pi/agent/models.json",
-        json!({ "providers": { "mock": provider } }).to_string(),
-    );
-    let settings = json!({ "defaultProvider": "mock", "defaultModel": "mock" });
-    instance.write("home/.pi/agent/settings.json", settings.to_string());
-    instance.set("PI_OFFLINE", "1");
-    instance.set("PI_TELEMETRY", "0");
 }
