@@ -1,10 +1,12 @@
 //! Files and directories that only their owner can read, and that survive a power cut.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+pub(crate) use rekindle_os::file::sync;
+use rekindle_os::file::{self, Durability};
 use tempfile::NamedTempFile;
 
 /// For reading and writing. It is made if it is missing, with the directories above it.
@@ -37,20 +39,11 @@ pub(crate) fn replace(
     path: &Path,
     fill: impl FnOnce(&mut NamedTempFile) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut draft = NamedTempFile::new_in(parent(path))?;
-    fill(&mut draft)?;
-    draft.as_file().sync_data()?;
-    draft.persist(path)?;
-    sync(parent(path))
+    file::replace_by(path, Durability::Synced, fill)
 }
 
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    replace(path, |draft| draft.write_all(bytes))
-}
-
-/// A file, or the names in a directory.
-pub(crate) fn sync(path: &Path) -> io::Result<()> {
-    File::open(path)?.sync_all()
+    file::replace(path, bytes, Durability::Synced)
 }
 
 /// A directory that is missing has none.

@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
+use unicode_truncate::UnicodeTruncateStr;
+
 /// Byte `b` travels as this private-use character plus `b`.
 const ESCAPED_BYTES: u32 = 0x10_fe00;
 const LONGEST_LINE: usize = 300;
@@ -58,6 +60,15 @@ pub fn one_line(text: &str) -> String {
         line.replace_range(cut.., "…");
     }
     line
+}
+
+/// Cuts text to a width in columns, and marks the cut with an ellipsis.
+pub fn fit(text: &str, width: usize) -> String {
+    let (whole, _) = text.unicode_truncate(width);
+    if whole == text || width == 0 {
+        return whole.to_owned();
+    }
+    format!("{}…", text.unicode_truncate(width - 1).0)
 }
 
 /// An API's own JSON, which some agents pass on, is reduced to its message.

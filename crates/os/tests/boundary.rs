@@ -19,9 +19,6 @@ const LINUX_ONLY: &str = r#"
 /// The crates that may use them.
 const EXEMPT: [&str; 2] = ["os", "testkit"];
 
-/// These files have yet to be changed to call this crate.
-const KNOWN_LEAKS: [&str; 1] = ["pane/src/discover.rs"];
-
 #[test]
 fn no_other_crate_uses_what_only_linux_has() {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
@@ -30,7 +27,7 @@ fn no_other_crate_uses_what_only_linux_has() {
     let others = members.filter(|it| !EXEMPT.iter().any(|name| it.file_name() == *name));
     for entry in others.flat_map(|it| WalkDir::new(it.path().join("src"))).flatten() {
         let file = entry.path().strip_prefix(crates).unwrap().to_str().unwrap();
-        if !file.ends_with(".rs") || KNOWN_LEAKS.contains(&file) {
+        if !file.ends_with(".rs") {
             continue;
         }
         files_read += 1;

@@ -33,10 +33,8 @@ impl Running {
 
     /// Whether it holds a conversation on its terminal.
     pub(crate) fn is_session(&self, pane: &Pane, agents: &Catalog) -> bool {
-        let output = process::descriptor(self.process.pid, 1);
         self.adapter.read(&self.argv).is_session()
-            && output
-                .is_some_and(|path| path.starts_with("/dev/pts") || path.starts_with("/dev/tty"))
+            && process::writes_to_terminal(self.process.pid)
             && !(self.hides_flags() && self.began_as_command(pane, agents))
     }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, HookSetup, InstalledFile};
 use rekindle_model::text::from_os;
+use rekindle_os::file::{self, Durability};
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::AgentHome;
@@ -121,11 +122,8 @@ fn write(path: &Path, contents: Option<String>) -> io::Result<()> {
     let Some(contents) = contents else { return fs::remove_file(path) };
     let path = path.canonicalize().unwrap_or(path.to_owned());
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let draft = path.with_extension("rekindle-draft");
-    let written = fs::write(&draft, contents).and_then(|()| {
-        path.metadata().map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions()))?;
-        fs::File::open(&draft)?.sync_all()?;
-        fs::rename(&draft, path)
-    });
-    written.inspect_err(|_| _ = fs::remove_file(&draft))
+    file::replace_as_only_writer(&path, Durability::Synced, |draft| {
+        fs::write(draft, contents)?;
+        path.metadata().map_or(Ok(()), |old| fs::set_permissions(draft, old.permissions()))
+    })
 }

@@ -9,7 +9,6 @@ use rekindle_model::text;
 use rekindle_protocol::{Code, Error};
 use serde::Serialize;
 use serde_json::json;
-use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 pub(crate) const PLAIN: Style = Style::new();
@@ -159,7 +158,7 @@ fn align<const N: usize>(rows: &[[Cell; N]], columns: Option<usize>) -> String {
         let mut padding = 0;
         for (column, Cell(cell, style)) in row.iter().enumerate() {
             if !cell.is_empty() {
-                let shown = if column == N - 1 { cut(cell, room) } else { cell.clone() };
+                let shown = if column == N - 1 { text::fit(cell, room) } else { cell.clone() };
                 text += &format!("{:padding$}{style}{shown}{style:#}", "");
                 padding = 0;
             }
@@ -168,13 +167,6 @@ fn align<const N: usize>(rows: &[[Cell; N]], columns: Option<usize>) -> String {
         text.push('\n');
     }
     text
-}
-
-fn cut(text: &str, room: usize) -> String {
-    if text.width() <= room {
-        return text.to_owned();
-    }
-    format!("{}…", text.unicode_truncate(room.saturating_sub(1)).0)
 }
 
 /// A command line that a shell would read back the same.

@@ -19,7 +19,7 @@ pub use process::Asker;
 use rekindle_model::text::to_path;
 pub use removal::{Planned, Removal, Removals};
 pub use settings::Settings;
-pub use worktree::{Fate, Worktree};
+pub use worktree::{MergedInto, Worktree};
 
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
 

@@ -24,9 +24,7 @@ pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
 pub const SHIMS: &str = "rekindle-shims";
 
 fn is_listed<'a>(name: &str, patterns: impl IntoIterator<Item = &'a str>) -> bool {
-    patterns.into_iter().any(|pattern| {
-        pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
-    })
+    patterns.into_iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(name))
 }
 
 /// Removes what must not reach a new pane. A marker makes an agent take itself for a nested one.

@@ -21,7 +21,7 @@ impl Keeper {
             return Err(Refusal::NotShown);
         }
         self.reporter.said(self.observer.look(&screen, now, UNTOUCHED_FOR));
-        let pane = self.tenant.pane().ok_or(Refusal::NotShown)?;
+        let pane = self.tracker.pane().ok_or(Refusal::NotShown)?;
         let decisions = pane.status.decisions();
         decisions.iter().find(|it| it.id == id).ok_or(Refusal::Stale)?;
         if self.is_agent_in_background() {

@@ -48,8 +48,8 @@ impl Keeper {
     }
 
     fn inner_shell(&self) -> Option<Stat> {
-        let child = self.child.as_ref().filter(|_| !self.tenant.is_agent_pane)?;
-        shell::inner_shell(&self.tenant.files(), child.id() as i32)
+        let child = self.child.as_ref().filter(|_| !self.tracker.is_agent_pane)?;
+        shell::inner_shell(&self.tracker.files(), child.id() as i32)
     }
 
     /// `worker` is the agent, or else the shell. The variables of its `job` may know the directory
@@ -57,7 +57,7 @@ impl Keeper {
     pub(super) fn follow_directory(&mut self, worker: i32, job: Option<i32>) {
         let moved = process::directory_of(worker)
             .filter(|it| Some(it) != self.foreground.directory.as_ref());
-        let Some((real, pane)) = moved.and_then(|real| Some((real, self.tenant.pane()?))) else {
+        let Some((real, pane)) = moved.and_then(|real| Some((real, self.tracker.pane()?))) else {
             return;
         };
         let variables = job.and_then(process::variables_of);
@@ -76,9 +76,9 @@ impl Keeper {
             return;
         }
         // A program that the start-up files run is not one of the user's jobs.
-        let has_prompted = self.tenant.files().prompt_file().exists();
-        let pane = job.filter(|_| has_prompted).and_then(|_| self.tenant.pane());
-        let launch = pane.and_then(|pane| shell::describe_job(&self.tenant.state, &pane, top));
+        let has_prompted = self.tracker.files().prompt_file().exists();
+        let pane = job.filter(|_| has_prompted).and_then(|_| self.tracker.pane());
+        let launch = pane.and_then(|pane| shell::describe_job(&self.tracker.state, &pane, top));
         let foreground = &mut self.foreground;
         if launch.is_some() {
             (foreground.is_recorded, foreground.job_over) = (true, None);
@@ -101,7 +101,7 @@ impl Keeper {
         let inner =
             (is_editing && !self.foreground.is_in_line).then(|| self.inner_shell()).flatten();
         let idle = inner.filter(|it| it.foreground == it.group);
-        if let Some(line) = idle.and_then(|it| shell::line_for_hook(&self.tenant.files(), &it)) {
+        if let Some(line) = idle.and_then(|it| shell::line_for_hook(&self.tracker.files(), &it)) {
             self.input.extend(line.bytes());
             self.write_input();
         }

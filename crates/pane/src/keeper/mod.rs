@@ -110,7 +110,7 @@ struct Keeper {
     observer: Observer,
     /// The secrets in the pane's command, which the program may quote.
     secrets: Secrets,
-    tenant: AgentTracker,
+    tracker: AgentTracker,
     foreground: Foreground,
     /// The pane has news, and has a viewer who may not have seen it.
     awaits_look: bool,
@@ -153,7 +153,7 @@ impl Keeper {
             reporter,
             observer: Observer::default(),
             secrets: Unredacted::from(spec.argv.clone()).with_stand_ins(None).1,
-            tenant: AgentTracker::new(state, spec.pane, spec.is_agent),
+            tracker: AgentTracker::new(state, spec.pane, spec.is_agent),
             foreground: Foreground::default(),
             awaits_look: false,
             pace: Pace::new(Instant::now()),
@@ -204,7 +204,7 @@ impl Keeper {
             PollFd::new(&self.pty.master, PollFlags::IN | writing),
             PollFd::new(&self.signals, PollFlags::IN),
             PollFd::new(&self.listener, PollFlags::IN),
-            self.tenant.interest().unwrap_or(PollFd::new(&self.signals, PollFlags::empty())),
+            self.tracker.interest().unwrap_or(PollFd::new(&self.signals, PollFlags::empty())),
         ];
         fds.extend(self.peers.iter().map(|peer| peer.interest(self.input.len() < INPUT_BACKLOG)));
         let deadlines = [
@@ -213,7 +213,7 @@ impl Keeper {
             self.settling.due(),
             self.reporter.due(),
             self.observer.due(),
-            self.tenant.due(),
+            self.tracker.due(),
             self.foreground.due(),
         ];
         os::poll(&mut fds, deadlines.into_iter().flatten().min())?;

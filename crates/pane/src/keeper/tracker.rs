@@ -89,14 +89,14 @@ impl AgentTracker {
 impl Keeper {
     /// Learns from the journal which agent the pane has now.
     pub(super) fn reload_agent(&mut self) {
-        let (now, tenant) = (Instant::now(), &mut self.tenant);
-        tenant.examined.clear();
-        let Some(pane) = tenant.pane() else { return };
+        let (now, tracker) = (Instant::now(), &mut self.tracker);
+        tracker.examined.clear();
+        let Some(pane) = tracker.pane() else { return };
         let agent = pane.agent.as_ref();
-        tenant.overdue = agent
+        tracker.overdue = agent
             .filter(|it| it.is_due())
-            .map(|_| tenant.overdue.unwrap_or(now + LONGEST_START_UP));
-        let (process, before) = (agent.and_then(|it| it.last_process()), tenant.agent.take());
+            .map(|_| tracker.overdue.unwrap_or(now + LONGEST_START_UP));
+        let (process, before) = (agent.and_then(|it| it.last_process()), tracker.agent.take());
         if before.as_ref().is_some_and(|before| Some(&before.process) != process) {
             self.observer.agent_ended();
         }
@@ -108,7 +108,7 @@ impl Keeper {
         if let Some(process) = process.cloned() {
             match process::handle(&process) {
                 Ok(Some(handle)) => {
-                    tenant.agent = Some(TrackedAgent {
+                    tracker.agent = Some(TrackedAgent {
                         conversations: before
                             .filter(|it| it.process == process)
                             .map_or(Vec::new(), |it| it.conversations),
@@ -118,19 +118,20 @@ impl Keeper {
                         handle,
                     })
                 }
-                Ok(None) | Err(_) => tenant.begin_grace(process),
+                Ok(None) | Err(_) => tracker.begin_grace(process),
             }
         }
-        let running = agent.filter(|_| tenant.agent.is_some());
-        self.observer.follow(running.map(|agent| tenant.state.agents().of(&agent.profile)), now);
+        let running = agent.filter(|_| tracker.agent.is_some());
+        self.observer.follow(running.map(|agent| tracker.state.agents().of(&agent.profile)), now);
         self.look_for_agent();
         self.look_for_conversation();
     }
 
     pub(super) fn handle_agent_exit(&mut self) {
         self.read_output();
-        if let Some(agent) = self.tenant.agent.take_if(|agent| !process::is_alive(&agent.process)) {
-            self.tenant.begin_grace(agent.process);
+        if let Some(agent) = self.tracker.agent.take_if(|agent| !process::is_alive(&agent.process))
+        {
+            self.tracker.begin_grace(agent.process);
             self.observer.agent_ended();
             self.observer.follow(None, Instant::now());
         }
@@ -145,21 +146,21 @@ impl Keeper {
         self.look_for_agent();
         self.look_for_conversation();
         let Some(top) = self.top() else { return self.reporter.settled(self.own_size, None) };
-        let agent = self.tenant.agent.as_ref().filter(|_| !self.is_agent_in_background());
+        let agent = self.tracker.agent.as_ref().filter(|_| !self.is_agent_in_background());
         let agent = agent.map(|it| it.process.pid);
         let job = Some(top.foreground)
-            .filter(|&job| job > 0 && job != top.group && !self.tenant.is_agent_pane);
-        let is_busy = job.is_some() || self.tenant.examined.len() > 1;
-        self.tenant.next_recheck = is_busy.then(|| (Instant::now() + pause, pause));
+            .filter(|&job| job > 0 && job != top.group && !self.tracker.is_agent_pane);
+        let is_busy = job.is_some() || self.tracker.examined.len() > 1;
+        self.tracker.next_recheck = is_busy.then(|| (Instant::now() + pause, pause));
         self.reporter.settled(self.own_size, job.and_then(process::name));
         self.follow_job(&top, job.filter(|_| agent.is_none()));
-        if let Some(worker) = agent.or((!self.tenant.is_agent_pane).then_some(top.pid)) {
+        if let Some(worker) = agent.or((!self.tracker.is_agent_pane).then_some(top.pid)) {
             self.follow_directory(worker, job);
         }
     }
 
     pub(super) fn is_agent_in_background(&self) -> bool {
-        let agent = self.tenant.agent.as_ref().filter(|_| !self.tenant.is_agent_pane);
+        let agent = self.tracker.agent.as_ref().filter(|_| !self.tracker.is_agent_pane);
         let group = agent.and_then(|agent| process::stat(agent.process.pid)).map(|it| it.group);
         // An agent may lend the terminal to a job of its own.
         let is_within = |job| process::lineage(job).any(|it| Some(it.group) == group);
@@ -169,8 +170,8 @@ impl Keeper {
 
     /// Looks for an agent in the foreground job, through any shells. Finding none changes nothing.
     pub(super) fn look_for_agent(&mut self) {
-        let is_taken = self.tenant.agent.is_some() && !self.is_agent_in_background();
-        let Some(top) = (!self.tenant.is_agent_pane && !is_taken).then(|| self.top()).flatten()
+        let is_taken = self.tracker.agent.is_some() && !self.is_agent_in_background();
+        let Some(top) = (!self.tracker.is_agent_pane && !is_taken).then(|| self.top()).flatten()
         else {
             return;
         };
@@ -178,19 +179,19 @@ impl Keeper {
         job.retain(|it| it.group == top.foreground);
         let examined: Vec<_> =
             job.iter().map(|it| (it.pid, process::command_line(it.pid))).collect();
-        if examined == self.tenant.examined {
+        if examined == self.tracker.examined {
             return;
         }
-        self.tenant.examined = examined;
-        let (state, agents) = (&self.tenant.state, self.tenant.state.agents());
+        self.tracker.examined = examined;
+        let (state, agents) = (&self.tracker.state, self.tracker.state.agents());
         if let Some(found) = job.iter().find_map(|it| Running::recognise(it, &agents))
-            && let Some(pane) = self.tenant.pane().filter(|pane| found.is_session(pane, &agents))
+            && let Some(pane) = self.tracker.pane().filter(|pane| found.is_session(pane, &agents))
             && let Some(record) = found.discovery(state, &pane)
         {
             let note = format!("found {} in the foreground, with no launcher", found.adapter.id);
-            state.trace(Topic::Routing, Some(self.tenant.pane), note);
+            state.trace(Topic::Routing, Some(self.tracker.pane), note);
             self.reporter.record(record);
-            let process = self.tenant.pane().and_then(|pane| pane.agent?.process);
+            let process = self.tracker.pane().and_then(|pane| pane.agent?.process);
             if process.is_some_and(|process| found.process.is(&process)) {
                 self.reload_agent();
             }
@@ -199,7 +200,7 @@ impl Keeper {
 
     /// An agent that we launched may hold another conversation for a moment, until it has reported.
     pub(super) fn look_for_conversation(&mut self) {
-        let Some((agent, adapter)) = self.tenant.agent.as_mut().zip(self.observer.agent()) else {
+        let Some((agent, adapter)) = self.tracker.agent.as_mut().zip(self.observer.agent()) else {
             return;
         };
         if !agent.was_discovered && !self.observer.has_reported() {
@@ -224,39 +225,39 @@ impl Keeper {
     }
 
     pub(super) fn run_tracker_timers(&mut self, now: Instant) {
-        if self.tenant.grace.as_ref().is_some_and(|&(due, _)| now >= due) {
+        if self.tracker.grace.as_ref().is_some_and(|&(due, _)| now >= due) {
             self.end_grace();
             // The pane may have gone back to an agent that was suspended.
             if self
-                .tenant
+                .tracker
                 .pane()
                 .is_some_and(|pane| pane.agent_process().is_some_and(process::is_alive))
             {
                 self.reload_agent();
             }
         }
-        if self.tenant.overdue.take_if(|due| now >= *due).is_some()
+        if self.tracker.overdue.take_if(|due| now >= *due).is_some()
             && let Some(agent) =
-                self.tenant.pane().and_then(|pane| pane.agent).filter(|it| it.is_due())
+                self.tracker.pane().and_then(|pane| pane.agent).filter(|it| it.is_due())
         {
             let reason = format!(
                 "the shell has not run Rekindle's prompt hook, so {} waits; `rekindle resume .` there resumes it",
                 agent.profile
             );
-            self.tenant.state.trace(
+            self.tracker.state.trace(
                 Topic::Restore,
-                Some(self.tenant.pane),
+                Some(self.tracker.pane),
                 "the shell has not used its ticket",
             );
             self.reporter.record(Record::GuestHeld { hold: Hold::new(HoldKind::Unsure, reason) });
         }
-        if let Some((_, pause)) = self.tenant.next_recheck.take_if(|(due, _)| now >= *due) {
+        if let Some((_, pause)) = self.tracker.next_recheck.take_if(|(due, _)| now >= *due) {
             self.examine_and_repeat_after(2 * pause);
         }
     }
 
     pub(super) fn end_grace(&mut self) {
-        if let Some((_, process)) = self.tenant.grace.take().filter(|_| !self.shutting_down) {
+        if let Some((_, process)) = self.tracker.grace.take().filter(|_| !self.shutting_down) {
             self.reporter.record(Record::GraceOver { process });
         }
     }

@@ -28,7 +28,7 @@ impl Launcher {
         if let Some(argv) = &self.own_argv {
             pane.launch.argv.clone_from(argv);
         }
-        if let Err(ending) = self.furnish(&pane) {
+        if let Err(ending) = self.prepare_worktree(&pane) {
             return Ok(Event::NotStarted(ending));
         }
         let launched = self.launch(&pane, wish);

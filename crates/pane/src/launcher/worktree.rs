@@ -16,7 +16,7 @@ use super::{Launcher, spawn_failed};
 const SHELL: &str = "/bin/sh";
 
 impl Launcher {
-    pub(super) fn furnish(&self, pane: &Pane) -> Result<(), Ending> {
+    pub(super) fn prepare_worktree(&self, pane: &Pane) -> Result<(), Ending> {
         let Some(task) = &pane.task else { return Ok(()) };
         let (source, worktree) = (to_path(&task.source), to_path(&pane.launch.cwd));
         if !worktree.is_dir() {

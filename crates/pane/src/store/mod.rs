@@ -168,7 +168,7 @@ fn private_file() -> fs::OpenOptions {
 
 /// A pane's files are rewritten too often to sync each time. A caller that needs it syncs
 /// afterwards.
-pub fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     file::replace(path, contents, Durability::Unsynced)
 }
 

@@ -1,7 +1,5 @@
 //! Prompting and waiting, in ways that a restart of the server does not disturb.
 
-use std::hash::{BuildHasher, RandomState};
-
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::{
     Follow, PaneState, PaneText, Prompt, ReadHistory, Submitted, TurnEnd, WaitMatch, WaitTurn,
@@ -71,5 +69,5 @@ impl Session {
 }
 
 pub(crate) fn new_key() -> String {
-    format!("{:x}", RandomState::new().hash_one(std::process::id()))
+    uuid::Uuid::new_v4().simple().to_string()
 }

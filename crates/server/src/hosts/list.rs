@@ -1,12 +1,12 @@
 //! The list of hosts. It is a file, so that `--host` needs no server on this machine.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::PathBuf;
 
 use rekindle_model::Host;
-use rekindle_pane::store::replace_file;
+use rekindle_os::file::{Durability, replace};
 use rekindle_protocol::{Error, Paths};
 use serde::{Deserialize, Serialize};
 
@@ -30,12 +30,7 @@ impl List {
     ) -> Result<(), Error> {
         let mut list = Self::read(paths)?;
         change(&mut list.0);
-        replace_file(&file(paths), serde_json::json!(list).to_string().as_bytes())
-            .and_then(|()| {
-                [&file(paths), &paths.state]
-                    .into_iter()
-                    .try_for_each(|it| File::open(it)?.sync_all())
-            })
+        replace(&file(paths), serde_json::json!(list).to_string().as_bytes(), Durability::Synced)
             .map_err(|cause| Error::failed("save the list of hosts", cause))
     }
 }

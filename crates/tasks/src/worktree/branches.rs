@@ -7,7 +7,7 @@ use crate::Result;
 
 /// Where the work of a task that is being removed has gone.
 #[derive(Clone)]
-pub struct Fate {
+pub struct MergedInto {
     pub target: String,
     squash: Squash,
 }
@@ -64,15 +64,15 @@ impl Worktree {
     }
 
     /// `None` unless its target has all that its branch has.
-    pub fn fate(&self) -> Option<Fate> {
+    pub fn merged(&self) -> Option<MergedInto> {
         let (target, head) = (self.task.target.clone()?, self.branch_tip()?);
         let commit = self.main.tip_of(&target).ok()??;
         self.adds_nothing(&head, std::slice::from_ref(&commit))
-            .then_some(Fate { target, squash: Squash { head, commit } })
+            .then_some(MergedInto { target, squash: Squash { head, commit } })
     }
 
     /// How much of this task was merged along with the task that it is based on.
-    pub fn share_of(&self, Fate { squash, .. }: &Fate) -> Option<Squash> {
+    pub fn share_of(&self, MergedInto { squash, .. }: &MergedInto) -> Option<Squash> {
         let head = self.main.ask(&["merge-base", &squash.head, &self.branch_tip()?]).ok()??;
         Some(Squash { head, commit: squash.commit.clone() })
     }

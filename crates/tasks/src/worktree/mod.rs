@@ -19,7 +19,7 @@ use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::methods::Standing;
 use rekindle_protocol::{Code, Error};
 
-pub use self::branches::Fate;
+pub use self::branches::MergedInto;
 use crate::git::{self, Git, Listed};
 use crate::{Asker, Result};
 

@@ -3,7 +3,7 @@
 use rekindle_model::{PaneId, Unfinished};
 use rekindle_os::clock;
 use rekindle_protocol::methods::{RemoveTask, Removed};
-use rekindle_tasks::{Fate, Planned, Worktree};
+use rekindle_tasks::{MergedInto, Planned, Worktree};
 
 use super::Handle;
 use crate::api::{Answer, panes, to_the_end};
@@ -62,34 +62,34 @@ impl Handle {
                 worktree.rescue()?.map(|it| format!("its commits on no branch are now on {it}")),
             );
             warnings.append(&mut planned.warnings);
-            let (commit, fate) = (worktree.branch_tip(), worktree.fate());
+            let (commit, merged) = (worktree.branch_tip(), worktree.merged());
             let kept = Some(worktree.move_aside(planned)?.view());
             let deleted =
                 (params.delete_branch && commit.is_some()).then(|| worktree.delete_branch());
             let branch_deleted = deleted == Some(Ok(()));
             warnings.extend(deleted.and_then(|it| Some(it.err()?.message)));
             let (name, branch) = (task.assignment.name, task.branch);
-            Ok((Removed { name, branch, commit, branch_deleted, kept, warnings }, fate))
+            Ok((Removed { name, branch, commit, branch_deleted, kept, warnings }, merged))
         });
-        let (mut removed, fate) = dismantled.await?;
-        if let Some(fate) = fate {
-            removed.warnings.extend(self.move_dependants(fate).await?);
+        let (mut removed, merged) = dismantled.await?;
+        if let Some(merged) = merged {
+            removed.warnings.extend(self.move_dependants(merged).await?);
         }
         Ok(removed)
     }
 
     /// The tasks that rest on its branch go on from what that was merged into.
-    async fn move_dependants(&self, fate: Fate) -> Answer<Vec<String>> {
+    async fn move_dependants(&self, merged: MergedInto) -> Answer<Vec<String>> {
         let (mut others, mut moved) = (self.others_in_repository()?, Vec::new());
-        others.retain(|it| it.task.rests_on(&self.task.branch) && it.task.branch != fate.target);
+        others.retain(|it| it.task.rests_on(&self.task.branch) && it.task.branch != merged.target);
         for mut other in others {
-            let asked = fate.clone();
+            let asked = merged.clone();
             let share = other.git(move |it: &Worktree| Ok(it.share_of(&asked))).await?;
             other.update(|task| {
-                task.move_from(&self.task.branch, &fate.target);
+                task.move_from(&self.task.branch, &merged.target);
                 share.into_iter().for_each(|squash| task.add_squash(squash));
             })?;
-            moved.push(format!("task {} is now based on {}", other.task.name(), fate.target));
+            moved.push(format!("task {} is now based on {}", other.task.name(), merged.target));
         }
         Ok(moved)
     }
