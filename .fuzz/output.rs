@@ -1,7 +1,7 @@
 //! A program's output, with resizes, through to what a viewer and the screen rules make of it.
 #![no_main]
 
-use rekindle_agents::{Catalog, screen};
+use rekindle_agents::Catalog;
 use rekindle_terminal::{Mirror, Screen, Size, Terminal, paint, rewrap};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     }
     for agent in Catalog::default().all() {
         agent.sight(&viewed, &viewed.lines);
-        screen::focus(&viewed, Some(&agent));
+        agent.input_box(&viewed);
     }
     let snapshot = terminal.snapshot();
     for line in rewrap(snapshot.lines_after(0).cloned(), 7) {

@@ -10,7 +10,8 @@ use crate::{
     Database, DirectoryNote, FieldTest, Kind, Presence, Profile, Store, Template, base_name,
 };
 
-#[derive(Clone, Debug)]
+/// The default is a program of which nothing is known.
+#[derive(Clone, Debug, Default)]
 pub struct Adapter {
     /// What its hooks call it: its kind, or a generic manifest's name.
     pub id: String,
@@ -107,12 +108,7 @@ impl Adapter {
 
     /// The directory in which it keeps its state. It may be relative.
     pub fn home(&self, environment: &Environment) -> Option<String> {
-        self.first(|it| it.agent.home.as_ref())?.iter().find_map(|path| {
-            let path = path.strip_prefix('~').map_or(path.clone(), |rest| format!("$HOME{rest}"));
-            let Some(variable) = path.strip_prefix('$') else { return Some(path) };
-            let (name, rest) = variable.split_at(variable.find('/').unwrap_or(variable.len()));
-            environment.get(name).filter(|it| !it.is_empty()).map(|value| format!("{value}{rest}"))
-        })
+        self.first(|it| it.agent.home.as_ref())?.iter().find_map(|path| expand(path, environment))
     }
 
     /// Where the files are that a resume needs.
@@ -163,20 +159,8 @@ impl Adapter {
         self.is(|it| it.session.needs_turn)
     }
 
-    pub fn keeps_cursor_in_box(&self) -> bool {
-        self.is(|it| it.agent.cursor_in_box)
-    }
-
-    pub(crate) fn placeholders(&self) -> &[String] {
-        self.first(|it| it.agent.placeholders.as_deref()).unwrap_or_default()
-    }
-
     pub fn enter_delay(&self) -> Duration {
         Duration::from_millis(self.first(|it| it.agent.enter_delay_ms).unwrap_or(0).into())
-    }
-
-    pub fn interrupt_keys(&self) -> Vec<String> {
-        self.first(|it| it.agent.interrupt.clone()).unwrap_or_else(|| vec!["Esc".to_owned()])
     }
 
     pub fn hides_arguments(&self) -> bool {
@@ -245,4 +229,12 @@ impl Adapter {
         let mut candidates = [name].into_iter().chain(name.rsplit_once('_').map(|(_, id)| id));
         candidates.find(|id| self.is_conversation_id(id)).map(str::to_owned)
     }
+}
+
+/// `None` if the path starts with a variable that is not set.
+pub(crate) fn expand(path: &str, environment: &Environment) -> Option<String> {
+    let path = path.strip_prefix('~').map_or(path.to_owned(), |rest| format!("$HOME{rest}"));
+    let Some(variable) = path.strip_prefix('$') else { return Some(path) };
+    let (name, rest) = variable.split_at(variable.find('/').unwrap_or(variable.len()));
+    environment.get(name).filter(|it| !it.is_empty()).map(|value| format!("{value}{rest}"))
 }

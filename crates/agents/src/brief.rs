@@ -85,7 +85,14 @@ impl Brief {
                 let is_plain = prompt.contains(' ') && !prompt.starts_with(['-', '@']);
                 items.insert(0, flag(vec![format!("{}{prompt}", if is_plain { "" } else { " " })]));
             }
-            None => items.push(Item { part: Part::Prompt, words: vec![prompt.to_owned()] }),
+            // After a space it is neither a shell command nor a subcommand, known to us or not.
+            None => {
+                let is_word = prompt.chars().all(|it| it.is_ascii_lowercase() || it == '-');
+                let takes_word = adapter.first(|it| it.arguments.subcommand_after_separator);
+                let needs_space = prompt.starts_with('!') || (is_word && takes_word == Some(true));
+                let words = vec![format!("{}{prompt}", if needs_space { " " } else { "" })];
+                items.push(Item { part: Part::Prompt, words });
+            }
         }
         invocation.rebuild(&items)
     }

@@ -6,10 +6,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::registry::Folder;
 
 /// The name of a built-in agent, or `generic` for one of the user's own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, JsonSchema)]
 #[schemars(with = "String")]
 pub enum Kind {
     BuiltIn(&'static str),
+    #[default]
     Generic,
 }
 

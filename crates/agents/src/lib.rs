@@ -14,8 +14,6 @@ mod grammar;
 mod hook;
 mod kind;
 mod manifest;
-#[path = "../builtin/old_kinds.rs"]
-mod old_kinds;
 mod profile;
 mod registry;
 pub mod resume;

@@ -11,7 +11,9 @@ fn launches(agent: &str, prompt: &str) -> [String; 2] {
 
 #[test]
 fn a_prompt_is_never_taken_for_a_flag_a_file_or_a_subcommand() {
-    assert_eq!(launches("claude", "update")[0], "--append-system-prompt|Be {role}|--|update");
+    assert_eq!(launches("claude", "update")[0], "--append-system-prompt|Be {role}| update");
+    assert!(launches("claude", "not-in-our-table")[0].ends_with("| not-in-our-table"));
+    assert!(launches("codex", "!touch it")[0].ends_with("| !touch it"));
     assert_eq!(launches("codex", "exec")[0], r#"-c|developer_instructions="Be {role}"|--|exec"#);
     for prompt in ["install", "-x y", "@file z"] {
         assert_eq!(

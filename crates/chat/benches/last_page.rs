@@ -48,6 +48,7 @@ fn grow(recording: &str, file: &Path, size: usize) {
         for key in [
             "uuid",
             "parentUuid",
+            "logicalParentUuid",
             "id",
             "parentId",
             "$rewindTo",

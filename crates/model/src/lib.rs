@@ -19,8 +19,10 @@ mod reduce;
 pub mod relaunch;
 mod remedy;
 mod status;
+pub mod supervision;
 mod task;
 pub mod text;
+pub mod typing;
 
 pub use agent::{Absence, Agent, Conversation, Guest, Origin};
 pub use evidence::Evidence;
@@ -32,11 +34,11 @@ pub use layout::{
     Arrangement, Direction, Layout, MOST_PANES_IN_TAB, Placement, Tab, Tree, WHOLE, Workspace,
 };
 pub use notice::{Notice, NoticeKind};
-pub use pane::{Pane, Phase};
+pub use pane::{Child, Jobs, News, OtherAgents, Pane, Phase, Place, Processes};
 pub use process::{Exit, ProcessId};
 pub use record::{HookCall, Launching, Record};
 pub use reduce::{CONTINUE, Effect, Relocation, Saved, UnsavedTurn};
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use remedy::{Hint, Remedy};
-pub use status::{Decision, Outcome, Progress, Status};
+pub use status::{Decision, Ended, LaunchPrompt, Outcome, Progress, Status};
 pub use task::{Assignment, Squash, Task, Unfinished};

@@ -311,7 +311,7 @@ impl Planner<'_> {
             command = self.blank(&launch);
             brief.check(&self.adapter, &command.argv).map_err(|unfit| {
                 Hold::failed(format!(
-                    "its first prompt, which `rekindle chat` shows, cannot be given again: {unfit}"
+                    "its first prompt, which its chat shows, cannot be given again: {unfit}"
                 ))
             })?;
             command.argv = brief.for_start(&self.adapter, &command.argv);
@@ -353,11 +353,13 @@ pub fn briefed(pane: &Pane, adapter: &Adapter, argv: Vec<String>) -> Vec<String>
 
 /// The plan for a shell or a plain command.
 pub fn own_program(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
-    let launch = pane.cut_job.as_ref().filter(|_| *wish == Wish::Job).unwrap_or(&pane.launch);
+    let launch = pane.jobs.cut.as_ref().filter(|_| *wish == Wish::Job).unwrap_or(&pane.launch);
     let (argv, name) = (launch.exact_argv(), launch.program_name());
     match (launch.program, wish) {
         (_, Wish::Resume(Some(_))) => Err(Hold::failed(format!("{name} has no conversations"))),
-        (Program::Command, _) if wish.is_unasked() && pane.was_quit => Err(ending::finished(name)),
+        (Program::Command, _) if wish.is_unasked() && pane.last_exit.was_quit => {
+            Err(ending::finished(name))
+        }
         _ if secret::was_redacted(&argv) => {
             let reason = format!(
                 "{name} was given a secret, which is never stored; start it again yourself"

@@ -19,6 +19,8 @@ pub enum Remedy {
     Relocate { pane: PaneId, what: Lack, likely: Option<String> },
     /// Have the agent go on with its turn, with `pane.continue`.
     Continue { pane: PaneId },
+    /// Send the prompt again with `replace`, in place of the draft in the agent's input box.
+    Replace { pane: PaneId },
     /// Answer what the agent asks.
     Answer { pane: PaneId },
     /// Look at the pane's screen.
@@ -57,6 +59,7 @@ impl Remedy {
             | Self::Rerun { pane }
             | Self::Relocate { pane, .. }
             | Self::Continue { pane }
+            | Self::Replace { pane }
             | Self::Answer { pane }
             | Self::Look { pane }
             | Self::Attach { pane }
@@ -75,6 +78,7 @@ impl Remedy {
             Self::Rerun { .. } => "runs it again",
             Self::Relocate { .. } => "starts it again if it has moved",
             Self::Continue { .. } => "goes on",
+            Self::Replace { .. } => "keeps that draft, and types in its place",
             Self::Answer { .. } => "answers it",
             Self::Look { .. } => "shows its screen",
             Self::Attach { .. } => "opens its terminal",
@@ -104,6 +108,7 @@ impl Remedy {
                 format!("resume {pane} {flag} {}", path.as_deref().unwrap_or("PATH"))
             }
             Self::Continue { pane } => format!("continue {pane}"),
+            Self::Replace { pane } => format!("prompt {pane} --replace TEXT"),
             Self::Answer { pane } => format!("answer {pane}"),
             Self::Look { pane } => format!("read {pane}"),
             Self::Attach { pane } => format!("attach {pane}"),

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use rekindle_agents::composer::KeyMap;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Choices, Presence};
 use rekindle_archive::{Archive, Source};
@@ -11,6 +12,23 @@ use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Conversation, Launch, ProcessId};
 use rekindle_os::process;
 use serde_json::Value;
+
+/// The keys that the agent's user has bound. A file that the agent could not read either is ignored.
+pub fn key_map(adapter: &Adapter, launch: &Launch) -> Option<KeyMap> {
+    let mut environment = launch.environment.variables().clone();
+    environment
+        .entry("HOME".to_owned())
+        .or_insert(from_os(std::env::home_dir().unwrap_or_default()));
+    let home = AgentHome::of(adapter, launch).directory;
+    let mut files =
+        adapter.key_map_files(&environment).into_iter().map(|it| home.join(to_path(it)));
+    let file = files.find(|file| file.exists())?;
+    let text = rekindle_userfile::read(&file).ok()??;
+    match file.extension().is_some_and(|ending| ending == "toml") {
+        true => rekindle_userfile::parse(&text).ok().map(KeyMap),
+        false => json5::from_str(&text).ok().map(KeyMap),
+    }
+}
 
 /// The directory in which an agent keeps its state, for one launch.
 pub struct AgentHome<'a> {

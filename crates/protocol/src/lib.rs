@@ -21,8 +21,9 @@ pub use async_client::AsyncClient;
 pub use client::Client;
 pub use error::{Code, Error};
 pub use method::{Access, Device, Method};
-pub use paths::{AGENTS_VARIABLE, HOME_VARIABLE, Paths, config_home, make_private_dir};
+pub use paths::{AGENTS_VARIABLE, Paths, config_home, make_private_dir};
 pub use qualify::Qualify;
+pub use rekindle_agents::environment::{HOME_VARIABLE, PANE_VARIABLE};
 pub use rekindle_model::Remedy;
 pub use routing::{Address, AfterReply, InOutage, Routing};
 use serde::de::DeserializeOwned;
@@ -33,9 +34,6 @@ pub const VERSION: u32 = 1;
 
 /// The longest request line, in bytes. It leaves room for the largest command line and environment.
 pub const LONGEST_REQUEST: usize = 8 << 20;
-
-/// Names the pane, inside it.
-pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Request {

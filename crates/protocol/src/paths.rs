@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use rekindle_model::PaneId;
 use rustix::fs::Access;
 
-use crate::{Code, Error};
+use crate::{Code, Error, HOME_VARIABLE};
 
-pub const HOME_VARIABLE: &str = "REKINDLE_HOME";
 pub const AGENTS_VARIABLE: &str = "REKINDLE_AGENTS_DIR";
 
 #[derive(Clone, Debug, PartialEq, Eq)]

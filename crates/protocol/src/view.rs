@@ -79,6 +79,9 @@ pub struct PaneView {
     pub decisions: Vec<DecisionView>,
     /// The prompts that wait for its agent, oldest first.
     pub queue: Vec<Queued>,
+    /// What was erased from its input box to make room for a prompt, oldest first.
+    #[serde(default)]
+    pub drafts: Vec<Queued>,
     /// Work that goes on apart from the turn, such as a dev server or a subagent.
     pub background: Vec<String>,
 }
@@ -125,6 +128,7 @@ pub struct Findings {
     /// Why its processes cannot be reached.
     pub unreachable: Option<String>,
     pub queue: Vec<Queued>,
+    pub drafts: Vec<Queued>,
     pub git: Option<GitView>,
     pub missing: Option<Missing>,
 }
@@ -142,6 +146,8 @@ pub struct AgentView {
     pub conversation: Option<String>,
     pub origin: Option<Origin>,
     pub armed: bool,
+    /// Whether its conversation can be read. Where this is `null`, only a generic agent has no chat.
+    pub has_chat: Option<bool>,
     /// Why it has no hooks, if it runs and that is known.
     pub unarmed: Option<String>,
     /// The stored resume command, before the launch's flags are added.
@@ -159,7 +165,10 @@ pub struct DecisionView {
 }
 
 impl PaneView {
-    pub fn of(pane: &Pane, Findings { unreachable, queue, git, missing }: &Findings) -> Self {
+    pub fn of(
+        pane: &Pane,
+        Findings { unreachable, queue, drafts, git, missing }: &Findings,
+    ) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
             Phase::New | Phase::Restoring | Phase::Preparing(_) => (Process::Restoring, None),
@@ -174,27 +183,31 @@ impl PaneView {
         let likely = missing.as_ref().and_then(|it| it.likely.as_ref());
         let likely = likely.map(|path| format!("; it may be at {path} now")).unwrap_or_default();
         // Until a new keeper has started its child, the pane still has that of the last boot.
-        let child = pane.child.as_ref().zip(pane.keeper.as_ref());
+        let child = pane.processes.child.as_ref().zip(pane.processes.keeper.as_ref());
         let child = child
             .filter(|(child, keeper)| child.boot == keeper.boot && child.started >= keeper.started);
         let mut view = Self {
             id: pane.id,
             host: None,
-            name: pane.name.clone(),
-            key: pane.key.clone(),
-            workspace: pane.workspace,
+            name: pane.place.name.clone(),
+            key: pane.place.key.clone(),
+            workspace: pane.place.workspace,
             task: pane.task.as_ref().map(|task| task.name.clone()),
             cwd: pane.cwd.clone(),
             git: git.clone(),
-            job: pane.job.clone().filter(|_| pane.is_shell() && pane.phase == Phase::Live),
+            job: pane
+                .jobs
+                .foreground
+                .clone()
+                .filter(|_| pane.is_shell() && pane.phase == Phase::Live),
             cut_job: pane.job_to_rerun().map(Launch::command_line),
-            since: pane.since,
+            since: pane.news.since,
             argv: pane.launch.argv.to_vec(),
             shell: pane.is_shell(),
             restart: pane.restarts,
-            size: pane.size,
+            size: pane.place.size,
             pid: child.map(|(child, _)| child.pid),
-            keeper_pid: pane.keeper.as_ref().map(|keeper| keeper.pid),
+            keeper_pid: pane.processes.keeper.as_ref().map(|keeper| keeper.pid),
             process,
             exit,
             lifecycle: pane.lifecycle(),
@@ -207,6 +220,7 @@ impl PaneView {
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
             queue: queue.clone(),
+            drafts: drafts.clone(),
             background: pane.status.background(),
         };
         view.derive();
@@ -298,7 +312,8 @@ fn abridge(argv: &mut Vec<String>) {
 impl AgentView {
     fn of(agent: &Agent, pane: &Pane) -> Self {
         let conversation = agent.conversation.as_ref();
-        let runs = pane.keeper.is_some() && matches!(pane.phase, Phase::Live | Phase::Stopped);
+        let runs =
+            pane.processes.keeper.is_some() && matches!(pane.phase, Phase::Live | Phase::Stopped);
         Self {
             kind: agent.profile.kind,
             id: agent.profile.id.clone(),
@@ -309,6 +324,7 @@ impl AgentView {
             conversation: conversation.map(|it| it.id.clone()),
             origin: conversation.map(|it| it.origin),
             armed: agent.armed,
+            has_chat: Some(agent.profile.has_chat()),
             resume: conversation.map(|it| it.resume.clone()),
             transcript: conversation.and_then(|it| it.transcript.clone()),
             earlier: agent.earlier.iter().rev().map(|it| it.id.clone()).collect(),

@@ -2,10 +2,16 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::pin::Pin;
+use std::time::{Duration, Instant};
 
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
+
+use crate::Answer;
+
+pub(crate) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// For work that has no caller to fail to. That a pane was closed meanwhile is no failure.
 pub(crate) fn log<T>(result: Result<T, Error>) {
@@ -30,4 +36,33 @@ pub(crate) async fn blocking<T: Send + 'static>(
 pub(crate) fn register(fd: OwnedFd, interest: Interest) -> io::Result<AsyncFd<OwnedFd>> {
     // SAFETY: the descriptor is owned, so it stays open and the same for as long as it is registered.
     Ok(unsafe { AsyncFd::register_with_interest(fd, interest) }?)
+}
+
+/// A request is dropped when its client leaves. This is for work that must not stop half done.
+pub(crate) async fn to_the_end<T: Send + 'static>(
+    work: impl Future<Output = Answer<T>> + Send + 'static,
+) -> Answer<T> {
+    tokio::spawn(work).await.map_err(|cause| Error::failed("finish the request", cause))?
+}
+
+pub(crate) async fn within<T>(
+    timeout_ms: Option<u64>,
+    waiting_for: &str,
+    work: impl Future<Output = Answer<T>>,
+) -> Answer<T> {
+    let limit = timeout_ms.map_or(Duration::MAX, Duration::from_millis);
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        let hint = Remedy::ListPanes.after("see where it stands");
+        Err(Error::new(Code::Timeout, format!("timed out waiting for {waiting_for}"), hint))
+    })
+}
+
+/// With no deadline, for ever.
+pub(crate) async fn sleep_until(deadline: Option<Instant>) {
+    match deadline {
+        // A timer would round even the present up to its next millisecond.
+        Some(deadline) if deadline <= Instant::now() => tokio::task::yield_now().await,
+        Some(deadline) => tokio::time::sleep_until(deadline.into()).await,
+        None => std::future::pending().await,
+    }
 }

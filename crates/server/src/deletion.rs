@@ -9,32 +9,34 @@ use rekindle_model::{Attention, Notice, NoticeKind};
 use rekindle_pane::shell;
 use rekindle_protocol::Error;
 
+use crate::program;
 use crate::server::Shared;
-use crate::startup::install_program;
-use crate::state::Slot;
+use crate::store::{Entry, State};
 
 pub(crate) fn has_happened(server: &Shared) -> bool {
-    let state = server.state();
     let is_gone = |path: &std::path::Path| matches!(path.try_exists(), Ok(false));
-    state.db.is_deleted() || is_gone(&server.files.program()) || is_gone(&server.files.all_panes())
+    is_gone(&server.files.0.join("rekindle.db"))
+        || is_gone(&server.files.program())
+        || is_gone(&server.files.all_panes())
 }
 
 /// Returns whether there are panes. Without any, whoever deleted it has lost nothing by mistake.
-pub(crate) fn write_again(server: &Shared) -> Result<bool, Error> {
-    let (mut state, has_shims) = (server.state(), server.config().shims);
-    if state.slots.is_empty() {
+pub(crate) async fn write_again(server: &Shared) -> Result<bool, Error> {
+    let shared = server.clone();
+    server.store.run(move |state| write_all(&shared, state)).await
+}
+
+fn write_all(server: &Shared, state: &mut State) -> Result<bool, Error> {
+    let has_shims = server.config().shims;
+    if state.panes().next().is_none() {
         return Ok(false);
     }
     let failed = |cause| Error::failed("write the state directory again", cause);
     server.paths.create()?;
-    install_program(&server.files.program()).map_err(failed)?;
-    state
-        .slots
-        .values()
-        .try_for_each(|slot| write_pane(server, slot, has_shims))
-        .map_err(failed)?;
+    program::install(&server.files.program()).map_err(failed)?;
+    state.entries().try_for_each(|entry| write_pane(server, entry, has_shims)).map_err(failed)?;
     let body = "Its panes were saved again. History, worktrees and copies of conversations that were in it \
-        are lost. To remove it for good, run `rekindle server stop` first.";
+        are lost. To remove it for good, stop the server first.";
     let notice = Notice::new(
         NoticeKind::Message,
         Attention::Warning,
@@ -50,7 +52,7 @@ pub(crate) fn write_again(server: &Shared) -> Result<bool, Error> {
 
 fn write_pane(
     server: &Shared,
-    Slot { pane, position, .. }: &Slot,
+    Entry { pane, position, .. }: &Entry,
     has_shims: bool,
 ) -> io::Result<()> {
     let files = server.files.pane(pane.id);

@@ -2,29 +2,48 @@
 //!
 //! It may be killed at any moment. All that it knows is in the database or still in a journal.
 
-mod api;
-mod archiving;
+// Each module imports only those in its own group and above it, and `server`, which holds what
+// they share. `tests/imports.rs` reads the groups from here.
+
 mod background;
-mod cleaning;
 mod command;
 mod db;
-mod deletion;
-mod delivery;
-mod effects;
-mod fold;
-mod hosts;
 mod link;
+mod login;
 mod manifests;
-mod reactions;
-mod recovery;
-mod server;
-mod startup;
-mod state;
-mod supervise;
+mod program;
+mod task_locks;
 mod visitor;
 mod watch;
 
+mod store;
+
+mod chat;
+mod deletion;
+mod journals;
+mod placing;
+mod recovery;
+
+mod panes;
+
+mod hosts;
+
+mod conversations;
+mod delivery;
+mod doctor;
+mod reactions;
+mod tasks;
+mod waits;
+
+mod api;
+mod follow;
+
+mod server;
+mod startup;
+
 pub use api::schema;
 pub use hosts::{Remote, TOO_OLD, relay};
+pub use login::{after_login, environment_report, login_environment};
 pub use startup::run;
-pub use supervise::{after_login, environment_report, login_environment};
+
+type Answer<T> = Result<T, rekindle_protocol::Error>;

@@ -3,7 +3,7 @@
 use std::io::{self, IoSlice};
 use std::mem::MaybeUninit;
 use std::os::fd::BorrowedFd;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rekindle_agents::Choice;
 use rekindle_model::{DecisionId, Pane, PaneId, ProcessId};
@@ -11,19 +11,17 @@ use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_protocol::stream::{
     Audience, Control, Decoder, KEEPER_VERSION, Packet, Refusal, Typing,
 };
-use rekindle_protocol::{Code, Error, socket};
+use rekindle_protocol::{Code, Error, Paths, Remedy, socket};
 use rekindle_terminal::{Screen, Snapshot};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 use tokio::time::timeout;
 
-use crate::background::in_background;
-use crate::server::{Server, Shared};
-use crate::supervise;
+use crate::background::register;
 
 /// A keeper that takes longer to answer is unreachable.
-const PATIENCE: Duration = Duration::from_secs(3);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Link {
     pane: PaneId,
@@ -31,56 +29,13 @@ pub(crate) struct Link {
     decoder: Decoder,
     /// The screen, as far as frames have been read.
     pub(crate) screen: Screen,
+    /// When the last frame was read.
+    pub(crate) drawn: Instant,
 }
 
 impl Link {
-    /// `None` if the pane has no keeper. Nothing is sent to one that has not answered, or a paused
-    /// keeper would act on it long after the caller was told that it failed.
-    pub(crate) async fn open(server: &Shared, id: PaneId) -> Result<Option<Self>, Error> {
-        let Some(keeper) = server.pane(id)?.keeper else { return Ok(None) };
-        match timeout(PATIENCE, Self::greet(server, id, &keeper)).await {
-            Ok(Ok(link)) => return Ok(Some(link)),
-            // A keeper that is exiting closes its socket first.
-            Ok(Err(_)) => _ = timeout(PATIENCE, supervise::ended(&keeper)).await,
-            Err(_) => {}
-        }
-        if !process::is_alive(&keeper) {
-            return Ok(None);
-        }
-        if server.state().slot(id)?.findings.unreachable.is_none() {
-            supervise::mark_silent(server, id, &keeper);
-            in_background(supervise::await_answer(server.clone(), id, keeper.clone()));
-        }
-        let hint = format!(
-            "its program is left alone; if the keeper is stopped, run `kill -CONT {}`",
-            keeper.pid
-        );
-        Err(Error::new(Code::Unreachable, format!("the keeper of {id} does not answer"), hint))
-    }
-
-    /// Like [`Self::open`], for what needs a terminal. It waits for a pane that is coming back.
-    pub(crate) async fn require(server: &Shared, id: PaneId) -> Result<Self, Error> {
-        loop {
-            drop(server.keeping(id).await?);
-            if server.state().slot(id)?.findings.unreachable.is_none() {
-                server.until_started(id).await?;
-            }
-            let pane = server.pane(id)?;
-            match Self::open(server, id).await? {
-                Some(link) => return Ok(link),
-                None if pane.keeper.is_none() => return Err(not_running(&pane)),
-                // It has just died. The pane's next state tells whether another is coming.
-                None => server.until(id, |now| (now.keeper != pane.keeper).then_some(())).await?,
-            }
-        }
-    }
-
-    pub(crate) async fn greet(
-        server: &Server,
-        pane: PaneId,
-        keeper: &ProcessId,
-    ) -> io::Result<Self> {
-        let path = server.paths.keeper_socket(pane);
+    pub(crate) async fn greet(paths: &Paths, pane: PaneId, keeper: &ProcessId) -> io::Result<Self> {
+        let path = paths.keeper_socket(pane);
         let mut pauses = socket::retry_pauses().take_while(|_| process::is_alive(keeper));
         let stream = loop {
             match socket::connect_now(&path) {
@@ -91,8 +46,13 @@ impl Link {
                 }
             }
         };
-        let mut link =
-            Self { pane, stream, decoder: Decoder::default(), screen: Screen::default() };
+        let mut link = Self {
+            pane,
+            stream,
+            decoder: Decoder::default(),
+            screen: Screen::default(),
+            drawn: Instant::now(),
+        };
         link.write(Control::Hello { version: KEEPER_VERSION }).await?;
         link.read().await?;
         Ok(link)
@@ -104,13 +64,20 @@ impl Link {
         self.ask(Control::Capture, snapshot).await
     }
 
-    pub(crate) async fn type_in(
+    /// Whatever the pane shows.
+    pub(crate) async fn type_in(&mut self, input: Typing) -> Result<(), Error> {
+        self.try_typing(input, false)
+            .await?
+            .map_or(Ok(()), |refusal| Err(refused(self.pane, refusal)))
+    }
+
+    /// `None` if it was typed.
+    pub(crate) async fn try_typing(
         &mut self,
         input: Typing,
         unless_blocked: bool,
-    ) -> Result<(), Error> {
-        let refusal = self.ask(Control::Type { input, unless_blocked }, typed).await?;
-        refusal.map_or(Ok(()), |refusal| Err(refused(self.pane, refusal)))
+    ) -> Result<Option<Refusal>, Error> {
+        self.ask(Control::Type { input, unless_blocked }, typed).await
     }
 
     /// `None` if the keys were pressed.
@@ -141,11 +108,6 @@ impl Link {
     pub(crate) async fn next_frame(&mut self) -> Result<(), Error> {
         while !matches!(self.read().await.map_err(|cause| self.lost(&cause))?, Packet::Frame(_)) {}
         Ok(())
-    }
-
-    /// Waits until the screen has not changed for `pause`, or is gone.
-    pub(crate) async fn until_still(&mut self, pause: Duration) {
-        while let Ok(Ok(())) = timeout(pause, self.next_frame()).await {}
     }
 
     /// Gives a client's connection to the keeper. From then on nothing passes through the server.
@@ -187,6 +149,7 @@ impl Link {
             if let Some(packet) = self.decoder.next_packet()? {
                 if let Packet::Frame(frame) = &packet {
                     self.screen.apply(frame.clone());
+                    self.drawn = Instant::now();
                 }
                 return Ok(packet);
             }
@@ -202,9 +165,21 @@ impl Link {
         Error::new(
             Code::NotRunning,
             format!("lost the terminal of {pane}: {cause}"),
-            format!("see `rekindle show {pane}`"),
+            Remedy::Look { pane },
         )
     }
+}
+
+pub(crate) async fn ended(process: &ProcessId) -> Result<(), Error> {
+    let wait = async {
+        if let Some(handle) = process::handle(process)? {
+            _ = register(handle, Interest::READABLE)?.readable().await?;
+        }
+        Ok(())
+    };
+    wait.await.map_err(|cause: std::io::Error| {
+        Error::failed(format!("watch process {}", process.pid), cause)
+    })
 }
 
 fn typed(reply: Packet) -> Option<Option<Refusal>> {
@@ -218,7 +193,13 @@ fn typed(reply: Packet) -> Option<Option<Refusal>> {
 pub(crate) fn refused(pane: PaneId, refusal: Refusal) -> Error {
     let (code, cause, hint) = match refusal {
         Refusal::Blocked => return blocked(pane, "a dialog is open"),
-        Refusal::Ended => (Code::NotRunning, "has ended", "`rekindle resume` starts it again"),
+        Refusal::Ended => {
+            return Error::new(
+                Code::NotRunning,
+                format!("{pane} has ended"),
+                Remedy::Resume { pane },
+            );
+        }
         Refusal::InputFull => (Code::Failed, "is not reading its input", "wait until it does"),
         Refusal::InBackground => (
             Code::NotRunning,
@@ -232,16 +213,12 @@ pub(crate) fn refused(pane: PaneId, refusal: Refusal) -> Error {
 
 pub(crate) fn not_running(pane: &Pane) -> Error {
     let why = pane.message().map(|message| format!(": {message}")).unwrap_or_default();
-    let hint = format!("`rekindle resume {}` starts it again", pane.id);
+    let hint = Remedy::Resume { pane: pane.id };
     Error::new(Code::NotRunning, format!("{} is not running{why}", pane.label()), hint)
 }
 
 pub(crate) fn blocked(pane: PaneId, question: &str) -> Error {
     let message =
         format!("{pane} waits for an answer, and text could give the wrong one: {question}");
-    Error::new(
-        Code::Blocked,
-        message,
-        format!("answer it first, with `rekindle answer {pane}` or in its terminal"),
-    )
+    Error::new(Code::Blocked, message, Remedy::Answer { pane })
 }

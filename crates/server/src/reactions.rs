@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use tokio::task::AbortHandle;
 
 use crate::background::log;
-use crate::db::Durability;
+use crate::command;
+use crate::db::{Db, Durability, Writer};
 use crate::server::Shared;
-use crate::state::State;
-use crate::{api, command};
+use crate::store::State;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -24,43 +24,45 @@ const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) struct Reactions(Mutex<BTreeMap<String, AbortHandle>>);
 
 /// It is saved after each run, so a server that dies during one runs it again.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Progress {
+#[derive(Clone, Serialize, Deserialize)]
+struct Progress {
     cursor: i64,
     /// The panes that are in the entry's `state`.
     inside: BTreeSet<PaneId>,
 }
 
-pub(crate) fn follow_config(server: &Shared) {
+pub(crate) async fn follow_config(server: &Shared) {
     let config = server.config();
     let wanted: BTreeMap<_, _> =
         config.on.iter().cloned().map(|it| (serde_json::json!(it).to_string(), it)).collect();
-    let mut running = server.reactions.0.lock().unwrap_or_else(PoisonError::into_inner);
-    running.extract_if(.., |key, _| !wanted.contains_key(key)).for_each(|(_, task)| task.abort());
+    let running = || server.reactions.0.lock().unwrap_or_else(PoisonError::into_inner);
+    running().extract_if(.., |key, _| !wanted.contains_key(key)).for_each(|(_, task)| task.abort());
     // A file with a mistake may hide entries that will be back.
     if config.problems.is_empty() {
-        log(server.state().commit(Durability::Replayable, |db| {
-            db.keep_reactions(&Vec::from_iter(wanted.keys()))
-        }));
+        let keys = Vec::from_iter(wanted.keys().cloned());
+        let keep = move |db: &Writer<'_>| db.keep_reactions(&Vec::from_iter(&keys));
+        log(server.store.commit(Durability::Replayable, keep).await);
     }
     for (key, rule) in wanted {
-        if !running.contains_key(&key) {
-            let progress = Progress::load(&mut server.state(), &key, &rule);
+        if !running().contains_key(&key) {
+            let (name, entry) = (key.clone(), rule.clone());
+            let progress =
+                server.store.run(move |state| Progress::load(state, &name, &entry)).await;
             let (server, name) = (server.clone(), key.clone());
             let task = tokio::spawn(async move {
                 log(async { react(&server, &name, &rule, progress?).await }.await)
             });
-            running.insert(key, task.abort_handle());
+            running().insert(key, task.abort_handle());
         }
     }
 }
 
 async fn react(server: &Shared, key: &str, rule: &On, mut progress: Progress) -> Result<(), Error> {
-    let mut changes = server.changes();
+    let mut changes = server.store.changes();
     loop {
-        let Ok(events) = api::events_after(server, &mut progress.cursor.clone()) else {
+        let Ok(events) = server.store.events_after(&mut progress.cursor.clone()).await else {
             note(server, rule, None, "it fell behind, and some events were skipped");
-            progress.cursor = *server.state().db.cursors()?.start();
+            progress.cursor = *server.store.read(Db::cursors).await?.start();
             continue;
         };
         if events.is_empty() {
@@ -73,9 +75,11 @@ async fn react(server: &Shared, key: &str, rule: &On, mut progress: Progress) ->
                 run(server, rule, &event).await;
             }
             if is_due || was_inside != progress.inside.len() || progress.cursor % 1000 == 0 {
+                let (key, progress) = (key.to_owned(), progress.clone());
                 log(server
-                    .state()
-                    .commit(Durability::Replayable, |db| db.save_reaction(key, &progress)));
+                    .store
+                    .commit(Durability::Replayable, move |db| db.save_reaction(&key, &progress))
+                    .await);
             }
         }
     }
@@ -121,7 +125,7 @@ fn is_about(server: &Shared, rule: &On, event: &Event) -> bool {
     };
     rule.pane.as_ref().is_none_or(|wanted| {
         let Some(id) = event.pane.map(String::from) else { return false };
-        let view = event.state.clone().or_else(|| server.state().view_anywhere(&id).ok());
+        let view = event.state.clone().or_else(|| server.world().view_anywhere(&id).ok());
         id == *wanted || view.as_ref().and_then(name_of).as_ref() == Some(wanted)
     })
 }

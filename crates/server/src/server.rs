@@ -1,28 +1,31 @@
 //! What every task of the server shares.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use rekindle_agents::Catalog;
 use rekindle_agents::environment::Environment;
+use rekindle_agents::{Adapter, Catalog};
 use rekindle_archive::Archivist;
 use rekindle_chat::Index;
 use rekindle_config::Config;
 use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
+use rekindle_protocol::Paths;
 use rekindle_protocol::view::PaneView;
-use rekindle_protocol::{Error, Paths};
 use rekindle_tasks::Removals;
-use rekindle_web::{Dial, Web};
-use tokio::sync::{Notify, OwnedMutexGuard, Semaphore, watch};
+use rekindle_web::Web;
+use tokio::net::UnixStream;
+use tokio::sync::Notify;
 
-use crate::api;
+use crate::Answer;
 use crate::hosts::Hosts;
+use crate::journals::Folding;
+use crate::login::LoginEnvironment;
 use crate::manifests::Manifests;
+use crate::panes::Panes;
 use crate::reactions::Reactions;
-use crate::state::State;
-use crate::supervise::LoginEnvironment;
+use crate::store::{Entry, State, Store, World};
+use crate::task_locks::TaskLocks;
 use crate::visitor::Visitor;
 use crate::watch::{Journals, Transcripts};
 
@@ -31,6 +34,9 @@ pub(crate) type Shared = Arc<Server>;
 pub(crate) struct Server {
     pub(crate) paths: Paths,
     pub(crate) files: StateDir,
+    pub(crate) store: Store,
+    pub(crate) panes: Panes,
+    pub(crate) folding: Folding,
     pub(crate) journals: Journals,
     pub(crate) transcripts: Transcripts,
     pub(crate) archivist: Archivist,
@@ -40,25 +46,27 @@ pub(crate) struct Server {
     pub(crate) web: Web,
     pub(crate) hosts: Hosts,
     pub(crate) reactions: Reactions,
-    /// A restoring pane holds a permit until its program is up.
-    pub(crate) pace: Semaphore,
-    /// Greeting every keeper at once could use up the limit of open files.
-    pub(crate) greetings: Semaphore,
-    pub(crate) task_locks: api::TaskLocks,
+    pub(crate) task_locks: TaskLocks,
     pub(crate) exit: Notify,
-    is_stopping: AtomicBool,
-    state: Mutex<State>,
     manifests: Mutex<Manifests>,
     /// As it was last read, with the bytes that it came from.
     config: Mutex<(Arc<Config>, Option<Vec<u8>>)>,
 }
 
 impl Server {
-    pub(crate) fn new(paths: Paths, state: State) -> io::Result<Shared> {
+    /// The web endpoint is a client like any other, and gets its connections from `connect`.
+    pub(crate) fn new(
+        paths: Paths,
+        state: State,
+        connect: fn(&Shared) -> io::Result<UnixStream>,
+    ) -> io::Result<Shared> {
         let config = Config::load(&paths.config_file());
         let files = StateDir(paths.state.clone());
         let (journals, transcripts) = (Journals::new()?, Transcripts::new()?);
-        let archivist = Archivist::start(files.archive())?;
+        let (archivist, store) = (Archivist::start(files.archive())?, Store::start(state)?);
+        let dial = |server: Weak<Self>| {
+            Box::new(move || connect(&server.upgrade().ok_or(io::ErrorKind::NotConnected)?))
+        };
         Ok(Arc::new_cyclic(|server| Self {
             web: Web::new(paths.state.join("web"), dial(server.clone())),
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
@@ -72,19 +80,17 @@ impl Server {
             hosts: Hosts::default(),
             reactions: Reactions::default(),
             login: LoginEnvironment::default(),
-            pace: Semaphore::new(config.restore_concurrency.get().into()),
-            greetings: Semaphore::new(64),
-            task_locks: api::TaskLocks::default(),
+            panes: Panes::new(config.restore_concurrency.get().into()),
+            folding: Folding::default(),
+            task_locks: TaskLocks::default(),
             exit: Notify::new(),
-            is_stopping: AtomicBool::new(false),
-            state: Mutex::new(state),
+            store,
             config: Mutex::new((config.into(), None)),
         }))
     }
 
-    /// Never held across an `await`. A panic cannot leave it half changed.
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn world(&self) -> Arc<World> {
+        self.store.world()
     }
 
     /// It is read when it is needed, so a change takes effect at once.
@@ -111,6 +117,10 @@ impl Server {
         self.manifests().catalog
     }
 
+    pub(crate) fn adapter_of(&self, pane: &Pane) -> Option<Adapter> {
+        pane.shown_agent().map(|agent| self.agents().of(&agent.profile))
+    }
+
     /// Beside the worktrees, which the user may have put on another disk.
     pub(crate) fn removals(&self) -> Removals {
         Removals(self.paths.state.join("worktrees/.removed"))
@@ -123,7 +133,7 @@ impl Server {
 
     /// Why nothing can be saved now, if that is so.
     pub(crate) fn obstacle(&self) -> Option<String> {
-        self.paths.obstacle().or_else(|| self.state().failure.clone())
+        self.paths.obstacle().or_else(|| self.world().failure.clone())
     }
 
     /// For a client that has none of its own, such as a phone.
@@ -134,20 +144,16 @@ impl Server {
         }
     }
 
-    pub(crate) fn find(&self, pane: &str) -> Result<PaneId, Error> {
-        self.state().find(pane)
+    pub(crate) fn find(&self, pane: &str) -> Answer<PaneId> {
+        self.world().find(pane)
     }
 
-    pub(crate) fn pane(&self, id: PaneId) -> Result<Pane, Error> {
-        Ok(self.state().slot(id)?.pane.clone())
+    pub(crate) fn pane(&self, id: PaneId) -> Answer<Arc<Entry>> {
+        self.world().entry(id).cloned()
     }
 
-    pub(crate) fn view(&self, id: PaneId) -> Result<PaneView, Error> {
-        Ok(self.state().slot(id)?.view())
-    }
-
-    pub(crate) fn changes(&self) -> watch::Receiver<()> {
-        self.state().changed.subscribe()
+    pub(crate) fn view(&self, id: PaneId) -> Answer<PaneView> {
+        Ok(self.pane(id)?.view())
     }
 
     /// Waits until `check` has an answer, or the pane is closed.
@@ -155,10 +161,10 @@ impl Server {
         &self,
         id: PaneId,
         check: impl Fn(&Pane) -> Option<T>,
-    ) -> Result<T, Error> {
-        let mut changes = self.changes();
+    ) -> Answer<T> {
+        let mut changes = self.pane(id)?.changed.subscribe();
         loop {
-            if let Some(answer) = check(&self.state().slot(id)?.pane) {
+            if let Some(answer) = check(&*self.pane(id)?) {
                 return Ok(answer);
             }
             _ = changes.changed().await;
@@ -166,26 +172,7 @@ impl Server {
     }
 
     /// Waits until the pane runs, or it is clear that it will not.
-    pub(crate) async fn until_started(&self, id: PaneId) -> Result<(), Error> {
+    pub(crate) async fn until_started(&self, id: PaneId) -> Answer<()> {
         self.until(id, |pane| (!pane.is_starting()).then_some(())).await
     }
-
-    /// The right to start or stop the pane's keeper.
-    pub(crate) async fn keeping(&self, id: PaneId) -> Result<OwnedMutexGuard<()>, Error> {
-        let lock = self.state().slot(id)?.keeping.clone();
-        Ok(lock.lock_owned().await)
-    }
-
-    /// From now on no keeper is started.
-    pub(crate) fn begin_stopping(&self) {
-        self.is_stopping.store(true, Ordering::SeqCst);
-    }
-
-    pub(crate) fn is_stopping(&self) -> bool {
-        self.is_stopping.load(Ordering::SeqCst)
-    }
-}
-
-fn dial(server: Weak<Server>) -> Dial {
-    Box::new(move || api::connect(&server.upgrade().ok_or(io::ErrorKind::NotConnected)?))
 }

@@ -2,14 +2,12 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::pin::pin;
 use std::process::{Command, Stdio};
 
-use rekindle_os::file::{self, Durability};
-use rekindle_os::{LISTEN_AGAIN, process, program};
+use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;
@@ -17,8 +15,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::background::log;
 use crate::server::{Server, Shared};
+use crate::store::State;
 use crate::{
-    api, cleaning, deletion, delivery, fold, hosts, reactions, recovery, supervise, watch,
+    api, deletion, delivery, follow, hosts, journals, panes, program, reactions, recovery, tasks,
 };
 
 /// Serves until told to stop. `on_ready` is called once clients can connect. A server that `is_anew`
@@ -32,14 +31,14 @@ pub fn run(paths: Paths, is_anew: bool, on_ready: impl FnOnce()) -> Result<(), E
     let state = recovery::load(&files)?;
     _ = fs::remove_file(paths.stop_marker());
     make_private_dir(&files.all_panes())
-        .and_then(|()| install_program(&files.program()))
+        .and_then(|()| program::install(&files.program()))
         .map_err(|cause| Error::failed("copy Rekindle to its state directory", cause))?;
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Error::failed("start the server", cause))?;
     let log_file = paths.server_log();
-    let result =
-        runtime.block_on(async { serve(&Server::new(paths, state)?, lock, on_ready).await });
+    let result = runtime
+        .block_on(async { serve(&Server::new(paths, state, api::connect)?, lock, on_ready).await });
     // Closing the file watches takes the kernel tens of milliseconds. The next server need not wait.
     _ = lock.unlock();
     runtime.shutdown_background();
@@ -81,24 +80,23 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
 
     tracing::info!("version {} is serving, as process {}", env!("CARGO_PKG_VERSION"), identity.pid);
     server.config().problems.iter().for_each(|problem| tracing::warn!("{problem}"));
-    log(recovery::report(server));
-    log(cleaning::clean_if_due(server));
-    reactions::follow_config(server);
-    hosts::start(server);
-    log(api::mend_unfinished(server));
-    supervise::take_over(server);
-    api::take_up_queues(server);
-    tokio::spawn(fold::keep_up(server.clone()));
-    tokio::spawn(fold::keep_retrying(server.clone()));
+    log(server.store.run(recovery::report).await);
+    log(server.store.run(State::clean_if_due).await);
+    reactions::follow_config(server).await;
+    hosts::start(server).await;
+    log(tasks::mend_unfinished(server).await);
+    panes::take_over(server).await;
+    tokio::spawn(journals::keep_up(server.clone()));
+    tokio::spawn(journals::keep_retrying(server.clone()));
     tokio::spawn(recovery::keep_copying(server.clone()));
-    tokio::spawn(api::keep_purging(server.clone()));
+    tokio::spawn(tasks::keep_purging(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
-    if let Err(cause) = watch::start(server) {
+    if let Err(cause) = follow::start(server) {
         tracing::error!("cannot follow branches or the config: {cause}");
     }
     server.web.come_back().await;
     on_ready();
-    let (mut deleted, mut ending) = (pin!(watch::until_deleted(server)), Ending::Exit);
+    let (mut deleted, mut ending) = (pin!(follow::until_deleted(server)), Ending::Exit);
     loop {
         tokio::select! {
             () = api::accept(server, &listener) => break,
@@ -121,9 +119,12 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
         }
     }
     server.web.step_aside().await;
-    if deletion::has_happened(server) && !deletion::write_again(server).map_err(io::Error::other)? {
+    if deletion::has_happened(server)
+        && !deletion::write_again(server).await.map_err(io::Error::other)?
+    {
         ending = Ending::Exit;
     }
+    server.store.halt().await;
     _ = lock.set_len(0);
     _ = fs::remove_file(socket);
     Ok(ending)
@@ -156,23 +157,4 @@ fn lock(paths: &Paths, gives_way: bool) -> Result<File, Error> {
             ))
         }
     }
-}
-
-/// Puts this executable where keepers and hooks will find it, wherever the original goes.
-pub(crate) fn install_program(target: &Path) -> io::Result<()> {
-    let source = program::running_file()?;
-    let ours = source.metadata()?;
-    let stamp = |it: &fs::Metadata| (it.len(), it.mtime(), it.mtime_nsec());
-    if target.metadata().is_ok_and(|installed| stamp(&installed) == stamp(&ours)) {
-        return Ok(());
-    }
-    target.parent().map_or(Ok(()), make_private_dir)?;
-    file::replace_as_only_writer(target, Durability::Unsynced, |draft| {
-        fs::hard_link(&source, draft).or_else(|_| {
-            fs::copy(&source, draft)?;
-            let copy = File::open(draft)?;
-            copy.set_modified(ours.modified()?)?;
-            copy.sync_all()
-        })
-    })
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::{from_os, printable, to_os, to_path};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::process::{self, Ending, Patience};
 use crate::{Asker, Result};
@@ -228,7 +228,8 @@ impl Git {
             _ if !std::path::Path::new(&directory).is_dir() => Error::new(
                 Code::Git,
                 format!("the directory {} is gone", self.directory),
-                "put it back; `rekindle task rm --force` forgets a task that was made from it",
+                Remedy::command("task rm --force NAME", "forgets a task that was made from it")
+                    .after("put it back"),
             ),
             io::ErrorKind::NotFound => {
                 Error::new(Code::Git, format!("there is no {program} on PATH"), "install it")

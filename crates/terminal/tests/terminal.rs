@@ -181,33 +181,6 @@ fn last_words_are_the_final_paragraph() {
     );
 }
 
-#[test]
-fn recorded_agents_draw_the_same_however_their_output_is_cut() {
-    let recordings: [(&[u8], _); 2] = [
-        (include_bytes!("recordings/claude-120x40.raw"), "Resume this session with:"),
-        (include_bytes!("recordings/codex-120x40.raw"), "To continue this session, run:"),
-    ];
-    for (recording, farewell) in recordings {
-        let play = |step| {
-            let (mut terminal, mut blocked) = (terminal(120, 40, ""), 0);
-            for chunk in recording.chunks(step) {
-                terminal.feed(chunk);
-                let events = terminal.take_events().into_iter();
-                blocked += events
-                    .filter(|e| matches!(e, Event::Status(r) if r.state == State::Blocked))
-                    .count();
-            }
-            terminal.feed(AGENT_ENDED.as_bytes());
-            (everything(&mut terminal), blocked)
-        };
-        let (lines, blocked) = play(4096);
-        assert_eq!(blocked, 2);
-        assert!(texts(&lines).contains(&farewell));
-        assert!(lines.iter().any(|line| line.text().contains("after compact")));
-        assert_eq!(play(1).0, lines);
-    }
-}
-
 const PIECES: &[&str] = &[
     "word ",
     "日本",

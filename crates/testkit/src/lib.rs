@@ -31,13 +31,15 @@ pub const PATIENCE: Duration = Duration::from_secs(150);
 /// Waits until `check` has an answer.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+    let start = Instant::now();
     loop {
         if let Some(answer) = check() {
             return answer;
         }
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(15));
+        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        // Most checks start a process, so checking often would slow down what is waited for.
+        let (shortest, longest) = (Duration::from_millis(10), Duration::from_millis(200));
+        std::thread::sleep((start.elapsed() / 4).clamp(shortest, longest));
     }
 }
 

@@ -11,6 +11,7 @@ pub(crate) use self::values::Ids;
 pub use self::values::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
 use self::values::{binaries, dialect, field_path, format, kind, template};
 use crate::choices::Setting;
+use crate::composer::Composer;
 use crate::grammar::{FlagRow, Role, SubcommandRow};
 use crate::hook::{HookRule, PayloadTable};
 use crate::screen::Rule;
@@ -34,6 +35,8 @@ pub(crate) struct Manifest {
     pub(crate) lifecycle: BTreeMap<String, HookRule>,
     #[serde(default)]
     pub(crate) screen: Vec<Rule>,
+    #[serde(default)]
+    pub(crate) composer: Composer,
     #[serde(default)]
     pub(crate) choices: BTreeMap<String, Setting>,
     #[serde(default)]
@@ -160,6 +163,8 @@ pub(crate) struct ArgumentsTable {
     pub(crate) prompt_on_resume: Option<bool>,
     /// Whether it knows `--`.
     pub(crate) separator: Option<bool>,
+    /// A single word is taken for a subcommand even after `--`.
+    pub(crate) subcommand_after_separator: Option<bool>,
     /// The words that give it a role.
     pub(crate) role: Option<Vec<String>>,
 }

@@ -2,79 +2,14 @@
 
 mod rules;
 
-use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
+use rekindle_terminal::Line;
 
-pub(crate) use self::rules::Rule;
 pub use self::rules::{Dialog, Sighting};
+pub(crate) use self::rules::{Rule, key_names, undecorated};
 use crate::Adapter;
 
 /// Starts the input box, a prompt in the chat, and the selected choice of a dialog.
-const POINTERS: [char; 2] = ['❯', '›'];
-/// The column in which the input box's text starts.
-const INDENT: usize = 2;
-
-/// Where typed text would go.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Focus {
-    EmptyBox,
-    /// The input box, after this text.
-    Draft(String),
-    /// A menu or a dialog, with this footer.
-    Menu(String),
-    Unknown,
-}
-
-pub fn focus(screen: &Screen, agent: Option<&Adapter>) -> Focus {
-    match menu_footer(&screen.lines) {
-        Some(footer) => Focus::Menu(footer.to_owned()),
-        None if agent.is_some_and(|agent| is_at_placeholder(screen, agent)) => Focus::EmptyBox,
-        None if agent.is_some_and(Adapter::keeps_cursor_in_box) => at_cursor(screen),
-        None => after_pointer(screen),
-    }
-}
-
-/// For a screen reader, Gemini CLI leaves the cursor on the row below.
-fn is_at_placeholder(screen: &Screen, agent: &Adapter) -> bool {
-    let up_from_cursor = screen.lines.iter().take(usize::from(screen.cursor.row) + 1).rev();
-    let mut rows = up_from_cursor.take(2).map(|line| line.text().trim_end());
-    rows.any(|row| agent.placeholders().iter().any(|placeholder| row.ends_with(placeholder)))
-}
-
-/// For a box that has only a frame. The row above counts too, if it has text in the same column.
-fn at_cursor(screen: &Screen) -> Focus {
-    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
-    let left_of = |row: usize, column: usize| {
-        let text: String = screen.lines.get(row)?.text().chars().take(column).collect();
-        Some(rules::undecorated(&text).to_owned()).filter(|text| !text.is_empty())
-    };
-    let above = || left_of(row.checked_sub(1)?, column + 1).and(left_of(row - 1, usize::MAX));
-    match left_of(row, column).or_else(above) {
-        Some(draft) => Focus::Draft(draft),
-        None if screen.lines.iter().skip(row).all(Line::is_blank) => Focus::Unknown,
-        None => Focus::EmptyBox,
-    }
-}
-
-fn after_pointer(screen: &Screen) -> Focus {
-    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
-    let down_to_cursor = screen.lines.get(..=row).filter(|_| column >= INDENT).unwrap_or_default();
-    let first =
-        down_to_cursor.iter().rposition(|line| !line.is_blank() && !line.text().starts_with("  "));
-    let Some(first) = first.filter(|&first| screen.lines[first].text().starts_with(POINTERS))
-    else {
-        return Focus::Unknown;
-    };
-    let rows = &down_to_cursor[first..];
-    // A placeholder is faint or coloured, but for the cell under the cursor.
-    let is_typed = |span: Span<'_>| {
-        let is_plain = !span.style.attributes.intersects(Attributes::DIM | Attributes::INVERSE);
-        is_plain && span.style.foreground == Color::Default && !unpointed(span.text).is_empty()
-    };
-    if (first, column) == (row, INDENT) && !rows[0].spans().any(is_typed) {
-        return Focus::EmptyBox;
-    }
-    Focus::Draft(rows.iter().map(|line| unpointed(line.text())).collect::<Vec<_>>().join(" "))
-}
+pub(crate) const POINTERS: [char; 2] = ['❯', '›'];
 
 /// The opening words of the dialog that `lines` show, if they show one. Some dialogs at start-up
 /// come with neither a status report nor a hook.
@@ -84,7 +19,7 @@ pub fn dialog(lines: &[Line]) -> Option<String> {
         unpointed(choice).split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok())
     };
     let mut choices = texts().filter(|text| text.starts_with(POINTERS));
-    let is_dialog = choices.any(|choice| is_numbered(choice) || menu_footer(lines).is_some());
+    let is_dialog = choices.any(|choice| is_numbered(choice) || menu_footer(lines, true).is_some());
     let worded = texts().filter(|text| text.contains(char::is_alphanumeric));
     is_dialog.then(|| worded.take(2).collect::<Vec<_>>().join(" "))
 }
@@ -99,14 +34,18 @@ pub fn error(lines: &[Line], agent: &Adapter) -> Option<String> {
     Some(paragraph.take_while(|text| !text.is_empty()).collect::<Vec<_>>().join(" "))
 }
 
-/// Most menus end by saying how to leave it.
-fn menu_footer(lines: &[Line]) -> Option<&str> {
-    const LEAVING: [&str; 7] = ["back", "cancel", "close", "dismiss", "exit", "go", "quit"];
+/// Most menus end by saying how to leave them. A program may also always say how to quit it.
+pub(crate) fn menu_footer(lines: &[Line], counts_quitting: bool) -> Option<&str> {
+    let leaves = |word: &str| match word {
+        "back" | "cancel" | "close" | "dismiss" | "go" => true,
+        "exit" | "quit" => counts_quitting,
+        _ => false,
+    };
     let says_how_to_leave = |text: &&str| {
         let text = text.to_lowercase();
         let words: Vec<_> =
             text.split([' ', '(', ')']).filter(|word| !["", "to"].contains(word)).collect();
-        words.windows(2).any(|pair| pair[0] == "esc" && LEAVING.contains(&pair[1]))
+        words.windows(2).any(|pair| pair[0] == "esc" && leaves(pair[1]))
     };
     let texts = lines.iter().rev().map(|line| rules::undecorated(line.text()));
     texts.filter(|text| !text.is_empty()).take(2).find(says_how_to_leave)
@@ -118,7 +57,7 @@ fn unpointed(text: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use rekindle_terminal::{Size, Terminal};
+    use rekindle_terminal::{Screen, Size, Terminal};
 
     use super::*;
 
@@ -128,47 +67,6 @@ mod tests {
         terminal
             .feed(format!("{}\x1b8", text.replace('\n', "\r\n").replace('|', "\x1b7")).as_bytes());
         terminal.screen()
-    }
-
-    #[test]
-    fn knows_where_text_would_go() {
-        let draft = |text: &str| Focus::Draft(text.to_owned());
-        for (text, expected) in [
-            (
-                "› hi\n\n› |\x1b[2mAsk Codex to do anything\x1b[m\n\n  fix esc handling",
-                Focus::EmptyBox,
-            ),
-            ("───\n❯\u{a0}|\x1b[7m \x1b[m\n───\n  esc to interrupt", Focus::EmptyBox),
-            ("❯ two\n\n  lines|\n───", draft("two  lines")),
-            ("› |/rejected", draft("/rejected")),
-            (
-                "› 4. Read Only|\n\n  enter select · esc back",
-                Focus::Menu("enter select · esc back".into()),
-            ),
-            ("❯ an earlier prompt\n|", Focus::Unknown),
-            ("$ |", Focus::Unknown),
-        ] {
-            assert_eq!(focus(&screen(text), None), expected, "{text}");
-        }
-    }
-
-    #[test]
-    fn a_box_with_no_pointer_is_read_at_the_cursor() {
-        let gemini = crate::Catalog::default().of_binary("gemini");
-        for (text, expected) in [
-            ("▄▄▄▄\n > |  Type your message\n▀▀▀▀", Focus::EmptyBox),
-            ("  ┃      a sidebar\n  ┃  |", Focus::EmptyBox),
-            (" * |  Type your message or @path/to/file\n▀▀▀▀", Focus::EmptyBox),
-            (">  Type your message or @path/to/file\n|", Focus::EmptyBox),
-            // The keys go to a background shell.
-            (" >  Type your message or @path/to/file\n a footer\n|", Focus::Unknown),
-            (" > /clear|", Focus::Draft("/clear".into())),
-            (" a footer\n|", Focus::Unknown),
-            ("────\ntwo\n|", Focus::Draft("two".into())),
-            ("│ (Press Esc to close) │\n│ │\n╰──╯|", Focus::Menu("(Press Esc to close)".into())),
-        ] {
-            assert_eq!(focus(&screen(text), gemini.as_ref()), expected, "{text}");
-        }
     }
 
     #[test]

@@ -63,7 +63,7 @@ struct Keys {
     option: Vec<String>,
 }
 
-fn key_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+pub(crate) fn key_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let names = Vec::<String>::deserialize(input)?;
     let mut keys = names.iter().filter(|name| *name != NUMBER).map(|name| name.parse::<Key>());
     keys.find_map(Result::err).map_or(Ok(names.clone()), |unknown| Err(Error::custom(unknown)))
@@ -195,7 +195,7 @@ impl Fields {
     }
 }
 
-pub(super) fn undecorated(text: &str) -> &str {
+pub(crate) fn undecorated(text: &str) -> &str {
     text.trim_matches(|it| DECORATION.contains(it))
 }
 

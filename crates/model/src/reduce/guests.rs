@@ -20,7 +20,7 @@ impl Pane {
             self.forget_status();
         }
         self.status.expect_no_hooks();
-        (self.warning, self.displaced) = (None, None);
+        (self.news.warning, self.other_agents.displaced) = (None, None);
         self.cwd.clone_from(&guest.launch.cwd);
         self.agent_of(profile).discovered(process, guest);
     }
@@ -45,14 +45,16 @@ impl Pane {
         let came_to_nothing = agent.conversation.is_none()
             && !(agent.quit || agent.has_unnamed_past || was_signalled)
             && matches!(exit, Some(Exit::Code(1..=127)));
-        if let Some(displaced) = self.displaced.take_if(|_| came_to_nothing || process.is_none()) {
+        if let Some(displaced) =
+            self.other_agents.displaced.take_if(|_| came_to_nothing || process.is_none())
+        {
             return self.put_back(*displaced);
         }
         let (Some(process), Ending::Likely(hold) | Ending::Certain(hold)) = (process, &ending)
         else {
             return;
         };
-        self.was_ended = was_signalled || exit.is_none_or(Exit::is_from_outside);
+        self.last_exit.was_from_outside = was_signalled || exit.is_none_or(Exit::is_from_outside);
         self.agent_gone(matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. })));
         if let Some(agent) = self.agent.as_mut().filter(|agent| !agent.quit) {
             agent.absence = Some(Absence::Leaving(process, hold.clone()));
@@ -63,7 +65,7 @@ impl Pane {
 
     /// After a quit, an agent that is still a job of the shell is the pane's again.
     fn return_to_suspended(&mut self) {
-        let displaced = self.displaced.take().and_then(|displaced| displaced.agent);
+        let displaced = self.other_agents.displaced.take().and_then(|displaced| displaced.agent);
         if let Some(mut suspended) = displaced.filter(|agent| agent.process.is_some()) {
             let since = self.agent_of(suspended.profile.clone());
             suspended.earlier = std::mem::take(&mut since.earlier);
@@ -78,7 +80,7 @@ impl Pane {
         let has_failed =
             hold.is_some_and(|it| matches!(it.kind, HoldKind::Crash | HoldKind::Failed));
         self.status.reset(if has_failed { Lifecycle::Failed } else { Lifecycle::Unknown });
-        (self.agent, self.former) = (agent, former);
+        (self.agent, self.other_agents.former) = (agent, former);
     }
 
     pub(super) fn grace_over(&mut self, process: ProcessId) -> Vec<Effect> {
@@ -102,7 +104,7 @@ impl Pane {
         let (hold, effects) = self.stop_for(hold);
         if let Some(agent) = self.agent.as_mut().filter(|_| hold.kind != HoldKind::Quit) {
             agent.absence = Some(Absence::Held(hold));
-            self.displaced = None;
+            self.other_agents.displaced = None;
         }
         self.return_to_suspended();
         effects

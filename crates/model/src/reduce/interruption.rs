@@ -3,7 +3,10 @@
 use rekindle_terminal::State;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Attention, Effect, Notice, NoticeKind, Outcome, Pane, Record, Remedy};
+use crate::{
+    Agent, Attention, Effect, LaunchPrompt, Notice, NoticeKind, Outcome, Pane, ProcessId, Record,
+    Remedy,
+};
 
 /// What an agent is told, to take such a turn up again.
 pub const CONTINUE: &str = "You were interrupted by a restart. Continue where you left off.";
@@ -14,6 +17,9 @@ const MOST_CONTINUED: u32 = 3;
 pub(crate) struct Interruption {
     /// The conversation and the number of the turn that was cut, until another begins.
     cut: Option<(String, u64)>,
+    /// The agent whose turn it was. It closes the turn a moment before it ends.
+    #[serde(default)]
+    process: Option<ProcessId>,
     is_announced: bool,
     /// How many were cut since one last ended by itself.
     in_a_row: u32,
@@ -64,6 +70,7 @@ impl Pane {
         {
             self.interruption = Interruption {
                 cut: Some((id.to_owned(), self.status.turns)),
+                process: self.agent_process().cloned(),
                 is_announced: false,
                 in_a_row: self.interruption.in_a_row + 1,
             };
@@ -83,18 +90,20 @@ impl Pane {
         self.interruption.cut.take_if(|(id, turn)| Some(&**id) != conversation || *turn != turns);
     }
 
-    /// Once the agent is back.
-    pub(super) fn take_up_interruption(&mut self) -> Option<Effect> {
+    /// For an agent that is back, and does not go on by itself.
+    pub(super) fn announce_interruption(&mut self) -> Option<Effect> {
         if self.continues_by_itself() {
-            return self.continuation();
+            return None;
         }
         let is_news =
             self.is_interrupted() && !std::mem::replace(&mut self.interruption.is_announced, true);
         is_news.then(|| Effect::Notify(self.interruption_notice()))
     }
 
-    /// Most agents have had the message on their command line.
-    pub(super) fn continuation(&self) -> Option<Effect> {
-        (self.continues_by_itself() && !self.status.prompt_is_due).then_some(Effect::Continue)
+    /// Whether [`CONTINUE`] is to be typed now. Most agents have had it on their command line.
+    pub(crate) fn is_due_to_continue(&self) -> bool {
+        let is_back =
+            self.is_agent_running() && self.interruption.process.as_ref() != self.agent_process();
+        self.continues_by_itself() && is_back && self.status.launch_prompt == LaunchPrompt::None
     }
 }

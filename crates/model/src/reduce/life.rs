@@ -2,34 +2,34 @@
 
 use crate::agent::Displaced;
 use crate::{
-    Agent, Attention, Effect, Exit, Hold, HoldKind, Launch, Launching, Lifecycle, Notice,
-    NoticeKind, Pane, Phase, ProcessId, Program,
+    Agent, Attention, Child, Effect, Exit, Hold, HoldKind, Launch, LaunchPrompt, Launching,
+    Lifecycle, Notice, NoticeKind, Pane, Phase, ProcessId, Program,
 };
 
 impl Pane {
     /// A quick launcher is replaced before the keeper has recorded its start.
-    pub(super) fn keeper_started(&mut self, keeper: ProcessId) -> Vec<Effect> {
-        (self.keeper, self.has_launcher, self.command) = (Some(keeper.clone()), true, None);
-        self.job = None;
-        self.cut_job = self.job_launch.take().or(self.cut_job.take());
-        vec![Effect::WatchKeeper(keeper)]
+    pub(super) fn keeper_started(&mut self, keeper: ProcessId) {
+        (self.processes.keeper, self.processes.role) = (Some(keeper), Child::Launcher);
+        self.jobs.foreground = None;
+        self.jobs.cut = self.jobs.launch.take().or(self.jobs.cut.take());
     }
 
     pub(super) fn child_started(&mut self, child: ProcessId, is_launcher: bool) {
-        self.child = Some(child);
+        self.processes.child = Some(child);
         if !is_launcher {
-            self.has_launcher = false;
+            self.processes.role = Child::Program;
             self.go_live();
         }
     }
 
     pub(super) fn replaced(&mut self) {
-        self.has_launcher = false;
+        self.processes.role = Child::Program;
         self.own_program_started();
     }
 
     pub(super) fn command_started(&mut self, process: ProcessId) {
-        (self.command, self.was_quit, self.last_words) = (Some(process), false, None);
+        self.processes.role = Child::LauncherOf(process);
+        (self.last_exit.was_quit, self.last_exit.last_words) = (false, None);
         self.own_program_started();
     }
 
@@ -40,7 +40,7 @@ impl Pane {
     }
 
     pub(super) fn set_up(&mut self) {
-        (self.setup, self.last_words) = (None, None);
+        (self.setup, self.last_exit.last_words) = (None, None);
         self.leave_waiting();
     }
 
@@ -53,19 +53,21 @@ impl Pane {
     fn own_program_started(&mut self) {
         self.agent.take_if(|_| self.launch.program != Program::Shell);
         self.agent.iter_mut().for_each(Agent::ended);
-        self.displaced = None;
+        self.other_agents.displaced = None;
         self.forget_status();
         self.status.expect_no_hooks();
         self.go_live();
     }
 
     pub(super) fn launching(&mut self, launching: Launching) {
-        let displaced =
-            || Displaced { agent: self.agent.clone(), former: self.former.clone() }.into();
-        self.displaced = launching.guest.is_some().then(displaced);
-        self.cut_job.take_if(|_| launching.guest.is_some());
+        let displaced = || {
+            Displaced { agent: self.agent.clone(), former: self.other_agents.former.clone() }.into()
+        };
+        self.other_agents.displaced = launching.guest.is_some().then(displaced);
+        self.jobs.cut.take_if(|_| launching.guest.is_some());
         self.forget_status();
-        self.status.prompt_is_due = launching.prompted;
+        self.status.launch_prompt =
+            if launching.prompted { LaunchPrompt::Due } else { LaunchPrompt::None };
         if launching.unarmed.is_some() || launching.guest.is_some() {
             self.status.expect_no_hooks();
         }
@@ -74,8 +76,14 @@ impl Pane {
         if !is_where_it_was {
             self.cwd = self.agent_launch().cwd;
         }
-        (self.warning, self.last_words) = (None, None);
+        (self.news.warning, self.last_exit.last_words) = (None, None);
         self.leave_waiting();
+    }
+
+    pub(super) fn launch_prompt_late(&mut self) {
+        if self.status.launch_prompt == LaunchPrompt::Due {
+            self.status.launch_prompt = LaunchPrompt::Late;
+        }
     }
 
     pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) {
@@ -98,7 +106,7 @@ impl Pane {
     /// A request that ends with its program was never answered, so its notification stays unread.
     pub(super) fn forget_status(&mut self) {
         if !self.status.decisions().is_empty() {
-            self.unseen = self.unseen.max(Attention::Unread);
+            self.news.unseen = self.news.unseen.max(Attention::Unread);
         }
         self.status.reset(Lifecycle::Unknown);
     }
@@ -115,19 +123,21 @@ impl Pane {
     }
 
     pub(super) fn keeper_gone(&mut self) {
-        self.keeper = None;
+        self.processes.keeper = None;
         // A keeper that ends in good order sees its child out first.
-        if self.child.is_some() || self.phase == Phase::New {
+        if self.processes.child.is_some() || self.phase == Phase::New {
             self.end_program(Phase::Restoring);
         }
     }
 
     pub(super) fn child_exited(&mut self, exit: Exit) {
-        self.child = None;
+        self.processes.child = None;
         match self.phase {
             // The launcher succeeds only when the user ends the pane at its prompt.
             Phase::Held(_) if exit == Exit::SUCCESS => self.end_program(Phase::Exited(exit)),
-            Phase::Live if !self.has_launcher => self.end_program(Phase::Exited(exit)),
+            Phase::Live if self.processes.role == Child::Program => {
+                self.end_program(Phase::Exited(exit))
+            }
             Phase::New | Phase::Restoring | Phase::Preparing(_) | Phase::Live => {
                 self.end_program(Phase::Restoring)
             }
@@ -140,13 +150,16 @@ impl Pane {
         let finished =
             self.phase == Phase::Exited(Exit::SUCCESS) && self.launch.program != Program::Shell;
         // With the keeper gone, the hang-up came from its fault and not from a shutdown.
-        if self.keeper.is_some() && !finished && !matches!(self.phase, Phase::Held(_)) {
+        if self.processes.keeper.is_some() && !finished && !matches!(self.phase, Phase::Held(_)) {
             self.phase = Phase::Stopped;
         }
     }
 
     pub(super) fn agent_exited(&mut self, exit: Exit, quit: bool) {
-        (self.was_ended, self.command, self.was_quit) = (exit.is_from_outside(), None, quit);
+        (self.last_exit.was_from_outside, self.last_exit.was_quit) = (exit.is_from_outside(), quit);
+        if self.processes.command().is_some() {
+            self.processes.role = Child::Launcher;
+        }
         self.agent_gone(quit);
     }
 
@@ -162,7 +175,7 @@ impl Pane {
 
     pub(super) fn hold(&mut self, hold: Hold) -> Vec<Effect> {
         let (hold, effects) = self.stop_for(hold);
-        self.was_quit |= hold.kind == HoldKind::Quit;
+        self.last_exit.was_quit |= hold.kind == HoldKind::Quit;
         // `new` itself reports a first launch that failed.
         let is_new = std::mem::replace(&mut self.phase, Phase::Held(hold)) == Phase::New;
         if is_new { Vec::new() } else { effects }
@@ -170,8 +183,9 @@ impl Pane {
 
     /// Takes the agent for gone. Returns the hold with the agent's last words, and who to tell.
     pub(super) fn stop_for(&mut self, mut hold: Hold) -> (Hold, Vec<Effect>) {
-        let has_words = (hold.kind == HoldKind::Crash && !self.was_ended) || self.setup.is_some();
-        if let Some(words) = self.last_words.take().filter(|_| has_words) {
+        let has_words = (hold.kind == HoldKind::Crash && !self.last_exit.was_from_outside)
+            || self.setup.is_some();
+        if let Some(words) = self.last_exit.last_words.take().filter(|_| has_words) {
             hold.reason = format!("{}: {words}", hold.reason);
         }
         self.agent_gone(hold.kind == HoldKind::Quit);
@@ -185,7 +199,6 @@ impl Pane {
         };
         let notice =
             Notice::new(kind, attention, &format!("{} {verb}", self.label()), &hold.reason);
-        let awaited = hold.lack.map(|_| Effect::AwaitLack);
-        (hold, [Effect::Notify(notice)].into_iter().chain(awaited).collect())
+        (hold, vec![Effect::Notify(notice)])
     }
 }

@@ -12,7 +12,7 @@ pub(crate) use self::interruption::Interruption;
 pub use self::relocation::Relocation;
 pub use self::saving::{Saved, UnsavedTurn};
 use crate::text::one_line;
-use crate::{Agent, Attention, DecisionId, Notice, NoticeKind, Pane, Phase, ProcessId, Record};
+use crate::{Agent, Attention, DecisionId, Ended, Notice, NoticeKind, Pane, Phase, Record};
 
 /// What the server has to do about a record.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,20 +24,17 @@ pub enum Effect {
     Answered(DecisionId),
     /// The pane's notifications have been seen.
     Seen,
-    WatchKeeper(ProcessId),
+    /// The turn with this number has begun.
+    TurnBegan(u64),
+    /// A turn has ended, or more is known of how it did.
+    TurnEnded(Ended),
     /// The pane has entered this conversation, of the agent with this id.
     Claim {
         agent: String,
         conversation: String,
     },
-    /// The conversation may have grown: save it, and say so if a turn waits for that.
-    Archive,
-    /// The pane waits for something that may turn up.
-    AwaitLack,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
-    /// Type [`CONTINUE`] for the agent.
-    Continue,
     /// Why something came to nothing. It holds no whole id and no message.
     Trace(String),
 }
@@ -47,31 +44,30 @@ impl Pane {
         let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
-        let progress = self.progress_of_transcript();
+        let last = self.status.last.clone();
         let mut effects = if record.cuts_turn() { self.cut_turn() } else { Vec::new() };
         effects.extend(self.dispatch(record));
         self.status.note_question();
         self.follow_interruption();
         if relaunched {
-            effects.extend(self.take_up_interruption());
+            effects.extend(self.announce_interruption());
         }
         if (self.status.lifecycle(), &self.phase) != (state.0, &state.1) {
-            self.cause = evidence;
+            self.news.cause = evidence;
         }
         // A failure that the agent has got past is only unread, and must not hide a new request.
-        let is_past = relaunched || (self.unseen == Attention::Error && self.status.turns > turns);
-        if is_past && self.unseen > Attention::Unread {
-            self.unseen = Attention::Unread;
+        let is_past =
+            relaunched || (self.news.unseen == Attention::Error && self.status.turns > turns);
+        if is_past && self.news.unseen > Attention::Unread {
+            self.news.unseen = Attention::Unread;
         }
         let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
-        let has_moved = conversation != before.as_deref();
-        if has_moved {
+        if conversation != before.as_deref() {
             effects.extend(self.agent.as_ref().and_then(claim));
         }
-        let may_have_grown = has_moved || self.progress_of_transcript() != progress;
-        if may_have_grown && (conversation.is_some() || !self.unsaved.is_empty()) {
-            effects.push(Effect::Archive);
-        }
+        effects.extend((turns + 1..=self.status.turns).map(Effect::TurnBegan));
+        let ended = self.status.last.clone().filter(|it| Some(it) != last.as_ref());
+        effects.extend(ended.map(Effect::TurnEnded));
         for effect in &effects {
             if let Effect::Notify(notice) = effect {
                 self.take_note(notice);
@@ -83,24 +79,25 @@ impl Pane {
     /// The effects that the last server may have died before carrying out.
     pub fn standing_effects(&self) -> Vec<Effect> {
         let Some(agent) = self.agent.as_ref().filter(|agent| agent.process.is_some()) else {
-            return Vec::from_iter(
-                self.current_hold().and_then(|it| it.lack).map(|_| Effect::AwaitLack),
-            );
+            return Vec::new();
         };
         let strayed = agent.strayed_to().map(|_| Effect::EndAgent);
-        claim(agent).into_iter().chain(strayed).chain(self.continuation()).collect()
+        claim(agent).into_iter().chain(strayed).collect()
     }
 
     /// Marks the pane for a notification about it.
     pub fn take_note(&mut self, notice: &Notice) {
         if notice.kind != NoticeKind::Blocked {
-            self.unseen = self.unseen.max(notice.attention);
+            self.news.unseen = self.news.unseen.max(notice.attention);
         }
     }
 
-    /// An agent writes its transcript when a turn begins or ends, and when it exits.
-    fn progress_of_transcript(&self) -> (u64, bool, bool) {
-        (self.status.turns, self.status.is_in_turn(), self.agent_process().is_some())
+    /// It changes whenever the transcript may have grown. An agent writes that when a turn begins
+    /// or ends, and when it exits.
+    pub fn progress_of_transcript(&self) -> impl PartialEq + Send + Sync + use<> {
+        let conversation = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
+        let turn = (self.status.turns, self.status.is_in_turn(), self.unsaved.len());
+        (conversation, turn, self.agent_process().cloned())
     }
 
     fn dispatch(&mut self, record: Record) -> Vec<Effect> {
@@ -119,6 +116,7 @@ impl Pane {
             Record::Saved(saved) => return self.saved(saved),
             Record::Bell => return self.bell(),
             Record::Echo => {}
+            Record::LaunchPromptLate => self.launch_prompt_late(),
             Record::StillWorking => self.status.still_working(),
             Record::Message { title, body } => return self.message_from_program(&title, &body),
             Record::StillAfterEscape => {
@@ -130,10 +128,10 @@ impl Pane {
                 return self.announce(changes);
             }
             Record::Seen => {
-                self.unseen = Attention::None;
+                self.news.unseen = Attention::None;
                 return vec![Effect::Seen];
             }
-            Record::KeeperStarted { keeper } => return self.keeper_started(keeper),
+            Record::KeeperStarted { keeper } => self.keeper_started(keeper),
             Record::KeeperGone => self.keeper_gone(),
             Record::Restoring => self.end_program(Phase::Restoring),
             Record::ChildStarted { child, launcher } => self.child_started(child, launcher),
@@ -163,16 +161,16 @@ impl Pane {
             Record::Chose { choices } => {
                 self.agent.iter_mut().for_each(|it| it.choose(choices.clone()))
             }
-            Record::Resized { size } => self.size = size,
+            Record::Resized { size } => self.place.size = size,
             Record::Moved { cwd } => self.cwd = cwd,
             Record::Job { launch } => {
-                self.cut_job.take_if(|_| launch.is_some());
-                self.job_launch = launch;
+                self.jobs.cut.take_if(|_| launch.is_some());
+                self.jobs.launch = launch;
             }
-            Record::JobRerun => self.cut_job = None,
-            Record::Foreground { job } => self.job = job,
+            Record::JobRerun => self.jobs.cut = None,
+            Record::Foreground { job } => self.jobs.foreground = job,
             Record::LastWords { text } => {
-                self.last_words = Some(one_line(&text)).filter(|text| !text.is_empty())
+                self.last_exit.last_words = Some(one_line(&text)).filter(|text| !text.is_empty())
             }
         }
         Vec::new()

@@ -37,7 +37,7 @@ impl Pane {
         };
         // No answer can be seen in a transcript of an unknown format, or in one that is not kept.
         let is_readable = agent.is_some_and(|it| it.profile.has_chat())
-            && self.warning.as_deref() != Some(NO_TRANSCRIPT);
+            && self.news.warning.as_deref() != Some(NO_TRANSCRIPT);
         self.unsaved.push(UnsavedTurn {
             number: self.status.turns,
             conversation: conversation.to_owned(),
@@ -49,10 +49,10 @@ impl Pane {
 
     pub(super) fn saved(&mut self, Saved { turn: last, lost_from, answer }: Saved) -> Vec<Effect> {
         let turns: Vec<_> = self.unsaved.extract_if(.., |turn| turn.number <= last).collect();
-        let mut notices = Vec::new();
+        let (mut notices, mut lost) = (Vec::new(), Vec::new());
         for UnsavedTurn { number, conversation, notice, .. } in turns {
             if lost_from.is_some_and(|first| number >= first) {
-                self.status.lose(number);
+                lost.push(Effect::TurnEnded(self.status.lose(number)));
                 notices.push(self.loss_notice(notice));
                 continue;
             }
@@ -66,7 +66,7 @@ impl Pane {
             }
             notices.extend(notice);
         }
-        notices.into_iter().map(Effect::Notify).collect()
+        notices.into_iter().map(Effect::Notify).chain(lost).collect()
     }
 
     pub(super) fn transcript_missing(&mut self, id: &str) {

@@ -17,9 +17,10 @@ impl Pane {
         if let Some(mut other) = self.agent.take_if(|agent| agent.profile.id != profile.id) {
             other.ended();
             other.user_quit();
-            self.former.extend(Some(other).filter(|other| !other.earlier.is_empty()));
+            self.other_agents.former.extend(Some(other).filter(|other| !other.earlier.is_empty()));
         }
-        let returning = self.former.extract_if(.., |agent| agent.profile.id == profile.id).last();
+        let returning =
+            self.other_agents.former.extract_if(.., |agent| agent.profile.id == profile.id).last();
         let agent = self
             .agent
             .get_or_insert_with(|| returning.unwrap_or_else(|| Agent::new(profile.clone())));
@@ -83,12 +84,12 @@ impl Pane {
             cue.meaning.asks() || matches!(cue.meaning, Meaning::Finished | Meaning::Failed);
         let attention = cue.attention.filter(|_| !has_own)?;
         if attention == Attention::None {
-            self.unseen = attention;
+            self.news.unseen = attention;
             return Some(Effect::Seen);
         }
         let body = cue.message.as_deref().unwrap_or("wants your attention");
         let notice = Notice::new(NoticeKind::Message, attention, &self.label(), body);
-        (attention > self.unseen).then_some(Effect::Notify(notice))
+        (attention > self.news.unseen).then_some(Effect::Notify(notice))
     }
 
     pub(super) fn report(&mut self, report: &Report) -> Vec<Effect> {
@@ -144,14 +145,14 @@ impl Pane {
     }
 
     pub(super) fn warn(&mut self, warning: String) {
-        if self.warning.as_ref() != Some(&warning) {
-            self.unseen = self.unseen.max(Attention::Warning);
+        if self.news.warning.as_ref() != Some(&warning) {
+            self.news.unseen = self.news.unseen.max(Attention::Warning);
         }
-        self.warning = Some(warning);
+        self.news.warning = Some(warning);
     }
 
     pub(super) fn bell(&self) -> Vec<Effect> {
-        if self.unseen == Attention::None {
+        if self.news.unseen == Attention::None {
             self.message_from_program("", "rang the bell")
         } else {
             Vec::new()

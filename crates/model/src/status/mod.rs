@@ -6,6 +6,7 @@
 
 mod decisions;
 mod sources;
+mod stored;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::decisions::Decision;
 use self::decisions::Decisions;
+use self::stored::StoredStatus;
 use crate::DecisionId;
 use crate::text::{error_message, one_line};
 
@@ -35,8 +37,6 @@ impl Outcome {
     }
 }
 
-const MOST_ENDED: usize = 4;
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ended {
     pub turn: u64,
@@ -57,41 +57,102 @@ pub enum Progress {
     Finished,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+/// The prompt on an agent's command line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LaunchPrompt {
+    /// There was none, or its turn has begun.
+    #[default]
+    None,
+    Due,
+    /// The agent has been idle for so long that it may never take it up.
+    Late,
+}
+
+/// The best that a terminal has told, apart from hooks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Terminal {
+    #[default]
+    Nothing,
+    /// Its screen has shown a state that a rule knows.
+    Screen,
+    Reports,
+}
+
+/// What hooks have said of a turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum TurnHook {
+    #[default]
+    Nothing,
+    /// Only a side chat has had a prompt in it.
+    Aside,
+    /// The model takes part. A report cannot tell that, since slash commands also report `working`.
+    Prompted,
+    /// It is done, and the report of that is yet to come.
+    Finished,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Turn {
-    /// A report said `working`, so a report will say how it ends.
-    reported: bool,
-    /// A hook vouches that the model took part. Slash commands also report `working`.
-    hooked: bool,
-    /// A side chat has had a prompt in it.
-    is_aside: bool,
-    /// The screen has shown it, so an idle screen is not one from before it.
-    shown: bool,
+    /// Whatever showed that it began will also show its end.
+    seen: Terminal,
+    hook: TurnHook,
     /// It has gone on for longer than a slash command would.
     is_long: bool,
-    /// A hook has said that it is done, ahead of the report.
-    finished: bool,
     /// Its last words so far.
     words: Option<String>,
     /// What a manifest wants for its end.
     attention: Option<Attention>,
 }
 
+impl Turn {
+    fn is_hooked(&self) -> bool {
+        self.hook >= TurnHook::Prompted
+    }
+
+    fn saw(&mut self, seen: Terminal) {
+        self.seen = self.seen.max(seen);
+    }
+
+    fn heard(&mut self, hook: TurnHook) {
+        self.hook = self.hook.max(hook);
+    }
+}
+
+/// Whether hooks tell of the program's turns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum TurnHooks {
+    #[default]
+    Unheard,
+    Firing,
+    /// They used to, and the last turn had none.
+    Lost,
+}
+
+/// Where hooks stand since the terminal last showed the program at rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum LastHook {
+    #[default]
+    Silent,
+    /// A report has ended the last turn, and that turn's hook may be yet to come.
+    Due,
+    Heard,
+}
+
 /// What this launch's program has been seen to say.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Sources {
-    reports: bool,
-    prompt_hooks: bool,
-    /// The screen has shown a state that a rule knows.
-    screen: bool,
-    /// A report has ended the last turn, and its hook may be yet to come.
-    hook_due: bool,
-    /// A hook has fired since the terminal last showed the program at rest.
-    hook_heard: bool,
-    /// Hooks used to tell of turns, and the last one had none.
-    hooks_lost: bool,
+    terminal: Terminal,
+    hooks: TurnHooks,
+    last_hook: LastHook,
+}
+
+/// Puts `state` back to its default if it is `from`, and returns whether it was.
+fn leave<T: Default + PartialEq>(state: &mut T, from: T) -> bool {
+    let was = *state == from;
+    if was {
+        *state = T::default();
+    }
+    was
 }
 
 /// What a change of status means for the user.
@@ -105,16 +166,15 @@ pub(crate) enum Change {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(from = "StoredStatus", into = "StoredStatus")]
 pub struct Status {
     activity: Lifecycle,
     pub message: Option<String>,
     /// How many turns have begun in this pane.
     pub turns: u64,
-    /// The last few turns to end, newest first. The next may end before a waiter has asked.
-    pub ended: Vec<Ended>,
-    /// The agent was launched with a prompt, and has yet to take it up.
-    pub prompt_is_due: bool,
+    /// The last turn to end. The server keeps those before it in a table.
+    pub last: Option<Ended>,
+    pub launch_prompt: LaunchPrompt,
     pub progress: Progress,
     decisions: Decisions,
     open: Option<Turn>,
@@ -145,30 +205,38 @@ impl Status {
     }
 
     pub fn last_ended(&self) -> Option<(u64, Outcome)> {
-        self.ended.first().map(|it| (it.turn, it.outcome))
+        self.last.as_ref().map(|it| (it.turn, it.outcome))
     }
 
     pub fn has_reports(&self) -> bool {
-        self.sources.reports
+        self.sources.terminal == Terminal::Reports
+    }
+
+    /// An agent reports `idle` a moment before it takes up the prompt that it was launched with.
+    pub fn awaits_launch_prompt(&self) -> bool {
+        self.launch_prompt == LaunchPrompt::Due && self.lifecycle() == Lifecycle::Idle
     }
 
     /// Whether turns can be told without hooks.
     pub fn is_observable(&self) -> bool {
-        self.sources.reports || self.sources.screen
+        self.sources.terminal != Terminal::Nothing
     }
 
     /// A report has begun a turn, and no hook has confirmed it yet.
     pub fn awaits_hook(&self) -> bool {
-        self.open.as_ref().is_some_and(|turn| turn.reported && !turn.hooked && !turn.is_long)
+        let is_unconfirmed = |turn: &Turn| !turn.is_hooked() && !turn.is_long;
+        self.open
+            .as_ref()
+            .is_some_and(|turn| turn.seen == Terminal::Reports && is_unconfirmed(turn))
     }
 
     /// Whatever reports next is another program than the last.
     pub(crate) fn expect_no_hooks(&mut self) {
-        self.sources.prompt_hooks = false;
+        leave(&mut self.sources.hooks, TurnHooks::Firing);
     }
 
     pub(crate) fn has_lost_hooks(&self) -> bool {
-        self.sources.hooks_lost
+        self.sources.hooks == TurnHooks::Lost
     }
 
     pub(crate) fn is_in_turn(&self) -> bool {
@@ -177,11 +245,11 @@ impl Status {
 
     /// A side chat's turn is nothing to take up again.
     pub(crate) fn is_in_own_turn(&self) -> bool {
-        self.open.as_ref().is_some_and(|turn| turn.hooked || !turn.is_aside)
+        self.open.as_ref().is_some_and(|turn| turn.hook != TurnHook::Aside)
     }
 
     pub(crate) fn is_in_hooked_turn(&self) -> bool {
-        self.open.as_ref().is_some_and(|turn| turn.hooked && !turn.finished)
+        self.open.as_ref().is_some_and(|turn| turn.hook == TurnHook::Prompted)
     }
 
     pub(crate) fn note_question(&mut self) {
@@ -192,7 +260,7 @@ impl Status {
 
     /// For a turn whose hook has said that it is done, when no report may follow.
     pub(crate) fn end_if_finished(&mut self) -> Option<Change> {
-        self.open.as_ref().filter(|turn| turn.finished)?;
+        self.open.as_ref().filter(|turn| turn.hook == TurnHook::Finished)?;
         self.end(Outcome::Done, None)
     }
 
@@ -201,29 +269,31 @@ impl Status {
         if self.open.is_some() {
             self.remember(Outcome::Interrupted, None);
         }
-        let Self { turns, ended, mut decisions, sources, .. } = std::mem::take(self);
+        let Self { turns, last, mut decisions, sources, .. } = std::mem::take(self);
         decisions.open.clear();
-        // Its last reports may be read after its end. That no hook comes with them shows them old.
-        let sources = Sources { prompt_hooks: sources.prompt_hooks, ..Sources::default() };
-        *self = Self { activity, turns, ended, decisions, sources, ..Self::default() };
+        // A program's last reports may be read after its end. While hooks are still expected, those
+        // reports make no notification, because no hook confirms them.
+        let mut sources = Sources { hooks: sources.hooks, ..Sources::default() };
+        leave(&mut sources.hooks, TurnHooks::Lost);
+        *self = Self { activity, turns, last, decisions, sources, ..Self::default() };
     }
 
     /// The turn had ended, but the agent will not recall it.
-    pub(crate) fn lose(&mut self, turn: u64) {
-        for ended in self.ended.iter_mut().filter(|it| it.turn == turn) {
-            (ended.outcome, ended.message) = (Outcome::Interrupted, None);
-        }
+    pub(crate) fn lose(&mut self, turn: u64) -> Ended {
+        let lost = Ended { turn, outcome: Outcome::Interrupted, message: None };
+        self.last =
+            self.last.take().map(|last| if last.turn == turn { lost.clone() } else { last });
+        lost
     }
 
     fn remember(&mut self, outcome: Outcome, message: Option<String>) {
-        self.ended.insert(0, Ended { turn: self.turns, outcome, message });
-        self.ended.truncate(MOST_ENDED);
+        self.last = Some(Ended { turn: self.turns, outcome, message });
     }
 
     fn begin(&mut self) -> &mut Turn {
         if self.open.is_none() {
             self.turns += 1;
-            (self.message, self.prompt_is_due) = (None, false);
+            (self.message, self.launch_prompt) = (None, LaunchPrompt::None);
         }
         (self.activity, self.progress) = (Lifecycle::Working, self.progress.max(Progress::Working));
         self.open.get_or_insert_default()
@@ -240,11 +310,12 @@ impl Status {
         if outcome == Outcome::Done {
             self.progress = Progress::Finished;
         }
-        if turn.is_long && self.sources.prompt_hooks && !(turn.hooked || self.sources.hook_heard) {
-            (self.sources.prompt_hooks, self.sources.hooks_lost) = (false, true);
+        let had_hook = turn.is_hooked() || self.sources.last_hook == LastHook::Heard;
+        if turn.is_long && !had_hook && self.sources.hooks == TurnHooks::Firing {
+            self.sources.hooks = TurnHooks::Lost;
         }
-        let is_news =
-            outcome != Outcome::Interrupted && (turn.hooked || !self.sources.prompt_hooks);
+        let is_real = turn.is_hooked() || self.sources.hooks != TurnHooks::Firing;
+        let is_news = outcome != Outcome::Interrupted && is_real;
         is_news.then(|| Change::Ended(outcome, message.unwrap_or_default(), turn.attention))
     }
 }

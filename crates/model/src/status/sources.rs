@@ -4,7 +4,9 @@ use rekindle_agents::screen::Sighting;
 use rekindle_agents::{Cue, HookPayload, Lifecycle, Meaning};
 use rekindle_terminal::{Report, State};
 
-use super::{Change, Outcome, Progress, Status};
+use super::{
+    Change, LastHook, Outcome, Progress, Status, Terminal, Turn, TurnHook, TurnHooks, leave,
+};
 use crate::ProcessId;
 use crate::text::one_line;
 
@@ -13,10 +15,13 @@ const MOST_PARTS: usize = 64;
 /// Reports.
 impl Status {
     pub(crate) fn report(&mut self, report: &Report) -> Vec<Change> {
-        let is_first = !std::mem::replace(&mut self.sources.reports, true);
+        let is_first = !self.has_reports();
+        self.sources.terminal = Terminal::Reports;
         self.decisions.report_due &= !is_first;
         // The report that it has started is read late, and the first prompt's hook has overtaken it.
-        if is_first && report.state == State::Idle && self.open.as_ref().is_some_and(|it| it.hooked)
+        if is_first
+            && report.state == State::Idle
+            && self.open.as_ref().is_some_and(Turn::is_hooked)
         {
             return Vec::new();
         }
@@ -33,7 +38,7 @@ impl Status {
             (State::Working, None) => {
                 // Background work keeps the program busy between turns. A hook tells of the next.
                 if self.open.is_some() || self.left_running.is_empty() {
-                    self.begin().reported = true;
+                    self.begin().saw(Terminal::Reports);
                     self.message = message.map(one_line);
                 }
                 // A hook's request can overtake the report from before it.
@@ -45,7 +50,8 @@ impl Status {
             (State::Done, None) => self.report_end(Outcome::Done, message),
             (State::Error, None) => self.report_end(Outcome::Failed, message),
             (state @ (State::Idle | State::Clear), None) => {
-                let is_done = self.open.as_ref().is_some_and(|turn| turn.finished);
+                let is_done =
+                    self.open.as_ref().is_some_and(|turn| turn.hook == TurnHook::Finished);
                 let outcome = if is_done { Outcome::Done } else { Outcome::Interrupted };
                 let changes = self.report_end(outcome, None);
                 self.activity =
@@ -72,7 +78,8 @@ impl Status {
         let mut changes =
             self.decisions.close(|it| outcome == Outcome::Interrupted || !it.is_of_a_part());
         match &self.open {
-            Some(turn) => self.sources.hook_due = turn.hooked && !turn.finished,
+            Some(turn) if turn.hook == TurnHook::Prompted => self.sources.last_hook = LastHook::Due,
+            Some(_) => _ = leave(&mut self.sources.last_hook, LastHook::Due),
             // A program may report `done` without having reported `working`.
             None if outcome != Outcome::Interrupted && self.activity != outcome.lifecycle() => {
                 _ = self.begin()
@@ -80,7 +87,7 @@ impl Status {
             None => {}
         }
         changes.extend(self.end(outcome, message));
-        self.sources.hook_heard = false;
+        leave(&mut self.sources.last_hook, LastHook::Heard);
         changes
     }
 }
@@ -94,7 +101,11 @@ impl Status {
         waiter: Option<ProcessId>,
     ) -> Vec<Change> {
         let subagent = payload.is_from_subagent();
-        (self.sources.hook_heard, self.sources.hooks_lost) = (!self.sources.hook_due, false);
+        leave(&mut self.sources.hooks, TurnHooks::Lost);
+        if self.sources.last_hook == LastHook::Silent {
+            self.sources.last_hook = LastHook::Heard;
+        }
+        let has_reports = self.has_reports();
         let changes = match cue.meaning {
             asking if asking.asks() => {
                 return self.decisions.hooked(cue, payload, waiter, !self.is_observable());
@@ -110,7 +121,7 @@ impl Status {
                     .is_some_and(|hook| hook.call.is_some() && hook.call == payload.call);
                 let is_unseen =
                     it.is_only_hooked(subagent) && it.shown.is_none() && it.request().is_none();
-                is_unseen && (is_its_own || !self.sources.reports)
+                is_unseen && (is_its_own || !has_reports)
             }),
             Meaning::SubagentStarted | Meaning::SubagentEnded => {
                 self.follow_subagent(cue, payload);
@@ -118,8 +129,8 @@ impl Status {
             }
             // The report of a side chat's turn is then known not to be the pane's.
             Meaning::Prompted if subagent => {
-                self.sources.prompt_hooks = true;
-                self.open.iter_mut().for_each(|turn| turn.is_aside = true);
+                self.sources.hooks = TurnHooks::Firing;
+                self.open.iter_mut().for_each(|turn| turn.heard(TurnHook::Aside));
                 return Vec::new();
             }
             _ if subagent => return Vec::new(),
@@ -127,8 +138,9 @@ impl Status {
             Meaning::Failed => return self.hook_end(Outcome::Failed, cue, payload),
             Meaning::Interrupted => self.hook_end(Outcome::Interrupted, cue, payload),
             Meaning::Prompted => {
-                (self.sources.prompt_hooks, self.sources.hook_due) = (true, false);
-                self.begin().hooked = true;
+                self.sources.hooks = TurnHooks::Firing;
+                leave(&mut self.sources.last_hook, LastHook::Due);
+                self.begin().heard(TurnHook::Prompted);
                 self.decisions.close(|it| it.is_only_hooked(false) && it.request().is_none())
             }
             Meaning::Said => {
@@ -136,7 +148,7 @@ impl Status {
                 Vec::new()
             }
             Meaning::Lost => self.leave_turn(Lifecycle::Unknown),
-            start if start.is_start() && !self.sources.reports => {
+            start if start.is_start() && !has_reports => {
                 // Compaction starts a conversation again in the middle of its turn.
                 let is_blank = matches!(start, Meaning::Started | Meaning::Cleared);
                 if self.activity == Lifecycle::Unknown || (is_blank && self.open.is_none()) {
@@ -161,7 +173,7 @@ impl Status {
 
     /// The terminal has turned to another conversation, and what it showed of the last is gone.
     pub(crate) fn turned_away(&mut self) -> Vec<Change> {
-        if self.sources.reports { Vec::new() } else { self.leave_turn(Lifecycle::Idle) }
+        if self.has_reports() { Vec::new() } else { self.leave_turn(Lifecycle::Idle) }
     }
 
     /// An answer has gone to this hook. Where the agent will say no more about it, that is the end.
@@ -181,21 +193,25 @@ impl Status {
         if outcome == Outcome::Done {
             self.left_running = payload.background.iter().map(|task| one_line(task)).collect();
         }
-        if std::mem::take(&mut self.sources.hook_due) {
+        if leave(&mut self.sources.last_hook, LastHook::Due) {
             self.message = self.message.take().or(text.map(one_line));
             return Vec::new();
         }
-        if outcome == Outcome::Interrupted && !self.sources.reports {
+        if outcome == Outcome::Interrupted && !self.has_reports() {
             return self.leave_turn(Lifecycle::Idle);
         }
         let mut changes = self.decisions.close(|it| it.report.is_none() && !it.is_of_a_part());
         if outcome != Outcome::Interrupted {
             let turn = self.begin();
-            (turn.hooked, turn.attention) = (true, cue.attention);
+            turn.heard(TurnHook::Prompted);
+            turn.attention = cue.attention;
             // The agent may yet go on, with a queued prompt or at another hook's request. But its
             // report would also wait for background work, which is no part of the turn.
-            if outcome == Outcome::Done && turn.reported && payload.background.is_empty() {
-                (turn.finished, turn.words) = (true, text.map(str::to_owned));
+            if outcome == Outcome::Done
+                && turn.seen == Terminal::Reports
+                && payload.background.is_empty()
+            {
+                (turn.hook, turn.words) = (TurnHook::Finished, text.map(str::to_owned));
                 self.progress = Progress::Finished;
                 return changes;
             }
@@ -215,31 +231,39 @@ impl Status {
 impl Status {
     pub(crate) fn sighting(&mut self, sighting: &Sighting, after_escape: bool) -> Vec<Change> {
         if sighting.lifecycle == Lifecycle::Blocked {
-            let is_contradicted = (self.sources.reports && self.decisions.open.is_empty())
+            let is_contradicted = (self.has_reports() && self.decisions.open.is_empty())
                 || (sighting.is_guess && self.activity != Lifecycle::Unknown);
-            self.open.iter_mut().for_each(|turn| turn.shown |= !is_contradicted);
-            return if is_contradicted { Vec::new() } else { self.decisions.shown(sighting) };
+            if is_contradicted {
+                return Vec::new();
+            }
+            self.open.iter_mut().for_each(|turn| turn.saw(Terminal::Screen));
+            return self.decisions.shown(sighting);
         }
         let mut changes = self
             .decisions
             .close(|it| it.shown.is_some() && it.report.is_none() && it.request().is_none());
-        if self.sources.reports {
+        if self.has_reports() {
             return changes;
         }
-        self.sources.screen |= sighting.lifecycle != Lifecycle::Unknown;
+        if sighting.lifecycle != Lifecycle::Unknown {
+            self.sources.terminal = Terminal::Screen;
+        }
+        let was_shown = |turn: &Turn| turn.seen == Terminal::Screen;
         match (sighting.lifecycle, &self.open) {
-            (Lifecycle::Working, None) if self.sources.prompt_hooks => {}
-            (Lifecycle::Working, _) => self.begin().shown = true,
+            (Lifecycle::Working, None) if self.sources.hooks == TurnHooks::Firing => {}
+            (Lifecycle::Working, _) => self.begin().saw(Terminal::Screen),
             (Lifecycle::Idle, None) if self.activity == Lifecycle::Unknown => {
                 self.activity = Lifecycle::Idle
             }
             // A turn that follows another at once is never seen to begin.
             (_, Some(turn))
-                if (turn.shown || after_escape) && turn.hooked && sighting.overrules_hooks =>
+                if (was_shown(turn) || after_escape)
+                    && turn.is_hooked()
+                    && sighting.overrules_hooks =>
             {
                 changes.extend(self.leave_turn(Lifecycle::Idle))
             }
-            (lifecycle, Some(turn)) if turn.shown && !turn.hooked => {
+            (lifecycle, Some(turn)) if was_shown(turn) && !turn.is_hooked() => {
                 let outcome = match lifecycle {
                     Lifecycle::Failed => Outcome::Failed,
                     _ if after_escape => Outcome::Interrupted,
@@ -249,14 +273,16 @@ impl Status {
             }
             _ => {}
         }
-        self.sources.hook_heard &= sighting.lifecycle == Lifecycle::Working;
+        if sighting.lifecycle != Lifecycle::Working {
+            leave(&mut self.sources.last_hook, LastHook::Heard);
+        }
         changes
     }
 
     /// Such a turn is a real one, whether or not a hook vouches for it.
     pub(crate) fn still_working(&mut self) {
-        if !self.sources.reports && !self.sources.hook_heard {
-            self.begin().shown = true;
+        if !self.has_reports() && self.sources.last_hook != LastHook::Heard {
+            self.begin().saw(Terminal::Screen);
         }
         self.open.iter_mut().for_each(|turn| turn.is_long = true);
     }
@@ -265,7 +291,7 @@ impl Status {
     pub(crate) fn still_after_escape(&mut self) -> Vec<Change> {
         let is_busy = self.open.is_some() || self.decisions.open.iter().any(|it| it.hook.is_some());
         let still_asks = self.decisions.open.iter().any(|it| it.shown.is_some());
-        if self.sources.reports || !is_busy || still_asks {
+        if self.has_reports() || !is_busy || still_asks {
             return Vec::new();
         }
         self.leave_turn(Lifecycle::Idle)
@@ -279,7 +305,7 @@ mod tests {
     #[test]
     fn an_idle_screen_after_escape_ends_a_turn_that_it_never_showed_begin() {
         let mut status = Status::default();
-        status.begin().hooked = true;
+        status.begin().heard(TurnHook::Prompted);
         let idle =
             Sighting { lifecycle: Lifecycle::Idle, overrules_hooks: true, ..Sighting::default() };
         status.sighting(&idle, false);

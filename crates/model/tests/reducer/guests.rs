@@ -4,15 +4,15 @@ use crate::*;
 
 impl Story {
     fn shell() -> Self {
-        let launch = Launch { program: Program::Shell, ..Self::new(Kind::Claude).pane.launch };
+        let launch = Launch { program: Program::Shell, ..Self::new("claude").pane.launch };
         let pane = Pane::new(PaneId::new(1), WorkspaceId::new(1), launch, None, Size::default());
-        let mut story = Self { pane, ..Self::new(Kind::Claude) };
+        let mut story = Self { pane, ..Self::new("claude") };
         story.apply(Record::KeeperStarted { keeper: process() }).apply(Record::Replaced);
         story
     }
 
     /// As process `pid`.
-    fn typed(&mut self, kind: Kind, pid: i32) -> &mut Self {
+    fn typed(&mut self, kind: &'static str, pid: i32) -> &mut Self {
         self.kind = kind;
         let guest =
             Guest { launch: Self::new(kind).pane.launch, doubt: None, was_discovered: false };
@@ -45,7 +45,7 @@ const KILLED: Exit = Exit::Signal(9);
 fn exit_zero_with_no_other_sign_is_a_quit_only_if_no_shutdown_follows() {
     let [mut quit, mut shut_down] = [Story::shell(), Story::shell()];
     for story in [&mut quit, &mut shut_down] {
-        story.typed(Kind::Cursor, 1).hook("beforeSubmitPrompt", A, json!({})).hook(
+        story.typed("cursor", 1).hook("beforeSubmitPrompt", A, json!({})).hook(
             "stop",
             A,
             json!({}),
@@ -61,12 +61,7 @@ fn exit_zero_with_no_other_sign_is_a_quit_only_if_no_shutdown_follows() {
 #[test]
 fn a_fresh_start_that_fails_erases_nothing() {
     let mut story = Story::shell();
-    story
-        .typed(Kind::Claude, 1)
-        .turn(A)
-        .ends(1, KILLED)
-        .start_guest(None, 2)
-        .ends(2, Exit::Code(1));
+    story.typed("claude", 1).turn(A).ends(1, KILLED).start_guest(None, 2).ends(2, Exit::Code(1));
     assert_eq!((story.agent().earlier[0].id.as_str(), story.notices.len()), (A, 3));
 }
 
@@ -74,12 +69,12 @@ fn a_fresh_start_that_fails_erases_nothing() {
 fn a_mistyped_command_leaves_a_crashed_or_a_suspended_agent_as_it_was() {
     for has_crashed in [true, false] {
         let mut story = Story::shell();
-        story.typed(Kind::Claude, 1).turn(A);
+        story.typed("claude", 1).turn(A);
         if has_crashed {
             story.ends(1, KILLED);
         }
         let before = (story.agent().clone(), story.pane.lifecycle() == Lifecycle::Failed);
-        story.typed(Kind::Codex, 2).ends(2, Exit::Code(2));
+        story.typed("codex", 2).ends(2, Exit::Code(2));
         story.apply(Record::GuestExited {
             process: None,
             exit: Exit::Code(126),
@@ -92,15 +87,15 @@ fn a_mistyped_command_leaves_a_crashed_or_a_suspended_agent_as_it_was() {
 #[test]
 fn another_agent_does_not_make_the_pane_forget_the_first() {
     let mut story = Story::shell();
-    story.typed(Kind::Claude, 1).turn(A).ends(1, KILLED);
-    story.typed(Kind::Codex, 2).turn(B).ends(2, Exit::SUCCESS).typed(Kind::Claude, 3);
+    story.typed("claude", 1).turn(A).ends(1, KILLED);
+    story.typed("codex", 2).turn(B).ends(2, Exit::SUCCESS).typed("claude", 3);
     assert_eq!(story.agent().earlier[0].id, A);
 }
 
 #[test]
 fn nothing_that_comes_late_revives_a_guest_that_was_quit() {
     let mut story = Story::shell();
-    story.typed(Kind::Codex, 1).turn(A).ends(1, Exit::SUCCESS).play("Stop");
+    story.typed("codex", 1).turn(A).ends(1, Exit::SUCCESS).play("Stop");
     story.apply(Record::Identified {
         agent: "codex".into(),
         conversation: A.into(),

@@ -4,7 +4,7 @@ use crate::*;
 
 #[test]
 fn a_subagent_neither_finishes_the_turn_nor_moves_the_pane() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     story.play("SessionStart UserPromptSubmit");
     for event in ["UserPromptSubmit", "Stop"] {
         story.hook(event, A, json!({ "agent_id": "child", "transcript_path": "/child.jsonl" }));
@@ -15,7 +15,7 @@ fn a_subagent_neither_finishes_the_turn_nor_moves_the_pane() {
 
 #[test]
 fn a_branch_moves_the_pane_and_a_background_fork_does_not() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.start(A, "startup").turn(A).start(B, "fork").turn(B);
     assert_eq!((story.identity(), story.notices.len()), (Some((A, Origin::Hook)), 1));
 
@@ -26,7 +26,7 @@ fn a_branch_moves_the_pane_and_a_background_fork_does_not() {
 
 #[test]
 fn our_resume_gives_identity_and_nothing_else() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     story.launch(Some(A));
     assert_eq!(story.identity(), Some((A, Origin::Launch)));
     assert_eq!(
@@ -45,14 +45,14 @@ fn our_resume_gives_identity_and_nothing_else() {
 
 #[test]
 fn our_resume_never_overwrites_what_the_agent_said_first() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.launching(Some(A)).start(B, "resume").launched();
     assert_eq!(story.identity(), Some((B, Origin::Hook)));
 }
 
 #[test]
 fn the_first_hook_replaces_our_resume_and_the_old_conversation_is_remembered() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     story.launch(Some(A)).start(B, "startup");
     assert_eq!(
         (story.identity(), story.agent().earlier[0].id.as_str()),
@@ -62,7 +62,7 @@ fn the_first_hook_replaces_our_resume_and_the_old_conversation_is_remembered() {
 
 #[test]
 fn a_failed_spawn_leaves_the_conversation_as_it_was() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     let before = story.turn(A).agent().conversation.clone();
     for attempt in [Some(B), None] {
         story.launching(attempt).apply(Record::Held { hold: Hold::failed("no") });
@@ -72,13 +72,13 @@ fn a_failed_spawn_leaves_the_conversation_as_it_was() {
 
 #[test]
 fn an_agent_in_the_wrong_conversation_is_ended_and_the_right_one_kept() {
-    let mut by_process = Story::new(Kind::Codex);
+    let mut by_process = Story::new("codex");
     by_process.launch(Some(A)).apply(Record::Identified {
         agent: "codex".into(),
         conversation: B.into(),
         origin: Origin::Process,
     });
-    let mut by_hook = Story::new(Kind::Claude);
+    let mut by_hook = Story::new("claude");
     by_hook.launch(Some(A)).start(B, "startup");
     for mut story in [by_process, by_hook] {
         assert_eq!(story.effects.last(), Some(&Effect::EndAgent));
@@ -88,21 +88,21 @@ fn an_agent_in_the_wrong_conversation_is_ended_and_the_right_one_kept() {
 
 #[test]
 fn quitting_another_conversation_is_not_quitting_this_one() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.turn(A).hook("SessionEnd", B, json!({ "reason": "prompt_input_exit" }));
     assert_eq!((story.agent().quit, story.identity()), (false, Some((A, Origin::Hook))));
 }
 
 #[test]
 fn a_background_fork_stays_there_after_a_relaunch() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.turn(A).start(B, "fork").launch(Some(A)).turn(B).start(A, "resume").turn(B);
     assert_eq!((story.identity(), story.notices.len()), (Some((A, Origin::Hook)), 1));
 }
 
 #[test]
 fn an_agent_that_has_been_used_is_followed_and_not_ended() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.launch(Some(A)).play("idle working idle");
     story.apply(Record::Identified {
         agent: "claude".into(),
@@ -117,12 +117,12 @@ fn an_agent_that_has_been_used_is_followed_and_not_ended() {
 
 #[test]
 fn an_invalid_id_is_no_identity() {
-    assert_eq!(Story::new(Kind::Claude).start("--dangerous", "startup").identity(), None);
+    assert_eq!(Story::new("claude").start("--dangerous", "startup").identity(), None);
 }
 
 #[test]
 fn what_a_restore_runs_depends_on_the_turns_and_the_transcript() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     assert_eq!(story.start(A, "startup").restore(false).unwrap(), "/opt/a/claude first prompt");
     assert_eq!(story.turn(A).restore(true).unwrap(), format!("/opt/a/claude --resume {A}"));
     assert_eq!(story.restore(false), Err(HoldKind::Failed));
@@ -147,18 +147,18 @@ fn an_exit_status_alone_shows_no_intent() {
         Ending::Certain(hold) => format!("{:?}", hold.kind),
         Ending::Likely(hold) => format!("{:?}?", hold.kind),
     };
-    assert_eq!(verdict(Kind::Codex, "", Exit::SUCCESS, false), "Quit");
-    assert_eq!(verdict(Kind::Codex, "", Exit::SUCCESS, true), "shutdown");
-    assert_eq!(verdict(Kind::Codex, "", Exit::Signal(15), false), "Crash?");
-    assert_eq!(verdict(Kind::Claude, "SessionStart SessionEnd", Exit::SUCCESS, false), "Crash?");
-    assert_eq!(verdict(Kind::Claude, "", Exit::SUCCESS, false), "Quit?");
-    assert_eq!(verdict(Kind::Claude, "SessionStart", Exit::Code(1), true), "shutdown");
+    assert_eq!(verdict("codex", "", Exit::SUCCESS, false), "Quit");
+    assert_eq!(verdict("codex", "", Exit::SUCCESS, true), "shutdown");
+    assert_eq!(verdict("codex", "", Exit::Signal(15), false), "Crash?");
+    assert_eq!(verdict("claude", "SessionStart SessionEnd", Exit::SUCCESS, false), "Crash?");
+    assert_eq!(verdict("claude", "", Exit::SUCCESS, false), "Quit?");
+    assert_eq!(verdict("claude", "SessionStart", Exit::Code(1), true), "shutdown");
 }
 
 #[test]
 fn a_fork_that_has_saved_nothing_never_comes_back_blank_unasked() {
-    let mut story = Story::new(Kind::Claude);
-    story.apply(Record::Launching(Launching { forks: Some(A.into()), ..launching(Kind::Claude) }));
+    let mut story = Story::new("claude");
+    story.apply(Record::Launching(Launching { forks: Some(A.into()), ..launching("claude") }));
     assert_eq!(story.launched().start(B, "fork").restore(false), Err(HoldKind::Unsure));
     story.pane.launch.argv = rekindle_agents::secret::redact(
         &["claude", "--resume", A, "--fork-session"].map(String::from),

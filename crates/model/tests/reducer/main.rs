@@ -6,9 +6,11 @@ mod properties;
 mod relaunch;
 mod restoring;
 mod status;
+mod supervision;
+mod typing;
 
 use rekindle_agents::environment::{Environment, Remembered};
-use rekindle_agents::{Adapter, Catalog, Choices, Kind};
+use rekindle_agents::{Adapter, Catalog, Choices};
 use rekindle_model::ending::{Ending, judge};
 use rekindle_model::plan::{Stored, Wish, plan};
 use rekindle_model::*;
@@ -20,14 +22,14 @@ const B: &str = "bbbbbbbb-0000-0000-0000-000000000000";
 
 /// A pane, and the notifications that it has raised.
 struct Story {
-    kind: Kind,
+    kind: &'static str,
     pane: Pane,
     notices: Vec<String>,
     effects: Vec<Effect>,
 }
 
 impl Story {
-    fn new(kind: Kind) -> Self {
+    fn new(kind: &'static str) -> Self {
         let launch = Launch {
             program: Program::Agent,
             argv: rekindle_agents::secret::redact(&[kind.to_string(), "first prompt".into()], None),
@@ -65,7 +67,7 @@ impl Story {
                 Effect::Notify(notice) => {
                     self.notices.push(format!("{:?}: {}", notice.kind, notice.body))
                 }
-                Effect::Archive => {}
+                Effect::TurnBegan(_) | Effect::TurnEnded(_) => {}
                 other => self.effects.push(other),
             }
         }
@@ -125,16 +127,16 @@ impl Story {
     }
 }
 
-fn adapter(kind: Kind) -> Adapter {
-    Catalog::default().named(kind.name(), kind.name()).unwrap()
+fn adapter(kind: &'static str) -> Adapter {
+    Catalog::default().named(kind, kind).unwrap()
 }
 
-fn call(kind: Kind, event: &str, payload: &Value) -> HookCall {
+fn call(kind: &'static str, event: &str, payload: &Value) -> HookCall {
     let (cue, payload) = (adapter(kind).cue(event, payload), adapter(kind).trim(payload));
     HookCall { agent: kind.to_string(), event: event.into(), cue, payload, ..HookCall::default() }
 }
 
-fn launching(kind: Kind) -> Launching {
+fn launching(kind: &'static str) -> Launching {
     Launching {
         agent: adapter(kind).profile(),
         conversation: None,

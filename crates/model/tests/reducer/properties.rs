@@ -21,7 +21,7 @@ fn hook(extra: Value) -> impl Strategy<Value = Record> {
     (select(HOOKS), select(&[A, B][..]), source).prop_map(move |(event, id, source)| {
         let mut payload = extra.clone();
         (payload["session_id"], payload["source"]) = (id.into(), source.into());
-        Record::Hook(call(Kind::Claude, event, &payload))
+        Record::Hook(call("claude", event, &payload))
     })
 }
 
@@ -47,7 +47,7 @@ fn happening() -> impl Strategy<Value = Record> {
 
 fn journal() -> impl Strategy<Value = Vec<Record>> {
     let launch = |id: Option<&str>| {
-        let launching = Launching { conversation: id.map(Into::into), ..launching(Kind::Claude) };
+        let launching = Launching { conversation: id.map(Into::into), ..launching("claude") };
         vec![
             Record::Launching(launching),
             Record::Launched { process: process(), resume: Vec::new() },
@@ -62,7 +62,7 @@ fn journal() -> impl Strategy<Value = Vec<Record>> {
 }
 
 fn after(records: Vec<Record>) -> Story {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     records.into_iter().for_each(|record| _ = story.apply(record));
     story
 }
@@ -74,7 +74,7 @@ fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
 proptest! {
     #[test]
     fn a_server_that_restarts_at_every_record_comes_to_the_same(records in journal()) {
-        let mut restarted = Story::new(Kind::Claude);
+        let mut restarted = Story::new("claude");
         for record in &records {
             restarted.pane = stored(&restarted.apply(stored(record)).pane);
         }
@@ -84,7 +84,7 @@ proptest! {
 
     #[test]
     fn no_turn_is_done_twice(records in journal()) {
-        let (mut story, mut turns) = (Story::new(Kind::Claude), Vec::new());
+        let (mut story, mut turns) = (Story::new("claude"), Vec::new());
         for record in records {
             let done = story.apply(record).notices.drain(..).filter(|it| it.starts_with("Done")).count();
             turns.extend(std::iter::repeat_n(story.pane.status.last_ended().map(|it| it.0), done));
@@ -114,7 +114,7 @@ proptest! {
 
     #[test]
     fn no_fault_loses_a_conversation(faults in prop::collection::vec(happening(), 0..20)) {
-        let mut story = Story::new(Kind::Claude);
+        let mut story = Story::new("claude");
         story.start(A, "startup").turn(A);
         faults.into_iter().for_each(|record| _ = story.apply(record));
         prop_assert_eq!(story.restore(true), Ok(format!("/opt/a/claude --resume {A}")));

@@ -7,7 +7,7 @@ use rekindle_model::relaunch::{Event, Key, LaunchLoop, Run, Step};
 use super::*;
 
 fn machine() -> LaunchLoop {
-    LaunchLoop::new(&Story::new(Kind::Claude).pane, Wish::Restore)
+    LaunchLoop::new(&Story::new("claude").pane, Wish::Restore)
 }
 
 fn crash(seconds: u64, progress: Progress) -> Event {

@@ -20,7 +20,7 @@ fn planned(story: &Story, wish: &Wish, stored: &Stored) -> plan::Plan {
 
 #[test]
 fn a_turn_is_announced_once_it_is_saved_and_its_result_outlasts_a_reboot() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     finish(&mut story, "hi");
     assert_eq!(
         (story.pane.lifecycle(), story.pane.message(), story.notices.len()),
@@ -40,7 +40,7 @@ fn a_turn_is_announced_once_it_is_saved_and_its_result_outlasts_a_reboot() {
 
 #[test]
 fn a_turn_that_never_reached_the_disk_is_not_announced_as_done() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     finish(&mut story, "hi");
     story.apply_unsaved(Record::Restoring).apply(saved(Some(1)));
     assert!(
@@ -51,13 +51,12 @@ fn a_turn_that_never_reached_the_disk_is_not_announced_as_done() {
 
 #[test]
 fn an_unsaved_first_prompt_is_given_again_until_it_has_been_taken() {
-    let (mut story, prompt) = (Story::new(Kind::Claude), Stored::OnlyPrompt("fix it".into()));
+    let (mut story, prompt) = (Story::new("claude"), Stored::OnlyPrompt("fix it".into()));
     story.hook("UserPromptSubmit", A, json!({}));
     for _ in 0..2 {
         let plan = planned(&story, &Wish::Restore, &prompt);
         assert_eq!(plan.command.argv, ["/opt/a/claude", "fix it"]);
-        let launching =
-            Launching { repeats: plan.repeats, is_fresh: true, ..launching(Kind::Claude) };
+        let launching = Launching { repeats: plan.repeats, is_fresh: true, ..launching("claude") };
         story.apply(Record::Launching(launching)).launched().start(B, "startup");
     }
     story.turn(B);
@@ -69,9 +68,8 @@ fn an_unsaved_first_prompt_is_given_again_until_it_has_been_taken() {
 
 #[test]
 fn a_choice_is_carried_into_a_blank_conversation_but_not_into_a_fresh_launch() {
-    let mut story = Story::new(Kind::Claude);
-    let choices =
-        adapter(Kind::Claude).choices_in_hook("Stop", &json!({ "permission_mode": "plan" }));
+    let mut story = Story::new("claude");
+    let choices = adapter("claude").choices_in_hook("Stop", &json!({ "permission_mode": "plan" }));
     story.turn(A).apply(Record::Chose { choices }).start(B, "clear");
     let arguments = |wish, stored| planned(&story, &wish, &stored).command.argv[1..].join(" ");
     assert_eq!(arguments(Wish::Restore, Stored::Missing), "--permission-mode plan");
@@ -89,7 +87,7 @@ fn codex_moves_as_soon_as_its_process_opens_another_conversation_between_turns()
         conversation: B.into(),
         origin: Origin::Process,
     };
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     story.hook("UserPromptSubmit", A, json!({})).apply(opened.clone());
     assert_eq!(story.identity(), Some((A, Origin::Hook)));
     story.hook("Stop", A, json!({})).apply(opened);
@@ -98,7 +96,7 @@ fn codex_moves_as_soon_as_its_process_opens_another_conversation_between_turns()
 
 #[test]
 fn what_was_below_a_renamed_directory_moves_with_it() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     let path = "/work/.venv/bin:/workshop:/opt/a";
     story.pane.launch.environment =
         Remembered::from_launch(&[("PATH".into(), path.into())].into(), None, &[]);
@@ -118,7 +116,7 @@ fn what_was_below_a_renamed_directory_moves_with_it() {
 
 #[test]
 fn a_quit_that_follows_a_shutdown_is_none() {
-    let mut story = Story::new(Kind::Pi);
+    let mut story = Story::new("pi");
     story.turn(A).apply(Record::Shutdown).hook("SessionEnd", A, json!({}));
     assert_eq!(story.identity(), Some((A, Origin::Hook)));
 }
@@ -127,7 +125,7 @@ fn a_quit_that_follows_a_shutdown_is_none() {
 fn a_side_chats_turn_is_neither_announced_nor_interrupted() {
     for end in [Record::Status { report: Report::parse("state=done").unwrap() }, Record::KeeperGone]
     {
-        let mut story = Story::new(Kind::Codex);
+        let mut story = Story::new("codex");
         story.launch(Some(A)).play("idle working");
         story.hook("UserPromptSubmit", B, json!({ "agent_id": B })).apply(end);
         assert_eq!((story.notices.len(), story.pane.is_interrupted()), (0, false));

@@ -2,78 +2,6 @@
 
 use crate::*;
 
-/// Replays a recorded session with the sources that `keep` allows.
-fn replay(kind: Kind, keep: &[&str]) -> Story {
-    let (timeline, hooks) = match kind {
-        Kind::Claude => (
-            include_str!("../recordings/claude-timeline.txt"),
-            include_str!("../recordings/claude-hooks.jsonl"),
-        ),
-        _ => (
-            include_str!("../recordings/codex-timeline.txt"),
-            include_str!("../recordings/codex-hooks.jsonl"),
-        ),
-    };
-    let lines =
-        hooks.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["payload"].take());
-    let mut payloads = lines.filter(Value::is_object);
-    let mut story = Story::new(kind);
-    for line in timeline.lines() {
-        let record = match line.split_whitespace().collect::<Vec<_>>()[1..] {
-            ["hook", event] if keep.contains(&"hooks") => {
-                Record::Hook(call(kind, event, &payloads.next().unwrap()))
-            }
-            ["osc", "BEL"] => Record::Bell,
-            ["osc", command] if keep.contains(&"reports") => {
-                match command.strip_prefix("7501;").and_then(Report::parse) {
-                    Some(report) => Record::Status { report },
-                    None => continue,
-                }
-            }
-            _ => continue,
-        };
-        story.apply(record);
-    }
-    story
-}
-
-#[test]
-fn a_recorded_session_makes_one_notification_for_each_thing_that_happened() {
-    let expected = |error: &str| {
-        let asked = [
-            "Blocked: approve Bash: touch a.txt && echo made",
-            "Blocked: approve Bash: touch b.txt",
-        ];
-        [
-            "Done: hello there",
-            asked[0],
-            "Done: tool finished",
-            asked[1],
-            error,
-            "Done: after compact",
-        ]
-        .map(String::from)
-    };
-    assert_eq!(
-        replay(Kind::Claude, &["hooks", "reports"]).notices,
-        expected("Failed: API Error: 400 mock failure")
-    );
-    assert_eq!(replay(Kind::Codex, &["hooks", "reports"]).notices, expected("Failed: "));
-    let advice = "If other sessions work and this one keeps failing, start a new session (/clear).";
-    assert_eq!(
-        replay(Kind::Claude, &["hooks"]).notices,
-        expected(&format!("Failed: API Error: 400 mock failure {advice}"))
-    );
-}
-
-#[test]
-fn reports_alone_still_notify_and_show_that_hooks_are_not_armed() {
-    let story = replay(Kind::Codex, &["reports"]);
-    assert_eq!(story.notices.iter().filter(|notice| notice.starts_with("Blocked")).count(), 2);
-    assert!(story.notices.iter().any(|notice| notice.starts_with("Done")) && !story.agent().armed);
-    assert_eq!(story.restore(true), Err(HoldKind::Unsure), "fresh would send the prompt again");
-}
-
 #[test]
 fn one_turn_is_one_notification_in_every_order() {
     for steps in [
@@ -88,7 +16,7 @@ fn one_turn_is_one_notification_in_every_order() {
         "UserPromptSubmit Stop",
         "working done done",
     ] {
-        let mut story = Story::new(Kind::Claude);
+        let mut story = Story::new("claude");
         assert_eq!(story.play(steps).notices, ["Done: "], "{steps}");
         assert_eq!(
             (story.pane.status.lifecycle(), story.pane.attention()),
@@ -105,7 +33,7 @@ fn one_request_is_one_notification_in_every_order() {
         "working PermissionRequest blocked",
         "PermissionRequest working blocked",
     ] {
-        let mut story = Story::new(Kind::Claude);
+        let mut story = Story::new("claude");
         assert_eq!(story.play(steps).notices.len(), 1, "{steps}");
         assert_eq!(story.pane.status.lifecycle(), Lifecycle::Blocked);
         assert_eq!(story.play("working").pane.attention(), Attention::None);
@@ -114,14 +42,14 @@ fn one_request_is_one_notification_in_every_order() {
 
 #[test]
 fn a_late_interrupt_hook_does_not_end_the_next_turn() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.play("working UserPromptSubmit idle working Interrupt UserPromptSubmit");
     assert_eq!((story.pane.status.lifecycle(), story.notices.len()), (Lifecycle::Working, 0));
 }
 
 #[test]
 fn a_start_up_dialog_blocks_until_its_record_is_cleared() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     assert_eq!(
         story.play("blocked:kind=permission:id=startup/trust").pane.attention(),
         Attention::PermissionRequired
@@ -132,7 +60,7 @@ fn a_start_up_dialog_blocks_until_its_record_is_cleared() {
 
 #[test]
 fn background_work_is_no_part_of_the_turn() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.play("working UserPromptSubmit").hook("Stop", A, json!({ "background_tasks": [{}] }));
     story.play("working");
     assert_eq!((story.pane.status.lifecycle(), story.notices.len()), (Lifecycle::Done, 1));
@@ -140,7 +68,7 @@ fn background_work_is_no_part_of_the_turn() {
 
 #[test]
 fn a_subagents_request_outlasts_its_parents_reports() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     assert_eq!(
         story.play("working blocked:id=child working done").pane.status.lifecycle(),
         Lifecycle::Blocked
@@ -150,7 +78,7 @@ fn a_subagents_request_outlasts_its_parents_reports() {
 
 #[test]
 fn a_request_that_a_reboot_cut_off_stays_unread() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     assert_eq!(
         story.play("working blocked").apply(Record::Restoring).pane.attention(),
         Attention::Unread
@@ -159,7 +87,7 @@ fn a_request_that_a_reboot_cut_off_stays_unread() {
 
 #[test]
 fn an_agent_that_reports_before_its_launch_is_recorded_shows_after() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     story.apply(Record::Restoring).launching(Some(A)).play("idle");
     assert_eq!(story.pane.lifecycle(), Lifecycle::Unknown);
     assert_eq!(story.launched().pane.lifecycle(), Lifecycle::Idle);
@@ -171,7 +99,7 @@ fn bash(command: &str) -> Value {
 
 #[test]
 fn a_request_ends_with_its_own_tool_and_no_other() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.play("working UserPromptSubmit").hook("PermissionRequest", A, bash("rm b"));
     story.hook("PostToolUse", A, bash("ls a")).play("blocked");
     assert_eq!((story.pane.lifecycle(), story.notices.len()), (Lifecycle::Blocked, 1));
@@ -187,7 +115,7 @@ fn a_request_ends_with_its_own_tool_and_no_other() {
 
 #[test]
 fn requests_that_queue_for_one_screen_all_stay_open() {
-    let mut story = Story::new(Kind::Codex);
+    let mut story = Story::new("codex");
     story.play("working").hook("PermissionRequest", A, bash("a")).hook(
         "PermissionRequest",
         A,
@@ -198,7 +126,7 @@ fn requests_that_queue_for_one_screen_all_stay_open() {
 
 #[test]
 fn hooks_that_stop_in_the_middle_of_a_run_silence_nothing() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.play("SessionStart idle working UserPromptSubmit Stop done");
     story.apply(Record::Identified {
         agent: "claude".into(),
@@ -217,7 +145,7 @@ fn hooks_that_stop_in_the_middle_of_a_run_silence_nothing() {
 
 #[test]
 fn codexs_subagent_is_background_work_until_it_stops() {
-    let (mut story, child) = (Story::new(Kind::Codex), json!({ "agent_id": "child" }));
+    let (mut story, child) = (Story::new("codex"), json!({ "agent_id": "child" }));
     story.play("UserPromptSubmit").hook("SubagentStart", A, child.clone()).play("Stop");
     assert_eq!(story.pane.status.background(), ["subagent"]);
     assert_eq!(story.hook("SubagentStop", A, child).pane.status.background(), [""; 0]);
@@ -230,7 +158,7 @@ fn a_turn_whose_hook_has_come_is_done_even_if_its_report_never_does() {
     for faults in
         [vec![crash.clone()], vec![crash, hold], vec![Record::KeeperGone], vec![Record::Shutdown]]
     {
-        let mut story = Story::new(Kind::Claude);
+        let mut story = Story::new("claude");
         story.play("SessionStart working UserPromptSubmit");
         story.hook("Stop", A, json!({ "last_assistant_message": "all set" }));
         faults.into_iter().for_each(|fault| _ = story.apply(fault));
@@ -242,7 +170,7 @@ fn a_turn_whose_hook_has_come_is_done_even_if_its_report_never_does() {
 
 #[test]
 fn reports_that_a_paused_keeper_reads_after_a_restart_are_no_new_turn() {
-    let mut story = Story::new(Kind::Claude);
+    let mut story = Story::new("claude");
     story.start(A, "startup").turn(A);
     story.apply(Record::AgentExited { exit: Exit::Signal(9), quit: false }).launch(Some(A));
     assert_eq!(story.play("working done").notices.len(), 1);

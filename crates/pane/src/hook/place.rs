@@ -116,7 +116,7 @@ impl Place {
     pub(super) fn introduce(&self, journal: &Journal) {
         let Some(record) = self.introduction.as_ref().filter(|_| !self.is_relayed) else { return };
         _ = journal.append(record);
-        self.pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        self.pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::store::StateDir;
 
 /// Returns once the panes' processes are gone.
 pub fn stop(panes: &[Pane]) -> io::Result<()> {
-    let keepers: Vec<_> = panes.iter().filter_map(|pane| pane.keeper.as_ref()).collect();
+    let keepers: Vec<_> = panes.iter().filter_map(|pane| pane.processes.keeper.as_ref()).collect();
     end(&keepers, Signal::TERM, EXIT_TIMEOUT + Duration::from_secs(2))?;
     // Whatever is left has outlived its keeper.
     let orphans: Vec<_> = panes.iter().flat_map(Pane::programs).collect();

@@ -240,10 +240,8 @@ impl Keeper {
             && let Some(agent) =
                 self.tracker.pane().and_then(|pane| pane.agent).filter(|it| it.is_due())
         {
-            let reason = format!(
-                "the shell has not run Rekindle's prompt hook, so {} waits; `rekindle resume .` there resumes it",
-                agent.profile
-            );
+            let reason =
+                format!("the shell has not run Rekindle's prompt hook, so {} waits", agent.profile);
             self.tracker.state.trace(
                 Topic::Restore,
                 Some(self.tracker.pane),

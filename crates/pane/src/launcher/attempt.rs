@@ -84,7 +84,7 @@ impl Launcher {
     fn start_command(&self, pane: &Pane, plan: &Plan, environment: Environment) -> io::Result<Job> {
         let job = Job::start(self.own_command(pane, plan, &plan.command.argv, environment))?;
         _ = self.journal.append(&Record::CommandStarted { process: job.process.clone() });
-        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
         Ok(job)
     }
 
@@ -102,7 +102,7 @@ impl Launcher {
             .for_each(|it| _ = std::fs::remove_file(it));
         let guest =
             pane.agent.as_ref().filter(|_| pane.is_shell() && plan::wants_guest(pane, wish));
-        let job = pane.cut_job.as_ref().filter(|_| *wish == Wish::Job);
+        let job = pane.jobs.cut.as_ref().filter(|_| *wish == Wish::Job);
         if pane.is_shell() && (files.shims().exists() || guest.is_some() || job.is_some()) {
             argv = shell::integrate(&self.state, &argv, &mut environment)?;
         }
@@ -120,7 +120,7 @@ impl Launcher {
             _ = writeln!(io::stdout(), "\x1b[1m{message}{offer}\x1b[m");
         }
         self.journal.append(&Record::Replaced)?;
-        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
         Err(os::in_place(&mut self.own_command(pane, plan, &argv, environment)))
     }
 

@@ -108,7 +108,8 @@ impl Host {
     pub(super) fn rerun_job(&self, agents: &Catalog, shell: &Environment) -> ExitCode {
         let environment = self
             .pane
-            .cut_job
+            .jobs
+            .cut
             .as_ref()
             .map(|job| job.environment.restore(None, shell, &Environment::new()));
         let Some(mut environment) = environment else { return ExitCode::FAILURE };
@@ -173,7 +174,7 @@ impl Host {
 
     fn record(&self, record: &Record) {
         _ = self.state.pane(self.pane.id).journal().append(record);
-        self.pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        self.pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
 }
 

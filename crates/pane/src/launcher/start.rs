@@ -112,7 +112,7 @@ impl<'a> Start<'a> {
         let resume = resume::keep_executable(&self.launch.exact_argv(), stored);
         _ = files.journal().append(&Record::Launched { process, resume });
         _ = claim.map(|claim| claim.give_to(pane.id));
-        pane.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
         Ok(job)
     }
 

@@ -50,7 +50,7 @@ pub(crate) fn cut_at_inner_shell(files: &PaneDir, lineage: &mut Vec<Stat>) {
 
 /// The shell in which the user types.
 pub fn of_user(files: &PaneDir, pane: &Pane) -> Option<ProcessId> {
-    let child = pane.child.clone().filter(process::is_alive)?;
+    let child = pane.processes.child.clone().filter(process::is_alive)?;
     let inner = inner_shell(files, child.pid).and_then(|it| process::identify(it.pid).ok());
     inner.or(Some(child))
 }
@@ -58,7 +58,11 @@ pub fn of_user(files: &PaneDir, pane: &Pane) -> Option<ProcessId> {
 /// The program that the start-up files have given the terminal to, if no shell can be seen in it.
 /// That is so for tmux, whose shells are children of its server.
 pub fn hidden_by(files: &PaneDir, pane: &Pane) -> Option<String> {
-    let child = pane.child.as_ref().filter(|_| pane.is_shell() && !files.prompt_file().exists())?;
+    let child = pane
+        .processes
+        .child
+        .as_ref()
+        .filter(|_| pane.is_shell() && !files.prompt_file().exists())?;
     let was_started = |it: &Stat| {
         let variables = process::variables_of(it.pid);
         it.group == it.foreground && variables.is_some_and(|it| it.contains_key(STARTING))

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rekindle_model::{Pane, Record};
+use rekindle_os::clock;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{file_names, private_file, replace_file};
@@ -27,6 +29,15 @@ pub struct Position {
 struct Checkpoint<P> {
     pane: P,
     position: Position,
+}
+
+/// A record with its time, in milliseconds since 1970. The first release wrote no times.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dated<R = Record> {
+    #[serde(flatten)]
+    pub record: R,
+    #[serde(rename = "written")]
+    pub at: Option<i64>,
 }
 
 pub enum Pruning {
@@ -50,7 +61,7 @@ impl Journal {
     }
 
     pub fn append(&self, record: &Record) -> io::Result<()> {
-        let json = serde_json::to_string(record)?;
+        let json = serde_json::to_string(&Dated { record, at: Some(clock::now_ms()) })?;
         let line = format!("\n{VERSION} {:08x} {json}\n", crc32fast::hash(json.as_bytes()));
 
         // Under the lock, nobody writes to a segment once the next one exists.
@@ -86,7 +97,7 @@ impl Journal {
 
     /// The records after `position` in its segment, and the position after them.
     /// They are on disk when this returns, so that position is safe to commit.
-    pub fn read_synced(&self, position: Position) -> io::Result<(Vec<Record>, Position)> {
+    pub fn read_synced(&self, position: Position) -> io::Result<(Vec<Dated>, Position)> {
         let (records, next) = self.read(position)?;
         if !records.is_empty() {
             File::open(self.segment(position.segment))?.sync_data()?;
@@ -94,7 +105,10 @@ impl Journal {
         Ok((records, next))
     }
 
-    pub(crate) fn read(&self, position: Position) -> io::Result<(Vec<Record>, Position)> {
+    pub(crate) fn read<R: DeserializeOwned>(
+        &self,
+        position: Position,
+    ) -> io::Result<(Vec<R>, Position)> {
         // The next segment is looked for first, since this one is complete only if that existed
         // before the read.
         let successor = file_names::<u32>(&self.directory)?
@@ -122,7 +136,7 @@ impl Journal {
         let segments = file_names::<u32>(&self.directory)?;
         let mut records = Vec::new();
         for &segment in &segments[segments.len().saturating_sub(2)..] {
-            records.extend(self.read(Position { segment, offset: 0 })?.0);
+            records.extend(self.read::<Record>(Position { segment, offset: 0 })?.0);
         }
         Ok(records)
     }
@@ -198,7 +212,7 @@ fn lock_briefly(lock: impl Fn() -> Result<(), fs::TryLockError>) {
     }
 }
 
-fn decode(line: &[u8]) -> Option<Record> {
+fn decode<R: DeserializeOwned>(line: &[u8]) -> Option<R> {
     let (sum, json) =
         str::from_utf8(line).ok()?.strip_prefix(VERSION)?.strip_prefix(' ')?.split_once(' ')?;
     let intact = u32::from_str_radix(sum, 16).ok()? == crc32fast::hash(json.as_bytes());
@@ -221,10 +235,10 @@ mod tests {
         let text = fs::read_to_string(journal.segment(0)).unwrap().replace("two", "tw0");
         fs::write(journal.segment(0), &text[..text.len() - 5]).unwrap();
 
-        let (records, position) = journal.read_synced(Position::default()).unwrap();
+        let (records, position) = journal.read::<Record>(Position::default()).unwrap();
         assert_eq!(records, [words("one")]);
         journal.append(&words("four")).unwrap();
-        assert_eq!(journal.read_synced(position).unwrap().0, [words("four")]);
+        assert_eq!(journal.read::<Record>(position).unwrap().0, [words("four")]);
     }
 
     #[test]
@@ -233,7 +247,7 @@ mod tests {
         let journal = Journal::new(directory.path().into());
         let (mut position, mut count) = (Position::default(), 0);
         let mut read = || {
-            let (records, next) = journal.read(position).unwrap();
+            let (records, next) = journal.read::<Record>(position).unwrap();
             count += records.len();
             std::mem::replace(&mut position, next) != next
         };

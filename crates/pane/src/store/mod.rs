@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use claims::Claim;
 pub use history::{History, Scrolled};
-pub use journal::{Journal, Position, Pruning};
+pub use journal::{Dated, Journal, Position, Pruning};
 use rekindle_agents::environment::SHIMS;
 use rekindle_agents::{Catalog, Source};
 use rekindle_archive::Archive;

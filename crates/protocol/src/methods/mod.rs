@@ -261,6 +261,9 @@ method! {
         /// The caller's own name for this prompt. Sent again with it, even after a restart, the
         /// prompt is not typed again.
         pub key: Option<String>,
+        /// If the input box holds a draft, keep that in the pane's `drafts` and type in its place.
+        #[serde(default)]
+        pub replace: bool,
     } -> Submitted,
     access: Control,
     route: |it| Routing::change(&mut it.pane).resend_if(it.key.is_some()).timeout(it.timeout_ms),
@@ -276,6 +279,9 @@ method! {
         pub key: String,
         /// Who it is from, such as a device.
         pub sender: Option<String>,
+        /// If the input box holds a draft, keep that in the pane's `drafts` and type in its place.
+        #[serde(default)]
+        pub replace: bool,
     } -> PaneView,
     access: Control,
     sender: sender,
@@ -283,7 +289,7 @@ method! {
 }
 
 method! {
-    /// Takes a prompt back, and replies with its text.
+    /// Takes a queued prompt or a draft back, and replies with its text.
     "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> PaneText,
     access: Control,
     route: |it| Routing::change(&mut it.pane).resend_if(true),
@@ -339,6 +345,9 @@ pub struct TurnEnd {
     pub message: Option<String>,
     /// All of it, if that was asked for and the turn is done.
     pub answer: Option<String>,
+    /// In milliseconds since 1970, once the turn has ended.
+    pub began_ms: Option<i64>,
+    pub ended_ms: Option<i64>,
 }
 
 impl Qualify for TurnEnd {}

@@ -100,7 +100,11 @@ pub(super) fn describe_state(pane: &PaneView) -> impl Iterator<Item = Field> {
             it.problem.as_ref().map(|it| format!(" [{}]", it.message)).unwrap_or_default();
         ("queued", Some(Cell::plain(format!("{}: {}{problem}", it.key, it.text))))
     });
-    state.into_iter().chain(decisions).chain(queue).chain(background)
+    let drafts = pane
+        .drafts
+        .iter()
+        .map(|it| ("draft", Some(Cell::plain(format!("{}: {}", it.key, it.text)))));
+    state.into_iter().chain(decisions).chain(queue).chain(drafts).chain(background)
 }
 
 pub(super) fn describe_agent(agent: &AgentView) -> [Field; 6] {

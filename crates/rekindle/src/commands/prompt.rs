@@ -25,11 +25,14 @@ pub(crate) struct Prompt {
     /// Leave it with the server, which gives it to the agent when that is ready; prints its key
     #[arg(long, conflicts_with_all = ["wait", "deadline"])]
     queue: bool,
+    /// If the input box holds a draft, keep that with the pane and type in its place
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     pub(crate) follow: Follow,
 }
 
-/// Take a queued prompt back, and print it
+/// Take a queued prompt or a draft back, and print it
 #[derive(clap::Args)]
 pub(crate) struct Unqueue {
     pane: String,
@@ -75,14 +78,15 @@ impl Prompt {
         let text =
             if self.text == "-" { input::read("the prompt", Path::new("-"))? } else { self.text };
         if self.queue {
-            let params = QueuePrompt { pane, text, key: new_key(), sender: None };
+            let params =
+                QueuePrompt { pane, text, key: new_key(), sender: None, replace: self.replace };
             session.out.print(&session.ask(|| params.clone())?, |_| format!("{}\n", params.key));
             return SUCCESS;
         }
         if self.follow.wait {
             require_turns(session, &pane)?;
         }
-        self.follow.run(session, &session.prompt(&pane, &text, &self.follow.timeout)?)
+        self.follow.run(session, &session.prompt(&pane, &text, self.replace, &self.follow.timeout)?)
     }
 }
 

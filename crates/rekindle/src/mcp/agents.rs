@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rekindle_agents::{base_name, composer};
-use rekindle_model::Lifecycle;
+use rekindle_model::Lifecycle::{Blocked, Done, Failed, Idle};
 use rekindle_protocol::methods::{
     Answer, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState, ReadChat, ReadPane,
     ShowPane,
@@ -24,8 +24,6 @@ use crate::session::{Occasion, Session};
 
 /// Less than the minute that some agents give a tool.
 const USUAL_SECONDS: u64 = 50;
-/// An agent that was started with a prompt may be idle for this long before it takes that up.
-const FIRST_PROMPT: Duration = Duration::from_secs(3);
 
 /// Which agent to start, and how.
 #[derive(Deserialize, JsonSchema)]
@@ -135,7 +133,7 @@ impl Tools {
         self.run(move |session| {
             let (pane, timeout) = (other_agent(session, &to.pane)?, to.timeout());
             require_plain(session, &text)?;
-            let submitted = session.prompt(&pane, &text, &timeout)?;
+            let submitted = session.prompt(&pane, &text, false, &timeout)?;
             let Some(turn) = submitted.turn.filter(|_| !no_wait) else {
                 return Ok(json!(submitted));
             };
@@ -153,7 +151,8 @@ impl Tools {
     async fn wait(&self, Parameters(wait): Parameters<Wait>) -> Outcome {
         self.run(move |session| {
             let pane = other_agent(session, &wait.pane)?;
-            match until_at_rest(session, &pane, &wait.timeout()) {
+            let at_rest = [Done, Failed, Blocked, Idle].map(PaneState::Lifecycle);
+            match session.wait_until(&pane, &at_rest, &wait.timeout()) {
                 Err(error) if error.code == Code::Timeout => {
                     session.ask(|| ShowPane { pane: pane.clone() })
                 }
@@ -270,20 +269,6 @@ impl Wait {
     }
 }
 
-fn until_at_rest(session: &Session, pane: &str, timeout: &Timeout) -> Result<PaneView, Error> {
-    use Lifecycle::{Blocked, Done, Failed, Idle, Working};
-    let until = |states: [_; 4], timeout| {
-        session.wait_until(pane, &states.map(PaneState::Lifecycle), timeout)
-    };
-    let rested = until([Done, Failed, Blocked, Idle], timeout)?;
-    if rested.lifecycle != Idle {
-        return Ok(rested);
-    }
-    let moment = Timeout::after(FIRST_PROMPT);
-    until([Done, Failed, Blocked, Working], &moment)?;
-    until([Done, Failed, Blocked, Idle], timeout)
-}
-
 /// `!` runs a command unasked, and `/` can change what is asked.
 fn require_plain(session: &Session, text: &str) -> Result<(), Error> {
     let typed = text.trim_start_matches(|it: char| it.is_whitespace() || it.is_control());
@@ -317,6 +302,7 @@ fn brief(session: &Session, pane: &PaneView) -> Value {
         "process": pane.process,
         "lifecycle": pane.lifecycle,
         "message": pane.message,
+        "remedy": pane.remedy,
         "decisions": pane.decisions,
     })
 }

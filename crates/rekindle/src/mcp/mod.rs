@@ -89,6 +89,9 @@ fn as_tool(remedy: &Remedy) -> String {
         Remedy::Continue { pane } => {
             return format!("tell {pane} to go on, with the `prompt` tool");
         }
+        Remedy::Replace { .. } => {
+            return "its user is writing there; ask them to send or erase that".to_owned();
+        }
         Remedy::Look { .. } => "read_screen",
         Remedy::Wait { .. } => "wait",
         Remedy::Close { .. } => "close_agent",

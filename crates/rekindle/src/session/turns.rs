@@ -15,6 +15,7 @@ impl Session {
         &self,
         pane: &str,
         text: &str,
+        replace: bool,
         timeout: &Timeout,
     ) -> Result<Submitted, Error> {
         let key = new_key();
@@ -22,6 +23,7 @@ impl Session {
             pane: pane.to_owned(),
             text: text.to_owned(),
             key: Some(key.clone()),
+            replace,
             timeout_ms: timeout.left_ms(),
         })
     }

@@ -94,7 +94,7 @@ fn its_panes_are_listed_read_prompted_and_answered_here() {
     assert_eq!(here.json("inbox")[0]["title"], "box: api needs permission");
     assert_holds(
         here.error(1, "prompt box:api more")["hint"].as_str().unwrap(),
-        "`rekindle --host box answer p1`",
+        "`rekindle answer box:p1`",
     );
     here.run("answer box:api allow");
     here.run("wait box:api --until done");

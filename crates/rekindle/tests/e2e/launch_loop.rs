@@ -1,7 +1,5 @@
 //! The launch loop, by the exact commands that a scripted agent is started with.
 
-use std::time::{Duration, Instant};
-
 use rekindle_testkit::{
     Fake, Hangup, Instance, Outer, Run, Signal, eventually, is_running, signal, until,
 };
@@ -159,25 +157,30 @@ fn a_reboot_after_a_quit_waits_at_the_prompt() {
 fn a_shutdown_resumes_whoever_hears_of_it_first() {
     let orders = [["/agent/pid", "/pid"], ["/pid", "/agent/pid"], ["/keeper_pid", "/agent/pid"]];
     for (status, order) in [0, 1].into_iter().flat_map(|it| orders.map(|order| (it, order))) {
-        let scene = eventually("both hear within the grace period", || shut_down(status, order));
+        let scene = shut_down(status, order);
         scene.instance.run("server start");
         scene.assert_invocations(&[scene.resume(&scene.first), scene.resume(&scene.first)]);
         assert_eq!(scene.instance.notifications(), ["p1 done: re: hello"], "it is no crash");
     }
 }
 
-/// `None` if a busy machine has put the signals too far apart to be those of one shutdown.
-fn shut_down(status: i32, order: [&str; 2]) -> Option<Scene> {
+/// If the agent hears first, the launcher is paused until it has too, so that a busy machine cannot put the signals
+/// too far apart to be those of one shutdown.
+fn shut_down(status: i32, order: [&str; 2]) -> Scene {
     let run = Run { on_hangup: Hangup::Exit(status), ..Run::default() };
     let scene = Scene::resumed(AGENTS[0], run, &[Run::default()]);
-    let (pane, since) = (scene.instance.show("a"), Instant::now());
+    let pane = scene.instance.show("a");
     let [first, second] = order.map(|pointer| pane.pointer(pointer).unwrap());
+    let is_agent_first = order[0] == "/agent/pid";
+    if is_agent_first {
+        signal(second, Signal::STOP);
+    }
     signal(first, Signal::HUP);
     until("the agent has exited", || !is_running(&pane["agent"]["pid"]));
-    if order[0] == "/agent/pid" {
+    if is_agent_first {
         signal(second, Signal::HUP);
+        signal(second, Signal::CONT);
     }
-    let is_one_shutdown = since.elapsed() < Duration::from_millis(500);
     scene.instance.run("server stop");
-    is_one_shutdown.then_some(scene)
+    scene
 }

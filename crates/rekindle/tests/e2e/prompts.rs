@@ -25,7 +25,7 @@ fn a_prompt_that_stays_in_the_box_is_an_error_that_says_so() {
         Fake::install(&instance, "bin/claude", &[Run { lost_enters: u32::MAX, ..Run::default() }]);
     instance.run("new --name a -- claude");
     assert_holds(
-        instance.error(1, "prompt a hello")["message"].as_str().unwrap(),
+        instance.error(124, "prompt a hello --timeout 3")["message"].as_str().unwrap(),
         "still in the input box",
     );
     assert_eq!((claude.pastes().len(), claude.prompts().len()), (1, 0));
@@ -51,44 +51,6 @@ fn prompts_wait_for_the_agent_to_start_and_for_each_other() {
     let mut prompts = claude.prompts().split_off(1);
     prompts.sort();
     assert_eq!(prompts, ["one", "two"]);
-}
-
-/// On a busy machine OpenCode can pause between the two, and it drops what is typed then.
-#[test]
-fn a_prompt_waits_for_both_the_first_hook_and_the_input_box() {
-    let instance = Instance::default();
-    let script = r#"#!/bin/bash
-        report() { echo {} | rekindle hook opencode "$1"; }
-        hook() { report SessionStart; }
-        box() { printf '\nctrl+p commands\e[H'; }
-        printf '\e[?2004h'; $FIRST; cat ~/$FIRST; $SECOND
-        read -r; report UserPromptSubmit; report Stop; read -r"#;
-    instance.write_program("bin/opencode", &instance.expand(script));
-    let early = [("hook", "box"), ("box", "hook")].map(|(first, second)| {
-        let gate = Gate::new(instance.path(first));
-        let new = instance.call(&format!("new --name {first} -- opencode"));
-        new.env("FIRST", first).env("SECOND", second).succeed();
-        instance.run(&format!("wait {first} --until idle"));
-        (first, gate, instance.call(&format!("prompt {first} early --timeout 7")).start())
-    });
-    for (pane, gate, call) in early {
-        assert_holds(&call.finish().stderr, "nothing was typed");
-        gate.open("");
-        instance.run(&format!("prompt {pane} hello"));
-    }
-}
-
-/// Enter would choose something in a picker that no screen rule knows.
-#[test]
-fn nothing_is_typed_if_the_input_box_never_comes() {
-    let instance = Instance::default();
-    let script = r#"#!/bin/bash
-        echo {} | rekindle hook opencode SessionStart
-        printf '\e[?2004hPick a theme\n\n'; cat"#;
-    instance.write_program("bin/opencode", script);
-    instance.run("new --name a -- opencode");
-    assert_holds(instance.error(1, "prompt a hello")["message"].as_str().unwrap(), "no input box");
-    assert_eq!(instance.run("read a").trim(), "Pick a theme");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn is_named_and_runs_again_only_when_asked(shell: &str) {
     until("its end is recorded", || {
         let journal = instance.read("rekindle/state/panes/p1/journal/00000000").unwrap();
         assert!(!journal.contains("hunter2"));
-        journal.contains(r#"{"type":"job","launch":null}"#)
+        journal.contains(r#"{"type":"job","launch":null,"#)
     });
     instance.reboot();
     assert_eq!(instance.await_field("a", "/process", "live")["cut_job"], Value::Null);

@@ -7,17 +7,17 @@ use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_pane::install::Installation;
 use rekindle_pane::shell;
 use rekindle_protocol::methods::{AgentEntry, InstallHooks, ListAgents};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
-use super::Answer;
+use crate::Answer;
 use crate::manifests::{Manifests, name_of};
 use crate::server::{Server, Shared};
 
 pub(super) async fn list(server: Shared, params: ListAgents) -> Answer<Vec<AgentEntry>> {
     if params.reload {
         server.reload_manifests();
-        let state = server.state();
-        let keepers = state.slots.values().filter_map(|slot| slot.pane.keeper.as_ref());
+        let world = server.world();
+        let keepers = world.panes().filter_map(|pane| pane.processes.keeper.as_ref());
         keepers.for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
     }
     let (manifests, environment) =
@@ -56,7 +56,10 @@ fn entry(adapter: &Adapter, manifests: &Manifests, environment: &Environment) ->
 pub(super) async fn install(server: Shared, params: InstallHooks) -> Answer<Vec<String>> {
     let adapter = named(&server, &params.agent)?;
     if adapter.route() == Route::Manual {
-        let hint = format!("have it run `rekindle hook {} EVENT`, with JSON on stdin", adapter.id);
+        let hint = Remedy::command(
+            format!("hook {} EVENT", adapter.id),
+            "is for it to run, with JSON on stdin",
+        );
         return Err(Error::new(
             Code::Failed,
             format!("the settings of {} are not known", adapter.id),

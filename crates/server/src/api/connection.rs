@@ -14,8 +14,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::{UnixListener, UnixStream};
 
+use super::Then;
 use super::routes::dispatch;
-use super::{Answer, Then, inbox};
+use crate::Answer;
 use crate::background::register;
 use crate::hosts;
 use crate::server::Shared;
@@ -109,9 +110,9 @@ async fn answer(server: &Shared, request: Answer<Request>) -> Answer<(Box<RawVal
 
 /// Events come from the database, so a slow client costs no memory.
 async fn send_events(server: &Shared, client: &mut UnixStream, mut cursor: i64) -> io::Result<()> {
-    let mut changes = server.changes();
+    let mut changes = server.store.changes();
     // A client that fell too far behind is cut off, and learns why when it comes back.
-    while let Ok(events) = inbox::events_after(server, &mut cursor) {
+    while let Ok(events) = server.store.events_after(&mut cursor).await {
         for event in &events {
             write_line(client, event).await?;
         }

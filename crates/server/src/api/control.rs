@@ -5,24 +5,20 @@ use rekindle_protocol::methods::{ServerInfo, ServerStatus, ServerStop, SetPalett
 use rekindle_protocol::view::Process;
 use rekindle_protocol::{Error, VERSION};
 
-use super::{Answer, Then, to_the_end};
-use crate::background::log;
+use super::Then;
+use crate::background::{log, to_the_end};
 use crate::server::Shared;
-use crate::{deletion, supervise};
+use crate::{Answer, deletion, panes};
 
 pub(super) async fn status(server: Shared, _: ServerStatus) -> Answer<ServerInfo> {
     let problems = server.obstacle().into_iter().chain(server.mistakes()).collect();
-    let state = server.state();
+    let world = server.world();
     Ok(ServerInfo {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         protocol: VERSION,
-        panes: state.slots.len(),
-        restoring: state
-            .slots
-            .values()
-            .filter(|slot| slot.view().process == Process::Restoring)
-            .count(),
+        panes: world.entries().count(),
+        restoring: world.entries().filter(|it| it.view().process == Process::Restoring).count(),
         problems,
     })
 }
@@ -31,22 +27,13 @@ pub(super) async fn stop(server: Shared, params: ServerStop) -> Answer<((), Then
     to_the_end(async move {
         // The next server may be started as soon as this one has replied.
         if deletion::has_happened(&server) {
-            deletion::write_again(&server)?;
+            deletion::write_again(&server).await?;
         }
         if !params.keep_panes {
             std::fs::write(server.paths.stop_marker(), "")
                 .map_err(|cause| Error::failed("stop the server", cause))?;
         }
-        server.begin_stopping();
-        // Whatever is being started is finished first.
-        let (panes, mut keeping): (Vec<_>, Vec<_>) =
-            (server.state().slots.keys().copied().collect(), Vec::new());
-        for &pane in &panes {
-            keeping.push(server.keeping(pane).await);
-        }
-        if !params.keep_panes {
-            log(supervise::stop_keepers(&server, &panes).await);
-        }
+        log(panes::halt_all(&server, !params.keep_panes).await);
         // The reply makes the server exit. This is in case the client has left.
         tokio::spawn(async move {
             tokio::time::sleep(std::time::Duration::from_secs(1)).await;
@@ -58,7 +45,7 @@ pub(super) async fn stop(server: Shared, params: ServerStop) -> Answer<((), Then
 }
 
 pub(super) async fn take_restored(server: Shared, _: TakeRestored) -> Answer<Vec<PaneId>> {
-    Ok(std::mem::take(&mut server.state().restored))
+    Ok(server.panes.take_restored())
 }
 
 pub(super) async fn set_palette(server: Shared, params: SetPalette) -> Answer<()> {

@@ -4,7 +4,7 @@ use rekindle_model::Record;
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::{Explain, Explanation};
 
-use super::Answer;
+use crate::Answer;
 use crate::server::Shared;
 
 const MOST_EVIDENCE: usize = 20;
@@ -17,10 +17,11 @@ pub(super) async fn explain(server: Shared, params: Explain) -> Answer<Explanati
     let mut evidence: Vec<_> =
         records.iter().rev().filter_map(Record::evidence).take(MOST_EVIDENCE).collect();
     evidence.reverse();
-    let notifications = server.state().db.last_notifications(id, MOST_NOTIFICATIONS)?;
+    let notifications =
+        server.store.read(move |db| db.last_notifications(id, MOST_NOTIFICATIONS)).await?;
     Ok(Explanation {
         pane: server.view(id)?,
-        cause: server.pane(id)?.cause,
+        cause: server.pane(id)?.news.cause.clone(),
         evidence,
         notifications,
     })

@@ -4,7 +4,8 @@ use rekindle_model::Host;
 use rekindle_protocol::methods::{AddHost, HostView, ListHosts, RemoveHost};
 use rekindle_protocol::{Code, Error, Remedy};
 
-use super::{Answer, to_the_end};
+use crate::Answer;
+use crate::background::to_the_end;
 use crate::hosts::{self, List, Remote};
 use crate::server::Shared;
 
@@ -28,7 +29,7 @@ pub(super) async fn add(
         match reached.and_then(|()| List::edit(&server.paths, |list| _ = list.insert(host, remote)))
         {
             Ok(()) => Ok(link.view(&server)),
-            Err(error) => hosts::disconnect(&server, host).and(Err(error)),
+            Err(error) => hosts::disconnect(&server, host).await.and(Err(error)),
         }
     })
     .await
@@ -38,7 +39,7 @@ pub(super) async fn remove(server: Shared, RemoveHost { name }: RemoveHost) -> A
     let host = name.parse().ok().filter(|&it| server.hosts.link(it).is_some());
     let host = host.ok_or_else(|| hosts::unknown(&name))?;
     List::edit(&server.paths, |list| _ = list.remove(&host))?;
-    hosts::disconnect(&server, host)
+    hosts::disconnect(&server, host).await
 }
 
 pub(super) async fn list(server: Shared, _: ListHosts) -> Answer<Vec<HostView>> {

@@ -1,27 +1,25 @@
-//! Listing, naming and closing panes.
+//! Making, listing, naming and closing panes.
 
-use rekindle_model::{Host, Origin, PaneId, Record, text};
+use rekindle_model::{Origin, Record, text};
 use rekindle_pane::store::Claim;
-use rekindle_protocol::methods::{ClosePane, ListPanes, RenamePane, ReportSession, ShowPane};
+use rekindle_protocol::methods::{
+    ClosePane, ListPanes, NewPane, RenamePane, ReportSession, ShowPane,
+};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
-use tokio::sync::OwnedMutexGuard;
 
-use super::{Answer, to_the_end};
-use crate::background::in_background;
+use crate::panes::{Owner, creating};
+use crate::placing::check_name;
 use crate::server::Shared;
-use crate::state::State;
-use crate::{archiving, effects, fold, hosts, supervise};
-
-const LONGEST_NAME: usize = 64;
+use crate::{Answer, conversations, hosts};
 
 pub(super) async fn list(server: Shared, _: ListPanes) -> Answer<Vec<PaneView>> {
-    Ok(server.state().all_views())
+    Ok(server.world().all_views())
 }
 
 pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
     let caught_up = hosts::catch_up_if_reachable(&server, &params.pane).await;
-    let known = server.state().view_anywhere(&params.pane);
+    let known = server.world().view_anywhere(&params.pane);
     match (caught_up, known) {
         (Ok(()), known) => known,
         // The pane may be newer than the mirror.
@@ -35,48 +33,31 @@ pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
     }
 }
 
-pub(super) async fn rename(server: Shared, params: RenamePane) -> Answer<PaneView> {
-    let mut state = server.state();
-    let id = state.find(&params.pane)?;
-    check_name(&state, &params.name, Some(id))?;
-    state.rename(id, params.name)?;
-    Ok(state.slot(id)?.view())
+pub(super) async fn new(server: Shared, mut params: NewPane) -> Answer<PaneView> {
+    let environment = creating::caller(&server, params.env.take()).await;
+    if let Some(known) = server.world().with_key(params.key.as_deref()) {
+        return Ok(known.view());
+    }
+    match params.conversation.take() {
+        Some(id) => conversations::reopen(server, params, id, environment).await,
+        None => creating::new_pane(server, params, environment).await,
+    }
 }
 
-pub(super) fn check_name(state: &State, name: &str, owner: Option<PaneId>) -> Answer<()> {
-    let is_plain =
-        (1..=LONGEST_NAME).contains(&name.chars().count()) && text::printable(name) == name;
-    let is_abroad = Host::split(name).is_some_and(|(host, _)| state.mirrors.contains_key(&host));
-    if !is_plain
-        || is_abroad
-        || name == "."
-        || name.starts_with('-')
-        || name.parse::<PaneId>().is_ok()
-    {
-        let hint = format!(
-            "use up to {LONGEST_NAME} printable characters that do not look like an id or a flag"
-        );
-        return Err(Error::new(
-            Code::Usage,
-            format!("{:?} cannot be a pane's name", text::one_line(name)),
-            hint,
-        ));
-    }
-    match state.find(name) {
-        Ok(other) if Some(other) != owner => {
-            let hint = format!("choose another name, or `rekindle close {other}` first");
-            Err(Error::new(
-                Code::NameTaken,
-                format!("pane {other} is already called {name:?}"),
-                hint,
-            ))
-        }
-        _ => Ok(()),
-    }
+pub(super) async fn rename(server: Shared, params: RenamePane) -> Answer<PaneView> {
+    let id = server.find(&params.pane)?;
+    server
+        .store
+        .run(move |state| {
+            check_name(state, &params.name, Some(id))?;
+            state.rename(id, params.name)?;
+            Ok(state.entry(id)?.view())
+        })
+        .await
 }
 
 pub(super) async fn close(server: Shared, params: ClosePane) -> Answer<()> {
-    let id = server.find(&params.pane)?;
+    let owner = Owner::find(&server, &params.pane)?;
     // Its program would be ended with no record of why, and come back at the next start.
     if let Some(obstacle) = server.paths.obstacle() {
         return Err(Error::new(
@@ -85,20 +66,7 @@ pub(super) async fn close(server: Shared, params: ClosePane) -> Answer<()> {
             "the pane is as it was; close it afterwards",
         ));
     }
-    to_the_end(async move { close_pane(&server, id, server.keeping(id).await?).await }).await
-}
-
-pub(super) async fn close_pane(
-    server: &Shared,
-    id: PaneId,
-    _keeping: OwnedMutexGuard<()>,
-) -> Answer<()> {
-    supervise::stop_keepers(server, &[id]).await?;
-    server.state().remove(id)?;
-    in_background(archiving::sweep(server.clone()));
-    let removed = server.files.pane(id).remove();
-    effects::sweep_claims(server);
-    removed.map_err(|cause| Error::failed("delete the pane's history", cause))
+    owner.close().await
 }
 
 pub(super) async fn report_session(server: Shared, params: ReportSession) -> Answer<PaneView> {
@@ -128,9 +96,9 @@ pub(super) async fn report_session(server: Shared, params: ReportSession) -> Ans
             "check the id, or close that pane first",
         ));
     }
-    fold::record(&server, pane.id, &Record::Introduced { agent: adapter.profile() })?;
+    server.store.record(pane.id, Record::Introduced { agent: adapter.profile() }).await?;
     let identified =
         Record::Identified { agent, conversation: params.conversation, origin: Origin::Report };
-    fold::record(&server, pane.id, &identified)?;
+    server.store.record(pane.id, identified).await?;
     server.view(pane.id)
 }

@@ -1,9 +1,7 @@
 //! The table of methods. A function's parameters say which one it is.
 
-use std::pin::Pin;
-
 use rekindle_model::text::one_line;
-use rekindle_protocol::{Device, Method, Remedy, Request};
+use rekindle_protocol::{Code, Device, Error, Method, Remedy, Request};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -11,11 +9,13 @@ use serde_json::{Map, Value};
 
 use super::connection::{encode, malformed};
 use super::*;
+use crate::background::{Boxed, within};
 use crate::hosts::{Forwarded, Reply};
+use crate::panes::{answering, await_saves, forking, resuming};
 use crate::server::Shared;
-use crate::{archiving, fold};
+use crate::{Answer, chat, conversations, doctor, journals, tasks, waits};
 
-type Pending = Pin<Box<dyn Future<Output = Answer<(Box<RawValue>, Then)>> + Send>>;
+type Pending = Boxed<'static, Answer<(Box<RawValue>, Then)>>;
 
 /// Something that is shown every method.
 pub(super) trait Visit: Sized {
@@ -50,44 +50,44 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(chat::read)
         .method(conversations::list)
         .method(conversations::forget)
-        .method(new::new_pane)
+        .method(panes::new)
         .method(panes::list)
         .method(panes::show)
         .method(panes::rename)
         .method(panes::close)
         .method(panes::report_session)
-        .method(resume::resume)
-        .method(resume::redeem)
-        .method(answer::answer)
-        .method(fork::fork)
+        .method(resuming::resume)
+        .method(resuming::redeem)
+        .method(answering::answer)
+        .method(forking::fork)
         .method(explain::explain)
         .method(agents::list)
         .method(agents::install)
         .method(doctor::doctor)
-        .method(task::new_task)
-        .method(task::list)
-        .method(task::diff)
-        .method(task::merge)
-        .method(task::pull_request)
-        .method(task::reset)
-        .method(task::remove)
-        .method(task::list_removed)
-        .method(task::restore)
-        .method(task::purge)
-        .method(task::trust)
+        .method(tasks::new_task)
+        .method(tasks::list)
+        .method(tasks::diff)
+        .method(tasks::merge)
+        .method(tasks::pull_request)
+        .method(tasks::reset)
+        .method(tasks::remove)
+        .method(tasks::list_removed)
+        .method(tasks::restore)
+        .method(tasks::purge)
+        .method(tasks::trust)
         .method_then(terminal::attach)
         .method(terminal::read)
         .method(terminal::history)
         .method(terminal::send)
         .method(terminal::keys)
-        .method(prompt::prompt)
-        .method(prompt::queue::add)
-        .method(prompt::queue::remove)
-        .method(prompt::go_on)
-        .method(interrupt::interrupt)
-        .method(wait::until)
-        .method(wait::turn)
-        .method(wait::output)
+        .method(prompts::prompt)
+        .method(prompts::queue)
+        .method(prompts::unqueue)
+        .method(prompts::go_on)
+        .method(prompts::interrupt)
+        .method(waits::until)
+        .method(waits::turn)
+        .method(waits::output)
         .method(inbox::list)
         .method(inbox::notify)
         .method(inbox::seen)
@@ -140,8 +140,8 @@ impl Visit for Dispatch {
                 if let Some(request) = Forwarded::of(&server, &mut params)? {
                     return forward(&server, request).await;
                 }
-                fold::catch_up_all(&server);
-                archiving::catch_up(&server).await;
+                journals::catch_up(&server).await;
+                await_saves(&server).await;
                 let (reply, then) = handle(server, params).await?;
                 Ok((encode(&reply)?, then))
             }));
@@ -167,7 +167,7 @@ async fn forward<R: Serialize + DeserializeOwned>(
 ) -> Answer<(Box<RawValue>, Then)> {
     Ok(match within(request.timeout_ms, "its host", request.answer()).await? {
         Reply::Plain(reply) => (encode(&reply)?, Then::NextRequest),
-        Reply::WholeLayout => (encode(&server.state().whole_layout())?, Then::NextRequest),
+        Reply::WholeLayout => (encode(&server.world().whole_layout())?, Then::NextRequest),
         Reply::Stream(reply, stream) => (encode(&reply)?, Then::Join(stream)),
     })
 }

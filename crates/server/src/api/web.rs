@@ -5,8 +5,9 @@ use rekindle_protocol::methods::{
     WebStatus,
 };
 
-use super::prompt::queue;
-use super::{Answer, to_the_end};
+use super::prompts;
+use crate::Answer;
+use crate::background::to_the_end;
 use crate::server::Shared;
 
 pub(super) async fn start(server: Shared, params: StartWeb) -> Answer<WebStatus> {
@@ -33,7 +34,7 @@ pub(super) async fn revoke(server: Shared, params: RevokeDevice) -> Answer<Devic
     let device = server.web.revoke(&params.device)?;
     let sender = rekindle_web::sender(&device.id);
     to_the_end(async move {
-        queue::remove_all_from(&server, &sender).await;
+        prompts::unqueue_all_from(&server, &sender).await;
         Ok(device)
     })
     .await

@@ -23,7 +23,7 @@ impl Db {
                 ("notifications", "notice"),
                 ("events", "event"),
                 ("mirrors", "state"),
-                ("prompts", "fate"),
+                ("prompts", "state"),
                 ("queue", "view"),
             ];
             views.into_iter().try_for_each(|(table, column)| db.rewrite(table, column, clean_view))

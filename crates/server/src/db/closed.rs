@@ -21,10 +21,11 @@ impl Writer<'_> {
         if pane.agents().all(|agent| agent.past().next().is_none()) {
             return Ok(());
         }
-        let mut kept = Pane::new(pane.id, pane.workspace, pane.launch, None, pane.size);
-        (kept.name, kept.agent, kept.former) = (pane.name, pane.agent, pane.former);
+        let mut kept = Pane::new(pane.id, pane.place.workspace, pane.launch, None, pane.place.size);
+        (kept.place.name, kept.agent, kept.other_agents.former) =
+            (pane.place.name, pane.agent, pane.other_agents.former);
         kept.agent.iter_mut().flat_map(Agent::conversations_mut).for_each(|it| it.result = None);
-        (kept.restarts, kept.task, kept.since) = (pane.restarts, pane.task, clock::now());
+        (kept.restarts, kept.task, kept.news.since) = (pane.restarts, pane.task, clock::now());
         self.run("INSERT INTO closed (state) VALUES (?)", [serde_json::to_string(&kept)?])?;
         self.run("DELETE FROM closed WHERE id <= ?", [self.0.last_insert_rowid() - KEPT])
     }

@@ -2,11 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use rekindle_model::{Host, Notice};
-use rekindle_protocol::view::Notification;
+use rekindle_model::{Host, Notice, PaneId, Workspace};
+use rekindle_protocol::methods::LayoutView;
+use rekindle_protocol::view::{Notification, PaneView, Process};
+use serde::{Deserialize, Serialize};
 
 use super::{Db, DbResult, Writer, json};
-use crate::hosts::Mirror;
+
+/// What was last known of another machine.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mirror {
+    pub(crate) panes: BTreeMap<PaneId, PaneView>,
+    pub(crate) workspaces: Vec<Workspace>,
+    /// How often those have changed.
+    pub(crate) version: u64,
+    /// The last of the host's events that it has.
+    pub(crate) cursor: Option<String>,
+}
+
+impl Mirror {
+    pub(crate) fn take_layout(&mut self, LayoutView { workspaces, .. }: LayoutView) {
+        self.version += u64::from(workspaces != self.workspaces);
+        self.workspaces = workspaces;
+    }
+
+    /// Marks every pane as unreachable, and leaves the rest of its last known state.
+    pub(crate) fn cut_off(&mut self, why: &str) {
+        for pane in self.panes.values_mut() {
+            pane.change(|pane| {
+                (pane.process, pane.message) = (Process::Unreachable, Some(why.to_owned()));
+                pane.keeper_pid = None;
+            });
+        }
+    }
+}
 
 impl Db {
     pub(crate) fn mirrors(&self) -> DbResult<BTreeMap<Host, Mirror>> {

@@ -10,6 +10,7 @@ mod parts;
 mod prompts;
 mod reactions;
 mod tasks;
+mod turns;
 
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
@@ -17,18 +18,21 @@ use std::path::{Path, PathBuf};
 
 use rekindle_model::{Layout, Pane, PaneId};
 use rekindle_pane::store::Position;
-use rekindle_protocol::Error;
+use rekindle_protocol::{Error, Remedy};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction};
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::copy::{fall_back, place_aside};
-pub(crate) use self::prompts::Fate;
+pub(crate) use self::mirrors::Mirror;
+pub(crate) use self::prompts::PromptState;
+pub(crate) use self::turns::PastTurn;
 
 /// Applied in order; `user_version` counts those done. A released one is never edited.
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_initial.sql"),
     include_str!("migrations/0002_bounded_writes.sql"),
+    include_str!("migrations/0003_turns_and_attempts.sql"),
 ];
 
 const LAYOUT: &str = "the layout";
@@ -50,8 +54,8 @@ pub(crate) enum DbError {
 impl From<DbError> for Error {
     fn from(cause: DbError) -> Self {
         let error = Self::failed("use the database", &cause);
-        let hint = "`rekindle server restart` recovers the panes; they keep running".to_owned();
-        if cause.is_damage() { Self { hint, ..error } } else { error }
+        let hint = Remedy::command("server restart", "recovers the panes; they keep running");
+        if cause.is_damage() { error.with_hint(hint) } else { error }
     }
 }
 
@@ -176,6 +180,8 @@ impl Writer<'_> {
 
     pub(crate) fn delete_pane(&self, pane: PaneId) -> DbResult<()> {
         self.delete_document(&pane.to_string())?;
+        self.run("DELETE FROM queue WHERE pane = ?", [pane.number])?;
+        self.run("DELETE FROM turns WHERE pane = ?", [pane.number])?;
         self.run("DELETE FROM panes WHERE id = ?", [pane.number])
     }
 

@@ -1,6 +1,7 @@
-//! The prompts that came with a key, so that none is typed twice, and those that wait.
+//! What became of each prompt, so that none is typed twice, and the prompts and drafts that wait.
 
 use rekindle_model::PaneId;
+use rekindle_model::typing::{Attempt, Prompt, Sender};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::Submitted;
 use rekindle_protocol::view::Queued;
@@ -10,26 +11,48 @@ use serde::{Deserialize, Serialize};
 use super::{Db, DbResult, Writer, json};
 
 const KEPT: i64 = 1000;
+/// For each pane.
+const KEPT_DRAFTS: i64 = 5;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Fate {
-    /// It is to begin this turn.
-    Typing(u64),
+pub(crate) enum PromptState {
+    Begun(Attempt),
     Over(Result<Submitted, Error>),
 }
 
 impl Db {
-    pub(crate) fn prompt(&self, pane: PaneId, key: &str) -> DbResult<Option<Fate>> {
-        let sql = "SELECT fate FROM prompts WHERE pane = ? AND key = ?";
+    pub(crate) fn prompt(&self, pane: PaneId, key: &str) -> DbResult<Option<PromptState>> {
+        let sql = "SELECT state FROM prompts WHERE pane = ? AND key = ?";
         let mut select = self.connection.prepare_cached(sql)?;
         Ok(select.query_row((pane.number, key), |row| json(row, 0)).optional()?)
     }
 
-    pub(crate) fn queue(&self, pane: PaneId) -> DbResult<Vec<Queued>> {
-        let mut select =
-            self.connection.prepare_cached("SELECT view FROM queue WHERE pane = ? ORDER BY id")?;
-        Ok(select.query_map([pane.number], |row| json(row, 0))?.collect::<Result<_, _>>()?)
+    /// The prompts that the agent has yet to take, and the drafts, as clients see them.
+    pub(crate) fn queue(&self, pane: PaneId) -> DbResult<(Vec<Queued>, Vec<Queued>)> {
+        let sql = "SELECT view FROM queue LEFT JOIN prompts USING (pane, key)
+            WHERE pane = ? AND (kind = 'draft') = ? AND state ->> '$.begun.reached' IS NOT 'turn'
+            ORDER BY queue.id";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut list = |are_drafts: bool| {
+            select
+                .query_map((pane.number, are_drafts), |row| json(row, 0))?
+                .collect::<Result<_, _>>()
+        };
+        Ok((list(false)?, list(true)?))
+    }
+
+    /// The queued prompts that have neither failed nor been saved by the agent, oldest first.
+    pub(crate) fn unfinished_prompts(&self, pane: PaneId) -> DbResult<Vec<Prompt>> {
+        let sql = "SELECT key, text, kind = 'replacing', coalesce(state -> 'begun', 'null')
+            FROM queue LEFT JOIN prompts USING (pane, key)
+            WHERE pane = ? AND kind != 'draft' AND view ->> 'problem' IS NULL ORDER BY queue.id";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let prompts = select.query_map([pane.number], |row| {
+            let prompt = Prompt::new(row.get(0)?, row.get(1)?, Sender::Queue);
+            Ok(Prompt { replaces_draft: row.get(2)?, attempt: json(row, 3)?, ..prompt })
+        })?;
+        Ok(prompts.collect::<Result<_, _>>()?)
     }
 
     pub(crate) fn queued_text(&self, pane: PaneId, key: &str) -> DbResult<Option<String>> {
@@ -40,29 +63,58 @@ impl Db {
 }
 
 impl Writer<'_> {
-    /// One that is there keeps its place.
-    pub(crate) fn enqueue(&self, pane: PaneId, view: &Queued, text: &str) -> DbResult<()> {
-        let sql = "INSERT INTO queue (pane, key, view, text) VALUES (?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET view = excluded.view";
-        self.run(sql, (pane.number, &view.key, serde_json::to_string(view)?, text))
-    }
-
-    /// With no key, all.
-    pub(crate) fn dequeue(&self, pane: PaneId, key: Option<&str>) -> DbResult<()> {
-        self.run(
-            "DELETE FROM queue WHERE pane = ?1 AND key = coalesce(?2, key)",
-            (pane.number, key),
+    pub(crate) fn enqueue(&self, pane: PaneId, view: &Queued, prompt: &Prompt) -> DbResult<()> {
+        self.put(
+            pane,
+            view,
+            &prompt.text,
+            if prompt.replaces_draft { "replacing" } else { "prompt" },
         )
     }
 
-    pub(crate) fn replace_fates(&self, pane: PaneId, old: &Fate, new: &Fate) -> DbResult<()> {
-        let row = (serde_json::to_string(new)?, pane.number, serde_json::to_string(old)?);
-        self.run("UPDATE prompts SET fate = ? WHERE pane = ? AND fate = ?", row)
+    pub(crate) fn keep_draft(&self, pane: PaneId, view: &Queued, text: &str) -> DbResult<()> {
+        self.put(pane, view, text, "draft")?;
+        let sql = "DELETE FROM queue WHERE id IN
+            (SELECT id FROM queue WHERE pane = ? AND kind = 'draft' ORDER BY id DESC LIMIT -1 OFFSET ?)";
+        self.run(sql, (pane.number, KEPT_DRAFTS))
     }
 
-    pub(crate) fn save_prompt(&self, pane: PaneId, key: &str, fate: &Fate) -> DbResult<()> {
-        let row = (pane.number, key, serde_json::to_string(fate)?);
-        self.run("REPLACE INTO prompts (pane, key, fate) VALUES (?, ?, ?)", row)?;
+    fn put(&self, pane: PaneId, view: &Queued, text: &str, kind: &str) -> DbResult<()> {
+        let sql = "REPLACE INTO queue (pane, key, view, text, kind) VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, (pane.number, &view.key, serde_json::to_string(view)?, text, kind))
+    }
+
+    pub(crate) fn dequeue(&self, pane: PaneId, key: &str) -> DbResult<()> {
+        self.run("DELETE FROM queue WHERE pane = ? AND key = ?", (pane.number, key))
+    }
+
+    /// The prompt stays in the queue, and is not tried again.
+    pub(crate) fn note_problem(&self, pane: PaneId, key: &str, problem: &Error) -> DbResult<()> {
+        let sql = "UPDATE queue SET view = json_set(view, '$.problem', json(?)) WHERE pane = ? AND key = ?";
+        self.run(sql, (serde_json::to_string(problem)?, pane.number, key))
+    }
+
+    /// With no state, the key is as if it had never been sent.
+    pub(crate) fn save_prompt(
+        &self,
+        pane: PaneId,
+        key: &str,
+        state: Option<&PromptState>,
+    ) -> DbResult<()> {
+        let Some(state) = state else {
+            return self.run("DELETE FROM prompts WHERE pane = ? AND key = ?", (pane.number, key));
+        };
+        let row = (pane.number, key, serde_json::to_string(state)?);
+        self.run("REPLACE INTO prompts (pane, key, state) VALUES (?, ?, ?)", row)?;
         self.run("DELETE FROM prompts WHERE id <= ?", [self.0.last_insert_rowid() - KEPT])
+    }
+
+    /// Ends the callers' attempts that were to begin `turn`. A caller that came back after a crash
+    /// would otherwise take another prompt's turn for its own.
+    pub(crate) fn fail_attempts_at(&self, pane: PaneId, turn: u64, error: Error) -> DbResult<()> {
+        let sql = "UPDATE prompts SET state = ?1 WHERE pane = ?2 AND state ->> '$.begun.turn' = ?3
+            AND key NOT IN (SELECT key FROM queue WHERE pane = ?2)";
+        let over = serde_json::to_string(&PromptState::Over(Err(error)))?;
+        self.run(sql, (over, pane.number, turn.cast_signed()))
     }
 }

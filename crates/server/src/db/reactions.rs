@@ -2,11 +2,13 @@
 
 use rusqlite::OptionalExtension;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::{Db, DbResult, Writer, json};
-use crate::reactions::Progress;
 
 impl Db {
-    pub(crate) fn reaction(&self, rule: &str) -> DbResult<Option<Progress>> {
+    pub(crate) fn reaction<T: DeserializeOwned>(&self, rule: &str) -> DbResult<Option<T>> {
         let mut select =
             self.connection.prepare_cached("SELECT state FROM reactions WHERE rule = ?")?;
         Ok(select.query_row([rule], |row| json(row, 0)).optional()?)
@@ -14,7 +16,7 @@ impl Db {
 }
 
 impl Writer<'_> {
-    pub(crate) fn save_reaction(&self, rule: &str, progress: &Progress) -> DbResult<()> {
+    pub(crate) fn save_reaction(&self, rule: &str, progress: &impl Serialize) -> DbResult<()> {
         self.run("REPLACE INTO reactions VALUES (?, ?)", [rule, &serde_json::to_string(progress)?])
     }
 

@@ -11,7 +11,7 @@ use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification};
 
 use crate::command::run;
-use crate::link::Link;
+use crate::panes::Owner;
 use crate::server::Shared;
 
 pub(super) const CHANNELS: [&str; 3] = ["desktop", "terminal", "command"];
@@ -71,7 +71,7 @@ async fn desktop(server: &Shared, notification: &Notification) -> Sent {
 
 async fn terminals(server: &Shared, notification: &Notification) -> Sent {
     let Notification { id, notice, .. } = notification;
-    let panes: Vec<_> = server.state().slots.keys().copied().collect();
+    let panes = server.world().ids();
     let mut viewers = 0;
     for pane in panes {
         let message =
@@ -83,23 +83,15 @@ async fn terminals(server: &Shared, notification: &Notification) -> Sent {
 
 /// Only a keeper knows when a viewer has left. One that has none is not asked until the next comes.
 pub(super) async fn tell_keeper(server: &Shared, pane: PaneId, message: Control) -> Audience {
-    let attached = |server: &Shared| {
-        server
-            .state()
-            .slot(pane)
-            .ok()
-            .filter(|it| it.findings.unreachable.is_none())
-            .and_then(|it| it.attached)
+    let Ok(owner) = Owner::of(server, pane) else { return Audience::default() };
+    let is_reachable = owner.pane().is_ok_and(|it| it.findings.unreachable.is_none());
+    let Some(before) = owner.notes().attached.filter(|_| is_reachable) else {
+        return Audience::default();
     };
-    let Some(before) = attached(server) else { return Audience::default() };
-    let audience =
-        async { Link::open(server, pane).await.ok()??.audience(message).await.ok() }.await;
+    let audience = async { owner.link().await.ok()??.audience(message).await.ok() }.await;
     // A viewer that attached a moment ago may be on its way to the keeper.
-    if audience.is_some_and(|it| it.viewers == 0)
-        && before.elapsed() > PATIENCE
-        && attached(server) == Some(before)
-    {
-        server.state().slots.entry(pane).and_modify(|slot| slot.attached = None);
+    if audience.is_some_and(|it| it.viewers == 0) && before.elapsed() > PATIENCE {
+        owner.notes().attached.take_if(|it| *it == before);
     }
     audience.unwrap_or_default()
 }

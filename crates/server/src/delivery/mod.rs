@@ -26,10 +26,10 @@ const AT_ONCE: usize = 8;
 const LOOK_AGAIN: Duration = Duration::from_secs(5);
 
 pub(crate) async fn keep_delivering(server: Shared) {
-    let (mut changes, mut last) = (server.changes(), NotificationId::new(0));
+    let (mut changes, mut last) = (server.store.changes(), NotificationId::new(0));
     let room = Arc::new(Semaphore::new(AT_ONCE));
     loop {
-        let pending = server.state().db.undelivered_after(last).map_err(Error::from);
+        let pending = server.store.read(move |db| db.undelivered_after(last)).await;
         for &id in pending.iter().flatten() {
             last = id;
             in_background(deliver(server.clone(), id, room.clone()));
@@ -44,22 +44,25 @@ pub(crate) async fn keep_delivering(server: Shared) {
 async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Result<(), Error> {
     loop {
         let turn = room.acquire().await;
-        let Some(notification) = server.state().db.notification(id)? else { return Ok(()) };
+        let Some(notification) = server.store.read(move |db| db.notification(id)).await? else {
+            return Ok(());
+        };
         if notification.read {
             let earlier = Some(notification.delivery.clone()).filter(|it| !it.is_empty());
             let outcome =
                 earlier.unwrap_or_else(|| held_back("it had been seen or answered already"));
-            return note(&server, &notification, &outcome, true);
+            return note(&server, &notification, outcome, true).await;
         }
         let Some(left) = time_until_away(&server, notification.pane).await else {
             return note(
                 &server,
                 &notification,
-                &channels::send(&server, &notification).await,
+                channels::send(&server, &notification).await,
                 true,
-            );
+            )
+            .await;
         };
-        note(&server, &notification, &held_back("someone was looking at the pane"), false)?;
+        note(&server, &notification, held_back("someone was looking at the pane"), false).await?;
         drop(turn);
         tokio::time::sleep(left.min(LOOK_AGAIN)).await;
     }
@@ -84,10 +87,10 @@ fn held_back(reason: &str) -> Vec<Delivery> {
     CHANNELS.map(|channel| Delivery::new(channel, Err(reason.to_owned()))).into()
 }
 
-fn note(
+async fn note(
     server: &Shared,
     notification: &Notification,
-    outcome: &[Delivery],
+    outcome: Vec<Delivery>,
     is_last: bool,
 ) -> Result<(), Error> {
     if outcome == notification.delivery && !is_last {
@@ -97,12 +100,14 @@ fn note(
         let Notification { id, pane, notice, .. } = notification;
         // After the colon come a program's own words, which may quote the message.
         let outcome =
-            Delivery::summary(outcome, |reason| reason.split(':').next().unwrap_or(reason));
+            Delivery::summary(&outcome, |reason| reason.split(':').next().unwrap_or(reason));
         let lengths =
             format!("title of {} bytes, body of {}", notice.title.len(), notice.body.len());
         server.files.trace(Topic::Delivery, *pane, format!("{id} ({lengths}): {outcome}"));
     }
+    let id = notification.id;
     server
-        .state()
-        .commit(Durability::Replayable, |db| db.save_delivery(notification.id, outcome, is_last))
+        .store
+        .commit(Durability::Replayable, move |db| db.save_delivery(id, &outcome, is_last))
+        .await
 }

@@ -42,15 +42,22 @@ const OPTIONS: &[&str] = &[
     "-oRemoteCommand=none",
 ];
 
+pub(super) fn cut_off(
+    server: &Shared,
+    host: Host,
+    why: String,
+) -> impl Future<Output = Result<(), Error>> + use<> {
+    server.store.run(move |state| state.change_mirror(host, |mirror| mirror.cut_off(&why)))
+}
+
 pub(super) async fn keep_connected(server: Shared, link: Arc<Link>) {
     let (host, mut pause, mut avoids_master) = (link.host, SHORTEST_PAUSE, false);
-    log(server.state().change_mirror(host, |it| it.cut_off(&format!("connecting to {host}"))));
     loop {
         let start = Instant::now();
         let Err(error) = connect(&server, &link, avoids_master).await;
         // After a suspend, a master that is dead still takes new sessions.
         avoids_master = !avoids_master && error == silence(host);
-        log(server.state().change_mirror(host, |mirror| mirror.cut_off(&error.message)));
+        log(cut_off(&server, host, error.message.clone()).await);
         let before = link.status.send_replace(Status::Down(error.clone()));
         if !matches!(&before, Status::Down(earlier) if *earlier == error) {
             tracing::warn!("{error}");

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 use super::forward::{call, parse};
 use super::{Link, Mux, Status};
-use crate::db::Durability;
+use crate::db::{Durability, Mirror};
 use crate::server::Shared;
 
 /// How long ssh may take to log in, and the server there to start.
@@ -30,11 +30,13 @@ pub(super) async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Inf
         let (panes, layout) =
             tokio::try_join!(call(host, &mux, ListPanes {}), call(host, &mux, GetLayout {}))?;
         copy_inbox(server, host, &mux).await?;
-        server.state().change_mirror(host, |mirror| {
+        let reached = Some(cursor.clone());
+        let renew = move |mirror: &mut Mirror| {
             mirror.panes = panes.into_iter().map(|pane| (pane.id, pane)).collect();
             mirror.take_layout(layout);
-            mirror.cursor = Some(cursor.clone());
-        })?;
+            mirror.cursor = reached;
+        };
+        server.store.run(move |state| state.change_mirror(host, renew)).await?;
         Ok::<_, Error>((events, cursor))
     };
     let (mut events, mut cursor) = timeout(PATIENCE, begin).await.map_err(Error::lost)??;
@@ -51,7 +53,7 @@ pub(super) async fn follow(server: &Shared, link: &Link, mux: Mux) -> Result<Inf
 
 /// Takes the missed events, so that waits and `[[on]]` entries see each state that a pane was in.
 async fn replay(server: &Shared, host: Host, mux: &Mux, end: &str) -> Result<(), Error> {
-    let since = server.state().mirrors.get(&host).and_then(|mirror| mirror.cursor.clone());
+    let since = server.world().mirrors.get(&host).and_then(|mirror| mirror.cursor.clone());
     let (Some(mut cursor), mut events) = (since.clone(), mux.client().await?) else {
         return Ok(());
     };
@@ -78,28 +80,39 @@ async fn take_event(server: &Shared, host: Host, mux: &Mux, mut event: Event) ->
     if kind == INBOX_UPDATED {
         return copy_inbox(server, host, mux).await;
     }
-    let mut own = server.state();
-    own.change_mirror(host, |mirror| {
-        mirror.cursor = Some(cursor);
-        layout.into_iter().for_each(|layout| mirror.take_layout(layout));
-        match state {
-            Some(pane) if kind == PANE_CLOSED => _ = mirror.panes.remove(&pane.id),
-            Some(pane) => _ = mirror.panes.insert(pane.id, pane),
-            None => {}
-        }
-    })?;
-    match notification {
-        Some(it) => own.commit(Durability::Replayable, |db| db.copy_notification(host, &it)),
-        None if kind == TASKS_UPDATED => own.commit(Durability::Replayable, |db| db.tasks_event()),
-        None => Ok(()),
-    }
+    server
+        .store
+        .run(move |own| {
+            own.change_mirror(host, |mirror| {
+                mirror.cursor = Some(cursor);
+                layout.into_iter().for_each(|layout| mirror.take_layout(layout));
+                match state {
+                    Some(pane) if kind == PANE_CLOSED => _ = mirror.panes.remove(&pane.id),
+                    Some(pane) => _ = mirror.panes.insert(pane.id, pane),
+                    None => {}
+                }
+            })?;
+            match notification {
+                Some(it) => {
+                    own.commit(Durability::Replayable, |db| db.copy_notification(host, &it))
+                }
+                None if kind == TASKS_UPDATED => {
+                    own.commit(Durability::Replayable, |db| db.tasks_event())
+                }
+                None => Ok(()),
+            }
+        })
+        .await
 }
 
 async fn copy_inbox(server: &Shared, host: Host, mux: &Mux) -> Result<(), Error> {
     let mut unread = call(host, mux, Inbox { all: false }).await?;
     unread.sort_by_key(|it| it.id);
-    server.state().commit(Durability::Replayable, |db| {
-        unread.iter().try_for_each(|it| db.copy_notification(host, it))?;
-        db.keep_unread(host, &unread)
-    })
+    server
+        .store
+        .commit(Durability::Replayable, move |db| {
+            unread.iter().try_for_each(|it| db.copy_notification(host, it))?;
+            db.keep_unread(host, &unread)
+        })
+        .await
 }

@@ -5,7 +5,6 @@ mod follow;
 mod forward;
 mod heartbeat;
 mod list;
-mod mirror;
 mod mux;
 mod relay;
 mod ssh;
@@ -24,7 +23,6 @@ pub(crate) use self::forward::{
     Forwarded, Reply, ask, ask_all, catch_up_if_reachable, catch_up_with,
 };
 pub(crate) use self::list::List;
-pub(crate) use self::mirror::Mirror;
 use self::mux::Mux;
 pub(crate) use self::mux::{Stream, join};
 pub use self::relay::relay;
@@ -57,32 +55,33 @@ enum Status {
     Down(Error),
 }
 
-pub(crate) fn start(server: &Shared) {
-    let listed = List::read(&server.paths).map(|List(hosts)| {
-        hosts.into_iter().for_each(|(host, remote)| _ = connect(server, host, remote));
-        let known: Vec<_> = server.state().mirrors.keys().copied().collect();
-        known
-            .into_iter()
-            .filter(|&it| server.hosts.link(it).is_none())
-            .for_each(|it| log(server.state().forget_host(it)));
-    });
-    log(listed);
+pub(crate) async fn start(server: &Shared) {
+    let List(hosts) = match List::read(&server.paths) {
+        Ok(list) => list,
+        Err(error) => return tracing::error!("{error}"),
+    };
+    let gone =
+        Vec::from_iter(server.world().mirrors.keys().copied().filter(|it| !hosts.contains_key(it)));
+    hosts.into_iter().for_each(|(host, remote)| _ = connect(server, host, remote));
+    log(server.store.run(|state| gone.into_iter().try_for_each(|it| state.forget_host(it))).await);
 }
 
 pub(crate) fn connect(server: &Shared, host: Host, remote: Remote) -> Arc<Link> {
     let status = watch::Sender::new(Status::Connecting);
     let link = Arc::new(Link { host, remote, status, wanted: Notify::new() });
+    // What the last server knew of the host must not pass for its present state.
+    drop(connect::cut_off(server, host, format!("connecting to {host}")));
     let task = tokio::spawn(connect::keep_connected(server.clone(), link.clone()));
     server.hosts.lock().insert(host, (link.clone(), task.abort_handle()));
     link
 }
 
-pub(crate) fn disconnect(server: &Shared, host: Host) -> Result<(), Error> {
+pub(crate) async fn disconnect(server: &Shared, host: Host) -> Result<(), Error> {
     if let Some((link, task)) = server.hosts.lock().remove(&host) {
         task.abort();
         link.status.send_replace(Status::Down(unknown(&host.to_string())));
     }
-    server.state().forget_host(host)
+    server.store.run(move |state| state.forget_host(host)).await
 }
 
 pub(crate) fn unknown(host: &str) -> Error {
@@ -118,7 +117,7 @@ impl Link {
             command,
             reachable: matches!(status, Status::Up { .. }),
             problem: if let Status::Down(error) = status { Some(error) } else { None },
-            panes: server.state().panes_abroad().filter(|it| it.host == Some(self.host)).count(),
+            panes: server.world().panes_abroad().filter(|it| it.host == Some(self.host)).count(),
         }
     }
 

@@ -7,7 +7,6 @@ use std::sync::{Mutex, PoisonError};
 
 use rekindle_model::PaneId;
 use rekindle_os::{Change, Trigger, WatchId, Watcher};
-use tokio::sync::watch;
 
 use super::Readiness;
 
@@ -16,19 +15,12 @@ pub(crate) struct Journals {
     watcher: Watcher,
     readiness: Readiness,
     panes: Mutex<HashMap<WatchId, PaneId>>,
-    /// The journals that could not be folded or pruned, as when the disk is full.
-    pub(crate) owed: watch::Sender<BTreeSet<PaneId>>,
 }
 
 impl Journals {
     pub(crate) fn new() -> io::Result<Self> {
         let watcher = Watcher::new()?;
-        Ok(Self {
-            readiness: Readiness::of(&watcher)?,
-            watcher,
-            panes: Mutex::default(),
-            owed: watch::Sender::default(),
-        })
+        Ok(Self { readiness: Readiness::of(&watcher)?, watcher, panes: Mutex::default() })
     }
 
     /// The watch ends when the directory is removed.

@@ -1,9 +1,6 @@
-//! Files whose changes matter at once.
+//! Waiting for files to change.
 
-mod branches;
-mod config;
 mod journals;
-mod state;
 mod transcripts;
 
 use std::io;
@@ -15,17 +12,8 @@ use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
 pub(crate) use self::journals::Journals;
-pub(crate) use self::state::until_deleted;
 pub(crate) use self::transcripts::Transcripts;
 use crate::background::register;
-use crate::server::Shared;
-
-pub(crate) fn start(server: &Shared) -> io::Result<()> {
-    tokio::spawn(branches::follow(server.clone(), Watch::new()?));
-    tokio::spawn(config::follow(server.clone(), Watch::new()?));
-    tokio::spawn(transcripts::follow(server.clone()));
-    Ok(())
-}
 
 pub(crate) async fn until_exists(file: &Path) {
     let Ok(mut watch) = Watch::new() else { return };
@@ -49,18 +37,18 @@ impl Readiness {
     }
 }
 
-struct Watch {
-    files: FileWatch,
+pub(crate) struct Watch {
+    pub(crate) files: FileWatch,
     readiness: Readiness,
 }
 
 impl Watch {
-    fn new() -> io::Result<Self> {
+    pub(crate) fn new() -> io::Result<Self> {
         let files = FileWatch::new()?;
         Ok(Self { readiness: Readiness::of(&files)?, files })
     }
 
-    async fn changed(&self) {
+    pub(crate) async fn changed(&self) {
         while self.readiness.wait().await.is_ok() {
             if self.files.take_change() {
                 return;

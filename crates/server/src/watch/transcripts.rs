@@ -9,7 +9,6 @@ use rekindle_os::{Change, Trigger, WatchId, Watcher};
 use tokio::sync::Notify;
 
 use super::Readiness;
-use crate::server::Shared;
 
 type Waiters = HashMap<WatchId, Vec<Weak<Notify>>>;
 
@@ -41,20 +40,19 @@ impl Transcripts {
     fn waiters(&self) -> MutexGuard<'_, Waiters> {
         self.waiters.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-pub(super) async fn follow(server: Shared) {
-    let transcripts = &server.transcripts;
-    while transcripts.readiness.wait().await.is_ok() {
-        transcripts.watcher.drain(|change| {
-            let mut waiters = transcripts.waiters();
-            let woken = match change {
-                Change::Triggered(watch, _) | Change::Ended(watch) => {
-                    waiters.remove(&watch).unwrap_or_default()
-                }
-                Change::Overflow => waiters.drain().flat_map(|(_, all)| all).collect(),
-            };
-            woken.iter().filter_map(Weak::upgrade).for_each(|it| it.notify_one());
-        });
+    pub(crate) async fn wake_waiters(&self) {
+        while self.readiness.wait().await.is_ok() {
+            self.watcher.drain(|change| {
+                let mut waiters = self.waiters();
+                let woken = match change {
+                    Change::Triggered(watch, _) | Change::Ended(watch) => {
+                        waiters.remove(&watch).unwrap_or_default()
+                    }
+                    Change::Overflow => waiters.drain().flat_map(|(_, all)| all).collect(),
+                };
+                woken.iter().filter_map(Weak::upgrade).for_each(|it| it.notify_one());
+            });
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use rekindle_model::Unfinished;
 use rekindle_model::text::{from_os, to_path};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::choice::{self, Choice, Item};
 use super::survey::{self, Survey, Tracked};
@@ -63,8 +63,8 @@ impl Worktree {
                 "{name} has more than the {} MiB that can be kept of it: {too_large}",
                 room >> 20
             );
-            let hint =
-                "move those out, or make room with `rekindle task purge`; `--force` deletes them";
+            let hint = Remedy::command("task purge NAME", "makes room")
+                .after("move those out, or have `--force` delete them");
             return Err(Error::new(Code::UnsavedWork, message, hint));
         }
         let built = self.names(&output, Item::name);

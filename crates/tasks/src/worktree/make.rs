@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rekindle_model::Task;
 use rekindle_model::text::from_os;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Worktree, submodules};
 use crate::Result;
@@ -77,10 +77,8 @@ impl Worktree {
                 return Ok(name.clone());
             }
         }
-        let hint = format!(
-            "`git branch {branch} COMMIT` puts it back; `rekindle task rm {}` forgets the task",
-            self.task.name()
-        );
+        let hint = Remedy::command(format!("task rm {}", self.task.name()), "forgets the task")
+            .after(format!("`git branch {branch} COMMIT` puts it back"));
         let message = format!("the worktree is gone, and so is its branch {branch}");
         Err(Error::new(Code::WorktreeMissing, message, hint))
     }

@@ -2,7 +2,7 @@
 
 use rekindle_model::Squash;
 use rekindle_protocol::methods::{MergeTask, Merged};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Worktree;
 use super::merged::Trial;
@@ -75,8 +75,9 @@ impl Worktree {
                     "{name} conflicts with {target} in {}; {target} is as it was",
                     some_of(&files)
                 );
-                let hint = format!(
-                    "resolve it in the task: `rekindle prompt {name} 'Merge {target} and resolve the conflicts'`"
+                let hint = Remedy::command(
+                    format!("prompt {name} 'Merge {target} and resolve the conflicts'"),
+                    "has its agent resolve it",
                 );
                 return Err(Error::new(Code::MergeConflict, message, hint));
             }

@@ -17,7 +17,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_model::text::{from_os, to_os, to_path};
 use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::methods::Standing;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 pub use self::branches::MergedInto;
 use crate::git::{self, Git, Listed};
@@ -70,11 +70,12 @@ impl Worktree {
             None if self.exists() => return Ok(()),
             None => return Err(self.missing()),
             Some(Unfinished::Making | Unfinished::Remaking) => {
-                ("checked out", "try again when that has ended".to_owned())
+                ("checked out", "try again when that has ended".into())
             }
             Some(Unfinished::Moving(id)) => (
                 "removed or restored",
-                format!("if that has failed, `rekindle task restore {id}` says why"),
+                Remedy::command(format!("task restore {id}"), "says why, if that has failed")
+                    .after(""),
             ),
         };
         let message = format!("the worktree of {} is being {verb}", self.task.name());
@@ -84,13 +85,13 @@ impl Worktree {
     fn missing(&self) -> Error {
         let (name, path) = (self.task.name(), self.path());
         if fs::read_dir(self.top()).is_ok_and(|mut entries| entries.next().is_some()) {
-            let hint = format!("move it aside, and `rekindle task reset {name}` makes a new one");
+            let hint = Remedy::command(format!("task reset {name}"), "makes a new one")
+                .after("move it aside");
             let message = format!("{path} is no longer a worktree, or was never whole");
             return Error::new(Code::WorktreeMissing, message, hint);
         }
-        let hint = format!(
-            "`rekindle task reset {name}` makes it again from its branch; `rekindle task rm {name}` forgets it"
-        );
+        let hint = Remedy::command(format!("task reset {name}"), "makes it again from its branch")
+            .after("remove the task if you are done with it");
         Error::new(Code::WorktreeMissing, format!("the worktree {path} is gone"), hint)
     }
 

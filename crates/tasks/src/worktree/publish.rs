@@ -1,7 +1,7 @@
 //! Pushes a task's branch, and opens a pull request with `gh`.
 
 use rekindle_protocol::methods::{OpenPullRequest, PullRequest};
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Worktree;
 use crate::checkout::local_branch;
@@ -24,7 +24,7 @@ impl Worktree {
         })?;
         self.wrap_up(params.commit.as_deref())?;
         if self.unmerged()?.is_empty() {
-            let hint = format!("`rekindle task diff {name}` shows what it has");
+            let hint = Remedy::command(format!("task diff {name}"), "shows what it has");
             return Err(Error::new(Code::Git, format!("{name} has no commit to propose"), hint));
         }
         let update = format!("refs/heads/{branch}:refs/heads/{branch}");

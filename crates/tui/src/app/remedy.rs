@@ -33,7 +33,7 @@ impl App {
             Remedy::Look { .. } | Remedy::Attach { .. } | Remedy::ListPanes => {
                 (Action::ChoosePane, None)
             }
-            Remedy::Wait { .. } | Remedy::Command { .. } => return None,
+            Remedy::Replace { .. } | Remedy::Wait { .. } | Remedy::Command { .. } => return None,
         };
         let key = self.config.keys.spellings(action).into_iter().next();
         let key = key.filter(|_| self.offers(action))?;

@@ -33,7 +33,7 @@ fn it_starts_nothing_twice_and_only_what_is_missing() {
         assert_eq!(run.finish().stdout, "w1\n");
     }
     assert_eq!(tabs(&instance), ["t1 code w1 (p1 / p3) | p2", "t2 - w1 p4 / p5"]);
-    assert_eq!(claude.invocation(0).own_args(), ["--model", "m", "begin"]);
+    assert_eq!(claude.invocation(0).own_args(), ["--model", "m", " begin"]);
     assert_eq!(instance.show("p2")["cwd"], instance.expand("~/project/src"));
     assert_eq!(instance.show("p4")["restart"], true);
 

@@ -9,6 +9,7 @@ export interface Letter {
   key: string;
   pane: string;
   text: string;
+  replace?: boolean;
   /** Why it was not sent. It stays until the user has dealt with it. */
   refusal?: Problem;
 }
@@ -23,9 +24,9 @@ let connection = new AbortController();
 
 addEventListener("storage", () => (outbox.value = read()));
 
-export function post(pane: string, text: string): void {
+export function post(pane: string, text: string, replace = false): void {
   const key = `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
-  save({ key, pane, text });
+  save({ key, pane, text, replace });
   void sendAllTo(pane);
 }
 

@@ -43,7 +43,8 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   );
 
   const tabs = [...(pane.agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff"] : [])];
-  const usual = pane.agent && pane.agent.kind !== "generic" ? "chat" : "terminal";
+  const hasChat = pane.agent && (pane.agent.has_chat ?? pane.agent.kind !== "generic");
+  const usual = hasChat ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
   const { words, tone } = pane.status;
   const close = () => {

@@ -73,6 +73,8 @@ function word(remedy: Remedy): ComponentChildren {
       return <a href={link(remedy.pane)}>Resume it first.</a>;
     case "continue":
       return <a href={link(remedy.pane)}>Have it continue.</a>;
+    case "replace":
+      return <a href={link(remedy.pane, "chat")}>Replace the draft there.</a>;
     case "answer":
       return <a href={link(remedy.pane, "chat")}>Answer what it asks.</a>;
     case "look":

@@ -1,4 +1,5 @@
 // Prompts that the agent does not have yet: in the server's queue, or still on this device.
+// Drafts that were erased from its input box are shown with them.
 import type { ComponentChildren, JSX } from "preact";
 import { call } from "../../net/api";
 import type { PaneView, Queued } from "../../protocol";
@@ -16,6 +17,7 @@ export function Unsent({ id, pane }: { id: string; pane?: PaneView }): JSX.Eleme
   );
   return (
     <>
+      {pane?.drafts.map((it) => <InQueue key={it.key} pane={pane} queued={it} isDraft />)}
       {pane && queue.map((it) => <InQueue key={it.key} pane={pane} queued={it} />)}
       {own.map((it) => (
         <OnDevice key={it.key} letter={it} />
@@ -27,11 +29,14 @@ export function Unsent({ id, pane }: { id: string; pane?: PaneView }): JSX.Eleme
 function InQueue({
   pane,
   queued: { key, text, problem },
+  isDraft = false,
 }: {
   pane: PaneView;
   queued: Queued;
+  isDraft?: boolean;
 }): JSX.Element {
   const { run, failure } = useAction();
+  const replaces = problem?.remedy?.kind === "replace";
   const takeBack = (then: (pane: string, text: string) => void) => () =>
     run(async () => then(pane.id, (await call("pane.unqueue", { pane: pane.id, key })).text));
   return (
@@ -44,7 +49,7 @@ function InQueue({
         {problem ? (
           <a href={link(pane.id, "terminal")}>See the terminal</a>
         ) : (
-          <small role="status">Waits until the agent is ready</small>
+          <small role="status">{isDraft ? "Was in the input box" : "Waits until the agent is ready"}</small>
         )}
         {canAct.value && (
           <button class="plain" onClick={takeBack(backToDraft)}>
@@ -52,8 +57,13 @@ function InQueue({
           </button>
         )}
         {canAct.value && problem && (
-          <button class="plain" onClick={takeBack(post)}>
-            Send again
+          <button class="plain" onClick={takeBack((to, words) => post(to, words, replaces))}>
+            {replaces ? "Replace the draft" : "Send again"}
+          </button>
+        )}
+        {canAct.value && isDraft && (
+          <button class="plain" onClick={takeBack(() => undefined)}>
+            Discard
           </button>
         )}
       </div>

@@ -1,0 +1,76 @@
+//! An agent's input box: what it holds, and the keys that work it. A manifest's `[composer]`
+//! describes it.
+
+mod keys;
+mod reading;
+mod text;
+
+use serde::Deserialize;
+
+pub use self::keys::KeyMap;
+use self::keys::KeyMapSource;
+use self::text::letters;
+pub use self::text::{is_command, opens_alike, submittable};
+use crate::screen::key_names;
+
+/// Where typed text would go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum InputBox {
+    Empty,
+    Draft(Draft),
+    /// What is typed would be no prompt.
+    Mode(Mode),
+    /// A menu or a dialog, with this footer.
+    Menu(String),
+    /// The agent keeps its cursor in its box, and the cursor is in none.
+    Hidden,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Draft {
+    /// As the screen shows it.
+    pub text: String,
+    /// A label stands for a long paste.
+    pub is_folded: bool,
+}
+
+impl Draft {
+    pub fn is(&self, text: &str) -> bool {
+        letters(&self.text) == letters(text)
+    }
+
+    /// A box may show only a part of its text, or only a label.
+    pub fn may_be(&self, text: &str) -> bool {
+        self.is_folded || letters(text).contains(&letters(&self.text))
+    }
+}
+
+/// A mode of the agent's editor, such as one that runs shell commands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Mode {
+    pub name: String,
+    /// In this mode, the box starts with this in place of its usual pointer.
+    pub pointer: Option<char>,
+    /// Or else the screen has one of these, from `above` rows over the cursor to its end.
+    pub text: Vec<String>,
+    pub above: usize,
+    #[serde(deserialize_with = "key_names")]
+    pub leave: Vec<String>,
+    /// In this mode the agent tells of something other than the conversation's turn.
+    pub hides_turn: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Composer {
+    modes: Vec<Mode>,
+    /// How the label for a long paste starts.
+    folds: Vec<String>,
+    #[serde(deserialize_with = "key_names")]
+    before_erasing: Vec<String>,
+    #[serde(deserialize_with = "key_names")]
+    shelve: Vec<String>,
+    key_map: Option<KeyMapSource>,
+}

@@ -1,0 +1,181 @@
+//! Reads an input box off the screen.
+
+use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
+
+use super::{Draft, InputBox, Mode};
+use crate::Adapter;
+use crate::screen::{POINTERS, menu_footer, undecorated};
+
+/// The column in which the text after a pointer starts.
+const INDENT: usize = 2;
+/// Divides the box's rows from a panel to their right.
+const DIVIDER: char = '│';
+
+/// What is in a box, and the pointer that it starts with.
+struct Contents(String, Option<char>);
+
+impl Adapter {
+    pub fn input_box(&self, screen: &Screen) -> InputBox {
+        let modes = || self.merged(|it| &it.composer.modes);
+        if let Some(mode) = modes().find(|mode| mode.is_named_on(screen)) {
+            return InputBox::Mode(mode.clone());
+        }
+        let has_frame = self.first(|it| it.agent.cursor_in_box).unwrap_or_default();
+        let contents = match has_frame {
+            _ if self.is_at_placeholder(screen) => Some(Contents(String::new(), None)),
+            true => at_cursor(screen),
+            false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
+        };
+        let lacks_box = contents.as_ref().is_none_or(|Contents(text, _)| !text.is_empty());
+        let should_have_box = has_frame || self.built_in().is_some();
+        if let Some(footer) = menu_footer(&screen.lines, should_have_box && lacks_box) {
+            return InputBox::Menu(footer.to_owned());
+        }
+        match contents {
+            None if has_frame => InputBox::Hidden,
+            None => InputBox::Unknown,
+            Some(Contents(text, pointer)) if text.is_empty() => {
+                let mode = modes().find(|mode| pointer.is_some() && mode.pointer == pointer);
+                mode.cloned().map_or(InputBox::Empty, InputBox::Mode)
+            }
+            Some(Contents(text, _)) => {
+                let is_folded = self.merged(|it| &it.composer.folds).any(|it| text.contains(it));
+                InputBox::Draft(Draft { text, is_folded })
+            }
+        }
+    }
+
+    /// For a screen reader, an agent may leave the cursor on the row below.
+    fn is_at_placeholder(&self, screen: &Screen) -> bool {
+        let placeholders = self.first(|it| it.agent.placeholders.as_deref()).unwrap_or_default();
+        let up_from_cursor = screen.lines.iter().take(usize::from(screen.cursor.row) + 1).rev();
+        let mut rows = up_from_cursor.take(2).map(|line| line.text().trim_end());
+        rows.any(|row| placeholders.iter().any(|placeholder| row.ends_with(placeholder)))
+    }
+}
+
+impl Mode {
+    fn is_named_on(&self, screen: &Screen) -> bool {
+        let mut rows =
+            screen.lines.iter().skip(usize::from(screen.cursor.row).saturating_sub(self.above));
+        rows.any(|row| self.text.iter().any(|text| row.text().contains(text)))
+    }
+}
+
+/// For a box that has only a frame. The rows above count too, while they have text in the box's
+/// first column.
+fn at_cursor(screen: &Screen) -> Option<Contents> {
+    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
+    let left_of = |row: usize, column: usize| {
+        let text: String = screen.lines.get(row)?.text().chars().take(column).collect();
+        Some(undecorated(&text).to_owned()).filter(|text| !text.is_empty())
+    };
+    let own = left_of(row, column);
+    let start = own.as_ref().map_or(column, |text| column.saturating_sub(text.chars().count()));
+    // A sidebar beside the box is set off by a gap.
+    let whole = |row| Some(left_of(row, usize::MAX)?.split("      ").next()?.to_owned());
+    let above = (0..row).rev().map_while(|row| left_of(row, start + 1).and(whole(row)));
+    let mut rows = Vec::from_iter(own.and(whole(row)).into_iter().chain(above));
+    rows.reverse();
+    let is_outside = rows.is_empty() && screen.lines.iter().skip(row).all(Line::is_blank);
+    (!is_outside).then(|| Contents(rows.join("\n"), None))
+}
+
+fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
+    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
+    let in_box = |line: &Line| {
+        let mut beyond = line.text().char_indices().skip(column);
+        let end = beyond.find(|&(_, it)| it == DIVIDER).map_or(line.text().len(), |(at, _)| at);
+        line.text()[..end].trim_end().to_owned()
+    };
+    let texts = Vec::from_iter(screen.lines.iter().map(in_box));
+    let is_continued = |text: &String| text.is_empty() || text.starts_with("  ");
+    let first =
+        texts.get(..=row).filter(|_| column >= INDENT)?.iter().rposition(|it| !is_continued(it))?;
+    let pointer = texts[first]
+        .chars()
+        .next()
+        .filter(|it| POINTERS.contains(it) || mode_pointers.contains(it))?;
+    // A placeholder is faint or coloured, but for the cell under the cursor.
+    let is_typed = |span: Span<'_>| {
+        let is_plain = !span.style.attributes.intersects(Attributes::DIM | Attributes::INVERSE);
+        is_plain
+            && span.style.foreground == Color::Default
+            && !span.text.trim_start_matches(pointer).trim().is_empty()
+    };
+    let mut own_spans = screen.lines[row].spans().take_while(|span| !span.text.contains(DIVIDER));
+    if (first, column) == (row, INDENT) && !own_spans.any(is_typed) {
+        return Some(Contents(String::new(), Some(pointer)));
+    }
+    let below = texts[row + 1..].iter().take_while(|it| !it.is_empty() && is_continued(it));
+    let rows = texts[first..=row]
+        .iter()
+        .chain(below)
+        .map(|it| it.strip_prefix(pointer).unwrap_or(it).trim());
+    Some(Contents(Vec::from_iter(rows).join("\n"), Some(pointer)))
+}
+
+#[cfg(test)]
+mod tests {
+    use rekindle_terminal::{Size, Terminal};
+
+    use super::*;
+    use crate::{Catalog, Source};
+
+    /// `|` marks the cursor.
+    fn read(manifest: &str, text: &str) -> InputBox {
+        let text = format!("{}\x1b8", text.replace('\n', "\r\n").replace('|', "\x1b7"));
+        let mut terminal = Terminal::new(Size::default(), Vec::new());
+        terminal.feed(text.as_bytes());
+        let source =
+            Source { name: "own".into(), text: format!("[agent]\nkind = 'generic'\n{manifest}") };
+        Catalog::new(&[source]).of_binary("own").unwrap().input_box(&terminal.screen())
+    }
+
+    fn draft(text: &str) -> InputBox {
+        InputBox::Draft(Draft { text: text.to_owned(), is_folded: false })
+    }
+
+    #[test]
+    fn a_box_is_read_after_its_pointer() {
+        for (text, expected) in [
+            ("› hi\n\n› |\x1b[2mAsk anything\x1b[m\n\n  fix esc handling", InputBox::Empty),
+            ("───\n❯\u{a0}|\x1b[7m \x1b[m\n───\n  esc to interrupt", InputBox::Empty),
+            ("❯ two\n\n  lines|\n  and more\n───", draft("two\n\nlines\nand more")),
+            ("› |/rejected", draft("/rejected")),
+            ("› |        │› in a panel", InputBox::Empty),
+            (
+                "› 4. Read Only|\n\n  enter select · esc back",
+                InputBox::Menu("enter select · esc back".into()),
+            ),
+            ("❯ an earlier prompt\n|", InputBox::Unknown),
+            ("$ |", InputBox::Unknown),
+            ("> |\nEsc to quit", InputBox::Unknown),
+        ] {
+            assert_eq!(read("", text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_box_with_no_pointer_is_read_at_the_cursor() {
+        for (text, expected) in [
+            ("▄▄▄▄\n > |  Type your message\n▀▀▀▀", InputBox::Empty),
+            ("  ┃      a sidebar\n  ┃  |", InputBox::Empty),
+            (" * |  Type here\n▀▀▀▀", InputBox::Empty),
+            (">  Type here\n|", InputBox::Empty),
+            // The keys go to a background shell.
+            (" >  Type here\n a footer\n|", InputBox::Hidden),
+            (" > /clear|", draft("/clear")),
+            (" a footer\n|", InputBox::Hidden),
+            ("────\ntwo\n|", draft("two")),
+            ("┃\n┃  one        a sidebar\n┃  t|wo", draft("one\ntwo")),
+            ("│ (Press Esc to close) │\n│ │\n╰──╯|", InputBox::Menu("(Press Esc to close)".into())),
+        ] {
+            assert_eq!(
+                read("cursor_in_box = true\nplaceholders = ['Type here']", text),
+                expected,
+                "{text}"
+            );
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! A pane: what it runs, and how that is going.
+
+mod parts;
+
+use rekindle_agents::{Profile, secret};
+use rekindle_terminal::Size;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::parts::LastExit;
+pub use self::parts::{Child, Jobs, News, OtherAgents, Place, Processes};
+use crate::reduce::Interruption;
+use crate::{
+    Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, Lifecycle, PaneId, ProcessId,
+    Program, Status, UnsavedTurn, WorkspaceId,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// Being started for the first time.
+    New,
+    Restoring,
+    /// Its launcher does this first: it backs off after a crash, or sets a task up.
+    Preparing(String),
+    Live,
+    Held(Hold),
+    /// Ended by a shutdown.
+    Stopped,
+    Exited(Exit),
+}
+
+/// Its parts are stored side by side in one object, as the first release's keepers expect.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pane {
+    pub id: PaneId,
+    #[serde(flatten)]
+    pub place: Place,
+
+    pub launch: Launch,
+    /// Its agent or command is started again after a crash; a command also after a reboot.
+    pub restarts: bool,
+    pub task: Option<Assignment>,
+    /// The task's set-up command, until it has succeeded.
+    pub setup: Option<String>,
+
+    pub phase: Phase,
+    /// Where the program is now; a shell moves.
+    pub cwd: String,
+    #[serde(flatten)]
+    pub processes: Processes,
+    #[serde(flatten)]
+    pub jobs: Jobs,
+    #[serde(flatten)]
+    pub(crate) last_exit: LastExit,
+
+    pub agent: Option<Agent>,
+    #[serde(flatten)]
+    pub other_agents: OtherAgents,
+    pub status: Status,
+    /// Oldest first. The pane counts as working until there are none.
+    #[serde(default)]
+    pub unsaved: Vec<UnsavedTurn>,
+    pub(crate) interruption: Interruption,
+    #[serde(flatten)]
+    pub news: News,
+}
+
+impl Pane {
+    pub fn new(
+        id: PaneId,
+        workspace: WorkspaceId,
+        launch: Launch,
+        agent: Option<Profile>,
+        size: Size,
+    ) -> Self {
+        Self {
+            id,
+            place: Place { name: None, key: None, workspace, size },
+            cwd: launch.cwd.clone(),
+            restarts: launch.is_agent(),
+            launch,
+            task: None,
+            setup: None,
+            phase: Phase::New,
+            processes: Processes::default(),
+            jobs: Jobs::default(),
+            last_exit: LastExit::default(),
+            agent: agent.map(Agent::new),
+            other_agents: OtherAgents::default(),
+            status: Status::default(),
+            unsaved: Vec::new(),
+            interruption: Interruption::default(),
+            news: News::default(),
+        }
+    }
+
+    /// Its agents, the present one first.
+    pub fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.agent.iter().chain(&self.other_agents.former)
+    }
+
+    /// Makes a new pane the heir of one of this pane's conversations.
+    pub fn bequeath(&self, conversation: &str, heir: &mut Self) {
+        heir.agent = self.agents().find_map(|agent| agent.left_in(conversation));
+        heir.restarts = self.restarts;
+    }
+
+    /// What to call the pane in a message.
+    pub fn label(&self) -> String {
+        let agent = self.shown_agent().map(|agent| agent.profile.name.as_str());
+        let program = agent.unwrap_or(self.launch.program_name());
+        self.place.name.clone().unwrap_or_else(|| format!("{program} ({})", self.id))
+    }
+
+    /// A guest that has been quit is only remembered.
+    pub fn shown_agent(&self) -> Option<&Agent> {
+        self.agent.as_ref().filter(|it| self.launch.is_agent() || !it.quit || it.root().is_some())
+    }
+
+    /// How the pane's agent was started, as far as that is known.
+    pub fn agent_launch(&self) -> Launch {
+        let agent = self.agent.as_ref();
+        let directory = agent.and_then(|agent| agent.conversation.as_ref()?.directory.as_ref());
+        match agent.and_then(|agent| agent.guest.as_ref()) {
+            Some(guest) => guest.launch.clone(),
+            None if self.is_shell() => Launch {
+                argv: secret::Words::default(),
+                cwd: directory.unwrap_or(&self.cwd).clone(),
+                ..self.launch.clone()
+            },
+            None => self.launch.clone(),
+        }
+    }
+
+    /// Whether the pane's turn with this number has ended, and is yet to be announced.
+    pub fn is_saving(&self, turn: u64) -> bool {
+        self.unsaved.iter().any(|it| it.number == turn)
+    }
+
+    pub fn is_shell(&self) -> bool {
+        self.launch.program == Program::Shell
+    }
+
+    /// A quick agent speaks before its launch is recorded, and must not be seen idle with no pid.
+    pub fn lifecycle(&self) -> Lifecycle {
+        match self.status.lifecycle() {
+            _ if self.is_starting() || self.awaits_guest() => Lifecycle::Unknown,
+            _ if self.status.awaits_launch_prompt() => Lifecycle::Unknown,
+            Lifecycle::Idle | Lifecycle::Done | Lifecycle::Failed if !self.unsaved.is_empty() => {
+                Lifecycle::Working
+            }
+            lifecycle => lifecycle,
+        }
+    }
+
+    pub fn attention(&self) -> Attention {
+        self.status.decisions().iter().map(|it| it.attention).fold(self.news.unseen, Ord::max)
+    }
+
+    pub fn message(&self) -> Option<String> {
+        match &self.phase {
+            Phase::Held(hold) => Some(hold.reason.clone()),
+            Phase::Stopped => {
+                Some("stopped by a shutdown; it returns when the server next starts".to_owned())
+            }
+            Phase::Exited(exit) => Some(exit.to_string()),
+            Phase::New | Phase::Restoring => None,
+            Phase::Preparing(why) => Some(why.clone()),
+            Phase::Live => {
+                let asked = self.status.decisions().first().map(|decision| &decision.prompt);
+                let held = self.guest_hold().map(|hold| &hold.reason);
+                let waits = self.is_interrupted() && !self.continues_by_itself();
+                let cut = waits.then(|| Self::INTERRUPTED.to_owned());
+                let cut = cut.or_else(|| self.cut_job_message());
+                let wanted = asked.or(held).or(self.news.warning.as_ref()).or(cut.as_ref());
+                let said = wanted.or(self.last_said()).cloned();
+                let lacks = self.agent.as_ref().and_then(Agent::lacking_variables);
+                let both = lacks.filter(|_| asked.is_none()).into_iter().chain(said);
+                let said = both.reduce(|lacks, said| format!("{lacks} · {said}"));
+                let unarmed =
+                    || Some(format!("no hooks: {}", self.agent.as_ref()?.unarmed.as_ref()?));
+                said.or_else(unarmed)
+            }
+        }
+    }
+
+    /// The job that `resume` would run again. An agent that waits or runs comes first.
+    pub fn job_to_rerun(&self) -> Option<&Launch> {
+        self.jobs.cut.as_ref().filter(|_| self.shown_agent().is_none())
+    }
+
+    pub fn cut_job_message(&self) -> Option<String> {
+        let job = self.job_to_rerun()?;
+        let has_secret = secret::was_redacted(&job.argv);
+        let advice = if has_secret { "; it held a secret, so type it again" } else { "" };
+        Some(format!("`{}` was cut off{advice}", job.command_line()))
+    }
+
+    /// An agent that has been resumed says nothing, so its conversation's last result stands in.
+    fn last_said(&self) -> Option<&String> {
+        let conversation = self.agent.as_ref().and_then(|agent| agent.conversation.as_ref());
+        let result = conversation.filter(|_| !self.status.is_in_turn());
+        let result = result.and_then(|conversation| conversation.result.as_ref());
+        self.status.message.as_ref().or(result).filter(|_| self.unsaved.is_empty())
+    }
+
+    /// Why its guest waits for the user, while its own program runs.
+    pub fn guest_hold(&self) -> Option<&Hold> {
+        self.agent.as_ref()?.hold().filter(|_| self.phase == Phase::Live)
+    }
+
+    /// Why it waits, or its guest does.
+    pub fn current_hold(&self) -> Option<&Hold> {
+        if let Phase::Held(hold) = &self.phase { Some(hold) } else { self.guest_hold() }
+    }
+
+    /// Its own program runs, and an agent is about to run in that.
+    pub fn awaits_guest(&self) -> bool {
+        let is_coming = |it: &Agent| it.is_due() || (it.root().is_some() && it.process.is_none());
+        self.phase == Phase::Live && self.agent.as_ref().is_some_and(is_coming)
+    }
+
+    pub fn is_starting(&self) -> bool {
+        matches!(self.phase, Phase::New | Phase::Restoring)
+    }
+
+    /// Why the last launch never got as far as running, if it did not.
+    pub fn failed_launch(&self) -> Option<&str> {
+        match &self.phase {
+            Phase::Held(Hold { kind: HoldKind::Failed, reason, .. }) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// Its agent has neither said anything nor been found to have failed.
+    pub fn is_coming_up(&self) -> bool {
+        let has_agent = self.launch.is_agent() || self.agent.as_ref().is_some_and(Agent::is_about);
+        match self.phase {
+            Phase::Restoring | Phase::Preparing(_) => self.processes.keeper.is_some(),
+            Phase::Live => has_agent && self.lifecycle() == Lifecycle::Unknown,
+            Phase::New | Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => false,
+        }
+    }
+
+    /// The processes that may outlive its keeper, innermost first.
+    pub fn programs(&self) -> impl Iterator<Item = &ProcessId> {
+        self.agent_process()
+            .into_iter()
+            .chain(self.processes.command())
+            .chain(&self.processes.child)
+    }
+
+    /// The last agent that was launched and has not been seen to end. It may have died since.
+    pub fn agent_process(&self) -> Option<&ProcessId> {
+        self.agent.as_ref()?.process.as_ref()
+    }
+
+    /// Whether the program itself runs, and not just the launcher that outlasts it.
+    pub fn is_running(&self) -> bool {
+        let has_program = self.agent_process().is_some() || self.processes.role != Child::Launcher;
+        self.phase == Phase::Live && has_program
+    }
+
+    /// Whether text that is typed reaches the pane's agent, if it has one, and not its shell.
+    pub fn is_agent_running(&self) -> bool {
+        let is_absent = self.agent.as_ref().is_some_and(|agent| agent.absence.is_some());
+        self.is_running() && !is_absent && !self.awaits_guest()
+    }
+
+    /// Whether a server that starts and finds no keeper should bring the pane back.
+    pub fn returns_at_start(&self) -> bool {
+        // Something that was killed may have been the first victim of a shutdown.
+        !matches!(self.phase, Phase::Exited(Exit::Code(_)))
+    }
+}

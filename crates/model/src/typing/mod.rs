@@ -1,0 +1,338 @@
+//! Gives a pane's prompts to its agent: each exactly once, in order, and never into a dialog.
+//!
+//! A [`Typist`] only decides. Its driver in the server tells it what happens, and carries out the
+//! actions that it returns, in order, up to the first that fails.
+//!
+//! A prompt goes through these stages:
+//!
+//! 1. It waits until the agent is ready and the input box is free (`ready`).
+//! 2. Its [`Attempt`] is stored, it is pasted, and Enter is pressed until a turn begins (`submit`).
+//! 3. If it was queued, it is remembered until that turn has been saved.
+//!
+//! After a crash, the stored attempt says where to look. While the same agent runs, its input box
+//! shows how far the prompt got. Once that agent is gone, only its transcript can tell (`recover`).
+
+pub mod interrupt;
+mod prompt;
+mod ready;
+mod recover;
+mod submit;
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use rekindle_agents::composer::InputBox;
+
+pub use self::prompt::{Attempt, Failure, Given, Needs, Prompt, Reached, Sender};
+use self::ready::{Situation, Wait};
+pub use self::recover::Said;
+use crate::{CONTINUE, Pane, ProcessId};
+
+/// How long an agent gets to show that it has reacted to a key.
+const REACTION: Duration = Duration::from_secs(1);
+
+pub enum Event<'a> {
+    Asked(Prompt),
+    /// The prompt with this key is no longer wanted. One that is being typed goes on.
+    Withdrawn(&'a str),
+    /// The pane as it is now, with its screen if [`Typist::wants_screen`].
+    Observed(&'a Pane, Option<&'a Look>),
+    /// The answer to [`Action::ReadTranscript`], oldest first. `None` if it cannot be read.
+    Read(Option<Vec<Said>>),
+    /// An action failed, or the screen could not be read.
+    Failed(Fault),
+}
+
+/// What an agent's screen shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Look {
+    pub input: InputBox,
+    pub shows_work: bool,
+    /// It has turned bracketed paste on, and no screen rule says that it is still loading.
+    pub has_loaded: bool,
+    /// A screen rule would tell if it were idle.
+    pub can_show_idle: bool,
+    pub wants_focus_events: bool,
+    /// The pause that the agent needs between a paste and Enter.
+    pub enter_delay: Duration,
+    /// When the screen last changed.
+    pub drawn: Instant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The keeper typed nothing, because a dialog has just opened or the program has just ended.
+    NotNow,
+    /// The keeper or the disk is out of reach. Input may have been typed all the same.
+    Outage,
+    /// The keeper typed nothing, and would refuse again.
+    Refusal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Stores how far the prompt with this key has got, or that none of it was typed after all.
+    Store(String, Option<Attempt>),
+    Type(Input),
+    /// Reads the user's last messages in the pane's conversation, back to the one with this id.
+    ReadTranscript(Option<String>),
+    /// Keeps this text for the user, before it is erased from the input box.
+    KeepDraft(String),
+    Finish(Prompt, Result<Given, Failure>),
+}
+
+/// The agent's manifest says which keys do each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    Paste(String),
+    Enter,
+    /// The key with this index among those that stop a turn.
+    Interrupt(usize),
+    /// Empties the input box into the agent's own history. On an empty box, it may quit the agent.
+    Shelve,
+    Erase,
+    LeaveMode,
+    FocusGained,
+}
+
+/// Where the first prompt stands.
+#[derive(Clone, Debug, Default)]
+enum Stage {
+    #[default]
+    Unseen,
+    Waiting(Wait),
+    /// The transcript is being read, to tell this prompt from earlier ones with the same text.
+    Anchoring(Attempt),
+    /// The attempt is stored, and nothing has been typed.
+    Stored,
+    Pasted(Instant),
+    Entered {
+        presses: usize,
+        at: Instant,
+    },
+    /// Its turn has begun.
+    Taken,
+    /// Typing was cut short, and the agent is given time to show what it got.
+    Recovering(Instant),
+    /// The transcript is being searched for it.
+    Searching,
+}
+
+/// What follows for the first prompt.
+enum Next {
+    /// Until the pane or its screen changes, or until this time.
+    Wait(Option<Instant>),
+    Go(Stage, Vec<Action>),
+    Finish(Result<Given, Failure>),
+}
+
+#[derive(Debug, Default)]
+pub struct Typist {
+    prompts: VecDeque<Prompt>,
+    stage: Stage,
+    /// The pane as it was last seen, and since when it has been so.
+    situation: Option<(Situation, Instant)>,
+    /// The text that was pasted last, and the turn that it was to begin.
+    last: (String, u64),
+    /// The agent that was last told to take up an interrupted turn.
+    continued: Option<ProcessId>,
+    /// After a fault, nothing is tried before this time.
+    paused_until: Option<Instant>,
+    wake: Option<Instant>,
+}
+
+impl Typist {
+    pub fn step(&mut self, event: Event<'_>, now: Instant) -> Vec<Action> {
+        self.wake = Some(now);
+        let next = match event {
+            Event::Asked(prompt) => return self.admit(prompt),
+            Event::Withdrawn(key) => {
+                self.remove(|it| it.key == key && it.attempt.is_none());
+                return Vec::new();
+            }
+            Event::Observed(pane, look) => return self.observed(pane, look, now),
+            Event::Read(messages) => self.read(messages),
+            Event::Failed(fault) => self.failed(fault, now),
+        };
+        self.follow(next)
+    }
+
+    /// When the pane is to be observed again, even if nothing has changed.
+    pub fn wake(&self) -> Option<Instant> {
+        self.wake
+    }
+
+    pub fn wants_screen(&self, pane: &Pane, now: Instant) -> bool {
+        let is_typing = matches!(self.stage, Stage::Pasted(_) | Stage::Entered { .. });
+        let is_due = !self.prompts.is_empty() && !matches!(self.stage, Stage::Taken);
+        let is_paused = self.paused_until.is_some_and(|until| now < until);
+        pane.is_agent_running() && !is_paused && (is_typing || is_due && ready::is_at_rest(pane))
+    }
+
+    pub fn prompt(&self, key: &str) -> Option<&Prompt> {
+        self.prompts.iter().find(|prompt| prompt.key == key)
+    }
+
+    /// A caller's prompt that the last server had begun goes first, since it may be in the box.
+    fn admit(&mut self, prompt: Prompt) -> Vec<Action> {
+        match prompt.attempt.is_some() && !prompt.is_queued() {
+            true => self.put_first(prompt),
+            false => self.prompts.push_back(prompt),
+        }
+        Vec::new()
+    }
+
+    /// It comes second if the first is being typed.
+    fn put_first(&mut self, prompt: Prompt) {
+        if matches!(self.stage, Stage::Unseen | Stage::Waiting(_) | Stage::Recovering(_)) {
+            self.prompts.push_front(prompt);
+            self.stage = Stage::Unseen;
+        } else {
+            self.prompts.insert(1, prompt);
+        }
+    }
+
+    fn remove(&mut self, is_over: impl Fn(&Prompt) -> bool) -> VecDeque<Prompt> {
+        if self.prompts.front().is_some_and(&is_over) {
+            self.stage = Stage::Unseen;
+        }
+        let removed;
+        (removed, self.prompts) = self.prompts.drain(..).partition(is_over);
+        removed
+    }
+
+    fn observed(&mut self, pane: &Pane, look: Option<&Look>, now: Instant) -> Vec<Action> {
+        let situation = Situation::of(pane);
+        self.situation.take_if(|(last, _)| *last != situation);
+        let changed = self.situation.get_or_insert((situation, now)).1;
+        if pane.is_due_to_continue() && self.continued.as_ref() != pane.agent_process() {
+            self.continued = pane.agent_process().cloned();
+            let key = format!("continue-{}-{}", pane.status.turns, ready::pid(pane));
+            let prompt = Prompt::new(key, CONTINUE.to_owned(), Sender::Task);
+            self.put_first(Prompt { needs: Needs::InterruptedTurn, ..prompt });
+        }
+
+        let refusals = self.prompts.iter().enumerate().filter_map(|(index, prompt)| {
+            ready::refusal(prompt, pane, changed).map(|(time, failure)| (time, index, failure))
+        });
+        let first_refusal = match refusals.min_by_key(|&(time, index, _)| (time, index)) {
+            Some((time, index, failure)) if time <= now => return self.finish(index, Err(failure)),
+            later => later.map(|(time, ..)| time),
+        };
+        let next = match self.paused_until.filter(|&until| now < until) {
+            Some(until) => Next::Wait(Some(until)),
+            None => self.advance(pane, look, changed, now),
+        };
+        let actions = self.follow(next);
+        self.wake = self.wake.into_iter().chain(first_refusal).min();
+        actions
+    }
+
+    fn advance(
+        &mut self,
+        pane: &Pane,
+        look: Option<&Look>,
+        changed: Instant,
+        now: Instant,
+    ) -> Next {
+        let Some(prompt) = self.prompts.front() else { return Next::Wait(None) };
+        let Some(attempt) = &prompt.attempt else {
+            return match (&mut self.stage, look.filter(|_| ready::is_at_rest(pane))) {
+                (Stage::Anchoring(_), _) | (_, None) => Next::Wait(None),
+                (Stage::Waiting(wait), Some(look)) if changed <= wait.since() => {
+                    wait.advance(prompt, pane, look, &self.last, now)
+                }
+                (_, Some(_)) => Next::Go(Stage::Waiting(Wait::new(now)), Vec::new()),
+            };
+        };
+        let typing = submit::Typing { prompt, attempt, pane, look, now };
+        match self.stage {
+            Stage::Searching => Next::Wait(None),
+            Stage::Stored => typing.paste(),
+            _ if typing.has_lost_agent() => typing.without_agent(),
+            Stage::Pasted(at) => typing.after_paste(at),
+            Stage::Entered { presses, at } => typing.after_enter(presses, at),
+            Stage::Taken => typing.until_saved(),
+            Stage::Recovering(since) => typing.recover(since.max(changed)),
+            Stage::Unseen | Stage::Waiting(_) | Stage::Anchoring(_) => typing.take_up(),
+        }
+    }
+
+    fn read(&self, messages: Option<Vec<Said>>) -> Next {
+        match (&self.stage, self.prompts.front()) {
+            (Stage::Anchoring(attempt), Some(prompt)) => {
+                let after = messages.and_then(|mut all| all.pop()).map(|last| last.id);
+                submit::store(prompt, Attempt { after, ..attempt.clone() })
+            }
+            (Stage::Searching, Some(prompt)) => recover::judge(prompt, messages),
+            _ => Next::Wait(self.wake),
+        }
+    }
+
+    /// A queued prompt outlasts a passing fault. A caller is told at once.
+    fn failed(&mut self, fault: Fault, now: Instant) -> Next {
+        let Some(prompt) = self.prompts.front() else { return Next::Wait(None) };
+        let is_untyped = match self.stage {
+            Stage::Pasted(_) => fault != Fault::Outage,
+            Stage::Stored => true,
+            _ => prompt.attempt.is_none(),
+        };
+        let is_typed_command = prompt.is_command() && matches!(self.stage, Stage::Entered { .. });
+        if is_typed_command && fault == Fault::Outage {
+            // The command may have ended the agent, and its terminal with it.
+            return Next::Finish(Ok(Given { turn: None }));
+        }
+        if !prompt.is_queued() || fault == Fault::Refusal {
+            return Next::Finish(Err(if is_untyped {
+                Failure::Fault
+            } else {
+                Failure::EnterFailed
+            }));
+        }
+        self.paused_until = Some(now + REACTION);
+        match is_untyped {
+            true if prompt.attempt.is_some() => submit::start_over(prompt),
+            _ => Next::Go(Stage::Unseen, Vec::new()),
+        }
+    }
+
+    fn follow(&mut self, next: Next) -> Vec<Action> {
+        match next {
+            Next::Wait(until) => {
+                self.wake = until;
+                Vec::new()
+            }
+            Next::Go(stage, actions) => {
+                self.stage = stage;
+                actions.iter().for_each(|action| self.remember(action));
+                actions
+            }
+            Next::Finish(outcome) => self.finish(0, outcome),
+        }
+    }
+
+    fn remember(&mut self, action: &Action) {
+        let Some(prompt) = self.prompts.front_mut() else { return };
+        match (action, &prompt.attempt) {
+            (Action::Store(_, attempt), _) => prompt.attempt.clone_from(attempt),
+            (Action::Type(Input::Enter), Some(attempt)) => {
+                self.last = (prompt.text.clone(), attempt.turn);
+            }
+            _ => {}
+        }
+    }
+
+    /// The prompts behind a queued one that failed may build on it, so they are not given either.
+    /// They are finished from the last, so that a crash in between leaves none to overtake it.
+    fn finish(&mut self, index: usize, outcome: Result<Given, Failure>) -> Vec<Action> {
+        if index == 0 {
+            self.stage = Stage::Unseen;
+        }
+        let Some(prompt) = self.prompts.remove(index) else { return Vec::new() };
+        let takes_others = prompt.is_queued() && outcome.is_err();
+        let behind = self.remove(|it| takes_others && it.is_queued() && it.attempt.is_none());
+        let behind =
+            behind.into_iter().rev().map(|it| Action::Finish(it, Err(Failure::EarlierFailed)));
+        behind.chain([Action::Finish(prompt, outcome)]).collect()
+    }
+}

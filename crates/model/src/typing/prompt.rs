@@ -1,0 +1,117 @@
+//! A prompt, how far it has got, and what became of it.
+
+use std::time::Instant;
+
+use rekindle_agents::composer;
+use serde::{Deserialize, Serialize};
+
+use crate::ProcessId;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prompt {
+    /// Its sender's name for it. A key is typed once, however often it is sent.
+    pub key: String,
+    pub text: String,
+    pub sender: Sender,
+    pub needs: Needs,
+    /// Whatever is in the input box is kept for the user, and erased.
+    pub replaces_draft: bool,
+    /// `None` while it is certain that none of it has been typed.
+    pub attempt: Option<Attempt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sender {
+    /// Nobody waits for it, so it waits through dialogs, restarts and reboots.
+    Queue,
+    /// A caller waits for it, and is told as soon as anything stands in its way.
+    Caller { asked: Instant, deadline: Option<Instant> },
+    /// Rekindle itself, for a task whose turn was interrupted.
+    Task,
+}
+
+/// What the pane must have when the prompt's turn comes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    Terminal,
+    /// If the agent has left, its shell would run the text as a command.
+    Agent,
+    InterruptedTurn,
+}
+
+/// Stored before anything is typed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// The process that is typed into.
+    pub process: Option<ProcessId>,
+    /// The turn that it is to begin.
+    pub turn: u64,
+    /// For a queued prompt, the id of the user's last message in the transcript before it.
+    pub after: Option<String>,
+    pub reached: Reached,
+}
+
+/// The last step that may have been taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reached {
+    Paste,
+    Enter,
+    Turn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Given {
+    /// A command may begin no turn, and a program that is no agent tells of none.
+    pub turn: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    // Nothing was typed.
+    NotRunning,
+    NotInterrupted,
+    /// The agent asks this.
+    Blocked(String),
+    /// A menu with this footer is open.
+    Menu(String),
+    /// The input box holds this.
+    Draft(String),
+    /// The input box stays in this mode.
+    Mode(String),
+    NoInputBox,
+    TimedOut,
+    EarlierFailed,
+    /// The driver knows why.
+    Fault,
+
+    // Some or all of it was typed.
+    /// The driver knows why.
+    EnterFailed,
+    /// The agent asked this before Enter could be pressed.
+    BlockedAfterPaste(String),
+    NoTurn {
+        is_in_box: bool,
+        is_late: bool,
+    },
+    /// The server or the agent ended, and nothing shows whether the prompt had arrived.
+    CutShort,
+}
+
+impl Prompt {
+    pub fn new(key: String, text: String, sender: Sender) -> Self {
+        Self { key, text, sender, needs: Needs::Agent, replaces_draft: false, attempt: None }
+    }
+
+    pub fn is_queued(&self) -> bool {
+        self.sender == Sender::Queue
+    }
+
+    pub fn is_command(&self) -> bool {
+        composer::is_command(&self.text)
+    }
+
+    pub(super) fn deadline(&self) -> Option<Instant> {
+        if let Sender::Caller { deadline, .. } = self.sender { deadline } else { None }
+    }
+}

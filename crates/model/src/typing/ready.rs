@@ -1,0 +1,298 @@
+//! Whether an agent can take a prompt, and making room for it in the input box.
+
+use std::time::{Duration, Instant};
+
+use rekindle_agents::composer::{self, Draft, InputBox};
+
+use super::{
+    Action, Attempt, Failure, Input, Look, Needs, Next, Prompt, REACTION, Reached, Sender,
+};
+use super::{Stage, submit};
+use crate::{Agent, DecisionId, Lifecycle, Outcome, Pane, Phase, ProcessId};
+
+/// An agent that reports no status is ready once its screen has been still for this long.
+const STILL: Duration = Duration::from_secs(1);
+/// The wait is longer if no hook vouches for the agent, because some draw an input box before they
+/// have decided whether to ask about trust.
+const STILL_WITHOUT_HOOK: Duration = Duration::from_secs(6);
+/// An agent whose first hook, input box or idle screen has not come is likelier still loading than
+/// redesigned, and some drop what is typed while they load.
+const STILL_WHILE_LOADING: Duration = Duration::from_secs(45);
+/// How long a user's own hooks may keep an agent at work after ours has told of the turn's end.
+const SLOWEST_HOOK: Duration = Duration::from_secs(60);
+/// The keys that erase a draft or leave a mode are pressed again after this pause, which is longer
+/// than any agent's time for a double press. They may first leave another mode, and show no change.
+const BETWEEN_PRESSES: Duration = Duration::from_millis(1500);
+const MOST_IN_VAIN: usize = 3;
+const MOST_PRESSES: usize = 40;
+
+/// The facts about a pane whose change starts the wait afresh.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Situation {
+    process: Option<ProcessId>,
+    turn: (u64, Lifecycle, Option<DecisionId>),
+    conversation: Option<(Option<String>, bool, bool)>,
+}
+
+impl Situation {
+    pub(super) fn of(pane: &Pane) -> Self {
+        let decision = pane.status.decisions().first().map(|it| it.id);
+        let conversation = |agent: &Agent| {
+            let id = agent.conversation_id().map(str::to_owned);
+            (id, agent.heard_hook(), agent.is_between_conversations())
+        };
+        Self {
+            process: reader(pane).cloned(),
+            turn: (pane.status.turns, pane.lifecycle(), decision),
+            conversation: pane.agent.as_ref().map(conversation),
+        }
+    }
+}
+
+/// The process that reads what is typed.
+pub(super) fn reader(pane: &Pane) -> Option<&ProcessId> {
+    pane.programs().next()
+}
+
+pub(super) fn pid(pane: &Pane) -> i32 {
+    reader(pane).map_or(0, |process| process.pid)
+}
+
+/// Whether anything tells of the pane's turns.
+pub(super) fn has_turns(pane: &Pane) -> bool {
+    pane.status.has_reports()
+        || pane.agent.as_ref().is_some_and(|it| it.armed || it.process.is_some())
+}
+
+/// The agent runs, is not known to be busy, and asks nothing. Only its screen can say more.
+pub(super) fn is_at_rest(pane: &Pane) -> bool {
+    let is_busy = match pane.status.lifecycle() {
+        Lifecycle::Unknown => should_announce_itself(pane),
+        Lifecycle::Working | Lifecycle::Blocked => true,
+        Lifecycle::Idle | Lifecycle::Done | Lifecycle::Failed => false,
+    };
+    let is_due = pane.status.awaits_launch_prompt() || !pane.unsaved.is_empty();
+    pane.is_agent_running() && !is_busy && !is_due
+}
+
+/// Nothing will run in the pane until its user asks.
+pub(super) fn waits_for_user(pane: &Pane) -> bool {
+    matches!(pane.phase, Phase::Exited(_)) || pane.current_hold().is_some()
+}
+
+/// When and why a prompt that has not been begun is refused, if the pane stays as it has been since
+/// it `changed`.
+pub(super) fn refusal(
+    prompt: &Prompt,
+    pane: &Pane,
+    changed: Instant,
+) -> Option<(Instant, Failure)> {
+    if prompt.attempt.is_some() {
+        return None;
+    }
+    let lacks_agent = prompt.needs != Needs::Terminal && pane.shown_agent().is_none();
+    if waits_for_user(pane) || lacks_agent || (pane.phase == Phase::Stopped && !prompt.is_queued())
+    {
+        return Some((changed, Failure::NotRunning));
+    }
+    if prompt.needs == Needs::InterruptedTurn && !pane.is_interrupted() {
+        return Some((changed, Failure::NotInterrupted));
+    }
+    let asked = match prompt.sender {
+        Sender::Queue => return None,
+        Sender::Caller { asked, .. } => asked.max(changed),
+        Sender::Task => changed,
+    };
+    // The caller may have answered the question a moment ago.
+    let question = pane.status.decisions().first();
+    let blocked = question.map(|it| (asked + REACTION, Failure::Blocked(it.prompt.clone())));
+    let late = prompt.deadline().map(|deadline| (deadline, Failure::TimedOut));
+    blocked.into_iter().chain(late).min_by_key(|(time, _)| *time)
+}
+
+/// A prompt's wait for an agent that is at rest.
+#[derive(Clone, Debug)]
+pub(super) struct Wait {
+    since: Instant,
+    /// The stillness that is asked of the screen, and since when.
+    stillness: Option<(Duration, Instant)>,
+    /// The input box was missing. In a half-drawn screen the cursor may only seem to be in one.
+    has_lacked_box: bool,
+    last_press: Option<Press>,
+}
+
+/// Keys that were pressed to make room.
+#[derive(Clone, Debug)]
+struct Press {
+    before: InputBox,
+    at: Instant,
+    count: usize,
+    /// How many presses in a row before this one changed nothing.
+    in_vain: usize,
+    /// The draft has been kept, and what is left of it may be erased.
+    is_erasing: bool,
+}
+
+impl Wait {
+    pub(super) fn new(since: Instant) -> Self {
+        Self { since, stillness: None, has_lacked_box: false, last_press: None }
+    }
+
+    pub(super) fn since(&self) -> Instant {
+        self.since
+    }
+
+    /// `last` is the prompt before this one, with its turn.
+    pub(super) fn advance(
+        &mut self,
+        prompt: &Prompt,
+        pane: &Pane,
+        look: &Look,
+        last: &(String, u64),
+        now: Instant,
+    ) -> Next {
+        if !has_turns(pane) {
+            return begin(prompt, pane);
+        }
+        if self.last_press.is_none() {
+            let is_newly_hidden = look.input == InputBox::Hidden && !self.has_lacked_box;
+            self.has_lacked_box |= is_newly_hidden;
+            // Some agents take the cursor out of their box while they think that nobody looks.
+            if is_newly_hidden && look.wants_focus_events {
+                return self.go(vec![Action::Type(Input::FocusGained)]);
+            }
+            let ready = self.ready_at(pane, look, composer::is_command(&last.0), now);
+            if now < ready {
+                return Next::Wait(Some(ready));
+            }
+        }
+        self.make_room(prompt, pane, look, last, now)
+    }
+
+    /// Each wait has a limit, because a screen may look busy for good.
+    fn ready_at(&mut self, pane: &Pane, look: &Look, after_command: bool, now: Instant) -> Instant {
+        let (status, drawn) = (&pane.status, look.drawn.max(self.since));
+        let still = |pause: Duration, since: Instant| {
+            (drawn + pause).min(since + pause + pause.max(STILL_WITHOUT_HOOK))
+        };
+        let has_taken_turn = matches!(status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
+        let mut times = vec![self.since];
+        // Hooks tell that a turn is over, but not of what keeps the agent busy after it.
+        if has_taken_turn && !status.has_reports() {
+            times.extend(look.shows_work.then(|| (drawn + STILL).min(self.since + SLOWEST_HOOK)));
+            // On a busy machine the box is still shown when a command has begun, and drops text.
+            if pane.agent.as_ref().is_some_and(Agent::is_between_conversations) {
+                times.push(self.since + STILL_WITHOUT_HOOK);
+            } else if after_command {
+                times.push(still(STILL, self.since));
+            }
+        }
+        // An agent may put an interrupted prompt back in its box a moment after it reports `idle`.
+        if matches!(status.last_ended(), Some((_, Outcome::Interrupted))) {
+            times.push(still(STILL, self.since));
+        }
+        if self.has_lacked_box || !(has_taken_turn || status.has_reports()) {
+            let pause = stillness(pane, look);
+            self.stillness.take_if(|(last, _)| *last != pause);
+            times.push(still(pause, self.stillness.get_or_insert((pause, now)).1));
+        }
+        times.into_iter().fold(self.since, Instant::max)
+    }
+
+    fn make_room(
+        &mut self,
+        prompt: &Prompt,
+        pane: &Pane,
+        look: &Look,
+        last: &(String, u64),
+        now: Instant,
+    ) -> Next {
+        let is_erasing = self.last_press.as_ref().is_some_and(|it| it.is_erasing);
+        let keep =
+            |text: &str, input| vec![Action::KeepDraft(text.to_owned()), Action::Type(input)];
+        let (actions, failure) = match &look.input {
+            InputBox::Empty | InputBox::Unknown => return begin(prompt, pane),
+            InputBox::Hidden => (Vec::new(), Failure::NoInputBox),
+            InputBox::Menu(footer) => (Vec::new(), Failure::Menu(footer.clone())),
+            InputBox::Mode(mode) => {
+                (vec![Action::Type(Input::LeaveMode)], Failure::Mode(mode.name.clone()))
+            }
+            InputBox::Draft(draft) => {
+                let actions = if is_erasing {
+                    vec![Action::Type(Input::Erase)]
+                } else if is_put_back(draft, last, pane) {
+                    keep(&last.0, Input::Erase)
+                } else if prompt.replaces_draft {
+                    // The screen may show only a part of it.
+                    keep(&draft.text, Input::Shelve)
+                } else {
+                    Vec::new()
+                };
+                (actions, Failure::Draft(draft.text.clone()))
+            }
+        };
+        // The caller may have closed the menu or erased the draft a moment ago.
+        let due = match &self.last_press {
+            Some(press) => press.at + BETWEEN_PRESSES,
+            None if actions.is_empty() => self.since + REACTION,
+            None => now,
+        };
+        let in_vain = self
+            .last_press
+            .as_ref()
+            .filter(|it| it.before == look.input)
+            .map_or(0, |it| it.in_vain + 1);
+        let count = self.last_press.as_ref().map_or(0, |it| it.count);
+        if now < due {
+            return Next::Wait(Some(due));
+        } else if actions.is_empty() || in_vain >= MOST_IN_VAIN || count >= MOST_PRESSES {
+            return Next::Finish(Err(failure));
+        }
+        let is_erasing = is_erasing || matches!(look.input, InputBox::Draft(_));
+        self.last_press = Some(Press {
+            before: look.input.clone(),
+            at: now,
+            count: count + 1,
+            in_vain,
+            is_erasing,
+        });
+        self.go(actions)
+    }
+
+    fn go(&self, actions: Vec<Action>) -> Next {
+        Next::Go(Stage::Waiting(self.clone()), actions)
+    }
+}
+
+fn begin(prompt: &Prompt, pane: &Pane) -> Next {
+    let (process, turn) = (reader(pane).cloned(), pane.status.turns + 1);
+    let attempt = Attempt { process, turn, after: None, reached: Reached::Paste };
+    match prompt.is_queued() {
+        true => Next::Go(Stage::Anchoring(attempt), vec![Action::ReadTranscript(None)]),
+        false => submit::store(prompt, attempt),
+    }
+}
+
+/// Whether the draft is our own last prompt, which an interrupted agent has put back.
+fn is_put_back(draft: &Draft, (text, turn): &(String, u64), pane: &Pane) -> bool {
+    let was_interrupted = pane.status.last_ended() == Some((*turn, Outcome::Interrupted));
+    draft.is(text) || (was_interrupted && *turn == pane.status.turns && draft.may_be(text))
+}
+
+/// How long the screen has to stay as it is, before an agent that has just started counts as ready.
+fn stillness(pane: &Pane, look: &Look) -> Duration {
+    let is_heard = pane.agent.as_ref().is_some_and(Agent::heard_hook);
+    if look.input == InputBox::Hidden || (should_announce_itself(pane) && !is_heard) {
+        STILL_WHILE_LOADING
+    } else if is_heard && look.has_loaded {
+        STILL
+    } else if look.can_show_idle && pane.status.lifecycle() == Lifecycle::Unknown {
+        STILL_WHILE_LOADING
+    } else {
+        STILL_WITHOUT_HOOK
+    }
+}
+
+fn should_announce_itself(pane: &Pane) -> bool {
+    pane.agent.as_ref().is_some_and(|agent| agent.armed && agent.profile.announces_itself)
+}

@@ -1,0 +1,128 @@
+//! Typing, with a given clock.
+
+mod crashes;
+mod interrupt;
+mod ready;
+mod submit;
+
+use std::time::{Duration, Instant};
+
+use rekindle_agents::composer::{Draft, InputBox, Mode};
+use rekindle_model::typing::*;
+
+use super::*;
+
+const SECOND: Duration = Duration::from_secs(1);
+
+fn at_rest() -> Story {
+    let mut story = Story::new("claude");
+    story.start(A, "startup").play("idle");
+    story
+}
+
+fn draft(text: &str) -> InputBox {
+    InputBox::Draft(Draft { text: text.to_owned(), is_folded: text.starts_with('[') })
+}
+
+fn mode(hides_turn: bool) -> InputBox {
+    InputBox::Mode(Mode { name: "shell".into(), hides_turn, ..Mode::default() })
+}
+
+fn look(input: InputBox, drawn: Instant) -> Look {
+    Look {
+        input,
+        shows_work: false,
+        has_loaded: true,
+        can_show_idle: false,
+        wants_focus_events: false,
+        enter_delay: Duration::ZERO,
+        drawn,
+    }
+}
+
+/// A typist, whose pane and screen change only when a test changes them.
+struct Desk {
+    story: Story,
+    typist: Typist,
+    look: Look,
+    /// The screen is drawn twice a second.
+    has_clock: bool,
+    start: Instant,
+    now: Instant,
+}
+
+impl Desk {
+    fn new(story: Story) -> Self {
+        let now = Instant::now();
+        let (typist, look) = (Typist::default(), look(InputBox::Empty, now));
+        Self { story, typist, look, has_clock: false, start: now, now }
+    }
+
+    fn caller(&self, text: &str, timeout: Option<u32>) -> Prompt {
+        let sender =
+            Sender::Caller { asked: self.now, deadline: timeout.map(|it| self.now + it * SECOND) };
+        Prompt::new(text.to_owned(), text.to_owned(), sender)
+    }
+
+    fn ask(&mut self, text: &str) -> &mut Self {
+        self.send(self.caller(text, None))
+    }
+
+    fn queue(&mut self, text: &str) -> &mut Self {
+        self.send(Prompt::new(text.to_owned(), text.to_owned(), Sender::Queue))
+    }
+
+    /// Times are told from the last prompt.
+    fn send(&mut self, prompt: Prompt) -> &mut Self {
+        self.start = self.now;
+        self.typist.step(Event::Asked(prompt), self.now);
+        self
+    }
+
+    fn show(&mut self, input: InputBox) -> &mut Self {
+        (self.look.input, self.look.drawn) = (input, self.now);
+        self
+    }
+
+    fn play(&mut self, steps: &str) -> &mut Self {
+        self.story.play(steps);
+        self
+    }
+
+    /// Lets time pass until the typist types or finishes something, and tells what and when.
+    fn next(&mut self) -> String {
+        loop {
+            let pane = &self.story.pane;
+            let look = Some(&self.look).filter(|_| self.typist.wants_screen(pane, self.now));
+            let mut actions = self.typist.step(Event::Observed(pane, look), self.now);
+            if let [Action::ReadTranscript(_)] = actions[..] {
+                actions = self.typist.step(Event::Read(None), self.now);
+            }
+            let told = Vec::from_iter(actions.iter().filter_map(|action| match action {
+                Action::Type(input) => Some(format!("{input:?}")),
+                Action::KeepDraft(text) => Some(format!("keep {text}")),
+                Action::Finish(prompt, Ok(given)) => {
+                    Some(format!("{}: turn {:?}", prompt.key, given.turn))
+                }
+                Action::Finish(prompt, Err(failure)) => {
+                    Some(format!("{}: {failure:?}", prompt.key))
+                }
+                Action::Store(..) | Action::ReadTranscript(_) => None,
+            }));
+            if !told.is_empty() {
+                let time = (self.now - self.start).as_secs_f32();
+                return format!("{time} s: {}", told.join(", ").replace('"', ""));
+            }
+            let Some(wake) = self.typist.wake() else { return "waits".to_owned() };
+            self.now = if self.has_clock { wake.min(self.now + SECOND / 2) } else { wake };
+            self.look.drawn = if self.has_clock { self.now } else { self.look.drawn };
+        }
+    }
+
+    /// Gives the prompt, up to the start of its turn.
+    fn submit(&mut self, text: &str) -> &mut Self {
+        assert!(self.ask(text).next().contains("Paste") && self.next().contains("Enter"));
+        assert!(self.play("working UserPromptSubmit").next().contains("turn Some"));
+        self
+    }
+}

@@ -1,0 +1,125 @@
+use super::*;
+
+/// An agent that reports no status, and is yet to fire its first hook.
+fn starting() -> Desk {
+    Desk::new(Story::new("opencode"))
+}
+
+fn announced() -> Desk {
+    let mut desk = starting();
+    desk.story.hook("SessionStart", "ses_a", json!({}));
+    desk
+}
+
+#[test]
+fn a_prompt_waits_for_the_turn_before_it() {
+    let mut desk = Desk::new(at_rest());
+    assert_eq!(desk.play("working").ask("hi").next(), "waits");
+    assert_eq!(desk.play("done").next(), "0 s: Paste(hi)");
+}
+
+#[test]
+fn a_starting_agent_needs_its_first_hook_and_its_input_box() {
+    let mut desk = starting();
+    assert_eq!(desk.send(desk.caller("hi", Some(60))).next(), "60 s: hi: TimedOut");
+    let mut desk = announced();
+    let prompt = desk.caller("hi", Some(7));
+    assert_eq!(desk.show(InputBox::Hidden).send(prompt).next(), "7 s: hi: TimedOut");
+    assert_eq!(desk.show(InputBox::Empty).ask("hi").next(), "1 s: Paste(hi)");
+}
+
+#[test]
+fn nothing_is_typed_if_the_input_box_never_comes() {
+    let mut desk = announced();
+    desk.look.wants_focus_events = true;
+    assert_eq!(desk.show(InputBox::Hidden).ask("hi").next(), "0 s: FocusGained");
+    assert_eq!(desk.next(), "45 s: hi: NoInputBox");
+}
+
+#[test]
+fn a_screen_that_is_never_still_delays_a_prompt_but_does_not_block_it() {
+    for (has_loaded, still, restless) in [(true, 1, 7), (false, 6, 12)] {
+        for (has_clock, seconds) in [(false, still), (true, restless)] {
+            let mut desk = announced();
+            (desk.has_clock, desk.look.has_loaded) = (has_clock, has_loaded);
+            assert_eq!(desk.ask("hi").next(), format!("{seconds} s: Paste(hi)"));
+        }
+    }
+}
+
+#[test]
+fn a_users_slow_hook_is_waited_for_up_to_a_minute() {
+    let mut desk = announced();
+    desk.story.turn("ses_a");
+    (desk.has_clock, desk.look.shows_work) = (true, true);
+    assert_eq!(desk.ask("hi").next(), "60 s: Paste(hi)");
+}
+
+#[test]
+fn a_dialog_refuses_a_caller_and_holds_up_the_queue() {
+    let mut desk = Desk::new(at_rest());
+    desk.play("blocked").queue("later").ask("now");
+    assert_eq!(desk.next(), "1 s: now: Blocked(needs an answer)");
+    assert_eq!(desk.next(), "waits");
+    assert_eq!(desk.play("idle").next(), "1 s: Paste(later)");
+}
+
+#[test]
+fn a_prompt_that_is_taken_back_is_not_typed() {
+    let mut desk = Desk::new(at_rest());
+    assert_eq!(desk.play("working").queue("one").queue("two").next(), "waits");
+    desk.typist.step(Event::Withdrawn("one"), desk.now);
+    assert_eq!(desk.play("done").next(), "0 s: Paste(two)");
+}
+
+#[test]
+fn no_queued_prompt_overtakes_one_that_failed() {
+    let mut desk = Desk::new(at_rest());
+    desk.show(InputBox::Menu("esc to close".into())).queue("one").queue("two").queue("three");
+    assert_eq!(
+        desk.next(),
+        "1 s: three: EarlierFailed, two: EarlierFailed, one: Menu(esc to close)"
+    );
+}
+
+#[test]
+fn the_queue_outlasts_a_shutdown_but_not_a_quit() {
+    let mut desk = Desk::new(at_rest());
+    desk.story.apply(Record::Shutdown);
+    assert_eq!(desk.queue("later").ask("now").next(), "0 s: now: NotRunning");
+    assert_eq!(desk.next(), "waits");
+    desk.story.apply(Record::Held { hold: Hold::new(HoldKind::Quit, "you quit") });
+    assert_eq!(desk.next(), "0 s: later: NotRunning");
+}
+
+#[test]
+fn a_mode_is_left_before_anything_is_pasted() {
+    let mut desk = Desk::new(at_rest());
+    assert_eq!(desk.show(mode(false)).ask("hi").next(), "0 s: LeaveMode");
+    let rest = ["1.5 s: LeaveMode", "3 s: LeaveMode", "4.5 s: hi: Mode(shell)"];
+    assert_eq!(rest.map(|_| desk.next()), rest);
+    assert_eq!(desk.ask("hi").next(), "0 s: LeaveMode");
+    assert_eq!(desk.show(InputBox::Empty).next(), "0 s: Paste(hi)");
+}
+
+#[test]
+fn a_draft_is_erased_only_when_asked_and_is_kept_first() {
+    let mut desk = Desk::new(at_rest());
+    assert_eq!(desk.show(draft("my own words")).ask("hi").next(), "1 s: hi: Draft(my own words)");
+    let replacing = Prompt { replaces_draft: true, ..desk.caller("hi", None) };
+    assert_eq!(desk.send(replacing).next(), "0 s: keep my own words, Shelve");
+    assert_eq!(desk.show(draft("my own")).next(), "1.5 s: Erase");
+    assert_eq!(desk.show(InputBox::Empty).next(), "1.5 s: Paste(hi)");
+}
+
+#[test]
+fn our_own_interrupted_prompt_is_kept_and_erased_however_the_box_shows_it() {
+    for shown in ["a long prompt", "a long pro mpt", "prompt", "[Pasted text #1]"] {
+        let mut desk = Desk::new(at_rest());
+        desk.submit("a long prompt").play("idle").show(draft(shown));
+        assert_eq!(desk.ask("next").next(), "1 s: keep a long prompt, Erase", "{shown}");
+    }
+    let mut desk = Desk::new(at_rest());
+    desk.submit("a long prompt").play("Stop done").show(draft("[Pasted text #1]"));
+    assert_eq!(desk.ask("next").next(), "1 s: next: Draft([Pasted text #1])");
+}

@@ -1,0 +1,178 @@
+//! `chat.read`.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rekindle_agents::{Catalog, Profile};
+use rekindle_archive::Copies;
+use rekindle_chat::{Page, Transcript, Wanted};
+use rekindle_model::PaneId;
+use rekindle_model::text::to_path;
+use rekindle_model::typing::Said;
+use rekindle_pane::evidence::AgentHome;
+use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, Role};
+use rekindle_protocol::{Code, Error};
+
+use crate::Answer;
+use crate::background::{blocking, within};
+use crate::server::Shared;
+
+/// A file that is not there yet cannot be watched.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// An agent writes several records at a time.
+const SETTLING: Duration = Duration::from_millis(40);
+const USUAL_COUNT: u16 = 50;
+
+/// The conversation that a pane's chat shows.
+#[derive(Clone, PartialEq)]
+struct Subject {
+    agent: Profile,
+    id: String,
+    copies: Copies,
+    home: PathBuf,
+    named: Option<PathBuf>,
+    /// It has been saved, so a transcript that is not there is a loss.
+    was_saved: bool,
+    /// A fork has no transcript of its own until its first turn.
+    parent: Option<String>,
+    is_running: bool,
+}
+
+/// A transcript, or why there is none.
+type Found = Result<Transcript, ChatState>;
+
+pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
+    let ReadChat { pane, count, before, back_to, changed_since, timeout_ms } = params;
+    let change = next_version(&server, server.find(&pane)?, changed_since);
+    let (subject, found, version) = within(timeout_ms, "a new message", change).await?;
+    let conversation = subject.as_ref().map(|it| it.id.clone());
+    let is_last = before.is_none();
+    let wanted = Wanted { count: count.unwrap_or(USUAL_COUNT).into(), before, back_to };
+    let read = move || {
+        let (state, mut page) = match found {
+            Err(state) => (state, Page::default()),
+            Ok(transcript) => (ChatState::Empty, transcript.page(&wanted)?),
+        };
+        if is_last && page.messages.is_empty() {
+            page.messages.extend(subject.and_then(|it| it.unsaved_prompt()));
+        }
+        let is_ready = !page.messages.is_empty() || (!is_last && state == ChatState::Empty);
+        Ok((if is_ready { ChatState::Ready } else { state }, page))
+    };
+    let (state, Page { messages, more }) = blocking(read).await?.map_err(unreadable)?;
+    Ok(ChatPage { state, conversation, messages, more, version })
+}
+
+/// The user's last messages, back to the one with that id. `None` if the transcript cannot tell.
+pub(crate) async fn said_by_user(
+    server: &Shared,
+    pane: PaneId,
+    back_to: Option<String>,
+) -> Option<Vec<Said>> {
+    let mut request = ReadChat { pane: pane.to_string(), back_to, ..ReadChat::default() };
+    // A long turn can fill many pages.
+    loop {
+        let page = read(server.clone(), request.clone()).await.ok()?;
+        let own = page.messages.into_iter().filter(|message| message.role == Role::User);
+        let said = Vec::from_iter(own.map(|it| Said { id: it.id, text: it.text }));
+        match page.state {
+            ChatState::Ready if said.is_empty() && page.more.is_some() => {
+                request.before = page.more
+            }
+            ChatState::Ready | ChatState::Empty => return Some(said),
+            _ => return None,
+        }
+    }
+}
+
+/// The version is taken before the messages are read, so no change can fall between the two.
+async fn next_version(
+    server: &Shared,
+    pane: PaneId,
+    known: Option<String>,
+) -> Answer<(Option<Subject>, Found, String)> {
+    loop {
+        let subject = subject_of(server, pane)?;
+        let (sought, id) = (subject.clone(), subject.as_ref().ok().map(|it| it.id.clone()));
+        let agents = server.agents();
+        let found = blocking(move || sought?.find(&agents)).await?;
+        let files = found.as_ref().ok().filter(|_| known.is_some()).map(Transcript::files);
+        let written = files.and_then(|files| server.transcripts.watch(&files));
+        let stamp = found.as_ref().map_or_else(|state| format!("{state:?}"), Transcript::version);
+        let version = format!("{}:{stamp}", id.as_deref().unwrap_or_default());
+        if known.as_ref() != Some(&version) {
+            return Ok((subject.ok(), found, version));
+        }
+        let file_change = async {
+            match written {
+                Some(written) => written.notified().await,
+                None => tokio::time::sleep(LOOK_AGAIN).await,
+            }
+        };
+        tokio::select! {
+            () = file_change, if id.is_some() => tokio::time::sleep(SETTLING).await,
+            moved = until_other(server, pane, &subject) => moved?,
+        }
+    }
+}
+
+async fn until_other(
+    server: &Shared,
+    pane: PaneId,
+    known: &Result<Subject, ChatState>,
+) -> Answer<()> {
+    let mut changes = server.pane(pane)?.changed.subscribe();
+    while subject_of(server, pane)? == *known {
+        _ = changes.changed().await;
+    }
+    Ok(())
+}
+
+fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState>> {
+    let pane = server.pane(pane)?;
+    let Some(agent) =
+        pane.agent.as_ref().filter(|it| server.agents().of(&it.profile).format().is_some())
+    else {
+        return Ok(Err(ChatState::Unsupported));
+    };
+    let left = agent.earlier.last().filter(|_| agent.quit);
+    let (own, parent) = (agent.conversation.as_ref().or(left), agent.unused_fork_of.clone());
+    let subject = own.map(|it| it.id.clone()).or(parent.clone()).map(|id| Subject {
+        agent: agent.profile.clone(),
+        copies: server.files.archive().of(&agent.profile.id, &id),
+        id,
+        is_running: pane.is_agent_running(),
+        home: AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory,
+        named: own.and_then(|it| it.transcript.as_deref()).map(to_path),
+        was_saved: own.is_some_and(|it| it.has_past && !it.is_in_first_turn),
+        parent,
+    });
+    Ok(subject.ok_or(ChatState::Unknown))
+}
+
+impl Subject {
+    /// A first prompt that was cut off before the agent had saved it.
+    fn unsaved_prompt(&self) -> Option<Message> {
+        rekindle_chat::prompt("unsaved", &self.copies.prompt().filter(|_| !self.is_running)?)
+    }
+
+    fn find(self, agents: &Catalog) -> Found {
+        let agent = agents.of(&self.agent);
+        let own = Transcript::find(&agent, &self.home, &self.id, self.named.as_deref());
+        let own = self.copies.stand_in(&agent, &self.id, own);
+        let inherited = || Transcript::find(&agent, &self.home, self.parent.as_ref()?, None);
+        own.or_else(inherited).ok_or(if self.was_saved {
+            ChatState::Missing
+        } else {
+            ChatState::Empty
+        })
+    }
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::InvalidInput => Error::new(Code::Usage, cause, "read the last page again"),
+        _ => Error::failed("read the transcript", cause),
+    }
+}

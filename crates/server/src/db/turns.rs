@@ -1,0 +1,46 @@
+//! The turns of each pane, with their times.
+
+use rekindle_model::{Ended, PaneId};
+use rusqlite::OptionalExtension;
+
+use super::{Db, DbResult, Writer, json};
+
+/// For each pane.
+const KEPT: i64 = 1000;
+
+/// A turn that has ended. Its times are in milliseconds since 1970, where they are known.
+pub(crate) struct PastTurn {
+    pub(crate) end: Ended,
+    pub(crate) began_ms: Option<i64>,
+    pub(crate) ended_ms: Option<i64>,
+}
+
+impl Db {
+    pub(crate) fn past_turn(&self, pane: PaneId, turn: u64) -> DbResult<Option<PastTurn>> {
+        let sql = "SELECT outcome, message, began, ended FROM turns
+            WHERE pane = ? AND number = ? AND outcome IS NOT NULL";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let found = select.query_row((pane.number, turn.cast_signed()), |row| {
+            let end = Ended { turn, outcome: json(row, 0)?, message: row.get(1)? };
+            Ok(PastTurn { end, began_ms: row.get(2)?, ended_ms: row.get(3)? })
+        });
+        Ok(found.optional()?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn begin_turn(&self, pane: PaneId, turn: u64, at: Option<i64>) -> DbResult<()> {
+        let (pane, turn) = (pane.number, turn.cast_signed());
+        self.run("REPLACE INTO turns (pane, number, began) VALUES (?, ?, ?)", (pane, turn, at))?;
+        self.run("DELETE FROM turns WHERE pane = ? AND number <= ?", (pane, turn - KEPT))
+    }
+
+    /// A turn that had ended already keeps its time.
+    pub(crate) fn end_turn(&self, pane: PaneId, end: &Ended, at: Option<i64>) -> DbResult<()> {
+        let sql =
+            "INSERT INTO turns (pane, number, ended, outcome, message) VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT DO UPDATE SET ended = coalesce(ended, ?3), outcome = ?4, message = ?5";
+        let outcome = serde_json::to_string(&end.outcome)?;
+        self.run(sql, (pane.number, end.turn.cast_signed(), at, outcome, &end.message))
+    }
+}

@@ -1,0 +1,157 @@
+//! Starting and stopping keepers. Only a pane's owner does so, until the server stops.
+
+use std::process::Stdio;
+
+use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::secret::Unredacted;
+use rekindle_model::plan::Wish;
+use rekindle_model::text::{from_os, to_path};
+use rekindle_model::{Hold, PaneId, Record};
+use rekindle_os as os;
+use rekindle_pane::keeper::{self, Spec};
+use rekindle_pane::launcher::Order;
+use rekindle_pane::shell;
+use rekindle_protocol::{Code, Error, PANE_VARIABLE};
+use tokio::io::AsyncWriteExt;
+
+use super::Owner;
+use crate::background::{blocking, log};
+use crate::server::{Server, Shared};
+use crate::store::State;
+use crate::{Answer, journals};
+
+pub(crate) enum Start {
+    /// A new command, which needs no launcher.
+    Program(Unredacted),
+    Launcher(Order),
+}
+
+/// Returns once the pane runs, or is held.
+pub(super) async fn start(owner: &Owner, start: Start, environment: Environment) -> Answer<()> {
+    let (server, id) = (&owner.server, owner.id);
+    if *server.panes.is_stopping.borrow() {
+        return Err(Error::new(
+            Code::ServerStopped,
+            "the server is stopping",
+            "try again in a moment",
+        ));
+    }
+    let spawned = spawn(owner, start, environment).await;
+    let died = async {
+        let status = spawned?.wait().await?;
+        Err::<(), _>(std::io::Error::other(status.to_string()))
+    };
+    tokio::select! {
+        started = server.until_started(id) => started,
+        Err(cause) = died => server.store.run(move |state| {
+            state.catch_up(id)?;
+            // A keeper that got as far as the journal is watched, and replaced.
+            if state.entry(id).is_ok_and(|pane| pane.is_starting() && pane.processes.keeper.is_none()) {
+                let hold = Hold::failed(format!("its keeper did not start: {cause}"));
+                state.record(id, &Record::Held { hold })?;
+            }
+            Ok(())
+        }).await,
+    }
+}
+
+async fn spawn(
+    owner: &Owner,
+    start: Start,
+    environment: Environment,
+) -> std::io::Result<tokio::process::Child> {
+    let (server, id) = (&owner.server, owner.id);
+    let checkpoint = server.store.run(move |state| {
+        let pane = state.entry(id)?.clone();
+        Ok(state.files.pane(id).journal().checkpoint(&pane, pane.position).map(|()| pane))
+    });
+    let pane = checkpoint.await.map_err(std::io::Error::other)??;
+
+    let (program, is_agent) = (from_os(server.files.program()), pane.launch.is_agent());
+    let (is_launcher, executable, argv) = match start {
+        Start::Program(argv) => (false, pane.launch.executable.clone(), argv.expose().to_vec()),
+        Start::Launcher(order) => {
+            (true, program.clone(), [vec![program, "launch".to_owned()], order.to_words()].concat())
+        }
+    };
+    let spec = Spec {
+        state: from_os(&server.paths.state),
+        pane: id,
+        socket: from_os(server.paths.keeper_socket(id)),
+        size: pane.place.size,
+        history_lines: server.config().history_lines.into(),
+        // The launcher must run even if the directory is gone, to say so.
+        cwd: if to_path(&pane.cwd).is_dir() { pane.cwd.clone() } else { "/".to_owned() },
+        executable,
+        argv,
+        is_launcher,
+        is_agent,
+    };
+    let mut variables = pane_variables(server, &spec, environment);
+    shell::set_up_shims(&server.files, id, server.config().shims, &mut variables)?;
+    owner.notes().environment = Some(variables.clone());
+    let mut command = std::process::Command::new(server.files.program());
+    os::set_environment(&mut command, &variables);
+    os::detach(&mut command).arg("keeper").stdin(Stdio::piped()).stdout(Stdio::null());
+    let mut keeper = tokio::process::Command::from(command).spawn()?;
+    if let Some(mut stdin) = keeper.stdin.take() {
+        stdin.write_all(&serde_json::to_vec(&spec)?).await?;
+    }
+    Ok(keeper)
+}
+
+fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> Environment {
+    environment::scrub(&mut variables, &server.agents());
+    server.visitor.ssh.give_to(&mut variables);
+    variables.extend(server.paths.variable().map(|(name, home)| (name.to_owned(), from_os(home))));
+    let own = [
+        ("TERM", "xterm-256color"),
+        ("COLORTERM", "truecolor"),
+        ("TERM_PROGRAM", "rekindle"),
+        ("PWD", &spec.cwd),
+        (PANE_VARIABLE, &spec.pane.to_string()),
+        (rekindle_pane::STATE_VARIABLE, &spec.state),
+    ];
+    variables.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    variables
+}
+
+/// Ends the panes as a shutdown would.
+pub(super) async fn stop(server: &Shared, ids: Vec<PaneId>) -> Answer<()> {
+    journals::catch_up(server).await;
+    let panes: Vec<_> =
+        ids.iter().filter_map(|&id| Some(server.pane(id).ok()?.pane.clone())).collect();
+    let stopped = blocking(move || keeper::stop(&panes)).await?;
+    stopped.map_err(|cause| Error::failed("stop the pane", cause))?;
+    let shared = server.clone();
+    // With a full disk, the next server notices instead.
+    let note = move |state: &mut State| {
+        ids.into_iter().for_each(|id| log(record(&shared, state, id, &Record::KeeperGone)));
+        Ok(())
+    };
+    server.store.run(note).await
+}
+
+/// Ends whatever the pane runs, and has a new launcher follow `wish`.
+pub(super) async fn replace(owner: &Owner, wish: Wish, environment: Environment) -> Answer<()> {
+    stop(&owner.server, vec![owner.id]).await?;
+    owner.record(Record::Restoring).await?;
+    start(owner, Start::Launcher(Order::Follow(wish)), environment).await
+}
+
+/// Writes a record of the pane's life. What belonged to a keeper that has gone goes with it.
+pub(super) fn record(
+    server: &Server,
+    state: &mut State,
+    id: PaneId,
+    record: &Record,
+) -> Answer<()> {
+    if *record == Record::KeeperGone {
+        log(state.find_out(id, |findings| findings.unreachable = None));
+        _ = std::fs::remove_file(server.paths.keeper_socket(id));
+        if state.entry(id)?.processes.keeper.is_none() {
+            return Ok(());
+        }
+    }
+    state.record(id, record)
+}

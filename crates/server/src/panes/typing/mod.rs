@@ -1,0 +1,218 @@
+//! The part of an owner that gives prompts to the pane's agent. It carries out what a [`Typist`]
+//! decides.
+
+mod errors;
+mod records;
+pub(super) mod screen;
+
+use std::task::Poll;
+use std::time::Instant;
+
+use rekindle_model::supervision::RETRY;
+use rekindle_model::typing::{Action, Event, Fault, Prompt, Typist};
+use rekindle_protocol::Error;
+use rekindle_protocol::methods::Submitted;
+use rekindle_protocol::view::Queued;
+use tokio::sync::mpsc;
+
+use self::records::Records;
+use self::screen::Screen;
+use super::{Owner, Reply};
+use crate::background::{log, sleep_until};
+use crate::db::PromptState;
+use crate::{Answer, chat, journals};
+
+pub(super) enum Request {
+    /// Replies once the agent has taken it.
+    Give(Prompt, Reply<Submitted>),
+    /// Replies once it is stored.
+    Queue(Prompt, Queued, Reply<()>),
+    /// Replies with the text of the queued prompt or the draft that has this key.
+    TakeBack(String, Reply<String>),
+}
+
+impl Owner {
+    pub(crate) async fn give(&self, prompt: Prompt) -> Answer<Submitted> {
+        self.ask(&self.prompts, |reply| Request::Give(prompt, reply)).await
+    }
+
+    pub(crate) async fn queue(&self, prompt: Prompt, view: Queued) -> Answer<()> {
+        self.ask(&self.prompts, |reply| Request::Queue(prompt, view, reply)).await
+    }
+
+    pub(crate) async fn take_back(&self, key: String) -> Answer<String> {
+        self.ask(&self.prompts, |reply| Request::TakeBack(key, reply)).await
+    }
+}
+
+/// Runs until the pane is closed.
+pub(super) async fn drive(owner: &Owner, mut requests: mpsc::Receiver<Box<Request>>) -> Answer<()> {
+    let (mut driver, mut changes) = (Driver::new(owner), owner.pane()?.changed.subscribe());
+    for prompt in driver.records.unfinished().await? {
+        driver.typist.step(Event::Asked(prompt), Instant::now());
+    }
+    loop {
+        changes.mark_unchanged();
+        Box::pin(driver.observe()).await?;
+        let retry = driver.records.is_behind().then(|| Instant::now() + RETRY);
+        tokio::select! {
+            biased;
+            key = abandoned(&mut driver.waiters) => driver.withdraw(&key),
+            Some(request) = requests.recv() => Box::pin(driver.take(*request)).await,
+            _ = changes.changed() => {}
+            () = sleep_until(driver.typist.wake().into_iter().chain(retry).min()) => {}
+            () = driver.screen.next_frame() => {}
+        }
+    }
+}
+
+/// Waits until a caller has left, and returns its prompt's key.
+async fn abandoned(waiters: &mut Vec<(String, Reply<Submitted>)>) -> String {
+    std::future::poll_fn(|context| {
+        let left = waiters.iter_mut().position(|(_, reply)| reply.poll_closed(context).is_ready());
+        left.map_or(Poll::Pending, |index| Poll::Ready(waiters.remove(index).0))
+    })
+    .await
+}
+
+struct Driver<'a> {
+    owner: &'a Owner,
+    typist: Typist,
+    records: Records<'a>,
+    screen: Screen<'a>,
+    /// By their prompts' keys. A caller that has lost its connection may send the same key again.
+    waiters: Vec<(String, Reply<Submitted>)>,
+    /// Why the last action failed.
+    fault: Option<Error>,
+}
+
+impl<'a> Driver<'a> {
+    fn new(owner: &'a Owner) -> Self {
+        let (typist, waiters, fault) = Default::default();
+        Self {
+            owner,
+            records: Records::new(owner),
+            screen: Screen::new(owner),
+            typist,
+            waiters,
+            fault,
+        }
+    }
+
+    async fn take(&mut self, request: Request) {
+        match request {
+            Request::Give(prompt, reply) if self.typist.prompt(&prompt.key).is_some() => {
+                self.waiters.push((prompt.key, reply));
+            }
+            Request::Give(mut prompt, reply) => {
+                prompt.attempt = match self.records.state(&prompt.key).await {
+                    Ok(None) => None,
+                    Ok(Some(PromptState::Begun(attempt))) => Some(attempt),
+                    Ok(Some(PromptState::Over(outcome))) => return drop(reply.send(outcome)),
+                    Err(error) => return drop(reply.send(Err(error))),
+                };
+                self.waiters.push((prompt.key.clone(), reply));
+                self.typist.step(Event::Asked(prompt), Instant::now());
+            }
+            Request::Queue(prompt, _, reply) if self.typist.prompt(&prompt.key).is_some() => {
+                _ = reply.send(Ok(()));
+            }
+            Request::Queue(prompt, view, reply) => {
+                let added = self.records.enqueue(prompt.clone(), view).await;
+                if added == Ok(true) {
+                    self.typist.step(Event::Asked(prompt), Instant::now());
+                }
+                _ = reply.send(added.map(drop));
+            }
+            Request::TakeBack(key, reply) => {
+                let is_begun = self.typist.prompt(&key).is_some_and(|it| it.attempt.is_some());
+                let taken = if is_begun {
+                    Err(errors::no_longer_waits())
+                } else {
+                    self.records.dequeue(&key).await
+                };
+                if taken.is_ok() {
+                    self.typist.step(Event::Withdrawn(&key), Instant::now());
+                    self.reply(&key, &Err(errors::no_longer_waits()));
+                }
+                _ = reply.send(taken);
+            }
+        }
+    }
+
+    fn withdraw(&mut self, key: &str) {
+        let is_wanted = self.waiters.iter().any(|(awaited, _)| awaited == key);
+        if !is_wanted && self.typist.prompt(key).is_some_and(|it| !it.is_queued()) {
+            self.typist.step(Event::Withdrawn(key), Instant::now());
+        }
+    }
+
+    /// The screen is read first, so that the pane is at least as recent. A dialog that a hook has
+    /// told of is then never missed.
+    async fn observe(&mut self) -> Answer<()> {
+        log(self.records.catch_up().await);
+        let pane = self.owner.pane()?;
+        let look = match self.typist.wants_screen(&pane, Instant::now()) {
+            true => self.screen.look(&pane).await,
+            false => {
+                self.screen.close();
+                Ok(None)
+            }
+        };
+        if !matches!(look, Ok(None)) {
+            journals::catch_up(&self.owner.server).await;
+        }
+        let now = self.owner.pane()?;
+        let mut actions = match look {
+            Ok(look) => {
+                let look = look.filter(|_| now.processes.keeper == pane.processes.keeper);
+                self.typist.step(Event::Observed(&now, look.as_ref()), Instant::now())
+            }
+            Err(error) => self.fail(Fault::Outage, error),
+        };
+        while !actions.is_empty() {
+            actions = match self.perform(actions).await {
+                Ok(next) => next,
+                Err((fault, error)) => self.fail(fault, error),
+            };
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, fault: Fault, error: Error) -> Vec<Action> {
+        self.fault = Some(error);
+        self.screen.close();
+        self.typist.step(Event::Failed(fault), Instant::now())
+    }
+
+    /// Returns the actions that follow from these.
+    async fn perform(&mut self, actions: Vec<Action>) -> Result<Vec<Action>, (Fault, Error)> {
+        let (outage, mut next) = (|error| (Fault::Outage, error), Vec::new());
+        for action in actions {
+            match action {
+                Action::Store(key, attempt) => {
+                    self.records.store(key, attempt).await.map_err(outage)?
+                }
+                Action::KeepDraft(text) => self.records.keep_draft(text).await.map_err(outage)?,
+                Action::Type(input) => self.screen.type_in(input).await?,
+                Action::ReadTranscript(back_to) => {
+                    let said = chat::said_by_user(&self.owner.server, self.owner.id, back_to).await;
+                    next = self.typist.step(Event::Read(said), Instant::now());
+                }
+                Action::Finish(prompt, outcome) => {
+                    let pane = self.owner.pane().map_err(outage)?;
+                    let worded = errors::word(&pane, &prompt, &outcome, &mut self.fault);
+                    self.reply(&prompt.key, &worded);
+                    self.records.finish(prompt, outcome.err(), worded);
+                }
+            }
+        }
+        Ok(next)
+    }
+
+    fn reply(&mut self, key: &str, outcome: &Answer<Submitted>) {
+        for (_, reply) in self.waiters.extract_if(.., |(awaited, _)| awaited == key) {
+            _ = reply.send(outcome.clone());
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! A pane's terminal, as a typist sees it and types into it.
+
+use std::time::{Duration, Instant};
+
+use rekindle_agents::Adapter;
+use rekindle_agents::composer::{InputBox, KeyMap};
+use rekindle_model::typing::{Fault, Input, Look};
+use rekindle_model::{Lifecycle, Pane};
+use rekindle_pane::evidence;
+use rekindle_protocol::stream::{Refusal, Typing};
+use rekindle_protocol::{Code, Error};
+use rekindle_terminal::Switches;
+
+use crate::Answer;
+use crate::link::{Link, refused};
+use crate::panes::Owner;
+
+const FOCUS_GAINED: &str = "\x1b[I";
+/// Frames may wait unread, so a screen that is older than this is asked for again.
+const FRESH: Duration = Duration::from_millis(10);
+
+/// It has a connection to the keeper only while something is to be typed.
+pub(in crate::panes) struct Screen<'a> {
+    owner: &'a Owner,
+    open: Option<Box<Open>>,
+}
+
+struct Open {
+    link: Link,
+    read_at: Instant,
+    agent: Adapter,
+    key_map: Option<KeyMap>,
+}
+
+impl<'a> Screen<'a> {
+    pub(in crate::panes) fn new(owner: &'a Owner) -> Self {
+        Self { owner, open: None }
+    }
+
+    pub(super) fn close(&mut self) {
+        self.open = None;
+    }
+
+    /// `None` if the keeper has gone, which the pane is about to show.
+    pub(in crate::panes) async fn look(&mut self, pane: &Pane) -> Answer<Option<Look>> {
+        if let Some(open) = self.open.as_mut().filter(|it| it.read_at.elapsed() > FRESH) {
+            open.read_at = Instant::now();
+            if open.link.capture().await.is_err() {
+                self.close();
+            }
+        }
+        if self.open.is_none() {
+            let Some(mut link) = self.owner.link().await? else { return Ok(None) };
+            link.watch().await?;
+            let agent = self.owner.server.adapter_of(pane).unwrap_or_default();
+            let key_map = evidence::key_map(&agent, &pane.agent_launch());
+            self.open = Some(Open { link, read_at: Instant::now(), agent, key_map }.into());
+        }
+        Ok(self.open.as_ref().map(|open| open.look()))
+    }
+
+    /// It can be cancelled without loss.
+    pub(in crate::panes) async fn next_frame(&mut self) {
+        let Some(open) = &mut self.open else { return std::future::pending().await };
+        match open.link.next_frame().await {
+            Ok(()) => open.read_at = Instant::now(),
+            Err(_) => self.close(),
+        }
+    }
+
+    pub(in crate::panes) async fn type_in(&mut self, input: Input) -> Result<(), (Fault, Error)> {
+        let id = self.owner.id;
+        let lost = || {
+            Error::new(Code::NotRunning, format!("lost the terminal of {id}"), "look at the pane")
+        };
+        let open = self.open.as_mut().ok_or_else(|| (Fault::Outage, lost()))?;
+        // A request may open at any moment of the turn, and interrupting it denies it.
+        let unless_blocked = !matches!(input, Input::Interrupt(_));
+        let typing = open.encode(input);
+        match open
+            .link
+            .try_typing(typing, unless_blocked)
+            .await
+            .map_err(|it| (Fault::Outage, it))?
+        {
+            None => Ok(()),
+            Some(refusal @ (Refusal::Blocked | Refusal::Ended)) => {
+                Err((Fault::NotNow, refused(id, refusal)))
+            }
+            Some(refusal) => Err((Fault::Refusal, refused(id, refusal))),
+        }
+    }
+}
+
+impl Open {
+    fn look(&self) -> Look {
+        let Self { agent, link: Link { screen, drawn, .. }, .. } = self;
+        let switches = screen.modes.switches;
+        Look {
+            input: agent.input_box(screen),
+            shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working,
+            has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
+            can_show_idle: agent.shows_idle(),
+            wants_focus_events: switches.contains(Switches::FOCUS),
+            enter_delay: agent.enter_delay(),
+            drawn: *drawn,
+        }
+    }
+
+    fn encode(&self, input: Input) -> Typing {
+        let (agent, key_map) = (&self.agent, self.key_map.as_ref());
+        Typing::Keys(match input {
+            Input::Paste(text) => return Typing::Paste(text),
+            Input::FocusGained => return Typing::Text(FOCUS_GAINED.to_owned()),
+            Input::Enter => agent.submit_keys(key_map),
+            Input::Interrupt(index) => {
+                agent.interrupt_keys(key_map).into_iter().nth(index).unwrap_or_default()
+            }
+            Input::Erase => agent.erase_keys(),
+            Input::Shelve => agent.shelve_keys(),
+            Input::LeaveMode => match agent.input_box(&self.link.screen) {
+                InputBox::Mode(mode) => mode.leave,
+                _ => Vec::new(),
+            },
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! Tasks. The server keeps the tasks and their panes, and leaves git to [`rekindle_tasks`].
+
+mod finish;
+mod handle;
+mod new;
+mod remove;
+mod removed;
+mod reset;
+mod setup;
+mod unfinished;
+
+use rekindle_protocol::methods::{Diff, DiffTask, ListTasks, TaskView};
+use rekindle_tasks::Detail;
+
+pub(crate) use self::finish::{merge, pull_request};
+pub(crate) use self::handle::note_branch;
+use self::handle::{Handle, presence};
+pub(crate) use self::new::new_task;
+pub(crate) use self::remove::remove;
+pub(crate) use self::removed::keep_purging;
+pub(crate) use self::removed::{list_removed, purge, restore};
+pub(crate) use self::reset::reset;
+pub(crate) use self::setup::trust;
+pub(crate) use self::unfinished::mend_unfinished;
+use crate::Answer;
+use crate::db::Db;
+use crate::server::Shared;
+
+pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskView>> {
+    let (tasks, mut views) = (server.store.read(Db::tasks).await?, Vec::new());
+    let (asker, _here) = presence()?;
+    for task in tasks {
+        let mut handle = Handle::new(&server, task, params.env.clone()).asked_by(asker.clone());
+        handle.follow().await;
+        views.push(handle.view().await);
+    }
+    if params.hosts {
+        let mut abroad = crate::hosts::ask_all(&server, ListTasks::default()).await.concat();
+        abroad.sort_by(|a, b| a.name.cmp(&b.name));
+        views.extend(abroad);
+    }
+    Ok(views)
+}
+
+pub(crate) async fn diff(server: Shared, params: DiffTask) -> Answer<Diff> {
+    let detail = match params {
+        DiffTask { stat: true, .. } => Detail::Counts,
+        DiffTask { lines: true, .. } => Detail::Lines,
+        _ => Detail::Patch,
+    };
+    let (asker, _here) = presence()?;
+    let mut handle = Handle::find(&server, &params.task, params.env).await?.asked_by(asker);
+    handle.follow().await;
+    handle.git(move |it| it.diff(detail)).await
+}

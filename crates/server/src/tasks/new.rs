@@ -1,0 +1,235 @@
+//! `task.new`. All that can be checked is, before anything is made.
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::{Brief, base_name};
+use rekindle_model::text::{from_os, one_line, to_path};
+use rekindle_model::{Assignment, Launch, PaneId, Task, Unfinished};
+use rekindle_os::clock;
+use rekindle_pane::launcher::Described;
+use rekindle_protocol::methods::{NewPane, NewTask, TaskView};
+use rekindle_protocol::{Code, Error, Remedy};
+use rekindle_tasks::{Checkout, Worktree};
+
+use super::{Handle, presence, setup};
+use crate::Answer;
+use crate::background::{blocking, log, to_the_end};
+use crate::db::{Db, Durability};
+use crate::panes::{Owner, creating};
+use crate::placing;
+use crate::server::Shared;
+use crate::store::State;
+
+pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<TaskView> {
+    let caller = creating::caller(&server, params.env.take()).await;
+    let ((asker, _here), alone) = (presence()?, server.task_locks.lock(&params.name).await);
+    let tasks = server.store.read(Db::tasks).await?;
+    check_name(&server, &params.name, &tasks)?;
+    let mut agent = describe_agent(&server, &params, &caller)?;
+    let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
+    let planner = server.clone();
+    let Planned { task, setup, mut warnings } =
+        blocking(move || plan(&planner, &asked, launch, &environment, &tasks)).await??;
+    let setup = setup::if_trusted(&server, &task.repository, setup, &mut warnings).await?;
+    agent.launch.clone_from(&task.launch);
+    let mut handle = Handle::new(&server, task, Some(caller)).asked_by(asker);
+
+    to_the_end(async move {
+        let task = handle.task.clone();
+        server.store.run(move |state| add(state, &task)).await?;
+        let started = async {
+            warnings.extend(handle.git(Worktree::make).await?);
+            let place = NewPane { focus: params.focus, size: params.size, ..NewPane::default() };
+            handle.start_pane(place, agent, setup).await
+        };
+        let pane = match started.await {
+            Ok(pane) => pane,
+            Err(error) => return Err(handle.give_up(error).await),
+        };
+        handle.update(|task| task.unfinished = None).await?;
+        drop(alone);
+
+        if let Some(failure) = setup::failure(&server, pane).await? {
+            let _alone = server.task_locks.lock(&params.name).await;
+            // It could be worked in while it was being set up.
+            if let Some(work) = handle.git(|it| Ok(it.unsaved(false))).await?.first() {
+                let hint =
+                    Remedy::command(format!("task rm --force {}", params.name), "removes it")
+                        .after(format!(
+                            "the task stays, since it has {work}; Enter in pane {pane} tries again"
+                        ));
+                return Err(failure.with_hint(hint));
+            }
+            Owner::of(&server, pane)?.close().await?;
+            return Err(handle.give_up(failure).await);
+        }
+        let mut view = handle.view().await;
+        view.warnings.extend(warnings);
+        let unarmed = server.view(pane).ok().and_then(|pane| pane.agent?.unarmed);
+        view.warnings.extend(unarmed.map(|why| format!("its agent has no hooks: {why}")));
+        Ok(view)
+    })
+    .await
+}
+
+impl Handle {
+    /// In a workspace that is the worktree.
+    pub(super) async fn start_pane(
+        &self,
+        place: NewPane,
+        agent: Described,
+        setup: Option<String>,
+    ) -> Answer<PaneId> {
+        let (name, assignment) = (self.task.name(), self.task.assignment.clone());
+        let name = self.server.find(name).is_err().then(|| name.to_owned());
+        let params = NewPane { cwd: self.task.worktree().to_owned(), name, ..place };
+        let started = creating::start_pane(
+            self.server.clone(),
+            params,
+            agent,
+            self.caller.clone(),
+            move |pane| {
+                (pane.task, pane.setup) = (Some(assignment), setup);
+            },
+        );
+        Ok(started.await?.id)
+    }
+
+    async fn give_up(&self, cause: Error) -> Error {
+        log(self.unmake().await);
+        cause.advise("no task was made")
+    }
+}
+
+fn check_name(server: &Shared, name: &str, tasks: &[Task]) -> Answer<()> {
+    if !Task::is_name(name) {
+        let like = Task::name_like(name).map(|like| format!(", as in {like}")).unwrap_or_default();
+        let hint = format!(
+            "it names a branch: use up to 64 letters, digits and - _ . / and start with a letter or a digit{like}"
+        );
+        let message = format!("{:?} cannot be a task's name", one_line(name));
+        return Err(Error::new(Code::Usage, message, hint));
+    }
+    if tasks.iter().any(|task| task.name() == name) {
+        let hint = Remedy::command(format!("task rm {name}"), "removes that one")
+            .after("choose another name");
+        return Err(Error::new(Code::NameTaken, format!("there is already a task {name}"), hint));
+    }
+    placing::check_name(&server.world(), name, None)
+}
+
+/// The program is looked for from the caller's directory, as the caller means it.
+fn describe_agent(server: &Shared, params: &NewTask, caller: &Environment) -> Answer<Described> {
+    let (agents, wanted) = (server.agents(), &params.agent);
+    let refused = |why: String, hint: &str| Error::new(Code::Usage, why, hint);
+    let named = agents
+        .all()
+        .into_iter()
+        .find(|agent| agent.id.eq_ignore_ascii_case(wanted) || agent.listed_by() == Some(wanted));
+    let program = match (agents.of_binary(wanted), named) {
+        (Some(_), _) => wanted.clone(),
+        (None, Some(agent)) => agent.binary,
+        (None, None) => {
+            let hint = Remedy::command("agents", "lists them").after("a manifest adds one");
+            return Err(Error::new(
+                Code::Usage,
+                format!("there is no agent {:?}", one_line(wanted)),
+                hint,
+            ));
+        }
+    };
+    let argv = [&[program], params.flags.as_slice()].concat();
+    let described = creating::describe(server, &argv, &params.cwd, caller)?;
+    let adapter = described.agent.as_ref().ok_or_else(|| {
+        let why = format!("with those flags, {wanted} holds no conversation in its terminal");
+        refused(why, "give the prompt with --prompt, and leave the rest to the task")
+    })?;
+    brief(params).check(adapter, described.argv.expose()).map_err(|cause| {
+        refused(
+            cause.to_string(),
+            "give each once; long text can go in a file that the prompt names",
+        )
+    })?;
+    Ok(described)
+}
+
+fn brief(params: &NewTask) -> Brief {
+    let said = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+    Brief { role: said(&params.role), prompt: said(&params.prompt) }
+}
+
+struct Planned {
+    task: Task,
+    setup: Option<String>,
+    warnings: Vec<String>,
+}
+
+fn plan(
+    server: &Shared,
+    params: &NewTask,
+    launch: Launch,
+    caller: &Environment,
+    tasks: &[Task],
+) -> Answer<Planned> {
+    let (checkout, name) = (Checkout::around(&params.cwd, caller)?, &params.name);
+    let base = checkout.base(params.base.as_deref())?;
+    let around = tasks.iter().find(|task| task.holds(&checkout.top));
+    let is_on_it = around.is_some_and(|task| base.target.as_ref() == Some(&task.branch));
+    let repository = around.map_or(&checkout.repository, |task| &task.repository).clone();
+    // Another task's worktree is no lasting source of files, for one that does not rest on it.
+    let source = around
+        .filter(|_| !is_on_it)
+        .and_then(|it| Checkout::around(&it.assignment.source, caller).ok());
+    let checkout = source.unwrap_or(checkout);
+    let settings = checkout.settings()?;
+    if checkout.has_branch(name)? {
+        let hint = format!("choose another name; with `--base {name}` the task goes on from it");
+        return Err(Error::new(Code::NameTaken, format!("there is already a branch {name}"), hint));
+    }
+    let (files, mut warnings) = checkout.files(&settings)?;
+    let setup = settings.setup.filter(|_| !params.no_setup);
+    if let Some(other) = around.filter(|_| is_on_it && params.base.is_none()) {
+        let other = other.name();
+        warnings.push(format!(
+            "it is based on task {other}, in whose worktree it was made; `--base` chooses another"
+        ));
+    }
+    let task = Task {
+        originals: checkout.checksums(&files),
+        launch: Launch { cwd: directory(server, &repository, name)?, cwd_stamp: None, ..launch },
+        assignment: Assignment {
+            name: name.clone(),
+            brief: brief(params),
+            source: checkout.top,
+            files,
+        },
+        repository,
+        branch: name.clone(),
+        base: base.name,
+        start: base.commit,
+        target: base.target,
+        made: clock::now(),
+        turned_to: None,
+        squashes: Vec::new(),
+        unfinished: Some(Unfinished::Making),
+    };
+    Ok(Planned { task, setup, warnings })
+}
+
+fn directory(server: &Shared, repository: &str, name: &str) -> Answer<String> {
+    // Git knows a worktree by its real path.
+    let all = server.paths.state.join("worktrees");
+    let all = std::fs::create_dir_all(&all).and_then(|()| all.canonicalize());
+    let all = all.map_err(|cause| Error::failed("find the directory of the worktrees", cause))?;
+    let repository = to_path(base_name(repository));
+    Ok(from_os(all.join(repository).join(name.replace('/', "-"))))
+}
+
+/// Unless its directory is taken.
+fn add(state: &mut State, task: &Task) -> Answer<()> {
+    let is_used = state.db.tasks()?.iter().any(|other| other.worktree() == task.worktree());
+    if is_used || to_path(task.worktree()).symlink_metadata().is_ok() {
+        let message = format!("the directory {} is taken", task.worktree());
+        return Err(Error::new(Code::NameTaken, message, "choose another name"));
+    }
+    state.commit(Durability::Copied, |db| db.save_task(task))
+}
