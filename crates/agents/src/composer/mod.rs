@@ -66,6 +66,8 @@ pub struct Mode {
 #[serde(default)]
 pub(crate) struct Composer {
     modes: Vec<Mode>,
+    /// Its empty box has a blank under the cursor, so anything else there is a draft.
+    blank_when_empty: Option<bool>,
     /// How the label for a long paste starts.
     folds: Vec<String>,
     #[serde(deserialize_with = "key_names")]

@@ -10,6 +10,8 @@ use crate::screen::{POINTERS, menu_footer, undecorated};
 const INDENT: usize = 2;
 /// Divides the box's rows from a panel to their right.
 const DIVIDER: char = '│';
+const RULE: char = '─';
+const SCROLL_MARKS: [char; 2] = ['↑', '↓'];
 
 /// What is in a box, and the pointer that it starts with.
 struct Contents(String, Option<char>);
@@ -23,7 +25,7 @@ impl Adapter {
         let has_frame = self.first(|it| it.agent.cursor_in_box).unwrap_or_default();
         let contents = match has_frame {
             _ if self.is_at_placeholder(screen) => Some(Contents(String::new(), None)),
-            true => at_cursor(screen),
+            true => at_cursor(screen, self.first(|it| it.composer.blank_when_empty) == Some(true)),
             false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
         };
         let lacks_box = contents.as_ref().is_none_or(|Contents(text, _)| !text.is_empty());
@@ -62,23 +64,33 @@ impl Mode {
     }
 }
 
-/// For a box that has only a frame. The rows above count too, while they have text in the box's
-/// first column.
-fn at_cursor(screen: &Screen) -> Option<Contents> {
-    let (row, column) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
+/// For a box that has only a frame. The rows above and below count too, while they have text in the
+/// box's first column.
+fn at_cursor(screen: &Screen, is_blank_when_empty: bool) -> Option<Contents> {
+    let (row, cursor) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
     let left_of = |row: usize, column: usize| {
         let text: String = screen.lines.get(row)?.text().chars().take(column).collect();
         Some(undecorated(&text).to_owned()).filter(|text| !text.is_empty())
     };
+    let column = cursor + usize::from(is_blank_when_empty);
     let own = left_of(row, column);
-    let start = own.as_ref().map_or(column, |text| column.saturating_sub(text.chars().count()));
+    let start = own.as_ref().map_or(cursor, |text| cursor.saturating_sub(text.chars().count() - 1));
     // A sidebar beside the box is set off by a gap.
     let whole = |row| Some(left_of(row, usize::MAX)?.split("      ").next()?.to_owned());
-    let above = (0..row).rev().map_while(|row| left_of(row, start + 1).and(whole(row)));
-    let mut rows = Vec::from_iter(own.and(whole(row)).into_iter().chain(above));
+    let in_box = |row| left_of(row, start + 1).and(whole(row));
+    let mut rows =
+        Vec::from_iter(own.and(whole(row)).into_iter().chain((0..row).rev().map_while(in_box)));
+    if rows.is_empty() {
+        return screen
+            .lines
+            .iter()
+            .skip(row)
+            .any(|it| !it.is_blank())
+            .then(|| Contents(String::new(), None));
+    }
     rows.reverse();
-    let is_outside = rows.is_empty() && screen.lines.iter().skip(row).all(Line::is_blank);
-    (!is_outside).then(|| Contents(rows.join("\n"), None))
+    rows.extend((row + 1..).map_while(in_box));
+    Some(Contents(rows.join("\n"), None))
 }
 
 fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
@@ -86,12 +98,20 @@ fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
     let in_box = |line: &Line| {
         let mut beyond = line.text().char_indices().skip(column);
         let end = beyond.find(|&(_, it)| it == DIVIDER).map_or(line.text().len(), |(at, _)| at);
-        line.text()[..end].trim_end().to_owned()
+        line.text()[..end].trim_end().trim_end_matches(SCROLL_MARKS).trim_end().to_owned()
     };
     let texts = Vec::from_iter(screen.lines.iter().map(in_box));
     let is_continued = |text: &String| text.is_empty() || text.starts_with("  ");
     let first =
         texts.get(..=row).filter(|_| column >= INDENT)?.iter().rposition(|it| !is_continued(it))?;
+    let last =
+        row + texts[row + 1..].iter().take_while(|it| !it.is_empty() && is_continued(it)).count();
+    let joined = |rows: &[String]| Vec::from_iter(rows.iter().map(|it| it.trim())).join("\n");
+    // In a box that has scrolled, the pointer is out of sight.
+    let is_ruled = |row: usize| texts.get(row).is_some_and(|text| text.starts_with(RULE));
+    if is_ruled(first) && is_ruled(last + 1) && last > first + 1 {
+        return Some(Contents(joined(&texts[first + 1..=last]), None));
+    }
     let pointer = texts[first]
         .chars()
         .next()
@@ -107,12 +127,8 @@ fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
     if (first, column) == (row, INDENT) && !own_spans.any(is_typed) {
         return Some(Contents(String::new(), Some(pointer)));
     }
-    let below = texts[row + 1..].iter().take_while(|it| !it.is_empty() && is_continued(it));
-    let rows = texts[first..=row]
-        .iter()
-        .chain(below)
-        .map(|it| it.strip_prefix(pointer).unwrap_or(it).trim());
-    Some(Contents(Vec::from_iter(rows).join("\n"), Some(pointer)))
+    let text = joined(&texts[first..=last]);
+    Some(Contents(text[pointer.len_utf8()..].trim_start().to_owned(), Some(pointer)))
 }
 
 #[cfg(test)]
@@ -166,13 +182,17 @@ mod tests {
             // The keys go to a background shell.
             (" >  Type here\n a footer\n|", InputBox::Hidden),
             (" > /clear|", draft("/clear")),
+            ("────\n|one\ntwo\n────", draft("one\ntwo")),
             (" a footer\n|", InputBox::Hidden),
             ("────\ntwo\n|", draft("two")),
             ("┃\n┃  one        a sidebar\n┃  t|wo", draft("one\ntwo")),
             ("│ (Press Esc to close) │\n│ │\n╰──╯|", InputBox::Menu("(Press Esc to close)".into())),
         ] {
             assert_eq!(
-                read("cursor_in_box = true\nplaceholders = ['Type here']", text),
+                read(
+                    "cursor_in_box = true\nplaceholders = ['Type here']\n[composer]\nblank_when_empty = true",
+                    text
+                ),
                 expected,
                 "{text}"
             );

@@ -2,6 +2,7 @@
 //! file beside them. `UPDATE_EXPECT=1` writes those files anew.
 #![allow(clippy::unwrap_used)]
 
+mod boxes;
 mod chats;
 mod hooks;
 mod names;
@@ -10,6 +11,7 @@ mod screens;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Adapter, Catalog, Source};
+use rekindle_terminal::Size;
 
 fn folder(agent: &Adapter) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("builtin").join(&agent.id)
@@ -18,6 +20,13 @@ fn folder(agent: &Adapter) -> PathBuf {
 fn files_below(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = walkdir::WalkDir::new(directory).sort_by_file_name().into_iter().flatten();
     entries.map(|it| it.into_path()).filter(|it| it.is_file())
+}
+
+/// A recording's name starts with the size of its terminal.
+fn size_of(file: &Path) -> Size {
+    let name = file.file_name().unwrap().to_str().unwrap();
+    let (cols, rows) = name.split('-').next().unwrap().split_once('x').unwrap();
+    Size { cols: cols.parse().unwrap(), rows: rows.parse().unwrap() }
 }
 
 /// Expects of each file in each agent's `recordings/KIND` what `NAME.txt` beside it holds.

@@ -20,9 +20,7 @@ fn each_screen_is_read_the_same_however_its_output_is_cut() {
 fn play(agent: &Adapter, file: &Path) -> String {
     let (mut recording, mut output) = (rekindle_chat::open(file).unwrap(), Vec::new());
     recording.rewind().and_then(|()| recording.read_to_end(&mut output)).unwrap();
-    let name = file.file_name().unwrap().to_str().unwrap();
-    let (cols, rows) = name.split('-').next().unwrap().split_once('x').unwrap();
-    let size = Size { cols: cols.parse().unwrap(), rows: rows.parse().unwrap() };
+    let (name, size) = (file.display(), crate::size_of(file));
 
     let (states, lines) = watch(agent, size, &output, 4096);
     assert!(

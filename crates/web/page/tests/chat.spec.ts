@@ -103,6 +103,24 @@ test("prompts wait in the server, through a request and a restart, unless they a
     .toEqual(["%run touch it", "%say first", "%say second"]);
 });
 
+test("a draft in the agent's box can be replaced, and is kept", async ({ page }) => {
+  await run(`new --name ui -- ${CLAUDE}`);
+  await run("prompt ui '%say hi' --wait");
+  await run("send ui 'half a thought'");
+  await run("wait ui --match 'half a thought'");
+  await pair(page);
+  await open(page, "ui");
+  await send(page, "%say instead");
+  await expect(chat(page)).toContainText('the input box holds "half a thought"');
+  await expectUsable(page, "draft");
+  await button(page, "Replace the draft").click();
+  await expect(chat(page)).toContainText("Agent: instead");
+  await expect(chat(page)).toContainText("Was in the input box");
+  await expectUsable(page, "draft-kept");
+  await button(page, "Take back").click();
+  await expect(page.getByRole("textbox", { name: "Prompt" })).toHaveValue("half a thought");
+});
+
 test("not known yet, empty and missing read differently", async ({ page }) => {
   // Its hooks are not installed.
   await run("new --name unknown -- gemini");

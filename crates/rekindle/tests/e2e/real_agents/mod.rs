@@ -19,6 +19,7 @@ mod page;
 mod screenshot;
 mod tasks;
 mod tui;
+mod typing;
 
 use rekindle_testkit::{Instance, MockModel};
 
