@@ -48,10 +48,10 @@ impl Adapter {
         first.chain(after.into_iter().chain(before).map(str::to_owned)).collect()
     }
 
-    /// They put a draft in the agent's history, if it has keys for that, and else erase it.
+    /// They move a draft to the agent's history. Not every agent has such keys.
     pub fn shelve_keys(&self) -> Vec<String> {
         let keys = self.first(|it| Some(&it.composer.shelve).filter(|keys| !keys.is_empty()));
-        keys.cloned().unwrap_or_else(|| self.erase_keys())
+        keys.cloned().unwrap_or_default()
     }
 
     fn key_map_source(&self) -> Option<&KeyMapSource> {

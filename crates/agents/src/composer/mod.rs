@@ -31,8 +31,17 @@ pub enum InputBox {
 pub struct Draft {
     /// As the screen shows it.
     pub text: String,
-    /// A label stands for a long paste.
-    pub is_folded: bool,
+    pub extent: Extent,
+}
+
+/// How much of a draft the screen shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// It has scrolled, or a label stands for a long paste in it.
+    Part,
+    /// It is one long paste, of which the box shows only a label.
+    Label,
 }
 
 impl Draft {
@@ -40,9 +49,13 @@ impl Draft {
         letters(&self.text) == letters(text)
     }
 
-    /// A box may show only a part of its text, or only a label.
+    /// Whether the box could look like this just after `text` had been put into it.
     pub fn may_be(&self, text: &str) -> bool {
-        self.is_folded || letters(text).contains(&letters(&self.text))
+        match self.extent {
+            Extent::Whole => self.is(text),
+            Extent::Part => letters(text).ends_with(&letters(&self.text)),
+            Extent::Label => true,
+        }
     }
 }
 
@@ -74,5 +87,7 @@ pub(crate) struct Composer {
     before_erasing: Vec<String>,
     #[serde(deserialize_with = "key_names")]
     shelve: Vec<String>,
+    /// The agent obeys a prompt that is just one of these words, as if it were a command.
+    command_words: Vec<String>,
     key_map: Option<KeyMapSource>,
 }

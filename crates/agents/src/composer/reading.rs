@@ -1,8 +1,10 @@
 //! Reads an input box off the screen.
 
+use std::ops::Range;
+
 use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
 
-use super::{Draft, InputBox, Mode};
+use super::{Draft, Extent, InputBox, Mode};
 use crate::Adapter;
 use crate::screen::{POINTERS, menu_footer, undecorated};
 
@@ -10,11 +12,18 @@ use crate::screen::{POINTERS, menu_footer, undecorated};
 const INDENT: usize = 2;
 /// Divides the box's rows from a panel to their right.
 const DIVIDER: char = '│';
-const RULE: char = '─';
+const RULES: [char; 3] = ['─', '▄', '▀'];
 const SCROLL_MARKS: [char; 2] = ['↑', '↓'];
 
-/// What is in a box, and the pointer that it starts with.
-struct Contents(String, Option<char>);
+/// A box of this many rows may have scrolled, with no sign of it.
+const TALL: usize = 10;
+
+#[derive(Default)]
+struct Contents {
+    text: String,
+    pointer: Option<char>,
+    has_scrolled: bool,
+}
 
 impl Adapter {
     pub fn input_box(&self, screen: &Screen) -> InputBox {
@@ -24,11 +33,11 @@ impl Adapter {
         }
         let has_frame = self.first(|it| it.agent.cursor_in_box).unwrap_or_default();
         let contents = match has_frame {
-            _ if self.is_at_placeholder(screen) => Some(Contents(String::new(), None)),
+            _ if self.is_at_placeholder(screen) => Some(Contents::default()),
             true => at_cursor(screen, self.first(|it| it.composer.blank_when_empty) == Some(true)),
             false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
         };
-        let lacks_box = contents.as_ref().is_none_or(|Contents(text, _)| !text.is_empty());
+        let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());
         let should_have_box = has_frame || self.built_in().is_some();
         if let Some(footer) = menu_footer(&screen.lines, should_have_box && lacks_box) {
             return InputBox::Menu(footer.to_owned());
@@ -36,13 +45,21 @@ impl Adapter {
         match contents {
             None if has_frame => InputBox::Hidden,
             None => InputBox::Unknown,
-            Some(Contents(text, pointer)) if text.is_empty() => {
+            Some(Contents { text, pointer, .. }) if text.is_empty() => {
                 let mode = modes().find(|mode| pointer.is_some() && mode.pointer == pointer);
                 mode.cloned().map_or(InputBox::Empty, InputBox::Mode)
             }
-            Some(Contents(text, _)) => {
+            Some(Contents { text, has_scrolled, .. }) => {
                 let is_folded = self.merged(|it| &it.composer.folds).any(|it| text.contains(it));
-                InputBox::Draft(Draft { text, is_folded })
+                let is_one_label = text.starts_with('[') && text.find(']') == Some(text.len() - 1);
+                let extent = if is_folded && is_one_label {
+                    Extent::Label
+                } else if is_folded || has_scrolled || text.lines().count() >= TALL {
+                    Extent::Part
+                } else {
+                    Extent::Whole
+                };
+                InputBox::Draft(Draft { text, extent })
             }
         }
     }
@@ -80,17 +97,33 @@ fn at_cursor(screen: &Screen, is_blank_when_empty: bool) -> Option<Contents> {
     let in_box = |row| left_of(row, start + 1).and(whole(row));
     let mut rows =
         Vec::from_iter(own.and(whole(row)).into_iter().chain((0..row).rev().map_while(in_box)));
-    if rows.is_empty() {
-        return screen
-            .lines
-            .iter()
-            .skip(row)
-            .any(|it| !it.is_blank())
-            .then(|| Contents(String::new(), None));
+    let frame = frame_around(&screen.lines, row);
+    if rows.is_empty()
+        && frame.as_ref().is_none_or(|inside| inside.start == row || !is_blank_when_empty)
+    {
+        return screen.lines.iter().skip(row).any(|it| !it.is_blank()).then(Contents::default);
+    }
+    if let Some(inside) = frame.filter(|_| is_blank_when_empty) {
+        let edges = [inside.start - 1, inside.end];
+        let has_scrolled =
+            edges.iter().any(|&edge| screen.lines[edge].text().contains(SCROLL_MARKS));
+        let rows = Vec::from_iter(inside.map(|row| left_of(row, usize::MAX).unwrap_or_default()));
+        return Some(Contents {
+            text: rows.join("\n").trim().to_owned(),
+            pointer: None,
+            has_scrolled,
+        });
     }
     rows.reverse();
     rows.extend((row + 1..).map_while(in_box));
-    Some(Contents(rows.join("\n"), None))
+    Some(Contents { text: rows.join("\n"), ..Contents::default() })
+}
+
+/// The rows between the nearest rules above and below `row`.
+fn frame_around(lines: &[Line], row: usize) -> Option<Range<usize>> {
+    let is_rule = |line: &Line| line.text().starts_with(RULES);
+    let top = lines.get(..row)?.iter().rposition(is_rule)?;
+    Some(top + 1..row + lines[row..].iter().position(is_rule)?)
 }
 
 fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
@@ -108,9 +141,10 @@ fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
         row + texts[row + 1..].iter().take_while(|it| !it.is_empty() && is_continued(it)).count();
     let joined = |rows: &[String]| Vec::from_iter(rows.iter().map(|it| it.trim())).join("\n");
     // In a box that has scrolled, the pointer is out of sight.
-    let is_ruled = |row: usize| texts.get(row).is_some_and(|text| text.starts_with(RULE));
-    if is_ruled(first) && is_ruled(last + 1) && last > first + 1 {
-        return Some(Contents(joined(&texts[first + 1..=last]), None));
+    if let Some(inside) =
+        frame_around(&screen.lines, row).filter(|it| it.start == first + 1 && it.len() > 1)
+    {
+        return Some(Contents { text: joined(&texts[inside]), pointer: None, has_scrolled: true });
     }
     let pointer = texts[first]
         .chars()
@@ -125,10 +159,11 @@ fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
     };
     let mut own_spans = screen.lines[row].spans().take_while(|span| !span.text.contains(DIVIDER));
     if (first, column) == (row, INDENT) && !own_spans.any(is_typed) {
-        return Some(Contents(String::new(), Some(pointer)));
+        return Some(Contents { pointer: Some(pointer), ..Contents::default() });
     }
     let text = joined(&texts[first..=last]);
-    Some(Contents(text[pointer.len_utf8()..].trim_start().to_owned(), Some(pointer)))
+    let text = text[pointer.len_utf8()..].trim_start().to_owned();
+    Some(Contents { text, pointer: Some(pointer), has_scrolled: false })
 }
 
 #[cfg(test)]
@@ -149,7 +184,7 @@ mod tests {
     }
 
     fn draft(text: &str) -> InputBox {
-        InputBox::Draft(Draft { text: text.to_owned(), is_folded: false })
+        InputBox::Draft(Draft { text: text.to_owned(), extent: Extent::Whole })
     }
 
     #[test]
@@ -182,6 +217,7 @@ mod tests {
             // The keys go to a background shell.
             (" >  Type here\n a footer\n|", InputBox::Hidden),
             (" > /clear|", draft("/clear")),
+            ("────\none\n\ntwo\n\n|\n────", draft("one\n\ntwo")),
             ("────\n|one\ntwo\n────", draft("one\ntwo")),
             (" a footer\n|", InputBox::Hidden),
             ("────\ntwo\n|", draft("two")),

@@ -1,5 +1,7 @@
 //! What an input box makes of a prompt's text.
 
+use crate::Adapter;
+
 /// How many letters of a prompt tell it from others.
 const OPENING: usize = 200;
 
@@ -16,6 +18,14 @@ pub fn submittable(text: &str) -> String {
     let last_word = text.split_whitespace().next_back().unwrap_or_default();
     let needs_space = text.ends_with('\\') || last_word.starts_with(['@', '$']);
     format!("{text}{}", if needs_space { " " } else { "" })
+}
+
+impl Adapter {
+    /// A full stop keeps a word such as `exit` from being obeyed.
+    pub fn as_prompt(&self, text: String) -> String {
+        let mut words = self.merged(|it| &it.composer.command_words);
+        if words.any(|word| word.eq_ignore_ascii_case(text.trim())) { text + "." } else { text }
+    }
 }
 
 /// Whether a message in a transcript can be the prompt that was `typed`. An agent may add to it.

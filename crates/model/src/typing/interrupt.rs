@@ -57,9 +57,11 @@ impl Interrupter {
     pub fn step(&mut self, pane: &Pane, look: &Look, now: Instant) -> Step {
         let (status, since) = (&pane.status, self.since);
         let is_working = pane.is_agent_running() && status.lifecycle() == Lifecycle::Working;
+        // A request that opens meanwhile does not end the turn.
+        let asks = status.is_in_turn() && status.lifecycle() == Lifecycle::Blocked;
         let is_hidden = matches!(&look.input, InputBox::Mode(mode) if mode.hides_turn);
         let (stage, input) = match self.stage {
-            Stage::Pressed { turn, .. } if !is_working || status.turns != turn => {
+            Stage::Pressed { turn, .. } if !(is_working || asks) || status.turns != turn => {
                 return Step::Finish(Ok(()));
             }
             Stage::Pressed { turn, presses } => {
@@ -70,7 +72,7 @@ impl Interrupter {
                     (status.has_reports() || look.shows_work) && look.drawn > since + REACTION;
                 match key {
                     _ if now < due => return Step::Wait(due),
-                    0 if !goes_on => return Step::Finish(Ok(())),
+                    0 if !(goes_on || asks) => return Step::Finish(Ok(())),
                     0 if round == MOST_ROUNDS => return Step::Finish(Err(Failure::NotStopped)),
                     _ => (Stage::Pressed { turn, presses: presses + 1 }, Input::Interrupt(key)),
                 }

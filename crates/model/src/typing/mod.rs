@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::composer::InputBox;
 
-pub use self::prompt::{Attempt, Failure, Given, Needs, Prompt, Reached, Sender};
+pub use self::prompt::{Anchor, Attempt, Failure, Given, Needs, Prompt, Reached, Sender};
 use self::ready::{Situation, Wait};
 pub use self::recover::Said;
 use crate::{CONTINUE, Pane, ProcessId};
@@ -53,6 +53,8 @@ pub struct Look {
     /// A screen rule would tell if it were idle.
     pub can_show_idle: bool,
     pub wants_focus_events: bool,
+    /// The agent has keys for [`Input::Shelve`].
+    pub can_shelve: bool,
     /// The pause that the agent needs between a paste and Enter.
     pub enter_delay: Duration,
     /// When the screen last changed.
@@ -126,14 +128,20 @@ enum Next {
     Finish(Result<Given, Failure>),
 }
 
+/// A prompt that was entered, and the turn that it was to begin.
+#[derive(Debug)]
+struct Submission {
+    text: String,
+    turn: u64,
+}
+
 #[derive(Debug, Default)]
 pub struct Typist {
     prompts: VecDeque<Prompt>,
     stage: Stage,
     /// The pane as it was last seen, and since when it has been so.
     situation: Option<(Situation, Instant)>,
-    /// The text that was pasted last, and the turn that it was to begin.
-    last: (String, u64),
+    last: Option<Submission>,
     /// The agent that was last told to take up an interrupted turn.
     continued: Option<ProcessId>,
     /// After a fault, nothing is tried before this time.
@@ -182,7 +190,7 @@ impl Typist {
         Vec::new()
     }
 
-    /// It comes second if the first is being typed.
+    /// A prompt that is being typed stays ahead of the new one.
     fn put_first(&mut self, prompt: Prompt) {
         if matches!(self.stage, Stage::Unseen | Stage::Waiting(_) | Stage::Recovering(_)) {
             self.prompts.push_front(prompt);
@@ -240,7 +248,7 @@ impl Typist {
             return match (&mut self.stage, look.filter(|_| ready::is_at_rest(pane))) {
                 (Stage::Anchoring(_), _) | (_, None) => Next::Wait(None),
                 (Stage::Waiting(wait), Some(look)) if changed <= wait.since() => {
-                    wait.advance(prompt, pane, look, &self.last, now)
+                    wait.advance(prompt, pane, look, self.last.as_ref(), now)
                 }
                 (_, Some(_)) => Next::Go(Stage::Waiting(Wait::new(now)), Vec::new()),
             };
@@ -261,8 +269,12 @@ impl Typist {
     fn read(&self, messages: Option<Vec<Said>>) -> Next {
         match (&self.stage, self.prompts.front()) {
             (Stage::Anchoring(attempt), Some(prompt)) => {
-                let after = messages.and_then(|mut all| all.pop()).map(|last| last.id);
-                submit::store(prompt, Attempt { after, ..attempt.clone() })
+                let last = messages
+                    .map(|mut all| all.pop().map_or(Anchor::Start, |it| Anchor::After(it.id)));
+                submit::store(
+                    prompt,
+                    Attempt { anchor: last.unwrap_or(Anchor::Unknown), ..attempt.clone() },
+                )
             }
             (Stage::Searching, Some(prompt)) => recover::judge(prompt, messages),
             _ => Next::Wait(self.wake),
@@ -316,7 +328,7 @@ impl Typist {
         match (action, &prompt.attempt) {
             (Action::Store(_, attempt), _) => prompt.attempt.clone_from(attempt),
             (Action::Type(Input::Enter), Some(attempt)) => {
-                self.last = (prompt.text.clone(), attempt.turn);
+                self.last = Some(Submission { text: prompt.text.clone(), turn: attempt.turn });
             }
             _ => {}
         }

@@ -46,9 +46,19 @@ pub struct Attempt {
     pub process: Option<ProcessId>,
     /// The turn that it is to begin.
     pub turn: u64,
-    /// For a queued prompt, the id of the user's last message in the transcript before it.
-    pub after: Option<String>,
+    pub conversation: Option<String>,
+    pub anchor: Anchor,
     pub reached: Reached,
+}
+
+/// Where in the transcript a prompt would be, since earlier ones may have the same text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Anchor {
+    Start,
+    /// After the user's message with this id.
+    After(String),
+    Unknown,
 }
 
 /// The last step that may have been taken.
@@ -77,16 +87,18 @@ pub enum Failure {
     Menu(String),
     /// The input box holds this.
     Draft(String),
+    /// The screen shows only this part of the draft, and the agent has no history to move it to.
+    UnreadableDraft(String),
     /// The input box stays in this mode.
     Mode(String),
     NoInputBox,
     TimedOut,
     EarlierFailed,
-    /// The driver knows why.
+    /// An action failed. The driver has its error.
     Fault,
 
     // Some or all of it was typed.
-    /// The driver knows why.
+    /// Pressing Enter failed. The driver has its error.
     EnterFailed,
     /// The agent asked this before Enter could be pressed.
     BlockedAfterPaste(String),

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::composer::{self, Draft, InputBox};
+use rekindle_agents::composer::{self, Draft, Extent, InputBox};
 
 use super::{
     Action, Attempt, Failure, Input, Look, Needs, Next, Prompt, REACTION, Reached, Sender,
 };
-use super::{Stage, submit};
+use super::{Anchor, Stage, Submission, submit};
 use crate::{Agent, DecisionId, Lifecycle, Outcome, Pane, Phase, ProcessId};
 
 /// An agent that reports no status is ready once its screen has been still for this long.
@@ -52,6 +52,10 @@ impl Situation {
 /// The process that reads what is typed.
 pub(super) fn reader(pane: &Pane) -> Option<&ProcessId> {
     pane.programs().next()
+}
+
+pub(super) fn conversation(pane: &Pane) -> Option<&str> {
+    pane.agent.as_ref()?.conversation_id()
 }
 
 pub(super) fn pid(pane: &Pane) -> i32 {
@@ -142,13 +146,12 @@ impl Wait {
         self.since
     }
 
-    /// `last` is the prompt before this one, with its turn.
     pub(super) fn advance(
         &mut self,
         prompt: &Prompt,
         pane: &Pane,
         look: &Look,
-        last: &(String, u64),
+        last: Option<&Submission>,
         now: Instant,
     ) -> Next {
         if !has_turns(pane) {
@@ -161,7 +164,12 @@ impl Wait {
             if is_newly_hidden && look.wants_focus_events {
                 return self.go(vec![Action::Type(Input::FocusGained)]);
             }
-            let ready = self.ready_at(pane, look, composer::is_command(&last.0), now);
+            let ready = self.ready_at(
+                pane,
+                look,
+                last.is_some_and(|it| composer::is_command(&it.text)),
+                now,
+            );
             if now < ready {
                 return Next::Wait(Some(ready));
             }
@@ -172,7 +180,7 @@ impl Wait {
     /// Each wait has a limit, because a screen may look busy for good.
     fn ready_at(&mut self, pane: &Pane, look: &Look, after_command: bool, now: Instant) -> Instant {
         let (status, drawn) = (&pane.status, look.drawn.max(self.since));
-        let still = |pause: Duration, since: Instant| {
+        let still_for = |pause: Duration, since: Instant| {
             (drawn + pause).min(since + pause + pause.max(STILL_WITHOUT_HOOK))
         };
         let has_taken_turn = matches!(status.lifecycle(), Lifecycle::Done | Lifecycle::Failed);
@@ -184,17 +192,17 @@ impl Wait {
             if pane.agent.as_ref().is_some_and(Agent::is_between_conversations) {
                 times.push(self.since + STILL_WITHOUT_HOOK);
             } else if after_command {
-                times.push(still(STILL, self.since));
+                times.push(still_for(STILL, self.since));
             }
         }
         // An agent may put an interrupted prompt back in its box a moment after it reports `idle`.
         if matches!(status.last_ended(), Some((_, Outcome::Interrupted))) {
-            times.push(still(STILL, self.since));
+            times.push(still_for(STILL, self.since));
         }
         if self.has_lacked_box || !(has_taken_turn || status.has_reports()) {
             let pause = stillness(pane, look);
             self.stillness.take_if(|(last, _)| *last != pause);
-            times.push(still(pause, self.stillness.get_or_insert((pause, now)).1));
+            times.push(still_for(pause, self.stillness.get_or_insert((pause, now)).1));
         }
         times.into_iter().fold(self.since, Instant::max)
     }
@@ -204,7 +212,7 @@ impl Wait {
         prompt: &Prompt,
         pane: &Pane,
         look: &Look,
-        last: &(String, u64),
+        last: Option<&Submission>,
         now: Instant,
     ) -> Next {
         let is_erasing = self.last_press.as_ref().is_some_and(|it| it.is_erasing);
@@ -218,17 +226,23 @@ impl Wait {
                 (vec![Action::Type(Input::LeaveMode)], Failure::Mode(mode.name.clone()))
             }
             InputBox::Draft(draft) => {
-                let actions = if is_erasing {
-                    vec![Action::Type(Input::Erase)]
-                } else if is_put_back(draft, last, pane) {
-                    keep(&last.0, Input::Erase)
-                } else if prompt.replaces_draft {
-                    // The screen may show only a part of it.
-                    keep(&draft.text, Input::Shelve)
-                } else {
-                    Vec::new()
-                };
-                (actions, Failure::Draft(draft.text.clone()))
+                let (text, is_whole) = (draft.text.clone(), draft.extent == Extent::Whole);
+                let clear = if look.can_shelve { Input::Shelve } else { Input::Erase };
+                match last.filter(|last| is_put_back(draft, last, pane)) {
+                    _ if is_erasing => (vec![Action::Type(Input::Erase)], Failure::Draft(text)),
+                    Some(last) if is_whole => {
+                        (keep(&last.text, Input::Erase), Failure::Draft(text))
+                    }
+                    // What is hidden may be the user's after all, so it needs the agent's history.
+                    Some(last) if look.can_shelve => {
+                        (keep(&last.text, clear), Failure::Draft(text))
+                    }
+                    _ if !(is_whole || look.can_shelve) => {
+                        (Vec::new(), Failure::UnreadableDraft(text))
+                    }
+                    _ if prompt.replaces_draft => (keep(&text, clear), Failure::Draft(text)),
+                    _ => (Vec::new(), Failure::Draft(text)),
+                }
             }
         };
         // The caller may have closed the menu or erased the draft a moment ago.
@@ -266,15 +280,18 @@ impl Wait {
 
 fn begin(prompt: &Prompt, pane: &Pane) -> Next {
     let (process, turn) = (reader(pane).cloned(), pane.status.turns + 1);
-    let attempt = Attempt { process, turn, after: None, reached: Reached::Paste };
-    match prompt.is_queued() {
+    let conversation = conversation(pane).map(str::to_owned);
+    let reads_transcript = prompt.is_queued() && conversation.is_some();
+    let attempt =
+        Attempt { process, turn, conversation, anchor: Anchor::Start, reached: Reached::Paste };
+    match reads_transcript {
         true => Next::Go(Stage::Anchoring(attempt), vec![Action::ReadTranscript(None)]),
         false => submit::store(prompt, attempt),
     }
 }
 
 /// Whether the draft is our own last prompt, which an interrupted agent has put back.
-fn is_put_back(draft: &Draft, (text, turn): &(String, u64), pane: &Pane) -> bool {
+fn is_put_back(draft: &Draft, Submission { text, turn }: &Submission, pane: &Pane) -> bool {
     let was_interrupted = pane.status.last_ended() == Some((*turn, Outcome::Interrupted));
     draft.is(text) || (was_interrupted && *turn == pane.status.turns && draft.may_be(text))
 }

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use rekindle_agents::composer::{self, InputBox};
 
-use super::ready::{has_turns, is_at_rest, waits_for_user};
+use super::ready::{conversation, has_turns, is_at_rest, waits_for_user};
 use super::submit::{Typing, start_over};
-use super::{Action, Failure, Given, Next, Prompt, REACTION, Reached, Stage};
-use crate::{CONTINUE, Phase};
+use super::{Action, Anchor, Failure, Given, Next, Prompt, REACTION, Reached, Stage};
+use crate::{Agent, CONTINUE, Phase};
 
 /// A message of the user's in a transcript.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,11 +73,27 @@ impl Typing<'_> {
         } else if !prompt.is_queued() || (prompt.is_command() && was_entered) {
             Next::Finish(Err(Failure::CutShort))
         } else if is_at_rest(pane) && !was_quit {
-            self.search()
+            self.with_successor()
         } else if !was_taken && (was_quit || waits_for_user(pane)) {
             Next::Finish(Err(Failure::CutShort))
         } else {
             Next::Wait(None)
+        }
+    }
+
+    /// A prompt is never given again to another conversation than the one that it was meant for.
+    fn with_successor(&self) -> Next {
+        let (meant, now) = (self.attempt.conversation.as_deref(), conversation(self.pane));
+        let has_past = |id| self.pane.agents().any(|it| it.known(id).is_some_and(|it| it.has_past));
+        let is_blank = |agent: &Agent| agent.armed && !agent.has_unnamed_past;
+        match (meant, now) {
+            (Some(meant), _) if Some(meant) != now && has_past(meant) => match self.attempt.reached
+            {
+                Reached::Turn => self.given(),
+                _ => Next::Finish(Err(Failure::CutShort)),
+            },
+            (_, None) if self.pane.agent.as_ref().is_some_and(is_blank) => start_over(self.prompt),
+            _ => self.search(),
         }
     }
 
@@ -91,16 +107,19 @@ impl Typing<'_> {
     }
 
     fn search(&self) -> Next {
-        Next::Go(Stage::Searching, vec![Action::ReadTranscript(self.attempt.after.clone())])
+        let back_to =
+            if let Anchor::After(id) = &self.attempt.anchor { Some(id.clone()) } else { None };
+        Next::Go(Stage::Searching, vec![Action::ReadTranscript(back_to)])
     }
 }
 
 /// A prompt is typed again only if the transcript has nothing at all where it would be.
 pub(super) fn judge(prompt: &Prompt, messages: Option<Vec<Said>>) -> Next {
     let Some(attempt) = &prompt.attempt else { return start_over(prompt) };
-    let since = messages.and_then(|mut all| match &attempt.after {
-        Some(id) => Some(all.split_off(all.iter().position(|it| it.id == *id)? + 1)),
-        None => Some(all),
+    let since = messages.and_then(|mut all| match &attempt.anchor {
+        Anchor::After(id) => Some(all.split_off(all.iter().position(|it| it.id == *id)? + 1)),
+        Anchor::Start => Some(all),
+        Anchor::Unknown => None,
     });
     let given = Next::Finish(Ok(Given { turn: Some(attempt.turn) }));
     match since {

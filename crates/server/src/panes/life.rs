@@ -137,7 +137,7 @@ pub(super) async fn live(
         let mut notes = owner.notes();
         (notes.environment, notes.attached) =
             (process::environment_of(keeper), Some(Instant::now()));
-        owner.doubt.notify_one();
+        owner.greeting_due.notify_one();
     }
 
     let (mut changes, mut watch) = (owner.pane()?.changed.subscribe(), KeeperWatch::default());
@@ -186,7 +186,8 @@ async fn prepare(owner: &Owner, step: Step) -> Answer<Work> {
 struct Life<'a> {
     owner: &'a Owner,
     supervisor: Supervisor,
-    /// A hold was lifted unasked, which whoever put the missing thing back may be about to ask for.
+    /// The pane has resumed by itself. The user who put back what it lacked may yet ask for that
+    /// resume, and is then told that it succeeded.
     was_lifted: bool,
 }
 

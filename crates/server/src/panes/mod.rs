@@ -80,8 +80,8 @@ pub(crate) struct Address {
     presses: mpsc::Sender<Box<Press>>,
     /// Set while its keeper is being started or stopped.
     is_busy: watch::Sender<bool>,
-    /// Has the keeper greeted until it answers.
-    doubt: Notify,
+    /// Notified when it is not known whether the keeper answers.
+    greeting_due: Notify,
     notes: Mutex<Notes>,
 }
 
@@ -128,9 +128,10 @@ impl Owner {
     fn spawn(server: &Shared, id: PaneId, supervisor: Option<Supervisor>) -> Self {
         let ((orders, order_inbox), (prompts, prompt_inbox), (presses, press_inbox)) =
             (mpsc::channel(INBOX), mpsc::channel(INBOX), mpsc::channel(INBOX));
-        let (server, (is_busy, doubt, notes)) = (server.clone(), Default::default());
-        let owner =
-            Self(Address { server, id, orders, prompts, presses, is_busy, doubt, notes }.into());
+        let (server, (is_busy, greeting_due, notes)) = (server.clone(), Default::default());
+        let owner = Self(
+            Address { server, id, orders, prompts, presses, is_busy, greeting_due, notes }.into(),
+        );
         lock(&owner.server.panes.owners).insert(id, owner.clone());
         let this = owner.clone();
         tokio::spawn(async move {
@@ -138,7 +139,12 @@ impl Owner {
             let beside = async {
                 let typing = async { log(typing::drive(&this, prompt_inbox).await) };
                 let archiving = async { log(archiving::follow(&this).await) };
-                tokio::join!(typing, archiving, this.press_keys(press_inbox), this.settle_doubts());
+                tokio::join!(
+                    typing,
+                    archiving,
+                    this.press_keys(press_inbox),
+                    this.greet_when_due()
+                );
                 std::future::pending().await
             };
             tokio::select! {

@@ -39,7 +39,7 @@ impl Owner {
         if !process::is_alive(&keeper) {
             return Ok(None);
         }
-        self.doubt.notify_one();
+        self.greeting_due.notify_one();
         self.mark_silent(&keeper).await;
         let (id, pid) = (self.id, keeper.pid);
         let hint =
@@ -89,9 +89,9 @@ impl Owner {
             .await;
     }
 
-    pub(super) async fn settle_doubts(&self) {
+    pub(super) async fn greet_when_due(&self) {
         loop {
-            self.doubt.notified().await;
+            self.greeting_due.notified().await;
             if let Some(keeper) = self.pane().ok().and_then(|pane| pane.processes.keeper.clone()) {
                 Box::pin(self.await_answer(&keeper)).await;
             }

@@ -2,6 +2,9 @@ use rekindle_model::typing::interrupt::{Interrupter, Step};
 
 use super::*;
 
+/// An agent that needs this many presses opens a request at the first.
+const ASKS: usize = 4;
+
 /// What is pressed and when. The agent stops after `needed` presses, and draws while it `spins`.
 fn interrupt(
     story: &mut Story,
@@ -21,6 +24,7 @@ fn interrupt(
                 story.play(match input {
                     Input::LeaveMode => "working UserPromptSubmit",
                     _ if told.len() == needed => "idle",
+                    _ if needed == ASKS => "blocked",
                     _ => "",
                 });
             }
@@ -36,6 +40,12 @@ fn the_keys_are_pressed_until_the_turn_ends_and_never_after() {
         (1, 1, true, format!("{first}: Ok(())")),
         (1, 2, true, format!("{first}, {second}: Ok(())")),
         (2, 3, true, format!("{first}, Interrupt(1) at 0.15, Interrupt(0) at 1.65: Ok(())")),
+        (
+            1,
+            ASKS,
+            false,
+            format!("{first}, {second}, Interrupt(0) at 3, Interrupt(0) at 4.5: Ok(())"),
+        ),
         (1, 2, false, format!("{first}: Ok(())")),
         (
             1,

@@ -7,7 +7,7 @@ mod submit;
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::composer::{Draft, InputBox, Mode};
+use rekindle_agents::composer::{Draft, Extent, InputBox, Mode};
 use rekindle_model::typing::*;
 
 use super::*;
@@ -21,7 +21,11 @@ fn at_rest() -> Story {
 }
 
 fn draft(text: &str) -> InputBox {
-    InputBox::Draft(Draft { text: text.to_owned(), is_folded: text.starts_with('[') })
+    let (text, extent) = match text.strip_prefix('…') {
+        Some(end) => (end, Extent::Part),
+        None => (text, if text.starts_with('[') { Extent::Label } else { Extent::Whole }),
+    };
+    InputBox::Draft(Draft { text: text.to_owned(), extent })
 }
 
 fn mode(hides_turn: bool) -> InputBox {
@@ -35,6 +39,7 @@ fn look(input: InputBox, drawn: Instant) -> Look {
         has_loaded: true,
         can_show_idle: false,
         wants_focus_events: false,
+        can_shelve: true,
         enter_delay: Duration::ZERO,
         drawn,
     }

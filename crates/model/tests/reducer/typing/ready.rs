@@ -113,13 +113,29 @@ fn a_draft_is_erased_only_when_asked_and_is_kept_first() {
 }
 
 #[test]
-fn our_own_interrupted_prompt_is_kept_and_erased_however_the_box_shows_it() {
-    for shown in ["a long prompt", "a long pro mpt", "prompt", "[Pasted text #1]"] {
+fn a_draft_that_can_be_neither_read_nor_shelved_is_left_alone() {
+    for (shown, expected) in
+        [("short", "0 s: keep short, Erase"), ("…end", "1 s: hi: UnreadableDraft(end)")]
+    {
         let mut desk = Desk::new(at_rest());
-        desk.submit("a long prompt").play("idle").show(draft(shown));
-        assert_eq!(desk.ask("next").next(), "1 s: keep a long prompt, Erase", "{shown}");
+        desk.look.can_shelve = false;
+        let replacing = Prompt { replaces_draft: true, ..desk.caller("hi", None) };
+        assert_eq!(desk.show(draft(shown)).send(replacing).next(), expected);
     }
-    let mut desk = Desk::new(at_rest());
-    desk.submit("a long prompt").play("Stop done").show(draft("[Pasted text #1]"));
-    assert_eq!(desk.ask("next").next(), "1 s: next: Draft([Pasted text #1])");
+}
+
+#[test]
+fn only_our_own_interrupted_prompt_is_erased_unasked() {
+    for (ending, shown, expected) in [
+        ("idle", "a long pro mpt", "keep a long prompt, Erase"),
+        ("idle", "…prompt", "keep a long prompt, Shelve"),
+        ("idle", "[Pasted text #1]", "keep a long prompt, Shelve"),
+        ("idle", "prompt", "next: Draft(prompt)"),
+        ("idle", "…[Pasted text #1] and more", "next: Draft([Pasted text #1] and more)"),
+        ("Stop done", "[Pasted text #1]", "next: Draft([Pasted text #1])"),
+    ] {
+        let mut desk = Desk::new(at_rest());
+        desk.submit("a long prompt").play(ending).show(draft(shown));
+        assert_eq!(desk.ask("next").next(), format!("1 s: {expected}"));
+    }
 }

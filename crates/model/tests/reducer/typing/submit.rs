@@ -84,8 +84,29 @@ fn a_caller_that_comes_back_after_a_crash_of_the_server_goes_on_from_the_box() {
         ),
     ] {
         let mut desk = Desk::new(at_rest());
-        let attempt = Some(Attempt { process: Some(process()), turn: 1, after: None, reached });
+        let attempt = Some(Attempt {
+            process: Some(process()),
+            turn: 1,
+            conversation: None,
+            anchor: Anchor::Start,
+            reached,
+        });
         let prompt = Prompt { attempt, ..desk.caller("hi", None) };
         assert_eq!(desk.show(shown).play(steps).send(prompt).next(), expected);
     }
+}
+
+#[test]
+fn a_queued_prompt_is_not_given_again_to_another_conversation() {
+    let mut desk = pasted(|_| Prompt::new("hi".into(), "hi".into(), Sender::Queue));
+    assert_eq!(
+        [desk.next(), desk.play("working UserPromptSubmit").next()],
+        ["0.5 s: Enter", "waits"]
+    );
+    desk.story.apply(Record::AgentExited { exit: Exit::Signal(9), quit: false }).launching(None);
+    desk.story
+        .apply(Record::Launched { process: ProcessId { pid: 8, ..process() }, resume: Vec::new() });
+    desk.story.start(B, "startup").play("idle");
+    let actions = desk.typist.step(Event::Observed(&desk.story.pane, Some(&desk.look)), desk.now);
+    assert!(matches!(actions[..], [Action::Finish(_, Ok(_))]), "{actions:?}");
 }

@@ -46,6 +46,8 @@ fn takes_prompts(command: &str, file: &str, settings: &str, shell_mode: Option<&
         assert_eq!(said(&instance).pop().unwrap(), "touch up the wording");
     }
 
+    assert_eq!(instance.run("prompt a exit --wait"), "mock reply\n");
+
     instance.call("send a --paste").arg("my own\nwords").succeed();
     instance.await_text("a", "words");
     assert_holds(instance.error(1, "prompt a over")["hint"].as_str().unwrap(), "--replace");
@@ -67,7 +69,7 @@ const GEMINI_KEYS: &str = r#"[
     // Enter makes a new line.
     { "command": "-input.submit", "key": "enter" },
     { "command": "input.newline", "key": "enter" },
-    { "command": "input.submit", "key": "f6" }
+    { "command": "input.submit", "key": "ctrl+q" }
 ]"#;
 const OPENCODE_KEYS: &str = r#"{ "keybinds": { "input_submit": "f6", "input_newline": "return", "session_interrupt": "f7" } }"#;
 const PI_KEYS: &str =

@@ -45,10 +45,15 @@ pub(super) fn word(
         Failure::Menu(footer) => untyped(
             Code::Blocked,
             format!("a menu is open ({footer})"),
-            Remedy::command(format!("keys {id} Esc"), "closes it").into(),
+            Remedy::Attach { pane: id }.after("close it with Esc"),
         ),
         Failure::Draft(draft) => {
             let hint = Remedy::Replace { pane: id }.into();
+            untyped(Code::NotSubmitted, format!("the input box holds {:?}", one_line(draft)), hint)
+        }
+        Failure::UnreadableDraft(draft) => {
+            let hint =
+                Remedy::Attach { pane: id }.after("it is too long to be kept, so send or erase it");
             untyped(Code::NotSubmitted, format!("the input box holds {:?}", one_line(draft)), hint)
         }
         Failure::Mode(name) => {

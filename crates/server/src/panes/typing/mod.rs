@@ -48,7 +48,14 @@ impl Owner {
 /// Runs until the pane is closed.
 pub(super) async fn drive(owner: &Owner, mut requests: mpsc::Receiver<Box<Request>>) -> Answer<()> {
     let (mut driver, mut changes) = (Driver::new(owner), owner.pane()?.changed.subscribe());
-    for prompt in driver.records.unfinished().await? {
+    let unfinished = loop {
+        match driver.records.unfinished().await {
+            Ok(prompts) => break prompts,
+            Err(error) => tracing::error!("{error}"),
+        }
+        tokio::time::sleep(RETRY).await;
+    };
+    for prompt in unfinished {
         driver.typist.step(Event::Asked(prompt), Instant::now());
     }
     loop {
@@ -191,7 +198,8 @@ impl<'a> Driver<'a> {
         for action in actions {
             match action {
                 Action::Store(key, attempt) => {
-                    self.records.store(key, attempt).await.map_err(outage)?
+                    let is_command = self.typist.prompt(&key).is_some_and(Prompt::is_command);
+                    self.records.store(key, attempt, is_command).await.map_err(outage)?
                 }
                 Action::KeepDraft(text) => self.records.keep_draft(text).await.map_err(outage)?,
                 Action::Type(input) => self.screen.type_in(input).await?,

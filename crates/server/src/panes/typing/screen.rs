@@ -102,6 +102,7 @@ impl Open {
             has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
             can_show_idle: agent.shows_idle(),
             wants_focus_events: switches.contains(Switches::FOCUS),
+            can_shelve: !agent.shelve_keys().is_empty(),
             enter_delay: agent.enter_delay(),
             drawn: *drawn,
         }
@@ -110,7 +111,7 @@ impl Open {
     fn encode(&self, input: Input) -> Typing {
         let (agent, key_map) = (&self.agent, self.key_map.as_ref());
         Typing::Keys(match input {
-            Input::Paste(text) => return Typing::Paste(text),
+            Input::Paste(text) => return Typing::Paste(agent.as_prompt(text)),
             Input::FocusGained => return Typing::Text(FOCUS_GAINED.to_owned()),
             Input::Enter => agent.submit_keys(key_map),
             Input::Interrupt(index) => {
