@@ -5,10 +5,10 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use rekindle_agents::{Catalog, Choice, parse_payload};
-use rekindle_model::text;
+use rekindle_model::{escaped, text};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    assert_eq!(text::to_os(text::from_os(OsStr::from_bytes(data))).as_bytes(), data);
+    assert_eq!(escaped::to_os(escaped::from_os(OsStr::from_bytes(data))).as_bytes(), data);
     text::one_line(&text::error_message(&String::from_utf8_lossy(data)));
     let Some(payload) = parse_payload(data) else { return };
     for agent in Catalog::default().all() {

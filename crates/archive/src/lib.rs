@@ -13,13 +13,14 @@ mod log;
 mod relocate;
 mod source;
 
+use rekindle_model::escaped::{from_os, to_path};
+
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use answers::{Answers, Expected};
 pub use archivist::Archivist;
 pub use copies::{Copies, Progress};
-use rekindle_model::text::{from_os, to_path};
 pub use source::Source;
 
 #[derive(Clone, Debug)]

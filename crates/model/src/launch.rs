@@ -1,10 +1,12 @@
 //! How a pane or an agent was started.
 
-use rekindle_agents::base_name;
+use std::path::PathBuf;
+
 use rekindle_agents::environment::Remembered;
 use rekindle_agents::secret::Words;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::escaped::{Escaped, from_os};
 use crate::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,9 +27,11 @@ pub struct Launch {
     pub program: Program,
     pub argv: Words,
     /// The file that the first word of `argv` resolved to.
-    pub executable: String,
+    #[serde(with = "Escaped")]
+    pub executable: PathBuf,
     /// By the name that the user gave it.
-    pub cwd: String,
+    #[serde(with = "Escaped")]
+    pub cwd: PathBuf,
     /// What that directory is known by after it has been renamed.
     #[serde(default)]
     pub cwd_stamp: Option<String>,
@@ -65,8 +69,8 @@ impl Launch {
 
     /// `argv`, with a program that no change of `PATH` can redirect.
     pub fn exact_argv(&self) -> Vec<String> {
-        let program = self.argv.first().map(|_| &self.executable);
-        program.into_iter().chain(self.argv.iter().skip(1)).cloned().collect()
+        let program = self.argv.first().map(|_| from_os(&self.executable));
+        program.into_iter().chain(self.argv.iter().skip(1).cloned()).collect()
     }
 
     /// In one line, for people.
@@ -74,7 +78,7 @@ impl Launch {
         one_line(&shlex::try_join(self.argv.iter().map(String::as_str)).unwrap_or_default())
     }
 
-    pub fn program_name(&self) -> &str {
-        base_name(&self.executable)
+    pub fn program_name(&self) -> String {
+        from_os(self.executable.file_name().unwrap_or_default())
     }
 }

@@ -4,6 +4,7 @@
 
 mod agent;
 pub mod ending;
+pub mod escaped;
 mod evidence;
 mod hold;
 mod host;

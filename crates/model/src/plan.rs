@@ -354,7 +354,7 @@ pub fn briefed(pane: &Pane, adapter: &Adapter, argv: Vec<String>) -> Vec<String>
 /// The plan for a shell or a plain command.
 pub fn own_program(pane: &Pane, wish: &Wish) -> Result<Plan, Hold> {
     let launch = pane.jobs.cut.as_ref().filter(|_| *wish == Wish::Job).unwrap_or(&pane.launch);
-    let (argv, name) = (launch.exact_argv(), launch.program_name());
+    let (argv, name) = (launch.exact_argv(), &launch.program_name());
     match (launch.program, wish) {
         (_, Wish::Resume(Some(_))) => Err(Hold::failed(format!("{name} has no conversations"))),
         (Program::Command, _) if wish.is_unasked() && pane.last_exit.was_quit => {

@@ -2,11 +2,14 @@
 //!
 //! Keepers and launchers outlive upgrades, so a variant or a field may be added but never changed.
 
+use std::path::PathBuf;
+
 use rekindle_agents::screen::Sighting;
 use rekindle_agents::{Choice, Choices, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
+use crate::escaped::Escaped;
 use crate::{Exit, Guest, Hold, Launch, Origin, PaneId, ProcessId, Relocation, Saved};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +76,8 @@ pub enum Record {
     },
     /// Also from hooks, which know a directory by the user's name for it.
     Moved {
-        cwd: String,
+        #[serde(with = "Escaped")]
+        cwd: PathBuf,
     },
     /// The shell has given the terminal to this program, or has it back.
     Foreground {

@@ -1,11 +1,12 @@
 //! A task: an agent with a prompt, in a git worktree of its own.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rekindle_agents::Brief;
 use serde::{Deserialize, Serialize};
 
+use crate::escaped::Escaped;
 use crate::{Launch, PaneId};
 
 const LONGEST_NAME: usize = 64;
@@ -16,7 +17,8 @@ const MOST_SQUASHES: usize = 32;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {
     /// The repository's main checkout.
-    pub repository: String,
+    #[serde(with = "Escaped")]
+    pub repository: PathBuf,
     pub branch: String,
     /// The full name of the ref that it started from, or else that commit.
     pub base: String,
@@ -67,7 +69,8 @@ pub struct Assignment {
     pub name: String,
     pub brief: Brief,
     /// The checkout that `files` are copied from.
-    pub source: String,
+    #[serde(with = "Escaped")]
+    pub source: PathBuf,
     /// Files that git does not bring, relative to the worktree.
     pub files: Vec<String>,
 }
@@ -77,13 +80,13 @@ impl Task {
         &self.assignment.name
     }
 
-    pub fn worktree(&self) -> &str {
+    pub fn worktree(&self) -> &Path {
         &self.launch.cwd
     }
 
     /// Whether the directory is in its worktree.
-    pub fn holds(&self, directory: &str) -> bool {
-        Path::new(directory).starts_with(self.worktree())
+    pub fn holds(&self, directory: &Path) -> bool {
+        directory.starts_with(self.worktree())
     }
 
     /// Whether it started from this branch of its repository, or is to be merged into it.

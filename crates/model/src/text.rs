@@ -1,51 +1,8 @@
-//! Text from outside: bytes that are not UTF-8, and words that may hold escape sequences.
-
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+//! Text from outside: words that may hold escape sequences.
 
 use unicode_truncate::UnicodeTruncateStr;
 
-/// Byte `b` travels as this private-use character plus `b`.
-const ESCAPED_BYTES: u32 = 0x10_fe00;
 const LONGEST_LINE: usize = 300;
-
-/// Any path, argument or variable as a string that [`to_os`] turns back into the same bytes.
-pub fn from_os(bytes: impl AsRef<OsStr>) -> String {
-    let escape = |byte: &u8| char::from_u32(ESCAPED_BYTES + u32::from(*byte));
-    let mut text = String::new();
-    for chunk in bytes.as_ref().as_bytes().utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match escaped_byte(character) {
-                Some(_) => text.extend(character.to_string().as_bytes().iter().filter_map(escape)),
-                None => text.push(character),
-            }
-        }
-        text.extend(chunk.invalid().iter().filter_map(escape));
-    }
-    text
-}
-
-pub fn to_os(text: impl AsRef<str>) -> OsString {
-    let mut bytes = Vec::new();
-    for character in text.as_ref().chars() {
-        match escaped_byte(character) {
-            Some(byte) => bytes.push(byte),
-            None => bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
-        }
-    }
-    OsString::from_vec(bytes)
-}
-
-pub fn to_path(text: impl AsRef<str>) -> PathBuf {
-    to_os(text).into()
-}
-
-fn escaped_byte(character: char) -> Option<u8> {
-    u8::try_from(u32::from(character).checked_sub(ESCAPED_BYTES)?)
-        .ok()
-        .filter(|byte| !byte.is_ascii())
-}
 
 /// Untrusted text as one line that is safe to print.
 pub fn printable(text: &str) -> String {
@@ -94,14 +51,6 @@ pub fn word(variant: impl serde::Serialize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn any_bytes_come_back_unchanged() {
-        for bytes in [&b"plain"[..], b"caf\xe9 \xff\xfe", "日本\u{10fee9}\u{10fe41}".as_bytes()] {
-            assert_eq!(to_os(from_os(OsStr::from_bytes(bytes))).as_bytes(), bytes);
-        }
-        assert_eq!(from_os("日本"), "日本");
-    }
 
     #[test]
     fn a_message_holds_no_control_characters() {

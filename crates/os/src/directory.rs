@@ -4,12 +4,10 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
-use rekindle_model::text::{from_os, to_path};
-
 /// This process's directory, as its shell named it.
 pub fn current() -> io::Result<PathBuf> {
-    let named = std::env::var_os("PWD").map(from_os);
-    Ok(by_name(&std::env::current_dir()?, named.as_deref()))
+    let named = std::env::var_os("PWD");
+    Ok(by_name(&std::env::current_dir()?, named))
 }
 
 /// An absolute path to the directory, with the symlinks that `path` has.
@@ -24,8 +22,8 @@ pub fn absolute(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// `real` through the one of `names` that leads nearest to it, or as it is if none leads there.
-pub fn by_name<'a>(real: &Path, names: impl IntoIterator<Item = &'a str>) -> PathBuf {
-    let through = names.into_iter().map(to_path).filter_map(|name| {
+pub fn by_name(real: &Path, names: impl IntoIterator<Item = impl Into<PathBuf>>) -> PathBuf {
+    let through = names.into_iter().map(Into::<PathBuf>::into).filter_map(|name| {
         let target = name.canonicalize().ok().filter(|_| name.is_absolute())?;
         let rest = real.strip_prefix(target).ok()?;
         Some((rest.components().count(), name.components().chain(rest.components()).collect()))

@@ -2,18 +2,19 @@
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::to_os;
+use rekindle_model::escaped::to_os;
 use rustix::process::{
     Signal, getpid, ioctl_tiocsctty, set_parent_process_death_signal, setpgid, setsid,
 };
 use rustix::stdio::stdin;
 
 /// Runs `executable`, which sees `argv` as its command line.
-pub fn command(executable: &str, argv: &[String]) -> Command {
-    let mut command = Command::new(to_os(executable));
+pub fn command(executable: &Path, argv: &[String]) -> Command {
+    let mut command = Command::new(executable);
     if let Some((name, arguments)) = argv.split_first() {
         command.arg0(to_os(name)).args(arguments.iter().map(to_os));
     }

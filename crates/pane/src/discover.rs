@@ -3,7 +3,7 @@
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::Doubt;
 use rekindle_agents::{Adapter, Catalog, base_name, secret, wrapper};
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Guest, Launch, Pane, Record};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
@@ -44,7 +44,7 @@ impl Running {
 
     /// Whether `new` or a shim saw its arguments, and ran it as an ordinary command.
     fn began_as_command(&self, pane: &Pane, agents: &Catalog) -> bool {
-        let by_new = (!pane.launch.is_agent()).then(|| pane.launch.executable.clone());
+        let by_new = (!pane.launch.is_agent()).then(|| from_os(&pane.launch.executable));
         let by_shim =
             process::variables_of(self.process.pid).and_then(|it| called_for_no_session(&it));
         let mut called = by_new.iter().chain(&by_shim).filter_map(|it| shell::agent_at(it, agents));
@@ -66,13 +66,13 @@ impl Running {
         let lineage: Vec<_> = process::lineage(pid).take_while(is_inside).collect();
         let id = process::identify(pid).ok()?;
         let (environment, cwd) = (process::environment_of(&id)?, process::directory_of(pid)?);
-        let cwd = directory::by_name(&cwd, environment.get("PWD").map(String::as_str));
+        let cwd = directory::by_name(&cwd, environment.get("PWD").map(to_path));
         let hides_flags = self.hides_flags();
         let argv = if hides_flags { &self.argv[..1] } else { &self.argv };
         let executable = find_executable(self.program(&environment), &cwd, &environment);
-        let executable = executable.map_or(argv[0].clone(), from_os);
+        let executable = executable.unwrap_or(to_path(&argv[0]));
 
-        let launch = describe_agent(&self.adapter, argv, executable, from_os(cwd), &environment);
+        let launch = describe_agent(&self.adapter, argv, executable, cwd, &environment);
         let guest = describe_guest(state, pane, &lineage, &self.adapter, launch, &environment);
         let hidden = hides_flags.then(|| Doubt::HiddenFlags(self.adapter.binary.clone()));
         let guest = Guest { doubt: guest.doubt.or(hidden), was_discovered: true, ..guest };

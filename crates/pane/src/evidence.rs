@@ -7,8 +7,8 @@ use rekindle_agents::composer::KeyMap;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Choices, Presence};
 use rekindle_archive::{Archive, Source};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::Stored;
-use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Conversation, Launch, ProcessId};
 use rekindle_os::process;
 use serde_json::Value;
@@ -41,10 +41,10 @@ impl<'a> AgentHome<'a> {
         Self::new(adapter, launch.environment.variables(), &launch.cwd)
     }
 
-    pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &str) -> Self {
+    pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &Path) -> Self {
         let account = || Some([("HOME".to_owned(), from_os(std::env::home_dir()?))].into());
         let home = adapter.home(environment).or_else(|| adapter.home(&account()?));
-        Self { adapter, directory: to_path(cwd).join(to_path(home.unwrap_or_default())) }
+        Self { adapter, directory: cwd.join(to_path(home.unwrap_or_default())) }
     }
 
     pub(crate) fn read(&self, name: &str) -> Option<String> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, HookSetup, InstalledFile};
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_os::file::{self, Durability};
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,7 @@ pub struct Installation<'a> {
 }
 
 impl<'a> Installation<'a> {
-    pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &str) -> Self {
+    pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &Path) -> Self {
         Self { adapter, home: AgentHome::new(adapter, environment, cwd).directory }
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use rekindle_model::PaneId;
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::to_path;
 use rekindle_os::process::{self, Stat};
 use rekindle_protocol::PANE_VARIABLE;
 

@@ -1,6 +1,9 @@
 //! Turns another machine's names for its things into ours, such as `p7` into `box:p7`.
 
+use std::path::PathBuf;
+
 use rekindle_agents::environment::Environment;
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Host, NotificationId, PaneId, TabId, Tree, Workspace, WorkspaceId};
 
 use crate::stream::Audience;
@@ -21,7 +24,14 @@ impl Qualify for () {}
 impl Qualify for Audience {}
 impl Qualify for Environment {}
 
-/// For a name or a path.
+impl Qualify for PathBuf {
+    fn qualify(&mut self, host: Host) {
+        let mut text = from_os(&self);
+        text.qualify(host);
+        *self = to_path(text);
+    }
+}
+
 impl Qualify for String {
     fn qualify(&mut self, host: Host) {
         *self = format!("{host}:{self}");

@@ -1,5 +1,8 @@
 //! How a request that names something as `HOST:…` is passed on to that machine.
 
+use std::path::PathBuf;
+
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Host, Remedy, TabId, Tree};
 
 use crate::methods::LayoutView;
@@ -21,6 +24,18 @@ impl Address for String {
         if let Some((_, own)) = Host::split(self).filter(|it| it.0 == host) {
             *self = own.to_owned();
         }
+    }
+}
+
+impl Address for PathBuf {
+    fn host(&self) -> Option<Host> {
+        from_os(self).host()
+    }
+
+    fn remove_host(&mut self, host: Host) {
+        let mut text = from_os(&self);
+        text.remove_host(host);
+        *self = to_path(text);
     }
 }
 

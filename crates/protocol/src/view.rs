@@ -1,6 +1,9 @@
 //! State as clients see it. Fields may be added, and none may change.
 
+use std::path::PathBuf;
+
 use rekindle_agents::{Kind, secret};
+use rekindle_model::escaped::Escaped;
 pub use rekindle_model::text::word;
 use rekindle_model::{
     Agent, Attention, Decision, DecisionId, Exit, Host, Lack, Launch, Lifecycle, Notice,
@@ -40,7 +43,8 @@ pub struct PaneView {
     pub workspace: WorkspaceId,
     /// The name of its task.
     pub task: Option<String>,
-    pub cwd: String,
+    #[serde(with = "Escaped")]
+    pub cwd: PathBuf,
     /// The checkout that `cwd` is in.
     pub git: Option<GitView>,
     pub argv: Vec<String>,
@@ -91,7 +95,8 @@ pub struct GitView {
     /// Or the start of the commit's id, while it is detached.
     pub branch: String,
     /// The main checkout, also for one of its worktrees.
-    pub repository: String,
+    #[serde(with = "Escaped")]
+    pub repository: PathBuf,
     /// What that has checked out, in the form of `branch`.
     #[serde(default)]
     pub base: Option<String>,

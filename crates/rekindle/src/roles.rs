@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use rekindle_agents::base_name;
 use rekindle_agents::environment::SHIMS;
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_os as os;
 use rekindle_pane::launcher::{self, Order};
 use rekindle_pane::{hook, keeper, shell};

@@ -8,7 +8,7 @@ use rekindle_agents::{Catalog, Profile};
 use rekindle_archive::Copies;
 use rekindle_chat::{Page, Transcript, Wanted};
 use rekindle_model::PaneId;
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::to_path;
 use rekindle_model::typing::Said;
 use rekindle_pane::evidence::AgentHome;
 use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, Role};

@@ -4,7 +4,8 @@ use std::io;
 use std::process::Stdio;
 use std::time::Duration;
 
-use rekindle_model::text::{one_line, to_os};
+use rekindle_model::escaped::to_os;
+use rekindle_model::text::one_line;
 use rekindle_os as os;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};

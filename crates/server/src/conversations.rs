@@ -1,15 +1,16 @@
 //! Past conversations, from panes and from the agents' own files, and opening one again.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Kind};
 use rekindle_archive::Copies;
 use rekindle_chat::Found;
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::Wish;
-use rekindle_model::text::{from_os, one_line, to_path};
+use rekindle_model::text::one_line;
 use rekindle_model::{Agent, Pane};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::launcher::Order;
@@ -79,7 +80,7 @@ async fn of_panes(server: &Shared) -> Answer<(HashMap<String, ConversationView>,
                     agent: agent.profile.name.clone(),
                     title: pane.place.name.clone(),
                     prompt: None,
-                    directory: Some(launch.cwd.clone()),
+                    directory: Some(from_os(&launch.cwd)),
                     time: pane.news.since,
                     pane: holder(&world, id).map(|pane| pane.id),
                 });
@@ -94,8 +95,10 @@ async fn in_own_homes(server: &Shared, environment: &Environment) -> Answer<Vec<
     let mut all = Vec::new();
     let is_wrapper = |it: &Adapter| it.listed_by().is_some() && it.kind != Kind::Generic;
     for adapter in server.agents().all().into_iter().filter(|it| it.has_home() && !is_wrapper(it)) {
-        let (home, name) =
-            (AgentHome::new(&adapter, environment, "/").directory, adapter.profile().name);
+        let (home, name) = (
+            AgentHome::new(&adapter, environment, Path::new("/")).directory,
+            adapter.profile().name,
+        );
         for mut found in scan(server, adapter.clone(), home).await? {
             found.view.agent.clone_from(&name);
             all.extend(
@@ -167,9 +170,12 @@ async fn adopt(
             Remedy::command("conversations", "lists them"),
         )
     })?;
-    params.cwd = view.directory.unwrap_or(params.cwd);
-    if !to_path(&params.cwd).is_dir() {
-        let message = format!("the conversation's directory {} is gone", one_line(&params.cwd));
+    params.cwd = view.directory.map_or(params.cwd, to_path);
+    if !params.cwd.is_dir() {
+        let message = format!(
+            "the conversation's directory {} is gone",
+            one_line(&params.cwd.to_string_lossy())
+        );
         return Err(Error::new(Code::LaunchFailed, message, "make it again, even empty"));
     }
     let argv = adapter.profile().resume.fill(id, Some(&from_os(file)));

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Catalog, Source};
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::methods::ManifestError;
 use rekindle_userfile::Mistake;

@@ -1,6 +1,5 @@
 //! Where a pane goes in the layout, and what it may be called.
 
-use rekindle_agents::base_name;
 use rekindle_model::text::{self, one_line};
 use rekindle_model::{Host, PaneId, Placement, Workspace, WorkspaceId};
 use rekindle_protocol::methods::NewPane;
@@ -73,7 +72,7 @@ fn new_workspace(params: &NewPane) -> Answer<Placement> {
             return Err(unknown_workspace(id));
         }
         Some(name) => name,
-        None => Some(base_name(&params.cwd)).filter(|name| !name.is_empty()).unwrap_or("/"),
+        None => &params.cwd.file_name().map_or("/".into(), |it| it.to_string_lossy()),
     };
     Ok(Placement::Workspace { name: one_line(name), directory: params.cwd.clone() })
 }

@@ -8,7 +8,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rekindle_agents::base_name;
 use rekindle_model::{Attention, Layout, Notice, NoticeKind, Pane, Placement};
 use rekindle_pane::store::{Position, StateDir};
 use rekindle_protocol::Error;
@@ -108,7 +107,10 @@ fn placement(state: &State, pane: &Pane) -> Placement {
     let own = workspaces.iter().find(|it| it.directory == directory);
     match own.or_else(|| workspaces.iter().find(|it| it.id == pane.place.workspace)) {
         Some(workspace) => Placement::Tab(workspace.id),
-        None => Placement::Workspace { name: base_name(&directory).to_owned(), directory },
+        None => Placement::Workspace {
+            name: directory.file_name().unwrap_or_default().display().to_string(),
+            directory,
+        },
     }
 }
 

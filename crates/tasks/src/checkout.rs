@@ -1,9 +1,9 @@
 //! The working tree from which a task is made.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::to_path;
 use rekindle_protocol::methods::REPOSITORY_BASE;
 use rekindle_protocol::{Code, Error};
 
@@ -15,9 +15,9 @@ const MOST_COPIED: usize = 500;
 
 pub struct Checkout {
     git: Git,
-    pub top: String,
+    pub top: PathBuf,
     /// The main checkout, which outlasts this one if this is itself a task's.
-    pub repository: String,
+    pub repository: PathBuf,
 }
 
 /// Where a task starts. The fields are those of [`rekindle_model::Task`].
@@ -28,14 +28,15 @@ pub struct Base {
 }
 
 impl Checkout {
-    pub fn around(directory: &str, caller: &Environment) -> Result<Self> {
+    pub fn around(directory: &Path, caller: &Environment) -> Result<Self> {
         let git = Git::new(directory, caller).with("LC_ALL", "C".to_owned());
-        let top = git.run(&["rev-parse", "--show-toplevel"]).map_err(|error| {
+        let top = git.path("--show-toplevel").map_err(|error| {
             let is_outside = ["not a git repository", "must be run in a work tree"];
             if !is_outside.iter().any(|words| error.message.contains(words)) {
                 return error;
             }
-            let message = format!("{directory} is not in a git repository's working tree");
+            let message =
+                format!("{} is not in a git repository's working tree", directory.display());
             Error::new(Code::Git, message, "change to one, or make one with `git init`")
         })?;
         let git = Git::new(&top, caller);
@@ -46,7 +47,7 @@ impl Checkout {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        Settings::load(&to_path(&self.top).join(settings::FILE))
+        Settings::load(&self.top.join(settings::FILE))
     }
 
     /// Resolves `wanted`, or else what is checked out here.
@@ -61,7 +62,10 @@ impl Checkout {
                 ),
                 None => Error::new(
                     Code::Git,
-                    format!("{} has no commit yet, so there is nothing to branch from", self.top),
+                    format!(
+                        "{} has no commit yet, so there is nothing to branch from",
+                        self.top.display()
+                    ),
                     "make one first; `git commit --allow-empty -m Start` will do",
                 ),
             }

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::{from_os, printable, to_os, to_path};
+use rekindle_model::escaped::{from_os, to_os, to_path};
+use rekindle_model::text::printable;
 use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::process::{self, Ending, Patience};
@@ -35,7 +36,7 @@ const SCRATCH_AUTHOR: [(&str, &str); 3] =
 
 #[derive(Clone)]
 pub(crate) struct Git {
-    directory: String,
+    directory: PathBuf,
     environment: Environment,
     input: String,
     asker: Option<Asker>,
@@ -44,7 +45,7 @@ pub(crate) struct Git {
 /// One of a repository's worktrees, the main one included.
 #[derive(Default)]
 pub(crate) struct Listed {
-    pub(crate) path: String,
+    pub(crate) path: PathBuf,
     pub(crate) head: String,
     /// `None` while it is detached.
     pub(crate) branch: Option<String>,
@@ -52,14 +53,14 @@ pub(crate) struct Listed {
 }
 
 impl Git {
-    pub(crate) fn new(directory: &str, caller: &Environment) -> Self {
+    pub(crate) fn new(directory: &Path, caller: &Environment) -> Self {
         let mut environment = caller.clone();
         environment.retain(|name, _| !REDIRECTING.contains(&name.as_str()));
         environment.extend(QUIET.map(|(name, value)| (name.to_owned(), value.to_owned())));
         Self { directory: directory.to_owned(), environment, input: String::new(), asker: None }
     }
 
-    pub(crate) fn at(&self, directory: &str) -> Self {
+    pub(crate) fn at(&self, directory: &Path) -> Self {
         Self { directory: directory.to_owned(), ..self.clone() }
     }
 
@@ -78,7 +79,7 @@ impl Git {
         Self { asker: asker.cloned(), ..self.clone() }
     }
 
-    pub(crate) fn directory(&self) -> &str {
+    pub(crate) fn directory(&self) -> &Path {
         &self.directory
     }
 
@@ -148,7 +149,7 @@ impl Git {
 
     /// The paths of the submodules that are checked out here, and of those within them.
     pub(crate) fn submodules(&self) -> Result<Vec<String>> {
-        if !to_path(&self.directory).join(".gitmodules").exists() {
+        if !self.directory.join(".gitmodules").exists() {
             return Ok(Vec::new());
         }
         self.list(&[
@@ -173,7 +174,7 @@ impl Git {
         for line in self.list(&["worktree", "list", "--porcelain", "-z"])? {
             match (line.split_once(' '), all.last_mut()) {
                 (Some(("worktree", path)), _) => {
-                    all.push(Listed { path: path.to_owned(), ..Listed::default() })
+                    all.push(Listed { path: to_path(path), ..Listed::default() })
                 }
                 (Some(("HEAD", head)), Some(last)) => last.head = head.to_owned(),
                 (Some(("branch", name)), Some(last)) => {
@@ -215,8 +216,12 @@ impl Git {
         leave: Option<(Duration, &dyn Fn() -> bool)>,
     ) -> Result<Ending> {
         let variables = self.environment.iter().map(|(name, value)| (to_os(name), to_os(value)));
-        let (mut command, directory) = (Command::new(program), to_os(&self.directory));
-        command.args(args.iter().map(to_os)).env_clear().envs(variables).current_dir(&directory);
+        let mut command = Command::new(program);
+        command
+            .args(args.iter().map(to_os))
+            .env_clear()
+            .envs(variables)
+            .current_dir(&self.directory);
         let (input, patience) =
             (to_os(&self.input), Patience { asker: self.asker.as_ref(), leave });
         process::run(&mut command, input.as_encoded_bytes(), patience).map_err(|cause| match cause
@@ -225,9 +230,9 @@ impl Git {
             io::ErrorKind::Interrupted => {
                 Error::new(Code::Git, format!("{program} was interrupted"), "try again")
             }
-            _ if !std::path::Path::new(&directory).is_dir() => Error::new(
+            _ if !self.directory.is_dir() => Error::new(
                 Code::Git,
-                format!("the directory {} is gone", self.directory),
+                format!("the directory {} is gone", self.directory.display()),
                 Remedy::command("task rm --force NAME", "forgets a task that was made from it")
                     .after("put it back"),
             ),

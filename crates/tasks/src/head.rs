@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use rekindle_model::text::{from_os, one_line, to_path};
+use rekindle_model::text::one_line;
 use rekindle_protocol::view::GitView;
 
 pub struct Head {
@@ -14,8 +14,7 @@ pub struct Head {
 }
 
 impl Head {
-    pub fn around(directory: &str) -> Self {
-        let directory = to_path(directory);
+    pub fn around(directory: &Path) -> Self {
         let none = || Self { files: vec![directory.join(".git/HEAD")], view: None };
         directory.ancestors().find_map(Self::of_checkout).unwrap_or_else(none)
     }
@@ -30,7 +29,7 @@ impl Head {
         let (branch, base) = (named_in(&files[0])?, named_in(&files[1]));
         let main =
             common.as_deref().map(|it| it.parent().filter(|_| it.ends_with(".git")).unwrap_or(it));
-        let view = GitView { branch, repository: from_os(main.unwrap_or(top)), base };
+        let view = GitView { branch, repository: main.unwrap_or(top).to_owned(), base };
         // A repository that keeps its refs in tables has only this stand-in here.
         Some(Self { files: files.into(), view: Some(view).filter(|it| it.branch != ".invalid") })
     }

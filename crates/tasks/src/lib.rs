@@ -3,6 +3,10 @@
 //! A [`Checkout`] is where a task is made, and a [`Worktree`] is all that is done with it after.
 //! A [`Removal`] is what is kept of it in the end.
 
+use std::path::Path;
+
+use rekindle_model::escaped::to_path;
+
 mod checkout;
 mod diff;
 mod git;
@@ -16,15 +20,14 @@ pub use checkout::{Base, Checkout};
 pub use diff::Detail;
 pub use head::Head;
 pub use process::Asker;
-use rekindle_model::text::to_path;
 pub use removal::{Planned, Removal, Removals};
 pub use settings::Settings;
 pub use worktree::{MergedInto, Worktree};
 
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
 
-fn checksum(directory: &str, file: &str) -> Option<u32> {
-    std::fs::read(to_path(directory).join(to_path(file))).ok().map(|it| crc32fast::hash(&it))
+fn checksum(directory: &Path, file: &str) -> Option<u32> {
+    std::fs::read(directory.join(to_path(file))).ok().map(|it| crc32fast::hash(&it))
 }
 
 /// Joins a list as git reads it with `-z`.

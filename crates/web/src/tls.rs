@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use aws_lc_rs::digest::{SHA256, digest};
-use rekindle_model::text::{one_line, to_path};
+use rekindle_model::escaped::to_path;
+use rekindle_model::text::one_line;
 use rekindle_protocol::methods::Certificate;
 use rekindle_protocol::{Code, Error};
 use rustls::ServerConfig;

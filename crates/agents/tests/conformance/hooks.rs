@@ -93,7 +93,7 @@ fn launched(agent: &Adapter) -> Pane {
     let launch = Launch {
         program: Program::Agent,
         argv: secret::redact(&[agent.binary.clone(), "first prompt".into()], None),
-        executable: format!("/opt/{}", agent.binary),
+        executable: format!("/opt/{}", agent.binary).into(),
         cwd: "/project".into(),
         cwd_stamp: None,
         environment: Remembered::default(),

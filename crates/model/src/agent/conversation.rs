@@ -1,11 +1,14 @@
 //! One conversation, and the command that goes on with it.
 
+use std::path::PathBuf;
+
 use rekindle_agents::resume::{self, Command};
 use rekindle_agents::{Adapter, Choices, Profile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Launch;
+use crate::escaped::{Escaped, from_os};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -27,7 +30,8 @@ pub struct Conversation {
     pub resume: Vec<String>,
     pub transcript: Option<String>,
     /// Where the agent said that it takes place.
-    pub directory: Option<String>,
+    #[serde(default, with = "Escaped")]
+    pub directory: Option<PathBuf>,
     /// That directory has been renamed, which the agent must be told.
     #[serde(default)]
     pub has_moved: bool,
@@ -71,7 +75,7 @@ impl Conversation {
         launch: &Launch,
         stock: &[String],
         saved: Choices,
-    ) -> (Command, String) {
+    ) -> (Command, PathBuf) {
         let argv = launch.exact_argv();
         let directory = self.directory.as_deref().filter(|&directory| {
             let invocation = adapter.read(&argv);
@@ -79,8 +83,10 @@ impl Conversation {
             self.has_moved || is_elsewhere || invocation.makes_worktree()
         });
         let choices = self.choices.clone().under(saved);
-        let command = adapter
-            .with_choices(&argv, &choices, |argv| resume::resume(adapter, argv, stock, directory));
+        let word = directory.map(from_os);
+        let command = adapter.with_choices(&argv, &choices, |argv| {
+            resume::resume(adapter, argv, stock, word.as_deref())
+        });
         let worktree = directory.filter(|_| adapter.resumes_in_directory());
         (command, worktree.unwrap_or(&launch.cwd).to_owned())
     }

@@ -3,11 +3,13 @@
 mod tree;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::tree::{Arrangement, Direction, Tree, WHOLE};
+use crate::escaped::Escaped;
 use crate::{PaneId, TabId, WorkspaceId};
 
 /// Each split is two levels of JSON, and parsers refuse more than 128.
@@ -30,7 +32,8 @@ impl Tab {
 pub struct Workspace {
     pub id: WorkspaceId,
     pub name: String,
-    pub directory: String,
+    #[serde(with = "Escaped")]
+    pub directory: PathBuf,
     pub tabs: Vec<Tab>,
 }
 
@@ -48,7 +51,7 @@ impl Workspace {
 pub enum Placement {
     Split(PaneId, Direction),
     Tab(WorkspaceId),
-    Workspace { name: String, directory: String },
+    Workspace { name: String, directory: PathBuf },
 }
 
 /// The server has one, and each client a copy with a focus of its own.

@@ -2,12 +2,15 @@
 
 mod parts;
 
+use std::path::PathBuf;
+
 use rekindle_agents::{Profile, secret};
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::parts::LastExit;
 pub use self::parts::{Child, Jobs, News, OtherAgents, Place, Processes};
+use crate::escaped::Escaped;
 use crate::reduce::Interruption;
 use crate::{
     Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, Lifecycle, PaneId, ProcessId,
@@ -45,7 +48,8 @@ pub struct Pane {
 
     pub phase: Phase,
     /// Where the program is now; a shell moves.
-    pub cwd: String,
+    #[serde(with = "Escaped")]
+    pub cwd: PathBuf,
     #[serde(flatten)]
     pub processes: Processes,
     #[serde(flatten)]
@@ -108,7 +112,7 @@ impl Pane {
     /// What to call the pane in a message.
     pub fn label(&self) -> String {
         let agent = self.shown_agent().map(|agent| agent.profile.name.as_str());
-        let program = agent.unwrap_or(self.launch.program_name());
+        let program = agent.map_or_else(|| self.launch.program_name(), str::to_owned);
         self.place.name.clone().unwrap_or_else(|| format!("{program} ({})", self.id))
     }
 

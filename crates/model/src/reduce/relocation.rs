@@ -1,13 +1,18 @@
 //! A launch whose executable or directory has moved.
 
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
 
+use crate::escaped::{Escaped, from_os, to_path};
 use crate::{Conversation, Pane};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Relocation {
-    pub executable: Option<String>,
-    pub cwd: Option<String>,
+    #[serde(default, with = "Escaped")]
+    pub executable: Option<PathBuf>,
+    #[serde(default, with = "Escaped")]
+    pub cwd: Option<PathBuf>,
     pub cwd_stamp: Option<String>,
     /// The directories that are gone, each with the one that has taken its place.
     pub renamed: Vec<(String, String)>,
@@ -17,32 +22,42 @@ impl Relocation {
     /// Gives each path in a word, or in a list such as `PATH`, its new name.
     fn rename(&self, text: &mut String) {
         let parts = text.split_inclusive([':', '=']).map(|part| {
-            let mut path = part.trim_end_matches([':', '=']).to_owned();
-            let separator = &part[path.len()..];
-            _ = self.renamed.iter().any(|(old, new)| rename(&mut path, old, new));
-            path + separator
+            let path = part.trim_end_matches([':', '=']);
+            let renamed = self.renamed.iter().find_map(|(old, new)| {
+                let rest =
+                    path.strip_prefix(old).filter(|it| it.is_empty() || it.starts_with('/'))?;
+                Some(format!("{new}{rest}{}", &part[path.len()..]))
+            });
+            renamed.unwrap_or(part.to_owned())
         });
         *text = parts.collect();
     }
+
+    fn rename_path(&self, path: &mut PathBuf) {
+        if let Some(new) =
+            self.renamed.iter().find_map(|(old, new)| moved(path, &to_path(old), &to_path(new)))
+        {
+            *path = new;
+        }
+    }
 }
 
-/// Returns whether `path` was `old`, or below it.
-fn rename(path: &mut String, old: &str, new: &str) -> bool {
-    let rest = path.strip_prefix(old).filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    rest.map(|rest| format!("{new}{rest}")).map(|renamed| *path = renamed).is_some()
+/// Where `path` is once `old` is called `new`, if it is at or below `old`.
+fn moved(path: &Path, old: &Path, new: &Path) -> Option<PathBuf> {
+    Some(new.iter().chain(path.strip_prefix(old).ok()?).collect())
 }
 
 impl Pane {
     pub(super) fn relocate(&mut self, to: &Relocation) {
         let old = self.agent_launch();
         let launch = self.agent_launch_mut();
-        let places = [&mut launch.executable, &mut launch.cwd];
-        let paths = launch.environment.paths_mut().chain(launch.argv.paths_mut()).chain(places);
-        paths.for_each(|text| to.rename(text));
+        launch.environment.paths_mut().chain(launch.argv.paths_mut()).for_each(|it| to.rename(it));
+        to.rename_path(&mut launch.executable);
+        to.rename_path(&mut launch.cwd);
         if let Some((executable, first)) =
             to.executable.as_ref().zip(launch.argv.paths_mut().next())
         {
-            (launch.executable, *first) = (executable.clone(), executable.clone());
+            (launch.executable, *first) = (executable.clone(), from_os(executable));
         }
         if let Some(cwd) = &to.cwd {
             (launch.cwd, launch.cwd_stamp) = (cwd.clone(), to.cwd_stamp.clone());
@@ -60,8 +75,9 @@ impl Pane {
             if let Some(cwd) = &to.cwd {
                 // An agent's own worktree may be below the directory, or somewhere else.
                 let mut directory = conversation.directory.take().unwrap_or(old.cwd.clone());
-                if !rename(&mut directory, &old.cwd, cwd) {
-                    to.rename(&mut directory);
+                match moved(&directory, &old.cwd, cwd) {
+                    Some(new) => directory = new,
+                    None => to.rename_path(&mut directory),
                 }
                 (conversation.directory, conversation.has_moved) = (Some(directory), true);
             }

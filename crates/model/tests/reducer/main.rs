@@ -33,7 +33,7 @@ impl Story {
         let launch = Launch {
             program: Program::Agent,
             argv: rekindle_agents::secret::redact(&[kind.to_string(), "first prompt".into()], None),
-            executable: format!("/opt/a/{kind}"),
+            executable: format!("/opt/a/{kind}").into(),
             cwd: "/work".into(),
             cwd_stamp: None,
             environment: Remembered::default(),

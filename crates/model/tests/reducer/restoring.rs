@@ -1,5 +1,7 @@
 //! What a pane keeps so that it comes back as it was.
 
+use std::path::Path;
+
 use super::*;
 use rekindle_agents::environment::Remembered;
 
@@ -111,7 +113,7 @@ fn what_was_below_a_renamed_directory_moves_with_it() {
     let plan = planned(&story, &Wish::Restore, &Stored::Unknown);
     assert_eq!(plan.command.argv.join(" "), format!("/opt/b/codex resume {A} -C /play"));
     assert_eq!(plan.launch.environment.variables()["PATH"], "/play/.venv/bin:/workshop:/opt/b");
-    assert_eq!([plan.launch.cwd, story.pane.cwd], ["/play"; 2]);
+    assert_eq!([plan.launch.cwd, story.pane.cwd], [Path::new("/play"); 2]);
 }
 
 #[test]

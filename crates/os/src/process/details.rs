@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
+use rekindle_model::escaped::from_os;
 use rekindle_model::{ProcessId, text};
 
 use super::{identify, is_alive, is_exiting, read};
@@ -42,7 +43,7 @@ fn words_of(pid: i32, file: &str) -> Vec<String> {
     let bytes = read(pid, file).unwrap_or_default();
     let words =
         bytes.split_inclusive(|&byte| byte == 0).map(|it| it.strip_suffix(&[0]).unwrap_or(it));
-    words.map(|word| text::from_os(OsStr::from_bytes(word))).collect()
+    words.map(|word| from_os(OsStr::from_bytes(word))).collect()
 }
 
 /// Whether the process runs Rekindle, under whatever name.

@@ -1,7 +1,7 @@
 //! What a hook tells beside its event: a side chat, a first prompt, a choice or a new directory.
 
 use rekindle_agents::{Adapter, HookPayload, Meaning};
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Agent, Conversation, HookCall, Origin, Pane, Record};
 use rekindle_os::directory;
 use serde_json::Value;
@@ -29,7 +29,7 @@ impl Findings<'_> {
         {
             payload.subagent = payload.subagent.take().or(payload.conversation.clone());
         }
-        let names = [launch.cwd.as_str(), &self.pane.cwd];
+        let names = [&launch.cwd, &self.pane.cwd];
         let named = |real: String| from_os(directory::by_name(&to_path(&real), names));
         payload.directory = payload.directory.take().map(named);
     }
@@ -63,8 +63,9 @@ impl Findings<'_> {
         let is_settled = matches!(call.cue.meaning, Meaning::Prompted | Meaning::Finished);
         let cwd = payload
             .directory
-            .clone()
-            .filter(|it| is_settled && *it != pane.cwd && it.starts_with('/'));
+            .as_ref()
+            .map(to_path)
+            .filter(|it| is_settled && *it != pane.cwd && it.is_absolute());
         chose.into_iter().chain(cwd.map(|cwd| Record::Moved { cwd })).collect()
     }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::to_path;
 use rekindle_os as os;
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdin;

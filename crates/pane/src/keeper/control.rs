@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use rekindle_model::Record;
-use rekindle_model::text::to_os;
+use rekindle_model::escaped::to_os;
 use rekindle_protocol::LONGEST_REQUEST;
 use rekindle_protocol::stream::{Audience, Control, KEEPER_VERSION, Packet, Refusal, Typing};
 use rekindle_terminal::Modes;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::to_path;
 use rekindle_model::{Record, ending};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
@@ -62,8 +62,9 @@ impl Keeper {
         };
         let variables = job.and_then(process::variables_of);
         let named = variables.as_ref().and_then(|it| it.get("PWD"));
-        let names = named.into_iter().chain([&pane.cwd, &pane.launch.cwd]);
-        let cwd = from_os(directory::by_name(&real, names.map(String::as_str)));
+        let names =
+            named.into_iter().map(to_path).chain([pane.cwd.clone(), pane.launch.cwd.clone()]);
+        let cwd = directory::by_name(&real, names);
         self.foreground.directory = Some(real);
         if cwd != pane.cwd {
             self.reporter.record(Record::Moved { cwd });

@@ -22,7 +22,8 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::secret::{Secrets, Unredacted};
-use rekindle_model::text::{one_line, to_path};
+use rekindle_model::escaped::Escaped;
+use rekindle_model::text::one_line;
 use rekindle_model::{PaneId, Record, ending};
 use rekindle_os::{self as os, Pty, Signals, process};
 use rekindle_protocol::socket;
@@ -53,25 +54,29 @@ const READS_PER_TURN: usize = 16;
 /// What a keeper is to do. It comes on standard input, since `argv` may hold secrets.
 #[derive(Serialize, Deserialize)]
 pub struct Spec {
-    pub state: String,
+    #[serde(with = "Escaped")]
+    pub state: PathBuf,
     pub pane: PaneId,
-    pub socket: String,
+    #[serde(with = "Escaped")]
+    pub socket: PathBuf,
     pub size: Size,
     pub history_lines: u64,
-    pub executable: String,
+    #[serde(with = "Escaped")]
+    pub executable: PathBuf,
     pub argv: Vec<String>,
-    pub cwd: String,
+    #[serde(with = "Escaped")]
+    pub cwd: PathBuf,
     pub is_launcher: bool,
     pub is_agent: bool,
 }
 
 pub fn run() -> io::Result<()> {
     let spec: Spec = serde_json::from_reader(io::stdin().lock())?;
-    let state = StateDir(to_path(&spec.state));
+    let state = StateDir(spec.state.clone());
     let directory = state.pane(spec.pane);
     let Some(_only_keeper) = directory.lock()? else { return Ok(()) };
     let signals = Signals::for_parent()?;
-    let listener = socket::listen(&to_path(&spec.socket))?;
+    let listener = socket::listen(&spec.socket)?;
     let journal = directory.journal();
     journal.append(&Record::KeeperStarted { keeper: process::own_id()? })?;
 
@@ -89,7 +94,7 @@ pub fn run() -> io::Result<()> {
             journal.append(&Record::Held { hold: launcher::spawn_failed(&spec.executable, &cause) })
         }
     };
-    _ = std::fs::remove_file(to_path(&spec.socket));
+    _ = std::fs::remove_file(&spec.socket);
     result
 }
 
@@ -131,10 +136,10 @@ impl Keeper {
         listener: UnixListener,
         signals: Signals,
     ) -> io::Result<Self> {
-        let (pty, state) = (Pty::open(terminal.size())?, StateDir(to_path(&spec.state)));
+        let (pty, state) = (Pty::open(terminal.size())?, StateDir(spec.state.clone()));
         _ = std::fs::write(state.pane(spec.pane).terminal_file(), pty.device()?.to_string());
         let mut command = os::command(&spec.executable, &spec.argv);
-        command.current_dir(to_path(&spec.cwd));
+        command.current_dir(&spec.cwd);
         let child = pty.spawn(command)?;
         reporter.record(Record::ChildStarted {
             child: process::identify(child.id() as i32)?,
@@ -147,7 +152,7 @@ impl Keeper {
             child: Some(child),
             input: Vec::new(),
             listener,
-            socket: to_path(&spec.socket),
+            socket: spec.socket.clone(),
             peers: Vec::new(),
             signals,
             reporter,

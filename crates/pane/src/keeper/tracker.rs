@@ -4,7 +4,6 @@
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
-use rekindle_model::text::to_path;
 use rekindle_model::{
     Agent, Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending,
 };
@@ -103,7 +102,7 @@ impl Keeper {
         // An agent's process may stay where it was started while it works elsewhere, so only a move
         // from that directory counts.
         if process.is_some() && before.as_ref().map(|it| &it.process) != process {
-            self.foreground.directory = to_path(&pane.agent_launch().cwd).canonicalize().ok();
+            self.foreground.directory = pane.agent_launch().cwd.canonicalize().ok();
         }
         if let Some(process) = process.cloned() {
             match process::handle(&process) {

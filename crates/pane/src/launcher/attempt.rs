@@ -8,9 +8,9 @@ use std::time::Instant;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, resume};
 use rekindle_model::ending::{self, Ending};
+use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{self, Plan, Wish};
 use rekindle_model::relaunch::{Event, Run};
-use rekindle_model::text::from_os;
 use rekindle_model::{Agent, Hold, HoldKind, Pane, Program, Record};
 use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_protocol::view::Topic;
@@ -76,7 +76,7 @@ impl Launcher {
         let argv = self.secrets.fill(start.argv);
         start.argv = argv.expose();
         if self.is_first {
-            start.executable = &pane.launch.executable;
+            start.executable = pane.launch.executable.clone();
         }
         start.run(|command| Job::start(command).map(|job| (job.process.clone(), job)))
     }
@@ -158,7 +158,7 @@ impl Launcher {
                     told_to_end,
                 )
             }
-            None => ending::judge_command(before.launch.program_name(), exit, told_to_end),
+            None => ending::judge_command(&before.launch.program_name(), exit, told_to_end),
         };
         let quit = matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. }));
         self.journal.append(&Record::AgentExited { exit, quit })?;

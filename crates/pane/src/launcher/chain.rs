@@ -4,11 +4,12 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, wrapper};
 use rekindle_model::ProcessId;
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::from_os;
 use rekindle_os::process;
 use serde::{Deserialize, Serialize};
 
@@ -65,20 +66,21 @@ impl Chain {
 
     /// The file to run next, or `None` for a loop. If the last one was not a shell script, it was
     /// the agent itself, which is now starting another instance of itself.
-    pub(super) fn next<'a>(&self, candidates: &'a [String]) -> Option<&'a String> {
+    pub(super) fn next<'a>(&self, candidates: &'a [PathBuf]) -> Option<&'a PathBuf> {
         let agent = || {
             candidates
                 .iter()
-                .find(|&file| Some(file) == self.tried.last() && !is_shell_script(file))
+                .find(|&file| Some(&from_os(file)) == self.tried.last() && !is_shell_script(file))
         };
-        let next = candidates.iter().find(|file| !self.tried.contains(file)).or_else(agent);
+        let next =
+            candidates.iter().find(|file| !self.tried.contains(&from_os(file))).or_else(agent);
         next.filter(|_| self.depth <= DEEPEST)
     }
 
     /// Adds `executable`, and stores the chain where that program will find it.
     pub(super) fn hand_on(
         mut self,
-        executable: &str,
+        executable: &Path,
         agent: Option<&Adapter>,
         argv: &[String],
         environment: &mut Environment,
@@ -86,7 +88,7 @@ impl Chain {
     ) {
         let arguments =
             agent.map_or(argv[1..].to_vec(), |agent| agent.read(argv).arguments().to_vec());
-        self.tried.push(executable.to_owned());
+        self.tried.push(from_os(executable));
         let chain = Self {
             depth: self.depth.saturating_add(1),
             session: own_session(),
@@ -110,9 +112,9 @@ fn is_session(agent: Option<&Adapter>, argv: &[String]) -> bool {
     agent.is_some_and(|agent| agent.read(argv).is_session())
 }
 
-fn is_shell_script(file: &str) -> bool {
+fn is_shell_script(file: &Path) -> bool {
     let mut start = Vec::new();
-    _ = File::open(to_path(file)).and_then(|file| file.take(256).read_to_end(&mut start));
+    _ = File::open(file).and_then(|file| file.take(256).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
     let interpreter = start.lines().next().and_then(|line| line.strip_prefix("#!"));
     interpreter.is_some_and(|words| words.split_whitespace().any(wrapper::is_shell))

@@ -1,13 +1,13 @@
 //! What must be true before anything is started again.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Choices};
 use rekindle_model::plan::{self, Plan, Stored, Wish};
-use rekindle_model::text::{to_path, word};
+use rekindle_model::text::word;
 use rekindle_model::{Conversation, Hold, Lack, Launch, Pane, PaneId, Program};
 use rekindle_os::process;
 use rekindle_protocol::view::Topic;
@@ -64,11 +64,10 @@ pub(super) fn check(pane: &Pane, plan: Plan, environment: &Environment) -> Resul
 
 /// A shell returns to where it was, or as near as still exists. Anything else needs its own.
 pub(super) fn directory(pane: &Pane, plan: &Plan) -> PathBuf {
-    let was = to_path(&pane.cwd);
     if plan.launch.program == Program::Shell && plan.agent.is_none() {
-        was.ancestors().find(|path| path.is_dir()).unwrap_or(&was).to_owned()
+        pane.cwd.ancestors().find(|path| path.is_dir()).unwrap_or(&pane.cwd).to_owned()
     } else {
-        to_path(&plan.launch.cwd)
+        plan.launch.cwd.clone()
     }
 }
 
@@ -110,10 +109,10 @@ pub(super) fn trace_hold(state: &StateDir, pane: PaneId, hold: &Hold) {
     state.trace(Topic::Restore, Some(pane), note);
 }
 
-pub fn spawn_failed(executable: &str, cause: &io::Error) -> Hold {
+pub fn spawn_failed(executable: &Path, cause: &io::Error) -> Hold {
     // The file itself was found a moment ago.
-    let lacks_interpreter = cause.kind() == io::ErrorKind::NotFound && to_path(executable).exists();
+    let lacks_interpreter = cause.kind() == io::ErrorKind::NotFound && executable.exists();
     let cause =
         if lacks_interpreter { "its interpreter is missing".to_owned() } else { cause.to_string() };
-    Hold::failed(format!("cannot run {executable}: {cause}"))
+    Hold::failed(format!("cannot run {}: {cause}", executable.display()))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::environment::{Environment, Remembered, SHIMS};
 use rekindle_agents::secret::Unredacted;
 use rekindle_agents::{Adapter, Catalog, secret};
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Launch, Program};
 use rekindle_os::directory;
 use rustix::fs::Access;
@@ -18,13 +18,13 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 #[derive(Debug, thiserror::Error)]
 pub enum Unlaunchable {
     #[error("there is no directory {0}")]
-    Directory(String),
+    Directory(PathBuf),
     #[error("there is no program {0:?} on PATH")]
     NotOnPath(String),
     #[error("there is no program {0}")]
-    Missing(String),
+    Missing(PathBuf),
     #[error("{0} is not an executable file")]
-    NotExecutable(String),
+    NotExecutable(PathBuf),
 }
 
 pub struct Described {
@@ -37,12 +37,11 @@ pub struct Described {
 /// An empty `argv` means the user's shell.
 pub fn describe(
     argv: &[String],
-    cwd: &str,
+    cwd: &Path,
     environment: &Environment,
     agents: &Catalog,
 ) -> Result<Described, Unlaunchable> {
-    let directory = to_path(cwd);
-    if !directory.is_absolute() || !directory.is_dir() {
+    if !cwd.is_absolute() || !cwd.is_dir() {
         return Err(Unlaunchable::Directory(cwd.to_owned()));
     }
     let is_shell = argv.is_empty() || shell::is_interactive(argv);
@@ -52,11 +51,11 @@ pub fn describe(
     } else {
         argv.to_vec()
     };
-    let executable = from_os(find_executable(&argv[0], &directory, environment)?);
+    let executable = find_executable(&argv[0], cwd, environment)?;
     if argv[0].contains('/') {
-        argv[0].clone_from(&executable);
+        argv[0] = from_os(&executable);
     }
-    let known = shell::agent_at(&executable, agents);
+    let known = shell::agent_at(&from_os(&executable), agents);
     let agent = known.clone().filter(|agent| agent.read(&argv).is_session());
     let launch = match &agent {
         Some(agent) => describe_agent(agent, &argv, executable, cwd.to_owned(), environment),
@@ -65,7 +64,7 @@ pub fn describe(
             argv: secret::redact(&argv, known.as_ref()),
             executable,
             cwd: cwd.to_owned(),
-            cwd_stamp: directory::stamp(&directory),
+            cwd_stamp: directory::stamp(cwd),
             environment: Remembered::from_launch(environment, None, &[]),
         },
     };
@@ -75,8 +74,8 @@ pub fn describe(
 pub(crate) fn describe_agent(
     agent: &Adapter,
     argv: &[String],
-    executable: String,
-    cwd: String,
+    executable: PathBuf,
+    cwd: PathBuf,
     environment: &Environment,
 ) -> Launch {
     let home = AgentHome::new(agent, environment, &cwd);
@@ -86,7 +85,7 @@ pub(crate) fn describe_agent(
         program: Program::Agent,
         argv: secret::redact(argv, Some(agent)),
         executable,
-        cwd_stamp: directory::stamp(&to_path(&cwd)),
+        cwd_stamp: directory::stamp(&cwd),
         cwd,
         environment,
     }
@@ -101,8 +100,8 @@ pub fn find_executable(
     executables(program, cwd, environment).next().ok_or_else(|| {
         match absolute(cwd, to_path(program)) {
             _ if !program.contains('/') => Unlaunchable::NotOnPath(program.to_owned()),
-            path if path.exists() => Unlaunchable::NotExecutable(from_os(path)),
-            path => Unlaunchable::Missing(from_os(path)),
+            path if path.exists() => Unlaunchable::NotExecutable(path),
+            path => Unlaunchable::Missing(path),
         }
     })
 }

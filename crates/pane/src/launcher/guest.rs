@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Choices};
+use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{Plan, Wish};
-use rekindle_model::text::{printable, to_path};
+use rekindle_model::text::printable;
 use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
 use rekindle_os::{self as os, LOOK_AGAIN, Relay, TtyModes, process};
 use rekindle_protocol::methods::Redeem;
@@ -46,7 +47,7 @@ impl Host {
             pane: &self.pane,
             adapter,
             launch,
-            executable: &launch.executable,
+            executable: launch.executable.clone(),
             argv,
             environment,
             conversation: named_in(&self.state, adapter, argv, launch),
@@ -125,9 +126,9 @@ impl Host {
                     );
                 }
                 self.record(&Record::JobRerun);
-                environment.insert("PWD".to_owned(), launch.cwd.clone());
+                environment.insert("PWD".to_owned(), from_os(&launch.cwd));
                 let mut command = os::command(&launch.executable, &launch.argv);
-                os::set_environment(command.current_dir(to_path(&launch.cwd)), &environment);
+                os::set_environment(command.current_dir(&launch.cwd), &environment);
                 spawn_failed(&launch.executable, &command.exec())
             }
             Err(hold) => hold,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::Launch;
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::from_os;
 use rekindle_os::directory;
 
 use super::find_executable;
@@ -18,8 +18,8 @@ const DEEPEST: usize = 3;
 /// The program of that name on the user's `PATH`, or else in the newest directory beside the one
 /// that is gone, as a version manager has them.
 pub fn likely_program(launch: &Launch, login: &Environment) -> Option<String> {
-    let old = to_path(&launch.executable);
-    let on_path = |it| find_executable(launch.program_name(), Path::new("/"), it).ok();
+    let old = &launch.executable;
+    let on_path = |it| find_executable(&launch.program_name(), Path::new("/"), it).ok();
     let beside = || {
         let gone = old.ancestors().take_while(|it| !it.exists()).last()?;
         let rest = old.strip_prefix(gone).ok()?;
@@ -31,7 +31,7 @@ pub fn likely_program(launch: &Launch, login: &Environment) -> Option<String> {
 
 /// The same directory under another name, or else the nearest one of the same name.
 pub fn likely_directory(launch: &Launch) -> Option<String> {
-    let old = to_path(&launch.cwd);
+    let old = &launch.cwd;
     let gone = old.ancestors().take_while(|it| !it.exists()).last()?;
     let (rest, mut namesake) = (old.strip_prefix(gone).ok()?, None);
     let nearby = gone.ancestors().skip(1).filter(|it| it.parent().is_some()).flat_map(below);
@@ -50,8 +50,7 @@ pub fn likely_directory(launch: &Launch) -> Option<String> {
 }
 
 /// Which ancestor of `old` was renamed to give `new`: its old path and its new one.
-pub fn renaming(old: &str, new: &str) -> Option<(String, String)> {
-    let (old, new) = (to_path(old), to_path(new));
+pub fn renaming(old: &Path, new: &Path) -> Option<(String, String)> {
     let mut pairs = old.ancestors().zip(new.ancestors()).take_while(|(old, _)| !old.exists());
     let mut last = pairs.next()?;
     while let Some(above) = pairs.next().filter(|_| last.0.file_name() == last.1.file_name()) {

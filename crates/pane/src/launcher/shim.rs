@@ -2,12 +2,13 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::ExitCode;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, base_name};
+use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Wish;
-use rekindle_model::text::from_os;
 use rekindle_model::{Agent, Pane};
 use rekindle_os as os;
 use rekindle_protocol::view::Topic;
@@ -68,17 +69,17 @@ impl Call<'_> {
 
     fn run(mut self, inside: Option<Whereabouts>) -> ExitCode {
         let (name, cwd) = (base_name(self.program), std::env::current_dir().unwrap_or("/".into()));
-        let candidates: Vec<_> =
-            executables(self.program, &cwd, &self.environment).map(from_os).collect();
+        let candidates: Vec<_> = executables(self.program, &cwd, &self.environment).collect();
         let Some(first) = candidates.first() else {
             return fail(NOT_FOUND, &format!("{name}: command not found"));
         };
-        let agent = shell::agent_at(first, &self.agents);
+        let agent = shell::agent_at(&from_os(first), &self.agents);
         let files = inside.as_ref().map(|it| it.state.pane(it.pane));
         let chain = Chain::inherited(&self.environment, files.as_ref(), agent.as_ref(), self.argv);
         let Some(executable) = chain.next(&candidates) else {
             let cause = format!(
-                "{name}: {first} looks {name} up on PATH again, and never reaches the agent"
+                "{name}: {} looks {name} up on PATH again, and never reaches the agent",
+                first.display()
             );
             return fail(
                 CANNOT_RUN,
@@ -96,19 +97,14 @@ impl Call<'_> {
     }
 
     /// Returns only if the agent is to run as it would without us.
-    fn take_pane(&mut self, inside: Whereabouts, agent: &Adapter, executable: &str) {
+    fn take_pane(&mut self, inside: Whereabouts, agent: &Adapter, executable: &Path) {
         let (Some(pane), Ok(cwd)) = (self.pane_to_take(&inside, agent), os::directory::current())
         else {
             return;
         };
 
-        let launch = describe_agent(
-            agent,
-            self.argv,
-            executable.to_owned(),
-            from_os(cwd),
-            &self.environment,
-        );
+        let launch =
+            describe_agent(agent, self.argv, executable.to_owned(), cwd, &self.environment);
         let guest =
             describe_guest(&inside.state, &pane, &inside.lineage, agent, launch, &self.environment);
         self.set_last_command_variable(executable);
@@ -141,11 +137,11 @@ impl Call<'_> {
     }
 
     /// Sets `$_` to the executable, as the shell would have done without the shim.
-    fn set_last_command_variable(&mut self, executable: &str) {
+    fn set_last_command_variable(&mut self, executable: &Path) {
         if let Some(started) =
             self.environment.get_mut("_").filter(|it| **it == os::program::invoked_path())
         {
-            executable.clone_into(started);
+            *started = from_os(executable);
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Arms an agent, starts it, and records both. Every launch goes this way.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Choices, HookSetup, Route, resume};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::{Plan, Stored};
-use rekindle_model::text::{from_os, short_id, to_path};
+use rekindle_model::text::short_id;
 use rekindle_model::{
     Conversation, Guest, Hold, Launch, Launching, Origin, Pane, ProcessId, Record,
 };
@@ -25,7 +27,7 @@ pub(super) struct Start<'a> {
     pub(super) pane: &'a Pane,
     pub(super) adapter: &'a Adapter,
     pub(super) launch: &'a Launch,
-    pub(super) executable: &'a str,
+    pub(super) executable: PathBuf,
     /// With its secrets, and without our hooks.
     pub(super) argv: &'a [String],
     pub(super) environment: Environment,
@@ -55,7 +57,7 @@ impl<'a> Start<'a> {
             pane,
             adapter,
             launch,
-            executable,
+            executable: to_path(executable),
             argv,
             environment,
             conversation,
@@ -70,8 +72,9 @@ impl<'a> Start<'a> {
         mut self,
         spawn: impl FnOnce(Command) -> io::Result<(ProcessId, J)>,
     ) -> Result<J, Hold> {
-        let Self { state, pane, adapter, executable, .. } = self;
-        let (files, failed) = (state.pane(pane.id), |cause| spawn_failed(executable, &cause));
+        let Self { state, pane, adapter, .. } = self;
+        let executable = self.executable.clone();
+        let (files, failed) = (state.pane(pane.id), |cause| spawn_failed(&executable, &cause));
         let conversation = self.conversation.take();
         let id = conversation.as_ref().map(|conversation| conversation.id.as_str());
         let claim =
@@ -132,7 +135,7 @@ impl<'a> Start<'a> {
             self.state.trace(Topic::Restore, Some(self.pane.id), note);
         }
         let moved_to = conversation.directory.as_deref().filter(|_| conversation.has_moved);
-        let real = moved_to.and_then(|directory| to_path(directory).canonicalize().ok());
+        let real = moved_to.and_then(|directory| directory.canonicalize().ok());
         real.map_or(Ok(()), |real| home.source(conversation).relocate(&from_os(real))).map_err(
             |cause| {
                 Hold::failed(format!(
@@ -174,18 +177,18 @@ impl<'a> Start<'a> {
     }
 
     fn command(&mut self, argv: &[String]) -> Command {
-        let mut command = os::command(self.executable, argv);
-        let cwd = to_path(&self.launch.cwd);
-        self.environment.insert("PWD".to_owned(), self.launch.cwd.clone());
+        let mut command = os::command(&self.executable, argv);
+
+        self.environment.insert("PWD".to_owned(), from_os(&self.launch.cwd));
         shell::refresh_path(self.state, self.pane.id, &mut self.environment);
         Chain::default().hand_on(
-            self.executable,
+            &self.executable,
             Some(self.adapter),
             argv,
             &mut self.environment,
             Some(&self.state.pane(self.pane.id)),
         );
-        os::set_environment(command.current_dir(cwd), &self.environment);
+        os::set_environment(command.current_dir(&self.launch.cwd), &self.environment);
         command
     }
 }
@@ -206,7 +209,7 @@ pub(super) fn named_in(
     // Given a path at which there is nothing, the agent would start a new conversation there.
     let invocation = adapter.read(argv);
     let path = invocation.resumes().filter(|word| word.contains('/') || word.ends_with(".jsonl"));
-    let transcript = match path.map(|path| to_path(&launch.cwd).join(to_path(path))) {
+    let transcript = match path.map(|path| launch.cwd.join(to_path(path))) {
         Some(path) => path.is_file().then(|| from_os(path))?,
         None => match AgentHome::of(adapter, launch).find(&conversation, &state.archive()) {
             Stored::At(path) => path,

@@ -6,7 +6,8 @@ use std::process::Command;
 use std::{fs, os};
 
 use rekindle_model::ending::Ending;
-use rekindle_model::text::{printable, to_os, to_path};
+use rekindle_model::escaped::{to_os, to_path};
+use rekindle_model::text::printable;
 use rekindle_model::{Exit, Hold, Pane, Record};
 use rekindle_os::file::{self, Durability};
 
@@ -18,7 +19,7 @@ const SHELL: &str = "/bin/sh";
 impl Launcher {
     pub(super) fn prepare_worktree(&self, pane: &Pane) -> Result<(), Ending> {
         let Some(task) = &pane.task else { return Ok(()) };
-        let (source, worktree) = (to_path(&task.source), to_path(&pane.launch.cwd));
+        let (source, worktree) = (&task.source, &pane.launch.cwd);
         if !worktree.is_dir() {
             let (path, name) = (worktree.display(), &task.name);
             return Err(Ending::Certain(Hold::failed(format!(
@@ -26,11 +27,11 @@ impl Launcher {
             ))));
         }
         for file in &task.files {
-            copy_if_missing(&source, &worktree, &to_path(file)).map_err(|cause| {
+            copy_if_missing(source, worktree, &to_path(file)).map_err(|cause| {
                 Ending::Certain(Hold::failed(format!("cannot copy {file}: {cause}")))
             })?;
         }
-        pane.setup.as_ref().map_or(Ok(()), |script| self.set_up(script, &source, &worktree))
+        pane.setup.as_ref().map_or(Ok(()), |script| self.set_up(script, source, worktree))
     }
 
     fn set_up(&self, script: &str, source: &Path, worktree: &Path) -> Result<(), Ending> {
@@ -40,7 +41,7 @@ impl Launcher {
         let mut command = Command::new(SHELL);
         command.arg("-ec").arg(to_os(script)).current_dir(worktree).env("REKINDLE_SOURCE", source);
         let ended = Job::start(command).and_then(|job| job.wait(&self.signals));
-        match ended.map_err(|cause| Ending::Certain(spawn_failed(SHELL, &cause)))? {
+        match ended.map_err(|cause| Ending::Certain(spawn_failed(Path::new(SHELL), &cause)))? {
             (_, true) => Err(Ending::Shutdown),
             (Exit::SUCCESS, _) => {
                 _ = self.journal.append(&Record::SetUp);

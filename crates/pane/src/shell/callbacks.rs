@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{base_name, wrapper};
-use rekindle_model::text::{from_os, to_os};
+use rekindle_model::escaped::{from_os, to_os};
 use rekindle_model::{Exit, Pane, ProcessId, Record};
 use rekindle_os::process::{self, Signal};
 use rekindle_os::{self as os, directory};
@@ -33,7 +33,7 @@ pub fn prompt(status: &str) -> Option<ExitCode> {
     super::inline::note_prompt(&files, &environment);
     if let Ok(pane) = files.journal().replay() {
         let exit = status.parse().ok().and_then(|status| exit_of_agent(&pane, status));
-        let cwd = directory::current().ok().map(from_os).filter(|cwd| *cwd != pane.cwd);
+        let cwd = directory::current().ok().filter(|cwd| *cwd != pane.cwd);
         let records = exit.into_iter().chain(cwd.map(|cwd| Record::Moved { cwd }));
         records.for_each(|record| _ = files.journal().append(&record));
     }

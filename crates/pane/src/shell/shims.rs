@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::environment::{Environment, without_shims};
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_model::PaneId;
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_protocol::make_private_dir;
 
 use crate::launcher::find_executable;

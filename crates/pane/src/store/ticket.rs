@@ -45,7 +45,7 @@ impl Ticket {
 
     /// Replaces the pane's earlier ticket, if any. The launcher has the job's arguments.
     pub fn issue_for_job(pane: &PaneDir, job: &Launch) -> io::Result<Self> {
-        let (agent, argv) = (String::new(), vec![job.program_name().to_owned()]);
+        let (agent, argv) = (String::new(), vec![job.program_name()]);
         Self { nonce: nonce(), agent, conversation: None, wish: Wish::Job, argv }.store(pane)
     }
 

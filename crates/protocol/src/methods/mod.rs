@@ -1,6 +1,9 @@
 //! Every request and its reply. A `pane` is an id or a name.
 
+use std::path::PathBuf;
+
 use rekindle_agents::environment::Environment;
+use rekindle_model::escaped::Escaped;
 use rekindle_model::{Attention, Direction, Host, Lifecycle, PaneId};
 use rekindle_terminal::{Line, Palette, Screen, Size};
 use schemars::JsonSchema;
@@ -101,7 +104,8 @@ method! {
         /// Empty for a shell.
         #[serde(default)]
         pub argv: Vec<String>,
-        pub cwd: String,
+#[serde(with = "Escaped")]
+pub cwd: PathBuf,
         /// Without it, the login shell's.
         pub env: Option<Environment>,
         pub name: Option<String>,
@@ -421,7 +425,9 @@ method! {
         /// Where its executable is now, as an absolute path or a name on the login shell's `PATH`.
         pub program: Option<String>,
         /// Where its directory is now, on the pane's own machine.
-        pub directory: Option<String>,
+#[serde(with = "Escaped")]
+#[schemars(with = "Option<String>")]
+pub directory: Option<PathBuf>,
         /// The caller runs in the pane's shell, and will present the ticket itself.
         #[serde(default)]
         pub here: bool,
@@ -438,7 +444,8 @@ method! {
 pub struct ResumePlan {
     /// Without Rekindle's hooks.
     pub argv: Vec<String>,
-    pub cwd: String,
+    #[serde(with = "Escaped")]
+    pub cwd: PathBuf,
     pub conversation: Option<String>,
     /// The variables that come from the launch.
     pub env: Environment,

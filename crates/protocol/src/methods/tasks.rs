@@ -1,7 +1,10 @@
 //! The methods about tasks. A `task` is a name, or the id of its pane. `env` is the environment
 //! for `git`, `gh` and the agent; without it, the server's own, or for the agent the login shell's.
 
+use std::path::PathBuf;
+
 use rekindle_agents::environment::Environment;
+use rekindle_model::escaped::Escaped;
 use rekindle_model::{Host, Lifecycle, PaneId};
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
@@ -18,7 +21,8 @@ method! {
     "task.new", NewTask {
         pub name: String,
         /// A directory in the repository.
-        pub cwd: String,
+#[serde(with = "Escaped")]
+pub cwd: PathBuf,
         /// An agent's name, or its program.
         pub agent: String,
         #[serde(default)]
@@ -60,8 +64,10 @@ pub struct TaskView {
     pub lifecycle: Option<Lifecycle>,
     /// The agent's program and flags.
     pub argv: Vec<String>,
-    pub repository: String,
-    pub worktree: String,
+    #[serde(with = "Escaped")]
+    pub repository: PathBuf,
+    #[serde(with = "Escaped")]
+    pub worktree: PathBuf,
     pub branch: String,
     pub base: String,
     /// The branch that it merges into.
@@ -80,7 +86,7 @@ impl Qualify for TaskView {
     }
 
     fn is_second_hand(&self) -> bool {
-        !self.worktree.starts_with('/')
+        self.worktree.is_relative()
     }
 }
 
@@ -268,9 +274,11 @@ pub struct KeptTask {
     /// It tells apart those of one name.
     pub id: String,
     pub name: String,
-    pub repository: String,
+    #[serde(with = "Escaped")]
+    pub repository: PathBuf,
     /// Where the files that only its worktree had are now.
-    pub directory: String,
+    #[serde(with = "Escaped")]
+    pub directory: PathBuf,
     /// The first few of them, in words. It is empty if there are none.
     pub files: String,
     pub bytes: u64,
@@ -312,7 +320,8 @@ method! {
 method! {
     /// Tells of a repository's set-up command, and can trust it.
     "task.trust", TrustSetup {
-        pub cwd: String,
+#[serde(with = "Escaped")]
+pub cwd: PathBuf,
         /// The command as the user saw it. It is trusted if the file still has it.
         pub command: Option<String>,
         #[serde(default)]
@@ -326,7 +335,8 @@ method! {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Setup {
-    pub repository: String,
+    #[serde(with = "Escaped")]
+    pub repository: PathBuf,
     pub command: Option<String>,
     pub trusted: bool,
 }

@@ -84,13 +84,13 @@ fn tasks() -> Vec<(String, String)> {
     ask(ListPanes {})
         .into_iter()
         .flatten()
-        .filter_map(|pane| Some((pane.task?, pane.cwd)))
+        .filter_map(|pane| Some((pane.task?, pane.cwd.display().to_string())))
         .collect()
 }
 
 fn workspaces() -> Vec<(String, String)> {
     let all = ask(GetLayout {}).into_iter().flat_map(|it| it.workspaces);
-    all.map(|it| (it.name, it.directory)).collect()
+    all.map(|it| (it.name, it.directory.display().to_string())).collect()
 }
 
 fn tabs() -> Vec<(String, String)> {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rekindle_model::Direction;
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_protocol::methods::NewPane;
 use rekindle_terminal::Size;
 

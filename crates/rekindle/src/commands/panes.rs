@@ -64,7 +64,7 @@ fn describe(pane: &PaneView) -> String {
         ("name", pane.name.as_ref().map(Cell::plain)),
         ("workspace", Some(Cell::plain(pane.workspace))),
         ("task", pane.task.as_ref().map(Cell::plain)),
-        ("directory", Some(Cell::plain(&pane.cwd))),
+        ("directory", Some(Cell::plain(pane.cwd.display()))),
         ("command", Some(Cell::plain(quoted(&pane.argv)))),
         ("size", Some(Cell::plain(pane.size))),
         ("pid", pane.pid.map(Cell::plain)),

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use rekindle_model::Host;
-use rekindle_model::text::{from_os, to_path};
 use rekindle_protocol::methods::{NewPane, ShowPane};
 use rekindle_protocol::{Code, Error};
 
@@ -16,7 +15,7 @@ pub(super) fn shell_in(session: &Session, path: &Path) -> Result<NewPane, Error>
 }
 
 /// The caller's own pane, unless the new one is to be on another machine.
-pub(crate) fn neighbour(session: &Session, cwd: &str) -> Option<String> {
+pub(crate) fn neighbour(session: &Session, cwd: &Path) -> Option<String> {
     session.own_pane().filter(|_| !is_abroad(cwd))
 }
 
@@ -33,21 +32,18 @@ pub(super) fn directory_abroad(
         (_, Some(name)) => workspace::find(session, name).ok().map(|it| it.directory),
         _ => None,
     };
-    Ok(directory.filter(|it| is_abroad(it)).map(to_path))
+    Ok(directory.filter(|it| is_abroad(it)))
 }
 
-fn is_abroad(directory: &str) -> bool {
-    Host::split(directory).is_some_and(|(_, own)| own.starts_with('/'))
+fn is_abroad(directory: &Path) -> bool {
+    Host::split(&directory.to_string_lossy()).is_some_and(|(_, own)| own.starts_with('/'))
 }
 
 /// Absolute, or as `HOST:/PATH`.
-pub(crate) fn directory(path: &Path) -> Result<String, Error> {
-    let abroad = Some(from_os(path)).filter(|it| is_abroad(it));
-    rekindle_os::directory::absolute(path)
-        .map(from_os)
-        .or_else(|cause| abroad.ok_or(cause))
-        .map_err(|cause| {
-            let message = format!("cannot use the directory {}: {cause}", path.display());
-            Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
-        })
+pub(crate) fn directory(path: &Path) -> Result<PathBuf, Error> {
+    let abroad = Some(path.to_owned()).filter(|it| is_abroad(it));
+    rekindle_os::directory::absolute(path).or_else(|cause| abroad.ok_or(cause)).map_err(|cause| {
+        let message = format!("cannot use the directory {}: {cause}", path.display());
+        Error::new(Code::LaunchFailed, message, "give --cwd a directory that exists")
+    })
 }

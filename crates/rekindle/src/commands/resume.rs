@@ -1,6 +1,7 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use rekindle_model::escaped::from_os;
 use rekindle_model::text;
 use rekindle_os::directory;
 use rekindle_pane::launcher;
@@ -42,12 +43,9 @@ impl Resume {
         let shown = client.call(&ShowPane { pane })?;
         let id = shown.id.to_string();
         // Another machine's paths mean nothing here, and a bare name is looked up on PATH.
-        let whole = |path: PathBuf, is_name: bool| {
-            let path = match directory::current() {
-                Ok(here) if shown.host.is_none() && !is_name => here.join(path),
-                _ => path,
-            };
-            text::from_os(path)
+        let whole = |path: PathBuf, is_name: bool| match directory::current() {
+            Ok(here) if shown.host.is_none() && !is_name => here.join(path),
+            _ => path,
         };
         let params = methods::Resume {
             here: session.own_pane().as_ref() == Some(&id) && io::stdout().is_terminal(),
@@ -55,8 +53,8 @@ impl Resume {
             conversation,
             fresh,
             program: program.map(|it| {
-                let is_name = !text::from_os(&it).contains('/');
-                whole(it, is_name)
+                let is_name = !it.to_string_lossy().contains('/');
+                from_os(whole(it, is_name))
             }),
             directory: cwd.map(|it| whole(it, false)),
             force,
@@ -83,8 +81,9 @@ fn explain(plan: &ResumePlan) -> String {
         .left_out
         .iter()
         .map(|it| ("left out", Cell::plain(format!("{}: {}", text::one_line(&it.what), it.why))));
-    let details =
-        fields([("in", Cell::plain(&plan.cwd))].into_iter().chain(variables).chain(omissions));
+    let details = fields(
+        [("in", Cell::plain(plan.cwd.display()))].into_iter().chain(variables).chain(omissions),
+    );
     format!("{}\n{details}", text::printable(&quoted(&plan.argv)))
 }
 

@@ -1,4 +1,4 @@
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_os::program::invoked_path;
 use rekindle_os::service;
 use rekindle_protocol::Error;

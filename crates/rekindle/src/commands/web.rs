@@ -3,7 +3,8 @@ use std::process::ExitCode;
 
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
-use rekindle_model::text::{from_os, printable};
+use rekindle_model::escaped::from_os;
+use rekindle_model::text::printable;
 use rekindle_protocol::methods::{
     Certificate, DeviceView, ListDevices, OfferPairing, Pairing, RevokeDevice, ShowWeb, StartWeb,
     StopWeb, WebSettings, WebStatus,

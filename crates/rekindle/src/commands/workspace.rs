@@ -63,7 +63,13 @@ impl Workspace {
 
 fn row(it: &rekindle_model::Workspace) -> [Cell; 5] {
     let [tabs, panes] = [it.tabs.len(), it.panes().count()].map(Cell::plain);
-    [Cell::plain(it.id), Cell::new(&it.name, BOLD), tabs, panes, Cell::plain(&it.directory)]
+    [
+        Cell::plain(it.id),
+        Cell::new(&it.name, BOLD),
+        tabs,
+        panes,
+        Cell::plain(it.directory.display()),
+    ]
 }
 
 pub(super) fn find(session: &Session, wanted: &str) -> Result<rekindle_model::Workspace, Error> {

@@ -1,10 +1,11 @@
 //! The tools for agents.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rekindle_agents::{base_name, composer};
 use rekindle_model::Lifecycle::{Blocked, Done, Failed, Idle};
+use rekindle_model::escaped::from_os;
 use rekindle_protocol::methods::{
     Answer, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState, ReadChat, ReadPane,
     ShowPane,
@@ -231,7 +232,7 @@ impl Launch {
     pub(super) fn command(
         &self,
         session: &Session,
-    ) -> Result<(String, Vec<String>, String), Error> {
+    ) -> Result<(String, Vec<String>, PathBuf), Error> {
         if !self.flags.is_empty() {
             require_leave(
                 session,
@@ -298,7 +299,7 @@ fn brief(session: &Session, pane: &PaneView) -> Value {
         "is_you": session.own_pane() == Some(pane.id.to_string()),
         "agent": pane.agent.as_ref().map(|it| &it.name),
         "task": pane.task,
-        "cwd": pane.cwd,
+        "cwd": from_os(&pane.cwd),
         "process": pane.process,
         "lifecycle": pane.lifecycle,
         "message": pane.message,

@@ -4,7 +4,7 @@ use std::env::var_os;
 use std::sync::OnceLock;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::to_os;
+use rekindle_model::escaped::to_os;
 use rekindle_pane::STATE_VARIABLE;
 use rekindle_pane::caller::{self, Role};
 use rekindle_protocol::{Error, HOME_VARIABLE, PANE_VARIABLE, Paths};

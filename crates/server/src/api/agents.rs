@@ -1,8 +1,11 @@
 //! The agents that are known, and their installed hooks.
 
+use std::path::Path;
+
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Route};
-use rekindle_model::text::{from_os, one_line};
+use rekindle_model::escaped::from_os;
+use rekindle_model::text::one_line;
 use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_pane::install::Installation;
 use rekindle_pane::shell;
@@ -34,7 +37,7 @@ pub(super) async fn list(server: Shared, params: ListAgents) -> Answer<Vec<Agent
 
 fn entry(adapter: &Adapter, manifests: &Manifests, environment: &Environment) -> AgentEntry {
     let (profile, binaries) = (adapter.profile(), adapter.binaries());
-    let is_installed = || Installation::new(adapter, environment, "/").is_complete();
+    let is_installed = || Installation::new(adapter, environment, Path::new("/")).is_complete();
     let file = |name| from_os(manifests.directory.join(format!("{name}.toml")));
     AgentEntry {
         name: adapter.listed_by().unwrap_or(&adapter.id).to_owned(),
@@ -67,7 +70,7 @@ pub(super) async fn install(server: Shared, params: InstallHooks) -> Answer<Vec<
         ));
     }
     let installation =
-        Installation::new(&adapter, &params.env.unwrap_or_else(os::environment), "/");
+        Installation::new(&adapter, &params.env.unwrap_or_else(os::environment), Path::new("/"));
     let changed = if params.remove {
         installation.uninstall(&server.files)
     } else {

@@ -81,7 +81,8 @@ pub(super) async fn report_session(server: Shared, params: ReportSession) -> Ans
         );
         return Err(Error::new(Code::Usage, message, "give the whole id, as the agent shows it"));
     };
-    let is_one_off = pane.agent.is_none() && agents.of_binary(&pane.launch.executable).is_some();
+    let is_one_off =
+        pane.agent.is_none() && agents.of_binary(&pane.launch.program_name()).is_some();
     if !pane.can_host(&agent) || is_one_off {
         let message = format!("{} holds no conversation with {agent}", pane.label());
         return Err(Error::new(Code::Failed, message, "name the pane in which that agent runs"));

@@ -175,7 +175,7 @@ mod tests {
             let change = |db: &Writer<'_>| {
                 db.mark_read(None)?;
                 db.notify(None, &Notice::message(trusted, ""))?;
-                db.trust(trusted, "make").and(db.distrust(distrusted))
+                db.trust(Path::new(trusted), "make").and(db.distrust(Path::new(distrusted)))
             };
             db.write(Durability::Synced, change).and_then(|()| db.back_up()).unwrap();
             files.push(good_copy(&path).metadata().unwrap().ino());
@@ -184,7 +184,7 @@ mod tests {
         let copy = Db::open(&good_copy(&path)).unwrap();
         assert_eq!(copy.inbox(true).unwrap(), db.inbox(true).unwrap());
         assert_eq!(
-            ["a", "b", "c"].map(|it| copy.is_trusted(it, "make").unwrap()),
+            ["a", "b", "c"].map(|it| copy.is_trusted(Path::new(it), "make").unwrap()),
             [false, true, true]
         );
     }

@@ -1,6 +1,9 @@
 //! Tasks, and the set-up commands that are trusted.
 
+use std::path::Path;
+
 use rekindle_model::Task;
+use rekindle_model::escaped::from_os;
 use rusqlite::OptionalExtension;
 
 use super::{Db, DbResult, Writer, json};
@@ -18,9 +21,9 @@ impl Db {
         Ok(select.query_row([name], |row| json(row, 0)).optional()?)
     }
 
-    pub(crate) fn is_trusted(&self, repository: &str, command: &str) -> DbResult<bool> {
+    pub(crate) fn is_trusted(&self, repository: &Path, command: &str) -> DbResult<bool> {
         let sql = "SELECT 1 FROM trusted WHERE repository = ? AND command = ?";
-        Ok(self.connection.prepare_cached(sql)?.exists([repository, command])?)
+        Ok(self.connection.prepare_cached(sql)?.exists([&*from_os(repository), command])?)
     }
 }
 
@@ -35,11 +38,11 @@ impl Writer<'_> {
         self.tasks_event()
     }
 
-    pub(crate) fn trust(&self, repository: &str, command: &str) -> DbResult<()> {
-        self.run("REPLACE INTO trusted VALUES (?, ?)", [repository, command])
+    pub(crate) fn trust(&self, repository: &Path, command: &str) -> DbResult<()> {
+        self.run("REPLACE INTO trusted VALUES (?, ?)", [&*from_os(repository), command])
     }
 
-    pub(crate) fn distrust(&self, repository: &str) -> DbResult<()> {
-        self.run("DELETE FROM trusted WHERE repository = ?", [repository])
+    pub(crate) fn distrust(&self, repository: &Path) -> DbResult<()> {
+        self.run("DELETE FROM trusted WHERE repository = ?", [&*from_os(repository)])
     }
 }

@@ -1,7 +1,7 @@
 //! Whether anything starts the server when the machine does.
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::to_path;
 use rekindle_os::service::{Autostart, BOOT_ADVICE, autostart};
 use rekindle_protocol::config_home;
 use rekindle_protocol::methods::{Check, Verdict};

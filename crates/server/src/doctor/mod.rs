@@ -4,8 +4,8 @@ mod boot;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Route};
+use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{self, Stored, Wish};
-use rekindle_model::text::to_path;
 use rekindle_model::{Agent, HoldKind, Launch, Pane};
 use rekindle_pane::install::Installation;
 use rekindle_pane::store::StateDir;
@@ -99,19 +99,20 @@ fn diagnose(
 
 fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] {
     let executable =
-        launcher::find_executable(&launch.executable, &to_path(&launch.cwd), environment);
-    let executable =
-        executable.map(|_| launch.executable.clone()).map_err(|cause| cause.to_string());
+        launcher::find_executable(&from_os(&launch.executable), &launch.cwd, environment);
+    let executable = executable
+        .map(|_| launch.executable.display().to_string())
+        .map_err(|cause| cause.to_string());
     let cwd =
         if launch.program == rekindle_model::Program::Shell { &pane.cwd } else { &launch.cwd };
-    let directory = match to_path(cwd).is_dir() {
-        true => check("directory", Verdict::Ok, cwd),
+    let directory = match cwd.is_dir() {
+        true => check("directory", Verdict::Ok, cwd.display().to_string()),
         false if cwd == &pane.cwd && !launch.is_agent() && pane.is_shell() => check(
             "directory",
             Verdict::Warning,
-            format!("{cwd} is gone; the shell would start above it"),
+            format!("{} is gone; the shell would start above it", cwd.display()),
         ),
-        false => check("directory", Verdict::Failed, format!("{cwd} is gone")),
+        false => check("directory", Verdict::Failed, format!("{} is gone", cwd.display())),
     };
     [either("executable", executable), directory]
 }

@@ -13,7 +13,7 @@ use crate::tasks;
 
 pub(super) async fn follow(server: Shared, mut watch: Watch) {
     // Each directory's head is read again only when a file that is watched has changed.
-    let mut heads = BTreeMap::<String, Head>::new();
+    let mut heads = BTreeMap::<PathBuf, Head>::new();
     loop {
         let directories = directories(&server);
         let wanted = BTreeSet::from_iter(directories.values());
@@ -48,11 +48,11 @@ pub(super) async fn follow(server: Shared, mut watch: Watch) {
     }
 }
 
-fn directories(server: &Shared) -> BTreeMap<PaneId, String> {
+fn directories(server: &Shared) -> BTreeMap<PaneId, PathBuf> {
     server.world().panes().map(|pane| (pane.id, pane.cwd.clone())).collect()
 }
 
-async fn until_moved(server: &Shared, known: &BTreeMap<PaneId, String>) {
+async fn until_moved(server: &Shared, known: &BTreeMap<PaneId, PathBuf>) {
     let mut changes = server.store.changes();
     while server.world().panes().map(|pane| (&pane.id, &pane.cwd)).eq(known) {
         _ = changes.changed().await;

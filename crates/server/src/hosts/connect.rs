@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rekindle_model::Host;
-use rekindle_model::text::to_os;
+use rekindle_model::escaped::to_os;
 use rekindle_os as os;
 use rekindle_protocol::{Code, Error, Qualify, Remedy};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::Launch;
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::to_path;
 use rekindle_os as os;
 use rekindle_pane::launcher;
 use tokio::time::timeout;
@@ -23,7 +23,7 @@ pub(crate) async fn with_direnv(mut login: Environment, launch: &Launch) -> Envi
 }
 
 async fn export(login: &Environment, launch: &Launch) -> Option<Environment> {
-    let directory = to_path(launch.environment.direnv.as_ref().unwrap_or(&launch.cwd));
+    let directory = launch.environment.direnv.as_ref().map_or(launch.cwd.clone(), to_path);
     let mut environment = login.clone();
     environment.extend(launch.environment.variables().clone());
     // With these, it would take the directory for loaded, and print nothing.

@@ -1,5 +1,7 @@
 //! Makes a new pane, and has its owner start it.
 
+use std::path::Path;
+
 use rekindle_agents::environment::{self, Environment};
 use rekindle_agents::{Brief, Profile};
 use rekindle_model::{Launch, Layout, Pane, PaneId, Program};
@@ -48,7 +50,7 @@ pub(crate) async fn caller(server: &Shared, given: Option<Environment>) -> Envir
 pub(crate) fn describe(
     server: &Shared,
     argv: &[String],
-    cwd: &str,
+    cwd: &Path,
     environment: &Environment,
 ) -> Answer<Described> {
     launcher::describe(argv, cwd, environment, &server.agents()).map_err(refused)

@@ -1,5 +1,7 @@
 //! Starts a new pane in a copy of a conversation.
 
+use std::path::PathBuf;
+
 use rekindle_agents::environment::{self, Environment};
 use rekindle_model::plan::Stored;
 use rekindle_model::{Assignment, Pane};
@@ -41,7 +43,7 @@ fn command(
     pane: &Pane,
     environment: &Environment,
     force: bool,
-) -> Answer<(Vec<String>, String)> {
+) -> Answer<(Vec<String>, PathBuf)> {
     let refused = |why: String, hint: &str| {
         Error::new(Code::LaunchFailed, format!("cannot fork {}: {why}", pane.label()), hint)
     };

@@ -4,8 +4,8 @@ use std::process::Stdio;
 
 use rekindle_agents::environment::{self, Environment};
 use rekindle_agents::secret::Unredacted;
+use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Wish;
-use rekindle_model::text::{from_os, to_path};
 use rekindle_model::{Hold, PaneId, Record};
 use rekindle_os as os;
 use rekindle_pane::keeper::{self, Spec};
@@ -67,21 +67,23 @@ async fn spawn(
     });
     let pane = checkpoint.await.map_err(std::io::Error::other)??;
 
-    let (program, is_agent) = (from_os(server.files.program()), pane.launch.is_agent());
+    let (program, is_agent) = (server.files.program(), pane.launch.is_agent());
     let (is_launcher, executable, argv) = match start {
         Start::Program(argv) => (false, pane.launch.executable.clone(), argv.expose().to_vec()),
-        Start::Launcher(order) => {
-            (true, program.clone(), [vec![program, "launch".to_owned()], order.to_words()].concat())
-        }
+        Start::Launcher(order) => (
+            true,
+            program.clone(),
+            [vec![from_os(program), "launch".to_owned()], order.to_words()].concat(),
+        ),
     };
     let spec = Spec {
-        state: from_os(&server.paths.state),
+        state: server.paths.state.clone(),
         pane: id,
-        socket: from_os(server.paths.keeper_socket(id)),
+        socket: server.paths.keeper_socket(id),
         size: pane.place.size,
         history_lines: server.config().history_lines.into(),
         // The launcher must run even if the directory is gone, to say so.
-        cwd: if to_path(&pane.cwd).is_dir() { pane.cwd.clone() } else { "/".to_owned() },
+        cwd: if pane.cwd.is_dir() { pane.cwd.clone() } else { "/".into() },
         executable,
         argv,
         is_launcher,
@@ -108,9 +110,9 @@ fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> E
         ("TERM", "xterm-256color"),
         ("COLORTERM", "truecolor"),
         ("TERM_PROGRAM", "rekindle"),
-        ("PWD", &spec.cwd),
+        ("PWD", &from_os(&spec.cwd)),
         (PANE_VARIABLE, &spec.pane.to_string()),
-        (rekindle_pane::STATE_VARIABLE, &spec.state),
+        (rekindle_pane::STATE_VARIABLE, &from_os(&spec.state)),
     ];
     variables.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
     variables

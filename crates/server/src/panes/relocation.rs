@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::base_name;
-use rekindle_model::text::{from_os, one_line, to_path};
+use rekindle_model::escaped::from_os;
+use rekindle_model::text::one_line;
 use rekindle_model::{Hint, Pane, Record, Relocation};
 use rekindle_os::directory;
 use rekindle_pane::launcher::{self, moved};
@@ -23,17 +24,17 @@ pub(super) async fn records(server: &Shared, pane: &Pane, params: &Resume) -> An
     if let Some(cwd) = &params.directory {
         let cwd = checked_directory(pane, cwd)?;
         relocation.renamed.extend(moved::renaming(&launch.cwd, &cwd));
-        (relocation.cwd_stamp, relocation.cwd) = (directory::stamp(&to_path(&cwd)), Some(cwd));
+        (relocation.cwd_stamp, relocation.cwd) = (directory::stamp(&cwd), Some(cwd));
     }
     if let Some(program) = &params.program {
         let given = Some(params.env.clone()).filter(|it| !it.is_empty());
         let environment = server.environment_or_login(given).await;
-        let cwd = to_path(relocation.cwd.as_ref().unwrap_or(&launch.cwd));
-        let executable = launcher::find_executable(program, &cwd, &environment);
-        let executable = executable.map(|file| from_os(without_detours(&file).unwrap_or(file)));
+        let cwd = relocation.cwd.as_ref().unwrap_or(&launch.cwd);
+        let executable = launcher::find_executable(program, cwd, &environment);
+        let executable = executable.map(|file| without_detours(&file).unwrap_or(file));
         let executable =
             executable.map_err(|cause| refused(cause, "give the program's full path"))?;
-        records.extend(introduction(server, pane, &executable)?);
+        records.extend(introduction(server, pane, &from_os(&executable))?);
         relocation.renamed.extend(moved::renaming(&launch.executable, &executable));
         relocation.executable = Some(executable);
     }
@@ -46,15 +47,15 @@ fn without_detours(file: &Path) -> Option<PathBuf> {
     Some(directory::absolute(file.parent()?).ok()?.join(file.file_name()?))
 }
 
-fn checked_directory(pane: &Pane, cwd: &str) -> Answer<String> {
+fn checked_directory(pane: &Pane, cwd: &Path) -> Answer<PathBuf> {
     if let Some(task) = &pane.task {
         let hint = Remedy::command(format!("task reset {}", task.name), "makes it again");
         return Err(refused("a task runs only in its own worktree", hint));
     }
-    let path = Some(to_path(cwd)).filter(|it| it.is_absolute() && it.is_dir());
-    path.and_then(|path| directory::absolute(&path).ok()).map(from_os).ok_or_else(|| {
+    let path = Some(cwd).filter(|it| it.is_absolute() && it.is_dir());
+    path.and_then(|path| directory::absolute(path).ok()).ok_or_else(|| {
         refused(
-            format!("there is no directory {}", one_line(cwd)),
+            format!("there is no directory {}", one_line(&cwd.to_string_lossy())),
             "give the full path of one that exists",
         )
     })

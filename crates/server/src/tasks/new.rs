@@ -1,8 +1,10 @@
 //! `task.new`. All that can be checked is, before anything is made.
 
+use std::path::{Path, PathBuf};
+
+use rekindle_agents::Brief;
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Brief, base_name};
-use rekindle_model::text::{from_os, one_line, to_path};
+use rekindle_model::text::one_line;
 use rekindle_model::{Assignment, Launch, PaneId, Task, Unfinished};
 use rekindle_os::clock;
 use rekindle_pane::launcher::Described;
@@ -215,20 +217,19 @@ fn plan(
     Ok(Planned { task, setup, warnings })
 }
 
-fn directory(server: &Shared, repository: &str, name: &str) -> Answer<String> {
+fn directory(server: &Shared, repository: &Path, name: &str) -> Answer<PathBuf> {
     // Git knows a worktree by its real path.
     let all = server.paths.state.join("worktrees");
     let all = std::fs::create_dir_all(&all).and_then(|()| all.canonicalize());
     let all = all.map_err(|cause| Error::failed("find the directory of the worktrees", cause))?;
-    let repository = to_path(base_name(repository));
-    Ok(from_os(all.join(repository).join(name.replace('/', "-"))))
+    Ok(all.join(repository.file_name().unwrap_or_default()).join(name.replace('/', "-")))
 }
 
 /// Unless its directory is taken.
 fn add(state: &mut State, task: &Task) -> Answer<()> {
     let is_used = state.db.tasks()?.iter().any(|other| other.worktree() == task.worktree());
-    if is_used || to_path(task.worktree()).symlink_metadata().is_ok() {
-        let message = format!("the directory {} is taken", task.worktree());
+    if is_used || task.worktree().symlink_metadata().is_ok() {
+        let message = format!("the directory {} is taken", task.worktree().display());
         return Err(Error::new(Code::NameTaken, message, "choose another name"));
     }
     state.commit(Durability::Copied, |db| db.save_task(task))

@@ -36,7 +36,10 @@ pub(crate) async fn restore(server: Shared, params: RestoreTask) -> Answer<TaskV
         Some(task) if task.unfinished == handle.task.unfinished => {}
         Some(_) => {
             let (id, files) = (removal.id(), removal.view().directory);
-            let hint = format!("remove that one and restore {id}, or take the files from {files}");
+            let hint = format!(
+                "remove that one and restore {id}, or take the files from {}",
+                files.display()
+            );
             return Err(Error::new(
                 Code::NameTaken,
                 format!("there is already a task {name}"),
@@ -90,8 +93,9 @@ async fn stored_task(server: &Shared, name: &str) -> Answer<Option<Task>> {
 fn named(server: &Shared, wanted: &str) -> Answer<Removal> {
     let mut all = server.removals().all();
     all.retain(|it| it.task.name() == wanted || it.id() == wanted);
-    let described =
-        Vec::from_iter(all.iter().map(|it| format!("{} of {}", it.id(), it.task.repository)));
+    let described = Vec::from_iter(
+        all.iter().map(|it| format!("{} of {}", it.id(), it.task.repository.display())),
+    );
     match <[_; 1]>::try_from(all) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => {

@@ -68,7 +68,7 @@ impl Handle {
     /// On the account that the task was made with, whatever the caller has now.
     async fn reopen(&self, setup: Option<String>, warnings: &mut Vec<String>) -> Answer<PaneId> {
         let launch = self.task.launch.clone();
-        let agent = self.server.agents().of_binary(&launch.executable);
+        let agent = self.server.agents().of_binary(&launch.program_name());
         let agent =
             agent.ok_or_else(|| self.refused("no manifest describes its agent any more"))?;
         let caller = launch.environment.restore(Some(&agent), &self.caller, &self.caller);

@@ -1,5 +1,7 @@
 //! A repository's set-up command. It runs only as the user saw it when they trusted it.
 
+use std::path::Path;
+
 use rekindle_model::{Pane, PaneId, Phase};
 use rekindle_os as os;
 use rekindle_protocol::methods::{Setup, TrustSetup};
@@ -41,7 +43,7 @@ pub(crate) async fn trust(server: Shared, params: TrustSetup) -> Answer<Setup> {
 
 pub(super) async fn if_trusted(
     server: &Shared,
-    repository: &str,
+    repository: &Path,
     command: Option<String>,
     warnings: &mut Vec<String>,
 ) -> Answer<Option<String>> {

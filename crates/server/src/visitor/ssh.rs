@@ -4,7 +4,7 @@ use std::os::unix::fs::{FileTypeExt, symlink};
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_os::file::{self, Durability};
 use rekindle_os::socket::LONGEST_ADDRESS;
 

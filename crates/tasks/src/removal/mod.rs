@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::Task;
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::KeptTask;
 use serde::{Deserialize, Serialize};
@@ -96,7 +96,7 @@ impl Removal {
             id: self.id(),
             name: self.task.name().to_owned(),
             repository: self.task.repository.clone(),
-            directory: from_os(self.directory.join(FILES)),
+            directory: self.directory.join(FILES),
             files: self.files.clone(),
             bytes: self.bytes,
             until: self.until(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rekindle_model::Unfinished;
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::choice::{self, Choice, Item};
@@ -103,12 +103,12 @@ impl Worktree {
     fn require_one_file_system(&self, removals: &Removals) -> Result<()> {
         let device =
             |path: &Path| path.ancestors().find_map(|it| it.metadata().ok()).map(|it| it.dev());
-        if !self.top().exists() || device(&self.top()) == device(&removals.0) {
+        if !self.top().exists() || device(self.top()) == device(&removals.0) {
             return Ok(());
         }
         let message = format!(
             "{} is on another file system than {}, and cannot be kept there",
-            self.path(),
+            self.top().display(),
             removals.0.display()
         );
         Err(Error::new(Code::UnsavedWork, message, "move it aside or delete it yourself first"))
@@ -123,14 +123,14 @@ impl Worktree {
             saved.map_err(failed)?;
             self.pin(&removal)?;
             dropped.iter().for_each(|file| drop_file(file));
-            survey::paths_of(&top, in_git).for_each(|file| _ = fs::remove_file(file));
+            survey::paths_of(top, in_git).for_each(|file| _ = fs::remove_file(file));
         } else {
             // The earlier pin stays if the git directory is not back.
             _ = self.pin(&removal);
         }
         // The link would lead to the git directory of the next task of this name.
         _ = fs::remove_file(top.join(".git"));
-        move_if_there(&top, &removal.directory.join(FILES)).map_err(failed)?;
+        move_if_there(top, &removal.directory.join(FILES)).map_err(failed)?;
         if let Some([own, kept]) = &removal.git_directory {
             move_if_there(&to_path(own), &to_path(kept)).map_err(failed)?;
         }
@@ -141,10 +141,10 @@ impl Worktree {
     /// Refuses if something has taken the place of the worktree or of its git directory.
     pub fn require_room_for(&self, removal: &Removal) -> Result<()> {
         let own = removal.git_directory.iter().map(|[own, _]| to_path(own));
-        own.chain([self.top()]).find(|place| place.exists()).map_or(Ok(()), |place| {
+        own.chain([self.top().to_owned()]).find(|place| place.exists()).map_or(Ok(()), |place| {
             let hint = format!(
                 "remove that first; the task's own files are in {}",
-                removal.view().directory
+                removal.view().directory.display()
             );
             Err(Error::new(Code::NameTaken, format!("{} is taken", place.display()), hint))
         })
@@ -153,7 +153,7 @@ impl Worktree {
     /// Returns a warning if its branch has gone another way since.
     pub fn move_back(&self, removal: &Removal) -> Result<Option<String>> {
         let failed = |cause| Error::failed("put the task's files back", cause);
-        move_if_there(&removal.directory.join(FILES), &self.top()).map_err(failed)?;
+        move_if_there(&removal.directory.join(FILES), self.top()).map_err(failed)?;
         if let Some(tip) = removal.branch_tip.as_ref().filter(|_| self.branch_tip().is_none()) {
             self.main.run(&["branch", "--", &self.task.branch, tip])?;
         }
@@ -168,7 +168,7 @@ impl Worktree {
         for (directory, mut files) in tracked {
             let place = self.top().join(to_path(directory));
             files.retain(|file| !place.join(to_path(file)).exists());
-            let git = self.here.at(&from_os(place)).fed(nul_ended(files));
+            let git = self.here.at(&place).fed(nul_ended(files));
             git.run(&["checkout-index", "--index", "-z", "--stdin"])?;
         }
         let warning = removal.head.as_deref().map(|head| self.return_to(head)).transpose()?;
@@ -220,15 +220,13 @@ impl Worktree {
 
     /// Runs git in the git directory, which works even when the worktree's files are gone.
     fn in_git_directory(&self, own: &Path) -> Git {
-        self.main.at(&from_os(own)).with("GIT_DIR", from_os(own))
+        self.main.at(own).with("GIT_DIR", from_os(own))
     }
 
     /// Names the first few items for a message, each name once.
     fn names(&self, items: &[&Item], name: impl Fn(&Item) -> &PathBuf) -> String {
         let (top, paths) = (self.top(), BTreeSet::from_iter(items.iter().map(|it| name(it))));
-        some_of(&Vec::from_iter(
-            paths.iter().map(|it| from_os(it.strip_prefix(&top).unwrap_or(it))),
-        ))
+        some_of(&Vec::from_iter(paths.iter().map(|it| from_os(it.strip_prefix(top).unwrap_or(it)))))
     }
 }
 

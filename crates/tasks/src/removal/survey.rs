@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_protocol::Error;
 use walkdir::WalkDir;
 
@@ -54,7 +54,7 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
     let submodules = worktree.exists().then(|| worktree.here.submodules().unwrap_or_default());
     for directory in submodules.into_iter().flat_map(|it| it.into_iter().chain([String::new()])) {
         let place = top.join(to_path(&directory));
-        let git = worktree.here.at(&from_os(&place));
+        let git = worktree.here.at(&place);
         let listing =
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         ignored.extend(git.list(&listing).into_iter().flatten().map(|it| place.join(to_path(it))));
@@ -63,9 +63,9 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
         let files = unchanged(&git, &bases).unwrap_or_default();
         in_git.insert(directory, files);
     }
-    let mut unseen: HashSet<_> = paths_of(&top, &in_git).collect();
+    let mut unseen: HashSet<_> = paths_of(top, &in_git).collect();
     let (mut items, mut output) = (Vec::new(), Vec::<(PathBuf, Option<Output>)>::new());
-    let roots = [top.as_path()].into_iter().chain(own).filter(|root| root.exists());
+    let roots = [top].into_iter().chain(own).filter(|root| root.exists());
     for entry in roots.flat_map(WalkDir::new) {
         let path = match entry {
             Ok(entry) => entry.into_path(),
@@ -88,14 +88,14 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
         }
         if !file.is_dir() && !unseen.remove(&path) && path != top.join(".git") {
             // A submodule's objects are mostly links to those of the user's own copy.
-            let is_shared = file.nlink() > 1 && !path.starts_with(&top);
+            let is_shared = file.nlink() > 1 && !path.starts_with(top);
             let bytes = if is_shared { 0 } else { file.blocks() * 512 };
             items.push(Item { path, bytes, output: output.last().and_then(|it| it.1.clone()) });
         }
     }
     // The walk follows no link. A file that it has not reached is behind one, and is not the task's.
     for (directory, files) in &mut in_git {
-        files.retain(|file| !unseen.contains(&path_of(&top, directory, file)));
+        files.retain(|file| !unseen.contains(&path_of(top, directory, file)));
     }
     Ok(Survey { in_git, items })
 }
@@ -121,7 +121,7 @@ fn is_built(path: &Path, file: &std::fs::Metadata) -> Option<bool> {
 /// Each file is hashed as it is on disk. `git status` would overlook a file that it is told to
 /// assume unchanged, and whatever a filter strips.
 fn unchanged(git: &Git, bases: &[String]) -> Result<Vec<String>> {
-    let (top, staged) = (to_path(git.directory()), git.list(&["ls-files", "-z", "--stage", "-v"])?);
+    let (top, staged) = (git.directory(), git.list(&["ls-files", "-z", "--stage", "-v"])?);
     let is_plain = |path: &str, mode: &str| {
         let file = top.join(to_path(path)).symlink_metadata();
         let is_as_staged =

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_protocol::methods::Diff;
 use rekindle_protocol::{Code, Error};
 
@@ -63,7 +63,7 @@ impl Worktree {
             Some(_) if !self.here.run(&["ls-files", "--unmerged"])?.is_empty() => Err(Error::new(
                 Code::MergeConflict,
                 format!("{name} is in the middle of a conflict"),
-                format!("resolve it in {}", self.path()),
+                format!("resolve it in {}", self.top().display()),
             )),
             Some(message) => {
                 let (git, new) = (self.interruptible(), nul_ended(self.untracked()?));

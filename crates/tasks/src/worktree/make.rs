@@ -1,10 +1,9 @@
 //! Checks a worktree out, in steps, so that filters find their keys and a hook cannot undo it.
 
 use std::fs;
-use std::path::Path;
 
 use rekindle_model::Task;
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Worktree, submodules};
@@ -30,7 +29,7 @@ impl Worktree {
 
     /// Refuses if something is in the place of a worktree that is to be made again.
     pub fn require_vacancy(&self) -> Result<()> {
-        if fs::remove_dir(self.top()).is_err() && self.top().exists() {
+        if fs::remove_dir(self.top()).is_err() & self.top().exists() {
             return Err(self.missing());
         }
         Ok(())
@@ -56,7 +55,7 @@ impl Worktree {
 
     /// Takes back a checkout that has not ended. The git directory stays, for the next try.
     pub fn unfill(&self) -> Result<()> {
-        delete(&self.top()).map_err(|cause| Error::failed("remove the worktree", cause))
+        delete(self.top()).map_err(|cause| Error::failed("remove the worktree", cause))
     }
 
     /// Takes back a task that never started. A branch that has moved holds work, and stays.
@@ -86,9 +85,10 @@ impl Worktree {
     /// Git gives a worktree the sparse patterns of the checkout that it is added from.
     fn register(&self, branch_or_commit: &str) -> Result<()> {
         let source = self.main.at(&self.task.assignment.source);
-        let from = if Path::new(source.directory()).is_dir() { &source } else { &self.main };
+        let from = if source.directory().is_dir() { &source } else { &self.main };
         let _alone = self.lock_repository()?;
-        let add = ["worktree", "add", "--quiet", "--no-checkout", self.path(), branch_or_commit];
+        let top = from_os(self.top());
+        let add = ["worktree", "add", "--quiet", "--no-checkout", &top, branch_or_commit];
         from.while_asked(self.asker.as_ref()).run_without_hooks(&add).map(drop)
     }
 

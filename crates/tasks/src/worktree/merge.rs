@@ -36,7 +36,7 @@ impl Worktree {
         if self.branch_tip().is_none_or(|tip| self.adds_nothing(&tip, &holders)) {
             return Ok(());
         }
-        let (branch, path) = (&self.task.branch, self.path());
+        let (branch, path) = (&self.task.branch, self.top().display());
         let message =
             format!("the worktree has left branch {branch}, and lacks commits that it has");
         Err(Error::new(Code::Git, message, format!("switch back to it, or merge it, in {path}")))

@@ -14,7 +14,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::{from_os, to_os, to_path};
+use rekindle_model::escaped::{from_os, to_os, to_path};
 use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::methods::Standing;
 use rekindle_protocol::{Code, Error, Remedy};
@@ -52,12 +52,8 @@ impl Worktree {
         Ok(Standing { commits: self.unmerged()?.len(), changed: self.uncommitted()?.len() })
     }
 
-    pub(crate) fn path(&self) -> &str {
+    pub(crate) fn top(&self) -> &Path {
         self.task.worktree()
-    }
-
-    pub(crate) fn top(&self) -> PathBuf {
-        to_path(self.path())
     }
 
     /// Commands that run the user's hooks or filters use this, and end if the asker leaves.
@@ -83,7 +79,7 @@ impl Worktree {
     }
 
     fn missing(&self) -> Error {
-        let (name, path) = (self.task.name(), self.path());
+        let (name, path) = (self.task.name(), self.top().display());
         if fs::read_dir(self.top()).is_ok_and(|mut entries| entries.next().is_some()) {
             let hint = Remedy::command(format!("task reset {name}"), "makes a new one")
                 .after("move it aside");
@@ -96,8 +92,8 @@ impl Worktree {
     }
 
     fn listed(&self) -> Result<Option<Listed>> {
-        let top = real(&self.top());
-        Ok(self.main.worktrees()?.into_iter().find(|listed| real(&to_path(&listed.path)) == top))
+        let top = real(self.top());
+        Ok(self.main.worktrees()?.into_iter().find(|listed| real(&listed.path) == top))
     }
 
     /// The worktree's own part of the git directory, which outlasts a worktree deleted by hand.
@@ -119,8 +115,8 @@ impl Worktree {
 
     /// Waits until the files, and git's own, are on disk. Git syncs none that it checks out.
     pub(crate) fn sync(&self) -> Result<()> {
-        let places = [self.top(), self.main.path("--git-common-dir").unwrap_or(self.top())];
-        let mut places = places.iter().filter_map(|place| File::open(place).ok());
+        let common = self.main.path("--git-common-dir").ok();
+        let mut places = [self.top()].into_iter().chain(common.as_deref()).flat_map(File::open);
         places
             .try_for_each(rekindle_os::file::sync_file_system)
             .map_err(|it| Error::failed("sync the worktree", it))

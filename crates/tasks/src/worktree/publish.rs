@@ -13,7 +13,7 @@ impl Worktree {
         self.require()?;
         let name = self.task.name();
         let branch = self.here.current_branch()?.ok_or_else(|| {
-            let hint = format!("check one out in {}", self.path());
+            let hint = format!("check one out in {}", self.top().display());
             Error::new(Code::Git, format!("{name} is on no branch"), hint)
         })?;
         let remote = self.remote(&branch, params.remote.as_deref())?;

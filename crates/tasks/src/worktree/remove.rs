@@ -3,7 +3,6 @@
 use std::fs;
 
 use rekindle_model::Task;
-use rekindle_model::text::to_path;
 use rekindle_protocol::methods::RemoveTask;
 use rekindle_protocol::{Code, Error};
 
@@ -28,7 +27,7 @@ impl Worktree {
         if self.listed().ok().flatten().is_some_and(|listed| listed.is_locked)
             && !self.was_never_whole()
         {
-            let hint = format!("`git worktree unlock {}` releases it", self.path());
+            let hint = format!("`git worktree unlock {}` releases it", self.top().display());
             return Err(Error::new(Code::Git, format!("the worktree of {name} is locked"), hint));
         }
         let unsaved = if *force { Vec::new() } else { self.unsaved(*delete_branch) };
@@ -69,7 +68,7 @@ impl Worktree {
                 "commits that no remote has in the submodule",
                 self.submodules_with_own_commits()?,
             ));
-        } else if let Ok(entries) = fs::read_dir(to_path(self.path())) {
+        } else if let Ok(entries) = fs::read_dir(self.top()) {
             let names = entries.flatten().map(|entry| entry.file_name().display().to_string());
             kinds.push(("files that git no longer knows:", names.collect()));
         }
@@ -103,7 +102,7 @@ impl Worktree {
         let Task { assignment, originals, .. } = &self.task;
         let is_edited = |file: &&String| {
             let theirs = [originals.get(*file).copied(), checksum(&assignment.source, file)];
-            checksum(self.path(), file).is_some_and(|own| !theirs.contains(&Some(own)))
+            checksum(self.top(), file).is_some_and(|own| !theirs.contains(&Some(own)))
         };
         assignment.files.iter().filter(is_edited).cloned().collect()
     }

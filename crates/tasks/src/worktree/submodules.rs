@@ -1,6 +1,6 @@
 //! A worktree has its own clone of each submodule.
 
-use rekindle_model::text::to_path;
+use rekindle_model::escaped::{from_os, to_path};
 
 use super::Worktree;
 use crate::Result;
@@ -10,12 +10,12 @@ use crate::git::Git;
 pub(super) fn bring(git: &Git, source: &Git) -> Vec<String> {
     let listing =
         ["config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"];
-    let has_some = to_path(git.directory()).join(".gitmodules").exists();
+    let has_some = git.directory().join(".gitmodules").exists();
     let entries = has_some.then(|| git.list(&listing).ok()).flatten().unwrap_or_default();
     let mut warnings = Vec::new();
     for (key, path) in entries.iter().filter_map(|entry| entry.split_once(".path\n")) {
-        let [own, theirs] = [git, source].map(|it| it.at(&format!("{}/{path}", it.directory())));
-        if to_path(theirs.directory()).join(".git").exists() {
+        let [own, theirs] = [git, source].map(|it| it.at(&it.directory().join(to_path(path))));
+        if theirs.directory().join(".git").exists() {
             match clone(git, key, path, &own, &theirs) {
                 Ok(()) => warnings.extend(bring(&own, &theirs)),
                 Err(error) => {
@@ -33,11 +33,11 @@ fn clone(git: &Git, key: &str, path: &str, own: &Git, theirs: &Git) -> Result<()
     let git = git.clone().with("GIT_LITERAL_PATHSPECS", "1".to_owned());
     git.run(&["submodule", "--quiet", "init", "--", path])?;
     let update = ["submodule", "--quiet", "update", "--checkout", "--", path];
-    let local = format!("{key}.url={}", theirs.directory());
+    let local = format!("{key}.url={}", from_os(theirs.directory()));
     let settings = ["-c", "protocol.file.allow=always", "-c", &local];
     let cloned = git.run(&[&settings[..], &update].concat());
     let url = theirs.ask(&["config", "remote.origin.url"])?;
-    if let Some(url) = url.filter(|_| to_path(own.directory()).join(".git").exists()) {
+    if let Some(url) = url.filter(|_| own.directory().join(".git").exists()) {
         own.run(&["config", "remote.origin.url", &url])?;
     }
     // That copy may lack the commit that this base needs.
@@ -57,14 +57,14 @@ impl Worktree {
                 "--quiet",
                 "--no-tags",
                 "--no-recurse-submodules",
-                own.directory(),
+                &from_os(own.directory()),
                 &update,
             ];
-            let has_copy = to_path(theirs.directory()).join(".git").exists();
+            let has_copy = theirs.directory().join(".git").exists();
             let holder = if has_copy && theirs.run(&fetch).is_ok() { &theirs } else { &own };
             warnings.push(format!(
                 "submodule {path} has commits that no remote has; push {head:.10} from {}",
-                holder.directory()
+                holder.directory().display()
             ));
         }
         Ok(warnings)
@@ -72,8 +72,8 @@ impl Worktree {
 
     /// The task's, and the user's.
     fn copies_of(&self, submodule: &str) -> [Git; 2] {
-        [self.path(), &self.task.assignment.source]
-            .map(|top| self.here.at(&format!("{top}/{submodule}")))
+        [self.top(), &self.task.assignment.source]
+            .map(|top| self.here.at(&top.join(to_path(submodule))))
     }
 
     /// The submodules with commits that neither a remote nor the user's own copy has.

@@ -18,6 +18,7 @@ mod windows;
 mod world;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -78,7 +79,7 @@ pub(crate) enum Effect {
 /// Where this client runs.
 pub(crate) struct Here {
     pub(crate) environment: Environment,
-    pub(crate) cwd: String,
+    pub(crate) cwd: PathBuf,
     pub(crate) size: Size,
     pub(crate) palette: Palette,
     pub(crate) has_focus: bool,

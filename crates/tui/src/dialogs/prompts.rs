@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rekindle_agents::base_name;
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Host, Lack};
 use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace, Resume};
 use rekindle_protocol::view::Missing;
@@ -61,7 +61,8 @@ pub(crate) fn rename_workspace(app: &mut App) {
 pub(crate) fn new_workspace(app: &mut App) {
     let form = Form::new("New workspace", "open", |app, form| {
         let cwd = directory(app, form);
-        let wanted = [form.value(NAME), base_name(&cwd), "/"].into_iter().find(|it| !it.is_empty());
+        let last = cwd.file_name().unwrap_or_default().to_string_lossy();
+        let wanted = [form.value(NAME), &last, "/"].into_iter().find(|it| !it.is_empty());
         let names = (1..).map(|number| match number {
             1 => wanted.unwrap_or_default().to_owned(),
             _ => format!("{} {number}", wanted.unwrap_or_default()),
@@ -86,7 +87,7 @@ pub(crate) fn relocate(app: &mut App, pane: String, Missing { what, path, likely
         let typed = form.value(label);
         let given = Some(if is_abroad { typed.to_owned() } else { with_home(app, typed) });
         let (program, directory) =
-            if what == Lack::Program { (given, None) } else { (None, given) };
+            if what == Lack::Program { (given, None) } else { (None, given.map(to_path)) };
         let (pane, env, again) = (pane.clone(), app.here.environment.clone(), form.reopener());
         app.attempt(Resume { pane, program, directory, env, ..Resume::default() }, |app, reply| {
             if let Err(error) = reply {
@@ -106,17 +107,21 @@ fn with_home(app: &App, typed: &str) -> String {
 
 /// The focused pane's directory, as it would be typed.
 pub(super) fn here(app: &App) -> String {
-    home_as_tilde(app, app.focused().map_or(&app.here.cwd, |pane| &pane.cwd))
+    home_as_tilde(app, &from_os(app.focused().map_or(&app.here.cwd, |pane| &pane.cwd)))
 }
 
 /// What was typed, as a whole path. One on another machine is `HOST:/…`.
-pub(super) fn directory(app: &App, form: &Form) -> String {
+pub(super) fn directory(app: &App, form: &Form) -> PathBuf {
     let typed = with_home(app, form.value(DIRECTORY));
     let is_abroad = Host::split(&typed).is_some_and(|it| it.1.starts_with('/'));
-    let start = if is_abroad { "" } else { app.focused().map_or(&app.here.cwd, |pane| &pane.cwd) };
+    let start = if is_abroad {
+        Path::new("")
+    } else {
+        app.focused().map_or(&app.here.cwd, |pane| &pane.cwd)
+    };
     let mut path = PathBuf::new();
-    for part in Path::new(start).join(typed).components() {
+    for part in start.join(to_path(typed)).components() {
         if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }
     }
-    path.to_string_lossy().into_owned()
+    path
 }

@@ -16,7 +16,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rekindle_config::{Action, Config};
-use rekindle_model::text::from_os;
 use rekindle_os::{self as os, FileWatch, Signals, clock};
 use rekindle_protocol::stream::Packet;
 use rekindle_protocol::{Code, Error, Paths};
@@ -48,7 +47,7 @@ pub fn run(
     };
     let here = Here {
         environment,
-        cwd: from_os(rekindle_os::directory::current().unwrap_or("/".into())),
+        cwd: rekindle_os::directory::current().unwrap_or("/".into()),
         size: os::terminal_size().unwrap_or_default(),
         palette: Default::default(),
         has_focus: true,

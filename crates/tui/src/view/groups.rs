@@ -1,16 +1,17 @@
 //! The workspaces, with each worktree under its repository.
 
+use std::path::Path;
+
 use rekindle_model::Workspace;
 use rekindle_protocol::methods::TaskView;
 use rekindle_protocol::view::GitView;
 
 use crate::app::World;
 
-#[derive(Default)]
 pub(crate) struct Group<'a> {
     /// `None` if only its worktrees are open.
     pub(super) head: Option<&'a Workspace>,
-    pub(super) repository: &'a str,
+    pub(super) repository: &'a Path,
     pub(super) worktrees: Vec<&'a Workspace>,
     /// Those whose pane is closed, and whose work may be waiting.
     pub(super) closed_tasks: Vec<&'a TaskView>,
@@ -25,13 +26,14 @@ impl<'a> Group<'a> {
 pub(crate) fn grouped(world: &World) -> Vec<Group<'_>> {
     let (mut groups, mut nested) = (Vec::new(), Vec::new());
     for workspace in &world.layout.workspaces {
-        let repository = git_of(world, workspace).map(|git| git.repository.as_str());
-        match repository.filter(|it| !is_within(&workspace.directory, it)) {
+        let repository = git_of(world, workspace).map(|git| git.repository.as_path());
+        match repository.filter(|it| !workspace.directory.starts_with(it)) {
             Some(repository) => nested.push((repository, workspace)),
             None => groups.push(Group {
                 head: Some(workspace),
                 repository: repository.unwrap_or(&workspace.directory),
-                ..Group::default()
+                worktrees: Vec::new(),
+                closed_tasks: Vec::new(),
             }),
         }
     }
@@ -46,10 +48,15 @@ pub(crate) fn grouped(world: &World) -> Vec<Group<'_>> {
     groups
 }
 
-fn group_of<'a, 'b>(groups: &'b mut Vec<Group<'a>>, repository: &'a str) -> &'b mut Group<'a> {
+fn group_of<'a, 'b>(groups: &'b mut Vec<Group<'a>>, repository: &'a Path) -> &'b mut Group<'a> {
     match groups.iter().position(|group| group.repository == repository) {
         Some(at) => &mut groups[at],
-        None => groups.push_mut(Group { repository, ..Group::default() }),
+        None => groups.push_mut(Group {
+            head: None,
+            repository,
+            worktrees: Vec::new(),
+            closed_tasks: Vec::new(),
+        }),
     }
 }
 
@@ -57,16 +64,12 @@ fn group_of<'a, 'b>(groups: &'b mut Vec<Group<'a>>, repository: &'a str) -> &'b 
 pub(super) fn git_of<'a>(world: &'a World, workspace: &Workspace) -> Option<&'a GitView> {
     let directory = &workspace.directory;
     let is_below =
-        |git: &GitView| git.repository != *directory && is_within(&git.repository, directory);
+        |git: &GitView| git.repository != *directory && git.repository.starts_with(directory);
     let panes = || {
         let all = workspace.panes().filter_map(|pane| world.panes.get(&pane));
-        all.filter(|it| is_within(&it.cwd, directory) && !it.git.as_ref().is_some_and(is_below))
+        all.filter(|it| it.cwd.starts_with(directory) && !it.git.as_ref().is_some_and(is_below))
     };
     // Nearly always the first of what may be hundreds.
     let at_top = panes().find(|pane| pane.cwd == *directory);
-    at_top.or_else(|| panes().min_by_key(|pane| pane.cwd.len()))?.git.as_ref()
-}
-
-fn is_within(path: &str, directory: &str) -> bool {
-    std::path::Path::new(path).starts_with(directory)
+    at_top.or_else(|| panes().min_by_key(|pane| pane.cwd.as_os_str().len()))?.git.as_ref()
 }

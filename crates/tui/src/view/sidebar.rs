@@ -3,7 +3,6 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
-use rekindle_agents::base_name;
 use rekindle_config::Action;
 use rekindle_model::{PaneId, Workspace};
 use rekindle_protocol::methods::TaskView;
@@ -103,7 +102,8 @@ fn more(canvas: &mut Canvas, hidden: &[Row], arrow: &str, place: Rect) {
 fn group(canvas: &mut Canvas, app: &App, group: &Group<'_>, width: u16) -> Vec<Row> {
     let (world, theme) = (&app.world, canvas.theme);
     let all = world.views(group.workspaces().flat_map(Workspace::panes));
-    let name = group.head.map_or(base_name(group.repository), |workspace| &workspace.name);
+    let repository = group.repository.file_name().unwrap_or_default().to_string_lossy();
+    let name = group.head.map_or(&*repository, |workspace| &workspace.name);
     let branch = group.head.and_then(|it| git_of(world, it)).map(|git| git.branch.as_str());
     let status = most_urgent(&all);
     let mut rows = vec![Row {

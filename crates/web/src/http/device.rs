@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::State;
-use rekindle_model::text::from_os;
+use rekindle_model::escaped::from_os;
 use rekindle_protocol::web::{Pair, Paired, Session, Subscription};
 
 use super::{Body, Reply, Site, Visitor, reply};

@@ -100,7 +100,9 @@ fn row(task: &TaskView) -> [Cell; 8] {
         Cell::plain(if is_commit { short(&task.base) } else { &task.base }),
         count(task.standing.map(|it| it.commits), "commit"),
         count(task.standing.map(|it| it.changed), "file"),
-        task.warnings.first().map_or(Cell::plain(&task.worktree), |it| Cell::new(it, ERROR)),
+        task.warnings
+            .first()
+            .map_or(Cell::plain(task.worktree.display()), |it| Cell::new(it, ERROR)),
     ]
 }
 

@@ -26,7 +26,7 @@ fn row(task: &KeptTask) -> [Cell; 6] {
         Cell::new(&task.id, DIM),
         Cell::plain(u64::try_from(task.until - clock::now()).unwrap_or(0).div_ceil(DAY)),
         Cell::plain(format!("{:.1} MiB", task.bytes as f64 / f64::from(1 << 20))),
-        Cell::plain(&task.repository),
+        Cell::plain(task.repository.display()),
         if task.files.is_empty() { Cell::new("-", DIM) } else { Cell::plain(&task.files) },
     ]
 }
@@ -34,7 +34,7 @@ fn row(task: &KeptTask) -> [Cell; 6] {
 pub(super) fn restore(session: &Session, task: String) -> Done {
     let task = session.call(&RestoreTask { task, env: Some(session.environment()) })?;
     session.out.print(&task, |task| {
-        let worktree = rekindle_model::text::printable(&task.worktree);
+        let worktree = rekindle_model::text::printable(&task.worktree.to_string_lossy());
         format!("Restored {} in {worktree}.\n", task.name)
     });
     session.out.warn_people(&task.warnings);

@@ -25,13 +25,13 @@ impl Trust {
         let (mut client, look) = (session.connect()?, look_in(session, directory(&self.cwd)?));
         let mut setup = client.call(&TrustSetup { revoke: self.revoke, ..look.clone() })?;
         if !self.revoke {
-            let message = format!("{} has no set-up command", setup.repository);
+            let message = format!("{} has no set-up command", setup.repository.display());
             let hint = r#"write one in .rekindle.toml, such as `setup = "npm ci"`"#;
             let command = setup.command.ok_or(Error::new(Code::Failed, message, hint))?;
             setup = client.call(&TrustSetup { command: Some(command), ..look })?;
         }
         session.out.print(&setup, |Setup { repository, command, trusted }| {
-            let repository = printable(repository);
+            let repository = printable(&repository.to_string_lossy());
             match command.as_ref().filter(|_| *trusted) {
                 Some(command) => {
                     format!("New tasks of {repository} will run:\n{}", indented(command))
@@ -69,7 +69,7 @@ pub(super) fn offer(
     Ok(())
 }
 
-fn look_in(session: &Session, cwd: String) -> TrustSetup {
+fn look_in(session: &Session, cwd: PathBuf) -> TrustSetup {
     TrustSetup { cwd, env: Some(session.environment()), ..TrustSetup::default() }
 }
 

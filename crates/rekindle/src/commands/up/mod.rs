@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::base_name;
 use rekindle_agents::environment::Environment;
-use rekindle_model::text::{from_os, to_path};
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Direction, PaneId};
 use rekindle_protocol::methods::{AgentEntry, EditTab, ListAgents, ListPanes, NewPane};
 use rekindle_protocol::view::PaneView;
@@ -69,9 +69,9 @@ pub(super) fn open(session: &Session, file: PathBuf) -> Result<(String, Vec<Pane
             .name
             .clone()
             .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| base_name(&root).to_owned()),
+            .unwrap_or_else(|| root.file_name().unwrap_or_default().display().to_string()),
         unnamed: Vec::new(),
-        root: to_path(root),
+        root,
         session,
         file,
         environment,
@@ -105,7 +105,7 @@ impl Opening<'_> {
         let cwd = directory(&beneath(&self.root, pane.cwd.as_deref(), &self.environment))?;
         let identity = pane.name.clone().unwrap_or_else(|| {
             // The command may hold a secret, and the key is stored.
-            let likeness = crc32fast::hash(format!("{argv:?}{cwd}").as_bytes());
+            let likeness = crc32fast::hash(format!("{argv:?}{}", from_os(&cwd)).as_bytes());
             self.unnamed.push(likeness);
             format!("{likeness:08x}.{}", self.unnamed.iter().filter(|&&it| it == likeness).count())
         });
