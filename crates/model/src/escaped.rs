@@ -91,6 +91,16 @@ impl<P: Paths> Paths for Option<P> {
     }
 }
 
+impl<P: Paths> Paths for (P, P) {
+    type Text = (P::Text, P::Text);
+    fn to_text(&self) -> Self::Text {
+        (self.0.to_text(), self.1.to_text())
+    }
+    fn from_text(text: Self::Text) -> Self {
+        (P::from_text(text.0), P::from_text(text.1))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

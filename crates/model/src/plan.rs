@@ -1,11 +1,14 @@
 //! What to run in a pane that has no program or no agent, or why nothing may run.
 
+use std::path::PathBuf;
+
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::{self, Command};
 use rekindle_agents::{Adapter, Brief, Catalog, Choices, Template, secret};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::FirstPrompt;
+use crate::escaped::from_os;
 use crate::{
     Agent, CONTINUE, Conversation, Hold, HoldKind, Lack, Launch, Origin, Pane, Program, ending,
 };
@@ -73,7 +76,7 @@ impl Plan {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stored {
     /// With this transcript.
-    At(String),
+    At(PathBuf),
     /// Only the agent can tell.
     Unknown,
     /// It was cut off before it had saved anything, but its first prompt was kept.
@@ -225,7 +228,7 @@ impl Planner<'_> {
     fn resume(
         self,
         mut conversation: Conversation,
-        transcript: Option<String>,
+        transcript: Option<PathBuf>,
         saved: Choices,
     ) -> Plan {
         let mut launch = self.pane.agent_launch();
@@ -235,7 +238,7 @@ impl Planner<'_> {
             conversation.resume = template.fill(&conversation.id, None);
         }
         if let Some(transcript) = transcript.or(conversation.transcript.clone()) {
-            conversation.resume = Template::complete(&conversation.resume, &transcript);
+            conversation.resume = Template::complete(&conversation.resume, &from_os(transcript));
         }
         let (mut command, cwd) =
             conversation.go_on(&self.adapter, &launch, &conversation.resume, saved);

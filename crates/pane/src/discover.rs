@@ -3,7 +3,7 @@
 use rekindle_agents::environment::Environment;
 use rekindle_agents::resume::Doubt;
 use rekindle_agents::{Adapter, Catalog, base_name, secret, wrapper};
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_model::escaped::to_path;
 use rekindle_model::{Guest, Launch, Pane, Record};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
@@ -25,7 +25,7 @@ impl Running {
     pub(crate) fn recognise(process: &Stat, agents: &Catalog) -> Option<Self> {
         let mut readings = Catalog::own_words(&process::command_line(process.pid)).into_iter();
         let (adapter, argv) =
-            readings.find_map(|argv| Some((shell::agent_at(&argv[0], agents)?, argv)))?;
+            readings.find_map(|argv| Some((shell::agent_at(&to_path(&argv[0]), agents)?, argv)))?;
         // One that has begun to exit no longer shows its executable.
         let is_other = !process::is_ours(process.pid) && !process::is_exiting(process.pid);
         is_other.then(|| Self { process: process.clone(), adapter, argv })
@@ -44,7 +44,7 @@ impl Running {
 
     /// Whether `new` or a shim saw its arguments, and ran it as an ordinary command.
     fn began_as_command(&self, pane: &Pane, agents: &Catalog) -> bool {
-        let by_new = (!pane.launch.is_agent()).then(|| from_os(&pane.launch.executable));
+        let by_new = (!pane.launch.is_agent()).then(|| pane.launch.executable.clone());
         let by_shim =
             process::variables_of(self.process.pid).and_then(|it| called_for_no_session(&it));
         let mut called = by_new.iter().chain(&by_shim).filter_map(|it| shell::agent_at(it, agents));

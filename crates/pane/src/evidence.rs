@@ -54,7 +54,7 @@ impl<'a> AgentHome<'a> {
     /// Where the agent keeps the conversation. A hook's path is not always right, and other
     /// evidence has none, so the id is searched for.
     pub fn source(&self, conversation: &Conversation) -> Source {
-        let named = conversation.transcript.as_deref().map(to_path);
+        let named = conversation.transcript.clone();
         let hint = named.as_deref().filter(|_| self.adapter.resumes_from_transcript());
         let store = self.search(&conversation.id, hint);
         let (adapter, home) = (self.adapter.clone(), self.directory.clone());
@@ -71,7 +71,7 @@ impl<'a> AgentHome<'a> {
         let is_needed =
             self.adapter.store().is_some() || self.adapter.profile().resume.needs_transcript();
         match copies.file_to_resume(&source) {
-            Some(file) => Stored::At(from_os(file)),
+            Some(file) => Stored::At(file),
             None if is_needed => Stored::Missing,
             None => Stored::Unknown,
         }
@@ -106,7 +106,11 @@ impl<'a> AgentHome<'a> {
                 let is_lock = |path: &PathBuf| path.parent().is_some_and(|it| it.ends_with(name));
                 let mut locks = Vec::from_iter(process::open_files(pid).filter(is_lock));
                 locks.sort_by_cached_key(|it| it.metadata().and_then(|it| it.modified()).ok());
-                locks.iter().filter_map(|it| it.file_stem()).map(from_os).collect()
+                locks
+                    .iter()
+                    .filter_map(|it| it.file_stem())
+                    .map(|it| it.display().to_string())
+                    .collect()
             }
         };
         // The agent proper may be the child of a script or of Node.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use rekindle_agents::{Kind, secret};
-use rekindle_model::escaped::Escaped;
+use rekindle_model::escaped::{Escaped, from_os};
 pub use rekindle_model::text::word;
 use rekindle_model::{
     Agent, Attention, Decision, DecisionId, Exit, Host, Lack, Launch, Lifecycle, Notice,
@@ -116,14 +116,17 @@ pub struct Queued {
 pub struct Missing {
     /// `program` or `directory`.
     pub what: Lack,
-    pub path: String,
+    #[serde(with = "Escaped")]
+    pub path: PathBuf,
     /// Where it probably is now.
-    pub likely: Option<String>,
+    #[serde(default, with = "Escaped")]
+    #[schemars(with = "Option<String>")]
+    pub likely: Option<PathBuf>,
 }
 
 impl Missing {
     pub fn relocation(&self, pane: PaneId) -> Remedy {
-        Remedy::Relocate { pane, what: self.what, likely: self.likely.clone() }
+        Remedy::Relocate { pane, what: self.what, likely: self.likely.as_ref().map(from_os) }
     }
 }
 
@@ -157,7 +160,9 @@ pub struct AgentView {
     pub unarmed: Option<String>,
     /// The stored resume command, before the launch's flags are added.
     pub resume: Option<Vec<String>>,
-    pub transcript: Option<String>,
+    #[serde(default, with = "Escaped")]
+    #[schemars(with = "Option<String>")]
+    pub transcript: Option<PathBuf>,
     /// The pane's earlier conversations, newest first.
     pub earlier: Vec<String>,
 }
@@ -186,7 +191,8 @@ impl PaneView {
         let lack = pane.current_hold().and_then(|hold| hold.lack);
         let missing = missing.clone().filter(|it| Some(it.what) == lack);
         let likely = missing.as_ref().and_then(|it| it.likely.as_ref());
-        let likely = likely.map(|path| format!("; it may be at {path} now")).unwrap_or_default();
+        let likely =
+            likely.map(|path| format!("; it may be at {} now", path.display())).unwrap_or_default();
         // Until a new keeper has started its child, the pane still has that of the last boot.
         let child = pane.processes.child.as_ref().zip(pane.processes.keeper.as_ref());
         let child = child

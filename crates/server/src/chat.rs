@@ -8,7 +8,6 @@ use rekindle_agents::{Catalog, Profile};
 use rekindle_archive::Copies;
 use rekindle_chat::{Page, Transcript, Wanted};
 use rekindle_model::PaneId;
-use rekindle_model::escaped::to_path;
 use rekindle_model::typing::Said;
 use rekindle_pane::evidence::AgentHome;
 use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, Role};
@@ -144,7 +143,7 @@ fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState
         id,
         is_running: pane.is_agent_running(),
         home: AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory,
-        named: own.and_then(|it| it.transcript.as_deref()).map(to_path),
+        named: own.and_then(|it| it.transcript.clone()),
         was_saved: own.is_some_and(|it| it.has_past && !it.is_in_first_turn),
         parent,
     });

@@ -1,9 +1,9 @@
 //! The user's certificate, or one of our own making.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use aws_lc_rs::digest::{SHA256, digest};
-use rekindle_model::escaped::to_path;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::Certificate;
 use rekindle_protocol::{Code, Error};
@@ -16,9 +16,9 @@ use tokio_rustls::TlsAcceptor;
 use crate::store::Store;
 
 pub(crate) fn from_user(Certificate { chain, key }: &Certificate) -> Result<TlsAcceptor, Error> {
-    let read = |path: &str| {
-        std::fs::read(to_path(path))
-            .map_err(|cause| unusable(format!("{}: {cause}", one_line(path))))
+    let read = |path: &Path| {
+        std::fs::read(path)
+            .map_err(|cause| unusable(format!("{}: {cause}", one_line(&path.to_string_lossy()))))
     };
     acceptor(&read(chain)?, &read(key)?)
 }

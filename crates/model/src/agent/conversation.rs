@@ -28,7 +28,8 @@ pub struct Conversation {
     pub origin: Origin,
     /// The command that returns to it, before the launch's flags are added.
     pub resume: Vec<String>,
-    pub transcript: Option<String>,
+    #[serde(default, with = "Escaped")]
+    pub transcript: Option<PathBuf>,
     /// Where the agent said that it takes place.
     #[serde(default, with = "Escaped")]
     pub directory: Option<PathBuf>,

@@ -3,7 +3,7 @@
 use rekindle_agents::{HookPayload, Meaning, Template};
 
 use super::{Agent, Conversation, Origin, push_bounded};
-use crate::escaped::to_path;
+use crate::escaped::{from_os, to_path};
 use crate::{HookCall, Launch};
 
 const MOST_ELSEWHERE: usize = 50;
@@ -115,12 +115,13 @@ impl Agent {
         (self.run.identified, self.run.left, self.run.forks) = (true, false, None);
         self.run.held.take_if(|_| !is_current);
         let conversation = self.enter(id, Origin::Hook, launch);
-        conversation.transcript = payload.transcript.clone().or(conversation.transcript.take());
+        conversation.transcript =
+            payload.transcript.as_ref().map(to_path).or(conversation.transcript.take());
         conversation.directory =
             conversation.directory.take().or(payload.directory.as_ref().map(to_path));
         conversation.has_past |= meaning == Meaning::Resumed && !is_copy;
         if let Some(transcript) = &conversation.transcript {
-            conversation.resume = Template::complete(&conversation.resume, transcript);
+            conversation.resume = Template::complete(&conversation.resume, &from_os(transcript));
         }
         placed
     }

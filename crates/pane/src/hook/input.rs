@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rekindle_model::escaped::to_path;
 use rekindle_os as os;
 use rustix::event::{PollFd, PollFlags};
 use rustix::stdio::stdin;
@@ -35,9 +35,9 @@ pub(super) fn read_payload() -> Option<Vec<u8>> {
 }
 
 /// The end of a transcript.
-pub(super) fn tail(path: &str) -> Option<String> {
-    let length = to_path(path).metadata().ok().filter(|it| it.is_file())?.len();
-    let (mut file, mut bytes) = (File::open(to_path(path)).ok()?, Vec::new());
+pub(super) fn tail(path: &Path) -> Option<String> {
+    let length = path.metadata().ok().filter(|it| it.is_file())?.len();
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
     file.seek(SeekFrom::Start(length.saturating_sub(LONGEST_TAIL))).ok()?;
     file.take(LONGEST_TAIL).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, wrapper};
 use rekindle_model::ProcessId;
-use rekindle_model::escaped::from_os;
+use rekindle_model::escaped::{from_os, to_path};
 use rekindle_os::process;
 use serde::{Deserialize, Serialize};
 
@@ -104,8 +104,8 @@ impl Chain {
 }
 
 /// The file that a shim ran with this environment, if the arguments began no conversation.
-pub(crate) fn called_for_no_session(environment: &Environment) -> Option<String> {
-    Chain::given_in(environment).filter(|chain| !chain.is_session)?.tried.pop()
+pub(crate) fn called_for_no_session(environment: &Environment) -> Option<PathBuf> {
+    Chain::given_in(environment).filter(|chain| !chain.is_session)?.tried.pop().map(to_path)
 }
 
 fn is_session(agent: Option<&Adapter>, argv: &[String]) -> bool {

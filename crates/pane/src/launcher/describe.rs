@@ -55,7 +55,7 @@ pub fn describe(
     if argv[0].contains('/') {
         argv[0] = from_os(&executable);
     }
-    let known = shell::agent_at(&from_os(&executable), agents);
+    let known = shell::agent_at(&executable, agents);
     let agent = known.clone().filter(|agent| agent.read(&argv).is_session());
     let launch = match &agent {
         Some(agent) => describe_agent(agent, &argv, executable, cwd.to_owned(), environment),

@@ -20,7 +20,6 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::secret::{Secrets, Words};
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Wish;
 use rekindle_model::relaunch::{Event, LaunchLoop, Step};
 use rekindle_model::{Hold, PaneId, Record, ending};
@@ -46,7 +45,7 @@ pub fn run(order: Order) -> io::Result<()> {
     let at_start = journal.replay()?;
     let (own_argv, secrets, wish) = match order {
         Order::Start(argv) => {
-            let agent = shell::agent_at(&from_os(&at_start.launch.executable), &state.agents());
+            let agent = shell::agent_at(&at_start.launch.executable, &state.agents());
             let (words, secrets) = argv.with_stand_ins(agent.as_ref());
             (Some(words), secrets, Wish::Restore)
         }

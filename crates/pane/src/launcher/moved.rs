@@ -17,7 +17,7 @@ const DEEPEST: usize = 3;
 
 /// The program of that name on the user's `PATH`, or else in the newest directory beside the one
 /// that is gone, as a version manager has them.
-pub fn likely_program(launch: &Launch, login: &Environment) -> Option<String> {
+pub fn likely_program(launch: &Launch, login: &Environment) -> Option<PathBuf> {
     let old = &launch.executable;
     let on_path = |it| find_executable(&launch.program_name(), Path::new("/"), it).ok();
     let beside = || {
@@ -26,11 +26,11 @@ pub fn likely_program(launch: &Launch, login: &Environment) -> Option<String> {
         let versions = subdirectories(gone.parent()?).filter(|it| it.join(rest).is_file());
         Some(versions.max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok())?.join(rest))
     };
-    on_path(login).or_else(beside).or_else(|| on_path(launch.environment.variables())).map(from_os)
+    on_path(login).or_else(beside).or_else(|| on_path(launch.environment.variables()))
 }
 
 /// The same directory under another name, or else the nearest one of the same name.
-pub fn likely_directory(launch: &Launch) -> Option<String> {
+pub fn likely_directory(launch: &Launch) -> Option<PathBuf> {
     let old = &launch.cwd;
     let gone = old.ancestors().take_while(|it| !it.exists()).last()?;
     let (rest, mut namesake) = (old.strip_prefix(gone).ok()?, None);
@@ -38,7 +38,7 @@ pub fn likely_directory(launch: &Launch) -> Option<String> {
     for place in nearby.take(MOST_DIRECTORIES) {
         for candidate in [place.components().chain(rest.components()).collect(), place] {
             if launch.cwd_stamp.is_some() && directory::stamp(&candidate) == launch.cwd_stamp {
-                return Some(from_os(candidate));
+                return Some(candidate);
             }
             if namesake.is_none() && candidate.file_name() == old.file_name() && candidate.is_dir()
             {
@@ -46,7 +46,7 @@ pub fn likely_directory(launch: &Launch) -> Option<String> {
             }
         }
     }
-    namesake.map(from_os)
+    namesake
 }
 
 /// Which ancestor of `old` was renamed to give `new`: its old path and its new one.

@@ -73,7 +73,7 @@ impl Call<'_> {
         let Some(first) = candidates.first() else {
             return fail(NOT_FOUND, &format!("{name}: command not found"));
         };
-        let agent = shell::agent_at(&from_os(first), &self.agents);
+        let agent = shell::agent_at(first, &self.agents);
         let files = inside.as_ref().map(|it| it.state.pane(it.pane));
         let chain = Chain::inherited(&self.environment, files.as_ref(), agent.as_ref(), self.argv);
         let Some(executable) = chain.next(&candidates) else {

@@ -210,12 +210,13 @@ pub(super) fn named_in(
     let invocation = adapter.read(argv);
     let path = invocation.resumes().filter(|word| word.contains('/') || word.ends_with(".jsonl"));
     let transcript = match path.map(|path| launch.cwd.join(to_path(path))) {
-        Some(path) => path.is_file().then(|| from_os(path))?,
+        Some(path) => path.is_file().then_some(path)?,
         None => match AgentHome::of(adapter, launch).find(&conversation, &state.archive()) {
             Stored::At(path) => path,
             Stored::Unknown | Stored::OnlyPrompt(_) | Stored::Missing => return None,
         },
     };
-    conversation.resume = rekindle_agents::Template::complete(&conversation.resume, &transcript);
+    conversation.resume =
+        rekindle_agents::Template::complete(&conversation.resume, &from_os(transcript));
     Some(conversation)
 }

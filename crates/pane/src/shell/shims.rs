@@ -3,6 +3,7 @@
 //! There is one only for an agent that is installed, so `command -v` stays true to the facts.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::environment::{Environment, without_shims};
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_model::PaneId;
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_model::escaped::from_os;
 use rekindle_protocol::make_private_dir;
 
 use crate::launcher::find_executable;
@@ -43,27 +44,24 @@ pub(crate) fn refresh_path(state: &StateDir, pane: PaneId, environment: &mut Env
     if from_os(&directory).contains(':') {
         return false;
     }
-    let existing: BTreeSet<_> = entries.flatten().map(|entry| from_os(entry.file_name())).collect();
+    let existing: BTreeSet<_> = entries.flatten().map(|entry| entry.file_name()).collect();
     let wanted = installed(&state.agents(), environment);
-    existing
-        .difference(&wanted)
-        .for_each(|name| _ = fs::remove_file(directory.join(to_path(name))));
+    existing.difference(&wanted).for_each(|name| _ = fs::remove_file(directory.join(name)));
     for name in wanted.difference(&existing) {
-        _ = std::os::unix::fs::symlink(state.program(), directory.join(to_path(name)));
+        _ = std::os::unix::fs::symlink(state.program(), directory.join(name));
     }
     environment.insert("PATH".to_owned(), path.clone()) != Some(path) || existing != wanted
 }
 
-fn installed(agents: &Catalog, environment: &Environment) -> BTreeSet<String> {
+fn installed(agents: &Catalog, environment: &Environment) -> BTreeSet<OsString> {
     let binaries: Vec<_> =
         agents.binaries().filter(|name| found_on_path(name, environment).is_some()).collect();
     let adapters: Vec<_> = binaries.iter().filter_map(|name| agents.of_binary(name)).collect();
     let is_linked = |alias: &&str| {
-        found_on_path(alias, environment)
-            .is_some_and(|file| agent_at(&from_os(file), agents).is_some())
+        found_on_path(alias, environment).is_some_and(|file| agent_at(&file, agents).is_some())
     };
     let aliases = adapters.iter().flat_map(Adapter::aliases).filter(is_linked);
-    binaries.into_iter().chain(aliases).map(str::to_owned).collect()
+    binaries.into_iter().chain(aliases).map(OsString::from).collect()
 }
 
 pub fn found_on_path(name: &str, environment: &Environment) -> Option<PathBuf> {
@@ -72,9 +70,10 @@ pub fn found_on_path(name: &str, environment: &Environment) -> Option<PathBuf> {
 }
 
 /// The agent that a program is, by its name or by the file that it is a link to.
-pub(crate) fn agent_at(program: &str, agents: &Catalog) -> Option<Adapter> {
-    agents.of_binary(program).or_else(|| {
-        let target = to_path(program).canonicalize().ok().filter(|_| program.starts_with('/'))?;
-        agents.of_file(program, &from_os(target))
+pub(crate) fn agent_at(program: &Path, agents: &Catalog) -> Option<Adapter> {
+    let name = program.to_string_lossy();
+    agents.of_binary(&name).or_else(|| {
+        let target = program.canonicalize().ok().filter(|_| program.is_absolute())?;
+        agents.of_file(&name, &target.to_string_lossy())
     })
 }

@@ -1,5 +1,9 @@
 //! The methods that run the web endpoint. None of them can be called through it.
 
+use std::path::PathBuf;
+
+use rekindle_model::escaped::Escaped;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +32,10 @@ pub struct WebSettings {
 /// The paths of two PEM files.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Certificate {
-    pub chain: String,
-    pub key: String,
+    #[serde(with = "Escaped")]
+    pub chain: PathBuf,
+    #[serde(with = "Escaped")]
+    pub key: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,6 @@ use std::process::ExitCode;
 
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
-use rekindle_model::escaped::from_os;
 use rekindle_model::text::printable;
 use rekindle_protocol::methods::{
     Certificate, DeviceView, ListDevices, OfferPairing, Pairing, RevokeDevice, ShowWeb, StartWeb,
@@ -90,7 +89,7 @@ impl Web {
     }
 
     fn settings(&self) -> Option<WebSettings> {
-        let absolute = |file: &PathBuf| from_os(path::absolute(file).unwrap_or(file.clone()));
+        let absolute = |file: &PathBuf| path::absolute(file).unwrap_or(file.clone());
         let files = self.cert.as_ref().map(absolute).zip(self.key.as_ref().map(absolute));
         let certificate = files.map(|(chain, key)| Certificate { chain, key });
         let settings =

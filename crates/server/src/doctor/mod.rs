@@ -126,7 +126,7 @@ fn transcript(
 ) -> Check {
     let found = |it| (it, launcher::home(adapter, launch, environment).find(it, &files.archive()));
     let outcome = match agent.conversation.as_ref().map(found) {
-        Some((_, Stored::At(path))) => Ok(path),
+        Some((_, Stored::At(path))) => Ok(path.display().to_string()),
         Some((it, Stored::Unknown)) => {
             Ok(format!("not checked: only {} can tell whether it has {}", agent.profile, it.id))
         }

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Wish;
 use rekindle_model::supervision::RETRY;
 use rekindle_model::{Hold, Lack, Pane, Phase};
@@ -150,13 +149,11 @@ pub(super) async fn find_missing(
         Lack::Program => Some(Missing {
             what,
             likely: moved::likely_program(&launch, &login),
-            path: from_os(launch.executable),
+            path: launch.executable,
         }),
-        Lack::Directory => Some(Missing {
-            what,
-            likely: moved::likely_directory(&launch),
-            path: from_os(launch.cwd),
-        }),
+        Lack::Directory => {
+            Some(Missing { what, likely: moved::likely_directory(&launch), path: launch.cwd })
+        }
         Lack::Credentials | Lack::Transcript => None,
     })
     .await

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::Task;
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_model::escaped::Escaped;
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::KeptTask;
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,8 @@ pub struct Removal {
     head: Option<String>,
     branch_tip: Option<String>,
     /// Where its git directory was, and where that is kept.
-    git_directory: Option<[String; 2]>,
+    #[serde(default, with = "Escaped")]
+    git_directory: Option<(PathBuf, PathBuf)>,
     files: String,
     bytes: u64,
 }
@@ -83,7 +84,7 @@ fn room_beside(earlier: &[Removal]) -> u64 {
 
 impl Removal {
     pub fn id(&self) -> String {
-        from_os(self.directory.file_name().unwrap_or_default())
+        self.directory.file_name().unwrap_or_default().display().to_string()
     }
 
     /// When it is to be deleted.
@@ -111,7 +112,7 @@ impl Removal {
             "-d",
             &self.pin(),
         ]);
-        let in_git = self.git_directory.as_ref().map(|[_, kept]| to_path(kept));
+        let in_git = self.git_directory.as_ref().map(|(_, kept)| kept.clone());
         let mut places =
             in_git.iter().cloned().chain([self.directory.join(FILES), self.directory.clone()]);
         let deleted = places.try_for_each(|place| delete(&place));

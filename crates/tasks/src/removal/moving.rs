@@ -77,7 +77,7 @@ impl Worktree {
         let id = format!("{}-{now}-{number}", name.replace('/', "-"));
         let places = |own: &Path| {
             let common = own.parent()?.parent()?;
-            Some([from_os(own), from_os(common.join(IN_GIT_DIRECTORY).join(&id))])
+            Some((own.to_owned(), common.join(IN_GIT_DIRECTORY).join(&id)))
         };
         let in_worktree =
             Vec::from_iter(kept.iter().copied().filter(|it| it.path.starts_with(self.top())));
@@ -131,8 +131,8 @@ impl Worktree {
         // The link would lead to the git directory of the next task of this name.
         _ = fs::remove_file(top.join(".git"));
         move_if_there(top, &removal.directory.join(FILES)).map_err(failed)?;
-        if let Some([own, kept]) = &removal.git_directory {
-            move_if_there(&to_path(own), &to_path(kept)).map_err(failed)?;
+        if let Some((own, kept)) = &removal.git_directory {
+            move_if_there(own, kept).map_err(failed)?;
         }
         top.parent().map(fs::remove_dir);
         Ok(removal)
@@ -140,8 +140,8 @@ impl Worktree {
 
     /// Refuses if something has taken the place of the worktree or of its git directory.
     pub fn require_room_for(&self, removal: &Removal) -> Result<()> {
-        let own = removal.git_directory.iter().map(|[own, _]| to_path(own));
-        own.chain([self.top().to_owned()]).find(|place| place.exists()).map_or(Ok(()), |place| {
+        let own = removal.git_directory.iter().map(|(own, _)| own.as_path());
+        own.chain([self.top()]).find(|place| place.exists()).map_or(Ok(()), |place| {
             let hint = format!(
                 "remove that first; the task's own files are in {}",
                 removal.view().directory.display()
@@ -157,12 +157,12 @@ impl Worktree {
         if let Some(tip) = removal.branch_tip.as_ref().filter(|_| self.branch_tip().is_none()) {
             self.main.run(&["branch", "--", &self.task.branch, tip])?;
         }
-        let Some([own, kept]) = &removal.git_directory else { return Ok(None) };
-        move_if_there(&to_path(kept), &to_path(own)).map_err(failed)?;
+        let Some((own, kept)) = &removal.git_directory else { return Ok(None) };
+        move_if_there(kept, own).map_err(failed)?;
         if !self.top().exists() {
             return Ok(None);
         }
-        self.link_to(&to_path(own)).map_err(failed)?;
+        self.link_to(own).map_err(failed)?;
         let tracked = fs::read(removal.directory.join(TRACKED)).map_err(failed)?;
         let tracked: Tracked = serde_json::from_slice(&tracked).map_err(|it| failed(it.into()))?;
         for (directory, mut files) in tracked {
@@ -191,8 +191,8 @@ impl Worktree {
     }
 
     fn pin(&self, removal: &Removal) -> Result<()> {
-        let own = removal.git_directory.as_ref().map(|[own, _]| to_path(own));
-        let git = own.as_deref().map_or(self.main.clone(), |own| self.in_git_directory(own));
+        let own = removal.git_directory.as_ref().map(|(own, _)| own.as_path());
+        let git = own.map_or(self.main.clone(), |own| self.in_git_directory(own));
         let mut commits = BTreeSet::from_iter(removal.branch_tip.clone());
         if own.is_some() {
             let refs = [
@@ -226,7 +226,9 @@ impl Worktree {
     /// Names the first few items for a message, each name once.
     fn names(&self, items: &[&Item], name: impl Fn(&Item) -> &PathBuf) -> String {
         let (top, paths) = (self.top(), BTreeSet::from_iter(items.iter().map(|it| name(it))));
-        some_of(&Vec::from_iter(paths.iter().map(|it| from_os(it.strip_prefix(top).unwrap_or(it)))))
+        some_of(&Vec::from_iter(
+            paths.iter().map(|it| it.strip_prefix(top).unwrap_or(it).display().to_string()),
+        ))
     }
 }
 

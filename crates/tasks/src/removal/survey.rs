@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_model::escaped::to_path;
 use rekindle_protocol::Error;
 use walkdir::WalkDir;
 
@@ -107,10 +107,11 @@ fn is_built(path: &Path, file: &std::fs::Metadata) -> Option<bool> {
         let is_program = file.mode() & 0o100 != 0
             && path.extension().is_none()
             && file.len() >= SMALLEST_PROGRAM;
-        let is_object = is_among(BUILD_EXTENSIONS, &from_os(path.extension().unwrap_or_default()));
+        let is_object =
+            is_among(BUILD_EXTENSIONS, &path.extension().unwrap_or_default().to_string_lossy());
         return (is_program || is_object).then_some(false);
     }
-    let name = from_os(path.file_name().unwrap_or_default());
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_certain =
         is_among(BUILD_DIRECTORIES, &name) || BUILD_MARKS.iter().any(|it| path.join(it).exists());
     let may_be = is_among(DOUBTFUL_DIRECTORIES, &name)

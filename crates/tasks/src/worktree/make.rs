@@ -114,7 +114,7 @@ impl Worktree {
         }
         let (own, common) = (self.here.path("--git-dir")?, self.here.path("--git-common-dir")?);
         for entry in fs::read_dir(common).into_iter().flatten().flatten() {
-            if is_another_tools(&from_os(entry.file_name())) {
+            if is_another_tools(&entry.file_name().to_string_lossy()) {
                 _ = std::os::unix::fs::symlink(entry.path(), own.join(entry.file_name()));
             }
         }

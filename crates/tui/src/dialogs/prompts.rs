@@ -96,7 +96,7 @@ pub(crate) fn relocate(app: &mut App, pane: String, Missing { what, path, likely
         });
         Ok(())
     });
-    app.open(form.text(label, &likely.unwrap_or(path), ""));
+    app.open(form.text(label, &from_os(likely.unwrap_or(path)), ""));
 }
 
 fn with_home(app: &App, typed: &str) -> String {
