@@ -32,6 +32,7 @@ impl Qualify for PathBuf {
     }
 }
 
+/// For a name.
 impl Qualify for String {
     fn qualify(&mut self, host: Host) {
         *self = format!("{host}:{self}");

@@ -120,7 +120,7 @@ pub struct Missing {
     pub path: PathBuf,
     /// Where it probably is now.
     #[serde(default, with = "Escaped")]
-    #[schemars(with = "Option<String>")]
+    #[schemars(!default, with = "Option<String>")]
     pub likely: Option<PathBuf>,
 }
 
@@ -161,7 +161,7 @@ pub struct AgentView {
     /// The stored resume command, before the launch's flags are added.
     pub resume: Option<Vec<String>>,
     #[serde(default, with = "Escaped")]
-    #[schemars(with = "Option<String>")]
+    #[schemars(!default, with = "Option<String>")]
     pub transcript: Option<PathBuf>,
     /// The pane's earlier conversations, newest first.
     pub earlier: Vec<String>,

@@ -104,8 +104,8 @@ method! {
         /// Empty for a shell.
         #[serde(default)]
         pub argv: Vec<String>,
-#[serde(with = "Escaped")]
-pub cwd: PathBuf,
+        #[serde(with = "Escaped")]
+        pub cwd: PathBuf,
         /// Without it, the login shell's.
         pub env: Option<Environment>,
         pub name: Option<String>,
@@ -425,9 +425,9 @@ method! {
         /// Where its executable is now, as an absolute path or a name on the login shell's `PATH`.
         pub program: Option<String>,
         /// Where its directory is now, on the pane's own machine.
-#[serde(with = "Escaped")]
-#[schemars(with = "Option<String>")]
-pub directory: Option<PathBuf>,
+        #[serde(default, with = "Escaped")]
+        #[schemars(!default, with = "Option<String>")]
+        pub directory: Option<PathBuf>,
         /// The caller runs in the pane's shell, and will present the ticket itself.
         #[serde(default)]
         pub here: bool,

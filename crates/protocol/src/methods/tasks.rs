@@ -21,8 +21,8 @@ method! {
     "task.new", NewTask {
         pub name: String,
         /// A directory in the repository.
-#[serde(with = "Escaped")]
-pub cwd: PathBuf,
+        #[serde(with = "Escaped")]
+        pub cwd: PathBuf,
         /// An agent's name, or its program.
         pub agent: String,
         #[serde(default)]
@@ -320,8 +320,8 @@ method! {
 method! {
     /// Tells of a repository's set-up command, and can trust it.
     "task.trust", TrustSetup {
-#[serde(with = "Escaped")]
-pub cwd: PathBuf,
+        #[serde(with = "Escaped")]
+        pub cwd: PathBuf,
         /// The command as the user saw it. It is trusted if the file still has it.
         pub command: Option<String>,
         #[serde(default)]
