@@ -50,11 +50,32 @@ pub(crate) async fn within<T>(
     waiting_for: &str,
     work: impl Future<Output = Answer<T>>,
 ) -> Answer<T> {
-    let limit = timeout_ms.map_or(Duration::MAX, Duration::from_millis);
-    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
-        let hint = Remedy::ListPanes.after("see where it stands");
-        Err(Error::new(Code::Timeout, format!("timed out waiting for {waiting_for}"), hint))
-    })
+    Deadline::after(timeout_ms).limit(waiting_for, work).await?
+}
+
+/// For a wait that must look at least once, however little time it has.
+pub(crate) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub(crate) fn after(timeout_ms: Option<u64>) -> Self {
+        Self(timeout_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms))))
+    }
+
+    pub(crate) async fn limit<T>(
+        &self,
+        waiting_for: &str,
+        work: impl Future<Output = T>,
+    ) -> Answer<T> {
+        let timed_out = || {
+            let hint = Remedy::ListPanes.after("see where it stands");
+            Error::new(Code::Timeout, format!("timed out waiting for {waiting_for}"), hint)
+        };
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            () = sleep_until(self.0) => Err(timed_out()),
+        }
+    }
 }
 
 /// With no deadline, for ever.

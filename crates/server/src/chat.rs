@@ -1,4 +1,4 @@
-//! `chat.read`.
+//! A pane's conversation as messages, for clients and for a typist that looks for its prompt.
 
 use std::io;
 use std::path::PathBuf;

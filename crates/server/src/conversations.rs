@@ -208,7 +208,7 @@ async fn inherit(
             params.name.or(earlier.place.name.clone().filter(|it| state.find(it).is_err()));
         params.cwd.clone_from(&earlier.launch.cwd);
         creating::create(state, &params, earlier.launch.clone(), None, |pane| {
-            earlier.bequeath(&id, pane);
+            earlier.hand_down(&id, pane);
             pane.task = task;
         })
     };

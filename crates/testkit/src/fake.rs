@@ -43,12 +43,12 @@ pub struct Run {
     pub opens_dialog: bool,
     /// Names its conversation in `sessions/PID.json`, as Claude Code does.
     pub registers: bool,
-    /// Keeps a record of its [`Deed`]s.
+    /// Keeps a record of its [`LogEntry`]s.
     pub is_watched: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Deed {
+pub enum LogEntry {
     Started {
         resumed: Option<String>,
         prompt: Option<String>,
@@ -151,14 +151,14 @@ impl Fake {
         self.log("prompts")
     }
 
-    pub fn deeds(&self) -> Vec<Deed> {
-        self.log("deeds")
+    pub fn log_entries(&self) -> Vec<LogEntry> {
+        self.log("entries")
     }
 
-    pub fn note(&self, deed: &Deed) {
+    pub fn note(&self, entry: &LogEntry) {
         let file =
-            File::options().append(true).create(true).open(self.path.with_extension("deeds"));
-        file.unwrap().write_all(format!("{}\n", serde_json::json!(deed)).as_bytes()).unwrap();
+            File::options().append(true).create(true).open(self.path.with_extension("entries"));
+        file.unwrap().write_all(format!("{}\n", serde_json::json!(entry)).as_bytes()).unwrap();
     }
 
     pub fn pastes(&self) -> Vec<String> {

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 pub use call::{Call, Finished, Running};
 pub use disk::{Disk, files_below};
-pub use fake::{Deed, Fake, Hangup, Invocation, Run};
+pub use fake::{Fake, Hangup, Invocation, LogEntry, Run};
 pub use instance::{Instance, is_running, signal};
 pub use outer::Outer;
 pub use real::{MockModel, enter_private_network, in_private_network, mount};

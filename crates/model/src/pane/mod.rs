@@ -103,10 +103,10 @@ impl Pane {
         self.agent.iter().chain(&self.other_agents.former)
     }
 
-    /// Makes a new pane the heir of one of this pane's conversations.
-    pub fn bequeath(&self, conversation: &str, heir: &mut Self) {
-        heir.agent = self.agents().find_map(|agent| agent.left_in(conversation));
-        heir.restarts = self.restarts;
+    /// Sets a new pane up to go on with one of this pane's conversations.
+    pub fn hand_down(&self, conversation: &str, successor: &mut Self) {
+        successor.agent = self.agents().find_map(|agent| agent.left_in(conversation));
+        successor.restarts = self.restarts;
     }
 
     /// What to call the pane in a message.

@@ -83,7 +83,7 @@ fn a_turn_whose_answer_was_never_written_is_not_announced_as_done() {
     signal(&instance.json("server status")["pid"], Signal::STOP);
     terminal.type_text("\r");
     until("its last hook has returned", || {
-        format!("{:?}", claude.deeds().last()).contains("gate\"), has_returned: true")
+        format!("{:?}", claude.log_entries().last()).contains("gate\"), has_returned: true")
     });
     instance.reboot();
     instance.await_field("a", "/lifecycle", "idle");

@@ -51,11 +51,6 @@ fn check(name: &str, verdict: Verdict, detail: impl ToString) -> Check {
     Check { name: name.to_owned(), verdict, detail: detail.to_string() }
 }
 
-/// Both outcomes are words for the user.
-fn either<T: ToString>(name: &str, outcome: Result<T, T>) -> Check {
-    outcome.map_or_else(|it| check(name, Verdict::Failed, it), |it| check(name, Verdict::Ok, it))
-}
-
 fn diagnose(
     files: &StateDir,
     pane: &Pane,
@@ -100,9 +95,10 @@ fn diagnose(
 fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] {
     let executable =
         launcher::find_executable(&from_os(&launch.executable), &launch.cwd, environment);
-    let executable = executable
-        .map(|_| launch.executable.display().to_string())
-        .map_err(|cause| cause.to_string());
+    let executable = match executable {
+        Ok(_) => check("executable", Verdict::Ok, launch.executable.display()),
+        Err(cause) => check("executable", Verdict::Failed, cause),
+    };
     let cwd =
         if launch.program == rekindle_model::Program::Shell { &pane.cwd } else { &launch.cwd };
     let directory = match cwd.is_dir() {
@@ -114,7 +110,7 @@ fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] 
         ),
         false => check("directory", Verdict::Failed, format!("{} is gone", cwd.display())),
     };
-    [either("executable", executable), directory]
+    [executable, directory]
 }
 
 fn transcript(
@@ -125,20 +121,22 @@ fn transcript(
     environment: &Environment,
 ) -> Check {
     let found = |it| (it, launcher::home(adapter, launch, environment).find(it, &files.archive()));
-    let outcome = match agent.conversation.as_ref().map(found) {
-        Some((_, Stored::At(path))) => Ok(path.display().to_string()),
-        Some((it, Stored::Unknown)) => {
-            Ok(format!("not checked: only {} can tell whether it has {}", agent.profile, it.id))
-        }
+    let (verdict, detail) = match agent.conversation.as_ref().map(found) {
+        Some((_, Stored::At(path))) => (Verdict::Ok, path.display().to_string()),
+        Some((it, Stored::Unknown)) => (
+            Verdict::Ok,
+            format!("not checked: only {} can tell whether it has {}", agent.profile, it.id),
+        ),
         Some((it, Stored::Missing)) if it.has_past => {
-            Err(format!("that of conversation {} is missing", it.id))
+            (Verdict::Failed, format!("that of conversation {} is missing", it.id))
         }
-        None if agent.has_unnamed_past => {
-            Err("its conversation is not known; `rekindle report-session` names it".to_owned())
-        }
-        _ => Ok("none yet".to_owned()),
+        None if agent.has_unnamed_past => (
+            Verdict::Failed,
+            "its conversation is not known; `rekindle report-session` names it".to_owned(),
+        ),
+        _ => (Verdict::Ok, "none yet".to_owned()),
     };
-    either("transcript", outcome)
+    check("transcript", verdict, detail)
 }
 
 fn hooks(agent: &Agent, adapter: &Adapter, launch: &Launch, environment: &Environment) -> Check {
@@ -158,14 +156,17 @@ fn hooks(agent: &Agent, adapter: &Adapter, launch: &Launch, environment: &Enviro
 
 fn credentials(launch: &Launch, environment: &Environment) -> Check {
     let names = Vec::from_iter(launch.environment.secrets.iter().map(String::as_str)).join(", ");
-    let outcome = match launch.environment.missing_from(environment).join(", ") {
-        _ if names.is_empty() => Ok("none in variables".to_owned()),
-        missing if missing.is_empty() => Ok(format!("the login shell has {names}")),
-        missing => Err(format!(
-            "the login shell lacks {missing}, so the pane would wait for `rekindle resume`"
-        )),
+    let (verdict, detail) = match launch.environment.missing_from(environment).join(", ") {
+        _ if names.is_empty() => (Verdict::Ok, "none in variables".to_owned()),
+        missing if missing.is_empty() => (Verdict::Ok, format!("the login shell has {names}")),
+        missing => (
+            Verdict::Failed,
+            format!(
+                "the login shell lacks {missing}, so the pane would wait for `rekindle resume`"
+            ),
+        ),
     };
-    either("credentials", outcome)
+    check("credentials", verdict, detail)
 }
 
 /// What a shell was started with is mostly set again by its own files.

@@ -33,7 +33,7 @@ pub(super) struct Restore {
 impl Restore {
     pub(super) async fn prepare(owner: &Owner) -> Answer<Self> {
         let server = &owner.server;
-        see_orphans_out(owner).await?;
+        end_orphans(owner).await?;
         if let Some(task) = &owner.pane()?.task {
             // Its worktree may be half there.
             drop(server.task_locks.lock(&task.name).await);
@@ -69,7 +69,7 @@ impl Restore {
 }
 
 /// A program can outlive its keeper. Starting it again would run its conversation twice.
-async fn see_orphans_out(owner: &Owner) -> Answer<()> {
+async fn end_orphans(owner: &Owner) -> Answer<()> {
     for orphan in owner.pane()?.programs().filter(|program| process::is_alive(program)) {
         process::signal(orphan, Signal::HUP);
         if timeout(LONGEST_END, link::ended(orphan)).await.is_err() {

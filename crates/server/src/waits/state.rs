@@ -5,7 +5,7 @@ use rekindle_protocol::methods::{PaneState, WaitUntil};
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error, Remedy};
 
-use crate::background::within;
+use crate::background::Deadline;
 use crate::db::Db;
 use crate::server::Shared;
 use crate::{Answer, hosts};
@@ -19,20 +19,19 @@ pub(crate) async fn until(server: Shared, params: WaitUntil) -> Answer<PaneView>
     let since = params.since.and_then(|it| it.parse().ok()).filter(|it| kept.contains(it));
     let mut cursor = since.unwrap_or(*kept.end());
     hosts::catch_up_with(&server, &params.pane).await;
+    let deadline = Deadline::after(params.timeout_ms);
     let mut wait = StateWait::new(params.until, server.world().view_anywhere(&params.pane)?);
-    within(params.timeout_ms, "that state", async {
-        while !wait.is_met() {
-            let events = server.store.events_after(&mut cursor).await?;
-            if events.is_empty() {
-                wait.may_go_on()?;
-                server.world().view_anywhere(&wait.last.id.to_string())?;
-                _ = changes.changed().await;
-            }
-            events.into_iter().filter_map(|event| event.state).for_each(|next| wait.take(next));
+    while !wait.is_met() {
+        changes.mark_unchanged();
+        let events = server.store.events_after(&mut cursor).await?;
+        if events.is_empty() {
+            wait.may_go_on()?;
+            server.world().view_anywhere(&wait.last.id.to_string())?;
+            _ = deadline.limit("that state", changes.changed()).await?;
         }
-        Ok(wait.last)
-    })
-    .await
+        events.into_iter().filter_map(|event| event.state).for_each(|next| wait.take(next));
+    }
+    Ok(wait.last)
 }
 
 struct StateWait {

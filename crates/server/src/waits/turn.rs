@@ -9,7 +9,7 @@ use rekindle_protocol::methods::{
 };
 use tokio::time::{Instant, timeout_at};
 
-use crate::background::within;
+use crate::background::Deadline;
 use crate::db::PastTurn;
 use crate::server::Shared;
 use crate::store::State;
@@ -20,8 +20,7 @@ const SAVING: Duration = Duration::from_secs(3);
 
 pub(crate) async fn turn(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
     let id = server.find(&params.pane)?;
-    let mut end =
-        within(params.timeout_ms, "the turn to end", until_over(&server, id, params.turn)).await?;
+    let mut end = until_over(&server, id, params.turn, Deadline::after(params.timeout_ms)).await?;
     if params.answer && end.outcome == TurnOutcome::Done {
         let saved = saved_answer(&server, id, params.turn, end.message.as_deref()).await;
         end.answer = saved.or(end.message.clone());
@@ -29,7 +28,7 @@ pub(crate) async fn turn(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
     Ok(end)
 }
 
-async fn until_over(server: &Shared, id: PaneId, turn: u64) -> Answer<TurnEnd> {
+async fn until_over(server: &Shared, id: PaneId, turn: u64, deadline: Deadline) -> Answer<TurnEnd> {
     let mut changes = server.pane(id)?.changed.subscribe();
     loop {
         let look = move |state: &mut State| {
@@ -38,7 +37,7 @@ async fn until_over(server: &Shared, id: PaneId, turn: u64) -> Answer<TurnEnd> {
         if let Some(end) = server.store.run(look).await? {
             return Ok(end);
         }
-        _ = changes.changed().await;
+        _ = deadline.limit("the turn to end", changes.changed()).await?;
     }
 }
 

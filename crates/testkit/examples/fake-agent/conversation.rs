@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use rekindle_testkit::{Deed, Fake, Invocation, Run};
+use rekindle_testkit::{Fake, Invocation, LogEntry, Run};
 use serde_json::{Value, json};
 
 #[derive(Clone)]
@@ -56,7 +56,7 @@ impl Conversation {
         if let Some(fake) = &conversation.watched {
             let lock =
                 ManuallyDrop::new(fs::File::create(fake.path.with_extension("lock")).unwrap());
-            fake.note(&Deed::Started {
+            fake.note(&LogEntry::Started {
                 resumed: resumed.map(str::to_owned),
                 prompt: invocation.prompt().map(str::to_owned),
                 is_alone: lock.try_lock().is_ok(),
@@ -155,8 +155,8 @@ impl Conversation {
             .map(str::to_owned);
         let note = |has_returned| {
             let (event, conversation, said) = (event.to_owned(), self.id.clone(), said.clone());
-            let deed = Deed::Hook { event, conversation, said, has_returned };
-            self.watched.iter().for_each(|fake| fake.note(&deed));
+            let entry = LogEntry::Hook { event, conversation, said, has_returned };
+            self.watched.iter().for_each(|fake| fake.note(&entry));
         };
         note(false);
         assert!(

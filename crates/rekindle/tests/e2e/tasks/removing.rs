@@ -84,7 +84,8 @@ fn large_build_output_is_dropped_and_other_files_that_do_not_fit_are_refused() {
     let (instance, _claude) = with_repository();
     instance.commit("project", ".gitignore", "target/\nout/\n");
     instance.run("task new fix --agent claude");
-    write(&instance, "target/debug/program", vec![1; 40 << 20]);
+    // Sizes are rounded up, and a file system may add a block of its own.
+    write(&instance, "target/debug/program", vec![1; 79 << 19]);
     write(&instance, "target/notes.md", "mine");
     let removed = instance.json("task rm fix --delete-branch");
     assert_eq!(removed["warnings"], json!(["build output was not kept: target (40 MiB)"]));

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use rekindle_model::CONTINUE;
-use rekindle_testkit::{Deed, Instance, files_below};
+use rekindle_testkit::{Instance, LogEntry, files_below};
 use serde_json::Value;
 
 use super::user::{Seat, Start};
@@ -51,8 +51,8 @@ impl Tally {
         instance: &Instance,
         inbox: &BTreeMap<String, Value>,
     ) {
-        let (deeds, shown) = (seat.fake.deeds(), instance.show(&seat.pane));
-        let mut wrongs = self.judge_starts(&deeds, shown["agent"]["conversation"].as_str());
+        let (entries, shown) = (seat.fake.log_entries(), instance.show(&seat.pane));
+        let mut wrongs = self.judge_starts(&entries, shown["agent"]["conversation"].as_str());
         let bodies = |kind: &str| {
             let own = inbox.values().filter(|it| it["pane"] == *seat.pane && it["kind"] == kind);
             Vec::from_iter(own.map(|it| it["body"].as_str().unwrap()))
@@ -62,9 +62,9 @@ impl Tally {
             messages.iter().filter_map(|it| Some(it.split_once("Its answer was: ")?.1)),
         );
         self.turns_told_as_lost += lost.len();
-        wrongs.extend(self.judge_turns(&deeds, [&told[..], &lost].concat()));
-        wrongs.extend(judge_transcripts(instance, &deeds, &told));
-        wrongs.extend(self.judge_prompts(seat, &deeds, &told, &shown["queue"]));
+        wrongs.extend(self.judge_turns(&entries, [&told[..], &lost].concat()));
+        wrongs.extend(judge_transcripts(instance, &entries, &told));
+        wrongs.extend(self.judge_prompts(seat, &entries, &told, &shown["queue"]));
 
         for why in &seat.experience().holds {
             let is_crash = seat.start == Start::Typed && CRASHES.iter().any(|it| why.contains(it));
@@ -81,12 +81,12 @@ impl Tally {
     fn judge_prompts(
         &mut self,
         seat: &Seat,
-        deeds: &[Deed],
+        entries: &[LogEntry],
         told: &[&str],
         queue: &Value,
     ) -> Vec<String> {
-        let repeated = Vec::from_iter(deeds.iter().filter_map(|deed| match deed {
-            Deed::Started { resumed: None, prompt, .. } => prompt.as_ref(),
+        let repeated = Vec::from_iter(entries.iter().filter_map(|entry| match entry {
+            LogEntry::Started { resumed: None, prompt, .. } => prompt.as_ref(),
             _ => None,
         }));
         self.first_prompts_repeated += repeated.len();
@@ -113,10 +113,10 @@ impl Tally {
         wrongs
     }
 
-    fn judge_starts(&mut self, deeds: &[Deed], present: Option<&str>) -> Vec<String> {
+    fn judge_starts(&mut self, entries: &[LogEntry], present: Option<&str>) -> Vec<String> {
         let (mut expected, mut wrongs) = (Expected::default(), Vec::new());
-        for (index, deed) in deeds.iter().enumerate() {
-            if let Deed::Started { resumed, prompt, is_alone } = deed {
+        for (index, entry) in entries.iter().enumerate() {
+            if let LogEntry::Started { resumed, prompt, is_alone } = entry {
                 *if resumed.is_some() { &mut self.resumes } else { &mut self.fresh_starts } += 1;
                 // It starts over with a first prompt that the power cut took from its transcript.
                 if resumed.is_none() && prompt.is_some() {
@@ -124,11 +124,11 @@ impl Tally {
                 }
                 let wrong =
                     expected.objection(resumed.as_ref()).or((!is_alone).then_some("runs twice"));
-                let story = &deeds[index.saturating_sub(4)..=index];
+                let story = &entries[index.saturating_sub(4)..=index];
                 wrongs.extend(wrong.map(|it| format!("it {it}: {story:?}")));
             }
-            self.quits += usize::from(*deed == Deed::Left);
-            expected.take(deed);
+            self.quits += usize::from(*entry == LogEntry::Left);
+            expected.take(entry);
         }
         // The last thing that its user did may have been to quit it.
         let is_in_use = !expected.may_have_quit && !expected.places.is_empty();
@@ -138,9 +138,9 @@ impl Tally {
         wrongs
     }
 
-    fn judge_turns(&mut self, deeds: &[Deed], told: Vec<&str>) -> Vec<String> {
-        let ends = deeds.iter().filter_map(|deed| match deed {
-            Deed::Hook { event, said, has_returned, .. } if event == "Stop" => {
+    fn judge_turns(&mut self, entries: &[LogEntry], told: Vec<&str>) -> Vec<String> {
+        let ends = entries.iter().filter_map(|entry| match entry {
+            LogEntry::Hook { event, said, has_returned, .. } if event == "Stop" => {
                 Some((said.as_deref()?, *has_returned))
             }
             _ => None,
@@ -165,14 +165,14 @@ impl Tally {
 }
 
 /// Each answer that was announced is in our copy of its conversation.
-fn judge_transcripts(instance: &Instance, deeds: &[Deed], told: &[&str]) -> Vec<String> {
+fn judge_transcripts(instance: &Instance, entries: &[LogEntry], told: &[&str]) -> Vec<String> {
     let copies = files_below(&instance.path("rekindle/state/archive"));
     let is_kept = |conversation: &str, answer: &str| {
         let copy = copies.iter().find(|it| it.ends_with(format!("{conversation}.jsonl")));
         copy.is_some_and(|it| fs::read_to_string(it).unwrap().contains(&format!("{answer}\"")))
     };
-    let latest = BTreeMap::from_iter(deeds.iter().filter_map(|deed| match deed {
-        Deed::Hook { conversation, said: Some(answer), .. } => {
+    let latest = BTreeMap::from_iter(entries.iter().filter_map(|entry| match entry {
+        LogEntry::Hook { conversation, said: Some(answer), .. } => {
             Some((answer.as_str(), conversation))
         }
         _ => None,
@@ -202,9 +202,9 @@ impl Expected {
         }
     }
 
-    fn take(&mut self, deed: &Deed) {
-        match deed {
-            Deed::Hook { event, conversation, said, has_returned } => {
+    fn take(&mut self, entry: &LogEntry) {
+        match entry {
+            LogEntry::Hook { event, conversation, said, has_returned } => {
                 self.places.retain(|_| !has_returned);
                 self.places.push(conversation.clone());
                 self.may_have_quit = event == "SessionEnd" && said.as_deref() != Some("clear");
@@ -215,13 +215,13 @@ impl Expected {
                     self.quit.insert(conversation.clone());
                 }
             }
-            Deed::Left => {
+            LogEntry::Left => {
                 self.quit.extend(self.places.drain(..));
                 self.is_left = true;
             }
-            Deed::Recalled => self.is_left = false,
-            Deed::Started { resumed: Some(_), .. } => self.may_have_quit = false,
-            Deed::Started { .. } => {}
+            LogEntry::Recalled => self.is_left = false,
+            LogEntry::Started { resumed: Some(_), .. } => self.may_have_quit = false,
+            LogEntry::Started { .. } => {}
         }
     }
 }

@@ -6,7 +6,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use fastrand::Rng;
-use rekindle_testkit::{Deed, Fake};
+use rekindle_testkit::{Fake, LogEntry};
 
 use super::Storm;
 
@@ -88,9 +88,9 @@ impl Seat {
             return true;
         }
         if std::mem::take(&mut self.experience().has_typed_exit) {
-            self.fake.note(&Deed::Left);
+            self.fake.note(&LogEntry::Left);
             sleep(pause);
-            self.fake.note(&Deed::Recalled);
+            self.fake.note(&LogEntry::Recalled);
         }
         let name = self.fake.path.file_name().unwrap().display();
         storm.attempt(&format!("send {pane} '\x15{name}\r'"));
@@ -112,9 +112,9 @@ impl Seat {
             // A pane may see a shutdown before the server does. It must return with no help.
             sleep(pause / 4);
         } else if why.contains("quit") && self.experience().has_typed_exit {
-            self.fake.note(&Deed::Left);
+            self.fake.note(&LogEntry::Left);
             sleep(2 * pause);
-            self.fake.note(&Deed::Recalled);
+            self.fake.note(&LogEntry::Recalled);
             storm.attempt(&format!("resume {pane} --fresh"));
         } else {
             self.experience().holds.push(why.to_owned());

@@ -17,7 +17,9 @@ export function Unsent({ id, pane }: { id: string; pane?: PaneView }): JSX.Eleme
   );
   return (
     <>
-      {pane?.drafts.map((it) => <InQueue key={it.key} pane={pane} queued={it} isDraft />)}
+      {pane?.drafts.map((it) => (
+        <InQueue key={it.key} pane={pane} queued={it} isDraft />
+      ))}
       {pane && queue.map((it) => <InQueue key={it.key} pane={pane} queued={it} />)}
       {own.map((it) => (
         <OnDevice key={it.key} letter={it} />
@@ -49,7 +51,9 @@ function InQueue({
         {problem ? (
           <a href={link(pane.id, "terminal")}>See the terminal</a>
         ) : (
-          <small role="status">{isDraft ? "Was in the input box" : "Waits until the agent is ready"}</small>
+          <small role="status">
+            {isDraft ? "Was in the input box" : "Waits until the agent is ready"}
+          </small>
         )}
         {canAct.value && (
           <button class="plain" onClick={takeBack(backToDraft)}>
