@@ -29,7 +29,9 @@ impl Disk {
         let (now, synced) =
             (fs::read(file).unwrap(), last.map_or(Vec::new(), |it| fs::read(it).unwrap()));
         let same = now.iter().zip(&synced).take_while(|(now, then)| now == then).count();
-        let kept = same + choose(now.len() - same);
+        // A log that is written over from its start also ends as it did.
+        let last_change = (same..now.len()).rfind(|&at| synced.get(at) != Some(&now[at]));
+        let kept = same + choose(last_change.map_or(0, |last| last + 1 - same));
         let left = [&now[..kept], synced.get(kept..).unwrap_or_default()].concat();
         fs::write(file, &left).unwrap();
         Self::note_sync(&self.log, file);
