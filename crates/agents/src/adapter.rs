@@ -182,7 +182,7 @@ impl Adapter {
         self.layers.last().filter(|_| self.kind != Kind::Generic).map(AsRef::as_ref)
     }
 
-    fn is(&self, switch: impl Fn(&Manifest) -> Option<bool>) -> bool {
+    pub(crate) fn is(&self, switch: impl Fn(&Manifest) -> Option<bool>) -> bool {
         self.first(switch).unwrap_or_default()
     }
 

@@ -66,7 +66,7 @@ impl Brief {
         argv: &[String],
         message: Option<&str>,
     ) -> Vec<String> {
-        let is_heard = adapter.first(|it| it.arguments.prompt_on_resume).unwrap_or_default();
+        let is_heard = adapter.is(|it| it.arguments.prompt_on_resume);
         self.add(adapter, argv, message.filter(|_| is_heard))
     }
 
@@ -88,8 +88,8 @@ impl Brief {
             // After a space it is neither a shell command nor a subcommand, known to us or not.
             None => {
                 let is_word = prompt.chars().all(|it| it.is_ascii_lowercase() || it == '-');
-                let takes_word = adapter.first(|it| it.arguments.subcommand_after_separator);
-                let needs_space = prompt.starts_with('!') || (is_word && takes_word == Some(true));
+                let takes_word = adapter.is(|it| it.arguments.subcommand_after_separator);
+                let needs_space = prompt.starts_with('!') || (is_word && takes_word);
                 let words = vec![format!("{}{prompt}", if needs_space { " " } else { "" })];
                 items.push(Item { part: Part::Prompt, words });
             }

@@ -224,5 +224,5 @@ async fn newest_first(server: &Shared) -> Answer<Vec<Pane>> {
 }
 
 fn holder<'a>(world: &'a World, id: &str) -> Option<&'a Pane> {
-    world.panes().find(|pane| pane.agent.as_ref().and_then(Agent::conversation_id) == Some(id))
+    world.panes().find(|pane| pane.conversation_id() == Some(id))
 }

@@ -31,10 +31,10 @@ impl Adapter {
         if let Some(mode) = modes().find(|mode| mode.is_named_on(screen)) {
             return InputBox::Mode(mode.clone());
         }
-        let has_frame = self.first(|it| it.agent.cursor_in_box).unwrap_or_default();
+        let has_frame = self.is(|it| it.agent.cursor_in_box);
         let contents = match has_frame {
             _ if self.is_at_placeholder(screen) => Some(Contents::default()),
-            true => at_cursor(screen, self.first(|it| it.composer.blank_when_empty) == Some(true)),
+            true => at_cursor(screen, self.is(|it| it.composer.blank_when_empty)),
             false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
         };
         let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());

@@ -102,7 +102,7 @@ pub fn undo_tool(
 
 /// Whether its shell tool reads the user's profile, which may choose another account.
 pub fn tool_reads_profile(agent: &Adapter) -> bool {
-    agent.first(|it| it.environment.tool_reads_profile).unwrap_or(false)
+    agent.is(|it| it.environment.tool_reads_profile)
 }
 
 pub fn without_shims(path: &str) -> String {

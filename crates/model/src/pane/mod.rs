@@ -121,6 +121,10 @@ impl Pane {
         self.agent.as_ref().filter(|it| self.launch.is_agent() || !it.quit || it.root().is_some())
     }
 
+    pub fn conversation_id(&self) -> Option<&str> {
+        self.agent.as_ref()?.conversation_id()
+    }
+
     /// How the pane's agent was started, as far as that is known.
     pub fn agent_launch(&self) -> Launch {
         let agent = self.agent.as_ref();

@@ -64,7 +64,7 @@ impl Pane {
 
     pub(super) fn cut_turn(&mut self) -> Vec<Effect> {
         let ended = self.status.end_if_finished();
-        let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
+        let conversation = self.conversation_id();
         if let Some(id) =
             conversation.filter(|_| self.status.is_in_own_turn() && !self.is_interrupted())
         {

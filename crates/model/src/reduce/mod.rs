@@ -41,7 +41,7 @@ pub enum Effect {
 
 impl Pane {
     pub fn apply(&mut self, record: Record) -> Vec<Effect> {
-        let before = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
+        let before = self.conversation_id().map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
         let last = self.status.last.clone();
@@ -61,7 +61,7 @@ impl Pane {
         if is_past && self.news.unseen > Attention::Unread {
             self.news.unseen = Attention::Unread;
         }
-        let conversation = self.agent.as_ref().and_then(Agent::conversation_id);
+        let conversation = self.conversation_id();
         if conversation != before.as_deref() {
             effects.extend(self.agent.as_ref().and_then(claim));
         }
@@ -95,7 +95,7 @@ impl Pane {
     /// It changes whenever the transcript may have grown. An agent writes that when a turn begins
     /// or ends, and when it exits.
     pub fn progress_of_transcript(&self) -> impl PartialEq + Send + Sync + use<> {
-        let conversation = self.agent.as_ref().and_then(Agent::conversation_id).map(str::to_owned);
+        let conversation = self.conversation_id().map(str::to_owned);
         let turn = (self.status.turns, self.status.is_in_turn(), self.unsaved.len());
         (conversation, turn, self.agent_process().cloned())
     }

@@ -56,7 +56,7 @@ impl Pane {
                 notices.push(self.loss_notice(notice));
                 continue;
             }
-            let current = self.agent.as_ref().and_then(Agent::conversation_id);
+            let current = self.conversation_id();
             let is_latest = number == self.status.turns && current == Some(&conversation);
             let agent = self.agent.as_mut();
             if let Some(conversation) = agent.and_then(|it| it.conversation_mut(&conversation)) {
@@ -70,7 +70,7 @@ impl Pane {
     }
 
     pub(super) fn transcript_missing(&mut self, id: &str) {
-        if self.agent.as_ref().and_then(Agent::conversation_id) == Some(id) {
+        if self.conversation_id() == Some(id) {
             self.warn(NO_TRANSCRIPT.to_owned());
         }
     }

@@ -248,7 +248,8 @@ impl Typist {
             return match (&mut self.stage, look.filter(|_| ready::is_at_rest(pane))) {
                 (Stage::Anchoring(_), _) | (_, None) => Next::Wait(None),
                 (Stage::Waiting(wait), Some(look)) if changed <= wait.since() => {
-                    wait.advance(prompt, pane, look, self.last.as_ref(), now)
+                    let last = self.last.as_ref();
+                    wait.advance(ready::Moment { prompt, pane, look, last, now })
                 }
                 (_, Some(_)) => Next::Go(Stage::Waiting(Wait::new(now)), Vec::new()),
             };

@@ -54,10 +54,6 @@ pub(super) fn reader(pane: &Pane) -> Option<&ProcessId> {
     pane.programs().next()
 }
 
-pub(super) fn conversation(pane: &Pane) -> Option<&str> {
-    pane.agent.as_ref()?.conversation_id()
-}
-
 pub(super) fn pid(pane: &Pane) -> i32 {
     reader(pane).map_or(0, |process| process.pid)
 }
@@ -114,6 +110,16 @@ pub(super) fn refusal(
     blocked.into_iter().chain(late).min_by_key(|(time, _)| *time)
 }
 
+/// What one step of a [`Wait`] goes by.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub(super) prompt: &'a Prompt,
+    pub(super) pane: &'a Pane,
+    pub(super) look: &'a Look,
+    pub(super) last: Option<&'a Submission>,
+    pub(super) now: Instant,
+}
+
 /// A prompt's wait for an agent that is at rest.
 #[derive(Clone, Debug)]
 pub(super) struct Wait {
@@ -146,14 +152,8 @@ impl Wait {
         self.since
     }
 
-    pub(super) fn advance(
-        &mut self,
-        prompt: &Prompt,
-        pane: &Pane,
-        look: &Look,
-        last: Option<&Submission>,
-        now: Instant,
-    ) -> Next {
+    pub(super) fn advance(&mut self, moment: Moment) -> Next {
+        let Moment { prompt, pane, look, now, .. } = moment;
         if !has_turns(pane) {
             return begin(prompt, pane);
         }
@@ -164,21 +164,16 @@ impl Wait {
             if is_newly_hidden && look.wants_focus_events {
                 return self.go(vec![Action::Type(Input::FocusGained)]);
             }
-            let ready = self.ready_at(
-                pane,
-                look,
-                last.is_some_and(|it| composer::is_command(&it.text)),
-                now,
-            );
+            let ready = self.ready_at(moment);
             if now < ready {
                 return Next::Wait(Some(ready));
             }
         }
-        self.make_room(prompt, pane, look, last, now)
+        self.make_room(moment)
     }
 
     /// Each wait has a limit, because a screen may look busy for good.
-    fn ready_at(&mut self, pane: &Pane, look: &Look, after_command: bool, now: Instant) -> Instant {
+    fn ready_at(&mut self, Moment { pane, look, last, now, .. }: Moment) -> Instant {
         let (status, drawn) = (&pane.status, look.drawn.max(self.since));
         let still_for = |pause: Duration, since: Instant| {
             (drawn + pause).min(since + pause + pause.max(STILL_WITHOUT_HOOK))
@@ -191,7 +186,7 @@ impl Wait {
             // On a busy machine the box is still shown when a command has begun, and drops text.
             if pane.agent.as_ref().is_some_and(Agent::is_between_conversations) {
                 times.push(self.since + STILL_WITHOUT_HOOK);
-            } else if after_command {
+            } else if last.is_some_and(|it| composer::is_command(&it.text)) {
                 times.push(still_for(STILL, self.since));
             }
         }
@@ -207,15 +202,9 @@ impl Wait {
         times.into_iter().fold(self.since, Instant::max)
     }
 
-    fn make_room(
-        &mut self,
-        prompt: &Prompt,
-        pane: &Pane,
-        look: &Look,
-        last: Option<&Submission>,
-        now: Instant,
-    ) -> Next {
-        let is_erasing = self.last_press.as_ref().is_some_and(|it| it.is_erasing);
+    fn make_room(&mut self, Moment { prompt, pane, look, last, now }: Moment) -> Next {
+        let press = self.last_press.as_ref();
+        let is_erasing = press.is_some_and(|it| it.is_erasing);
         let keep =
             |text: &str, input| vec![Action::KeepDraft(text.to_owned()), Action::Type(input)];
         let (actions, failure) = match &look.input {
@@ -246,17 +235,13 @@ impl Wait {
             }
         };
         // The caller may have closed the menu or erased the draft a moment ago.
-        let due = match &self.last_press {
+        let due = match press {
             Some(press) => press.at + BETWEEN_PRESSES,
             None if actions.is_empty() => self.since + REACTION,
             None => now,
         };
-        let in_vain = self
-            .last_press
-            .as_ref()
-            .filter(|it| it.before == look.input)
-            .map_or(0, |it| it.in_vain + 1);
-        let count = self.last_press.as_ref().map_or(0, |it| it.count);
+        let in_vain = press.filter(|it| it.before == look.input).map_or(0, |it| it.in_vain + 1);
+        let count = press.map_or(0, |it| it.count);
         if now < due {
             return Next::Wait(Some(due));
         } else if actions.is_empty() || in_vain >= MOST_IN_VAIN || count >= MOST_PRESSES {
@@ -280,7 +265,7 @@ impl Wait {
 
 fn begin(prompt: &Prompt, pane: &Pane) -> Next {
     let (process, turn) = (reader(pane).cloned(), pane.status.turns + 1);
-    let conversation = conversation(pane).map(str::to_owned);
+    let conversation = pane.conversation_id().map(str::to_owned);
     let reads_transcript = prompt.is_queued() && conversation.is_some();
     let attempt =
         Attempt { process, turn, conversation, anchor: Anchor::Start, reached: Reached::Paste };

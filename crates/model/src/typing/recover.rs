@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use rekindle_agents::composer::{self, InputBox};
 
-use super::ready::{conversation, has_turns, is_at_rest, waits_for_user};
+use super::ready::{has_turns, is_at_rest, waits_for_user};
 use super::submit::{Typing, start_over};
 use super::{Action, Anchor, Failure, Given, Next, Prompt, REACTION, Reached, Stage};
 use crate::{Agent, CONTINUE, Phase};
@@ -83,7 +83,7 @@ impl Typing<'_> {
 
     /// A prompt is never given again to another conversation than the one that it was meant for.
     fn with_successor(&self) -> Next {
-        let (meant, now) = (self.attempt.conversation.as_deref(), conversation(self.pane));
+        let (meant, now) = (self.attempt.conversation.as_deref(), self.pane.conversation_id());
         let has_past = |id| self.pane.agents().any(|it| it.known(id).is_some_and(|it| it.has_past));
         let is_blank = |agent: &Agent| agent.armed && !agent.has_unnamed_past;
         match (meant, now) {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::composer::InputBox;
 
-use super::ready::{conversation, has_turns, is_at_rest, reader};
+use super::ready::{has_turns, is_at_rest, reader};
 use super::{Action, Attempt, Failure, Given, Input, Look, Next, Prompt, REACTION, Reached, Stage};
 use crate::Pane;
 
@@ -115,7 +115,7 @@ impl Typing<'_> {
         if !self.prompt.is_queued() || self.prompt.is_command() {
             return self.given();
         }
-        let conversation = conversation(self.pane).map(str::to_owned);
+        let conversation = self.pane.conversation_id().map(str::to_owned);
         let attempt = Attempt { reached: Reached::Turn, conversation, ..self.attempt.clone() };
         Next::Go(Stage::Taken, vec![Action::Store(self.prompt.key.clone(), Some(attempt))])
     }
@@ -123,7 +123,7 @@ impl Typing<'_> {
     pub(super) fn until_saved(&self) -> Next {
         if is_at_rest(self.pane) && !self.pane.is_interrupted() {
             self.given()
-        } else if self.attempt.conversation.is_none() && conversation(self.pane).is_some() {
+        } else if self.attempt.conversation.is_none() && self.pane.conversation_id().is_some() {
             // Some agents name their conversation only in its first turn.
             self.taken()
         } else {

@@ -2,7 +2,6 @@
 
 use rekindle_agents::{Adapter, Catalog, base_name, wrapper};
 use rekindle_model::{Agent, Pane, PaneId, Record};
-use rekindle_os::LOOK_AGAIN;
 use rekindle_os::process::{self, Stat};
 
 use super::route::{self, Ancestor, Role, Route, Why};
@@ -116,7 +115,7 @@ impl Place {
     pub(super) fn introduce(&self, journal: &Journal) {
         let Some(record) = self.introduction.as_ref().filter(|_| !self.is_relayed) else { return };
         _ = journal.append(record);
-        self.pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        crate::keeper::nudge(&self.pane);
     }
 }
 

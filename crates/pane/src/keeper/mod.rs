@@ -24,8 +24,8 @@ use std::time::{Duration, Instant};
 use rekindle_agents::secret::{Secrets, Unredacted};
 use rekindle_model::escaped::Escaped;
 use rekindle_model::text::one_line;
-use rekindle_model::{PaneId, Record, ending};
-use rekindle_os::{self as os, Pty, Signals, process};
+use rekindle_model::{Pane, PaneId, Record, ending};
+use rekindle_os::{self as os, LOOK_AGAIN, Pty, Signals, process};
 use rekindle_protocol::socket;
 use rekindle_protocol::stream::Control;
 use rekindle_terminal::{Event, Size, State, Terminal};
@@ -68,6 +68,11 @@ pub struct Spec {
     pub cwd: PathBuf,
     pub is_launcher: bool,
     pub is_agent: bool,
+}
+
+/// Has the pane's keeper read the journal again, to learn which agent it is to follow.
+pub(crate) fn nudge(pane: &Pane) {
+    pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
 }
 
 pub fn run() -> io::Result<()> {

@@ -12,7 +12,7 @@ use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{self, Plan, Wish};
 use rekindle_model::relaunch::{Event, Run};
 use rekindle_model::{Agent, Hold, HoldKind, Pane, Program, Record};
-use rekindle_os::{self as os, LOOK_AGAIN, process};
+use rekindle_os as os;
 use rekindle_protocol::view::Topic;
 
 use super::Launcher;
@@ -84,7 +84,7 @@ impl Launcher {
     fn start_command(&self, pane: &Pane, plan: &Plan, environment: Environment) -> io::Result<Job> {
         let job = Job::start(self.own_command(pane, plan, &plan.command.argv, environment))?;
         _ = self.journal.append(&Record::CommandStarted { process: job.process.clone() });
-        pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        crate::keeper::nudge(pane);
         Ok(job)
     }
 
@@ -120,7 +120,7 @@ impl Launcher {
             _ = writeln!(io::stdout(), "\x1b[1m{message}{offer}\x1b[m");
         }
         self.journal.append(&Record::Replaced)?;
-        pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        crate::keeper::nudge(pane);
         Err(os::in_place(&mut self.own_command(pane, plan, &argv, environment)))
     }
 

@@ -13,7 +13,7 @@ use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{Plan, Wish};
 use rekindle_model::text::printable;
 use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
-use rekindle_os::{self as os, LOOK_AGAIN, Relay, TtyModes, process};
+use rekindle_os::{self as os, Relay, TtyModes, process};
 use rekindle_protocol::methods::Redeem;
 use rekindle_protocol::{Client, Error, Paths};
 use rekindle_terminal::AGENT_ENDED;
@@ -175,7 +175,7 @@ impl Host {
 
     fn record(&self, record: &Record) {
         _ = self.state.pane(self.pane.id).journal().append(record);
-        self.pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        crate::keeper::nudge(&self.pane);
     }
 }
 

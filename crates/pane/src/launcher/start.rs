@@ -12,7 +12,7 @@ use rekindle_model::text::short_id;
 use rekindle_model::{
     Conversation, Guest, Hold, Launch, Launching, Origin, Pane, ProcessId, Record,
 };
-use rekindle_os::{self as os, LOOK_AGAIN, process};
+use rekindle_os::{self as os, process};
 use rekindle_protocol::view::Topic;
 
 use super::chain::Chain;
@@ -115,7 +115,7 @@ impl<'a> Start<'a> {
         let resume = resume::keep_executable(&self.launch.exact_argv(), stored);
         _ = files.journal().append(&Record::Launched { process, resume });
         _ = claim.map(|claim| claim.give_to(pane.id));
-        pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
+        crate::keeper::nudge(pane);
         Ok(job)
     }
 

@@ -1,6 +1,7 @@
 //! Starting and stopping keepers. Only a pane's owner does so, until the server stops.
 
 use std::process::Stdio;
+use std::sync::atomic::Ordering;
 
 use rekindle_agents::environment::{self, Environment};
 use rekindle_agents::secret::Unredacted;
@@ -29,7 +30,7 @@ pub(crate) enum Start {
 /// Returns once the pane runs, or is held.
 pub(super) async fn start(owner: &Owner, start: Start, environment: Environment) -> Answer<()> {
     let (server, id) = (&owner.server, owner.id);
-    if *server.panes.is_stopping.borrow() {
+    if server.panes.is_stopping.load(Ordering::SeqCst) {
         return Err(Error::new(
             Code::ServerStopped,
             "the server is stopping",

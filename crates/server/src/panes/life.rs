@@ -1,6 +1,7 @@
 //! The part of an owner that starts and stops the pane's keeper. It does one thing at a time: what
 //! it is ordered to, or else what the pane's [`Supervisor`] says.
 
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
@@ -108,7 +109,7 @@ fn settle(server: &Shared, state: &mut State, id: PaneId) -> Answer<Supervisor> 
 
 /// Lets each owner finish what it is starting, and has it start nothing more.
 pub(crate) async fn halt_all(server: &Shared, ends_panes: bool) -> Answer<()> {
-    server.panes.is_stopping.send_replace(true);
+    server.panes.is_stopping.store(true, Ordering::SeqCst);
     let panes = server.world().ids();
     for owner in panes.iter().filter_map(|&id| Owner::of(server, id).ok()) {
         log(owner.ask(&owner.orders, Order::Halt).await);
@@ -211,8 +212,11 @@ impl Life<'_> {
             Work::Lift(lift) => lift.start(owner).await.map(|did| did.then_some(Event::Lifted)),
         };
         owner.is_busy.send_replace(false);
-        let event = event.inspect_err(|error| log(Err::<(), _>(error.clone())));
-        if let Some(event) = event.unwrap_or(Some(Event::Failed)) {
+        let event = event.unwrap_or_else(|error| {
+            log::<()>(Err(error));
+            Some(Event::Failed)
+        });
+        if let Some(event) = event {
             self.was_lifted |= event == Event::Lifted;
             self.supervisor.tell(event, Instant::now());
         }
@@ -262,8 +266,8 @@ async fn start_new(owner: &Owner, start: Start, environment: Environment) -> Ans
         .map_or(Ok(()), |why| Err(Error::new(Code::LaunchFailed, why, hint)))
 }
 
-async fn close(Owner(address): &Owner) -> Answer<()> {
-    let (server, id) = (&address.server, address.id);
+async fn close(owner: &Owner) -> Answer<()> {
+    let (server, id) = (&owner.server, owner.id);
     keepers::stop(server, vec![id]).await?;
     let removed = server.store.run(move |state| {
         state.remove(id)?;

@@ -18,6 +18,7 @@ mod terminal;
 mod typing;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -49,7 +50,7 @@ pub(crate) struct Panes {
     /// The panes that this server has brought back, until a client has been told.
     restored: Mutex<Vec<PaneId>>,
     /// Once the server is stopping, no keeper is started.
-    is_stopping: watch::Sender<bool>,
+    is_stopping: AtomicBool,
 }
 
 impl Panes {
@@ -59,7 +60,7 @@ impl Panes {
             pace: Semaphore::new(restoring_at_once).into(),
             greetings: Semaphore::new(64),
             restored: Mutex::default(),
-            is_stopping: watch::Sender::default(),
+            is_stopping: AtomicBool::default(),
         }
     }
 

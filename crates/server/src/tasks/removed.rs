@@ -118,7 +118,7 @@ impl Handle {
     async fn how_to_go_on(&self) -> Answer<String> {
         let closed = self.server.store.read(Db::closed_panes).await?;
         let own = closed.iter().find(|it| it.task.as_ref() == Some(&self.task.assignment));
-        Ok(match own.and_then(|it| it.agent.as_ref()?.conversation_id()) {
+        Ok(match own.and_then(|it| it.conversation_id()) {
             Some(id) => {
                 format!("no agent runs in it; `rekindle new --conversation {id}` resumes its last")
             }

@@ -33,7 +33,7 @@ impl Pass {
     /// For the conversation of the oldest unsaved turn, or else for the pane's own.
     pub(super) fn of(pane: &Pane, agents: &Catalog) -> Option<Self> {
         let oldest = pane.unsaved.first().map(|turn| turn.conversation.as_str());
-        let id = oldest.or(pane.agent.as_ref()?.conversation_id())?;
+        let id = oldest.or(pane.conversation_id())?;
         let (agent, conversation) = pane.agents().find_map(|it| Some((it, it.known(id)?)))?;
         let turns =
             Vec::from_iter(pane.unsaved.iter().take_while(|it| it.conversation == id).cloned());
