@@ -5,8 +5,12 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use tempfile::{NamedTempFile, TempPath};
+use walkdir::WalkDir;
+
+const DRAFT_PREFIX: &str = ".rekindle-draft-";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
@@ -27,7 +31,7 @@ pub fn replace_by(
     durability: Durability,
     fill: impl FnOnce(&mut NamedTempFile) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut draft = NamedTempFile::new_in(directory_of(path))?;
+    let mut draft = NamedTempFile::with_prefix_in(DRAFT_PREFIX, directory_of(path))?;
     fill(&mut draft)?;
     put_in_place(draft.into_temp_path(), path, durability)
 }
@@ -43,6 +47,17 @@ pub fn replace_as_only_writer<E: From<io::Error>>(
     _ = fs::remove_file(&draft);
     create(&draft)?;
     Ok(put_in_place(draft, path, durability)?)
+}
+
+/// Deletes the drafts below `top` that were last written before that time, and so were left by a
+/// crash. It does not look in `spared`.
+pub fn sweep_drafts(top: &Path, spared: &Path, before: SystemTime) {
+    for entry in WalkDir::new(top).into_iter().filter_entry(|it| it.path() != spared).flatten() {
+        let is_draft = entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes());
+        if is_draft && entry.metadata().is_ok_and(|it| it.modified().is_ok_and(|at| at < before)) {
+            _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Waits until a file's contents, or the names in a directory, are on disk.
@@ -70,6 +85,8 @@ fn directory_of(path: &Path) -> &Path {
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::{MetadataExt, symlink};
+    use std::path::PathBuf;
+    use std::time::Duration;
 
     use super::Durability::{Synced, Unsynced};
     use super::*;
@@ -86,6 +103,28 @@ mod tests {
         assert!(replace_as_only_writer(&path, Synced, fail).is_err());
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_sweep_takes_only_old_drafts() {
+        let top = tempfile::tempdir().unwrap();
+        let path = |name: &str| top.path().join(name);
+        ["pane", "spared"].iter().for_each(|it| fs::create_dir(path(it)).unwrap());
+        let mut left = PathBuf::new();
+        replace_by(&path("pane/file"), Unsynced, |draft| {
+            left = draft.path().file_name().unwrap().into();
+            Ok(())
+        })
+        .unwrap();
+        let files = [path("pane").join(&left), path("spared").join(&left), path("pane/file")];
+        files.iter().for_each(|it| fs::write(it, "half").unwrap());
+
+        let sweep = |before| {
+            sweep_drafts(top.path(), &path("spared"), before);
+            files.each_ref().map(|it| it.exists())
+        };
+        assert_eq!(sweep(SystemTime::UNIX_EPOCH), [true; 3]);
+        assert_eq!(sweep(SystemTime::now() + Duration::from_secs(60)), [false, true, true]);
     }
 
     #[test]

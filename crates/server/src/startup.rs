@@ -6,14 +6,15 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::pin::pin;
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
-use rekindle_os::{LISTEN_AGAIN, process};
+use rekindle_os::{LISTEN_AGAIN, file, process};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::background::log;
+use crate::background::{blocking, log};
 use crate::server::{Server, Shared};
 use crate::store::State;
 use crate::{
@@ -89,6 +90,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     tokio::spawn(journals::keep_up(server.clone()));
     tokio::spawn(journals::keep_retrying(server.clone()));
     tokio::spawn(recovery::keep_copying(server.clone()));
+    tokio::spawn(sweep_drafts(server.files.clone()));
     tokio::spawn(tasks::keep_purging(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
     if let Err(cause) = follow::start(server) {
@@ -128,6 +130,13 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     _ = lock.set_len(0);
     _ = fs::remove_file(socket);
     Ok(ending)
+}
+
+/// Waits first, so that it delays no restore, and no write that began before this server is still going.
+async fn sweep_drafts(files: StateDir) {
+    let started = SystemTime::now();
+    tokio::time::sleep(Duration::from_secs(10 * 60)).await;
+    log(blocking(move || file::sweep_drafts(&files.0, &files.worktrees(), started)).await);
 }
 
 fn lock(paths: &Paths, gives_way: bool) -> Result<File, Error> {

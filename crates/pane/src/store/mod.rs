@@ -34,6 +34,10 @@ impl StateDir {
         PaneDir(self.all_panes().join(pane.to_string()))
     }
 
+    pub fn worktrees(&self) -> PathBuf {
+        self.0.join("worktrees")
+    }
+
     pub fn all_panes(&self) -> PathBuf {
         self.0.join("panes")
     }
