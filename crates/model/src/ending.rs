@@ -23,7 +23,7 @@ pub enum Ending {
 pub fn judge(agent: &Agent, exit: Exit, told_to_end: bool) -> Ending {
     let (kind, success) = (&agent.profile, exit == Exit::SUCCESS);
     match (kind.quit_sign, agent.strayed_to()) {
-        _ if agent.quit => Ending::Certain(quit(agent)),
+        _ if agent.was_quit() => Ending::Certain(quit(agent)),
         (_, Some(other)) => Ending::Certain(Hold::failed(format!(
             "{kind} opened conversation {other} instead of resuming"
         ))),
@@ -48,11 +48,11 @@ pub(crate) fn judge_guest(
     match exit.map(|exit| judge(agent, exit, was_signalled)) {
         Some(Ending::Shutdown) => Ending::Likely(crash(agent, "was told to end")),
         // Without a launcher, nothing shows whether a signal came first.
-        Some(Ending::Certain(hold)) if !agent.quit && agent.runs_unlaunched() => {
+        Some(Ending::Certain(hold)) if !agent.was_quit() && agent.runs_unlaunched() => {
             Ending::Likely(hold)
         }
         Some(ending) => ending,
-        None if agent.quit => Ending::Certain(quit(agent)),
+        None if agent.was_quit() => Ending::Certain(quit(agent)),
         None if was_cut_off => Ending::Likely(crash(agent, "ended without a word")),
         None => Ending::Likely(quit(agent)),
     }

@@ -4,6 +4,8 @@ use rekindle_agents::secret;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Remedy;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HoldKind {
@@ -37,11 +39,15 @@ pub struct Hold {
     /// The hold lifts by itself once this is there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lack: Option<Lack>,
+    /// What must be done before a resume can succeed.
+    #[serde(default, deserialize_with = "Remedy::read_if_known")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
 }
 
 impl Hold {
     pub fn new(kind: HoldKind, reason: impl Into<String>) -> Self {
-        Self { kind, reason: reason.into(), lack: None }
+        Self { kind, reason: reason.into(), lack: None, remedy: None }
     }
 
     pub fn failed(reason: impl Into<String>) -> Self {
@@ -50,5 +56,14 @@ impl Hold {
 
     pub fn for_lack_of(self, lack: Lack) -> Self {
         Self { lack: Some(lack), ..self }
+    }
+
+    /// As the pane's own terminal shows it.
+    pub fn with_command(&self) -> String {
+        Remedy::append(self.remedy.as_ref(), &self.reason, |it| it.as_command(None))
+    }
+
+    pub fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Pane`] changes only by [`Pane::apply`], which folds one journal [`Record`] into it.
 
 mod agent;
+pub mod answering;
 pub mod ending;
 pub mod escaped;
 mod evidence;
@@ -19,13 +20,14 @@ mod record;
 mod reduce;
 pub mod relaunch;
 mod remedy;
+pub mod resuming;
 mod status;
 pub mod supervision;
 mod task;
 pub mod text;
 pub mod typing;
 
-pub use agent::{Absence, Agent, Conversation, Guest, Origin};
+pub use agent::{Absence, Agent, Conversation, Guest, Hooks, Origin};
 pub use evidence::Evidence;
 pub use hold::{Hold, HoldKind, Lack};
 pub use host::Host;

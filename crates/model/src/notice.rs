@@ -44,8 +44,7 @@ impl Notice {
 
     /// The body, and then the remedy in a client's own words.
     pub fn body_with(&self, word: impl FnOnce(&Remedy) -> String) -> String {
-        let remedy = self.remedy.as_ref().map(|remedy| format!("; {}", word(remedy)));
-        self.body.clone() + &remedy.unwrap_or_default()
+        Remedy::append(self.remedy.as_ref(), &self.body, word)
     }
 
     pub fn message(title: &str, body: &str) -> Self {

@@ -35,11 +35,11 @@ impl Wish {
 
     /// The id of the conversation that it is for.
     pub fn conversation<'a>(&'a self, agent: &'a Agent) -> Option<&'a str> {
-        let left = agent.earlier.last().filter(|_| agent.quit && !self.is_unasked());
         match self {
             Self::Fresh | Self::Job => None,
             Self::Resume(Some(id)) => Some(id),
-            _ => agent.conversation_id().or(left.map(|it| it.id.as_str())),
+            Self::Resume(None) => agent.last_conversation().map(|it| it.id.as_str()),
+            Self::Restore | Self::Ask => agent.conversation_id(),
         }
     }
 }
@@ -128,9 +128,9 @@ pub fn wants_guest(pane: &Pane, wish: &Wish) -> bool {
     let Some(agent) = &pane.agent else { return false };
     match wish {
         Wish::Restore | Wish::Ask => {
-            !agent.quit && (agent.guest.is_some() || agent.conversation.is_some())
+            !agent.was_quit() && (agent.guest.is_some() || agent.conversation().is_some())
         }
-        Wish::Resume(None) => !agent.quit || !agent.earlier.is_empty(),
+        Wish::Resume(None) => !agent.was_quit() || !agent.earlier.is_empty(),
         Wish::Resume(Some(_)) => true,
         Wish::Fresh => pane.is_shell() && agent.guest.is_some(),
         Wish::Job => false,
@@ -185,10 +185,8 @@ impl Planner<'_> {
             Wish::Fresh | Wish::Job => None,
             Wish::Resume(Some(id)) => Some(self.named(id)?),
             _ if let Some(unsaved) = &agent.repeats => agent.known(unsaved).cloned(),
-            Wish::Resume(None) => {
-                agent.conversation.as_ref().or(agent.earlier.last().filter(|_| agent.quit)).cloned()
-            }
-            Wish::Restore | Wish::Ask if agent.quit => return Err(ending::quit(agent)),
+            Wish::Resume(None) => agent.last_conversation().cloned(),
+            Wish::Restore | Wish::Ask if agent.was_quit() => return Err(ending::quit(agent)),
             Wish::Restore | Wish::Ask if self.has_unnamed_past() => {
                 let reason = format!(
                     "{} never named its conversation, so there is none to resume",
@@ -196,7 +194,7 @@ impl Planner<'_> {
                 );
                 return Err(Hold::new(HoldKind::Unsure, reason));
             }
-            Wish::Restore | Wish::Ask => agent.conversation.clone(),
+            Wish::Restore | Wish::Ask => agent.conversation().cloned(),
         })
     }
 
@@ -207,10 +205,10 @@ impl Planner<'_> {
         let selects = launch.is_agent() && self.adapter.read(&launch.argv).selects_conversation();
         let was_discovered = agent.guest.as_ref().is_some_and(|guest| guest.was_discovered);
         let is_first = (agent.earlier.is_empty() || agent.guest.is_some()) && !agent.started_fresh;
-        let is_unnamed = agent.conversation.is_none() && agent.unused_fork_of.is_none();
+        let is_unnamed = agent.conversation().is_none() && agent.unused_fork_of.is_none();
         let may_have_one =
             (selects && is_first) || was_discovered || agent.first_prompt == FirstPrompt::Unheard;
-        agent.has_unnamed_past || (is_unnamed && may_have_one)
+        agent.has_unnamed_past() || (is_unnamed && may_have_one)
     }
 
     fn named(&self, id: &str) -> Result<Conversation, Hold> {

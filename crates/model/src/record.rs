@@ -10,7 +10,7 @@ use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
 use crate::escaped::Escaped;
-use crate::{Exit, Guest, Hold, Launch, Origin, PaneId, ProcessId, Relocation, Saved};
+use crate::{Exit, Guest, Hold, Launch, Origin, PaneId, ProcessId, Relocation, Remedy, Saved};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -184,6 +184,9 @@ pub struct Launching {
     pub forks: Option<String>,
     /// Why it will have no hooks.
     pub unarmed: Option<String>,
+    /// What would give it hooks.
+    #[serde(default, deserialize_with = "Remedy::read_if_known")]
+    pub remedy: Option<Box<Remedy>>,
     pub prompted: bool,
     /// Its command chooses no earlier conversation.
     pub is_fresh: bool,

@@ -161,7 +161,12 @@ impl LaunchLoop {
         }
         let reason = format!("not restarted, because {}; {}", refusal.reason, crash.reason);
         self.offer(
-            Ending::Certain(Hold { reason, lack: refusal.lack, ..crash }),
+            Ending::Certain(Hold {
+                reason,
+                lack: refusal.lack,
+                remedy: refusal.remedy.clone(),
+                ..crash
+            }),
             Wish::Resume(None),
         )
     }

@@ -47,9 +47,23 @@ impl Remedy {
         Self::command("server restart", "starts the installed version; panes keep running")
     }
 
+    pub fn install_hooks(agent: &str) -> Self {
+        Self::command(format!("agents install {agent}"), "adds them for its next start")
+    }
+
+    pub fn reset_task(name: &str) -> Self {
+        Self::command(format!("task reset {name}"), "makes it again")
+    }
+
     /// Puts advice that names no command before the remedy.
     pub fn after(self, advice: impl Display) -> Hint {
         Hint { advice: advice.to_string(), remedy: Some(self) }
+    }
+
+    /// `text`, and then the remedy, if there is one, in a client's own words.
+    pub fn append(remedy: Option<&Self>, text: &str, word: impl FnOnce(&Self) -> String) -> String {
+        let parts = [text.to_owned(), remedy.map(word).unwrap_or_default()];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("; ")
     }
 
     /// Makes a remedy that `host` gave refer to that machine.
@@ -120,8 +134,10 @@ impl Remedy {
     }
 
     /// Reads a kind that a later version has added as no remedy, so that the rest is still read.
-    pub fn read_if_known<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Self>, D::Error> {
-        Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).ok())
+    pub fn read_if_known<'de, D: Deserializer<'de>, T: From<Self>>(
+        from: D,
+    ) -> Result<Option<T>, D::Error> {
+        Ok(Self::deserialize(serde_json::Value::deserialize(from)?).ok().map(T::from))
     }
 }
 

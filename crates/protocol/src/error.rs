@@ -126,7 +126,7 @@ impl Error {
 
     /// The whole hint, with the remedy in a client's own words.
     pub fn hint_with(&self, word: impl FnOnce(&Remedy) -> String) -> String {
-        join(&self.hint, &self.remedy.as_deref().map(word).unwrap_or_default())
+        Remedy::append(self.remedy.as_deref(), &self.hint, word)
     }
 
     /// Words the remedy into the hint, for a command line that was given `--host` if `via` is set.

@@ -71,8 +71,8 @@ pub struct PaneView {
     #[schemars(with = "StatusView")]
     pub status: Status,
     pub message: Option<String>,
-    /// What takes it up again, if it waits or was cut short.
-    #[serde(skip_deserializing)]
+    /// What takes it up again if it waits or was cut short, or else what gives its agent hooks.
+    #[serde(default, deserialize_with = "Remedy::read_if_known")]
     pub remedy: Option<Remedy>,
     /// A crash or a shutdown cut its last turn short.
     pub interrupted: bool,
@@ -225,7 +225,7 @@ impl PaneView {
             attention: pane.attention(),
             status: Status::default(),
             message: unreachable.clone().or_else(|| Some(pane.message()? + &likely)),
-            remedy: None,
+            remedy: pane.remedy().cloned(),
             missing,
             interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
@@ -244,6 +244,12 @@ impl PaneView {
         self.derive();
     }
 
+    /// Whether `pane.resume` or `pane.continue` has anything to do.
+    pub fn can_be_taken_up(&self) -> bool {
+        let is_for_command_line = matches!(self.remedy, None | Some(Remedy::Command { .. }));
+        self.process == Process::Resumable || !is_for_command_line
+    }
+
     pub fn needs_you(&self) -> bool {
         self.attention > Attention::None
     }
@@ -254,12 +260,15 @@ impl PaneView {
         let words = |line: &String| Vec::from_iter(line.split([' ', '\'', '"']).map(str::to_owned));
         let can_rerun = self.cut_job.as_ref().is_some_and(|it| !secret::was_redacted(&words(it)));
         self.status = Status::of(self);
+        // Only the pane's own server can know of a command that would help.
+        let command = self.remedy.take().filter(|it| matches!(it, Remedy::Command { .. }));
         self.remedy = match (self.process, &self.missing) {
             (Process::Restoring | Process::Unreachable, _) => None,
             (_, Some(missing)) => Some(missing.relocation(pane)),
+            (Process::Resumable, _) if command.is_some() => command,
             (Process::Resumable | Process::Exited, _) => Some(Remedy::Resume { pane }),
             (Process::Live, _) if self.interrupted => Some(Remedy::Continue { pane }),
-            (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }),
+            (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }).or(command),
         };
     }
 }
@@ -289,6 +298,7 @@ impl Qualify for PaneView {
         self.cwd.qualify(host);
         self.git.iter_mut().for_each(|git| git.repository.qualify(host));
         self.queue.iter_mut().for_each(|queued| queued.problem.qualify(host));
+        self.remedy.iter_mut().for_each(|remedy| remedy.qualify(host));
         self.derive();
     }
 
@@ -322,7 +332,7 @@ fn abridge(argv: &mut Vec<String>) {
 
 impl AgentView {
     fn of(agent: &Agent, pane: &Pane) -> Self {
-        let conversation = agent.conversation.as_ref();
+        let conversation = agent.conversation();
         let runs =
             pane.processes.keeper.is_some() && matches!(pane.phase, Phase::Live | Phase::Stopped);
         Self {
@@ -330,11 +340,11 @@ impl AgentView {
             id: agent.profile.id.clone(),
             name: agent.profile.name.clone(),
             argv: pane.agent_launch().argv.to_vec(),
-            unarmed: agent.unarmed.clone(),
+            unarmed: agent.hooks.why_unarmed().map(str::to_owned),
             pid: agent.process.as_ref().filter(|_| runs).map(|process| process.pid),
             conversation: conversation.map(|it| it.id.clone()),
             origin: conversation.map(|it| it.origin),
-            armed: agent.armed,
+            armed: agent.is_armed(),
             has_chat: Some(agent.profile.has_chat()),
             resume: conversation.map(|it| it.resume.clone()),
             transcript: conversation.and_then(|it| it.transcript.clone()),

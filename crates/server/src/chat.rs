@@ -135,8 +135,7 @@ fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState
     else {
         return Ok(Err(ChatState::Unsupported));
     };
-    let left = agent.earlier.last().filter(|_| agent.quit);
-    let (own, parent) = (agent.conversation.as_ref().or(left), agent.unused_fork_of.clone());
+    let (own, parent) = (agent.last_conversation(), agent.unused_fork_of.clone());
     let subject = own.map(|it| it.id.clone()).or(parent.clone()).map(|id| Subject {
         agent: agent.profile.clone(),
         copies: server.files.archive().of(&agent.profile.id, &id),

@@ -6,7 +6,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use rekindle_model::text::{one_line, printable};
 use rekindle_protocol::methods::DeviceView;
 use rekindle_protocol::web::Subscription;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 use serde::{Deserialize, Serialize};
 
 use crate::store::Stored;
@@ -82,7 +82,11 @@ impl Stored {
             (_, None, _) => "there is no device",
         };
         let message = format!("{problem} {:?}", one_line(wanted));
-        Err(Error::new(Code::UnknownDevice, message, "give an id from `rekindle web devices`"))
+        Err(Error::new(
+            Code::UnknownDevice,
+            message,
+            Remedy::command("web devices", "lists their ids"),
+        ))
     }
 }
 

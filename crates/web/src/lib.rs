@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use rekindle_os::clock::now;
 use rekindle_protocol::methods::{DeviceView, Pairing, WebSettings, WebStatus};
 use rekindle_protocol::view::{Delivery, Notification};
-use rekindle_protocol::{AsyncClient, Code, Error};
+use rekindle_protocol::{AsyncClient, Code, Error, Remedy};
 use tokio::net::UnixStream;
 
 use self::address::Address;
@@ -117,7 +117,13 @@ impl Web {
     }
 
     pub async fn offer_pairing(&self, is_read_only: bool) -> Result<Pairing, Error> {
-        let off = || Error::new(Code::NotRunning, "the web endpoint is off", "run `rekindle web`");
+        let off = || {
+            Error::new(
+                Code::NotRunning,
+                "the web endpoint is off",
+                Remedy::command("web", "turns it on"),
+            )
+        };
         let url = self.status().await.url.ok_or_else(off)?;
         let code = self.shared.pairings().offer(random()?, is_read_only, Instant::now());
         // A browser never sends what is after the `#`.

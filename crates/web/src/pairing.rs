@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 pub(crate) const LASTS: Duration = Duration::from_secs(5 * 60);
 const MOST_OFFERS: usize = 16;
@@ -38,9 +38,10 @@ impl Pairings {
 
     /// Returns whether the device is to be read-only.
     pub(crate) fn redeem(&mut self, code: &str, now: Instant) -> Result<bool, Error> {
+        let new_code = || Remedy::command("web", "gives a new code");
         self.failures.retain(|&time| now < time + MINUTE);
         if self.failures.len() >= MOST_FAILURES {
-            let hint = "wait a minute, or run `rekindle web` for a new code";
+            let hint = new_code().after("wait a minute");
             return Err(Error::new(Code::TooManyTries, "too many wrong codes were tried", hint));
         }
         let letters =
@@ -50,7 +51,7 @@ impl Pairings {
             None => {
                 self.failures.push(now);
                 let message = "that code is wrong, used or too old";
-                Err(Error::new(Code::Unauthorized, message, "run `rekindle web` for a new one"))
+                Err(Error::new(Code::Unauthorized, message, new_code()))
             }
         }
     }

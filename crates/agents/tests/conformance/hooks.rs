@@ -86,7 +86,7 @@ fn outcome(agent: &Adapter, records: impl Iterator<Item = Record>) -> String {
     let find = |_: &_, _: &_| (Stored::Unknown, Choices::default());
     let restored = plan(&pane, &Catalog::default(), &Wish::Restore, &Environment::new(), find);
     let restored = restored.map(|it| it.command.argv.join(" ")).map_err(|hold| hold.kind);
-    format!("{text}armed: {}\nrestored: {restored:?}\n", pane.agent.unwrap().armed)
+    format!("{text}armed: {}\nrestored: {restored:?}\n", pane.agent.unwrap().is_armed())
 }
 
 fn launched(agent: &Adapter) -> Pane {

@@ -2,7 +2,7 @@
 
 use rekindle_agents::{HookPayload, Meaning, Template};
 
-use super::{Agent, Conversation, Origin, push_bounded};
+use super::{Agent, Conversation, Hooks, Origin, Position, push_bounded};
 use crate::escaped::{from_os, to_path};
 use crate::{HookCall, Launch};
 
@@ -24,7 +24,7 @@ impl Agent {
     /// unless hooks tell of a new conversation only at its first prompt.
     fn would_learn_from_process(&self, id: &str) -> bool {
         let is_settled = |known: &Conversation| known.id == id || known.origin == Origin::Report;
-        let is_known = self.run.identified && self.conversation.as_ref().is_none_or(is_settled);
+        let is_known = self.run.identified && self.conversation().is_none_or(is_settled);
         let is_hooked = self.run.heard_hook && self.profile.announces_itself;
         !(is_known || is_hooked || self.run.strayed_to.is_some() || self.is_parent(id))
     }
@@ -42,7 +42,7 @@ impl Agent {
             Some(expected) if origin == Origin::Process && !self.run.used => {
                 return self.stray(expected, id);
             }
-            _ => _ = self.enter(id, origin, launch),
+            _ => self.enter(id, origin, launch, |_| {}),
         }
         self.run.identified = true;
         Placed::Here
@@ -70,13 +70,15 @@ impl Agent {
             // The next conversation has no id until its first prompt.
             None if meaning == Meaning::Cleared && !call.is_relayed => {
                 (self.run.expected, self.run.identified) = (None, true);
-                self.leave();
+                if self.conversation().is_some() {
+                    self.leave_for(Position::Blank);
+                }
                 Placed::Here
             }
             _ => Placed::Here,
         };
         if matches!(placed, Placed::Here | Placed::Instead(_)) {
-            (self.run.heard_hook, self.armed, self.unarmed) = (true, true, None);
+            (self.run.heard_hook, self.hooks) = (true, Hooks::Armed);
         }
         placed
     }
@@ -91,7 +93,7 @@ impl Agent {
         let is_current = self.conversation_id() == Some(id);
         if matches!(meaning, Meaning::Left | Meaning::Quit) {
             self.run.left |= is_current;
-            return if is_current || self.conversation.is_none() {
+            return if is_current || self.conversation().is_none() {
                 Placed::Here
             } else {
                 Placed::Elsewhere
@@ -114,15 +116,17 @@ impl Agent {
         };
         (self.run.identified, self.run.left, self.run.forks) = (true, false, None);
         self.run.held.take_if(|_| !is_current);
-        let conversation = self.enter(id, Origin::Hook, launch);
-        conversation.transcript =
-            payload.transcript.as_ref().map(to_path).or(conversation.transcript.take());
-        conversation.directory =
-            conversation.directory.take().or(payload.directory.as_ref().map(to_path));
-        conversation.has_past |= meaning == Meaning::Resumed && !is_copy;
-        if let Some(transcript) = &conversation.transcript {
-            conversation.resume = Template::complete(&conversation.resume, &from_os(transcript));
-        }
+        self.enter(id, Origin::Hook, launch, |conversation| {
+            conversation.transcript =
+                payload.transcript.as_ref().map(to_path).or(conversation.transcript.take());
+            conversation.directory =
+                conversation.directory.take().or(payload.directory.as_ref().map(to_path));
+            conversation.has_past |= meaning == Meaning::Resumed && !is_copy;
+            if let Some(transcript) = &conversation.transcript {
+                conversation.resume =
+                    Template::complete(&conversation.resume, &from_os(transcript));
+            }
+        });
         placed
     }
 
@@ -134,7 +138,7 @@ impl Agent {
                 true
             }
             _ if self.is_elsewhere(id) => false,
-            Meaning::Forked if self.conversation.is_some() => {
+            Meaning::Forked if self.conversation().is_some() => {
                 push_bounded(&mut self.elsewhere, id.to_owned(), MOST_ELSEWHERE);
                 false
             }

@@ -3,6 +3,7 @@
 mod conversation;
 mod guest;
 mod identity;
+mod states;
 
 use rekindle_agents::{Choices, Profile, resume};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ pub use self::conversation::{Conversation, Origin};
 pub(crate) use self::guest::Displaced;
 pub use self::guest::{Absence, Guest};
 pub(crate) use self::identity::Placed;
+pub use self::states::Hooks;
+use self::states::Position;
 use crate::{Hold, Launch, Launching, ProcessId};
 
 const MOST_EARLIER: usize = 50;
@@ -59,16 +62,12 @@ pub struct Agent {
     pub guest: Option<Guest>,
     pub absence: Option<Absence>,
     pub process: Option<ProcessId>,
-    pub conversation: Option<Conversation>,
+    #[serde(flatten)]
+    position: Position,
     /// Oldest first.
     pub earlier: Vec<Conversation>,
-    pub armed: bool,
-    /// Why it has no hooks, if that is known.
-    pub unarmed: Option<String>,
-    /// The user quit it. Nothing runs again until they ask.
-    pub quit: bool,
-    /// It took a turn in a conversation that nothing has named.
-    pub has_unnamed_past: bool,
+    #[serde(flatten)]
+    pub hooks: Hooks,
     /// It was launched to copy this conversation, and has taken no turn in the copy.
     pub unused_fork_of: Option<String>,
     /// Its last launch chose no earlier conversation, whatever the pane's first command did.
@@ -92,13 +91,10 @@ impl Agent {
             profile,
             guest: None,
             absence: None,
-            unarmed: None,
             process: None,
-            conversation: None,
+            position: Position::Blank,
             earlier: Vec::new(),
-            armed: false,
-            quit: false,
-            has_unnamed_past: false,
+            hooks: Hooks::Unknown,
             unused_fork_of: None,
             started_fresh: false,
             first_prompt: FirstPrompt::Due,
@@ -109,8 +105,29 @@ impl Agent {
         }
     }
 
+    pub fn conversation(&self) -> Option<&Conversation> {
+        self.position.conversation()
+    }
+
     pub fn conversation_id(&self) -> Option<&str> {
-        self.conversation.as_ref().map(|conversation| conversation.id.as_str())
+        self.conversation().map(|conversation| conversation.id.as_str())
+    }
+
+    /// Its conversation, or else the one in which the user quit it.
+    pub fn last_conversation(&self) -> Option<&Conversation> {
+        self.conversation().or(self.earlier.last().filter(|_| self.was_quit()))
+    }
+
+    pub fn was_quit(&self) -> bool {
+        self.position == Position::Quit
+    }
+
+    pub fn has_unnamed_past(&self) -> bool {
+        self.position == Position::Unnamed
+    }
+
+    pub fn is_armed(&self) -> bool {
+        self.hooks == Hooks::Armed
     }
 
     pub fn heard_hook(&self) -> bool {
@@ -151,11 +168,11 @@ impl Agent {
     }
 
     pub fn conversations(&self) -> impl Iterator<Item = &Conversation> {
-        self.conversation.iter().chain(&self.earlier)
+        self.conversation().into_iter().chain(&self.earlier)
     }
 
     pub fn conversations_mut(&mut self) -> impl Iterator<Item = &mut Conversation> {
-        self.conversation.iter_mut().chain(&mut self.earlier)
+        self.position.conversation_mut().into_iter().chain(&mut self.earlier)
     }
 
     pub fn known(&self, id: &str) -> Option<&Conversation> {
@@ -168,18 +185,18 @@ impl Agent {
 
     /// Those that can be returned to, newest first.
     pub fn past(&self) -> impl Iterator<Item = &Conversation> {
-        self.conversation.iter().chain(self.earlier.iter().rev()).filter(|it| it.has_past)
+        self.conversation().into_iter().chain(self.earlier.iter().rev()).filter(|it| it.has_past)
     }
 
     /// As it would be, had it been cut off in that conversation.
     pub(crate) fn left_in(&self, id: &str) -> Option<Self> {
-        let conversation = Some(self.past().find(|it| it.id == id)?.clone());
-        Some(Self { conversation, guest: self.guest.clone(), ..Self::new(self.profile.clone()) })
+        let position = Position::In(self.past().find(|it| it.id == id)?.clone().into());
+        Some(Self { position, guest: self.guest.clone(), ..Self::new(self.profile.clone()) })
     }
 
     /// It was quit and has ended, so what is still on its way from it counts for nothing.
     pub(crate) fn is_gone(&self) -> bool {
-        self.quit && self.guest.is_some() && self.root().is_none()
+        self.was_quit() && self.guest.is_some() && self.root().is_none()
     }
 
     pub fn is_due(&self) -> bool {
@@ -213,7 +230,10 @@ impl Agent {
             self.first_prompt = if is_unheard { FirstPrompt::Unheard } else { FirstPrompt::Due };
         }
         self.run = Run { expected, forks, launcher, lacks, ..Run::default() };
-        (self.armed, self.unarmed) = (unarmed.is_none(), unarmed);
+        self.hooks = unarmed.map_or(Hooks::Armed, |why| Hooks::Unarmed {
+            why,
+            remedy: launching.remedy.map(|it| *it),
+        });
         (self.process, self.absence) = (None, None);
         self.guest = launching.guest.or(self.guest.take());
     }
@@ -223,17 +243,18 @@ impl Agent {
         if self.root().is_some() {
             self.ended();
         }
-        if !self.run.identified {
-            self.leave();
+        if !self.run.identified || self.conversation().is_none() {
+            self.leave_for(Position::Blank);
         }
-        if let Some(conversation) = &mut self.conversation {
+        if let Some(conversation) = self.position.conversation_mut() {
             conversation.resume =
                 resume::keep_executable(&guest.launch.exact_argv(), &conversation.resume);
         }
-        self.unarmed = (!self.armed).then(|| "it passed no shim".to_owned());
+        if !self.is_armed() {
+            self.hooks = Hooks::unarmed("it passed no shim");
+        }
         (self.process, self.guest, self.absence) = (Some(process), Some(guest), None);
-        (self.quit, self.has_unnamed_past, self.started_fresh) = (false, false, false);
-        self.choices = Choices::default();
+        (self.started_fresh, self.choices) = (false, Choices::default());
     }
 
     /// The spawn succeeded: only now does the launch change the pane's conversation.
@@ -243,22 +264,23 @@ impl Agent {
         if self.run.identified {
             return;
         }
-        self.quit = false;
-        self.has_unnamed_past = false;
         match self.run.expected.clone() {
-            Some(id) => self.enter(&id, Origin::Launch, launch).resume = resume,
-            None => self.leave(),
+            Some(id) => self.enter(&id, Origin::Launch, launch, |it| it.resume = resume),
+            None => self.leave_for(Position::Blank),
         }
     }
 
     pub(crate) fn ended(&mut self) {
-        (self.process, self.armed, self.unarmed) = (None, false, None);
+        (self.process, self.hooks) = (None, Hooks::Unknown);
         self.run = Run { strayed_to: self.run.strayed_to.take(), ..Run::default() };
     }
 
     pub(crate) fn choose(&mut self, choices: Choices) {
         self.choices = std::mem::take(&mut self.choices).under(choices);
-        self.conversation.iter_mut().for_each(|it| it.choices = self.choices.clone());
+        self.position
+            .conversation_mut()
+            .into_iter()
+            .for_each(|it| it.choices = self.choices.clone());
     }
 
     pub(crate) fn lacking_variables(&self) -> Option<String> {
@@ -269,9 +291,9 @@ impl Agent {
     }
 
     pub(crate) fn user_quit(&mut self) {
-        (self.quit, self.absence, self.unused_fork_of) = (true, None, None);
+        (self.absence, self.unused_fork_of) = (None, None);
         (self.first_prompt, self.repeats) = (FirstPrompt::Due, None);
-        self.leave();
+        self.leave_for(Position::Quit);
     }
 
     pub(crate) fn took_turn(&mut self, has_ended: bool) {
@@ -285,35 +307,48 @@ impl Agent {
         {
             self.first_prompt = FirstPrompt::TakenIn(id.to_owned());
         }
-        match &mut self.conversation {
-            Some(it) => {
+        match &mut self.position {
+            Position::In(it) => {
                 (it.is_in_first_turn, it.has_past) = (!it.has_past && !has_ended, true);
                 it.result.take_if(|_| !has_ended);
             }
-            None => self.has_unnamed_past = true,
+            Position::Blank => self.position = Position::Unnamed,
+            Position::Unnamed | Position::Quit => {}
         }
     }
 
-    fn enter(&mut self, id: &str, origin: Origin, launch: &Launch) -> &mut Conversation {
+    /// `amend` adds what the caller knows of the conversation.
+    fn enter(
+        &mut self,
+        id: &str,
+        origin: Origin,
+        launch: &Launch,
+        amend: impl FnOnce(&mut Conversation),
+    ) {
         let mut entered = Conversation::new(&self.profile, id, origin, launch);
-        let unnamed_past = std::mem::take(&mut self.has_unnamed_past);
-        let current = self.conversation.take_if(|current| current.id == id);
-        self.leave();
+        // A launch has started another process, whose past is not that of the last.
+        let names_past = self.has_unnamed_past() && origin != Origin::Launch;
+        let current = self.conversation().filter(|current| current.id == id).cloned();
+        if current.is_none() {
+            self.leave_for(Position::Blank);
+        }
         if let Some(known) =
             current.or(self.earlier.extract_if(.., |earlier| earlier.id == id).last())
         {
             // `has_past` stays too: we resume one that has had no turn only because its file exists.
             entered = Conversation { origin, resume: entered.resume, ..known };
         }
-        entered.has_past |= unnamed_past;
+        entered.has_past |= names_past;
         entered.choices = self.choices.clone();
-        self.quit = false;
-        self.conversation.insert(entered)
+        amend(&mut entered);
+        self.position = Position::In(entered.into());
     }
 
-    fn leave(&mut self) {
-        if let Some(left) = self.conversation.take().filter(|left| left.has_past) {
-            push_bounded(&mut self.earlier, Conversation { result: None, ..left }, MOST_EARLIER);
+    fn leave_for(&mut self, next: Position) {
+        if let Position::In(left) = std::mem::replace(&mut self.position, next)
+            && left.has_past
+        {
+            push_bounded(&mut self.earlier, Conversation { result: None, ..*left }, MOST_EARLIER);
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::escaped::Escaped;
 use crate::reduce::Interruption;
 use crate::{
     Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, Lifecycle, PaneId, ProcessId,
-    Program, Status, UnsavedTurn, WorkspaceId,
+    Program, Remedy, Status, UnsavedTurn, WorkspaceId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,7 +118,9 @@ impl Pane {
 
     /// A guest that has been quit is only remembered.
     pub fn shown_agent(&self) -> Option<&Agent> {
-        self.agent.as_ref().filter(|it| self.launch.is_agent() || !it.quit || it.root().is_some())
+        self.agent
+            .as_ref()
+            .filter(|it| self.launch.is_agent() || !it.was_quit() || it.root().is_some())
     }
 
     pub fn conversation_id(&self) -> Option<&str> {
@@ -128,7 +130,7 @@ impl Pane {
     /// How the pane's agent was started, as far as that is known.
     pub fn agent_launch(&self) -> Launch {
         let agent = self.agent.as_ref();
-        let directory = agent.and_then(|agent| agent.conversation.as_ref()?.directory.as_ref());
+        let directory = agent.and_then(|agent| agent.conversation()?.directory.as_ref());
         match agent.and_then(|agent| agent.guest.as_ref()) {
             Some(guest) => guest.launch.clone(),
             None if self.is_shell() => Launch {
@@ -186,9 +188,17 @@ impl Pane {
                 let both = lacks.filter(|_| asked.is_none()).into_iter().chain(said);
                 let said = both.reduce(|lacks, said| format!("{lacks} · {said}"));
                 let unarmed =
-                    || Some(format!("no hooks: {}", self.agent.as_ref()?.unarmed.as_ref()?));
+                    || Some(format!("no hooks: {}", self.agent.as_ref()?.hooks.why_unarmed()?));
                 said.or_else(unarmed)
             }
+        }
+    }
+
+    /// The next step that goes with its hold, or with its agent's lack of hooks.
+    pub fn remedy(&self) -> Option<&Remedy> {
+        match self.current_hold() {
+            Some(hold) => hold.remedy.as_ref(),
+            None => self.shown_agent()?.hooks.remedy(),
         }
     }
 
@@ -206,7 +216,7 @@ impl Pane {
 
     /// An agent that has been resumed says nothing, so its conversation's last result stands in.
     fn last_said(&self) -> Option<&String> {
-        let conversation = self.agent.as_ref().and_then(|agent| agent.conversation.as_ref());
+        let conversation = self.agent.as_ref().and_then(|agent| agent.conversation());
         let result = conversation.filter(|_| !self.status.is_in_turn());
         let result = result.and_then(|conversation| conversation.result.as_ref());
         self.status.message.as_ref().or(result).filter(|_| self.unsaved.is_empty())

@@ -42,8 +42,8 @@ impl Pane {
         };
         let ending = ending::judge_guest(agent, &self.status, exit, was_signalled);
         // A mistyped flag is the shell's business, and must not cost the pane its agent.
-        let came_to_nothing = agent.conversation.is_none()
-            && !(agent.quit || agent.has_unnamed_past || was_signalled)
+        let came_to_nothing = agent.conversation().is_none()
+            && !(agent.was_quit() || agent.has_unnamed_past() || was_signalled)
             && matches!(exit, Some(Exit::Code(1..=127)));
         if let Some(displaced) =
             self.other_agents.displaced.take_if(|_| came_to_nothing || process.is_none())
@@ -56,7 +56,7 @@ impl Pane {
         };
         self.last_exit.was_from_outside = was_signalled || exit.is_none_or(Exit::is_from_outside);
         self.agent_gone(matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. })));
-        if let Some(agent) = self.agent.as_mut().filter(|agent| !agent.quit) {
+        if let Some(agent) = self.agent.as_mut().filter(|agent| !agent.was_quit()) {
             agent.absence = Some(Absence::Leaving(process, hold.clone()));
         } else {
             self.return_to_suspended();

@@ -199,6 +199,7 @@ impl Pane {
         };
         let notice =
             Notice::new(kind, attention, &format!("{} {verb}", self.label()), &hold.reason);
+        let notice = Notice { remedy: hold.remedy.clone(), ..notice };
         (hold, vec![Effect::Notify(notice)])
     }
 }

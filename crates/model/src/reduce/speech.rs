@@ -8,8 +8,8 @@ use crate::agent::Placed;
 use crate::status::Change;
 use crate::text::short_id;
 use crate::{
-    Agent, Attention, Decision, Effect, HookCall, Lifecycle, Notice, NoticeKind, Origin, Outcome,
-    Pane, Phase,
+    Agent, Attention, Decision, Effect, HookCall, Hooks, Lifecycle, Notice, NoticeKind, Origin,
+    Outcome, Pane, Phase,
 };
 
 impl Pane {
@@ -128,8 +128,9 @@ impl Pane {
             }
             if changes.iter().any(|change| matches!(change, Change::Ended(..))) {
                 agent.took_turn(true);
-                agent.armed = false;
-                agent.unarmed.get_or_insert("a turn has ended and none has fired".to_owned());
+                if agent.hooks.why_unarmed().is_none() {
+                    agent.hooks = Hooks::unarmed("a turn has ended and none has fired");
+                }
             }
         }
         self.announce(changes)

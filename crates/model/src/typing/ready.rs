@@ -61,7 +61,7 @@ pub(super) fn pid(pane: &Pane) -> i32 {
 /// Whether anything tells of the pane's turns.
 pub(super) fn has_turns(pane: &Pane) -> bool {
     pane.status.has_reports()
-        || pane.agent.as_ref().is_some_and(|it| it.armed || it.process.is_some())
+        || pane.agent.as_ref().is_some_and(|it| it.is_armed() || it.process.is_some())
 }
 
 /// The agent runs, is not known to be busy, and asks nothing. Only its screen can say more.
@@ -296,5 +296,5 @@ fn stillness(pane: &Pane, look: &Look) -> Duration {
 }
 
 fn should_announce_itself(pane: &Pane) -> bool {
-    pane.agent.as_ref().is_some_and(|agent| agent.armed && agent.profile.announces_itself)
+    pane.agent.as_ref().is_some_and(|agent| agent.is_armed() && agent.profile.announces_itself)
 }

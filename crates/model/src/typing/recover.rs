@@ -63,7 +63,7 @@ impl Typing<'_> {
         let Self { prompt, attempt, pane, .. } = *self;
         let was_taken = attempt.reached == Reached::Turn;
         let was_entered = was_taken || attempt.reached == Reached::Enter;
-        let was_quit = pane.agent.as_ref().is_none_or(|agent| agent.quit);
+        let was_quit = pane.agent.as_ref().is_none_or(|agent| agent.was_quit());
         let was_cut = pane.phase == Phase::Stopped || pane.is_starting();
         if was_entered && self.has_begun() && (was_quit || !prompt.is_queued()) {
             self.given()
@@ -85,7 +85,7 @@ impl Typing<'_> {
     fn with_successor(&self) -> Next {
         let (meant, now) = (self.attempt.conversation.as_deref(), self.pane.conversation_id());
         let has_past = |id| self.pane.agents().any(|it| it.known(id).is_some_and(|it| it.has_past));
-        let is_blank = |agent: &Agent| agent.armed && !agent.has_unnamed_past;
+        let is_blank = |agent: &Agent| agent.is_armed() && !agent.has_unnamed_past();
         match (meant, now) {
             (Some(meant), _) if Some(meant) != now && has_past(meant) => match self.attempt.reached
             {

@@ -142,7 +142,7 @@ impl Typing<'_> {
     /// Once the agent has left, keys would go to its shell or to its successor.
     pub(super) fn has_lost_agent(&self) -> bool {
         let Self { pane, attempt, .. } = self;
-        let has_quit = pane.agent.as_ref().is_some_and(|it| it.quit && it.process.is_some());
+        let has_quit = pane.agent.as_ref().is_some_and(|it| it.was_quit() && it.process.is_some());
         !pane.is_agent_running() || reader(pane) != attempt.process.as_ref() || has_quit
     }
 

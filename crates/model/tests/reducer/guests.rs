@@ -3,7 +3,7 @@
 use crate::*;
 
 impl Story {
-    fn shell() -> Self {
+    pub(crate) fn shell() -> Self {
         let launch = Launch { program: Program::Shell, ..Self::new("claude").pane.launch };
         let pane = Pane::new(PaneId::new(1), WorkspaceId::new(1), launch, None, Size::default());
         let mut story = Self { pane, ..Self::new("claude") };
@@ -12,7 +12,7 @@ impl Story {
     }
 
     /// As process `pid`.
-    fn typed(&mut self, kind: &'static str, pid: i32) -> &mut Self {
+    pub(crate) fn typed(&mut self, kind: &'static str, pid: i32) -> &mut Self {
         self.kind = kind;
         let guest =
             Guest { launch: Self::new(kind).pane.launch, doubt: None, was_discovered: false };
@@ -30,7 +30,7 @@ impl Story {
         self.apply(Record::GuestExited { process: Some(numbered(pid)), exit, was_signalled: false })
     }
 
-    fn ends(&mut self, pid: i32, exit: Exit) -> &mut Self {
+    pub(crate) fn ends(&mut self, pid: i32, exit: Exit) -> &mut Self {
         self.exits(pid, exit).apply(Record::GraceOver { process: numbered(pid) })
     }
 }
@@ -54,7 +54,7 @@ fn exit_zero_with_no_other_sign_is_a_quit_only_if_no_shutdown_follows() {
     quit.ends(1, Exit::SUCCESS);
     shut_down.exits(1, Exit::SUCCESS).apply(Record::Shutdown);
     shut_down.apply(Record::GraceOver { process: numbered(1) });
-    assert_eq!((quit.agent().quit, shut_down.agent().conversation_id()), (true, Some(A)));
+    assert_eq!((quit.agent().was_quit(), shut_down.agent().conversation_id()), (true, Some(A)));
     assert_eq!((quit.notices.len(), shut_down.notices.len()), (1, 1));
 }
 
@@ -101,5 +101,5 @@ fn nothing_that_comes_late_revives_a_guest_that_was_quit() {
         conversation: A.into(),
         origin: Origin::Process,
     });
-    assert_eq!((story.agent().quit, story.identity()), (true, None));
+    assert_eq!((story.agent().was_quit(), story.identity()), (true, None));
 }

@@ -10,7 +10,7 @@ fn a_subagent_neither_finishes_the_turn_nor_moves_the_pane() {
         story.hook(event, A, json!({ "agent_id": "child", "transcript_path": "/child.jsonl" }));
     }
     assert_eq!((story.pane.status.lifecycle(), story.notices.len()), (Lifecycle::Working, 0));
-    assert_eq!(story.agent().conversation.as_ref().unwrap().transcript, None);
+    assert_eq!(story.agent().conversation().unwrap().transcript, None);
 }
 
 #[test]
@@ -63,10 +63,10 @@ fn the_first_hook_replaces_our_resume_and_the_old_conversation_is_remembered() {
 #[test]
 fn a_failed_spawn_leaves_the_conversation_as_it_was() {
     let mut story = Story::new("codex");
-    let before = story.turn(A).agent().conversation.clone();
+    let before = story.turn(A).agent().conversation().cloned();
     for attempt in [Some(B), None] {
         story.launching(attempt).apply(Record::Held { hold: Hold::failed("no") });
-        assert_eq!(story.agent().conversation, before);
+        assert_eq!(story.agent().conversation(), before.as_ref());
     }
 }
 
@@ -90,7 +90,7 @@ fn an_agent_in_the_wrong_conversation_is_ended_and_the_right_one_kept() {
 fn quitting_another_conversation_is_not_quitting_this_one() {
     let mut story = Story::new("claude");
     story.turn(A).hook("SessionEnd", B, json!({ "reason": "prompt_input_exit" }));
-    assert_eq!((story.agent().quit, story.identity()), (false, Some((A, Origin::Hook))));
+    assert_eq!((story.agent().was_quit(), story.identity()), (false, Some((A, Origin::Hook))));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod identity;
 mod properties;
 mod relaunch;
 mod restoring;
+mod resuming;
 mod status;
 mod supervision;
 mod typing;
@@ -116,7 +117,7 @@ impl Story {
     }
 
     fn identity(&self) -> Option<(&str, Origin)> {
-        self.agent().conversation.as_ref().map(|it| (it.id.as_str(), it.origin))
+        self.agent().conversation().map(|it| (it.id.as_str(), it.origin))
     }
 
     fn restore(&self, has_transcript: bool) -> Result<String, HoldKind> {
@@ -142,6 +143,7 @@ fn launching(kind: &'static str) -> Launching {
         conversation: None,
         forks: None,
         unarmed: None,
+        remedy: None,
         prompted: false,
         is_fresh: false,
         launcher: None,

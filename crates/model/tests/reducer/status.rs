@@ -134,11 +134,11 @@ fn hooks_that_stop_in_the_middle_of_a_run_silence_nothing() {
         origin: Origin::Process,
     });
     story.play("working").apply(Record::StillWorking).start(A, "compact").play("done");
-    assert_eq!((story.notices.len(), story.agent().armed), (1, true), "a slow slash command");
+    assert_eq!((story.notices.len(), story.agent().is_armed()), (1, true), "a slow slash command");
 
     story.play("working").apply(Record::StillWorking).play("done");
     assert_eq!(
-        (story.notices.len(), story.agent().armed, story.identity()),
+        (story.notices.len(), story.agent().is_armed(), story.identity()),
         (2, false, Some((B, Origin::Process)))
     );
 }

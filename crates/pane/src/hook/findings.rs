@@ -19,7 +19,7 @@ impl Findings<'_> {
     /// Marks a side chat's hook as a subagent's, and gives the directory the user's name for it.
     pub(super) fn complete(&self, payload: &mut HookPayload) {
         let launch = self.pane.agent_launch();
-        let current = self.agent().and_then(|agent| agent.conversation.as_ref());
+        let current = self.agent().and_then(|agent| agent.conversation());
         let is_vouched_for = |it: &Conversation| {
             it.origin == Origin::Hook && Some(&it.id) == payload.conversation.as_ref()
         };

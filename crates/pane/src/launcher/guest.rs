@@ -133,7 +133,7 @@ impl Host {
             }
             Err(hold) => hold,
         };
-        _ = writeln!(io::stderr(), "{}", printable(&hold.reason));
+        _ = writeln!(io::stderr(), "{}", printable(&hold.with_command()));
         ExitCode::FAILURE
     }
 
@@ -181,6 +181,6 @@ impl Host {
 
 fn say(hold: &Hold) {
     if hold.kind != HoldKind::Quit {
-        _ = writeln!(io::stdout(), "\x1b[1m{}\x1b[m\n{HINT}", printable(&hold.reason));
+        _ = writeln!(io::stdout(), "\x1b[1m{}\x1b[m\n{HINT}", printable(&hold.with_command()));
     }
 }

@@ -94,7 +94,7 @@ impl Launcher {
 
     /// The keys are offered at once, but the hold is recorded only when no shutdown can overtake it.
     fn offer(&self, machine: &LaunchLoop, hold: &Hold, is_certain: bool) -> io::Result<Event> {
-        let prompt = Prompt::show(&hold.reason, machine.choices(), &self.signals);
+        let prompt = Prompt::show(&hold.with_command(), machine.choices(), &self.signals);
         let early = match is_certain {
             true => Event::TimeUp,
             false => prompt.answer(Some(Instant::now() + ending::GRACE)),

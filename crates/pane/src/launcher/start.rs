@@ -10,7 +10,7 @@ use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::{Plan, Stored};
 use rekindle_model::text::short_id;
 use rekindle_model::{
-    Conversation, Guest, Hold, Launch, Launching, Origin, Pane, ProcessId, Record,
+    Conversation, Guest, Hint, Hold, Launch, Launching, Origin, Pane, ProcessId, Record, Remedy,
 };
 use rekindle_os::{self as os, process};
 use rekindle_protocol::view::Topic;
@@ -96,7 +96,8 @@ impl<'a> Start<'a> {
             agent: adapter.profile(),
             conversation: id.map(str::to_owned),
             forks: adapter.forked_by(self.argv),
-            unarmed,
+            remedy: unarmed.as_ref().and_then(|it| it.remedy.clone()).map(Box::new),
+            unarmed: unarmed.map(|it| it.advice),
             prompted: adapter.read(self.argv).has_prompt(),
             is_fresh: !adapter.read(self.argv).selects_conversation(),
             launcher: process::own_id().ok(),
@@ -126,9 +127,8 @@ impl<'a> Start<'a> {
             (&conversation.id, checks::home(self.adapter, self.launch, &self.environment));
         let copies = self.state.archive().of(&self.adapter.id, id);
         let was_put_back = copies.put_back(&home.source(conversation)).map_err(|cause| {
-            Hold::failed(format!(
-                "cannot put its transcript back: {cause}; after `rekindle forget {id}` it goes on without"
-            ))
+            let remedy = Remedy::command(format!("forget {id}"), "lets it go on without our copy");
+            Hold::failed(format!("cannot put its transcript back: {cause}")).with_remedy(remedy)
         })?;
         if was_put_back {
             let note = format!("put back the transcript of conversation {}", short_id(id));
@@ -147,7 +147,7 @@ impl<'a> Start<'a> {
     }
 
     /// The command line with its hooks, and why it will have none if it will not.
-    fn arm(&mut self) -> io::Result<(Vec<String>, Option<String>)> {
+    fn arm(&mut self) -> io::Result<(Vec<String>, Option<Hint>)> {
         let (adapter, directory) = (self.adapter, self.state.hook_files());
         let setup =
             HookSetup { program: &from_os(self.state.program()), directory: &from_os(&directory) };
@@ -155,16 +155,14 @@ impl<'a> Start<'a> {
         let is_installed =
             || Installation::new(adapter, &self.environment, &self.launch.cwd).is_complete();
         let unarmed = match adapter.route() {
-            _ if !adapter.read(self.argv).allows_hooks() => {
-                Some("a flag turns them off".to_owned())
-            }
+            _ if !adapter.read(self.argv).allows_hooks() => Some("a flag turns them off".into()),
             Route::PerLaunch if arming.is_none() => {
-                Some("your own variables leave no way to add them".to_owned())
+                Some("your own variables leave no way to add them".into())
             }
             Route::Installed if !is_installed() => {
-                Some(format!("run `rekindle agents install {}`, and start it again", adapter.id))
+                Some(Remedy::install_hooks(&adapter.id).after("they are not installed"))
             }
-            Route::Manual => Some(format!("it has not called `rekindle hook {}` yet", adapter.id)),
+            Route::Manual => Some("it has called none yet".into()),
             Route::PerLaunch | Route::Installed => None,
         };
         let Some(arming) = arming else { return Ok((self.argv.to_vec(), unarmed)) };

@@ -8,7 +8,7 @@ use std::{fs, os};
 use rekindle_model::ending::Ending;
 use rekindle_model::escaped::{to_os, to_path};
 use rekindle_model::text::printable;
-use rekindle_model::{Exit, Hold, Pane, Record};
+use rekindle_model::{Exit, Hold, Pane, Record, Remedy};
 use rekindle_os::file::{self, Durability};
 
 use super::job::Job;
@@ -21,10 +21,8 @@ impl Launcher {
         let Some(task) = &pane.task else { return Ok(()) };
         let (source, worktree) = (&task.source, &pane.launch.cwd);
         if !worktree.is_dir() {
-            let (path, name) = (worktree.display(), &task.name);
-            return Err(Ending::Certain(Hold::failed(format!(
-                "the worktree {path} is gone; `rekindle task reset {name}` makes it again"
-            ))));
+            let hold = Hold::failed(format!("the worktree {} is gone", worktree.display()));
+            return Err(Ending::Certain(hold.with_remedy(Remedy::reset_task(&task.name))));
         }
         for file in &task.files {
             copy_if_missing(source, worktree, &to_path(file)).map_err(|cause| {

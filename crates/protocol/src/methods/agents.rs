@@ -4,6 +4,7 @@ use std::fmt;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Kind, Route};
+use rekindle_model::Remedy;
 use rekindle_model::{DecisionId, Evidence, Host, PaneId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -147,6 +148,8 @@ pub struct Check {
     pub name: String,
     pub verdict: Verdict,
     pub detail: String,
+    #[serde(default, deserialize_with = "Remedy::read_if_known")]
+    pub remedy: Option<Remedy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,10 +1,12 @@
 //! The methods about tasks. A `task` is a name, or the id of its pane. `env` is the environment
 //! for `git`, `gh` and the agent; without it, the server's own, or for the agent the login shell's.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::escaped::Escaped;
+use rekindle_model::{Hint, Remedy};
 use rekindle_model::{Host, Lifecycle, PaneId};
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
@@ -75,10 +77,29 @@ pub struct TaskView {
     /// `None` if git cannot tell, and then there is a warning.
     pub standing: Option<Standing>,
     pub warnings: Vec<String>,
+    /// The next step for each warning that has one, by that warning's index.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub remedies: BTreeMap<usize, Remedy>,
+}
+
+impl TaskView {
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item: Into<Hint>>) {
+        for Hint { advice, remedy } in warnings.into_iter().map(Into::into) {
+            self.remedies.extend(remedy.map(|remedy| (self.warnings.len(), remedy)));
+            self.warnings.push(advice);
+        }
+    }
+
+    /// Each warning, with its remedy in a client's own words.
+    pub fn warnings_with(&self, word: impl Fn(&Remedy) -> String) -> Vec<String> {
+        let worded = |(at, it): (_, &String)| Remedy::append(self.remedies.get(&at), it, &word);
+        self.warnings.iter().enumerate().map(worded).collect()
+    }
 }
 
 impl Qualify for TaskView {
     fn qualify(&mut self, host: Host) {
+        self.remedies.values_mut().for_each(|remedy| remedy.qualify(host));
         self.name.qualify(host);
         self.pane.qualify(host);
         self.repository.qualify(host);

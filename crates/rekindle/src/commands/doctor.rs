@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use rekindle_model::text::printable;
 use rekindle_pane::store::StateDir;
+use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::{self, Check, Diagnosis, PaneDiagnosis, Verdict};
 use rekindle_protocol::view::{Trace, word};
 
@@ -36,7 +37,8 @@ impl Doctor {
 fn describe(Diagnosis { checks, panes }: &Diagnosis) -> String {
     let section = |heading: &str, checks: &[Check]| {
         let row = |it: &Check| {
-            [Cell::state(it.verdict), Cell::new(&it.name, DIM), Cell::plain(&it.detail)]
+            let detail = Remedy::append(it.remedy.as_ref(), &it.detail, |it| it.as_command(None));
+            [Cell::state(it.verdict), Cell::new(&it.name, DIM), Cell::plain(detail)]
         };
         let rows: String =
             columns(checks.iter().map(row)).lines().map(|line| format!("  {line}\n")).collect();

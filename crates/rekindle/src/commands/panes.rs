@@ -39,9 +39,8 @@ impl Ls {
 
 /// A plain resume is left out, since the row says `resumable` or `exited` already.
 fn message_and_remedy(pane: &PaneView) -> String {
-    let remedy = pane.remedy.iter().filter(|it| !matches!(it, Remedy::Resume { .. }));
-    let parts = pane.message.clone().into_iter().chain(remedy.map(|it| it.as_command(None)));
-    Vec::from_iter(parts).join("; ")
+    let remedy = pane.remedy.as_ref().filter(|it| !matches!(it, Remedy::Resume { .. }));
+    Remedy::append(remedy, pane.message.as_deref().unwrap_or_default(), |it| it.as_command(None))
 }
 
 /// Show one pane

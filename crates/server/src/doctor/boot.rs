@@ -3,11 +3,8 @@
 use rekindle_agents::environment::Environment;
 use rekindle_model::escaped::to_path;
 use rekindle_os::service::{Autostart, BOOT_ADVICE, autostart};
-use rekindle_protocol::config_home;
 use rekindle_protocol::methods::{Check, Verdict};
-
-const ADVICE: &str = "nothing starts the server at boot, so panes return only with your next `rekindle` \
-    command; run `rekindle service install`";
+use rekindle_protocol::{Remedy, config_home};
 
 pub(super) fn check(login: &Environment) -> Check {
     let variable = |name: &str| login.get(name).filter(|it| !it.is_empty()).map(to_path);
@@ -21,7 +18,12 @@ pub(super) fn check(login: &Environment) -> Check {
             Verdict::Warning,
             format!("{} starts the server only once you log in; {BOOT_ADVICE}", file.display()),
         ),
-        None => (Verdict::Warning, ADVICE.to_owned()),
+        None => {
+            let detail =
+                "nothing starts the server at boot, so panes return only with your next command";
+            let remedy = Remedy::command("service install", "has it started then");
+            return super::check("boot", Verdict::Warning, remedy.after(detail));
+        }
     };
     super::check("boot", verdict, detail)
 }

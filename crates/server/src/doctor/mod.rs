@@ -6,7 +6,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Route};
 use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{self, Stored, Wish};
-use rekindle_model::{Agent, HoldKind, Launch, Pane};
+use rekindle_model::{Agent, Hint, HoldKind, Hooks, Launch, Pane, Remedy};
 use rekindle_pane::install::Installation;
 use rekindle_pane::store::StateDir;
 use rekindle_pane::{launcher, shell};
@@ -47,8 +47,9 @@ pub(crate) async fn doctor(server: Shared, _: Doctor) -> Answer<Diagnosis> {
     .await
 }
 
-fn check(name: &str, verdict: Verdict, detail: impl ToString) -> Check {
-    Check { name: name.to_owned(), verdict, detail: detail.to_string() }
+fn check(name: &str, verdict: Verdict, detail: impl Into<Hint>) -> Check {
+    let Hint { advice: detail, remedy } = detail.into();
+    Check { name: name.to_owned(), verdict, detail, remedy }
 }
 
 fn diagnose(
@@ -73,7 +74,7 @@ fn diagnose(
         checks.extend(place(pane, &launch, &environment));
     }
     if let Some((agent, adapter)) =
-        agent.zip(adapter.as_ref()).filter(|(it, _)| !it.quit && pane.returns_at_start())
+        agent.zip(adapter.as_ref()).filter(|(it, _)| !it.was_quit() && pane.returns_at_start())
     {
         checks.extend([
             transcript(files, agent, adapter, &launch, &environment),
@@ -81,7 +82,7 @@ fn diagnose(
             credentials(&launch, &environment),
         ]);
     }
-    if pane.returns_at_start() && agent.is_none_or(|it| !it.quit) {
+    if pane.returns_at_start() && agent.is_none_or(|it| !it.was_quit()) {
         checks.extend(variables(pane, &launch, &environment));
         checks.extend(in_shell(files, pane));
     }
@@ -121,7 +122,7 @@ fn transcript(
     environment: &Environment,
 ) -> Check {
     let found = |it| (it, launcher::home(adapter, launch, environment).find(it, &files.archive()));
-    let (verdict, detail) = match agent.conversation.as_ref().map(found) {
+    let (verdict, detail) = match agent.conversation().map(found) {
         Some((_, Stored::At(path))) => (Verdict::Ok, path.display().to_string()),
         Some((it, Stored::Unknown)) => (
             Verdict::Ok,
@@ -130,10 +131,11 @@ fn transcript(
         Some((it, Stored::Missing)) if it.has_past => {
             (Verdict::Failed, format!("that of conversation {} is missing", it.id))
         }
-        None if agent.has_unnamed_past => (
-            Verdict::Failed,
-            "its conversation is not known; `rekindle report-session` names it".to_owned(),
-        ),
+        None if agent.has_unnamed_past() => {
+            let remedy = Remedy::command("report-session", "names it");
+            let detail = remedy.after("its conversation is not known");
+            return check("transcript", Verdict::Failed, detail);
+        }
         _ => (Verdict::Ok, "none yet".to_owned()),
     };
     check("transcript", verdict, detail)
@@ -141,15 +143,14 @@ fn transcript(
 
 fn hooks(agent: &Agent, adapter: &Adapter, launch: &Launch, environment: &Environment) -> Check {
     let is_installed = Installation::new(adapter, environment, &launch.cwd).is_complete();
-    let (verdict, detail) = match (&agent.unarmed, adapter.route()) {
-        _ if !is_installed => (
-            Verdict::Warning,
-            format!("not installed: run `rekindle agents install {}`", adapter.id),
-        ),
-        (Some(why), _) => (Verdict::Warning, format!("not armed: {why}")),
-        (None, _) if agent.armed => (Verdict::Ok, "armed".to_owned()),
-        (None, Route::Manual) => (Verdict::Ok, "up to its own settings".to_owned()),
-        (None, _) => (Verdict::Ok, "armed when it starts".to_owned()),
+    let (verdict, detail): (_, Hint) = match (&agent.hooks, adapter.route()) {
+        _ if !is_installed => {
+            (Verdict::Warning, Remedy::install_hooks(&adapter.id).after("not installed"))
+        }
+        (Hooks::Unarmed { why, .. }, _) => (Verdict::Warning, format!("not armed: {why}").into()),
+        (Hooks::Armed, _) => (Verdict::Ok, "armed".into()),
+        (Hooks::Unknown, Route::Manual) => (Verdict::Ok, "up to its own settings".into()),
+        (Hooks::Unknown, _) => (Verdict::Ok, "armed when it starts".into()),
     };
     check("hooks", verdict, detail)
 }
@@ -161,9 +162,7 @@ fn credentials(launch: &Launch, environment: &Environment) -> Check {
         missing if missing.is_empty() => (Verdict::Ok, format!("the login shell has {names}")),
         missing => (
             Verdict::Failed,
-            format!(
-                "the login shell lacks {missing}, so the pane would wait for `rekindle resume`"
-            ),
+            format!("the login shell lacks {missing}, so the pane would wait to be resumed"),
         ),
     };
     check("credentials", verdict, detail)

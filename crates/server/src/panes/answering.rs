@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use rekindle_agents::Choice;
+use rekindle_model::answering::{self, Unplaced};
 use rekindle_model::{Decision, DecisionId, Pane, PaneId, Record, text};
 use rekindle_os::process;
 use rekindle_protocol::methods;
@@ -24,7 +25,8 @@ pub(super) struct Request(DecisionId, Choice);
 pub(crate) async fn answer(server: Shared, params: methods::Answer) -> Answer<PaneView> {
     let owner = Owner::find(&server, &params.pane)?;
     let decision = choose_decision(&*owner.pane()?, params.decision)?;
-    let request = Request(decision.id, parse_choice(&decision, &params.choice)?);
+    let choice = answering::choice(&decision, &params.choice);
+    let request = Request(decision.id, choice.ok_or_else(|| no_choice(&decision, &params.choice))?);
     owner.ask(&owner.presses, |reply| Press::Answer(request, reply)).await?;
     server.view(owner.id)
 }
@@ -83,55 +85,32 @@ async fn press(owner: &Owner, decision: DecisionId, choice: &Choice) -> Answer<(
     }
 }
 
-fn choose_decision(pane: &Pane, wanted: Option<DecisionId>) -> Answer<Decision> {
-    let id = pane.id;
-    match (pane.status.decisions(), wanted) {
-        (open, Some(wanted)) => {
-            open.iter().find(|it| it.id == wanted).cloned().ok_or_else(|| stale(id, wanted))
-        }
-        ([only], None) => Ok(only.clone()),
-        ([], None) => {
+fn choose_decision(pane: &Pane, named: Option<DecisionId>) -> Answer<Decision> {
+    let (id, open) = (pane.id, pane.status.decisions());
+    answering::decision(open, named).cloned().map_err(|unplaced| match unplaced {
+        Unplaced::Stale(decision) => stale(id, decision),
+        Unplaced::NoneOpen => {
             let hint = Remedy::command(format!("wait {id} --until blocked"), "waits for one");
-            Err(Error::new(
-                Code::StaleDecision,
-                format!("{} has no open decision", pane.label()),
-                hint,
-            ))
+            Error::new(Code::StaleDecision, format!("{} has no open decision", pane.label()), hint)
         }
-        (open, None) => {
+        Unplaced::SeveralOpen => {
             let each: Vec<_> = open.iter().map(|it| format!("{} ({})", it.id, it.prompt)).collect();
             let message =
                 format!("{} has several open decisions: {}", pane.label(), each.join(", "));
-            Err(Error::new(Code::Usage, message, "name one with --decision"))
+            let hint = Remedy::command(format!("answer {id} CHOICE --decision ID"), "names one");
+            Error::new(Code::Usage, message, hint)
         }
-    }
+    })
 }
 
-/// A label comes before a number, and before `deny`, which dismisses a question.
-fn parse_choice(decision: &Decision, given: &str) -> Answer<Choice> {
-    let options = if decision.is_permission { &[][..] } else { &decision.options };
-    let is = |word: &str| word.to_lowercase() == given.trim().to_lowercase();
-    let numbered = || options.get(given.parse::<usize>().ok()?.checked_sub(1)?);
-    let labelled = options.iter().find(|it| *it == given).or(options.iter().find(|it| is(it)));
-    match labelled.or_else(numbered) {
-        Some(label) => Ok(Choice::Option(label.clone())),
-        None if is("deny") => Ok(Choice::Deny),
-        None if is("allow") && decision.is_permission => Ok(Choice::Allow),
-        None => {
-            let hint = match options {
-                _ if decision.is_permission => "answer allow or deny".to_owned(),
-                [] => "its options are not known: answer it in the terminal, or deny it".to_owned(),
-                options => format!("answer one of {}, or deny", options.join(", ")),
-            };
-            let message = format!(
-                "{:?} does not answer {}: {}",
-                text::one_line(given),
-                decision.id,
-                decision.prompt
-            );
-            Err(Error::new(Code::Usage, message, hint))
-        }
-    }
+fn no_choice(Decision { id, prompt, options, is_permission, .. }: &Decision, given: &str) -> Error {
+    let hint = match options.as_slice() {
+        _ if *is_permission => "answer allow or deny".to_owned(),
+        [] => "its options are not known: answer it in the terminal, or deny it".to_owned(),
+        options => format!("answer one of {}, or deny", options.join(", ")),
+    };
+    let message = format!("{:?} does not answer {id}: {prompt}", text::one_line(given));
+    Error::new(Code::Usage, message, hint)
 }
 
 fn stale(pane: PaneId, decision: DecisionId) -> Error {

@@ -105,7 +105,7 @@ pub(crate) async fn make_and_start(
 
 fn refused(cause: Unlaunchable) -> Error {
     let hint = match cause {
-        Unlaunchable::Directory(_) => "give --cwd a directory that exists",
+        Unlaunchable::Directory(_) => "give a directory that exists",
         Unlaunchable::NotOnPath(_) | Unlaunchable::Missing(_) => {
             "check its spelling, or give its full path"
         }

@@ -10,7 +10,7 @@ use rekindle_os::process;
 use rekindle_pane::launcher;
 use rekindle_protocol::methods::{Fork, NewPane};
 use rekindle_protocol::view::PaneView;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{agent_environment, creating};
 use crate::Answer;
@@ -48,7 +48,7 @@ fn command(
     let refused = |why: String, hint: &str| {
         Error::new(Code::LaunchFailed, format!("cannot fork {}: {why}", pane.label()), hint)
     };
-    let held = pane.agent.as_ref().and_then(|agent| Some((agent, agent.conversation.as_ref()?)));
+    let held = pane.agent.as_ref().and_then(|agent| Some((agent, agent.conversation()?)));
     let (agent, conversation) = held.ok_or_else(|| {
         refused("it holds no conversation".to_owned(), "give its agent a prompt first")
     })?;
@@ -82,6 +82,7 @@ fn command(
         let with_role = |it: &Assignment| it.brief.for_resume(&adapter, &command.argv, None);
         Ok((pane.task.as_ref().map(with_role).unwrap_or(command.argv), cwd))
     } else {
-        Err(refused(doubts.join(". "), "--force goes on"))
+        let remedy = Remedy::command(format!("fork {} --force", pane.id), "goes on");
+        Err(refused(doubts.join(". "), "").with_hint(remedy))
     }
 }

@@ -49,7 +49,7 @@ fn without_detours(file: &Path) -> Option<PathBuf> {
 
 fn checked_directory(pane: &Pane, cwd: &Path) -> Answer<PathBuf> {
     if let Some(task) = &pane.task {
-        let hint = Remedy::command(format!("task reset {}", task.name), "makes it again");
+        let hint = Remedy::reset_task(&task.name);
         return Err(refused("a task runs only in its own worktree", hint));
     }
     let path = Some(cwd).filter(|it| it.is_absolute() && it.is_dir());

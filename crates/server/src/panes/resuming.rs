@@ -2,7 +2,8 @@
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::plan::{self, Plan, Stored, Wish};
-use rekindle_model::{Conversation, Hold, HoldKind, Pane, PaneId, Phase, Record};
+use rekindle_model::resuming::{self, Way};
+use rekindle_model::{Conversation, Hold, HoldKind, Lack, Pane, PaneId, Record};
 use rekindle_os::process;
 use rekindle_pane::launcher;
 use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
@@ -27,15 +28,8 @@ pub(super) struct Request {
 pub(crate) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan> {
     let owner = Owner::find(&server, &params.pane)?;
     let mut pane = owner.pane()?.pane.clone();
-    let wish = match params.conversation.clone() {
-        _ if params.fresh => Wish::Fresh,
-        None if pane.phase == Phase::Live && pane.job_to_rerun().is_some() => Wish::Job,
-        // It is the pane's own program that is wanted, and not a guest that was quit in it.
-        None if pane.phase != Phase::Live && pane.shown_agent().is_none() && pane.is_shell() => {
-            Wish::Restore
-        }
-        conversation => Wish::Resume(conversation),
-    };
+    let wish =
+        if params.fresh { Wish::Fresh } else { resuming::wish(&pane, params.conversation.clone()) };
     // The conversation may be that of an agent that the pane had before this one.
     let former = pane
         .other_agents
@@ -93,17 +87,8 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
     let (server, id, environment) = (&owner.server, owner.id, &environment);
     server.store.catch_up(id).await?;
     let pane = owner.pane()?;
-    let is_in_shell = pane.is_shell()
-        && pane.phase == Phase::Live
-        && (wish == Wish::Job || plan::wants_guest(&pane, &wish));
-    let has_agent = pane
-        .agent
-        .as_ref()
-        .is_some_and(|it| it.root().into_iter().chain(&it.process).any(process::is_alive));
-    if (pane.is_running() && !is_in_shell)
-        || has_agent
-        || (pane.is_starting() && pane.processes.keeper.is_some())
-    {
+    let way = resuming::way(&pane, &wish, process::is_alive);
+    if way == Way::AlreadyRunning {
         if was_lifted && wish == Wish::Resume(None) && moves.is_empty() {
             return dry_run(server, &pane, &wish, environment, &params.env);
         }
@@ -131,12 +116,12 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
     let pane = owner.pane()?;
     owner.notes().lent = remembered.offered(&params.env);
 
-    if is_in_shell && params.here {
+    if way == Way::InShell && params.here {
         let ticket = in_shell::issue(server, &pane, &wish)?;
         plan.ticket = Some((ticket.nonce, ticket.argv));
         return Ok(plan);
     }
-    if !is_in_shell || !in_shell::hand_over(owner, &pane, &wish).await? {
+    if way == Way::UnderNewKeeper || !in_shell::hand_over(owner, &pane, &wish).await? {
         keepers::replace(owner, wish, environment_for(server, &pane, &params.env).await).await?;
     }
     Ok(plan)
@@ -246,11 +231,12 @@ async fn refused_with_remedy(server: &Shared, pane: &Pane, hold: &Hold) -> Error
 }
 
 fn refused(id: PaneId, hold: &Hold) -> Error {
-    let hint = match hold.kind {
-        HoldKind::Unsure => "do as that says; --force goes on without a credential",
-        _ => {
-            "put that right and try again; if the conversation itself is lost, --fresh starts a new one"
-        }
+    let with_flag = |flag, effect| Remedy::command(format!("resume {id} {flag}"), effect);
+    let hint = match (&hold.remedy, hold.lack) {
+        (Some(remedy), _) => remedy.clone().into(),
+        (_, Some(Lack::Credentials)) => with_flag("--force", "goes on without").into(),
+        _ => with_flag("--fresh", "starts anew, if the conversation itself is lost")
+            .after("put that right and try again"),
     };
     Error::new(Code::LaunchFailed, format!("cannot resume {id}: {}", hold.reason), hint)
 }

@@ -76,6 +76,6 @@ impl Handle {
 
 /// An agent with no hooks may never say that it has taken its prompt up.
 fn is_about_to_begin(pane: &Pane) -> bool {
-    let will_say_so = pane.agent.as_ref().is_some_and(|agent| agent.unarmed.is_none());
+    let will_say_so = pane.agent.as_ref().is_some_and(|agent| agent.hooks.why_unarmed().is_none());
     pane.status.launch_prompt != LaunchPrompt::None && pane.is_agent_running() && will_say_so
 }

@@ -6,6 +6,7 @@ use rekindle_agents::Brief;
 use rekindle_agents::environment::Environment;
 use rekindle_model::text::one_line;
 use rekindle_model::{Assignment, Launch, PaneId, Task, Unfinished};
+use rekindle_model::{Hint, Hooks};
 use rekindle_os::clock;
 use rekindle_pane::launcher::Described;
 use rekindle_protocol::methods::{NewPane, NewTask, TaskView};
@@ -29,8 +30,9 @@ pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<Task
     let mut agent = describe_agent(&server, &params, &caller)?;
     let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
     let planner = server.clone();
-    let Planned { task, setup, mut warnings } =
+    let Planned { task, setup, warnings } =
         blocking(move || plan(&planner, &asked, launch, &environment, &tasks)).await??;
+    let mut warnings = Vec::from_iter(warnings.into_iter().map(Hint::from));
     let setup = setup::if_trusted(&server, &task.repository, setup, &mut warnings).await?;
     agent.launch.clone_from(&task.launch);
     let mut handle = Handle::new(&server, task, Some(caller)).asked_by(asker);
@@ -39,7 +41,7 @@ pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<Task
         let task = handle.task.clone();
         server.store.run(move |state| add(state, &task)).await?;
         let started = async {
-            warnings.extend(handle.git(Worktree::make).await?);
+            warnings.extend(handle.git(Worktree::make).await?.into_iter().map(Hint::from));
             let place = NewPane { focus: params.focus, size: params.size, ..NewPane::default() };
             handle.start_pane(place, agent, setup).await
         };
@@ -65,9 +67,11 @@ pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<Task
             return Err(handle.give_up(failure).await);
         }
         let mut view = handle.view().await;
-        view.warnings.extend(warnings);
-        let unarmed = server.view(pane).ok().and_then(|pane| pane.agent?.unarmed);
-        view.warnings.extend(unarmed.map(|why| format!("its agent has no hooks: {why}")));
+        let hooks = server.pane(pane).ok().and_then(|it| Some(it.agent.as_ref()?.hooks.clone()));
+        if let Some(Hooks::Unarmed { why, remedy }) = hooks {
+            warnings.push(Hint { advice: format!("its agent has no hooks: {why}"), remedy });
+        }
+        view.warn(warnings);
         Ok(view)
     })
     .await
@@ -219,7 +223,7 @@ fn plan(
 
 fn directory(server: &Shared, repository: &Path, name: &str) -> Answer<PathBuf> {
     // Git knows a worktree by its real path.
-    let all = server.paths.state.join("worktrees");
+    let all = server.files.worktrees();
     let all = std::fs::create_dir_all(&all).and_then(|()| all.canonicalize());
     let all = all.map_err(|cause| Error::failed("find the directory of the worktrees", cause))?;
     Ok(all.join(repository.file_name().unwrap_or_default()).join(name.replace('/', "-")))

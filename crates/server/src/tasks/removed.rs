@@ -52,7 +52,8 @@ pub(crate) async fn restore(server: Shared, params: RestoreTask) -> Answer<TaskV
         handle.save().await?;
         let warning = handle.mend().await?;
         let mut view = handle.view().await;
-        view.warnings.extend(warning.into_iter().chain([handle.how_to_go_on().await?]));
+        view.warn(warning);
+        view.warn([handle.how_to_go_on().await?.after("no agent runs in it")]);
         Ok(view)
     })
     .await
@@ -115,17 +116,12 @@ fn named(server: &Shared, wanted: &str) -> Answer<Removal> {
 }
 
 impl Handle {
-    async fn how_to_go_on(&self) -> Answer<String> {
+    async fn how_to_go_on(&self) -> Answer<Remedy> {
         let closed = self.server.store.read(Db::closed_panes).await?;
         let own = closed.iter().find(|it| it.task.as_ref() == Some(&self.task.assignment));
         Ok(match own.and_then(|it| it.conversation_id()) {
-            Some(id) => {
-                format!("no agent runs in it; `rekindle new --conversation {id}` resumes its last")
-            }
-            None => format!(
-                "no agent runs in it; `rekindle task reset {}` starts one",
-                self.task.name()
-            ),
+            Some(id) => Remedy::command(format!("new --conversation {id}"), "resumes its last"),
+            None => Remedy::command(format!("task reset {}", self.task.name()), "starts one"),
         })
     }
 }

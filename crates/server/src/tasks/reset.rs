@@ -1,7 +1,7 @@
 //! `task.reset`.
 
 use rekindle_agents::resume;
-use rekindle_model::{PaneId, Unfinished};
+use rekindle_model::{Hint, PaneId, Remedy, Unfinished};
 use rekindle_pane::launcher::Described;
 use rekindle_protocol::methods::{NewPane, ResetTask, TaskView};
 use rekindle_protocol::{Code, Error};
@@ -26,12 +26,11 @@ pub(crate) async fn reset(server: Shared, params: ResetTask) -> Answer<TaskView>
         };
         drop(alone);
         if let Some(failure) = setup::failure(&server, pane).await? {
-            let hint =
-                rekindle_protocol::Remedy::Attach { pane }.after("Enter in its pane tries again");
+            let hint = Remedy::Attach { pane }.after("Enter in its pane tries again");
             return Err(failure.with_hint(hint));
         }
         let mut view = handle.view().await;
-        view.warnings.extend(warnings);
+        view.warn(warnings);
         Ok(view)
     })
     .await
@@ -39,7 +38,7 @@ pub(crate) async fn reset(server: Shared, params: ResetTask) -> Answer<TaskView>
 
 impl Handle {
     /// Returns the set-up command, if the worktree had to be made again.
-    async fn mend_worktree(&mut self, warnings: &mut Vec<String>) -> Answer<Option<String>> {
+    async fn mend_worktree(&mut self, warnings: &mut Vec<Hint>) -> Answer<Option<String>> {
         if self.worktree().exists() {
             return Ok(None);
         }
@@ -53,7 +52,7 @@ impl Handle {
         self.worktree().require_vacancy()?;
         self.update(|task| task.unfinished = Some(Unfinished::Remaking)).await?;
         match self.git(Worktree::make_again).await {
-            Ok(said) => warnings.extend(said),
+            Ok(said) => warnings.extend(said.into_iter().map(Hint::from)),
             Err(error) => return self.mend().await.and(Err(error)),
         }
         self.update(|task| task.unfinished = None).await?;
@@ -66,7 +65,7 @@ impl Handle {
     }
 
     /// On the account that the task was made with, whatever the caller has now.
-    async fn reopen(&self, setup: Option<String>, warnings: &mut Vec<String>) -> Answer<PaneId> {
+    async fn reopen(&self, setup: Option<String>, warnings: &mut Vec<Hint>) -> Answer<PaneId> {
         let launch = self.task.launch.clone();
         let agent = self.server.agents().of_binary(&launch.program_name());
         let agent =
@@ -76,7 +75,7 @@ impl Handle {
             return Err(self.refused(&format!("{name} was set when it was made, and is not now")));
         }
         let command = resume::fresh(&agent, &launch.exact_argv());
-        warnings.extend(command.doubts.iter().map(ToString::to_string));
+        warnings.extend(command.doubts.iter().map(Hint::from));
         let described = Described { launch, argv: command.argv.into(), agent: Some(agent) };
         let restored = Self::new(&self.server, self.task.clone(), Some(caller));
         restored.start_pane(NewPane::default(), described, setup).await

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rekindle_model::{Pane, PaneId, Phase};
+use rekindle_model::{Hint, Pane, PaneId, Phase, Remedy};
 use rekindle_os as os;
 use rekindle_protocol::methods::{Setup, TrustSetup};
 use rekindle_protocol::{Code, Error};
@@ -45,16 +45,15 @@ pub(super) async fn if_trusted(
     server: &Shared,
     repository: &Path,
     command: Option<String>,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Hint>,
 ) -> Answer<Option<String>> {
     let Some(command) = command else { return Ok(None) };
     let (repository, asked) = (repository.to_owned(), command.clone());
     if server.store.read(move |db| db.is_trusted(&repository, &asked)).await? {
         return Ok(Some(command));
     }
-    warnings.push(format!(
-        "the set-up command {command:?} was not run, because it is not trusted; `rekindle task trust` allows it from now on"
-    ));
+    let warning = format!("the set-up command {command:?} was not run, because it is not trusted");
+    warnings.push(Remedy::command("task trust", "allows it from now on").after(warning));
     Ok(None)
 }
 

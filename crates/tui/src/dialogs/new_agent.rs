@@ -135,7 +135,10 @@ fn start_task(app: &mut App, task: NewTask, form: &Form) {
     app.awaited_task = Some(task.name.clone());
     app.attempt_and_wait(task, |app, reply, is_awaited| match reply {
         Ok(task) if task.warnings.is_empty() => {}
-        Ok(task) => app.report(format!("{} has started", task.name), task.warnings.join("\n")),
+        Ok(task) => {
+            let warnings = task.warnings_with(|remedy| app.word(remedy));
+            app.report(format!("{} has started", task.name), warnings.join("\n"))
+        }
         Err(error) => {
             app.awaited_task = None;
             form.refuse(&error, app);

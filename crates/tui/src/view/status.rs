@@ -2,6 +2,7 @@
 
 use ratatui::style::Style;
 use ratatui::text::Span;
+use rekindle_protocol::Remedy;
 use rekindle_protocol::view::{PaneView, Status, Tone};
 
 use super::Theme;
@@ -39,5 +40,8 @@ pub(crate) fn most_urgent(panes: &[&PaneView]) -> Option<Status> {
 pub(crate) fn doing(pane: &PaneView) -> String {
     let background = || pane.background.first().map(|work| format!("runs {work}"));
     let words = if pane.status == Status::Running { "" } else { pane.status.view().words };
-    pane.message.clone().or_else(background).unwrap_or(words.to_owned())
+    let words = pane.message.clone().or_else(background).unwrap_or(words.to_owned());
+    // A remedy that has a key is on a button instead.
+    let remedy = pane.remedy.as_ref().filter(|it| matches!(it, Remedy::Command { .. }));
+    Remedy::append(remedy, &words, |it| it.as_command(None))
 }

@@ -110,7 +110,7 @@ fn reset(session: &Session, name: &str) -> Done {
     let params = ResetTask { task: session.pane(name)?, env: Some(session.environment()) };
     let task = session.start(Occasion::Needed)?.call(&params)?;
     session.out.quietly(&task);
-    session.out.warn_people(&task.warnings);
+    session.out.warn_people(&task.warnings_with(|it| it.as_command(None)));
     SUCCESS
 }
 

@@ -76,7 +76,7 @@ impl New {
         }
         let task = client.call(&params)?;
         session.out.print(&task, |task| task.pane.map(|id| format!("{id}\n")).unwrap_or_default());
-        session.out.warn_people(&task.warnings);
+        session.out.warn_people(&task.warnings_with(|it| it.as_command(None)));
         SUCCESS
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn restore(session: &Session, task: String) -> Done {
         let worktree = rekindle_model::text::printable(&task.worktree.to_string_lossy());
         format!("Restored {} in {worktree}.\n", task.name)
     });
-    session.out.warn_people(&task.warnings);
+    session.out.warn_people(&task.warnings_with(|it| it.as_command(None)));
     SUCCESS
 }
 

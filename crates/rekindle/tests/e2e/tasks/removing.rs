@@ -46,7 +46,7 @@ fn all_that_only_the_worktree_or_its_git_directory_had_comes_back() {
     instance.git("project", "gc --prune=now");
 
     assert_holds(
-        &instance.json("task restore fix")["warnings"].to_string(),
+        &instance.json("task restore fix")["remedies"].to_string(),
         &format!("new --conversation {id}"),
     );
     own.iter().for_each(|(file, text)| assert_eq!(read(&instance, file).as_deref(), Some(*text)));

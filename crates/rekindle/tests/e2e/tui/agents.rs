@@ -79,7 +79,7 @@ fn the_dialog_starts_an_agent_and_keeps_what_was_typed_if_that_fails() {
     let claude = Fake::plain(&instance, "bin/claude", 1);
     let terminal = open(&instance);
     chord(&terminal, "a\t\x1b[200~two\rlines $(x)\x1b[201~\tr\tui\t/missing\t--model 'a b'\r");
-    terminal.await_text("give --cwd a directory that exists");
+    terminal.await_text("give a directory that exists");
     terminal.await_text("two↵lines");
     terminal.type_text(&format!("{}\r", "\x7f".repeat("/missing".len())));
     assert_eq!(claude.invocation(0).own_args(), ["--model", "a b", "two\nlines $(x)"]);

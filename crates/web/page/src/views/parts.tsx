@@ -65,7 +65,7 @@ export function Complaint({ about }: { about: Problem | null | undefined }): JSX
 }
 
 /** A pane's own screen has the button for each step, so a remedy leads there. */
-function word(remedy: Remedy): ComponentChildren {
+export function word(remedy: Remedy): ComponentChildren {
   switch (remedy.kind) {
     case "resume":
     case "rerun":

@@ -4,7 +4,7 @@ import { call } from "../net/api";
 import type { Missing, PaneView } from "../protocol";
 import { canAct } from "../state/world";
 import { useAction } from "./hooks";
-import { capital, Complaint, verbatim } from "./parts";
+import { capital, Complaint, verbatim, word } from "./parts";
 
 /** For a pane that waits, or whose turn or job was cut short. */
 export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
@@ -12,10 +12,12 @@ export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
   const offer = offerFor(pane);
   if (pane.missing && pane.remedy?.kind === "relocate")
     return <Relocation pane={pane} missing={pane.missing} />;
-  if (!offer) return null;
+  const step = pane.remedy?.kind === "command" && word(pane.remedy);
+  if (!offer) return step ? <p class="card">No hooks. {step}</p> : null;
   return (
     <section class="card" aria-label="This pane waits">
       <p>{offer.why}</p>
+      {step && <p>{step}</p>}
       <Complaint about={failure} />
       {canAct.value && (
         <button
@@ -36,8 +38,8 @@ interface Offer {
   method: "pane.resume" | "pane.continue";
 }
 
-function offerFor({ remedy, message, cut_job }: PaneView): Offer | undefined {
-  switch (remedy?.kind) {
+function offerFor({ process, remedy, message, cut_job }: PaneView): Offer | undefined {
+  switch (process === "resumable" ? "resume" : remedy?.kind) {
     case "resume":
       return { why: capital(message ?? ""), verb: "Resume", method: "pane.resume" };
     case "continue":
