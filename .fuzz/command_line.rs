@@ -7,13 +7,19 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for agent in Catalog::default().all() {
         let argv =
             Vec::from_iter([&*agent.binary].into_iter().chain(text.lines()).map(str::to_owned));
-        let (launch, stored) =
-            (secret::redact(&argv, Some(&agent)), agent.profile().resume.fill("id", Some("/t")));
+        let (launch, stored) = (
+            secret::redact(&argv, Some(&agent)),
+            agent.profile().resume.fill("id", Some("/t".as_ref())),
+        );
         resume::resume(&agent, &launch, &stored, Some("/d"));
         resume::fresh(&agent, &launch);
         resume::fork_again(&agent, &launch);
         agent.resumed_by(&argv);
-        agent.arm(&argv, &[].into(), &HookSetup { program: "/rekindle", directory: "/hooks" });
+        agent.arm(
+            &argv,
+            &[].into(),
+            &HookSetup { program: "/rekindle".as_ref(), directory: "/hooks".as_ref() },
+        );
     }
     let words = Vec::from_iter(text.lines().map(str::to_owned));
     Catalog::own_words(&words);

@@ -4,8 +4,9 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use rekindle_agents::escaped;
 use rekindle_agents::{Catalog, Choice, parse_payload};
-use rekindle_model::{escaped, text};
+use rekindle_model::text;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     assert_eq!(escaped::to_os(escaped::from_os(OsStr::from_bytes(data))).as_bytes(), data);

@@ -7,9 +7,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let catalog = Catalog::new(&[Source { name: "bot".to_owned(), text: text.to_owned() }]);
     for agent in catalog.all().iter().filter(|it| it.manifests().next().is_some()) {
         let argv = [&agent.binary, "-m", "x", "resume", "--", "a prompt"].map(str::to_owned);
-        let stored = agent.profile().resume.fill("id", Some("/t"));
+        let stored = agent.profile().resume.fill("id", Some("/t".as_ref()));
         resume::resume(agent, &argv, &stored, Some("/d"));
-        agent.arm(&argv, &[].into(), &HookSetup { program: "/rekindle", directory: "/hooks" });
+        agent.arm(
+            &argv,
+            &[].into(),
+            &HookSetup { program: "/rekindle".as_ref(), directory: "/hooks".as_ref() },
+        );
         agent.home(&[].into());
     }
 });

@@ -1,9 +1,11 @@
 //! One agent, read through its manifests: what one leaves out falls through to the next.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::environment::Environment;
+use crate::escaped::to_path;
 use crate::grammar::{Grammar, Invocation, Item};
 use crate::manifest::{Ids, Manifest};
 use crate::{
@@ -107,8 +109,11 @@ impl Adapter {
     }
 
     /// The directory in which it keeps its state. It may be relative.
-    pub fn home(&self, environment: &Environment) -> Option<String> {
-        self.first(|it| it.agent.home.as_ref())?.iter().find_map(|path| expand(path, environment))
+    pub fn home(&self, environment: &Environment) -> Option<PathBuf> {
+        self.first(|it| it.agent.home.as_ref())?
+            .iter()
+            .find_map(|path| expand(path, environment))
+            .map(to_path)
     }
 
     /// Where the files are that a resume needs.

@@ -10,6 +10,7 @@ mod catalog;
 mod choices;
 pub mod composer;
 pub mod environment;
+pub mod escaped;
 mod grammar;
 mod hook;
 mod kind;

@@ -2,10 +2,12 @@
 //! becomes of the manifests.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Kind;
+use crate::escaped::from_os;
 
 const ID: &str = "{session_id}";
 const TRANSCRIPT: &str = "{transcript}";
@@ -71,14 +73,14 @@ impl Template {
     }
 
     /// The place for a transcript stays open until its path is known.
-    pub fn fill(&self, id: &str, transcript: Option<&str>) -> Vec<String> {
+    pub fn fill(&self, id: &str, transcript: Option<&Path>) -> Vec<String> {
         let argv: Vec<_> = self.0.iter().map(|word| word.replace(ID, id)).collect();
-        Self::complete(&argv, transcript.unwrap_or(TRANSCRIPT))
+        transcript.map(|it| Self::complete(&argv, it)).unwrap_or(argv)
     }
 
     /// Fills the place that [`Self::fill`] left open.
-    pub fn complete(argv: &[String], transcript: &str) -> Vec<String> {
-        argv.iter().map(|word| word.replace(TRANSCRIPT, transcript)).collect()
+    pub fn complete(argv: &[String], transcript: &Path) -> Vec<String> {
+        argv.iter().map(|word| word.replace(TRANSCRIPT, &from_os(transcript))).collect()
     }
 
     pub fn needs_transcript(&self) -> bool {

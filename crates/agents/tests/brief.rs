@@ -4,7 +4,7 @@ use rekindle_agents::{Brief, Catalog};
 fn launches(agent: &str, prompt: &str) -> [String; 2] {
     let adapter = Catalog::default().of_binary(agent).expect("an agent");
     let brief = Brief { role: Some("Be {role}".into()), prompt: Some(prompt.into()) };
-    let resume = adapter.profile().resume.fill("ID", Some("/t.jsonl"));
+    let resume = adapter.profile().resume.fill("ID", Some("/t.jsonl".as_ref()));
     let start = brief.for_start(&adapter, &[agent.into()]);
     [start, brief.for_resume(&adapter, &resume, Some("Go on"))].map(|argv| argv[1..].join("|"))
 }

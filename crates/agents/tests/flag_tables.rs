@@ -46,7 +46,7 @@ fn launch() -> impl Strategy<Value = (Adapter, Vec<Flag>)> {
 
 fn resumed(agent: &Adapter, argv: &[String]) -> Vec<String> {
     let stored = rekindle_agents::secret::redact(argv, Some(agent));
-    resume(agent, &stored, &agent.profile().resume.fill(ID, Some("/t.jsonl")), None).argv
+    resume(agent, &stored, &agent.profile().resume.fill(ID, Some("/t.jsonl".as_ref())), None).argv
 }
 
 proptest! {
@@ -67,7 +67,7 @@ proptest! {
             prop_assert_eq!(is_kept, role == "setting" || role == "addition", "{:?} in {:?}", words, once);
         }
 
-        let setup = HookSetup { program: "/state/bin/rekindle", directory: "/state/hooks" };
+        let setup = HookSetup { program: "/state/bin/rekindle".as_ref(), directory: "/state/hooks".as_ref() };
         let armed = |argv: &[String]| agent.arm(argv, &[].into(), &setup).map_or(argv.to_vec(), |it| it.argv);
         prop_assert_eq!(&resumed(&agent, &once), &once);
         let mut both = [armed(&resumed(&agent, &armed(&once))), armed(&once)];

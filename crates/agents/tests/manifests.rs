@@ -47,7 +47,7 @@ fn a_kind_is_stored_as_its_name_and_one_from_a_later_release_reads_as_generic() 
 
 #[test]
 fn a_fork_is_armed_in_the_dialect_that_it_picks_and_under_its_own_name() {
-    let setup = HookSetup { program: "/bin/rekindle", directory: "/hooks" };
+    let setup = HookSetup { program: "/bin/rekindle".as_ref(), directory: "/hooks".as_ref() };
     let fork = |hooks: &str| {
         agent(
             &catalog(&[(
@@ -96,7 +96,10 @@ fn a_manifest_says_where_its_payloads_have_things() {
         agent(&catalog(&[("bot", &format!("agent.kind = 'generic'\n[payload]\n{paths}"))]), "bot");
     let json = json!({ "call": { "name": "sh", "args": ["ls"] }, "message": "no", "cwd": "/d", "said": "hi" });
     let HookPayload { text, directory, is_command, .. } = bot.trim(&json);
-    assert_eq!((text.as_deref(), directory.as_deref(), is_command), (Some("ls"), Some("/d"), true));
+    assert_eq!(
+        (text.as_deref(), directory.as_deref(), is_command),
+        (Some("ls"), Some("/d".as_ref()), true)
+    );
     assert_eq!(bot.prompt_in(&json), Some("hi"));
 }
 

@@ -2,8 +2,9 @@ use rekindle_agents::resume::{Doubt, Reason, fresh, keep_executable, resume};
 use rekindle_agents::{Adapter, Catalog, HookSetup, secret};
 
 const ID: &str = "01a2ab7f-a9db-7861-9622-c68e1c98bb77";
-const SETUP: HookSetup =
-    HookSetup { program: "/my state/bin/rekindle", directory: "/my state/hooks" };
+fn setup() -> HookSetup<'static> {
+    HookSetup { program: "/my state/bin/rekindle".as_ref(), directory: "/my state/hooks".as_ref() }
+}
 
 fn words(line: &str) -> Vec<String> {
     shlex::split(&line.replace("ID", ID)).unwrap_or_default()
@@ -14,7 +15,7 @@ fn agent(argv: &[String]) -> Adapter {
 }
 
 fn stock(argv: &[String]) -> Vec<String> {
-    agent(argv).profile().resume.fill(ID, Some("/t.jsonl"))
+    agent(argv).profile().resume.fill(ID, Some("/t.jsonl".as_ref()))
 }
 
 fn redacted(line: &str) -> Vec<String> {
@@ -22,7 +23,7 @@ fn redacted(line: &str) -> Vec<String> {
 }
 
 fn armed(argv: &[String]) -> Vec<String> {
-    agent(argv).arm(argv, &[].into(), &SETUP).expect("it takes hooks at launch").argv
+    agent(argv).arm(argv, &[].into(), &setup()).expect("it takes hooks at launch").argv
 }
 
 fn is_session(line: &str) -> bool {

@@ -13,10 +13,10 @@ mod log;
 mod relocate;
 mod source;
 
-use rekindle_model::escaped::{from_os, to_path};
-
 use std::io;
 use std::path::{Path, PathBuf};
+
+use rekindle_agents::escaped::{from_os, to_path};
 
 pub use answers::{Answers, Expected};
 pub use archivist::Archivist;

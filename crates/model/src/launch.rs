@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Remembered;
+use rekindle_agents::escaped::{Escaped, from_os};
 use rekindle_agents::secret::Words;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::escaped::{Escaped, from_os};
 use crate::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,8 +69,13 @@ impl Launch {
 
     /// `argv`, with a program that no change of `PATH` can redirect.
     pub fn exact_argv(&self) -> Vec<String> {
-        let program = self.argv.first().map(|_| from_os(&self.executable));
+        let program = self.argv.first().map(|_| self.exact_program());
         program.into_iter().chain(self.argv.iter().skip(1).cloned()).collect()
+    }
+
+    /// `executable`, as a word of a command.
+    pub fn exact_program(&self) -> String {
+        from_os(&self.executable)
     }
 
     /// In one line, for people.

@@ -5,7 +5,6 @@
 mod agent;
 pub mod answering;
 pub mod ending;
-pub mod escaped;
 mod evidence;
 mod hold;
 mod host;
@@ -41,6 +40,7 @@ pub use pane::{Child, Jobs, News, OtherAgents, Pane, Phase, Place, Processes};
 pub use process::{Exit, ProcessId};
 pub use record::{HookCall, Launching, Record};
 pub use reduce::{CONTINUE, Effect, Relocation, Saved, UnsavedTurn};
+pub use rekindle_agents::escaped::Escaped;
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use remedy::{Hint, Remedy};
 pub use status::{Decision, Ended, LaunchPrompt, Outcome, Progress, Status};

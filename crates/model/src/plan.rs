@@ -8,7 +8,6 @@ use rekindle_agents::{Adapter, Brief, Catalog, Choices, Template, secret};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::FirstPrompt;
-use crate::escaped::from_os;
 use crate::{
     Agent, CONTINUE, Conversation, Hold, HoldKind, Lack, Launch, Origin, Pane, Program, ending,
 };
@@ -236,7 +235,7 @@ impl Planner<'_> {
             conversation.resume = template.fill(&conversation.id, None);
         }
         if let Some(transcript) = transcript.or(conversation.transcript.clone()) {
-            conversation.resume = Template::complete(&conversation.resume, &from_os(transcript));
+            conversation.resume = Template::complete(&conversation.resume, &transcript);
         }
         let (mut command, cwd) =
             conversation.go_on(&self.adapter, &launch, &conversation.resume, saved);

@@ -9,7 +9,7 @@ use rekindle_agents::{Choice, Choices, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::escaped::Escaped;
+use crate::Escaped;
 use crate::{Exit, Guest, Hold, Launch, Origin, PaneId, ProcessId, Relocation, Remedy, Saved};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -243,5 +243,21 @@ impl Record {
             | Self::Shutdown => true,
             _ => false,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+
+    #[test]
+    fn a_path_in_the_released_form_reads_back_as_the_same_bytes() {
+        let moved = Record::Moved { cwd: OsStr::from_bytes(b"/caf\xe9").into() };
+        let stored = "{\"type\":\"moved\",\"cwd\":\"/caf\u{10fee9}\"}";
+        assert_eq!(serde_json::from_str::<Record>(stored).unwrap(), moved);
+        assert_eq!(serde_json::to_string(&moved).unwrap(), stored);
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::Brief;
 use serde::{Deserialize, Serialize};
 
-use crate::escaped::Escaped;
+use crate::Escaped;
 use crate::{Launch, PaneId};
 
 const LONGEST_NAME: usize = 64;

@@ -1,7 +1,7 @@
 //! This process's variables, and its user's shell.
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::from_os;
+use rekindle_agents::escaped::from_os;
 use uzers::os::unix::UserExt;
 
 const PLAIN_SHELL: &str = "/bin/sh";

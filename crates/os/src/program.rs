@@ -5,11 +5,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rekindle_model::escaped::from_os;
-
 /// The path by which this process was started, whatever it was told to call itself.
-pub fn invoked_path() -> String {
-    from_os(OsStr::from_bytes(rustix::param::linux_execfn().to_bytes()))
+pub fn invoked_path() -> PathBuf {
+    OsStr::from_bytes(rustix::param::linux_execfn().to_bytes()).into()
 }
 
 /// Where the executable was installed. After an upgrade, the new version is there.

@@ -5,8 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::to_os;
+use rekindle_agents::environment::{Environment, Variables};
+use rekindle_agents::escaped::to_os;
 use rustix::process::{
     Signal, getpid, ioctl_tiocsctty, set_parent_process_death_signal, setpgid, setsid,
 };
@@ -21,9 +21,17 @@ pub fn command(executable: &Path, argv: &[String]) -> Command {
     command
 }
 
+/// Runs the program that `argv` starts with, which may be a name on `PATH`.
+pub fn command_line(argv: &[&str]) -> io::Result<Command> {
+    let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let mut command = Command::new(to_os(program));
+    command.args(arguments.iter().map(to_os));
+    Ok(command)
+}
+
 /// Gives the command exactly these variables.
 pub fn set_environment(command: &mut Command, environment: &Environment) {
-    command.env_clear().envs(environment.iter().map(|(name, value)| (to_os(name), to_os(value))));
+    command.env_clear().envs(environment.to_os());
 }
 
 /// Runs the command in a session of its own, with no descriptor of ours but those it is given.

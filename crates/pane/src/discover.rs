@@ -1,9 +1,9 @@
 //! Recognises an agent among a pane's processes, and reads its launch from it.
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Variables};
+use rekindle_agents::escaped::to_path;
 use rekindle_agents::resume::Doubt;
 use rekindle_agents::{Adapter, Catalog, base_name, secret, wrapper};
-use rekindle_model::escaped::to_path;
 use rekindle_model::{Guest, Launch, Pane, Record};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
@@ -66,7 +66,7 @@ impl Running {
         let lineage: Vec<_> = process::lineage(pid).take_while(is_inside).collect();
         let id = process::identify(pid).ok()?;
         let (environment, cwd) = (process::environment_of(&id)?, process::directory_of(pid)?);
-        let cwd = directory::by_name(&cwd, environment.get("PWD").map(to_path));
+        let cwd = directory::by_name(&cwd, environment.path("PWD"));
         let hides_flags = self.hides_flags();
         let argv = if hides_flags { &self.argv[..1] } else { &self.argv };
         let executable = find_executable(self.program(&environment), &cwd, &environment);

@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::composer::KeyMap;
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_agents::{Adapter, Choices, Presence};
 use rekindle_archive::{Archive, Source};
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::Stored;
 use rekindle_model::{Conversation, Launch, ProcessId};
 use rekindle_os::process;
@@ -15,19 +14,23 @@ use serde_json::Value;
 
 /// The keys that the agent's user has bound. A file that the agent could not read either is ignored.
 pub fn key_map(adapter: &Adapter, launch: &Launch) -> Option<KeyMap> {
-    let mut environment = launch.environment.variables().clone();
-    environment
-        .entry("HOME".to_owned())
-        .or_insert(from_os(std::env::home_dir().unwrap_or_default()));
+    let environment = with_home(launch.environment.variables().clone());
     let home = AgentHome::of(adapter, launch).directory;
-    let mut files =
-        adapter.key_map_files(&environment).into_iter().map(|it| home.join(to_path(it)));
+    let mut files = adapter.key_map_files(&environment).into_iter().map(|it| home.join(it));
     let file = files.find(|file| file.exists())?;
     let text = rekindle_userfile::read(&file).ok()??;
     match file.extension().is_some_and(|ending| ending == "toml") {
         true => rekindle_userfile::parse(&text).ok().map(KeyMap),
         false => json5::from_str(&text).ok().map(KeyMap),
     }
+}
+
+/// An agent that has no `HOME` uses that of its account.
+fn with_home(mut environment: Environment) -> Environment {
+    if environment.get("HOME").is_none_or(String::is_empty) {
+        environment.set("HOME", std::env::home_dir().unwrap_or_default());
+    }
+    environment
 }
 
 /// The directory in which an agent keeps its state, for one launch.
@@ -42,9 +45,8 @@ impl<'a> AgentHome<'a> {
     }
 
     pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &Path) -> Self {
-        let account = || Some([("HOME".to_owned(), from_os(std::env::home_dir()?))].into());
-        let home = adapter.home(environment).or_else(|| adapter.home(&account()?));
-        Self { adapter, directory: cwd.join(to_path(home.unwrap_or_default())) }
+        let home = adapter.home(&with_home(environment.clone()));
+        Self { adapter, directory: cwd.join(home.unwrap_or_default()) }
     }
 
     pub(crate) fn read(&self, name: &str) -> Option<String> {

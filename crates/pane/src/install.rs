@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, HookSetup, InstalledFile};
-use rekindle_model::escaped::from_os;
 use rekindle_os::file::{self, Durability};
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +44,7 @@ impl<'a> Installation<'a> {
 
     /// Returns the files that it changed.
     pub fn install(&self, state: &StateDir) -> Result<Vec<PathBuf>, Unchanged> {
-        let setup = HookSetup { program: &from_os(state.program()), directory: "" };
+        let setup = HookSetup { program: &state.program(), directory: Path::new("") };
         self.edit(|path, file, text| {
             let after = (file.add)(text, self.adapter, &setup).map_err(io::Error::other)?;
             let before = match text {

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use rekindle_agents::environment::Variables;
 use rekindle_model::PaneId;
-use rekindle_model::escaped::to_path;
 use rekindle_os::process::{self, Stat};
 use rekindle_protocol::PANE_VARIABLE;
 
@@ -47,6 +47,6 @@ fn pane_kept_by(process: &Stat) -> Option<(StateDir, PaneId)> {
         return None;
     }
     let variables = process::variables_of(process.pid)?;
-    let state = StateDir(to_path(variables.get(STATE_VARIABLE)?));
+    let state = StateDir(variables.path(STATE_VARIABLE)?);
     Some((state, variables.get(PANE_VARIABLE)?.parse().ok()?))
 }

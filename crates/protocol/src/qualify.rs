@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Host, NotificationId, PaneId, TabId, Tree, Workspace, WorkspaceId};
 
 use crate::stream::Audience;
@@ -26,9 +25,9 @@ impl Qualify for Environment {}
 
 impl Qualify for PathBuf {
     fn qualify(&mut self, host: Host) {
-        let mut text = from_os(&self);
-        text.qualify(host);
-        *self = to_path(text);
+        let mut qualified = std::ffi::OsString::from(format!("{host}:"));
+        qualified.push(&self);
+        *self = qualified.into();
     }
 }
 

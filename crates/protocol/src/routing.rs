@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_model::{Host, Remedy, TabId, Tree};
 
 use crate::methods::LayoutView;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use rekindle_agents::escaped::{Escaped, from_os};
 use rekindle_agents::{Kind, secret};
-use rekindle_model::escaped::{Escaped, from_os};
 pub use rekindle_model::text::word;
 use rekindle_model::{
     Agent, Attention, Decision, DecisionId, Exit, Host, Lack, Launch, Lifecycle, Notice,

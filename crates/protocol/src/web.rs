@@ -1,5 +1,8 @@
 //! What the web endpoint exchanges with a device, beside the methods.
 
+use std::path::PathBuf;
+
+use rekindle_model::Escaped;
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -40,7 +43,8 @@ pub struct SubscriptionKeys {
 pub struct Session {
     pub device: DeviceView,
     pub machine: String,
-    pub home: String,
+    #[serde(with = "Escaped")]
+    pub home: PathBuf,
     /// The public key for Web Push, in base64url.
     pub push_key: String,
 }

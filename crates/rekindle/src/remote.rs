@@ -6,7 +6,7 @@ use std::process::{ExitCode, Stdio};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use rekindle_model::escaped::{from_os, to_os};
+use rekindle_agents::escaped::{from_os, to_os};
 use rekindle_protocol::{Code, Error, Paths, VERSION};
 use rekindle_server::{Remote, TOO_OLD};
 use rekindle_terminal::Mirror;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use rekindle_agents::base_name;
 use rekindle_agents::environment::SHIMS;
-use rekindle_model::escaped::from_os;
+use rekindle_agents::escaped::from_os;
 use rekindle_os as os;
 use rekindle_pane::launcher::{self, Order};
 use rekindle_pane::{hook, keeper, shell};
@@ -15,7 +15,7 @@ use rekindle_protocol::Paths;
 /// `None` if the command line is for the client.
 pub(crate) fn run_internal() -> Option<ExitCode> {
     let (argv, path): (Vec<_>, _) =
-        (std::env::args_os().map(from_os).collect(), os::program::invoked_path());
+        (std::env::args_os().map(from_os).collect(), from_os(os::program::invoked_path()));
     if path.rsplit('/').nth(1) == Some(SHIMS) && !argv.is_empty() {
         return Some(launcher::shim(base_name(&path), &argv, None));
     }

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Stdio;
 use std::time::Duration;
 
-use rekindle_model::escaped::to_os;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_model::text::one_line;
 use rekindle_os as os;
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -21,11 +21,10 @@ pub(crate) async fn run(
     input: &str,
     patience: Duration,
 ) -> io::Result<()> {
-    let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut command = std::process::Command::new(to_os(program));
+    let mut command = os::command_line(argv)?;
+    let variables = variables.into_iter().map(|(name, value)| (name.to_owned(), value));
     os::detach(&mut command)
-        .args(arguments.iter().map(to_os))
-        .envs(variables.into_iter().map(|(name, value)| (name, to_os(value))))
+        .envs(Environment::from_iter(variables).to_os())
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::piped());

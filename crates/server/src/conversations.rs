@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
 use rekindle_agents::environment::Environment;
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_agents::{Adapter, Kind};
 use rekindle_archive::Copies;
 use rekindle_chat::Found;
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::Wish;
 use rekindle_model::text::one_line;
 use rekindle_model::{Agent, Pane};
@@ -178,7 +178,7 @@ async fn adopt(
         );
         return Err(Error::new(Code::LaunchFailed, message, "make it again, even empty"));
     }
-    let argv = adapter.profile().resume.fill(id, Some(&from_os(file)));
+    let argv = adapter.profile().resume.fill(id, Some(&file));
     let described = creating::describe(&server, &argv, &params.cwd, &caller)?;
     creating::start_pane(server, params, described, caller, |_| {}).await
 }

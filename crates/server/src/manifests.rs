@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rekindle_agents::escaped::from_os;
 use rekindle_agents::{Catalog, Source};
-use rekindle_model::escaped::from_os;
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::methods::ManifestError;
 use rekindle_userfile::Mistake;

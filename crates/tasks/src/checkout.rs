@@ -29,7 +29,7 @@ pub struct Base {
 
 impl Checkout {
     pub fn around(directory: &Path, caller: &Environment) -> Result<Self> {
-        let git = Git::new(directory, caller).with("LC_ALL", "C".to_owned());
+        let git = Git::new(directory, caller).with("LC_ALL", "C");
         let top = git.path("--show-toplevel").map_err(|error| {
             let is_outside = ["not a git repository", "must be run in a work tree"];
             if !is_outside.iter().any(|words| error.message.contains(words)) {

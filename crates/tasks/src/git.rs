@@ -1,14 +1,14 @@
 //! Runs `git`, and `gh`, as their user would but with nobody to ask.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::{from_os, to_os, to_path};
+use rekindle_agents::environment::{Environment, Variables};
+use rekindle_agents::escaped::{from_os, to_os, to_path};
 use rekindle_model::text::printable;
 use rekindle_protocol::{Code, Error, Remedy};
 
@@ -64,8 +64,8 @@ impl Git {
         Self { directory: directory.to_owned(), ..self.clone() }
     }
 
-    pub(crate) fn with(mut self, variable: &str, value: String) -> Self {
-        self.environment.insert(variable.to_owned(), value);
+    pub(crate) fn with(mut self, variable: &str, value: impl AsRef<OsStr>) -> Self {
+        self.environment.set(variable, value);
         self
     }
 
@@ -81,6 +81,16 @@ impl Git {
 
     pub(crate) fn directory(&self) -> &Path {
         &self.directory
+    }
+
+    /// This directory, as an argument for git.
+    pub(crate) fn word(&self) -> String {
+        from_os(&self.directory)
+    }
+
+    /// The path of a file that git has named in this directory.
+    pub(crate) fn file(&self, name: &str) -> PathBuf {
+        file_in(&self.directory, name)
     }
 
     /// What it printed, without the last newline.
@@ -215,12 +225,11 @@ impl Git {
         args: &[&str],
         leave: Option<(Duration, &dyn Fn() -> bool)>,
     ) -> Result<Ending> {
-        let variables = self.environment.iter().map(|(name, value)| (to_os(name), to_os(value)));
         let mut command = Command::new(program);
         command
             .args(args.iter().map(to_os))
             .env_clear()
-            .envs(variables)
+            .envs(self.environment.to_os())
             .current_dir(&self.directory);
         let (input, patience) =
             (to_os(&self.input), Patience { asker: self.asker.as_ref(), leave });
@@ -258,6 +267,10 @@ pub(crate) fn succeeded(program: &str, args: &[&str], output: Output) -> Result<
         _ => "put that right, and try again",
     };
     Err(Error::new(Code::Git, format!("{program} {command} failed: {said}"), hint))
+}
+
+pub(crate) fn file_in(directory: &Path, name: &str) -> PathBuf {
+    directory.join(to_path(name))
 }
 
 pub(crate) fn text(bytes: Vec<u8>) -> String {

@@ -5,8 +5,6 @@
 
 use std::path::Path;
 
-use rekindle_model::escaped::to_path;
-
 mod checkout;
 mod diff;
 mod git;
@@ -27,7 +25,7 @@ pub use worktree::{MergedInto, Worktree};
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
 
 fn checksum(directory: &Path, file: &str) -> Option<u32> {
-    std::fs::read(directory.join(to_path(file))).ok().map(|it| crc32fast::hash(&it))
+    std::fs::read(git::file_in(directory, file)).ok().map(|it| crc32fast::hash(&it))
 }
 
 /// Joins a list as git reads it with `-z`.

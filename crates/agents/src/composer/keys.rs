@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::Adapter;
 use crate::environment::Environment;
+use crate::escaped::to_path;
 
 /// One round of erasing removes this many lines on each side of the cursor.
 const LINES_AT_ONCE: usize = 40;
@@ -24,9 +25,9 @@ pub(super) struct KeyMapSource {
 pub struct KeyMap(pub Value);
 
 impl Adapter {
-    pub fn key_map_files(&self, environment: &Environment) -> Vec<String> {
+    pub fn key_map_files(&self, environment: &Environment) -> Vec<std::path::PathBuf> {
         let files = self.key_map_source().into_iter().flat_map(|source| &source.files);
-        files.filter_map(|file| crate::adapter::expand(file, environment)).collect()
+        files.filter_map(|file| crate::adapter::expand(file, environment)).map(to_path).collect()
     }
 
     pub fn submit_keys(&self, map: Option<&KeyMap>) -> Vec<String> {

@@ -3,11 +3,35 @@
 mod remembered;
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
 pub use self::remembered::{Inline, Remembered};
+use crate::escaped::{from_os, to_os, to_path};
 use crate::{Adapter, Catalog, hook};
 
 pub type Environment = BTreeMap<String, String>;
+
+/// An [`Environment`] in the system's own types.
+pub trait Variables {
+    fn path(&self, name: &str) -> Option<PathBuf>;
+    fn set(&mut self, name: &str, value: impl AsRef<OsStr>);
+    fn to_os(&self) -> impl Iterator<Item = (OsString, OsString)>;
+}
+
+impl Variables for Environment {
+    fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(to_path)
+    }
+
+    fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        self.insert(name.to_owned(), from_os(value));
+    }
+
+    fn to_os(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        self.iter().map(|(name, value)| (to_os(name), to_os(value)))
+    }
+}
 
 /// These describe the caller's terminal, which is not the pane's.
 const OUTER_TERMINAL: &str = "

@@ -1,11 +1,14 @@
 //! What a dialect works with when it gives an agent our hooks.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Adapter;
 use crate::environment::Environment;
+use crate::escaped::from_os;
 use crate::grammar::{Invocation, Part};
 
 /// Our hook files are in a directory of this name, which tells them from the user's.
@@ -30,16 +33,16 @@ pub enum Route {
 /// Where an agent's hooks should report.
 pub struct HookSetup<'a> {
     /// The `rekindle` executable.
-    pub program: &'a str,
+    pub program: &'a Path,
     /// A directory for hook files.
-    pub directory: &'a str,
+    pub directory: &'a Path,
 }
 
 impl HookSetup<'_> {
     /// The shell command that reports `event`.
     pub(crate) fn command(&self, agent: &Adapter, event: &str) -> String {
         // Only a NUL byte cannot be quoted, and no path holds one.
-        shlex::try_join([self.program, "hook", &agent.id, event]).unwrap_or_default()
+        shlex::try_join([&from_os(self.program), "hook", &agent.id, event]).unwrap_or_default()
     }
 }
 
@@ -64,7 +67,7 @@ pub(crate) struct Unarmed<'a> {
 impl Unarmed<'_> {
     /// The full path of the directory that holds this agent's hook files.
     pub(crate) fn directory(&self) -> String {
-        format!("{}/{}/{HOOK_FILES}", self.setup.directory, self.adapter.id)
+        format!("{}/{}/{HOOK_FILES}", from_os(self.setup.directory), self.adapter.id)
     }
 
     /// An entry of [`Arming::files`], for a file in that directory.

@@ -1,5 +1,6 @@
 //! The part of a hook's payload that is kept.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,7 @@ use serde_json_lenient::Deserializer;
 use sha2::{Digest, Sha256};
 
 use super::field;
+use crate::escaped::Escaped;
 use crate::{Adapter, secret};
 
 /// Texts are cut to this many characters; they only ever become a one-line message.
@@ -61,10 +63,10 @@ static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
 pub struct HookPayload {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conversation: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub transcript: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub directory: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none", with = "Escaped")]
+    pub transcript: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none", with = "Escaped")]
+    pub directory: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// The tool's subject, the question, the answer or the error.
@@ -125,7 +127,7 @@ impl Adapter {
         });
         let text = |list: List| first_text(payload, self.listed(list));
         let words = |list: List| text(list).map(|it| cut(it, LONGEST_TEXT));
-        let path = |list: List| text(list).map(|it| cut(it, LONGEST_PATH));
+        let path = |list: List| text(list).map(|it| cut(it, LONGEST_PATH).into());
         let items = |list: List| {
             let found = self.listed(list).find_map(|path| field(payload, path)?.as_array());
             found.map_or(&[][..], Vec::as_slice)

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use rekindle_agents::escaped::{Escaped, from_os};
 use rekindle_agents::resume::{self, Command};
 use rekindle_agents::{Adapter, Choices, Profile};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Launch;
-use crate::escaped::{Escaped, from_os};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

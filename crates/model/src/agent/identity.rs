@@ -3,7 +3,6 @@
 use rekindle_agents::{HookPayload, Meaning, Template};
 
 use super::{Agent, Conversation, Hooks, Origin, Position, push_bounded};
-use crate::escaped::{from_os, to_path};
 use crate::{HookCall, Launch};
 
 const MOST_ELSEWHERE: usize = 50;
@@ -117,14 +116,11 @@ impl Agent {
         (self.run.identified, self.run.left, self.run.forks) = (true, false, None);
         self.run.held.take_if(|_| !is_current);
         self.enter(id, Origin::Hook, launch, |conversation| {
-            conversation.transcript =
-                payload.transcript.as_ref().map(to_path).or(conversation.transcript.take());
-            conversation.directory =
-                conversation.directory.take().or(payload.directory.as_ref().map(to_path));
+            conversation.transcript = payload.transcript.clone().or(conversation.transcript.take());
+            conversation.directory = conversation.directory.take().or(payload.directory.clone());
             conversation.has_past |= meaning == Meaning::Resumed && !is_copy;
             if let Some(transcript) = &conversation.transcript {
-                conversation.resume =
-                    Template::complete(&conversation.resume, &from_os(transcript));
+                conversation.resume = Template::complete(&conversation.resume, transcript);
             }
         });
         placed

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::tree::{Arrangement, Direction, Tree, WHOLE};
-use crate::escaped::Escaped;
+use crate::Escaped;
 use crate::{PaneId, TabId, WorkspaceId};
 
 /// Each split is two levels of JSON, and parsers refuse more than 128.

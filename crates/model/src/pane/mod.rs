@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::parts::LastExit;
 pub use self::parts::{Child, Jobs, News, OtherAgents, Place, Processes};
-use crate::escaped::Escaped;
+use crate::Escaped;
 use crate::reduce::Interruption;
 use crate::{
     Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, Lifecycle, PaneId, ProcessId,

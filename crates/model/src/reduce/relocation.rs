@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use rekindle_agents::escaped::{Escaped, from_os};
 use serde::{Deserialize, Serialize};
 
-use crate::escaped::{Escaped, from_os, to_path};
 use crate::{Conversation, Pane};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,7 +15,8 @@ pub struct Relocation {
     pub cwd: Option<PathBuf>,
     pub cwd_stamp: Option<String>,
     /// The directories that are gone, each with the one that has taken its place.
-    pub renamed: Vec<(String, String)>,
+    #[serde(with = "Escaped")]
+    pub renamed: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Relocation {
@@ -24,9 +25,10 @@ impl Relocation {
         let parts = text.split_inclusive([':', '=']).map(|part| {
             let path = part.trim_end_matches([':', '=']);
             let renamed = self.renamed.iter().find_map(|(old, new)| {
-                let rest =
-                    path.strip_prefix(old).filter(|it| it.is_empty() || it.starts_with('/'))?;
-                Some(format!("{new}{rest}{}", &part[path.len()..]))
+                let rest = path
+                    .strip_prefix(&from_os(old))
+                    .filter(|it| it.is_empty() || it.starts_with('/'))?;
+                Some(format!("{}{rest}{}", from_os(new), &part[path.len()..]))
             });
             renamed.unwrap_or(part.to_owned())
         });
@@ -34,9 +36,7 @@ impl Relocation {
     }
 
     fn rename_path(&self, path: &mut PathBuf) {
-        if let Some(new) =
-            self.renamed.iter().find_map(|(old, new)| moved(path, &to_path(old), &to_path(new)))
-        {
+        if let Some(new) = self.renamed.iter().find_map(|(old, new)| moved(path, old, new)) {
             *path = new;
         }
     }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::from_os;
+use rekindle_agents::escaped::from_os;
 use rekindle_model::{ProcessId, text};
 
 use super::{identify, is_alive, is_exiting, read};

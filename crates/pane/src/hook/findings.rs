@@ -1,7 +1,6 @@
 //! What a hook tells beside its event: a side chat, a first prompt, a choice or a new directory.
 
 use rekindle_agents::{Adapter, HookPayload, Meaning};
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Agent, Conversation, HookCall, Origin, Pane, Record};
 use rekindle_os::directory;
 use serde_json::Value;
@@ -25,13 +24,12 @@ impl Findings<'_> {
         };
         if !current.is_some_and(is_vouched_for)
             && let Some(transcript) = &payload.transcript
-            && AgentHome::of(self.adapter, &launch).is_aside(&to_path(transcript))
+            && AgentHome::of(self.adapter, &launch).is_aside(transcript)
         {
             payload.subagent = payload.subagent.take().or(payload.conversation.clone());
         }
         let names = [&launch.cwd, &self.pane.cwd];
-        let named = |real: String| from_os(directory::by_name(&to_path(&real), names));
-        payload.directory = payload.directory.take().map(named);
+        payload.directory = payload.directory.take().map(|real| directory::by_name(&real, names));
     }
 
     /// The conversation and the prompt, if the hook tells of the first that it has had.
@@ -63,8 +61,7 @@ impl Findings<'_> {
         let is_settled = matches!(call.cue.meaning, Meaning::Prompted | Meaning::Finished);
         let cwd = payload
             .directory
-            .as_ref()
-            .map(to_path)
+            .clone()
             .filter(|it| is_settled && *it != pane.cwd && it.is_absolute());
         chose.into_iter().chain(cwd.map(|cwd| Record::Moved { cwd })).collect()
     }

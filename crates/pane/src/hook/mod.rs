@@ -11,7 +11,6 @@ mod wait;
 use std::io::{self, Write};
 
 use rekindle_agents::{Adapter, HookPayload, Meaning, parse_payload};
-use rekindle_model::escaped::to_path;
 use rekindle_model::text::short_id;
 use rekindle_model::{HookCall, Record};
 use rekindle_protocol::Paths;
@@ -95,7 +94,7 @@ fn payload(adapter: &Adapter, meaning: Meaning, json: &Value) -> HookPayload {
     let mut payload = adapter.trim(json);
     match meaning {
         Meaning::Finished | Meaning::Failed => {
-            let words = adapter.last_words(|| input::tail(&to_path(payload.transcript.as_ref()?)));
+            let words = adapter.last_words(|| input::tail(payload.transcript.as_ref()?));
             payload.text = words.or(payload.text);
         }
         Meaning::AsksPermission | Meaning::AsksQuestion | Meaning::Said => {}

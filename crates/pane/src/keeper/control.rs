@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
+use rekindle_agents::escaped::to_os;
 use rekindle_model::Record;
-use rekindle_model::escaped::to_os;
 use rekindle_protocol::LONGEST_REQUEST;
 use rekindle_protocol::stream::{Audience, Control, KEEPER_VERSION, Packet, Refusal, Typing};
 use rekindle_terminal::Modes;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use rekindle_model::escaped::to_path;
+use rekindle_agents::environment::Variables;
 use rekindle_model::{Record, ending};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
@@ -61,9 +61,8 @@ impl Keeper {
             return;
         };
         let variables = job.and_then(process::variables_of);
-        let named = variables.as_ref().and_then(|it| it.get("PWD"));
-        let names =
-            named.into_iter().map(to_path).chain([pane.cwd.clone(), pane.launch.cwd.clone()]);
+        let named = variables.as_ref().and_then(|it| it.path("PWD"));
+        let names = named.into_iter().chain([pane.cwd.clone(), pane.launch.cwd.clone()]);
         let cwd = directory::by_name(&real, names);
         self.foreground.directory = Some(real);
         if cwd != pane.cwd {

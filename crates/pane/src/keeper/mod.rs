@@ -22,7 +22,7 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::secret::{Secrets, Unredacted};
-use rekindle_model::escaped::Escaped;
+use rekindle_model::Escaped;
 use rekindle_model::text::one_line;
 use rekindle_model::{Pane, PaneId, Record, ending};
 use rekindle_os::{self as os, LOOK_AGAIN, Pty, Signals, process};

@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use std::process::Command;
 use std::time::Instant;
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_agents::{Adapter, Catalog, resume};
 use rekindle_model::ending::{self, Ending};
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{self, Plan, Wish};
 use rekindle_model::relaunch::{Event, Run};
 use rekindle_model::{Agent, Hold, HoldKind, Pane, Program, Record};
@@ -133,7 +132,7 @@ impl Launcher {
     ) -> Command {
         let mut command = os::command(&pane.launch.executable, self.secrets.fill(argv).expose());
         let cwd = checks::directory(pane, plan);
-        environment.insert("PWD".to_owned(), from_os(&cwd));
+        environment.set("PWD", &cwd);
         os::set_environment(command.current_dir(cwd), &environment);
         command
     }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, wrapper};
+use rekindle_model::Escaped;
 use rekindle_model::ProcessId;
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_os::process;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,8 @@ const DEEPEST: u32 = 32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Chain {
-    tried: Vec<String>,
+    #[serde(with = "Escaped")]
+    tried: Vec<PathBuf>,
     depth: u32,
     /// The agent's tools inherit the variable too. This field and the next two tell their
     /// calls from this one.
@@ -70,10 +71,9 @@ impl Chain {
         let agent = || {
             candidates
                 .iter()
-                .find(|&file| Some(&from_os(file)) == self.tried.last() && !is_shell_script(file))
+                .find(|&file| Some(file) == self.tried.last() && !is_shell_script(file))
         };
-        let next =
-            candidates.iter().find(|file| !self.tried.contains(&from_os(file))).or_else(agent);
+        let next = candidates.iter().find(|file| !self.tried.contains(file)).or_else(agent);
         next.filter(|_| self.depth <= DEEPEST)
     }
 
@@ -88,7 +88,7 @@ impl Chain {
     ) {
         let arguments =
             agent.map_or(argv[1..].to_vec(), |agent| agent.read(argv).arguments().to_vec());
-        self.tried.push(from_os(executable));
+        self.tried.push(executable.to_owned());
         let chain = Self {
             depth: self.depth.saturating_add(1),
             session: own_session(),
@@ -105,7 +105,7 @@ impl Chain {
 
 /// The file that a shim ran with this environment, if the arguments began no conversation.
 pub(crate) fn called_for_no_session(environment: &Environment) -> Option<PathBuf> {
-    Chain::given_in(environment).filter(|chain| !chain.is_session)?.tried.pop().map(to_path)
+    Chain::given_in(environment).filter(|chain| !chain.is_session)?.tried.pop()
 }
 
 fn is_session(agent: Option<&Adapter>, argv: &[String]) -> bool {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::{Environment, Remembered, SHIMS};
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_agents::secret::Unredacted;
 use rekindle_agents::{Adapter, Catalog, secret};
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::{Launch, Program};
 use rekindle_os::directory;
 use rustix::fs::Access;

@@ -7,9 +7,8 @@ use std::os::unix::process::CommandExt;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_agents::{Adapter, Catalog, Choices};
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{Plan, Wish};
 use rekindle_model::text::printable;
 use rekindle_model::{Absence, Exit, Guest, Hold, HoldKind, Pane, Record};
@@ -126,7 +125,7 @@ impl Host {
                     );
                 }
                 self.record(&Record::JobRerun);
-                environment.insert("PWD".to_owned(), from_os(&launch.cwd));
+                environment.set("PWD", &launch.cwd);
                 let mut command = os::command(&launch.executable, &launch.argv);
                 os::set_environment(command.current_dir(&launch.cwd), &environment);
                 spawn_failed(&launch.executable, &command.exec())

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::Launch;
-use rekindle_model::escaped::from_os;
 use rekindle_os::directory;
 
 use super::find_executable;
@@ -50,13 +49,13 @@ pub fn likely_directory(launch: &Launch) -> Option<PathBuf> {
 }
 
 /// Which ancestor of `old` was renamed to give `new`: its old path and its new one.
-pub fn renaming(old: &Path, new: &Path) -> Option<(String, String)> {
+pub fn renaming(old: &Path, new: &Path) -> Option<(PathBuf, PathBuf)> {
     let mut pairs = old.ancestors().zip(new.ancestors()).take_while(|(old, _)| !old.exists());
     let mut last = pairs.next()?;
     while let Some(above) = pairs.next().filter(|_| last.0.file_name() == last.1.file_name()) {
         last = above;
     }
-    Some((from_os(last.0), from_os(last.1)))
+    Some((last.0.into(), last.1.into()))
 }
 
 /// The directories below `top`, nearest first.

@@ -5,9 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::ExitCode;
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_agents::{Adapter, Catalog, base_name};
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Wish;
 use rekindle_model::{Agent, Pane};
 use rekindle_os as os;
@@ -138,10 +137,8 @@ impl Call<'_> {
 
     /// Sets `$_` to the executable, as the shell would have done without the shim.
     fn set_last_command_variable(&mut self, executable: &Path) {
-        if let Some(started) =
-            self.environment.get_mut("_").filter(|it| **it == os::program::invoked_path())
-        {
-            *started = from_os(executable);
+        if self.environment.path("_") == Some(os::program::invoked_path()) {
+            self.environment.set("_", executable);
         }
     }
 }

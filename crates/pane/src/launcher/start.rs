@@ -4,9 +4,9 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 
-use rekindle_agents::environment::Environment;
+use rekindle_agents::environment::{Environment, Variables};
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_agents::{Adapter, Choices, HookSetup, Route, resume};
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_model::plan::{Plan, Stored};
 use rekindle_model::text::short_id;
 use rekindle_model::{
@@ -149,8 +149,7 @@ impl<'a> Start<'a> {
     /// The command line with its hooks, and why it will have none if it will not.
     fn arm(&mut self) -> io::Result<(Vec<String>, Option<Hint>)> {
         let (adapter, directory) = (self.adapter, self.state.hook_files());
-        let setup =
-            HookSetup { program: &from_os(self.state.program()), directory: &from_os(&directory) };
+        let setup = HookSetup { program: &self.state.program(), directory: &directory };
         let arming = adapter.arm(self.argv, &self.environment, &setup);
         let is_installed =
             || Installation::new(adapter, &self.environment, &self.launch.cwd).is_complete();
@@ -177,7 +176,7 @@ impl<'a> Start<'a> {
     fn command(&mut self, argv: &[String]) -> Command {
         let mut command = os::command(&self.executable, argv);
 
-        self.environment.insert("PWD".to_owned(), from_os(&self.launch.cwd));
+        self.environment.set("PWD", &self.launch.cwd);
         shell::refresh_path(self.state, self.pane.id, &mut self.environment);
         Chain::default().hand_on(
             &self.executable,
@@ -214,7 +213,6 @@ pub(super) fn named_in(
             Stored::Unknown | Stored::OnlyPrompt(_) | Stored::Missing => return None,
         },
     };
-    conversation.resume =
-        rekindle_agents::Template::complete(&conversation.resume, &from_os(transcript));
+    conversation.resume = rekindle_agents::Template::complete(&conversation.resume, &transcript);
     Some(conversation)
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{fs, os};
 
+use rekindle_agents::escaped::{to_os, to_path};
 use rekindle_model::ending::Ending;
-use rekindle_model::escaped::{to_os, to_path};
 use rekindle_model::text::printable;
 use rekindle_model::{Exit, Hold, Pane, Record, Remedy};
 use rekindle_os::file::{self, Durability};

@@ -6,8 +6,8 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
 use rekindle_agents::environment::Environment;
+use rekindle_agents::escaped::{from_os, to_os};
 use rekindle_agents::{base_name, wrapper};
-use rekindle_model::escaped::{from_os, to_os};
 use rekindle_model::{Exit, Pane, ProcessId, Record};
 use rekindle_os::process::{self, Signal};
 use rekindle_os::{self as os, directory};

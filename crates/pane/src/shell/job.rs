@@ -1,7 +1,7 @@
 //! Reads a shell's foreground job off its processes, so that it can be run again.
 
+use rekindle_agents::environment::Variables;
 use rekindle_agents::secret;
-use rekindle_model::escaped::to_path;
 use rekindle_model::{Launch, Pane, Program};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
@@ -20,7 +20,7 @@ pub(crate) fn describe_job(state: &StateDir, pane: &Pane, shell: &Stat) -> Optio
     let pipeline = Vec::from_iter(job.iter().filter(is_first).map(|it| it.pid));
     let first = *pipeline.first().filter(|&&pid| pane.is_shell() && !process::is_ours(pid))?;
     let environment = process::variables_of(first)?;
-    let named = environment.get("PWD").map(to_path);
+    let named = environment.path("PWD");
     let cwd = directory::by_name(&process::directory_of(first)?, named);
 
     let commands =

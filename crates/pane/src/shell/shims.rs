@@ -9,9 +9,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::{Environment, without_shims};
+use rekindle_agents::escaped::from_os;
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_model::PaneId;
-use rekindle_model::escaped::from_os;
 use rekindle_protocol::make_private_dir;
 
 use crate::launcher::find_executable;

@@ -3,9 +3,9 @@
 use std::io;
 
 use rekindle_agents::environment::Environment;
+use rekindle_agents::escaped::from_os;
 use rekindle_agents::{base_name, wrapper};
 use rekindle_model::ProcessId;
-use rekindle_model::escaped::from_os;
 use rekindle_os::process;
 
 use super::callbacks::name_of;

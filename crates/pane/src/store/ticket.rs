@@ -33,9 +33,10 @@ impl Ticket {
         let conversation = wish.conversation(agent).map(str::to_owned);
         // The id stands in for the transcript's path here, since the launcher builds the real
         // command.
-        let resume = profile
-            .resume
-            .fill(conversation.as_deref().unwrap_or_default(), conversation.as_deref());
+        let resume = profile.resume.fill(
+            conversation.as_deref().unwrap_or_default(),
+            conversation.as_ref().map(AsRef::as_ref),
+        );
         let program =
             [Some(&profile.binary), resume.first(), Some(&profile.id)].into_iter().flatten();
         let arguments = resume.iter().skip(1).filter(|_| conversation.is_some());

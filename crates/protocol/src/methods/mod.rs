@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::Escaped;
+use rekindle_model::Escaped;
 use rekindle_model::{Attention, Direction, Host, Lifecycle, PaneId};
 use rekindle_terminal::{Line, Palette, Screen, Size};
 use schemars::JsonSchema;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::Escaped;
+use rekindle_model::Escaped;
 use rekindle_model::{Hint, Remedy};
 use rekindle_model::{Host, Lifecycle, PaneId};
 use rekindle_terminal::Size;

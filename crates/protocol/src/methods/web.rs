@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use rekindle_model::escaped::Escaped;
-
+use rekindle_model::Escaped;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -2,8 +2,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rekindle_agents::escaped::from_os;
 use rekindle_model::Direction;
-use rekindle_model::escaped::from_os;
 use rekindle_protocol::methods::NewPane;
 use rekindle_terminal::Size;
 

@@ -1,4 +1,4 @@
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_agents::escaped::from_os;
 use rekindle_os::program::invoked_path;
 use rekindle_os::service;
 use rekindle_protocol::Error;
@@ -29,7 +29,7 @@ impl Service {
 
 fn install(session: &Session) -> Done {
     // Links are not followed, so that the unit starts whatever an upgrade puts there.
-    let program = std::path::absolute(to_path(invoked_path()));
+    let program = std::path::absolute(invoked_path());
     let program = program.map_err(|cause| Error::failed("find this program", cause))?;
     let unit = Unit::install(&session.paths, program)?;
     let mut warnings = Vec::new();

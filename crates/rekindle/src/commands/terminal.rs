@@ -1,6 +1,6 @@
 use std::ffi::OsString;
 
-use rekindle_model::escaped::from_os;
+use rekindle_agents::escaped::from_os;
 use rekindle_protocol::methods::{ReadPane, SendKeys, SendText};
 
 use super::{Done, SUCCESS};

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rekindle_agents::escaped::from_os;
 use rekindle_agents::{base_name, composer};
 use rekindle_model::Lifecycle::{Blocked, Done, Failed, Idle};
-use rekindle_model::escaped::from_os;
 use rekindle_protocol::methods::{
     Answer, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState, ReadChat, ReadPane,
     ShowPane,

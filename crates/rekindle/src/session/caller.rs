@@ -3,8 +3,7 @@
 use std::env::var_os;
 use std::sync::OnceLock;
 
-use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::to_os;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_pane::STATE_VARIABLE;
 use rekindle_pane::caller::{self, Role};
 use rekindle_protocol::{Error, HOME_VARIABLE, PANE_VARIABLE, Paths};
@@ -27,12 +26,12 @@ pub(crate) fn paths() -> Result<Paths, Error> {
         None => var_os(HOME_VARIABLE).is_some(),
     };
     let named = Paths::from_env().ok().filter(is_certain);
-    named.map_or_else(|| Paths::from_variables(|name| environment().get(name).map(to_os)), Ok)
+    named.map_or_else(|| Paths::from_variables(|name| environment().path(name).map(Into::into)), Ok)
 }
 
 /// The caller's pane, if that is one of this instance's.
 pub(super) fn pane(paths: &Paths) -> Option<String> {
-    let variable = |name| var_os(name).or_else(|| environment().get(name).map(to_os));
+    let variable = |name| var_os(name).or_else(|| environment().path(name).map(Into::into));
     let is_ours = variable(STATE_VARIABLE).is_none_or(|state| state == paths.state);
     variable(PANE_VARIABLE)?.into_string().ok().filter(|_| is_ours)
 }

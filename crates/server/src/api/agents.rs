@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use rekindle_agents::environment::Environment;
+use rekindle_agents::escaped::from_os;
 use rekindle_agents::{Adapter, Route};
-use rekindle_model::escaped::from_os;
 use rekindle_model::text::one_line;
 use rekindle_os::{self as os, LOOK_AGAIN, process};
 use rekindle_pane::install::Installation;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use rekindle_agents::escaped::from_os;
 use rekindle_model::Task;
-use rekindle_model::escaped::from_os;
 use rusqlite::OptionalExtension;
 
 use super::{Db, DbResult, Writer, json};

@@ -1,13 +1,12 @@
 //! Whether anything starts the server when the machine does.
 
-use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::to_path;
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_os::service::{Autostart, BOOT_ADVICE, autostart};
 use rekindle_protocol::methods::{Check, Verdict};
 use rekindle_protocol::{Remedy, config_home};
 
 pub(super) fn check(login: &Environment) -> Check {
-    let variable = |name: &str| login.get(name).filter(|it| !it.is_empty()).map(to_path);
+    let variable = |name: &str| login.path(name).filter(|it| !it.as_os_str().is_empty());
     let config = config_home(|name| variable(name).map(Into::into)).unwrap_or_default();
     let (verdict, detail) = match autostart(variable("USER").as_deref(), &config) {
         Some(Autostart::AtBoot(file)) => {

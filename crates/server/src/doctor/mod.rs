@@ -4,7 +4,6 @@ mod boot;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Route};
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::{self, Stored, Wish};
 use rekindle_model::{Agent, Hint, HoldKind, Hooks, Launch, Pane, Remedy};
 use rekindle_pane::install::Installation;
@@ -94,8 +93,7 @@ fn diagnose(
 }
 
 fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] {
-    let executable =
-        launcher::find_executable(&from_os(&launch.executable), &launch.cwd, environment);
+    let executable = launcher::find_executable(&launch.exact_program(), &launch.cwd, environment);
     let executable = match executable {
         Ok(_) => check("executable", Verdict::Ok, launch.executable.display()),
         Err(cause) => check("executable", Verdict::Failed, cause),

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use rekindle_agents::environment::Variables;
 use rekindle_model::Host;
-use rekindle_model::escaped::to_os;
 use rekindle_os as os;
 use rekindle_protocol::{Code, Error, Qualify, Remedy};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
@@ -74,7 +74,7 @@ async fn connect(server: &Shared, link: &Link, avoids_master: bool) -> Result<In
     let options = [OPTIONS, avoids_master.then_some("-oControlPath=none").as_slice()].concat();
     let (mut ssh, mut environment) = (link.remote.ssh(&options, "relay"), os::environment());
     server.visitor.ssh.give_to(&mut environment);
-    os::detach(&mut ssh).envs(environment.iter().map(|(name, value)| (to_os(name), to_os(value))));
+    os::detach(&mut ssh).envs(environment.to_os());
     ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut ssh = Command::from(ssh).kill_on_drop(true).spawn().map_err(|cause| {
         Error::new(

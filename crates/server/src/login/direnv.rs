@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::process::Stdio;
 
 use rekindle_agents::environment::Environment;
+use rekindle_agents::escaped::to_path;
 use rekindle_model::Launch;
-use rekindle_model::escaped::to_path;
 use rekindle_os as os;
 use rekindle_pane::launcher;
 use tokio::time::timeout;

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rekindle_agents::base_name;
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::{from_os, to_os};
+use rekindle_agents::escaped::{from_os, to_os};
 use rekindle_os as os;
 use rekindle_pane::store::StateDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use rekindle_agents::environment::{self, Environment};
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Stored;
 use rekindle_model::{Assignment, Pane};
 use rekindle_os::process;
@@ -61,7 +60,7 @@ fn command(
     let home = launcher::home(&adapter, &launch, environment);
     let (stored, saved) = launcher::look_up(&server.files, &home, conversation);
     let transcript = match stored {
-        Stored::At(path) => Some(from_os(path)),
+        Stored::At(path) => Some(path),
         Stored::Unknown => None,
         Stored::OnlyPrompt(_) | Stored::Missing => {
             return Err(refused(

@@ -3,9 +3,9 @@
 use std::process::Stdio;
 use std::sync::atomic::Ordering;
 
-use rekindle_agents::environment::{self, Environment};
+use rekindle_agents::environment::{self, Environment, Variables};
+use rekindle_agents::escaped::from_os;
 use rekindle_agents::secret::Unredacted;
-use rekindle_model::escaped::from_os;
 use rekindle_model::plan::Wish;
 use rekindle_model::{Hold, PaneId, Record};
 use rekindle_os as os;
@@ -106,16 +106,13 @@ async fn spawn(
 fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> Environment {
     environment::scrub(&mut variables, &server.agents());
     server.visitor.ssh.give_to(&mut variables);
-    variables.extend(server.paths.variable().map(|(name, home)| (name.to_owned(), from_os(home))));
-    let own = [
-        ("TERM", "xterm-256color"),
-        ("COLORTERM", "truecolor"),
-        ("TERM_PROGRAM", "rekindle"),
-        ("PWD", &from_os(&spec.cwd)),
-        (PANE_VARIABLE, &spec.pane.to_string()),
-        (rekindle_pane::STATE_VARIABLE, &from_os(&spec.state)),
-    ];
-    variables.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    server.paths.variable().into_iter().for_each(|(name, home)| variables.set(name, home));
+    variables.set("TERM", "xterm-256color");
+    variables.set("COLORTERM", "truecolor");
+    variables.set("TERM_PROGRAM", "rekindle");
+    variables.set("PWD", &spec.cwd);
+    variables.set(PANE_VARIABLE, spec.pane.to_string());
+    variables.set(rekindle_pane::STATE_VARIABLE, &spec.state);
     variables
 }
 

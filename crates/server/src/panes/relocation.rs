@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::base_name;
-use rekindle_model::escaped::from_os;
+use rekindle_agents::escaped::from_os;
 use rekindle_model::text::one_line;
 use rekindle_model::{Hint, Pane, Record, Relocation};
 use rekindle_os::directory;

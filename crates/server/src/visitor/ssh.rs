@@ -3,8 +3,7 @@
 use std::os::unix::fs::{FileTypeExt, symlink};
 use std::path::PathBuf;
 
-use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_agents::environment::{Environment, Variables};
 use rekindle_os::file::{self, Durability};
 use rekindle_os::socket::LONGEST_ADDRESS;
 
@@ -19,14 +18,14 @@ impl SshLink {
             self.point_at(pane);
         }
         if self.0.is_symlink() && self.0.as_os_str().len() <= LONGEST_ADDRESS {
-            pane.insert(SSH_AGENT.to_owned(), from_os(&self.0));
+            pane.set(SSH_AGENT, &self.0);
         }
     }
 
     pub(super) fn point_at(&self, environment: &Environment) {
         let is_socket = |path: &PathBuf| path.metadata().is_ok_and(|it| it.file_type().is_socket());
         let is_new = |path: &PathBuf| path.canonicalize().ok() != self.0.canonicalize().ok();
-        let socket = environment.get(SSH_AGENT).map(to_path).filter(|it| it.is_absolute());
+        let socket = environment.path(SSH_AGENT).filter(|it| it.is_absolute());
         if let Some(socket) = socket.filter(is_socket).filter(is_new) {
             _ = file::replace_as_only_writer(&self.0, Durability::Unsynced, |it| {
                 symlink(socket, it)

@@ -5,7 +5,6 @@ mod patch;
 
 use std::collections::HashMap;
 
-use rekindle_model::escaped::to_path;
 use rekindle_protocol::methods::FileChange;
 
 use self::listing::Entry;
@@ -94,7 +93,7 @@ fn measure(git: &Git, entries: &mut [Entry]) -> Result<()> {
     let sizes: HashMap<_, _> = sizes.lines().filter_map(|it| it.split_once(' ')).collect();
     for entry in entries {
         let old = sizes.get(entry.old_blob.as_str()).and_then(|size| size.parse().ok());
-        let new = git.directory().join(to_path(&entry.file.path)).symlink_metadata();
+        let new = git.file(&entry.file.path).symlink_metadata();
         entry.sizes = [old, new.ok().map(|it| it.len())].map(Option::unwrap_or_default);
     }
     Ok(())

@@ -15,8 +15,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
+use rekindle_model::Escaped;
 use rekindle_model::Task;
-use rekindle_model::escaped::Escaped;
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::KeptTask;
 use serde::{Deserialize, Serialize};

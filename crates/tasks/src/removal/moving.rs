@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rekindle_model::Unfinished;
-use rekindle_model::escaped::{from_os, to_path};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::choice::{self, Choice, Item};
@@ -14,7 +13,7 @@ use super::survey::{self, Survey, Tracked};
 use super::{
     FILES, IN_GIT_DIRECTORY, RECORD, Removal, Removals, TRACKED, make_writable, room_beside,
 };
-use crate::git::Git;
+use crate::git::{Git, file_in};
 use crate::{Result, Worktree, nul_ended, some_of};
 
 /// This many commits of a worktree's reflog are kept from being collected.
@@ -166,8 +165,8 @@ impl Worktree {
         let tracked = fs::read(removal.directory.join(TRACKED)).map_err(failed)?;
         let tracked: Tracked = serde_json::from_slice(&tracked).map_err(|it| failed(it.into()))?;
         for (directory, mut files) in tracked {
-            let place = self.top().join(to_path(directory));
-            files.retain(|file| !place.join(to_path(file)).exists());
+            let place = self.here.file(&directory);
+            files.retain(|file| !file_in(&place, file).exists());
             let git = self.here.at(&place).fed(nul_ended(files));
             git.run(&["checkout-index", "--index", "-z", "--stdin"])?;
         }
@@ -220,7 +219,7 @@ impl Worktree {
 
     /// Runs git in the git directory, which works even when the worktree's files are gone.
     fn in_git_directory(&self, own: &Path) -> Git {
-        self.main.at(own).with("GIT_DIR", from_os(own))
+        self.main.at(own).with("GIT_DIR", own)
     }
 
     /// Names the first few items for a message, each name once.

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rekindle_model::escaped::to_path;
 use rekindle_protocol::Error;
 use walkdir::WalkDir;
 
 use super::choice::{Item, Output};
-use crate::git::Git;
+use crate::git::{Git, file_in};
 use crate::{Result, Worktree};
 
 /// What tools call the directories that they can fill again. Only an ignored one counts.
@@ -45,7 +44,7 @@ pub(super) fn paths_of<'a>(
 }
 
 fn path_of(top: &Path, directory: &str, file: &str) -> PathBuf {
-    top.join(to_path(directory)).join(to_path(file))
+    file_in(&file_in(top, directory), file)
 }
 
 /// Where git cannot say, a file counts as the only copy.
@@ -53,11 +52,10 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
     let (top, mut in_git, mut ignored) = (worktree.top(), Tracked::new(), HashSet::new());
     let submodules = worktree.exists().then(|| worktree.here.submodules().unwrap_or_default());
     for directory in submodules.into_iter().flat_map(|it| it.into_iter().chain([String::new()])) {
-        let place = top.join(to_path(&directory));
-        let git = worktree.here.at(&place);
+        let git = worktree.here.at(&worktree.here.file(&directory));
         let listing =
             ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        ignored.extend(git.list(&listing).into_iter().flatten().map(|it| place.join(to_path(it))));
+        ignored.extend(git.list(&listing).into_iter().flatten().map(|it| git.file(&it)));
         let bases =
             if directory.is_empty() { worktree.bases().unwrap_or_default() } else { Vec::new() };
         let files = unchanged(&git, &bases).unwrap_or_default();
@@ -122,9 +120,9 @@ fn is_built(path: &Path, file: &std::fs::Metadata) -> Option<bool> {
 /// Each file is hashed as it is on disk. `git status` would overlook a file that it is told to
 /// assume unchanged, and whatever a filter strips.
 fn unchanged(git: &Git, bases: &[String]) -> Result<Vec<String>> {
-    let (top, staged) = (git.directory(), git.list(&["ls-files", "-z", "--stage", "-v"])?);
+    let staged = git.list(&["ls-files", "-z", "--stage", "-v"])?;
     let is_plain = |path: &str, mode: &str| {
-        let file = top.join(to_path(path)).symlink_metadata();
+        let file = git.file(path).symlink_metadata();
         let is_as_staged =
             |it: std::fs::Metadata| it.is_file() && (it.mode() & 0o100 != 0) == (mode == "100755");
         // The list that git is given has a name on each line, and may quote them.

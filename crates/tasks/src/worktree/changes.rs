@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use rekindle_model::escaped::from_os;
 use rekindle_protocol::methods::Diff;
 use rekindle_protocol::{Code, Error};
 
@@ -19,7 +18,7 @@ impl Worktree {
         let index = scratch.path().join("index");
         copy_with_time(&self.here.path("--git-dir")?.join("index"), &index)
             .map_err(|cause| Error::failed("copy the index", cause))?;
-        let git = self.interruptible().with("GIT_INDEX_FILE", from_os(index));
+        let git = self.interruptible().with("GIT_INDEX_FILE", index);
         // An entry with no time makes git read the file, and stores nothing. `git add` would match
         // each file against each name that it is given.
         let empty = git.run(&["hash-object", "--stdin"])?;

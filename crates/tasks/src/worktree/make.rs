@@ -3,7 +3,6 @@
 use std::fs;
 
 use rekindle_model::Task;
-use rekindle_model::escaped::from_os;
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Worktree, submodules};
@@ -87,7 +86,7 @@ impl Worktree {
         let source = self.main.at(&self.task.assignment.source);
         let from = if source.directory().is_dir() { &source } else { &self.main };
         let _alone = self.lock_repository()?;
-        let top = from_os(self.top());
+        let top = self.here.word();
         let add = ["worktree", "add", "--quiet", "--no-checkout", &top, branch_or_commit];
         from.while_asked(self.asker.as_ref()).run_without_hooks(&add).map(drop)
     }

@@ -14,7 +14,6 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::{from_os, to_os, to_path};
 use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::methods::Standing;
 use rekindle_protocol::{Code, Error, Remedy};
@@ -44,7 +43,7 @@ impl Worktree {
         let link = self.top().join(".git");
         let link = link.is_file().then(|| fs::read(link).ok()).flatten().map(git::text);
         let own = link.as_deref().and_then(|it| it.trim_end().strip_prefix("gitdir: "));
-        own.is_some_and(|own| self.top().join(to_path(own)).join("index").exists())
+        own.is_some_and(|own| self.here.file(own).join("index").exists())
     }
 
     pub fn standing(&self) -> Result<Standing> {
@@ -102,15 +101,15 @@ impl Worktree {
         let link = real(&self.top().join(".git"));
         all.flatten().map(|entry| entry.path()).find(|own| {
             let named = git::text(fs::read(own.join("gitdir")).unwrap_or_default());
-            real(&own.join(to_path(named.trim_end()))) == link
+            real(&git::file_in(own, named.trim_end())) == link
         })
     }
 
     /// Makes the worktree's directory, which may be missing, that of this git directory.
     pub(crate) fn link_to(&self, own: &Path) -> std::io::Result<()> {
         fs::create_dir_all(self.top())?;
-        let line = to_os(format!("gitdir: {}\n", from_os(own)));
-        fs::write(self.top().join(".git"), line.as_encoded_bytes())
+        let line = [b"gitdir: ", own.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        fs::write(self.top().join(".git"), line)
     }
 
     /// Waits until the files, and git's own, are on disk. Git syncs none that it checks out.

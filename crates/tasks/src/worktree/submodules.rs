@@ -1,10 +1,8 @@
 //! A worktree has its own clone of each submodule.
 
-use rekindle_model::escaped::{from_os, to_path};
-
 use super::Worktree;
 use crate::Result;
-use crate::git::Git;
+use crate::git::{Git, file_in};
 
 /// Checks out in `git` those that `source` has checked out. Returns a warning for each that fails.
 pub(super) fn bring(git: &Git, source: &Git) -> Vec<String> {
@@ -14,7 +12,7 @@ pub(super) fn bring(git: &Git, source: &Git) -> Vec<String> {
     let entries = has_some.then(|| git.list(&listing).ok()).flatten().unwrap_or_default();
     let mut warnings = Vec::new();
     for (key, path) in entries.iter().filter_map(|entry| entry.split_once(".path\n")) {
-        let [own, theirs] = [git, source].map(|it| it.at(&it.directory().join(to_path(path))));
+        let [own, theirs] = [git, source].map(|it| it.at(&it.file(path)));
         if theirs.directory().join(".git").exists() {
             match clone(git, key, path, &own, &theirs) {
                 Ok(()) => warnings.extend(bring(&own, &theirs)),
@@ -30,10 +28,10 @@ pub(super) fn bring(git: &Git, source: &Git) -> Vec<String> {
 /// Clones from the user's own copy, which needs no network and has the commits that were never
 /// pushed.
 fn clone(git: &Git, key: &str, path: &str, own: &Git, theirs: &Git) -> Result<()> {
-    let git = git.clone().with("GIT_LITERAL_PATHSPECS", "1".to_owned());
+    let git = git.clone().with("GIT_LITERAL_PATHSPECS", "1");
     git.run(&["submodule", "--quiet", "init", "--", path])?;
     let update = ["submodule", "--quiet", "update", "--checkout", "--", path];
-    let local = format!("{key}.url={}", from_os(theirs.directory()));
+    let local = format!("{key}.url={}", theirs.word());
     let settings = ["-c", "protocol.file.allow=always", "-c", &local];
     let cloned = git.run(&[&settings[..], &update].concat());
     let url = theirs.ask(&["config", "remote.origin.url"])?;
@@ -52,14 +50,8 @@ impl Worktree {
             let [own, theirs] = self.copies_of(&path);
             let head = own.run(&["rev-parse", "HEAD"])?;
             let update = format!("HEAD:refs/rekindle/merged/{head}");
-            let fetch = [
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-recurse-submodules",
-                &from_os(own.directory()),
-                &update,
-            ];
+            let fetch =
+                ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", &own.word(), &update];
             let has_copy = theirs.directory().join(".git").exists();
             let holder = if has_copy && theirs.run(&fetch).is_ok() { &theirs } else { &own };
             warnings.push(format!(
@@ -72,8 +64,7 @@ impl Worktree {
 
     /// The task's, and the user's.
     fn copies_of(&self, submodule: &str) -> [Git; 2] {
-        [self.top(), &self.task.assignment.source]
-            .map(|top| self.here.at(&top.join(to_path(submodule))))
+        [self.top(), &self.task.assignment.source].map(|top| self.here.at(&file_in(top, submodule)))
     }
 
     /// The submodules with commits that neither a remote nor the user's own copy has.

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_model::{Host, Lack};
 use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace, Resume};
 use rekindle_protocol::view::Missing;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::State;
-use rekindle_model::escaped::from_os;
 use rekindle_protocol::web::{Pair, Paired, Session, Subscription};
 
 use super::{Body, Reply, Site, Visitor, reply};
@@ -35,7 +34,7 @@ pub(super) async fn session(visitor: Visitor) -> Reply<Session> {
     reply(Session {
         device: device.view(),
         machine: machine_name(),
-        home: from_os(std::env::home_dir().unwrap_or_default()),
+        home: std::env::home_dir().unwrap_or_default(),
         push_key: web_push::Signer::load(store)?.public_key(),
     })
 }

@@ -1,7 +1,7 @@
 use std::io::{self, IsTerminal};
 
 use anstyle::AnsiColor::{Cyan, Green, Red};
-use rekindle_model::escaped::to_os;
+use rekindle_agents::escaped::to_os;
 use rekindle_model::text::printable;
 use rekindle_protocol::methods::{DiffTask, FileChange};
 

@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use rekindle_model::escaped::from_os;
+use rekindle_agents::escaped::from_os;
 use rekindle_protocol::methods::NewTask;
 use rekindle_terminal::Size;
 

@@ -3,8 +3,8 @@ mod file;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::base_name;
-use rekindle_agents::environment::Environment;
-use rekindle_model::escaped::{from_os, to_path};
+use rekindle_agents::environment::{Environment, Variables};
+use rekindle_agents::escaped::from_os;
 use rekindle_model::{Direction, PaneId};
 use rekindle_protocol::methods::{AgentEntry, EditTab, ListAgents, ListPanes, NewPane};
 use rekindle_protocol::view::PaneView;
@@ -161,8 +161,8 @@ impl Opening<'_> {
 
 fn beneath(base: &Path, path: Option<&str>, environment: &Environment) -> PathBuf {
     let path = Path::new(path.unwrap_or("."));
-    match path.strip_prefix("~").ok().zip(environment.get("HOME")) {
-        Some((rest, home)) => to_path(home).join(rest),
+    match path.strip_prefix("~").ok().zip(environment.path("HOME")) {
+        Some((rest, home)) => home.join(rest),
         None => base.join(path),
     }
 }
