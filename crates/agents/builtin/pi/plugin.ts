@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-import { reporter, reportQuit } from "../hook.ts";
+import { ignore, reporter, reportQuit } from "../hook.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -29,18 +29,28 @@ interface Events {
   agent_end: { messages: Message[] };
 }
 
+interface Screen {
+  getFocusedComponent?(): { addToHistory?(text: string): void } | null;
+}
+
 interface Context {
   cwd: string;
-  ui: { onTerminalInput(handler: (data: string) => undefined): unknown };
+  ui: {
+    onTerminalInput(handler: (data: string) => undefined): unknown;
+    getEditorText(): string;
+    setEditorText(text: string): void;
+    setWidget(key: string, create: ((screen: Screen) => object) | undefined): void;
+  };
   sessionManager: {
     getSessionId(): string;
     getSessionFile(): string | undefined;
-    getEntries(): { type: string }[];
+    getEntries(): { type: string; customType?: string; data?: unknown }[];
   };
 }
 
 interface Pi {
   on<E extends keyof Events>(event: E, handler: (event: Events[E], ctx: Context) => unknown): void;
+  appendEntry(type: string, data: string): void;
 }
 
 /** How late a retry may start and still count as the same turn. */
@@ -49,6 +59,10 @@ const RETRY_SLACK_MS = 1000;
 const COMPACTION_TIMEOUT_MS = 180_000;
 /** Plain, and as the kitty keyboard protocol sends it. */
 const ESCAPE_KEYS = ["\x1b", "\x1b[27u", "\x1b[27;1u"];
+/** This is the key of `shelve` in `agent.toml`. */
+const SHELVE_KEY = "\x1b[24;7~";
+/** Pi's history does not outlast it, so a shelved draft is also noted in the conversation's file. */
+const DRAFT_ENTRY = "rekindle-draft";
 
 // Pi evaluates this module again for each conversation.
 const shared = globalThis as { rekindleWasAsked?: boolean };
@@ -90,8 +104,15 @@ export default function rekindle(pi: Pi): void {
     // Cancelling a retry raises no event either.
     ui.onTerminalInput((data) => {
       if (failure && ESCAPE_KEYS.includes(data)) void endTurn("Interrupt");
+      const draft = data === SHELVE_KEY && ui.getEditorText();
+      if (!draft || !addToHistory(ui, draft)) return;
+      pi.appendEntry(DRAFT_ENTRY, draft);
+      ui.setEditorText("");
     });
     if (reason === "reload") return;
+    for (const { customType, data } of session.getEntries()) {
+      if (customType === DRAFT_ENTRY && typeof data === "string") addToHistory(ui, data);
+    }
     // Pi says "startup" for a launch that resumes, too.
     const blank = reason === "startup" && !session.getEntries().some((it) => it.type === "message");
     void send("SessionStart", {
@@ -149,6 +170,20 @@ export default function rekindle(pi: Pi): void {
     void endTurn("Interrupt");
     shared.rekindleWasAsked = reason === "quit" && !process.stdin.isRaw;
   });
+}
+
+/** Returns false if the keys go to something other than the input box, such as a menu. */
+function addToHistory(ui: Context["ui"], text: string): boolean {
+  let isAdded = false;
+  // Pi shows its components only to a function that makes one.
+  ui.setWidget(DRAFT_ENTRY, (screen) => {
+    const focused = screen.getFocusedComponent?.();
+    focused?.addToHistory?.(text);
+    isAdded = focused?.addToHistory !== undefined;
+    return { render: () => [], invalidate: ignore };
+  });
+  ui.setWidget(DRAFT_ENTRY, undefined);
+  return isAdded;
 }
 
 /** The pause before Pi's retry number `attempt`, or 0 if its settings allow none. */

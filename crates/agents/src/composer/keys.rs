@@ -20,6 +20,13 @@ pub(super) struct KeyMapSource {
     interrupt: Option<String>,
 }
 
+/// How a draft is moved to the agent's history.
+pub enum Shelving<'a> {
+    Keys(&'a [String]),
+    /// It is put on a line of its own before the draft, and submitted.
+    Command(&'a str),
+}
+
 /// The contents of that file.
 #[derive(Debug)]
 pub struct KeyMap(pub Value);
@@ -49,10 +56,11 @@ impl Adapter {
         first.chain(after.into_iter().chain(before).map(str::to_owned)).collect()
     }
 
-    /// They move a draft to the agent's history. Not every agent has such keys.
-    pub fn shelve_keys(&self) -> Vec<String> {
-        let keys = self.first(|it| Some(&it.composer.shelve).filter(|keys| !keys.is_empty()));
-        keys.cloned().unwrap_or_default()
+    pub fn shelving(&self) -> Option<Shelving<'_>> {
+        self.first(|it| match &it.composer.shelve[..] {
+            [] => it.composer.shelve_command.as_deref().map(Shelving::Command),
+            keys => Some(Shelving::Keys(keys)),
+        })
     }
 
     fn key_map_source(&self) -> Option<&KeyMapSource> {

@@ -7,8 +7,8 @@ mod text;
 
 use serde::Deserialize;
 
-pub use self::keys::KeyMap;
 use self::keys::KeyMapSource;
+pub use self::keys::{KeyMap, Shelving};
 use self::text::letters;
 pub use self::text::{is_command, opens_alike, submittable};
 use crate::screen::key_names;
@@ -46,7 +46,9 @@ pub enum Extent {
 
 impl Draft {
     pub fn is(&self, text: &str) -> bool {
-        letters(&self.text) == letters(text)
+        let shown = letters(&self.text);
+        // A word such as `exit` is typed with a full stop.
+        shown == letters(text) || shown.strip_suffix('.') == Some(text)
     }
 
     /// Whether the box could look like this just after `text` had been put into it.
@@ -69,6 +71,8 @@ pub struct Mode {
     /// Or else the screen has one of these, from `above` rows over the cursor to its end.
     pub text: Vec<String>,
     pub above: usize,
+    /// Or else the screen's first row starts with this.
+    pub heading: Option<String>,
     #[serde(deserialize_with = "key_names")]
     pub leave: Vec<String>,
     /// In this mode the agent tells of something other than the conversation's turn.
@@ -81,12 +85,16 @@ pub(crate) struct Composer {
     modes: Vec<Mode>,
     /// Its empty box has a blank under the cursor, so anything else there is a draft.
     blank_when_empty: Option<bool>,
+    /// A bar of this character runs down the left of its box, and of a status line below that.
+    bar: Option<char>,
     /// How the label for a long paste starts.
     folds: Vec<String>,
     #[serde(deserialize_with = "key_names")]
     before_erasing: Vec<String>,
     #[serde(deserialize_with = "key_names")]
     shelve: Vec<String>,
+    /// A harmless command that ignores the lines after it, and takes them into the history.
+    shelve_command: Option<String>,
     /// The agent obeys a prompt that is just one of these words, as if it were a command.
     command_words: Vec<String>,
     key_map: Option<KeyMapSource>,

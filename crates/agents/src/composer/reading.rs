@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
 
-use super::{Draft, Extent, InputBox, Mode};
+use super::{Draft, Extent, InputBox, Mode, Shelving};
 use crate::Adapter;
 use crate::screen::{POINTERS, menu_footer, undecorated};
 
@@ -17,6 +17,9 @@ const SCROLL_MARKS: [char; 2] = ['↑', '↓'];
 
 /// A box of this many rows may have scrolled, with no sign of it.
 const TALL: usize = 10;
+/// A sidebar is set off from the text in a box by this gap, and from an empty row by a wide one.
+const GAP: &str = "      ";
+const WIDE_GAP: usize = 40;
 
 #[derive(Default)]
 struct Contents {
@@ -32,8 +35,17 @@ impl Adapter {
             return InputBox::Mode(mode.clone());
         }
         let has_frame = self.is(|it| it.agent.cursor_in_box);
+        let frame = frame_around(&screen.lines, screen.cursor.row.into()).filter(|_| has_frame);
+        let pointer = frame.and_then(|it| screen.lines[it.start].text().trim().chars().next());
+        let mode_with =
+            |sign: Option<char>| modes().find(|it| sign.is_some() && it.pointer == sign);
+        if let Some(mode) = mode_with(pointer) {
+            return InputBox::Mode(mode.clone());
+        }
+        let barred = self.first(|it| it.composer.bar).and_then(|bar| beside_bar(screen, bar));
         let contents = match has_frame {
             _ if self.is_at_placeholder(screen) => Some(Contents::default()),
+            _ if barred.is_some() => barred,
             true => at_cursor(screen, self.is(|it| it.composer.blank_when_empty)),
             false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
         };
@@ -46,15 +58,14 @@ impl Adapter {
             None if has_frame => InputBox::Hidden,
             None => InputBox::Unknown,
             Some(Contents { text, pointer, .. }) if text.is_empty() => {
-                let mode = modes().find(|mode| pointer.is_some() && mode.pointer == pointer);
-                mode.cloned().map_or(InputBox::Empty, InputBox::Mode)
+                mode_with(pointer).cloned().map_or(InputBox::Empty, InputBox::Mode)
             }
             Some(Contents { text, has_scrolled, .. }) => {
                 let is_folded = self.merged(|it| &it.composer.folds).any(|it| text.contains(it));
                 let is_one_label = text.starts_with('[') && text.find(']') == Some(text.len() - 1);
                 let extent = if is_folded && is_one_label {
                     Extent::Label
-                } else if is_folded || has_scrolled || text.lines().count() >= TALL {
+                } else if is_folded || has_scrolled {
                     Extent::Part
                 } else {
                     Extent::Whole
@@ -64,12 +75,29 @@ impl Adapter {
         }
     }
 
+    /// Whether Enter would run the agent's `shelve_command`. An agent suggests a command below its box
+    /// only if nothing comes before it, and otherwise Enter would send the draft as a prompt.
+    pub fn suggests_shelving(&self, screen: &Screen) -> bool {
+        let Some(Shelving::Command(command)) = self.shelving() else { return false };
+        let row = usize::from(screen.cursor.row);
+        let is_suggestion = |line: &Line| {
+            line.text().split_whitespace().next() == Some(command.trim_start_matches('/'))
+        };
+        frame_around(&screen.lines, row).is_some_and(|inside| {
+            undecorated(screen.lines[row].text()).split_whitespace().last() == Some(command)
+                && screen.lines[inside.end..].iter().any(is_suggestion)
+        })
+    }
+
     /// For a screen reader, an agent may leave the cursor on the row below.
     fn is_at_placeholder(&self, screen: &Screen) -> bool {
         let placeholders = self.first(|it| it.agent.placeholders.as_deref()).unwrap_or_default();
         let up_from_cursor = screen.lines.iter().take(usize::from(screen.cursor.row) + 1).rev();
         let mut rows = up_from_cursor.take(2).map(|line| line.text().trim_end());
+        let own = screen.lines.get(usize::from(screen.cursor.row)).map_or("", Line::text);
+        let ahead = String::from_iter(own.chars().skip(screen.cursor.col.into()));
         rows.any(|row| placeholders.iter().any(|placeholder| row.ends_with(placeholder)))
+            || placeholders.iter().any(|placeholder| ahead.starts_with(placeholder))
     }
 }
 
@@ -77,8 +105,33 @@ impl Mode {
     fn is_named_on(&self, screen: &Screen) -> bool {
         let mut rows =
             screen.lines.iter().skip(usize::from(screen.cursor.row).saturating_sub(self.above));
+        let heading = self.heading.as_ref().zip(screen.lines.first());
         rows.any(|row| self.text.iter().any(|text| row.text().contains(text)))
+            || heading.is_some_and(|(heading, row)| row.text().starts_with(heading))
     }
+}
+
+impl Contents {
+    /// Blank rows count towards the height of the box, but they alone are no draft.
+    fn of(rows: &[impl AsRef<str>]) -> Self {
+        let text = Vec::from_iter(rows.iter().map(|row| row.as_ref().trim())).join("\n");
+        Self { text: text.trim().to_owned(), pointer: None, has_scrolled: rows.len() >= TALL }
+    }
+}
+
+/// The box has a blank row above it, and another between it and its status line.
+fn beside_bar(screen: &Screen, bar: char) -> Option<Contents> {
+    let row = usize::from(screen.cursor.row);
+    let in_box = |row: usize| {
+        let (margin, rest) = screen.lines.get(row)?.text().split_once(bar)?;
+        let rest = Some(rest.trim_start()).filter(|it| rest.len() - it.len() < WIDE_GAP);
+        // A list of suggestions above the box has a bar on its right as well.
+        let is_own = margin.trim().is_empty() && rest.is_none_or(|it| !it.contains(bar));
+        is_own.then(|| rest.and_then(|it| it.split(GAP).next()).unwrap_or_default())
+    };
+    let first = (0..=row).rev().take_while(|&row| in_box(row).is_some()).last()?;
+    let rows = Vec::from_iter((first..).map_while(in_box));
+    rows.get(1..rows.iter().rposition(|it| it.is_empty())?).map(Contents::of)
 }
 
 /// For a box that has only a frame. The rows above and below count too, while they have text in the
@@ -92,8 +145,7 @@ fn at_cursor(screen: &Screen, is_blank_when_empty: bool) -> Option<Contents> {
     let column = cursor + usize::from(is_blank_when_empty);
     let own = left_of(row, column);
     let start = own.as_ref().map_or(cursor, |text| cursor.saturating_sub(text.chars().count() - 1));
-    // A sidebar beside the box is set off by a gap.
-    let whole = |row| Some(left_of(row, usize::MAX)?.split("      ").next()?.to_owned());
+    let whole = |row| Some(left_of(row, usize::MAX)?.split(GAP).next()?.to_owned());
     let in_box = |row| left_of(row, start + 1).and(whole(row));
     let mut rows =
         Vec::from_iter(own.and(whole(row)).into_iter().chain((0..row).rev().map_while(in_box)));
@@ -108,15 +160,12 @@ fn at_cursor(screen: &Screen, is_blank_when_empty: bool) -> Option<Contents> {
         let has_scrolled =
             edges.iter().any(|&edge| screen.lines[edge].text().contains(SCROLL_MARKS));
         let rows = Vec::from_iter(inside.map(|row| left_of(row, usize::MAX).unwrap_or_default()));
-        return Some(Contents {
-            text: rows.join("\n").trim().to_owned(),
-            pointer: None,
-            has_scrolled,
-        });
+        let contents = Contents::of(&rows);
+        return Some(Contents { has_scrolled: has_scrolled || contents.has_scrolled, ..contents });
     }
     rows.reverse();
     rows.extend((row + 1..).map_while(in_box));
-    Some(Contents { text: rows.join("\n"), ..Contents::default() })
+    Some(Contents::of(&rows))
 }
 
 /// The rows between the nearest rules above and below `row`.
@@ -139,12 +188,12 @@ fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
         texts.get(..=row).filter(|_| column >= INDENT)?.iter().rposition(|it| !is_continued(it))?;
     let last =
         row + texts[row + 1..].iter().take_while(|it| !it.is_empty() && is_continued(it)).count();
-    let joined = |rows: &[String]| Vec::from_iter(rows.iter().map(|it| it.trim())).join("\n");
     // In a box that has scrolled, the pointer is out of sight.
     if let Some(inside) =
         frame_around(&screen.lines, row).filter(|it| it.start == first + 1 && it.len() > 1)
     {
-        return Some(Contents { text: joined(&texts[inside]), pointer: None, has_scrolled: true });
+        let contents = Contents { has_scrolled: true, ..Contents::of(&texts[inside]) };
+        return Some(contents).filter(|it| !it.text.is_empty());
     }
     let pointer = texts[first]
         .chars()
@@ -161,9 +210,9 @@ fn after_pointer(screen: &Screen, mode_pointers: &[char]) -> Option<Contents> {
     if (first, column) == (row, INDENT) && !own_spans.any(is_typed) {
         return Some(Contents { pointer: Some(pointer), ..Contents::default() });
     }
-    let text = joined(&texts[first..=last]);
-    let text = text[pointer.len_utf8()..].trim_start().to_owned();
-    Some(Contents { text, pointer: Some(pointer), has_scrolled: false })
+    let contents = Contents::of(&texts[first..=last]);
+    let text = contents.text.strip_prefix(pointer)?.trim_start().to_owned();
+    Some(Contents { text, pointer: Some(pointer), ..contents })
 }
 
 #[cfg(test)]
@@ -201,9 +250,37 @@ mod tests {
             ),
             ("❯ an earlier prompt\n|", InputBox::Unknown),
             ("$ |", InputBox::Unknown),
+            ("───\n  |\n\n───", InputBox::Unknown),
             ("> |\nEsc to quit", InputBox::Unknown),
         ] {
             assert_eq!(read("", text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_box_beside_a_bar_is_read_wherever_the_cursor_is() {
+        let manifest = "cursor_in_box = true\nplaceholders = ['Ask…']\n[composer]\nbar = '┃'";
+        let tall = InputBox::Draft(Draft { text: "end".into(), extent: Extent::Part });
+        for (text, expected) in [
+            ("┃ |", InputBox::Empty),
+            ("┃ |Ask… for example this", InputBox::Empty),
+            (&format!("┃ |{:60}a sidebar", ""), InputBox::Empty),
+            ("┃ |one\n┃ two", draft("one\ntwo")),
+            ("┃ |\n┃\n┃ one\n┃\n┃ two", draft("one\n\ntwo")),
+            ("┃ one\n┃\n┃ |", draft("one")),
+            (&format!("{}┃ end|", "┃\n".repeat(9)), tall),
+        ] {
+            let screen = format!("┃ /help ┃\n┃\n{text}\n┃\n┃ a model\n╹");
+            assert_eq!(read(manifest, &screen), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mode_is_known_by_its_pointer_far_above_the_cursor() {
+        let manifest = "cursor_in_box = true\n[composer]\nmodes = [{ pointer = '!' }]";
+        for (first, is_mode) in [("! one", true), ("> ! one", false)] {
+            let shown = read(manifest, &format!("▄▄\n {first}\n   two\n   three|\n▀▀"));
+            assert_eq!(matches!(shown, InputBox::Mode(_)), is_mode);
         }
     }
 

@@ -53,8 +53,10 @@ pub struct Look {
     /// A screen rule would tell if it were idle.
     pub can_show_idle: bool,
     pub wants_focus_events: bool,
-    /// The agent has keys for [`Input::Shelve`].
+    /// The agent has a way to [`Input::Shelve`].
     pub can_shelve: bool,
+    /// That way is a command, which now stands before the draft and needs only Enter.
+    pub suggests_shelving: bool,
     /// The pause that the agent needs between a paste and Enter.
     pub enter_delay: Duration,
     /// When the screen last changed.

@@ -87,7 +87,7 @@ pub enum Failure {
     Menu(String),
     /// The input box holds this.
     Draft(String),
-    /// The screen shows only this part of the draft, and the agent has no history to move it to.
+    /// The screen shows only this part of the draft, and it could not be moved to the agent's history.
     UnreadableDraft(String),
     /// The input box stays in this mode.
     Mode(String),
@@ -121,6 +121,12 @@ impl Prompt {
 
     pub fn is_command(&self) -> bool {
         composer::is_command(&self.text)
+    }
+
+    /// Whether its attempt has to outlast a power cut as it is now. After one, the transcript tells
+    /// how far a prompt got, so the first step is enough. A command may leave no trace there.
+    pub fn needs_sync(&self) -> bool {
+        self.is_command() || self.attempt.as_ref().is_some_and(|it| it.reached == Reached::Paste)
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {

@@ -23,6 +23,8 @@ const SLOWEST_HOOK: Duration = Duration::from_secs(60);
 /// The keys that erase a draft or leave a mode are pressed again after this pause, which is longer
 /// than any agent's time for a double press. They may first leave another mode, and show no change.
 const BETWEEN_PRESSES: Duration = Duration::from_millis(1500);
+/// How long an agent on a busy machine may take to shelve a draft.
+const SLOWEST_SHELVING: Duration = Duration::from_secs(10);
 const MOST_IN_VAIN: usize = 3;
 const MOST_PRESSES: usize = 40;
 
@@ -139,8 +141,18 @@ struct Press {
     count: usize,
     /// How many presses in a row before this one changed nothing.
     in_vain: usize,
-    /// The draft has been kept, and what is left of it may be erased.
-    is_erasing: bool,
+    kept: Option<Kept>,
+}
+
+/// What has become of the draft.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kept {
+    /// What is left of it may be erased.
+    Whole,
+    /// Only the agent can keep the rest, so it is never erased.
+    Part,
+    /// It has been submitted with the command that shelves it.
+    ByCommand,
 }
 
 impl Wait {
@@ -204,10 +216,18 @@ impl Wait {
 
     fn make_room(&mut self, Moment { prompt, pane, look, last, now }: Moment) -> Next {
         let press = self.last_press.as_ref();
-        let is_erasing = press.is_some_and(|it| it.is_erasing);
+        let mut kept = press.and_then(|it| it.kept);
         let keep =
             |text: &str, input| vec![Action::KeepDraft(text.to_owned()), Action::Type(input)];
         let (actions, failure) = match &look.input {
+            // An agent drops what is typed while it runs a command.
+            InputBox::Empty | InputBox::Unknown
+                if let Some(press) = press
+                    && kept == Some(Kept::ByCommand)
+                    && now < press.at + BETWEEN_PRESSES =>
+            {
+                return Next::Wait(Some(press.at + BETWEEN_PRESSES));
+            }
             InputBox::Empty | InputBox::Unknown => return begin(prompt, pane),
             InputBox::Hidden => (Vec::new(), Failure::NoInputBox),
             InputBox::Menu(footer) => (Vec::new(), Failure::Menu(footer.clone())),
@@ -217,8 +237,17 @@ impl Wait {
             InputBox::Draft(draft) => {
                 let (text, is_whole) = (draft.text.clone(), draft.extent == Extent::Whole);
                 let clear = if look.can_shelve { Input::Shelve } else { Input::Erase };
+                let earlier = kept;
+                kept = kept.or(Some(if is_whole { Kept::Whole } else { Kept::Part }));
                 match last.filter(|last| is_put_back(draft, last, pane)) {
-                    _ if is_erasing => (vec![Action::Type(Input::Erase)], Failure::Draft(text)),
+                    _ if earlier.is_some() && look.suggests_shelving => {
+                        kept = Some(Kept::ByCommand);
+                        (vec![Action::Type(Input::Enter)], Failure::UnreadableDraft(text))
+                    }
+                    _ if earlier == Some(Kept::Whole) => {
+                        (vec![Action::Type(Input::Erase)], Failure::Draft(text))
+                    }
+                    _ if earlier.is_some() => (Vec::new(), Failure::UnreadableDraft(text)),
                     Some(last) if is_whole => {
                         (keep(&last.text, Input::Erase), Failure::Draft(text))
                     }
@@ -236,6 +265,9 @@ impl Wait {
         };
         // The caller may have closed the menu or erased the draft a moment ago.
         let due = match press {
+            Some(press) if actions.is_empty() && press.kept.is_some() => {
+                press.at + SLOWEST_SHELVING
+            }
             Some(press) => press.at + BETWEEN_PRESSES,
             None if actions.is_empty() => self.since + REACTION,
             None => now,
@@ -247,14 +279,8 @@ impl Wait {
         } else if actions.is_empty() || in_vain >= MOST_IN_VAIN || count >= MOST_PRESSES {
             return Next::Finish(Err(failure));
         }
-        let is_erasing = is_erasing || matches!(look.input, InputBox::Draft(_));
-        self.last_press = Some(Press {
-            before: look.input.clone(),
-            at: now,
-            count: count + 1,
-            in_vain,
-            is_erasing,
-        });
+        self.last_press =
+            Some(Press { before: look.input.clone(), at: now, count: count + 1, in_vain, kept });
         self.go(actions)
     }
 

@@ -1,6 +1,6 @@
 //! Delivering a prompt exactly once.
 
-use rekindle_testkit::{Fake, Gate, Instance, Run};
+use rekindle_testkit::{Fake, Gate, Instance, Run, until};
 
 use crate::assert_holds;
 
@@ -119,4 +119,25 @@ fn a_paste_arrives_whole_and_unsubmitted_through_every_client() {
         rekindle_testkit::until("it has arrived", || claude.pastes().len() == sent.len());
     }
     assert_eq!((claude.pastes(), claude.prompts().len()), (sent, 0));
+}
+
+#[test]
+fn a_queue_that_cannot_be_read_at_first_is_given_once_it_can() {
+    let instance = Instance::default();
+    let turn = Gate::new(instance.path("turn"));
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    instance.run("new --name a -- claude '@gate ~/turn'");
+    instance.run("wait a --until working");
+    instance.run("prompt a later --queue");
+    instance.kill_server();
+
+    let database = rusqlite::Connection::open(instance.path("rekindle/state/rekindle.db")).unwrap();
+    database.execute("ALTER TABLE queue RENAME text TO hidden", []).unwrap();
+    instance.run("server start");
+    until("the read has failed", || {
+        instance.read("rekindle/state/server.log").is_some_and(|log| log.contains("no such column"))
+    });
+    database.execute("ALTER TABLE queue RENAME hidden TO text", []).unwrap();
+    turn.open("");
+    until("the prompt has arrived", || claude.prompts().last().is_some_and(|it| it == "later"));
 }

@@ -40,6 +40,7 @@ fn look(input: InputBox, drawn: Instant) -> Look {
         can_show_idle: false,
         wants_focus_events: false,
         can_shelve: true,
+        suggests_shelving: false,
         enter_delay: Duration::ZERO,
         drawn,
     }
@@ -52,6 +53,8 @@ struct Desk {
     look: Look,
     /// The screen is drawn twice a second.
     has_clock: bool,
+    /// `None` while it cannot be read.
+    transcript: Option<Vec<Said>>,
     start: Instant,
     now: Instant,
 }
@@ -60,7 +63,7 @@ impl Desk {
     fn new(story: Story) -> Self {
         let now = Instant::now();
         let (typist, look) = (Typist::default(), look(InputBox::Empty, now));
-        Self { story, typist, look, has_clock: false, start: now, now }
+        Self { story, typist, look, has_clock: false, transcript: None, start: now, now }
     }
 
     fn caller(&self, text: &str, timeout: Option<u32>) -> Prompt {
@@ -101,7 +104,7 @@ impl Desk {
             let look = Some(&self.look).filter(|_| self.typist.wants_screen(pane, self.now));
             let mut actions = self.typist.step(Event::Observed(pane, look), self.now);
             if let [Action::ReadTranscript(_)] = actions[..] {
-                actions = self.typist.step(Event::Read(None), self.now);
+                actions = self.typist.step(Event::Read(self.transcript.clone()), self.now);
             }
             let told = Vec::from_iter(actions.iter().filter_map(|action| match action {
                 Action::Type(input) => Some(format!("{input:?}")),

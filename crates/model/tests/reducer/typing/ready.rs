@@ -124,6 +124,36 @@ fn a_draft_that_can_be_neither_read_nor_shelved_is_left_alone() {
     }
 }
 
+/// The typist has just tried to shelve a draft of which it sees only a part.
+fn shelving() -> Desk {
+    let mut desk = Desk::new(at_rest());
+    let replacing = Prompt { replaces_draft: true, ..desk.caller("hi", None) };
+    assert_eq!(desk.show(draft("…end")).send(replacing).next(), "0 s: keep end, Shelve");
+    desk
+}
+
+#[test]
+fn a_long_draft_that_the_agent_does_not_shelve_is_never_erased() {
+    for left in ["…end", "end"] {
+        assert_eq!(shelving().show(draft(left)).next(), "10 s: hi: UnreadableDraft(end)");
+    }
+}
+
+#[test]
+fn a_command_that_shelves_is_entered_once_the_agent_suggests_it() {
+    let mut desk = shelving();
+    desk.look.suggests_shelving = true;
+    assert_eq!(desk.show(draft("…/about start")).next(), "1.5 s: Enter");
+    assert_eq!(desk.show(InputBox::Empty).next(), "3 s: Paste(hi)");
+}
+
+#[test]
+fn a_word_that_got_a_full_stop_is_known_when_it_is_put_back() {
+    let mut desk = Desk::new(at_rest());
+    desk.submit("exit").play("idle").show(draft("exit."));
+    assert_eq!(desk.ask("next").next(), "1 s: keep exit, Erase");
+}
+
 #[test]
 fn only_our_own_interrupted_prompt_is_erased_unasked() {
     for (ending, shown, expected) in [

@@ -49,6 +49,36 @@ fn no_key_goes_to_the_successor_of_the_agent() {
     assert_eq!(desk.play("idle").next(), "0 s: hi: CutShort");
 }
 
+/// The agent crashes, and another is started in this conversation.
+fn restart(desk: &mut Desk, conversation: Option<&str>) {
+    let crash = Record::AgentExited { exit: Exit::Signal(9), quit: false };
+    let process = ProcessId { pid: 8, ..process() };
+    desk.story.apply(crash).launching(conversation);
+    desk.story.apply(Record::Launched { process, resume: Vec::new() });
+}
+
+#[test]
+fn every_step_of_a_command_is_synced_and_only_the_first_of_a_prompt() {
+    for (text, expected) in [("hi", [true, false]), ("/compact", [true, true])] {
+        let mut desk = Desk::new(at_rest());
+        desk.queue(text);
+        let synced = ["Paste", "Enter"].map(|step| {
+            assert!(desk.next().contains(step));
+            desk.typist.prompt(text).unwrap().needs_sync()
+        });
+        assert_eq!(synced, expected);
+    }
+}
+
+#[test]
+fn an_earlier_message_does_not_pass_for_a_prompt_that_was_typed_with_the_transcript_unreadable() {
+    let mut desk = pasted(|_| Prompt::new("hi".into(), "hi".into(), Sender::Queue));
+    assert_eq!(desk.next(), "0.5 s: Enter");
+    restart(&mut desk, Some(A));
+    desk.transcript = Some(vec![Said { id: "earlier".into(), text: "hi".into() }]);
+    assert_eq!(desk.play("idle").next(), "0.5 s: hi: CutShort");
+}
+
 #[test]
 fn a_queued_prompt_is_not_typed_again_when_no_transcript_can_tell() {
     for (steps, outcome) in [("", "CutShort"), ("working UserPromptSubmit", "turn Some(1)")] {
@@ -57,13 +87,7 @@ fn a_queued_prompt_is_not_typed_again_when_no_transcript_can_tell() {
         if !steps.is_empty() {
             assert_eq!(desk.play(steps).next(), "waits");
         }
-        desk.story
-            .apply(Record::AgentExited { exit: Exit::Signal(9), quit: false })
-            .launching(Some(A));
-        desk.story.apply(Record::Launched {
-            process: ProcessId { pid: 8, ..process() },
-            resume: Vec::new(),
-        });
+        restart(&mut desk, Some(A));
         assert_eq!(desk.play("idle").next(), format!("0.5 s: hi: {outcome}"));
     }
 }
@@ -103,9 +127,7 @@ fn a_queued_prompt_is_not_given_again_to_another_conversation() {
         [desk.next(), desk.play("working UserPromptSubmit").next()],
         ["0.5 s: Enter", "waits"]
     );
-    desk.story.apply(Record::AgentExited { exit: Exit::Signal(9), quit: false }).launching(None);
-    desk.story
-        .apply(Record::Launched { process: ProcessId { pid: 8, ..process() }, resume: Vec::new() });
+    restart(&mut desk, None);
     desk.story.start(B, "startup").play("idle");
     let actions = desk.typist.step(Event::Observed(&desk.story.pane, Some(&desk.look)), desk.now);
     assert!(matches!(actions[..], [Action::Finish(_, Ok(_))]), "{actions:?}");

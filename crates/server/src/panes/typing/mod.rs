@@ -198,8 +198,8 @@ impl<'a> Driver<'a> {
         for action in actions {
             match action {
                 Action::Store(key, attempt) => {
-                    let is_command = self.typist.prompt(&key).is_some_and(Prompt::is_command);
-                    self.records.store(key, attempt, is_command).await.map_err(outage)?
+                    let is_synced = self.typist.prompt(&key).is_some_and(Prompt::needs_sync);
+                    self.records.store(key, attempt, is_synced).await.map_err(outage)?
                 }
                 Action::KeepDraft(text) => self.records.keep_draft(text).await.map_err(outage)?,
                 Action::Type(input) => self.screen.type_in(input).await?,

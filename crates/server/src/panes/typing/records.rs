@@ -81,17 +81,14 @@ impl<'a> Records<'a> {
         .await
     }
 
-    /// After a power cut, the transcript tells how far a prompt got, so only the first step of an
-    /// attempt is synced. A command may leave no trace there, so all of its steps are.
     pub(super) async fn store(
         &mut self,
         key: String,
         attempt: Option<Attempt>,
-        is_command: bool,
+        is_synced: bool,
     ) -> Answer<()> {
         let id = self.owner.id;
         let new_turn = attempt.as_ref().filter(|it| it.reached == Reached::Paste).map(|it| it.turn);
-        let is_synced = new_turn.is_some() || is_command;
         let durability = if is_synced { Durability::Synced } else { Durability::Replayable };
         self.run(move |state| {
             state.change_prompts(id, durability, |db| {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rekindle_agents::Adapter;
-use rekindle_agents::composer::{InputBox, KeyMap};
+use rekindle_agents::composer::{InputBox, KeyMap, Shelving};
 use rekindle_model::typing::{Fault, Input, Look};
 use rekindle_model::{Lifecycle, Pane};
 use rekindle_pane::evidence;
@@ -16,6 +16,8 @@ use crate::link::{Link, refused};
 use crate::panes::Owner;
 
 const FOCUS_GAINED: &str = "\x1b[I";
+/// The cursor is moved up through this many lines, to reach the start of a draft.
+const LONGEST_DRAFT: usize = 1000;
 /// Frames may wait unread, so a screen that is older than this is asked for again.
 const FRESH: Duration = Duration::from_millis(10);
 
@@ -76,19 +78,15 @@ impl<'a> Screen<'a> {
         let open = self.open.as_mut().ok_or_else(|| (Fault::Outage, lost()))?;
         // A request may open at any moment of the turn, and interrupting it denies it.
         let unless_blocked = !matches!(input, Input::Interrupt(_));
-        let typing = open.encode(input);
-        match open
-            .link
-            .try_typing(typing, unless_blocked)
-            .await
-            .map_err(|it| (Fault::Outage, it))?
-        {
-            None => Ok(()),
-            Some(refusal @ (Refusal::Blocked | Refusal::Ended)) => {
-                Err((Fault::NotNow, refused(id, refusal)))
+        for typing in open.encode(input) {
+            let outcome = open.link.try_typing(typing, unless_blocked).await;
+            if let Some(refusal) = outcome.map_err(|it| (Fault::Outage, it))? {
+                let passes = matches!(refusal, Refusal::Blocked | Refusal::Ended);
+                let fault = if passes { Fault::NotNow } else { Fault::Refusal };
+                return Err((fault, refused(id, refusal)));
             }
-            Some(refusal) => Err((Fault::Refusal, refused(id, refusal))),
         }
+        Ok(())
     }
 }
 
@@ -102,27 +100,45 @@ impl Open {
             has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
             can_show_idle: agent.shows_idle(),
             wants_focus_events: switches.contains(Switches::FOCUS),
-            can_shelve: !agent.shelve_keys().is_empty(),
+            can_shelve: agent.shelving().is_some(),
+            suggests_shelving: agent.suggests_shelving(screen),
             enter_delay: agent.enter_delay(),
             drawn: *drawn,
         }
     }
 
-    fn encode(&self, input: Input) -> Typing {
+    fn encode(&self, input: Input) -> Vec<Typing> {
         let (agent, key_map) = (&self.agent, self.key_map.as_ref());
-        Typing::Keys(match input {
-            Input::Paste(text) => return Typing::Paste(agent.as_prompt(text)),
-            Input::FocusGained => return Typing::Text(FOCUS_GAINED.to_owned()),
+        vec![Typing::Keys(match input {
+            Input::Paste(text) => return vec![Typing::Paste(agent.as_prompt(text))],
+            Input::FocusGained => return vec![Typing::Text(FOCUS_GAINED.to_owned())],
             Input::Enter => agent.submit_keys(key_map),
             Input::Interrupt(index) => {
                 agent.interrupt_keys(key_map).into_iter().nth(index).unwrap_or_default()
             }
             Input::Erase => agent.erase_keys(),
-            Input::Shelve => agent.shelve_keys(),
+            Input::Shelve => match agent.shelving() {
+                Some(Shelving::Command(command)) => return before_draft(command),
+                Some(Shelving::Keys(keys)) => keys.to_vec(),
+                None => Vec::new(),
+            },
             Input::LeaveMode => match agent.input_box(&self.link.screen) {
                 InputBox::Mode(mode) => mode.leave,
                 _ => Vec::new(),
             },
-        })
+        })]
     }
+}
+
+/// Puts `line` before the draft. It is pasted, since a user may have bound any key to submitting.
+/// An agent may ignore a plain Left that comes before it has drawn the last key.
+fn before_draft(line: &str) -> Vec<Typing> {
+    let keys = |names: &[&str]| Typing::Keys(names.iter().map(|&it| it.to_owned()).collect());
+    let to_start = keys(&["Home", "C-Left"].repeat(LONGEST_DRAFT));
+    vec![
+        to_start,
+        Typing::Paste("\n".to_owned()),
+        keys(&["C-Left"]),
+        Typing::Paste(line.to_owned()),
+    ]
 }
