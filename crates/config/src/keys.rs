@@ -54,7 +54,7 @@ impl Default for Keymap {
     fn default() -> Self {
         let key = |name: &str| name.parse().expect("the name of a key");
         let bindings = ACTIONS.iter().flat_map(|it| {
-            it.keys.split(' ').map(move |name| (Binding::AfterPrefix(key(name)), it.action))
+            it.keys.split_whitespace().map(move |name| (Binding::AfterPrefix(key(name)), it.action))
         });
         Self { prefix: key("C-b"), bindings: bindings.collect() }
     }

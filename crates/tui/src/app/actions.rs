@@ -4,7 +4,7 @@ use ratatui::layout::Position;
 use rekindle_config::Action;
 
 use super::{App, Effect};
-use crate::dialogs::{diff, inbox, menus, new_agent, palette, prompts};
+use crate::dialogs::{diff, drafts, inbox, menus, new_agent, palette, prompts};
 
 impl App {
     pub(crate) fn act(&mut self, action: Action) {
@@ -21,6 +21,7 @@ impl App {
             Action::Reopen => palette::conversations(self),
             Action::MovePane => palette::destinations(self),
             Action::Diff => diff::open_focused(self),
+            Action::Drafts => drafts::open(self),
             Action::Menu => self.open_menu(),
             Action::RenamePane => prompts::rename_pane(self),
             Action::RenameTab => prompts::rename_tab(self),

@@ -8,7 +8,7 @@ use rekindle_protocol::{Code, Error, Method, Remedy};
 use rekindle_terminal::Size;
 
 use super::{App, Effect, Link, callback, label};
-use crate::dialogs::{Menu, prompts};
+use crate::dialogs::{Menu, drafts, prompts};
 use crate::geometry::{Tile, Tiling, halves};
 
 const SMALLEST_SPLIT: Size = Size { cols: 6, rows: 1 };
@@ -113,7 +113,13 @@ impl App {
         if self.link == Link::Stopped {
             self.effects.push(Effect::StartServer);
         } else if matches!(view.remedy, Some(Remedy::Continue { .. })) {
-            self.ask(Continue { pane, timeout_ms: None }, |_, _| {});
+            self.attempt(Continue { pane, timeout_ms: None }, |app, reply| match reply {
+                Err(ref error) if let Some(Remedy::Replace { pane }) = error.remedy.as_deref() => {
+                    drafts::offer_to_replace(app, *pane, &error.message)
+                }
+                Err(error) => app.fail(&error),
+                Ok(_) => {}
+            });
         } else {
             let (missing, params) =
                 (view.missing.clone(), Resume { pane: pane.clone(), env, ..Resume::default() });

@@ -89,7 +89,7 @@ impl App {
         }
     }
 
-    pub(super) fn copy(&mut self, text: String) {
+    pub(crate) fn copy(&mut self, text: String) {
         if !text.trim().is_empty() {
             self.say(format!("Copied {}", counted(text.chars().count(), "character")));
             self.copied.clone_from(&text);

@@ -2,6 +2,7 @@
 //! modules say what is in them.
 
 pub(crate) mod diff;
+pub(crate) mod drafts;
 mod field;
 mod finish;
 mod form;

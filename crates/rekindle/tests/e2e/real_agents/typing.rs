@@ -50,6 +50,7 @@ fn takes_prompts(command: &str, file: &str, settings: &str, shell_mode: Option<&
 
     instance.call("send a --paste").arg("my own\nwords").succeed();
     instance.await_text("a", "words");
+    instance.run(&format!("keys a{}", " Left".repeat(12)));
     assert_holds(instance.error(1, "prompt a over")["hint"].as_str().unwrap(), "--replace");
     instance.run("prompt a '%say in its place' --replace --wait");
     assert_eq!(said(&instance).pop().unwrap(), "%say in its place");
@@ -57,6 +58,31 @@ fn takes_prompts(command: &str, file: &str, settings: &str, shell_mode: Option<&
     assert_eq!(instance.run(&format!("unqueue a {key}")), "my own\nwords\n");
 
     is_interrupted(&instance, &model, &"Please look at this again.\n".repeat(25));
+}
+
+/// The draft has a folded paste, and more lines than the box shows. `up` is the key for the history.
+fn shelves_a_long_draft(command: &str, up: &str) {
+    let (instance, _model) = started(command, "unused", "");
+    let folded = String::from_iter((1..=30).map(|number| format!("folded {number}\n")));
+    let mut pastes = vec!["%say kept\n".to_owned(), folded];
+    pastes.extend((1..=9).map(|number| format!("row {number}\nmore {number}\n")));
+    pastes.push("the end".to_owned());
+    pastes.iter().for_each(|text| _ = instance.call("send a --paste").arg(text).succeed());
+    instance.await_text("a", "the end");
+    instance.run("prompt a '%say in its place' --replace --wait");
+    assert_eq!(said(&instance), ["%say hi", "%say in its place"]);
+
+    instance.reboot();
+    instance.run("prompt a '%say back' --wait");
+    let shows = |text| instance.run("read a").contains(text);
+    assert!(!shows("folded 3"));
+    // The history has the draft and three prompts.
+    assert!((0..4).any(|_| {
+        let before = instance.run("read a");
+        instance.run(&format!("keys a {up}"));
+        until("the history has moved", || instance.run("read a") != before);
+        shows("folded 3")
+    }));
 }
 
 fn claude_keys() -> String {
@@ -84,6 +110,33 @@ real! {
     opencode_with_other_keys:
         takes_prompts("opencode", "home/.config/opencode/tui.json", OPENCODE_KEYS, Some("exit shell mode"));
     pi_with_other_keys: takes_prompts("pi", "home/.pi/agent/keybindings.json", PI_KEYS, None);
+
+    gemini_shelves_a_long_draft: shelves_a_long_draft("gemini", "C-p");
+    pi_shelves_a_long_draft: shelves_a_long_draft("pi", "Up");
+
+    the_tui_replaces_a_draft_to_continue_and_gives_it_back: {
+        let (instance, model) = started(CLAUDE, "unused", "");
+        let gate = Gate::new(instance.path("gate"));
+        instance.call("prompt a").arg(format!("%gate {}", gate.path().display())).succeed();
+        model.request_with("%gate");
+        instance.reboot();
+        gate.open("");
+        instance.await_field("a", "/lifecycle", "idle");
+        instance.run("send a --paste 'my own words'");
+        let terminal = instance.call("").in_terminal(100, 24);
+        for (shown, keys) in [("my own words", "\x02r"), ("Replace the draft?", "y")] {
+            terminal.await_text(shown);
+            terminal.type_text(keys);
+        }
+        instance.await_field("a", "/lifecycle", "done");
+        assert_eq!(said(&instance).pop().unwrap(), crate::interruptions::CONTINUE);
+
+        terminal.type_text("\x02:kept draft\r");
+        terminal.await_text("to the clipboard");
+        terminal.type_text("\r");
+        terminal.await_text("Copied 12 characters");
+        instance.await_field("a", "/drafts", json!([]));
+    };
 
     claude_in_vim_mode: {
         let vim = r#"{ "editorMode": "vim" }"#;
