@@ -20,7 +20,7 @@ pub enum InputBox {
     Draft(Draft),
     /// What is typed would be no prompt.
     Mode(Mode),
-    /// A menu or a dialog, with this footer.
+    /// A menu or a dialog, with its footer or its first row.
     Menu(String),
     /// The agent keeps its cursor in its box, and the cursor is in none.
     Hidden,
@@ -85,6 +85,8 @@ pub(crate) struct Composer {
     modes: Vec<Mode>,
     /// Its empty box has a blank under the cursor, so anything else there is a draft.
     blank_when_empty: Option<bool>,
+    /// What is typed in its box has no colour, so a frame with coloured text in it is a menu.
+    colourless: Option<bool>,
     /// A bar of this character runs down the left of its box, and of a status line below that.
     bar: Option<char>,
     /// How the label for a long paste starts.

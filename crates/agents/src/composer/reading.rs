@@ -36,7 +36,13 @@ impl Adapter {
         }
         let has_frame = self.is(|it| it.agent.cursor_in_box);
         let frame = frame_around(&screen.lines, screen.cursor.row.into()).filter(|_| has_frame);
-        let pointer = frame.and_then(|it| screen.lines[it.start].text().trim().chars().next());
+        let inside = frame.map_or(&[][..], |rows| &screen.lines[rows]);
+        if self.is(|it| it.composer.colourless)
+            && let Some(row) = inside.iter().find(|row| has_colour(row))
+        {
+            return InputBox::Menu(row.text().trim().to_owned());
+        }
+        let pointer = inside.first().and_then(|row| row.text().trim().chars().next());
         let mode_with =
             |sign: Option<char>| modes().find(|it| sign.is_some() && it.pointer == sign);
         if let Some(mode) = mode_with(pointer) {
@@ -166,6 +172,10 @@ fn at_cursor(screen: &Screen, is_blank_when_empty: bool) -> Option<Contents> {
     rows.reverse();
     rows.extend((row + 1..).map_while(in_box));
     Some(Contents::of(&rows))
+}
+
+fn has_colour(row: &Line) -> bool {
+    row.spans().any(|span| span.style.foreground != Color::Default && !span.text.trim().is_empty())
 }
 
 /// The rows between the nearest rules above and below `row`.

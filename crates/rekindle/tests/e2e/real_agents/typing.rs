@@ -60,6 +60,24 @@ fn takes_prompts(command: &str, file: &str, settings: &str, shell_mode: Option<&
     is_interrupted(&instance, &model, &"Please look at this again.\n".repeat(25));
 }
 
+/// Keys that erase a draft would act in a menu: one of Pi's deletes a conversation.
+fn takes_no_menu_of_pi_for_a_draft() {
+    let (instance, _model) = started("pi", "unused", "");
+    for (command, sign) in
+        [("/tree", "Session Tree"), ("/resume", "Resume Session"), ("/fork", "Message 1")]
+    {
+        instance.run(&format!("prompt a {command}"));
+        instance.await_text("a", sign);
+        assert_holds(
+            instance.error(1, "prompt a over --replace")["message"].as_str().unwrap(),
+            "menu",
+        );
+        instance.run("keys a Esc");
+        until("the menu has closed", || !instance.run("read a").contains(sign));
+    }
+    assert_eq!(instance.show("a")["drafts"], json!([]));
+}
+
 /// The draft has a folded paste, and more lines than the box shows. `up` is the key for the history.
 fn shelves_a_long_draft(command: &str, up: &str) {
     let (instance, _model) = started(command, "unused", "");
@@ -152,6 +170,8 @@ real! {
         assert_eq!(instance.run("prompt a '%say in the main thread' --wait"), "in the main thread\n");
         is_interrupted(&instance, &model, "Look.");
     };
+
+    a_menu_of_pi_is_no_draft: takes_no_menu_of_pi_for_a_draft();
 
     queued_prompts_are_in_the_conversation_once_whenever_a_reboot_comes: {
         let (instance, _model) = started(CLAUDE, "unused", "");
