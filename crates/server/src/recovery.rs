@@ -143,6 +143,8 @@ pub(crate) async fn keep_copying(server: Shared) {
         let burst = async { while timeout(QUIET, outdated.notified()).await.is_ok() {} };
         _ = timeout(LONGEST_BURST, burst).await;
         let copied = server.store.run(|state| Ok(state.db.back_up()?)).await;
+        // A burst of changes is over, and what it used is free.
+        rekindle_os::release_memory();
         if let Err(cause) = copied {
             tracing::error!("cannot copy the database: {cause}");
             sleep(LONGEST_BURST).await;

@@ -48,7 +48,10 @@ pub const PANE_VARIABLE: &str = "REKINDLE_PANE";
 pub const SHIMS: &str = "rekindle-shims";
 
 fn is_listed<'a>(name: &str, patterns: impl IntoIterator<Item = &'a str>) -> bool {
-    patterns.into_iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(name))
+    // A launch tries thousands of pairs, so only a pattern that starts alike is compiled.
+    let starts_alike =
+        |pattern: &&str| pattern.starts_with(['*', '?']) || pattern.get(..1) == name.get(..1);
+    patterns.into_iter().filter(starts_alike).any(|it| wildmatch::WildMatch::new(it).matches(name))
 }
 
 /// Removes what must not reach a new pane. A marker makes an agent take itself for a nested one.

@@ -6,14 +6,18 @@ use rekindle_agents::{Adapter, Choices};
 use rekindle_model::Record;
 use rekindle_terminal::Line;
 
-/// The time between looks at a changing screen.
-const LOOK_INTERVAL: Duration = Duration::from_millis(150);
+/// The time between looks at a changing screen, just after input and otherwise. What an agent
+/// changes by itself is rare, and a spinner would have it read all the time.
+const LOOK_AFTER_INPUT: Duration = Duration::from_millis(150);
+const LOOK_OTHERWISE: Duration = Duration::from_secs(1);
 /// How long after a key the screen may still be showing what that did.
 const REACTION: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct ChoiceWatch {
     recorded: Choices,
+    last_input: Option<Instant>,
+    /// The last input, unless that was Enter.
     last_key: Option<Instant>,
     next_look: Option<Instant>,
 }
@@ -22,11 +26,15 @@ impl ChoiceWatch {
     /// What follows an Enter may be the agent's own words.
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
         self.last_key = (!bytes.ends_with(b"\r")).then_some(now);
+        self.last_input = Some(now);
+        self.next_look = self.next_look.map(|due| due.min(now + LOOK_AFTER_INPUT));
     }
 
     pub(super) fn output(&mut self, agent: &Adapter, now: Instant) {
         if self.next_look.is_none() && agent.shows_choices() {
-            self.next_look = Some(now + LOOK_INTERVAL);
+            let follows_input = self.last_input.is_some_and(|typed| now < typed + REACTION);
+            self.next_look =
+                Some(now + if follows_input { LOOK_AFTER_INPUT } else { LOOK_OTHERWISE });
         }
     }
 
@@ -43,5 +51,26 @@ impl ChoiceWatch {
         let choices = agent.choices_on_screen(lines, follows_key).news_to(&self.recorded);
         self.recorded = std::mem::take(&mut self.recorded).under(choices.clone());
         (!choices.is_empty()).then_some(Record::Chose { choices })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_screen_is_read_soon_after_input_and_seldom_otherwise() {
+        let agent = rekindle_agents::Catalog::default().of_binary("claude").unwrap();
+        let (mut watch, now) = (ChoiceWatch::default(), Instant::now());
+        watch.output(&agent, now);
+        assert_eq!(watch.due(), Some(now + LOOK_OTHERWISE));
+        watch.input(b"\r", now);
+        assert!(watch.is_due(now + LOOK_AFTER_INPUT));
+        for (drawn, pause) in
+            [(now + REACTION / 2, LOOK_AFTER_INPUT), (now + REACTION, LOOK_OTHERWISE)]
+        {
+            watch.output(&agent, drawn);
+            assert_eq!(watch.next_look.take(), Some(drawn + pause));
+        }
     }
 }

@@ -87,7 +87,7 @@ fn take_over_pane(server: &Shared, id: PaneId) -> impl Future<Output = Option<Su
 
 /// Records what has become of the pane's keeper, so that the first client sees the pane as it is.
 fn settle(server: &Shared, state: &mut State, id: PaneId) -> Answer<Supervisor> {
-    // What these records called for is stale. What still stands is in the pane.
+    // The effects of these old records are dropped. `standing_effects` gives those that still apply.
     state.fold_new_records(id)?;
     let pane = state.entry(id)?.clone();
     let is_alive = pane.processes.keeper.as_ref().is_some_and(process::is_alive);
@@ -126,7 +126,7 @@ pub(super) async fn live(
     let mut life = Life { owner, supervisor: Supervisor::default(), was_lifted: false };
     while supervisor.is_none() {
         tokio::select! {
-            Some(order) = orders.recv() => life.carry_out(Work::Order(order)).await,
+            Some(order) = orders.recv() => Box::pin(life.carry_out(Work::Order(order))).await,
             () = sleep(RETRY), if !life.supervisor.is_halted() => {
                 supervisor = take_over_pane(&owner.server, owner.id).await;
             }
@@ -199,7 +199,7 @@ impl Life<'_> {
         let event = match work {
             Work::Nothing => Ok(None),
             Work::Order(order) => Ok(self.obey(*order).await),
-            // Its last records come first, and may tell of a successor.
+            // The keeper's last records are folded first, because they may name a new keeper.
             Work::KeeperEnded(keeper) => {
                 owner.server.store.catch_up(id).await.map(|()| Some(Event::KeeperEnded(keeper)))
             }
