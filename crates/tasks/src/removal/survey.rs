@@ -87,7 +87,10 @@ pub(super) fn survey(worktree: &Worktree, own: Option<&Path>) -> Result<Survey> 
         if !file.is_dir() && !unseen.remove(&path) && path != top.join(".git") {
             // A submodule's objects are mostly links to those of the user's own copy.
             let is_shared = file.nlink() > 1 && !path.starts_with(top);
-            let bytes = if is_shared { 0 } else { file.blocks() * 512 };
+            // A sparse file has fewer blocks than its length says, and a fragmented one has more.
+            let taken =
+                (file.blocks() * 512).min(file.len().next_multiple_of(file.blksize().max(1)));
+            let bytes = if is_shared { 0 } else { taken };
             items.push(Item { path, bytes, output: output.last().and_then(|it| it.1.clone()) });
         }
     }
