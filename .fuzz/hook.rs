@@ -5,13 +5,13 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use rekindle_agents::escaped;
-use rekindle_agents::{Catalog, Choice, parse_payload};
+use rekindle_agents::{Catalog, Choice, parse_object};
 use rekindle_model::text;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     assert_eq!(escaped::to_os(escaped::from_os(OsStr::from_bytes(data))).as_bytes(), data);
     text::one_line(&text::error_message(&String::from_utf8_lossy(data)));
-    let Some(payload) = parse_payload(data) else { return };
+    let Some(payload) = parse_object(data) else { return };
     for agent in Catalog::default().all() {
         agent.cue(payload["hook_event_name"].as_str().unwrap_or("Stop"), &payload);
         agent.trim(&payload);

@@ -13,6 +13,7 @@ pub mod environment;
 pub mod escaped;
 mod grammar;
 mod hook;
+mod json;
 mod kind;
 mod manifest;
 mod profile;
@@ -28,9 +29,8 @@ pub use brief::{Brief, Unfit};
 pub use catalog::{Catalog, Source};
 pub use choices::Choices;
 pub use grammar::Invocation;
-pub use hook::{
-    Arming, BadSettings, Cue, HookPayload, HookSetup, InstalledFile, Meaning, Route, parse_payload,
-};
+pub use hook::{Arming, BadSettings, Cue, HookPayload, HookSetup, InstalledFile, Meaning, Route};
+pub use json::parse_object;
 pub use kind::Kind;
 pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
 pub use profile::{Profile, QuitSign, Template};

@@ -1,7 +1,7 @@
-use rekindle_agents::{Catalog, HookPayload, parse_payload};
+use rekindle_agents::{Catalog, HookPayload, parse_object};
 
 fn trim(json: &[u8]) -> Option<HookPayload> {
-    Some(Catalog::default().of_binary("claude")?.trim(&parse_payload(json)?))
+    Some(Catalog::default().of_binary("claude")?.trim(&parse_object(json)?))
 }
 
 #[test]

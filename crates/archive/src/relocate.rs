@@ -2,9 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::DirectoryNote;
+use rekindle_os::file::{Durability, replace_as_only_writer};
 use serde_json::Value;
 
 use crate::{Source, database, disk};
@@ -34,9 +36,11 @@ fn set_header(file: &Path, field: &str, directory: &str) -> io::Result<()> {
     if header.insert(field.to_owned(), directory.into()) == Some(directory.into()) {
         return Ok(());
     }
-    disk::replace(file, |draft| {
-        writeln!(draft, "{}", Value::from(header))?;
-        io::copy(&mut rest, draft).map(drop)
+    // Nothing sweeps the agent's directory, so the next try must clear what a crash leaves there.
+    replace_as_only_writer(file, Durability::Synced, |temporary| {
+        let mut new = File::options().write(true).create_new(true).mode(0o600).open(temporary)?;
+        writeln!(new, "{}", Value::from(header))?;
+        io::copy(&mut rest, &mut new).map(drop)
     })
 }
 

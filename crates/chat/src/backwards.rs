@@ -21,7 +21,7 @@ pub fn rows_from_end<'a>(
     std::iter::from_fn(move || lines.as_mut().filter(|it| it.end > start)?.line().ok())
         .flatten()
         .filter(move |line| memchr::memmem::find(line, mark.as_bytes()).is_some())
-        .filter_map(|line| serde_json::from_slice(&line).ok())
+        .filter_map(|line| rekindle_agents::parse_object(&line))
 }
 
 pub(crate) struct Backwards {

@@ -66,9 +66,7 @@ pub(crate) fn rows(file: &Path, limit: u64) -> impl Iterator<Item = Value> + use
     let lines = compression::stream(file)
         .into_iter()
         .flat_map(move |file| BufReader::new(file.take(limit)).split(b'\n'));
-    lines
-        .map_while(Result::ok)
-        .filter_map(|line| serde_json::from_str(&String::from_utf8_lossy(&line)).ok())
+    lines.map_while(Result::ok).filter_map(|line| rekindle_agents::parse_object(&line))
 }
 
 /// The file's `name` is taken for the conversation's id, unless a row gives that.

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::backwards::{Backwards, LONGEST_LINE};
 use crate::format::{Format, Record, Then};
@@ -111,7 +110,7 @@ impl<F: Format> Pager<F> {
         if self.sought.as_ref().is_some_and(lacks) {
             return Ok(Then::Next);
         }
-        let Ok(json) = serde_json::from_str::<Value>(&String::from_utf8_lossy(&line)) else {
+        let Some(json) = rekindle_agents::parse_object(&line) else {
             self.give_up_search();
             return Ok(Then::Next);
         };

@@ -35,7 +35,7 @@ fn damage_costs_only_its_own_record() {
         br#"{"uuid":"torn","parentUu"#.into(),
         b"\r\n[1]".into(),
         row("d", Some("torn")),
-        row("e", Some("nowhere")),
+        br#"{"uuid":"e","parentUuid":"nowhere","type":"user","message":{"content":"e\ud83d"}}"#.into(),
         br#"{"uuid":"f","parentUuid":"e","type":"user","message":{"content":"half"#.into(),
     ];
     let home = TempDir::new().unwrap();
@@ -46,7 +46,7 @@ fn damage_costs_only_its_own_record() {
         let pages =
             std::iter::successors(Some(page(None)), |it| Some(page(Some(it.more.clone()?))));
         let all = pages.fold(Vec::new(), |later, page| [page.messages, later].concat());
-        assert_eq!(texts(&all), ["a", "caf\u{fffd}", left_out, "c", "d", "e"]);
+        assert_eq!(texts(&all), ["a", "caf\u{fffd}", left_out, "c", "d", "e\u{fffd}"]);
     }
 }
 

@@ -4,9 +4,9 @@ use rekindle_agents::Choice;
 
 use crate::{Decision, DecisionId};
 
-/// Why an answer cannot be placed.
+/// Why an answer is for no decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unplaced {
+pub enum NoDecision {
     /// The decision that it names is over.
     Stale(DecisionId),
     NoneOpen,
@@ -14,12 +14,12 @@ pub enum Unplaced {
 }
 
 /// The decision that is named, or else the only one that is open.
-pub fn decision(open: &[Decision], named: Option<DecisionId>) -> Result<&Decision, Unplaced> {
+pub fn decision(open: &[Decision], named: Option<DecisionId>) -> Result<&Decision, NoDecision> {
     match (open, named) {
-        (_, Some(id)) => open.iter().find(|it| it.id == id).ok_or(Unplaced::Stale(id)),
+        (_, Some(id)) => open.iter().find(|it| it.id == id).ok_or(NoDecision::Stale(id)),
         ([only], None) => Ok(only),
-        ([], None) => Err(Unplaced::NoneOpen),
-        (_, None) => Err(Unplaced::SeveralOpen),
+        ([], None) => Err(NoDecision::NoneOpen),
+        (_, None) => Err(NoDecision::SeveralOpen),
     }
 }
 
@@ -53,9 +53,9 @@ mod tests {
         let placed = |open, named| decision(open, named).map(|it| it.id);
         assert_eq!(placed(&open[..1], None), Ok(one));
         assert_eq!(placed(&open, Some(two)), Ok(two));
-        assert_eq!(placed(&open, None), Err(Unplaced::SeveralOpen));
-        assert_eq!(placed(&open[..1], Some(two)), Err(Unplaced::Stale(two)));
-        assert_eq!(placed(&[], None), Err(Unplaced::NoneOpen));
+        assert_eq!(placed(&open, None), Err(NoDecision::SeveralOpen));
+        assert_eq!(placed(&open[..1], Some(two)), Err(NoDecision::Stale(two)));
+        assert_eq!(placed(&[], None), Err(NoDecision::NoneOpen));
     }
 
     #[test]

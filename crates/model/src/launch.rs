@@ -32,7 +32,7 @@ pub struct Launch {
     /// By the name that the user gave it.
     #[serde(with = "Escaped")]
     pub cwd: PathBuf,
-    /// What that directory is known by after it has been renamed.
+    /// Identifies that directory even after it has been renamed.
     #[serde(default)]
     pub cwd_stamp: Option<String>,
     pub environment: Remembered,
@@ -62,7 +62,7 @@ impl Launch {
         self.program == Program::Agent
     }
 
-    /// Only its conversation was ever told of.
+    /// A hook or a report named the agent's conversation, but its command was never seen.
     pub fn is_unknown(&self) -> bool {
         self.argv.is_empty()
     }

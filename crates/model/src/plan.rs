@@ -238,7 +238,7 @@ impl Planner<'_> {
             conversation.resume = Template::complete(&conversation.resume, &transcript);
         }
         let (mut command, cwd) =
-            conversation.go_on(&self.adapter, &launch, &conversation.resume, saved);
+            conversation.command(&self.adapter, &launch, &conversation.resume, saved);
         launch.cwd = cwd;
         if let Some(task) = &self.pane.task {
             let is_cut = self.pane.continues_by_itself()
@@ -254,7 +254,7 @@ impl Planner<'_> {
         }
     }
 
-    /// For a conversation that saved nothing. A fork would lose the past that it was to copy.
+    /// Restarts a conversation that saved nothing. A fork is made again, or it would lose its past.
     fn start_again(self) -> Result<Plan, Hold> {
         let parent = self.agent.unused_fork_of.as_ref().filter(|_| *self.wish != Wish::Fresh);
         let Some(parent) = parent else { return self.fresh() };

@@ -137,7 +137,7 @@ pub enum Record {
     CommandStarted {
         process: ProcessId,
     },
-    /// It will launch after this.
+    /// The launcher is waiting or setting up, and will launch afterwards.
     Preparing {
         why: String,
     },

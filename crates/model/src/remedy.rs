@@ -1,6 +1,8 @@
 //! What the user can do about a problem. Each client words it as its own command, key or button.
 
+use std::borrow::Cow;
 use std::fmt::Display;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -48,11 +50,16 @@ impl Remedy {
     }
 
     pub fn install_hooks(agent: &str) -> Self {
-        Self::command(format!("agents install {agent}"), "adds them for its next start")
+        Self::command(format!("agents install {agent}"), "adds hooks for its next start")
     }
 
     pub fn reset_task(name: &str) -> Self {
         Self::command(format!("task reset {name}"), "makes it again")
+    }
+
+    pub fn trust_setup(repository: &Path) -> Self {
+        let arguments = format!("task trust --cwd {}", path_word(repository.to_str()));
+        Self::command(arguments, "allows it from now on")
     }
 
     /// Puts advice that names no command before the remedy.
@@ -118,8 +125,7 @@ impl Remedy {
             Self::Resume { pane } | Self::Rerun { pane } => format!("resume {pane}"),
             Self::Relocate { pane, what, likely } => {
                 let flag = if *what == Lack::Program { "--program" } else { "--cwd" };
-                let path = likely.as_deref().and_then(|path| shlex::try_quote(path).ok());
-                format!("resume {pane} {flag} {}", path.as_deref().unwrap_or("PATH"))
+                format!("resume {pane} {flag} {}", path_word(likely.as_deref()))
             }
             Self::Continue { pane } => format!("continue {pane}"),
             Self::Replace { pane } => format!("prompt {pane} --replace TEXT"),
@@ -139,6 +145,11 @@ impl Remedy {
     ) -> Result<Option<T>, D::Error> {
         Ok(Self::deserialize(serde_json::Value::deserialize(from)?).ok().map(T::from))
     }
+}
+
+/// A path that is unknown, or cannot be written as text, is left for the user to fill in.
+fn path_word(path: Option<&str>) -> Cow<'_, str> {
+    path.and_then(|path| shlex::try_quote(path).ok()).unwrap_or("PATH".into())
 }
 
 /// An error's next step, made from plain words, from a [`Remedy`], or by [`Remedy::after`].

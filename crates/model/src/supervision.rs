@@ -109,7 +109,7 @@ impl Supervisor {
         self.mode == Mode::Halted
     }
 
-    /// The keeper whose end is to be told.
+    /// The keeper whose exit the owner must report to [`Self::step`].
     pub fn watched(&self) -> Option<&ProcessId> {
         let is_active = !self.is_halted() && self.paused_until.is_none();
         self.keeper.as_ref().filter(|it| !it.has_ended && is_active).map(|it| &it.process)
@@ -160,7 +160,7 @@ impl Supervisor {
         if let Some(lack) = pane.current_hold().and_then(|hold| hold.lack) {
             return self.look_for(lack, now);
         }
-        // What a lift has started may yet be held again.
+        // A pane that is coming up may be held again, so its search keeps its back-off until then.
         self.search.take_if(|_| !pane.is_coming_up());
         self.idle_since =
             pane.status.awaits_launch_prompt().then(|| self.idle_since.unwrap_or(now));

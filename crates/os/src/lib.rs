@@ -28,7 +28,7 @@ pub use pty::Pty;
 pub use relay::{Relay, end_like};
 pub use signals::{LISTEN_AGAIN, LOOK_AGAIN, Signals};
 pub use spawn::{
-    command, command_line, detach, in_foreground, in_place, set_environment, tie_to_us,
+    command, command_on_path, detach, in_foreground, in_place, set_environment, tie_to_us,
 };
 pub use tty::{TtyModes, has_terminal, terminal_size};
 pub use watch::{Change, FileWatch, Trigger, WatchId, Watcher};

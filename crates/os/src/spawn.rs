@@ -22,7 +22,7 @@ pub fn command(executable: &Path, argv: &[String]) -> Command {
 }
 
 /// Runs the program that `argv` starts with, which may be a name on `PATH`.
-pub fn command_line(argv: &[&str]) -> io::Result<Command> {
+pub fn command_on_path(argv: &[&str]) -> io::Result<Command> {
     let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let mut command = Command::new(to_os(program));
     command.args(arguments.iter().map(to_os));

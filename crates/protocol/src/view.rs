@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use rekindle_agents::escaped::{Escaped, from_os};
 use rekindle_agents::{Kind, secret};
 pub use rekindle_model::text::word;
 use rekindle_model::{
-    Agent, Attention, Decision, DecisionId, Exit, Host, Lack, Launch, Lifecycle, Notice,
+    Agent, Attention, Decision, DecisionId, Escaped, Exit, Host, Lack, Launch, Lifecycle, Notice,
     NotificationId, Origin, Pane, PaneId, Phase, Remedy, WorkspaceId,
 };
 use rekindle_terminal::Size;
@@ -126,7 +125,8 @@ pub struct Missing {
 
 impl Missing {
     pub fn relocation(&self, pane: PaneId) -> Remedy {
-        Remedy::Relocate { pane, what: self.what, likely: self.likely.as_ref().map(from_os) }
+        let likely = self.likely.as_ref().and_then(|path| Some(path.to_str()?.to_owned()));
+        Remedy::Relocate { pane, what: self.what, likely }
     }
 }
 
@@ -245,7 +245,7 @@ impl PaneView {
     }
 
     /// Whether `pane.resume` or `pane.continue` has anything to do.
-    pub fn can_be_taken_up(&self) -> bool {
+    pub fn can_resume_or_continue(&self) -> bool {
         let is_for_command_line = matches!(self.remedy, None | Some(Remedy::Command { .. }));
         self.process == Process::Resumable || !is_for_command_line
     }

@@ -18,7 +18,7 @@ use crate::background::{blocking, within};
 use crate::server::Shared;
 
 /// A file that is not there yet cannot be watched.
-const LOOK_AGAIN: Duration = Duration::from_secs(1);
+const RECHECK_PAUSE: Duration = Duration::from_secs(1);
 /// An agent writes several records at a time.
 const SETTLING: Duration = Duration::from_millis(40);
 const USUAL_COUNT: u16 = 50;
@@ -106,7 +106,7 @@ async fn next_version(
         let file_change = async {
             match written {
                 Some(written) => written.notified().await,
-                None => tokio::time::sleep(LOOK_AGAIN).await,
+                None => tokio::time::sleep(RECHECK_PAUSE).await,
             }
         };
         tokio::select! {

@@ -21,7 +21,7 @@ pub(crate) async fn run(
     input: &str,
     patience: Duration,
 ) -> io::Result<()> {
-    let mut command = os::command_line(argv)?;
+    let mut command = os::command_on_path(argv)?;
     let variables = variables.into_iter().map(|(name, value)| (name.to_owned(), value));
     os::detach(&mut command)
         .envs(Environment::from_iter(variables).to_os())

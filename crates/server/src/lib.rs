@@ -8,12 +8,12 @@
 mod background;
 mod command;
 mod db;
+mod last_client;
 mod link;
 mod login;
 mod manifests;
 mod program;
 mod task_locks;
-mod visitor;
 mod watch;
 
 mod store;

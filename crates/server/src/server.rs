@@ -20,13 +20,13 @@ use tokio::sync::Notify;
 use crate::Answer;
 use crate::hosts::Hosts;
 use crate::journals::Folding;
+use crate::last_client::LastClient;
 use crate::login::LoginEnvironment;
 use crate::manifests::Manifests;
 use crate::panes::Panes;
 use crate::reactions::Reactions;
 use crate::store::{Entry, State, Store, World};
 use crate::task_locks::TaskLocks;
-use crate::visitor::Visitor;
 use crate::watch::{Journals, Transcripts};
 
 pub(crate) type Shared = Arc<Server>;
@@ -42,7 +42,7 @@ pub(crate) struct Server {
     pub(crate) archivist: Archivist,
     pub(crate) index: Mutex<Index>,
     pub(crate) login: LoginEnvironment,
-    pub(crate) visitor: Visitor,
+    pub(crate) last_client: LastClient,
     pub(crate) web: Web,
     pub(crate) hosts: Hosts,
     pub(crate) reactions: Reactions,
@@ -70,7 +70,7 @@ impl Server {
         Ok(Arc::new_cyclic(|server| Self {
             web: Web::new(paths.state.join("web"), dial(server.clone())),
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
-            visitor: Visitor::new(&paths.state),
+            last_client: LastClient::new(&paths.state),
             files,
             paths,
             journals,

@@ -90,7 +90,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     tokio::spawn(journals::keep_up(server.clone()));
     tokio::spawn(journals::keep_retrying(server.clone()));
     tokio::spawn(recovery::keep_copying(server.clone()));
-    tokio::spawn(sweep_drafts(server.files.clone()));
+    tokio::spawn(sweep_temporary(server.files.clone()));
     tokio::spawn(tasks::keep_purging(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
     if let Err(cause) = follow::start(server) {
@@ -133,10 +133,10 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
 }
 
 /// Waits first, so that it delays no restore, and no write that began before this server is still going.
-async fn sweep_drafts(files: StateDir) {
+async fn sweep_temporary(files: StateDir) {
     let started = SystemTime::now();
     tokio::time::sleep(Duration::from_secs(10 * 60)).await;
-    log(blocking(move || file::sweep_drafts(&files.0, &files.worktrees(), started)).await);
+    log(blocking(move || file::sweep_temporary(&files.0, &files.worktrees(), started)).await);
 }
 
 fn lock(paths: &Paths, gives_way: bool) -> Result<File, Error> {

@@ -1,6 +1,6 @@
 //! Gemini CLI takes hooks from an extension, which is a directory of its own.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use crate::Adapter;
 use crate::grammar::{Invocation, Item};
@@ -50,7 +50,7 @@ fn omits_hooks(invocation: &Invocation<'_>) -> bool {
 
 /// The hook's own copy of the answer repeats its fragments, and has no error.
 fn last_words(transcript: &str) -> Option<String> {
-    let rows = transcript.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let rows = transcript.lines().rev().filter_map(|line| crate::parse_object(line.as_bytes()));
     let mut of_turn = rows.take_while(|row| row["type"] != "user");
     let last = of_turn.find(|row| row["type"] == "gemini" || row["type"] == "error")?;
     last["content"].as_str().map(str::to_owned)

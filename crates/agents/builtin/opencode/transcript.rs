@@ -72,7 +72,7 @@ fn read(db: &Connection, before: (String, i64, String), wanted: &Wanted) -> rusq
 
 fn json(row: &Row<'_>, column: usize) -> Value {
     let bytes = row.get_ref(column).ok().and_then(|it| it.as_bytes().ok()).unwrap_or_default();
-    serde_json::from_str(&String::from_utf8_lossy(bytes)).unwrap_or_default()
+    rekindle_agents::parse_object(bytes).unwrap_or_default()
 }
 
 fn messages_of(db: &Connection, id: &str, data: &Value) -> rusqlite::Result<Vec<Message>> {

@@ -10,8 +10,8 @@ pub(crate) use arming::{HOOK_FILES, Unarmed, is_hook_file};
 pub(crate) use dialect::{Delivery, Dialect, ReadFile};
 pub(crate) use meaning::HookRule;
 pub use meaning::{Cue, Meaning};
+pub use payload::HookPayload;
 pub(crate) use payload::PayloadTable;
-pub use payload::{HookPayload, parse_payload};
 use serde_json::Value;
 
 /// The field at a path such as `details.type`. A name that holds a dot is tried first.

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json_lenient::Deserializer;
 use sha2::{Digest, Sha256};
 
 use super::field;
@@ -100,22 +99,6 @@ impl HookPayload {
     pub fn is_from_subagent(&self) -> bool {
         self.subagent.is_some()
     }
-}
-
-/// `None` unless `json` is an object.
-pub fn parse_payload(json: &[u8]) -> Option<Value> {
-    // JavaScript writes half of a surrogate pair where it has cut a string, which serde_json refuses.
-    let text = String::from_utf8_lossy(json);
-    let replaces_surrogates = true;
-    let mut parser = Deserializer::from_slice_with_options(
-        text.as_bytes(),
-        replaces_surrogates,
-        false,
-        false,
-        false,
-        false,
-    );
-    Value::deserialize(&mut parser).ok().filter(|it| it.is_object() && parser.end().is_ok())
 }
 
 impl Adapter {

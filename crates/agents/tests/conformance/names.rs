@@ -5,8 +5,10 @@ use std::path::Path;
 use rekindle_agents::Catalog;
 
 /// The command line is not among them, since its help gives examples.
-const CRATES: [&str; 8] =
-    ["agents", "archive", "chat", "model", "pane", "protocol", "server", "tui"];
+const CRATES: [&str; 12] = [
+    "agents", "archive", "chat", "config", "model", "os", "pane", "protocol", "server", "tasks",
+    "tui", "web",
+];
 
 /// The code has other uses for these agents' names, so they cannot be checked.
 const ORDINARY_WORDS: [&str; 1] = ["cursor"];

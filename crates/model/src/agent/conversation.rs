@@ -33,12 +33,12 @@ pub struct Conversation {
     /// Where the agent said that it takes place.
     #[serde(default, with = "Escaped")]
     pub directory: Option<PathBuf>,
-    /// That directory has been renamed, which the agent must be told.
+    /// Its directory has been renamed, and the agent must be told of that.
     #[serde(default)]
     pub has_moved: bool,
     /// Something was said in it, so a missing transcript is a loss.
     pub has_past: bool,
-    /// That was only a prompt, which the agent may not have saved yet.
+    /// Its first turn has not ended, so the agent may not have saved the prompt yet.
     pub is_in_first_turn: bool,
     /// What was chosen inside the agent while it was last in this one.
     #[serde(default)]
@@ -68,13 +68,13 @@ impl Conversation {
         }
     }
 
-    /// `stock`, which resumes or forks it, with the launch's flags and what was chosen since.
+    /// Adds the launch's flags, and what was chosen since, to `base`, which resumes or forks it.
     /// `saved` is what its transcript says was chosen, which counts first. Also returns the directory to run it in.
-    pub fn go_on(
+    pub fn command(
         &self,
         adapter: &Adapter,
         launch: &Launch,
-        stock: &[String],
+        base: &[String],
         saved: Choices,
     ) -> (Command, PathBuf) {
         let argv = launch.exact_argv();
@@ -86,7 +86,7 @@ impl Conversation {
         let choices = self.choices.clone().under(saved);
         let word = directory.map(from_os);
         let command = adapter.with_choices(&argv, &choices, |argv| {
-            resume::resume(adapter, argv, stock, word.as_deref())
+            resume::resume(adapter, argv, base, word.as_deref())
         });
         let worktree = directory.filter(|_| adapter.resumes_in_directory());
         (command, worktree.unwrap_or(&launch.cwd).to_owned())

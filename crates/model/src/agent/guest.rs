@@ -20,7 +20,7 @@ pub struct Guest {
 pub enum Absence {
     /// The shell will resume it at its next prompt.
     Due,
-    /// This process has ended, and will be judged so unless a shutdown follows.
+    /// The guest's process has ended. The hold applies unless a shutdown follows.
     Leaving(ProcessId, Hold),
     Held(Hold),
 }

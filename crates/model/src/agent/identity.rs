@@ -2,7 +2,7 @@
 
 use rekindle_agents::{HookPayload, Meaning, Template};
 
-use super::{Agent, Conversation, Hooks, Origin, Position, push_bounded};
+use super::{Agent, Conversation, Current, Hooks, Origin, push_bounded};
 use crate::{HookCall, Launch};
 
 const MOST_ELSEWHERE: usize = 50;
@@ -47,7 +47,7 @@ impl Agent {
         Placed::Here
     }
 
-    /// What its process has shown meanwhile counts again.
+    /// With its hooks gone, the conversation that the agent's process holds open is the best evidence.
     pub(crate) fn lost_hooks(&mut self, launch: &Launch) {
         (self.run.heard_hook, self.run.used) = (false, true);
         if let Some(held) = self.run.held.take() {
@@ -70,7 +70,7 @@ impl Agent {
             None if meaning == Meaning::Cleared && !call.is_relayed => {
                 (self.run.expected, self.run.identified) = (None, true);
                 if self.conversation().is_some() {
-                    self.leave_for(Position::Blank);
+                    self.leave_for(Current::Blank);
                 }
                 Placed::Here
             }

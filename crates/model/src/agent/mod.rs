@@ -12,8 +12,8 @@ pub use self::conversation::{Conversation, Origin};
 pub(crate) use self::guest::Displaced;
 pub use self::guest::{Absence, Guest};
 pub(crate) use self::identity::Placed;
+use self::states::Current;
 pub use self::states::Hooks;
-use self::states::Position;
 use crate::{Hold, Launch, Launching, ProcessId};
 
 const MOST_EARLIER: usize = 50;
@@ -22,7 +22,7 @@ const MOST_EARLIER: usize = 50;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FirstPrompt {
     Due,
-    /// It may have been carried out, with no hook to say so.
+    /// The agent has no hooks, so it may have carried out the prompt unreported.
     Unheard,
     /// In this conversation.
     TakenIn(String),
@@ -47,7 +47,7 @@ struct Run {
     held: Option<String>,
     /// The terminal's conversation was closed, so the next one to start is the terminal's.
     left: bool,
-    /// It has been at work, so the user may have moved it to another conversation.
+    /// The agent has been at work, so the user may have moved it to another conversation.
     used: bool,
     /// The conversation that the agent opened instead of the expected one.
     strayed_to: Option<String>,
@@ -63,7 +63,7 @@ pub struct Agent {
     pub absence: Option<Absence>,
     pub process: Option<ProcessId>,
     #[serde(flatten)]
-    position: Position,
+    current: Current,
     /// Oldest first.
     pub earlier: Vec<Conversation>,
     #[serde(flatten)]
@@ -92,9 +92,9 @@ impl Agent {
             guest: None,
             absence: None,
             process: None,
-            position: Position::Blank,
+            current: Current::Blank,
             earlier: Vec::new(),
-            hooks: Hooks::Unknown,
+            hooks: Hooks::NotRunning,
             unused_fork_of: None,
             started_fresh: false,
             first_prompt: FirstPrompt::Due,
@@ -106,7 +106,7 @@ impl Agent {
     }
 
     pub fn conversation(&self) -> Option<&Conversation> {
-        self.position.conversation()
+        self.current.conversation()
     }
 
     pub fn conversation_id(&self) -> Option<&str> {
@@ -119,11 +119,11 @@ impl Agent {
     }
 
     pub fn was_quit(&self) -> bool {
-        self.position == Position::Quit
+        self.current == Current::Quit
     }
 
     pub fn has_unnamed_past(&self) -> bool {
-        self.position == Position::Unnamed
+        self.current == Current::Unnamed
     }
 
     pub fn is_armed(&self) -> bool {
@@ -134,7 +134,7 @@ impl Agent {
         self.run.heard_hook
     }
 
-    /// It has left one, and will say when it is in the next.
+    /// The agent has closed a conversation, and a hook will announce the next.
     pub fn is_between_conversations(&self) -> bool {
         self.run.left && self.profile.announces_itself
     }
@@ -172,7 +172,7 @@ impl Agent {
     }
 
     pub fn conversations_mut(&mut self) -> impl Iterator<Item = &mut Conversation> {
-        self.position.conversation_mut().into_iter().chain(&mut self.earlier)
+        self.current.conversation_mut().into_iter().chain(&mut self.earlier)
     }
 
     pub fn known(&self, id: &str) -> Option<&Conversation> {
@@ -183,18 +183,18 @@ impl Agent {
         self.conversations_mut().find(|known| known.id == id)
     }
 
-    /// Those that can be returned to, newest first.
+    /// The conversations that can be resumed, newest first.
     pub fn past(&self) -> impl Iterator<Item = &Conversation> {
         self.conversation().into_iter().chain(self.earlier.iter().rev()).filter(|it| it.has_past)
     }
 
-    /// As it would be, had it been cut off in that conversation.
+    /// A copy of the agent that has only the conversation `id`, for a new pane to resume.
     pub(crate) fn left_in(&self, id: &str) -> Option<Self> {
-        let position = Position::In(self.past().find(|it| it.id == id)?.clone().into());
-        Some(Self { position, guest: self.guest.clone(), ..Self::new(self.profile.clone()) })
+        let current = Current::In(self.past().find(|it| it.id == id)?.clone().into());
+        Some(Self { current, guest: self.guest.clone(), ..Self::new(self.profile.clone()) })
     }
 
-    /// It was quit and has ended, so what is still on its way from it counts for nothing.
+    /// The guest was quit and has ended, so its late hooks are ignored.
     pub(crate) fn is_gone(&self) -> bool {
         self.was_quit() && self.guest.is_some() && self.root().is_none()
     }
@@ -238,15 +238,15 @@ impl Agent {
         self.guest = launching.guest.or(self.guest.take());
     }
 
-    /// What a hook or `report-session` said of it before it was found still stands.
+    /// For an agent that was found running. It keeps a conversation that a hook or a report has named.
     pub(crate) fn discovered(&mut self, process: ProcessId, guest: Guest) {
         if self.root().is_some() {
             self.ended();
         }
         if !self.run.identified || self.conversation().is_none() {
-            self.leave_for(Position::Blank);
+            self.leave_for(Current::Blank);
         }
-        if let Some(conversation) = self.position.conversation_mut() {
+        if let Some(conversation) = self.current.conversation_mut() {
             conversation.resume =
                 resume::keep_executable(&guest.launch.exact_argv(), &conversation.resume);
         }
@@ -260,24 +260,24 @@ impl Agent {
     /// The spawn succeeded: only now does the launch change the pane's conversation.
     pub(crate) fn launched(&mut self, process: ProcessId, resume: Vec<String>, launch: &Launch) {
         self.process = Some(process);
-        // A quick agent has spoken already, and what it said stands.
+        // The agent's first hook can come before this record, and is better evidence.
         if self.run.identified {
             return;
         }
         match self.run.expected.clone() {
             Some(id) => self.enter(&id, Origin::Launch, launch, |it| it.resume = resume),
-            None => self.leave_for(Position::Blank),
+            None => self.leave_for(Current::Blank),
         }
     }
 
     pub(crate) fn ended(&mut self) {
-        (self.process, self.hooks) = (None, Hooks::Unknown);
+        (self.process, self.hooks) = (None, Hooks::NotRunning);
         self.run = Run { strayed_to: self.run.strayed_to.take(), ..Run::default() };
     }
 
     pub(crate) fn choose(&mut self, choices: Choices) {
         self.choices = std::mem::take(&mut self.choices).under(choices);
-        self.position
+        self.current
             .conversation_mut()
             .into_iter()
             .for_each(|it| it.choices = self.choices.clone());
@@ -293,7 +293,7 @@ impl Agent {
     pub(crate) fn user_quit(&mut self) {
         (self.absence, self.unused_fork_of) = (None, None);
         (self.first_prompt, self.repeats) = (FirstPrompt::Due, None);
-        self.leave_for(Position::Quit);
+        self.leave_for(Current::Quit);
     }
 
     pub(crate) fn took_turn(&mut self, has_ended: bool) {
@@ -307,13 +307,13 @@ impl Agent {
         {
             self.first_prompt = FirstPrompt::TakenIn(id.to_owned());
         }
-        match &mut self.position {
-            Position::In(it) => {
+        match &mut self.current {
+            Current::In(it) => {
                 (it.is_in_first_turn, it.has_past) = (!it.has_past && !has_ended, true);
                 it.result.take_if(|_| !has_ended);
             }
-            Position::Blank => self.position = Position::Unnamed,
-            Position::Unnamed | Position::Quit => {}
+            Current::Blank => self.current = Current::Unnamed,
+            Current::Unnamed | Current::Quit => {}
         }
     }
 
@@ -330,7 +330,7 @@ impl Agent {
         let names_past = self.has_unnamed_past() && origin != Origin::Launch;
         let current = self.conversation().filter(|current| current.id == id).cloned();
         if current.is_none() {
-            self.leave_for(Position::Blank);
+            self.leave_for(Current::Blank);
         }
         if let Some(known) =
             current.or(self.earlier.extract_if(.., |earlier| earlier.id == id).last())
@@ -341,11 +341,11 @@ impl Agent {
         entered.has_past |= names_past;
         entered.choices = self.choices.clone();
         amend(&mut entered);
-        self.position = Position::In(entered.into());
+        self.current = Current::In(entered.into());
     }
 
-    fn leave_for(&mut self, next: Position) {
-        if let Position::In(left) = std::mem::replace(&mut self.position, next)
+    fn leave_for(&mut self, next: Current) {
+        if let Current::In(left) = std::mem::replace(&mut self.current, next)
             && left.has_past
         {
             push_bounded(&mut self.earlier, Conversation { result: None, ..*left }, MOST_EARLIER);

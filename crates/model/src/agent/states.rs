@@ -1,16 +1,16 @@
 //! Where an agent is, and whether it has hooks. Both are stored as the flags of the first release,
-//! whose keepers read them from a journal's checkpoint.
+//! whose keepers read them from a journal's checkpoint. The flags stay for as long as those keepers are adopted.
 
 use serde::{Deserialize, Serialize};
 
 use super::Conversation;
 use crate::Remedy;
 
-/// Which conversation an agent is in.
+/// An agent's current conversation, or why it has none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "StoredPosition", into = "StoredPosition")]
-pub(super) enum Position {
-    /// It is in none that is known, and has taken no turn there.
+#[serde(from = "StoredCurrent", into = "StoredCurrent")]
+pub(super) enum Current {
+    /// No conversation is known, and the agent has taken no turn.
     #[default]
     Blank,
     /// It took a turn in a conversation that nothing has named.
@@ -20,7 +20,7 @@ pub(super) enum Position {
     Quit,
 }
 
-impl Position {
+impl Current {
     pub(super) fn conversation(&self) -> Option<&Conversation> {
         if let Self::In(conversation) = self { Some(conversation) } else { None }
     }
@@ -31,14 +31,14 @@ impl Position {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredPosition {
+struct StoredCurrent {
     conversation: Option<Box<Conversation>>,
     quit: bool,
     has_unnamed_past: bool,
 }
 
-impl From<StoredPosition> for Position {
-    fn from(stored: StoredPosition) -> Self {
+impl From<StoredCurrent> for Current {
+    fn from(stored: StoredCurrent) -> Self {
         match stored.conversation {
             Some(conversation) => Self::In(conversation),
             None if stored.quit => Self::Quit,
@@ -48,12 +48,12 @@ impl From<StoredPosition> for Position {
     }
 }
 
-impl From<Position> for StoredPosition {
-    fn from(position: Position) -> Self {
+impl From<Current> for StoredCurrent {
+    fn from(current: Current) -> Self {
         Self {
-            quit: position == Position::Quit,
-            has_unnamed_past: position == Position::Unnamed,
-            conversation: if let Position::In(it) = position { Some(it) } else { None },
+            quit: current == Current::Quit,
+            has_unnamed_past: current == Current::Unnamed,
+            conversation: if let Current::In(it) = current { Some(it) } else { None },
         }
     }
 }
@@ -62,9 +62,8 @@ impl From<Position> for StoredPosition {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "StoredHooks", into = "StoredHooks")]
 pub enum Hooks {
-    /// It does not run.
     #[default]
-    Unknown,
+    NotRunning,
     Armed,
     Unarmed {
         why: String,
@@ -99,7 +98,7 @@ impl From<StoredHooks> for Hooks {
         match unarmed {
             _ if armed => Self::Armed,
             Some(why) => Self::Unarmed { why, remedy },
-            None => Self::Unknown,
+            None => Self::NotRunning,
         }
     }
 }

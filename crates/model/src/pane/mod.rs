@@ -23,7 +23,7 @@ pub enum Phase {
     /// Being started for the first time.
     New,
     Restoring,
-    /// Its launcher does this first: it backs off after a crash, or sets a task up.
+    /// The launcher waits after a crash, or runs a task's set-up. The text says which.
     Preparing(String),
     Live,
     Held(Hold),
@@ -151,7 +151,7 @@ impl Pane {
         self.launch.program == Program::Shell
     }
 
-    /// A quick agent speaks before its launch is recorded, and must not be seen idle with no pid.
+    /// An agent may report before its launch is recorded. It stays unknown until it has a pid.
     pub fn lifecycle(&self) -> Lifecycle {
         match self.status.lifecycle() {
             _ if self.is_starting() || self.awaits_guest() => Lifecycle::Unknown,
@@ -176,29 +176,30 @@ impl Pane {
             Phase::Exited(exit) => Some(exit.to_string()),
             Phase::New | Phase::Restoring => None,
             Phase::Preparing(why) => Some(why.clone()),
-            Phase::Live => {
-                let asked = self.status.decisions().first().map(|decision| &decision.prompt);
-                let held = self.guest_hold().map(|hold| &hold.reason);
-                let waits = self.is_interrupted() && !self.continues_by_itself();
-                let cut = waits.then(|| Self::INTERRUPTED.to_owned());
-                let cut = cut.or_else(|| self.cut_job_message());
-                let wanted = asked.or(held).or(self.news.warning.as_ref()).or(cut.as_ref());
-                let said = wanted.or(self.last_said()).cloned();
-                let lacks = self.agent.as_ref().and_then(Agent::lacking_variables);
-                let both = lacks.filter(|_| asked.is_none()).into_iter().chain(said);
-                let said = both.reduce(|lacks, said| format!("{lacks} · {said}"));
-                let unarmed =
-                    || Some(format!("no hooks: {}", self.agent.as_ref()?.hooks.why_unarmed()?));
-                said.or_else(unarmed)
-            }
+            Phase::Live => self.live_message().or_else(|| {
+                Some(format!("no hooks: {}", self.agent.as_ref()?.hooks.why_unarmed()?))
+            }),
         }
     }
 
-    /// The next step that goes with its hold, or with its agent's lack of hooks.
+    fn live_message(&self) -> Option<String> {
+        let asked = self.status.decisions().first().map(|decision| &decision.prompt);
+        let held = self.guest_hold().map(|hold| &hold.reason);
+        let waits = self.is_interrupted() && !self.continues_by_itself();
+        let cut = waits.then(|| Self::INTERRUPTED.to_owned());
+        let cut = cut.or_else(|| self.cut_job_message());
+        let wanted = asked.or(held).or(self.news.warning.as_ref()).or(cut.as_ref());
+        let said = wanted.or(self.last_said()).cloned();
+        let lacks = self.agent.as_ref().and_then(Agent::lacking_variables);
+        let both = lacks.filter(|_| asked.is_none()).into_iter().chain(said);
+        both.reduce(|lacks, said| format!("{lacks} · {said}"))
+    }
+
+    /// The next step that goes with [`Self::message`].
     pub fn remedy(&self) -> Option<&Remedy> {
         match self.current_hold() {
             Some(hold) => hold.remedy.as_ref(),
-            None => self.shown_agent()?.hooks.remedy(),
+            None => self.shown_agent()?.hooks.remedy().filter(|_| self.live_message().is_none()),
         }
     }
 

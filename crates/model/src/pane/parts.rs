@@ -94,7 +94,7 @@ pub(crate) struct LastExit {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OtherAgents {
-    /// Those that the pane has had, each with its conversations.
+    /// The agents that the pane had before, each with its conversations.
     pub former: Vec<Agent>,
     /// Set while a typed agent runs.
     pub(crate) displaced: Option<Box<Displaced>>,

@@ -7,7 +7,7 @@ use crate::{
 };
 
 impl Pane {
-    /// A quick launcher is replaced before the keeper has recorded its start.
+    /// The child is taken for a launcher now, because `Replaced` can come before `ChildStarted`.
     pub(super) fn keeper_started(&mut self, keeper: ProcessId) {
         (self.processes.keeper, self.processes.role) = (Some(keeper), Child::Launcher);
         self.jobs.foreground = None;
@@ -124,7 +124,7 @@ impl Pane {
 
     pub(super) fn keeper_gone(&mut self) {
         self.processes.keeper = None;
-        // A keeper that ends in good order sees its child out first.
+        // A keeper that ends normally records its child's exit first, so this one has crashed.
         if self.processes.child.is_some() || self.phase == Phase::New {
             self.end_program(Phase::Restoring);
         }

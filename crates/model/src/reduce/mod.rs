@@ -1,11 +1,11 @@
 //! Folds a journal record into a pane.
 
+mod agent_output;
 mod guests;
 mod interruption;
 mod life;
 mod relocation;
 mod saving;
-mod speech;
 
 pub use self::interruption::CONTINUE;
 pub(crate) use self::interruption::Interruption;

@@ -37,7 +37,7 @@ pub struct Decision {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Hooked {
     pub(super) by_subagent: bool,
-    /// With an id, only the agent's own word closes it.
+    /// The agent's id for the request. If there is one, only a hook with that id closes it.
     pub(super) request: Option<String>,
     pub(super) call: Option<u32>,
 }

@@ -68,7 +68,7 @@ pub enum LaunchPrompt {
     Late,
 }
 
-/// The best that a terminal has told, apart from hooks.
+/// The most reliable source of status that the terminal has given. Hooks are counted apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Terminal {
     #[default]
@@ -93,14 +93,14 @@ enum TurnHook {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Turn {
-    /// Whatever showed that it began will also show its end.
+    /// The source that showed the turn's start, and so will show its end.
     seen: Terminal,
     hook: TurnHook,
     /// It has gone on for longer than a slash command would.
     is_long: bool,
     /// Its last words so far.
     words: Option<String>,
-    /// What a manifest wants for its end.
+    /// The attention that a manifest gives to the turn's end.
     attention: Option<Attention>,
 }
 
@@ -124,7 +124,7 @@ enum TurnHooks {
     #[default]
     Unheard,
     Firing,
-    /// They used to, and the last turn had none.
+    /// Hooks used to fire, but the last turn had none.
     Lost,
 }
 
@@ -230,7 +230,7 @@ impl Status {
             .is_some_and(|turn| turn.seen == Terminal::Reports && is_unconfirmed(turn))
     }
 
-    /// Whatever reports next is another program than the last.
+    /// Forgets which sources have been heard, because the next report will be another program's.
     pub(crate) fn expect_no_hooks(&mut self) {
         leave(&mut self.sources.hooks, TurnHooks::Firing);
     }

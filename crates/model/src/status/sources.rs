@@ -113,7 +113,7 @@ impl Status {
             Meaning::Replied => {
                 self.decisions.close(|it| it.request() == payload.request.as_deref())
             }
-            // Tools run side by side. Only with no report to come is any tool's end taken for it.
+            // Tools run side by side, so another tool's end closes a request only if no report will.
             Meaning::ToolEnded => self.decisions.close_first(|it| {
                 let is_its_own = it
                     .hook

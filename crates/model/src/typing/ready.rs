@@ -251,7 +251,7 @@ impl Wait {
                     Some(last) if is_whole => {
                         (keep(&last.text, Input::Erase), Failure::Draft(text))
                     }
-                    // What is hidden may be the user's after all, so it needs the agent's history.
+                    // The hidden part may be the user's own text, so the draft is shelved and not erased.
                     Some(last) if look.can_shelve => {
                         (keep(&last.text, clear), Failure::Draft(text))
                     }

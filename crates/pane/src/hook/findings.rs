@@ -29,7 +29,9 @@ impl Findings<'_> {
             payload.subagent = payload.subagent.take().or(payload.conversation.clone());
         }
         let names = [&launch.cwd, &self.pane.cwd];
-        payload.directory = payload.directory.take().map(|real| directory::by_name(&real, names));
+        // JSON has no place for bytes that are not UTF-8, so an agent misspells such a directory.
+        let real = payload.directory.take().filter(|it| it.is_dir());
+        payload.directory = real.map(|real| directory::by_name(&real, names));
     }
 
     /// The conversation and the prompt, if the hook tells of the first that it has had.

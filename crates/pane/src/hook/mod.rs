@@ -10,7 +10,7 @@ mod wait;
 
 use std::io::{self, Write};
 
-use rekindle_agents::{Adapter, HookPayload, Meaning, parse_payload};
+use rekindle_agents::{Adapter, HookPayload, Meaning, parse_object};
 use rekindle_model::text::short_id;
 use rekindle_model::{HookCall, Record};
 use rekindle_protocol::Paths;
@@ -36,7 +36,7 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let (json, caller) = (json?, caller?);
     // A script of the user's own may have nothing to add to the event's name.
     let is_bare = named.has_scripted_hooks() && json.trim_ascii().is_empty();
-    let json = parse_payload(if is_bare { b"{}" } else { &json })?;
+    let json = parse_object(if is_bare { b"{}" } else { &json })?;
     let conversation = named.trim(&json).conversation;
     let trace = |pane, outcome: &str| {
         let id = conversation.as_deref().map_or("-", short_id);

@@ -8,7 +8,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Choices};
 use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::text::word;
-use rekindle_model::{Conversation, Hold, Lack, Launch, Pane, PaneId, Program};
+use rekindle_model::{Conversation, Hold, Lack, Launch, Pane, PaneId, Program, Remedy};
 use rekindle_os::process;
 use rekindle_protocol::view::Topic;
 
@@ -51,6 +51,7 @@ pub fn home<'a>(adapter: &'a Adapter, launch: &Launch, environment: &Environment
 }
 
 pub(super) fn check(pane: &Pane, plan: Plan, environment: &Environment) -> Result<Plan, Hold> {
+    require_worktree(pane)?;
     let directory = directory(pane, &plan);
     if !directory.is_dir() {
         let reason = format!("the directory {} is gone", directory.display());
@@ -60,6 +61,14 @@ pub(super) fn check(pane: &Pane, plan: Plan, environment: &Environment) -> Resul
     find_executable(program, &directory, environment)
         .map_err(|cause| Hold::failed(cause.to_string()).for_lack_of(Lack::Program))?;
     Ok(plan)
+}
+
+pub(super) fn require_worktree(pane: &Pane) -> Result<(), Hold> {
+    let Some(task) = pane.task.as_ref().filter(|_| !pane.launch.cwd.is_dir()) else {
+        return Ok(());
+    };
+    let hold = Hold::failed(format!("the worktree {} is gone", pane.launch.cwd.display()));
+    Err(hold.with_remedy(Remedy::reset_task(&task.name)))
 }
 
 /// A shell returns to where it was, or as near as still exists. Anything else needs its own.

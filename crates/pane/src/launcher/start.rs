@@ -158,9 +158,9 @@ impl<'a> Start<'a> {
             Route::PerLaunch if arming.is_none() => {
                 Some("your own variables leave no way to add them".into())
             }
-            Route::Installed if !is_installed() => {
-                Some(Remedy::install_hooks(&adapter.id).after("they are not installed"))
-            }
+            Route::Installed if !is_installed() => Some(
+                Remedy::install_hooks(&adapter.id).after("none were installed when it started"),
+            ),
             Route::Manual => Some("it has called none yet".into()),
             Route::PerLaunch | Route::Installed => None,
         };

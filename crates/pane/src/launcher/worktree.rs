@@ -8,9 +8,10 @@ use std::{fs, os};
 use rekindle_agents::escaped::{to_os, to_path};
 use rekindle_model::ending::Ending;
 use rekindle_model::text::printable;
-use rekindle_model::{Exit, Hold, Pane, Record, Remedy};
+use rekindle_model::{Exit, Hold, Pane, Record};
 use rekindle_os::file::{self, Durability};
 
+use super::checks::require_worktree;
 use super::job::Job;
 use super::{Launcher, spawn_failed};
 
@@ -20,10 +21,7 @@ impl Launcher {
     pub(super) fn prepare_worktree(&self, pane: &Pane) -> Result<(), Ending> {
         let Some(task) = &pane.task else { return Ok(()) };
         let (source, worktree) = (&task.source, &pane.launch.cwd);
-        if !worktree.is_dir() {
-            let hold = Hold::failed(format!("the worktree {} is gone", worktree.display()));
-            return Err(Ending::Certain(hold.with_remedy(Remedy::reset_task(&task.name))));
-        }
+        require_worktree(pane).map_err(Ending::Certain)?;
         for file in &task.files {
             copy_if_missing(source, worktree, &to_path(file)).map_err(|cause| {
                 Ending::Certain(Hold::failed(format!("cannot copy {file}: {cause}")))

@@ -205,3 +205,18 @@ fn an_earlier_conversation_can_be_resumed_and_a_dry_run_explains_the_command() {
     assert_eq!(claude.invocation(1).own_args(), ["--resume", &first, "--model", "m"]);
     assert_ne!(instance.show("a")["agent"]["earlier"][0], Value::Null);
 }
+
+#[test]
+fn a_resume_of_a_conversation_that_runs_elsewhere_changes_nothing() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/codex", 2);
+    let id = chat(&instance, "a", "codex");
+    chat(&instance, "b", "codex");
+    instance.run("prompt b /exit");
+    let before = instance.await_field("b", "/process", "resumable");
+    let refusal = instance.error(1, &format!("resume b --conversation {id}"));
+    assert_eq!(refusal["code"], "already_running");
+    for field in ["message", "attention", "keeper_pid"] {
+        assert_eq!(instance.show("b")[field], before[field]);
+    }
+}

@@ -223,8 +223,8 @@ fn when_another_tool_rewrites_the_settings_the_pane_still_notifies_or_says_that_
     assert_eq!(instance.notifications(), ["p1 done: re: hello"]);
     let pane = instance.json("new -- cursor-agent");
     assert_eq!(pane["agent"]["armed"], false);
-    assert_eq!(pane["message"], "no hooks: they are not installed");
-    assert_holds(&instance.run("ls"), "`rekindle agents install cursor` adds them");
+    assert_eq!(pane["message"], "no hooks: none were installed when it started");
+    assert_holds(&instance.run("ls"), "`rekindle agents install cursor` adds hooks");
     assert_eq!(files.map(|file| fs::read_to_string(file).unwrap()), ["{}", "{}"]);
 }
 

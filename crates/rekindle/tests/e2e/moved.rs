@@ -109,3 +109,21 @@ fn no_pid_of_the_last_boot_is_shown() {
     let back = instance.await_field("a", "/lifecycle", "idle");
     assert_eq!(back["message"], before["message"]);
 }
+
+#[test]
+fn a_directory_that_an_agent_misspells_moves_nothing() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let instance = Instance::default();
+    let directory = instance.directory(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    instance.write_program("bin/claude", "#!/bin/sh\nexec cat");
+    instance.call("new --name a --cwd").arg(&directory).arg("claude").succeed();
+    let before = instance.show("a");
+    let payload = serde_json::json!({
+        "session_id": "aaaaaaaa-0000-0000-0000-000000000000",
+        "cwd": directory.to_string_lossy(),
+    });
+    let hook = instance.call("hook claude UserPromptSubmit").env("REKINDLE_PANE", "p1");
+    hook.stdin(payload.to_string()).succeed();
+    assert_eq!(instance.await_field("a", "/lifecycle", "working")["cwd"], before["cwd"]);
+}

@@ -21,7 +21,7 @@ pub(super) async fn add(
             .after("choose another name");
         return Err(Error::new(Code::NameTaken, format!("there is a host {host} already"), hint));
     }
-    server.visitor.arrived(&env);
+    server.last_client.arrived(&env);
     let remote = Remote { destination: destination.unwrap_or(name), command };
     let link = hosts::connect(&server, host, remote.clone());
     to_the_end(async move {

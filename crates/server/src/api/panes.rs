@@ -1,7 +1,6 @@
 //! Making, listing, naming and closing panes.
 
 use rekindle_model::{Origin, Record, text};
-use rekindle_pane::store::Claim;
 use rekindle_protocol::methods::{
     ClosePane, ListPanes, NewPane, RenamePane, ReportSession, ShowPane,
 };
@@ -87,16 +86,7 @@ pub(super) async fn report_session(server: Shared, params: ReportSession) -> Ans
         let message = format!("{} holds no conversation with {agent}", pane.label());
         return Err(Error::new(Code::Failed, message, "name the pane in which that agent runs"));
     }
-    if let Some(other) =
-        Claim::new(&server.files, &agent, &params.conversation).running_outside(Some(pane.id))
-    {
-        let message = format!("conversation {} is running in pane {other}", params.conversation);
-        return Err(Error::new(
-            Code::AlreadyRunning,
-            message,
-            "check the id, or close that pane first",
-        ));
-    }
+    crate::panes::resuming::require_free(&server, pane.id, &agent, &params.conversation)?;
     server.store.record(pane.id, Record::Introduced { agent: adapter.profile() }).await?;
     let identified =
         Record::Identified { agent, conversation: params.conversation, origin: Origin::Report };

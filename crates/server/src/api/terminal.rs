@@ -22,7 +22,7 @@ const LONGEST_PAGE: u16 = 5000;
 pub(super) async fn attach(server: Shared, params: Attach) -> Answer<(PaneView, Then)> {
     let owner = Owner::find(&server, &params.pane)?;
     let (id, link) = (owner.id, owner.require_link().await?);
-    server.visitor.arrived(&params.env);
+    server.last_client.arrived(&params.env);
     owner.notes().attached = Some(Instant::now());
     if !params.quiet {
         // Looking must work even with a full disk.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rekindle_config::UserCommand;
 use rekindle_model::text::word;
-use rekindle_model::{Attention, PaneId};
+use rekindle_model::{Attention, Notice, PaneId};
 use rekindle_os::desktop::{USUAL_NOTIFIER, notify_commands};
 use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification};
@@ -54,12 +54,17 @@ pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<De
         .collect()
 }
 
+/// These channels have no buttons, and are read at the machine itself.
+fn body(notice: &Notice) -> String {
+    notice.body_with(|remedy| remedy.as_command(None))
+}
+
 async fn desktop(server: &Shared, notification: &Notification) -> Sent {
     let notice = &notification.notice;
     let is_urgent = notice.attention >= Attention::InputRequired;
-    for argv in notify_commands(&notice.title, &notice.body, is_urgent) {
+    for argv in notify_commands(&notice.title, &body(notice), is_urgent) {
         let argv = Vec::from_iter(argv.iter().map(String::as_str));
-        match run(&argv, server.visitor.desktop(), "", PATIENCE).await {
+        match run(&argv, server.last_client.desktop(), "", PATIENCE).await {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
             outcome => {
                 return outcome.map_err(|cause| NotSent::Notifier(argv[0].to_owned(), cause));
@@ -74,8 +79,7 @@ async fn terminals(server: &Shared, notification: &Notification) -> Sent {
     let panes = server.world().ids();
     let mut viewers = 0;
     for pane in panes {
-        let message =
-            Control::Notify { id: *id, title: notice.title.clone(), body: notice.body.clone() };
+        let message = Control::Notify { id: *id, title: notice.title.clone(), body: body(notice) };
         viewers += tell_keeper(server, pane, message).await.viewers;
     }
     (viewers > 0).then_some(()).ok_or(NotSent::NoViewer)
@@ -105,7 +109,7 @@ async fn command(command: Option<&UserCommand>, notification: &Notification) -> 
         ("PANE", pane.map(|pane| pane.to_string()).unwrap_or_default()),
         ("KIND", word(notice.kind)),
         ("TITLE", notice.title.clone()),
-        ("BODY", notice.body.clone()),
+        ("BODY", body(notice)),
     ];
     let variables = variables.map(|(name, value)| (format!("REKINDLE_NOTIFICATION_{name}"), value));
     let json = format!("{}\n", serde_json::json!(notification));

@@ -23,7 +23,7 @@ use crate::server::Shared;
 /// How many notifications are on their way at a time.
 const AT_ONCE: usize = 8;
 /// Only a keeper sees a viewer leave, so it is asked this often while a notification is held.
-const LOOK_AGAIN: Duration = Duration::from_secs(5);
+const RECHECK_PAUSE: Duration = Duration::from_secs(5);
 
 pub(crate) async fn keep_delivering(server: Shared) {
     let (mut changes, mut last) = (server.store.changes(), NotificationId::new(0));
@@ -64,7 +64,7 @@ async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Re
         };
         note(&server, &notification, held_back("someone was looking at the pane"), false).await?;
         drop(turn);
-        tokio::time::sleep(left.min(LOOK_AGAIN)).await;
+        tokio::time::sleep(left.min(RECHECK_PAUSE)).await;
     }
 }
 

@@ -5,7 +5,7 @@ mod boot;
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog, Route};
 use rekindle_model::plan::{self, Stored, Wish};
-use rekindle_model::{Agent, Hint, HoldKind, Hooks, Launch, Pane, Remedy};
+use rekindle_model::{Agent, Hint, HoldKind, Hooks, Launch, Pane, PaneId, Remedy};
 use rekindle_pane::install::Installation;
 use rekindle_pane::store::StateDir;
 use rekindle_pane::{launcher, shell};
@@ -76,7 +76,7 @@ fn diagnose(
         agent.zip(adapter.as_ref()).filter(|(it, _)| !it.was_quit() && pane.returns_at_start())
     {
         checks.extend([
-            transcript(files, agent, adapter, &launch, &environment),
+            transcript(files, pane.id, agent, adapter, &launch, &environment),
             hooks(agent, adapter, &launch, &environment),
             credentials(&launch, &environment),
         ]);
@@ -114,6 +114,7 @@ fn place(pane: &Pane, launch: &Launch, environment: &Environment) -> [Check; 2] 
 
 fn transcript(
     files: &StateDir,
+    pane: PaneId,
     agent: &Agent,
     adapter: &Adapter,
     launch: &Launch,
@@ -130,7 +131,10 @@ fn transcript(
             (Verdict::Failed, format!("that of conversation {} is missing", it.id))
         }
         None if agent.has_unnamed_past() => {
-            let remedy = Remedy::command("report-session", "names it");
+            let remedy = Remedy::command(
+                format!("report-session --pane {pane} {} ID", adapter.id),
+                "names it",
+            );
             let detail = remedy.after("its conversation is not known");
             return check("transcript", Verdict::Failed, detail);
         }
@@ -147,8 +151,8 @@ fn hooks(agent: &Agent, adapter: &Adapter, launch: &Launch, environment: &Enviro
         }
         (Hooks::Unarmed { why, .. }, _) => (Verdict::Warning, format!("not armed: {why}").into()),
         (Hooks::Armed, _) => (Verdict::Ok, "armed".into()),
-        (Hooks::Unknown, Route::Manual) => (Verdict::Ok, "up to its own settings".into()),
-        (Hooks::Unknown, _) => (Verdict::Ok, "armed when it starts".into()),
+        (Hooks::NotRunning, Route::Manual) => (Verdict::Ok, "up to its own settings".into()),
+        (Hooks::NotRunning, _) => (Verdict::Ok, "armed when it starts".into()),
     };
     check("hooks", verdict, detail)
 }

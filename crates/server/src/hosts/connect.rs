@@ -73,7 +73,7 @@ pub(super) async fn keep_connected(server: Shared, link: Arc<Link>) {
 async fn connect(server: &Shared, link: &Link, avoids_master: bool) -> Result<Infallible, Error> {
     let options = [OPTIONS, avoids_master.then_some("-oControlPath=none").as_slice()].concat();
     let (mut ssh, mut environment) = (link.remote.ssh(&options, "relay"), os::environment());
-    server.visitor.ssh.give_to(&mut environment);
+    server.last_client.ssh.give_to(&mut environment);
     os::detach(&mut ssh).envs(environment.to_os());
     ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut ssh = Command::from(ssh).kill_on_drop(true).spawn().map_err(|cause| {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rekindle_agents::Choice;
-use rekindle_model::answering::{self, Unplaced};
+use rekindle_model::answering::{self, NoDecision};
 use rekindle_model::{Decision, DecisionId, Pane, PaneId, Record, text};
 use rekindle_os::process;
 use rekindle_protocol::methods;
@@ -87,13 +87,13 @@ async fn press(owner: &Owner, decision: DecisionId, choice: &Choice) -> Answer<(
 
 fn choose_decision(pane: &Pane, named: Option<DecisionId>) -> Answer<Decision> {
     let (id, open) = (pane.id, pane.status.decisions());
-    answering::decision(open, named).cloned().map_err(|unplaced| match unplaced {
-        Unplaced::Stale(decision) => stale(id, decision),
-        Unplaced::NoneOpen => {
+    answering::decision(open, named).cloned().map_err(|why| match why {
+        NoDecision::Stale(decision) => stale(id, decision),
+        NoDecision::NoneOpen => {
             let hint = Remedy::command(format!("wait {id} --until blocked"), "waits for one");
             Error::new(Code::StaleDecision, format!("{} has no open decision", pane.label()), hint)
         }
-        Unplaced::SeveralOpen => {
+        NoDecision::SeveralOpen => {
             let each: Vec<_> = open.iter().map(|it| format!("{} ({})", it.id, it.prompt)).collect();
             let message =
                 format!("{} has several open decisions: {}", pane.label(), each.join(", "));

@@ -42,7 +42,7 @@ fn prompted(Described { argv, agent, .. }: &Described, prompt: String) -> Answer
 /// The environment that a new pane gets from whoever asks for it.
 pub(crate) async fn caller(server: &Shared, given: Option<Environment>) -> Environment {
     let mut environment = server.environment_or_login(given).await;
-    server.visitor.arrived(&environment);
+    server.last_client.arrived(&environment);
     environment::scrub(&mut environment, &server.agents());
     environment
 }

@@ -69,8 +69,8 @@ fn command(
             ));
         }
     };
-    let stock = template.fill(&conversation.id, transcript.as_deref());
-    let (command, cwd) = conversation.go_on(&adapter, &launch, &stock, saved);
+    let base = template.fill(&conversation.id, transcript.as_deref());
+    let (command, cwd) = conversation.command(&adapter, &launch, &base, saved);
     let doubts = command.doubts.iter().chain(agent.guest.iter().flat_map(|guest| &guest.doubt));
     let missing = launch.environment.missing_from(environment).into_iter();
     let doubts: Vec<_> = doubts

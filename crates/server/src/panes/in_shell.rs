@@ -56,7 +56,7 @@ pub(super) async fn hand_over(owner: &Owner, pane: &Pane, wish: &Wish) -> Answer
     let deadline = Instant::now() + LONGEST_HOOK;
     while shell::reach(&files, shell).is_none() {
         let Some((job, program)) = shell::occupation(&files, shell) else { return Ok(false) };
-        // What a prompt hook runs looks like any job, but is over in a moment.
+        // A command in the shell's prompt looks like any job, but ends in a moment.
         let ended = timeout_at(deadline, link::ended(&job)).await;
         ended.map_err(|_| busy(pane, &program))??;
     }

@@ -105,7 +105,7 @@ async fn spawn(
 
 fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> Environment {
     environment::scrub(&mut variables, &server.agents());
-    server.visitor.ssh.give_to(&mut variables);
+    server.last_client.ssh.give_to(&mut variables);
     server.paths.variable().into_iter().for_each(|(name, home)| variables.set(name, home));
     variables.set("TERM", "xterm-256color");
     variables.set("COLORTERM", "truecolor");
@@ -124,7 +124,7 @@ pub(super) async fn stop(server: &Shared, ids: Vec<PaneId>) -> Answer<()> {
     let stopped = blocking(move || keeper::stop(&panes)).await?;
     stopped.map_err(|cause| Error::failed("stop the pane", cause))?;
     let shared = server.clone();
-    // With a full disk, the next server notices instead.
+    // If the disk is full and this fails, the next server notices instead.
     let note = move |state: &mut State| {
         ids.into_iter().for_each(|id| log(record(&shared, state, id, &Record::KeeperGone)));
         Ok(())

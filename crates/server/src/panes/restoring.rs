@@ -35,7 +35,7 @@ impl Restore {
         let server = &owner.server;
         end_orphans(owner).await?;
         if let Some(task) = &owner.pane()?.task {
-            // Its worktree may be half there.
+            // An unfinished task may have only half of its worktree.
             drop(server.task_locks.lock(&task.name).await);
         }
         // A launch that cannot be recorded fails, and no event tells when a disk has room again.

@@ -6,6 +6,7 @@ use rekindle_model::resuming::{self, Way};
 use rekindle_model::{Conversation, Hold, HoldKind, Lack, Pane, PaneId, Record};
 use rekindle_os::process;
 use rekindle_pane::launcher;
+use rekindle_pane::store::Claim;
 use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
 use rekindle_protocol::{Code, Error, Remedy};
 
@@ -19,7 +20,7 @@ use crate::server::Shared;
 /// A resume that has been checked as far as it can be outside the pane's owner.
 pub(super) struct Request {
     wish: Wish,
-    /// They tell the pane where its executable or its directory is now.
+    /// These records tell the pane where its executable or its directory is now.
     moves: Vec<Record>,
     environment: Environment,
     params: Resume,
@@ -107,7 +108,13 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
     }
     let plan = launcher::prepare(&server.files, &checked, &server.agents(), &wish, environment);
     let mut plan = match plan {
-        Ok(plan) => explain(plan),
+        Ok(plan) => {
+            if let Some((agent, conversation)) = plan.agent.as_ref().zip(plan.conversation.as_ref())
+            {
+                require_free(server, id, &agent.id, &conversation.id)?;
+            }
+            explain(plan)
+        }
         Err(hold) => return Err(refused_with_remedy(server, &checked, &hold).await),
     };
     for record in moves.into_iter().chain(params.force.then_some(waived)) {
@@ -125,6 +132,14 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
         keepers::replace(owner, wish, environment_for(server, &pane, &params.env).await).await?;
     }
     Ok(plan)
+}
+
+/// Refuses a conversation that runs in another pane than `own`.
+pub(crate) fn require_free(server: &Shared, own: PaneId, agent: &str, id: &str) -> Answer<()> {
+    Claim::new(&server.files, agent, id).running_outside(Some(own)).map_or(Ok(()), |pane| {
+        let message = format!("conversation {id} is running in pane {pane}");
+        Err(Error::new(Code::AlreadyRunning, message, Remedy::Close { pane }))
+    })
 }
 
 impl Owner {
@@ -180,7 +195,7 @@ fn dry_run(
     explained.warnings.extend(
         launcher::prepare(&server.files, pane, &agents, wish, environment)
             .err()
-            .map(|hold| hold.reason),
+            .map(|hold| hold.with_command()),
     );
 
     let secrets = remembered
@@ -235,8 +250,11 @@ fn refused(id: PaneId, hold: &Hold) -> Error {
     let hint = match (&hold.remedy, hold.lack) {
         (Some(remedy), _) => remedy.clone().into(),
         (_, Some(Lack::Credentials)) => with_flag("--force", "goes on without").into(),
-        _ => with_flag("--fresh", "starts anew, if the conversation itself is lost")
-            .after("put that right and try again"),
+        (_, lack) if lack == Some(Lack::Transcript) || hold.kind == HoldKind::Crash => {
+            with_flag("--fresh", "starts anew, if the conversation itself is lost")
+                .after("put that right and try again")
+        }
+        _ => "put that right and try again".into(),
     };
     Error::new(Code::LaunchFailed, format!("cannot resume {id}: {}", hold.reason), hint)
 }

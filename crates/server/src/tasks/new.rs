@@ -147,7 +147,7 @@ fn describe_agent(server: &Shared, params: &NewTask, caller: &Environment) -> An
     let described = creating::describe(server, &argv, &params.cwd, caller)?;
     let adapter = described.agent.as_ref().ok_or_else(|| {
         let why = format!("with those flags, {wanted} holds no conversation in its terminal");
-        refused(why, "give the prompt with --prompt, and leave the rest to the task")
+        refused(why, "give the prompt apart from the flags, and leave the rest to the task")
     })?;
     brief(params).check(adapter, described.argv.expose()).map_err(|cause| {
         refused(

@@ -48,12 +48,12 @@ pub(super) async fn if_trusted(
     warnings: &mut Vec<Hint>,
 ) -> Answer<Option<String>> {
     let Some(command) = command else { return Ok(None) };
-    let (repository, asked) = (repository.to_owned(), command.clone());
-    if server.store.read(move |db| db.is_trusted(&repository, &asked)).await? {
+    let (place, asked) = (repository.to_owned(), command.clone());
+    if server.store.read(move |db| db.is_trusted(&place, &asked)).await? {
         return Ok(Some(command));
     }
     let warning = format!("the set-up command {command:?} was not run, because it is not trusted");
-    warnings.push(Remedy::command("task trust", "allows it from now on").after(warning));
+    warnings.push(Remedy::trust_setup(repository).after(warning));
     Ok(None)
 }
 

@@ -169,6 +169,7 @@ fn a_worktree_that_was_deleted_by_hand_is_named_and_can_be_made_again() {
     assert_holds(&held(&instance, "fix"), "is gone");
     instance.await_text("fix", "is gone; `rekindle task reset fix`");
     assert_eq!(instance.show("fix")["remedy"]["arguments"], "task reset fix");
+    assert_holds(&refusal(&instance, 1, "resume fix"), "`rekindle task reset fix`");
 
     instance.run("task reset fix");
     assert_eq!(claude.invocation(1).cwd, instance.path(WORKTREE));

@@ -29,6 +29,9 @@ fn trust_is_for_one_command_in_one_repository() {
     instance.repository("clone/project");
     instance.write("clone/project/.rekindle.toml", "setup = 'touch ready'");
     assert!(!sets_up("c", "--cwd ~/clone/project"));
+    let task = instance.json("task new other --agent claude --cwd ~/clone/project");
+    instance.run(task["remedies"]["0"]["arguments"].as_str().unwrap());
+    assert!(sets_up("trusted", "--cwd ~/clone/project"));
 
     instance.write(SETTINGS, "setup = 'touch ready more'");
     assert!(!sets_up("d", ""));

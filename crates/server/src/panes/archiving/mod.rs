@@ -21,7 +21,7 @@ use crate::store::World;
 /// How long after its turn's end an agent may take to write the answer.
 const LATE_ANSWER: Duration = Duration::from_secs(2);
 /// A transcript that is not there yet cannot be watched.
-const LOOK_AGAIN: Duration = Duration::from_millis(20);
+const RECHECK_PAUSE: Duration = Duration::from_millis(20);
 /// What is written apart from a turn's start and end is copied at most this often.
 const BETWEEN_COPIES: Duration = Duration::from_secs(1);
 /// A disk that is slower than this holds up no request.
@@ -60,7 +60,7 @@ pub(super) async fn follow(owner: &Owner) -> Result<(), Error> {
             match written {
                 _ if !is_watched => {}
                 Some(written) => written.notified().await,
-                None if is_early => sleep(LOOK_AGAIN).await,
+                None if is_early => sleep(RECHECK_PAUSE).await,
                 None => std::future::pending().await,
             }
             if !is_early {

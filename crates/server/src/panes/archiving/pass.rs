@@ -25,7 +25,7 @@ pub(super) enum Outcome {
     Early,
     /// There is more to copy.
     Partial,
-    /// With what the pane is to be told.
+    /// The pass is over, with these records for the pane.
     Kept(Vec<Record>),
 }
 

@@ -10,12 +10,12 @@ use rekindle_agents::environment::Environment;
 
 use self::ssh::SshLink;
 
-pub(crate) struct Visitor {
+pub(crate) struct LastClient {
     pub(crate) ssh: SshLink,
     desktop: Mutex<Environment>,
 }
 
-impl Visitor {
+impl LastClient {
     pub(crate) fn new(state: &Path) -> Self {
         Self { ssh: SshLink(state.join("ssh-agent")), desktop: Mutex::default() }
     }

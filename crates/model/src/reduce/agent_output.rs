@@ -115,7 +115,7 @@ impl Pane {
         self.observed(changes)
     }
 
-    /// For changes that the terminal showed. A turn that no hook told of proves that there are none.
+    /// Applies changes that the terminal showed. If a turn ends with no hook, the agent has no hooks.
     fn observed(&mut self, changes: Vec<Change>) -> Vec<Effect> {
         if self.status.has_lost_hooks() {
             let launch = self.agent_launch();
@@ -138,7 +138,7 @@ impl Pane {
 
     pub(super) fn identify(&mut self, agent: &str, id: &str, origin: Origin) -> Vec<Effect> {
         let launch = self.agent_launch();
-        // What its process opens during a hook's turn is a part of that turn.
+        // A conversation that the agent opens during a hooked turn is a subagent's, and moves no pane.
         let is_in_turn = origin == Origin::Process && self.status.is_in_hooked_turn();
         let agent = self.agent.as_mut().filter(|known| known.profile.id == agent && !is_in_turn);
         let strayed = agent.is_some_and(|it| it.identify(id, origin, &launch) == Placed::Strayed);
