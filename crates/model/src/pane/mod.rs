@@ -199,7 +199,11 @@ impl Pane {
     pub fn remedy(&self) -> Option<&Remedy> {
         match self.current_hold() {
             Some(hold) => hold.remedy.as_ref(),
-            None => self.shown_agent()?.hooks.remedy().filter(|_| self.live_message().is_none()),
+            None => self
+                .shown_agent()?
+                .hooks
+                .remedy()
+                .filter(|_| self.phase == Phase::Live && self.live_message().is_none()),
         }
     }
 

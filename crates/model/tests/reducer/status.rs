@@ -175,3 +175,19 @@ fn reports_that_a_paused_keeper_reads_after_a_restart_are_no_new_turn() {
     story.apply(Record::AgentExited { exit: Exit::Signal(9), quit: false }).launch(Some(A));
     assert_eq!(story.play("working done").notices.len(), 1);
 }
+
+#[test]
+fn the_remedy_for_missing_hooks_goes_only_with_the_message_about_them() {
+    let remedy = Remedy::install_hooks("gemini");
+    let (unarmed, boxed) = (Some("none".into()), Some(remedy.clone().into()));
+    let [mut asking, mut stopped] = ["gemini"; 2].map(Story::new);
+    for story in [&mut asking, &mut stopped] {
+        let launching =
+            Launching { unarmed: unarmed.clone(), remedy: boxed.clone(), ..launching("gemini") };
+        story.apply(Record::Launching(launching)).launched();
+        assert_eq!(story.pane.message().unwrap(), "no hooks: none");
+        assert_eq!(story.pane.remedy(), Some(&remedy));
+    }
+    assert_eq!(asking.play("working blocked").pane.remedy(), None);
+    assert_eq!(stopped.apply(Record::Shutdown).pane.remedy(), None);
+}
