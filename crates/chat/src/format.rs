@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Found;
-use crate::message::Outcome;
+use crate::message::{self, Outcome};
 
 /// A fold over a log's records. Its state goes into the cursor of the next page.
 pub(crate) trait Format: Default + Serialize + DeserializeOwned {
@@ -110,6 +110,27 @@ impl Outcomes {
 }
 
 /// It is empty for anything but a string.
+/// The messages in a reply's list of blocks. A block of type `call` is a tool call, whose input is
+/// in its field `input`.
+pub(crate) fn blocks(
+    id: &str,
+    content: &Value,
+    (call, input): (&str, &str),
+    outcomes: &mut Outcomes,
+) -> Vec<Message> {
+    let read = |(index, block): (usize, &Value)| {
+        let id = &format!("{id}.{index}");
+        match text(&block["type"]) {
+            "text" => message::answer(id, text(&block["text"])),
+            "thinking" => message::reasoning(id, text(&block["thinking"])),
+            other => (other == call).then(|| {
+                message::call(id, text(&block["name"]), &block[input], outcomes.claim(&block["id"]))
+            }),
+        }
+    };
+    list(content).iter().enumerate().filter_map(read).collect()
+}
+
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

@@ -109,7 +109,7 @@ impl Supervisor {
         self.mode == Mode::Halted
     }
 
-    /// The keeper whose exit the owner must report to [`Self::step`].
+    /// The keeper whose exit the owner must report to [`Self::tell`].
     pub fn watched(&self) -> Option<&ProcessId> {
         let is_active = !self.is_halted() && self.paused_until.is_none();
         self.keeper.as_ref().filter(|it| !it.has_ended && is_active).map(|it| &it.process)

@@ -1,5 +1,6 @@
 //! What an agent's own files and process say about its conversations.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,7 @@ use serde_json::Value;
 
 /// The keys that the agent's user has bound. A file that the agent could not read either is ignored.
 pub fn key_map(adapter: &Adapter, launch: &Launch) -> Option<KeyMap> {
-    let environment = with_home(launch.environment.variables().clone());
+    let environment = with_home(launch.environment.variables());
     let home = AgentHome::of(adapter, launch).directory;
     let mut files = adapter.key_map_files(&environment).into_iter().map(|it| home.join(it));
     let file = files.find(|file| file.exists())?;
@@ -26,9 +27,10 @@ pub fn key_map(adapter: &Adapter, launch: &Launch) -> Option<KeyMap> {
 }
 
 /// An agent that has no `HOME` uses that of its account.
-fn with_home(mut environment: Environment) -> Environment {
+fn with_home(environment: &Environment) -> Cow<'_, Environment> {
+    let mut environment = Cow::Borrowed(environment);
     if environment.get("HOME").is_none_or(String::is_empty) {
-        environment.set("HOME", std::env::home_dir().unwrap_or_default());
+        environment.to_mut().set("HOME", std::env::home_dir().unwrap_or_default());
     }
     environment
 }
@@ -45,7 +47,7 @@ impl<'a> AgentHome<'a> {
     }
 
     pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &Path) -> Self {
-        let home = adapter.home(&with_home(environment.clone()));
+        let home = adapter.home(&with_home(environment));
         Self { adapter, directory: cwd.join(home.unwrap_or_default()) }
     }
 

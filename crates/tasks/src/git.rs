@@ -226,11 +226,8 @@ impl Git {
         leave: Option<(Duration, &dyn Fn() -> bool)>,
     ) -> Result<Ending> {
         let mut command = Command::new(program);
-        command
-            .args(args.iter().map(to_os))
-            .env_clear()
-            .envs(self.environment.to_os())
-            .current_dir(&self.directory);
+        command.args(args.iter().map(to_os)).current_dir(&self.directory);
+        rekindle_os::set_environment(&mut command, &self.environment);
         let (input, patience) =
             (to_os(&self.input), Patience { asker: self.asker.as_ref(), leave });
         process::run(&mut command, input.as_encoded_bytes(), patience).map_err(|cause| match cause

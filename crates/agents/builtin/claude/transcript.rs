@@ -4,7 +4,9 @@ use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::format::{Format, Header, Outcomes, Record, Then, Title, list, one_or_more, text};
+use crate::format::{
+    Format, Header, Outcomes, Record, Then, Title, blocks, list, one_or_more, text,
+};
 use crate::log::Log;
 use crate::message::{self, Outcome, text_of, within};
 use crate::reader::Reader;
@@ -120,20 +122,7 @@ impl Claude {
         if reply["model"] == "<synthetic>" {
             return;
         }
-        for (index, block) in list(&reply["content"]).iter().enumerate() {
-            let id = &format!("{id}.{index}");
-            messages.extend(match text(&block["type"]) {
-                "text" => message::answer(id, text(&block["text"])),
-                "thinking" => message::reasoning(id, text(&block["thinking"])),
-                "tool_use" => Some(message::call(
-                    id,
-                    text(&block["name"]),
-                    &block["input"],
-                    self.outcomes.claim(&block["id"]),
-                )),
-                _ => None,
-            });
-        }
+        messages.extend(blocks(id, &reply["content"], ("tool_use", "input"), &mut self.outcomes));
         if let Some(last) = messages.last_mut().filter(|_| reply["id"] != self.counted) {
             let usage = &reply["usage"];
             let uncached = [&usage["input_tokens"], &usage["cache_creation_input_tokens"]];

@@ -4,7 +4,7 @@ use rekindle_protocol::methods::{Message, MessageKind, Role};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::format::{Format, Header, Outcomes, Record, Then, Title, list, text};
+use crate::format::{Format, Header, Outcomes, Record, Then, Title, blocks, text};
 use crate::log::Log;
 use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
@@ -61,20 +61,12 @@ impl Format for Pi {
 
 impl Pi {
     fn reply(&mut self, id: &str, reply: &Value, messages: &mut Vec<Message>) {
-        for (index, block) in list(&reply["content"]).iter().enumerate() {
-            let id = &format!("{id}.{index}");
-            messages.extend(match text(&block["type"]) {
-                "text" => message::answer(id, text(&block["text"])),
-                "thinking" => message::reasoning(id, text(&block["thinking"])),
-                "toolCall" => Some(message::call(
-                    id,
-                    text(&block["name"]),
-                    &block["arguments"],
-                    self.outcomes.claim(&block["id"]),
-                )),
-                _ => None,
-            });
-        }
+        messages.extend(blocks(
+            id,
+            &reply["content"],
+            ("toolCall", "arguments"),
+            &mut self.outcomes,
+        ));
         if let Some(last) = messages.last_mut() {
             let usage = &reply["usage"];
             last.tokens = message::tokens(

@@ -17,25 +17,26 @@ const REACTION: Duration = Duration::from_secs(5);
 pub(super) struct ChoiceWatch {
     recorded: Choices,
     last_input: Option<Instant>,
-    /// The last input, unless that was Enter.
-    last_key: Option<Instant>,
+    /// What follows an Enter may be the agent's own words.
+    ended_with_enter: bool,
     next_look: Option<Instant>,
 }
 
 impl ChoiceWatch {
-    /// What follows an Enter may be the agent's own words.
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
-        self.last_key = (!bytes.ends_with(b"\r")).then_some(now);
-        self.last_input = Some(now);
+        (self.last_input, self.ended_with_enter) = (Some(now), bytes.ends_with(b"\r"));
         self.next_look = self.next_look.map(|due| due.min(now + LOOK_AFTER_INPUT));
     }
 
     pub(super) fn output(&mut self, agent: &Adapter, now: Instant) {
         if self.next_look.is_none() && agent.shows_choices() {
-            let follows_input = self.last_input.is_some_and(|typed| now < typed + REACTION);
-            self.next_look =
-                Some(now + if follows_input { LOOK_AFTER_INPUT } else { LOOK_OTHERWISE });
+            let pause = if self.follows_input(now) { LOOK_AFTER_INPUT } else { LOOK_OTHERWISE };
+            self.next_look = Some(now + pause);
         }
+    }
+
+    fn follows_input(&self, now: Instant) -> bool {
+        self.last_input.is_some_and(|typed| now < typed + REACTION)
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
@@ -47,7 +48,7 @@ impl ChoiceWatch {
     }
 
     pub(super) fn look(&mut self, agent: &Adapter, lines: &[Line], now: Instant) -> Option<Record> {
-        let follows_key = self.last_key.is_some_and(|typed| now < typed + REACTION);
+        let follows_key = self.follows_input(now) && !self.ended_with_enter;
         let choices = agent.choices_on_screen(lines, follows_key).news_to(&self.recorded);
         self.recorded = std::mem::take(&mut self.recorded).under(choices.clone());
         (!choices.is_empty()).then_some(Record::Chose { choices })

@@ -36,8 +36,8 @@ pub(super) trait Visit: Sized {
     }
 }
 
-pub(super) fn visit_all<V: Visit>(last_client: V) -> V {
-    last_client
+pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
+    visitor
         .method(control::status)
         .method_then(control::stop)
         .method(control::take_restored)
