@@ -10,8 +10,10 @@ from pathlib import Path
 from .settings import FILES, HOME, UID
 
 AGENTS = Path(__file__).resolve().parent.parent / "crates/testkit/agents"
-CLAUDE = AGENTS / "node_modules/@anthropic-ai/claude-code-linux-x64/claude"
-CODEX = AGENTS / "node_modules/@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl"
+CLAUDE = AGENTS / "node_modules/.bin/claude"
+# The link leads to Codex's script, whose native program is in a package beside it.
+CODEX_SCOPE = (AGENTS / "node_modules/.bin/codex").resolve().parents[2]
+CODEX = CODEX_SCOPE / "codex-linux-x64/vendor/x86_64-unknown-linux-musl"
 
 SUITE = "bookworm"
 PACKAGES = (

@@ -6,6 +6,7 @@
 
 mod adapter;
 mod brief;
+mod capability;
 mod catalog;
 mod choices;
 pub mod composer;
@@ -26,6 +27,7 @@ pub mod wrapper;
 
 pub use adapter::Adapter;
 pub use brief::{Brief, Unfit};
+pub use capability::Results;
 pub use catalog::{Catalog, Source};
 pub use choices::Choices;
 pub use grammar::Invocation;

@@ -35,8 +35,7 @@ impl Bench {
     fn new(program: Option<PathBuf>, agent: &str) -> Self {
         let mut instance = Instance::default();
         instance.program = program.unwrap_or(instance.program.clone());
-        let model = MockModel::serve(&mut instance);
-        model.install(&instance, &format!("bin/{agent}"));
+        let model = MockModel::serve(&mut instance, &[agent]);
         instance.run("agents install gemini");
         instance.run(&format!("new --name a -- {agent}"));
         instance.run("prompt a hello --wait");

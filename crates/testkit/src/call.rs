@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 
-use crate::{PATIENCE, eventually};
+use crate::{eventually, patience};
 
 /// A command that has yet to run.
 pub struct Call {
@@ -87,7 +87,7 @@ impl Running {
 
     #[track_caller]
     pub fn next_line(&self) -> String {
-        self.lines.recv_timeout(PATIENCE).unwrap()
+        self.lines.recv_timeout(patience()).unwrap()
     }
 
     #[track_caller]

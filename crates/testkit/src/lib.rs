@@ -10,6 +10,7 @@ mod git;
 mod instance;
 mod outer;
 mod real;
+mod real_agent;
 mod sshd;
 
 use std::path::{Path, PathBuf};
@@ -20,13 +21,18 @@ pub use disk::{Disk, files_below};
 pub use fake::{Fake, Hangup, Invocation, LogEntry, Run};
 pub use instance::{Instance, is_running, signal};
 pub use outer::Outer;
-pub use real::{MockModel, enter_private_network, in_private_network, mount};
+pub use real::{
+    MockModel, enter_private_network, in_private_network, in_private_network_as, mount,
+};
+pub use real_agent::{RealAgent, release};
 pub use rustix::process::Signal;
 pub use sshd::Machine;
 
 /// It only decides when a failing test gives up. On two busy cores, a real agent can need a minute
-/// to start and answer.
-pub const PATIENCE: Duration = Duration::from_secs(150);
+/// to start and answer. `TEST_PATIENCE` gives another number of seconds.
+pub fn patience() -> Duration {
+    Duration::from_secs(std::env::var("TEST_PATIENCE").map_or(150, |it| it.parse().unwrap()))
+}
 
 /// Waits until `check` has an answer.
 #[track_caller]
@@ -36,7 +42,7 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         if let Some(answer) = check() {
             return answer;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(start.elapsed() < patience(), "gave up waiting until {what}");
         // Most checks start a process, so checking often would slow down what is waited for.
         let (shortest, longest) = (Duration::from_millis(10), Duration::from_millis(200));
         std::thread::sleep((start.elapsed() / 4).clamp(shortest, longest));

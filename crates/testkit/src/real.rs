@@ -1,25 +1,28 @@
 //! The real agents, with a dummy key and a mock model, where there is no network to reach.
 
-use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Instance;
+use crate::{Instance, RealAgent};
 
 const INSIDE: &str = "REKINDLE_TEST_IN_PRIVATE_NETWORK";
 
 /// Runs the calling test again with only loopback and with mounts of its own, and `body` there.
 pub fn in_private_network<F: FnOnce()>(body: F) {
+    let closure = std::any::type_name::<F>();
+    let test = closure.split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
+    in_private_network_as(test, body);
+}
+
+/// Like [`in_private_network`], for a test that is no function of that name.
+pub fn in_private_network_as(test: &str, body: impl FnOnce()) {
     if std::env::var_os(INSIDE).is_some() {
         return body();
     }
-    let closure = std::any::type_name::<F>();
-    let test = closure.split_once("::").unwrap().1.trim_end_matches("::{{closure}}");
     let output =
         again_in_private_network().args(["--include-ignored", "--exact", test]).output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -69,8 +72,8 @@ impl Drop for MockModel {
 }
 
 impl MockModel {
-    /// Starts the model, and sets `instance` up so that the agents use it.
-    pub fn serve(instance: &mut Instance) -> Self {
+    /// Starts the model, and gives `instance` these agents, set up to use it.
+    pub fn serve(instance: &mut Instance, names: &[&str]) -> Self {
         let routes = std::fs::read_to_string("/proc/net/route").unwrap();
         assert!(
             std::env::var_os(INSIDE).is_some() && routes.lines().count() <= 1,
@@ -89,30 +92,17 @@ impl MockModel {
             BufReader::new(model.server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = format!("http://127.0.0.1:{port}");
 
-        let node = std::env::split_paths(&std::env::var_os("PATH").unwrap())
-            .map(|path| path.join("node"))
-            .find(|it| it.exists());
-        std::os::unix::fs::symlink(node.expect("Node.js on PATH"), instance.path("bin/node"))
-            .unwrap();
+        let node = agents().join("installed/runtimes/node");
+        std::os::unix::fs::symlink(node, instance.path("bin/node")).unwrap();
+        // Node.js spends most of an agent's start on compiling it.
+        instance.set("NODE_COMPILE_CACHE", agents().join("installed/compiled"));
         instance.set("TMPDIR", instance.directory("tmp"));
         instance.directory("project");
         instance.directory("lib");
-        let folders = Path::new(env!("CARGO_MANIFEST_DIR")).join("../agents/builtin");
-        for folder in std::fs::read_dir(folders).unwrap().flatten() {
-            if let Ok(text) = std::fs::read_to_string(folder.path().join("mock.toml")) {
-                let text = instance.expand(&text).replace("{url}", &url);
-                toml::from_str::<Settings>(&text).unwrap().apply(instance);
-            }
+        for name in names {
+            RealAgent::named(name).set_up(instance, &format!("{url}/{name}"));
         }
         model
-    }
-
-    /// Links `name`, such as `bin/claude`, to the agent of that base name.
-    pub fn install(&self, instance: &Instance, name: &str) {
-        let agent = agents().join("node_modules/.bin").join(Path::new(name).file_name().unwrap());
-        assert!(agent.exists(), "the agents are not installed; run scripts/test");
-        instance.directory(Path::new(name).parent().unwrap());
-        std::os::unix::fs::symlink(agent, instance.path(name)).unwrap();
     }
 
     /// Waits for a request that holds `text` and offers tools, as a turn's does; returns its body.
@@ -120,8 +110,13 @@ impl MockModel {
         crate::eventually("the model is asked", || self.last_request_with(text))
     }
 
+    /// Every request so far, each with its address, as lines of JSON.
+    pub fn requests(&self) -> String {
+        std::fs::read_to_string(&self.requests).unwrap_or_default()
+    }
+
     fn last_request_with(&self, text: &str) -> Option<Value> {
-        let log = std::fs::read_to_string(&self.requests).ok()?;
+        let log = self.requests();
         let bodies = log
             .lines()
             .filter(|line| line.contains(text))
@@ -130,25 +125,6 @@ impl MockModel {
     }
 }
 
-fn agents() -> PathBuf {
+pub(crate) fn agents() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("agents")
-}
-
-/// The `mock.toml` in an agent's folder, which makes the agent use the mock model.
-#[derive(Deserialize)]
-struct Settings {
-    #[serde(default)]
-    variables: BTreeMap<String, String>,
-    /// A string is written as it is, and a table as JSON.
-    #[serde(default)]
-    files: BTreeMap<String, Value>,
-}
-
-impl Settings {
-    fn apply(self, instance: &mut Instance) {
-        self.variables.iter().for_each(|(name, value)| instance.set(name, value));
-        for (name, contents) in self.files {
-            instance.write(&name, contents.as_str().map_or(contents.to_string(), str::to_owned));
-        }
-    }
 }

@@ -46,6 +46,14 @@ impl HookSetup<'_> {
     }
 }
 
+impl Adapter {
+    /// Whether a shell command is one that [`HookSetup::command`] made, for any state directory.
+    pub(crate) fn is_own_hook(&self, command: &str, event: &str) -> bool {
+        matches!(&shlex::split(command).unwrap_or_default()[..], [program, rest @ ..]
+            if program.ends_with("/bin/rekindle") && rest == ["hook", &self.id, event])
+    }
+}
+
 /// A launch with hooks injected.
 #[derive(Debug, Default)]
 pub struct Arming {
@@ -109,7 +117,9 @@ impl InstalledFile {
 #[derive(Debug, thiserror::Error)]
 pub enum BadSettings {
     #[error("it is not a JSON object: {0}")]
-    Json(#[from] serde_json::Error),
+    Json(#[from] jsonc_parser::errors::ParseError),
+    #[error("it is not a JSON object")]
+    NoObject,
     #[error("its {field:?} is not {expected}")]
     Field { field: String, expected: &'static str },
 }

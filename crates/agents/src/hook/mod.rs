@@ -4,6 +4,7 @@ mod arming;
 mod dialect;
 mod meaning;
 mod payload;
+pub(crate) mod settings;
 
 pub use arming::{Arming, BadSettings, HookSetup, InstalledFile, Route};
 pub(crate) use arming::{HOOK_FILES, Unarmed, is_hook_file};

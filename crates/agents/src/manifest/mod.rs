@@ -121,6 +121,11 @@ pub(crate) struct HooksTable {
     pub(crate) flag: Option<String>,
     pub(crate) variables: Option<Vec<String>>,
     pub(crate) file: Option<String>,
+    /// For a JSON settings file: the form of one hook's entry, the field that holds the events (or
+    /// nothing, for the top level), and what a new file starts as.
+    pub(crate) entry: Option<serde_json::Value>,
+    pub(crate) section: Option<String>,
+    pub(crate) blank: Option<String>,
     /// Whether `answers_by_hook` holds for a subagent's requests too.
     pub(crate) answers_subagents: Option<bool>,
 }

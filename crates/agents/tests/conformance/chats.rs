@@ -11,19 +11,24 @@ use rekindle_protocol::methods::Message;
 use rusqlite::Connection;
 use serde_json::{Map, Value};
 
-use crate::{files_below, folder};
+use crate::{files_below, recordings};
 
 #[test]
 fn each_conversation_is_listed_found_and_read() {
     for agent in Catalog::default().all().iter().filter(|it| it.format().is_some()) {
-        let (recordings, home) = (folder(agent).join("recordings"), tempfile::tempdir().unwrap());
-        let _open_databases = copy_home(&recordings.join("home"), home.path());
-        let mut all = Index::default().scan(agent, home.path());
-        all.sort_by(|a, b| a.view.id.cmp(&b.view.id));
-        assert!(!all.is_empty(), "{} has a transcript format, but no recording of it", agent.id);
-        let chats = Vec::from_iter(all.iter().map(|found| chat(agent, home.path(), found)));
-        expect_test::expect_file![recordings.join("chats.txt")].assert_eq(&chats.join("\n"));
-        assert_eq!(Transcript::find(agent, home.path(), "no-such-conversation", None), None);
+        let recorded =
+            Vec::from_iter(recordings(agent).into_iter().filter(|it| it.join("home").exists()));
+        assert!(!recorded.is_empty(), "{} has a transcript format, but no recording", agent.id);
+        for recordings in recorded {
+            let home = tempfile::tempdir().unwrap();
+            let _open_databases = copy_home(&recordings.join("home"), home.path());
+            let mut all = Index::default().scan(agent, home.path());
+            all.sort_by(|a, b| a.view.id.cmp(&b.view.id));
+            assert!(!all.is_empty(), "no conversation is found in {}", recordings.display());
+            let chats = Vec::from_iter(all.iter().map(|found| chat(agent, home.path(), found)));
+            expect_test::expect_file![recordings.join("chats.txt")].assert_eq(&chats.join("\n"));
+            assert_eq!(Transcript::find(agent, home.path(), "no-such-conversation", None), None);
+        }
     }
 }
 

@@ -17,6 +17,11 @@ fn folder(agent: &Adapter) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("builtin").join(&agent.id)
 }
 
+/// The recordings that were picked by hand, and those that `scripts/agents` renews.
+fn recordings(agent: &Adapter) -> [PathBuf; 2] {
+    ["recordings", "recordings/run"].map(|name| folder(agent).join(name))
+}
+
 fn files_below(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = walkdir::WalkDir::new(directory).sort_by_file_name().into_iter().flatten();
     entries.map(|it| it.into_path()).filter(|it| it.is_file())
@@ -33,7 +38,7 @@ fn size_of(file: &Path) -> Size {
 fn play_each(kind: &str, play: fn(&Adapter, &Path) -> String) {
     let mut played = 0;
     for agent in Catalog::default().all() {
-        let files = files_below(&folder(&agent).join("recordings").join(kind));
+        let files = recordings(&agent).into_iter().flat_map(|it| files_below(&it.join(kind)));
         for file in files.filter(|it| it.extension().is_none_or(|it| it != "txt")) {
             let expected = file.with_file_name(file.file_prefix().unwrap()).with_extension("txt");
             expect_test::expect_file![expected].assert_eq(&play(&agent, &file));

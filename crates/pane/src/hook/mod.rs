@@ -49,6 +49,7 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let place = caller.place(&agents, agent, conversation.as_deref());
     let place = place.inspect_err(|why| trace(None, &format!("dropped, because {why}"))).ok()?;
 
+    caller.state.record_hook(place.pane.id, event, &json);
     let (adapter, cue) = (&place.adapter, place.adapter.cue(event, &json));
     if cue.meaning == Meaning::Nothing {
         return None;

@@ -15,6 +15,7 @@ mod saving;
 mod stop;
 mod tracker;
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
@@ -106,6 +107,7 @@ pub fn run() -> io::Result<()> {
 struct Keeper {
     terminal: Terminal<History>,
     pty: Pty,
+    recording: Option<File>,
     /// `None` once it has exited.
     child: Option<Child>,
     /// What the program has yet to read.
@@ -154,6 +156,7 @@ impl Keeper {
             own_size: terminal.size(),
             terminal,
             pty,
+            recording: state.output_recording(spec.pane),
             child: Some(child),
             input: Vec::new(),
             listener,
@@ -237,6 +240,7 @@ impl Keeper {
         for _ in 0..READS_PER_TURN {
             let Ok(read @ 1..) = self.pty.master.read(&mut buffer) else { return false };
             self.terminal.feed(&buffer[..read]);
+            _ = self.recording.as_mut().map(|file| file.write_all(&buffer[..read]));
             self.changed();
             self.pass_replies();
             // Status reports go first, so that a bell or message sent with one is known as its

@@ -3,6 +3,7 @@
 mod claims;
 mod history;
 mod journal;
+mod recording;
 mod ticket;
 mod trace;
 

@@ -16,6 +16,9 @@ Prints the port it listens on. The newest user message scripts the reply:
     @gate FIFO       answer with what is written to FIFO, once something is
     @error STATUS    fail with that HTTP status
 
+An address may start with an agent's name, as in /NAME/v1. The `[tools]` table of that agent's
+`mock.toml` then gives its call for each directive, in which `{arg}` is the directive's text.
+
 A directive runs to the end of its line. A tool result is answered with
 "tool finished", so every scripted turn ends.
 

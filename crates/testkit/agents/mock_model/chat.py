@@ -1,4 +1,4 @@
-"""OpenAI chat completions, for OpenCode and Pi. Both always stream."""
+"""OpenAI chat completions, which most agents speak."""
 
 import json
 import time
@@ -11,14 +11,17 @@ from .script import Call, Json, Step
 def next_step(request: Json) -> Step:
     if not request.get("tools"):  # titles and summaries
         return script.SIDE_REQUEST
-    last = request["messages"][-1]
-    if last["role"] == "tool":
-        return script.AFTER_TOOL
-    return Step.parse(script.last_text(last["content"]))
+    # Some agents add messages of their own after the user's.
+    for message in reversed(request["messages"]):
+        if message["role"] == "tool":
+            return script.AFTER_TOOL
+        if message["role"] == "user" and (text := script.last_text(message["content"])):
+            return Step.parse(text)
+    return script.SIDE_REQUEST
 
 
 def tool_call(request: Json, step: Step) -> Call | None:
-    # Both agents have a `write` tool, but they name its path differently.
+    # OpenCode and Pi both have a `write` tool, but they name its path differently.
     tools = {tool["function"]["name"]: tool["function"] for tool in request.get("tools", [])}
     fields = tools["write"]["parameters"]["properties"] if "write" in tools else {}
     path = "filePath" if "filePath" in fields else "path"
@@ -31,6 +34,15 @@ def tool_call(request: Json, step: Step) -> Call | None:
             "task": ("task", {**task, "prompt": step.arg}),
         }
     )
+
+
+def whole(request: Json, step: Step) -> Json:
+    *parts, last = events(request, step)
+    deltas = [part["choices"][0]["delta"] for part in parts]
+    message = {name: value for delta in deltas for name, value in delta.items()}
+    message["content"] = "".join(delta.get("content", "") for delta in deltas)
+    choice = {"index": 0, "message": message, "finish_reason": last["choices"][0]["finish_reason"]}
+    return last | {"object": "chat.completion", "choices": [choice]}
 
 
 def events(request: Json, step: Step) -> Iterator[Json]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 import time
+import tomllib
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ TICK_SECONDS = 0.5
 INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
 THOUGHT = "mock reasoning"
 FILE_CONTENT = "hello\n"
+FOLDERS = Path(__file__).resolve().parent / "../../../agents/builtin"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Step:
 
     verb: str
     arg: str
+    # The calls of the agent that asked, by verb. They come before the dialect's usual ones.
+    tools: Json = field(default_factory=dict)
 
     @classmethod
     def parse(cls, prompt: str) -> Step:
@@ -46,6 +50,9 @@ class Step:
 
     def call(self, by_verb: dict[str, Call]) -> Call | None:
         """The tool call that this step stands for, given an agent's call for each verb."""
+        if own := self.tools.get(self.verb):
+            text = json.dumps(own["input"]).replace("{arg}", json.dumps(self.arg)[1:-1])
+            return own["name"], json.loads(text)
         if self.verb != "tool":
             return by_verb.get(self.verb)
         name, _, arguments = self.arg.partition(" ")
@@ -54,6 +61,14 @@ class Step:
 
 AFTER_TOOL = Step("say", "tool finished")
 SIDE_REQUEST = Step("say", "mock summary")
+
+
+def tools_of(route: str) -> Json:
+    """The `[tools]` table of the agent whose name the route starts with."""
+    named = re.match(r"/([\w-]+)/", route)
+    if not named or not (file := FOLDERS / named[1] / "mock.toml").exists():
+        return {}
+    return dict(tomllib.loads(file.read_text()).get("tools", {}))
 
 
 def questions(text: str, **extra: object) -> Json:

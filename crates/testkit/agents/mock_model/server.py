@@ -4,12 +4,13 @@ import argparse
 import json
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from . import chat, gemini, messages, responses
-from .script import INPUT_TOKENS, Json, Step
+from .script import INPUT_TOKENS, Json, Step, tools_of
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -17,32 +18,42 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.record({})
-        self.fail(404)
+        if self.path.partition("?")[0].endswith("/models"):
+            self.reply(200, {"object": "list", "data": [{"id": "mock", "object": "model"}]})
+        else:
+            self.fail(404)
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
         self.record(request)
         route = self.path.partition("?")[0]
+
+        def with_tools(step: Step) -> Step:
+            return replace(step, tools=tools_of(route))
+
         if route.endswith("/messages/count_tokens"):
             self.reply(200, {"input_tokens": INPUT_TOKENS})
         elif route.endswith("/messages"):
-            step = messages.next_step(request)
+            step = with_tools(messages.next_step(request))
             if request.get("stream") or step.verb == "error":
                 self.play(step, messages.events(request, step))
             else:
                 self.reply(200, messages.whole(request, step))
         elif route.endswith("/responses"):
-            step = responses.next_step(request)
+            step = with_tools(responses.next_step(request))
             self.play(step, responses.events(step))
         elif route.endswith("/chat/completions"):
-            step = chat.next_step(request)
-            self.play(step, chat.events(request, step), trailer=b"data: [DONE]\n\n")
+            step = with_tools(chat.next_step(request))
+            if request.get("stream") or step.verb == "error":
+                self.play(step, chat.events(request, step), trailer=b"data: [DONE]\n\n")
+            else:
+                self.reply(200, chat.whole(request, step))
         elif route.endswith(":countTokens"):
             self.reply(200, {"totalTokens": INPUT_TOKENS})
         elif route.endswith(":generateContent"):
             self.reply(200, gemini.whole(gemini.next_step(request)))
         elif route.endswith(":streamGenerateContent"):
-            step = gemini.next_step(request)
+            step = with_tools(gemini.next_step(request))
             self.play(step, gemini.events(request, step))
         else:
             self.fail(404)

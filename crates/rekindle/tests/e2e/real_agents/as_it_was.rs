@@ -95,7 +95,7 @@ fn pis_first_prompt_outlasts_a_cut() {
         instance.run("prompt a 'PELICAN %slow 60'");
         instance.run("wait a --match 'tick 1'");
         instance.power_off();
-        _ = fs::remove_dir_all(instance.path("home/.pi/agent/sessions"));
+        _ = fs::remove_dir_all(instance.path("pi/sessions"));
         instance.run("server start");
         until("the chat has it", || instance.call("chat a").finish().stdout.contains("PELICAN"));
     });
@@ -217,9 +217,9 @@ fn opencode_keeps_its_mode() {
 fn pi_keeps_its_model() {
     in_private_network(|| {
         let (instance, model) = with_agents();
-        let models = instance.read("home/.pi/agent/models.json").unwrap();
+        let models = instance.read("pi/models.json").unwrap();
         instance.write(
-            "home/.pi/agent/models.json",
+            "pi/models.json",
             models.replace(r#"{"id":"mock"}"#, r#"{"id":"mock"},{"id":"other"}"#),
         );
         chat(&instance, "a", "pi --model mock/mock");
@@ -233,9 +233,9 @@ fn pi_keeps_its_model() {
 real! {
     claude_keeps_its_turns: keeps_its_turns("claude", "claude/projects");
     codex_keeps_its_turns: keeps_its_turns("codex", "codex/sessions");
-    opencode_keeps_its_turns: keeps_its_turns("opencode", "home/.local/share/opencode");
+    opencode_keeps_its_turns: keeps_its_turns("opencode", "data/opencode");
     gemini_keeps_its_turns: keeps_its_turns("gemini", "home/.gemini/tmp");
-    pi_keeps_its_turns: keeps_its_turns("pi", "home/.pi/agent/sessions");
+    pi_keeps_its_turns: keeps_its_turns("pi", "pi/sessions");
 
     claude_takes_no_signal_for_a_quit: takes_no_signal_for_a_quit("claude");
     codex_takes_no_signal_for_a_quit: takes_no_signal_for_a_quit("codex");

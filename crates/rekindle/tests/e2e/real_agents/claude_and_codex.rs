@@ -19,7 +19,7 @@ fn command_line(pane: &Value) -> String {
 fn both_live_through_a_server_crash_and_come_back_after_a_reboot() {
     in_private_network(|| {
         let (mut instance, model) = with_agents();
-        model.install(&instance, "opt/a/codex");
+        rekindle_testkit::RealAgent::named("codex").link(&instance, "opt/a");
         let user_settings =
             instance.write("claude/settings.json", r#"{"spinnerTipsEnabled":false}"#);
         instance.run(

@@ -27,9 +27,6 @@ const CLAUDE: &str = "claude --permission-mode manual";
 
 fn with_agents() -> (Instance, MockModel) {
     let mut instance = Instance::default();
-    let model = MockModel::serve(&mut instance);
-    for agent in ["claude", "codex", "opencode", "gemini", "pi"] {
-        model.install(&instance, &format!("bin/{agent}"));
-    }
+    let model = MockModel::serve(&mut instance, &["claude", "codex", "opencode", "gemini", "pi"]);
     (instance, model)
 }

@@ -127,7 +127,7 @@ real! {
         takes_prompts("gemini", "home/.gemini/keybindings.json", GEMINI_KEYS, Some("shell mode enabled"));
     opencode_with_other_keys:
         takes_prompts("opencode", "home/.config/opencode/tui.json", OPENCODE_KEYS, Some("exit shell mode"));
-    pi_with_other_keys: takes_prompts("pi", "home/.pi/agent/keybindings.json", PI_KEYS, None);
+    pi_with_other_keys: takes_prompts("pi", "pi/keybindings.json", PI_KEYS, None);
 
     gemini_shelves_a_long_draft: shelves_a_long_draft("gemini", "C-p");
     pi_shelves_a_long_draft: shelves_a_long_draft("pi", "Up");

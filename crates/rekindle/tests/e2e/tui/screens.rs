@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use regex::{Captures, Regex};
-use rekindle_testkit::{Fake, Instance, Outer, PATIENCE};
+use rekindle_testkit::{Fake, Instance, Outer, patience};
 
 use super::{chord, escape, open};
 use crate::chat;
@@ -22,7 +22,7 @@ fn assert_screen(terminal: &Outer, name: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/e2e/tui/screens");
     let stored = insta::Snapshot::from_file(&folder.join(format!("{name}.snap"))).ok();
     let stored = stored.and_then(|it| Some(it.as_text()?.to_string()));
-    let (deadline, mut screen) = (Instant::now() + PATIENCE, steady(terminal));
+    let (deadline, mut screen) = (Instant::now() + patience(), steady(terminal));
     while stored.as_deref() != Some(screen.trim_end()) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(15));
         screen = steady(terminal);

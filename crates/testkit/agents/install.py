@@ -1,0 +1,162 @@
+#!/usr/bin/env python3
+"""Installs the real agents, as the `[package]` table of each one's `mock.toml` describes them.
+
+Every release gets a directory of its own under `installed`, and is installed only once. The pinned
+releases' programs are linked in `node_modules/.bin`, and the others' in `installed/RELEASE`.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+FOLDERS = HERE.parent.parent / "agents/builtin"
+INSTALLED = (HERE / "installed").resolve()
+PINNED = (HERE / "node_modules").resolve() / ".bin"
+
+# Several agents need a newer Node.js or Python than Debian 12 has.
+RUNTIME_PACKAGES = ("nodejs=26.10", "python=3.12", "uv")
+RUNTIMES = INSTALLED / "+".join(RUNTIME_PACKAGES).replace("=", "-")
+INTERPRETERS = {"node": RUNTIMES / "bin/node", "bun": PINNED / "bun"}
+
+
+@dataclass(frozen=True)
+class Package:
+    """A `[package]` table, with the agent's name and its program."""
+
+    agent: str
+    program: str
+    registry: str
+    name: str
+    pinned: str
+    # Dependencies are taken as they were on this day, so that a pinned release stays the same.
+    pinned_on: date
+    # A release from about six months before the pinned one, and its name if that was another.
+    older: str | None = None
+    older_name: str | None = None
+    # The npm packages whose install scripts must run.
+    scripts: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, folder: Path) -> "Package":
+        manifest, mock = (
+            tomllib.loads((folder / name).read_text()) for name in ("agent.toml", "mock.toml")
+        )
+        return cls(folder.name, manifest["agent"]["binaries"][0], **mock["package"])
+
+    def newest(self) -> str:
+        if self.registry == "npm":
+            return run("npm", "view", self.name, "version").strip()
+        if self.registry == "pypi":
+            listed = run(RUNTIMES / "bin/pip", "index", "versions", "--json", self.name)
+            return str(json.loads(listed)["latest"])
+        found = run("micromamba", "search", "--json", "--channel=conda-forge", self.name)
+        packages = json.loads(found)["result"]["pkgs"]
+        return str(max(packages, key=lambda it: it["timestamp"])["version"])
+
+    def install(self, release: str) -> Path | None:
+        """Returns the release's program, or nothing if the table names no such release."""
+        versions = {"pinned": self.pinned, "older": self.older}
+        version = versions[release] if release in versions else self.newest()
+        if version is None:
+            return None
+        name = (self.older_name if release == "older" else None) or self.name
+        prefix = INSTALLED / f"{self.agent}-{version}"
+        # The tests read this file too, which is written last.
+        receipt = prefix / "version"
+        if not receipt.exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            today = date.today() if release == "newest" else self.pinned_on
+            self.fetch(name, version, prefix, before=today + timedelta(days=1))
+            receipt.write_text(version)
+        return prefix / ("node_modules/.bin" if self.registry == "npm" else "bin") / self.program
+
+    def fetch(self, name: str, version: str, prefix: Path, before: date) -> None:
+        if self.registry == "npm":
+            prefix.mkdir()
+            project = {"dependencies": {name: version}}
+            allowed = {"allowScripts": dict.fromkeys(self.scripts, True)}
+            (prefix / "package.json").write_text(json.dumps(project | allowed))
+            run("npm", "install", "--prefix", prefix, "--ignore-scripts", f"--before={before}")
+            if self.scripts:
+                # Some scripts write to the home directory.
+                run("npm", "rebuild", "--prefix", prefix, *self.scripts, HOME=str(prefix / "home"))
+        elif self.registry == "pypi":
+            run("uv", "venv", "--python", RUNTIMES / "bin/python", prefix)
+            wanted = f"{name}=={version}", f"--exclude-newer={before}", "--compile-bytecode"
+            run("uv", "pip", "install", "--native-tls", "--python", prefix / "bin/python", *wanted)
+        else:
+            create_environment(prefix, f"{name}={version}")
+
+
+def run(*argv: str | Path, **variables: str) -> str:
+    path = os.pathsep.join([str(RUNTIMES / "bin"), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path} | variables
+    return subprocess.run(argv, env=environment, check=True, capture_output=True, text=True).stdout
+
+
+def create_environment(prefix: Path, *packages: str) -> None:
+    run("micromamba", "create", "--yes", "--prefix", prefix, "--channel=conda-forge", *packages)
+
+
+def name_interpreter(script: Path) -> None:
+    """Has a script run with our runtime, whatever is on PATH."""
+    with script.open("rb") as file:
+        line = re.match(rb"#!\S*?(?:env (?:-S )?|/)(node|bun)\b(.*\n)", file.readline(256))
+        if not line:
+            return
+        wanted = b"#!" + bytes(INTERPRETERS[line[1].decode()]) + line[2]
+        if line[0] != wanted:
+            script.write_bytes(wanted + file.read())
+
+
+def link(program: Path, directory: Path) -> None:
+    directory.mkdir(parents=True, exist_ok=True)
+    (directory / program.name).unlink(missing_ok=True)
+    (directory / program.name).symlink_to(program)
+
+
+def provide(package: Package, release: str) -> str | None:
+    """Returns what went wrong, if anything did."""
+    directory = PINNED if release == "pinned" else INSTALLED / release
+    (directory / package.program).unlink(missing_ok=True)
+    try:
+        program = package.install(release)
+    except subprocess.CalledProcessError as failure:
+        return f"The {release} release of {package.agent} was not installed:\n{failure.stderr}"
+    if program:
+        name_interpreter(program.resolve())
+        link(program, directory)
+    return None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--release", choices=["pinned", "newest", "older"], default="pinned")
+    parser.add_argument("agents", nargs="*", help="all of them, if none is named")
+    args = parser.parse_args()
+    if not (RUNTIMES / "bin/uv").exists():
+        if not shutil.which("micromamba"):
+            sys.exit("The agents' runtimes come from conda-forge. Install micromamba first.")
+        create_environment(RUNTIMES, *RUNTIME_PACKAGES)
+    link(INTERPRETERS["node"], INSTALLED / "runtimes")
+
+    names = args.agents or sorted(file.parent.name for file in FOLDERS.glob("*/mock.toml"))
+    packages = [Package.of(FOLDERS / name) for name in names]
+    with ThreadPoolExecutor(4) as pool:
+        # One agent's trouble leaves the others usable. Its own tests then fail.
+        for trouble in filter(None, pool.map(lambda it: provide(it, args.release), packages)):
+            print(trouble, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
