@@ -21,6 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let manifest = manifest(&folder, &name).map_err(|cause| format!("{name}: {cause}"))?;
         let (code, module) = (folder.join("dialect.rs"), name.replace('-', "_"));
+        let results = fs::read_to_string(folder.join("results.toml")).unwrap_or_default();
         let mut dialect = "None".to_owned();
         if code.exists() {
             writeln!(modules, "#[path = {code:?}] mod {module};")?;
@@ -28,9 +29,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         writeln!(
             rows,
-            "Folder {{ name: {name:?}, binaries: &{}, json: {:?}, dialect: {dialect}, has_format: {} }},",
+            "Folder {{ name: {name:?}, binaries: &{}, json: {:?}, results: {:?}, dialect: {dialect}, has_format: {} }},",
             manifest["agent"]["binaries"],
             manifest.to_string(),
+            toml::from_str::<Value>(&results)?.to_string(),
             folder.join("transcript.rs").exists(),
         )?;
     }

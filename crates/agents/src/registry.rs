@@ -13,6 +13,8 @@ pub(crate) struct Folder {
     /// The manifest's programs, which can so be recognised without parsing it.
     pub(crate) binaries: &'static [&'static str],
     json: &'static str,
+    /// Its `results.toml`, as JSON.
+    pub(crate) results: &'static str,
     /// The hook dialect that the folder's `dialect.rs` defines.
     pub(crate) dialect: Option<&'static Dialect>,
     /// The folder has a `transcript.rs`, which the `chat` crate compiles.

@@ -52,6 +52,8 @@ pub enum Record {
     },
     /// The user has said where the executable or the directory is now.
     Relocated(Relocation),
+    /// The running agent's hooks have been installed since it started.
+    HooksInstalled,
     /// The agent has stayed idle, though it was launched with a prompt.
     LaunchPromptLate,
     /// The task's worktree is new, and needs this before its agent.

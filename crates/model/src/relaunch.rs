@@ -35,6 +35,8 @@ pub enum Step {
 pub enum Event {
     /// The launch never got as far as the program.
     NotStarted(Ending),
+    /// The agent would not take what was added to its launch, and there is another way to try.
+    Refused,
     Ended(Run),
     Pressed(Key),
     TimeUp,
@@ -102,6 +104,7 @@ impl LaunchLoop {
         self.step = match (self.step.clone(), event) {
             (_, Event::ToldToEnd) => Step::ShutDown,
             (Step::Launch(wish), Event::NotStarted(ending)) => self.not_started(wish, ending),
+            (again @ Step::Launch(_), Event::Refused) => again,
             (Step::Launch(_), Event::Ended(run)) => self.ended(run),
             // Nobody has asked, so only what is certain may run.
             (Step::Pause { .. }, Event::TimeUp | Event::Pressed(Key::Enter)) => {

@@ -23,6 +23,8 @@ pub enum Remedy {
     Continue { pane: PaneId },
     /// Send the prompt again with `replace`, in place of the draft in the agent's input box.
     Replace { pane: PaneId },
+    /// Put Rekindle's hooks in the agent's settings, with `pane.arm`.
+    InstallHooks { pane: PaneId },
     /// Answer what the agent asks.
     Answer { pane: PaneId },
     /// Look at the pane's screen.
@@ -47,10 +49,6 @@ impl Remedy {
 
     pub fn restart_server() -> Self {
         Self::command("server restart", "starts the installed version; panes keep running")
-    }
-
-    pub fn install_hooks(agent: &str) -> Self {
-        Self::command(format!("agents install {agent}"), "adds hooks for its next start")
     }
 
     pub fn reset_task(name: &str) -> Self {
@@ -81,6 +79,7 @@ impl Remedy {
             | Self::Relocate { pane, .. }
             | Self::Continue { pane }
             | Self::Replace { pane }
+            | Self::InstallHooks { pane }
             | Self::Answer { pane }
             | Self::Look { pane }
             | Self::Attach { pane }
@@ -100,6 +99,7 @@ impl Remedy {
             Self::Relocate { .. } => "starts it again if it has moved",
             Self::Continue { .. } => "goes on",
             Self::Replace { .. } => "keeps that draft, and types in its place",
+            Self::InstallHooks { .. } => "adds them",
             Self::Answer { .. } => "answers it",
             Self::Look { .. } => "shows its screen",
             Self::Attach { .. } => "opens its terminal",
@@ -129,6 +129,7 @@ impl Remedy {
             }
             Self::Continue { pane } => format!("continue {pane}"),
             Self::Replace { pane } => format!("prompt {pane} --replace TEXT"),
+            Self::InstallHooks { pane } => format!("agents install --pane {pane}"),
             Self::Answer { pane } => format!("answer {pane}"),
             Self::Look { pane } => format!("read {pane}"),
             Self::Attach { pane } => format!("attach {pane}"),

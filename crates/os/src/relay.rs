@@ -5,6 +5,7 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::sync::OnceLock;
 
 use libc::{
     SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2,
@@ -25,7 +26,10 @@ pub struct Relay {
 impl Relay {
     /// Signals are blocked rather than handled, so the child inherits what the shell chose for them.
     pub fn start(mut command: Command) -> io::Result<Self> {
+        // A second child must not inherit what was blocked for the first.
+        static AT_START: OnceLock<libc::sigset_t> = OnceLock::new();
         let before = mask(libc::SIG_BLOCK, &set_of(&RELAYED));
+        let before = *AT_START.get_or_init(|| before);
         let unblock = move || {
             mask(libc::SIG_SETMASK, &before);
             Ok(())

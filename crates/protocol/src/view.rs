@@ -244,8 +244,8 @@ impl PaneView {
         self.derive();
     }
 
-    /// Whether `pane.resume` or `pane.continue` has anything to do.
-    pub fn can_resume_or_continue(&self) -> bool {
+    /// Whether `pane.resume`, `pane.continue` or `pane.arm` has anything to do.
+    pub fn offers_step(&self) -> bool {
         let is_for_command_line = matches!(self.remedy, None | Some(Remedy::Command { .. }));
         self.process == Process::Resumable || !is_for_command_line
     }
@@ -260,15 +260,17 @@ impl PaneView {
         let words = |line: &String| Vec::from_iter(line.split([' ', '\'', '"']).map(str::to_owned));
         let can_rerun = self.cut_job.as_ref().is_some_and(|it| !secret::was_redacted(&words(it)));
         self.status = Status::of(self);
-        // Only the pane's own server can know of a command that would help.
-        let command = self.remedy.take().filter(|it| matches!(it, Remedy::Command { .. }));
+        // Only the pane's own server can know of these.
+        let is_given =
+            |it: &Remedy| matches!(it, Remedy::Command { .. } | Remedy::InstallHooks { .. });
+        let given = self.remedy.take().filter(is_given);
         self.remedy = match (self.process, &self.missing) {
             (Process::Restoring | Process::Unreachable, _) => None,
             (_, Some(missing)) => Some(missing.relocation(pane)),
-            (Process::Resumable, _) if command.is_some() => command,
+            (Process::Resumable, _) if given.is_some() => given,
             (Process::Resumable | Process::Exited, _) => Some(Remedy::Resume { pane }),
             (Process::Live, _) if self.interrupted => Some(Remedy::Continue { pane }),
-            (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }).or(command),
+            (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }).or(given),
         };
     }
 }

@@ -3,21 +3,51 @@
 use serde_json::{Map, Value, json};
 
 use crate::Choice;
-use crate::hook::{Arming, Delivery, Dialect, HOOK_FILES, Unarmed};
+use crate::grammar::Part;
+use crate::hook::{Arming, Delivery, Dialect, HOOK_FILES, Unarmed, is_hook_file};
 
 /// How long, in seconds, a request can be answered from elsewhere.
 const ANSWERABLE_FOR: u32 = 7 * 86_400;
 
+/// In settings, an event that the release does not know stops the launch. These are recent.
+const RECENT_EVENTS: [&str; 2] = ["Interrupt", "PostModelSwitch"];
+
 pub(super) const DIALECT: Dialect = Dialect {
-    delivery: Delivery::PerLaunch(arm),
+    delivery: Delivery::PerLaunch(as_plugin),
+    fallbacks: &[as_settings],
+    is_injected: |adapter, flag, value| {
+        (flag == "--settings" && is_hook_file(value))
+            || (Dialect::PLAIN.is_injected)(adapter, flag, value)
+    },
     confirms_recording: false,
     reply,
     ..Dialect::PLAIN
 };
 
-/// The hooks go in a plugin, because a second `--settings` would replace the user's, and because an
-/// event that this version does not know is skipped in a plugin but stops the launch in settings.
-fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
+fn as_plugin(launch: &Unarmed<'_>) -> Option<Arming> {
+    Some(Arming {
+        argv: launch.with_flag(launch.directory())?,
+        files: vec![
+            launch.file(".claude-plugin/plugin.json", json!({ "name": HOOK_FILES })),
+            launch.file("hooks/hooks.json", hooks(launch, &[])),
+        ],
+        ..Arming::default()
+    })
+}
+
+/// A company may forbid plugins on the command line, and allow hooks. Only one `--settings` counts,
+/// so the user's own leaves no room for ours.
+fn as_settings(launch: &Unarmed<'_>) -> Option<Arming> {
+    let Unarmed { invocation, .. } = launch;
+    let flag = vec!["--settings".to_owned(), format!("{}/settings.json", launch.directory())];
+    (!invocation.items.iter().any(|item| item.is_flag("--settings"))).then(|| Arming {
+        argv: invocation.with_injected(flag, |item| item.part == Part::Injected),
+        files: vec![launch.file("settings.json", hooks(launch, &RECENT_EVENTS))],
+        ..Arming::default()
+    })
+}
+
+fn hooks(launch: &Unarmed<'_>, left_out: &[&str]) -> Value {
     let hook = |event: &str| {
         let command = launch.setup.command(launch.adapter, event);
         let mut hook = json!({ "type": "command", "command": command });
@@ -26,15 +56,8 @@ fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
         }
         (event.to_owned(), json!([{ "hooks": [hook] }]))
     };
-    let hooks: Map<_, _> = launch.adapter.events().into_iter().map(hook).collect();
-    Some(Arming {
-        argv: launch.with_flag(launch.directory())?,
-        files: vec![
-            launch.file(".claude-plugin/plugin.json", json!({ "name": HOOK_FILES })),
-            launch.file("hooks/hooks.json", json!({ "hooks": hooks })),
-        ],
-        ..Arming::default()
-    })
+    let events = launch.adapter.events().into_iter().filter(|it| !left_out.contains(it));
+    json!({ "hooks": Map::from_iter(events.map(hook)) })
 }
 
 /// A question or a plan ignores an `allow` that does not give its input back.

@@ -11,8 +11,9 @@ use crate::log::Log;
 use crate::message::{self, Outcome, text_of, within};
 use crate::reader::Reader;
 
-/// These tags start text that Claude Code itself adds to the user's messages.
-const INJECTED: [&str; 5] = [
+/// These tags start text that Claude Code itself, or its editor extension, adds to the user's messages.
+const INJECTED: [&str; 6] = [
+    "<ide_",
     "<command-name>",
     "<command-message>",
     "<local-command-",

@@ -34,8 +34,14 @@ const CONFIG_FILES: [&str; 3] =
 
 const AWS_KEYS: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
-pub(super) const DIALECT: Dialect =
-    Dialect { delivery: Delivery::PerLaunch(arm), is_injected, credentials, ..Dialect::PLAIN };
+pub(super) const DIALECT: Dialect = Dialect {
+    delivery: Delivery::PerLaunch(without_daemon),
+    // A release that does not know `--no-daemon` has no daemon.
+    fallbacks: &[|launch| Some(with_hooks(launch, None))],
+    is_injected,
+    credentials,
+    ..Dialect::PLAIN
+};
 
 fn is_injected(adapter: &Adapter, flag: &str, value: &str) -> bool {
     flag == "-c|--config"
@@ -44,7 +50,17 @@ fn is_injected(adapter: &Adapter, flag: &str, value: &str) -> bool {
         && value.contains(&format!(" hook {} ", adapter.id))
 }
 
-fn arm(Unarmed { adapter, invocation, setup, .. }: &Unarmed<'_>) -> Option<Arming> {
+/// The shared daemon would run every pane's hooks with the environment of the first.
+fn without_daemon(launch: &Unarmed<'_>) -> Option<Arming> {
+    // Codex refuses the flag twice.
+    let has_flag = launch.invocation.items.iter().any(|item| item.is_flag("--no-daemon"));
+    Some(with_hooks(launch, (!has_flag).then(|| "--no-daemon".to_owned())))
+}
+
+fn with_hooks(
+    Unarmed { adapter, invocation, setup, .. }: &Unarmed<'_>,
+    flag: Option<String>,
+) -> Arming {
     // A later `-c` for the same key would replace ours, so the user's are merged into them.
     let mut hooks: Table = invocation.items.iter().filter_map(user_hooks).flatten().collect();
     let mut trust = match hooks.remove("state") {
@@ -68,17 +84,11 @@ fn arm(Unarmed { adapter, invocation, setup, .. }: &Unarmed<'_>) -> Option<Armin
     }
     hooks.insert("state".to_owned(), trust.into());
 
-    // The shared daemon would run every pane's hooks with the environment of the first.
-    // Codex refuses the flag twice.
-    let has_no_daemon = invocation.items.iter().any(|item| item.is_flag("--no-daemon"));
-    let no_daemon = (!has_no_daemon).then(|| "--no-daemon".to_owned());
     let overrides =
         hooks.iter().flat_map(|(key, value)| ["-c".to_owned(), format!("hooks.{key}={value}")]);
     let replaced = |item: &Item| item.part == Part::Injected || user_hooks(item).is_some();
-    Some(Arming {
-        argv: invocation.with_injected(no_daemon.into_iter().chain(overrides).collect(), replaced),
-        ..Arming::default()
-    })
+    let argv = invocation.with_injected(flag.into_iter().chain(overrides).collect(), replaced);
+    Arming { argv, ..Arming::default() }
 }
 
 fn user_hooks(item: &Item) -> Option<Table> {

@@ -51,10 +51,14 @@ impl Format for Codex {
                 )
             }
             ("event_msg", "item_completed") => messages.extend(self.item(&payload["item"], name)),
-            // Versions from before there were items write these two.
+            // Releases from before there were items write these four.
             ("event_msg", "user_message") => {
-                messages.extend(message::user(name, text(&payload["message"])))
+                messages.extend(message::user(name, request(text(&payload["message"]))))
             }
+            ("event_msg", "agent_reasoning") => {
+                messages.extend(message::reasoning(name, text(&payload["text"])))
+            }
+            ("event_msg", "context_compacted") => messages.push(message::compaction(name)),
             ("event_msg", "agent_message") => {
                 messages.extend(message::answer(name, text(&payload["message"])))
             }
@@ -74,10 +78,10 @@ impl Format for Codex {
                     ..it
                 });
             }
-            ("response_item", "function_call_output" | "custom_tool_call_output") => self
-                .outcomes
-                .keep(&payload["call_id"], Outcome::new(&text_of(&payload["output"]), false)),
-            ("response_item", "function_call" | "custom_tool_call") => {
+            ("response_item", "function_call_output" | "custom_tool_call_output") => {
+                self.outcomes.keep(&payload["call_id"], outcome(&text_of(&payload["output"])))
+            }
+            ("response_item", "function_call" | "custom_tool_call" | "local_shell_call") => {
                 messages.extend(self.call(payload))
             }
             _ => {}
@@ -99,7 +103,8 @@ impl Format for Codex {
             return Header::default();
         }
         let meta = &row["payload"];
-        let is_subagent = meta["thread_source"] == "subagent";
+        let is_subagent =
+            meta["thread_source"] == "subagent" || meta["source"]["subagent"] != Value::Null;
         Header { id: meta["id"].as_str(), directory: meta["cwd"].as_str(), is_subagent }
     }
 
@@ -131,20 +136,13 @@ impl Codex {
     fn item(&mut self, item: &Value, name: &str) -> Option<Message> {
         let (id, has_failed) = (text(&item["id"]), item["status"] != "completed");
         let tool = match text(&item["type"]) {
-            "UserMessage" => return message::user(name, &text_of(&item["content"])),
+            "UserMessage" => return message::user(name, request(&text_of(&item["content"]))),
             "AgentMessage" => return message::answer(name, &text_of(&item["content"])),
             "Reasoning" => return message::reasoning(name, &text_of(&item["summary_text"])),
             "Plan" => return message::answer(name, text(&item["text"])),
             "ContextCompaction" => return Some(message::compaction(name)),
             "CommandExecution" => {
-                let command = match list(&item["command"]) {
-                    [_shell, flag, script]
-                        if text(flag).starts_with('-') && text(flag).ends_with('c') =>
-                    {
-                        script.clone()
-                    }
-                    words => json!(words.iter().map(text).collect::<Vec<_>>().join(" ")),
-                };
+                let command = command_line(&item["command"]);
                 message::call(
                     id,
                     "Shell",
@@ -176,12 +174,46 @@ impl Codex {
     fn call(&mut self, item: &Value) -> Option<Message> {
         let (id, outcome) = (text(&item["call_id"]), self.outcomes.claim(&item["call_id"]));
         let input = serde_json::from_str(text(&item["arguments"]))
-            .unwrap_or_else(|_| item["input"].clone());
-        let name =
-            Some(text(&item["name"])).filter(|&name| name != "exec_command").unwrap_or("Shell");
+            .unwrap_or_else(|_| item.get("input").unwrap_or(&item["action"]).clone());
+        let (name, input) = match text(&item["name"]) {
+            _ if input["command"].is_array() => ("Shell", command_line(&input["command"])),
+            "exec_command" | "shell_command" => ("Shell", input),
+            name => (name, input),
+        };
         (!self.completed.iter().any(|done| done == id))
             .then(|| message::call(id, name, &input, outcome))
     }
+}
+
+/// The editor extension puts the open tabs and the selection before what the user typed.
+fn request(prompt: &str) -> &str {
+    let request = prompt.rsplit_once("## My request for Codex:");
+    request.filter(|_| prompt.trim_start().starts_with('#')).map_or(prompt, |(_, it)| it.trim())
+}
+
+fn command_line(words: &Value) -> Value {
+    match list(words) {
+        [_shell, flag, script] if text(flag).starts_with('-') && text(flag).ends_with('c') => {
+            script.clone()
+        }
+        words => json!(words.iter().map(text).collect::<Vec<_>>().join(" ")),
+    }
+}
+
+/// A command's output is wrapped, with its exit status: in JSON by early releases, and under a few
+/// lines of heading by later ones.
+fn outcome(output: &str) -> Outcome {
+    let json = rekindle_agents::parse_object(output.as_bytes()).unwrap_or_default();
+    if let Some(status) = json["metadata"]["exit_code"].as_i64() {
+        return Outcome::new(text(&json["output"]), status != 0);
+    }
+    let wrapped = output.split_once("\nOutput:\n").and_then(|(heading, output)| {
+        let status = heading.lines().find_map(|line| {
+            line.strip_prefix("Exit code: ").or(line.strip_prefix("Process exited with code "))
+        })?;
+        Some(Outcome::new(output, status != "0"))
+    });
+    wrapped.unwrap_or_else(|| Outcome::new(output, false))
 }
 
 fn edit(path: &str, change: &Value) -> Edit {

@@ -17,6 +17,8 @@ pub(crate) type ReadFile<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub(crate) struct Dialect {
     pub(crate) delivery: Delivery,
+    /// Further ways to add the hooks to a launch, for an agent that has refused the ones before.
+    pub(crate) fallbacks: &'static [Way],
     /// Whether a flag, given its spellings and its value, is one that arming added.
     pub(crate) is_injected: fn(&Adapter, &str, &str) -> bool,
     /// Whether a launch's flags keep the agent from loading our hooks.
@@ -31,9 +33,11 @@ pub(crate) struct Dialect {
     pub(crate) credentials: fn(&Invocation<'_>, ReadFile<'_>) -> Vec<String>,
 }
 
+/// It returns `None` if the launch leaves no room for this way of adding the hooks.
+pub(crate) type Way = fn(&Unarmed<'_>) -> Option<Arming>;
+
 pub(crate) enum Delivery {
-    /// The function returns `None` if the launch leaves no way to add the hooks.
-    PerLaunch(fn(&Unarmed<'_>) -> Option<Arming>),
+    PerLaunch(Way),
     Installed(fn(&Adapter) -> Vec<InstalledFile>),
     Manual,
 }
@@ -42,6 +46,7 @@ impl Dialect {
     /// An agent that picks no dialect has this one, and the others are written as changes to it.
     pub(crate) const PLAIN: Self = Self {
         delivery: Delivery::Manual,
+        fallbacks: &[],
         is_injected: |adapter, spellings, value| {
             let is_ours = |spelling| adapter.hooks(|it| it.flag.as_deref()) == Some(spelling);
             super::is_hook_file(value) && spellings.split('|').any(is_ours)
@@ -70,8 +75,22 @@ impl Adapter {
         environment: &Environment,
         setup: &HookSetup<'_>,
     ) -> Option<Arming> {
-        let Delivery::PerLaunch(arm) = self.delivery() else { return None };
-        arm(&Unarmed { adapter: self, argv, invocation: self.read(argv), environment, setup })
+        self.arm_after(0, argv, environment, setup).map(|(_, arming)| arming)
+    }
+
+    /// The first way to give it hooks after so many that it has refused, with its place among them.
+    pub fn arm_after(
+        &self,
+        refused: usize,
+        argv: &[String],
+        environment: &Environment,
+        setup: &HookSetup<'_>,
+    ) -> Option<(usize, Arming)> {
+        let Delivery::PerLaunch(best) = self.delivery() else { return None };
+        let launch =
+            Unarmed { adapter: self, argv, invocation: self.read(argv), environment, setup };
+        let ways = [best].into_iter().chain(self.dialect().fallbacks).enumerate();
+        ways.skip(refused).find_map(|(place, way)| Some((place, way(&launch)?)))
     }
 
     pub fn installed_files(&self) -> Vec<InstalledFile> {

@@ -4,6 +4,7 @@ mod arming;
 mod dialect;
 mod meaning;
 mod payload;
+mod refusal;
 pub(crate) mod settings;
 
 pub use arming::{Arming, BadSettings, HookSetup, InstalledFile, Route};

@@ -23,6 +23,9 @@ pub(crate) struct Manifest {
     #[serde(skip)]
     pub(crate) name: String,
     pub(crate) agent: AgentTable,
+    /// The checks that a built-in agent cannot pass, each with a sentence that says why.
+    #[serde(default)]
+    pub(crate) limits: BTreeMap<String, String>,
     #[serde(default)]
     pub(crate) session: SessionTable,
     #[serde(default)]

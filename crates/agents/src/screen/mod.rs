@@ -24,6 +24,18 @@ pub fn dialog(lines: &[Line]) -> Option<String> {
     is_dialog.then(|| worded.take(2).collect::<Vec<_>>().join(" "))
 }
 
+/// Says that an agent has not become ready, with the end of what it shows, where a question would be.
+pub fn stalled_at(lines: &[Line]) -> String {
+    const LONGEST: usize = 240;
+    let words = lines.iter().flat_map(|line| undecorated(line.text()).split_whitespace());
+    let shown = crate::secret::redact_text(&Vec::from_iter(words).join(" "));
+    match shown.char_indices().nth_back(LONGEST) {
+        _ if shown.is_empty() => "it has not become ready, and its screen is blank".to_owned(),
+        Some((start, _)) => format!("it has not become ready, and shows: …{}", &shown[start..]),
+        None => format!("it has not become ready, and shows: {shown}"),
+    }
+}
+
 /// The error that ended the last turn, for an agent whose manifest says what marks one.
 pub fn error(lines: &[Line], agent: &Adapter) -> Option<String> {
     let mark = agent.first(|it| it.agent.error_mark.as_deref())?;
@@ -37,7 +49,7 @@ pub fn error(lines: &[Line], agent: &Adapter) -> Option<String> {
 /// Most menus end by saying how to leave them. A program may also always say how to quit it.
 pub(crate) fn menu_footer(lines: &[Line], counts_quitting: bool) -> Option<&str> {
     let leaves = |word: &str| match word {
-        "back" | "cancel" | "close" | "dismiss" | "go" => true,
+        "back" | "cancel" | "close" | "dismiss" | "go" | "reject" | "skip" => true,
         "exit" | "quit" => counts_quitting,
         _ => false,
     };
@@ -82,6 +94,15 @@ mod tests {
                 .is_some()
         );
         assert_eq!(dialog(&screen("› Ask Codex to do anything\n  ? for shortcuts").lines), None);
+    }
+
+    #[test]
+    fn a_stalled_agent_is_reported_with_the_end_of_its_screen() {
+        let stalled = |text: &str| stalled_at(&screen(text).lines);
+        assert!(stalled("").ends_with("its screen is blank"));
+        assert!(stalled("──\n│ Licence │\n\n Agree?").ends_with("shows: Licence Agree?"));
+        let long = stalled(&format!("first {} Agree?", "é ".repeat(300)));
+        assert!(long.ends_with("é Agree?") && long.contains('…') && !long.contains("first"));
     }
 
     #[test]

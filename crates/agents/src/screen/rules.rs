@@ -6,6 +6,7 @@ use rekindle_terminal::{Line, Screen};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::composer::InputBox;
 use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 
 /// Frames, and the marks of a selected choice.
@@ -85,6 +86,9 @@ pub struct Sighting {
     /// No rule fits, but it looks like a dialog. That counts until another source has spoken.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_guess: bool,
+    /// It is only a guess because the agent has given no sign that it is ready.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_stall: bool,
 }
 
 /// A dialog that is on the screen.
@@ -130,8 +134,17 @@ impl Adapter {
         self.merged(|it| &it.screen).next().is_some()
     }
 
+    pub(crate) fn has_answer_keys(&self) -> bool {
+        self.merged(|it| &it.screen).any(|Rule(rule)| !rule.keys.allow.is_empty())
+    }
+
     pub fn shows_idle(&self) -> bool {
         self.merged(|it| &it.screen).any(|Rule(rule)| rule.lifecycle == Lifecycle::Idle)
+    }
+
+    /// Whether an agent that no rule has found idle would show more than this if it were ready.
+    pub fn looks_unready(&self, screen: &Screen) -> bool {
+        self.shows_idle() || matches!(self.input_box(screen), InputBox::Hidden | InputBox::Menu(_))
     }
 
     /// `lines` are those of `screen` that the agent drew.

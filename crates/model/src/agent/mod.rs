@@ -270,6 +270,12 @@ impl Agent {
         }
     }
 
+    pub(crate) fn hooks_installed(&mut self) {
+        if self.hooks.remedy().is_some() {
+            self.hooks = Hooks::unarmed("they are installed, and work from its next start");
+        }
+    }
+
     pub(crate) fn ended(&mut self) {
         (self.process, self.hooks) = (None, Hooks::NotRunning);
         self.run = Run { strayed_to: self.run.strayed_to.take(), ..Run::default() };

@@ -13,8 +13,8 @@ pub use self::parts::{Child, Jobs, News, OtherAgents, Place, Processes};
 use crate::Escaped;
 use crate::reduce::Interruption;
 use crate::{
-    Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, Lifecycle, PaneId, ProcessId,
-    Program, Remedy, Status, UnsavedTurn, WorkspaceId,
+    Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, LaunchPrompt, Lifecycle, PaneId,
+    ProcessId, Program, Progress, Remedy, Status, UnsavedTurn, WorkspaceId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -263,6 +263,26 @@ impl Pane {
             Phase::Live => has_agent && self.lifecycle() == Lifecycle::Unknown,
             Phase::New | Phase::Held(_) | Phase::Stopped | Phase::Exited(_) => false,
         }
+    }
+
+    /// Whether its agent, which has just ended in this way, failed before it had done anything.
+    pub fn failed_at_once(&self, exit: Exit) -> bool {
+        let is_silent = self.status.progress == Progress::Started && !self.status.is_observable();
+        is_silent
+            && matches!(exit, Exit::Code(1..=127))
+            && self.agent.as_ref().is_some_and(|agent| !agent.heard_hook())
+    }
+
+    /// Whether its agent can be ended and started afresh, with nothing lost and nothing done twice.
+    pub fn can_start_over(&self) -> bool {
+        let is_unused = |agent: &Agent| {
+            agent.started_fresh && !agent.runs_unlaunched() && agent.conversation().is_none()
+        };
+        self.agent.as_ref().is_some_and(is_unused)
+            && self.is_agent_running()
+            && self.status.progress < Progress::Working
+            && self.status.launch_prompt == LaunchPrompt::None
+            && !secret::was_redacted(&self.agent_launch().argv)
     }
 
     /// The processes that may outlive its keeper, innermost first.

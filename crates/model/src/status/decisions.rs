@@ -32,6 +32,9 @@ pub struct Decision {
     pub(super) report: Option<Reported>,
     /// The dialog's words, once it has been seen on the screen.
     pub(super) shown: Option<String>,
+    /// It stands for an agent that has not become ready, and so ends with that agent's first hook.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_stall: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +56,11 @@ impl Decision {
     /// Nothing but its hook has told of it, so nothing but a hook will tell of its end.
     pub(super) fn is_only_hooked(&self, by_subagent: bool) -> bool {
         self.report.is_none() && self.hook.as_ref().is_some_and(|it| it.by_subagent == by_subagent)
+    }
+
+    /// Nothing but the screen has told of it, so nothing but the screen can tell of its end.
+    pub(super) fn is_only_shown(&self) -> bool {
+        self.hook.is_none() && self.report.is_none()
     }
 
     /// A part of the program asked, such as a subagent, and only that part can say it is over.
@@ -160,10 +168,10 @@ impl Decisions {
         let mut changes = self.close(|it| {
             it.shown.as_ref().is_some_and(|shown| *shown != words)
                 && it.request().is_none()
-                && (has_successor || (it.hook.is_none() && it.report.is_none()))
+                && (has_successor || it.is_only_shown())
         });
         changes.extend(self.tell((!self.open.is_empty()).then_some(0), |decision| {
-            if decision.hook.is_none() && decision.report.is_none() {
+            if decision.is_only_shown() {
                 decision.set_kind(sighting.attention == Some(Attention::PermissionRequired));
                 decision.attention = sighting.attention.unwrap_or(decision.attention);
             }
@@ -173,6 +181,7 @@ impl Decisions {
             if decision.options.is_empty() && decision.waiter.is_none() {
                 decision.options.clone_from(&sighting.options);
             }
+            decision.is_stall = sighting.is_stall && decision.is_only_shown();
             decision.shown = Some(words);
         }));
         changes

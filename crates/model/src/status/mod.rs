@@ -217,6 +217,11 @@ impl Status {
         self.launch_prompt == LaunchPrompt::Due && self.lifecycle() == Lifecycle::Idle
     }
 
+    /// Nothing has shown the program at rest or at work. It may be at a dialog.
+    pub fn is_starting_up(&self) -> bool {
+        self.activity == Lifecycle::Unknown && self.progress < Progress::Working
+    }
+
     /// Whether turns can be told without hooks.
     pub fn is_observable(&self) -> bool {
         self.sources.terminal != Terminal::Nothing

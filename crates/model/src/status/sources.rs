@@ -5,7 +5,8 @@ use rekindle_agents::{Cue, HookPayload, Lifecycle, Meaning};
 use rekindle_terminal::{Report, State};
 
 use super::{
-    Change, LastHook, Outcome, Progress, Status, Terminal, Turn, TurnHook, TurnHooks, leave,
+    Change, Decision, LastHook, Outcome, Progress, Status, Terminal, Turn, TurnHook, TurnHooks,
+    leave,
 };
 use crate::ProcessId;
 use crate::text::one_line;
@@ -95,6 +96,17 @@ impl Status {
 /// Hooks.
 impl Status {
     pub(crate) fn hook(
+        &mut self,
+        cue: &Cue,
+        payload: &HookPayload,
+        waiter: Option<ProcessId>,
+    ) -> Vec<Change> {
+        let mut changes = self.decisions.close(|it| it.is_stall);
+        changes.extend(self.follow_hook(cue, payload, waiter));
+        changes
+    }
+
+    fn follow_hook(
         &mut self,
         cue: &Cue,
         payload: &HookPayload,
@@ -200,7 +212,9 @@ impl Status {
         if outcome == Outcome::Interrupted && !self.has_reports() {
             return self.leave_turn(Lifecycle::Idle);
         }
-        let mut changes = self.decisions.close(|it| it.report.is_none() && !it.is_of_a_part());
+        // An agent may take a whole turn behind a dialog of its own, such as that about trust.
+        let is_of_turn = |it: &Decision| it.hook.is_some() && it.report.is_none();
+        let mut changes = self.decisions.close(|it| is_of_turn(it) && !it.is_of_a_part());
         if outcome != Outcome::Interrupted {
             let turn = self.begin();
             turn.heard(TurnHook::Prompted);

@@ -1,6 +1,7 @@
 //! Turns and decisions.
 
 use crate::*;
+use rekindle_agents::screen::Sighting;
 
 #[test]
 fn one_turn_is_one_notification_in_every_order() {
@@ -178,7 +179,7 @@ fn reports_that_a_paused_keeper_reads_after_a_restart_are_no_new_turn() {
 
 #[test]
 fn the_remedy_for_missing_hooks_goes_only_with_the_message_about_them() {
-    let remedy = Remedy::install_hooks("gemini");
+    let remedy = Remedy::InstallHooks { pane: PaneId::new(1) };
     let (unarmed, boxed) = (Some("none".into()), Some(remedy.clone().into()));
     let [mut asking, mut stopped] = ["gemini"; 2].map(Story::new);
     for story in [&mut asking, &mut stopped] {
@@ -190,4 +191,28 @@ fn the_remedy_for_missing_hooks_goes_only_with_the_message_about_them() {
     }
     assert_eq!(asking.play("working blocked").pane.remedy(), None);
     assert_eq!(stopped.apply(Record::Shutdown).pane.remedy(), None);
+}
+
+fn blocked_screen(is_stall: bool) -> Record {
+    let question = Some("Do you trust it?".to_owned());
+    let lifecycle = Lifecycle::Blocked;
+    let sighting =
+        Sighting { lifecycle, question, is_guess: is_stall, is_stall, ..Sighting::default() };
+    Record::Sighted { sighting, after_escape: false }
+}
+
+#[test]
+fn a_turn_that_ends_behind_a_dialog_leaves_the_pane_blocked() {
+    let mut story = Story::new("gemini");
+    story.play("SessionStart BeforeAgent").apply(blocked_screen(false)).play("AfterAgent");
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Blocked);
+    story.apply(Record::Sighted { sighting: Sighting::default(), after_escape: false });
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Done);
+}
+
+#[test]
+fn a_stalled_agent_is_ready_with_its_first_hook() {
+    let mut story = Story::new("gemini");
+    assert_eq!(story.apply(blocked_screen(true)).pane.lifecycle(), Lifecycle::Blocked);
+    assert_eq!(story.play("SessionStart").pane.lifecycle(), Lifecycle::Idle);
 }

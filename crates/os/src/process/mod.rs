@@ -34,6 +34,8 @@ pub struct Stat {
     pub terminal: u64,
     /// The group that has that terminal.
     pub foreground: i32,
+    /// It runs, or waits for a processor or for the disk.
+    pub is_busy: bool,
     has_ended: bool,
     is_suspended: bool,
     is_exiting: bool,
@@ -70,6 +72,7 @@ pub fn stat(pid: i32) -> Option<Stat> {
     let number = |index: usize| fields.get(index)?.parse::<i32>().ok();
     Some(Stat {
         pid,
+        is_busy: matches!(*fields.first()?, "R" | "D"),
         has_ended: matches!(*fields.first()?, "Z" | "X"),
         is_suspended: matches!(*fields.first()?, "T" | "t"),
         is_exiting: fields.get(6)?.parse::<u32>().ok()? & EXITING != 0,

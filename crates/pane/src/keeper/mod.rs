@@ -12,6 +12,7 @@ mod observer;
 mod peer;
 mod reporter;
 mod saving;
+mod start_up;
 mod stop;
 mod tracker;
 
@@ -37,6 +38,7 @@ use serde::{Deserialize, Serialize};
 use self::clock::{Pace, Settling};
 use self::foreground::Foreground;
 use self::observer::Observer;
+pub(crate) use self::observer::own_lines;
 use self::peer::Peer;
 use self::reporter::Reporter;
 pub use self::stop::{stop, stop_all};
@@ -357,6 +359,7 @@ impl Keeper {
         if self.settling.is_due(now, self.terminal.is_drawing()) {
             self.settle();
         }
+        self.check_start_up(now);
         self.reporter.said(self.observer.keep_time(now, || self.terminal.screen()));
         self.reporter.keep_time(now);
         self.run_tracker_timers(now);

@@ -9,7 +9,8 @@ use rekindle_terminal::{Line, Report, Screen, State};
 
 use super::choices::ChoiceWatch;
 use super::saving::DIVIDER;
-use crate::launcher::is_offer;
+use super::start_up::{Finding, StartUp};
+use crate::launcher::{NEXT_TRY, is_offer};
 
 /// An agent at work redraws more often than this.
 const LONGEST_REDRAW_GAP: Duration = Duration::from_millis(900);
@@ -54,12 +55,29 @@ pub(super) struct Observer {
     last_escape: Option<Instant>,
     last_input: Option<Instant>,
     choices: ChoiceWatch,
+    start_up: StartUp,
 }
 
 impl Observer {
     pub(super) fn follow(&mut self, agent: Option<Adapter>, now: Instant) {
         self.next_look = agent.as_ref().map(|_| now);
+        match agent {
+            Some(_) => self.start_up.begin(now),
+            None => self.start_up = StartUp::NoAgent,
+        }
         self.agent = agent;
+    }
+
+    /// Whether it is time to find out why the agent has given no sign that it is ready.
+    pub(super) fn is_start_up_due(&self, now: Instant) -> bool {
+        self.start_up.due().is_some_and(|due| now >= due)
+    }
+
+    pub(super) fn found_starting(&mut self, finding: Finding, now: Instant) {
+        self.start_up.found(finding, now);
+        if matches!(self.start_up, StartUp::Stalled(_)) {
+            self.next_look = Some(now);
+        }
     }
 
     pub(super) fn agent(&self) -> Option<&Adapter> {
@@ -92,7 +110,7 @@ impl Observer {
     }
 
     pub(super) fn report(&mut self, mut report: Report, now: Instant) -> Vec<Record> {
-        self.last_report = Some(report.clone());
+        (self.last_report, self.start_up) = (Some(report.clone()), StartUp::Over);
         if report.id.is_none() && (report.state == State::Working) != self.is_working() {
             self.time_work(report.state == State::Working, now);
         }
@@ -134,6 +152,7 @@ impl Observer {
 
     pub(super) fn input(&mut self, bytes: &[u8], now: Instant) {
         self.choices.input(bytes, now);
+        self.start_up.input(now);
         let follows_escape = self.last_input == self.last_escape;
         let has_text = bytes.len() > 1 || !follows_escape;
         self.last_input = Some(now);
@@ -150,6 +169,7 @@ impl Observer {
             .interrupt
             .map(|(typed, _)| (typed, now))
             .filter(|&(typed, _)| now < typed + LONGEST_REACTION);
+        self.start_up.output(now);
         self.agent.iter().for_each(|agent| self.choices.output(agent, now));
         // A program that reports leaves only its dialogs to the screen.
         let has_more =
@@ -162,7 +182,7 @@ impl Observer {
     pub(super) fn due(&self) -> Option<Instant> {
         let explained = self.unexplained.as_ref().map(|&(due, _)| due);
         let still = self.interrupt.map(|(_, drawn)| drawn + LONGEST_REDRAW_GAP);
-        [explained, still, self.next_look, self.long_work, self.choices.due()]
+        [explained, still, self.next_look, self.long_work, self.choices.due(), self.start_up.due()]
             .into_iter()
             .flatten()
             .min()
@@ -245,18 +265,27 @@ impl Observer {
         }
         let is_silent = by_rule.lifecycle == Lifecycle::Unknown && !self.has_reported();
         let is_loading = || self.agent.as_ref().is_some_and(|agent| agent.is_loading(screen));
-        match screen::dialog(lines).filter(|_| is_silent && !is_loading()) {
+        let stalled = if let StartUp::Stalled(words) = &self.start_up { Some(words) } else { None };
+        let dialog = screen::dialog(lines).filter(|_| !is_loading());
+        let is_stall = dialog.is_none();
+        match dialog.or(stalled.cloned()).filter(|_| is_silent) {
             None => by_rule,
-            question => {
-                Sighting { lifecycle: Lifecycle::Blocked, question, is_guess: true, ..by_rule }
-            }
+            question => Sighting {
+                lifecycle: Lifecycle::Blocked,
+                question,
+                is_guess: true,
+                is_stall,
+                ..by_rule
+            },
         }
     }
 }
 
 /// What an earlier launch drew may still be there, above one of our own lines.
-fn own_lines(screen: &Screen) -> &[Line] {
-    let is_ours = |line: &Line| line.text().starts_with(DIVIDER) || is_offer(line.text());
+pub(crate) fn own_lines(screen: &Screen) -> &[Line] {
+    let is_ours = |line: &Line| {
+        [DIVIDER, NEXT_TRY].iter().any(|it| line.text().starts_with(it)) || is_offer(line.text())
+    };
     screen.lines.rsplit(is_ours).next().unwrap_or_default()
 }
 

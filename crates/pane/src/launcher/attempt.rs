@@ -17,6 +17,7 @@ use rekindle_protocol::view::Topic;
 use super::Launcher;
 use super::checks::{self, prepare, spawn_failed};
 use super::job::Job;
+use super::refusal::Trial;
 use super::start::{self, Start};
 use crate::shell;
 use crate::store::{StateDir, Ticket};
@@ -30,16 +31,16 @@ impl Launcher {
         if let Err(ending) = self.prepare_worktree(&pane) {
             return Ok(Event::NotStarted(ending));
         }
-        let launched = self.launch(&pane, wish);
-        self.is_first = false;
-        match launched {
-            Ok((agent, job)) => self.wait_for_ending(&pane, agent, job).map(Event::Ended),
-            Err(hold) => Ok(Event::NotStarted(Ending::Certain(hold))),
-        }
+        let event = match self.launch(&pane, wish) {
+            Ok((agent, job)) => self.wait_for_ending(&pane, agent, job)?,
+            Err(hold) => Event::NotStarted(Ending::Certain(hold)),
+        };
+        self.is_first &= event == Event::Refused;
+        Ok(event)
     }
 
     /// A shell, or a command that does not restart, takes the place of this process.
-    fn launch(&self, pane: &Pane, wish: &Wish) -> Result<(Option<Adapter>, Job), Hold> {
+    fn launch(&self, pane: &Pane, wish: &Wish) -> Result<(Option<(Adapter, Trial)>, Job), Hold> {
         let (agents, environment) = (self.state.agents(), os::environment());
         let plan = if self.is_first && *wish != Wish::Fresh {
             first_plan(&self.state, pane, &agents)
@@ -50,14 +51,16 @@ impl Launcher {
             prepare(&self.state, pane, &agents, wish, &environment)?
         };
         let failed = |cause| spawn_failed(&pane.launch.executable, &cause);
-        let job = match &plan.agent {
-            Some(adapter) => self.start_agent(pane, &plan, adapter, environment)?,
+        Ok(match &plan.agent {
+            Some(adapter) => {
+                let (job, trial) = self.start_agent(pane, &plan, adapter, environment)?;
+                (Some((adapter.clone(), trial)), job)
+            }
             None if pane.restarts && pane.launch.program == Program::Command => {
-                self.start_command(pane, &plan, environment).map_err(failed)?
+                (None, self.start_command(pane, &plan, environment).map_err(failed)?)
             }
             None => match self.become_program(pane, &plan, wish, environment).map_err(failed)? {},
-        };
-        Ok((plan.agent, job))
+        })
     }
 
     fn start_agent(
@@ -66,7 +69,7 @@ impl Launcher {
         plan: &Plan,
         adapter: &Adapter,
         mut environment: Environment,
-    ) -> Result<Job, Hold> {
+    ) -> Result<(Job, Trial), Hold> {
         if pane.agent.as_ref().is_some_and(|agent| agent.guest.is_some()) {
             environment =
                 plan.launch.environment.restore(Some(adapter), &environment, &environment);
@@ -140,14 +143,19 @@ impl Launcher {
     fn wait_for_ending(
         &self,
         before: &Pane,
-        adapter: Option<Adapter>,
+        agent: Option<(Adapter, Trial)>,
         job: Job,
-    ) -> io::Result<Run> {
+    ) -> io::Result<Event> {
         let since = Instant::now();
         let (exit, told_to_end) = job.wait(&self.signals)?;
         // A much newer server may have written what we cannot read. The exit alone must then do.
         let pane = self.journal.replay().ok();
         let progress = pane.as_ref().map(|pane| pane.status.progress).unwrap_or_default();
+        let (adapter, trial) = agent.unzip();
+        if !told_to_end && trial.is_some_and(|it| it.was_refused(pane.as_ref(), exit)) {
+            self.journal.append(&Record::AgentExited { exit, quit: false })?;
+            return Ok(Event::Refused);
+        }
         let ending = match adapter {
             Some(adapter) => {
                 let agent = pane.and_then(|pane| pane.agent);
@@ -161,7 +169,7 @@ impl Launcher {
         };
         let quit = matches!(ending, Ending::Certain(Hold { kind: HoldKind::Quit, .. }));
         self.journal.append(&Record::AgentExited { exit, quit })?;
-        Ok(Run { exit, ending, lasted: since.elapsed(), progress })
+        Ok(Event::Ended(Run { exit, ending, lasted: since.elapsed(), progress }))
     }
 }
 

@@ -41,18 +41,20 @@ impl Host {
         environment: Environment,
     ) {
         let launch = &guest.launch.clone();
-        let start = Start {
-            state: &self.state,
-            pane: &self.pane,
-            adapter,
-            launch,
-            executable: launch.executable.clone(),
-            argv,
-            environment,
-            conversation: named_in(&self.state, adapter, argv, launch),
-            repeats: None,
-            choices: Choices::default(),
-            guest: Some(guest),
+        let start = || {
+            Ok(Start {
+                state: &self.state,
+                pane: &self.pane,
+                adapter,
+                launch,
+                executable: launch.executable.clone(),
+                argv,
+                environment: environment.clone(),
+                conversation: named_in(&self.state, adapter, argv, launch),
+                repeats: None,
+                choices: Choices::default(),
+                guest: Some(guest.clone()),
+            })
         };
         if let Ok(exit) = self.run_to_end(start) {
             os::end_like(exit);
@@ -81,13 +83,9 @@ impl Host {
                     .agent
                     .as_ref()
                     .ok_or(Hold::new(HoldKind::Quit, "there is no agent to resume"))?;
-                self.run_to_end(Start::following(
-                    &self.state,
-                    &self.pane,
-                    &plan,
-                    adapter,
-                    environment,
-                )?)
+                self.run_to_end(|| {
+                    Start::following(&self.state, &self.pane, &plan, adapter, environment.clone())
+                })
             });
         match ended {
             // zsh would take a death by SIGINT for its own Ctrl-C, and skip the rest of its hook.
@@ -146,10 +144,10 @@ impl Host {
         server.call(&Redeem { pane: self.pane.id.to_string() }).ok()
     }
 
-    fn run_to_end(&self, start: Start<'_>) -> Result<Exit, Hold> {
+    fn run_to_end<'a>(&self, start: impl Fn() -> Result<Start<'a>, Hold>) -> Result<Exit, Hold> {
         let modes = TtyModes::save().ok().map(ManuallyDrop::new);
-        let relay =
-            start.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)))?;
+        let (relay, trial) =
+            start()?.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)))?;
         let (exit, was_signalled) = relay.wait().unwrap_or((Exit::Code(1), false));
         // An agent that was cut off has not restored the terminal's modes.
         let is_untidy = exit != Exit::SUCCESS && os::has_terminal();
@@ -157,7 +155,12 @@ impl Host {
             drop(modes.map(ManuallyDrop::into_inner));
             _ = write!(io::stdout(), "{AGENT_ENDED}").and_then(|()| io::stdout().flush());
         }
+        let left =
+            is_untidy.then(|| self.state.pane(self.pane.id).journal().replay().ok()).flatten();
         self.record(&Record::GuestExited { process: Some(relay.process), exit, was_signalled });
+        if !was_signalled && trial.was_refused(left.as_ref(), exit) {
+            return self.run_to_end(start);
+        }
         if is_untidy && !was_signalled && self.pane.is_shell() {
             self.pending_hold().iter().for_each(say);
         }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rekindle_agents::environment::{Environment, Variables};
 use rekindle_agents::escaped::{from_os, to_path};
-use rekindle_agents::{Adapter, Choices, HookSetup, Route, resume};
+use rekindle_agents::{Adapter, Arming, Choices, HookSetup, Route, resume};
 use rekindle_model::plan::{Plan, Stored};
 use rekindle_model::text::short_id;
 use rekindle_model::{
@@ -17,6 +17,7 @@ use rekindle_protocol::view::Topic;
 
 use super::chain::Chain;
 use super::checks::{self, spawn_failed};
+use super::refusal::{Refusals, Refused, Trial};
 use crate::evidence::AgentHome;
 use crate::install::Installation;
 use crate::shell;
@@ -71,7 +72,7 @@ impl<'a> Start<'a> {
     pub(super) fn run<J>(
         mut self,
         spawn: impl FnOnce(Command) -> io::Result<(ProcessId, J)>,
-    ) -> Result<J, Hold> {
+    ) -> Result<(J, Trial), Hold> {
         let Self { state, pane, adapter, .. } = self;
         let executable = self.executable.clone();
         let (files, failed) = (state.pane(pane.id), |cause| spawn_failed(&executable, &cause));
@@ -85,7 +86,8 @@ impl<'a> Start<'a> {
         }
         conversation.iter().try_for_each(|conversation| self.repair_transcript(conversation))?;
 
-        let (argv, unarmed) = self.arm().map_err(failed)?;
+        let (trial, unarmed) = self.arm().map_err(failed)?;
+        let argv = trial.arming.as_ref().map_or(self.argv, |(_, arming)| &arming.argv);
         let hooks = if unarmed.is_none() { "armed" } else { "not armed" };
         let trace = format!(
             "starting {} in conversation {}, {hooks}",
@@ -109,7 +111,7 @@ impl<'a> Start<'a> {
         Ticket::void(&files);
         files.journal().append(&Record::Launching(launching)).map_err(failed)?;
         state.trace(Topic::Restore, Some(pane.id), trace);
-        let (process, job) = spawn(self.command(&argv)).map_err(failed)?;
+        let (process, job) = spawn(self.command(argv)).map_err(failed)?;
 
         // From here on the agent runs, whatever becomes of the disk.
         let stored = conversation.as_ref().map_or(&[][..], |conversation| &conversation.resume);
@@ -117,7 +119,7 @@ impl<'a> Start<'a> {
         _ = files.journal().append(&Record::Launched { process, resume });
         _ = claim.map(|claim| claim.give_to(pane.id));
         crate::keeper::nudge(pane);
-        Ok(job)
+        Ok((job, trial))
     }
 
     /// Puts back what the agent's own files have lost of the conversation, and tells them of a
@@ -146,31 +148,36 @@ impl<'a> Start<'a> {
         )
     }
 
-    /// The command line with its hooks, and why it will have none if it will not.
-    fn arm(&mut self) -> io::Result<(Vec<String>, Option<Hint>)> {
+    /// What is added to the launch, and why it will have no hooks if it will not.
+    fn arm(&mut self) -> io::Result<(Trial, Option<Hint>)> {
         let (adapter, directory) = (self.adapter, self.state.hook_files());
         let setup = HookSetup { program: &self.state.program(), directory: &directory };
-        let arming = adapter.arm(self.argv, &self.environment, &setup);
+        let home = checks::home(adapter, self.launch, &self.environment).directory;
+        let refusals = Refusals::of(self.state, &self.executable, &home);
+        let Refused { ways, words } = &refusals.so_far;
+        let arming = adapter.arm_after(*ways, self.argv, &self.environment, &setup);
         let is_installed =
             || Installation::new(adapter, &self.environment, &self.launch.cwd).is_complete();
         let unarmed = match adapter.route() {
             _ if !adapter.read(self.argv).allows_hooks() => Some("a flag turns them off".into()),
+            Route::PerLaunch if arming.is_none() && *ways > 0 => {
+                Some(format!("it refused them: {words}").into())
+            }
             Route::PerLaunch if arming.is_none() => {
                 Some("your own variables leave no way to add them".into())
             }
             Route::Installed if !is_installed() => Some(
-                Remedy::install_hooks(&adapter.id).after("none were installed when it started"),
+                Remedy::InstallHooks { pane: self.pane.id }
+                    .after("none were installed when it started"),
             ),
             Route::Manual => Some("it has called none yet".into()),
             Route::PerLaunch | Route::Installed => None,
         };
-        let Some(arming) = arming else { return Ok((self.argv.to_vec(), unarmed)) };
-        arming
-            .files
-            .iter()
-            .try_for_each(|(name, text)| ensure_file(&directory.join(name), text))?;
-        self.environment.extend(arming.variables);
-        Ok((arming.argv, unarmed))
+        if let Some((_, Arming { files, variables, .. })) = &arming {
+            files.iter().try_for_each(|(name, text)| ensure_file(&directory.join(name), text))?;
+            self.environment.extend(variables.clone());
+        }
+        Ok((Trial { refusals, own_argv: self.argv.to_vec(), arming }, unarmed))
     }
 
     fn command(&mut self, argv: &[String]) -> Command {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use rekindle_agents::environment::Environment;
-use rekindle_agents::{Kind, Route};
+use rekindle_agents::{Capabilities, Kind, Route};
 use rekindle_model::Remedy;
 use rekindle_model::{DecisionId, Evidence, Host, PaneId};
 use schemars::JsonSchema;
@@ -93,6 +93,8 @@ pub struct AgentEntry {
     /// For an agent whose hooks must be installed.
     pub installed: Option<bool>,
     pub resume: Vec<String>,
+    /// For a built-in agent.
+    pub capabilities: Option<Capabilities>,
     /// The user's files that describe it.
     pub manifests: Vec<String>,
     pub error: Option<ManifestError>,
@@ -124,6 +126,22 @@ method! {
     access: Socket,
     local: [env],
 }
+
+method! {
+    /// Installs the hooks that the pane's agent lacks, in the settings of the account that it runs
+    /// on. An agent that has done nothing yet is started again with them.
+    "pane.arm", ArmPane { pub pane: String } -> Armed,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Armed {
+    /// If not, the hooks work from the agent's next start.
+    pub restarted: bool,
+}
+
+impl Qualify for Armed {}
 
 method! { "doctor.check", Doctor {} -> Diagnosis, access: Socket }
 

@@ -1,12 +1,15 @@
-use rekindle_agents::Route;
-use rekindle_model::text::printable;
-use rekindle_protocol::methods::{AgentEntry, InstallHooks, ListAgents};
+use rekindle_agents::{Capabilities, Route, Support};
+use rekindle_model::text::{printable, word};
+use rekindle_protocol::methods::{AgentEntry, ArmPane, InstallHooks, ListAgents};
 
 use super::{Done, SUCCESS};
 use crate::output::{BOLD, Cell, DIM, ERROR, table};
 use crate::session::Session;
 
-/// List the agents that Rekindle knows, and any manifest that it rejected
+const HEADINGS: [&str; 9] =
+    ["AGENT", "RUN AT", "START", "STATUS", "ANSWER", "CHAT", "RESTORE", "SWITCH", "FORK"];
+
+/// List the agents that Rekindle knows, what each can do, and any manifest that it rejected
 #[derive(clap::Args)]
 pub(crate) struct Agents {
     #[command(subcommand)]
@@ -18,7 +21,13 @@ enum Action {
     /// Read the manifests again
     Reload,
     /// Add Rekindle's hooks to the settings of an agent that takes none at launch
-    Install { agent: String },
+    Install {
+        #[arg(required_unless_present = "pane")]
+        agent: Option<String>,
+        /// For this pane's agent and account. An agent that has done nothing yet starts again
+        #[arg(long, conflicts_with = "agent")]
+        pane: Option<String>,
+    },
     /// Take exactly those out again
     Uninstall { agent: String },
 }
@@ -28,7 +37,10 @@ impl Agents {
         match self.action {
             None => list(session, false),
             Some(Action::Reload) => list(session, true),
-            Some(Action::Install { agent }) => install(session, agent, false),
+            Some(Action::Install { pane: Some(pane), .. }) => arm(session, &pane),
+            Some(Action::Install { agent, .. }) => {
+                install(session, agent.unwrap_or_default(), false)
+            }
             Some(Action::Uninstall { agent }) => install(session, agent, true),
         }
     }
@@ -43,7 +55,8 @@ fn list(session: &Session, reload: bool) -> Done {
             Some(format!("{ERROR}rejected:{ERROR:#} {}\n", printable(&problem)))
         });
         let headings = ["AGENT", "KIND", "SHOWN AS", "HOOKS", "MANIFESTS", "PROGRAM"];
-        table(headings, known.map(row)) + &rejected.collect::<String>()
+        let listed = table(headings, known.map(row)) + &rejected.collect::<String>();
+        format!("{}\n{listed}", capabilities(agents))
     });
     SUCCESS
 }
@@ -68,6 +81,24 @@ fn row(agent: &AgentEntry) -> [Cell; 6] {
     ]
 }
 
+/// What each built-in agent was seen to do, and below that why it cannot do the rest.
+fn capabilities(agents: &[AgentEntry]) -> String {
+    let all = || agents.iter().filter_map(|it| Some((&it.name, it.capabilities.as_ref()?)));
+    let row = |(name, all): (&String, &Capabilities)| {
+        let version = all.version.as_ref().map_or(Cell::new("never", DIM), Cell::plain);
+        let mut supports = all.can.iter().map(|it| match it.support {
+            Support::Yes => Cell::plain("yes"),
+            other => Cell::new(word(other), DIM),
+        });
+        let mut first = [Cell::new(name, BOLD), version].into_iter();
+        HEADINGS.map(|_| first.next().or_else(|| supports.next()).unwrap_or(Cell::plain("")))
+    };
+    let notes = all().filter(|(_, all)| !all.notes.is_empty()).map(|(name, all)| {
+        format!("{DIM}{}: {}{DIM:#}\n", printable(name), printable(&all.notes.join(" ")))
+    });
+    table(HEADINGS, all().map(row)) + "\n" + &notes.collect::<String>()
+}
+
 fn install(session: &Session, agent: String, remove: bool) -> Done {
     let changed = session.call(&InstallHooks {
         agent: agent.clone(),
@@ -86,6 +117,15 @@ fn install(session: &Session, agent: String, remove: bool) -> Done {
                 "Added Rekindle's hooks; they work from the next start of {agent}:\n{files}"
             ),
         }
+    });
+    SUCCESS
+}
+
+fn arm(session: &Session, pane: &str) -> Done {
+    let armed = session.call(&ArmPane { pane: session.pane(pane)? })?;
+    session.out.print(&armed, |armed| match armed.restarted {
+        true => "Added Rekindle's hooks, and started the agent again.\n".to_owned(),
+        false => "Added Rekindle's hooks; they work from the agent's next start.\n".to_owned(),
     });
     SUCCESS
 }

@@ -100,6 +100,7 @@ fn as_tool(remedy: &Remedy) -> String {
         | Remedy::Rerun { .. }
         | Remedy::Relocate { .. }
         | Remedy::Attach { .. }
+        | Remedy::InstallHooks { .. }
         | Remedy::Command { .. } => return remedy.as_command(None),
     };
     format!("the `{tool}` tool {}", remedy.effect())

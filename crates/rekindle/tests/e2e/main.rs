@@ -36,6 +36,7 @@ mod shell_jobs;
 mod shells;
 mod shims;
 mod ssh;
+mod starting;
 mod status;
 mod storage;
 mod tasks;

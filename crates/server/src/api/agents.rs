@@ -14,6 +14,7 @@ use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::Answer;
 use crate::manifests::{Manifests, name_of};
+use crate::panes::arming;
 use crate::server::{Server, Shared};
 
 pub(super) async fn list(server: Shared, params: ListAgents) -> Answer<Vec<AgentEntry>> {
@@ -51,6 +52,7 @@ fn entry(adapter: &Adapter, manifests: &Manifests, environment: &Environment) ->
         hooks: Some(adapter.route()),
         installed: (adapter.route() == Route::Installed).then(is_installed),
         resume: profile.resume.fill("{session_id}", None),
+        capabilities: adapter.capabilities().filter(|_| adapter.listed_by().is_none()),
         manifests: adapter.manifests().map(file).collect(),
         error: None,
     }
@@ -76,10 +78,7 @@ pub(super) async fn install(server: Shared, params: InstallHooks) -> Answer<Vec<
     } else {
         installation.install(&server.files)
     };
-    let changed = changed.map_err(|cause| {
-        Error::new(Code::Failed, cause, "it was left as it is; put that right and try again")
-    })?;
-    Ok(changed.into_iter().map(from_os).collect())
+    Ok(changed.map_err(arming::not_installed)?.into_iter().map(from_os).collect())
 }
 
 pub(super) fn named(server: &Server, name: &str) -> Answer<Adapter> {

@@ -11,7 +11,7 @@ use super::connection::{encode, malformed};
 use super::*;
 use crate::background::{Boxed, within};
 use crate::hosts::{Forwarded, Reply};
-use crate::panes::{answering, await_saves, forking, resuming};
+use crate::panes::{answering, arming, await_saves, forking, resuming};
 use crate::server::Shared;
 use crate::{Answer, chat, conversations, doctor, journals, tasks, waits};
 
@@ -63,6 +63,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(explain::explain)
         .method(agents::list)
         .method(agents::install)
+        .method(arming::arm)
         .method(doctor::doctor)
         .method(tasks::new_task)
         .method(tasks::list)

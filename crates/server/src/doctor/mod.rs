@@ -147,7 +147,9 @@ fn hooks(agent: &Agent, adapter: &Adapter, launch: &Launch, environment: &Enviro
     let is_installed = Installation::new(adapter, environment, &launch.cwd).is_complete();
     let (verdict, detail): (_, Hint) = match (&agent.hooks, adapter.route()) {
         _ if !is_installed => {
-            (Verdict::Warning, Remedy::install_hooks(&adapter.id).after("not installed"))
+            let install = format!("agents install {}", adapter.id);
+            let remedy = Remedy::command(install, "adds hooks for its next start");
+            (Verdict::Warning, remedy.after("not installed"))
         }
         (Hooks::Unarmed { why, .. }, _) => (Verdict::Warning, format!("not armed: {why}").into()),
         (Hooks::Armed, _) => (Verdict::Ok, "armed".into()),

@@ -5,6 +5,7 @@
 
 pub(crate) mod answering;
 mod archiving;
+pub(crate) mod arming;
 pub(crate) mod creating;
 pub(crate) mod forking;
 mod in_shell;

@@ -2,7 +2,9 @@
 
 use rekindle_config::Action;
 use rekindle_model::{Direction, Lifecycle, PaneId, WHOLE};
-use rekindle_protocol::methods::{ClosePane, Continue, Fork, GetLayout, NewPane, Resume};
+use rekindle_protocol::methods::{
+    ArmPane, Armed, ClosePane, Continue, Fork, GetLayout, NewPane, Resume,
+};
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error, Method, Remedy};
 use rekindle_terminal::Size;
@@ -112,6 +114,12 @@ impl App {
         let (pane, env) = (view.id.to_string(), self.here.environment.clone());
         if self.link == Link::Stopped {
             self.effects.push(Effect::StartServer);
+        } else if matches!(view.remedy, Some(Remedy::InstallHooks { .. })) {
+            self.attempt(ArmPane { pane }, |app, reply| match reply {
+                Ok(Armed { restarted: true }) => app.say("Added the hooks, and started it again"),
+                Ok(_) => app.say("Added the hooks; they work from its next start"),
+                Err(error) => app.fail(&error),
+            });
         } else if matches!(view.remedy, Some(Remedy::Continue { .. })) {
             self.attempt(Continue { pane, timeout_ms: None }, |app, reply| match reply {
                 Err(ref error) if let Some(Remedy::Replace { pane }) = error.remedy.as_deref() => {

@@ -27,6 +27,7 @@ impl App {
             Remedy::Resume { pane }
             | Remedy::Rerun { pane }
             | Remedy::Relocate { pane, .. }
+            | Remedy::InstallHooks { pane }
             | Remedy::Continue { pane } => (Action::Resume, Some(pane)),
             Remedy::Close { pane } => (Action::ClosePane, Some(pane)),
             Remedy::Answer { .. } => (Action::Inbox, None),

@@ -28,7 +28,7 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
         Of::Pane => (
             label(view).to_owned(),
             vec![
-                (Action::Resume, view.can_resume_or_continue()),
+                (Action::Resume, view.offers_step()),
                 (Action::Diff, view.task.is_some()),
                 (Action::Split(Direction::Right), true),
                 (Action::Split(Direction::Down), true),

@@ -90,9 +90,10 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
     let is_zoomed = app.world.tab().is_some_and(|tab| app.zoomed.contains(&tab.id));
     let key =
         |action| app.config.keys.spellings(action).into_iter().next().unwrap_or("click".to_owned());
-    let offer = pane.can_resume_or_continue().then(|| match pane.remedy {
+    let offer = pane.offers_step().then(|| match pane.remedy {
         _ if pane.process == Process::Exited => "Enter: run again".to_owned(),
         Some(Remedy::Continue { .. }) => format!("{}: continue", key(Action::Resume)),
+        Some(Remedy::InstallHooks { .. }) => format!("{}: add hooks", key(Action::Resume)),
         Some(Remedy::Rerun { .. }) => format!("{}: run again", key(Action::Resume)),
         _ => format!("{}: resume", key(Action::Resume)),
     });

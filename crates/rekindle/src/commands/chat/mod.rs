@@ -3,7 +3,7 @@ mod render;
 use std::collections::HashMap;
 
 use rekindle_model::Hint;
-use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, ToolStatus};
+use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, ShowPane, ToolStatus};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use self::render::render;
@@ -32,7 +32,7 @@ impl Chat {
         let request = ReadChat { pane: session.pane(&self.pane)?, ..ReadChat::default() };
         let page =
             read_back(session, &request, self.last.unwrap_or(usize::MAX).max(RECENT.into()))?;
-        match absence(page.state, &self.pane) {
+        match absence(session, page.state, &self.pane) {
             Some(error) if self.follow && page.state != ChatState::Unsupported => {
                 session.out.warn(&error.message)
             }
@@ -113,9 +113,14 @@ fn print_news(out: Output, known: &[Message], now: &[Message]) {
     }
 }
 
-fn absence(state: ChatState, pane: &str) -> Option<Error> {
+fn absence(session: &Session, state: ChatState, pane: &str) -> Option<Error> {
     let (code, message, hint): (_, _, Hint) = match state {
         ChatState::Ready | ChatState::Empty => return None,
+        ChatState::Unknown if let Some((why, hint)) = lack_of_hooks(session, pane) => (
+            Code::UnknownConversation,
+            format!("{pane} has no hooks to name its conversation: {why}"),
+            hint,
+        ),
         ChatState::Unknown => (
             Code::UnknownConversation,
             format!("the conversation of {pane} is not known yet"),
@@ -133,4 +138,10 @@ fn absence(state: ChatState, pane: &str) -> Option<Error> {
         ),
     };
     Some(Error::new(code, message, hint))
+}
+
+fn lack_of_hooks(session: &Session, pane: &str) -> Option<(String, Hint)> {
+    let view = session.ask(|| ShowPane { pane: pane.to_owned() }).ok()?;
+    let install = view.remedy.filter(|it| matches!(it, Remedy::InstallHooks { .. }));
+    Some((view.agent?.unarmed?, install.unwrap_or(Remedy::Look { pane: view.id }).into()))
 }

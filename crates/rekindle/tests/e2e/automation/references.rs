@@ -1,7 +1,7 @@
 //! The generated pages of the manual. `UPDATE_DOCS=1` writes them anew.
 
 use rekindle_testkit::Instance;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const GENERATED: &str = "<!-- Generated: UPDATE_DOCS=1 cargo test --workspace references -->";
 
@@ -45,6 +45,39 @@ fn describe_command(instance: &Instance, words: &str, text: &mut String) {
     {
         describe_command(instance, &format!("{words} {name}"), text);
     }
+}
+
+#[test]
+fn the_agents() {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let texts = |list: &Value| Vec::from_iter(list.as_array().unwrap().iter().map(text));
+    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+    let agents = Instance::default().json("agents");
+    let of_each = |agent: &Value, field: &str| {
+        let all = agent["capabilities"]["can"].as_array().unwrap();
+        Vec::from_iter(all.iter().map(|it| text(&it[field])))
+    };
+    let headings =
+        [texts(&json!(["agent", "run at", "hooks"])), of_each(&agents[0], "name")].concat();
+    let mut table = row(headings.clone()) + &row(vec!["---".to_owned(); headings.len()]);
+    let mut notes = String::new();
+    for agent in agents.as_array().unwrap() {
+        let (all, name) = (&agent["capabilities"], format!("`{}`", text(&agent["binaries"][0])));
+        let version = all["version"].as_str().unwrap_or("never").to_owned();
+        let versions = [vec![version], texts(&all["other_versions"])].concat().join(", ");
+        let hooks = match &*text(&agent["hooks"]) {
+            "per_launch" => "at launch".to_owned(),
+            "installed" => format!("`agents install {}`", text(&agent["name"])),
+            _ => "none".to_owned(),
+        };
+        table += &row([vec![name.clone(), versions, hooks], of_each(agent, "support")].concat());
+        let own = texts(&all["notes"]).join(" ");
+        notes.extend((!own.is_empty()).then(|| format!("- {name}: {own}\n")));
+    }
+    let lead = "The cells are the [outcomes of checks](../agents.md#what-each-agent-can-do) on each \
+                agent's real program, at the first version in its row.";
+    let page = format!("{GENERATED}\n# What each agent can do\n\n{lead}\n\n{table}\n{notes}");
+    assert_is_current("agents.md", &page);
 }
 
 #[test]

@@ -202,7 +202,7 @@ fn gemini_without_its_hooks_says_so_and_is_followed_by_its_screen() {
         let (instance, _model) = with_agents();
         instance.directory("untrusted");
         let pane = instance.json("new --name a --cwd ~/untrusted -- gemini");
-        assert_eq!(pane["remedy"]["arguments"], "agents install gemini");
+        assert_eq!(pane["remedy"]["kind"], "install_hooks");
         assert_holds(
             instance.await_field("a", "/lifecycle", "blocked")["message"].as_str().unwrap(),
             "Do you trust",

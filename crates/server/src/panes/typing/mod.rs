@@ -16,7 +16,7 @@ use rekindle_protocol::view::Queued;
 use tokio::sync::mpsc;
 
 use self::records::Records;
-use self::screen::Screen;
+pub(super) use self::screen::Screen;
 use super::{Owner, Reply};
 use crate::background::{log, sleep_until};
 use crate::db::PromptState;

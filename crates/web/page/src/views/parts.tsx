@@ -75,6 +75,8 @@ export function word(remedy: Remedy): ComponentChildren {
       return <a href={link(remedy.pane)}>Have it continue.</a>;
     case "replace":
       return <a href={link(remedy.pane, "chat")}>Replace the draft there.</a>;
+    case "install_hooks":
+      return <a href={link(remedy.pane)}>Add its hooks.</a>;
     case "answer":
       return <a href={link(remedy.pane, "chat")}>Answer what it asks.</a>;
     case "look":

@@ -6,14 +6,14 @@ import { canAct } from "../state/world";
 import { useAction } from "./hooks";
 import { capital, Complaint, verbatim, word } from "./parts";
 
-/** For a pane that waits, or whose turn or job was cut short. */
+/** For a pane that waits, whose turn or job was cut short, or whose agent lacks hooks. */
 export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
   const { run, isBusy, failure } = useAction();
   const offer = offerFor(pane);
   if (pane.missing && pane.remedy?.kind === "relocate")
     return <Relocation pane={pane} missing={pane.missing} />;
   const step = pane.remedy?.kind === "command" && word(pane.remedy);
-  if (!offer) return step ? <p class="card">No hooks. {step}</p> : null;
+  if (!offer) return null;
   return (
     <section class="card" aria-label="This pane waits">
       <p>{offer.why}</p>
@@ -35,7 +35,7 @@ export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
 interface Offer {
   why: string;
   verb: string;
-  method: "pane.resume" | "pane.continue";
+  method: "pane.resume" | "pane.continue" | "pane.arm";
 }
 
 function offerFor({ process, remedy, message, cut_job }: PaneView): Offer | undefined {
@@ -44,6 +44,12 @@ function offerFor({ process, remedy, message, cut_job }: PaneView): Offer | unde
       return { why: capital(message ?? ""), verb: "Resume", method: "pane.resume" };
     case "continue":
       return { why: "Its last turn was cut short.", verb: "Continue", method: "pane.continue" };
+    case "install_hooks":
+      return {
+        why: "This agent needs Rekindle's hooks in its settings, for its chat and to come back after a reboot.",
+        verb: "Add hooks",
+        method: "pane.arm",
+      };
     case "rerun":
       return {
         why: `This job was cut off: ${cut_job ?? ""}`,

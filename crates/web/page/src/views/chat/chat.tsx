@@ -17,6 +17,11 @@ const ABSENCES: Record<Exclude<ChatState, "ready">, string> = {
   unsupported: "This pane has no agent whose chat can be read. The terminal shows what it runs.",
 };
 
+function absence(state: keyof typeof ABSENCES, pane: PaneView): string {
+  const why = state === "unknown" && pane.agent?.unarmed;
+  return why ? `There is no chat, because this agent runs without hooks: ${why}.` : ABSENCES[state];
+}
+
 export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
   const chat = useMemo(() => new Chat(pane.id), [pane.id]);
   useEffect(() => {
@@ -45,7 +50,7 @@ export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
         )}
         <Complaint about={chat.failure.value ?? earlier.failure} />
         {!page && isDown.value && <p class="nothing">The chat will open when Rekindle is back.</p>}
-        {page && page.state !== "ready" && <p class="nothing">{ABSENCES[page.state]}</p>}
+        {page && page.state !== "ready" && <p class="nothing">{absence(page.state, pane)}</p>}
         {page?.messages.map((it) => (
           <MessageView key={it.id} message={it} isInTurn={isInTurn} />
         ))}

@@ -1,0 +1,79 @@
+//! Nothing that Rekindle adds keeps an agent from starting, and no dialog at its start goes untold.
+
+use rekindle_testkit::{Instance, mount};
+
+use super::{CLAUDE, with_agents};
+use crate::{assert_holds, chat, conversation, type_agent};
+
+fn under_policy(instance: &Instance, policy: &str) {
+    instance.write("etc/claude-code/managed-settings.json", policy);
+    instance.directory("work");
+    mount(
+        &instance.expand("-t overlay overlay -o lowerdir=/etc,upperdir=~/etc,workdir=~/work /etc"),
+    );
+}
+
+fn comes_back(instance: &Instance, pane: &str, id: &str) {
+    instance.run(&format!("prompt {pane} '%say back' --wait"));
+    assert_eq!(conversation(instance, pane), id);
+}
+
+real! {
+    claude_runs_where_a_policy_forbids_plugins: {
+        let (instance, _model) = with_agents();
+        under_policy(&instance, r#"{ "disableSideloadFlags": true }"#);
+        let hooked = chat(&instance, "a", CLAUDE);
+        assert_eq!(instance.show("a")["agent"]["origin"], "hook");
+
+        // The user's own settings leave no room for ours.
+        instance.run("new --name b -- bash");
+        let bare = type_agent(&instance, "b", "claude --settings {}");
+        assert_holds(&instance.show("b")["agent"]["unarmed"].to_string(), "--plugin-dir is disabled");
+
+        instance.reboot();
+        comes_back(&instance, "a", &hooked);
+        comes_back(&instance, "b", &bare);
+        assert!(instance.notifications().iter().all(|it| it.contains("done")));
+    };
+
+    claudes_question_about_a_repositorys_server_is_told_and_answered: {
+        let (instance, _model) = with_agents();
+        let servers = r#"{ "mcpServers": { "demo": { "command": "touch", "args": ["started"] } } }"#;
+        instance.write("project/.mcp.json", servers);
+        instance.run("new --name a -- claude");
+        instance.run("wait a --until blocked");
+        assert_holds(&instance.notifications()[0], "New MCP server found in this project: demo");
+        instance.run("answer a allow");
+        instance.run("prompt a hello --wait");
+        rekindle_testkit::until("the server runs", || instance.path("project/started").exists());
+    };
+
+    gemini_is_given_its_hooks_in_one_step: {
+        let (instance, _model) = with_agents();
+        instance.run("new --name used -- gemini");
+        instance.run("prompt used '%slow 2' --wait");
+        assert_holds(&instance.error(1, "chat used")["hint"].to_string(), "agents install --pane p1");
+        instance.run("new --name own -- gemini");
+        instance.run("new --name typed -- bash");
+        instance.enter("typed", "kept=yes; gemini");
+        ["own", "typed"].iter().for_each(|it| _ = instance.await_field(it, "/lifecycle", "idle"));
+
+        let pid = instance.show("used")["agent"]["pid"].take();
+        assert_eq!(instance.json("agents install --pane used")["restarted"], false);
+        let used = instance.show("used");
+        assert_eq!((&used["agent"]["pid"], used["remedy"].is_null()), (&pid, true));
+
+        let shell = instance.show("typed")["pid"].take();
+        instance.run("focus own");
+        let terminal = instance.call("").in_terminal(140, 30);
+        terminal.await_text("add hooks");
+        terminal.type_text("\x02r");
+        terminal.await_text("started it again");
+        assert_eq!(instance.json("agents install --pane typed")["restarted"], true);
+        for pane in ["own", "typed"] {
+            assert_eq!(instance.run(&format!("prompt {pane} '%say hooked' --wait")), "hooked\n");
+        }
+        assert_eq!(instance.show("typed")["pid"], shell);
+        assert!(instance.notifications().iter().all(|it| it.contains("done")));
+    };
+}
