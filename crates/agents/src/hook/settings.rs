@@ -37,6 +37,7 @@ fn add(
 ) -> Result<String, BadSettings> {
     let blank = adapter.hooks(|it| it.blank.as_deref()).unwrap_or("{}");
     let (file, settings) = parse(text.filter(|it| !it.trim().is_empty()).unwrap_or(blank))?;
+    let before = file.to_serde_value();
     let misshapen =
         |field: &str, expected| BadSettings::Field { field: field.to_owned(), expected };
     let events = match section(adapter) {
@@ -51,7 +52,7 @@ fn add(
         let list = events.array_value_or_create(event).ok_or_else(|| misshapen(event, "a list"))?;
         list.append(entry(form, &setup.command(adapter, event)));
     }
-    Ok(file.to_string())
+    Ok(text.filter(|_| file.to_serde_value() == before).map_or(file.to_string(), str::to_owned))
 }
 
 fn remove(text: &str, adapter: &Adapter) -> Result<Option<String>, BadSettings> {

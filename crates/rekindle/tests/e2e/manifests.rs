@@ -224,7 +224,7 @@ fn when_another_tool_rewrites_the_settings_the_pane_still_notifies_or_says_that_
     let pane = instance.json("new -- cursor-agent");
     assert_eq!(pane["agent"]["armed"], false);
     assert_eq!(pane["message"], "no hooks: none were installed when it started");
-    assert_holds(&instance.run("ls"), "`rekindle agents install cursor` adds hooks");
+    assert_holds(&instance.run("ls"), "`rekindle agents install --pane p2` adds them");
     assert_eq!(files.map(|file| fs::read_to_string(file).unwrap()), ["{}", "{}"]);
 }
 
