@@ -75,6 +75,8 @@ enum Source {
     Row(String),
     /// The lowest row of the screen that a sign of the setting starts.
     Screen(String),
+    /// Like `Screen`, for the end of a row.
+    ScreenEnd(String),
     /// The last word on the screen, as `{word}`, if it starts with this.
     LastWord(String),
 }
@@ -114,6 +116,7 @@ impl Setting {
         let word = rows.last()?.rsplit(' ').next()?;
         let fits = |sign: &&Sign, row: &str| match &sign.source {
             Source::Screen(start) => row.starts_with(start),
+            Source::ScreenEnd(end) => row.ends_with(end),
             Source::LastWord(start) => word.starts_with(start),
             Source::Hook(_) | Source::Row(_) => false,
         };
@@ -144,7 +147,7 @@ impl Adapter {
     pub fn shows_choices(&self) -> bool {
         let mut signs =
             self.layers.iter().flat_map(|it| it.choices.values()).flat_map(|it| &it.signs);
-        signs.any(|it| matches!(it.source, Source::Screen(_) | Source::LastWord(_)))
+        signs.any(|it| !matches!(it.source, Source::Hook(_) | Source::Row(_)))
     }
 
     pub fn choices_on_screen(&self, lines: &[Line], follows_key: bool) -> Choices {

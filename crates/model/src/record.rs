@@ -97,6 +97,8 @@ pub enum Record {
     StillAfterEscape,
     /// The agent's report or screen has said `working` for longer than a slash command takes.
     StillWorking,
+    /// An agent that gives no sign of being ready has long shown its input box.
+    LooksReady,
     /// The screen has come to show this of its agent.
     Sighted {
         sighting: Sighting,

@@ -9,7 +9,8 @@ use crate::hook::{Arming, Delivery, Dialect, HOOK_FILES, Unarmed, is_hook_file};
 /// How long, in seconds, a request can be answered from elsewhere.
 const ANSWERABLE_FOR: u32 = 7 * 86_400;
 
-/// In settings, an event that the release does not know stops the launch. These are recent.
+/// A file with an event that the release does not know is dropped whole, and in settings such an
+/// event stops the launch. These are recent.
 const RECENT_EVENTS: [&str; 2] = ["Interrupt", "PostModelSwitch"];
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -25,14 +26,16 @@ pub(super) const DIALECT: Dialect = Dialect {
 };
 
 fn as_plugin(launch: &Unarmed<'_>) -> Option<Arming> {
-    Some(Arming {
-        argv: launch.with_flag(launch.directory())?,
-        files: vec![
-            launch.file(".claude-plugin/plugin.json", json!({ "name": HOOK_FILES })),
-            launch.file("hooks/hooks.json", hooks(launch, &[])),
-        ],
-        ..Arming::default()
-    })
+    let apart = RECENT_EVENTS.map(|event| format!("hooks/{event}.json"));
+    let plugin = json!({ "name": HOOK_FILES, "hooks": apart.clone().map(|it| format!("./{it}")) });
+    let mut files = vec![
+        launch.file(".claude-plugin/plugin.json", plugin),
+        launch.file("hooks/hooks.json", hooks(launch, is_usual)),
+    ];
+    for (event, name) in RECENT_EVENTS.into_iter().zip(apart) {
+        files.push(launch.file(&name, hooks(launch, |it| it == event)));
+    }
+    Some(Arming { argv: launch.with_flag(launch.directory())?, files, ..Arming::default() })
 }
 
 /// A company may forbid plugins on the command line, and allow hooks. Only one `--settings` counts,
@@ -42,12 +45,16 @@ fn as_settings(launch: &Unarmed<'_>) -> Option<Arming> {
     let flag = vec!["--settings".to_owned(), format!("{}/settings.json", launch.directory())];
     (!invocation.items.iter().any(|item| item.is_flag("--settings"))).then(|| Arming {
         argv: invocation.with_injected(flag, |item| item.part == Part::Injected),
-        files: vec![launch.file("settings.json", hooks(launch, &RECENT_EVENTS))],
+        files: vec![launch.file("settings.json", hooks(launch, is_usual))],
         ..Arming::default()
     })
 }
 
-fn hooks(launch: &Unarmed<'_>, left_out: &[&str]) -> Value {
+fn is_usual(event: &str) -> bool {
+    !RECENT_EVENTS.contains(&event)
+}
+
+fn hooks(launch: &Unarmed<'_>, is_wanted: impl Fn(&str) -> bool) -> Value {
     let hook = |event: &str| {
         let command = launch.setup.command(launch.adapter, event);
         let mut hook = json!({ "type": "command", "command": command });
@@ -56,7 +63,7 @@ fn hooks(launch: &Unarmed<'_>, left_out: &[&str]) -> Value {
         }
         (event.to_owned(), json!([{ "hooks": [hook] }]))
     };
-    let events = launch.adapter.events().into_iter().filter(|it| !left_out.contains(it));
+    let events = launch.adapter.events().into_iter().filter(|it| is_wanted(it));
     json!({ "hooks": Map::from_iter(events.map(hook)) })
 }
 

@@ -36,8 +36,7 @@ const AWS_KEYS: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_
 
 pub(super) const DIALECT: Dialect = Dialect {
     delivery: Delivery::PerLaunch(without_daemon),
-    // A release that does not know `--no-daemon` has no daemon.
-    fallbacks: &[|launch| Some(with_hooks(launch, None))],
+    fallbacks: &[before_the_daemon],
     is_injected,
     credentials,
     ..Dialect::PLAIN
@@ -54,13 +53,26 @@ fn is_injected(adapter: &Adapter, flag: &str, value: &str) -> bool {
 fn without_daemon(launch: &Unarmed<'_>) -> Option<Arming> {
     // Codex refuses the flag twice.
     let has_flag = launch.invocation.items.iter().any(|item| item.is_flag("--no-daemon"));
-    Some(with_hooks(launch, (!has_flag).then(|| "--no-daemon".to_owned())))
+    let flag = (!has_flag).then(|| "--no-daemon".to_owned());
+    let added = flag.into_iter().chain(overrides(launch)).collect();
+    Some(Arming { argv: launch.invocation.with_injected(added, is_replaced), ..Arming::default() })
 }
 
-fn with_hooks(
-    Unarmed { adapter, invocation, setup, .. }: &Unarmed<'_>,
-    flag: Option<String>,
-) -> Arming {
+/// A release that does not know `--no-daemon` has no daemon. There, a `-c` after a subcommand drops
+/// every one before it, so ours go beside the user's last.
+fn before_the_daemon(launch: &Unarmed<'_>) -> Option<Arming> {
+    let mut items = launch.invocation.items.clone();
+    items.retain(|item| !is_replaced(item));
+    let place = items.iter().rposition(|item| item.is_flag("-c")).unwrap_or(0);
+    items.insert(place, Item { part: Part::Injected, words: overrides(launch) });
+    Some(Arming { argv: launch.invocation.rebuild(&items), ..Arming::default() })
+}
+
+fn is_replaced(item: &Item) -> bool {
+    item.part == Part::Injected || user_hooks(item).is_some()
+}
+
+fn overrides(Unarmed { adapter, invocation, setup, .. }: &Unarmed<'_>) -> Vec<String> {
     // A later `-c` for the same key would replace ours, so the user's are merged into them.
     let mut hooks: Table = invocation.items.iter().filter_map(user_hooks).flatten().collect();
     let mut trust = match hooks.remove("state") {
@@ -84,11 +96,7 @@ fn with_hooks(
     }
     hooks.insert("state".to_owned(), trust.into());
 
-    let overrides =
-        hooks.iter().flat_map(|(key, value)| ["-c".to_owned(), format!("hooks.{key}={value}")]);
-    let replaced = |item: &Item| item.part == Part::Injected || user_hooks(item).is_some();
-    let argv = invocation.with_injected(flag.into_iter().chain(overrides).collect(), replaced);
-    Arming { argv, ..Arming::default() }
+    hooks.iter().flat_map(|(key, it)| ["-c".to_owned(), format!("hooks.{key}={it}")]).collect()
 }
 
 fn user_hooks(item: &Item) -> Option<Table> {

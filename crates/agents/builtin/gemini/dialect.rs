@@ -1,6 +1,6 @@
 //! Gemini CLI takes hooks from an extension, which is a directory of its own.
 
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use crate::Adapter;
 use crate::grammar::{Invocation, Item};
@@ -12,6 +12,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     delivery: Delivery::Installed(files),
     omits_hooks,
     last_words: Some(last_words),
+    was_stopped: Some(was_stopped),
     ..Dialect::PLAIN
 };
 
@@ -50,8 +51,18 @@ fn omits_hooks(invocation: &Invocation<'_>) -> bool {
 
 /// The hook's own copy of the answer repeats its fragments, and has no error.
 fn last_words(transcript: &str) -> Option<String> {
-    let rows = transcript.lines().rev().filter_map(|line| crate::parse_object(line.as_bytes()));
-    let mut of_turn = rows.take_while(|row| row["type"] != "user");
-    let last = of_turn.find(|row| row["type"] == "gemini" || row["type"] == "error")?;
+    let last =
+        last_turn(transcript).find(|row| row["type"] == "gemini" || row["type"] == "error")?;
     last["content"].as_str().map(str::to_owned)
+}
+
+/// An older release runs the hook for a turn's end after Esc too.
+fn was_stopped(transcript: &str) -> bool {
+    last_turn(transcript).any(|row| row["type"] == "info" && row["content"] == "Request cancelled.")
+}
+
+/// The newest row comes first.
+fn last_turn(transcript: &str) -> impl Iterator<Item = Value> {
+    let rows = transcript.lines().rev().filter_map(|line| crate::parse_object(line.as_bytes()));
+    rows.take_while(|row| row["type"] != "user")
 }

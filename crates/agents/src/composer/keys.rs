@@ -48,6 +48,10 @@ impl Adapter {
         usual.iter().map(|key| self.bound(map, |source| &source.interrupt, key)).collect()
     }
 
+    pub fn harder_interrupt_key(&self) -> Option<String> {
+        self.first(|it| it.agent.interrupt_harder.clone())
+    }
+
     /// They do nothing in an empty box.
     pub fn erase_keys(&self) -> Vec<String> {
         let [after, before] =

@@ -29,6 +29,8 @@ pub(crate) struct Dialect {
     pub(crate) reply: fn(&Value, &Choice) -> Value,
     /// Finds a turn's last words in the end of the transcript, if the hooks do not carry them.
     pub(crate) last_words: Option<fn(&str) -> Option<String>>,
+    /// Finds there that the user has stopped the turn, if its hook is the same as for an answer.
+    pub(crate) was_stopped: Option<fn(&str) -> bool>,
     /// The variables that the agent's own settings name as credentials.
     pub(crate) credentials: fn(&Invocation<'_>, ReadFile<'_>) -> Vec<String>,
 }
@@ -55,6 +57,7 @@ impl Dialect {
         confirms_recording: true,
         reply: |_, choice| json!({ "choice": choice.to_string() }),
         last_words: None,
+        was_stopped: None,
         credentials: |_, _| Vec::new(),
     };
 }
@@ -120,6 +123,11 @@ impl Adapter {
     /// its transcript.
     pub fn last_words(&self, tail: impl FnOnce() -> Option<String>) -> Option<String> {
         self.dialect().last_words?(&tail()?).map(|words| super::payload::excerpt(&words))
+    }
+
+    /// Whether a turn that a hook calls finished was stopped by its user, by that same `tail`.
+    pub fn was_stopped(&self, tail: impl FnOnce() -> Option<String>) -> bool {
+        self.dialect().was_stopped.is_some_and(|finds| tail().is_some_and(|it| finds(&it)))
     }
 
     /// Further variables that are credentials for this launch. `read` gives a file by its path

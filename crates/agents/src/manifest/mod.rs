@@ -76,6 +76,8 @@ pub(crate) struct AgentTable {
     pub(crate) enter_delay_ms: Option<u16>,
     /// The keys that stop a turn.
     pub(crate) interrupt: Option<Vec<String>>,
+    /// The key that takes the place of the first of those, once they have twice been in vain.
+    pub(crate) interrupt_harder: Option<String>,
     /// It overwrites its command line, so only a launcher can know its flags.
     pub(crate) hides_arguments: Option<bool>,
     /// The text that starts an error on its screen.

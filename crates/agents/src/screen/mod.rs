@@ -1,5 +1,6 @@
 //! What an agent draws but does not report. This is the least trusted source of all.
 
+mod menu;
 mod rules;
 
 use rekindle_terminal::Line;

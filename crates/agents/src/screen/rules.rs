@@ -6,12 +6,13 @@ use rekindle_terminal::{Line, Screen};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::composer::InputBox;
+use super::menu::Menu;
 use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 
-/// Frames, and the marks of a selected choice.
-const DECORATION: &str = " \u{a0}│┃╭╮╰╯─━╌▄▀❯›●○→>";
+/// Frames, scroll bars, and the marks of a selected choice.
+const DECORATION: &str = " \u{a0}│┃╭╮╰╯─━╌▄▀█❯›●○→>";
 const NUMBER: &str = "{number}";
+const ARROWS: &str = "{arrows}";
 /// This much of a command identifies it. A dialog may cut the rest.
 const COMMAND_START: usize = 200;
 
@@ -23,6 +24,8 @@ pub(crate) struct Rule(Fields);
 struct Fields {
     /// The title holds this.
     title: Option<String>,
+    /// The title starts with one of these characters.
+    spinner: Option<String>,
     /// The screen holds each of these, in this order, from the last line that holds the first.
     #[serde(default)]
     text: Vec<String>,
@@ -34,6 +37,11 @@ struct Fields {
     /// How many rows above that line belong to the question.
     #[serde(default)]
     above: usize,
+    /// A character that runs down the left of the dialog. The question starts where that does.
+    bar: Option<char>,
+    /// The labels of the choice that allows once, in a dialog where its place varies.
+    #[serde(default)]
+    allow_labels: Vec<String>,
     /// The question quotes the command that it asks about.
     #[serde(default)]
     shows_command: bool,
@@ -48,7 +56,8 @@ impl TryFrom<Fields> for Rule {
     type Error = &'static str;
 
     fn try_from(fields: Fields) -> Result<Self, Self::Error> {
-        let has_condition = fields.title.iter().chain(&fields.text).any(|it| !it.is_empty());
+        let has_condition =
+            fields.title.iter().chain(&fields.spinner).chain(&fields.text).any(|it| !it.is_empty());
         has_condition.then_some(Self(fields)).ok_or("a screen rule needs a `title` or some `text`")
     }
 }
@@ -66,7 +75,8 @@ struct Keys {
 
 pub(crate) fn key_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let names = Vec::<String>::deserialize(input)?;
-    let mut keys = names.iter().filter(|name| *name != NUMBER).map(|name| name.parse::<Key>());
+    let mut keys =
+        names.iter().filter(|it| *it != NUMBER && *it != ARROWS).map(|it| it.parse::<Key>());
     keys.find_map(Result::err).map_or(Ok(names.clone()), |unknown| Err(Error::custom(unknown)))
 }
 
@@ -77,6 +87,7 @@ pub struct Sighting {
     pub lifecycle: Lifecycle,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attention: Option<Attention>,
+    /// What a dialog asks, or the words of a failure.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -95,24 +106,29 @@ pub struct Sighting {
 pub struct Dialog<'a> {
     rule: &'a Fields,
     question: String,
-    /// Each with its number.
-    choices: Vec<(String, String)>,
+    menu: Menu,
 }
 
 impl Dialog<'_> {
     /// `None` if no key gives that answer.
     pub fn keys_for(&self, choice: &Choice) -> Option<Vec<String>> {
+        let Fields { keys, allow_labels, .. } = self.rule;
         let keys = match choice {
-            Choice::Allow => self.rule.keys.allow.clone(),
-            Choice::Deny => self.rule.keys.deny.clone(),
-            Choice::Option(label) => {
-                // A description may follow the label, after a gap.
-                let is_it = |text: &str| text == label || text.starts_with(&format!("{label}  "));
-                let (number, _) = self.choices.iter().find(|(_, text)| is_it(text))?;
-                self.rule.keys.option.iter().map(|key| key.replace(NUMBER, number)).collect()
-            }
+            Choice::Allow if allow_labels.is_empty() => keys.allow.clone(),
+            Choice::Allow => allow_labels.iter().find_map(|it| self.choosing(it, &keys.allow))?,
+            Choice::Deny => keys.deny.clone(),
+            Choice::Option(label) => self.choosing(label, &keys.option)?,
         };
         Some(keys).filter(|keys| !keys.is_empty())
+    }
+
+    fn choosing(&self, label: &str, keys: &[String]) -> Option<Vec<String>> {
+        let entry = self.menu.entry(label)?;
+        let fill = |key: &String| match key.as_str() {
+            ARROWS => self.menu.arrows_to(entry),
+            _ => vec![key.replace(NUMBER, &entry.number.to_string())],
+        };
+        Some(keys.iter().flat_map(fill).collect())
     }
 
     pub fn is_permission(&self) -> bool {
@@ -142,22 +158,17 @@ impl Adapter {
         self.merged(|it| &it.screen).any(|Rule(rule)| rule.lifecycle == Lifecycle::Idle)
     }
 
-    /// Whether an agent that no rule has found idle would show more than this if it were ready.
-    pub fn looks_unready(&self, screen: &Screen) -> bool {
-        self.shows_idle() || matches!(self.input_box(screen), InputBox::Hidden | InputBox::Menu(_))
-    }
-
     /// `lines` are those of `screen` that the agent drew.
     pub fn sight(&self, screen: &Screen, lines: &[Line]) -> Sighting {
-        let Some(Dialog { rule, question, choices }) = self.fit(screen, lines) else {
+        let Some(Dialog { rule, question, menu }) = self.fit(screen, lines) else {
             return Sighting::default();
         };
         let Fields { lifecycle, overrules_hooks, .. } = *rule;
         let sighting = Sighting { lifecycle, overrules_hooks, ..Sighting::default() };
-        if rule.lifecycle != Lifecycle::Blocked {
+        if !matches!(lifecycle, Lifecycle::Blocked | Lifecycle::Failed) {
             return sighting;
         }
-        let labels = choices.iter().filter_map(|(_, text)| text.split("  ").next());
+        let labels = menu.labels();
         Sighting {
             attention: rule.attention,
             question: Some(secret::redact_text(&question)).filter(|it| !it.is_empty()),
@@ -177,20 +188,24 @@ impl Adapter {
     }
 
     fn fit(&self, screen: &Screen, lines: &[Line]) -> Option<Dialog<'_>> {
-        let bare = lines.iter().map(|line| undecorated(line.text()));
-        let rows: Vec<_> = bare.filter(|text| !text.is_empty()).collect();
-        self.merged(|it| &it.screen).find_map(|Rule(rule)| rule.fit(&screen.title, &rows))
+        let drawn = lines.iter().map(Line::text).filter(|text| !undecorated(text).is_empty());
+        let drawn = Vec::from_iter(drawn);
+        self.merged(|it| &it.screen).find_map(|Rule(rule)| rule.fit(screen, &drawn))
     }
 }
 
 impl Fields {
-    fn fit(&self, title: &str, rows: &[&str]) -> Option<Dialog<'_>> {
+    fn fit(&self, screen: &Screen, drawn: &[&str]) -> Option<Dialog<'_>> {
+        let (title, rows) = (&screen.title, Vec::from_iter(drawn.iter().map(|it| undecorated(it))));
         let holds = |text: &str, part: &str| text.to_lowercase().contains(&part.to_lowercase());
-        if self.title.as_ref().is_some_and(|wanted| !holds(title, wanted)) {
+        let spins = |frames: &String| title.starts_with(|it| frames.contains(it));
+        if self.title.as_ref().is_some_and(|it| !holds(title, it))
+            || !self.spinner.iter().all(spins)
+        {
             return None;
         }
         let Some(first) = self.text.first() else {
-            return Some(Dialog { rule: self, question: String::new(), choices: Vec::new() });
+            return Some(Dialog { rule: self, question: String::new(), menu: Menu::default() });
         };
         let top = rows.len().saturating_sub(self.rows.unwrap_or(rows.len()));
         let heading = top + rows[top..].iter().rposition(|row| holds(row, first))?;
@@ -198,12 +213,22 @@ impl Fields {
         let in_order = |rest: &'_ str, part: &String| rest.find(&part.to_lowercase());
         self.text.iter().try_fold(0, |from, part| Some(from + in_order(&below[from..], part)?))?;
 
-        let shown = &rows[heading.saturating_sub(self.above)..];
-        let words = shown.iter().take_while(|row| numbered(row).is_none());
+        let has_bar = |row: &&&str| self.bar.is_some_and(|bar| row.trim_start().starts_with(bar));
+        let above = drawn[..heading].iter().rev().take_while(has_bar).count().max(self.above);
+        let start = heading.saturating_sub(above);
+        let menu = match self.keys.option.iter().any(|key| key == ARROWS) {
+            true => Menu::pointed_at(&drawn[start..], screen.size.cols.into()),
+            false => Menu::numbered(&rows[start..]),
+        };
+        let end = match self.lifecycle {
+            Lifecycle::Failed => Some(heading + 1 - start),
+            _ => menu.first_row,
+        };
+        let words = rows[start..].iter().take(end.unwrap_or(usize::MAX));
         Some(Dialog {
             rule: self,
             question: words.flat_map(|row| row.split_whitespace()).collect::<Vec<_>>().join(" "),
-            choices: shown.iter().filter_map(|row| numbered(row)).collect(),
+            menu,
         })
     }
 }
@@ -212,7 +237,42 @@ pub(crate) fn undecorated(text: &str) -> &str {
     text.trim_matches(|it| DECORATION.contains(it))
 }
 
-fn numbered(row: &str) -> Option<(String, String)> {
-    let (number, text) = row.split_once(". ").filter(|(it, _)| it.parse::<u8>().is_ok())?;
-    Some((number.to_owned(), text.trim().to_owned()))
+#[cfg(test)]
+mod tests {
+    use rekindle_terminal::{Size, Terminal};
+
+    use super::*;
+    use crate::{Catalog, Source};
+
+    /// The question that `rule` reads off the screen, and the keys for `choice`.
+    fn read(rule: &str, text: &str, choice: Choice) -> (String, Option<String>) {
+        let mut terminal = Terminal::new(Size::default(), Vec::new());
+        terminal.feed(text.replace('\n', "\r\n").as_bytes());
+        let text = format!("[agent]\nkind = 'generic'\n[[screen]]\nlifecycle = 'blocked'\n{rule}");
+        let agent = Catalog::new(&[Source { name: "own".into(), text }]).of_binary("own").unwrap();
+        let screen = terminal.screen();
+        let dialog = agent.dialog(&screen, &screen.lines).unwrap();
+        (dialog.question.clone(), dialog.keys_for(&choice).map(|keys| keys.join(" ")))
+    }
+
+    #[test]
+    fn a_request_is_allowed_by_its_label_and_never_for_good() {
+        let rule = "text = ['1 (']\nbar = '┃'\nallow_labels = ['Yes']\nkeys.allow = ['{number}']";
+        let card = "Running for 3 s\n┃ rm a\n┃ rm b\n┃ 1 (●) Yes, always";
+        assert_eq!(read(rule, card, Choice::Allow), ("rm a rm b".into(), None));
+        assert_eq!(read(rule, &format!("{card}\n┃ 2 (○) Yes"), Choice::Allow).1.unwrap(), "2");
+    }
+
+    #[test]
+    fn an_option_without_a_number_is_reached_by_arrows() {
+        let rule = "text = ['Which']\nkeys.option = ['{arrows}', 'Enter']";
+        let choose = |list: &str, label: &str| {
+            read(rule, &format!(" Which?\n{list}\n esc cancel"), Choice::Option(label.into()))
+        };
+        let list = "   Red\n ❯ Green\n   Blue\n   Grey";
+        assert_eq!(choose(list, "Grey"), ("Which?".into(), Some("Down Down Enter".into())));
+        assert_eq!(choose(list, "Red").1.unwrap(), "Up Enter");
+        let wrapped = format!(" ❯ {}\n   continued\n   Blue", "word ".repeat(14));
+        assert_eq!(choose(&wrapped, "Blue").1, None);
+    }
 }

@@ -118,6 +118,7 @@ impl Pane {
             Record::Echo => {}
             Record::LaunchPromptLate => self.launch_prompt_late(),
             Record::HooksInstalled => self.agent.iter_mut().for_each(Agent::hooks_installed),
+            Record::LooksReady => self.status.looks_ready(),
             Record::StillWorking => self.status.still_working(),
             Record::Message { title, body } => return self.message_from_program(&title, &body),
             Record::StillAfterEscape => {

@@ -266,8 +266,12 @@ impl Status {
         match (sighting.lifecycle, &self.open) {
             (Lifecycle::Working, None) if self.sources.hooks == TurnHooks::Firing => {}
             (Lifecycle::Working, _) => self.begin().saw(Terminal::Screen),
-            (Lifecycle::Idle, None) if self.activity == Lifecycle::Unknown => {
+            // A failure that is on the screen at the start is of an earlier launch.
+            (Lifecycle::Idle | Lifecycle::Failed, None) if self.activity == Lifecycle::Unknown => {
                 self.activity = Lifecycle::Idle
+            }
+            (Lifecycle::Failed, Some(_)) if sighting.overrules_hooks && !after_escape => {
+                changes.extend(self.end(Outcome::Failed, sighting.question.as_deref()))
             }
             // A turn that follows another at once is never seen to begin.
             (_, Some(turn))
@@ -293,6 +297,12 @@ impl Status {
         changes
     }
 
+    pub(crate) fn looks_ready(&mut self) {
+        if self.is_starting_up() {
+            self.activity = Lifecycle::Idle;
+        }
+    }
+
     /// Such a turn is a real one, whether or not a hook vouches for it.
     pub(crate) fn still_working(&mut self) {
         if !self.has_reports() && self.sources.last_hook != LastHook::Heard {
@@ -315,6 +325,22 @@ impl Status {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_failure_that_only_the_screen_shows_ends_the_turn_with_its_words() {
+        let failed = Sighting {
+            lifecycle: Lifecycle::Failed,
+            question: Some("no quota".into()),
+            overrules_hooks: true,
+            ..Sighting::default()
+        };
+        let mut status = Status::default();
+        status.sighting(&failed, false);
+        assert_eq!(status.lifecycle(), Lifecycle::Idle);
+        status.begin().heard(TurnHook::Prompted);
+        let changes = status.sighting(&failed, false);
+        assert_eq!(changes, [Change::Ended(Outcome::Failed, "no quota".into(), None)]);
+    }
 
     #[test]
     fn an_idle_screen_after_escape_ends_a_turn_that_it_never_showed_begin() {

@@ -16,6 +16,7 @@ const HOOK_COMES: Duration = Duration::from_secs(2);
 const BETWEEN_KEYS: Duration = Duration::from_millis(150);
 /// This is longer than any agent's time for a double press.
 const BETWEEN_ROUNDS: Duration = Duration::from_millis(1500);
+const GENTLE_ROUNDS: usize = 2;
 const MOST_ROUNDS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,6 +75,9 @@ impl Interrupter {
                     _ if now < due => return Step::Wait(due),
                     0 if !(goes_on || asks) => return Step::Finish(Ok(())),
                     0 if round == MOST_ROUNDS => return Step::Finish(Err(Failure::NotStopped)),
+                    0 if round >= GENTLE_ROUNDS => {
+                        (Stage::Pressed { turn, presses: presses + 1 }, Input::InterruptHarder)
+                    }
                     _ => (Stage::Pressed { turn, presses: presses + 1 }, Input::Interrupt(key)),
                 }
             }

@@ -92,6 +92,8 @@ pub enum Input {
     Enter,
     /// The key with this index among those that stop a turn.
     Interrupt(usize),
+    /// The first of those again, or a stronger key if the agent has one.
+    InterruptHarder,
     /// Empties the input box into the agent's own history. On an empty box, it may quit the agent.
     Shelve,
     Erase,

@@ -10,7 +10,7 @@ mod wait;
 
 use std::io::{self, Write};
 
-use rekindle_agents::{Adapter, HookPayload, Meaning, parse_object};
+use rekindle_agents::{Adapter, Cue, HookPayload, Meaning, parse_object};
 use rekindle_model::text::short_id;
 use rekindle_model::{HookCall, Record};
 use rekindle_protocol::Paths;
@@ -50,7 +50,7 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let place = place.inspect_err(|why| trace(None, &format!("dropped, because {why}"))).ok()?;
 
     caller.state.record_hook(place.pane.id, event, &json);
-    let (adapter, cue) = (&place.adapter, place.adapter.cue(event, &json));
+    let (adapter, cue) = (&place.adapter, cue(&place.adapter, event, &json));
     if cue.meaning == Meaning::Nothing {
         return None;
     }
@@ -89,6 +89,15 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     }
     let choice = waiter.wait(&journal)?;
     writeln!(io::stdout(), "{}", adapter.reply(&json, &choice)).ok()
+}
+
+fn cue(adapter: &Adapter, event: &str, json: &Value) -> Cue {
+    let mut cue = adapter.cue(event, json);
+    let tail = || input::tail(adapter.trim(json).transcript.as_ref()?);
+    if matches!(cue.meaning, Meaning::Finished | Meaning::Failed) && adapter.was_stopped(tail) {
+        cue.meaning = Meaning::Interrupted;
+    }
+    cue
 }
 
 fn payload(adapter: &Adapter, meaning: Meaning, json: &Value) -> HookPayload {

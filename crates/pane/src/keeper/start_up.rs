@@ -3,6 +3,13 @@
 
 use std::time::{Duration, Instant};
 
+use rekindle_agents::composer::InputBox;
+use rekindle_agents::{Kind, screen};
+use rekindle_model::Record;
+use rekindle_os::process;
+
+use super::{Keeper, own_lines};
+
 /// An agent that is loading draws, or keeps a processor busy, more often than this.
 const STILL: Duration = Duration::from_secs(10);
 const BUSY_RECHECK: Duration = Duration::from_secs(3);
@@ -64,6 +71,41 @@ impl StartUp {
             }
             Finding::Loading(words) | Finding::Waiting(words) => Self::Stalled(words),
         };
+    }
+}
+
+impl Keeper {
+    pub(super) fn check_start_up(&mut self, now: Instant) {
+        if self.observer.is_start_up_due(now) {
+            let finding = self.find_starting().unwrap_or(Finding::Ready);
+            self.observer.found_starting(finding, now);
+        }
+    }
+
+    /// `None` if the agent has shown that it is ready, or if nothing would show that.
+    fn find_starting(&mut self) -> Option<Finding> {
+        let (pane, screen) = (self.tracker.pane()?, self.terminal.screen());
+        let agent = pane.agent.as_ref().filter(|it| !it.heard_hook());
+        let (agent, adapter) =
+            agent.zip(self.observer.agent()).filter(|_| pane.status.is_starting_up())?;
+        let words = screen::stalled_at(own_lines(&screen));
+        let is_loading = process::family(agent.process.as_ref()?.pid).iter().any(|it| it.is_busy)
+            || adapter.is_loading(&screen)
+            || self.is_agent_in_background();
+        let owes_sign =
+            (agent.is_armed() && agent.profile.announces_itself) || adapter.shows_idle();
+        match adapter.input_box(&screen) {
+            InputBox::Unknown if !owes_sign && adapter.kind == Kind::Generic => None,
+            _ if is_loading => Some(Finding::Loading(words)),
+            InputBox::Hidden | InputBox::Menu(_) | InputBox::Unknown => {
+                Some(Finding::Waiting(words))
+            }
+            _ if owes_sign => Some(Finding::Waiting(words)),
+            _ => {
+                self.reporter.record(Record::LooksReady);
+                None
+            }
+        }
     }
 }
 

@@ -4,7 +4,6 @@
 use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
-use rekindle_agents::screen;
 use rekindle_model::{
     Agent, Hold, HoldKind, Launch, Origin, Pane, PaneId, ProcessId, Record, ending,
 };
@@ -13,7 +12,6 @@ use rekindle_protocol::view::Topic;
 use rustix::event::{PollFd, PollFlags};
 
 use super::Keeper;
-use super::start_up::Finding;
 use crate::discover::Running;
 use crate::evidence::AgentHome;
 use crate::store::{PaneDir, StateDir};
@@ -223,27 +221,6 @@ impl Keeper {
                 origin: Origin::Process,
             });
         }
-    }
-
-    pub(super) fn check_start_up(&mut self, now: Instant) {
-        if self.observer.is_start_up_due(now) {
-            self.observer.found_starting(self.find_starting().unwrap_or(Finding::Ready), now);
-        }
-    }
-
-    /// `None` if the agent has shown that it is ready, or if nothing would show that.
-    fn find_starting(&self) -> Option<Finding> {
-        let (pane, screen) = (self.tracker.pane()?, self.terminal.screen());
-        let (agent, adapter) = pane.agent.as_ref().zip(self.observer.agent())?;
-        let is_silent = pane.status.is_starting_up() && !agent.heard_hook();
-        let owes_hook = agent.is_armed() && agent.profile.announces_itself;
-        if !is_silent || !(owes_hook || adapter.looks_unready(&screen)) {
-            return None;
-        }
-        let words = screen::stalled_at(super::own_lines(&screen));
-        let is_busy = process::family(agent.process.as_ref()?.pid).iter().any(|it| it.is_busy);
-        let is_loading = is_busy || adapter.is_loading(&screen) || self.is_agent_in_background();
-        Some(if is_loading { Finding::Loading(words) } else { Finding::Waiting(words) })
     }
 
     pub(super) fn run_tracker_timers(&mut self, now: Instant) {

@@ -133,11 +133,11 @@ pub(crate) fn chat(agent: &RealAgent) {
     let mut run = Run::started(agent);
     run.await_said(&["%say first", "first"]);
     if agent.can("answer") || !agent.can("request") {
-        run.uses_tool("%run echo made$((1+1)) | tee made");
+        run.uses_tool("%run expr 40 + 2 | tee made");
         until("the chat has the tool's command and output", || {
             run.chat().iter().any(|it| {
                 it["text"].to_string().contains("tee made")
-                    && it["tool"]["output"].to_string().contains("made2")
+                    && it["tool"]["output"].to_string().contains("42")
             })
         });
     }

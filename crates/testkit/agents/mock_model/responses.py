@@ -18,7 +18,7 @@ def next_step(request: Json) -> Step:
     return script.SIDE_REQUEST
 
 
-def tool_call(step: Step) -> Json | None:
+def tool_call(request: Json, step: Step) -> Json | None:
     ids = {"id": script.new_id("fc"), "call_id": script.new_id("call")}
     if step.verb == "patch":
         patch = f"*** Begin Patch\n*** Add File: {step.arg}\n+{script.FILE_CONTENT}*** End Patch\n"
@@ -37,17 +37,19 @@ def tool_call(step: Step) -> Json | None:
         return None
     namespace, _, name = call[0].rpartition(".")
     item = ids | {"type": "function_call", "name": name, "arguments": json.dumps(call[1])}
-    return item | {"namespace": namespace} if namespace else item
+    # An older release has some of these tools outside any namespace.
+    is_plain = any(tool.get("name") == name for tool in request.get("tools", []))
+    return item | {"namespace": namespace} if namespace and not is_plain else item
 
 
-def events(step: Step) -> Iterator[Json]:
+def events(request: Json, step: Step) -> Iterator[Json]:
     response_id = script.new_id("resp")
     yield {"type": "response.created", "response": {"id": response_id}}
     if step.verb == "think":
         summary = [{"type": "summary_text", "text": script.THOUGHT}]
         thought = {"type": "reasoning", "id": script.new_id("rs"), "summary": summary}
         yield {"type": "response.output_item.done", "item": thought}
-    item = tool_call(step)
+    item = tool_call(request, step)
     if item is None:
         item = {"type": "message", "id": script.new_id("msg"), "role": "assistant", "content": []}
         yield {"type": "response.output_item.added", "item": item}

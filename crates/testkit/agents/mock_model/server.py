@@ -41,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.reply(200, messages.whole(request, step))
         elif route.endswith("/responses"):
             step = with_tools(responses.next_step(request))
-            self.play(step, responses.events(step))
+            self.play(step, responses.events(request, step))
         elif route.endswith("/chat/completions"):
             step = with_tools(chat.next_step(request))
             if request.get("stream") or step.verb == "error":

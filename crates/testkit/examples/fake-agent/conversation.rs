@@ -210,7 +210,9 @@ fn plugin_hooks(invocation: &Invocation) -> BTreeMap<String, String> {
     let is_on = !invocation.args.iter().any(|word| word == "--safe-mode");
     let files = values(invocation, "--plugin-dir")
         .filter(|_| is_on)
-        .map(|plugin| fs::read(format!("{plugin}/hooks/hooks.json")).unwrap());
+        .flat_map(|plugin| fs::read_dir(format!("{plugin}/hooks")).unwrap().flatten())
+        .filter(|file| file.path().extension().is_some_and(|it| it == "json"))
+        .map(|file| fs::read(file.path()).unwrap());
     files.flat_map(|file| commands(&serde_json::from_slice(&file).unwrap())).collect()
 }
 

@@ -44,14 +44,16 @@ fn the_keys_are_pressed_until_the_turn_ends_and_never_after() {
             1,
             ASKS,
             false,
-            format!("{first}, {second}, Interrupt(0) at 3, Interrupt(0) at 4.5: Ok(())"),
+            format!("{first}, {second}, InterruptHarder at 3, InterruptHarder at 4.5: Ok(())"),
         ),
         (1, 2, false, format!("{first}: Ok(())")),
         (
             1,
             9,
             true,
-            format!("{first}, {second}, Interrupt(0) at 3, Interrupt(0) at 4.5: Err(NotStopped)"),
+            format!(
+                "{first}, {second}, InterruptHarder at 3, InterruptHarder at 4.5: Err(NotStopped)"
+            ),
         ),
     ] {
         let mut story = at_rest();

@@ -77,7 +77,7 @@ impl<'a> Screen<'a> {
         };
         let open = self.open.as_mut().ok_or_else(|| (Fault::Outage, lost()))?;
         // A request may open at any moment of the turn, and interrupting it denies it.
-        let unless_blocked = !matches!(input, Input::Interrupt(_));
+        let unless_blocked = !matches!(input, Input::Interrupt(_) | Input::InterruptHarder);
         for typing in open.encode(input) {
             let outcome = open.link.try_typing(typing, unless_blocked).await;
             if let Some(refusal) = outcome.map_err(|it| (Fault::Outage, it))? {
@@ -96,7 +96,8 @@ impl Open {
         let switches = screen.modes.switches;
         Look {
             input: agent.input_box(screen),
-            shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working,
+            shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working
+                || agent.is_loading(screen),
             has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
             can_show_idle: agent.shows_idle(),
             wants_focus_events: switches.contains(Switches::FOCUS),
@@ -116,6 +117,10 @@ impl Open {
             Input::Interrupt(index) => {
                 agent.interrupt_keys(key_map).into_iter().nth(index).unwrap_or_default()
             }
+            Input::InterruptHarder => match agent.harder_interrupt_key() {
+                Some(key) => vec![key],
+                None => return self.encode(Input::Interrupt(0)),
+            },
             Input::Erase => agent.erase_keys(),
             Input::Shelve => match agent.shelving() {
                 Some(Shelving::Command(command)) => return before_draft(command),

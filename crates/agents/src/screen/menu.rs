@@ -1,0 +1,81 @@
+//! The choices that a dialog lists.
+
+use super::{POINTERS, undecorated};
+
+/// What may stand between a choice's number and its label.
+const AFTER_NUMBER: [&str; 3] = [". ", " (○) ", " (●) "];
+/// A program may wrap its text this many columns short of the screen's edge.
+const MARGIN: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Menu {
+    entries: Vec<Entry>,
+    /// The number of the entry that is selected, where that matters.
+    selected: usize,
+    /// Which of the dialog's rows it starts in.
+    pub(super) first_row: Option<usize>,
+}
+
+pub(super) struct Entry {
+    pub(super) number: usize,
+    text: String,
+}
+
+impl Menu {
+    /// The rows that start with a number.
+    pub(super) fn numbered(rows: &[&str]) -> Self {
+        let entry = |row: &&str| {
+            AFTER_NUMBER.iter().find_map(|mark| {
+                let (number, text) = row.split_once(mark)?;
+                Some(Entry { number: number.parse::<u8>().ok()?.into(), text: text.trim().into() })
+            })
+        };
+        Self {
+            entries: rows.iter().filter_map(entry).collect(),
+            selected: 0,
+            first_row: rows.iter().position(|row| entry(row).is_some()),
+        }
+    }
+
+    /// The row with a pointer, and those around it whose text starts in the same column. It has no
+    /// entries if a row may be the rest of the one above, since they could then be miscounted.
+    pub(super) fn pointed_at(drawn: &[&str], width: usize) -> Self {
+        let Some(pointed) = drawn.iter().rposition(|it| it.trim_start().starts_with(POINTERS))
+        else {
+            return Self::default();
+        };
+        let column = |row: &str| row.find(undecorated(row)).map(|at| row[..at].chars().count());
+        let is_aligned = |row: &&&str| column(row) == column(drawn[pointed]);
+        let first = pointed - drawn[..pointed].iter().rev().take_while(is_aligned).count();
+        let texts = drawn[first..].iter().take_while(is_aligned).map(|row| undecorated(row));
+        let texts = Vec::from_iter(texts);
+
+        let room = width.saturating_sub(column(drawn[pointed]).unwrap_or(0) + MARGIN);
+        let may_wrap = texts.array_windows().any(|[above, below]| {
+            above.chars().count() + below.chars().take_while(|&it| it != ' ').count() >= room
+        });
+        let entries =
+            texts.iter().zip(1..).map(|(&text, number)| Entry { number, text: text.into() });
+        Self {
+            entries: entries.filter(|_| !may_wrap).collect(),
+            selected: pointed - first + 1,
+            first_row: Some(first),
+        }
+    }
+
+    /// A description may follow a label, after a gap.
+    pub(super) fn labels(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter_map(|it| it.text.split("  ").next())
+    }
+
+    /// The last one counts, because a quoted command may have a line that looks like an entry.
+    pub(super) fn entry(&self, label: &str) -> Option<&Entry> {
+        let described = format!("{label}  ");
+        self.entries.iter().rfind(|it| it.text == label || it.text.starts_with(&described))
+    }
+
+    pub(super) fn arrows_to(&self, entry: &Entry) -> Vec<String> {
+        let key = if entry.number < self.selected { "Up" } else { "Down" };
+        vec![key.to_owned(); entry.number.abs_diff(self.selected)]
+    }
+}
