@@ -2,7 +2,8 @@
 //!
 //! A test is called `AGENT::CHECK`. CI runs two short checks of each agent, and the others are
 //! ignored. `scripts/agents` runs them all with `UPDATE_EXPECT=1`, which notes each outcome in the
-//! agent's `results.toml` and adds the test `AGENT::record`.
+//! agent's `results.toml` and adds the test `AGENT::record`. An agent with the limit `run` cannot
+//! take a turn here, so only its flags are checked.
 #![allow(clippy::unwrap_used)]
 
 mod checks;
@@ -45,7 +46,8 @@ fn main() {
             continue;
         }
         let in_ci = ["flags", if agent.can("reboot") { "reboot" } else { "prompt" }];
-        for (name, check) in CHECKS.into_iter().filter(|(name, _)| agent.can(name)) {
+        let applies = |name: &str| agent.can(name) && (agent.can("run") || name == "flags");
+        for (name, check) in CHECKS.into_iter().filter(|(name, _)| applies(name)) {
             let trial = trial(&agent, name, move |agent| {
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| check(agent)));
                 if renews {
@@ -55,7 +57,7 @@ fn main() {
             });
             trials.push(trial.with_ignored_flag(!in_ci.contains(&name)));
         }
-        if renews && release() != "older" {
+        if renews && release() != "older" && agent.can("run") {
             trials.push(trial(&agent, "record", record::renew).with_ignored_flag(true));
         }
     }
