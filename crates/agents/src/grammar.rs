@@ -266,9 +266,11 @@ impl<'a> Grammar<'a> {
                     && !items
                         .iter()
                         .any(|item| matches!(item.part, Part::Subcommand(_) | Part::Prompt));
-                let part =
-                    self.subcommand(&word).filter(|_| first).map_or(Part::Prompt, Part::Subcommand);
-                items.push(Item { part, words: vec![word] });
+                items.push(if first {
+                    self.subcommand_or_prompt(word, &mut words)
+                } else {
+                    Item { part: Part::Prompt, words: vec![word] }
+                });
             }
         }
         self.settle_bare_words(&mut items);
@@ -292,6 +294,16 @@ impl<'a> Grammar<'a> {
     fn subcommand(&self, word: &str) -> Option<Role> {
         let mut rows = self.adapter.merged(|it| &it.subcommands);
         rows.find(|row| row.names.iter().any(|name| name == word)).map(|row| row.role)
+    }
+
+    /// A subcommand of two words comes before one that is only its first.
+    fn subcommand_or_prompt(&self, word: String, rest: &mut VecDeque<String>) -> Item {
+        let second = rest.pop_front_if(|next| self.subcommand(&format!("{word} {next}")).is_some());
+        let words = Vec::from_iter([word].into_iter().chain(second));
+        Item {
+            part: self.subcommand(&words.join(" ")).map_or(Part::Prompt, Part::Subcommand),
+            words,
+        }
     }
 
     fn is_own_selector(&self, word: &str) -> bool {

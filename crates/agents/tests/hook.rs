@@ -1,4 +1,5 @@
-use rekindle_agents::{Catalog, HookPayload, parse_object};
+use rekindle_agents::{Catalog, HookPayload, Meaning, parse_object};
+use serde_json::json;
 
 fn trim(json: &[u8]) -> Option<HookPayload> {
     Some(Catalog::default().of_binary("claude")?.trim(&parse_object(json)?))
@@ -16,4 +17,17 @@ fn a_secret_in_a_command_is_not_journalled() {
     let json = br#"{"tool_input":{"command":"GH_TOKEN=hunter2 curl -H 'Authorization: Bearer hunter2' x"}}"#;
     let text = trim(json).unwrap().text.unwrap();
     assert_eq!(text, "GH_TOKEN=<redacted> curl -H 'Authorization: Bearer <redacted> x");
+}
+
+#[test]
+fn a_case_may_ask_only_for_a_part_of_a_field_or_that_it_is_there() {
+    let agent = Catalog::default().of_binary("droid").unwrap();
+    for (payload, expected) in [
+        (json!({ "transcript_path": "/sessions/-project/a.jsonl" }), Meaning::Started),
+        (json!({ "transcript_path": "/sessions/btw/a.jsonl" }), Meaning::Forked),
+        (json!({ "calling_session_id": "a" }), Meaning::Forked),
+        (json!({ "calling_session_id": null }), Meaning::Started),
+    ] {
+        assert_eq!(agent.cue("SessionStart", &payload).meaning, expected, "{payload}");
+    }
 }

@@ -40,6 +40,9 @@ fn resumed(launch: &[String]) -> rekindle_agents::resume::Command {
 fn step_one_gives_each_agent_its_original_executable() {
     for kind in Catalog::default().binaries() {
         let stock = stock(&words(kind));
+        if stock.is_empty() {
+            continue;
+        }
         let command = keep_executable(&words(&format!("/opt/a/{kind} --model m prompt")), &stock);
         assert_eq!(command[0], format!("/opt/a/{kind}"));
         assert_eq!(command[1..], stock[1..], "the flags after the original program are step two's");
@@ -87,6 +90,8 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
         ("/a/gemini -y -e a -e b -i hi -r latest go", "/a/gemini --resume ID -y -e a -e b"),
         ("/a/pi -nt --thinking high @a.md hi -c", "/a/pi --session /t.jsonl -nt --thinking high"),
         ("/a/cursor-agent --yolo --continue 'fix it'", "/a/cursor-agent --resume ID --yolo"),
+        ("/a/amp -m high t c T-1 T-2 --executor orb", "/a/amp threads continue ID -m high"),
+        ("/a/auggie session resume old -m m", "/a/auggie --resume ID -m m"),
         ("/a/claude -w feature", "/a/claude --resume ID"),
         ("/a/codex fork --last --all 'go on'", "/a/codex resume ID"),
         ("/a/codex --new=1 --newer -m m", "/a/codex resume ID --new=1 --newer -m m"),
@@ -211,6 +216,8 @@ fn runs_that_are_not_conversations_are_told_apart() {
         "codex -m m exec hi",
         "codex --new mcp",
         "pi --mode json hi",
+        "amp threads list",
+        "amp threads",
         "vim",
     ] {
         assert!(!is_session(line), "{line}");
@@ -223,6 +230,7 @@ fn runs_that_are_not_conversations_are_told_apart() {
         "codex 'exec the plan'",
         "codex resume",
         "pi --mode text",
+        "amp threads continue",
     ] {
         assert!(is_session(line), "{line}");
     }

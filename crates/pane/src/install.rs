@@ -29,11 +29,13 @@ struct Receipt {
 pub struct Installation<'a> {
     adapter: &'a Adapter,
     home: PathBuf,
+    environment: Environment,
 }
 
 impl<'a> Installation<'a> {
     pub fn new(adapter: &'a Adapter, environment: &Environment, cwd: &Path) -> Self {
-        Self { adapter, home: AgentHome::new(adapter, environment, cwd).directory }
+        let home = AgentHome::new(adapter, environment, cwd).directory;
+        Self { adapter, home, environment: environment.clone() }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -64,7 +66,8 @@ impl<'a> Installation<'a> {
         for (path, _) in self.files() {
             _ = fs::remove_file(receipt_file(state, &path));
             // Only an empty directory can be removed.
-            let above = path.ancestors().skip(1).take_while(|&it| it != self.home);
+            let is_inside = |it: &&Path| it.starts_with(&self.home) && *it != self.home;
+            let above = path.ancestors().skip(1).take_while(is_inside);
             above.for_each(|directory| _ = fs::remove_dir(directory));
         }
         Ok(changed)
@@ -91,7 +94,8 @@ impl<'a> Installation<'a> {
     }
 
     fn files(&self) -> impl Iterator<Item = (PathBuf, InstalledFile)> {
-        self.adapter.installed_files().into_iter().map(|file| (self.home.join(&file.path), file))
+        let files = self.adapter.installed_files().into_iter();
+        files.map(|file| (file.place(&self.home, &self.environment), file))
     }
 
     fn without_ours(

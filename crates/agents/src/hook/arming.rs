@@ -1,14 +1,15 @@
 //! What a dialect works with when it gives an agent our hooks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Adapter;
+use crate::adapter::expand;
 use crate::environment::Environment;
-use crate::escaped::from_os;
+use crate::escaped::{from_os, to_path};
 use crate::grammar::{Invocation, Part};
 
 /// Our hook files are in a directory of this name, which tells them from the user's.
@@ -108,6 +109,11 @@ pub struct InstalledFile {
 }
 
 impl InstalledFile {
+    /// Its path is under the agent's `home`, unless it starts with `~`.
+    pub fn place(&self, home: &Path, environment: &Environment) -> PathBuf {
+        home.join(to_path(expand(&self.path, environment).unwrap_or(self.path.clone())))
+    }
+
     pub fn is_in(&self, text: &str, agent: &Adapter) -> bool {
         (self.remove)(text, agent).is_ok_and(|rest| rest.as_deref() != Some(text))
     }

@@ -110,6 +110,12 @@ impl Adapter {
             && (!from_subagent || self.hooks(|it| it.answers_subagents).unwrap_or(true))
     }
 
+    /// Whether a child of the agent with this command line calls the agent's own hooks.
+    pub fn is_worker(&self, argv: &[String]) -> bool {
+        let words = self.hooks(|it| it.worker.as_ref());
+        words.zip(argv.get(1..)).is_some_and(|(words, arguments)| arguments.starts_with(words))
+    }
+
     pub fn confirms_recording(&self) -> bool {
         self.dialect().confirms_recording
     }

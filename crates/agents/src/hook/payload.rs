@@ -112,8 +112,12 @@ impl Adapter {
         let words = |list: List| text(list).map(|it| cut(it, LONGEST_TEXT));
         let path = |list: List| text(list).map(|it| cut(it, LONGEST_PATH).into());
         let items = |list: List| {
-            let found = self.listed(list).find_map(|path| field(payload, path)?.as_array());
-            found.map_or(&[][..], Vec::as_slice)
+            let found = self.listed(list).find_map(|path| match field(payload, path)? {
+                Value::Array(items) => Some(items.as_slice()),
+                only @ Value::Object(_) => Some(std::slice::from_ref(only)),
+                _ => None,
+            });
+            found.unwrap_or_default()
         };
         let options = match items(|it| &it.questions) {
             [question] => question["options"].as_array(),

@@ -133,6 +133,8 @@ pub(crate) struct HooksTable {
     pub(crate) blank: Option<String>,
     /// Whether `answers_by_hook` holds for a subagent's requests too.
     pub(crate) answers_subagents: Option<bool>,
+    /// The first arguments of the child process that calls the hooks for it.
+    pub(crate) worker: Option<Vec<String>>,
 }
 
 /// The name of the built-in agent whose folder defines a dialect or a format.

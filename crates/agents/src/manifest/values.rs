@@ -94,13 +94,19 @@ pub enum DirectoryNote {
 #[derive(Clone, Debug, Deserialize)]
 pub struct FieldTest {
     field: String,
+    #[serde(default)]
     is: Vec<String>,
+    /// A text that has this in it fits too. Any text has the empty one.
+    holds: Option<String>,
 }
 
 impl FieldTest {
     pub fn fits(&self, json: &serde_json::Value) -> bool {
         let value = crate::hook::field(json, &self.field).and_then(serde_json::Value::as_str);
-        self.is.iter().any(|wanted| Some(wanted.as_str()) == value)
+        value.is_some_and(|value| {
+            self.is.iter().any(|wanted| wanted == value)
+                || self.holds.as_ref().is_some_and(|part| value.contains(part))
+        })
     }
 }
 

@@ -40,10 +40,11 @@ impl Menu {
     /// The row with a pointer, and those around it whose text starts in the same column. It has no
     /// entries if a row may be the rest of the one above, since they could then be miscounted.
     pub(super) fn pointed_at(drawn: &[&str], width: usize) -> Self {
-        let Some(pointed) = drawn.iter().rposition(|it| it.trim_start().starts_with(POINTERS))
-        else {
-            return Self::default();
+        let is_pointed = |row: &&str| {
+            row.trim_start().starts_with(POINTERS)
+                || row.trim_start_matches([' ', '│']).starts_with('→')
         };
+        let Some(pointed) = drawn.iter().rposition(is_pointed) else { return Self::default() };
         let column = |row: &str| row.find(undecorated(row)).map(|at| row[..at].chars().count());
         let is_aligned = |row: &&&str| column(row) == column(drawn[pointed]);
         let first = pointed - drawn[..pointed].iter().rev().take_while(is_aligned).count();

@@ -11,7 +11,7 @@ const CRATES: [&str; 12] = [
 ];
 
 /// The code has other uses for these agents' names, so they cannot be checked.
-const ORDINARY_WORDS: [&str; 1] = ["cursor"];
+const ORDINARY_WORDS: [&str; 2] = ["amp", "cursor"];
 
 #[test]
 fn no_shared_code_names_an_agent() {

@@ -94,7 +94,10 @@ impl Place {
         let top = inside.lineage.iter().position(|it| root.is_some_and(|root| it.is(root)));
         let lineage = &inside.lineage[..top.map_or(inside.lineage.len(), |top| top + 1)];
         let (hook, above) = lineage.split_first().ok_or("it has no process")?;
-        let running = agents_in(above, agents);
+        let mut running = agents_in(above, agents);
+        let mut above = above.to_vec();
+        above.retain(|it| !is_worker(it, &running, pane, agents));
+        running.retain(|it| above.contains(&it.process));
         let ancestors: Vec<_> =
             above.iter().map(|it| ancestor(it, &running, pane, agents)).collect();
         let route = route::judge(&self.adapter.id, hook.session, &ancestors)?;
@@ -126,6 +129,14 @@ fn agents_in(lineage: &[Stat], agents: &Catalog) -> Vec<Running> {
     };
     let running = lineage.iter().filter_map(|it| Running::recognise(it, agents));
     running.filter(|it| !is_fork(it) || process::is_ours(it.process.parent)).collect()
+}
+
+/// Only an agent with a terminal has workers, so what a worker's tool starts is never one.
+fn is_worker(process: &Stat, running: &[Running], pane: &Pane, agents: &Catalog) -> bool {
+    running.iter().find(|it| it.process.pid == process.parent).is_some_and(|parent| {
+        let readings = Catalog::own_words(&process::command_line(process.pid));
+        readings.iter().any(|it| parent.adapter.is_worker(it)) && parent.is_session(pane, agents)
+    })
 }
 
 fn ancestor(process: &Stat, running: &[Running], pane: &Pane, agents: &Catalog) -> Ancestor {

@@ -67,9 +67,11 @@ fn flags_in(page: &str) -> Vec<(String, bool)> {
 /// The first word of each line under a heading such as "Commands:", after the program's name.
 fn subcommands_in(page: &str, program: &str) -> Vec<String> {
     let heading = Regex::new(r"(?i)^\s*(?:available |sub)?commands:?\s*$").unwrap();
-    let command = Regex::new(&format!(r"^ {{1,4}}(?:{program} )?([a-z][\w-]*)")).unwrap();
+    let command = Regex::new(&format!(r"^( {{1,4}})(?:{program} )?([a-z][\w-]*)")).unwrap();
     let below = page.lines().skip_while(|line| !heading.is_match(line)).skip(1);
     let lines = below.take_while(|line| line.is_empty() || line.starts_with(' '));
-    let names = lines.filter_map(|line| Some(command.captures(line)?[1].to_owned()));
+    let rows = Vec::from_iter(lines.filter_map(|line| command.captures(line)));
+    // A row that is indented further is a subcommand's own.
+    let names = rows.iter().filter(|row| row[1] == rows[0][1]).map(|row| row[2].to_owned());
     names.filter(|name| name != program).collect()
 }

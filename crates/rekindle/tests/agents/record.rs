@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rekindle_agents::Catalog;
+use rekindle_agents::{Adapter, Catalog};
 use rekindle_chat::{Index, is_database};
 use rekindle_testkit::{Instance, RealAgent};
 use rusqlite::types::ValueRef;
@@ -101,7 +101,7 @@ fn copy_transcripts(run: &Run<'_>, target: &Path) {
     for file in files {
         let copy = target.join(file.strip_prefix(&home).unwrap());
         match is_database(&file) {
-            true => write(&copy.with_added_extension("jsonl"), rows_of(&file)),
+            true => write(&copy.with_added_extension("jsonl"), rows_of(&file, &adapter)),
             false => write(&copy, shortened(&file)),
         }
     }
@@ -149,14 +149,18 @@ fn shorten_text(text: String) -> String {
     lines.join("\n")
 }
 
-/// Each row of each table as a line of JSON, with the table's name in the field `table`.
-fn rows_of(database: &Path) -> String {
+/// Each row of each table as a line of JSON, with the table's name in the field `table`. If the
+/// manifest lists tables, the others are left out.
+fn rows_of(database: &Path, agent: &Adapter) -> String {
+    let is_kept = |name: &String| {
+        agent.database().is_none_or(|it| it.tables.iter().any(|table| table.name == *name))
+    };
     let db = rusqlite::Connection::open(database).unwrap();
     let listing =
         "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
     let mut listing = db.prepare(listing).unwrap();
     let mut lines = String::new();
-    for table in listing.query_map([], |row| row.get::<_, String>(0)).unwrap().flatten() {
+    for table in listing.query_map([], |row| row.get(0)).unwrap().flatten().filter(is_kept) {
         let mut select = db.prepare(&format!("SELECT * FROM \"{table}\"")).unwrap();
         let columns = Vec::from_iter(select.column_names().into_iter().map(str::to_owned));
         let mut rows = select.query([]).unwrap();
@@ -167,7 +171,11 @@ fn rows_of(database: &Path) -> String {
                     ValueRef::Null => Value::Null,
                     ValueRef::Integer(number) => number.into(),
                     ValueRef::Real(number) => number.into(),
-                    ValueRef::Text(it) | ValueRef::Blob(it) => String::from_utf8_lossy(it).into(),
+                    ValueRef::Text(it) => String::from_utf8_lossy(it).into(),
+                    // It may be SQLite's binary form of JSON.
+                    ValueRef::Blob(it) => db
+                        .query_row("SELECT json(?)", [it], |row| row.get::<_, String>(0))
+                        .map_or_else(|_| String::from_utf8_lossy(it).into(), Value::from),
                 };
             }
             lines += &format!("{}\n", shorten(line));

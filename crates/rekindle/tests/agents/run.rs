@@ -78,6 +78,11 @@ impl<'a> Run<'a> {
     pub(crate) fn is_asked(&self, prompt: &str) -> Value {
         let finished = self.call(&format!("prompt a '{prompt}' --wait")).finish();
         assert_eq!(finished.status, 3, "{finished:?}");
+        // Some agents want permission even to put a question.
+        if prompt.starts_with("%ask") && self.show("a")["attention"] == "permission_required" {
+            self.run("answer a allow");
+            self.await_field("a", "/attention", "input_required");
+        }
         self.show("a")["decisions"][0].take()
     }
 

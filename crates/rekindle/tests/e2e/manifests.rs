@@ -49,6 +49,34 @@ fn a_wrapper_that_a_manifest_declares_resumes_on_its_own_account() {
     }
 }
 
+/// Its worker reports a turn, and so does a second one that the first has started, as a tool might.
+const BOT_WITH_WORKER: &str = r#"#!/bin/sh
+turn() {
+    for event in begin end; do echo "{\"session_id\":\"$1\"}" | rekindle hook bot $event; done
+}
+case $* in
+'work own') turn own; "$0" work nested; echo ended ;;
+'work nested') turn nested ;;
+*) echo | "$0" work own | cat; read -r _ ;;
+esac
+"#;
+
+#[test]
+fn the_hooks_of_a_worker_are_its_agents_own() {
+    let instance = Instance::default();
+    instance.write_program("bin/bot", BOT_WITH_WORKER);
+    let lifecycle = "lifecycle = { begin.lifecycle = 'working', end.lifecycle = 'done' }";
+    manifest(
+        &instance,
+        "bot",
+        &format!("agent.kind = 'generic'\nhooks.worker = ['work']\n{lifecycle}"),
+    );
+    instance.run("new --name a -- bot");
+    instance.await_text("a", "ended");
+    instance.run("wait a --until done");
+    assert_eq!((&*conversation(&instance, "a"), instance.notifications().len()), ("own", 1));
+}
+
 const BOT: &str = r#"#!/bin/sh
 echo "$@ $BOT_ACCOUNT" >> ~/runs
 hook() { echo '{"chat":{"id":"c-7"}}' | rekindle hook bot "$1"; }

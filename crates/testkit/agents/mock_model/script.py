@@ -15,7 +15,9 @@ from typing import Any
 Json = dict[str, Any]
 Call = tuple[str, Json]
 
-DIRECTIVE = re.compile(r"(?:^|\s)[@%](say|think|run|tool|patch|ask|task|code|slow|gate|error) (.+)")
+VERBS = "say|think|run|tool|patch|ask|task|code|slow|gate|error"
+# Some agents put the prompt between tags.
+DIRECTIVE = re.compile(rf"(?m)(?:^|[\s>])[@%]({VERBS}) (.+?)(?:</\w+>)?$")
 TICK_SECONDS = 0.5
 INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
 THOUGHT = "mock reasoning"
