@@ -1,0 +1,12 @@
+//! Grok takes hooks from each file in a directory, so ours have a file to themselves.
+
+use crate::Adapter;
+use crate::hook::{Delivery, Dialect, InstalledFile, settings};
+
+pub(super) const DIALECT: Dialect =
+    Dialect { delivery: Delivery::Installed(files), ..Dialect::PLAIN };
+
+fn files(adapter: &Adapter) -> Vec<InstalledFile> {
+    let wholly_ours = |file| InstalledFile { remove: |_, _| Ok(None), ..file };
+    settings::files(adapter).into_iter().map(wholly_ours).collect()
+}
