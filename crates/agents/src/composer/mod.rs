@@ -91,6 +91,8 @@ pub(crate) struct Composer {
     bar: Option<char>,
     /// How the label for a long paste starts.
     folds: Vec<String>,
+    /// It starts its box with this in some modes, in place of a usual pointer.
+    other_pointer: Option<char>,
     #[serde(deserialize_with = "key_names")]
     before_erasing: Vec<String>,
     #[serde(deserialize_with = "key_names")]

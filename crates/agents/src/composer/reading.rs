@@ -52,7 +52,11 @@ impl Adapter {
         let contents = match has_frame {
             _ if self.is_at_placeholder(screen) => Some(Contents::default()),
             _ if barred.is_some() => barred,
-            true => at_cursor(screen, self.is(|it| it.composer.blank_when_empty)),
+            true => at_cursor(
+                screen,
+                self.is(|it| it.composer.blank_when_empty),
+                self.first(|it| it.composer.other_pointer),
+            ),
             false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
         };
         let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());
@@ -142,11 +146,16 @@ fn beside_bar(screen: &Screen, bar: char) -> Option<Contents> {
 
 /// For a box that has only a frame. The rows above and below count too, while they have text in the
 /// box's first column.
-fn at_cursor(screen: &Screen, is_blank_when_empty: bool) -> Option<Contents> {
+fn at_cursor(
+    screen: &Screen,
+    is_blank_when_empty: bool,
+    pointer: Option<char>,
+) -> Option<Contents> {
     let (row, cursor) = (usize::from(screen.cursor.row), usize::from(screen.cursor.col));
     let left_of = |row: usize, column: usize| {
         let text: String = screen.lines.get(row)?.text().chars().take(column).collect();
-        Some(undecorated(&text).to_owned()).filter(|text| !text.is_empty())
+        let text = text.strip_prefix(|it| Some(it) == pointer).unwrap_or(&text);
+        Some(undecorated(text).to_owned()).filter(|text| !text.is_empty())
     };
     let column = cursor + usize::from(is_blank_when_empty);
     let own = left_of(row, column);
@@ -244,6 +253,13 @@ mod tests {
 
     fn draft(text: &str) -> InputBox {
         InputBox::Draft(Draft { text: text.to_owned(), extent: Extent::Whole })
+    }
+
+    #[test]
+    fn a_pointer_of_the_agents_own_is_no_draft() {
+        let agent = "cursor_in_box = true\n[composer]\nother_pointer = '*'";
+        assert_eq!(read(agent, "───\n* |a suggestion\n───"), InputBox::Empty);
+        assert_eq!(read(agent, "───\n* mine|\n───"), draft("mine"));
     }
 
     #[test]

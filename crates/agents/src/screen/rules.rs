@@ -10,7 +10,7 @@ use super::menu::Menu;
 use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 
 /// Frames, scroll bars, and the marks of a selected choice.
-const DECORATION: &str = " \u{a0}│┃╭╮╰╯─━╌▄▀█❯›●○→>";
+const DECORATION: &str = " \u{a0}│┃╻╹╭╮╰╯─━╌▄▀█❯›●○→>";
 const NUMBER: &str = "{number}";
 const ARROWS: &str = "{arrows}";
 /// This much of a command identifies it. A dialog may cut the rest.

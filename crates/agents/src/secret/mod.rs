@@ -35,7 +35,7 @@ const SECRET_ENDINGS: &[&str] =
     &["_AUTH", "_AUTH_CONTENT", "_CREDENTIAL", "_PASS", "_PAT", "_PW", "_PWD"];
 /// Unless it ends with one of these, which say where a secret is, or count tokens.
 const HARMLESS_ENDINGS: &[&str] =
-    &["DIR", "ENV", "FILE", "HELPER", "LIMIT", "MS", "PATH", "URL", "VAR"];
+    &["DIR", "ENV", "FILE", "HELPER", "LIMIT", "MS", "PATH", "URL", "VAR", "VARS"];
 /// These name a file, a method or a keystroke as often as a credential.
 const DOUBTFUL_NAMES: &[&str] = &["auth", "bearer", "credential", "credentials", "key", "pass"];
 const SHORTEST_CREDENTIAL: usize = 8;
