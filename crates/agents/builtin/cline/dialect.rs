@@ -1,0 +1,46 @@
+//! Cline loads plugins only from its own directories, so `agents install` puts ours there.
+
+use crate::environment::Environment;
+use crate::escaped::from_os;
+use crate::hook::{Arming, Delivery, Dialect, HOOK_FILES, InstalledFile, Unarmed};
+
+/// Isolated state would take the place of each of these, and one of them holds the account.
+const PLACES: [&str; 5] = [
+    "CLINE_DB_DATA_DIR",
+    "CLINE_PROVIDER_SETTINGS_PATH",
+    "CLINE_SANDBOX",
+    "CLINE_SESSION_DATA_DIR",
+    "CLINE_TEAM_DATA_DIR",
+];
+
+pub(super) const DIALECT: Dialect = Dialect {
+    delivery: Delivery::Installed(|_| vec![plugin()]),
+    beside_installed: without_daemon,
+    ..Dialect::PLAIN
+};
+
+fn plugin() -> InstalledFile {
+    InstalledFile {
+        path: format!("plugins/{HOOK_FILES}.ts"),
+        add: |_, adapter, _| Ok(adapter.whole_plugin(include_str!("plugin.ts"))),
+        remove: |_, _| Ok(None),
+    }
+}
+
+/// Cline's shared daemon would run every pane's plugin with the first pane's environment. Its
+/// terminal stays out of the daemon only with isolated state, so it is given its usual state as that.
+fn without_daemon(launch: &Unarmed<'_>) -> Option<Arming> {
+    let variable = |name: &str| launch.environment.get(name).filter(|it| !it.is_empty());
+    if PLACES.into_iter().any(|name| variable(name).is_some()) || !launch.invocation.allows_hooks()
+    {
+        return None;
+    }
+    let usual = || Some(from_os(launch.adapter.home(launch.environment)?.join("data")));
+    let data = variable("CLINE_DATA_DIR").cloned().or_else(usual)?;
+    let variables = [("CLINE_SANDBOX", "1".to_owned()), ("CLINE_SANDBOX_DATA_DIR", data)];
+    Some(Arming {
+        argv: launch.argv.to_vec(),
+        variables: Environment::from_iter(variables.map(|(name, it)| (name.to_owned(), it))),
+        ..Arming::default()
+    })
+}
