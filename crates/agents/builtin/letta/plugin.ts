@@ -1,0 +1,93 @@
+// Reports Letta Code's conversations and turns. `rekindle agents install` writes this file.
+
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+
+import { reporter } from "../hook.ts";
+
+/** Rekindle fills this in, since a fork of the agent reports under its own name. */
+const AGENT = "{agent}";
+
+interface Place {
+  agentId: string | null;
+  conversationId: string | null;
+}
+
+interface Input {
+  role?: string;
+  content?: string | { text?: string }[];
+}
+
+interface Events {
+  conversation_open: Place & { reason: string };
+  conversation_close: Place & { reason: string };
+  turn_start: Place & { input: Input[] };
+  turn_end: Place & { assistantMessage?: string };
+  llm_start: Place & { model: string };
+}
+
+interface Context {
+  cwd: string;
+  permissionMode: string | null;
+}
+
+interface Letta {
+  capabilities: { events: { llm?: boolean } };
+  events: {
+    on<E extends keyof Events>(
+      name: E,
+      handler: (event: Events[E], context: Context) => Promise<void> | undefined,
+    ): unknown;
+  };
+}
+
+export default function activate({ capabilities, events }: Letta): void {
+  const report = reporter(AGENT);
+  // A subagent is another process, which loads the same mods.
+  if (!report || process.env.LETTA_CODE_AGENT_ROLE === "subagent") return;
+  let model: string | undefined;
+
+  const send = (event: string, place: Place, { cwd, permissionMode }: Context, fields = {}) =>
+    report(event, { ...identify(place), cwd, permission_mode: permissionMode, ...fields });
+
+  events.on("conversation_open", (event, context) => {
+    const { transcript_path: transcript } = identify(event);
+    // Letta Code says "startup" for a launch that resumes, too.
+    const isBlank = event.reason === "new" || (transcript !== undefined && !existsSync(transcript));
+    return send("SessionStart", event, context, { source: isBlank ? "startup" : "resume" });
+  });
+  events.on("conversation_close", (event, context) => send("SessionEnd", event, context));
+  events.on("turn_start", (event, context) =>
+    send("UserPromptSubmit", event, context, { prompt: promptIn(event.input) }),
+  );
+  events.on("turn_end", (event, context) =>
+    send("Stop", event, context, { text: event.assistantMessage, model }),
+  );
+  if (!capabilities.events.llm) return;
+  events.on("llm_start", (event) => {
+    model = event.model;
+    return undefined;
+  });
+}
+
+/** Each agent has a conversation called "default", which `--conversation` knows by the agent's id. */
+function identify({ agentId, conversationId }: Place) {
+  const isDefault = (conversationId ?? "default") === "default";
+  const id = (isDefault ? agentId : conversationId) ?? "";
+  // The cloud keeps its conversations to itself.
+  if (!/^(agent-)?local-/.test(id)) return { session_id: id };
+  const { LETTA_CONFIG_DIR, LETTA_LOCAL_BACKEND_DIR } = process.env;
+  const home = LETTA_CONFIG_DIR ?? resolve(homedir(), ".letta");
+  const store = LETTA_LOCAL_BACKEND_DIR ?? resolve(home, "lc-local-backend");
+  const name = Buffer.from(`${isDefault ? "default" : "conversation"}:${id}`).toString("base64url");
+  return {
+    session_id: id,
+    transcript_path: resolve(store, "conversations", name, "messages.jsonl"),
+  };
+}
+
+function promptIn(input: Input[]): string | undefined {
+  const content = input.findLast((item) => item.role === "user")?.content;
+  return typeof content === "string" ? content : content?.at(-1)?.text;
+}
