@@ -8,6 +8,9 @@ use crate::grammar::{Item, Part, Role};
 const ROLE: &str = "{role}";
 /// As a string in double quotes, which is also TOML.
 const QUOTED_ROLE: &str = "{role_json}";
+/// No agent has this flag. It holds the first prompt of an agent that takes none at launch, so that
+/// every command that Rekindle stores and rebuilds has its prompt in the same place.
+const TYPED_PROMPT: &str = "--rekindle-prompt";
 /// Linux refuses a longer word.
 const LONGEST_WORD: usize = (128 << 10) - 1;
 
@@ -56,7 +59,7 @@ impl Brief {
         let spoken_role = self.role.as_ref().filter(|_| role_template(adapter).is_empty());
         let parts: Vec<_> = spoken_role.into_iter().chain(&self.prompt).cloned().collect();
         let prompt = (!parts.is_empty()).then(|| parts.join("\n\n"));
-        self.add(adapter, argv, prompt.as_deref())
+        self.add(adapter, &in_new_conversation(adapter, argv), prompt.as_deref())
     }
 
     /// Never with the prompt. `message` is left out for an agent that would ignore it.
@@ -107,6 +110,26 @@ impl Brief {
         };
         (!template.is_empty()).then(|| template.iter().map(fill).collect())
     }
+}
+
+impl Adapter {
+    /// The command line that is run, and the prompt that is to be typed once the agent is ready.
+    pub fn take_typed_prompt(&self, argv: &[String]) -> (Vec<String>, Option<String>) {
+        let invocation = self.read(argv);
+        let (typed, others): (Vec<_>, Vec<_>) =
+            invocation.items.iter().cloned().partition(|item| item.is_flag(TYPED_PROMPT));
+        (invocation.rebuild(&others), typed.last().and_then(Item::value).map(str::to_owned))
+    }
+}
+
+/// Some agents go on in their last conversation unless a flag tells them not to.
+fn in_new_conversation(adapter: &Adapter, argv: &[String]) -> Vec<String> {
+    let invocation = adapter.read(argv);
+    let is_given = |name: &String| invocation.items.iter().any(|item| item.is_flag(name));
+    let wanted = adapter.first(|it| it.arguments.new.as_ref());
+    let missing = wanted.filter(|name| !is_given(name) && !invocation.selects_conversation());
+    let added = missing.map(|name| flag(vec![name.clone()]));
+    invocation.rebuild(&Vec::from_iter(invocation.items.iter().cloned().chain(added)))
 }
 
 fn role_template(adapter: &Adapter) -> &[String] {

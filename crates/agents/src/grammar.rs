@@ -37,6 +37,8 @@ pub(crate) enum Role {
     Selector,
     /// Belongs to the first prompt.
     Prompt,
+    /// Sets up a new conversation, which keeps what it chose. A resume would refuse it.
+    Opening,
     /// Makes a new directory to work in, which a resume must not do again.
     NewDirectory,
     /// The run is not a conversation in this terminal.

@@ -40,6 +40,7 @@ pub enum Reason {
     Overridden,
     Repeated,
     NewDirectory,
+    Opening,
     ChosenInside,
 }
 
@@ -53,6 +54,7 @@ impl fmt::Display for Reason {
             Self::Overridden => "a later flag overrides it",
             Self::Repeated => "the resume command has it already",
             Self::NewDirectory => "it would make another worktree",
+            Self::Opening => "it is only for a new conversation",
             Self::ChosenInside => "something else was chosen inside the agent",
         })
     }
@@ -95,6 +97,7 @@ pub fn resume(
     let (kept, mut command) = sift(&invocation, |item| match item.role() {
         Some(Role::Prompt) => Some(Reason::Prompt),
         Some(Role::NewDirectory) => Some(Reason::NewDirectory),
+        Some(Role::Opening) => Some(Reason::Opening),
         _ if is_given(item) && !item.role().is_some_and(Role::selects) => Some(Reason::Repeated),
         _ => worktree.filter(|(flag, _)| item.is_flag(flag)).map(|_| Reason::Overridden),
     });

@@ -28,3 +28,14 @@ fn with_no_flag_for_it_the_role_leads_the_prompt_and_a_resume_has_neither() {
     assert_eq!(launches("opencode", "fix"), ["--prompt|Be {role}\n\nfix", "--session|ID"]);
     assert_eq!(launches("gemini", "fix"), ["--prompt-interactive|Be {role}\n\nfix", "--resume|ID"]);
 }
+
+#[test]
+fn a_prompt_that_no_flag_takes_is_left_to_be_typed_in_a_new_conversation() {
+    let adapter = Catalog::default().of_binary("letta").expect("an agent");
+    for (given, run) in [("letta", "letta --new"), ("letta --conv c", "letta --conv c")] {
+        let brief = Brief { role: None, prompt: Some("-x y".into()) };
+        let argv = brief.for_start(&adapter, &Vec::from_iter(given.split(' ').map(str::to_owned)));
+        let (argv, typed) = adapter.take_typed_prompt(&argv);
+        assert_eq!((&*argv.join(" "), typed), (run, brief.prompt));
+    }
+}

@@ -296,3 +296,10 @@ fn a_flag_that_always_holds_a_secret_is_never_stored() {
     let stored = redacted("cursor-agent -H 'X-Team: a' --header=X-Org:b --model m");
     assert_eq!(stored, words("cursor-agent -H '<redacted>' '--header=<redacted>' --model m"));
 }
+
+#[test]
+fn a_flag_that_opens_a_conversation_is_kept_only_for_a_fresh_start() {
+    let launch = words("kimi --agent plan --yolo");
+    assert_eq!(resumed(&launch).argv, words("kimi --session ID --yolo"));
+    assert_eq!(fresh(&agent(&launch), &launch).argv, launch);
+}

@@ -192,6 +192,9 @@ pub struct Launching {
     #[serde(default, deserialize_with = "Remedy::read_if_known")]
     pub remedy: Option<Box<Remedy>>,
     pub prompted: bool,
+    /// That prompt, if the agent takes none on its command line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typed_prompt: Option<String>,
     /// Its command chooses no earlier conversation.
     pub is_fresh: bool,
     pub launcher: Option<ProcessId>,

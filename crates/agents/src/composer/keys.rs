@@ -54,6 +54,9 @@ impl Adapter {
 
     /// They do nothing in an empty box.
     pub fn erase_keys(&self) -> Vec<String> {
+        if let Some(own) = self.first(|it| Some(&it.composer.erase).filter(|it| !it.is_empty())) {
+            return own.clone();
+        }
         let [after, before] =
             [["C-k", "Delete"], ["C-u", "Backspace"]].map(|it| it.repeat(LINES_AT_ONCE));
         let first = self.merged(|it| &it.composer.before_erasing).cloned();

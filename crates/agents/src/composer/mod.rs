@@ -89,12 +89,19 @@ pub(crate) struct Composer {
     colourless: Option<bool>,
     /// A bar of this character runs down the left of its box, and of a status line below that.
     bar: Option<char>,
+    /// Its box is between the last two rules on the screen, and it keeps the cursor elsewhere.
+    last_frame: Option<bool>,
+    /// Each row of its box starts with this, so the cursor is in no box on any other row.
+    edge: Option<char>,
     /// How the label for a long paste starts.
     folds: Vec<String>,
     /// It starts its box with this in some modes, in place of a usual pointer.
     other_pointer: Option<char>,
     #[serde(deserialize_with = "key_names")]
     before_erasing: Vec<String>,
+    /// The keys that erase a draft, if the usual ones do not.
+    #[serde(deserialize_with = "key_names")]
+    erase: Vec<String>,
     #[serde(deserialize_with = "key_names")]
     shelve: Vec<String>,
     /// A harmless command that ignores the lines after it, and takes them into the history.

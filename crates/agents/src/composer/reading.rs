@@ -13,6 +13,7 @@ const INDENT: usize = 2;
 /// Divides the box's rows from a panel to their right.
 const DIVIDER: char = '│';
 const RULES: [char; 3] = ['─', '▄', '▀'];
+const GREY: Color = Color::Indexed(8);
 const SCROLL_MARKS: [char; 2] = ['↑', '↓'];
 
 /// A box of this many rows may have scrolled, with no sign of it.
@@ -49,9 +50,13 @@ impl Adapter {
             return InputBox::Mode(mode.clone());
         }
         let barred = self.first(|it| it.composer.bar).and_then(|bar| beside_bar(screen, bar));
+        let own_row = screen.lines.get(usize::from(screen.cursor.row)).map_or("", Line::text);
+        let edge = self.first(|it| it.composer.edge);
         let contents = match has_frame {
+            _ if edge.is_some_and(|edge| !own_row.trim_start().starts_with(edge)) => None,
             _ if self.is_at_placeholder(screen) => Some(Contents::default()),
             _ if barred.is_some() => barred,
+            _ if self.is(|it| it.composer.last_frame) => in_last_frame(&screen.lines),
             true => at_cursor(
                 screen,
                 self.is(|it| it.composer.blank_when_empty),
@@ -142,6 +147,19 @@ fn beside_bar(screen: &Screen, bar: char) -> Option<Contents> {
     let first = (0..=row).rev().take_while(|&row| in_box(row).is_some()).last()?;
     let rows = Vec::from_iter((first..).map_while(in_box));
     rows.get(1..rows.iter().rposition(|it| it.is_empty())?).map(Contents::of)
+}
+
+/// The box starts with a pointer. A first row that ends in faint text is a placeholder.
+fn in_last_frame(lines: &[Line]) -> Option<Contents> {
+    let bottom = lines.iter().rposition(|line| line.text().starts_with(RULES))?;
+    let (first, others) = lines[frame_around(lines, bottom)?].split_first()?;
+    let mut typed = first.text().chars();
+    let pointer = typed.next()?;
+    let last = first.spans().filter(|span| !span.text.trim().is_empty()).last()?;
+    let is_faint = last.style.attributes.contains(Attributes::DIM) || last.style.foreground == GREY;
+    let own = if is_faint { "" } else { typed.as_str() };
+    let rows = Vec::from_iter([own].into_iter().chain(others.iter().map(Line::text)));
+    Some(Contents { pointer: Some(pointer), ..Contents::of(&rows) })
 }
 
 /// For a box that has only a frame. The rows above and below count too, while they have text in the
@@ -299,6 +317,26 @@ mod tests {
             let screen = format!("┃ /help ┃\n┃\n{text}\n┃\n┃ a model\n╹");
             assert_eq!(read(manifest, &screen), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_box_in_the_last_frame_is_read_without_the_cursor() {
+        for (text, expected) in [
+            ("›", InputBox::Empty),
+            ("› \x1b[2mTry this\x1b[m", InputBox::Empty),
+            ("› \x1b[7mT\x1b[;90mry this\x1b[m", InputBox::Empty),
+            ("› one\n\n  two", draft("one\n\ntwo")),
+        ] {
+            let screen = format!("───\n› earlier\n───\n{text}\n───\na footer\n|");
+            assert_eq!(read("[composer]\nlast_frame = true", &screen), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_cursor_that_is_beside_no_edge_is_in_no_box() {
+        let manifest = "cursor_in_box = true\n[composer]\nedge = '│'";
+        assert_eq!(read(manifest, " │ > | │\n ╰──╯\na footer"), InputBox::Empty);
+        assert_eq!(read(manifest, " ❯ a choice\n ────|\na footer"), InputBox::Hidden);
     }
 
     #[test]

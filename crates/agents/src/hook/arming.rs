@@ -48,6 +48,14 @@ impl HookSetup<'_> {
 }
 
 impl Adapter {
+    /// A TypeScript plugin as one file, with `hook.ts` in place of the line that imports it.
+    pub(crate) fn whole_plugin(&self, code: &str) -> String {
+        let helper = include_str!("../../builtin/hook.ts").replace("\nexport ", "\n");
+        let code = code.replace(r#""{agent}""#, &Value::from(&*self.id).to_string());
+        let is_import = |line: &str| line.ends_with(r#" from "../hook.ts";"#);
+        code.lines().flat_map(|line| [if is_import(line) { &helper } else { line }, "\n"]).collect()
+    }
+
     /// Whether a shell command is one that [`HookSetup::command`] made, for any state directory.
     pub(crate) fn is_own_hook(&self, command: &str, event: &str) -> bool {
         matches!(&shlex::split(command).unwrap_or_default()[..], [program, rest @ ..]
@@ -126,6 +134,8 @@ pub enum BadSettings {
     Json(#[from] jsonc_parser::errors::ParseError),
     #[error("it is not a JSON object")]
     NoObject,
+    #[error("it is not TOML: {0}")]
+    Toml(#[from] toml_edit::TomlError),
     #[error("its {field:?} is not {expected}")]
     Field { field: String, expected: &'static str },
 }

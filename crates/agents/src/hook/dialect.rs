@@ -19,6 +19,8 @@ pub(crate) struct Dialect {
     pub(crate) delivery: Delivery,
     /// Further ways to add the hooks to a launch, for an agent that has refused the ones before.
     pub(crate) fallbacks: &'static [Way],
+    /// What a launch needs besides its installed hooks, such as to stay out of a shared daemon.
+    pub(crate) beside_installed: Way,
     /// Whether a flag, given its spellings and its value, is one that arming added.
     pub(crate) is_injected: fn(&Adapter, &str, &str) -> bool,
     /// Whether a launch's flags keep the agent from loading our hooks.
@@ -49,6 +51,7 @@ impl Dialect {
     pub(crate) const PLAIN: Self = Self {
         delivery: Delivery::Manual,
         fallbacks: &[],
+        beside_installed: |_| None,
         is_injected: |adapter, spellings, value| {
             let is_ours = |spelling| adapter.hooks(|it| it.flag.as_deref()) == Some(spelling);
             super::is_hook_file(value) && spellings.split('|').any(is_ours)
@@ -89,7 +92,11 @@ impl Adapter {
         environment: &Environment,
         setup: &HookSetup<'_>,
     ) -> Option<(usize, Arming)> {
-        let Delivery::PerLaunch(best) = self.delivery() else { return None };
+        let best = match self.delivery() {
+            Delivery::PerLaunch(best) => best,
+            Delivery::Installed(_) => &self.dialect().beside_installed,
+            Delivery::Manual => return None,
+        };
         let launch =
             Unarmed { adapter: self, argv, invocation: self.read(argv), environment, setup };
         let ways = [best].into_iter().chain(self.dialect().fallbacks).enumerate();

@@ -6,6 +6,7 @@ mod meaning;
 mod payload;
 mod refusal;
 pub(crate) mod settings;
+pub(crate) mod toml_settings;
 
 pub use arming::{Arming, BadSettings, HookSetup, InstalledFile, Route};
 pub(crate) use arming::{HOOK_FILES, Unarmed, is_hook_file};

@@ -31,6 +31,8 @@ pub(crate) struct PayloadTable {
     background: Vec<String>,
     /// These are the names of the tools that run a shell command, and not paths.
     shell_tools: Vec<String>,
+    /// These are the ids that the agent gives itself where a subagent's would be.
+    main_agent: Vec<String>,
 }
 
 /// Picks one list of that table.
@@ -53,6 +55,7 @@ static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
         questions: list("tool_input.questions"),
         background: list("background_tasks"),
         shell_tools: list("Bash"),
+        main_agent: Vec::new(),
     }
 });
 
@@ -136,7 +139,8 @@ impl Adapter {
             tool,
             call: subject.as_deref().map(checksum),
             text: subject,
-            subagent: words(|it| &it.subagent),
+            subagent: words(|it| &it.subagent)
+                .filter(|id| !self.listed(|it| &it.main_agent).any(|main| main == id)),
             request: words(|it| &it.request),
             options: labels.map(|it| cut(it, LONGEST_TEXT)).take(LONGEST_LIST).collect(),
             background: tasks.map(excerpt).take(LONGEST_LIST).collect(),

@@ -48,7 +48,10 @@ fn add(
     };
     drop_ours(&events, adapter);
     let form = adapter.hooks(|it| it.entry.as_ref()).unwrap_or(&Value::Null);
-    for event in adapter.events().into_iter().filter(|event| adapter.is_built_in_event(event)) {
+    let only = adapter.hooks(|it| it.events.as_ref());
+    let is_listed = |event: &str| only.is_none_or(|only| only.iter().any(|it| it == event));
+    let is_wanted = |event: &&str| adapter.is_built_in_event(event) && is_listed(event);
+    for event in adapter.events().into_iter().filter(is_wanted) {
         let list = events.array_value_or_create(event).ok_or_else(|| misshapen(event, "a list"))?;
         list.append(entry(form, &setup.command(adapter, event)));
     }

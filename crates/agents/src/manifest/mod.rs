@@ -131,6 +131,8 @@ pub(crate) struct HooksTable {
     pub(crate) entry: Option<serde_json::Value>,
     pub(crate) section: Option<String>,
     pub(crate) blank: Option<String>,
+    /// The events that go in that file, if a plugin reports the others.
+    pub(crate) events: Option<Vec<String>>,
     /// Whether `answers_by_hook` holds for a subagent's requests too.
     pub(crate) answers_subagents: Option<bool>,
     /// The first arguments of the child process that calls the hooks for it.
@@ -171,6 +173,8 @@ pub(crate) struct ArgumentsTable {
     pub(crate) resume_in_directory: Option<bool>,
     /// The flag that takes a first prompt, if that does not stand alone.
     pub(crate) prompt: Option<String>,
+    /// The switch that begins a new conversation, if it would otherwise go on in its last.
+    pub(crate) new: Option<String>,
     /// A resume command takes a prompt too.
     pub(crate) prompt_on_resume: Option<bool>,
     /// Whether it knows `--`.

@@ -3,7 +3,7 @@
 use super::{POINTERS, undecorated};
 
 /// What may stand between a choice's number and its label.
-const AFTER_NUMBER: [&str; 3] = [". ", " (○) ", " (●) "];
+const AFTER_NUMBER: [&str; 4] = [". ", "] ", " (○) ", " (●) "];
 /// A program may wrap its text this many columns short of the screen's edge.
 const MARGIN: usize = 4;
 
@@ -26,7 +26,7 @@ impl Menu {
     pub(super) fn numbered(rows: &[&str]) -> Self {
         let entry = |row: &&str| {
             AFTER_NUMBER.iter().find_map(|mark| {
-                let (number, text) = row.split_once(mark)?;
+                let (number, text) = row.trim_start_matches('[').split_once(mark)?;
                 Some(Entry { number: number.parse::<u8>().ok()?.into(), text: text.trim().into() })
             })
         };
@@ -40,11 +40,9 @@ impl Menu {
     /// The row with a pointer, and those around it whose text starts in the same column. It has no
     /// entries if a row may be the rest of the one above, since they could then be miscounted.
     pub(super) fn pointed_at(drawn: &[&str], width: usize) -> Self {
-        let is_pointed = |row: &&str| {
-            row.trim_start().starts_with(POINTERS)
-                || row.trim_start_matches([' ', '│']).starts_with('→')
+        let Some(pointed) = drawn.iter().rposition(|it| has_pointer(it)) else {
+            return Self::default();
         };
-        let Some(pointed) = drawn.iter().rposition(is_pointed) else { return Self::default() };
         let column = |row: &str| row.find(undecorated(row)).map(|at| row[..at].chars().count());
         let is_aligned = |row: &&&str| column(row) == column(drawn[pointed]);
         let first = pointed - drawn[..pointed].iter().rev().take_while(is_aligned).count();
@@ -79,4 +77,9 @@ impl Menu {
         let key = if entry.number < self.selected { "Up" } else { "Down" };
         vec![key.to_owned(); entry.number.abs_diff(self.selected)]
     }
+}
+
+/// Some lists point with `>` or `→`, which elsewhere on a screen are too common to count.
+fn has_pointer(row: &str) -> bool {
+    row.trim_start_matches([' ', '│']).starts_with(|first| ">→".contains(first) || POINTERS.contains(&first))
 }

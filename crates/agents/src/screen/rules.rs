@@ -42,6 +42,8 @@ struct Fields {
     /// The labels of the choice that allows once, in a dialog where its place varies.
     #[serde(default)]
     allow_labels: Vec<String>,
+    /// The question ends before the last row that holds this.
+    ends_at: Option<String>,
     /// The question quotes the command that it asks about.
     #[serde(default)]
     shows_command: bool,
@@ -222,6 +224,9 @@ impl Fields {
         };
         let end = match self.lifecycle {
             Lifecycle::Failed => Some(heading + 1 - start),
+            _ if let Some(mark) = &self.ends_at => {
+                rows[start..].iter().rposition(|row| holds(row, mark))
+            }
             _ => menu.first_row,
         };
         let words = rows[start..].iter().take(end.unwrap_or(usize::MAX));
@@ -264,6 +269,15 @@ mod tests {
     }
 
     #[test]
+    fn a_number_may_be_in_brackets_and_a_question_may_end_at_its_buttons() {
+        let rule = "text = ['Which']\nkeys.option = ['{number}']";
+        let blue = Choice::Option("Blue".into());
+        assert_eq!(read(rule, "Which?\n→ [1] Red\n  [2] Blue", blue).1.unwrap(), "2");
+        let rule = "text = ['Run']\nends_at = '[y]'";
+        assert_eq!(read(rule, "Run?\necho [y]\n[y] Yes\nfooter", Choice::Allow).0, "Run? echo [y]");
+    }
+
+    #[test]
     fn an_option_without_a_number_is_reached_by_arrows() {
         let rule = "text = ['Which']\nkeys.option = ['{arrows}', 'Enter']";
         let choose = |list: &str, label: &str| {
@@ -272,7 +286,7 @@ mod tests {
         let list = "   Red\n ❯ Green\n   Blue\n   Grey";
         assert_eq!(choose(list, "Grey"), ("Which?".into(), Some("Down Down Enter".into())));
         assert_eq!(choose(list, "Red").1.unwrap(), "Up Enter");
-        let wrapped = format!(" ❯ {}\n   continued\n   Blue", "word ".repeat(14));
+        let wrapped = format!(" ❯ {}\n   continued\n   Blue", "word ".repeat(22));
         assert_eq!(choose(&wrapped, "Blue").1, None);
     }
 }

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use rekindle_agents::environment::{Environment, Remembered};
-use rekindle_agents::{Adapter, Catalog, Choices, secret};
+use rekindle_agents::{Adapter, Brief, Catalog, Choices, secret};
 use rekindle_model::plan::{Stored, Wish, plan};
 use rekindle_model::*;
 use rekindle_terminal::{Report, Size};
@@ -90,9 +90,14 @@ fn outcome(agent: &Adapter, records: impl Iterator<Item = Record>) -> String {
 }
 
 fn launched(agent: &Adapter) -> Pane {
+    // Some agents take a word that stands alone for a subcommand.
+    let mut argv = vec![agent.binary.clone(), "first prompt".into()];
+    if !agent.read(&argv).is_session() {
+        argv = Brief { role: None, prompt: argv.pop() }.for_start(agent, &argv);
+    }
     let launch = Launch {
         program: Program::Agent,
-        argv: secret::redact(&[agent.binary.clone(), "first prompt".into()], None),
+        argv: secret::redact(&argv, None),
         executable: format!("/opt/{}", agent.binary).into(),
         cwd: "/project".into(),
         cwd_stamp: None,

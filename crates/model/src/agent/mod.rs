@@ -53,6 +53,9 @@ struct Run {
     strayed_to: Option<String>,
     /// The variables that it was restored without, until its next turn.
     lacks: Vec<String>,
+    /// The first prompt, if the agent takes none on its command line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    typed_prompt: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -215,6 +218,10 @@ impl Agent {
         self.run.used = true;
     }
 
+    pub(crate) fn typed_prompt(&self) -> Option<&str> {
+        self.run.typed_prompt.as_deref()
+    }
+
     pub fn strayed_to(&self) -> Option<&str> {
         self.run.strayed_to.as_deref()
     }
@@ -229,7 +236,8 @@ impl Agent {
             let is_unheard = launching.prompted && unarmed.is_some();
             self.first_prompt = if is_unheard { FirstPrompt::Unheard } else { FirstPrompt::Due };
         }
-        self.run = Run { expected, forks, launcher, lacks, ..Run::default() };
+        let typed_prompt = launching.typed_prompt;
+        self.run = Run { expected, forks, launcher, lacks, typed_prompt, ..Run::default() };
         self.hooks = unarmed.map_or(Hooks::Armed, |why| Hooks::Unarmed {
             why,
             remedy: launching.remedy.map(|it| *it),

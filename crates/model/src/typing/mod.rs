@@ -148,6 +148,8 @@ pub struct Typist {
     last: Option<Submission>,
     /// The agent that was last told to take up an interrupted turn.
     continued: Option<ProcessId>,
+    /// The agent for which its launch's prompt was last taken up.
+    briefed: Option<ProcessId>,
     /// After a fault, nothing is tried before this time.
     paused_until: Option<Instant>,
     wake: Option<Instant>,
@@ -194,6 +196,20 @@ impl Typist {
         Vec::new()
     }
 
+    /// Returns whether it was added. A dialog, such as one about trust, makes that prompt fail, so it
+    /// is taken up again after one.
+    fn admit_launch_prompt(&mut self, pane: &Pane) -> bool {
+        let Some(text) = ready::untyped_prompt(pane) else { return false };
+        let key = format!("launch-{}-{}", pane.status.turns, ready::pid(pane));
+        let reader = pane.agent_process().filter(|_| pane.status.decisions().is_empty()).cloned();
+        let is_new = reader.is_some() && reader != self.briefed && self.prompt(&key).is_none();
+        self.briefed = reader;
+        if is_new {
+            self.put_first(Prompt::new(key, text.to_owned(), Sender::Task));
+        }
+        is_new
+    }
+
     /// A prompt that is being typed stays ahead of the new one.
     fn put_first(&mut self, prompt: Prompt) {
         if matches!(self.stage, Stage::Unseen | Stage::Waiting(_) | Stage::Recovering(_)) {
@@ -217,11 +233,16 @@ impl Typist {
         let situation = Situation::of(pane);
         self.situation.take_if(|(last, _)| *last != situation);
         let changed = self.situation.get_or_insert((situation, now)).1;
-        if pane.is_due_to_continue() && self.continued.as_ref() != pane.agent_process() {
+        let goes_on = pane.is_due_to_continue() && self.continued.as_ref() != pane.agent_process();
+        if goes_on {
             self.continued = pane.agent_process().cloned();
             let key = format!("continue-{}-{}", pane.status.turns, ready::pid(pane));
             let prompt = Prompt::new(key, CONTINUE.to_owned(), Sender::Task);
             self.put_first(Prompt { needs: Needs::InterruptedTurn, ..prompt });
+        }
+        // The screen is read only while a prompt waits, so the pane must be observed once more.
+        if self.admit_launch_prompt(pane) || (goes_on && look.is_none()) {
+            return Vec::new();
         }
 
         let refusals = self.prompts.iter().enumerate().filter_map(|(index, prompt)| {

@@ -26,7 +26,7 @@ pub enum Sender {
     Queue,
     /// A caller waits for it, and is told as soon as anything stands in its way.
     Caller { asked: Instant, deadline: Option<Instant> },
-    /// Rekindle itself, for a task whose turn was interrupted.
+    /// Rekindle itself, for a launch's first prompt or a task whose turn was interrupted.
     Task,
 }
 

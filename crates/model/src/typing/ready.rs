@@ -8,7 +8,7 @@ use super::{
     Action, Attempt, Failure, Input, Look, Needs, Next, Prompt, REACTION, Reached, Sender,
 };
 use super::{Anchor, Stage, Submission, submit};
-use crate::{Agent, DecisionId, Lifecycle, Outcome, Pane, Phase, ProcessId};
+use crate::{Agent, DecisionId, LaunchPrompt, Lifecycle, Outcome, Pane, Phase, ProcessId};
 
 /// An agent that reports no status is ready once its screen has been still for this long.
 const STILL: Duration = Duration::from_secs(1);
@@ -73,8 +73,15 @@ pub(super) fn is_at_rest(pane: &Pane) -> bool {
         Lifecycle::Working | Lifecycle::Blocked => true,
         Lifecycle::Idle | Lifecycle::Done | Lifecycle::Failed => false,
     };
-    let is_due = pane.status.awaits_launch_prompt() || !pane.unsaved.is_empty();
+    let has_own_prompt = pane.status.awaits_launch_prompt() && untyped_prompt(pane).is_none();
+    let is_due = has_own_prompt || !pane.unsaved.is_empty();
     pane.is_agent_running() && !is_busy && !is_due
+}
+
+/// The launch's prompt, if it is for us to type and its turn has not begun.
+pub(super) fn untyped_prompt(pane: &Pane) -> Option<&str> {
+    let is_due = pane.is_agent_running() && pane.status.launch_prompt != LaunchPrompt::None;
+    pane.agent.as_ref().filter(|_| is_due)?.typed_prompt()
 }
 
 /// Nothing will run in the pane until its user asks.

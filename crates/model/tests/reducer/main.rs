@@ -145,6 +145,7 @@ fn launching(kind: &'static str) -> Launching {
         unarmed: None,
         remedy: None,
         prompted: false,
+        typed_prompt: None,
         is_fresh: false,
         launcher: None,
         repeats: None,

@@ -88,6 +88,7 @@ impl<'a> Start<'a> {
 
         let (trial, unarmed) = self.arm().map_err(failed)?;
         let argv = trial.arming.as_ref().map_or(self.argv, |(_, arming)| &arming.argv);
+        let (argv, typed_prompt) = adapter.take_typed_prompt(argv);
         let hooks = if unarmed.is_none() { "armed" } else { "not armed" };
         let trace = format!(
             "starting {} in conversation {}, {hooks}",
@@ -101,6 +102,7 @@ impl<'a> Start<'a> {
             remedy: unarmed.as_ref().and_then(|it| it.remedy.clone()).map(Box::new),
             unarmed: unarmed.map(|it| it.advice),
             prompted: adapter.read(self.argv).has_prompt(),
+            typed_prompt,
             is_fresh: !adapter.read(self.argv).selects_conversation(),
             launcher: process::own_id().ok(),
             repeats: self.repeats.take(),
@@ -111,7 +113,7 @@ impl<'a> Start<'a> {
         Ticket::void(&files);
         files.journal().append(&Record::Launching(launching)).map_err(failed)?;
         state.trace(Topic::Restore, Some(pane.id), trace);
-        let (process, job) = spawn(self.command(argv)).map_err(failed)?;
+        let (process, job) = spawn(self.command(&argv)).map_err(failed)?;
 
         // From here on the agent runs, whatever becomes of the disk.
         let stored = conversation.as_ref().map_or(&[][..], |conversation| &conversation.resume);

@@ -169,3 +169,18 @@ fn only_our_own_interrupted_prompt_is_erased_unasked() {
         assert_eq!(desk.ask("next").next(), format!("1 s: {expected}"));
     }
 }
+
+#[test]
+fn a_launch_prompt_is_typed_once_and_only_after_a_dialog() {
+    let mut desk = Desk::new(at_rest());
+    let typed_prompt = Some("first".to_owned());
+    let launching = Launching { prompted: true, typed_prompt, ..launching("claude") };
+    desk.story.apply(Record::Launching(launching)).launched();
+    assert_eq!(desk.next(), "waits");
+    assert!(desk.play("blocked").next().contains("Blocked"));
+    desk.story.start(A, "startup");
+    let told = [desk.play("idle").next(), desk.next()];
+    assert!(told[0].ends_with("Paste(first)") && told[1].ends_with("Enter"), "{told:?}");
+    assert!(desk.play("working UserPromptSubmit").next().contains("turn Some"));
+    assert_eq!(desk.play("Stop done").next(), "waits");
+}
