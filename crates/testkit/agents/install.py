@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 HERE = Path(__file__).resolve().parent
 FOLDERS = HERE.parent.parent / "agents/builtin"
@@ -57,8 +58,7 @@ class Package:
         if self.registry == "npm":
             return run("npm", "view", self.name, "version").strip()
         if self.registry == "pypi":
-            listed = run(RUNTIMES / "bin/pip", "index", "versions", "--json", self.name)
-            return str(json.loads(listed)["latest"])
+            return newest_that_resolves(self.name)
         found = run("micromamba", "search", "--json", "--channel=conda-forge", self.name)
         packages = json.loads(found)["result"]["pkgs"]
         return str(max(packages, key=lambda it: it["timestamp"])["version"])
@@ -93,15 +93,25 @@ class Package:
         elif self.registry == "pypi":
             run("uv", "venv", "--python", RUNTIMES / "bin/python", prefix)
             wanted = f"{name}=={version}", f"--exclude-newer={before}", "--compile-bytecode"
-            run("uv", "pip", "install", "--native-tls", "--python", prefix / "bin/python", *wanted)
+            run("uv", "pip", "install", "--python", prefix / "bin/python", *wanted)
         else:
             create_environment(prefix, f"{name}={version}")
 
 
 def run(*argv: str | Path, **variables: str) -> str:
     path = os.pathsep.join([str(RUNTIMES / "bin"), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path} | variables
+    # Like the other installers, uv is to trust the system's certificates.
+    environment = os.environ | {"PATH": path, "UV_SYSTEM_CERTS": "1"} | variables
     return subprocess.run(argv, env=environment, check=True, capture_output=True, text=True).stdout
+
+
+def newest_that_resolves(name: str) -> str:
+    """A release on PyPI may pin dependencies that the index does not have."""
+    with TemporaryDirectory() as directory:
+        wanted = Path(directory) / "requirements.in"
+        wanted.write_text(name)
+        pins = run("uv", "pip", "compile", "--python", RUNTIMES / "bin/python", wanted)
+    return next(it.split("==")[1] for it in pins.splitlines() if it.startswith(f"{name}=="))
 
 
 def create_environment(prefix: Path, *packages: str) -> None:
