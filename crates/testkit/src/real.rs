@@ -117,11 +117,12 @@ impl MockModel {
 
     fn last_request_with(&self, text: &str) -> Option<Value> {
         let log = self.requests();
-        let bodies = log
+        let mut requests = log
             .lines()
             .filter(|line| line.contains(text))
             .filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        bodies.map(|mut request| request["body"].take()).rfind(|body| body["tools"][0].is_object())
+        let is_turn = |it: &Value| it["body"]["tools"][0].is_object() || it["has_tools"] == false;
+        requests.rfind(is_turn).map(|mut request| request["body"].take())
     }
 }
 

@@ -37,9 +37,11 @@ pub struct Usage {
     /// What its user types to start another conversation, and to quit.
     pub new: String,
     pub quit: String,
+    /// The keys that quit it, if no prompt does.
+    pub quit_keys: Option<String>,
     /// The arguments that print its flags, if `--help` is not enough.
     pub help: Vec<String>,
-    /// The names of files beside or above its transcripts, without which those cannot be read.
+    /// The files and directories beside or above its transcripts, without which those cannot be read.
     pub recorded: Vec<String>,
 }
 

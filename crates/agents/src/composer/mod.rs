@@ -102,6 +102,10 @@ pub(crate) struct Composer {
     /// The keys that erase a draft, if the usual ones do not.
     #[serde(deserialize_with = "key_names")]
     erase: Vec<String>,
+    /// Each row of its box but the first starts with this.
+    margin: Option<String>,
+    /// Each row of its box has the same prefix, which ends with this.
+    prefix_end: Option<String>,
     #[serde(deserialize_with = "key_names")]
     shelve: Vec<String>,
     /// A harmless command that ignores the lines after it, and takes them into the history.

@@ -55,6 +55,12 @@ impl Adapter {
         let contents = match has_frame {
             _ if edge.is_some_and(|edge| !own_row.trim_start().starts_with(edge)) => None,
             _ if self.is_at_placeholder(screen) => Some(Contents::default()),
+            _ if let Some(margin) = self.first(|it| it.composer.margin.as_ref()) => {
+                beside_margin(screen, margin)
+            }
+            _ if let Some(end) = self.first(|it| it.composer.prefix_end.as_ref()) => {
+                after_prefix(screen, end)
+            }
             _ if barred.is_some() => barred,
             _ if self.is(|it| it.composer.last_frame) => in_last_frame(&screen.lines),
             true => at_cursor(
@@ -201,6 +207,25 @@ fn at_cursor(
     Some(Contents::of(&rows))
 }
 
+fn beside_margin(screen: &Screen, margin: &str) -> Option<Contents> {
+    let has_margin = |line: &Line| line.text().starts_with(margin);
+    let last = screen.lines.iter().rposition(has_margin)?;
+    let first = screen.lines[..last].iter().rposition(|it| !has_margin(it))?;
+    let text = |line: &Line| String::from_iter(line.text().chars().skip(margin.chars().count()));
+    let rows = Vec::from_iter(screen.lines[first..=last].iter().map(text));
+    (first..=last).contains(&usize::from(screen.cursor.row)).then(|| Contents::of(&rows))
+}
+
+fn after_prefix(screen: &Screen, end: &str) -> Option<Contents> {
+    let row = usize::from(screen.cursor.row);
+    // A row's last blank is not kept.
+    let text = |row: usize| Some(format!("{} ", screen.lines.get(row)?.text()));
+    let prefix = format!("{}{end}", text(row)?.split_once(end)?.0);
+    let in_box = |row| Some(text(row)?.strip_prefix(&prefix)?.to_owned());
+    let first = (0..=row).rev().take_while(|&row| in_box(row).is_some()).last()?;
+    Some(Contents::of(&Vec::from_iter((first..).map_while(in_box))))
+}
+
 fn has_colour(row: &Line) -> bool {
     row.spans().any(|span| span.style.foreground != Color::Default && !span.text.trim().is_empty())
 }
@@ -337,6 +362,20 @@ mod tests {
         let manifest = "cursor_in_box = true\n[composer]\nedge = '│'";
         assert_eq!(read(manifest, " │ > | │\n ╰──╯\na footer"), InputBox::Empty);
         assert_eq!(read(manifest, " ❯ a choice\n ────|\na footer"), InputBox::Hidden);
+    }
+
+    #[test]
+    fn a_box_is_read_after_its_prefix() {
+        let manifest = "cursor_in_box = true\n[composer]\nprefix_end = '> '";
+        assert_eq!(read(manifest, "main.rs\nask> |"), InputBox::Empty);
+        assert_eq!(read(manifest, "main.rs\nask> one|\nask> a > b"), draft("one\na > b"));
+    }
+
+    #[test]
+    fn a_box_is_read_beside_its_margin() {
+        let manifest = "cursor_in_box = true\n[composer]\nmargin = ':::'";
+        assert_eq!(read(manifest, "  > one\n::: two|\n:::\nhelp"), draft("one\ntwo"));
+        assert_eq!(read(manifest, "a dialog|\n  > one\n:::"), InputBox::Hidden);
     }
 
     #[test]

@@ -151,6 +151,11 @@ impl Adapter {
         self.hook_layers().find_map(|it| it.lifecycle.get(event)?.prints.as_deref())
     }
 
+    /// Whether it is built in, and no manifest gives it a hook.
+    pub fn is_read_from_terminal(&self) -> bool {
+        !self.has_scripted_hooks() && self.events().is_empty()
+    }
+
     /// The hooks that any of its manifests gives a meaning.
     pub(crate) fn events(&self) -> BTreeSet<&str> {
         self.hook_layers().flat_map(|it| it.lifecycle.keys()).map(String::as_str).collect()

@@ -2,7 +2,7 @@
 //! answer its dialogs.
 
 use rekindle_terminal::input::Key;
-use rekindle_terminal::{Line, Screen};
+use rekindle_terminal::{Line, Screen, Switches};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -10,7 +10,7 @@ use super::menu::Menu;
 use crate::{Adapter, Attention, Choice, Lifecycle, secret};
 
 /// Frames, scroll bars, and the marks of a selected choice.
-const DECORATION: &str = " \u{a0}│┃╻╹╭╮╰╯─━╌▄▀█❯›●○→>";
+const DECORATION: &str = " \u{a0}│┃╻╹╭╮╰╯┌┐└┘╱─━╌▄▀█❯›●○→>";
 const NUMBER: &str = "{number}";
 const ARROWS: &str = "{arrows}";
 /// This much of a command identifies it. A dialog may cut the rest.
@@ -31,6 +31,12 @@ struct Fields {
     text: Vec<String>,
     /// Only so many of the last rows count, blank ones apart.
     rows: Option<usize>,
+    /// Whether the cursor is visible, and whether bracketed paste is on.
+    shows_cursor: Option<bool>,
+    takes_paste: Option<bool>,
+    /// Only what is inside a rounded frame counts, because other text shows on both sides of it.
+    #[serde(default)]
+    in_frame: bool,
     lifecycle: Lifecycle,
     #[serde(default)]
     attention: Option<Attention>,
@@ -50,6 +56,12 @@ struct Fields {
     /// No hook tells of this state, so it ends a turn that a hook began.
     #[serde(default)]
     overrules_hooks: bool,
+    /// The dialog says more than the agent's status report of it.
+    #[serde(default)]
+    overrules_report: bool,
+    /// It leaves the screen after some seconds, and until then would pass for the next turn's end.
+    #[serde(default)]
+    fades: bool,
     #[serde(default)]
     keys: Keys,
 }
@@ -59,7 +71,7 @@ impl TryFrom<Fields> for Rule {
 
     fn try_from(fields: Fields) -> Result<Self, Self::Error> {
         let has_condition =
-            fields.title.iter().chain(&fields.spinner).chain(&fields.text).any(|it| !it.is_empty());
+            fields.title.iter().chain(&fields.spinner).chain(&fields.text).any(|it| !it.is_empty()) || fields.shows_cursor.or(fields.takes_paste).is_some();
         has_condition.then_some(Self(fields)).ok_or("a screen rule needs a `title` or some `text`")
     }
 }
@@ -96,6 +108,8 @@ pub struct Sighting {
     pub options: Vec<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub overrules_hooks: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub overrules_report: bool,
     /// No rule fits, but it looks like a dialog. That counts until another source has spoken.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_guess: bool,
@@ -173,6 +187,7 @@ impl Adapter {
         let labels = menu.labels();
         Sighting {
             attention: rule.attention,
+            overrules_report: rule.overrules_report,
             question: Some(secret::redact_text(&question)).filter(|it| !it.is_empty()),
             options: labels.filter(|_| !rule.keys.option.is_empty()).map(str::to_owned).collect(),
             ..sighting
@@ -185,6 +200,10 @@ impl Adapter {
             .is_some_and(|found| found.rule.lifecycle == Lifecycle::Unknown)
     }
 
+    pub fn shows_fading_state(&self, screen: &Screen) -> bool {
+        self.fit(screen, &screen.lines).is_some_and(|found| found.rule.fades)
+    }
+
     pub fn dialog(&self, screen: &Screen, lines: &[Line]) -> Option<Dialog<'_>> {
         self.fit(screen, lines).filter(|found| found.rule.lifecycle == Lifecycle::Blocked)
     }
@@ -192,7 +211,10 @@ impl Adapter {
     fn fit(&self, screen: &Screen, lines: &[Line]) -> Option<Dialog<'_>> {
         let drawn = lines.iter().map(Line::text).filter(|text| !undecorated(text).is_empty());
         let drawn = Vec::from_iter(drawn);
-        self.merged(|it| &it.screen).find_map(|Rule(rule)| rule.fit(screen, &drawn))
+        self.merged(|it| &it.screen).find_map(|Rule(rule)| match rule.in_frame {
+            true => rule.fit(screen, &Vec::from_iter(framed(lines)?.iter().map(String::as_str))),
+            false => rule.fit(screen, &drawn),
+        })
     }
 }
 
@@ -201,8 +223,11 @@ impl Fields {
         let (title, rows) = (&screen.title, Vec::from_iter(drawn.iter().map(|it| undecorated(it))));
         let holds = |text: &str, part: &str| text.to_lowercase().contains(&part.to_lowercase());
         let spins = |frames: &String| title.starts_with(|it| frames.contains(it));
+        let takes_paste = screen.modes.switches.contains(Switches::BRACKETED_PASTE);
         if self.title.as_ref().is_some_and(|it| !holds(title, it))
             || !self.spinner.iter().all(spins)
+            || self.shows_cursor.is_some_and(|wanted| wanted != screen.cursor.visible)
+            || self.takes_paste.is_some_and(|wanted| wanted != takes_paste)
         {
             return None;
         }
@@ -236,6 +261,16 @@ impl Fields {
             menu,
         })
     }
+}
+
+/// The rows of text inside the first rounded frame.
+fn framed(lines: &[Line]) -> Option<Vec<String>> {
+    let top = lines.iter().position(|line| line.text().contains('╭'))?;
+    let column = |corner| lines[top].text().chars().position(|it| it == corner);
+    let (left, right) = (column('╭')?, column('╮')?);
+    let cut = |line: &Line| String::from_iter(line.text().chars().take(right).skip(left));
+    let inside = lines[top..].iter().map(cut).take_while(|row| !row.starts_with('╰'));
+    Some(inside.map(|row| undecorated(&row).to_owned()).filter(|it| !it.is_empty()).collect())
 }
 
 pub(crate) fn undecorated(text: &str) -> &str {

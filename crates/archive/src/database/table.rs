@@ -98,7 +98,13 @@ impl<'a> Rows<'a> {
         let mut insert = to.prepare(&format!("INSERT INTO {table} ({list}) VALUES ({places})"))?;
         let mut update =
             to.prepare(&format!("UPDATE {table} SET ({list}) = ({places}) WHERE {is_row}"))?;
-        let mut existing = to.prepare(&format!("SELECT {list} FROM {table} WHERE {is_row}"))?;
+        // The agent may have given a lost row's key to another conversation. The insert then fails,
+        // and that conversation stays as it is.
+        let own = if self.is_shared { "1" } else { self.filter };
+        let mut existing = to.prepare(&format!(
+            "SELECT {list} FROM {table} WHERE ?1 NOTNULL AND ({own}) AND {is_row}"
+        ))?;
+        let id = [Value::Text(self.id.to_owned())];
 
         let mut select = self.select(from, &format!("{list}, {}", self.key.join(", ")))?;
         let mut rows = select.query((self.id, start))?;
@@ -106,7 +112,7 @@ impl<'a> Rows<'a> {
             let all = values(row, both.len() + self.key.len())?;
             let (row, key) = all.split_at(both.len());
             match existing
-                .query_row(params_from_iter(key), |it| values(it, row.len()))
+                .query_row(params_from_iter(id.iter().chain(key)), |it| values(it, row.len()))
                 .optional()?
             {
                 None => _ = insert.execute(params_from_iter(row))?,

@@ -98,3 +98,12 @@ fn a_turn_costs_little_more_in_a_long_conversation() {
     });
     assert!(long < 2 * short, "{short} bytes for a short one, and {long} for a long one");
 }
+
+#[test]
+fn a_key_that_another_conversation_has_taken_is_not_taken_back() {
+    let place = kept();
+    change(&place, "DELETE FROM session; DELETE FROM message");
+    change(&place, "INSERT INTO message VALUES ('1', 'ses_c', 'theirs')");
+    assert!(place.copies().put_back(&place.source).is_err());
+    assert_eq!(messages(&place.file), "theirs");
+}

@@ -150,9 +150,11 @@ impl Decisions {
             .or(find(&|it| Some(&it.prompt) == message.as_ref()))
             .or(find(&|_| true));
         changes.extend(self.tell(index, |decision| {
+            let is_repeat = decision.report.as_ref().is_some_and(|it| it.message == message);
             if decision.hook.is_none() {
                 decision.set_kind(report.kind == Some(BlockKind::Permission));
-                decision.prompt = message.clone().unwrap_or(decision.prompt.clone());
+                let news = message.clone().filter(|_| !is_repeat);
+                decision.prompt = news.unwrap_or(decision.prompt.clone());
             }
             let message = message.or(decision.report.take().and_then(|it| it.message));
             decision.report =
@@ -175,7 +177,8 @@ impl Decisions {
                 decision.set_kind(sighting.attention == Some(Attention::PermissionRequired));
                 decision.attention = sighting.attention.unwrap_or(decision.attention);
             }
-            if !decision.has_own_words() && !words.is_empty() {
+            let says_more = sighting.overrules_report && decision.hook.is_none();
+            if (says_more || !decision.has_own_words()) && !words.is_empty() {
                 decision.prompt.clone_from(&words);
             }
             if decision.options.is_empty() && decision.waiter.is_none() {
@@ -220,5 +223,25 @@ impl Decisions {
         changes.push(Change::Asked(new.clone()));
         self.open.push(new);
         changes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rekindle_terminal::State;
+
+    use super::*;
+
+    #[test]
+    fn a_dialog_rewords_its_report_only_where_its_rule_says_so() {
+        let message = Some("Running".to_owned());
+        let report = Report { state: State::Blocked, kind: None, id: None, message };
+        for (overrules_report, expected) in [(false, "Running"), (true, "Run make?")] {
+            let (mut decisions, question) = (Decisions::default(), Some("Run make?".to_owned()));
+            decisions.reported(&report);
+            decisions.shown(&Sighting { question, overrules_report, ..Sighting::default() });
+            decisions.reported(&report);
+            assert_eq!(decisions.open[0].prompt, expected);
+        }
     }
 }

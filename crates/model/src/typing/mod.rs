@@ -48,6 +48,7 @@ pub enum Event<'a> {
 pub struct Look {
     pub input: InputBox,
     pub shows_work: bool,
+    pub shows_fading_state: bool,
     /// It has turned bracketed paste on, and no screen rule says that it is still loading.
     pub has_loaded: bool,
     /// A screen rule would tell if it were idle.

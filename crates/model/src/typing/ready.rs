@@ -10,6 +10,8 @@ use super::{
 use super::{Anchor, Stage, Submission, submit};
 use crate::{Agent, DecisionId, LaunchPrompt, Lifecycle, Outcome, Pane, Phase, ProcessId};
 
+/// A state that is meant to leave the screen by itself is waited out for at most this long.
+const SLOWEST_FADING: Duration = Duration::from_secs(10);
 /// An agent that reports no status is ready once its screen has been still for this long.
 const STILL: Duration = Duration::from_secs(1);
 /// The wait is longer if no hook vouches for the agent, because some draw an input box before they
@@ -209,6 +211,7 @@ impl Wait {
                 times.push(still_for(STILL, self.since));
             }
         }
+        times.extend(look.shows_fading_state.then(|| self.since + SLOWEST_FADING));
         // An agent may put an interrupted prompt back in its box a moment after it reports `idle`.
         if matches!(status.last_ended(), Some((_, Outcome::Interrupted))) {
             times.push(still_for(STILL, self.since));

@@ -172,6 +172,9 @@ impl<'a> Start<'a> {
                 Remedy::InstallHooks { pane: self.pane.id }
                     .after("none were installed when it started"),
             ),
+            Route::Manual if adapter.is_read_from_terminal() => {
+                Some("its status is read from its terminal".into())
+            }
             Route::Manual => Some("it has called none yet".into()),
             Route::PerLaunch | Route::Installed => None,
         };

@@ -39,7 +39,7 @@ pub(crate) fn shell(agent: &RealAgent) {
         run.reboot();
         run.goes_on_in(&id, "back");
     }
-    run.run(&format!("prompt a '{}'", agent.usage.quit));
+    run.quit();
     run.await_field("a", "/agent", Value::Null);
     run.reboot();
     run.enter("a", "echo alone$((1+1))");
@@ -90,7 +90,8 @@ pub(crate) fn interrupt(agent: &RealAgent) {
 /// A request is announced with its command, and no prompt is typed into its dialog.
 pub(crate) fn request(agent: &RealAgent) {
     let run = Run::started(agent);
-    assert_holds(&run.is_asked("%run touch asked")["prompt"].to_string(), "touch asked");
+    run.is_asked("%run touch asked");
+    assert_holds(&run.decision_with("touch asked")["prompt"].to_string(), "touch asked");
     assert_eq!(run.show("a")["attention"], "permission_required");
     assert_ne!(run.call("prompt a yes").finish().status, 0);
     assert_eq!((&*run.told(), run.read("project/asked")), ("done blocked", None));
@@ -115,7 +116,8 @@ pub(crate) fn answer(agent: &RealAgent) {
 
 pub(crate) fn question(agent: &RealAgent) {
     let run = Run::started(agent);
-    let question = run.is_asked("%ask Which colour?");
+    run.is_asked("%ask Which colour?");
+    let question = run.decision_with("Blue");
     assert_holds(&question["prompt"].to_string(), "Which colour?");
     assert_eq!(question["options"].as_array().unwrap()[..2], [json!("Red"), json!("Blue")]);
     run.run("answer a Blue");
@@ -173,7 +175,7 @@ pub(crate) fn quit(agent: &RealAgent) {
         run.run("server start");
         run.goes_on_in(&id, "back");
     }
-    run.run(&format!("prompt a '{}'", agent.usage.quit));
+    run.quit();
     for _ in ["before a reboot", "after it"] {
         let pane = run.await_field("a", "/process", "resumable");
         assert_holds(&pane["message"].to_string(), "you quit");

@@ -1,7 +1,7 @@
 //! Renews `recordings/run` in an agent's folder, from one session with its real program.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_chat::{Index, is_database};
@@ -58,6 +58,7 @@ fn play_session(run: &Run<'_>, pause: &mut dyn FnMut()) {
     }
     if agent.can("question") {
         run.is_asked("%ask Which colour?");
+        run.decision_with("Blue");
         pause();
         run.run("answer a Blue");
         run.run("wait a --until done");
@@ -96,7 +97,7 @@ fn copy_transcripts(run: &Run<'_>, target: &Path) {
         let places = file.ancestors().skip(1).take_while(|it| it.starts_with(&home));
         let named =
             places.flat_map(|place| run.agent.usage.recorded.iter().map(|it| place.join(it)));
-        files.extend(named.filter(|it| it.is_file()).chain([file.clone()]));
+        files.extend(named.flat_map(files_at).chain([file.clone()]));
     }
     for file in files {
         let copy = target.join(file.strip_prefix(&home).unwrap());
@@ -104,6 +105,14 @@ fn copy_transcripts(run: &Run<'_>, target: &Path) {
             true => write(&copy.with_added_extension("jsonl"), rows_of(&file, &adapter)),
             false => write(&copy, shortened(&file)),
         }
+    }
+}
+
+/// The file itself, or all that are below a directory.
+fn files_at(path: PathBuf) -> Vec<PathBuf> {
+    match fs::read_dir(&path) {
+        Ok(entries) => entries.flatten().flat_map(|it| files_at(it.path())).collect(),
+        Err(_) => Vec::from_iter(path.is_file().then_some(path)),
     }
 }
 

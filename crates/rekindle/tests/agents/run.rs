@@ -86,12 +86,28 @@ impl<'a> Run<'a> {
         self.show("a")["decisions"][0].take()
     }
 
+    /// The open decision, once it has these words. They may come from the screen, after its report.
+    #[track_caller]
+    pub(crate) fn decision_with(&self, words: &str) -> Value {
+        rekindle_testkit::eventually(&format!("the decision holds {words:?}"), || {
+            let decision = self.show("a")["decisions"][0].take();
+            decision.to_string().contains(words).then_some(decision)
+        })
+    }
+
     /// Takes a turn with a tool call, which is allowed if the agent asks.
     pub(crate) fn uses_tool(&self, prompt: &str) {
         if self.call(&format!("prompt a '{prompt}' --wait")).finish().status == 3 {
             self.run("answer a allow");
         }
         self.run("wait a --until done");
+    }
+
+    pub(crate) fn quit(&self) {
+        match &self.agent.usage.quit_keys {
+            Some(keys) => self.run(&format!("keys a {keys}")),
+            None => self.run(&format!("prompt a '{}'", self.agent.usage.quit)),
+        };
     }
 
     pub(crate) fn interrupt_a_turn(&self) {

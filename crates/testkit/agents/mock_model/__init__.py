@@ -18,6 +18,8 @@ Prints the port it listens on. The newest user message scripts the reply:
 
 An address may start with an agent's name, as in /NAME/v1. The `[tools]` table of that agent's
 `mock.toml` then gives its call for each directive, in which `{arg}` is the directive's text.
+Its `model.latency_seconds` delays each reply, for an agent whose turns only its screen shows.
+For an agent that reads its calls out of the reply, `model.has_tools` is false and each has a `text`.
 
 A directive runs to the end of its line. A tool result is answered with
 "tool finished", so every scripted turn ends.

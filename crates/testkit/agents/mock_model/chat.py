@@ -8,8 +8,8 @@ from . import script
 from .script import Call, Json, Step
 
 
-def next_step(request: Json) -> Step:
-    if not request.get("tools"):  # titles and summaries
+def next_step(request: Json, has_tools: bool) -> Step:
+    if has_tools and not request.get("tools"):  # titles and summaries
         return script.SIDE_REQUEST
     # Some agents add messages of their own after the user's.
     for message in reversed(request["messages"]):

@@ -36,8 +36,9 @@ class Step:
 
     @classmethod
     def parse(cls, prompt: str) -> Step:
-        found = DIRECTIVE.search(prompt)
-        return cls(found[1], found[2].strip()) if found else cls("say", "mock reply")
+        """The last directive counts, since some agents join an unanswered prompt to the next."""
+        verb, arg = (DIRECTIVE.findall(prompt) or [("say", "mock reply")])[-1]
+        return cls(verb, arg.strip())
 
     def chunks(self) -> Iterator[str]:
         if self.verb == "gate":
@@ -65,12 +66,12 @@ AFTER_TOOL = Step("say", "tool finished")
 SIDE_REQUEST = Step("say", "mock summary")
 
 
-def tools_of(route: str) -> Json:
-    """The `[tools]` table of the agent whose name the route starts with."""
+def settings_of(route: str) -> Json:
+    """The `mock.toml` of the agent whose name the route starts with."""
     named = re.match(r"/([\w-]+)/", route)
     if not named or not (file := FOLDERS / named[1] / "mock.toml").exists():
         return {}
-    return dict(tomllib.loads(file.read_text()).get("tools", {}))
+    return tomllib.loads(file.read_text())
 
 
 def questions(text: str, **extra: object) -> Json:

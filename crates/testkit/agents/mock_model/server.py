@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import chat, gemini, messages, responses
-from .script import INPUT_TOKENS, Json, Step, tools_of
+from .script import INPUT_TOKENS, Json, Step, settings_of
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -27,9 +27,14 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
         self.record(request)
         route = self.path.partition("?")[0]
+        settings = settings_of(route)
+        model, tools = settings.get("model", {}), settings.get("tools", {})
+        time.sleep(model.get("latency_seconds", 0))
 
         def with_tools(step: Step) -> Step:
-            return replace(step, tools=tools_of(route))
+            if text := tools.get(step.verb, {}).get("text"):
+                return Step("say", text.replace("{arg}", step.arg))
+            return replace(step, tools=tools)
 
         if route.endswith("/messages/count_tokens"):
             self.reply(200, {"input_tokens": INPUT_TOKENS})
@@ -43,7 +48,7 @@ class Handler(BaseHTTPRequestHandler):
             step = with_tools(responses.next_step(request))
             self.play(step, responses.events(request, step))
         elif route.endswith("/chat/completions"):
-            step = with_tools(chat.next_step(request))
+            step = with_tools(chat.next_step(request, model.get("has_tools", True)))
             if request.get("stream") or step.verb == "error":
                 self.play(step, chat.events(request, step), trailer=b"data: [DONE]\n\n")
             else:
@@ -88,9 +93,9 @@ class Handler(BaseHTTPRequestHandler):
     def record(self, request: Json) -> None:
         if self.log_path:
             with self.log_path.open("a") as log:
-                log.write(
-                    json.dumps({"time": time.time(), "path": self.path, "body": request}) + "\n"
-                )
+                has_tools = settings_of(self.path).get("model", {}).get("has_tools", True)
+                entry = {"time": time.time(), "path": self.path, "has_tools": has_tools}
+                log.write(json.dumps(entry | {"body": request}) + "\n")
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep stderr quiet."""

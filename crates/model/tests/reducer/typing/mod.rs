@@ -36,6 +36,7 @@ fn look(input: InputBox, drawn: Instant) -> Look {
     Look {
         input,
         shows_work: false,
+        shows_fading_state: false,
         has_loaded: true,
         can_show_idle: false,
         wants_focus_events: false,

@@ -98,6 +98,7 @@ impl Open {
             input: agent.input_box(screen),
             shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working
                 || agent.is_loading(screen),
+            shows_fading_state: agent.shows_fading_state(screen),
             has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
             can_show_idle: agent.shows_idle(),
             wants_focus_events: switches.contains(Switches::FOCUS),
