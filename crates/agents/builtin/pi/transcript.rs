@@ -12,7 +12,7 @@ use crate::reader::Reader;
 pub(super) const READER: &dyn Reader = &Log::<Pi>::NEW;
 
 #[derive(Default, Serialize, Deserialize)]
-struct Pi {
+pub(super) struct Pi {
     #[serde(skip)]
     outcomes: Outcomes,
 }
@@ -21,7 +21,9 @@ impl Format for Pi {
     const TITLE: Option<Title> = Some(Title { mark: "\"session_info\"", fields: &["/name"] });
 
     fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
-        let (entry, id, said) = (&record.json, text(&record.json["id"]), &record.json["message"]);
+        let (entry, said) = (&record.json, &record.json["message"]);
+        // The first version of the format is a plain list, whose entries have no ids.
+        let id = entry["id"].as_str().unwrap_or(&record.name);
         let notice = |words: &str| message::said(id, Role::System, MessageKind::Text, words);
         match (text(&entry["type"]), text(&said["role"])) {
             ("message", "user") => messages.extend(message::user(id, &text_of(&said["content"]))),
@@ -33,6 +35,9 @@ impl Format for Pi {
             ("message", "bashExecution") => {
                 let outcome = Outcome::new(text(&said["output"]), said["exitCode"] != 0);
                 messages.push(message::call(id, "Shell", &said["command"], Some(outcome)));
+            }
+            ("message", "hookMessage" | "custom") if said["display"] == true => {
+                messages.extend(notice(&text_of(&said["content"])))
             }
             ("compaction", _) => messages.push(message::compaction(id)),
             ("branch_summary", _) => messages.extend(notice(text(&entry["summary"]))),
