@@ -65,7 +65,7 @@ export interface Api {
   };
   state: {
     path: { directory: string };
-    part(messageID: string): { type: string; text?: string; synthetic?: boolean }[];
+    part(messageID: string): { type: string; text?: string; synthetic?: boolean; tool?: string }[];
     session: {
       get(id: string): Session | undefined;
       messages(id: string): Message[];

@@ -2,7 +2,7 @@
 // which session is on screen. Loaded through tui.json.
 
 import { ignore, type Report, reporter, reportQuit } from "../hook.ts";
-import type { Api, Events, Failure, Permission, Question, Session } from "./api.d.ts";
+import type { Api, Events, Failure, Message, Permission, Question, Session } from "./api.d.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -127,8 +127,13 @@ class Watcher {
     if (cause) return ["StopFailure", { error: cause.data?.message ?? cause.name }];
     const last = this.api.state.session.messages(id).at(-1);
     // Esc raises no error between model calls, but leaves no finished reply.
-    if (last?.role !== "assistant" || !last.time.completed) return ["Interrupt"];
+    if (last?.role !== "assistant" || !this.isFinished(last)) return ["Interrupt"];
     return ["Stop", { last_assistant_message: this.textOf(last.id) }];
+  }
+
+  /** Kilo leaves a reply open while it suggests what its user might do next. */
+  private isFinished({ id, time }: Message): boolean {
+    return !!time.completed || this.api.state.part(id).some(({ tool }) => tool === "suggest");
   }
 
   private reportRequest(request: Request): void {

@@ -1,7 +1,7 @@
 //! OpenCode: one SQLite database for all its conversations, whose rows change in place.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rekindle_agents::Adapter;
 use rekindle_model::text::one_line;
@@ -21,16 +21,24 @@ struct OpenCode;
 
 impl Reader for OpenCode {
     fn find(&self, agent: &Adapter, home: &Path, id: &str, _: Option<&Path>) -> Option<PathBuf> {
-        let file = home.join(&agent.database()?.file);
-        let has_it =
-            |db: Connection| db.prepare("SELECT 1 FROM session WHERE id = ?")?.exists([id]);
-        open(&file).and_then(has_it).ok()?.then_some(file)
+        let last_change = |file: &Path| -> rusqlite::Result<Option<i64>> {
+            let select = "SELECT * FROM session WHERE id = ?";
+            open(file)?.query_row(select, [id], |row| Ok(row.get("time_updated").ok()))
+        };
+        // Where one database began as a copy of another, the conversation has gone on in only one.
+        let files = databases(agent, home).into_iter();
+        files.filter_map(|file| Some((last_change(&file).ok()?, file))).max().map(|(_, file)| file)
     }
 
     fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
-        let Some(file) = agent.database().map(|it| home.join(&it.file)) else { return Vec::new() };
-        let views = conversations(&file).unwrap_or_default();
-        views.into_iter().map(|view| Found { view, file: file.clone() }).collect()
+        let in_file = |file: PathBuf| {
+            let views = conversations(&file).unwrap_or_default();
+            views.into_iter().map(move |view| Found { view, file: file.clone() })
+        };
+        let mut all = Vec::from_iter(databases(agent, home).into_iter().flat_map(in_file));
+        all.sort_by(|a, b| (&a.view.id, b.view.time).cmp(&(&b.view.id, a.view.time)));
+        all.dedup_by(|a, b| a.view.id == b.view.id);
+        all
     }
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
@@ -40,6 +48,23 @@ impl Reader for OpenCode {
         let before = before.ok_or_else(|| foreign_cursor(()))?;
         open(&transcript.file).and_then(|db| read(&db, before, wanted)).map_err(io::Error::other)
     }
+}
+
+/// The database that the user has chosen, or else the usual one and those of the other release
+/// channels, such as `opencode-dev.db`. A fork may have kept that name for its own channels.
+fn databases(agent: &Adapter, home: &Path) -> Vec<PathBuf> {
+    if home.is_file() {
+        return vec![home.to_owned()];
+    }
+    let Some(usual) = agent.database().map(|it| &it.file) else { return Vec::new() };
+    let is_of_channel = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_after = |stem| name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('-'));
+        name.ends_with(".db")
+            && [usual.trim_end_matches(".db"), "opencode"].into_iter().any(is_after)
+    };
+    let beside = fs::read_dir(home).into_iter().flatten().flatten().map(|it| it.path());
+    beside.filter(is_of_channel).chain([home.join(usual)]).collect()
 }
 
 fn open(file: &Path) -> rusqlite::Result<Connection> {
