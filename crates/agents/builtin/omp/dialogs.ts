@@ -1,0 +1,89 @@
+// Reports oh-my-pi's requests and questions, and closes them when they are answered from outside.
+// No event carries a dialog's words or takes an answer, so the functions that open one are wrapped.
+
+import { randomUUID } from "node:crypto";
+
+import type { Report } from "../hook.ts";
+
+interface Options {
+  signal?: AbortSignal;
+}
+
+interface Question {
+  id: string;
+  question: string;
+  options: { label: string }[];
+}
+
+export interface Dialogs {
+  select: (title: string, choices: unknown[], options?: Options) => Promise<string | undefined>;
+  askDialog?: (questions: Question[], options?: Options) => Promise<object | undefined>;
+}
+
+interface Request<Result> {
+  event: string;
+  fields: object;
+  show(signal: AbortSignal): Promise<Result>;
+  /** What the dialog would return for this choice, or nothing if it offers none such. */
+  resultOf(choice: string): { result: Result } | undefined;
+}
+
+const APPROVAL = /^Allow tool: (?<tool>.*)\n?(?<details>[^]*)/;
+/** Anything that the dialog says beside the command must be shown with it. */
+const ONLY_COMMAND = /^Command: /;
+
+export function watchDialogs(dialogs: Dialogs, report: Report): void {
+  const { select, askDialog } = dialogs;
+
+  dialogs.select = (title, choices, options) => {
+    const { tool, details } = APPROVAL.exec(title)?.groups ?? {};
+    if (!tool || choices.join() !== "Approve,Deny") return select(title, choices, options);
+    return decide(report, options, {
+      event: "PermissionRequest",
+      fields: { tool_name: tool, text: details?.replace(ONLY_COMMAND, "") },
+      show: (signal) => select(title, choices, { ...options, signal }),
+      resultOf: (choice) => {
+        const result = { allow: "Approve", deny: "Deny" }[choice];
+        return result ? { result } : undefined;
+      },
+    });
+  };
+
+  if (!askDialog) return;
+  dialogs.askDialog = (questions, options) =>
+    decide(report, options, {
+      event: "Question",
+      fields: { tool_input: { questions } },
+      show: (signal) => askDialog(questions, { ...options, signal }),
+      resultOf: (choice) => {
+        if (choice === "deny") return { result: undefined };
+        const [only, another] = questions;
+        if (another || !only?.options.some(({ label }) => label === choice)) return undefined;
+        const results = [{ id: only.id, selectedOptions: [choice] }];
+        return { result: { kind: "submit", results } };
+      },
+    });
+}
+
+/** Shows the dialog, and returns the first answer, from the terminal or from outside. */
+async function decide<Result>(
+  report: Report,
+  options: Options | undefined,
+  request: Request<Result>,
+): Promise<Result> {
+  const [dialog, hook] = [new AbortController(), new AbortController()];
+  const id = { request_id: randomUUID() };
+  let outside: { result: Result } | undefined;
+  const onChoice = (choice: string) => {
+    outside ??= request.resultOf(choice);
+    if (outside) dialog.abort();
+  };
+  void report(request.event, { ...id, ...request.fields }, { signal: hook.signal, onChoice });
+  try {
+    const signals = [dialog.signal, options?.signal ?? []].flat();
+    const result = await request.show(AbortSignal.any(signals));
+    return outside ? outside.result : result;
+  } finally {
+    void report("Replied", id).then(() => hook.abort());
+  }
+}
