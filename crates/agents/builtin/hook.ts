@@ -56,11 +56,23 @@ export function reportQuit(agent: string, isAsked: () => boolean): void {
       if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
     });
   }
-  process.once("exit", (status) => {
+  onceAtExit((status) => {
     if (status !== 0 || ending.wasSignalled || !isAsked()) return;
     const options = { input: "{}", stdio: "pipe", timeout: HOOK_TIMEOUT_MS } as const;
     spawnSync(program, ["hook", agent, "SessionEnd"], options);
   });
+}
+
+/** An agent that is built with Bun 1.3 may exit with no event, so the call is watched there too. */
+function onceAtExit(listener: (status: number) => void): void {
+  process.once("exit", listener);
+  if (!process.versions.bun) return;
+  const exit = process.exit.bind(process);
+  process.exit = (status) => {
+    process.off("exit", listener);
+    listener(Number(status ?? process.exitCode ?? 0));
+    return exit(status);
+  };
 }
 
 export function ignore(): void {
