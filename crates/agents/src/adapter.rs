@@ -108,12 +108,14 @@ impl Adapter {
         self.first(|it| it.agent.home.as_ref()).is_some()
     }
 
-    /// The directory in which it keeps its state. It may be relative.
+    /// Where it keeps its state: a directory, or the database that a variable has chosen in place
+    /// of the usual one. It may be relative.
     pub fn home(&self, environment: &Environment) -> Option<PathBuf> {
-        self.first(|it| it.agent.home.as_ref())?
-            .iter()
-            .find_map(|path| expand(path, environment))
-            .map(to_path)
+        let homes = self.first(|it| it.agent.home.as_ref())?;
+        let mut home = to_path(homes.iter().find_map(|path| expand(path, environment))?);
+        let chosen = self.database().and_then(|it| environment.get(it.variable.as_ref()?));
+        home.extend(chosen.filter(|it| !it.is_empty()).map(to_path));
+        Some(home)
     }
 
     /// Where the files are that a resume needs.

@@ -89,6 +89,8 @@ fn step_two_carries_settings_and_drops_prompts_and_selectors() {
         ),
         ("/a/gemini -y -e a -e b -i hi -r latest go", "/a/gemini --resume ID -y -e a -e b"),
         ("/a/pi -nt --thinking high @a.md hi -c", "/a/pi --session /t.jsonl -nt --thinking high"),
+        ("/a/pi --session-id ID -nt", "/a/pi --session /t.jsonl -nt"),
+        ("/a/pi --fork /old.jsonl --session-id=ID", "/a/pi --session /t.jsonl"),
         ("/a/cursor-agent --yolo --continue 'fix it'", "/a/cursor-agent --resume ID --yolo"),
         ("/a/amp -m high t c T-1 T-2 --executor orb", "/a/amp threads continue ID -m high"),
         ("/a/auggie session resume old -m m", "/a/auggie --resume ID -m m"),

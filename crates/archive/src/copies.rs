@@ -129,7 +129,7 @@ impl Copies {
             // The agent may have moved the file, and must not find it twice.
             let moved = source.store.clone().filter(|found| self.copy_of(found) == copy);
             let file = moved.unwrap_or(origin);
-            has_mended |= if is_database(&file) {
+            has_mended |= if is_database(&file) || file == source.home {
                 let tables = source.database().map_or(&[][..], |(_, tables)| tables);
                 database::put_back(&copy, &file, tables, &source.id)?
             } else {

@@ -45,7 +45,12 @@ impl Source {
     /// Its database, with the tables that hold it. There are none where the whole database is its own.
     pub(crate) fn database(&self) -> Option<(PathBuf, &[Table])> {
         match self.adapter.database() {
-            Some(shared) => Some((self.home.join(&shared.file), &shared.tables)),
+            Some(shared) => {
+                // An agent may have several, and its format knows which has the conversation.
+                let found = self.transcript().map(|it| it.file);
+                let found = found.filter(|file| is_database(file) || *file == self.home);
+                Some((found.unwrap_or_else(|| self.home.join(&shared.file)), &shared.tables))
+            }
             None => Some((self.store.clone().filter(|file| is_database(file))?, &[])),
         }
     }

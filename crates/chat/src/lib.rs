@@ -76,7 +76,9 @@ impl Transcript {
 
     /// The files that are written to when it changes.
     pub fn files(&self) -> Vec<PathBuf> {
-        let log = is_database(&self.file).then(|| write_ahead_log(&self.file));
+        // A database that the user has named may have any ending.
+        let log = Some(write_ahead_log(&self.file));
+        let log = log.filter(|log| is_database(&self.file) || log.exists());
         [self.file.clone()].into_iter().chain(log).collect()
     }
 

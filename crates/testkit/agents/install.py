@@ -8,6 +8,7 @@ releases' programs are linked in `node_modules/.bin`, and the others' in `instal
 import argparse
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -28,6 +29,7 @@ PINNED = (HERE / "node_modules").resolve() / ".bin"
 RUNTIME_PACKAGES = ("nodejs=26.10", "python=3.12", "uv")
 RUNTIMES = INSTALLED / "+".join(RUNTIME_PACKAGES).replace("=", "-")
 INTERPRETERS = {"node": RUNTIMES / "bin/node", "bun": PINNED / "bun"}
+ARCH = "arm64" if platform.machine() == "aarch64" else "x64"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class Package:
     older_name: str | None = None
     # The npm packages whose install scripts must run.
     scripts: list[str] = field(default_factory=list)
+    # The only optional npm packages to install, if the others are large. They have the release's
+    # version, and `{arch}` in a name is the processor's.
+    optional: list[str] | None = None
 
     @classmethod
     def of(cls, folder: Path) -> "Package":
@@ -83,9 +88,12 @@ class Package:
     def fetch(self, name: str, version: str, prefix: Path, before: date) -> None:
         if self.registry == "npm":
             prefix.mkdir()
-            project = {"dependencies": {name: version}}
+            needed = [it.format(arch=ARCH) for it in self.optional or []]
+            project = {"dependencies": dict.fromkeys([name, *needed], version)}
             allowed = {"allowScripts": dict.fromkeys(self.scripts, True)}
             (prefix / "package.json").write_text(json.dumps(project | allowed))
+            if self.optional is not None:
+                (prefix / ".npmrc").write_text("omit=optional\n")
             run("npm", "install", "--prefix", prefix, "--ignore-scripts", f"--before={before}")
             if self.scripts:
                 # Some scripts write to the home directory.

@@ -3,12 +3,14 @@
 
 mod keys;
 mod reading;
+mod shape;
 mod text;
 
 use serde::Deserialize;
 
 use self::keys::KeyMapSource;
 pub use self::keys::{KeyMap, Shelving};
+use self::shape::Shape;
 use self::text::letters;
 pub use self::text::{is_command, opens_alike, submittable};
 use crate::screen::key_names;
@@ -87,12 +89,7 @@ pub(crate) struct Composer {
     blank_when_empty: Option<bool>,
     /// What is typed in its box has no colour, so a frame with coloured text in it is a menu.
     colourless: Option<bool>,
-    /// A bar of this character runs down the left of its box, and of a status line below that.
-    bar: Option<char>,
-    /// Its box is between the last two rules on the screen, and it keeps the cursor elsewhere.
-    last_frame: Option<bool>,
-    /// Each row of its box starts with this, so the cursor is in no box on any other row.
-    edge: Option<char>,
+    shape: Option<Shape>,
     /// How the label for a long paste starts.
     folds: Vec<String>,
     /// It starts its box with this in some modes, in place of a usual pointer.
@@ -102,10 +99,6 @@ pub(crate) struct Composer {
     /// The keys that erase a draft, if the usual ones do not.
     #[serde(deserialize_with = "key_names")]
     erase: Vec<String>,
-    /// Each row of its box but the first starts with this.
-    margin: Option<String>,
-    /// Each row of its box has the same prefix, which ends with this.
-    prefix_end: Option<String>,
     #[serde(deserialize_with = "key_names")]
     shelve: Vec<String>,
     /// A harmless command that ignores the lines after it, and takes them into the history.

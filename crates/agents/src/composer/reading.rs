@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rekindle_terminal::{Attributes, Color, Line, Screen, Span};
 
+use super::shape::Shape;
 use super::{Draft, Extent, InputBox, Mode, Shelving};
 use crate::Adapter;
 use crate::screen::{POINTERS, menu_footer, undecorated};
@@ -12,21 +13,19 @@ use crate::screen::{POINTERS, menu_footer, undecorated};
 const INDENT: usize = 2;
 /// Divides the box's rows from a panel to their right.
 const DIVIDER: char = '│';
-const RULES: [char; 3] = ['─', '▄', '▀'];
-const GREY: Color = Color::Indexed(8);
+pub(super) const RULES: [char; 3] = ['─', '▄', '▀'];
 const SCROLL_MARKS: [char; 2] = ['↑', '↓'];
 
 /// A box of this many rows may have scrolled, with no sign of it.
 const TALL: usize = 10;
-/// A sidebar is set off from the text in a box by this gap, and from an empty row by a wide one.
-const GAP: &str = "      ";
-const WIDE_GAP: usize = 40;
+/// A sidebar is set off from the text in a box by this gap.
+pub(super) const GAP: &str = "      ";
 
 #[derive(Default)]
-struct Contents {
-    text: String,
-    pointer: Option<char>,
-    has_scrolled: bool,
+pub(super) struct Contents {
+    pub(super) text: String,
+    pub(super) pointer: Option<char>,
+    pub(super) has_scrolled: bool,
 }
 
 impl Adapter {
@@ -49,26 +48,18 @@ impl Adapter {
         if let Some(mode) = mode_with(pointer) {
             return InputBox::Mode(mode.clone());
         }
-        let barred = self.first(|it| it.composer.bar).and_then(|bar| beside_bar(screen, bar));
-        let own_row = screen.lines.get(usize::from(screen.cursor.row)).map_or("", Line::text);
-        let edge = self.first(|it| it.composer.edge);
-        let contents = match has_frame {
-            _ if edge.is_some_and(|edge| !own_row.trim_start().starts_with(edge)) => None,
+        let shape = self.first(|it| it.composer.shape.as_ref());
+        let contents = match shape {
+            Some(shape) if shape.excludes_cursor(screen) => None,
             _ if self.is_at_placeholder(screen) => Some(Contents::default()),
-            _ if let Some(margin) = self.first(|it| it.composer.margin.as_ref()) => {
-                beside_margin(screen, margin)
-            }
-            _ if let Some(end) = self.first(|it| it.composer.prefix_end.as_ref()) => {
-                after_prefix(screen, end)
-            }
-            _ if barred.is_some() => barred,
-            _ if self.is(|it| it.composer.last_frame) => in_last_frame(&screen.lines),
-            true => at_cursor(
+            Some(shape) if let Some(read) = shape.read(screen) => Some(read),
+            Some(shape) if shape.is_the_only_one() => None,
+            _ if has_frame => at_cursor(
                 screen,
                 self.is(|it| it.composer.blank_when_empty),
                 self.first(|it| it.composer.other_pointer),
             ),
-            false => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
+            _ => after_pointer(screen, &Vec::from_iter(modes().filter_map(|it| it.pointer))),
         };
         let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());
         let should_have_box = has_frame || self.built_in().is_some();
@@ -77,13 +68,20 @@ impl Adapter {
         }
         match contents {
             None if has_frame => InputBox::Hidden,
+            // With a cursor in sight, its user may have chosen a box of another shape.
+            None if matches!(shape, Some(Shape::Lead(_))) && !screen.cursor.visible => {
+                InputBox::Hidden
+            }
             None => InputBox::Unknown,
             Some(Contents { text, pointer, .. }) if text.is_empty() => {
                 mode_with(pointer).cloned().map_or(InputBox::Empty, InputBox::Mode)
             }
             Some(Contents { text, has_scrolled, .. }) => {
-                let is_folded = self.merged(|it| &it.composer.folds).any(|it| text.contains(it));
-                let is_one_label = text.starts_with('[') && text.find(']') == Some(text.len() - 1);
+                let folds = || self.merged(|it| &it.composer.folds);
+                let is_folded = folds().any(|it| text.contains(it));
+                let is_one_label = (text.starts_with('[')
+                    && text.find(']') == Some(text.len() - 1))
+                    || folds().any(|it| text.trim_end_matches(char::is_numeric) == it);
                 let extent = if is_folded && is_one_label {
                     Extent::Label
                 } else if is_folded || has_scrolled {
@@ -134,38 +132,10 @@ impl Mode {
 
 impl Contents {
     /// Blank rows count towards the height of the box, but they alone are no draft.
-    fn of(rows: &[impl AsRef<str>]) -> Self {
+    pub(super) fn of(rows: &[impl AsRef<str>]) -> Self {
         let text = Vec::from_iter(rows.iter().map(|row| row.as_ref().trim())).join("\n");
         Self { text: text.trim().to_owned(), pointer: None, has_scrolled: rows.len() >= TALL }
     }
-}
-
-/// The box has a blank row above it, and another between it and its status line.
-fn beside_bar(screen: &Screen, bar: char) -> Option<Contents> {
-    let row = usize::from(screen.cursor.row);
-    let in_box = |row: usize| {
-        let (margin, rest) = screen.lines.get(row)?.text().split_once(bar)?;
-        let rest = Some(rest.trim_start()).filter(|it| rest.len() - it.len() < WIDE_GAP);
-        // A list of suggestions above the box has a bar on its right as well.
-        let is_own = margin.trim().is_empty() && rest.is_none_or(|it| !it.contains(bar));
-        is_own.then(|| rest.and_then(|it| it.split(GAP).next()).unwrap_or_default())
-    };
-    let first = (0..=row).rev().take_while(|&row| in_box(row).is_some()).last()?;
-    let rows = Vec::from_iter((first..).map_while(in_box));
-    rows.get(1..rows.iter().rposition(|it| it.is_empty())?).map(Contents::of)
-}
-
-/// The box starts with a pointer. A first row that ends in faint text is a placeholder.
-fn in_last_frame(lines: &[Line]) -> Option<Contents> {
-    let bottom = lines.iter().rposition(|line| line.text().starts_with(RULES))?;
-    let (first, others) = lines[frame_around(lines, bottom)?].split_first()?;
-    let mut typed = first.text().chars();
-    let pointer = typed.next()?;
-    let last = first.spans().filter(|span| !span.text.trim().is_empty()).last()?;
-    let is_faint = last.style.attributes.contains(Attributes::DIM) || last.style.foreground == GREY;
-    let own = if is_faint { "" } else { typed.as_str() };
-    let rows = Vec::from_iter([own].into_iter().chain(others.iter().map(Line::text)));
-    Some(Contents { pointer: Some(pointer), ..Contents::of(&rows) })
 }
 
 /// For a box that has only a frame. The rows above and below count too, while they have text in the
@@ -207,31 +177,12 @@ fn at_cursor(
     Some(Contents::of(&rows))
 }
 
-fn beside_margin(screen: &Screen, margin: &str) -> Option<Contents> {
-    let has_margin = |line: &Line| line.text().starts_with(margin);
-    let last = screen.lines.iter().rposition(has_margin)?;
-    let first = screen.lines[..last].iter().rposition(|it| !has_margin(it))?;
-    let text = |line: &Line| String::from_iter(line.text().chars().skip(margin.chars().count()));
-    let rows = Vec::from_iter(screen.lines[first..=last].iter().map(text));
-    (first..=last).contains(&usize::from(screen.cursor.row)).then(|| Contents::of(&rows))
-}
-
-fn after_prefix(screen: &Screen, end: &str) -> Option<Contents> {
-    let row = usize::from(screen.cursor.row);
-    // A row's last blank is not kept.
-    let text = |row: usize| Some(format!("{} ", screen.lines.get(row)?.text()));
-    let prefix = format!("{}{end}", text(row)?.split_once(end)?.0);
-    let in_box = |row| Some(text(row)?.strip_prefix(&prefix)?.to_owned());
-    let first = (0..=row).rev().take_while(|&row| in_box(row).is_some()).last()?;
-    Some(Contents::of(&Vec::from_iter((first..).map_while(in_box))))
-}
-
 fn has_colour(row: &Line) -> bool {
     row.spans().any(|span| span.style.foreground != Color::Default && !span.text.trim().is_empty())
 }
 
 /// The rows between the nearest rules above and below `row`.
-fn frame_around(lines: &[Line], row: usize) -> Option<Range<usize>> {
+pub(super) fn frame_around(lines: &[Line], row: usize) -> Option<Range<usize>> {
     let is_rule = |line: &Line| line.text().starts_with(RULES);
     let top = lines.get(..row)?.iter().rposition(is_rule)?;
     Some(top + 1..row + lines[row..].iter().position(is_rule)?)
@@ -328,7 +279,7 @@ mod tests {
 
     #[test]
     fn a_box_beside_a_bar_is_read_wherever_the_cursor_is() {
-        let manifest = "cursor_in_box = true\nplaceholders = ['Ask…']\n[composer]\nbar = '┃'";
+        let manifest = "cursor_in_box = true\nplaceholders = ['Ask…']\n[composer]\nshape.bar = '┃'";
         let tall = InputBox::Draft(Draft { text: "end".into(), extent: Extent::Part });
         for (text, expected) in [
             ("┃ |", InputBox::Empty),
@@ -353,27 +304,44 @@ mod tests {
             ("› one\n\n  two", draft("one\n\ntwo")),
         ] {
             let screen = format!("───\n› earlier\n───\n{text}\n───\na footer\n|");
-            assert_eq!(read("[composer]\nlast_frame = true", &screen), expected, "{text}");
+            assert_eq!(read("[composer]\nshape = 'last_frame'", &screen), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_box_is_read_after_its_lead() {
+        let label = InputBox::Draft(Draft { text: "txt #12".into(), extent: Extent::Label });
+        for (text, expected) in [
+            ("╰─ |", InputBox::Empty),
+            ("╰─ |one\n\n   two", draft("one\n\ntwo")),
+            ("╰─ /new|\n❯ new  Start anew", draft("/new")),
+            ("╰─ txt #12 |", label),
+            ("╰────╯|", InputBox::Unknown),
+            ("╰────╯\x1b[?25l|", InputBox::Hidden),
+            ("│ [Esc cancel] │\n╰──╯|", InputBox::Menu("[Esc cancel]".into())),
+        ] {
+            let manifest = "[composer]\nshape.lead = '╰─ '\nfolds = ['txt #']";
+            assert_eq!(read(manifest, &format!(" a status line\n{text}")), expected, "{text}");
         }
     }
 
     #[test]
     fn a_cursor_that_is_beside_no_edge_is_in_no_box() {
-        let manifest = "cursor_in_box = true\n[composer]\nedge = '│'";
+        let manifest = "cursor_in_box = true\n[composer]\nshape.edge = '│'";
         assert_eq!(read(manifest, " │ > | │\n ╰──╯\na footer"), InputBox::Empty);
         assert_eq!(read(manifest, " ❯ a choice\n ────|\na footer"), InputBox::Hidden);
     }
 
     #[test]
     fn a_box_is_read_after_its_prefix() {
-        let manifest = "cursor_in_box = true\n[composer]\nprefix_end = '> '";
+        let manifest = "cursor_in_box = true\n[composer]\nshape.prefix_end = '> '";
         assert_eq!(read(manifest, "main.rs\nask> |"), InputBox::Empty);
         assert_eq!(read(manifest, "main.rs\nask> one|\nask> a > b"), draft("one\na > b"));
     }
 
     #[test]
     fn a_box_is_read_beside_its_margin() {
-        let manifest = "cursor_in_box = true\n[composer]\nmargin = ':::'";
+        let manifest = "cursor_in_box = true\n[composer]\nshape.margin = ':::'";
         assert_eq!(read(manifest, "  > one\n::: two|\n:::\nhelp"), draft("one\ntwo"));
         assert_eq!(read(manifest, "a dialog|\n  > one\n:::"), InputBox::Hidden);
     }

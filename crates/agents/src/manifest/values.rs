@@ -64,6 +64,8 @@ impl Store {
 pub struct Database {
     /// Under the agent's home.
     pub file: String,
+    /// It names another file, by a path that is absolute or under the agent's home.
+    pub(crate) variable: Option<String>,
     pub tables: Vec<Table>,
 }
 

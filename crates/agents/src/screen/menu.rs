@@ -81,5 +81,6 @@ impl Menu {
 
 /// Some lists point with `>` or `→`, which elsewhere on a screen are too common to count.
 fn has_pointer(row: &str) -> bool {
-    row.trim_start_matches([' ', '│']).starts_with(|first| ">→".contains(first) || POINTERS.contains(&first))
+    row.trim_start_matches([' ', '│'])
+        .starts_with(|first| ">→".contains(first) || POINTERS.contains(&first))
 }

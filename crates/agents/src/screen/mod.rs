@@ -56,8 +56,10 @@ pub(crate) fn menu_footer(lines: &[Line], counts_quitting: bool) -> Option<&str>
     };
     let says_how_to_leave = |text: &&str| {
         let text = text.to_lowercase();
-        let words: Vec<_> =
-            text.split([' ', '(', ')']).filter(|word| !["", "to"].contains(word)).collect();
+        let words: Vec<_> = text
+            .split([' ', '(', ')', '[', ']'])
+            .filter(|word| !["", "to"].contains(word))
+            .collect();
         words.windows(2).any(|pair| pair[0] == "esc" && leaves(pair[1]))
     };
     let texts = lines.iter().rev().map(|line| rules::undecorated(line.text()));

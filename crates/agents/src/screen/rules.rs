@@ -71,7 +71,8 @@ impl TryFrom<Fields> for Rule {
 
     fn try_from(fields: Fields) -> Result<Self, Self::Error> {
         let has_condition =
-            fields.title.iter().chain(&fields.spinner).chain(&fields.text).any(|it| !it.is_empty()) || fields.shows_cursor.or(fields.takes_paste).is_some();
+            fields.title.iter().chain(&fields.spinner).chain(&fields.text).any(|it| !it.is_empty())
+                || fields.shows_cursor.or(fields.takes_paste).is_some();
         has_condition.then_some(Self(fields)).ok_or("a screen rule needs a `title` or some `text`")
     }
 }

@@ -71,6 +71,21 @@ fn a_database_that_is_empty_or_gone_is_made_again() {
 }
 
 #[test]
+fn a_database_of_another_channel_or_of_the_users_choice_is_kept_and_put_back() {
+    for (name, chosen) in [("opencode-dev.db", ""), ("my/chats", "my/chats")] {
+        let mut place = Place::new("opencode", "ses_a", &format!("opencode/{name}"));
+        let data = place.source.home.display().to_string();
+        let variables = [("XDG_DATA_HOME".into(), data), ("OPENCODE_DB".into(), chosen.into())];
+        place.source.home = place.source.adapter.home(&variables.into()).unwrap();
+        change(&place, SCHEMA);
+        place.keep();
+        change(&place, "DELETE FROM message WHERE session_id = 'ses_a'; DELETE FROM session");
+        assert!(place.put_back(), "{name}");
+        assert_eq!(messages(&place.file), "one other two", "{name}");
+    }
+}
+
+#[test]
 fn the_copy_follows_a_new_schema() {
     let place = kept();
     change(

@@ -171,7 +171,7 @@ fn rows_of(database: &Path, agent: &Adapter) -> String {
     let mut lines = String::new();
     for table in listing.query_map([], |row| row.get(0)).unwrap().flatten().filter(is_kept) {
         let mut select = db.prepare(&format!("SELECT * FROM \"{table}\"")).unwrap();
-        let columns = Vec::from_iter(select.column_names().into_iter().map(str::to_owned));
+        let columns = Vec::from_iter(select.column_names().map(str::to_owned));
         let mut rows = select.query([]).unwrap();
         while let Some(row) = rows.next().unwrap() {
             let mut line = json!({ "table": table });

@@ -18,6 +18,7 @@ Call = tuple[str, Json]
 VERBS = "say|think|run|tool|patch|ask|task|code|slow|gate|error"
 # Some agents put the prompt between tags.
 DIRECTIVE = re.compile(rf"(?m)(?:^|[\s>])[@%]({VERBS}) (.+?)(?:</\w+>)?$")
+INJECTED = ("<system-reminder>", "<environment_details>")
 TICK_SECONDS = 0.5
 INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
 THOUGHT = "mock reasoning"
@@ -87,4 +88,4 @@ def new_id(prefix: str) -> str:
 def last_text(content: str | list[Json]) -> str:
     """The last text block that is not context injected by the agent."""
     texts = [content] if isinstance(content, str) else [b.get("text", "") for b in content]
-    return next((t for t in reversed(texts) if t and not t.startswith("<system-reminder>")), "")
+    return next((t for t in reversed(texts) if t and not t.lstrip().startswith(INJECTED)), "")
