@@ -16,11 +16,11 @@ type IsOffered = fn(&Adapter) -> bool;
 
 /// Each capability, with the checks that show it.
 const CAPABILITIES: [(&str, &[&str], IsOffered); 7] = [
-    ("start", &["prompt", "shell", "task"], |_| true),
+    ("start", &["prompt", "shell", "task", "quit"], |_| true),
     ("status", &["error", "interrupt", "request"], has_status),
     ("answer", &["answer", "question"], |it| it.answers_by_hook(false) || it.has_answer_keys()),
     ("chat", &["chat"], |it| it.format().is_some()),
-    ("restore", &["crash", "quit", "reboot"], can_resume),
+    ("restore", &["crash", "reboot"], can_resume),
     ("switch", &["switch"], can_resume),
     ("fork", &["fork"], |it| !it.fork().is_empty()),
 ];

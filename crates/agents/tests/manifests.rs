@@ -194,7 +194,12 @@ fn a_mistake_is_rejected_with_its_line() {
             "Entr",
         ),
         ("rekindle", "[agent]\nkind = 'generic'", 2, "rename the file"),
-        ("a", "agent.kind = 'generic'\nhooks.dialect = 'morse'", 2, "expected one of `claude`"),
+        (
+            "a",
+            "agent.kind = 'generic'\nhooks.dialect = 'morse'",
+            2,
+            "unknown variant `morse`, expected",
+        ),
         ("a", "agent.kind = 'generic'\ntranscript.format = 'csv'", 2, "unknown variant `csv`"),
     ] {
         let rejection = source(name, text).check().expect_err(text);

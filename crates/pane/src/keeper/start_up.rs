@@ -7,6 +7,7 @@ use rekindle_agents::composer::InputBox;
 use rekindle_agents::{Kind, screen};
 use rekindle_model::Record;
 use rekindle_os::process;
+use rekindle_terminal::Switches;
 
 use super::{Keeper, own_lines};
 
@@ -94,12 +95,14 @@ impl Keeper {
             || self.is_agent_in_background();
         let owes_sign =
             (agent.is_armed() && agent.profile.announces_itself) || adapter.shows_idle();
+        // A box of a shape that we do not know still has a cursor, and takes a paste.
+        let takes_text =
+            screen.cursor.visible && screen.modes.switches.contains(Switches::BRACKETED_PASTE);
         match adapter.input_box(&screen) {
             InputBox::Unknown if !owes_sign && adapter.kind == Kind::Generic => None,
             _ if is_loading => Some(Finding::Loading(words)),
-            InputBox::Hidden | InputBox::Menu(_) | InputBox::Unknown => {
-                Some(Finding::Waiting(words))
-            }
+            InputBox::Hidden | InputBox::Menu(_) => Some(Finding::Waiting(words)),
+            InputBox::Unknown if !takes_text => Some(Finding::Waiting(words)),
             _ if owes_sign => Some(Finding::Waiting(words)),
             _ => {
                 self.reporter.record(Record::LooksReady);
