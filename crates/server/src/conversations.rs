@@ -14,6 +14,7 @@ use rekindle_model::text::one_line;
 use rekindle_model::{Agent, Pane};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_pane::launcher::Order;
+use rekindle_pane::shell;
 use rekindle_protocol::methods::{
     ConversationView, ForgetConversation, ListConversations, NewPane,
 };
@@ -94,7 +95,13 @@ async fn of_panes(server: &Shared) -> Answer<(HashMap<String, ConversationView>,
 async fn in_own_homes(server: &Shared, environment: &Environment) -> Answer<Vec<(Adapter, Found)>> {
     let mut all = Vec::new();
     let is_wrapper = |it: &Adapter| it.listed_by().is_some() && it.kind != Kind::Generic;
-    for adapter in server.agents().all().into_iter().filter(|it| it.has_home() && !is_wrapper(it)) {
+    let mut agents = server.agents().all();
+    agents.retain(|it| it.has_home() && !is_wrapper(it));
+    // A fork may read its original's home too. The first to list a conversation opens it.
+    agents.sort_by_cached_key(|it| {
+        (shell::found_on_path(&it.binary, environment).is_none(), it.format() != Some(&it.id))
+    });
+    for adapter in agents {
         let (home, name) = (
             AgentHome::new(&adapter, environment, Path::new("/")).directory,
             adapter.profile().name,

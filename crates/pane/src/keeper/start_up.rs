@@ -7,14 +7,14 @@ use rekindle_agents::composer::InputBox;
 use rekindle_agents::{Kind, screen};
 use rekindle_model::Record;
 use rekindle_os::process;
-use rekindle_terminal::Switches;
+use rekindle_terminal::{Line, Switches};
 
 use super::{Keeper, own_lines};
 
 /// An agent that is loading draws, or keeps a processor busy, more often than this.
-const STILL: Duration = Duration::from_secs(10);
+const STILL: Duration = Duration::from_secs(15);
 const BUSY_RECHECK: Duration = Duration::from_secs(3);
-/// After this long, even a spinner is no excuse.
+/// After this long, even a spinner or a blank screen is reported.
 const LONGEST: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -92,6 +92,7 @@ impl Keeper {
         let words = screen::stalled_at(own_lines(&screen));
         let is_loading = process::family(agent.process.as_ref()?.pid).iter().any(|it| it.is_busy)
             || adapter.is_loading(&screen)
+            || own_lines(&screen).iter().all(Line::is_blank)
             || self.is_agent_in_background();
         let owes_sign =
             (agent.is_armed() && agent.profile.announces_itself) || adapter.shows_idle();

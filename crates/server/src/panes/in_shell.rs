@@ -21,6 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const BETWEEN_SIGNALS: Duration = Duration::from_secs(2);
 /// How long one program of such a hook is waited for.
 const LONGEST_HOOK: Duration = Duration::from_secs(1);
+const RETURN_CHECK: Duration = Duration::from_millis(10);
 /// How long their start-up files may take, on a machine that has just booted.
 const LONGEST_START: Duration = Duration::from_secs(30);
 
@@ -55,7 +56,16 @@ pub(super) async fn hand_over(owner: &Owner, pane: &Pane, wish: &Wish) -> Answer
     let Some(shell) = &shell::of_user(&files, pane) else { return Ok(false) };
     let deadline = Instant::now() + LONGEST_HOOK;
     while shell::reach(&files, shell).is_none() {
-        let Some((job, program)) = shell::occupation(&files, shell) else { return Ok(false) };
+        let Some((job, program)) = shell::occupation(&files, shell) else {
+            // Its last job has only just ended, and no event tells when it has the terminal back.
+            let is_returning = process::stat(shell.pid).is_some_and(|it| it.foreground != it.group);
+            if is_returning && Instant::now() < deadline {
+                sleep(RETURN_CHECK).await;
+            } else if shell::reach(&files, shell).is_none() {
+                return Ok(false);
+            }
+            continue;
+        };
         // A command in the shell's prompt looks like any job, but ends in a moment.
         let ended = timeout_at(deadline, link::ended(&job)).await;
         ended.map_err(|_| busy(pane, &program))??;

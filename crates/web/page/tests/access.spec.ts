@@ -132,7 +132,7 @@ test("a read-only device looks, and can change nothing", async ({ page }) => {
   const { result } = await (
     await page.request.post(`${url}/api/call/agent.list`, elsewhere)
   ).json();
-  expect(result[0].executable).toContain(path("bin"));
+  expect(result.find((it) => it.name === "claude").executable).toContain(path("bin"));
 });
 
 test("a revoked device is cut off at once, also where it waits", async ({ page }) => {

@@ -121,13 +121,17 @@ test("a draft in the agent's box can be replaced, and is kept", async ({ page })
   await expect(page.getByRole("textbox", { name: "Prompt" })).toHaveValue("half a thought");
 });
 
-test("not known yet, empty and missing read differently", async ({ page }) => {
+test("no hooks, empty and missing read differently", async ({ page }) => {
   // Its hooks are not installed.
   await run("new --name unknown -- gemini");
   await run(`new --name empty -- ${CLAUDE}`);
   await pair(page);
   await open(page, "unknown");
-  await expect(chat(page)).toContainText("not known yet");
+  await expect(chat(page)).toContainText("runs without hooks");
+  await expectUsable(page, "add-hooks");
+  await button(page, "Add hooks").click();
+  await expect(chat(page)).toContainText("Nothing has been said yet");
+  await expect(button(page, "Add hooks")).toBeHidden();
   await open(page, "empty");
   await expect(chat(page)).toContainText("Nothing has been said yet");
   await send(page, "hello");

@@ -79,7 +79,10 @@ fn both_live_through_a_server_crash_and_come_back_after_a_reboot() {
             (&api["agent"]["origin"], &api["agent"]["armed"]),
             (&"launch".into(), &true.into())
         );
-        assert_holds(&command_line(&api), instance.path("opt/a/codex").to_str().unwrap());
+        // Codex's script replaces itself with a native program, and the chain names what was run.
+        let variables = std::fs::read(format!("/proc/{}/environ", api["agent"]["pid"])).unwrap();
+        let chain = instance.expand(r#""tried":["~/opt/a/codex"]"#);
+        assert_holds(&String::from_utf8_lossy(&variables), &chain);
         assert!(
             command_line(&api)
                 .ends_with(&format!("resume {api_id} -m some-model -s workspace-write "))
