@@ -53,7 +53,8 @@ real! {
         instance.run("new --name used -- gemini");
         instance.run("prompt used '%slow 2' --wait");
         assert_holds(&instance.error(1, "chat used")["hint"].to_string(), "agents install --pane p1");
-        instance.run("new --name own -- gemini");
+        // It has the size that the TUI will give it, because a box in mid-redraw may pass for a draft.
+        instance.run("new --name own --size 108x28 -- gemini");
         instance.run("new --name typed -- bash");
         instance.enter("typed", "kept=yes; gemini");
         ["own", "typed"].iter().for_each(|it| _ = instance.await_field(it, "/lifecycle", "idle"));
