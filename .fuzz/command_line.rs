@@ -15,7 +15,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         resume::fresh(&agent, &launch);
         resume::fork_again(&agent, &launch);
         agent.resumed_by(&argv);
-        agent.arm(
+        agent.arm_after(
+            0,
             &argv,
             &[].into(),
             &HookSetup { program: "/rekindle".as_ref(), directory: "/hooks".as_ref() },

@@ -9,7 +9,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let argv = [&agent.binary, "-m", "x", "resume", "--", "a prompt"].map(str::to_owned);
         let stored = agent.profile().resume.fill("id", Some("/t".as_ref()));
         resume::resume(agent, &argv, &stored, Some("/d"));
-        agent.arm(
+        agent.arm_after(
+            0,
             &argv,
             &[].into(),
             &HookSetup { program: "/rekindle".as_ref(), directory: "/hooks".as_ref() },

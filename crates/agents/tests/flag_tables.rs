@@ -68,7 +68,7 @@ proptest! {
         }
 
         let setup = HookSetup { program: "/state/bin/rekindle".as_ref(), directory: "/state/hooks".as_ref() };
-        let armed = |argv: &[String]| agent.arm(argv, &[].into(), &setup).map_or(argv.to_vec(), |it| it.argv);
+        let armed = |argv: &[String]| agent.arm_after(0, argv, &[].into(), &setup).map_or(argv.to_vec(), |(_, it)| it.argv);
         prop_assert_eq!(&resumed(&agent, &once), &once);
         let mut both = [armed(&resumed(&agent, &armed(&once))), armed(&once)];
         both.iter_mut().for_each(|argv| argv.sort());

@@ -57,7 +57,7 @@ fn a_fork_is_armed_in_the_dialect_that_it_picks_and_under_its_own_name() {
             "fork",
         )
     };
-    let arm = |hooks| fork(hooks).arm(&words("fork"), &[].into(), &setup).unwrap();
+    let arm = |hooks| fork(hooks).arm_after(0, &words("fork"), &[].into(), &setup).unwrap().1;
     let holds = |arming: &Arming, text| arming.files.iter().any(|(_, it)| it.contains(text));
 
     let claude = arm("dialect = 'claude'\nflag = '--plugins'");

@@ -23,7 +23,7 @@ fn redacted(line: &str) -> Vec<String> {
 }
 
 fn armed(argv: &[String]) -> Vec<String> {
-    agent(argv).arm(argv, &[].into(), &setup()).expect("it takes hooks at launch").argv
+    agent(argv).arm_after(0, argv, &[].into(), &setup()).expect("it takes hooks at launch").1.argv
 }
 
 fn is_session(line: &str) -> bool {

@@ -32,8 +32,9 @@ pub(crate) trait Format: Default + Serialize + DeserializeOwned {
         Header::default()
     }
 
-    /// Adds to a list of conversations what the agent keeps apart from their transcripts.
-    fn complete(_home: &Path, _all: &mut [Found]) {}
+    /// Brings to a list of conversations what the agent keeps apart from their transcripts, such as
+    /// their titles, or that one is a subagent's and is to be left out.
+    fn complete(_home: &Path, _all: &mut Vec<Found>) {}
 
     /// The file in which conversation `id` has gone on, if it has left its first.
     fn continuation(_store: &Store, _home: &Path, _id: &str) -> Option<PathBuf> {
@@ -70,6 +71,17 @@ pub(crate) enum Then {
         end: u64,
     },
     Stop,
+}
+
+impl Then {
+    /// For a tree of records, in each of which `field` names its parent, or is null at the root.
+    pub(crate) fn parent_in(record: &Value, field: &str) -> Self {
+        match record.get(field) {
+            Some(Value::String(parent)) => Self::Seek(parent.clone()),
+            Some(Value::Null) => Self::Stop,
+            _ => Self::Next,
+        }
+    }
 }
 
 pub(crate) struct Record {
@@ -109,7 +121,6 @@ impl Outcomes {
     }
 }
 
-/// It is empty for anything but a string.
 /// The messages in a reply's list of blocks. A block of type `call` is a tool call, whose input is
 /// in its field `input`.
 pub(crate) fn blocks(
@@ -131,6 +142,7 @@ pub(crate) fn blocks(
     list(content).iter().enumerate().filter_map(read).collect()
 }
 
+/// It is empty for anything but a string.
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

@@ -5,6 +5,7 @@
 
 mod backwards;
 mod compression;
+mod database;
 mod files;
 mod format;
 mod index;

@@ -146,6 +146,12 @@ pub(crate) fn tokens(uncached: &[&Value], cached: &Value, output: &Value) -> Opt
         .filter(|it| *it != Tokens::default())
 }
 
+/// Like [`tokens`], for an agent whose count of input includes what was cached.
+pub(crate) fn tokens_in_all(input: &Value, cached: &Value, output: &Value) -> Option<Tokens> {
+    let cached = cached.as_u64().unwrap_or(0);
+    tokens(&[input], &Value::Null, output).map(|it| Tokens { cached, ..it })
+}
+
 /// What is between `<tag>` and `</tag>`.
 pub(crate) fn within<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}"))?.1.split_once('>')?;

@@ -1,6 +1,6 @@
 //! Auggie takes hooks from the plugins of a marketplace, which may be a local directory.
 
-use serde_json::{Map, json};
+use serde_json::json;
 
 use crate::hook::{Arming, Delivery, Dialect, HOOK_FILES, Unarmed};
 
@@ -8,11 +8,6 @@ pub(super) const DIALECT: Dialect =
     Dialect { delivery: Delivery::PerLaunch(arm), ..Dialect::PLAIN };
 
 fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
-    let hook = |event: &str| {
-        let command = launch.setup.command(launch.adapter, event);
-        (event.to_owned(), json!([{ "hooks": [{ "type": "command", "command": command }] }]))
-    };
-    let hooks: Map<_, _> = launch.adapter.events().into_iter().map(hook).collect();
     let plugins = json!([{ "name": HOOK_FILES, "source": "./plugin" }]);
     Some(Arming {
         argv: launch.with_flag(launch.directory())?,
@@ -22,7 +17,7 @@ fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
                 json!({ "name": HOOK_FILES, "plugins": plugins }),
             ),
             launch.file("plugin/.augment-plugin/plugin.json", json!({ "name": HOOK_FILES })),
-            launch.file("plugin/hooks/hooks.json", json!({ "hooks": hooks })),
+            launch.file("plugin/hooks/hooks.json", json!({ "hooks": launch.hook_groups() })),
         ],
         ..Arming::default()
     })

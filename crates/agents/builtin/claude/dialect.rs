@@ -1,6 +1,6 @@
 //! Claude Code takes hooks from a plugin directory, and reads their decisions as JSON.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::Choice;
 use crate::grammar::Part;
@@ -55,16 +55,12 @@ fn is_usual(event: &str) -> bool {
 }
 
 fn hooks(launch: &Unarmed<'_>, is_wanted: impl Fn(&str) -> bool) -> Value {
-    let hook = |event: &str| {
-        let command = launch.setup.command(launch.adapter, event);
-        let mut hook = json!({ "type": "command", "command": command });
-        if event == "PermissionRequest" {
-            hook["timeout"] = ANSWERABLE_FOR.into();
-        }
-        (event.to_owned(), json!([{ "hooks": [hook] }]))
-    };
-    let events = launch.adapter.events().into_iter().filter(|it| is_wanted(it));
-    json!({ "hooks": Map::from_iter(events.map(hook)) })
+    let mut groups = launch.hook_groups();
+    groups.retain(|event, _| is_wanted(event));
+    if let Some(request) = groups.get_mut("PermissionRequest") {
+        request[0]["hooks"][0]["timeout"] = ANSWERABLE_FOR.into();
+    }
+    json!({ "hooks": groups })
 }
 
 /// A question or a plan ignores an `allow` that does not give its input back.

@@ -20,11 +20,9 @@ pub(super) const DIALECT: Dialect = Dialect {
 };
 
 fn plugin() -> InstalledFile {
-    InstalledFile {
-        path: format!("plugins/{HOOK_FILES}.ts"),
-        add: |_, adapter, _| Ok(adapter.whole_plugin(include_str!("plugin.ts"))),
-        remove: |_, _| Ok(None),
-    }
+    InstalledFile::wholly_ours(format!("plugins/{HOOK_FILES}.ts"), |_, adapter, _| {
+        Ok(adapter.whole_plugin(include_str!("plugin.ts")))
+    })
 }
 
 /// Cline's shared daemon would run every pane's plugin with the first pane's environment. Its

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Adapter, parse_object};
 use rekindle_model::text::one_line;
-use rekindle_protocol::methods::{ConversationView, Message, Role, Tokens};
+use rekindle_protocol::methods::{ConversationView, Message, Role};
 use serde_json::{Value, json};
 
 use crate::format::{Outcomes, blocks, list, one_or_more, text};
@@ -106,10 +106,11 @@ fn messages_in(row: &Value, outcomes: &mut Outcomes) -> Vec<Message> {
     };
     if let Some(last) = messages.last_mut() {
         let used = &row["metrics"];
-        // Its count of input includes what was cached.
-        let tokens = message::tokens(&[&used["inputTokens"]], &Value::Null, &used["outputTokens"]);
-        let cached = used["cacheReadTokens"].as_u64().unwrap_or(0);
-        last.tokens = tokens.map(|tokens| Tokens { cached, ..tokens });
+        last.tokens = message::tokens_in_all(
+            &used["inputTokens"],
+            &used["cacheReadTokens"],
+            &used["outputTokens"],
+        );
     }
     let time = row["ts"].as_i64().map(|milliseconds| milliseconds / 1000);
     messages.iter_mut().for_each(|message| message.time = time);

@@ -68,15 +68,11 @@ impl Format for Codex {
             ("event_msg", "turn_aborted") => messages.push(message::interruption(name)),
             ("event_msg", "token_count") => {
                 let usage = &payload["info"]["last_token_usage"];
-                self.tokens = message::tokens(
-                    &[&usage["input_tokens"]],
-                    &Value::Null,
+                self.tokens = message::tokens_in_all(
+                    &usage["input_tokens"],
+                    &usage["cached_input_tokens"],
                     &usage["output_tokens"],
-                )
-                .map(|it| Tokens {
-                    cached: usage["cached_input_tokens"].as_u64().unwrap_or(0),
-                    ..it
-                });
+                );
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
                 self.outcomes.keep(&payload["call_id"], outcome(&text_of(&payload["output"])))
@@ -108,7 +104,7 @@ impl Format for Codex {
         Header { id: meta["id"].as_str(), directory: meta["cwd"].as_str(), is_subagent }
     }
 
-    fn complete(home: &Path, all: &mut [Found]) {
+    fn complete(home: &Path, all: &mut Vec<Found>) {
         let titles: HashMap<_, _> = log::rows(&home.join("session_index.jsonl"), LONGEST_INDEX)
             .map(|it| (text(&it["id"]).to_owned(), one_line(text(&it["thread_name"]))))
             .collect();

@@ -8,16 +8,11 @@ pub(super) const DIALECT: Dialect =
     Dialect { delivery: Delivery::PerLaunch(arm), last_words: Some(last_words), ..Dialect::PLAIN };
 
 fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
-    let hook = |event: &str| {
-        let command = launch.setup.command(launch.adapter, event);
-        (event.to_owned(), json!([{ "hooks": [{ "type": "command", "command": command }] }]))
-    };
-    let hooks = serde_json::Map::from_iter(launch.adapter.events().into_iter().map(hook));
     Some(Arming {
         argv: launch.with_flag(launch.directory())?,
         files: vec![
             launch.file(".claude-plugin/plugin.json", json!({ "name": HOOK_FILES })),
-            launch.file("hooks/hooks.json", json!({ "hooks": hooks })),
+            launch.file("hooks/hooks.json", json!({ "hooks": launch.hook_groups() })),
         ],
         ..Arming::default()
     })

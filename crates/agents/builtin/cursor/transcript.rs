@@ -50,7 +50,7 @@ impl Format for Cursor {
         Then::Next
     }
 
-    fn complete(home: &Path, all: &mut [Found]) {
+    fn complete(home: &Path, all: &mut Vec<Found>) {
         for Found { view, file } in all {
             let slug = file.strip_prefix(home).ok().and_then(|it| it.iter().nth(1)?.to_str());
             view.directory = slug.and_then(|slug| unslug(Path::new("/"), slug)).map(from_os);

@@ -18,10 +18,8 @@ pub(super) const DIALECT: Dialect = Dialect {
 
 /// The manifest's `hooks.file` is the one that describes an extension.
 fn files(adapter: &Adapter) -> Vec<InstalledFile> {
-    let file = |name: &str, add| InstalledFile {
-        path: format!("extensions/{HOOK_FILES}/{name}"),
-        add,
-        remove: |_, _| Ok(None),
+    let file = |name: &str, add| {
+        InstalledFile::wholly_ours(format!("extensions/{HOOK_FILES}/{name}"), add)
     };
     let description = adapter.hooks(|it| it.file.as_deref()).unwrap_or_default();
     vec![

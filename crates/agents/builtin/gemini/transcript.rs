@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use rekindle_protocol::methods::{Message, MessageKind, Role, Tokens};
+use rekindle_protocol::methods::{Message, MessageKind, Role};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -73,7 +73,7 @@ impl Format for Gemini {
     }
 
     /// One file maps each project's path to the name of its directory in `tmp`.
-    fn complete(home: &Path, all: &mut [Found]) {
+    fn complete(home: &Path, all: &mut Vec<Found>) {
         let json = fs::read(home.join("projects.json")).unwrap_or_default();
         let known: Value = serde_json::from_slice(&json).unwrap_or_default();
         for Found { view, file } in all {
@@ -131,7 +131,6 @@ fn reply(id: &str, row: &Value, messages: &mut Vec<Message>) {
     }
     if let Some(last) = messages.last_mut() {
         let usage = &row["tokens"];
-        last.tokens = message::tokens(&[&usage["input"]], &Value::Null, &usage["output"])
-            .map(|it| Tokens { cached: usage["cached"].as_u64().unwrap_or(0), ..it });
+        last.tokens = message::tokens_in_all(&usage["input"], &usage["cached"], &usage["output"]);
     }
 }

@@ -7,6 +7,6 @@ pub(super) const DIALECT: Dialect =
     Dialect { delivery: Delivery::Installed(files), ..Dialect::PLAIN };
 
 fn files(adapter: &Adapter) -> Vec<InstalledFile> {
-    let wholly_ours = |file| InstalledFile { remove: |_, _| Ok(None), ..file };
+    let wholly_ours = |file: InstalledFile| InstalledFile::wholly_ours(file.path, file.add);
     settings::files(adapter).into_iter().map(wholly_ours).collect()
 }

@@ -1,53 +1,20 @@
 //! Grok: a log of the Agent Client Protocol's updates, with a summary in a file beside it.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::Path;
 
-use rekindle_agents::Adapter;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{Message, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Found;
 use crate::format::{Format, Outcomes, Record, Then, list, text};
 use crate::log::Log;
 use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
-use crate::{Found, Index, Page, Transcript, Wanted};
 
-pub(super) const READER: &dyn Reader = &Sessions;
-const LOG: Log<Updates> = Log::NEW;
-
-/// Only the summary says where a conversation ran, and whether it was a subagent's.
-struct Sessions;
-
-impl Reader for Sessions {
-    fn find(
-        &self,
-        agent: &Adapter,
-        home: &Path,
-        id: &str,
-        named: Option<&Path>,
-    ) -> Option<PathBuf> {
-        LOG.find(agent, home, id, named)
-    }
-
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
-        let mut all = LOG.list(agent, home, index);
-        all.retain_mut(|Found { view, file }| {
-            let json = fs::read(file.with_file_name("summary.json")).unwrap_or_default();
-            let summary: Value = serde_json::from_slice(&json).unwrap_or_default();
-            view.directory = summary["info"]["cwd"].as_str().map(str::to_owned);
-            view.title = summary["generated_title"].as_str().map(one_line);
-            !text(&summary["session_kind"]).starts_with("subagent")
-        });
-        all
-    }
-
-    fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
-        LOG.page(transcript, wanted)
-    }
-}
+pub(super) const READER: &dyn Reader = &Log::<Updates>::NEW;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Updates {
@@ -85,7 +52,12 @@ impl Format for Updates {
                 self.outcomes.keep(&update["toolCallId"], outcome(update))
             }
             "turn_completed" => {
-                self.tokens = tokens(&update["usage"]);
+                let usage = &update["usage"];
+                self.tokens = message::tokens_in_all(
+                    &usage["inputTokens"],
+                    &usage["cachedReadTokens"],
+                    &usage["outputTokens"],
+                );
                 messages.extend(match text(&update["stop_reason"]) {
                     "cancelled" => Some(message::interruption(id)),
                     "error" => message::error(id, text(&update["agent_result"])),
@@ -105,16 +77,21 @@ impl Format for Updates {
     fn is_settled(&self) -> bool {
         self.outcomes.is_empty()
     }
+
+    /// Only the summary says where a conversation ran, and whether it was a subagent's.
+    fn complete(_: &Path, all: &mut Vec<Found>) {
+        all.retain_mut(|Found { view, file }| {
+            let json = fs::read(file.with_file_name("summary.json")).unwrap_or_default();
+            let summary: Value = serde_json::from_slice(&json).unwrap_or_default();
+            view.directory = summary["info"]["cwd"].as_str().map(str::to_owned);
+            view.title = summary["generated_title"].as_str().map(one_line);
+            !text(&summary["session_kind"]).starts_with("subagent")
+        });
+    }
 }
 
 fn outcome(update: &Value) -> Outcome {
     let output = Vec::from_iter(list(&update["content"]).iter().map(|it| text_of(&it["content"])));
     let has_exit_code = update["rawOutput"]["exit_code"].as_i64().is_some_and(|it| it != 0);
     Outcome::new(&output.join("\n"), update["status"] == "failed" || has_exit_code)
-}
-
-fn tokens(usage: &Value) -> Option<Tokens> {
-    let cached = usage["cachedReadTokens"].as_u64().unwrap_or(0);
-    message::tokens(&[&usage["inputTokens"]], &Value::Null, &usage["outputTokens"])
-        .map(|it| Tokens { cached, ..it })
 }

@@ -1,7 +1,5 @@
 //! Hermes takes hooks from a plugin in its home, once its settings list that as enabled.
 
-use serde_json::Value;
-
 use crate::hook::{Delivery, Dialect, HOOK_FILES, InstalledFile};
 
 #[path = "enabled.rs"]
@@ -9,10 +7,8 @@ mod enabled;
 
 pub(super) const DIALECT: Dialect = Dialect {
     delivery: Delivery::Installed(|_| {
-        let own = |name: &str, add| InstalledFile {
-            path: format!("plugins/{HOOK_FILES}/{name}"),
-            add,
-            remove: |_, _| Ok(None),
+        let own = |name: &str, add| {
+            InstalledFile::wholly_ours(format!("plugins/{HOOK_FILES}/{name}"), add)
         };
         let settings = InstalledFile {
             path: "config.yaml".to_owned(),
@@ -22,10 +18,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         vec![
             settings,
             own("plugin.yaml", |_, _, _| Ok(format!("name: {HOOK_FILES}\n"))),
-            own("__init__.py", |_, agent, _| {
-                let name = Value::from(&*agent.id).to_string();
-                Ok(include_str!("plugin.py").replace(r#""{agent}""#, &name))
-            }),
+            own("__init__.py", |_, agent, _| Ok(agent.with_own_name(include_str!("plugin.py")))),
         ]
     }),
     ..Dialect::PLAIN

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::Adapter;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{ConversationView, Message};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+use rusqlite::{Connection, OptionalExtension, Row};
 use serde_json::Value;
 
+use crate::database::{self, Entry};
 use crate::format::{list, text};
-use crate::message::{self, Outcome, text_of, weight};
+use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
-use crate::{Found, Index, Page, Transcript, Wanted, foreign_cursor};
+use crate::{Found, Index, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &Hermes;
 
@@ -24,30 +25,17 @@ struct Hermes;
 
 impl Reader for Hermes {
     fn find(&self, agent: &Adapter, home: &Path, id: &str, _: Option<&Path>) -> Option<PathBuf> {
-        let file = home.join(&agent.database()?.file);
-        let has_it =
-            |db: Connection| db.prepare("SELECT 1 FROM sessions WHERE id = ?")?.exists([id]);
-        open(&file).and_then(has_it).ok()?.then_some(file)
+        database::holding(agent, home, "sessions", id)
     }
 
     fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
-        let Some(file) = agent.database().map(|it| home.join(&it.file)) else { return Vec::new() };
-        let views = conversations(&file).unwrap_or_default();
-        views.into_iter().map(|view| Found { view, file: file.clone() }).collect()
+        let file = database::usual_file(agent, home);
+        file.into_iter().flat_map(|file| database::list(file, conversations)).collect()
     }
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
-        let start = (transcript.id.clone(), i64::MAX);
-        let before = wanted.before.as_deref().map_or(Ok(start), serde_json::from_str);
-        let before = before.ok().filter(|(session, _)| *session == transcript.id);
-        let (session, before) = before.ok_or_else(|| foreign_cursor(()))?;
-        let page = open(&transcript.file).and_then(|db| read(&db, &session, before, wanted));
-        page.map_err(io::Error::other)
+        database::page(transcript, wanted, i64::MAX, read)
     }
-}
-
-fn open(file: &Path) -> rusqlite::Result<Connection> {
-    Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)
 }
 
 /// A row that is neither active nor compacted was undone.
@@ -57,19 +45,10 @@ fn read(db: &Connection, session: &str, before: i64, wanted: &Wanted) -> rusqlit
          FROM messages WHERE session_id = ?1 AND id < ?2 AND (active OR compacted)
          ORDER BY id DESC",
     )?;
-    let mut rows = select.query((session, before))?;
-    let (mut page, mut bytes) = (Page::default(), 0);
-    while let Some(row) = rows.next()?.filter(|_| page.more.is_none()) {
-        let (id, time): (i64, i64) = (row.get("id")?, row.get("time")?);
-        for message in messages_of(db, session, row)?.into_iter().rev() {
-            bytes += weight(&message);
-            page.messages.push(Message { time: Some(time), ..message });
-        }
-        let is_full = wanted.is_met_by(&page.messages, bytes);
-        page.more = is_full.then(|| serde_json::json!((session, id)).to_string());
-    }
-    page.messages.reverse();
-    Ok(page)
+    database::fill(session, select.query((session, before))?, wanted, |row| {
+        let messages = messages_of(db, session, row)?;
+        Ok(Entry { place: row.get::<_, i64>("id")?, time: Some(row.get("time")?), messages })
+    })
 }
 
 fn messages_of(db: &Connection, session: &str, row: &Row<'_>) -> rusqlite::Result<Vec<Message>> {
@@ -115,8 +94,7 @@ fn outcome(
     }))
 }
 
-fn conversations(file: &Path) -> rusqlite::Result<Vec<ConversationView>> {
-    let db = open(file)?;
+fn conversations(db: &Connection) -> rusqlite::Result<Vec<ConversationView>> {
     let mut select = db.prepare(
         "SELECT id, title, cwd,
            (SELECT CAST(max(timestamp) AS INTEGER) FROM messages WHERE session_id = sessions.id),

@@ -8,10 +8,8 @@ pub(super) const DIALECT: Dialect =
     Dialect { delivery: Delivery::Installed(files), ..Dialect::PLAIN };
 
 fn files(adapter: &Adapter) -> Vec<InstalledFile> {
-    let plugin = InstalledFile {
-        path: format!("mods/{HOOK_FILES}.ts"),
-        add: |_, adapter, _| Ok(adapter.whole_plugin(include_str!("plugin.ts"))),
-        remove: |_, _| Ok(None),
-    };
+    let plugin = InstalledFile::wholly_ours(format!("mods/{HOOK_FILES}.ts"), |_, adapter, _| {
+        Ok(adapter.whole_plugin(include_str!("plugin.ts")))
+    });
     settings::files(adapter).into_iter().chain([plugin]).collect()
 }

@@ -1,54 +1,26 @@
 //! Letta Code's local backend: a chain of whole messages, in a directory for each conversation.
+//! Its replies have the form of Pi's.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use rekindle_agents::{Adapter, Store, parse_object};
+use rekindle_agents::{Store, parse_object};
 use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::format::{Format, Header, Outcomes, Record, Then, blocks, one_or_more, text};
+use super::pi;
+use crate::Found;
+use crate::format::{Format, Header, Outcomes, Record, Then, one_or_more, text};
 use crate::log::Log;
 use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
-use crate::{Found, Index, Page, Transcript, Wanted};
 
 /// These tags enclose text that Letta Code itself adds to the user's messages.
 const INJECTED: [&str; 3] = ["system-reminder", "system-alert", "task-notification"];
 
-const LOG: Log<Letta> = Log::NEW;
-
-pub(super) const READER: &dyn Reader = &WithoutSubagents;
-
-/// A subagent's log looks like any other. Only a file beside it says that it is hidden.
-struct WithoutSubagents;
-
-impl Reader for WithoutSubagents {
-    fn find(
-        &self,
-        agent: &Adapter,
-        home: &Path,
-        id: &str,
-        named: Option<&Path>,
-    ) -> Option<PathBuf> {
-        LOG.find(agent, home, id, named)
-    }
-
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
-        let is_shown = |found: &Found| {
-            let about =
-                fs::read(found.file.with_file_name("conversation.json")).unwrap_or_default();
-            parse_object(&about).is_none_or(|about| about["hidden"] != true)
-        };
-        LOG.list(agent, home, index).into_iter().filter(is_shown).collect()
-    }
-
-    fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
-        LOG.page(transcript, wanted)
-    }
-}
+pub(super) const READER: &dyn Reader = &Log::<Letta>::NEW;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Letta {
@@ -71,7 +43,7 @@ impl Format for Letta {
                 parts.retain(|part| !is_injected(part));
                 messages.extend(message::user(id, &parts.join("\n")));
             }
-            ("message", "assistant") => self.reply(id, said, messages),
+            ("message", "assistant") => pi::reply(id, said, &mut self.outcomes, messages),
             ("message", "toolResult") => {
                 let outcome = Outcome::new(&text_of(content), said["isError"] == true);
                 self.outcomes.keep(&said["toolCallId"], outcome);
@@ -97,6 +69,14 @@ impl Format for Letta {
         Header { id, directory: row["cwd"].as_str(), is_subagent: false }
     }
 
+    /// A subagent's log looks like any other. Only a file beside it says that it is hidden.
+    fn complete(_: &Path, all: &mut Vec<Found>) {
+        all.retain(|Found { file, .. }| {
+            let about = fs::read(file.with_file_name("conversation.json")).unwrap_or_default();
+            parse_object(&about).is_none_or(|about| about["hidden"] != true)
+        });
+    }
+
     /// The directory's name holds the id only in Base64, so no search by name would find it.
     fn continuation(store: &Store, home: &Path, id: &str) -> Option<PathBuf> {
         let kind = if id.starts_with("agent-") { "default" } else { "conversation" };
@@ -111,21 +91,4 @@ fn is_injected(part: &str) -> bool {
             || part.trim_end().ends_with(&format!("</{tag}>"))
     };
     INJECTED.iter().any(encloses)
-}
-
-impl Letta {
-    fn reply(&mut self, id: &str, reply: &Value, messages: &mut Vec<Message>) {
-        let call = ("toolCall", "arguments");
-        messages.extend(blocks(id, &reply["content"], call, &mut self.outcomes));
-        if let Some(last) = messages.last_mut() {
-            let usage = &reply["usage"];
-            let uncached = [&usage["input"], &usage["cacheWrite"]];
-            last.tokens = message::tokens(&uncached, &usage["cacheRead"], &usage["output"]);
-        }
-        messages.extend(match text(&reply["stopReason"]) {
-            "aborted" => Some(message::interruption(id)),
-            "error" => message::error(id, text(&reply["errorMessage"])),
-            _ => None,
-        });
-    }
 }

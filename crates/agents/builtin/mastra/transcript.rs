@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::Adapter;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{ConversationView, Message};
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 use serde_json::Value;
 
 use crate::backwards::LONGEST_LINE;
+use crate::database::{self, Entry};
 use crate::format::{one_or_more, text};
-use crate::message::{self, Outcome, weight};
+use crate::message::{self, Outcome};
 use crate::reader::Reader;
-use crate::{Found, Index, Page, Transcript, Wanted, foreign_cursor};
+use crate::{Found, Index, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &Mastra;
 
@@ -24,38 +25,31 @@ const IS_PROMPT: &str = "(role = 'user' OR (role = 'signal' AND type IN ('user',
 
 struct Mastra;
 
-/// A conversation, and the time and the id of a row in it.
-type Cursor = (String, String, String);
+/// The time and the id of a row.
+type Place = (String, String);
 
 impl Reader for Mastra {
     fn find(&self, agent: &Adapter, home: &Path, id: &str, _: Option<&Path>) -> Option<PathBuf> {
-        let file = home.join(&agent.database()?.file);
-        let has_it =
-            |db: Connection| db.prepare("SELECT 1 FROM mastra_threads WHERE id = ?")?.exists([id]);
-        open(&file).and_then(has_it).ok()?.then_some(file)
+        database::holding(agent, home, "mastra_threads", id)
     }
 
     fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
-        let Some(file) = agent.database().map(|it| home.join(&it.file)) else { return Vec::new() };
-        let views = conversations(&file).unwrap_or_default();
-        views.into_iter().map(|view| Found { view, file: file.clone() }).collect()
+        let file = database::usual_file(agent, home);
+        file.into_iter().flat_map(|file| database::list(file, conversations)).collect()
     }
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
         // A time is a text that starts with a digit, so each sorts before a letter.
-        let start = (transcript.id.clone(), "end".to_owned(), String::new());
-        let before = wanted.before.as_deref().map_or(Ok(start), serde_json::from_str);
-        let before = before.ok().filter(|(thread, ..)| *thread == transcript.id);
-        let before = before.ok_or_else(|| foreign_cursor(()))?;
-        open(&transcript.file).and_then(|db| read(&db, before, wanted)).map_err(io::Error::other)
+        database::page(transcript, wanted, ("end".to_owned(), String::new()), read)
     }
 }
 
-fn open(file: &Path) -> rusqlite::Result<Connection> {
-    Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)
-}
-
-fn read(db: &Connection, (thread, time, id): Cursor, wanted: &Wanted) -> rusqlite::Result<Page> {
+fn read(
+    db: &Connection,
+    thread: &str,
+    (time, id): Place,
+    wanted: &Wanted,
+) -> rusqlite::Result<Page> {
     let mut select = db.prepare(&format!(
         "SELECT id, createdAt, unixepoch(createdAt), {IS_PROMPT},
                 iif(octet_length(content) > ?4, NULL, content)
@@ -63,20 +57,12 @@ fn read(db: &Connection, (thread, time, id): Cursor, wanted: &Wanted) -> rusqlit
          WHERE thread_id = ?1 AND (createdAt, id) < (?2, ?3) AND (role = 'assistant' OR {IS_PROMPT})
          ORDER BY createdAt DESC, id DESC"
     ))?;
-    let mut rows = select.query((&thread, time, id, LONGEST_LINE.cast_signed()))?;
-    let (mut page, mut bytes) = (Page::default(), 0);
-    while let Some(row) = rows.next()?.filter(|_| page.more.is_none()) {
+    let rows = select.query((thread, time, id, LONGEST_LINE.cast_signed()))?;
+    database::fill(thread, rows, wanted, |row| {
         let (id, time): (String, String) = (row.get(0)?, row.get(1)?);
-        for message in messages_of(&id, row.get(3)?, row.get(4).ok()).into_iter().rev() {
-            bytes += weight(&message);
-            page.messages.push(Message { time: row.get(2)?, ..message });
-        }
-        page.more = wanted
-            .is_met_by(&page.messages, bytes)
-            .then(|| serde_json::json!((&thread, time, id)).to_string());
-    }
-    page.messages.reverse();
-    Ok(page)
+        let messages = messages_of(&id, row.get(3)?, row.get(4).ok());
+        Ok(Entry { place: (time, id), time: row.get(2)?, messages })
+    })
 }
 
 fn messages_of(id: &str, is_prompt: bool, content: Option<String>) -> Vec<Message> {
@@ -126,8 +112,7 @@ fn outcome(call: &Value, parts: &[Value]) -> Option<Outcome> {
 }
 
 /// It makes a thread at each start, so many have no prompt.
-fn conversations(file: &Path) -> rusqlite::Result<Vec<ConversationView>> {
-    let db = open(file)?;
+fn conversations(db: &Connection) -> rusqlite::Result<Vec<ConversationView>> {
     let mut select = db.prepare(&format!(
         "SELECT id, title, metadata ->> 'projectPath', unixepoch(updatedAt), (
              SELECT substr(content ->> '$.parts[0].text', 1, 1000) FROM mastra_messages

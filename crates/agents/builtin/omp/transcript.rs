@@ -31,7 +31,7 @@ impl Format for Omp {
         Pi::header(row)
     }
 
-    fn complete(_: &Path, all: &mut [Found]) {
+    fn complete(_: &Path, all: &mut Vec<Found>) {
         for Found { view, file } in all {
             let title = first_row(file).map(|row| one_line(text(&row["title"])));
             view.title = title.filter(|it| !it.is_empty());

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::hook::{Arming, Delivery, Dialect, Unarmed, is_hook_file};
+use crate::hook::{Arming, Delivery, Dialect, Unarmed};
 
 const PLUGIN: &str = "opencode/plugin.ts";
 
@@ -13,11 +13,9 @@ pub(super) const DIALECT: Dialect =
 /// one. A variable that the user has set is left to them.
 fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
     let directory = launch.directory();
-    let is_free =
-        |name| launch.environment.get(name).is_none_or(|it| it.is_empty() || is_hook_file(it));
     let names = launch.adapter.hooks(|it| it.variables.as_ref())?;
     let values = [format!("{directory}/tui.json"), directory.clone()];
-    let (name, value) = names.iter().zip(values).find(|(name, _)| is_free(*name))?;
+    let (name, value) = names.iter().zip(values).find(|(name, _)| launch.is_free(name))?;
     let mut files = launch.plugin(PLUGIN, include_str!("plugin.ts"));
     files.push(launch.file("tui.json", json!({ "plugin": [format!("{directory}/{PLUGIN}")] })));
     Some(Arming { argv: launch.argv.to_vec(), variables: [(name.clone(), value)].into(), files })

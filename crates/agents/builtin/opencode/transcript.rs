@@ -6,14 +6,15 @@ use std::{fs, io};
 use rekindle_agents::Adapter;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{ConversationView, Message};
-use rusqlite::{Connection, OpenFlags, Row};
+use rusqlite::{Connection, Row};
 use serde_json::Value;
 
 use crate::backwards::LONGEST_LINE;
+use crate::database::{self, Entry};
 use crate::format::text;
-use crate::message::{self, Outcome, weight};
+use crate::message::{self, Outcome};
 use crate::reader::Reader;
-use crate::{Found, Index, Page, Transcript, Wanted, foreign_cursor};
+use crate::{Found, Index, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &OpenCode;
 
@@ -23,7 +24,7 @@ impl Reader for OpenCode {
     fn find(&self, agent: &Adapter, home: &Path, id: &str, _: Option<&Path>) -> Option<PathBuf> {
         let last_change = |file: &Path| -> rusqlite::Result<Option<i64>> {
             let select = "SELECT * FROM session WHERE id = ?";
-            open(file)?.query_row(select, [id], |row| Ok(row.get("time_updated").ok()))
+            database::open(file)?.query_row(select, [id], |row| Ok(row.get("time_updated").ok()))
         };
         // Where one database began as a copy of another, the conversation has gone on in only one.
         let files = databases(agent, home).into_iter();
@@ -31,10 +32,7 @@ impl Reader for OpenCode {
     }
 
     fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
-        let in_file = |file: PathBuf| {
-            let views = conversations(&file).unwrap_or_default();
-            views.into_iter().map(move |view| Found { view, file: file.clone() })
-        };
+        let in_file = |file| database::list(file, conversations);
         let mut all = Vec::from_iter(databases(agent, home).into_iter().flat_map(in_file));
         all.sort_by(|a, b| (&a.view.id, b.view.time).cmp(&(&b.view.id, a.view.time)));
         all.dedup_by(|a, b| a.view.id == b.view.id);
@@ -42,11 +40,7 @@ impl Reader for OpenCode {
     }
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
-        let start = (transcript.id.clone(), i64::MAX, String::new());
-        let before = wanted.before.as_deref().map_or(Ok(start), serde_json::from_str);
-        let before = before.ok().filter(|(session, ..)| *session == transcript.id);
-        let before = before.ok_or_else(|| foreign_cursor(()))?;
-        open(&transcript.file).and_then(|db| read(&db, before, wanted)).map_err(io::Error::other)
+        database::page(transcript, wanted, (i64::MAX, String::new()), read)
     }
 }
 
@@ -67,11 +61,12 @@ fn databases(agent: &Adapter, home: &Path) -> Vec<PathBuf> {
     beside.filter(is_of_channel).chain([home.join(usual)]).collect()
 }
 
-fn open(file: &Path) -> rusqlite::Result<Connection> {
-    Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)
-}
-
-fn read(db: &Connection, before: (String, i64, String), wanted: &Wanted) -> rusqlite::Result<Page> {
+fn read(
+    db: &Connection,
+    session: &str,
+    (time, id): (i64, String),
+    wanted: &Wanted,
+) -> rusqlite::Result<Page> {
     // What was undone stays until the next prompt, from the message that `revert` names on.
     let mut select = db.prepare(
         "SELECT id, data, time_created FROM message
@@ -79,20 +74,11 @@ fn read(db: &Connection, before: (String, i64, String), wanted: &Wanted) -> rusq
            AND coalesce(id < (SELECT revert ->> 'messageID' FROM session WHERE id = ?1), 1)
          ORDER BY time_created DESC, id DESC",
     )?;
-    let (session, mut rows) = (before.0.clone(), select.query(before)?);
-    let (mut page, mut bytes) = (Page::default(), 0);
-    while let Some(row) = rows.next()?.filter(|_| page.more.is_none()) {
+    database::fill(session, select.query((session, time, id))?, wanted, |row| {
         let (id, time): (String, i64) = (row.get(0)?, row.get(2)?);
-        for message in messages_of(db, &id, &json(row, 1))?.into_iter().rev() {
-            bytes += weight(&message);
-            page.messages.push(Message { time: Some(time / 1000), ..message });
-        }
-        page.more = wanted
-            .is_met_by(&page.messages, bytes)
-            .then(|| serde_json::json!((&session, time, id)).to_string());
-    }
-    page.messages.reverse();
-    Ok(page)
+        let messages = messages_of(db, &id, &json(row, 1))?;
+        Ok(Entry { place: (time, id), time: Some(time / 1000), messages })
+    })
 }
 
 fn json(row: &Row<'_>, column: usize) -> Value {
@@ -154,8 +140,7 @@ fn part(id: &str, part: &Value, is_users: bool) -> Option<Message> {
     }
 }
 
-fn conversations(file: &Path) -> rusqlite::Result<Vec<ConversationView>> {
-    let db = open(file)?;
+fn conversations(db: &Connection) -> rusqlite::Result<Vec<ConversationView>> {
     let mut select = db.prepare(
         "SELECT id, title, directory, time_updated, (
              SELECT substr(part.data ->> 'text', 1, 1000) FROM part

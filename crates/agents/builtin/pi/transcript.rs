@@ -27,7 +27,7 @@ impl Format for Pi {
         let notice = |words: &str| message::said(id, Role::System, MessageKind::Text, words);
         match (text(&entry["type"]), text(&said["role"])) {
             ("message", "user") => messages.extend(message::user(id, &text_of(&said["content"]))),
-            ("message", "assistant") => self.reply(id, said, messages),
+            ("message", "assistant") => reply(id, said, &mut self.outcomes, messages),
             ("message", "toolResult") => self.outcomes.keep(
                 &said["toolCallId"],
                 Outcome::new(&text_of(&said["content"]), said["isError"] == true),
@@ -47,11 +47,7 @@ impl Format for Pi {
             _ => {}
         }
         record.stamp(messages);
-        match entry.get("parentId") {
-            Some(Value::String(parent)) => Then::Seek(parent.clone()),
-            Some(Value::Null) => Then::Stop,
-            _ => Then::Next,
-        }
+        Then::parent_in(entry, "parentId")
     }
 
     fn is_settled(&self) -> bool {
@@ -64,26 +60,19 @@ impl Format for Pi {
     }
 }
 
-impl Pi {
-    fn reply(&mut self, id: &str, reply: &Value, messages: &mut Vec<Message>) {
-        messages.extend(blocks(
-            id,
-            &reply["content"],
-            ("toolCall", "arguments"),
-            &mut self.outcomes,
-        ));
-        if let Some(last) = messages.last_mut() {
-            let usage = &reply["usage"];
-            last.tokens = message::tokens(
-                &[&usage["input"], &usage["cacheWrite"]],
-                &usage["cacheRead"],
-                &usage["output"],
-            );
-        }
-        messages.extend(match text(&reply["stopReason"]) {
-            "aborted" => Some(message::interruption(id)),
-            "error" => message::error(id, text(&reply["errorMessage"])),
-            _ => None,
-        });
+pub(super) fn reply(id: &str, reply: &Value, outcomes: &mut Outcomes, messages: &mut Vec<Message>) {
+    messages.extend(blocks(id, &reply["content"], ("toolCall", "arguments"), outcomes));
+    if let Some(last) = messages.last_mut() {
+        let usage = &reply["usage"];
+        last.tokens = message::tokens(
+            &[&usage["input"], &usage["cacheWrite"]],
+            &usage["cacheRead"],
+            &usage["output"],
+        );
     }
+    messages.extend(match text(&reply["stopReason"]) {
+        "aborted" => Some(message::interruption(id)),
+        "error" => message::error(id, text(&reply["errorMessage"])),
+        _ => None,
+    });
 }

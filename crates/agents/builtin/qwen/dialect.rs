@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use serde_json::{Map, json};
+use serde_json::json;
 
-use crate::hook::{Arming, Delivery, Dialect, Unarmed, is_hook_file};
+use crate::hook::{Arming, Delivery, Dialect, Unarmed};
 
 const DEFAULTS: &str = "QWEN_CODE_SYSTEM_DEFAULTS_PATH";
 const SETTINGS: &str = "QWEN_CODE_SYSTEM_SETTINGS_PATH";
@@ -20,21 +20,18 @@ fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
     if has_own_defaults(launch) {
         return None;
     }
-    let hook = |event: &str| {
-        let command = launch.setup.command(launch.adapter, event);
-        (event.to_owned(), json!([{ "hooks": [{ "type": "command", "command": command }] }]))
-    };
-    let hooks: Map<_, _> = launch.adapter.events().into_iter().map(hook).collect();
     Some(Arming {
         argv: launch.argv.to_vec(),
         variables: [(DEFAULTS.to_owned(), format!("{}/{FILE}", launch.directory()))].into(),
-        files: vec![launch.file(FILE, json!({ "$version": FORMAT_VERSION, "hooks": hooks }))],
+        files: vec![
+            launch.file(FILE, json!({ "$version": FORMAT_VERSION, "hooks": launch.hook_groups() })),
+        ],
     })
 }
 
 /// Qwen Code reads only one such file, so ours would hide an administrator's.
 fn has_own_defaults(launch: &Unarmed<'_>) -> bool {
-    let given = |name| launch.environment.get(name).filter(|it| !it.is_empty());
-    let settings = Path::new(given(SETTINGS).map_or(USUAL_SETTINGS, String::as_str));
-    given(DEFAULTS).is_some_and(|it| !is_hook_file(it)) || settings.with_file_name(FILE).exists()
+    let given = launch.environment.get(SETTINGS).filter(|it| !it.is_empty());
+    let settings = Path::new(given.map_or(USUAL_SETTINGS, String::as_str));
+    !launch.is_free(DEFAULTS) || settings.with_file_name(FILE).exists()
 }

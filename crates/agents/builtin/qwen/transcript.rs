@@ -1,6 +1,6 @@
 //! Qwen Code: a tree of whole messages. Its last record is the tip of the branch that counts.
 
-use rekindle_protocol::methods::{Message, Tokens};
+use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -40,11 +40,7 @@ impl Format for Qwen {
             _ => {}
         }
         record.stamp(messages);
-        match row.get("parentUuid") {
-            Some(Value::String(parent)) => Then::Seek(parent.clone()),
-            Some(Value::Null) => Then::Stop,
-            _ => Then::Next,
-        }
+        Then::parent_in(row, "parentUuid")
     }
 
     fn is_settled(&self) -> bool {
@@ -71,10 +67,11 @@ impl Qwen {
         }
         if let Some(last) = messages.last_mut() {
             let usage = &row["usageMetadata"];
-            let cached = usage["cachedContentTokenCount"].as_u64().unwrap_or(0);
-            let (input, output) = (&usage["promptTokenCount"], &usage["candidatesTokenCount"]);
-            last.tokens =
-                message::tokens(&[input], &Value::Null, output).map(|it| Tokens { cached, ..it });
+            last.tokens = message::tokens_in_all(
+                &usage["promptTokenCount"],
+                &usage["cachedContentTokenCount"],
+                &usage["candidatesTokenCount"],
+            );
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::Adapter;
 use crate::adapter::expand;
@@ -48,10 +48,15 @@ impl HookSetup<'_> {
 }
 
 impl Adapter {
+    /// A plugin's code has `"{agent}"` where it needs the name that its hooks report under.
+    pub(crate) fn with_own_name(&self, code: &str) -> String {
+        code.replace(r#""{agent}""#, &Value::from(&*self.id).to_string())
+    }
+
     /// A TypeScript plugin as one file, with `hook.ts` in place of the line that imports it.
     pub(crate) fn whole_plugin(&self, code: &str) -> String {
         let helper = include_str!("../../builtin/hook.ts").replace("\nexport ", "\n");
-        let code = code.replace(r#""{agent}""#, &Value::from(&*self.id).to_string());
+        let code = self.with_own_name(code);
         let is_import = |line: &str| line.ends_with(r#" from "../hook.ts";"#);
         code.lines().flat_map(|line| [if is_import(line) { &helper } else { line }, "\n"]).collect()
     }
@@ -92,11 +97,24 @@ impl Unarmed<'_> {
         (format!("{}/{HOOK_FILES}/{name}", self.adapter.id), text.to_string())
     }
 
-    /// The files of a TypeScript plugin, laid out as in `builtin`. The plugin has `"{agent}"` where
-    /// it needs the name that its hooks report under.
+    /// The files of a TypeScript plugin, laid out as in `builtin`.
     pub(crate) fn plugin(&self, name: &str, code: &str) -> Vec<(String, String)> {
-        let code = code.replace(r#""{agent}""#, &Value::from(&*self.adapter.id).to_string());
+        let code = self.adapter.with_own_name(code);
         vec![self.file("hook.ts", include_str!("../../builtin/hook.ts")), self.file(name, code)]
+    }
+
+    /// Our hooks as many agents list them: for each event, one group with one command.
+    pub(crate) fn hook_groups(&self) -> Map<String, Value> {
+        let group = |event: &str| {
+            let command = self.setup.command(self.adapter, event);
+            (event.to_owned(), json!([{ "hooks": [{ "type": "command", "command": command }] }]))
+        };
+        self.adapter.events().into_iter().map(group).collect()
+    }
+
+    /// Whether the user has left this variable for us to set.
+    pub(crate) fn is_free(&self, variable: &str) -> bool {
+        self.environment.get(variable).is_none_or(|it| it.is_empty() || is_hook_file(it))
     }
 
     /// The command line with the manifest's `hooks.flag` set to `value`, in place of an earlier one
@@ -107,16 +125,22 @@ impl Unarmed<'_> {
     }
 }
 
+/// From what a file holds, if it exists, to what it must hold.
+type Add = fn(Option<&str>, &Adapter, &HookSetup<'_>) -> Result<String, BadSettings>;
+
 /// A file under an agent's home that `agents install` writes or edits.
 pub struct InstalledFile {
     pub path: String,
-    /// From what the file holds, if it exists, to what it must hold.
-    pub add: fn(Option<&str>, &Adapter, &HookSetup<'_>) -> Result<String, BadSettings>,
+    pub add: Add,
     /// What is left without the agent's entries, unless the whole file is ours.
     pub remove: fn(&str, &Adapter) -> Result<Option<String>, BadSettings>,
 }
 
 impl InstalledFile {
+    pub(crate) fn wholly_ours(path: String, add: Add) -> Self {
+        Self { path, add, remove: |_, _| Ok(None) }
+    }
+
     /// Its path is under the agent's `home`, unless it starts with `~`.
     pub fn place(&self, home: &Path, environment: &Environment) -> PathBuf {
         home.join(to_path(expand(&self.path, environment).unwrap_or(self.path.clone())))

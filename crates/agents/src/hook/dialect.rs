@@ -74,16 +74,6 @@ impl Adapter {
         }
     }
 
-    /// `None` if this launch can be given no hooks.
-    pub fn arm(
-        &self,
-        argv: &[String],
-        environment: &Environment,
-        setup: &HookSetup<'_>,
-    ) -> Option<Arming> {
-        self.arm_after(0, argv, environment, setup).map(|(_, arming)| arming)
-    }
-
     /// The first way to give it hooks after so many that it has refused, with its place among them.
     pub fn arm_after(
         &self,
@@ -117,6 +107,10 @@ impl Adapter {
             && (!from_subagent || self.hooks(|it| it.answers_subagents).unwrap_or(true))
     }
 
+    pub fn has_workers(&self) -> bool {
+        self.hooks(|it| it.worker.as_ref()).is_some()
+    }
+
     /// Whether a child of the agent with this command line calls the agent's own hooks.
     pub fn is_worker(&self, argv: &[String]) -> bool {
         let words = self.hooks(|it| it.worker.as_ref());
@@ -134,13 +128,13 @@ impl Adapter {
 
     /// A turn's last words, for an agent whose hook does not have them. `tail` reads the end of
     /// its transcript.
-    pub fn last_words(&self, tail: impl FnOnce() -> Option<String>) -> Option<String> {
-        self.dialect().last_words?(&tail()?).map(|words| super::payload::excerpt(&words))
+    pub fn last_words<'a>(&self, tail: impl FnOnce() -> Option<&'a str>) -> Option<String> {
+        self.dialect().last_words?(tail()?).map(|words| super::payload::excerpt(&words))
     }
 
     /// Whether a turn that a hook calls finished was stopped by its user, by that same `tail`.
-    pub fn was_stopped(&self, tail: impl FnOnce() -> Option<String>) -> bool {
-        self.dialect().was_stopped.is_some_and(|finds| tail().is_some_and(|it| finds(&it)))
+    pub fn was_stopped<'a>(&self, tail: impl FnOnce() -> Option<&'a str>) -> bool {
+        self.dialect().was_stopped.is_some_and(|finds| tail().is_some_and(finds))
     }
 
     /// Further variables that are credentials for this launch. `read` gives a file by its path

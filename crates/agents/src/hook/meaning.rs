@@ -161,7 +161,13 @@ impl Adapter {
         self.hook_layers().flat_map(|it| it.lifecycle.keys()).map(String::as_str).collect()
     }
 
-    pub(crate) fn is_built_in_event(&self, event: &str) -> bool {
-        self.hook_layers().any(|it| it.is_built_in() && it.lifecycle.contains_key(event))
+    /// The events that go in a settings file. Only built-in ones do, because one that the agent does
+    /// not know may turn off the others.
+    pub(crate) fn settings_events(&self) -> impl Iterator<Item = &str> {
+        let only = self.hooks(|it| it.events.as_ref());
+        self.events().into_iter().filter(move |&event| {
+            self.hook_layers().any(|it| it.is_built_in() && it.lifecycle.contains_key(event))
+                && only.is_none_or(|only| only.iter().any(|it| it == event))
+        })
     }
 }

@@ -29,7 +29,6 @@ pub(crate) fn files(adapter: &Adapter) -> Vec<InstalledFile> {
     Vec::from_iter(adapter.hooks(|it| it.file.clone()).map(file))
 }
 
-/// Only built-in events are added, because one that the agent does not know may turn off the file.
 fn add(
     text: Option<&str>,
     adapter: &Adapter,
@@ -48,10 +47,7 @@ fn add(
     };
     drop_ours(&events, adapter);
     let form = adapter.hooks(|it| it.entry.as_ref()).unwrap_or(&Value::Null);
-    let only = adapter.hooks(|it| it.events.as_ref());
-    let is_listed = |event: &str| only.is_none_or(|only| only.iter().any(|it| it == event));
-    let is_wanted = |event: &&str| adapter.is_built_in_event(event) && is_listed(event);
-    for event in adapter.events().into_iter().filter(is_wanted) {
+    for event in adapter.settings_events() {
         let list = events.array_value_or_create(event).ok_or_else(|| misshapen(event, "a list"))?;
         list.append(entry(form, &setup.command(adapter, event)));
     }

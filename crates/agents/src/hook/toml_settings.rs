@@ -16,7 +16,6 @@ pub(crate) fn files(adapter: &Adapter) -> Vec<InstalledFile> {
     Vec::from_iter(adapter.hooks(|it| it.file.clone()).map(file))
 }
 
-/// Only built-in events are added, because one that the agent does not know may turn off the list.
 fn add(
     text: Option<&str>,
     adapter: &Adapter,
@@ -29,8 +28,7 @@ fn add(
         let command = setup.command(adapter, event);
         Table::from_iter([("event", value(event)), ("command", value(command))])
     };
-    let events = adapter.events().into_iter().filter(|event| adapter.is_built_in_event(event));
-    let entries = events.map(entry);
+    let entries = adapter.settings_events().map(entry);
     match settings.entry(LIST).or_insert(Item::ArrayOfTables(ArrayOfTables::new())) {
         Item::ArrayOfTables(list) => list.extend(entries),
         Item::Value(Value::Array(list)) => {

@@ -8,6 +8,7 @@ mod place;
 mod route;
 mod wait;
 
+use std::cell::LazyCell;
 use std::io::{self, Write};
 
 use rekindle_agents::{Adapter, Cue, HookPayload, Meaning, parse_object};
@@ -50,14 +51,9 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let place = place.inspect_err(|why| trace(None, &format!("dropped, because {why}"))).ok()?;
 
     caller.state.record_hook(place.pane.id, event, &json);
-    let (adapter, cue) = (&place.adapter, cue(&place.adapter, event, &json));
-    if cue.meaning == Meaning::Nothing {
-        return None;
-    }
-    let (mut payload, findings) = (
-        payload(adapter, cue.meaning, &json),
-        Findings { adapter, pane: &place.pane, json: &json },
-    );
+    let adapter = &place.adapter;
+    let (cue, mut payload) = read(adapter, event, &json)?;
+    let findings = Findings { adapter, pane: &place.pane, json: &json };
     findings.complete(&mut payload);
     let journal = caller.state.pane(place.pane.id).journal();
     let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.is_from_subagent());
@@ -91,26 +87,22 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     writeln!(io::stdout(), "{}", adapter.reply(&json, &choice)).ok()
 }
 
-fn cue(adapter: &Adapter, event: &str, json: &Value) -> Cue {
-    let mut cue = adapter.cue(event, json);
-    let tail = || input::tail(adapter.trim(json).transcript.as_ref()?);
-    if matches!(cue.meaning, Meaning::Finished | Meaning::Failed) && adapter.was_stopped(tail) {
-        cue.meaning = Meaning::Interrupted;
-    }
-    cue
-}
-
-fn payload(adapter: &Adapter, meaning: Meaning, json: &Value) -> HookPayload {
+/// `None` if the event means nothing.
+fn read(adapter: &Adapter, event: &str, json: &Value) -> Option<(Cue, HookPayload)> {
+    let mut cue = Some(adapter.cue(event, json)).filter(|it| it.meaning != Meaning::Nothing)?;
     let mut payload = adapter.trim(json);
-    match meaning {
+    let tail = LazyCell::new(|| input::tail(payload.transcript.as_ref()?));
+    match cue.meaning {
+        Meaning::Finished | Meaning::Failed if adapter.was_stopped(|| tail.as_deref()) => {
+            (cue.meaning, payload.text) = (Meaning::Interrupted, None);
+        }
         Meaning::Finished | Meaning::Failed => {
-            let words = adapter.last_words(|| input::tail(payload.transcript.as_ref()?));
-            payload.text = words.or(payload.text);
+            payload.text = adapter.last_words(|| tail.as_deref()).or(payload.text.take());
         }
         Meaning::AsksPermission | Meaning::AsksQuestion | Meaning::Said => {}
         // What a tool was given is only shown when it needs the user's approval.
         _ => payload.text = None,
     }
-    payload.call.take_if(|_| !meaning.asks() && meaning != Meaning::ToolEnded);
-    payload
+    payload.call.take_if(|_| !cue.meaning.asks() && cue.meaning != Meaning::ToolEnded);
+    Some((cue, payload))
 }

@@ -133,7 +133,8 @@ fn agents_in(lineage: &[Stat], agents: &Catalog) -> Vec<Running> {
 
 /// Only an agent with a terminal has workers, so what a worker's tool starts is never one.
 fn is_worker(process: &Stat, running: &[Running], pane: &Pane, agents: &Catalog) -> bool {
-    running.iter().find(|it| it.process.pid == process.parent).is_some_and(|parent| {
+    let parent = running.iter().find(|it| it.process.pid == process.parent);
+    parent.filter(|it| it.adapter.has_workers()).is_some_and(|parent| {
         let readings = Catalog::own_words(&process::command_line(process.pid));
         readings.iter().any(|it| parent.adapter.is_worker(it)) && parent.is_session(pane, agents)
     })
