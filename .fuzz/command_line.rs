@@ -19,7 +19,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             0,
             &argv,
             &[].into(),
-            &HookSetup { program: "/rekindle".as_ref(), directory: "/hooks".as_ref() },
+            &HookSetup {
+                program: "/rekindle".as_ref(),
+                directory: "/hooks".as_ref(),
+                exists: |_| false,
+            },
         );
     }
     let words = Vec::from_iter(text.lines().map(str::to_owned));

@@ -70,6 +70,13 @@ impl Adapter {
         self.merged(|it| &it.agent.aliases).map(String::as_str)
     }
 
+    /// What tells its program from others of that name. A user's manifest that lists the name
+    /// vouches for the program, unless it has marks of its own.
+    pub fn marks(&self) -> &[String] {
+        let listing = self.layers.iter().find(|it| it.lists(&self.binary));
+        listing.map_or(&[], |manifest| &manifest.agent.marks)
+    }
+
     /// The names of the user's manifests that it is read through.
     pub fn manifests(&self) -> impl Iterator<Item = &str> {
         self.layers.iter().map(|it| it.name.as_str()).filter(|name| !name.is_empty())
@@ -233,7 +240,9 @@ impl Adapter {
     /// A transcript's name is the id, perhaps after a time.
     fn id_in(&self, word: &str) -> Option<String> {
         let name = base_name(word).trim_end_matches(".jsonl");
-        let mut candidates = [name].into_iter().chain(name.rsplit_once('_').map(|(_, id)| id));
+        let after_time = name.split_once("Z_").map(|(_, id)| id);
+        let last_part = name.rsplit_once('_').map(|(_, id)| id);
+        let mut candidates = after_time.into_iter().chain([name]).chain(last_part);
         candidates.find(|id| self.is_conversation_id(id)).map(str::to_owned)
     }
 }

@@ -3,14 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Adapter;
-use crate::grammar::{Item, Part, Role};
+use crate::grammar::{Item, Part, Role, TYPED_PROMPT};
 
 const ROLE: &str = "{role}";
 /// As a string in double quotes, which is also TOML.
 const QUOTED_ROLE: &str = "{role_json}";
-/// No agent has this flag. It holds the first prompt of an agent that takes none at launch, so that
-/// every command that Rekindle stores and rebuilds has its prompt in the same place.
-const TYPED_PROMPT: &str = "--rekindle-prompt";
 /// Linux refuses a longer word.
 const LONGEST_WORD: usize = (128 << 10) - 1;
 
@@ -78,11 +75,12 @@ impl Brief {
         let mut items = invocation.items.clone();
         items.extend(self.role_words(adapter).map(flag));
         let Some(prompt) = prompt else { return invocation.rebuild(&items) };
-        match adapter.first(|it| it.arguments.prompt.as_ref()) {
+        let typed = adapter.is(|it| it.arguments.prompt_is_typed).then_some(TYPED_PROMPT);
+        match typed.or(adapter.first(|it| it.arguments.prompt.as_deref())) {
             Some(name) if prompt.starts_with('-') => {
                 items.push(flag(vec![format!("{name}={prompt}")]));
             }
-            Some(name) => items.push(flag(vec![name.clone(), prompt.to_owned()])),
+            Some(name) => items.push(flag(vec![name.to_owned(), prompt.to_owned()])),
             // With no `--` to protect it, it goes first and must look like nothing else.
             None if adapter.first(|it| it.arguments.separator) == Some(false) => {
                 let is_plain = prompt.contains(' ') && !prompt.starts_with(['-', '@']);
@@ -123,7 +121,7 @@ impl Adapter {
 }
 
 /// Some agents go on in their last conversation unless a flag tells them not to.
-fn in_new_conversation(adapter: &Adapter, argv: &[String]) -> Vec<String> {
+pub(crate) fn in_new_conversation(adapter: &Adapter, argv: &[String]) -> Vec<String> {
     let invocation = adapter.read(argv);
     let is_given = |name: &String| invocation.items.iter().any(|item| item.is_flag(name));
     let wanted = adapter.first(|it| it.arguments.new.as_ref());

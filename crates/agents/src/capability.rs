@@ -15,7 +15,7 @@ pub const NEVER_RUN: &str = "run";
 type IsOffered = fn(&Adapter) -> bool;
 
 /// Each capability, with the checks that show it.
-const CAPABILITIES: [(&str, &[&str], IsOffered); 7] = [
+pub const CAPABILITIES: [(&str, &[&str], IsOffered); 7] = [
     ("start", &["prompt", "shell", "task", "quit"], |_| true),
     ("status", &["error", "interrupt", "request"], has_status),
     ("answer", &["answer", "question"], |it| it.answers_by_hook(false) || it.has_answer_keys()),

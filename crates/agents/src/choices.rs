@@ -44,6 +44,9 @@ impl Choices {
 pub(crate) struct Setting {
     /// The launch flags that set it. `FLAG KEY` stands for that flag with a value of `KEY=…`.
     replaces: Vec<String>,
+    /// The variables that set it too.
+    #[serde(default)]
+    unsets: Vec<String>,
     /// A resume keeps the choice by itself, unless one of those flags is given.
     #[serde(default)]
     only_if_given: bool,
@@ -64,6 +67,9 @@ struct Sign {
     /// It may grant more. An agent can print anything, so the screen counts only after a key.
     #[serde(default)]
     needs_key: bool,
+    /// A row that fits it shows no choice.
+    #[serde(default)]
+    hides: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, Deserialize)]
@@ -82,6 +88,12 @@ enum Source {
 }
 
 impl Sign {
+    fn may_give(&self, flags: &[String]) -> bool {
+        let fits = |(own, word): (&String, &String)| own == word || own.contains('{');
+        let own = self.flags.as_ref().filter(|own| own.len() == flags.len());
+        own.is_some_and(|own| own.iter().zip(flags).all(fits))
+    }
+
     fn flags_for(&self, json: &Value) -> Option<Flags> {
         let fits = self.when.as_ref().is_none_or(|test| test.fits(json));
         let filled =
@@ -121,7 +133,8 @@ impl Setting {
             Source::Hook(_) | Source::Row(_) => false,
         };
         let sign = rows.iter().rev().find_map(|row| self.signs.iter().find(|it| fits(it, row)))?;
-        sign.flags_for(&json!({ "word": word })).filter(|_| follows_key || !sign.needs_key)
+        let counts = !sign.hides && (follows_key || !sign.needs_key);
+        sign.flags_for(&json!({ "word": word })).filter(|_| counts)
     }
 }
 
@@ -164,14 +177,15 @@ impl Adapter {
         build: impl FnOnce(&[String]) -> Command,
     ) -> Command {
         let invocation = self.read(launch);
-        let (mut items, mut left_out) = (invocation.items.clone(), Vec::new());
+        let (mut items, mut left_out, mut unset) = (invocation.items.clone(), vec![], vec![]);
         for (name, flags) in choices.0.iter().filter(|_| !launch.is_empty()) {
             let Some((setting, flags)) = self.first(|it| it.choices.get(name)).zip(flags.as_ref())
             else {
                 continue;
             };
+            unset.extend(setting.unsets.iter().cloned());
             let given = Vec::from_iter(items.iter().filter(|item| setting.is_set_by(item)));
-            let signs = setting.signs.iter().filter(|sign| sign.flags.as_ref() == Some(flags));
+            let signs = setting.signs.iter().filter(|sign| sign.may_give(flags));
             let mut spellings = signs.flat_map(|sign| &sign.same_as).chain([flags]);
             let is_as_given = |words: &Vec<String>| {
                 let items = self.read_flags(words);
@@ -186,7 +200,7 @@ impl Adapter {
         }
         let mut command = build(&invocation.rebuild(&items));
         command.left_out.extend(left_out);
-        command
+        Command { unset, ..command }
     }
 
     fn choices(&self, find: impl Fn(&Setting) -> Option<Flags>) -> Choices {

@@ -6,6 +6,10 @@ use serde::Deserialize;
 
 use crate::Adapter;
 
+/// No agent has this flag. It holds the first prompt of an agent that takes none at launch, so that
+/// every command that Rekindle stores and rebuilds has its prompt in the same place.
+pub(crate) const TYPED_PROMPT: &str = "--rekindle-prompt";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Takes {
@@ -37,6 +41,8 @@ pub(crate) enum Role {
     Selector,
     /// Belongs to the first prompt.
     Prompt,
+    /// Names a file that goes with the first prompt.
+    Attachment,
     /// Sets up a new conversation, which keeps what it chose. A resume would refuse it.
     Opening,
     /// Makes a new directory to work in, which a resume must not do again.
@@ -59,7 +65,7 @@ pub(crate) struct FlagRow {
     takes: Takes,
     #[serde(default)]
     role: Role,
-    /// With one of these values, the flag is a plain setting.
+    /// With one of these values, or any if `*` is among them, the flag is a plain setting.
     #[serde(default)]
     except: Vec<String>,
 }
@@ -106,6 +112,7 @@ pub(crate) struct Item {
 impl Item {
     pub(crate) fn role(&self) -> Option<Role> {
         match self.part {
+            Part::Flag { role: Role::Attachment, .. } => Some(Role::Prompt),
             Part::Flag { role, .. } | Part::Subcommand(role) | Part::Operand(role) => Some(role),
             Part::Target => Some(Role::Selector),
             Part::Prompt => Some(Role::Prompt),
@@ -290,7 +297,10 @@ impl<'a> Grammar<'a> {
     fn lookup(&self, name: &str) -> Option<(&str, Takes, Role)> {
         let listed = self.row(name).map(|(spellings, row)| (spellings, row.takes, row.role));
         let selector = self.selector.as_deref().filter(|&selector| selector == name);
-        listed.or(selector.map(|selector| (selector, Takes::Optional, Role::Resume)))
+        let is_typed = name == TYPED_PROMPT && self.adapter.is(|it| it.arguments.prompt_is_typed);
+        listed
+            .or(selector.map(|selector| (selector, Takes::Optional, Role::Resume)))
+            .or(is_typed.then_some((TYPED_PROMPT, Takes::One, Role::Prompt)))
     }
 
     fn subcommand(&self, word: &str) -> Option<Role> {
@@ -357,7 +367,7 @@ impl<'a> Grammar<'a> {
     }
 
     fn is_exception(&self, name: &str, value: &str) -> bool {
-        self.row(name).is_some_and(|(_, row)| row.except.iter().any(|it| it == value))
+        self.row(name).is_some_and(|(_, row)| row.except.iter().any(|it| it == value || it == "*"))
     }
 
     /// Decides which bare word names a conversation, and which ones cannot be the prompt.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::brief::in_new_conversation;
 use crate::grammar::{Invocation, Item, Part, Role, Takes};
 use crate::{Adapter, base_name, secret};
 
@@ -29,6 +30,8 @@ pub struct Command {
     pub left_out: Vec<(Vec<String>, Reason)>,
     /// If there are any, the command must not run unasked.
     pub doubts: Vec<Doubt>,
+    /// Variables that would undo what was chosen inside the agent.
+    pub unset: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +74,8 @@ pub enum Doubt {
     Wrapper(String),
     #[error("{0} hides its flags and passed no shim; it will run without them")]
     HiddenFlags(String),
+    #[error("{0} made a worktree whose place is not known; it will run outside that")]
+    Worktree(String),
 }
 
 /// Both steps: `stored` with the executable and the flags of `launch`. `directory` is where the
@@ -84,11 +89,11 @@ pub fn resume(
     let argv = keep_executable(launch, stored);
     if launch.first().is_none_or(|program| base_name(program) != adapter.binary) {
         let wrapper = launch.first().map(|program| Doubt::Wrapper(base_name(program).to_owned()));
-        return Command { argv, left_out: Vec::new(), doubts: wrapper.into_iter().collect() };
+        return Command { argv, doubts: wrapper.into_iter().collect(), ..Command::default() };
     }
     let invocation = adapter.read(launch);
-    let worktree = adapter.first(|it| it.arguments.worktree.as_deref());
-    let worktree = worktree.zip(directory);
+    let flag = adapter.first(|it| it.arguments.worktree.as_deref());
+    let worktree = flag.zip(directory);
     let given = adapter.read(stored).items;
     let is_given = |item: &Item| {
         let is_once = matches!(item.part, Part::Flag { role: Role::Setting, .. });
@@ -101,6 +106,10 @@ pub fn resume(
         _ if is_given(item) && !item.role().is_some_and(Role::selects) => Some(Reason::Repeated),
         _ => worktree.filter(|(flag, _)| item.is_flag(flag)).map(|_| Reason::Overridden),
     });
+    let must_be_led = adapter.resumes_in_directory() || flag.is_some();
+    let maker = invocation.items.iter().find(|it| it.role() == Some(Role::NewDirectory));
+    let lost = maker.filter(|_| must_be_led && directory.is_none());
+    command.doubts.extend(lost.map(|it| Doubt::Worktree(it.words[0].clone())));
     // A secret is no prompt.
     let ends_in_secret = |item: &Item| item.words.last().is_some_and(|it| secret::is_stand_in(it));
     let unclear = kept.iter().filter(|item| item.part == Part::Unclear && !ends_in_secret(item));
@@ -120,7 +129,7 @@ pub fn resume(
 pub fn fresh(adapter: &Adapter, launch: &[String]) -> Command {
     let invocation = adapter.read(launch);
     let (kept, command) = sift(&invocation, |_| None);
-    Command { argv: invocation.rebuild(&kept), ..command }
+    Command { argv: in_new_conversation(adapter, &invocation.rebuild(&kept)), ..command }
 }
 
 /// Like [`fresh`], but without the prompt.
@@ -128,7 +137,7 @@ pub fn blank(adapter: &Adapter, launch: &[String]) -> Command {
     let invocation = adapter.read(launch);
     let (kept, command) =
         sift(&invocation, |item| (item.role() == Some(Role::Prompt)).then_some(Reason::Prompt));
-    Command { argv: invocation.rebuild(&kept), ..command }
+    Command { argv: in_new_conversation(adapter, &invocation.rebuild(&kept)), ..command }
 }
 
 /// Like [`fresh`], but it keeps what chose the conversation to copy.

@@ -99,3 +99,24 @@ fn a_switch_that_was_turned_off_is_left_out() {
     let choices = agent("opencode").choices_in_hook("Choice", &json!({ "approval": "ask" }));
     assert_eq!(carried("opencode --auto --port 1", &choices), "opencode --port 1");
 }
+
+#[test]
+fn plan_mode_outlasts_a_sign_that_cannot_show_it() {
+    let launch = "qodercli --permission-mode plan";
+    let below = agent(launch).choices_in_hook("Stop", &json!({ "permission_mode": "auto" }));
+    assert_eq!(carried(launch, &below), launch);
+    assert!(on_screen("grok", "╰── Run shell command ─╯", true).is_empty());
+    let planning = on_screen("cline", " mock (0) $0.00   ● Plan ○ Act (Tab)\n project", false);
+    assert_eq!(carried("cline --act", &planning), "cline --plan");
+}
+
+#[test]
+fn a_variable_that_allows_all_goes_when_that_is_turned_off_inside() {
+    let (agent, argv) = (agent("copilot"), ["copilot".to_owned()]);
+    for (mode, expected) in [("off", &["COPILOT_ALLOW_ALL"][..]), ("on", &[])] {
+        let row = json!({ "data": { "allowAllPermissionMode": mode } });
+        let choices = agent.choices_in_transcript(|it| it.contains("perm").then(|| row.clone()));
+        let command = agent.with_choices(&argv, &choices, |argv| resume::fresh(&agent, argv));
+        assert_eq!(command.unset, expected);
+    }
+}

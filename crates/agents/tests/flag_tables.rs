@@ -67,7 +67,7 @@ proptest! {
             prop_assert_eq!(is_kept, role == "setting" || role == "addition", "{:?} in {:?}", words, once);
         }
 
-        let setup = HookSetup { program: "/state/bin/rekindle".as_ref(), directory: "/state/hooks".as_ref() };
+        let setup = HookSetup { program: "/state/bin/rekindle".as_ref(), directory: "/state/hooks".as_ref(), exists: |_| false };
         let armed = |argv: &[String]| agent.arm_after(0, argv, &[].into(), &setup).map_or(argv.to_vec(), |(_, it)| it.argv);
         prop_assert_eq!(&resumed(&agent, &once), &once);
         let mut both = [armed(&resumed(&agent, &armed(&once))), armed(&once)];

@@ -47,7 +47,11 @@ fn a_kind_is_stored_as_its_name_and_one_from_a_later_release_reads_as_generic() 
 
 #[test]
 fn a_fork_is_armed_in_the_dialect_that_it_picks_and_under_its_own_name() {
-    let setup = HookSetup { program: "/bin/rekindle".as_ref(), directory: "/hooks".as_ref() };
+    let setup = HookSetup {
+        program: "/bin/rekindle".as_ref(),
+        directory: "/hooks".as_ref(),
+        exists: |_| false,
+    };
     let fork = |hooks: &str| {
         agent(
             &catalog(&[(

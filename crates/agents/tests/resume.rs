@@ -3,7 +3,11 @@ use rekindle_agents::{Adapter, Catalog, HookSetup, secret};
 
 const ID: &str = "01a2ab7f-a9db-7861-9622-c68e1c98bb77";
 fn setup() -> HookSetup<'static> {
-    HookSetup { program: "/my state/bin/rekindle".as_ref(), directory: "/my state/hooks".as_ref() }
+    HookSetup {
+        program: "/my state/bin/rekindle".as_ref(),
+        directory: "/my state/hooks".as_ref(),
+        exists: |_| false,
+    }
 }
 
 fn words(line: &str) -> Vec<String> {
@@ -304,4 +308,34 @@ fn a_flag_that_opens_a_conversation_is_kept_only_for_a_fresh_start() {
     let launch = words("kimi --agent plan --yolo");
     assert_eq!(resumed(&launch).argv, words("kimi --session ID --yolo"));
     assert_eq!(fresh(&agent(&launch), &launch).argv, launch);
+}
+
+#[test]
+fn a_worktree_whose_place_is_unknown_is_not_left_unasked() {
+    for (line, is_doubted) in [
+        ("codex --worktree", true),
+        ("vibe --worktree", true),
+        ("vibe --worktree named", false),
+        ("claude --worktree", false),
+    ] {
+        let launch = words(line);
+        let command = resume(&agent(&launch), &launch, &stock(&launch), None);
+        let doubt = is_doubted.then(|| Doubt::Worktree("--worktree".into()));
+        assert_eq!(command.doubts, Vec::from_iter(doubt), "{line}");
+    }
+}
+
+#[test]
+fn fresh_is_a_new_conversation_for_an_agent_that_would_go_on_in_its_last() {
+    let launch = words("letta --conversation conv-1 --yolo");
+    assert_eq!(fresh(&agent(&launch), &launch).argv, words("letta --yolo --new"));
+}
+
+#[test]
+fn a_file_for_the_first_prompt_is_not_that_prompt_and_is_not_given_again() {
+    for line in ["copilot --attachment a.png", "hermes --image a.png", "qodercli --attachment a"] {
+        let launch = words(line);
+        assert!(!agent(&launch).read(&launch).has_prompt(), "{line}");
+        assert_eq!(resumed(&launch).argv, stock(&launch), "{line}");
+    }
 }

@@ -1,11 +1,16 @@
 //! Finds a conversation's file in an agent's home.
 
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use rekindle_agents::Store;
+use rekindle_agents::{Store, parse_object};
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::{compressed, uncompressed};
+
+/// A document is read whole, so a larger one is not read at all.
+const LARGEST_DOCUMENT: u64 = 64 << 20;
 
 /// The file of conversation `id`. `named` is where a hook said that it is, which is not always
 /// right, and spares the search if it is.
@@ -16,9 +21,11 @@ pub fn find_file(
     named: Option<&Path>,
 ) -> Option<PathBuf> {
     let mut forms = named.into_iter().flat_map(|it| [it.to_owned(), compressed(it)]);
-    forms
-        .find(|it| it.is_file())
-        .or_else(|| with_ending(in_store(store?, home), &store?.ending(id)))
+    forms.find(|it| it.is_file()).or_else(|| {
+        let store = store?;
+        let mut endings = [store.ending(id)].into_iter().chain(store.older_ending(id));
+        endings.find_map(|ending| with_ending(in_store(store, home), &ending))
+    })
 }
 
 /// By its name, since a database that a power cut has emptied has no header.
@@ -30,6 +37,16 @@ pub fn write_ahead_log(database: &Path) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push("-wal");
     name.into()
+}
+
+/// A file that is one JSON object. One that its agent has only begun to write has nothing in it yet.
+pub(crate) fn document(file: &Path) -> io::Result<Value> {
+    let mut bytes = Vec::new();
+    if crate::open(file)?.take(LARGEST_DOCUMENT).read_to_end(&mut bytes)? as u64 == LARGEST_DOCUMENT
+    {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok(parse_object(&bytes).unwrap_or_default())
 }
 
 pub(crate) fn in_store(store: &Store, home: &Path) -> impl Iterator<Item = PathBuf> + use<> {

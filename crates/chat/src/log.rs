@@ -70,7 +70,7 @@ pub(crate) fn rows(file: &Path, limit: u64) -> impl Iterator<Item = Value> + use
 }
 
 /// The file's `name` is taken for the conversation's id, unless a row gives that.
-fn summary<F: Format>(file: &Path, name: &str) -> Option<ConversationView> {
+pub(crate) fn summary<F: Format>(file: &Path, name: &str) -> Option<ConversationView> {
     let mut view = ConversationView { id: name.to_owned(), ..ConversationView::default() };
     for json in rows(file, HEAD) {
         let header = F::header(&json);

@@ -46,6 +46,8 @@ pub enum Record {
     AlsoRunning {
         pane: PaneId,
     },
+    /// That other pane has left the conversation.
+    RunsAlone,
     /// The user chose to go on without these credentials.
     Waived {
         secrets: Vec<String>,
@@ -56,6 +58,10 @@ pub enum Record {
     HooksInstalled,
     /// The agent has stayed idle, though it was launched with a prompt.
     LaunchPromptLate,
+    /// The launch's prompt has been typed and entered, whether or not a turn was seen to begin.
+    LaunchPromptTyped,
+    /// An agent that lacks its installed hooks got an Enter outside a dialog, so it may be at work.
+    Entered,
     /// The task's worktree is new, and needs this before its agent.
     SetUpDue {
         command: Option<String>,

@@ -8,6 +8,7 @@ use rekindle_model::{Guest, Launch, Pane, Record};
 use rekindle_os::directory;
 use rekindle_os::process::{self, Stat};
 
+use crate::identify::{agent_at, agent_called};
 use crate::launcher::{called_for_no_session, describe_agent, find_executable};
 use crate::shell;
 use crate::store::StateDir;
@@ -24,8 +25,14 @@ impl Running {
     /// A launcher has its agent's name, and is not one.
     pub(crate) fn recognise(process: &Stat, agents: &Catalog) -> Option<Self> {
         let mut readings = Catalog::own_words(&process::command_line(process.pid)).into_iter();
-        let (adapter, argv) =
-            readings.find_map(|argv| Some((shell::agent_at(&to_path(&argv[0]), agents)?, argv)))?;
+        let (adapter, argv) = readings.find_map(|argv| {
+            let program = to_path(&argv[0]);
+            let file = || match argv[0].contains('/') {
+                true => Some(process::directory_of(process.pid)?.join(&program)),
+                false => process::executable(process.pid),
+            };
+            Some((agent_called(&program, file, agents)?, argv))
+        })?;
         // One that has begun to exit no longer shows its executable.
         let is_other = !process::is_ours(process.pid) && !process::is_exiting(process.pid);
         is_other.then(|| Self { process: process.clone(), adapter, argv })
@@ -47,7 +54,7 @@ impl Running {
         let by_new = (!pane.launch.is_agent()).then(|| pane.launch.executable.clone());
         let by_shim =
             process::variables_of(self.process.pid).and_then(|it| called_for_no_session(&it));
-        let mut called = by_new.iter().chain(&by_shim).filter_map(|it| shell::agent_at(it, agents));
+        let mut called = by_new.iter().chain(&by_shim).filter_map(|it| agent_at(it, agents));
         called.any(|agent| agent.id == self.adapter.id)
     }
 

@@ -6,6 +6,7 @@ pub mod caller;
 mod discover;
 pub mod evidence;
 pub mod hook;
+mod identify;
 pub mod install;
 pub mod keeper;
 pub mod launcher;

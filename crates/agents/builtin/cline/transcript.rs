@@ -1,6 +1,6 @@
 //! Cline: one JSON document for each conversation, which it writes anew after each turn.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Adapter, parse_object};
@@ -12,9 +12,6 @@ use crate::format::{Outcomes, blocks, list, one_or_more, text};
 use crate::message::{self, Outcome, text_of, weight, within};
 use crate::reader::Reader;
 use crate::{Found, Index, Page, Transcript, Wanted, files, foreign_cursor};
-
-/// A document is read whole, so a larger one is not read at all.
-const LARGEST: u64 = 64 << 20;
 
 pub(super) const READER: &dyn Reader = &Cline;
 
@@ -44,7 +41,7 @@ impl Reader for Cline {
 
     /// A cursor is the number of the rows that come before its page.
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
-        let document = read(&transcript.file)?;
+        let document = files::document(&transcript.file)?;
         let rows = list(&document["messages"]);
         let mut left = match &wanted.before {
             Some(cursor) => cursor.parse::<usize>().map_err(foreign_cursor)?.min(rows.len()),
@@ -62,22 +59,13 @@ impl Reader for Cline {
     }
 }
 
-/// A file that Cline has only begun to write has nothing in it yet.
-fn read(file: &Path) -> io::Result<Value> {
-    let mut bytes = Vec::new();
-    if crate::open(file)?.take(LARGEST).read_to_end(&mut bytes)? as u64 == LARGEST {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    Ok(parse_object(&bytes).unwrap_or_default())
-}
-
 /// The directory and the title are in a second file, beside the messages.
 fn summary(file: &Path, id: &str) -> Option<ConversationView> {
-    let document = read(file).ok()?;
+    let document = files::document(file).ok()?;
     let rows = list(&document["messages"]).iter();
     let mut messages = rows.flat_map(|row| messages_in(row, &mut Outcomes::default()));
     let prompt = one_line(&messages.find(|it| it.role == Role::User)?.text);
-    let about = read(&file.with_file_name(format!("{id}.json"))).unwrap_or_default();
+    let about = files::document(&file.with_file_name(format!("{id}.json"))).unwrap_or_default();
     Some(ConversationView {
         id: id.to_owned(),
         directory: about["cwd"].as_str().map(str::to_owned),

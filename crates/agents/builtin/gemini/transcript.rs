@@ -1,22 +1,76 @@
 //! Gemini CLI: a log of operations, in which a later record replaces an earlier one.
+//!
+//! Earlier releases wrote one JSON document, which Gemini CLI turns into a log when it opens it.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use rekindle_agents::Adapter;
 use rekindle_protocol::methods::{Message, MessageKind, Role};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use tempfile::TempDir;
 
-use crate::Found;
 use crate::format::{Format, Header, Record, Then, Title, list, one_or_more, text};
-use crate::log::Log;
+use crate::log::{self, Log};
 use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
+use crate::{Found, Index, Page, Transcript, Wanted, files};
 
 const MOST_REMEMBERED: usize = 256;
 const INJECTED: [&str; 2] = ["<session_context>", "<hook_context>"];
 
-pub(super) const READER: &dyn Reader = &Log::<Gemini>::NEW;
+pub(super) const READER: &dyn Reader = &EitherForm;
+const LOG: Log<Gemini> = Log::NEW;
+
+struct EitherForm;
+
+impl Reader for EitherForm {
+    fn find(
+        &self,
+        agent: &Adapter,
+        home: &Path,
+        id: &str,
+        named: Option<&Path>,
+    ) -> Option<PathBuf> {
+        LOG.find(agent, home, id, named)
+    }
+
+    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
+        let all = agent.transcripts().into_iter().flat_map(|store| files::in_store(store, home));
+        let unconverted = all.filter(|it| is_document(it) && !it.with_extension("jsonl").exists());
+        let summary = |file: &Path| log::summary::<Gemini>(&as_log(file).ok()?.1, "");
+        let mut found =
+            Vec::from_iter(unconverted.filter_map(|it| index.look_at(&it, || summary(&it))));
+        Gemini::complete(home, &mut found);
+        [found, LOG.list(agent, home, index)].concat()
+    }
+
+    fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {
+        if !is_document(&transcript.file) {
+            return LOG.page(transcript, wanted);
+        }
+        let (_directory, file) = as_log(&transcript.file)?;
+        LOG.page(&Transcript { file, ..transcript.clone() }, wanted)
+    }
+}
+
+fn is_document(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("session-") && name.ends_with(".json")
+}
+
+/// The log that a document would become, in a directory that lasts as long as the first value.
+fn as_log(file: &Path) -> io::Result<(TempDir, PathBuf)> {
+    let mut header = files::document(file)?;
+    let messages = header["messages"].take();
+    let title = json!({ "$set": { "summary": header["summary"] } });
+    let rows = [&header].into_iter().chain(list(&messages)).chain([&title]);
+    let directory = TempDir::new()?;
+    let log = directory.path().join("session.jsonl");
+    fs::write(&log, String::from_iter(rows.map(|row| format!("{row}\n"))))?;
+    Ok((directory, log))
+}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Gemini {

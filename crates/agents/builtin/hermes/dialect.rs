@@ -13,7 +13,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         let settings = InstalledFile {
             path: "config.yaml".to_owned(),
             add: |text, _, _| enabled::with(text.unwrap_or_default(), HOOK_FILES),
-            remove: |text, _| Ok(Some(enabled::without(text, HOOK_FILES))),
+            remove: |text, _| enabled::without(text, HOOK_FILES).map(Some),
         };
         vec![
             settings,

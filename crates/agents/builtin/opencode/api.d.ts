@@ -24,7 +24,12 @@ export interface Permission {
   sessionID: string;
   permission: string;
   patterns: string[];
-  metadata?: { command?: string; filepath?: string };
+  metadata?: {
+    command?: string;
+    filepath?: string;
+    skillShell?: boolean;
+    sandboxEscalation?: boolean;
+  };
 }
 
 export interface Question {

@@ -187,6 +187,10 @@ function requestIds({ asked, root }: Request): object {
 function describe(asked: Permission | Question): [string, object] {
   if ("questions" in asked) return ["Question", { tool_input: { questions: asked.questions } }];
   const command = asked.metadata?.command ?? asked.metadata?.filepath ?? asked.patterns.join(" ");
+  // Kilo lets only its own dialog allow these. A question with no options can still be denied.
+  if (asked.metadata?.skillShell || asked.metadata?.sandboxEscalation) {
+    return ["Question", { text: `allow in its terminal: ${command}` }];
+  }
   return ["PermissionRequest", { tool_name: asked.permission, tool_input: { command } }];
 }
 

@@ -33,5 +33,5 @@ fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
 fn has_own_defaults(launch: &Unarmed<'_>) -> bool {
     let given = launch.environment.get(SETTINGS).filter(|it| !it.is_empty());
     let settings = Path::new(given.map_or(USUAL_SETTINGS, String::as_str));
-    !launch.is_free(DEFAULTS) || settings.with_file_name(FILE).exists()
+    !launch.is_free(DEFAULTS) || (launch.setup.exists)(&settings.with_file_name(FILE))
 }

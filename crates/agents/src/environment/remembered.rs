@@ -41,7 +41,9 @@ fn is_basic(name: &str, agent: Option<&Adapter>) -> bool {
 
 fn is_of_a_provider(name: &str, agent: Option<&Adapter>) -> bool {
     let own = agent.into_iter().flat_map(|agent| agent.merged(|it| &it.environment.providers));
-    is_listed(name, own.map(String::as_str))
+    let lender = agent.and_then(|agent| agent.first(|it| it.environment.providers_of.as_deref()));
+    let lent = lender.and_then(crate::registry::manifest).map(|it| &it.environment.providers);
+    is_listed(name, own.chain(lent.into_iter().flatten()).map(String::as_str))
 }
 
 /// A toolchain's secret, such as a channel's token, chooses no agent's account.

@@ -37,6 +37,8 @@ pub struct HookSetup<'a> {
     pub program: &'a Path,
     /// A directory for hook files.
     pub directory: &'a Path,
+    /// Whether there is such a file, which one of ours might hide.
+    pub exists: fn(&Path) -> bool,
 }
 
 impl HookSetup<'_> {
@@ -160,6 +162,8 @@ pub enum BadSettings {
     NoObject,
     #[error("it is not TOML: {0}")]
     Toml(#[from] toml_edit::TomlError),
+    #[error("it is not YAML: {0}")]
+    Yaml(#[from] yaml_edit::YamlError),
     #[error("its {field:?} is not {expected}")]
     Field { field: String, expected: &'static str },
 }

@@ -79,7 +79,11 @@ mod tests {
     use crate::Catalog;
 
     fn added(text: &str) -> Result<String, BadSettings> {
-        let setup = HookSetup { program: Path::new("/s/bin/rekindle"), directory: Path::new("") };
+        let setup = HookSetup {
+            program: Path::new("/s/bin/rekindle"),
+            directory: Path::new(""),
+            exists: |_| false,
+        };
         add(Some(text), &Catalog::default().of_binary("kimi").unwrap(), &setup)
     }
 

@@ -62,6 +62,9 @@ pub(crate) struct AgentTable {
     /// Names too common to trust, unless the file is a link to one of the binaries.
     #[serde(default, deserialize_with = "binaries")]
     pub(crate) aliases: Vec<String>,
+    /// Texts in the path or the contents of its program, if other programs have the same name.
+    #[serde(default)]
+    pub(crate) marks: Vec<String>,
     /// Where it keeps its state: the first of these whose leading variable is set.
     pub(crate) home: Option<Vec<String>>,
     pub(crate) quit: Option<QuitSign>,
@@ -150,6 +153,8 @@ pub(crate) struct EnvironmentTable {
     pub(crate) keep: Vec<String>,
     /// More of them, from its table of model providers. The first release did not look at these.
     pub(crate) providers: Vec<String>,
+    /// The built-in agent whose providers it has too.
+    pub(crate) providers_of: Option<String>,
     /// Further credentials, under the variable that makes the agent use them.
     pub(crate) credentials_if: BTreeMap<String, Vec<String>>,
     /// Variables that it sets for its children.
@@ -173,6 +178,8 @@ pub(crate) struct ArgumentsTable {
     pub(crate) resume_in_directory: Option<bool>,
     /// The flag that takes a first prompt, if that does not stand alone.
     pub(crate) prompt: Option<String>,
+    /// It takes no prompt at launch, so the first is typed once it is ready.
+    pub(crate) prompt_is_typed: Option<bool>,
     /// The switch that begins a new conversation, if it would otherwise go on in its last.
     pub(crate) new: Option<String>,
     /// A resume command takes a prompt too.

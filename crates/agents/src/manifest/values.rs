@@ -41,12 +41,18 @@ pub struct Store {
     #[serde(default = "Store::usual_depth")]
     pub depth: usize,
     pub(crate) ending: String,
+    /// That of a file that an earlier release wrote, and that the agent converts when it opens it.
+    older_ending: Option<String>,
 }
 
 impl Store {
     /// How the path of this conversation's file ends.
     pub fn ending(&self, id: &str) -> String {
-        self.ending.replace("{session_id}", id).replace("{short_id}", id.get(..8).unwrap_or(id))
+        with_id(&self.ending, id)
+    }
+
+    pub fn older_ending(&self, id: &str) -> Option<String> {
+        Some(with_id(self.older_ending.as_ref()?, id))
     }
 
     /// The part of a file's name that ends with its conversation's id, if the path is of this shape.
@@ -57,6 +63,10 @@ impl Store {
     fn usual_depth() -> usize {
         4
     }
+}
+
+fn with_id(ending: &str, id: &str) -> String {
+    ending.replace("{session_id}", id).replace("{short_id}", id.get(..8).unwrap_or(id))
 }
 
 /// An SQLite database that holds all of an agent's conversations.

@@ -22,7 +22,8 @@ pub(super) struct Entry {
 }
 
 impl Menu {
-    /// The rows that start with a number.
+    /// The rows that start with a number, from the last that is a first. A command that the dialog
+    /// quotes may have a numbered list of its own.
     pub(super) fn numbered(rows: &[&str]) -> Self {
         let entry = |row: &&str| {
             AFTER_NUMBER.iter().find_map(|mark| {
@@ -30,11 +31,10 @@ impl Menu {
                 Some(Entry { number: number.parse::<u8>().ok()?.into(), text: text.trim().into() })
             })
         };
-        Self {
-            entries: rows.iter().filter_map(entry).collect(),
-            selected: 0,
-            first_row: rows.iter().position(|row| entry(row).is_some()),
-        }
+        let first = rows.iter().rposition(|row| entry(row).is_some_and(|it| it.number == 1));
+        let first_row = first.or(rows.iter().position(|row| entry(row).is_some()));
+        let entries = rows.iter().skip(first_row.unwrap_or(0)).filter_map(entry).collect();
+        Self { entries, selected: 0, first_row }
     }
 
     /// The row with a pointer, and those around it whose text starts in the same column. It has no
@@ -67,7 +67,6 @@ impl Menu {
         self.entries.iter().filter_map(|it| it.text.split("  ").next())
     }
 
-    /// The last one counts, because a quoted command may have a line that looks like an entry.
     pub(super) fn entry(&self, label: &str) -> Option<&Entry> {
         let described = format!("{label}  ");
         self.entries.iter().rfind(|it| it.text == label || it.text.starts_with(&described))

@@ -43,6 +43,9 @@ struct Fields {
     /// How many rows above that line belong to the question.
     #[serde(default)]
     above: usize,
+    /// The question starts after the last row that holds this. If none does, a part of it may be off
+    /// the screen, so no key allows it.
+    starts_after: Option<String>,
     /// A character that runs down the left of the dialog. The question starts where that does.
     bar: Option<char>,
     /// The labels of the choice that allows once, in a dialog where its place varies.
@@ -123,6 +126,7 @@ pub struct Sighting {
 pub struct Dialog<'a> {
     rule: &'a Fields,
     question: String,
+    is_whole: bool,
     menu: Menu,
 }
 
@@ -131,6 +135,7 @@ impl Dialog<'_> {
     pub fn keys_for(&self, choice: &Choice) -> Option<Vec<String>> {
         let Fields { keys, allow_labels, .. } = self.rule;
         let keys = match choice {
+            Choice::Allow if !self.is_whole => return None,
             Choice::Allow if allow_labels.is_empty() => keys.allow.clone(),
             Choice::Allow => allow_labels.iter().find_map(|it| self.choosing(it, &keys.allow))?,
             Choice::Deny => keys.deny.clone(),
@@ -171,13 +176,14 @@ impl Adapter {
         self.merged(|it| &it.screen).any(|Rule(rule)| !rule.keys.allow.is_empty())
     }
 
-    pub fn shows_idle(&self) -> bool {
-        self.merged(|it| &it.screen).any(|Rule(rule)| rule.lifecycle == Lifecycle::Idle)
+    /// Whether any rule tells of this state.
+    pub fn shows(&self, lifecycle: Lifecycle) -> bool {
+        self.merged(|it| &it.screen).any(|Rule(rule)| rule.lifecycle == lifecycle)
     }
 
     /// `lines` are those of `screen` that the agent drew.
     pub fn sight(&self, screen: &Screen, lines: &[Line]) -> Sighting {
-        let Some(Dialog { rule, question, menu }) = self.fit(screen, lines) else {
+        let Some(Dialog { rule, question, menu, .. }) = self.fit(screen, lines) else {
             return Sighting::default();
         };
         let Fields { lifecycle, overrules_hooks, .. } = *rule;
@@ -233,7 +239,8 @@ impl Fields {
             return None;
         }
         let Some(first) = self.text.first() else {
-            return Some(Dialog { rule: self, question: String::new(), menu: Menu::default() });
+            let (question, menu) = Default::default();
+            return Some(Dialog { rule: self, question, is_whole: true, menu });
         };
         let top = rows.len().saturating_sub(self.rows.unwrap_or(rows.len()));
         let heading = top + rows[top..].iter().rposition(|row| holds(row, first))?;
@@ -243,7 +250,11 @@ impl Fields {
 
         let has_bar = |row: &&&str| self.bar.is_some_and(|bar| row.trim_start().starts_with(bar));
         let above = drawn[..heading].iter().rev().take_while(has_bar).count().max(self.above);
-        let start = heading.saturating_sub(above);
+        let marked = match &self.starts_after {
+            Some(mark) => rows[..heading].iter().rposition(|row| holds(row, mark)).map(|it| it + 1),
+            None => Some(heading.saturating_sub(above)),
+        };
+        let start = marked.unwrap_or(0);
         let menu = match self.keys.option.iter().any(|key| key == ARROWS) {
             true => Menu::pointed_at(&drawn[start..], screen.size.cols.into()),
             false => Menu::numbered(&rows[start..]),
@@ -259,6 +270,7 @@ impl Fields {
         Some(Dialog {
             rule: self,
             question: words.flat_map(|row| row.split_whitespace()).collect::<Vec<_>>().join(" "),
+            is_whole: marked.is_some(),
             menu,
         })
     }
@@ -311,6 +323,17 @@ mod tests {
         assert_eq!(read(rule, "Which?\n→ [1] Red\n  [2] Blue", blue).1.unwrap(), "2");
         let rule = "text = ['Run']\nends_at = '[y]'";
         assert_eq!(read(rule, "Run?\necho [y]\n[y] Yes\nfooter", Choice::Allow).0, "Run? echo [y]");
+    }
+
+    #[test]
+    fn no_part_of_a_command_is_left_out_of_its_question() {
+        let rule = "text = ['Run?']\nkeys.allow = ['1']";
+        let dialog = "Run?\ncat <<END\n1. a\n2. b\nEND\npush -f\n1. Yes\n2. No";
+        assert_eq!(read(rule, dialog, Choice::Allow).0, "Run? cat <<END 1. a 2. b END push -f");
+        let rule = format!("{rule}\nstarts_after = 'Tokens:'");
+        let whole = read(&rule, "Tokens: 1\nrm a\nrm b\nRun?", Choice::Allow);
+        assert_eq!(whole, ("rm a rm b Run?".into(), Some("1".into())));
+        assert_eq!(read(&rule, "rm b\nRun?", Choice::Allow).1, None);
     }
 
     #[test]

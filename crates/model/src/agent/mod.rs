@@ -214,6 +214,10 @@ impl Agent {
         self.run.signed_off = has_left;
     }
 
+    pub(crate) fn was_used(&self) -> bool {
+        self.run.used
+    }
+
     pub(crate) fn set_to_work(&mut self) {
         self.run.used = true;
     }

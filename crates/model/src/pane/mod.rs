@@ -276,7 +276,8 @@ impl Pane {
     /// Whether its agent can be ended and started afresh, with nothing lost and nothing done twice.
     pub fn can_start_over(&self) -> bool {
         let is_unused = |agent: &Agent| {
-            agent.started_fresh && !agent.runs_unlaunched() && agent.conversation().is_none()
+            let is_blank = agent.started_fresh && agent.conversation().is_none();
+            is_blank && !agent.runs_unlaunched() && !agent.was_used()
         };
         self.agent.as_ref().is_some_and(is_unused)
             && self.is_agent_running()

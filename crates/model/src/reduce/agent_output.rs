@@ -9,7 +9,7 @@ use crate::status::Change;
 use crate::text::short_id;
 use crate::{
     Agent, Attention, Decision, Effect, HookCall, Hooks, Lifecycle, Notice, NoticeKind, Origin,
-    Outcome, Pane, Phase,
+    Outcome, Pane, PaneId, Phase,
 };
 
 impl Pane {
@@ -152,6 +152,19 @@ impl Pane {
         self.news.warning = Some(warning);
     }
 
+    pub(super) fn also_running(&mut self, other: PaneId) {
+        self.news.shared_with = Some(other);
+        self.warn(shared_warning(other));
+    }
+
+    pub(super) fn runs_alone(&mut self) {
+        let past = self.news.shared_with.take().map(shared_warning);
+        let was_shown = self.news.warning.take_if(|it| Some(&*it) == past.as_ref()).is_some();
+        if was_shown && self.news.unseen == Attention::Warning {
+            self.news.unseen = Attention::Unread;
+        }
+    }
+
     pub(super) fn bell(&self) -> Vec<Effect> {
         if self.news.unseen == Attention::None {
             self.message_from_program("", "rang the bell")
@@ -210,4 +223,8 @@ fn ignored(call: &HookCall, why: &str) -> Effect {
         "ignored {} {} of conversation {conversation}: {why}",
         call.agent, call.event
     ))
+}
+
+fn shared_warning(other: PaneId) -> String {
+    format!("this conversation is also running in pane {other}; quit one of them")
 }

@@ -86,6 +86,15 @@ impl Pane {
         }
     }
 
+    /// Without hooks its turn may never be seen, and a restart must not give it again all the same.
+    pub(super) fn launch_prompt_typed(&mut self) {
+        self.status.launch_prompt = LaunchPrompt::None;
+        for agent in self.agent.iter_mut().filter(|it| !it.is_armed()) {
+            agent.set_to_work();
+            agent.took_turn(true);
+        }
+    }
+
     pub(super) fn launched(&mut self, process: ProcessId, resume: Vec<String>) {
         let launch = self.agent_launch();
         if let Some(agent) = &mut self.agent {

@@ -33,6 +33,8 @@ pub enum Effect {
         agent: String,
         conversation: String,
     },
+    /// The pane no longer runs the conversation that it did.
+    Release,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
     /// Why something came to nothing. It holds no whole id and no message.
@@ -44,7 +46,7 @@ impl Pane {
         let before = self.conversation_id().map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
-        let last = self.status.last.clone();
+        let (last, process) = (self.status.last.clone(), self.agent_process().cloned());
         let mut effects = if record.cuts_turn() { self.cut_turn() } else { Vec::new() };
         effects.extend(self.dispatch(record));
         self.status.note_question();
@@ -61,8 +63,12 @@ impl Pane {
         if is_past && self.news.unseen > Attention::Unread {
             self.news.unseen = Attention::Unread;
         }
-        let conversation = self.conversation_id();
-        if conversation != before.as_deref() {
+        let has_moved = self.conversation_id() != before.as_deref();
+        if before.is_some() && (has_moved || process.is_some() && self.agent_process().is_none()) {
+            self.runs_alone();
+            effects.push(Effect::Release);
+        }
+        if has_moved {
             effects.extend(self.agent.as_ref().and_then(claim));
         }
         effects.extend((turns + 1..=self.status.turns).map(Effect::TurnBegan));
@@ -117,6 +123,8 @@ impl Pane {
             Record::Bell => return self.bell(),
             Record::Echo => {}
             Record::LaunchPromptLate => self.launch_prompt_late(),
+            Record::LaunchPromptTyped => self.launch_prompt_typed(),
+            Record::Entered => self.agent.iter_mut().for_each(Agent::set_to_work),
             Record::HooksInstalled => self.agent.iter_mut().for_each(Agent::hooks_installed),
             Record::LooksReady => self.status.looks_ready(),
             Record::StillWorking => self.status.still_working(),
@@ -155,9 +163,8 @@ impl Pane {
             Record::AgentExited { exit, quit } => self.agent_exited(exit, quit),
             Record::TranscriptMissing { conversation } => self.transcript_missing(&conversation),
             Record::SavingFailed { cause } => self.saving_failed(&cause),
-            Record::AlsoRunning { pane } => self.warn(format!(
-                "this conversation is also running in pane {pane}; quit one of them"
-            )),
+            Record::AlsoRunning { pane } => self.also_running(pane),
+            Record::RunsAlone => self.runs_alone(),
             Record::Waived { secrets } => self.waive(&secrets),
             Record::Relocated(relocation) => self.relocate(&relocation),
             Record::Chose { choices } => {

@@ -53,6 +53,8 @@ pub struct Look {
     pub has_loaded: bool,
     /// A screen rule would tell if it were idle.
     pub can_show_idle: bool,
+    /// Only the hooks that `agents install` adds would tell of a turn.
+    pub needs_hooks: bool,
     pub wants_focus_events: bool,
     /// The agent has a way to [`Input::Shelve`].
     pub can_shelve: bool,
@@ -83,6 +85,8 @@ pub enum Action {
     ReadTranscript(Option<String>),
     /// Keeps this text for the user, before it is erased from the input box.
     KeepDraft(String),
+    /// Records that the launch's prompt is not to be typed again.
+    NoteLaunchPrompt,
     Finish(Prompt, Result<Given, Failure>),
 }
 
@@ -101,6 +105,9 @@ pub enum Input {
     LeaveMode,
     FocusGained,
 }
+
+/// Starts the key of a launch's own prompt.
+const LAUNCH_KEY: &str = "launch-";
 
 /// Where the first prompt stands.
 #[derive(Clone, Debug, Default)]
@@ -201,7 +208,7 @@ impl Typist {
     /// is taken up again after one.
     fn admit_launch_prompt(&mut self, pane: &Pane) -> bool {
         let Some(text) = ready::untyped_prompt(pane) else { return false };
-        let key = format!("launch-{}-{}", pane.status.turns, ready::pid(pane));
+        let key = format!("{LAUNCH_KEY}{}-{}", pane.status.turns, ready::pid(pane));
         let reader = pane.agent_process().filter(|_| pane.status.decisions().is_empty()).cloned();
         let is_new = reader.is_some() && reader != self.briefed && self.prompt(&key).is_none();
         self.briefed = reader;
@@ -372,6 +379,9 @@ impl Typist {
         let behind = self.remove(|it| takes_others && it.is_queued() && it.attempt.is_none());
         let behind =
             behind.into_iter().rev().map(|it| Action::Finish(it, Err(Failure::EarlierFailed)));
-        behind.chain([Action::Finish(prompt, outcome)]).collect()
+        let was_entered = prompt.attempt.as_ref().is_some_and(|it| it.reached != Reached::Paste);
+        let is_launchs = prompt.sender == Sender::Task && prompt.key.starts_with(LAUNCH_KEY);
+        let noted = (is_launchs && was_entered).then_some(Action::NoteLaunchPrompt);
+        behind.chain(noted).chain([Action::Finish(prompt, outcome)]).collect()
     }
 }

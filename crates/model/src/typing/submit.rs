@@ -80,6 +80,11 @@ impl Typing<'_> {
         } else if asks {
             return self.begin_recovery();
         }
+        let is_unarmed = self.pane.agent.as_ref().is_some_and(|it| !it.is_armed());
+        let is_unseen = is_unarmed && self.look.is_some_and(|it| it.needs_hooks);
+        if is_unseen && *self.input() == InputBox::Empty {
+            return Next::Finish(Ok(Given { turn: None }));
+        }
         let is_command = self.prompt.is_command();
         let wait = Duration::from_secs(ENTER_WAITS[presses.clamp(1, ENTER_WAITS.len()) - 1]);
         let due = at + if is_command { REACTION } else { wait };

@@ -46,10 +46,13 @@ fn words_of(pid: i32, file: &str) -> Vec<String> {
     words.map(|word| from_os(OsStr::from_bytes(word))).collect()
 }
 
+pub fn executable(pid: i32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/exe")).ok()
+}
+
 /// Whether the process runs Rekindle, under whatever name.
 pub fn is_ours(pid: i32) -> bool {
-    let file = fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
-    without_deleted_mark(&file).ends_with("rekindle")
+    executable(pid).is_some_and(|file| without_deleted_mark(&file).ends_with("rekindle"))
 }
 
 /// Whether the process's standard output is a terminal.

@@ -12,7 +12,7 @@ use rekindle_model::ProcessId;
 pub use rustix::process::Signal;
 
 pub use self::details::{
-    command_line, descriptor, directory_of, environment_of, is_ours, name, open_files,
+    command_line, descriptor, directory_of, environment_of, executable, is_ours, name, open_files,
     variables_of, writes_to_terminal,
 };
 pub use self::ending::{

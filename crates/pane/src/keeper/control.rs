@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use rekindle_agents::Route;
 use rekindle_agents::escaped::to_os;
 use rekindle_model::Record;
 use rekindle_protocol::LONGEST_REQUEST;
@@ -11,6 +12,8 @@ use rekindle_terminal::input::{self, Key};
 
 use super::peer::Peer;
 use super::{INPUT_BACKLOG, Keeper, MOST_PEERS};
+
+const KITTY_ENTER: &[u8] = b"\x1b[13u";
 
 impl Keeper {
     pub(super) fn admit(&mut self, peer: Peer) {
@@ -137,6 +140,18 @@ impl Keeper {
         self.pace.refill(now);
         self.observer.input(bytes, now);
         self.foreground.input(bytes);
+        if bytes.contains(&b'\r') || bytes.starts_with(KITTY_ENTER) {
+            self.note_enter();
+        }
+    }
+
+    /// Without its hooks, an agent may work with no sign of it, and must not then be started over.
+    fn note_enter(&mut self) {
+        let may_lack_hooks = self.observer.agent().is_some_and(|it| it.route() == Route::Installed);
+        let is_unused = || self.tracker.pane().is_some_and(|pane| pane.can_start_over());
+        if may_lack_hooks && !self.observer.is_blocked() && is_unused() {
+            self.reporter.record(Record::Entered);
+        }
     }
 
     /// Resizes the terminal for the viewer with the latest claim, or else to the pane's own size.

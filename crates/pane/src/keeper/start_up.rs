@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use rekindle_agents::composer::InputBox;
-use rekindle_agents::{Kind, screen};
+use rekindle_agents::{Kind, Lifecycle, screen};
 use rekindle_model::Record;
 use rekindle_os::process;
 use rekindle_terminal::{Line, Switches};
@@ -95,7 +95,7 @@ impl Keeper {
             || own_lines(&screen).iter().all(Line::is_blank)
             || self.is_agent_in_background();
         let owes_sign =
-            (agent.is_armed() && agent.profile.announces_itself) || adapter.shows_idle();
+            (agent.is_armed() && agent.profile.announces_itself) || adapter.shows(Lifecycle::Idle);
         // A box of a shape that we do not know still has a cursor, and takes a paste.
         let takes_text =
             screen.cursor.visible && screen.modes.switches.contains(Switches::BRACKETED_PASTE);

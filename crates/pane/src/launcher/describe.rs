@@ -11,6 +11,7 @@ use rekindle_os::directory;
 use rustix::fs::Access;
 
 use crate::evidence::AgentHome;
+use crate::identify::agent_at;
 use crate::shell;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -55,7 +56,7 @@ pub fn describe(
     if argv[0].contains('/') {
         argv[0] = from_os(&executable);
     }
-    let known = shell::agent_at(&executable, agents);
+    let known = agent_at(&executable, agents);
     let agent = known.clone().filter(|agent| agent.read(&argv).is_session());
     let launch = match &agent {
         Some(agent) => describe_agent(agent, &argv, executable, cwd.to_owned(), environment),

@@ -36,7 +36,7 @@ use self::prompt::Prompt;
 pub(crate) use self::prompt::is_offer;
 pub(crate) use self::refusal::NOTE as NEXT_TRY;
 pub use self::shim::shim;
-use crate::shell;
+use crate::identify::agent_at;
 use crate::store::{Journal, StateDir};
 
 /// Returns when the user ends the pane, or with an error when a shutdown does.
@@ -47,7 +47,7 @@ pub fn run(order: Order) -> io::Result<()> {
     let at_start = journal.replay()?;
     let (own_argv, secrets, wish) = match order {
         Order::Start(argv) => {
-            let agent = shell::agent_at(&at_start.launch.executable, &state.agents());
+            let agent = agent_at(&at_start.launch.executable, &state.agents());
             let (words, secrets) = argv.with_stand_ins(agent.as_ref());
             (Some(words), secrets, Wish::Restore)
         }

@@ -17,7 +17,7 @@ use super::checks::spawn_failed;
 use super::describe::{describe_agent, executables};
 use super::guest::Host;
 use crate::discover::describe_guest;
-use crate::shell;
+use crate::identify::agent_at;
 use crate::store::{StateDir, TICKET_VARIABLE, Ticket};
 use crate::whereabouts::Whereabouts;
 
@@ -72,7 +72,7 @@ impl Call<'_> {
         let Some(first) = candidates.first() else {
             return fail(NOT_FOUND, &format!("{name}: command not found"));
         };
-        let agent = shell::agent_at(first, &self.agents);
+        let agent = agent_at(first, &self.agents);
         let files = inside.as_ref().map(|it| it.state.pane(it.pane));
         let chain = Chain::inherited(&self.environment, files.as_ref(), agent.as_ref(), self.argv);
         let Some(executable) = chain.next(&candidates) else {

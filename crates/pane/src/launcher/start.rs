@@ -1,7 +1,7 @@
 //! Arms an agent, starts it, and records both. Every launch goes this way.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rekindle_agents::environment::{Environment, Variables};
@@ -48,8 +48,9 @@ impl<'a> Start<'a> {
         pane: &'a Pane,
         plan: &'a Plan,
         adapter: &'a Adapter,
-        environment: Environment,
+        mut environment: Environment,
     ) -> Result<Self, Hold> {
+        environment.retain(|name, _| !plan.command.unset.contains(name));
         let (launch, argv, conversation) =
             (&plan.launch, &plan.command.argv, plan.conversation.clone());
         let executable = argv.first().ok_or_else(|| Hold::failed("the resume command is empty"))?;
@@ -153,7 +154,11 @@ impl<'a> Start<'a> {
     /// What is added to the launch, and why it will have no hooks if it will not.
     fn arm(&mut self) -> io::Result<(Trial, Option<Hint>)> {
         let (adapter, directory) = (self.adapter, self.state.hook_files());
-        let setup = HookSetup { program: &self.state.program(), directory: &directory };
+        let setup = HookSetup {
+            program: &self.state.program(),
+            directory: &directory,
+            exists: Path::exists,
+        };
         let home = checks::home(adapter, self.launch, &self.environment).directory;
         let refusals = Refusals::of(self.state, &self.executable, &home);
         let Refused { ways, words } = &refusals.so_far;

@@ -14,7 +14,7 @@ pub(crate) use inline::inline_variables;
 pub(crate) use inner::{cut_at_inner_shell, inner_shell, line_for_hook};
 pub use inner::{hidden_by, of_user};
 pub(crate) use job::describe_job;
-pub(crate) use shims::{agent_at, refresh_path};
+pub(crate) use shims::refresh_path;
 pub use shims::{found_on_path, set_up_shims};
 pub use start::will_prompt;
 pub(crate) use start::{integrate, is_interactive};

@@ -14,6 +14,7 @@ use rekindle_agents::{Adapter, Catalog};
 use rekindle_model::PaneId;
 use rekindle_protocol::make_private_dir;
 
+use crate::identify::agent_at;
 use crate::launcher::find_executable;
 use crate::store::StateDir;
 
@@ -67,13 +68,4 @@ fn installed(agents: &Catalog, environment: &Environment) -> BTreeSet<OsString> 
 pub fn found_on_path(name: &str, environment: &Environment) -> Option<PathBuf> {
     find_executable(name, &std::env::current_dir().unwrap_or(Path::new("/").into()), environment)
         .ok()
-}
-
-/// The agent that a program is, by its name or by the file that it is a link to.
-pub(crate) fn agent_at(program: &Path, agents: &Catalog) -> Option<Adapter> {
-    let name = program.to_string_lossy();
-    agents.of_binary(&name).or_else(|| {
-        let target = program.canonicalize().ok().filter(|_| program.is_absolute())?;
-        agents.of_file(&name, &target.to_string_lossy())
-    })
 }

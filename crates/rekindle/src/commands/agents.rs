@@ -1,13 +1,10 @@
-use rekindle_agents::{Capabilities, Route, Support};
+use rekindle_agents::{CAPABILITIES, Capabilities, Route, Support};
 use rekindle_model::text::{printable, word};
 use rekindle_protocol::methods::{AgentEntry, ArmPane, InstallHooks, ListAgents};
 
 use super::{Done, SUCCESS};
 use crate::output::{BOLD, Cell, DIM, ERROR, table};
 use crate::session::Session;
-
-const HEADINGS: [&str; 9] =
-    ["AGENT", "RUN AT", "START", "STATUS", "ANSWER", "CHAT", "RESTORE", "SWITCH", "FORK"];
 
 /// List the agents that Rekindle knows, what each can do, and any manifest that it rejected
 #[derive(clap::Args)]
@@ -84,6 +81,10 @@ fn row(agent: &AgentEntry) -> [Cell; 6] {
 /// What each built-in agent was seen to do, and below that why it cannot do the rest.
 fn capabilities(agents: &[AgentEntry]) -> String {
     let all = || agents.iter().filter_map(|it| Some((&it.name, it.capabilities.as_ref()?)));
+    let mut names = ["agent", "run at"].into_iter().chain(CAPABILITIES.map(|it| it.0));
+    let headings: [_; 2 + CAPABILITIES.len()] =
+        std::array::from_fn(|_| names.next().unwrap_or_default().to_uppercase());
+    let headings = headings.each_ref().map(String::as_str);
     let row = |(name, all): (&String, &Capabilities)| {
         let version = all.version.as_ref().map_or(Cell::new("never", DIM), Cell::plain);
         let mut supports = all.can.iter().map(|it| match it.support {
@@ -91,12 +92,12 @@ fn capabilities(agents: &[AgentEntry]) -> String {
             other => Cell::new(word(other), DIM),
         });
         let mut first = [Cell::new(name, BOLD), version].into_iter();
-        HEADINGS.map(|_| first.next().or_else(|| supports.next()).unwrap_or(Cell::plain("")))
+        headings.map(|_| first.next().or_else(|| supports.next()).unwrap_or(Cell::plain("")))
     };
     let notes = all().filter(|(_, all)| !all.notes.is_empty()).map(|(name, all)| {
         format!("{DIM}{}: {}{DIM:#}\n", printable(name), printable(&all.notes.join(" ")))
     });
-    table(HEADINGS, all().map(row)) + "\n" + &notes.collect::<String>()
+    table(headings, all().map(row)) + "\n" + &notes.collect::<String>()
 }
 
 fn install(session: &Session, agent: String, remove: bool) -> Done {

@@ -1,6 +1,6 @@
 //! Which conversation a pane holds, and the command that returns to it.
 
-use rekindle_testkit::{Fake, Instance, Run, Signal, signal};
+use rekindle_testkit::{Fake, Instance, Run, Signal, signal, until};
 use serde_json::{Value, json};
 
 use crate::{assert_holds, chat, conversation, held};
@@ -133,6 +133,29 @@ fn a_resume_that_the_user_starts_names_its_conversation_at_once_and_only_once() 
         (&pane["attention"], instance.json("ls").as_array().unwrap().len()),
         (&"none".into(), 1)
     );
+}
+
+#[test]
+fn the_warning_of_a_shared_conversation_ends_when_either_pane_leaves_it() {
+    let instance = Instance::default();
+    let _codex = Fake::plain(&instance, "bin/codex", 2);
+    let (shared, other) = (chat(&instance, "a", "codex"), chat(&instance, "b", "codex"));
+    let open_in_b = |id: &str| {
+        let moved = json!({ "session_id": id, "source": "resume" }).to_string();
+        instance.call("hook codex SessionStart").env("REKINDLE_PANE", "p2").stdin(moved).succeed();
+    };
+    let await_warning = |wanted: bool| {
+        until("the warning is as wanted", || {
+            instance.show("b")["message"].to_string().contains("also running") == wanted
+        });
+    };
+    for (id, is_shared) in [(&shared, true), (&other, false), (&shared, true)] {
+        open_in_b(id);
+        await_warning(is_shared);
+    }
+    instance.run("close a");
+    await_warning(false);
+    assert_eq!(instance.show("b")["attention"], "unread");
 }
 
 #[test]

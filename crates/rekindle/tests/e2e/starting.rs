@@ -74,3 +74,18 @@ fn an_agent_that_does_not_become_ready_is_reported_with_its_screen() {
     instance.await_field("a", "/lifecycle", "idle");
     instance.run("prompt a hello --wait");
 }
+
+#[test]
+fn another_program_with_an_agents_name_is_an_ordinary_command() {
+    let instance = Instance::default();
+    std::fs::copy("/bin/cat", instance.directory("bin").join("copilot")).unwrap();
+    instance.run("new --name a -- copilot");
+    instance.run("new --name b -- bash");
+    instance.enter("b", "copilot");
+    instance.await_field("b", "/job", "copilot");
+    for pane in ["a", "b"] {
+        instance.enter(pane, "echoed");
+        instance.await_text(pane, "echoed\nechoed");
+        assert!(instance.show(pane)["agent"].is_null());
+    }
+}

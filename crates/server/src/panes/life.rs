@@ -272,6 +272,7 @@ async fn close(owner: &Owner) -> Answer<()> {
     let removed = server.store.run(move |state| {
         state.remove(id)?;
         let removed = state.files.pane(id).remove();
+        state.hand_over_claim(id);
         state.sweep_claims();
         removed.map_err(|cause| Error::failed("delete the pane's history", cause))
     });

@@ -141,8 +141,18 @@ impl State {
                     log(self.claim(id, &agent, &conversation));
                     self.sweep_claims();
                 }
+                Effect::Release => self.hand_over_claim(id),
                 _ => {}
             }
+        }
+    }
+
+    /// A pane that shared its conversation with `leaver` may now have it alone.
+    pub(crate) fn hand_over_claim(&mut self, leaver: PaneId) {
+        let sharing = self.panes().filter(|it| it.news.shared_with == Some(leaver));
+        for (id, effects) in Vec::from_iter(sharing.map(|it| (it.id, it.standing_effects()))) {
+            log(self.record(id, &Record::RunsAlone));
+            self.carry_out(id, effects);
         }
     }
 

@@ -146,6 +146,7 @@ impl Machine {
                 self.tell(Event::Failed(Fault::NotNow))
             }
             Some(Action::Type(input)) => self.agent.unread.push_back(input),
+            Some(Action::NoteLaunchPrompt) => unreachable!("no launch has a prompt here"),
             Some(Action::Store(key, None)) => _ = self.database.attempts.remove(&key),
             Some(Action::Store(key, Some(attempt))) => {
                 let is_synced = attempt.reached == Reached::Paste;

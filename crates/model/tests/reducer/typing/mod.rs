@@ -39,6 +39,7 @@ fn look(input: InputBox, drawn: Instant) -> Look {
         shows_fading_state: false,
         has_loaded: true,
         can_show_idle: false,
+        needs_hooks: false,
         wants_focus_events: false,
         can_shelve: true,
         suggests_shelving: false,
@@ -115,6 +116,10 @@ impl Desk {
                 }
                 Action::Finish(prompt, Err(failure)) => {
                     Some(format!("{}: {failure:?}", prompt.key))
+                }
+                Action::NoteLaunchPrompt => {
+                    self.story.apply(Record::LaunchPromptTyped);
+                    None
                 }
                 Action::Store(..) | Action::ReadTranscript(_) => None,
             }));

@@ -184,3 +184,16 @@ fn a_launch_prompt_is_typed_once_and_only_after_a_dialog() {
     assert!(desk.play("working UserPromptSubmit").next().contains("turn Some"));
     assert_eq!(desk.play("Stop done").next(), "waits");
 }
+
+#[test]
+fn a_launch_prompt_whose_turn_goes_unseen_is_not_typed_again_after_a_dialog() {
+    let mut desk = Desk::new(at_rest());
+    let (typed_prompt, unarmed) = (Some("first".to_owned()), Some("none".to_owned()));
+    let launching = Launching { prompted: true, typed_prompt, unarmed, ..launching("cline") };
+    desk.story.apply(Record::Launching(launching)).launched();
+    desk.look.needs_hooks = true;
+    let told = [desk.next(), desk.next(), desk.next()];
+    assert!(told[0].ends_with("Paste(first)") && told[2].ends_with("turn None"), "{told:?}");
+    assert_eq!(desk.play("blocked").next(), "waits");
+    assert_eq!(desk.play("idle").next(), "waits");
+}

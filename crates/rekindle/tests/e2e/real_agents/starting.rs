@@ -1,6 +1,6 @@
 //! Nothing that Rekindle adds keeps an agent from starting, and no dialog at its start goes untold.
 
-use rekindle_testkit::{Instance, mount};
+use rekindle_testkit::{Instance, MockModel, mount, until};
 
 use super::{CLAUDE, with_agents};
 use crate::{assert_holds, chat, conversation, type_agent};
@@ -45,7 +45,26 @@ real! {
         assert_holds(&instance.notifications()[0], "New MCP server found in this project: demo");
         instance.run("answer a allow");
         instance.run("prompt a hello --wait");
-        rekindle_testkit::until("the server runs", || instance.path("project/started").exists());
+        until("the server runs", || instance.path("project/started").exists());
+    };
+
+    cline_without_hooks_gets_its_prompt_once_and_is_not_started_over: {
+        let mut instance = Instance::default();
+        let model = MockModel::serve(&mut instance, &["cline"]);
+        instance.repository("project");
+        instance.run("task new a --prompt '%run touch made' --agent cline -- --auto-approve false");
+        instance.run("wait a --until blocked");
+        instance.run("answer a allow");
+        instance.await_text("a", "tool finished");
+        instance.run("prompt a '%say after'");
+        assert_eq!(model.request_with("%say after").to_string().matches("%run touch").count(), 1);
+
+        instance.run("new --name b -- cline");
+        instance.run("prompt b '%slow 200'");
+        model.request_with("%slow 200");
+        assert_eq!(instance.json("agents install --pane b")["restarted"], false);
+        instance.reboot();
+        instance.await_field("a", "/process", "resumable");
     };
 
     gemini_is_given_its_hooks_in_one_step: {

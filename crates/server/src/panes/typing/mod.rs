@@ -8,6 +8,7 @@ pub(super) mod screen;
 use std::task::Poll;
 use std::time::Instant;
 
+use rekindle_model::Record;
 use rekindle_model::supervision::RETRY;
 use rekindle_model::typing::{Action, Event, Fault, Prompt, Typist};
 use rekindle_protocol::Error;
@@ -202,6 +203,9 @@ impl<'a> Driver<'a> {
                     self.records.store(key, attempt, is_synced).await.map_err(outage)?
                 }
                 Action::KeepDraft(text) => self.records.keep_draft(text).await.map_err(outage)?,
+                Action::NoteLaunchPrompt => {
+                    self.owner.record(Record::LaunchPromptTyped).await.map_err(outage)?
+                }
                 Action::Type(input) => self.screen.type_in(input).await?,
                 Action::ReadTranscript(back_to) => {
                     let said = chat::said_by_user(&self.owner.server, self.owner.id, back_to).await;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::Adapter;
 use rekindle_agents::composer::{InputBox, KeyMap, Shelving};
+use rekindle_agents::{Adapter, Route};
 use rekindle_model::typing::{Fault, Input, Look};
 use rekindle_model::{Lifecycle, Pane};
 use rekindle_pane::evidence;
@@ -100,7 +100,8 @@ impl Open {
                 || agent.is_loading(screen),
             shows_fading_state: agent.shows_fading_state(screen),
             has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
-            can_show_idle: agent.shows_idle(),
+            can_show_idle: agent.shows(Lifecycle::Idle),
+            needs_hooks: agent.route() == Route::Installed && !agent.shows(Lifecycle::Working),
             wants_focus_events: switches.contains(Switches::FOCUS),
             can_shelve: agent.shelving().is_some(),
             suggests_shelving: agent.suggests_shelving(screen),

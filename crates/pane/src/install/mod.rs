@@ -1,14 +1,17 @@
 //! `agents install` and `uninstall`, for agents that take no hooks at launch.
 
-use std::fs;
-use std::io;
+mod receipt;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, HookSetup, InstalledFile};
 use rekindle_os::file::{self, Durability};
-use serde::{Deserialize, Serialize};
 
+use self::receipt::Receipt;
 use crate::evidence::AgentHome;
 use crate::store::{StateDir, ensure_file};
 
@@ -17,13 +20,6 @@ use crate::store::{StateDir, ensure_file};
 pub struct Unchanged {
     path: PathBuf,
     cause: io::Error,
-}
-
-/// Lets a file that the user has not touched since go back to its very bytes.
-#[derive(Serialize, Deserialize)]
-struct Receipt {
-    before: Option<String>,
-    after: String,
 }
 
 pub struct Installation<'a> {
@@ -46,14 +42,15 @@ impl<'a> Installation<'a> {
 
     /// Returns the files that it changed.
     pub fn install(&self, state: &StateDir) -> Result<Vec<PathBuf>, Unchanged> {
-        let setup = HookSetup { program: &state.program(), directory: Path::new("") };
+        let setup =
+            HookSetup { program: &state.program(), directory: Path::new(""), exists: Path::exists };
         self.edit(|path, file, text| {
             let after = (file.add)(text, self.adapter, &setup).map_err(io::Error::other)?;
             let before = match text {
                 Some(text) => self.without_ours(state, path, file, text)?,
                 None => None,
             };
-            let receipt = serde_json::json!(Receipt { before, after: after.clone() });
+            let receipt = serde_json::json!(Receipt::new(before.as_deref(), &after));
             ensure_file(&receipt_file(state, path), &receipt.to_string())?;
             Ok(Some(after))
         })
@@ -105,11 +102,9 @@ impl<'a> Installation<'a> {
         file: &InstalledFile,
         text: &str,
     ) -> io::Result<Option<String>> {
-        let receipt = fs::read(receipt_file(state, path))
-            .ok()
-            .and_then(|it| serde_json::from_slice(&it).ok());
-        match receipt {
-            Some(Receipt { before, after }) if after == text => Ok(before),
+        let stored = fs::read(receipt_file(state, path)).unwrap_or_default();
+        match serde_json::from_slice::<Receipt>(&stored) {
+            Ok(receipt) if receipt.is_for(text) => Ok(receipt.undo(text)),
             _ => (file.remove)(text, self.adapter).map_err(io::Error::other),
         }
     }
@@ -126,7 +121,10 @@ fn write(path: &Path, contents: Option<String>) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or(path.to_owned());
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     file::replace_as_only_writer(&path, Durability::Synced, |draft| {
-        fs::write(draft, contents)?;
-        path.metadata().map_or(Ok(()), |old| fs::set_permissions(draft, old.permissions()))
+        let old = path.metadata();
+        let mode = old.as_ref().map_or(0o666, MetadataExt::mode);
+        let mut file = File::options().write(true).create_new(true).mode(mode).open(draft)?;
+        file.write_all(contents.as_bytes())?;
+        old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))
     })
 }
