@@ -165,6 +165,12 @@ impl Adapter {
         Some(self.first(|it| it.session.shown.as_ref())?.replace("{session_id}", id))
     }
 
+    /// The directory and the ending of the files that mark this conversation as in use.
+    pub fn use_marks(&self, id: &str) -> Option<(String, &str)> {
+        let (directory, ending) = self.first(|it| it.session.use_marks.as_ref())?.split_once("/*")?;
+        Some((directory.replace("{session_id}", id), ending))
+    }
+
     pub fn presence(&self) -> Option<&Presence> {
         self.first(|it| it.session.presence.as_ref())
     }

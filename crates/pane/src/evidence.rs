@@ -139,6 +139,19 @@ impl<'a> AgentHome<'a> {
         rekindle_chat::find_file(self.adapter.store(), &self.directory, id, named)
     }
 
+    /// Deletes the marks of use that nothing has locked, and the files of the same stem. A crash has
+    /// left them, and the agent might believe them.
+    pub(crate) fn clear_stale_marks(&self, id: &str) {
+        let Some((directory, ending)) = self.adapter.use_marks(id) else { return };
+        let entries = fs::read_dir(self.directory.join(directory)).into_iter().flatten().flatten();
+        let files = Vec::from_iter(entries.map(|it| it.path()));
+        let is_free = |mark: &&PathBuf| File::open(mark).is_ok_and(|it| it.try_lock().is_ok());
+        for mark in files.iter().filter(|it| it.to_string_lossy().ends_with(ending)).filter(is_free) {
+            let kin = files.iter().filter(|it| it.file_stem() == mark.file_stem());
+            kin.for_each(|file| _ = fs::remove_file(file));
+        }
+    }
+
     /// Whether any process has the conversation open, in a pane or not.
     pub(crate) fn is_open(&self, conversation: &str) -> bool {
         match self.adapter.presence() {

@@ -39,6 +39,8 @@ pub struct Usage {
     pub quit: String,
     /// The keys that quit it, if no prompt does.
     pub quit_keys: Option<String>,
+    /// The flags with which it makes a worktree of its own, if it can.
+    pub worktree: Option<String>,
     /// The arguments that print its flags, if `--help` is not enough.
     pub help: Vec<String>,
     /// The files and directories beside or above its transcripts, without which those cannot be read.

@@ -10,6 +10,11 @@ import { reporter } from "../hook.ts";
 const AGENT = "{agent}";
 const TYPED = /<user_input mode="(?<mode>\w+)">(?<prompt>.*)<\/user_input>/s;
 
+interface Setup {
+  session?: { sessionId?: string };
+  workspaceInfo?: { rootPath?: string };
+}
+
 interface Context {
   snapshot: {
     parentAgentId?: string | null;
@@ -38,10 +43,11 @@ export default {
   name: "rekindle-hooks",
   manifest: { capabilities: ["hooks"] },
 
-  async setup(_api: unknown, { session }: { session?: { sessionId?: string } }): Promise<void> {
+  async setup(_api: unknown, { session, workspaceInfo }: Setup): Promise<void> {
     if (!session?.sessionId) return;
     const transcript = transcriptOf(session.sessionId);
-    ids = { session_id: session.sessionId, transcript_path: transcript };
+    const cwd = workspaceInfo?.rootPath;
+    ids = { session_id: session.sessionId, transcript_path: transcript, cwd };
     await report?.("SessionStart", { ...ids, source: hasPast(transcript) ? "resume" : "startup" });
   },
 

@@ -43,7 +43,7 @@ class Reporter:
         prompt = event.get("user_message")
         with self.lock:
             self.turn = turn
-            report("UserPromptSubmit", session_id=turn.session, cwd=str(Path.cwd()), prompt=prompt)
+            report("UserPromptSubmit", session_id=turn.session, cwd=directory(), prompt=prompt)
         threading.Thread(target=self.await_end, args=[turn], daemon=True).start()
 
     def post_api_request(self, **event: Any) -> None:
@@ -98,7 +98,7 @@ class Reporter:
         # A compaction may move the turn to a new conversation.
         if event["session_id"] != turn.session:
             turn.session = event["session_id"]
-            report("UserPromptSubmit", session_id=turn.session, cwd=str(Path.cwd()))
+            report("UserPromptSubmit", session_id=turn.session, cwd=directory())
         return turn
 
     def await_end(self, turn: Turn) -> None:
@@ -126,6 +126,12 @@ def is_terminals(event: Event) -> bool:
         and not event["session_id"].startswith("bg_")
         and threading.current_thread().name != "bg-review"
     )
+
+
+def directory() -> str:
+    """Under `--worktree` only its tools move, and the process stays in the main checkout."""
+    tools = os.environ.get("TERMINAL_CWD", "")
+    return tools if Path(tools).parent.name == ".worktrees" else str(Path.cwd())
 
 
 def is_put_to_user(event: Event) -> bool:

@@ -103,6 +103,8 @@ pub(crate) struct SessionTable {
     pub(crate) presence: Option<Presence>,
     /// The file under its home that marks a conversation as a terminal's, where it holds several.
     pub(crate) shown: Option<String>,
+    /// The files under its home, as `DIRECTORY/*.ENDING`, that it locks while it has a conversation.
+    pub(crate) use_marks: Option<String>,
     /// Fits the first row of a transcript that is not the terminal's, such as a side chat's.
     pub(crate) aside: Option<FieldTest>,
     /// It cannot resume a conversation that has had no turn, although that has a file.

@@ -126,10 +126,11 @@ impl<'a> Start<'a> {
     }
 
     /// Puts back what the agent's own files have lost of the conversation, and tells them of a
-    /// directory that has moved.
+    /// directory that has moved or of a worktree, which they may have noted as the main checkout.
     fn repair_transcript(&self, conversation: &Conversation) -> Result<(), Hold> {
         let (id, home) =
             (&conversation.id, checks::home(self.adapter, self.launch, &self.environment));
+        home.clear_stale_marks(id);
         let copies = self.state.archive().of(&self.adapter.id, id);
         let was_put_back = copies.put_back(&home.source(conversation)).map_err(|cause| {
             let remedy = Remedy::command(format!("forget {id}"), "lets it go on without our copy");
@@ -139,7 +140,9 @@ impl<'a> Start<'a> {
             let note = format!("put back the transcript of conversation {}", short_id(id));
             self.state.trace(Topic::Restore, Some(self.pane.id), note);
         }
-        let moved_to = conversation.directory.as_deref().filter(|_| conversation.has_moved);
+        let is_elsewhere =
+            conversation.has_moved || self.adapter.read(&self.launch.exact_argv()).makes_worktree();
+        let moved_to = conversation.directory.as_deref().filter(|_| is_elsewhere);
         let real = moved_to.and_then(|directory| directory.canonicalize().ok());
         real.map_or(Ok(()), |real| home.source(conversation).relocate(&from_os(real))).map_err(
             |cause| {

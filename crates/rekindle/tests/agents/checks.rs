@@ -55,10 +55,7 @@ pub(crate) fn task(agent: &RealAgent) {
         "task new a --role ~/role.md --prompt '%say first' --agent {} -- {flags}",
         agent.program
     ));
-    // Some agents ask whether to trust a new worktree.
-    while run.json("wait a --until done,blocked")["lifecycle"] == "blocked" {
-        run.run("answer a allow");
-    }
+    run.trust_until("done");
     let request = run.model.request_with("%say first").to_string();
     assert_holds(&request, "Speak like a pirate.");
     assert_holds(&run.show("a")["cwd"].to_string(), "worktrees");
@@ -191,8 +188,14 @@ pub(crate) fn reboot(agent: &RealAgent) {
     run.power_off();
 
     let adapter = Catalog::default().of_binary(&agent.program).unwrap();
+    let database = adapter.database().map(|it| run.home().join(&it.file));
     if let Some(transcript) = rekindle_chat::find_file(adapter.store(), &run.home(), &id, None) {
         fs::write(transcript, "").unwrap();
+    } else if let Some((file, shared)) = database.zip(adapter.database()) {
+        let db = rusqlite::Connection::open(file).unwrap();
+        for table in shared.tables.iter().rev().filter(|it| !it.shared) {
+            db.execute(&format!("DELETE FROM {}", table.name), []).unwrap();
+        }
     }
     assert!(!agent.usage.account.is_empty() && !agent.usage.setting.sends.is_empty());
     agent.usage.account.iter().for_each(|name| _ = run.instance.env.remove(name).unwrap());
@@ -206,6 +209,24 @@ pub(crate) fn reboot(agent: &RealAgent) {
     if agent.can("chat") {
         run.await_said(&["%say first", "first", "%say back", "back"]);
     }
+}
+
+/// It comes back in the worktree that it has made for itself.
+pub(crate) fn worktree(agent: &RealAgent) {
+    let run = Run::new(agent);
+    let flags = agent.usage.worktree.as_deref().unwrap();
+    run.run(&format!("new --name a --size 120x40 -- {} {flags}", run.command()));
+    for name in ["before", "after"] {
+        run.trust_until("idle,done");
+        // Some agents put words of their own before a first prompt, which the mock then ignores.
+        run.say(name);
+        run.uses_tool(&format!("%run touch {name}"));
+        run.reboot();
+    }
+    let all = walkdir::WalkDir::new(run.path("")).into_iter().flatten().map(|it| it.into_path());
+    let made = Vec::from_iter(all.filter(|it| it.ends_with("before")));
+    assert!(made.len() == 1 && made[0].with_file_name("after").exists(), "{made:?}");
+    assert_ne!(made[0], run.path("project/before"));
 }
 
 /// The pane follows the agent into a new conversation, and that is the one that comes back.

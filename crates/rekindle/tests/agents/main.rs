@@ -19,7 +19,7 @@ use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 15] = [
+const CHECKS: [(&str, Check); 16] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
@@ -33,6 +33,7 @@ const CHECKS: [(&str, Check); 15] = [
     ("crash", checks::crash),
     ("quit", checks::quit),
     ("reboot", checks::reboot),
+    ("worktree", checks::worktree),
     ("switch", checks::switch),
     ("fork", checks::fork),
 ];
@@ -46,7 +47,11 @@ fn main() {
             continue;
         }
         let in_ci = ["flags", if agent.can("reboot") { "reboot" } else { "prompt" }];
-        let applies = |name: &str| agent.can(name) && (agent.can("run") || name == "flags");
+        let applies = |name: &str| match name {
+            "flags" => true,
+            "worktree" => agent.usage.worktree.is_some(),
+            _ => agent.can(name) && agent.can("run"),
+        };
         for (name, check) in CHECKS.into_iter().filter(|(name, _)| applies(name)) {
             let trial = trial(&agent, name, move |agent| {
                 let outcome = panic::catch_unwind(AssertUnwindSafe(|| check(agent)));

@@ -47,6 +47,13 @@ impl<'a> Run<'a> {
         self.say("first");
     }
 
+    /// Some agents ask whether to trust a new worktree.
+    pub(crate) fn trust_until(&self, states: &str) {
+        while self.json(&format!("wait a --until {states},blocked"))["lifecycle"] == "blocked" {
+            self.run("answer a allow");
+        }
+    }
+
     /// Where the agent keeps its state.
     pub(crate) fn home(&self) -> PathBuf {
         let adapter = Catalog::default().of_binary(&self.agent.program).unwrap();

@@ -67,6 +67,17 @@ real! {
         instance.await_field("a", "/process", "resumable");
     };
 
+    copilot_resumes_though_another_process_has_its_old_id: {
+        let mut instance = Instance::default();
+        let _model = MockModel::serve(&mut instance, &["copilot"]);
+        let id = chat(&instance, "a", "copilot");
+        instance.power_off();
+        instance.write(&format!("copilot/session-state/{id}/inuse.1.lock"), "1\n");
+        instance.write(&format!("copilot/session-state/{id}/inuse.1.hold"), "");
+        instance.run("server start");
+        comes_back(&instance, "a", &id);
+    };
+
     gemini_is_given_its_hooks_in_one_step: {
         let (instance, _model) = with_agents();
         instance.run("new --name used -- gemini");
