@@ -13,7 +13,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             0,
             &argv,
             &[].into(),
-            &HookSetup { program: "/rekindle".as_ref(), directory: "/hooks".as_ref() },
+            &HookSetup {
+                program: "/rekindle".as_ref(),
+                directory: "/hooks".as_ref(),
+                exists: |_| false,
+            },
         );
         agent.home(&[].into());
     }

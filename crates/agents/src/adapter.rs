@@ -167,7 +167,8 @@ impl Adapter {
 
     /// The directory and the ending of the files that mark this conversation as in use.
     pub fn use_marks(&self, id: &str) -> Option<(String, &str)> {
-        let (directory, ending) = self.first(|it| it.session.use_marks.as_ref())?.split_once("/*")?;
+        let (directory, ending) =
+            self.first(|it| it.session.use_marks.as_ref())?.split_once("/*")?;
         Some((directory.replace("{session_id}", id), ending))
     }
 

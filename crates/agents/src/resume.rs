@@ -165,7 +165,7 @@ fn sift(
         let mut words =
             if item.is_prompt() { item.words.clone() } else { secret::redact_words(&item.words) };
         if reason == Reason::Secret {
-            command.doubts.push(Doubt::Secret(words[0].clone()));
+            command.doubts.push(Doubt::Secret(words[0].split('=').take(1).collect()));
             // The rest of a list stays: it may be what the agent is forbidden to do.
             let (secrets, others) =
                 words.iter().cloned().partition(|word| secret::is_redacted(word));

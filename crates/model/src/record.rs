@@ -60,7 +60,7 @@ pub enum Record {
     LaunchPromptLate,
     /// The launch's prompt has been typed and entered, whether or not a turn was seen to begin.
     LaunchPromptTyped,
-    /// An agent that lacks its installed hooks got an Enter outside a dialog, so it may be at work.
+    /// An agent that may lack its installed hooks got an Enter outside a dialog, so it may be at work.
     Entered,
     /// The task's worktree is new, and needs this before its agent.
     SetUpDue {

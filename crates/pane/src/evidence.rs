@@ -146,7 +146,8 @@ impl<'a> AgentHome<'a> {
         let entries = fs::read_dir(self.directory.join(directory)).into_iter().flatten().flatten();
         let files = Vec::from_iter(entries.map(|it| it.path()));
         let is_free = |mark: &&PathBuf| File::open(mark).is_ok_and(|it| it.try_lock().is_ok());
-        for mark in files.iter().filter(|it| it.to_string_lossy().ends_with(ending)).filter(is_free) {
+        for mark in files.iter().filter(|it| it.to_string_lossy().ends_with(ending)).filter(is_free)
+        {
             let kin = files.iter().filter(|it| it.file_stem() == mark.file_stem());
             kin.for_each(|file| _ = fs::remove_file(file));
         }

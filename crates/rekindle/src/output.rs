@@ -126,11 +126,14 @@ pub(crate) fn table<const N: usize>(
     headings: [&str; N],
     rows: impl IntoIterator<Item = [Cell; N]>,
 ) -> String {
-    let terminal =
-        rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| usize::from(size.ws_col));
     let rows: Vec<_> =
         [headings.map(|heading| Cell::new(heading, BOLD))].into_iter().chain(rows).collect();
-    align(&rows, terminal.filter(|&columns| columns > 0))
+    align(&rows, terminal_width())
+}
+
+pub(crate) fn terminal_width() -> Option<usize> {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok()?;
+    Some(usize::from(size.ws_col)).filter(|&columns| columns > 0)
 }
 
 /// Named values, one to a line.

@@ -51,6 +51,8 @@ class Package:
     # The only optional npm packages to install, if the others are large. They have the release's
     # version, and `{arch}` in a name is the processor's.
     optional: list[str] | None = None
+    # The npm package that has its executable. A registry may list a release before it has that.
+    native: str | None = None
 
     @classmethod
     def of(cls, folder: Path) -> "Package":
@@ -61,7 +63,7 @@ class Package:
 
     def newest(self) -> str:
         if self.registry == "npm":
-            return run("npm", "view", self.name, "version").strip()
+            return run("npm", "view", (self.native or self.name).format(arch=ARCH), "version").strip()
         if self.registry == "pypi":
             return newest_that_resolves(self.name)
         found = run("micromamba", "search", "--json", "--channel=conda-forge", self.name)

@@ -29,6 +29,12 @@ pub enum InputBox {
     Unknown,
 }
 
+impl InputBox {
+    pub fn is_covered(&self) -> bool {
+        matches!(self, Self::Menu(_) | Self::Hidden)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Draft {
     /// As the screen shows it.

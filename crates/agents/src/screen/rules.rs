@@ -62,6 +62,9 @@ struct Fields {
     /// The dialog says more than the agent's status report of it.
     #[serde(default)]
     overrules_report: bool,
+    /// The agent may take a turn behind the dialog, and takes it again once that is answered.
+    #[serde(default)]
+    voids_turn: bool,
     /// It leaves the screen after some seconds, and until then would pass for the next turn's end.
     #[serde(default)]
     fades: bool,
@@ -114,6 +117,8 @@ pub struct Sighting {
     pub overrules_hooks: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub overrules_report: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub voids_turn: bool,
     /// No rule fits, but it looks like a dialog. That counts until another source has spoken.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_guess: bool,
@@ -195,6 +200,7 @@ impl Adapter {
         Sighting {
             attention: rule.attention,
             overrules_report: rule.overrules_report,
+            voids_turn: rule.voids_turn,
             question: Some(secret::redact_text(&question)).filter(|it| !it.is_empty()),
             options: labels.filter(|_| !rule.keys.option.is_empty()).map(str::to_owned).collect(),
             ..sighting

@@ -207,8 +207,9 @@ impl Pane {
                     Outcome::Failed => (NoticeKind::Failed, Attention::Error, "failed"),
                     _ => (NoticeKind::Done, Attention::Unread, "is done"),
                 };
-                let attention =
-                    Some(attention.unwrap_or(usual)).filter(|&it| it != Attention::None);
+                let is_void = self.status.decisions().iter().any(|it| it.voids_turn);
+                let attention = Some(attention.unwrap_or(usual))
+                    .filter(|&it| it != Attention::None && !is_void);
                 let has_answer = kind == NoticeKind::Done && !words.is_empty();
                 self.hold_back(attention.map(|it| notice(kind, it, verb, &words)), has_answer)
             }

@@ -86,9 +86,13 @@ impl Pane {
         }
     }
 
-    /// Without hooks its turn may never be seen, and a restart must not give it again all the same.
     pub(super) fn launch_prompt_typed(&mut self) {
         self.status.launch_prompt = LaunchPrompt::None;
+        self.entered();
+    }
+
+    /// Without hooks a turn may go unseen, and a restart must not pass over it all the same.
+    pub(super) fn entered(&mut self) {
         for agent in self.agent.iter_mut().filter(|it| !it.is_armed()) {
             agent.set_to_work();
             agent.took_turn(true);

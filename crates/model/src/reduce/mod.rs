@@ -124,7 +124,7 @@ impl Pane {
             Record::Echo => {}
             Record::LaunchPromptLate => self.launch_prompt_late(),
             Record::LaunchPromptTyped => self.launch_prompt_typed(),
-            Record::Entered => self.agent.iter_mut().for_each(Agent::set_to_work),
+            Record::Entered => self.entered(),
             Record::HooksInstalled => self.agent.iter_mut().for_each(Agent::hooks_installed),
             Record::LooksReady => self.status.looks_ready(),
             Record::StillWorking => self.status.still_working(),

@@ -35,6 +35,9 @@ pub struct Decision {
     /// It stands for an agent that has not become ready, and so ends with that agent's first hook.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_stall: bool,
+    /// A turn that ends while it is open will be taken again, and is no news.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) voids_turn: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -185,6 +188,7 @@ impl Decisions {
                 decision.options.clone_from(&sighting.options);
             }
             decision.is_stall = sighting.is_stall && decision.is_only_shown();
+            decision.voids_turn = sighting.voids_turn;
             decision.shown = Some(words);
         }));
         changes

@@ -219,7 +219,11 @@ impl Status {
 
     /// Nothing has shown the program at rest or at work. It may be at a dialog.
     pub fn is_starting_up(&self) -> bool {
-        self.activity == Lifecycle::Unknown && self.progress < Progress::Working
+        self.activity == Lifecycle::Unknown && self.is_yet_to_work()
+    }
+
+    pub fn is_yet_to_work(&self) -> bool {
+        self.progress < Progress::Working
     }
 
     /// Whether turns can be told without hooks.

@@ -245,8 +245,10 @@ impl Status {
 impl Status {
     pub(crate) fn sighting(&mut self, sighting: &Sighting, after_escape: bool) -> Vec<Change> {
         if sighting.lifecycle == Lifecycle::Blocked {
+            let may_guess =
+                self.activity == Lifecycle::Unknown || (sighting.is_stall && self.is_yet_to_work());
             let is_contradicted = (self.has_reports() && self.decisions.open.is_empty())
-                || (sighting.is_guess && self.activity != Lifecycle::Unknown);
+                || (sighting.is_guess && !may_guess);
             if is_contradicted {
                 return Vec::new();
             }

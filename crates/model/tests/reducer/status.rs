@@ -211,6 +211,24 @@ fn a_turn_that_ends_behind_a_dialog_leaves_the_pane_blocked() {
 }
 
 #[test]
+fn a_turn_that_a_trust_dialog_voids_is_no_news() {
+    let Record::Sighted { sighting, .. } = blocked_screen(false) else { unreachable!() };
+    let sighting = Sighting { voids_turn: true, ..sighting };
+    let mut story = Story::new("gemini");
+    story.play("SessionStart BeforeAgent").apply(Record::Sighted { sighting, after_escape: false });
+    assert_eq!(story.play("AfterAgent").notices.len(), 1);
+}
+
+#[test]
+fn a_first_hook_does_not_hide_a_stall_but_a_turn_does() {
+    let mut story = Story::new("gemini");
+    story.play("SessionStart").apply(blocked_screen(true));
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Blocked);
+    story.play("BeforeAgent AfterAgent").apply(blocked_screen(true));
+    assert_eq!(story.pane.lifecycle(), Lifecycle::Done);
+}
+
+#[test]
 fn a_stalled_agent_is_ready_with_its_first_hook() {
     let mut story = Story::new("gemini");
     assert_eq!(story.apply(blocked_screen(true)).pane.lifecycle(), Lifecycle::Blocked);

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use rekindle_agents::Route;
 use rekindle_agents::escaped::to_os;
-use rekindle_model::Record;
+use rekindle_model::{Pane, Record};
 use rekindle_protocol::LONGEST_REQUEST;
 use rekindle_protocol::stream::{Audience, Control, KEEPER_VERSION, Packet, Refusal, Typing};
 use rekindle_terminal::Modes;
@@ -134,6 +134,7 @@ impl Keeper {
     }
 
     fn type_bytes(&mut self, bytes: &[u8]) {
+        self.observer.before_input(|| self.terminal.screen());
         self.input.extend_from_slice(bytes);
         self.write_input();
         let now = Instant::now();
@@ -148,8 +149,8 @@ impl Keeper {
     /// Without its hooks, an agent may work with no sign of it, and must not then be started over.
     fn note_enter(&mut self) {
         let may_lack_hooks = self.observer.agent().is_some_and(|it| it.route() == Route::Installed);
-        let is_unused = || self.tracker.pane().is_some_and(|pane| pane.can_start_over());
-        if may_lack_hooks && !self.observer.is_blocked() && is_unused() {
+        let is_unused = |pane: Pane| pane.can_start_over() && pane.status.decisions().is_empty();
+        if may_lack_hooks && self.tracker.pane().is_some_and(is_unused) {
             self.reporter.record(Record::Entered);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use rekindle_agents::composer::InputBox;
 use rekindle_agents::screen::{self, Dialog, Sighting};
 use rekindle_agents::{Adapter, Lifecycle, secret};
 use rekindle_model::Record;
@@ -56,6 +57,8 @@ pub(super) struct Observer {
     last_input: Option<Instant>,
     choices: ChoiceWatch,
     start_up: StartUp,
+    /// Something was typed into its input box while it was still awaited.
+    has_taken_keys: bool,
 }
 
 impl Observer {
@@ -63,7 +66,7 @@ impl Observer {
         self.next_look = agent.as_ref().map(|_| now);
         match agent {
             Some(_) => self.start_up.begin(now),
-            None => self.start_up = StartUp::NoAgent,
+            None => (self.start_up, self.has_taken_keys) = (StartUp::NoAgent, false),
         }
         self.agent = agent;
     }
@@ -75,9 +78,16 @@ impl Observer {
 
     pub(super) fn found_starting(&mut self, finding: Finding, now: Instant) {
         self.start_up.found(finding, now);
-        if matches!(self.start_up, StartUp::Stalled(_)) {
+        if matches!(self.start_up, StartUp::Stalled(_) | StartUp::Covered(_)) {
             self.next_look = Some(now);
         }
+    }
+
+    /// A menu that is opened from the input box is the user's own, however long it stays.
+    pub(super) fn before_input(&mut self, screen: impl FnOnce() -> Screen) {
+        let starting = self.agent.as_ref().filter(|_| self.start_up.due().is_some());
+        self.has_taken_keys |=
+            starting.is_some_and(|it| it.input_box(&screen()) == InputBox::Empty);
     }
 
     pub(super) fn agent(&self) -> Option<&Adapter> {
@@ -263,11 +273,19 @@ impl Observer {
         if self.is_answered(screen, &by_rule) {
             return Sighting::default();
         }
-        let is_silent = by_rule.lifecycle == Lifecycle::Unknown && !self.has_reported();
         let is_loading = || self.agent.as_ref().is_some_and(|agent| agent.is_loading(screen));
-        let stalled = if let StartUp::Stalled(words) = &self.start_up { Some(words) } else { None };
+        let is_covered = || self.agent.as_ref().is_some_and(|it| it.input_box(screen).is_covered());
+        let stalled = match &self.start_up {
+            StartUp::Stalled(words) => Some(words),
+            StartUp::Covered(words) if !self.has_taken_keys && is_covered() => Some(words),
+            _ => None,
+        };
+        // A title may say that the agent is ready while a dialog covers its box.
+        let is_doubted = by_rule.lifecycle == Lifecycle::Idle && stalled.is_some() && is_covered();
+        let is_silent =
+            (by_rule.lifecycle == Lifecycle::Unknown || is_doubted) && !self.has_reported();
         let dialog = screen::dialog(lines).filter(|_| !is_loading());
-        let is_stall = dialog.is_none();
+        let is_stall = stalled.is_some();
         match dialog.or(stalled.cloned()).filter(|_| is_silent) {
             None => by_rule,
             question => Sighting {
@@ -275,7 +293,7 @@ impl Observer {
                 question,
                 is_guess: true,
                 is_stall,
-                ..by_rule
+                ..Sighting::default()
             },
         }
     }

@@ -27,6 +27,8 @@ pub(super) enum StartUp {
     },
     /// It was found waiting, with these words on its screen.
     Stalled(String),
+    /// It has said that it is ready, but these words are in place of its input box.
+    Covered(String),
     Over,
 }
 
@@ -35,6 +37,7 @@ pub(super) enum Finding {
     Ready,
     Loading(String),
     Waiting(String),
+    Covered(String),
 }
 
 impl StartUp {
@@ -52,7 +55,7 @@ impl StartUp {
 
     /// A key may have answered one dialog, and another may follow.
     pub(super) fn input(&mut self, now: Instant) {
-        if matches!(self, Self::Awaited { .. } | Self::Stalled(_)) {
+        if matches!(self, Self::Awaited { .. } | Self::Stalled(_) | Self::Covered(_)) {
             *self = Self::NoAgent;
             self.begin(now);
         }
@@ -71,6 +74,7 @@ impl StartUp {
                 Self::Awaited { limit, next_look: now + BUSY_RECHECK }
             }
             Finding::Loading(words) | Finding::Waiting(words) => Self::Stalled(words),
+            Finding::Covered(words) => Self::Covered(words),
         };
     }
 }
@@ -86,10 +90,14 @@ impl Keeper {
     /// `None` if the agent has shown that it is ready, or if nothing would show that.
     fn find_starting(&mut self) -> Option<Finding> {
         let (pane, screen) = (self.tracker.pane()?, self.terminal.screen());
-        let agent = pane.agent.as_ref().filter(|it| !it.heard_hook());
-        let (agent, adapter) =
-            agent.zip(self.observer.agent()).filter(|_| pane.status.is_starting_up())?;
+        let (agent, adapter) = pane.agent.as_ref().zip(self.observer.agent())?;
         let words = screen::stalled_at(own_lines(&screen));
+        // Some agents call their first hook, and then ask their user to sign in.
+        if agent.heard_hook() || !pane.status.is_starting_up() {
+            let is_covered =
+                pane.status.is_yet_to_work() && adapter.input_box(&screen).is_covered();
+            return is_covered.then_some(Finding::Covered(words));
+        }
         let is_loading = process::family(agent.process.as_ref()?.pid).iter().any(|it| it.is_busy)
             || adapter.is_loading(&screen)
             || own_lines(&screen).iter().all(Line::is_blank)

@@ -3,8 +3,11 @@ use rekindle_model::text::{printable, word};
 use rekindle_protocol::methods::{AgentEntry, ArmPane, InstallHooks, ListAgents};
 
 use super::{Done, SUCCESS};
-use crate::output::{BOLD, Cell, DIM, ERROR, table};
+use crate::output::{BOLD, Cell, DIM, ERROR, table, terminal_width};
 use crate::session::Session;
+
+/// The columns that the table of capabilities takes with "untested" written out.
+const WIDEST_TABLE: usize = 90;
 
 /// List the agents that Rekindle knows, what each can do, and any manifest that it rejected
 #[derive(clap::Args)]
@@ -63,6 +66,7 @@ fn row(agent: &AgentEntry) -> [Cell; 6] {
         (_, Some(true)) => "installed",
         (_, Some(false)) => "not installed",
         (Some(Route::PerLaunch), _) => "at launch",
+        _ if agent.capabilities.is_some() => "none",
         _ => "your own",
     };
     let manifests: Vec<_> =
@@ -81,6 +85,8 @@ fn row(agent: &AgentEntry) -> [Cell; 6] {
 /// What each built-in agent was seen to do, and below that why it cannot do the rest.
 fn capabilities(agents: &[AgentEntry]) -> String {
     let all = || agents.iter().filter_map(|it| Some((&it.name, it.capabilities.as_ref()?)));
+    let width = terminal_width().unwrap_or(usize::MAX);
+    let is_narrow = width < WIDEST_TABLE;
     let mut names = ["agent", "run at"].into_iter().chain(CAPABILITIES.map(|it| it.0));
     let headings: [_; 2 + CAPABILITIES.len()] =
         std::array::from_fn(|_| names.next().unwrap_or_default().to_uppercase());
@@ -89,14 +95,18 @@ fn capabilities(agents: &[AgentEntry]) -> String {
         let version = all.version.as_ref().map_or(Cell::new("never", DIM), Cell::plain);
         let mut supports = all.can.iter().map(|it| match it.support {
             Support::Yes => Cell::plain("yes"),
+            Support::Untested if is_narrow => Cell::new("?", DIM),
             other => Cell::new(word(other), DIM),
         });
         let mut first = [Cell::new(name, BOLD), version].into_iter();
         headings.map(|_| first.next().or_else(|| supports.next()).unwrap_or(Cell::plain("")))
     };
-    let notes = all().filter(|(_, all)| !all.notes.is_empty()).map(|(name, all)| {
-        format!("{DIM}{}: {}{DIM:#}\n", printable(name), printable(&all.notes.join(" ")))
-    });
+    let notes = all()
+        .filter(|(_, all)| !all.notes.is_empty())
+        .map(|(name, all)| format!("{}: {}", printable(name), printable(&all.notes.join(" "))));
+    let wrapping = textwrap::Options::new(width).subsequent_indent("  ");
+    let notes = is_narrow.then(|| "?: untested".to_owned()).into_iter().chain(notes);
+    let notes = notes.map(|note| format!("{DIM}{}{DIM:#}\n", textwrap::fill(&note, &wrapping)));
     table(headings, all().map(row)) + "\n" + &notes.collect::<String>()
 }
 

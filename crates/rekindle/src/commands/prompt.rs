@@ -5,7 +5,7 @@ use rekindle_model::Lifecycle;
 use rekindle_protocol::methods::{
     self, QueuePrompt, ShowPane, Submitted, TurnEnd, TurnOutcome, UnqueuePrompt,
 };
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 
 use super::timeout::Timeout;
 use super::{Done, SUCCESS, input};
@@ -112,6 +112,15 @@ impl Continue {
 
 impl Follow {
     fn run(&self, session: &Session, submitted: &Submitted) -> Done {
+        if self.wait && submitted.turn.is_none() && !submitted.is_command {
+            let message =
+                "the prompt was given, but without hooks nothing tells when its turn ends";
+            return Err(Error::new(
+                Code::Failed,
+                message,
+                Remedy::InstallHooks { pane: submitted.pane },
+            ));
+        }
         let Some(turn) = submitted.turn.filter(|_| self.wait) else {
             session.out.quietly(submitted);
             return SUCCESS;

@@ -16,7 +16,11 @@ pub(crate) fn note(agent: &RealAgent, check: &str, has_passed: bool) {
     let file = agent.folder().join("results.toml");
     let text = std::fs::read_to_string(&file).unwrap_or_default();
     let mut all: BTreeMap<String, Results> = toml::from_str(&text).unwrap();
-    let (results, version) = (all.entry(release()).or_default(), agent.version().unwrap());
+    let (mut release, version) = (release(), agent.version().unwrap());
+    if release == "newest" && all.get("pinned").is_some_and(|it| it.version == version) {
+        all.remove(&std::mem::replace(&mut release, "pinned".to_owned()));
+    }
+    let results = all.entry(release).or_default();
     if results.version != version {
         *results = Results { version, ..Results::default() };
     }

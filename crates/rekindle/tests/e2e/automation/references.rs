@@ -62,7 +62,9 @@ fn the_agents() {
     let mut table = row(headings.clone()) + &row(vec!["---".to_owned(); headings.len()]);
     let mut notes = String::new();
     for agent in agents.as_array().unwrap() {
-        let (all, name) = (&agent["capabilities"], format!("`{}`", text(&agent["binaries"][0])));
+        let (all, name) = (&agent["capabilities"], format!("`{}`", text(&agent["name"])));
+        let program = Some(&agent["binaries"][0]).filter(|it| **it != agent["name"]);
+        let label = program.map_or(name.clone(), |it| format!("{name}, run as `{}`", text(it)));
         let version = all["version"].as_str().unwrap_or("never").to_owned();
         let versions = [vec![version], texts(&all["other_versions"])].concat().join(", ");
         let hooks = match &*text(&agent["hooks"]) {
@@ -70,7 +72,7 @@ fn the_agents() {
             "installed" => format!("`agents install {}`", text(&agent["name"])),
             _ => "none".to_owned(),
         };
-        table += &row([vec![name.clone(), versions, hooks], of_each(agent, "support")].concat());
+        table += &row([vec![label, versions, hooks], of_each(agent, "support")].concat());
         let own = texts(&all["notes"]).join(" ");
         notes.extend((!own.is_empty()).then(|| format!("- {name}: {own}\n")));
     }

@@ -78,6 +78,16 @@ real! {
         comes_back(&instance, "a", &id);
     };
 
+    a_dialog_to_sign_in_is_told_though_a_hook_came_first: {
+        let (mut instance, _model) = with_agents();
+        instance.write("home/.gemini/settings.json", "{}");
+        instance.env.remove("GEMINI_API_KEY");
+        instance.run("agents install gemini");
+        instance.run("new --name a -- gemini");
+        instance.run("wait a --until blocked");
+        assert_holds(&instance.notifications()[0], "Sign in with Google");
+    };
+
     gemini_is_given_its_hooks_in_one_step: {
         let (instance, _model) = with_agents();
         instance.run("new --name used -- gemini");
