@@ -41,6 +41,7 @@ impl Adapter {
                 .find_map(|it| it.agent.announces_itself)
                 .unwrap_or(false),
             borrows_dialect: self.kind == Kind::Generic && !self.has_scripted_hooks(),
+            answers_in_transcript: self.is(|it| it.transcript.tells_answer),
             has_chat: Some(self.format().is_some())
                 .filter(|&has| has == (self.kind == Kind::Generic)),
         }

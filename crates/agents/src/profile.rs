@@ -28,6 +28,9 @@ pub struct Profile {
     /// It is generic, but has the hooks of a built-in agent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub borrows_dialect: bool,
+    /// A turn's answer is known only once its transcript has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answers_in_transcript: bool,
     /// Whether its transcripts can be read, if that is not as usual for its kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) has_chat: Option<bool>,

@@ -22,6 +22,8 @@ pub struct Answers {
     pub missing: usize,
     /// The id of the last one that is.
     pub last: Option<String>,
+    /// Its text, if none is missing.
+    pub words: Option<String>,
 }
 
 impl Expected {
@@ -46,9 +48,12 @@ impl Expected {
         // Words before a tool call are no answer, and neither is one from before the last prompt.
         let end = new.iter().rfind(|it| it.role != Role::System);
         let is_open = !self.has_gone_on && end.filter(is_answer).is_none();
+        let (missing, last) =
+            ((self.answers - found).max(usize::from(is_open)), new.iter().rfind(is_answer));
         Answers {
-            missing: (self.answers - found).max(usize::from(is_open)),
-            last: new.iter().rfind(is_answer).map(|it| it.id.clone()),
+            missing,
+            last: last.map(|it| it.id.clone()),
+            words: last.filter(|_| missing == 0).map(|it| it.text.clone()),
         }
     }
 }

@@ -8,14 +8,21 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::Adapter;
 
-use crate::{Found, Index, Page, Transcript, Wanted};
+use crate::{Found, Index, Page, Transcript, Wanted, files};
 
 include!(concat!(env!("OUT_DIR"), "/readers.rs"));
 
 pub(crate) trait Reader {
     /// The file that holds conversation `id`. `named` is where a hook said that it is.
-    fn find(&self, agent: &Adapter, home: &Path, id: &str, named: Option<&Path>)
-    -> Option<PathBuf>;
+    fn find(
+        &self,
+        agent: &Adapter,
+        home: &Path,
+        id: &str,
+        named: Option<&Path>,
+    ) -> Option<PathBuf> {
+        files::find_file(agent.transcripts(), home, id, named)
+    }
 
     /// The conversations in `home`, but not those of subagents, nor those in which nothing was said.
     fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found>;

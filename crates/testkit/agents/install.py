@@ -51,7 +51,7 @@ class Package:
     # The only optional npm packages to install, if the others are large. They have the release's
     # version, and `{arch}` in a name is the processor's.
     optional: list[str] | None = None
-    # The npm package that has its executable. A registry may list a release before it has that.
+    # The npm package that has its executable, if that is another.
     native: str | None = None
 
     @classmethod
@@ -63,7 +63,7 @@ class Package:
 
     def newest(self) -> str:
         if self.registry == "npm":
-            return run("npm", "view", (self.native or self.name).format(arch=ARCH), "version").strip()
+            return newest_that_is_whole(self.name, self.native)
         if self.registry == "pypi":
             return newest_that_resolves(self.name)
         found = run("micromamba", "search", "--json", "--channel=conda-forge", self.name)
@@ -113,6 +113,16 @@ def run(*argv: str | Path, **variables: str) -> str:
     # Like the other installers, uv is to trust the system's certificates.
     environment = os.environ | {"PATH": path, "UV_SYSTEM_CERTS": "1"} | variables
     return subprocess.run(argv, env=environment, check=True, capture_output=True, text=True).stdout
+
+
+def newest_that_is_whole(name: str, native: str | None) -> str:
+    """A registry may list a release before it has the package with that one's executable."""
+    about = json.loads(run("npm", "view", "--json", name, "version", "versions"))
+    if native is None:
+        return str(about["version"])
+    built = json.loads(run("npm", "view", "--json", native.format(arch=ARCH), "versions"))
+    released: list[str] = about["versions"][: about["versions"].index(about["version"]) + 1]
+    return next(it for it in reversed(released) if it in built)
 
 
 def newest_that_resolves(name: str) -> str:

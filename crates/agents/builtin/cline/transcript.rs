@@ -18,16 +18,6 @@ pub(super) const READER: &dyn Reader = &Cline;
 struct Cline;
 
 impl Reader for Cline {
-    fn find(
-        &self,
-        agent: &Adapter,
-        home: &Path,
-        id: &str,
-        named: Option<&Path>,
-    ) -> Option<PathBuf> {
-        files::find_file(agent.transcripts(), home, id, named)
-    }
-
     /// A subagent's file is in its parent's directory, under another name.
     fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
         let Some(store) = agent.transcripts() else { return Vec::new() };

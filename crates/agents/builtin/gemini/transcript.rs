@@ -26,16 +26,6 @@ const LOG: Log<Gemini> = Log::NEW;
 struct EitherForm;
 
 impl Reader for EitherForm {
-    fn find(
-        &self,
-        agent: &Adapter,
-        home: &Path,
-        id: &str,
-        named: Option<&Path>,
-    ) -> Option<PathBuf> {
-        LOG.find(agent, home, id, named)
-    }
-
     fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
         let all = agent.transcripts().into_iter().flat_map(|store| files::in_store(store, home));
         let unconverted = all.filter(|it| is_document(it) && !it.with_extension("jsonl").exists());

@@ -116,6 +116,8 @@ pub(crate) struct SessionTable {
 pub(crate) struct TranscriptTable {
     #[serde(deserialize_with = "format")]
     pub(crate) format: Option<FolderName>,
+    /// Nothing but the transcript has a turn's answer, and that may come after the turn's end.
+    pub(crate) tells_answer: Option<bool>,
     /// Where the transcripts are, if they are not the files of the session's store.
     pub(crate) store: Option<Store>,
 }

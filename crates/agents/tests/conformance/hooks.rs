@@ -71,11 +71,7 @@ fn outcome(agent: &Adapter, records: impl Iterator<Item = Record>) -> String {
     for record in records {
         let mut effects = pane.apply(record);
         if let Some(turn) = pane.unsaved.last().map(|it| it.number) {
-            effects.extend(pane.apply(Record::Saved(Saved {
-                turn,
-                lost_from: None,
-                answer: None,
-            })));
+            effects.extend(pane.apply(Record::Saved(Saved { turn, ..Saved::default() })));
         }
         for effect in effects {
             if let Effect::Notify(notice) = effect {

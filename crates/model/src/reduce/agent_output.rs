@@ -198,6 +198,7 @@ impl Pane {
                 ..notice(NoticeKind::Blocked, it.attention, verb, &it.prompt)
             }
         };
+        let answers_later = self.agent.as_ref().is_some_and(|it| it.profile.answers_in_transcript);
         let effects = |change| match change {
             Change::Answered(decision) => vec![Effect::Answered(decision)],
             Change::Asked(decision) => vec![Effect::Notify(asking(decision))],
@@ -210,7 +211,7 @@ impl Pane {
                 let is_void = self.status.decisions().iter().any(|it| it.voids_turn);
                 let attention = Some(attention.unwrap_or(usual))
                     .filter(|&it| it != Attention::None && !is_void);
-                let has_answer = kind == NoticeKind::Done && !words.is_empty();
+                let has_answer = kind == NoticeKind::Done && (!words.is_empty() || answers_later);
                 self.hold_back(attention.map(|it| notice(kind, it, verb, &words)), has_answer)
             }
         };

@@ -18,7 +18,7 @@ pub struct UnsavedTurn {
 }
 
 /// What the archive found when it saved the unsaved turns of one conversation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Saved {
     /// The number of the last of them.
     pub turn: u64,
@@ -26,6 +26,9 @@ pub struct Saved {
     pub lost_from: Option<u64>,
     /// The id of the last answer in the transcript.
     pub answer: Option<String>,
+    /// The start of that answer, for an agent that tells it in no other way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub words: Option<String>,
 }
 
 impl Pane {
@@ -47,14 +50,19 @@ impl Pane {
         Vec::new()
     }
 
-    pub(super) fn saved(&mut self, Saved { turn: last, lost_from, answer }: Saved) -> Vec<Effect> {
+    pub(super) fn saved(&mut self, saved: Saved) -> Vec<Effect> {
+        let Saved { turn: last, lost_from, answer, mut words } = saved;
         let turns: Vec<_> = self.unsaved.extract_if(.., |turn| turn.number <= last).collect();
         let (mut notices, mut lost) = (Vec::new(), Vec::new());
-        for UnsavedTurn { number, conversation, notice, .. } in turns {
+        for UnsavedTurn { number, conversation, mut notice, answered_by } in turns {
             if lost_from.is_some_and(|first| number >= first) {
                 lost.push(Effect::TurnEnded(self.status.lose(number)));
                 notices.push(self.loss_notice(notice));
                 continue;
+            }
+            if let Some(words) = words.take_if(|_| number == last && answered_by.is_some()) {
+                notice.iter_mut().for_each(|it| it.body.clone_from(&words));
+                self.status.reword(number, words);
             }
             let current = self.conversation_id();
             let is_latest = number == self.status.turns && current == Some(&conversation);

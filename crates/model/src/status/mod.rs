@@ -295,6 +295,13 @@ impl Status {
         lost
     }
 
+    /// Gives a turn its answer, if no other has begun since.
+    pub(crate) fn reword(&mut self, turn: u64, answer: String) {
+        if let Some(last) = self.last.as_mut().filter(|it| it.turn == turn && turn == self.turns) {
+            (last.message, self.message) = (Some(answer.clone()), Some(answer));
+        }
+    }
+
     fn remember(&mut self, outcome: Outcome, message: Option<String>) {
         self.last = Some(Ended { turn: self.turns, outcome, message });
     }

@@ -55,9 +55,7 @@ impl Story {
     fn apply(&mut self, record: Record) -> &mut Self {
         self.apply_unsaved(record);
         match self.pane.unsaved.last().map(|it| it.number) {
-            Some(turn) => {
-                self.apply_unsaved(Record::Saved(Saved { turn, lost_from: None, answer: None }))
-            }
+            Some(turn) => self.apply_unsaved(Record::Saved(Saved { turn, ..Saved::default() })),
             None => self,
         }
     }

@@ -12,12 +12,22 @@ fn finish(story: &mut Story, answer: &str) {
 }
 
 fn saved(lost_from: Option<u64>) -> Record {
-    Record::Saved(Saved { turn: 1, lost_from, answer: None })
+    Record::Saved(Saved { turn: 1, lost_from, ..Saved::default() })
 }
 
 fn planned(story: &Story, wish: &Wish, stored: &Stored) -> plan::Plan {
     let find = |_: &_, _: &_| (stored.clone(), Choices::default());
     plan(&story.pane, &Catalog::default(), wish, &Environment::new(), find).unwrap()
+}
+
+#[test]
+fn an_answer_that_only_the_transcript_has_is_waited_for() {
+    let mut story = Story::new("copilot");
+    let stop = call("copilot", "Stop", &json!({ "session_id": A }));
+    story.hook("UserPromptSubmit", A, json!({})).apply_unsaved(Record::Hook(stop));
+    assert!(story.pane.unsaved[0].answered_by.is_some());
+    story.apply(Record::Saved(Saved { turn: 1, words: Some("hi".into()), ..Saved::default() }));
+    assert_eq!((story.pane.message().unwrap(), &*story.notices[0]), ("hi".into(), "Done: hi"));
 }
 
 #[test]

@@ -85,9 +85,10 @@ impl Observer {
 
     /// A menu that is opened from the input box is the user's own, however long it stays.
     pub(super) fn before_input(&mut self, screen: impl FnOnce() -> Screen) {
-        let starting = self.agent.as_ref().filter(|_| self.start_up.due().is_some());
-        self.has_taken_keys |=
-            starting.is_some_and(|it| it.input_box(&screen()) == InputBox::Empty);
+        if let Some(agent) = self.agent.as_ref().filter(|_| self.start_up.due().is_some()) {
+            self.has_taken_keys =
+                self.has_taken_keys || agent.input_box(&screen()) == InputBox::Empty;
+        }
     }
 
     pub(super) fn agent(&self) -> Option<&Adapter> {

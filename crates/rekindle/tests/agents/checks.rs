@@ -18,6 +18,7 @@ pub(crate) fn prompt(agent: &RealAgent) {
     assert_eq!(run.told(), "done done");
     if agent.can("chat") {
         assert_eq!(answer, "second\n");
+        assert_holds(&run.notifications().concat(), "done: second");
     }
 
     run.run("send a 'my own words'");

@@ -49,7 +49,8 @@ fn main() {
         let in_ci = ["flags", if agent.can("reboot") { "reboot" } else { "prompt" }];
         let applies = |name: &str| match name {
             "flags" => true,
-            "worktree" => agent.usage.worktree.is_some(),
+            // An older release may not have the flag yet.
+            "worktree" => agent.usage.worktree.is_some() && release() != "older",
             _ => agent.can(name) && agent.can("run"),
         };
         for (name, check) in CHECKS.into_iter().filter(|(name, _)| applies(name)) {

@@ -84,7 +84,7 @@ async fn look(server: &Shared, pane: &Pane, may_wait: bool) -> (Outcome, Vec<Pat
     // The turn of a conversation that is forgotten or unreadable must not wait for ever.
     looked.unwrap_or_else(|| {
         let oldest = pane.unsaved.first().map(|it| it.number);
-        let saved = oldest.map(|turn| Record::Saved(Saved { turn, lost_from: None, answer: None }));
+        let saved = oldest.map(|turn| Record::Saved(Saved { turn, ..Saved::default() }));
         (Outcome::Kept(Vec::from_iter(saved)), Vec::new())
     })
 }

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
-use rekindle_agents::{Adapter, Catalog};
+use rekindle_agents::{Adapter, Catalog, secret};
 use rekindle_archive::{Archive, Expected, Progress};
 use rekindle_model::plan::Stored;
+use rekindle_model::text::one_line;
 use rekindle_model::{Conversation, Launch, Pane, Record, Saved, UnsavedTurn};
 use rekindle_os::process;
 use rekindle_pane::evidence::AgentHome;
@@ -90,10 +91,12 @@ impl Pass {
         let is_missing = answers.missing > 0
             && may_write
             && home.find(&self.conversation, archive) == Stored::Missing;
+        let words = answers.words.filter(|_| self.adapter.profile().answers_in_transcript);
         let saved = self.turns.last().map(|last| Saved {
             turn: last.number,
             lost_from: first_lost.map(|turn| turn.number),
             answer: answers.last,
+            words: words.map(|it| one_line(&secret::redact_text(&it))),
         });
         (Outcome::Kept(self.records(saved, kept.err(), is_missing)), source.written_files())
     }
