@@ -9,7 +9,7 @@ use crate::registry::Folder;
 use crate::{Adapter, Kind, Route};
 
 /// The key in `[limits]` of an agent whose real program cannot be run at all.
-pub const NEVER_RUN: &str = "run";
+const NEVER_RUN: &str = "run";
 
 /// Whether an agent's manifest provides for a capability at all.
 type IsOffered = fn(&Adapter) -> bool;

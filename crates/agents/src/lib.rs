@@ -27,7 +27,7 @@ pub mod wrapper;
 
 pub use adapter::Adapter;
 pub use brief::{Brief, Unfit};
-pub use capability::{CAPABILITIES, Capabilities, Capability, NEVER_RUN, Results, Support};
+pub use capability::{CAPABILITIES, Capabilities, Capability, Results, Support};
 pub use catalog::{Catalog, Source};
 pub use choices::Choices;
 pub use grammar::Invocation;

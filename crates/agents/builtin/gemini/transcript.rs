@@ -118,8 +118,7 @@ impl Format for Gemini {
 
     /// One file maps each project's path to the name of its directory in `tmp`.
     fn complete(home: &Path, all: &mut Vec<Found>) {
-        let json = fs::read(home.join("projects.json")).unwrap_or_default();
-        let known: Value = serde_json::from_slice(&json).unwrap_or_default();
+        let known = files::document(&home.join("projects.json")).unwrap_or_default();
         for Found { view, file } in all {
             let mut projects = known["projects"].as_object().into_iter().flatten();
             let project =

@@ -1,6 +1,5 @@
 //! Grok: a log of the Agent Client Protocol's updates, with a summary in a file beside it.
 
-use std::fs;
 use std::path::Path;
 
 use rekindle_model::text::one_line;
@@ -8,11 +7,11 @@ use rekindle_protocol::methods::{Message, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Found;
 use crate::format::{Format, Outcomes, Record, Then, list, text};
 use crate::log::Log;
 use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
+use crate::{Found, files};
 
 pub(super) const READER: &dyn Reader = &Log::<Updates>::NEW;
 
@@ -81,8 +80,7 @@ impl Format for Updates {
     /// Only the summary says where a conversation ran, and whether it was a subagent's.
     fn complete(_: &Path, all: &mut Vec<Found>) {
         all.retain_mut(|Found { view, file }| {
-            let json = fs::read(file.with_file_name("summary.json")).unwrap_or_default();
-            let summary: Value = serde_json::from_slice(&json).unwrap_or_default();
+            let summary = files::document(&file.with_file_name("summary.json")).unwrap_or_default();
             view.directory = summary["info"]["cwd"].as_str().map(str::to_owned);
             view.title = summary["generated_title"].as_str().map(one_line);
             !text(&summary["session_kind"]).starts_with("subagent")

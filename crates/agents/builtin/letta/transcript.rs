@@ -1,21 +1,20 @@
 //! Letta Code's local backend: a chain of whole messages, in a directory for each conversation.
 //! Its replies have the form of Pi's.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use rekindle_agents::{Store, parse_object};
+use rekindle_agents::Store;
 use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::pi;
-use crate::Found;
 use crate::format::{Format, Header, Outcomes, Record, Then, one_or_more, text};
 use crate::log::Log;
 use crate::message::{self, Outcome, text_of};
 use crate::reader::Reader;
+use crate::{Found, files};
 
 /// These tags enclose text that Letta Code itself adds to the user's messages.
 const INJECTED: [&str; 3] = ["system-reminder", "system-alert", "task-notification"];
@@ -72,8 +71,8 @@ impl Format for Letta {
     /// A subagent's log looks like any other. Only a file beside it says that it is hidden.
     fn complete(_: &Path, all: &mut Vec<Found>) {
         all.retain(|Found { file, .. }| {
-            let about = fs::read(file.with_file_name("conversation.json")).unwrap_or_default();
-            parse_object(&about).is_none_or(|about| about["hidden"] != true)
+            let about = files::document(&file.with_file_name("conversation.json"));
+            about.unwrap_or_default()["hidden"] != true
         });
     }
 

@@ -222,18 +222,23 @@ impl Adapter {
     }
 
     fn fit(&self, screen: &Screen, lines: &[Line]) -> Option<Dialog<'_>> {
-        let drawn = lines.iter().map(Line::text).filter(|text| !undecorated(text).is_empty());
-        let drawn = Vec::from_iter(drawn);
-        self.merged(|it| &it.screen).find_map(|Rule(rule)| match rule.in_frame {
-            true => rule.fit(screen, &Vec::from_iter(framed(lines)?.iter().map(String::as_str))),
-            false => rule.fit(screen, &drawn),
+        let rows = lines.iter().map(|line| (line.text(), undecorated(line.text())));
+        let (drawn, bare): (Vec<_>, Vec<_>) = rows.filter(|(_, bare)| !bare.is_empty()).unzip();
+        self.merged(|it| &it.screen).find_map(|Rule(rule)| {
+            if !rule.in_frame {
+                return rule.fit(screen, &drawn, &bare);
+            }
+            let framed = framed(lines)?;
+            let inside = Vec::from_iter(framed.iter().map(String::as_str));
+            rule.fit(screen, &inside, &inside)
         })
     }
 }
 
 impl Fields {
-    fn fit(&self, screen: &Screen, drawn: &[&str]) -> Option<Dialog<'_>> {
-        let (title, rows) = (&screen.title, Vec::from_iter(drawn.iter().map(|it| undecorated(it))));
+    /// `rows` are the `drawn` ones without their decoration.
+    fn fit(&self, screen: &Screen, drawn: &[&str], rows: &[&str]) -> Option<Dialog<'_>> {
+        let title = &screen.title;
         let holds = |text: &str, part: &str| text.to_lowercase().contains(&part.to_lowercase());
         let spins = |frames: &String| title.starts_with(|it| frames.contains(it));
         let takes_paste = screen.modes.switches.contains(Switches::BRACKETED_PASTE);

@@ -281,7 +281,7 @@ impl Pane {
         };
         self.agent.as_ref().is_some_and(is_unused)
             && self.is_agent_running()
-            && self.status.progress < Progress::Working
+            && self.status.is_yet_to_work()
             && self.status.launch_prompt == LaunchPrompt::None
             && !secret::was_redacted(&self.agent_launch().argv)
     }

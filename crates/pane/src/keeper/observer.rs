@@ -274,7 +274,6 @@ impl Observer {
         if self.is_answered(screen, &by_rule) {
             return Sighting::default();
         }
-        let is_loading = || self.agent.as_ref().is_some_and(|agent| agent.is_loading(screen));
         let is_covered = || self.agent.as_ref().is_some_and(|it| it.input_box(screen).is_covered());
         let stalled = match &self.start_up {
             StartUp::Stalled(words) => Some(words),
@@ -283,17 +282,17 @@ impl Observer {
         };
         // A title may say that the agent is ready while a dialog covers its box.
         let is_doubted = by_rule.lifecycle == Lifecycle::Idle && stalled.is_some() && is_covered();
-        let is_silent =
-            (by_rule.lifecycle == Lifecycle::Unknown || is_doubted) && !self.has_reported();
-        let dialog = screen::dialog(lines).filter(|_| !is_loading());
-        let is_stall = stalled.is_some();
-        match dialog.or(stalled.cloned()).filter(|_| is_silent) {
+        if self.has_reported() || !(by_rule.lifecycle == Lifecycle::Unknown || is_doubted) {
+            return by_rule;
+        }
+        let is_loading = || self.agent.as_ref().is_some_and(|agent| agent.is_loading(screen));
+        match screen::dialog(lines).filter(|_| !is_loading()).or(stalled.cloned()) {
             None => by_rule,
             question => Sighting {
                 lifecycle: Lifecycle::Blocked,
                 question,
                 is_guess: true,
-                is_stall,
+                is_stall: stalled.is_some(),
                 ..Sighting::default()
             },
         }

@@ -110,7 +110,7 @@ impl Keeper {
         match adapter.input_box(&screen) {
             InputBox::Unknown if !owes_sign && adapter.kind == Kind::Generic => None,
             _ if is_loading => Some(Finding::Loading(words)),
-            InputBox::Hidden | InputBox::Menu(_) => Some(Finding::Waiting(words)),
+            input if input.is_covered() => Some(Finding::Waiting(words)),
             InputBox::Unknown if !takes_text => Some(Finding::Waiting(words)),
             _ if owes_sign => Some(Finding::Waiting(words)),
             _ => {

@@ -93,13 +93,13 @@ impl<'a> Screen<'a> {
 impl Open {
     fn look(&self) -> Look {
         let Self { agent, link: Link { screen, drawn, .. }, .. } = self;
-        let switches = screen.modes.switches;
+        let (switches, is_loading) = (screen.modes.switches, agent.is_loading(screen));
         Look {
             input: agent.input_box(screen),
             shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working
-                || agent.is_loading(screen),
+                || is_loading,
             shows_fading_state: agent.shows_fading_state(screen),
-            has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !agent.is_loading(screen),
+            has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !is_loading,
             can_show_idle: agent.shows(Lifecycle::Idle),
             needs_hooks: agent.route() == Route::Installed && !agent.shows(Lifecycle::Working),
             wants_focus_events: switches.contains(Switches::FOCUS),
