@@ -248,7 +248,8 @@ impl Adapter {
     /// A transcript's name is the id, perhaps after a time.
     fn id_in(&self, word: &str) -> Option<String> {
         let name = base_name(word).trim_end_matches(".jsonl");
-        let after_time = name.split_once("Z_").map(|(_, id)| id);
+        let after_time =
+            name.split_once("Z_").filter(|_| word.ends_with(".jsonl")).map(|(_, id)| id);
         let last_part = name.rsplit_once('_').map(|(_, id)| id);
         let mut candidates = after_time.into_iter().chain([name]).chain(last_part);
         candidates.find(|id| self.is_conversation_id(id)).map(str::to_owned)

@@ -236,3 +236,20 @@ fn an_agent_is_found_in_the_command_line_of_its_interpreter() {
         [None, None, None]
     );
 }
+
+#[test]
+fn only_a_transcripts_name_has_a_time_before_the_id() {
+    let text = "agent.kind = 'generic'\nsession.resume = ['bot', '--open', '{session_id}']";
+    let bot = Catalog::new(&[Source { name: "bot".into(), text: text.into() }]).of_binary("bot");
+    for (given, id) in [("aZ_b", "aZ_b"), ("/chats/2027-01-01T10-00-00Z_a_b.jsonl", "a_b")] {
+        let argv = words(&format!("bot --open {given}"));
+        assert_eq!(bot.as_ref().unwrap().resumed_by(&argv).as_deref(), Some(id));
+    }
+}
+
+#[test]
+fn an_empty_settings_file_has_none_of_our_hooks_and_is_no_mistake() {
+    let agent = Catalog::default().of_binary("mastracode").unwrap();
+    let file = &agent.installed_files()[0];
+    assert_eq!((file.remove)("\n", &agent).unwrap().as_deref(), Some("\n"));
+}

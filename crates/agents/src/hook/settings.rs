@@ -55,6 +55,9 @@ fn add(
 }
 
 fn remove(text: &str, adapter: &Adapter) -> Result<Option<String>, BadSettings> {
+    if text.trim().is_empty() {
+        return Ok(Some(text.to_owned()));
+    }
     let (file, settings) = parse(text)?;
     let events = match section(adapter) {
         "" => Some(settings),
