@@ -19,6 +19,7 @@ mod kind;
 mod manifest;
 mod profile;
 mod registry;
+pub mod request;
 pub mod resume;
 pub mod screen;
 pub mod secret;

@@ -3,7 +3,6 @@
 use rekindle_model::text::{error_message, one_line};
 use rekindle_protocol::methods::{Edit, Message, MessageKind, Role, Tokens, Tool, ToolStatus};
 use serde_json::Value;
-use similar::TextDiff;
 
 use crate::format::one_or_more;
 
@@ -123,9 +122,7 @@ pub(crate) fn edit(path: &str, diff: &str) -> Edit {
 
 pub(crate) fn diff(old: &str, new: &str) -> String {
     let [old, new] = [old, new].map(|text| clipped(text, LONGEST_TEXT));
-    let mut patient = TextDiff::configure();
-    let changes = patient.timeout(std::time::Duration::from_millis(50)).diff_lines(&old, &new);
-    changes.unified_diff().missing_newline_hint(false).to_string()
+    rekindle_diff::hunks(&old, &new)
 }
 
 /// A string, or the text of a list of blocks. An image is only mentioned.

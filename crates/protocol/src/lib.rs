@@ -5,6 +5,7 @@
 
 mod async_client;
 mod client;
+mod decision;
 mod error;
 mod method;
 pub mod methods;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use rekindle_agents::{Kind, secret};
 pub use rekindle_model::text::word;
 use rekindle_model::{
-    Agent, Attention, Decision, DecisionId, Escaped, Exit, Host, Lack, Launch, Lifecycle, Notice,
-    NotificationId, Origin, Pane, PaneId, Phase, Remedy, WorkspaceId,
+    Agent, Attention, Escaped, Exit, Host, Lack, Launch, Lifecycle, Notice, NotificationId, Origin,
+    Pane, PaneId, Phase, Remedy, WorkspaceId,
 };
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+pub use crate::decision::{DecisionView, Question, QuestionOption, Request, WholeDecision};
 use crate::methods::LayoutView;
 pub use crate::status::{Status, StatusView, Tone};
 use crate::{Error, Qualify};
@@ -165,13 +166,6 @@ pub struct AgentView {
     pub transcript: Option<PathBuf>,
     /// The pane's earlier conversations, newest first.
     pub earlier: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct DecisionView {
-    pub id: DecisionId,
-    pub prompt: String,
-    pub options: Vec<String>,
 }
 
 impl PaneView {
@@ -352,14 +346,6 @@ impl AgentView {
             transcript: conversation.and_then(|it| it.transcript.clone()),
             earlier: agent.earlier.iter().rev().map(|it| it.id.clone()).collect(),
         }
-    }
-}
-
-impl DecisionView {
-    fn of(decision: &Decision) -> Self {
-        let permission = || vec!["allow".to_owned(), "deny".to_owned()];
-        let options = if decision.is_permission { permission() } else { decision.options.clone() };
-        Self { id: decision.id, prompt: decision.prompt.clone(), options }
     }
 }
 

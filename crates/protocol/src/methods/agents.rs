@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rekindle_agents::environment::Environment;
+pub use rekindle_agents::request::QuestionAnswer;
 use rekindle_agents::{Capabilities, Kind, Route};
 use rekindle_model::Remedy;
 use rekindle_model::{DecisionId, Evidence, Host, PaneId};
@@ -16,8 +17,14 @@ method! {
     /// Replies once the agent has taken the answer.
     "pane.answer", Answer {
         pub pane: String,
-        /// `allow`, `deny`, or an option's label or number.
+        /// `allow`, `always`, `deny`, or an option's label or number. With `answers` it is left out.
+        #[serde(default)]
         pub choice: String,
+        /// With `deny`, what the model is to be told.
+        pub reason: Option<String>,
+        /// One for each of the request's questions, in their order.
+        #[serde(default)]
+        pub answers: Vec<QuestionAnswer>,
         /// Without it, the only one that is open.
         pub decision: Option<DecisionId>,
     } -> PaneView,

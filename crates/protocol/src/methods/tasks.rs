@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
+pub use rekindle_diff::{DiffLine, FileChange, LineKind};
 use rekindle_model::Escaped;
 use rekindle_model::{Hint, Remedy};
 use rekindle_model::{Host, Lifecycle, PaneId};
@@ -149,41 +150,6 @@ impl Qualify for Diff {
     fn qualify(&mut self, host: Host) {
         self.task.qualify(host);
     }
-}
-
-/// A binary file has no counts of lines.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct FileChange {
-    pub path: String,
-    pub added: Option<u64>,
-    pub removed: Option<u64>,
-    /// Its path before it was moved.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub from: Option<String>,
-    /// What its lines do not show, in words: that it is new, deleted, moved or binary, for example.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
-    /// It is too large, so neither the patch nor `lines` has its changes.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub left_out: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub lines: Vec<DiffLine>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct DiffLine {
-    pub kind: LineKind,
-    /// As the unified format has it, with its sign.
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum LineKind {
-    Hunk,
-    Context,
-    Added,
-    Removed,
 }
 
 method! {

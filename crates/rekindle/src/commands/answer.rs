@@ -19,7 +19,8 @@ pub(crate) struct Answer {
 impl Answer {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { pane, choice, decision } = self;
-        let params = methods::Answer { pane: session.pane(&pane)?, choice, decision };
+        let params =
+            methods::Answer { pane: session.pane(&pane)?, choice, decision, ..Default::default() };
         session.out.quietly(&session.call(&params)?);
         SUCCESS
     }

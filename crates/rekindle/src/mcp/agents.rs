@@ -219,8 +219,12 @@ impl Tools {
             let decision = decision
                 .parse()
                 .map_err(|cause| Error::new(Code::Usage, cause, "`list_panes` has its id"))?;
-            let params =
-                Answer { pane: other_agent(session, &pane)?, decision: Some(decision), choice };
+            let params = Answer {
+                pane: other_agent(session, &pane)?,
+                decision: Some(decision),
+                choice,
+                ..Answer::default()
+            };
             Ok(brief(session, &session.call(&params)?))
         })
         .await

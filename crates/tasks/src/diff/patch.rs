@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use rekindle_protocol::methods::{DiffLine, FileChange, LineKind};
+use rekindle_protocol::methods::{DiffLine, FileChange};
 
 /// No line of a file's contents starts so, since each has a sign.
 const START: &str = "diff --git ";
@@ -42,13 +42,7 @@ pub(super) fn lines(section: &str) -> Vec<DiffLine> {
     let mut is_in_hunk = false;
     let classify = |line: &str| {
         is_in_hunk = line.starts_with("@@ ") || (is_in_hunk && !line.starts_with(START));
-        let kind = match line.as_bytes() {
-            [b'@', ..] => LineKind::Hunk,
-            [b'+', ..] => LineKind::Added,
-            [b'-', ..] => LineKind::Removed,
-            _ => LineKind::Context,
-        };
-        is_in_hunk.then(|| DiffLine { kind, text: line.to_owned() })
+        is_in_hunk.then(|| DiffLine::new(line))
     };
     section.lines().filter_map(classify).collect()
 }

@@ -179,7 +179,12 @@ impl Inbox {
             (id, replies.get(reply), is_shown)
         {
             app.ask(
-                Answer { pane: pane.to_string(), choice: choice.clone(), decision: Some(decision) },
+                Answer {
+                    pane: pane.to_string(),
+                    choice: choice.clone(),
+                    decision: Some(decision),
+                    ..Answer::default()
+                },
                 |_, _| {},
             );
             self.selected = entries.get(at + 1).map(|next| next.id);

@@ -29,6 +29,8 @@ fn crowded(size: Size) -> App {
             id: Default::default(),
             prompt: name.repeat(3),
             options: vec![name.clone(); 3],
+            permission: true,
+            ..DecisionView::default()
         };
         let mut view = PaneView::of(&pane, &Findings::default());
         view.change(|it| {
