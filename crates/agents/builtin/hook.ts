@@ -12,10 +12,18 @@ const MAX_QUEUED = 100;
 const state = process.env.REKINDLE_PANE_STATE;
 const program = state && join(state, "bin", "rekindle");
 
+export interface Answer {
+  /** `allow`, `always`, `deny`, or the options that `answers` has. */
+  choice: string;
+  reason?: string;
+  /** One for each question. */
+  answers?: { options: string[]; text: string | null }[];
+}
+
 /** For a hook that stays behind to wait for a remote answer. */
 export interface Waiter {
   signal: AbortSignal;
-  onChoice(choice: string): void;
+  onAnswer(answer: Answer): void;
 }
 
 /** Resolves once the event is recorded. Never rejects. */
@@ -101,16 +109,16 @@ function run(program: string, args: string[], payload: object, waiter?: Waiter):
       else waiter.signal.addEventListener("abort", () => child.kill());
     });
     lines.on("line", (line) => {
-      const choice = choiceIn(line);
-      if (choice !== undefined && !waiter.signal.aborted) waiter.onChoice(choice);
+      const answer = answerIn(line);
+      if (answer && !waiter.signal.aborted) waiter.onAnswer(answer);
     });
   });
 }
 
-function choiceIn(line: string): string | undefined {
+function answerIn(line: string): Answer | undefined {
   try {
-    const { choice } = JSON.parse(line) as { choice?: unknown };
-    return typeof choice === "string" ? choice : undefined;
+    const answer = JSON.parse(line) as Partial<Answer>;
+    return typeof answer.choice === "string" ? (answer as Answer) : undefined;
   } catch {
     return undefined;
   }

@@ -37,7 +37,8 @@ pub use json::parse_object;
 pub use kind::Kind;
 pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
 pub use profile::{Profile, QuitSign, Template};
-pub use state::{Attention, Choice, Lifecycle};
+pub use request::Choice;
+pub use state::{Attention, Lifecycle};
 
 /// The part of a path after its last slash.
 pub fn base_name(program: &str) -> &str {

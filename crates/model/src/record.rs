@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use rekindle_agents::request::AccountId;
 use rekindle_agents::screen::Sighting;
 use rekindle_agents::{Choice, Choices, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
@@ -23,7 +24,7 @@ pub enum Record {
     Introduced {
         agent: Profile,
     },
-    /// For the hook that waits on a decision.
+    /// For the hook that waits on a decision. The whole answer is in the file of its account.
     Answered {
         waiter: ProcessId,
         choice: Choice,
@@ -179,6 +180,10 @@ pub enum Record {
     Shutdown,
 
     Hook(HookCall),
+    /// Nothing has settled the tentative request of this hook, so the user is really asked.
+    Unsettled {
+        waiter: ProcessId,
+    },
     /// A hook or the screen has shown what is chosen inside the agent.
     Chose {
         choices: Choices,
@@ -233,6 +238,15 @@ pub struct HookCall {
 }
 
 impl Record {
+    /// The account that was kept before it was written.
+    pub fn account(&self) -> Option<AccountId> {
+        match self {
+            Self::Hook(call) => call.payload.account,
+            Self::Sighted { sighting, .. } => sighting.account,
+            _ => None,
+        }
+    }
+
     /// Whether it changes what a reboot restores, so that its writer must sync it.
     pub fn must_survive_power_loss(&self) -> bool {
         match self {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::composer::KeyMap;
@@ -182,4 +183,14 @@ fn registered(path: &Path) -> Option<String> {
         .or(entry["procStart"].as_u64())
         == Some(started);
     entry["sessionId"].as_str().filter(|_| is_current).map(str::to_owned)
+}
+
+/// The end of a transcript.
+pub(crate) fn transcript_tail(path: &Path) -> Option<String> {
+    const LONGEST: u64 = 256 << 10;
+    let length = path.metadata().ok().filter(|it| it.is_file())?.len();
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(length.saturating_sub(LONGEST))).ok()?;
+    file.take(LONGEST).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -1,6 +1,10 @@
 //! A decision as clients see it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rekindle_agents::request::spelled_out;
 pub use rekindle_agents::request::{Question, QuestionOption, Request};
+use rekindle_model::answering::Offer;
 use rekindle_model::{Decision, DecisionId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +14,7 @@ pub struct DecisionView {
     pub id: DecisionId,
     /// One line about it, which may be cut short, and has no secrets.
     pub prompt: String,
-    /// Those of `allow` and `deny` that can be given from outside, or a single question's options.
+    /// `allow` and `deny`, or a single question's options. `pane.show` leaves out what cannot be given.
     pub options: Vec<String>,
     /// It asks for permission, and is no question.
     #[serde(default)]
@@ -42,12 +46,32 @@ pub struct WholeDecision {
 impl DecisionView {
     pub(crate) fn of(decision: &Decision) -> Self {
         let permission = || vec!["allow".to_owned(), "deny".to_owned()];
+        let mut revision = DefaultHasher::new();
+        let accounts = [decision.hook_account, decision.screen_account].map(|it| it.map(|it| it.0));
+        // What the screen shows adds nothing for as long as a hook waits.
+        let sources = if decision.waiter.is_some() { &accounts[..1] } else { &accounts };
+        (sources, decision.is_shown() || decision.waiter.is_some(), &decision.prompt)
+            .hash(&mut revision);
         Self {
             id: decision.id,
             prompt: decision.prompt.clone(),
             options: if decision.is_permission { permission() } else { decision.options.clone() },
             permission: decision.is_permission,
-            ..Self::default()
+            revision: format!("{:x}", revision.finish()),
+            whole: None,
         }
+    }
+
+    pub fn complete(&mut self, offer: Offer) {
+        self.options = offer.options().iter().map(|it| spelled_out(it)).collect();
+        let request = offer.request.spelled_out();
+        self.whole = Some(WholeDecision {
+            detail: request.to_string(),
+            request,
+            always: offer.means.always.as_deref().map(spelled_out),
+            takes_deny: offer.means.deny,
+            takes_reason: offer.takes_reason,
+            obstacle: offer.obstacle.map(str::to_owned),
+        });
     }
 }

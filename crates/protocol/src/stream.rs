@@ -3,7 +3,7 @@
 //! A packet is its payload's length (32 bits, little-endian), a tag byte and the payload. Keepers
 //! outlive upgrades, so this only ever grows: unknown tags and messages are skipped or refused.
 
-use rekindle_agents::Choice;
+use rekindle_agents::request::{Choice, Step};
 use rekindle_model::{DecisionId, NotificationId};
 use rekindle_terminal::{Frame, Palette, Size, Snapshot};
 use schemars::JsonSchema;
@@ -73,6 +73,12 @@ pub enum Control {
     Answer {
         decision: DecisionId,
         choice: Choice,
+    },
+    /// Like `Answer`, for one step of a longer one. The dialog must also ask this `question`.
+    Step {
+        decision: DecisionId,
+        question: Option<String>,
+        step: Step,
     },
     /// From a viewer, whose terminal has gained or lost the focus.
     Focus {

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
-use rekindle_agents::Choice;
+use rekindle_agents::request::Step;
 use rekindle_model::{DecisionId, Pane, PaneId, ProcessId};
 use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_protocol::stream::{
@@ -80,13 +80,18 @@ impl Link {
         self.ask(Control::Type { input, unless_blocked }, typed).await
     }
 
-    /// `None` if the keys were pressed.
-    pub(crate) async fn answer(
+    /// `None` if the step was taken. A whole answer in one step goes as the first release's keepers know it.
+    pub(crate) async fn take_step(
         &mut self,
         decision: DecisionId,
-        choice: Choice,
+        question: Option<&str>,
+        step: Step,
     ) -> Result<Option<Refusal>, Error> {
-        self.ask(Control::Answer { decision, choice }, typed).await
+        let request = match (question.map(str::to_owned), step) {
+            (None, Step::Choose(choice)) => Control::Answer { decision, choice },
+            (question, step) => Control::Step { decision, question, step },
+        };
+        self.ask(request, typed).await
     }
 
     /// For the requests that are answered so.

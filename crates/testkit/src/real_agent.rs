@@ -41,6 +41,8 @@ pub struct Usage {
     pub quit_keys: Option<String>,
     /// The flags with which it makes a worktree of its own, if it can.
     pub worktree: Option<String>,
+    /// The prompt that has it read `~/project/old.txt`, if it writes over no file that it has not read.
+    pub reads: Option<String>,
     /// The arguments that print its flags, if `--help` is not enough.
     pub help: Vec<String>,
     /// The files and directories beside or above its transcripts, without which those cannot be read.

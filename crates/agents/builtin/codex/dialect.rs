@@ -38,9 +38,18 @@ pub(super) const DIALECT: Dialect = Dialect {
     delivery: Delivery::PerLaunch(without_daemon),
     fallbacks: &[before_the_daemon],
     is_injected,
+    plan,
     credentials,
     ..Dialect::PLAIN
 };
+
+/// The plan is an item of its own, and the turn's hook has only the words around it.
+fn plan(tail: &str) -> Option<String> {
+    let rows = tail.lines().rev().filter_map(|row| crate::parse_object(row.as_bytes()));
+    let mut last_turn = rows.take_while(|row| row["payload"]["type"] != "task_started");
+    let row = last_turn.find(|row| row["payload"]["item"]["type"] == "Plan")?;
+    row["payload"]["item"]["text"].as_str().map(str::to_owned)
+}
 
 fn is_injected(adapter: &Adapter, flag: &str, value: &str) -> bool {
     flag == "-c|--config"

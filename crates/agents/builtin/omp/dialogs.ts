@@ -3,7 +3,7 @@
 
 import { randomUUID } from "node:crypto";
 
-import type { Report } from "../hook.ts";
+import type { Answer, Report } from "../hook.ts";
 
 interface Options {
   signal?: AbortSignal;
@@ -11,8 +11,6 @@ interface Options {
 
 interface Question {
   id: string;
-  question: string;
-  options: { label: string }[];
 }
 
 export interface Dialogs {
@@ -24,8 +22,8 @@ interface Request<Result> {
   event: string;
   fields: object;
   show(signal: AbortSignal): Promise<Result>;
-  /** What the dialog would return for this choice, or nothing if it offers none such. */
-  resultOf(choice: string): { result: Result } | undefined;
+  /** What the dialog would return for this answer, or nothing if it offers none such. */
+  resultOf(answer: Answer): { result: Result } | undefined;
 }
 
 const APPROVAL = /^Allow tool: (?<tool>.*)\n?(?<details>[^]*)/;
@@ -42,7 +40,7 @@ export function watchDialogs(dialogs: Dialogs, report: Report): void {
       event: "PermissionRequest",
       fields: { tool_name: tool, text: details?.replace(ONLY_COMMAND, "") },
       show: (signal) => select(title, choices, { ...options, signal }),
-      resultOf: (choice) => {
+      resultOf: ({ choice }) => {
         const result = { allow: "Approve", deny: "Deny" }[choice];
         return result ? { result } : undefined;
       },
@@ -53,13 +51,15 @@ export function watchDialogs(dialogs: Dialogs, report: Report): void {
   dialogs.askDialog = (questions, options) =>
     decide(report, options, {
       event: "Question",
-      fields: { tool_input: { questions } },
+      fields: { tool_input: { questions }, takes: ["answers"] },
       show: (signal) => askDialog(questions, { ...options, signal }),
-      resultOf: (choice) => {
-        if (choice === "deny") return { result: undefined };
-        const [only, another] = questions;
-        if (another || !only?.options.some(({ label }) => label === choice)) return undefined;
-        const results = [{ id: only.id, selectedOptions: [choice] }];
+      resultOf: ({ answers }) => {
+        if (!answers) return { result: undefined };
+        const results = answers.map(({ options, text }, index) => ({
+          id: questions[index]?.id,
+          selectedOptions: options,
+          customInput: text ?? undefined,
+        }));
         return { result: { kind: "submit", results } };
       },
     });
@@ -74,11 +74,11 @@ async function decide<Result>(
   const [dialog, hook] = [new AbortController(), new AbortController()];
   const id = { request_id: randomUUID() };
   let outside: { result: Result } | undefined;
-  const onChoice = (choice: string) => {
-    outside ??= request.resultOf(choice);
+  const onAnswer = (answer: Answer) => {
+    outside ??= request.resultOf(answer);
     if (outside) dialog.abort();
   };
-  void report(request.event, { ...id, ...request.fields }, { signal: hook.signal, onChoice });
+  void report(request.event, { ...id, ...request.fields }, { signal: hook.signal, onAnswer });
   try {
     const signals = [dialog.signal, options?.signal ?? []].flat();
     const result = await request.show(AbortSignal.any(signals));

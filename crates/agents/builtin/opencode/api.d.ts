@@ -19,11 +19,19 @@ export interface Failure {
   data?: { message?: string };
 }
 
-export interface Permission {
+interface Asked {
   id: string;
   sessionID: string;
+  tool?: { messageID: string; callID: string };
+}
+
+export type Reply = "once" | "always" | "reject";
+
+export interface Permission extends Asked {
   permission: string;
   patterns: string[];
+  /** The patterns that the reply `always` allows. */
+  always?: string[];
   metadata?: {
     command?: string;
     filepath?: string;
@@ -32,10 +40,17 @@ export interface Permission {
   };
 }
 
-export interface Question {
-  id: string;
-  sessionID: string;
-  questions: { options: { label: string }[] }[];
+export interface Question extends Asked {
+  questions: object[];
+}
+
+interface Part {
+  type: string;
+  text?: string;
+  synthetic?: boolean;
+  tool?: string;
+  callID?: string;
+  state?: { input?: object };
 }
 
 export interface Events {
@@ -70,7 +85,7 @@ export interface Api {
   };
   state: {
     path: { directory: string };
-    part(messageID: string): { type: string; text?: string; synthetic?: boolean; tool?: string }[];
+    part(messageID: string): Part[];
     session: {
       get(id: string): Session | undefined;
       messages(id: string): Message[];
@@ -78,7 +93,7 @@ export interface Api {
   };
   client: {
     session: { get(target: { sessionID: string }): Promise<{ data?: Session }> };
-    permission: { reply(target: Target & { reply: "once" | "reject" }): Promise<unknown> };
+    permission: { reply(target: Target & { reply: Reply; message?: string | undefined }): Promise<unknown> };
     question: {
       reply(target: Target & { answers: string[][] }): Promise<unknown>;
       reject(target: Target): Promise<unknown>;

@@ -1,13 +1,15 @@
 // Reports OpenCode's conversations, turns and requests. A TUI plugin, since only the TUI knows
 // which session is on screen. Loaded through tui.json.
 
-import { ignore, type Report, reporter, reportQuit } from "../hook.ts";
-import type { Api, Events, Failure, Message, Permission, Question, Session } from "./api.d.ts";
+import { type Answer, ignore, type Report, reporter, reportQuit } from "../hook.ts";
+import type { Api, Events, Failure, Message, Permission, Question, Reply, Session } from "./api.d.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
 
 const HOME = "home";
+
+const REPLIES: Record<string, Reply> = { allow: "once", always: "always", deny: "reject" };
 
 type Cause = Failure | "user";
 
@@ -138,24 +140,30 @@ class Watcher {
 
   private reportRequest(request: Request): void {
     if (!this.isShown(request.root)) return;
-    const [event, fields] = describe(request.asked);
+    const [event, fields] = describe(request.asked, this.inputOf(request.asked));
     request.waiting = new AbortController();
-    const onChoice = (choice: string) => void this.answer(request, choice).catch(ignore);
-    const waiter = { signal: request.waiting.signal, onChoice };
+    const onAnswer = (answer: Answer) => void this.answer(request, answer).catch(ignore);
+    const waiter = { signal: request.waiting.signal, onAnswer };
     void this.report(event, { ...requestIds(request), ...fields }, waiter);
   }
 
-  private async answer({ asked, root }: Request, choice: string): Promise<void> {
+  /** What the tool that asks was given. */
+  private inputOf({ tool }: Permission | Question): object | undefined {
+    const parts = tool ? this.api.state.part(tool.messageID) : [];
+    return parts.find(({ callID }) => callID === tool?.callID)?.state?.input;
+  }
+
+  private async answer({ asked, root }: Request, given: Answer): Promise<void> {
     const { permission, question } = this.api.client;
     const target = { requestID: asked.id, directory: root.directory };
     if (!("questions" in asked)) {
-      if (choice === "allow") await permission.reply({ ...target, reply: "once" });
-      if (choice === "deny") await permission.reply({ ...target, reply: "reject" });
-    } else if (choice === "deny") {
+      const reply = REPLIES[given.choice];
+      if (reply) await permission.reply({ ...target, reply, message: given.reason });
+    } else if (given.answers) {
+      const answers = given.answers.map(({ options, text }) => options.concat(text ?? []));
+      await question.reply({ ...target, answers });
+    } else {
       await question.reject(target);
-    } else if (asked.questions.length === 1) {
-      const offered = asked.questions[0]?.options.some(({ label }) => label === choice);
-      if (offered) await question.reply({ ...target, answers: [[choice]] });
     }
   }
 
@@ -184,14 +192,23 @@ function requestIds({ asked, root }: Request): object {
   return { ...ids(root), agent_id, request_id: asked.id };
 }
 
-function describe(asked: Permission | Question): [string, object] {
-  if ("questions" in asked) return ["Question", { tool_input: { questions: asked.questions } }];
-  const command = asked.metadata?.command ?? asked.metadata?.filepath ?? asked.patterns.join(" ");
-  // Kilo lets only its own dialog allow these. A question with no options can still be denied.
-  if (asked.metadata?.skillShell || asked.metadata?.sandboxEscalation) {
-    return ["Question", { text: `allow in its terminal: ${command}` }];
+function describe(asked: Permission | Question, input?: object): [string, object] {
+  if ("questions" in asked) {
+    return ["Question", { tool_input: { questions: asked.questions }, takes: ["answers"] }];
   }
-  return ["PermissionRequest", { tool_name: asked.permission, tool_input: { command } }];
+  const { permission, patterns, always = [], metadata = {} } = asked;
+  const isPatch = permission === "edit" && input && "patchText" in input;
+  const covered = always.includes("*") ? `every ${permission}` : always.join(", ");
+  const fields = {
+    tool_name: permission,
+    subject: metadata.command ?? metadata.filepath ?? patterns.join(" "),
+    tool_input: isPatch ? input : { ...input, ...metadata, patterns },
+    always: covered && `${covered}, until the agent is restarted`,
+    takes: ["reason"],
+    // Kilo lets only its own dialog allow these.
+    allows: !metadata.skillShell && !metadata.sandboxEscalation,
+  };
+  return ["PermissionRequest", fields];
 }
 
 function watch(api: Api, watcher: Watcher): void {

@@ -10,7 +10,8 @@ use crate::environment::Environment;
 use crate::grammar::Invocation;
 use crate::manifest::{HooksTable, Manifest};
 use crate::registry::{self, Folder};
-use crate::{Adapter, Choice, Kind};
+use crate::request::{Answer, Means};
+use crate::{Adapter, Kind};
 
 /// Gives the text of a file, by its path from the agent's home.
 pub(crate) type ReadFile<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -27,12 +28,16 @@ pub(crate) struct Dialect {
     pub(crate) omits_hooks: fn(&Invocation<'_>) -> bool,
     /// A hook that waits for an answer first prints an empty line, once its event is recorded.
     pub(crate) confirms_recording: bool,
-    /// What a hook that asked with this payload prints to give an answer.
-    pub(crate) reply: fn(&Value, &Choice) -> Value,
+    /// The answers that a hook that asks with this payload can pass on.
+    pub(crate) means: fn(&Value) -> Means,
+    /// What that hook prints to give one.
+    pub(crate) reply: fn(&Value, &Answer) -> Value,
     /// Finds a turn's last words in the end of the transcript, if the hooks do not carry them.
     pub(crate) last_words: Option<fn(&str) -> Option<String>>,
     /// Finds there that the user has stopped the turn, if its hook is the same as for an answer.
     pub(crate) was_stopped: Option<fn(&str) -> bool>,
+    /// Finds there the plan that the last turn has proposed, if no hook carries it.
+    pub(crate) plan: fn(&str) -> Option<String>,
     /// The variables that the agent's own settings name as credentials.
     pub(crate) credentials: fn(&Invocation<'_>, ReadFile<'_>) -> Vec<String>,
 }
@@ -58,11 +63,36 @@ impl Dialect {
         },
         omits_hooks: |_| false,
         confirms_recording: true,
-        reply: |_, choice| json!({ "choice": choice.to_string() }),
+        means: plain_means,
+        reply: |_, answer| plain_reply(answer),
+        plan: |_| None,
         last_words: None,
         was_stopped: None,
         credentials: |_, _| Vec::new(),
     };
+}
+
+/// A script or a plugin says in its payload what it takes beside one word.
+fn plain_means(payload: &Value) -> Means {
+    let takes =
+        |word: &str| payload["takes"].as_array().is_some_and(|it| it.contains(&json!(word)));
+    let means = Means {
+        allow: payload["allows"] != false,
+        always: super::first_text(payload, ["always"]).map(str::to_owned),
+        reason: takes("reason"),
+        ..Means::plain()
+    };
+    if takes("answers") { means.with_any_answer() } else { means }
+}
+
+fn plain_reply(answer: &Answer) -> Value {
+    let choice = answer.choice().to_string();
+    match answer {
+        Answer::Always(_) => json!({ "choice": "always" }),
+        Answer::Deny { reason: Some(reason) } => json!({ "choice": choice, "reason": reason }),
+        Answer::Questions(answers) => json!({ "choice": choice, "answers": answers }),
+        Answer::Allow | Answer::Deny { .. } => json!({ "choice": choice }),
+    }
 }
 
 impl Adapter {
@@ -107,6 +137,16 @@ impl Adapter {
             && (!from_subagent || self.hooks(|it| it.answers_subagents).unwrap_or(true))
     }
 
+    /// Whether its reviewer or another hook may settle a request that our hook has been told of.
+    pub fn others_may_settle(&self) -> bool {
+        self.hooks(|it| it.others_may_settle).unwrap_or(false)
+    }
+
+    /// Whether it may ask about a tool's call with no hook but that of the tool's start.
+    pub fn asks_after_tool_start(&self) -> bool {
+        self.hooks(|it| it.asks_after_tool_start).unwrap_or(false)
+    }
+
     pub fn has_workers(&self) -> bool {
         self.hooks(|it| it.worker.as_ref()).is_some()
     }
@@ -122,8 +162,13 @@ impl Adapter {
     }
 
     /// What a hook that asked with `payload` prints to give this answer.
-    pub fn reply(&self, payload: &Value, choice: &Choice) -> Value {
-        (self.dialect().reply)(payload, choice)
+    pub fn reply(&self, payload: &Value, answer: &Answer) -> Value {
+        (self.dialect().reply)(payload, answer)
+    }
+
+    /// The plan that the last turn has proposed, by the end of the transcript.
+    pub fn plan_in(&self, tail: &str) -> Option<String> {
+        (self.dialect().plan)(tail)
     }
 
     /// A turn's last words, for an agent whose hook does not have them. `tail` reads the end of

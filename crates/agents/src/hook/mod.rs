@@ -14,7 +14,7 @@ pub(crate) use dialect::{Delivery, Dialect, ReadFile};
 pub(crate) use meaning::HookRule;
 pub use meaning::{Cue, Meaning};
 pub use payload::HookPayload;
-pub(crate) use payload::PayloadTable;
+pub(crate) use payload::{List, PayloadTable, first_text};
 use serde_json::Value;
 
 /// The field at a path such as `details.type`. A name that holds a dot is tried first.

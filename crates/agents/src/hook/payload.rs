@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 
 use super::field;
 use crate::escaped::Escaped;
-use crate::{Adapter, secret};
+use crate::request::{AccountId, Patch, first_file};
+use crate::{Adapter, base_name, secret};
 
 /// Texts are cut to this many characters; they only ever become a one-line message.
 const LONGEST_TEXT: usize = 500;
@@ -23,20 +24,27 @@ pub(crate) struct PayloadTable {
     transcript: Vec<String>,
     directory: Vec<String>,
     prompt: Vec<String>,
-    tool: Vec<String>,
-    text: Vec<String>,
+    pub(crate) tool: Vec<String>,
+    /// All that the tool was given.
+    input: Vec<String>,
+    pub(crate) text: Vec<String>,
     subagent: Vec<String>,
     request: Vec<String>,
-    questions: Vec<String>,
+    pub(crate) questions: Vec<String>,
     background: Vec<String>,
-    /// These are the names of the tools that run a shell command, and not paths.
-    shell_tools: Vec<String>,
+    /// These are not paths, but the names of the tools that run a shell command, change files, or
+    /// put a plan to the user.
+    pub(crate) shell_tools: Vec<String>,
+    pub(crate) edit_tools: Vec<String>,
+    pub(crate) plan_tools: Vec<String>,
+    /// These are the fields of a tool's input that tell its user nothing.
+    pub(crate) unshown: Vec<String>,
     /// These are the ids that the agent gives itself where a subagent's would be.
     main_agent: Vec<String>,
 }
 
 /// Picks one list of that table.
-type List = fn(&PayloadTable) -> &Vec<String>;
+pub(crate) type List = fn(&PayloadTable) -> &Vec<String>;
 
 /// The table that every agent has below its own.
 static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
@@ -46,6 +54,7 @@ static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
         directory: list("cwd"),
         prompt: list("prompt"),
         tool: list("tool_name"),
+        input: list("tool_input"),
         text: list(
             "tool_input.command tool_input.file_path tool_input.url tool_input.questions.0.question
              last_assistant_message error_details error text message",
@@ -55,7 +64,9 @@ static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
         questions: list("tool_input.questions"),
         background: list("background_tasks"),
         shell_tools: list("Bash"),
-        main_agent: Vec::new(),
+        edit_tools: list("Write Edit MultiEdit apply_patch"),
+        plan_tools: list("ExitPlanMode"),
+        ..PayloadTable::default()
     }
 });
 
@@ -80,6 +91,15 @@ pub struct HookPayload {
     /// The text is a shell command.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_command: bool,
+    /// The name of the file that an edit is about, or of its first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Where the whole request or call is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<AccountId>,
+    /// The agent's reviewer or another hook may yet settle the request, with no word to its user.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_tentative: bool,
     /// Tells which call a hook is about, without storing what the tool was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<u32>,
@@ -111,17 +131,10 @@ impl Adapter {
             Value::Number(number) => Some(number.to_string()),
             other => other.as_str().map(str::to_owned),
         });
-        let text = |list: List| first_text(payload, self.listed(list));
+        let text = |list: List| self.text_in(payload, list);
         let words = |list: List| text(list).map(|it| cut(it, LONGEST_TEXT));
         let path = |list: List| text(list).map(|it| cut(it, LONGEST_PATH).into());
-        let items = |list: List| {
-            let found = self.listed(list).find_map(|path| match field(payload, path)? {
-                Value::Array(items) => Some(items.as_slice()),
-                only @ Value::Object(_) => Some(std::slice::from_ref(only)),
-                _ => None,
-            });
-            found.unwrap_or_default()
-        };
+        let items = |list: List| self.items_in(payload, list);
         let options = match items(|it| &it.questions) {
             [question] => question["options"].as_array(),
             _ => None,
@@ -130,12 +143,23 @@ impl Adapter {
         let tasks = items(|it| &it.background).iter();
         let tasks =
             tasks.map(|it| first_text(it, ["description", "command", "type"]).unwrap_or_default());
-        let (tool, subject) = (words(|it| &it.tool), text(|it| &it.text).map(excerpt));
+        let tool = words(|it| &it.tool);
+        let is = |kind: List| self.listed(kind).any(|it| tool.as_deref() == Some(it));
+        let edit = Some(self.input_in(payload)).filter(|_| is(|it| &it.edit_tools));
+        let is_command = is(|it| &it.shell_tools);
+        let subject = match (edit.and_then(Patch::of), text(|it| &it.text)) {
+            (Some(patch), _) => Some(excerpt(&patch.to_string())),
+            (_, Some(command)) if is_command => {
+                Some(secret::redact_command(&cut(command, LONGEST_TEXT)))
+            }
+            (_, other) => other.or(edit.and_then(first_file)).map(excerpt),
+        };
         HookPayload {
             conversation: id.filter(|id| self.is_conversation_id(id)),
             transcript: path(|it| &it.transcript),
             directory: path(|it| &it.directory),
-            is_command: self.listed(|it| &it.shell_tools).any(|it| tool.as_deref() == Some(it)),
+            is_command,
+            file: edit.and_then(first_file).map(|it| cut(base_name(it), LONGEST_TEXT)),
             tool,
             call: subject.as_deref().map(checksum),
             text: subject,
@@ -144,15 +168,34 @@ impl Adapter {
             request: words(|it| &it.request),
             options: labels.map(|it| cut(it, LONGEST_TEXT)).take(LONGEST_LIST).collect(),
             background: tasks.map(excerpt).take(LONGEST_LIST).collect(),
+            ..HookPayload::default()
         }
     }
 
     /// The whole prompt that a hook tells of, which is not journalled.
     pub fn prompt_in<'a>(&self, payload: &'a Value) -> Option<&'a str> {
-        first_text(payload, self.listed(|it| &it.prompt)).filter(|it| !it.trim().is_empty())
+        self.text_in(payload, |it| &it.prompt).filter(|it| !it.trim().is_empty())
     }
 
-    fn listed(&self, list: List) -> impl Iterator<Item = &str> {
+    pub(crate) fn text_in<'a>(&self, payload: &'a Value, list: List) -> Option<&'a str> {
+        first_text(payload, self.listed(list))
+    }
+
+    /// An object stands for a list of one.
+    pub(crate) fn items_in<'a>(&self, payload: &'a Value, list: List) -> &'a [Value] {
+        let found = self.listed(list).find_map(|path| match field(payload, path)? {
+            Value::Array(items) => Some(items.as_slice()),
+            only @ Value::Object(_) => Some(std::slice::from_ref(only)),
+            _ => None,
+        });
+        found.unwrap_or_default()
+    }
+
+    pub(crate) fn input_in<'a>(&self, payload: &'a Value) -> &'a Value {
+        self.listed(|it| &it.input).find_map(|path| field(payload, path)).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn listed(&self, list: List) -> impl Iterator<Item = &str> {
         self.hook_layers().map(|it| &it.payload).chain([&*USUAL]).flat_map(list).map(String::as_str)
     }
 }
@@ -162,7 +205,7 @@ fn checksum(text: &str) -> u32 {
 }
 
 /// The text at the first of these paths that holds any.
-fn first_text<'a, 'p>(
+pub(crate) fn first_text<'a, 'p>(
     value: &'a Value,
     paths: impl IntoIterator<Item = &'p str>,
 ) -> Option<&'a str> {

@@ -142,6 +142,10 @@ pub(crate) struct HooksTable {
     pub(crate) events: Option<Vec<String>>,
     /// Whether `answers_by_hook` holds for a subagent's requests too.
     pub(crate) answers_subagents: Option<bool>,
+    /// Its reviewer or another hook may settle a request after our hook has told of it.
+    pub(crate) others_may_settle: Option<bool>,
+    /// Some requests have no hook, so the call of a tool that starts is kept for its dialog.
+    pub(crate) asks_after_tool_start: Option<bool>,
     /// The first arguments of the child process that calls the hooks for it.
     pub(crate) worker: Option<Vec<String>>,
 }

@@ -1,8 +1,22 @@
-//! All that an agent asks of its user in one decision.
+//! All that an agent asks of its user in one decision, and the answers that it takes.
+
+mod account;
+mod answer;
+mod edit;
+mod patch;
+mod reading;
+mod text;
 
 use rekindle_diff::FileChange;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use self::account::{Account, AccountId, Means, Subject};
+pub use self::answer::{Answer, Choice, QuestionAnswer, Step};
+pub(crate) use self::edit::first_file;
+pub use self::edit::{Disk, OnDisk};
+pub(crate) use self::patch::Patch;
+pub use self::text::spelled_out;
 
 /// Nothing in it is cut or redacted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -51,13 +65,4 @@ pub struct Question {
 pub struct QuestionOption {
     pub label: String,
     pub description: Option<String>,
-}
-
-/// The answer to one question. Unless that takes several, it is one option or a text.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct QuestionAnswer {
-    /// Each is an option's label.
-    pub options: Vec<String>,
-    pub text: Option<String>,
 }

@@ -1,13 +1,20 @@
 //! What an agent draws but does not report. This is the least trusted source of all.
 
+mod dialog;
+mod keys;
 mod menu;
+mod rows;
 mod rules;
 
 use rekindle_terminal::Line;
 
-pub use self::rules::{Dialog, Sighting};
-pub(crate) use self::rules::{Rule, key_names, undecorated};
+pub use self::dialog::{Dialog, Press};
+pub(crate) use self::keys::key_names;
+pub(crate) use self::rows::undecorated;
+pub(crate) use self::rules::Rule;
+pub use self::rules::Sighting;
 use crate::Adapter;
+use crate::request::{Account, Request};
 
 /// Starts the input box, a prompt in the chat, and the selected choice of a dialog.
 pub(crate) const POINTERS: [char; 2] = ['❯', '›'];
@@ -23,6 +30,12 @@ pub fn dialog(lines: &[Line]) -> Option<String> {
     let is_dialog = choices.any(|choice| is_numbered(choice) || menu_footer(lines, true).is_some());
     let worded = texts().filter(|text| text.contains(char::is_alphanumeric));
     is_dialog.then(|| worded.take(2).collect::<Vec<_>>().join(" "))
+}
+
+/// The whole screen, for a dialog that no rule fits. No key is known to answer it.
+pub fn account_of_unknown(lines: &[Line]) -> Account {
+    let text = rows::as_text(&Vec::from_iter(lines.iter().map(Line::text)));
+    Account { request: Some(Request::Dialog { text }), ..Account::default() }
 }
 
 /// Says that an agent has not become ready, with the end of what it shows, where a question would be.
@@ -62,7 +75,7 @@ pub(crate) fn menu_footer(lines: &[Line], counts_quitting: bool) -> Option<&str>
             .collect();
         words.windows(2).any(|pair| pair[0] == "esc" && leaves(pair[1]))
     };
-    let texts = lines.iter().rev().map(|line| rules::undecorated(line.text()));
+    let texts = lines.iter().rev().map(|line| undecorated(line.text()));
     texts.filter(|text| !text.is_empty()).take(2).find(says_how_to_leave)
 }
 

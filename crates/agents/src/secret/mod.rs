@@ -3,9 +3,11 @@
 //! A launch's words are stored and shown only as [`Words`], and its variables only as
 //! [`Remembered`](crate::environment::Remembered). Neither can be made without passing this module.
 
+mod command;
 mod quoted;
 mod words;
 
+pub use self::command::redact_command;
 pub use self::quoted::{had_quoted_secret, read_message, without_quoted_secret};
 pub(crate) use self::words::is_stand_in;
 pub use self::words::{Secrets, Unredacted, Words, redact};
@@ -188,7 +190,7 @@ fn looks_made_up(word: &str) -> bool {
         && may_be_secret(word)
 }
 
-/// A command or a message without the words that are secrets.
+/// A message without the words that are secrets.
 pub fn redact_text(text: &str) -> String {
     let words: Vec<_> = text.split(' ').map(str::to_owned).collect();
     redact_words(&words).join(" ")

@@ -137,6 +137,10 @@ impl Pane {
                 let changes = self.status.answered(&waiter);
                 return self.announce(changes);
             }
+            Record::Unsettled { waiter } => {
+                let changes = self.status.unsettled(&waiter);
+                return self.announce(changes);
+            }
             Record::Seen => {
                 self.news.unseen = Attention::None;
                 return vec![Effect::Seen];

@@ -2,7 +2,11 @@
 //!
 //! A hook, a status report and the screen may each tell of the same one, in any order. The hook's
 //! words come first, because an answer may go back through that very hook.
+//!
+//! A hook may also tell of a request that is then settled with no word to the user. Such a decision
+//! is tentative, and nobody hears of it until something shows that the user is really asked.
 
+use rekindle_agents::request::{AccountId, Subject};
 use rekindle_agents::screen::Sighting;
 use rekindle_agents::{Attention, Cue, HookPayload, Meaning};
 use rekindle_terminal::{BlockKind, Report};
@@ -26,6 +30,16 @@ pub struct Decision {
     pub options: Vec<String>,
     /// The shell command that it is about.
     pub command: Option<String>,
+    /// The name of the file that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) file: Option<String>,
+    /// Where the whole of it is kept, as its hook told of it and as the screen shows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook_account: Option<AccountId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screen_account: Option<AccountId>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_tentative: bool,
     /// The hook that waits to pass an answer on.
     pub waiter: Option<ProcessId>,
     pub(super) hook: Option<Hooked>,
@@ -56,6 +70,25 @@ pub(super) struct Reported {
 }
 
 impl Decision {
+    /// What a dialog about it may quote.
+    pub fn subject(&self) -> Option<Subject<'_>> {
+        self.command.as_deref().or(self.file.as_deref()).map(Subject)
+    }
+
+    /// Whether its dialog has been seen on the screen.
+    pub fn is_shown(&self) -> bool {
+        self.shown.is_some()
+    }
+
+    fn is_quoted_in(&self, words: &str) -> bool {
+        self.subject().is_some_and(|subject| subject.is_in(words, true))
+    }
+
+    /// A hook that waits says for itself when others have had their time to settle its request.
+    fn confirm_unless_awaited(&mut self) {
+        self.is_tentative &= self.waiter.is_some();
+    }
+
     /// Nothing but its hook has told of it, so nothing but a hook will tell of its end.
     pub(super) fn is_only_hooked(&self, by_subagent: bool) -> bool {
         self.report.is_none() && self.hook.as_ref().is_some_and(|it| it.by_subagent == by_subagent)
@@ -87,7 +120,7 @@ impl Decision {
     }
 }
 
-/// Oldest first, which is the order in which agents show them.
+/// Oldest first, which is the order in which agents show them. The tentative ones come last.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Decisions {
@@ -98,6 +131,10 @@ pub(super) struct Decisions {
 }
 
 impl Decisions {
+    pub(super) fn confirmed(&self) -> &[Decision] {
+        &self.open[..self.open.partition_point(|it| !it.is_tentative)]
+    }
+
     pub(super) fn hooked(
         &mut self,
         cue: &Cue,
@@ -127,7 +164,11 @@ impl Decisions {
         let mut changes =
             self.close(|it| is_only_source && it.is_only_hooked(false) && is_untold(it));
         let index = self.open.iter().position(|decision| decision.hook.is_none());
+        // Without a hook that waits, only a report or the screen could confirm it.
+        let can_be_confirmed = waiter.is_some() || !is_only_source;
         changes.extend(self.tell(index, |decision| {
+            decision.is_tentative = payload.is_tentative && can_be_confirmed && index.is_none();
+            (decision.hook_account, decision.file) = (payload.account, payload.file.clone());
             decision.set_kind(is_permission);
             decision.attention = cue.attention.unwrap_or(decision.attention);
             decision.prompt = words.as_deref().map_or(decision.prompt.clone(), one_line);
@@ -151,8 +192,9 @@ impl Decisions {
         let find = |fits: &dyn Fn(&Decision) -> bool| self.open.iter().position(fits);
         let index = find(&|it| it.report.is_some())
             .or(find(&|it| Some(&it.prompt) == message.as_ref()))
-            .or(find(&|_| true));
+            .or(self.asked_in(message.as_deref().unwrap_or_default()));
         changes.extend(self.tell(index, |decision| {
+            decision.confirm_unless_awaited();
             let is_repeat = decision.report.as_ref().is_some_and(|it| it.message == message);
             if decision.hook.is_none() {
                 decision.set_kind(report.kind == Some(BlockKind::Permission));
@@ -175,7 +217,9 @@ impl Decisions {
                 && it.request().is_none()
                 && (has_successor || it.is_only_shown())
         });
-        changes.extend(self.tell((!self.open.is_empty()).then_some(0), |decision| {
+        changes.extend(self.tell(self.asked_in(&words), |decision| {
+            decision.confirm_unless_awaited();
+            decision.screen_account = sighting.account;
             if decision.is_only_shown() {
                 decision.set_kind(sighting.attention == Some(Attention::PermissionRequired));
                 decision.attention = sighting.attention.unwrap_or(decision.attention);
@@ -194,6 +238,22 @@ impl Decisions {
         changes
     }
 
+    /// The decision that a dialog with these words is about. Where they do not tell, it is the oldest
+    /// that is confirmed, or else the newest, since a request that is settled has no dialog.
+    fn asked_in(&self, words: &str) -> Option<usize> {
+        let mut quoted = (0..self.open.len()).filter(|&at| self.open[at].is_quoted_in(words));
+        let only_quoted = quoted.next().filter(|_| quoted.next().is_none());
+        let oldest = self.confirmed().first().map(|_| 0);
+        let awaited = self.open.iter().position(|it| it.waiter.is_some());
+        only_quoted.or(oldest).or(awaited).or(self.open.len().checked_sub(1))
+    }
+
+    /// The request of this hook has outlasted whatever else could have settled it.
+    pub(super) fn unsettled(&mut self, waiter: &ProcessId) -> Vec<Change> {
+        let index = self.open.iter().position(|it| it.waiter.as_ref() == Some(waiter));
+        index.map_or(Vec::new(), |index| self.tell(Some(index), |it| it.is_tentative = false))
+    }
+
     pub(super) fn close(&mut self, is_over: impl Fn(&Decision) -> bool) -> Vec<Change> {
         let closed: Vec<_> = self.open.extract_if(.., |it| is_over(it)).collect();
         self.report_due |= closed.iter().any(|it| it.hook.is_some() && it.report.is_none());
@@ -208,11 +268,15 @@ impl Decisions {
     /// Adds what a source knows to the decision at `index`, or to a new one.
     fn tell(&mut self, index: Option<usize>, add: impl FnOnce(&mut Decision)) -> Vec<Change> {
         if let Some(known) = index.and_then(|index| self.open.get_mut(index)) {
-            let before = known.prompt.clone();
+            let (before, was_tentative) = (known.prompt.clone(), known.is_tentative);
             add(known);
-            return Vec::from_iter(
-                (known.prompt != before).then(|| Change::Reworded(known.clone())),
-            );
+            let change = match (was_tentative, known.is_tentative) {
+                (_, true) => None,
+                (true, false) => Some(Change::Asked(known.clone())),
+                (false, false) => (known.prompt != before).then(|| Change::Reworded(known.clone())),
+            };
+            self.open.sort_by_key(|it| it.is_tentative);
+            return Vec::from_iter(change);
         }
         let is_full = self.open.len() >= MOST_OPEN;
         let mut changes = self.close_first(|_| is_full);
@@ -224,8 +288,9 @@ impl Decisions {
             let part = new.report.as_ref().map(|it| it.part.as_str()).filter(|it| !it.is_empty());
             new.prompt = part.map_or(need.to_owned(), |part| format!("{need} ({part})"));
         }
-        changes.push(Change::Asked(new.clone()));
+        changes.extend((!new.is_tentative).then(|| Change::Asked(new.clone())));
         self.open.push(new);
+        self.open.sort_by_key(|it| it.is_tentative);
         changes
     }
 }

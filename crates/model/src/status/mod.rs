@@ -4,15 +4,18 @@
 //! may each be missing. Where both speak, the report decides when and the hook adds the words. The
 //! screen counts only where they are silent.
 
+mod calls;
 mod decisions;
 mod sources;
 mod stored;
 
 use std::collections::BTreeMap;
 
+use rekindle_agents::request::AccountId;
 use rekindle_agents::{Attention, Lifecycle};
 use serde::{Deserialize, Serialize};
 
+use self::calls::Calls;
 pub use self::decisions::Decision;
 use self::decisions::Decisions;
 use self::stored::StoredStatus;
@@ -177,6 +180,7 @@ pub struct Status {
     pub launch_prompt: LaunchPrompt,
     pub progress: Progress,
     decisions: Decisions,
+    calls: Calls,
     open: Option<Turn>,
     /// What the last turn's hook said that it left running.
     left_running: Vec<String>,
@@ -191,7 +195,24 @@ impl Status {
     }
 
     pub fn decisions(&self) -> &[Decision] {
+        self.decisions.confirmed()
+    }
+
+    /// Those, and the requests that may yet be settled with no word to the user.
+    pub fn possible_decisions(&self) -> &[Decision] {
         &self.decisions.open
+    }
+
+    /// The calls that have started, one of which a dialog may be about.
+    pub fn started_calls(&self) -> impl Iterator<Item = AccountId> {
+        self.calls.accounts()
+    }
+
+    /// All the accounts that are still needed.
+    pub fn accounts(&self) -> impl Iterator<Item = AccountId> {
+        let of_decisions =
+            self.decisions.open.iter().flat_map(|it| [it.hook_account, it.screen_account]);
+        of_decisions.flatten().chain(self.started_calls())
     }
 
     /// The work that goes on apart from the turn.
@@ -316,6 +337,7 @@ impl Status {
     }
 
     fn end(&mut self, outcome: Outcome, message: Option<&str>) -> Option<Change> {
+        self.calls.end_all_of(None);
         let turn = self.open.take()?;
         let words = turn.words.as_deref().filter(|_| outcome == Outcome::Done);
         let failure = message.filter(|_| outcome == Outcome::Failed).map(error_message);

@@ -117,6 +117,14 @@ impl Status {
         if self.sources.last_hook == LastHook::Silent {
             self.sources.last_hook = LastHook::Heard;
         }
+        match cue.meaning {
+            Meaning::ToolStarted => self.calls.started(payload),
+            Meaning::ToolEnded => self.calls.ended(payload),
+            Meaning::SubagentEnded if subagent => {
+                self.calls.end_all_of(payload.subagent.as_deref())
+            }
+            _ => {}
+        }
         let has_reports = self.has_reports();
         let changes = match cue.meaning {
             asking if asking.asks() => {
@@ -137,7 +145,10 @@ impl Status {
             }),
             Meaning::SubagentStarted | Meaning::SubagentEnded => {
                 self.follow_subagent(cue, payload);
-                return Vec::new();
+                let are_all_over = self.busy_parts.is_empty();
+                return self
+                    .decisions
+                    .close(|it| it.is_tentative && it.is_of_a_part() && are_all_over);
             }
             // The report of a side chat's turn is then known not to be the pane's.
             Meaning::Prompted if subagent => {
@@ -186,6 +197,10 @@ impl Status {
     /// The terminal has turned to another conversation, and what it showed of the last is gone.
     pub(crate) fn turned_away(&mut self) -> Vec<Change> {
         if self.has_reports() { Vec::new() } else { self.leave_turn(Lifecycle::Idle) }
+    }
+
+    pub(crate) fn unsettled(&mut self, waiter: &ProcessId) -> Vec<Change> {
+        self.decisions.unsettled(waiter)
     }
 
     /// An answer has gone to this hook. Where the agent will say no more about it, that is the end.
@@ -247,7 +262,8 @@ impl Status {
         if sighting.lifecycle == Lifecycle::Blocked {
             let may_guess =
                 self.activity == Lifecycle::Unknown || (sighting.is_stall && self.is_yet_to_work());
-            let is_contradicted = (self.has_reports() && self.decisions.open.is_empty())
+            let would_be_reported = self.has_reports() && !sighting.is_unreported;
+            let is_contradicted = (would_be_reported && self.decisions.open.is_empty())
                 || (sighting.is_guess && !may_guess);
             if is_contradicted {
                 return Vec::new();

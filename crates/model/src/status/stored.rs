@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use rekindle_agents::{Attention, Lifecycle};
 use serde::{Deserialize, Serialize};
 
+use super::calls::Calls;
 use super::decisions::Decisions;
 use super::{
     Ended, LastHook, LaunchPrompt, Progress, Sources, Status, Terminal, Turn, TurnHook, TurnHooks,
@@ -23,6 +24,8 @@ pub(super) struct StoredStatus {
     prompt_is_late: bool,
     progress: Progress,
     decisions: Decisions,
+    #[serde(skip_serializing_if = "Calls::is_empty")]
+    calls: Calls,
     open: Option<StoredTurn>,
     left_running: Vec<String>,
     busy_parts: BTreeMap<String, String>,
@@ -84,6 +87,7 @@ impl From<StoredStatus> for Status {
             ]),
             progress: it.progress,
             decisions: it.decisions,
+            calls: it.calls,
             open: it.open.map(turn),
             left_running: it.left_running,
             busy_parts: it.busy_parts,
@@ -121,6 +125,7 @@ impl From<Status> for StoredStatus {
             prompt_is_late: it.launch_prompt == LaunchPrompt::Late,
             progress: it.progress,
             decisions: it.decisions,
+            calls: it.calls,
             open: it.open.map(turn),
             left_running: it.left_running,
             busy_parts: it.busy_parts,

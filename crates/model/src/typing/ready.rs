@@ -77,7 +77,8 @@ pub(super) fn is_at_rest(pane: &Pane) -> bool {
     };
     let has_own_prompt = pane.status.awaits_launch_prompt() && untyped_prompt(pane).is_none();
     let is_due = has_own_prompt || !pane.unsaved.is_empty();
-    pane.is_agent_running() && !is_busy && !is_due
+    let may_ask = !pane.status.possible_decisions().is_empty();
+    pane.is_agent_running() && !is_busy && !is_due && !may_ask
 }
 
 /// The launch's prompt, if it is for us to type and its turn has not begun.

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod answering;
 mod guests;
 mod identity;
 mod properties;

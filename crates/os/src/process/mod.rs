@@ -18,7 +18,7 @@ pub use self::details::{
 pub use self::ending::{
     exit_of, handle, handle_of_child, nudge, signal, signal_group, wait_for_end,
 };
-pub use self::relatives::{descendants, family, lineage, sharing_input};
+pub use self::relatives::{descendants, family, lineage, sharing_input, started_beside};
 
 /// The kernel's `PF_EXITING`.
 const EXITING: u32 = 4;

@@ -7,6 +7,11 @@ use rustix::process::{Pid, test_kill_process_group};
 
 use super::{Stat, descriptor, identify, stat};
 
+/// No more processes or threads than this are looked at.
+const MOST: usize = 64;
+/// In clock ticks, which are hundredths of a second.
+const SAME_MOMENT: u64 = 10;
+
 /// `pid` and its descendants, nearest first. It leaves out those in another session, as an
 /// agent's tools are.
 /// The cost does not depend on how many other processes there are.
@@ -20,20 +25,32 @@ pub fn descendants(pid: i32) -> Vec<Stat> {
 }
 
 fn below(pid: i32, counts: fn(&Stat, &Stat) -> bool) -> Vec<Stat> {
-    const MOST: usize = 64;
     let mut family = Vec::from_iter(stat(pid));
     for next in 0..MOST {
         let Some(parent) = family.get(next).cloned() else { break };
-        let threads =
-            fs::read_dir(format!("/proc/{}/task", parent.pid)).into_iter().flatten().flatten();
-        let lists: String = threads
-            .take(MOST)
-            .filter_map(|it| fs::read_to_string(it.path().join("children")).ok())
-            .collect();
-        let children = lists.split_whitespace().take(MOST).filter_map(|it| stat(it.parse().ok()?));
-        family.extend(children.filter(|child| counts(&parent, child) && !child.has_ended));
+        family.extend(children(parent.pid).into_iter().filter(|child| counts(&parent, child)));
     }
     family
+}
+
+fn children(pid: i32) -> Vec<Stat> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists: String = threads
+        .take(MOST)
+        .filter_map(|it| fs::read_to_string(it.path().join("children")).ok())
+        .collect();
+    let children = lists.split_whitespace().take(MOST).filter_map(|it| stat(it.parse().ok()?));
+    children.filter(|child| !child.has_ended).collect()
+}
+
+/// The other processes that were started at the same moment as this one, by whoever started it. A
+/// shell that was started only to run it counts as a part of it.
+pub fn started_beside(pid: i32) -> Vec<ProcessId> {
+    let Some(own) = stat(pid) else { return Vec::new() };
+    let is_as_old = |it: &Stat| it.started.abs_diff(own.started) <= SAME_MOMENT;
+    let Some(top) = lineage(pid).take_while(is_as_old).last() else { return Vec::new() };
+    let others = children(top.parent).into_iter().filter(|it| it.pid != top.pid && is_as_old(it));
+    others.filter_map(|it| identify(it.pid).ok()).collect()
 }
 
 /// `pid` and its ancestors, nearest first.

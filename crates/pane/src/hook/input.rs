@@ -1,8 +1,5 @@
 //! What a hook reads.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rekindle_os as os;
@@ -13,7 +10,6 @@ use rustix::stdio::stdin;
 const LONGEST_PAYLOAD: usize = 16 << 20;
 /// How long a caller may take to send it.
 const PATIENCE: Duration = Duration::from_secs(2);
-const LONGEST_TAIL: u64 = 256 << 10;
 
 /// Reads even an oversized payload to its end, so that the agent's write succeeds.
 pub(super) fn read_payload() -> Option<Vec<u8>> {
@@ -32,13 +28,4 @@ pub(super) fn read_payload() -> Option<Vec<u8>> {
         }
     }
     (payload.len() <= LONGEST_PAYLOAD).then_some(payload)
-}
-
-/// The end of a transcript.
-pub(super) fn tail(path: &Path) -> Option<String> {
-    let length = path.metadata().ok().filter(|it| it.is_file())?.len();
-    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(length.saturating_sub(LONGEST_TAIL))).ok()?;
-    file.take(LONGEST_TAIL).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

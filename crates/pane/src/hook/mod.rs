@@ -2,6 +2,7 @@
 //!
 //! Whatever goes wrong, the agent must not notice: it prints only replies, and never fails.
 
+mod disk;
 mod findings;
 mod input;
 mod place;
@@ -10,7 +11,9 @@ mod wait;
 
 use std::cell::LazyCell;
 use std::io::{self, Write};
+use std::path::Path;
 
+use rekindle_agents::request::{Account, Request};
 use rekindle_agents::{Adapter, Cue, HookPayload, Meaning, parse_object};
 use rekindle_model::text::short_id;
 use rekindle_model::{HookCall, Record};
@@ -18,9 +21,11 @@ use rekindle_protocol::Paths;
 use rekindle_protocol::view::Topic;
 use serde_json::Value;
 
+use self::disk::RealDisk;
 use self::findings::Findings;
 use self::place::Caller;
 use self::wait::Waiter;
+use crate::evidence::transcript_tail;
 use crate::store::StateDir;
 
 pub fn run(agent: &str, event: &str) -> Option<()> {
@@ -55,7 +60,14 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let (cue, mut payload) = read(adapter, event, &json)?;
     let findings = Findings { adapter, pane: &place.pane, json: &json };
     findings.complete(&mut payload);
-    let journal = caller.state.pane(place.pane.id).journal();
+    let files = caller.state.pane(place.pane.id);
+    let journal = files.journal();
+    let directory = payload.directory.as_ref().unwrap_or(&place.pane.cwd);
+    let account = account(adapter, cue.meaning, &json, directory);
+    let (account, slot) = account.and_then(|it| files.accounts().keep(it).ok()).unzip();
+    payload.account = account;
+    payload.is_tentative = cue.meaning == Meaning::AsksPermission && adapter.others_may_settle();
+    let is_tentative = payload.is_tentative;
     let waits = cue.meaning.asks() && adapter.answers_by_hook(payload.is_from_subagent());
     let waiter = waits.then(|| Waiter::new(&journal).ok()).flatten();
     if !matches!(cue.meaning, Meaning::ToolStarted | Meaning::ToolEnded) {
@@ -83,15 +95,29 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     if adapter.confirms_recording() {
         _ = writeln!(io::stdout());
     }
+    if is_tentative {
+        waiter.outlast_others(&journal, &caller.state.program());
+    }
     let choice = waiter.wait(&journal)?;
-    writeln!(io::stdout(), "{}", adapter.reply(&json, &choice)).ok()
+    let answer = slot.and_then(|it| it.take()).unwrap_or(choice.into());
+    writeln!(io::stdout(), "{}", adapter.reply(&json, &answer)).ok()
+}
+
+/// The whole of a request, or of a call that the agent may be about to ask for.
+fn account(adapter: &Adapter, meaning: Meaning, json: &Value, directory: &Path) -> Option<Account> {
+    let may_ask = meaning == Meaning::ToolStarted && adapter.asks_after_tool_start();
+    let account = (meaning.asks() || may_ask)
+        .then(|| adapter.account(meaning, json, directory, &RealDisk))?;
+    let can_be_named =
+        matches!(account.request, Some(Request::Command { .. } | Request::Edit { .. }));
+    (meaning.asks() || can_be_named).then_some(account)
 }
 
 /// `None` if the event means nothing.
 fn read(adapter: &Adapter, event: &str, json: &Value) -> Option<(Cue, HookPayload)> {
     let mut cue = Some(adapter.cue(event, json)).filter(|it| it.meaning != Meaning::Nothing)?;
     let mut payload = adapter.trim(json);
-    let tail = LazyCell::new(|| input::tail(payload.transcript.as_ref()?));
+    let tail = LazyCell::new(|| transcript_tail(payload.transcript.as_ref()?));
     match cue.meaning {
         Meaning::Finished | Meaning::Failed if adapter.was_stopped(|| tail.as_deref()) => {
             (cue.meaning, payload.text) = (Meaning::Interrupted, None);
@@ -101,8 +127,9 @@ fn read(adapter: &Adapter, event: &str, json: &Value) -> Option<(Cue, HookPayloa
         }
         Meaning::AsksPermission | Meaning::AsksQuestion | Meaning::Said => {}
         // What a tool was given is only shown when it needs the user's approval.
-        _ => payload.text = None,
+        _ => (payload.text, payload.file) = (None, None),
     }
-    payload.call.take_if(|_| !cue.meaning.asks() && cue.meaning != Meaning::ToolEnded);
+    let is_of_tool = matches!(cue.meaning, Meaning::ToolStarted | Meaning::ToolEnded);
+    payload.call.take_if(|_| !cue.meaning.asks() && !is_of_tool);
     Some((cue, payload))
 }

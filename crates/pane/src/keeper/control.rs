@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use rekindle_agents::Route;
 use rekindle_agents::escaped::to_os;
+use rekindle_agents::request::Step;
 use rekindle_model::{Pane, Record};
 use rekindle_protocol::LONGEST_REQUEST;
 use rekindle_protocol::stream::{Audience, Control, KEEPER_VERSION, Packet, Refusal, Typing};
@@ -49,9 +50,13 @@ impl Keeper {
                 );
             }
             Control::Answer { decision, choice } => {
-                return Some(
-                    self.answer(decision, &choice).map_or_else(refused, |()| Control::Typed),
-                );
+                let step = Step::Choose(choice);
+                return self
+                    .handle_control(index, Control::Step { decision, question: None, step });
+            }
+            Control::Step { decision, question, step } => {
+                let taken = self.answer(decision, question.as_deref(), &step);
+                return Some(taken.map_or_else(refused, |()| Control::Typed));
             }
             Control::AwaitLook => {
                 self.awaits_look = self.audience().viewers > 0;

@@ -360,7 +360,8 @@ impl Keeper {
             self.settle();
         }
         self.check_start_up(now);
-        self.reporter.said(self.observer.keep_time(now, || self.terminal.screen()));
+        let seen = self.observer.keep_time(now, || self.terminal.screen());
+        self.record_seen(seen);
         self.reporter.keep_time(now);
         self.run_tracker_timers(now);
         self.record_job_end(now);

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rekindle_agents::composer::InputBox;
+use rekindle_agents::request::Account;
 use rekindle_agents::screen::{self, Dialog, Sighting};
 use rekindle_agents::{Adapter, Lifecycle, secret};
 use rekindle_model::Record;
@@ -46,6 +47,8 @@ pub(super) struct Observer {
     /// What the last look showed and since when, and what was last recorded.
     seen: Option<(Sighting, Instant)>,
     recorded: Sighting,
+    /// The whole of the dialog in that.
+    account: Option<Account>,
     /// The last question that was recorded.
     asked: Option<String>,
     next_look: Option<Instant>,
@@ -136,7 +139,17 @@ impl Observer {
         }
         self.told =
             matches!(report.state, State::Blocked | State::Done | State::Error).then_some(now);
-        report.message = report.message.as_deref().map(secret::redact_text);
+        let redact = if report.state == State::Blocked {
+            secret::redact_command
+        } else {
+            secret::redact_text
+        };
+        report.message = report.message.as_deref().map(redact);
+        // A report of rest closes every decision, so one that the reports leave out is recorded anew.
+        if self.may_show_unreported() {
+            self.account = None;
+            self.next_look.get_or_insert(now + LOOK_INTERVAL);
+        }
         let is_unexplained = self.agent.is_some() && report.message.is_none();
         match report.state {
             State::Error if is_unexplained => {
@@ -154,6 +167,16 @@ impl Observer {
             _ => reports.push(report),
         }
         reports.into_iter().map(|report| Record::Status { report }).collect()
+    }
+
+    /// Such a dialog follows a turn.
+    fn may_show_unreported(&self) -> bool {
+        let is_at_rest = matches!(self.state, Some(State::Done | State::Idle));
+        is_at_rest && self.agent.as_ref().is_some_and(Adapter::has_unreported_dialogs)
+    }
+
+    pub(super) fn account(&self) -> Option<&Account> {
+        self.account.as_ref()
     }
 
     fn time_work(&mut self, is_working: bool, now: Instant) {
@@ -185,7 +208,7 @@ impl Observer {
         // A program that reports leaves only its dialogs to the screen.
         let has_more =
             !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
-        if self.agent.is_some() && has_more {
+        if self.agent.is_some() && (has_more || self.may_show_unreported()) {
             self.next_look.get_or_insert(now + LOOK_INTERVAL);
         }
     }
@@ -243,9 +266,23 @@ impl Observer {
             self.time_work(sighting.lifecycle == Lifecycle::Working, now);
         }
         let after_escape = self.last_escape.is_some_and(|typed| now < typed + LONGEST_REACTION);
-        let sighted =
-            (is_new || report.is_some()).then_some(Record::Sighted { sighting, after_escape });
-        report.into_iter().chain(sighted).collect()
+        let account = (sighting.lifecycle == Lifecycle::Blocked).then(|| self.account_of(screen));
+        // The next request may have the same last rows, and differ only above them.
+        let asks_anew = !sighting.is_guess
+            && account
+                .as_ref()
+                .is_some_and(|it| self.account.as_ref().is_none_or(|last| it.differs_from(last)));
+        if !(is_new || asks_anew || report.is_some()) {
+            return Vec::new();
+        }
+        self.account = account;
+        report.into_iter().chain([Record::Sighted { sighting, after_escape }]).collect()
+    }
+
+    fn account_of(&self, screen: &Screen) -> Account {
+        let lines = own_lines(screen);
+        let dialog = self.agent.as_ref().and_then(|agent| agent.dialog(screen, lines));
+        dialog.map_or_else(|| screen::account_of_unknown(lines), |it| it.account())
     }
 
     /// The dialog that the last look showed, if it and the keyboard have been left alone this long.

@@ -1,5 +1,6 @@
 //! The files under the state directory that outlive any process.
 
+mod accounts;
 mod claims;
 mod history;
 mod journal;
@@ -12,6 +13,7 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+pub use accounts::AccountFiles;
 pub use claims::Claim;
 pub use history::{History, Scrolled};
 pub use journal::{Dated, Journal, Position, Pruning};
@@ -119,6 +121,10 @@ impl PaneDir {
 
     pub fn journal(&self) -> Journal {
         Journal::new(self.0.join("journal"))
+    }
+
+    pub fn accounts(&self) -> AccountFiles {
+        AccountFiles(self.0.join("requests"))
     }
 
     pub fn scrolled(&self) -> Scrolled {

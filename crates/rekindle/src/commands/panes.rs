@@ -1,7 +1,7 @@
 use rekindle_agents::base_name;
 use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::{ClosePane, FocusPane, ListPanes, RenamePane, ShowPane};
-use rekindle_protocol::view::{AgentView, PaneView, word};
+use rekindle_protocol::view::{AgentView, DecisionView, PaneView, Request, word};
 
 use super::{Done, SUCCESS};
 use crate::output::{BOLD, Cell, DIM, fields, quoted, table};
@@ -28,7 +28,11 @@ impl Ls {
             ]
         };
         let headings = ["ID", "NAME", "WS", "PROGRAM", "PROCESS", "STATE", "ATTENTION", "MESSAGE"];
-        session.out.print(&session.ask(|| ListPanes {})?, |panes| match panes.as_slice() {
+        let mut panes = session.ask(|| ListPanes {})?;
+        if session.out.json {
+            panes.iter_mut().for_each(|pane| session.fetch_requests(pane));
+        }
+        session.out.print(&panes, |panes| match panes.as_slice() {
             [] => "No panes. `rekindle new -- claude` starts one.\n".to_owned(),
             panes => table(headings, panes.iter().map(row)),
         });
@@ -72,7 +76,27 @@ fn describe(pane: &PaneView) -> String {
         .into_iter()
         .chain(describe_state(pane))
         .chain(pane.agent.iter().flat_map(describe_agent));
-    fields(all.filter_map(|(name, value)| Some((name, value?))))
+    let requests = String::from_iter(pane.decisions.iter().filter_map(describe_request));
+    fields(all.filter_map(|(name, value)| Some((name, value?)))) + &requests
+}
+
+/// The request is behind a bar, so that none of its lines can pass for one of ours.
+fn describe_request(decision: &DecisionView) -> Option<String> {
+    let whole = decision.whole.as_ref()?;
+    let mut about = Vec::new();
+    if let Request::Command { directory, notes, .. } = &whole.request {
+        about.extend(directory.iter().map(|it| ("directory", Cell::plain(it))));
+        about.extend(notes.iter().map(|it| ("note", Cell::plain(it))));
+    }
+    about.extend(whole.always.iter().map(|it| ("always covers", Cell::plain(it))));
+    about.extend(whole.obstacle.iter().map(|it| ("only in its terminal", Cell::plain(it))));
+    let lines = whole.detail.lines().map(|line| format!("{DIM}│{DIM:#} {line}\n"));
+    Some(format!(
+        "\n{BOLD}{} asks{BOLD:#}\n{}{}",
+        decision.id,
+        String::from_iter(lines),
+        fields(about)
+    ))
 }
 
 type Field = (&'static str, Option<Cell>);

@@ -7,8 +7,8 @@ use rekindle_agents::escaped::from_os;
 use rekindle_agents::{base_name, composer};
 use rekindle_model::Lifecycle::{Blocked, Done, Failed, Idle};
 use rekindle_protocol::methods::{
-    Answer, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState, ReadChat, ReadPane,
-    ShowPane,
+    Answer, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState, QuestionAnswer,
+    ReadChat, ReadPane, ShowPane,
 };
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
@@ -88,8 +88,14 @@ struct Choice {
     pane: String,
     /// The id of the decision, as you read it.
     decision: String,
-    /// allow, deny, or one of its options.
+    /// allow, always, deny, or one of its options. Leave it out with `answers`.
+    #[serde(default)]
     choice: String,
+    /// With deny: what the agent is to be told.
+    reason: Option<String>,
+    /// For several questions, several options or your own words: one for each question, in order.
+    #[serde(default)]
+    answers: Vec<QuestionAnswer>,
 }
 
 #[tool_router(router = agent_tools, vis = "pub(super)")]
@@ -208,11 +214,11 @@ impl Tools {
             .await
     }
 
-    /// Answer another agent's permission request or question.
+    /// Answer another agent's permission request or question. Read its `detail` first.
     #[tool(annotations(destructive_hint = true))]
     async fn answer(
         &self,
-        Parameters(Choice { pane, decision, choice }): Parameters<Choice>,
+        Parameters(Choice { pane, decision, choice, reason, answers }): Parameters<Choice>,
     ) -> Outcome {
         self.run(move |session| {
             require_leave(session, Leave::Answers, "answer for the user")?;
@@ -223,7 +229,8 @@ impl Tools {
                 pane: other_agent(session, &pane)?,
                 decision: Some(decision),
                 choice,
-                ..Answer::default()
+                reason,
+                answers,
             };
             Ok(brief(session, &session.call(&params)?))
         })
@@ -297,6 +304,13 @@ fn other_agent(session: &Session, pane: &str) -> Result<String, Error> {
 
 /// Without what would only fill the caller's context.
 fn brief(session: &Session, pane: &PaneView) -> Value {
+    let mut pane = pane.clone();
+    session.fetch_requests(&mut pane);
+    let mut decisions = json!(pane.decisions);
+    // A diff is in `detail` already.
+    for decision in decisions.as_array_mut().into_iter().flatten() {
+        decision.pointer_mut("/request/files").map(Value::take);
+    }
     json!({
         "id": pane.id,
         "name": pane.name,
@@ -308,6 +322,6 @@ fn brief(session: &Session, pane: &PaneView) -> Value {
         "lifecycle": pane.lifecycle,
         "message": pane.message,
         "remedy": pane.remedy,
-        "decisions": pane.decisions,
+        "decisions": decisions,
     })
 }

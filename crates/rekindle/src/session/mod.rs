@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
 use rekindle_os::{LISTEN_AGAIN, process};
+use rekindle_protocol::methods::ShowPane;
+use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Client, Code, Error, Method, Paths, Remedy, socket};
 
 use crate::output::Output;
@@ -68,6 +70,15 @@ impl Session {
             {
                 return reply;
             }
+        }
+    }
+
+    /// Gives a listed pane's decisions their whole requests, if it can still be reached.
+    pub(crate) fn fetch_requests(&self, pane: &mut PaneView) {
+        if !pane.decisions.is_empty()
+            && let Ok(shown) = self.call(&ShowPane { pane: pane.id.to_string() })
+        {
+            *pane = shown;
         }
     }
 

@@ -9,6 +9,7 @@
 mod checks;
 mod help;
 mod record;
+mod requests;
 mod results;
 mod run;
 
@@ -19,7 +20,7 @@ use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 16] = [
+const CHECKS: [(&str, Check); 19] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
@@ -29,6 +30,9 @@ const CHECKS: [(&str, Check); 16] = [
     ("request", checks::request),
     ("answer", checks::answer),
     ("question", checks::question),
+    ("whole", requests::whole),
+    ("denial", requests::reason_and_always),
+    ("answers", requests::answers),
     ("chat", checks::chat),
     ("crash", checks::crash),
     ("quit", checks::quit),
@@ -51,6 +55,8 @@ fn main() {
             "flags" => true,
             // An older release may not have the flag yet.
             "worktree" => agent.usage.worktree.is_some() && release() != "older",
+            "whole" | "denial" => agent.can("answer") && agent.can("run"),
+            "answers" => agent.can("question") && agent.can("run"),
             _ => agent.can(name) && agent.can("run"),
         };
         for (name, check) in CHECKS.into_iter().filter(|(name, _)| applies(name)) {

@@ -109,9 +109,10 @@ fn each_of_two_requests_gets_its_own_answer() {
         request(0, "Bash", json!({ "command": "rm x" })),
         request(1, "AskUserQuestion", json!({ "questions": question })),
     ];
+    let question = instance.show("a")["decisions"][1].take();
     assert_eq!(
-        instance.show("a")["decisions"][1],
-        json!({ "id": "d2", "prompt": "Colour?", "options": ["Red", "Blue"] })
+        json!([question["id"], question["prompt"], question["options"]]),
+        json!(["d2", "Colour?", ["Red", "Blue"]])
     );
     assert_holds(
         instance.error(2, "answer a allow")["message"].as_str().unwrap(),
@@ -126,6 +127,33 @@ fn each_of_two_requests_gets_its_own_answer() {
         (&command["behavior"], &colour["updatedInput"]["answers"]),
         (&"deny".into(), &json!({ "Colour?": "Blue" }))
     );
+}
+
+#[test]
+fn a_request_is_kept_whole_only_while_it_is_open() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 1);
+    let id = chat(&instance, "a", "claude");
+    let command = format!("login --password hunter22 {}; rm LAST", "x".repeat(600));
+    let payload =
+        json!({ "session_id": id, "tool_name": "Bash", "tool_input": { "command": command } });
+    let call = instance.call("hook claude PermissionRequest").env("REKINDLE_PANE", "p1");
+    let hook = call.stdin(payload.to_string()).start();
+    instance.run("wait a --until blocked");
+    instance.kill_server();
+    assert_eq!(instance.json("ls")[0]["decisions"][0]["detail"], command);
+    assert_holds(&instance.run("show a"), "rm LAST");
+
+    let holding = |word: &str| {
+        let files = walkdir::WalkDir::new(instance.path("")).into_iter().flatten();
+        let read = files.filter(|it| it.file_type().is_file() && !it.path().ends_with("rekindle"));
+        let texts = read.filter_map(|it| std::fs::read(it.path()).ok());
+        texts.filter(|it| String::from_utf8_lossy(it).contains(word)).count()
+    };
+    assert_eq!(holding("hunter22"), 1);
+    instance.run("answer a deny --reason 'ask PELICAN'");
+    assert_holds(&hook.finish().stdout, "ask PELICAN");
+    assert_eq!((holding("hunter22"), holding("PELICAN")), (0, 0));
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Making, listing, naming and closing panes.
 
-use rekindle_model::{Origin, Record, text};
+use rekindle_model::{Origin, PaneId, Record, text};
 use rekindle_protocol::methods::{
     ClosePane, ListPanes, NewPane, RenamePane, ReportSession, ShowPane,
 };
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
-use crate::panes::{Owner, creating};
+use crate::panes::{Owner, answering, creating};
 use crate::placing::check_name;
 use crate::server::Shared;
 use crate::{Answer, conversations, hosts};
@@ -20,6 +20,7 @@ pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
     let caught_up = hosts::catch_up_if_reachable(&server, &params.pane).await;
     let known = server.world().view_anywhere(&params.pane);
     match (caught_up, known) {
+        (Ok(()), Ok(view)) if !view.decisions.is_empty() => with_requests(&server, view).await,
         (Ok(()), known) => known,
         // The pane may be newer than the mirror.
         (Err(silence), Err(_)) => Err(silence),
@@ -30,6 +31,15 @@ pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
             Ok(PaneView { message: Some(message), ..view })
         }
     }
+}
+
+/// A mirror is stored, so it never has a host's whole requests.
+async fn with_requests(server: &Shared, view: PaneView) -> Answer<PaneView> {
+    let Some(host) = view.host else { return answering::whole_view(server, view.id).await };
+    let Some(link) = server.hosts.link(host).filter(|it| it.is_up()) else { return Ok(view) };
+    let pane = PaneId::new(view.id.number).to_string();
+    let whole = hosts::ask_patiently(link, ShowPane { pane }).await?;
+    Ok(PaneView { decisions: whole.decisions, ..view })
 }
 
 pub(super) async fn new(server: Shared, mut params: NewPane) -> Answer<PaneView> {

@@ -175,6 +175,14 @@ pub(crate) async fn ask<M: Method<Reply: Qualify>>(link: Arc<Link>, params: M) -
     timeout(PATIENCE, call(link.host, &mux, params)).await.ok()?.ok()
 }
 
+/// For a reply that may be long, and that nothing can stand in for.
+pub(crate) async fn ask_patiently<M>(link: Arc<Link>, params: M) -> Result<M::Reply, Error>
+where
+    M: Method<Reply: Qualify>,
+{
+    call(link.host, &link.open().await?, params).await
+}
+
 pub(crate) async fn ask_all<M>(server: &Shared, params: M) -> Vec<M::Reply>
 where
     M: Method<Reply: Qualify + Send> + Clone + Send + 'static,

@@ -20,7 +20,7 @@ use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 
 pub(crate) use self::forward::{
-    Forwarded, Reply, ask, ask_all, catch_up_if_reachable, catch_up_with,
+    Forwarded, Reply, ask, ask_all, ask_patiently, catch_up_if_reachable, catch_up_with,
 };
 pub(crate) use self::list::List;
 use self::mux::Mux;
@@ -121,7 +121,7 @@ impl Link {
         }
     }
 
-    fn is_up(&self) -> bool {
+    pub(crate) fn is_up(&self) -> bool {
         matches!(*self.status.borrow(), Status::Up { .. })
     }
 

@@ -31,6 +31,9 @@ impl State {
         let appended = self.files.pane(id).journal().append(record);
         appended.map_err(|cause| Error::failed("write the journal", cause))?;
         self.catch_up(id)?;
+        if matches!(record, Record::KeeperGone | Record::Restoring) {
+            self.files.pane(id).accounts().forget_all();
+        }
         if self.entry(id)?.position == before {
             return Err(Error::failed("write the journal", "a part of it has been deleted"));
         }
@@ -83,6 +86,9 @@ impl State {
         let (mut entry, mut outside) = (self.copy_of(id)?, Vec::new());
         let mut shown = entry.view();
         entry.position = position;
+        let mut accounts = Vec::from_iter(entry.status.accounts());
+        accounts.extend(records.iter().filter_map(|it| it.record.account()));
+        let files = self.files.pane(id).accounts();
         self.commit(Durability::Replayable, |db| {
             for Dated { record, at } in records {
                 for effect in entry.pane.apply(record) {
@@ -105,6 +111,9 @@ impl State {
                     db.pane_event(PANE_UPDATED, shown.clone())?;
                 }
             }
+            // Before the commit, so that a server that dies here finds the same ones to delete.
+            accounts.retain(|&it| entry.status.accounts().all(|needed| needed != it));
+            accounts.iter().for_each(|&it| files.forget(it));
             db.save_pane(&entry, position)
         })?;
         self.put(entry);

@@ -9,7 +9,9 @@ Prints the port it listens on. The newest user message scripts the reply:
     @run COMMAND     a shell tool call that asks for approval
     @tool NAME JSON  a call to any tool; NAME may be NAMESPACE.NAME (Responses)
     @patch FILE      create FILE with the agent's file editing tool
-    @ask QUESTION    ask the user, with the options Red and Blue
+    @ask QUESTION    ask the user, with the options Red and Blue. After " | " comes a second
+                     question (Small, Large), and then a third (Cat, Dog). One that ends in
+                     "(several)" takes several options, by the fields of `tools.several`
     @task PROMPT     hand PROMPT, which may hold a directive, to a subagent
     @code SCRIPT     a Codex code-mode call running SCRIPT (JavaScript)
     @slow SECONDS    stream one line every half second

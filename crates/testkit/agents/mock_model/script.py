@@ -22,6 +22,12 @@ INJECTED = ("<system-reminder>", "<environment_details>")
 TICK_SECONDS = 0.5
 INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
 THOUGHT = "mock reasoning"
+# The header, the id and the options of the first question, and of those after it.
+WORDS = [
+    ("Colour", '"colour"', "Red", "Blue"),
+    ("Size", '"size"', "Small", "Large"),
+    ("Animal", '"animal"', "Cat", "Dog"),
+]
 FILE_CONTENT = "hello\n"
 FOLDERS = Path(__file__).resolve().parent / "../../../agents/builtin"
 
@@ -54,6 +60,21 @@ class Step:
 
     def call(self, by_verb: dict[str, Call]) -> Call | None:
         """The tool call that this step stands for, given an agent's call for each verb."""
+        call = self.plain_call(by_verb)
+        if call and self.verb == "ask" and "questions" in call[1]:
+            first, texts = call[1]["questions"][0], self.arg.split(" | ")
+            call[1]["questions"] = [self.question(first, *it) for it in enumerate(texts)]
+        return call
+
+    def question(self, first: Json, index: int, text: str) -> Json:
+        """One of several, which has the form of the `first`."""
+        made = json.dumps(first | {"question": text})
+        for usual, own in zip(WORDS[0], WORDS[index], strict=True):
+            made = made.replace(usual, own)
+        several = self.tools.get("several", {"multiSelect": True})
+        return dict(json.loads(made)) | (several if text.endswith("(several)") else {})
+
+    def plain_call(self, by_verb: dict[str, Call]) -> Call | None:
         if own := self.tools.get(self.verb):
             text = json.dumps(own["input"]).replace("{arg}", json.dumps(self.arg)[1:-1])
             return own["name"], json.loads(text)

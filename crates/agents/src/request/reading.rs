@@ -1,0 +1,98 @@
+//! Reads the whole request out of a hook's payload.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::edit::Files;
+use super::{Account, Disk, Question, QuestionOption, Request};
+use crate::hook::{List, first_text};
+use crate::{Adapter, Meaning};
+
+// What agents call these fields.
+const DIRECTORY: [&str; 4] = ["workdir", "cwd", "dir_path", "directory"];
+const TAKES_SEVERAL: [&str; 4] = ["multiSelect", "multi_select", "multiple", "multi"];
+
+impl Adapter {
+    /// What a hook that asks, or that tells of a tool's start, knows. The agent is in `directory`.
+    pub fn account(
+        &self,
+        meaning: Meaning,
+        payload: &Value,
+        directory: &Path,
+        disk: &dyn Disk,
+    ) -> Account {
+        let request = match meaning {
+            Meaning::AsksQuestion => self.questions_in(payload),
+            _ => self.call_in(payload, &Files { disk, directory }),
+        };
+        Account { request, means: (self.dialect().means)(payload), ..Account::default() }
+    }
+
+    fn questions_in(&self, payload: &Value) -> Option<Request> {
+        let given = self.items_in(payload, |it| &it.questions).iter();
+        let questions = given.map(question).collect::<Option<Vec<_>>>()?;
+        (!questions.is_empty()).then_some(Request::Questions { questions })
+    }
+
+    /// A tool is known by its name alone, since any tool may have fields that look like an edit's.
+    fn call_in(&self, payload: &Value, files: &Files<'_>) -> Option<Request> {
+        let name = self.text_in(payload, |it| &it.tool)?;
+        let (input, text) = (self.input_in(payload), self.text_in(payload, |it| &it.text));
+        let is = |kind: List| self.listed(kind).any(|it| it == name);
+        let known = if is(|it| &it.shell_tools) {
+            text.map(|command| self.command(command, input, files.directory))
+        } else if is(|it| &it.edit_tools) {
+            files.changes(input).map(|files| Request::Edit { files })
+        } else if is(|it| &it.plan_tools) {
+            first_text(input, ["plan"]).map(|it| Request::Plan { markdown: it.to_owned() })
+        } else {
+            None
+        };
+        let arguments = || match input {
+            Value::Null => text.map(str::to_owned),
+            Value::Object(_) => Some(self.fields(input, |_, _| true).join("\n")),
+            other => Some(plain(other)),
+        };
+        known.or_else(|| Some(Request::Tool { name: name.to_owned(), input: arguments()? }))
+    }
+
+    fn command(&self, command: &str, input: &Value, directory: &Path) -> Request {
+        let chosen = first_text(input, DIRECTORY).map(|it| directory.join(it));
+        let is_news = |name: &str, value: &Value| value != command && !DIRECTORY.contains(&name);
+        Request::Command {
+            command: command.to_owned(),
+            directory: Some(chosen.as_deref().unwrap_or(directory).display().to_string()),
+            notes: self.fields(input, is_news),
+        }
+    }
+
+    /// Each field that is wanted, as `name: value`.
+    fn fields(&self, input: &Value, is_wanted: impl Fn(&str, &Value) -> bool) -> Vec<String> {
+        let is_shown = |name: &str| !self.listed(|it| &it.unshown).any(|it| it == name);
+        let fields = input.as_object().into_iter().flatten();
+        let wanted =
+            fields.filter(|(name, it)| !it.is_null() && is_shown(name) && is_wanted(name, it));
+        // The later lines of a value are indented, so that none can pass for another field.
+        wanted.map(|(name, it)| format!("{name}: {}", plain(it)).replace('\n', "\n  ")).collect()
+    }
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned)
+}
+
+fn question(given: &Value) -> Option<Question> {
+    let text = |value, name| first_text(value, [name]).map(str::to_owned);
+    let option = |it| {
+        let label = text(it, "label").or_else(|| it.as_str().map(str::to_owned))?;
+        Some(QuestionOption { label, description: text(it, "description") })
+    };
+    Some(Question {
+        question: text(given, "question")?,
+        header: text(given, "header"),
+        options: given["options"].as_array().into_iter().flatten().filter_map(option).collect(),
+        takes_several: TAKES_SEVERAL.iter().any(|name| given[name] == true),
+        takes_text: given["custom"] != false,
+    })
+}
