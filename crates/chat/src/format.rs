@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::Found;
-use crate::message::{self, Outcome};
+use crate::tool::{self, Outcome};
+use crate::{Found, message};
 
 /// A fold over a log's records. Its state goes into the cursor of the next page.
 pub(crate) trait Format: Default + Serialize + DeserializeOwned {
@@ -100,13 +100,18 @@ impl Record {
 }
 
 /// The results whose calls are yet to be read.
-#[derive(Default)]
-pub(crate) struct Outcomes(HashMap<String, Outcome>);
+pub(crate) struct Outcomes<T = Outcome>(HashMap<String, T>);
 
-impl Outcomes {
+impl<T> Default for Outcomes<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<T> Outcomes<T> {
     const MOST: usize = 256;
 
-    pub(crate) fn keep(&mut self, call: &Value, outcome: Outcome) {
+    pub(crate) fn keep(&mut self, call: &Value, outcome: T) {
         if self.0.len() < Self::MOST {
             self.0.insert(text(call).to_owned(), outcome);
         }
@@ -116,7 +121,7 @@ impl Outcomes {
         self.0.is_empty()
     }
 
-    pub(crate) fn claim(&mut self, call: &Value) -> Option<Outcome> {
+    pub(crate) fn claim(&mut self, call: &Value) -> Option<T> {
         self.0.remove(text(call))
     }
 }
@@ -135,7 +140,7 @@ pub(crate) fn blocks(
             "text" => message::answer(id, text(&block["text"])),
             "thinking" => message::reasoning(id, text(&block["thinking"])),
             other => (other == call).then(|| {
-                message::call(id, text(&block["name"]), &block[input], outcomes.claim(&block["id"]))
+                tool::call(id, text(&block["name"]), &block[input], outcomes.claim(&block["id"]))
             }),
         }
     };
@@ -145,6 +150,11 @@ pub(crate) fn blocks(
 /// It is empty for anything but a string.
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// The first of these fields that is a string.
+pub(crate) fn first_text<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| object[key].as_str())
 }
 
 pub(crate) fn list(value: &Value) -> &[Value] {

@@ -6,6 +6,7 @@
 mod backwards;
 mod compression;
 mod database;
+mod edits;
 mod files;
 mod format;
 mod index;
@@ -13,6 +14,8 @@ mod log;
 mod message;
 mod pager;
 mod reader;
+mod tool;
+mod turn;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
@@ -25,6 +28,7 @@ pub use log::first_row;
 pub use message::user as prompt;
 use rekindle_agents::Adapter;
 use rekindle_protocol::methods::Message;
+pub use turn::{OpenTurn, end_calls_outside};
 
 const MOST_FORKS: usize = 64;
 

@@ -1,38 +1,12 @@
 //! Makes messages of the pieces that all the formats have, each within its limit.
 
-use rekindle_model::text::{error_message, one_line};
-use rekindle_protocol::methods::{Edit, Message, MessageKind, Role, Tokens, Tool, ToolStatus};
+use rekindle_model::text::error_message;
+use rekindle_protocol::methods::{Message, MessageKind, Role, Tokens, Tool};
 use serde_json::Value;
 
 use crate::format::one_or_more;
 
-const LONGEST_TEXT: usize = 128 << 10;
-const LONGEST_OUTPUT: usize = 16 << 10;
-/// The arguments that say best what a call is about, best first.
-const SUBJECTS: [&str; 10] = [
-    "command",
-    "cmd",
-    "pattern",
-    "file_path",
-    "filePath",
-    "path",
-    "url",
-    "query",
-    "description",
-    "prompt",
-];
-
-/// How a tool ended.
-pub(crate) struct Outcome {
-    pub(crate) output: String,
-    pub(crate) has_failed: bool,
-}
-
-impl Outcome {
-    pub(crate) fn new(output: &str, has_failed: bool) -> Self {
-        Self { output: clipped(output, LONGEST_OUTPUT), has_failed }
-    }
-}
+pub(crate) const LONGEST_TEXT: usize = 128 << 10;
 
 /// `None` if there is no text.
 pub(crate) fn said(id: &str, role: Role, kind: MessageKind, text: &str) -> Option<Message> {
@@ -53,7 +27,7 @@ pub(crate) fn reasoning(id: &str, text: &str) -> Option<Message> {
 }
 
 pub(crate) fn error(id: &str, text: &str) -> Option<Message> {
-    said(id, Role::System, MessageKind::Error, &error_message(text))
+    said(id, Role::System, MessageKind::Error, &plain(&error_message(text)))
 }
 
 pub(crate) fn compaction(id: &str) -> Message {
@@ -77,52 +51,10 @@ pub(crate) fn notice(id: &str, text: &str) -> Message {
     }
 }
 
-pub(crate) fn call(id: &str, name: &str, input: &Value, outcome: Option<Outcome>) -> Message {
-    let subject = SUBJECTS.iter().find_map(|key| input[key].as_str());
-    let subject = subject.or(input["questions"][0]["question"].as_str()).or(input.as_str());
-    let status = match &outcome {
-        Some(outcome) if outcome.has_failed => ToolStatus::Failed,
-        Some(_) => ToolStatus::Done,
-        None => ToolStatus::Pending,
-    };
-    let shown = input.as_str().map_or_else(|| format!("{input:#}"), str::to_owned);
-    let tool = Tool {
-        name: one_line(name),
-        status,
-        input: clipped(&shown, LONGEST_OUTPUT),
-        output: outcome.map(|it| it.output),
-        edits: Vec::from_iter(edit_in(input)),
-    };
-    Message {
-        role: Role::Tool,
-        kind: MessageKind::Tool,
-        tool: Some(tool),
-        ..notice(id, &one_line(subject.unwrap_or_default()))
-    }
-}
-
-/// The agents' tools for editing differ only in what they call their arguments.
-fn edit_in(input: &Value) -> Option<Edit> {
-    fn first<'a>(object: &'a Value, keys: [&str; 3]) -> Option<&'a str> {
-        keys.into_iter().find_map(|key| object[key].as_str())
-    }
-    let change = |it: &Value| {
-        let new = first(it, ["new_string", "newString", "newText"]).or(it["content"].as_str())?;
-        Some(diff(first(it, ["old_string", "oldString", "oldText"]).unwrap_or_default(), new))
-    };
-    let path = first(input, ["file_path", "filePath", "path"])?;
-    let changes = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    let hunks: String = changes.iter().filter_map(change).collect();
-    (!hunks.is_empty()).then(|| edit(path, &hunks))
-}
-
-pub(crate) fn edit(path: &str, diff: &str) -> Edit {
-    Edit { path: one_line(path), diff: clipped(diff, LONGEST_TEXT) }
-}
-
-pub(crate) fn diff(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| clipped(text, LONGEST_TEXT));
-    rekindle_diff::hunks(&old, &new)
+/// A program's output without its escape sequences. One that is left open costs only its own line.
+pub(crate) fn plain(output: &str) -> String {
+    let lines = output.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
+    Vec::from_iter(lines).join("\n")
 }
 
 /// A string, or the text of a list of blocks. An image is only mentioned.
@@ -158,6 +90,7 @@ pub(crate) fn within<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
 pub(crate) fn weight(message: &Message) -> usize {
     let of_tool = |tool: &Tool| {
         tool.input.len()
+            + tool.command.as_ref().map_or(0, String::len)
             + tool.output.as_ref().map_or(0, String::len)
             + tool.edits.iter().map(|it| it.diff.len()).sum::<usize>()
     };
@@ -165,7 +98,7 @@ pub(crate) fn weight(message: &Message) -> usize {
 }
 
 /// Its start and its end, which is where a command says how it went.
-fn clipped(text: &str, limit: usize) -> String {
+pub(crate) fn clipped(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use rekindle_agents::{Catalog, Profile};
 use rekindle_archive::Copies;
-use rekindle_chat::{Page, Transcript, Wanted};
-use rekindle_model::PaneId;
+use rekindle_chat::{OpenTurn, Page, Transcript, Wanted};
 use rekindle_model::typing::Said;
+use rekindle_model::{Pane, PaneId};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, Role};
 use rekindle_protocol::{Code, Error};
@@ -36,6 +36,8 @@ struct Subject {
     /// A fork has no transcript of its own until its first turn.
     parent: Option<String>,
     is_running: bool,
+    /// The number of the turn that the agent is in.
+    turn: Option<u64>,
 }
 
 /// A transcript, or why there is none.
@@ -43,9 +45,11 @@ type Found = Result<Transcript, ChatState>;
 
 pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
     let ReadChat { pane, count, before, back_to, changed_since, timeout_ms } = params;
-    let change = next_version(&server, server.find(&pane)?, changed_since);
+    let pane = server.find(&pane)?;
+    let change = next_version(&server, pane, changed_since);
     let (subject, found, version) = within(timeout_ms, "a new message", change).await?;
     let conversation = subject.as_ref().map(|it| it.id.clone());
+    let turn = times_of(&server, pane, subject.as_ref().and_then(|it| it.turn)).await?;
     let is_last = before.is_none();
     let wanted = Wanted { count: count.unwrap_or(USUAL_COUNT).into(), before, back_to };
     let read = move || {
@@ -53,6 +57,7 @@ pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
             Err(state) => (state, Page::default()),
             Ok(transcript) => (ChatState::Empty, transcript.page(&wanted)?),
         };
+        rekindle_chat::end_calls_outside(turn, &mut page.messages, is_last);
         if is_last && page.messages.is_empty() {
             page.messages.extend(subject.and_then(|it| it.unsaved_prompt()));
         }
@@ -61,6 +66,11 @@ pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
     };
     let (state, Page { messages, more }) = blocking(read).await?.map_err(unreadable)?;
     Ok(ChatPage { state, conversation, messages, more, version })
+}
+
+async fn times_of(server: &Shared, pane: PaneId, turn: Option<u64>) -> Answer<Option<OpenTurn>> {
+    let Some(turn) = turn else { return Ok(None) };
+    server.store.run(move |state| Ok(Some(state.db.open_turn(pane, turn)?))).await
 }
 
 /// The user's last messages, back to the one with that id. `None` if the transcript cannot tell.
@@ -99,7 +109,8 @@ async fn next_version(
         let files = found.as_ref().ok().filter(|_| known.is_some()).map(Transcript::files);
         let written = files.and_then(|files| server.transcripts.watch(&files));
         let stamp = found.as_ref().map_or_else(|state| format!("{state:?}"), Transcript::version);
-        let version = format!("{}:{stamp}", id.as_deref().unwrap_or_default());
+        let turn = subject.as_ref().ok().and_then(|it| it.turn).unwrap_or_default();
+        let version = format!("{}:{stamp}:{turn}", id.as_deref().unwrap_or_default());
         if known.as_ref() != Some(&version) {
             return Ok((subject.ok(), found, version));
         }
@@ -141,12 +152,19 @@ fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState
         copies: server.files.archive().of(&agent.profile.id, &id),
         id,
         is_running: pane.is_agent_running(),
+        turn: open_turn(&pane),
         home: AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory,
         named: own.and_then(|it| it.transcript.clone()),
         was_saved: own.is_some_and(|it| it.has_past && !it.is_in_first_turn),
         parent,
     });
     Ok(subject.ok_or(ChatState::Unknown))
+}
+
+/// A turn that has ended counts until it is saved, since the results of its calls may be yet to come.
+fn open_turn(pane: &Pane) -> Option<u64> {
+    let (latest, ended) = (pane.status.turns, pane.status.last_ended().map_or(0, |(turn, _)| turn));
+    (pane.is_agent_running() && (latest > ended || pane.is_saving(latest))).then_some(latest)
 }
 
 impl Subject {

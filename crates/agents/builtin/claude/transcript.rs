@@ -4,12 +4,14 @@ use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::edits::Recorded;
 use crate::format::{
     Format, Header, Outcomes, Record, Then, Title, blocks, list, one_or_more, text,
 };
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of, within};
+use crate::message::{self, text_of, within};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 
 /// These tags start text that Claude Code itself, or its editor extension, adds to the user's messages.
 const INJECTED: [&str; 6] = [
@@ -45,10 +47,8 @@ impl Format for Claude {
         let results = list(content).iter().filter(|block| block["type"] == "tool_result");
         let is_result = results.clone().next().is_some();
         for block in results {
-            self.outcomes.keep(
-                &block["tool_use_id"],
-                Outcome::new(&text_of(&block["content"]), block["is_error"] == true),
-            );
+            let outcome = Outcome::new(&text_of(&block["content"]), block["is_error"] == true);
+            self.outcomes.keep(&block["tool_use_id"], outcome.with(change(&row["toolUseResult"])));
         }
         let is_injected = row["isMeta"] == true
             || row["isCompactSummary"] == true
@@ -109,7 +109,7 @@ impl Claude {
         }
         match within(&said, "bash-input").filter(|_| said.starts_with('<')) {
             Some(command) => {
-                Some(message::call(id, "Shell", &json!(command), self.outcomes.claim(&shell)))
+                Some(tool::call(id, "Shell", &json!(command), self.outcomes.claim(&shell)))
             }
             None if said.starts_with("[Request interrupted by user") => {
                 Some(message::interruption(id))
@@ -134,6 +134,18 @@ impl Claude {
             );
             self.counted = text(&reply["id"]).to_owned();
         }
+    }
+}
+
+fn change(result: &Value) -> Option<Recorded> {
+    let hunk = |it: &Value| {
+        let range = |start, count| format!("{},{}", it[start], it[count]);
+        let (old, new) = (range("oldStart", "oldLines"), range("newStart", "newLines"));
+        format!("@@ -{old} +{new} @@\n{}\n", text_of(&it["lines"]))
+    };
+    match list(&result["structuredPatch"]) {
+        [] => Recorded::new_file_if(result["type"] == "create"),
+        hunks => Some(Recorded::Hunks(hunks.iter().map(hunk).collect())),
     }
 }
 

@@ -9,8 +9,9 @@ use rekindle_protocol::methods::{ConversationView, Message, Role};
 use serde_json::{Value, json};
 
 use crate::format::{Outcomes, blocks, list, one_or_more, text};
-use crate::message::{self, Outcome, text_of, weight, within};
+use crate::message::{self, text_of, weight, within};
 use crate::reader::Reader;
+use crate::tool::Outcome;
 use crate::{Found, Index, Page, Transcript, Wanted, files, foreign_cursor};
 
 pub(super) const READER: &dyn Reader = &Cline;
@@ -109,16 +110,11 @@ fn outcome(block: &Value) -> Outcome {
     Outcome::new(&results.iter().flat_map(words).collect::<Vec<_>>().join("\n"), has_failed)
 }
 
-/// Gives a call's input the names by which its subject and its edits are found.
+/// Gives a call's input the name by which its command is found.
 fn with_usual_names(block: &Value) -> Value {
     let (mut block, input) = (block.clone(), &block["input"]);
     if !input["commands"].is_null() {
         block["input"] = json!({ "command": text_of(&input["commands"]) });
-    } else if input["new_text"].is_string() {
-        let (old, new) = (text(&input["old_text"]), &input["new_text"]);
-        block["input"] = json!({ "path": input["path"], "old_string": old, "new_string": new });
-    } else if input["question"].is_string() {
-        block["input"] = json!({ "questions": [input] });
     }
     block
 }

@@ -11,27 +11,52 @@ use serde_json::{Value, json};
 
 use crate::format::{Format, Header, Outcomes, Record, Then, list, text};
 use crate::log::{self, Log};
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
-use crate::{Found, files, uncompressed};
+use crate::tool::{self, Outcome};
+use crate::{Found, edits, files, uncompressed};
 
 const MOST_REMEMBERED: usize = 32;
 const LONGEST_INDEX: u64 = 32 << 20;
 /// A transcript is filed under its year, month and day.
 const DEPTH: usize = 4;
+/// The most lines that the heading of a call's output has.
+const HEADING: usize = 5;
+/// A call that Codex did not carry out has no event. Its output starts like one of these.
+const REFUSALS: [&str; 10] = [
+    "aborted",
+    "execution error",
+    "failed to ",
+    "Script failed",
+    "Script terminated",
+    "This action was rejected",
+    "Tool call blocked",
+    "unable to ",
+    "unsupported ",
+    "write_stdin failed",
+];
 
 pub(super) const READER: &dyn Reader = &Log::<Codex>::NEW;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Codex {
     #[serde(skip)]
-    outcomes: Outcomes,
+    outcomes: Outcomes<Output>,
     /// The calls that an event has told of.
     completed: Vec<String>,
     /// Codex counts tokens in a record that follows the reply.
     tokens: Option<Tokens>,
     /// How many turns are still to be passed over, because the user took them back.
     undone: u64,
+}
+
+/// What the model was told of a call.
+enum Output {
+    /// It says how the call went.
+    Judged(Outcome),
+    /// It has no mark of success or failure. For a command or a patch, that means that Codex did not
+    /// run it to its end.
+    Bare(Outcome),
 }
 
 impl Format for Codex {
@@ -75,7 +100,7 @@ impl Format for Codex {
                 );
             }
             ("response_item", "function_call_output" | "custom_tool_call_output") => {
-                self.outcomes.keep(&payload["call_id"], outcome(&text_of(&payload["output"])))
+                self.outcomes.keep(&payload["call_id"], output(&text_of(&payload["output"])))
             }
             ("response_item", "function_call" | "custom_tool_call" | "local_shell_call") => {
                 messages.extend(self.call(payload))
@@ -139,7 +164,7 @@ impl Codex {
             "ContextCompaction" => return Some(message::compaction(name)),
             "CommandExecution" => {
                 let command = command_line(&item["command"]);
-                message::call(
+                tool::call(
                     id,
                     "Shell",
                     &command,
@@ -147,17 +172,17 @@ impl Codex {
                 )
             }
             "FileChange" => {
-                let edits: Vec<_> =
-                    item["changes"].as_object()?.iter().map(|(path, it)| edit(path, it)).collect();
-                let paths = edits.iter().map(|it| it.path.as_str()).collect::<Vec<_>>().join(", ");
-                let mut call = message::call(
-                    id,
-                    "Edit",
-                    &json!(paths),
-                    Some(Outcome::new(text(&item["stderr"]), has_failed)),
-                );
-                call.tool.as_mut()?.edits = edits;
-                call
+                let changes = item["changes"].as_object()?;
+                let paths = Vec::from_iter(changes.keys().map(String::as_str)).join(", ");
+                let edits = changes.iter().map(|(path, it)| edit(path, it)).collect();
+                let outcome = Outcome::new(text(&item["stderr"]), has_failed);
+                tool::call_with(edits, id, "Edit", &json!(paths), Some(outcome))
+            }
+            // Another tool is shown by its call, whose output has no mark of a failure.
+            _ if matches!(text(&item["status"]), "failed" | "declined") => {
+                let (Output::Judged(it) | Output::Bare(it)) = self.outcomes.claim(&item["id"])?;
+                self.outcomes.keep(&item["id"], Output::Judged(it.failed()));
+                return None;
             }
             _ => return None,
         };
@@ -168,7 +193,7 @@ impl Codex {
 
     /// Shows a call that is under way, or one of a tool that has no event.
     fn call(&mut self, item: &Value) -> Option<Message> {
-        let (id, outcome) = (text(&item["call_id"]), self.outcomes.claim(&item["call_id"]));
+        let (id, output) = (text(&item["call_id"]), self.outcomes.claim(&item["call_id"]));
         let input = serde_json::from_str(text(&item["arguments"]))
             .unwrap_or_else(|_| item.get("input").unwrap_or(&item["action"]).clone());
         let (name, input) = match text(&item["name"]) {
@@ -176,8 +201,12 @@ impl Codex {
             "exec_command" | "shell_command" => ("Shell", input),
             name => (name, input),
         };
+        let outcome = output.map(|output| match output {
+            Output::Bare(it) if matches!(name, "Shell" | "apply_patch") => it.failed(),
+            Output::Bare(it) | Output::Judged(it) => it,
+        });
         (!self.completed.iter().any(|done| done == id))
-            .then(|| message::call(id, name, &input, outcome))
+            .then(|| tool::call(id, name, &input, outcome))
     }
 }
 
@@ -198,25 +227,30 @@ fn command_line(words: &Value) -> Value {
 
 /// A command's output is wrapped, with its exit status: in JSON by early releases, and under a few
 /// lines of heading by later ones.
-fn outcome(output: &str) -> Outcome {
-    let json = rekindle_agents::parse_object(output.as_bytes()).unwrap_or_default();
+fn output(whole: &str) -> Output {
+    let json = rekindle_agents::parse_object(whole.as_bytes()).unwrap_or_default();
     if let Some(status) = json["metadata"]["exit_code"].as_i64() {
-        return Outcome::new(text(&json["output"]), status != 0);
+        return Output::Judged(Outcome::new(text(&json["output"]), status != 0));
     }
-    let wrapped = output.split_once("\nOutput:\n").and_then(|(heading, output)| {
-        let status = heading.lines().find_map(|line| {
-            line.strip_prefix("Exit code: ").or(line.strip_prefix("Process exited with code "))
-        })?;
-        Some(Outcome::new(output, status != "0"))
-    });
-    wrapped.unwrap_or_else(|| Outcome::new(output, false))
+    let (heading, rest) = whole.split_once("\nOutput:\n").unwrap_or((whole, ""));
+    let after = |start| heading.lines().take(HEADING).find_map(|line| line.strip_prefix(start));
+    let is_refusal = REFUSALS.iter().any(|start| whole.starts_with(start));
+    Output::Judged(match after("Exit code: ").or(after("Process exited with code ")) {
+        Some(status) => Outcome::new(rest, status != "0"),
+        None if after("Process running with ").is_some() => Outcome::so_far(rest),
+        None if whole.starts_with("Script running ") => Outcome::so_far(whole),
+        None if whole.starts_with("Success.") => Outcome::new(whole, false),
+        None if is_refusal || after("aborted by user").is_some() => Outcome::new(whole, true),
+        None => return Output::Bare(Outcome::new(whole, false)),
+    })
 }
 
+/// A patch that adds a file replaces any that was there, and Codex does not record that.
 fn edit(path: &str, change: &Value) -> Edit {
-    let diff = match (change["unified_diff"].as_str(), text(&change["content"])) {
-        (Some(diff), _) => diff.to_owned(),
-        (None, content) if change["type"] == "delete" => message::diff(content, ""),
-        (None, content) => message::diff("", content),
-    };
-    message::edit(path, &diff)
+    let content = change["content"].as_str();
+    match change["unified_diff"].as_str() {
+        Some(diff) => edits::updated(path, diff, change["move_path"].as_str()),
+        None if change["type"] == "delete" => edits::deleted(path, content),
+        None => edits::written(path, &rekindle_diff::hunks("", content.unwrap_or_default())),
+    }
 }

@@ -1,14 +1,16 @@
 //! Copilot: a log of events, in which those of subagents lie among the conversation's own.
 
 use rekindle_model::text::one_line;
-use rekindle_protocol::methods::{Edit, Message};
+use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::edits::Recorded;
 use crate::format::{Format, Header, Outcomes, Record, Then, list, text};
 use crate::log::Log;
-use crate::message::{self, Outcome};
+use crate::message;
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 
 pub(super) const READER: &dyn Reader = &Log::<Copilot>::NEW;
 
@@ -65,11 +67,10 @@ impl Copilot {
             let cut_short = self.is_aborted.then(|| Outcome::new("", true));
             let outcome = self.outcomes.claim(&call["toolCallId"]).or(cut_short);
             let (id, arguments) = (format!("{id}.{index}"), &call["arguments"]);
-            let mut message = message::call(&id, text(&call["name"]), arguments, outcome);
+            let mut message = tool::call(&id, text(&call["name"]), arguments, outcome);
             if message.text.is_empty() {
                 message.text = one_line(text(&arguments["message"]));
             }
-            message.tool.iter_mut().for_each(|tool| tool.edits.extend(edit(arguments)));
             messages.push(message);
         }
     }
@@ -78,11 +79,8 @@ impl Copilot {
 fn outcome(result: &Value) -> Outcome {
     let output = result["result"]["content"].as_str().or(result["error"]["message"].as_str());
     let has_exit_code = result["shellExecution"]["exitCode"].as_i64().is_some_and(|it| it != 0);
+    let change = Recorded::diff(&result["result"]["detailedContent"])
+        .or(Recorded::new_file_if(result["fileEdits"][0]["kind"] == "create"));
     Outcome::new(output.unwrap_or_default().trim(), result["success"] != true || has_exit_code)
-}
-
-fn edit(arguments: &Value) -> Option<Edit> {
-    let new = arguments["new_str"].as_str().or(arguments["file_text"].as_str())?;
-    let diff = message::diff(text(&arguments["old_str"]), new);
-    Some(message::edit(arguments["path"].as_str()?, &diff))
+        .with(change)
 }

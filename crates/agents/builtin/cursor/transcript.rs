@@ -7,17 +7,17 @@ use rekindle_agents::escaped::from_os;
 use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 
-use crate::Found;
 use crate::format::{Format, Record, Then, list, text};
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of, within};
+use crate::message::{self, text_of, within};
 use crate::reader::Reader;
+use crate::{Found, tool};
 
 pub(super) const READER: &dyn Reader = &Log::<Cursor>::NEW;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Cursor {
-    /// Something has followed, so a call before it is over.
+    /// Something has followed, so a call before it is over, though how it went is not known.
     has_gone_on: bool,
 }
 
@@ -32,12 +32,11 @@ impl Format for Cursor {
             }
             "assistant" => {
                 for (index, block) in list(content).iter().enumerate() {
-                    let (id, outcome) =
-                        (&format!("{name}.{index}"), has_gone_on.then(|| Outcome::new("", false)));
+                    let id = &format!("{name}.{index}");
                     messages.extend(match text(&block["type"]) {
                         "text" => message::answer(id, text(&block["text"])),
                         "tool_use" => {
-                            Some(message::call(id, text(&block["name"]), &block["input"], outcome))
+                            Some(tool::call(id, text(&block["name"]), &block["input"], None))
                         }
                         _ => None,
                     });
@@ -47,6 +46,8 @@ impl Format for Cursor {
                 .extend(message::error(name, row["error"].as_str().unwrap_or("The turn failed."))),
             _ => {}
         }
+        let tools = messages.iter_mut().filter_map(|it| it.tool.as_mut());
+        tools.for_each(|tool| tool.under_way = !has_gone_on);
         Then::Next
     }
 

@@ -11,14 +11,24 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::edits::Recorded;
 use crate::format::{Format, Header, Record, Then, Title, list, one_or_more, text};
 use crate::log::{self, Log};
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted, files};
 
 const MOST_REMEMBERED: usize = 256;
 const INJECTED: [&str; 2] = ["<session_context>", "<hook_context>"];
+const BAD_ENDS: [&str; 4] = [
+    "\nExit Code: ",
+    "\nSignal: ",
+    "Command was cancelled by user",
+    "Command was automatically cancelled",
+];
+/// Gemini CLI puts these words in the model's mouth, after a turn that did not finish.
+const FILLER: &str = "[The previous response was interrupted before it completed.]";
 
 pub(super) const READER: &dyn Reader = &EitherForm;
 const LOG: Log<Gemini> = Log::NEW;
@@ -66,6 +76,8 @@ fn as_log(file: &Path) -> io::Result<(TempDir, PathBuf)> {
 struct Gemini {
     /// The ids of the records that a later one has replaced, the latest first.
     superseded: Vec<String>,
+    /// The record after this one only notes the time.
+    is_before_stamp: bool,
 }
 
 impl Format for Gemini {
@@ -73,11 +85,14 @@ impl Format for Gemini {
 
     fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
         let row = &record.json;
-        if let Some(target) = row["$rewindTo"].as_str() {
+        let is_stamp = row["$set"]["lastUpdated"].is_string();
+        // Gemini CLI drops turns that failed or were stopped from what the model is told, with a
+        // `$patch` or a `$rewindTo`, and then notes the time. A user's rewind has no such note.
+        let is_own = std::mem::replace(&mut self.is_before_stamp, is_stamp);
+        if let Some(target) = row["$rewindTo"].as_str().filter(|_| !is_own) {
             self.supersede(target);
             return Then::Seek(target.to_owned());
         }
-        // A `$patch` only changes what the model is told: it drops turns that failed or were stopped.
         let id = text(&row["id"]);
         if id.is_empty() || !self.supersede(id) {
             return Then::Next;
@@ -149,31 +164,29 @@ fn reply(id: &str, row: &Value, messages: &mut Vec<Message>) {
     messages.extend(message::reasoning(&format!("{id}.thoughts"), &thoughts.join("\n\n")));
     let parts = one_or_more(&row["content"]);
     let said: String = parts.iter().filter(|part| part["thought"] != true).map(text_of).collect();
-    messages.extend(message::answer(id, &said));
+    messages.extend(message::answer(id, &said).filter(|_| said != FILLER));
     for (index, call) in list(&row["toolCalls"]).iter().enumerate() {
-        let response = &call["result"][0]["functionResponse"]["response"];
-        let output = [&call["resultDisplay"], &response["output"], &response["error"]]
-            .into_iter()
-            .find_map(Value::as_str);
-        // The output has an exit code only if that is not zero.
-        let has_exit_code = text(&response["output"]).contains("\nExit Code: ");
-        let has_ended = matches!(text(&call["status"]), "success" | "error" | "cancelled");
-        let output = output.map_or("", |it| message::within(it, "untrusted_context").unwrap_or(it));
-        let outcome = has_ended.then(|| {
-            Outcome::new(
-                output.trim_start_matches('\n'),
-                call["status"] != "success" || has_exit_code,
-            )
-        });
-        messages.push(message::call(
-            &format!("{id}.{index}"),
-            text(&call["name"]),
-            &call["args"],
-            outcome,
-        ));
+        let (id, name) = (format!("{id}.{index}"), text(&call["name"]));
+        messages.push(tool::call(&id, name, &call["args"], outcome(call)));
     }
     if let Some(last) = messages.last_mut() {
         let usage = &row["tokens"];
         last.tokens = message::tokens_in_all(&usage["input"], &usage["cached"], &usage["output"]);
     }
+}
+
+fn outcome(call: &Value) -> Option<Outcome> {
+    let (shown, response) =
+        (&call["resultDisplay"], &call["result"][0]["functionResponse"]["response"]);
+    let output =
+        [shown, &response["output"], &response["error"]].into_iter().find_map(Value::as_str);
+    let output = output.map_or("", |it| message::within(it, "untrusted_context").unwrap_or(it));
+    // A command that ends badly is a success too. Only its output has one of these lines then.
+    let is_bad_end = BAD_ENDS.iter().any(|line| text(&response["output"]).contains(line));
+    let outcome = match text(&call["status"]) {
+        "success" => Outcome::new(output.trim_start_matches('\n'), is_bad_end),
+        "error" | "cancelled" => Outcome::new(output.trim_start_matches('\n'), true),
+        _ => return None,
+    };
+    Some(outcome.with(Recorded::diff(&shown["fileDiff"])))
 }

@@ -7,10 +7,12 @@ use rekindle_protocol::methods::{Message, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::edits::Recorded;
 use crate::format::{Format, Outcomes, Record, Then, list, text};
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, files};
 
 pub(super) const READER: &dyn Reader = &Log::<Updates>::NEW;
@@ -40,12 +42,7 @@ impl Format for Updates {
             "agent_message_chunk" => messages.extend(message::answer(id, &words())),
             "tool_call" => {
                 let outcome = self.outcomes.claim(&update["toolCallId"]);
-                messages.push(message::call(
-                    id,
-                    text(&update["title"]),
-                    &update["rawInput"],
-                    outcome,
-                ));
+                messages.push(tool::call(id, text(&update["title"]), &update["rawInput"], outcome));
             }
             "tool_call_update" if matches!(text(&update["status"]), "completed" | "failed") => {
                 self.outcomes.keep(&update["toolCallId"], outcome(update))
@@ -91,5 +88,6 @@ impl Format for Updates {
 fn outcome(update: &Value) -> Outcome {
     let output = Vec::from_iter(list(&update["content"]).iter().map(|it| text_of(&it["content"])));
     let has_exit_code = update["rawOutput"]["exit_code"].as_i64().is_some_and(|it| it != 0);
-    Outcome::new(&output.join("\n"), update["status"] == "failed" || has_exit_code)
+    let before = update["content"][0]["oldText"].as_str().map(|it| Recorded::Before(it.to_owned()));
+    Outcome::new(&output.join("\n"), update["status"] == "failed" || has_exit_code).with(before)
 }

@@ -11,8 +11,9 @@ use serde_json::Value;
 
 use crate::database::{self, Entry};
 use crate::format::{list, text};
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &Hermes;
@@ -20,6 +21,8 @@ pub(super) const READER: &dyn Reader = &Hermes;
 /// Starts a message that is a list of blocks, and no plain text.
 const BLOCKS: &str = "\0json:";
 const SUMMARY: &str = "[CONTEXT COMPACTION";
+/// The result of a call that Hermes did not carry out is no JSON, and starts like one of these.
+const REFUSALS: [&str; 4] = ["Error", "Skipped: ", "[Tool execution ", "Tool '"];
 
 struct Hermes;
 
@@ -68,9 +71,7 @@ fn messages_of(db: &Connection, session: &str, row: &Row<'_>) -> rusqlite::Resul
     for (index, call) in list(&json(&column("tool_calls"))).iter().enumerate() {
         let (function, outcome) = (&call["function"], outcome(db, session, id, text(&call["id"]))?);
         let (name, input) = (text(&function["name"]), json(text(&function["arguments"])));
-        // Its tool for questions has no argument that other tools name their subject by.
-        let input = input.get("question").unwrap_or(&input);
-        messages.push(message::call(&part(&index.to_string()), name, input, outcome));
+        messages.push(tool::call(&part(&index.to_string()), name, &input, outcome));
     }
     Ok(messages)
 }
@@ -89,7 +90,10 @@ fn outcome(
     Ok(content.optional()?.map(|content| {
         let result = json(&content);
         let error = result["error"].as_str().filter(|it| !it.is_empty());
-        let has_failed = error.is_some() || result["exit_code"].as_i64().is_some_and(|it| it != 0);
+        let has_failed = error.is_some()
+            || result["success"] == false
+            || result["exit_code"].as_i64().is_some_and(|it| it != 0)
+            || REFUSALS.iter().any(|start| content.starts_with(start));
         Outcome::new(error.or(result["output"].as_str()).unwrap_or(&words(&content)), has_failed)
     }))
 }

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::format::{Format, Header, Outcomes, Record, Then, text};
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 
 pub(super) const READER: &dyn Reader = &Log::<Kimi>::NEW;
 
@@ -66,7 +67,7 @@ impl Kimi {
             "content.part" => message::answer(id, text(&part["text"])),
             "tool.call" => {
                 let outcome = self.outcomes.claim(call);
-                Some(message::call(id, text(&event["name"]), &event["args"], outcome))
+                Some(tool::call(id, text(&event["name"]), &event["args"], outcome))
             }
             "tool.result" => {
                 let result = &event["result"];

@@ -12,12 +12,22 @@ use serde_json::Value;
 use super::pi;
 use crate::format::{Format, Header, Outcomes, Record, Then, one_or_more, text};
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::Outcome;
 use crate::{Found, files};
 
 /// These tags enclose text that Letta Code itself adds to the user's messages.
 const INJECTED: [&str; 3] = ["system-reminder", "system-alert", "task-notification"];
+const FAILURES: [&str; 7] = [
+    "Command timed out",
+    "Exit code: ",
+    "Foreground `sleep` is blocked",
+    "Interrupted by user",
+    "No shell available",
+    "Terminated by signal",
+    "Tool not found: ",
+];
 
 pub(super) const READER: &dyn Reader = &Log::<Letta>::NEW;
 
@@ -43,10 +53,7 @@ impl Format for Letta {
                 messages.extend(message::user(id, &parts.join("\n")));
             }
             ("message", "assistant") => pi::reply(id, said, &mut self.outcomes, messages),
-            ("message", "toolResult") => {
-                let outcome = Outcome::new(&text_of(content), said["isError"] == true);
-                self.outcomes.keep(&said["toolCallId"], outcome);
-            }
+            ("message", "toolResult") => self.outcomes.keep(&said["toolCallId"], outcome(said)),
             _ => {}
         }
         record.stamp(messages);
@@ -82,6 +89,16 @@ impl Format for Letta {
         let name = BASE64_URL_SAFE_NO_PAD.encode(format!("{kind}:{id}"));
         Some(home.join(&store.directory).join(store.ending(&name))).filter(|it| it.is_file())
     }
+}
+
+/// Only a call that was denied is marked as an error, so any other is judged by its first words.
+fn outcome(result: &Value) -> Outcome {
+    let output = text_of(&result["content"]);
+    let has_failed = match text(&result["toolName"]) {
+        "Write" | "Edit" | "ApplyPatch" => !output.starts_with("Success"),
+        _ => FAILURES.iter().any(|start| output.starts_with(start)),
+    };
+    Outcome::new(&output, has_failed || result["isError"] == true)
 }
 
 fn is_injected(part: &str) -> bool {

@@ -13,8 +13,9 @@ use serde_json::Value;
 use crate::backwards::LONGEST_LINE;
 use crate::database::{self, Entry};
 use crate::format::{one_or_more, text};
-use crate::message::{self, Outcome};
+use crate::message;
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &Mastra;
@@ -80,12 +81,7 @@ fn messages_of(id: &str, is_prompt: bool, content: Option<String>) -> Vec<Messag
             "reasoning" => message::reasoning(&id, &message::text_of(&part["details"])),
             "tool-invocation" => {
                 let call = &part["toolInvocation"];
-                Some(message::call(
-                    &id,
-                    text(&call["toolName"]),
-                    &call["args"],
-                    outcome(call, parts),
-                ))
+                Some(tool::call(&id, text(&call["toolName"]), &call["args"], outcome(call, parts)))
             }
             _ => None,
         }
@@ -103,11 +99,24 @@ fn outcome(call: &Value, parts: &[Value]) -> Option<Outcome> {
         "result" => {
             let words = result.as_str().or(result["content"].as_str());
             let output = words.map_or_else(|| format!("{result:#}"), str::to_owned);
-            Some(Outcome::new(&output, result["isError"] == true || parts.iter().any(is_bad_exit)))
+            let has_failed = result["isError"] == true
+                || parts.iter().any(is_bad_exit)
+                || is_complaint(text(&call["toolName"]), &output);
+            Some(Outcome::new(&output, has_failed))
         }
         "output-denied" => Some(Outcome::new(text(&call["approval"]["reason"]), true)),
         "output-error" => Some(Outcome::new(text(&call["errorText"]), true)),
         _ => None,
+    }
+}
+
+/// An error that a tool throws is saved like any result, so only its words tell.
+fn is_complaint(tool: &str, output: &str) -> bool {
+    match tool {
+        "write_file" => !output.starts_with("Wrote "),
+        "string_replace_lsp" => !output.starts_with("Replaced "),
+        "delete_file" => !output.starts_with("Deleted "),
+        _ => output.starts_with(&format!("Tool \"{tool}\" not found")),
     }
 }
 

@@ -11,9 +11,11 @@ use serde_json::Value;
 
 use crate::backwards::LONGEST_LINE;
 use crate::database::{self, Entry};
+use crate::edits::Recorded;
 use crate::format::text;
-use crate::message::{self, Outcome};
+use crate::message;
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &OpenCode;
@@ -125,17 +127,24 @@ fn part(id: &str, part: &Value, is_users: bool) -> Option<Message> {
         "compaction" => Some(message::compaction(id)),
         // Its arguments are yet to come.
         "tool" if state["status"] == "pending" => None,
-        "tool" => {
-            let outcome = match text(&state["status"]) {
-                "completed" => Some(Outcome::new(
-                    text(&state["output"]),
-                    state["metadata"]["exit"].as_i64().is_some_and(|it| it != 0),
-                )),
-                "error" => Some(Outcome::new(text(&state["error"]), true)),
-                _ => None,
-            };
-            Some(message::call(id, text(&part["tool"]), &state["input"], outcome))
+        "tool" => Some(tool::call(id, text(&part["tool"]), &state["input"], outcome(part))),
+        _ => None,
+    }
+}
+
+/// A command that was stopped is completed too, with an exit status of null. So is a call that the
+/// model got wrong, as one of the tool `invalid`.
+fn outcome(part: &Value) -> Option<Outcome> {
+    let (state, about) = (&part["state"], &part["state"]["metadata"]);
+    match text(&state["status"]) {
+        "completed" => {
+            let has_failed =
+                part["tool"] == "invalid" || about.get("exit").is_some_and(|it| it != 0);
+            let change =
+                Recorded::diff(&about["diff"]).or(Recorded::new_file_if(about["exists"] == false));
+            Some(Outcome::new(text(&state["output"]), has_failed).with(change))
         }
+        "error" => Some(Outcome::new(text(&state["error"]), true)),
         _ => None,
     }
 }

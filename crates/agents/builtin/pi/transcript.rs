@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::format::{Format, Header, Outcomes, Record, Then, Title, blocks, text};
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 
 pub(super) const READER: &dyn Reader = &Log::<Pi>::NEW;
 
@@ -34,7 +35,7 @@ impl Format for Pi {
             ),
             ("message", "bashExecution") => {
                 let outcome = Outcome::new(text(&said["output"]), said["exitCode"] != 0);
-                messages.push(message::call(id, "Shell", &said["command"], Some(outcome)));
+                messages.push(tool::call(id, "Shell", &said["command"], Some(outcome)));
             }
             ("message", "hookMessage" | "custom") if said["display"] == true => {
                 messages.extend(notice(&text_of(&said["content"])))

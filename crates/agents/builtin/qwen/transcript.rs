@@ -4,10 +4,12 @@ use rekindle_protocol::methods::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::edits::Recorded;
 use crate::format::{Format, Header, Outcomes, Record, Then, Title, list, text};
 use crate::log::Log;
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 
 pub(super) const READER: &dyn Reader = &Log::<Qwen>::NEW;
 
@@ -59,7 +61,7 @@ impl Qwen {
             messages.extend(match part.get("functionCall") {
                 Some(call) => {
                     let outcome = self.outcomes.claim(&call["id"]);
-                    Some(message::call(id, text(&call["name"]), &call["args"], outcome))
+                    Some(tool::call(id, text(&call["name"]), &call["args"], outcome))
                 }
                 None if part["thought"] == true => message::reasoning(id, text(&part["text"])),
                 None => message::answer(id, text(&part["text"])),
@@ -83,8 +85,13 @@ impl Qwen {
             let mut outputs =
                 [&shown["resultDisplay"], &response["output"], &response["error"]].into_iter();
             let output = outputs.find_map(Value::as_str).unwrap_or_default();
-            self.outcomes
-                .keep(&result["id"], Outcome::new(output, response.get("error").is_some()));
+            let has_failed = response.get("error").is_some()
+                || matches!(text(&shown["status"]), "error" | "cancelled");
+            // In place of a long diff, it saves a few lines that say so.
+            let display = &shown["resultDisplay"];
+            let change = Recorded::diff(&display["fileDiff"]);
+            let change = change.filter(|_| display["truncatedForSession"] != true);
+            self.outcomes.keep(&result["id"], Outcome::new(output, has_failed).with(change));
         }
     }
 }

@@ -10,9 +10,11 @@ use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{ConversationView, Message};
 use serde_json::Value;
 
+use crate::edits::Recorded;
 use crate::format::{list, text};
-use crate::message::{self, Outcome, text_of, weight};
+use crate::message::{self, text_of, weight};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted, files, foreign_cursor, log};
 
 pub(super) const READER: &dyn Reader = &Vibe;
@@ -118,7 +120,7 @@ fn message_of(entry: &Value) -> Option<Message> {
         ("effect", _) => {
             let (detail, outcome) = (&entry["detail"], outcome(&entry["state"]));
             let name = detail["toolName"].as_str().unwrap_or(text(&entry["title"]));
-            Some(message::call(id, name.rsplit('.').next()?, &detail["input"], outcome))
+            Some(tool::call(id, name.rsplit('.').next()?, &detail["input"], outcome))
         }
         ("checkpoint", _) if entry["kind"] == "compaction" => Some(message::compaction(id)),
         ("notice", _) if entry["level"] == "error" => message::error(id, text(&entry["message"])),
@@ -134,7 +136,10 @@ fn outcome(state: &Value) -> Option<Outcome> {
             let output = [text(&result["stdout"]), text(&result["stderr"])].concat();
             Some(Outcome::new(&output, result["returncode"] != 0))
         }
-        "completed" => Some(Outcome::new(text(&state["outputText"]), false)),
+        "completed" => {
+            let change = Recorded::new_file_if(result["file_existed"] == false);
+            Some(Outcome::new(text(&state["outputText"]), false).with(change))
+        }
         "failed" => Some(Outcome::new(text(&state["error"]["message"]), true)),
         "cancelled" | "skipped" => Some(Outcome::new(text(&state["reason"]), true)),
         _ => None,

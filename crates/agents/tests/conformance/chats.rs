@@ -7,7 +7,7 @@ use std::path::Path;
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_chat::{Found, Index, Transcript, Wanted, is_database};
 use rekindle_model::text::word;
-use rekindle_protocol::methods::Message;
+use rekindle_protocol::methods::{Edit, Message};
 use rusqlite::Connection;
 use serde_json::{Map, Value};
 
@@ -108,8 +108,14 @@ fn line(message: &Message) -> String {
     if let Some(tool) = &message.tool {
         let output = tool.output.as_deref().unwrap_or("-");
         line += &format!(" [{} {}] {output:?}", tool.name, word(tool.status));
-        line.extend(tool.edits.iter().map(|it| format!(" {:?}", it.diff)));
+        line.extend(tool.edits.iter().map(edit));
     }
     line.extend(message.tokens.map(|it| format!(" ({}+{})", it.input, it.output)));
     line + if message.time.is_some() { "\n" } else { " (no time)\n" }
+}
+
+fn edit(Edit { diff, added, removed, note, .. }: &Edit) -> String {
+    let count = added.zip(*removed).map(|(added, removed)| format!(" +{added} -{removed}"));
+    let note = note.as_ref().map(|it| format!(" <{it}>"));
+    format!(" {diff:?}{}{}", count.unwrap_or_default(), note.unwrap_or_default())
 }

@@ -92,18 +92,30 @@ pub enum MessageKind {
 pub struct Tool {
     pub name: String,
     pub status: ToolStatus,
+    /// It is pending, and the agent is still in the turn that made the call.
+    #[serde(default)]
+    pub under_way: bool,
     /// Its arguments, as indented JSON unless they are text.
     pub input: String,
+    /// The command among its arguments, with all its lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// The file that it works on, or the first of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// Without escape sequences.
     pub output: Option<String>,
     pub edits: Vec<Edit>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolStatus {
     /// No result is recorded: it runs, waits for permission, or was cut off.
+    #[default]
     Pending,
     Done,
+    /// It failed, was denied, or was stopped.
     Failed,
 }
 
@@ -112,6 +124,15 @@ pub struct Edit {
     pub path: String,
     /// Hunks in the unified format.
     pub diff: String,
+    /// With `removed`, the count of its lines. They are there only if the edit is done, and the
+    /// transcript has what it replaced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed: Option<u64>,
+    /// What the diff does not show, in whole sentences.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

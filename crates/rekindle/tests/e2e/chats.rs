@@ -1,7 +1,11 @@
-//! What `chat` says where there is nothing to show, and what it makes of a hostile transcript.
+//! What `chat` says where there is nothing to show, and what it makes of a call with no result and of
+//! a hostile transcript.
+
+use std::fs::File;
+use std::io::Write;
 
 use rekindle_testkit::{Fake, Instance};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{assert_holds, chat};
 
@@ -32,6 +36,40 @@ fn not_known_yet_missing_and_empty_read_differently() {
     assert_eq!(instance.error(1, "chat claude")["code"], "transcript_missing");
     instance.run("new --name shell");
     assert_holds(&instance.error(1, "chat shell").to_string(), "has no agent");
+}
+
+#[test]
+fn a_call_with_no_result_is_under_way_only_until_its_turn_is_over() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 2);
+    chat(&instance, "a", "claude");
+    let call_in_new_turn = |command: &str| {
+        instance.run("prompt a @hang");
+        instance.await_field("a", "/lifecycle", "working");
+        let call = json!({ "type": "tool_use", "name": "Bash", "input": { "command": command } });
+        let row = json!({ "uuid": command, "type": "assistant", "message": { "content": [call] } });
+        let mut file = File::options().append(true).open(transcript(&instance, "a")).unwrap();
+        file.write_all(format!("{row}\n").as_bytes()).unwrap();
+    };
+    call_in_new_turn("make");
+    assert_holds(&instance.run("chat a"), "● Bash: make");
+    instance.reboot();
+    instance.await_field("a", "/lifecycle", "idle");
+    assert_holds(&instance.run("chat a"), "– Bash (no result): make");
+    call_in_new_turn("test");
+    let printed = instance.run("chat a");
+    assert_holds(&printed, "– Bash (no result): make");
+    assert_holds(&printed, "● Bash: test");
+
+    // The end of the turn writes nothing to the transcript, and a follower hears of it all the same.
+    let follower = instance.call("--json chat a --follow --last 1").start();
+    let next = || {
+        let tool = serde_json::from_str::<Value>(&follower.next_line()).unwrap()["tool"].take();
+        json!([tool["command"], tool["status"], tool["under_way"]])
+    };
+    assert_eq!(next(), json!(["test", "pending", true]));
+    instance.run("interrupt a");
+    assert_eq!(next(), json!(["test", "pending", false]));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The turns of each pane, with their times.
 
+use rekindle_chat::OpenTurn;
 use rekindle_model::{Ended, PaneId};
 use rusqlite::OptionalExtension;
 
@@ -25,6 +26,16 @@ impl Db {
             Ok(PastTurn { end, began_ms: row.get(2)?, ended_ms: row.get(3)? })
         });
         Ok(found.optional()?)
+    }
+
+    /// The times of a turn that has begun.
+    pub(crate) fn open_turn(&self, pane: PaneId, turn: u64) -> DbResult<OpenTurn> {
+        let sql = "SELECT (SELECT began / 1000 FROM turns WHERE pane = ?1 AND number = ?2),
+            (SELECT ended / 1000 FROM turns WHERE pane = ?1 AND number = ?2 - 1)";
+        let mut select = self.connection.prepare_cached(sql)?;
+        Ok(select.query_row((pane.number, turn.cast_signed()), |row| {
+            Ok(OpenTurn { began: row.get(0)?, previous_ended: row.get(1)? })
+        })?)
     }
 }
 

@@ -146,15 +146,16 @@ test("no hooks, empty and missing read differently", async ({ page }) => {
   await expect(chat(page)).toContainText("The transcript is missing");
 });
 
-test("a transcript is shown as Markdown, page by page, and is never markup", async ({ page }) => {
+test("a transcript reads well on a narrow screen, and is never markup", async ({ page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
   await run(`new --name ui -- ${CLAUDE}`);
   await run("prompt ui hello --wait");
   const { transcript } = (await json("show ui")).agent;
   await run("prompt ui /exit");
   await run("wait ui --until resumable");
   let rows = 0;
-  const row = (type, content) =>
-    JSON.stringify({ uuid: `u${++rows}`, type, message: { content } }) + "\n";
+  const row = (type, content, toolUseResult?) =>
+    JSON.stringify({ uuid: `u${++rows}`, type, message: { content }, toolUseResult }) + "\n";
   const answer = (text) => row("assistant", [{ type: "text", text }]);
   writeFileSync(transcript, Array.from({ length: 100 }, (_, it) => answer(`line ${it}.`)).join(""));
   await pair(page);
@@ -197,4 +198,42 @@ test("a transcript is shown as Markdown, page by page, and is never markup", asy
   await expect(page.getByText("applied")).toBeAttached();
   await page.getByText("applied").scrollIntoViewIfNeeded();
   await expectUsable(page, "markdown");
+
+  const folder = "/home/dev/project/crates/server/src/panes";
+  const call = (name, input, content, is_error = false, details?) =>
+    row("assistant", [{ type: "tool_use", id: `t${rows}`, name, input }]) +
+    row("user", [{ type: "tool_result", tool_use_id: `t${rows - 1}`, content, is_error }], details);
+  const write = (name) => ({ file_path: `${folder}/${name}`, content: "new\n" });
+  const hunk = { oldStart: 1, oldLines: 2, newStart: 1, newLines: 1, lines: ["-a", "-b", "+new"] };
+  appendFileSync(
+    transcript,
+    call("Bash", { command: "cd api\nmake", timeout: 9 }, "\x1b[31mbroken\x1b[0m", true) +
+      call("Write", write("refused.rs"), "No.", true) +
+      call("Write", write("unknown.rs"), "ok") +
+      call("Write", write("replaced_as_a_whole.rs"), "ok", false, { structuredPatch: [hunk] }) +
+      answer(
+        `A &rarr; B &#38;amp; \`&lt;\`, in [owner.rs](${folder}/owner.rs:12) and [here](a.rs:3).\n\n` +
+          `| File | Change | Lines |\n|-|-|-|\n| \`${folder}/answering.rs\` | Waits for the hook | 12 |`,
+      ),
+  );
+  await expect(chat(page)).toContainText("A → B &amp; &lt;, in owner.rs and here (a.rs:3).");
+  await page.getByText("line 60.").scrollIntoViewIfNeeded();
+  await button(page, "Jump to the latest message").click();
+  await expect(page.getByRole("cell", { name: "12" })).toBeInViewport({ ratio: 1 });
+  await expect(button(page, "Jump to the latest message")).toBeHidden();
+  await expectUsable(page, "table");
+
+  const heading = (words) => page.locator("summary", { hasText: words });
+  await expect(heading("refused.rs")).toHaveText(/^✗.*refused\.rsnot done$/);
+  await expect(heading("unknown.rs")).toHaveText(/^✓.*unknown\.rs$/);
+  await expect(heading("replaced_as")).toContainText("+1 −2");
+  await page.getByText("replaced_as_a_whole.rs").scrollIntoViewIfNeeded();
+  await expect(page.getByText("replaced_as_a_whole.rs")).toBeInViewport({ ratio: 0.99 });
+  await heading("refused.rs").click();
+  await heading("Bash").click();
+  await expect(page.locator("details", { hasText: "Bash" }).locator("pre")).toHaveText([
+    "cd api\nmake",
+    "broken",
+  ]);
+  await expectUsable(page, "calls");
 });

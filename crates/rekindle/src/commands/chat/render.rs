@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use rekindle_model::text::printable;
-use rekindle_protocol::methods::{Message, MessageKind, Role, Tool, ToolStatus};
+use rekindle_protocol::methods::{Edit, Message, MessageKind, Role, Tool, ToolStatus};
 
 use crate::output::{BOLD, DIM, ERROR, PLAIN, harmless};
 
@@ -21,20 +21,32 @@ pub(super) fn render(Message { role, kind, text, tool, .. }: &Message) -> String
     format!("\n{body}")
 }
 
-fn call(Tool { name, status, output, edits, .. }: &Tool, subject: &str) -> String {
+fn call(tool: &Tool, subject: &str) -> String {
+    let Tool { name, status, under_way, command, output, edits, .. } = tool;
+    let (glyph, remark) = match status {
+        ToolStatus::Failed => ('✗', ""),
+        ToolStatus::Pending if !under_way => ('–', " (no result)"),
+        _ => ('●', ""),
+    };
     let mut text = block(
-        &format!("{} {}: ", if *status == ToolStatus::Failed { '✗' } else { '●' }, printable(name)),
+        &format!("{glyph} {}{remark}: ", printable(name)),
         "  ",
-        subject,
+        command.as_deref().unwrap_or(subject),
         AnsiColor::Cyan.on_default(),
     );
-    for line in edits.iter().flat_map(|it| it.diff.lines()) {
-        let style = match line.chars().next() {
-            Some('+') => AnsiColor::Green.on_default(),
-            Some('-') => AnsiColor::Red.on_default(),
-            _ => DIM,
-        };
-        text += &block("  ", "", line, style);
+    for Edit { path, diff, note, .. } in edits {
+        let heading = [path].into_iter().filter(|_| edits.len() > 1).chain(note);
+        text.extend(heading.map(|line| block("  ", "", line, PLAIN)));
+        for line in diff.lines() {
+            let style = match line.chars().next() {
+                // Colours would make it look like a change that was made.
+                _ if glyph != '●' => DIM,
+                Some('+') => AnsiColor::Green.on_default(),
+                Some('-') => AnsiColor::Red.on_default(),
+                _ => DIM,
+            };
+            text += &block("  ", "", line, style);
+        }
     }
     let lines = Vec::from_iter(output.iter().flat_map(|it| it.lines()));
     let style = if *status == ToolStatus::Failed { ERROR } else { DIM };

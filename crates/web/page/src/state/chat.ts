@@ -60,7 +60,9 @@ function anchorOf(messages: Message[]): string | undefined {
       0,
     ),
   );
-  return (turn.find((it) => it.tool?.status === "pending") ?? turn.at(-1))?.id;
+  // A prompt may be typed while a call is under way.
+  const running = messages.find((it) => it.tool?.under_way);
+  return (running ?? turn.find((it) => it.tool?.status === "pending") ?? turn.at(-1))?.id;
 }
 
 /** The new page replaces all from its first message on, so a rewind takes effect too. */

@@ -5,7 +5,7 @@ import { Chat } from "../../state/chat";
 import { outbox } from "../../state/outbox";
 import { connection, isDown } from "../../state/world";
 import { useAction } from "../hooks";
-import { Complaint } from "../parts";
+import { Complaint, Icon } from "../parts";
 import { MessageView } from "./message";
 import { useStickyScroll } from "./scroll";
 import { Unsent } from "./unsent";
@@ -37,7 +37,7 @@ export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
   const isInTurn = pane.lifecycle === "working" || pane.lifecycle === "blocked";
   const tokens = page?.messages.findLast((it) => it.tokens)?.tokens;
   return (
-    <section class="scrolls" ref={scroller} tabIndex={0} aria-label="Chat">
+    <section class="scrolls" ref={scroller.box} tabIndex={0} aria-label="Chat">
       <div class="chat">
         {page?.more && (
           <button
@@ -52,7 +52,7 @@ export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
         {!page && isDown.value && <p class="nothing">The chat will open when Rekindle is back.</p>}
         {page && page.state !== "ready" && <p class="nothing">{absence(page.state, pane)}</p>}
         {page?.messages.map((it) => (
-          <MessageView key={it.id} message={it} isInTurn={isInTurn} />
+          <MessageView key={it.id} message={it} />
         ))}
         {pane.lifecycle === "working" && (
           <p class="progress working">{pane.message ?? "Working"}…</p>
@@ -65,6 +65,13 @@ export function ChatView({ pane }: { pane: PaneView }): JSX.Element {
         )}
         <Unsent id={pane.id} pane={pane} />
       </div>
+      {scroller.isAway && (
+        <div class="to-end">
+          <button class="round" aria-label="Jump to the latest message" onClick={scroller.toEnd}>
+            <Icon name="send" />
+          </button>
+        </div>
+      )}
     </section>
   );
 }

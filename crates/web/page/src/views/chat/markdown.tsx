@@ -1,16 +1,13 @@
 // Markdown becomes elements, never HTML text, so nothing in it can be markup of its own.
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Diff } from "../diff";
+import { breakable, splitPath } from "../path";
 
-const ENTITIES: Record<string, string> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&nbsp;": "\u00a0",
-};
+/** A colon that only a line's number follows, as in `main.rs:12`, ends no scheme. */
+const SCHEME = /^[a-z][a-z\d+.-]*:(?![\d:-]+$)/i;
 
 export function Markdown({ text }: { text: string }): JSX.Element {
   const elements = useMemo(() => {
@@ -55,7 +52,7 @@ function one(token: MarkedToken): ComponentChildren {
         </pre>
       );
     case "codespan":
-      return <code>{token.text}</code>;
+      return <code>{breakable(token.text)}</code>;
     case "strong":
       return <strong>{all(token.tokens)}</strong>;
     case "em":
@@ -63,16 +60,9 @@ function one(token: MarkedToken): ComponentChildren {
     case "del":
       return <del>{all(token.tokens)}</del>;
     case "link":
-      if (!/^(https?:\/\/|mailto:)/i.test(token.href)) return token.raw;
-      return (
-        <a href={token.href} title={token.href} target="_blank" rel="noopener noreferrer">
-          {all(token.tokens)}
-        </a>
-      );
+      return link(token);
     case "text":
-      return token.tokens
-        ? all(token.tokens)
-        : token.text.replace(/&\w+;/g, (it) => ENTITIES[it] ?? it);
+      return token.tokens ? all(token.tokens) : breakable(decodeHTMLStrict(token.raw));
     case "escape":
       return token.text;
     case "br":
@@ -86,6 +76,26 @@ function one(token: MarkedToken): ComponentChildren {
       // HTML and images.
       return <span class="verbatim">{token.raw}</span>;
   }
+}
+
+function link({ href, raw, text, tokens }: Tokens.Link): ComponentChildren {
+  if (/^(https?:\/\/|mailto:)/i.test(href)) {
+    return (
+      <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+        {all(tokens)}
+      </a>
+    );
+  }
+  const path = href.replace(/^file:\/\//i, "");
+  if (SCHEME.test(path)) return raw;
+  // A phone cannot open the file and shows no title, so the words must name it.
+  const [, name] = splitPath(path.replace(/[:#].*/, ""));
+  return (
+    <span class="file" title={path}>
+      {all(tokens)}
+      {!text.includes(name) && <> ({breakable(path)})</>}
+    </span>
+  );
 }
 
 function table({ header, rows }: Tokens.Table): JSX.Element {

@@ -1,18 +1,12 @@
 import type { JSX } from "preact";
-import type { Message, Tool } from "../../protocol";
-import { Diff, Tally } from "../diff";
+import type { Message } from "../../protocol";
 import { Folded } from "../parts";
 import { Markdown } from "./markdown";
+import { ToolCall } from "./tool-call";
 
-export function MessageView({
-  message,
-  isInTurn,
-}: {
-  message: Message;
-  isInTurn: boolean;
-}): JSX.Element {
+export function MessageView({ message }: { message: Message }): JSX.Element {
   const { role, kind, text, tool } = message;
-  if (tool) return <ToolCall tool={tool} subject={text} isInTurn={isInTurn} />;
+  if (tool) return <ToolCall tool={tool} subject={text} />;
   if (kind === "reasoning") {
     return <Folded style="reasoning" summary="Thinking" open={() => <Markdown text={text} />} />;
   }
@@ -37,46 +31,4 @@ export function MessageView({
       <Markdown text={text} />
     </div>
   );
-}
-
-function ToolCall({
-  tool,
-  subject,
-  isInTurn,
-}: {
-  tool: Tool;
-  subject: string;
-  isInTurn: boolean;
-}): JSX.Element {
-  const { name, status, input, output, edits } = tool;
-  const [glyph, word, tone] = {
-    done: ["✓", "done", "done"],
-    failed: ["✗", "failed", "failed"],
-    pending: isInTurn ? ["●", "under way", "working"] : ["–", "no result", "quiet"],
-  }[status];
-  const lines = edits.flatMap((edit) => edit.diff.split("\n"));
-  const count = (sign: string) => lines.filter((line) => line.startsWith(sign)).length;
-  const summary = (
-    <>
-      <span class={`state ${tone ?? ""}`} role="img" aria-label={word}>
-        {glyph}
-      </span>
-      <b>{name}</b>
-      <code>{subject}</code>
-      {edits.length > 0 && <Tally added={count("+")} removed={count("-")} />}
-    </>
-  );
-  const open = () => (
-    <>
-      {edits.map((edit) => (
-        <>
-          <p class="path">{edit.path}</p>
-          <Diff hunks={edit.diff} />
-        </>
-      ))}
-      {edits.length === 0 && <pre class="wraps">{input}</pre>}
-      {output && <pre tabIndex={0}>{output}</pre>}
-    </>
-  );
-  return <Folded style="tool" summary={summary} open={open} />;
 }

@@ -1,15 +1,27 @@
 import type { RefObject } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const NEAR_PX = 48;
 
+interface StickyScroll {
+  box: RefObject<HTMLElement | null>;
+  /** The end is out of sight. */
+  isAway: boolean;
+  toEnd: () => void;
+}
+
 /**
- * For a box with one child. It stays at its end as that grows, unless the user has scrolled away.
+ * The box stays at its end as its first child grows, unless the user has scrolled away.
  * It holds still when `first` changes, and goes back to its end for a new `mine`.
  */
-export function useStickyScroll(first?: string, mine?: string): RefObject<HTMLElement | null> {
+export function useStickyScroll(first?: string, mine?: string): StickyScroll {
   const box = useRef<HTMLElement>(null);
   const place = useRef({ isAtEnd: true, fromEnd: 0, top: 0 }).current;
+  const [isAway, setIsAway] = useState(false);
+  const toEnd = () => {
+    place.isAtEnd = true;
+    box.current?.scrollTo(0, box.current.scrollHeight);
+  };
 
   useLayoutEffect(() => {
     const element = box.current;
@@ -21,6 +33,7 @@ export function useStickyScroll(first?: string, mine?: string): RefObject<HTMLEl
         place.fromEnd - element.clientHeight < NEAR_PX ||
         (place.isAtEnd && element.scrollTop >= place.top);
       place.top = element.scrollTop;
+      setIsAway(!place.isAtEnd);
     };
     const sizes = new ResizeObserver(() => {
       if (place.isAtEnd) element.scrollTop = element.scrollHeight;
@@ -41,7 +54,7 @@ export function useStickyScroll(first?: string, mine?: string): RefObject<HTMLEl
   }, [first]);
 
   useLayoutEffect(() => {
-    if (mine) place.isAtEnd = true;
+    if (mine) toEnd();
   }, [mine]);
-  return box;
+  return { box, isAway, toEnd };
 }
