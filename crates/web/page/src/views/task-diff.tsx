@@ -4,6 +4,7 @@ import type { FileChange } from "../protocol";
 import { Lines, Tally } from "./diff";
 import { useFetched } from "./hooks";
 import { Complaint, Folded } from "./parts";
+import { Path } from "./path";
 
 /** With more files than this, each starts folded. */
 const FEW = 8;
@@ -36,7 +37,7 @@ export function TaskDiff({ task, since }: { task: string; since?: number }): JSX
 function Heading({ file: { path, added, removed, notes } }: { file: FileChange }): JSX.Element {
   return (
     <>
-      <code>{path}</code>
+      <Path path={path} />
       {notes && <small>{notes.join(", ")}</small>}
       {added !== null && removed !== null && <Tally added={added} removed={removed} />}
     </>

@@ -44,7 +44,7 @@ function History({ pane }: { pane: PaneView }): JSX.Element {
     [pane.since],
   );
   return (
-    <section class="scrolls" ref={useStickyScroll()} tabIndex={0} aria-label="History">
+    <section class="scrolls" ref={useStickyScroll().box} tabIndex={0} aria-label="History">
       <div>
         <Complaint about={failure} />
         <pre class="wraps history">
