@@ -176,8 +176,9 @@ impl Tools {
             })?;
             let recent = &page.messages[page.messages.len().saturating_sub(count.into())..];
             let messages = recent.iter().map(|it| {
-                let tool =
-                    it.tool.as_ref().map(|it| json!({ "name": it.name, "status": it.status }));
+                let tool = it.tool.as_ref().map(
+                    |it| json!({ "name": it.name, "status": it.status, "under_way": it.under_way }),
+                );
                 json!({ "role": it.role, "kind": it.kind, "text": it.text, "tool": tool })
             });
             Ok(json!({ "state": page.state, "messages": Vec::from_iter(messages) }))
