@@ -235,5 +235,6 @@ test("a transcript reads well on a narrow screen, and is never markup", async ({
     "cd api\nmake",
     "broken",
   ]);
+  await page.getByText("This edit was denied or failed.").scrollIntoViewIfNeeded();
   await expectUsable(page, "calls");
 });

@@ -7,12 +7,16 @@ export function splitPath(path: string): [string, string] {
   return [path.slice(0, start), path.slice(start)];
 }
 
-/** Where it does not fit, its directory is cut and its name is kept. */
+/** Where it does not fit, its start is cut and its name is kept. */
 export function Path({ path }: { path: string }): JSX.Element {
   const [directory, name] = splitPath(path);
   return (
     <code class="short-path" title={path}>
-      <span class="directory">{directory}</span>
+      {directory && (
+        <span class="directory">
+          <bdi dir="ltr">{directory}</bdi>
+        </span>
+      )}
       <span>{name}</span>
     </code>
   );

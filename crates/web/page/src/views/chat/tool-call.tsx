@@ -19,7 +19,7 @@ interface Props {
 export function ToolCall({ tool, subject }: Props): JSX.Element {
   return (
     <Folded
-      style="tool"
+      style={tool.status === "done" || tool.under_way ? "tool" : "tool not-done"}
       summary={<Heading tool={tool} subject={subject} />}
       open={() => <Details tool={tool} />}
     />
