@@ -73,6 +73,11 @@ impl Transcript {
         reader::of(self.format).map_or(Ok(Page::default()), |reader| reader.page(self, wanted))
     }
 
+    /// The agent has dropped every turn from it, and refuses to open it. Its chat still has them.
+    pub fn is_emptied(&self) -> bool {
+        reader::of(self.format).is_some_and(|reader| reader.is_emptied(self))
+    }
+
     /// The files that hold its history from before it was forked, nearest first.
     pub fn ancestors(&self) -> Vec<PathBuf> {
         let parent_of = |file: &PathBuf| reader::of(self.format)?.parent_of(file);

@@ -29,6 +29,11 @@ pub(crate) trait Reader {
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page>;
 
+    /// The agent has dropped every turn from it, and refuses to open it.
+    fn is_emptied(&self, _transcript: &Transcript) -> bool {
+        false
+    }
+
     /// The file that has the history from before `file` was forked from it.
     fn parent_of(&self, _file: &Path) -> Option<PathBuf> {
         None

@@ -20,6 +20,7 @@ use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted, files};
 
 const MOST_REMEMBERED: usize = 256;
+const LONGEST_EMPTIED: u64 = 1 << 20;
 const INJECTED: [&str; 2] = ["<session_context>", "<hook_context>"];
 const BAD_ENDS: [&str; 4] = [
     "\nExit Code: ",
@@ -53,6 +54,34 @@ impl Reader for EitherForm {
         let (_directory, file) = as_log(&transcript.file)?;
         LOG.page(&Transcript { file, ..transcript.clone() }, wanted)
     }
+
+    /// Plays the log as Gemini CLI does. A long one is taken to have something left.
+    fn is_emptied(&self, Transcript { file, .. }: &Transcript) -> bool {
+        if !file.metadata().is_ok_and(|it| it.len() <= LONGEST_EMPTIED) {
+            return false;
+        }
+        let (mut kept, mut had_turn) = (Vec::<Value>::new(), false);
+        for row in log::rows(file, LONGEST_EMPTIED) {
+            had_turn |= is_of_turn(&row);
+            kept.retain(|it| !list(&row["$patch"]["removeIds"]).contains(&it["id"]));
+            if let Some(first) = kept.iter().position(|it| it["id"] == row["$rewindTo"]) {
+                kept.truncate(first);
+            }
+            kept.extend(row["id"].is_string().then_some(row));
+        }
+        had_turn && !kept.iter().any(is_of_turn)
+    }
+}
+
+fn is_of_turn(row: &Value) -> bool {
+    row["type"] == "gemini" || (row["type"] == "user" && !typed(row).is_empty())
+}
+
+fn typed(row: &Value) -> String {
+    let content = row.get("displayContent").unwrap_or(&row["content"]);
+    let mut parts = Vec::from_iter(one_or_more(content).iter().map(text_of));
+    parts.retain(|part| !INJECTED.iter().any(|tag| part.starts_with(tag)));
+    parts.join("\n")
 }
 
 fn is_document(file: &Path) -> bool {
@@ -98,14 +127,7 @@ impl Format for Gemini {
             return Then::Next;
         }
         match text(&row["type"]) {
-            "user" => {
-                let content = row.get("displayContent").unwrap_or(&row["content"]);
-                let typed = one_or_more(content)
-                    .iter()
-                    .map(text_of)
-                    .filter(|it| !INJECTED.iter().any(|tag| it.starts_with(tag)));
-                messages.extend(message::user(id, &typed.collect::<Vec<_>>().join("\n")));
-            }
+            "user" => messages.extend(message::user(id, &typed(row))),
             "gemini" => reply(id, row, messages),
             "error" => messages.extend(message::error(id, &text_of(&row["content"]))),
             "info" if row["content"] == "Request cancelled." => {

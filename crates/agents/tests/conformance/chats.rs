@@ -87,8 +87,9 @@ fn chat(agent: &Adapter, home: &Path, Found { view, file }: &Found) -> String {
     let [title, prompt, directory] =
         [&view.title, &view.prompt, &view.directory].map(|it| it.as_deref().unwrap_or("-"));
     let lines: String = messages.iter().map(line).collect();
+    let emptied = if transcript.is_emptied() { "# the agent has dropped every turn\n" } else { "" };
     format!(
-        "# {}\n# title: {title}\n# first prompt: {prompt}\n# directory: {directory}\n{lines}",
+        "# {}\n# title: {title}\n# first prompt: {prompt}\n# directory: {directory}\n{emptied}{lines}",
         view.id
     )
 }
