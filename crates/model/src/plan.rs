@@ -80,6 +80,8 @@ pub enum Stored {
     Unknown,
     /// It was cut off before it had saved anything, but its first prompt was kept.
     OnlyPrompt(String),
+    /// The agent has dropped every turn from it, as some do with those that fail.
+    Emptied,
     Missing,
 }
 
@@ -172,7 +174,15 @@ impl Planner<'_> {
                 ))
                 .for_lack_of(Lack::Transcript))
             }
-            Stored::Missing => self.start_again(),
+            // The pane's chat has those turns until the user starts fresh.
+            Stored::Emptied if self.wish.is_unasked() => {
+                let name = &self.agent.profile;
+                let reason = format!(
+                    "{name} has dropped every turn of its conversation, so it can only start fresh"
+                );
+                Err(Hold::new(HoldKind::Unsure, reason))
+            }
+            Stored::Missing | Stored::Emptied => self.start_again(),
             Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript), saved)),
             Stored::Unknown => Ok(self.resume(conversation, None, saved)),
         }

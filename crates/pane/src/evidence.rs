@@ -72,6 +72,9 @@ impl<'a> AgentHome<'a> {
         if let Some(prompt) = copies.unsaved_prompt(&source) {
             return Stored::OnlyPrompt(prompt);
         }
+        if copies.fullest(&source).is_some_and(|it| it.is_emptied()) {
+            return Stored::Emptied;
+        }
         let is_needed =
             self.adapter.store().is_some() || self.adapter.profile().resume.needs_transcript();
         match copies.file_to_resume(&source) {

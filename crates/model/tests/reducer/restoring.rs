@@ -93,6 +93,17 @@ fn a_choice_is_carried_into_a_blank_conversation_but_not_into_a_fresh_launch() {
 }
 
 #[test]
+fn a_conversation_that_its_agent_has_emptied_gives_way_to_a_fresh_one_only_when_asked() {
+    let mut story = Story::new("claude");
+    story.turn(A);
+    let find = |_: &_, _: &_| (Stored::Emptied, Choices::default());
+    let unasked = plan(&story.pane, &Catalog::default(), &Wish::Restore, &Environment::new(), find);
+    assert_eq!(unasked.err().map(|hold| hold.kind), Some(HoldKind::Unsure));
+    let asked = planned(&story, &Wish::Resume(None), &Stored::Emptied);
+    assert!(!asked.command.argv.contains(&A.to_owned()));
+}
+
+#[test]
 fn codex_moves_as_soon_as_its_process_opens_another_conversation_between_turns() {
     let opened = Record::Identified {
         agent: "codex".into(),

@@ -230,7 +230,9 @@ pub(super) fn named_in(
         Some(path) => path.is_file().then_some(path)?,
         None => match AgentHome::of(adapter, launch).find(&conversation, &state.archive()) {
             Stored::At(path) => path,
-            Stored::Unknown | Stored::OnlyPrompt(_) | Stored::Missing => return None,
+            Stored::Unknown | Stored::OnlyPrompt(_) | Stored::Emptied | Stored::Missing => {
+                return None;
+            }
         },
     };
     conversation.resume = rekindle_agents::Template::complete(&conversation.resume, &transcript);

@@ -127,6 +127,9 @@ fn transcript(
             Verdict::Ok,
             format!("not checked: only {} can tell whether it has {}", agent.profile, it.id),
         ),
+        Some((_, Stored::Emptied)) => {
+            (Verdict::Warning, format!("{} has dropped every turn of it so far", agent.profile))
+        }
         Some((it, Stored::Missing)) if it.has_past => {
             (Verdict::Failed, format!("that of conversation {} is missing", it.id))
         }

@@ -62,7 +62,7 @@ fn command(
     let transcript = match stored {
         Stored::At(path) => Some(path),
         Stored::Unknown => None,
-        Stored::OnlyPrompt(_) | Stored::Missing => {
+        Stored::OnlyPrompt(_) | Stored::Emptied | Stored::Missing => {
             return Err(refused(
                 "its conversation has no transcript".to_owned(),
                 "let a turn finish first",
