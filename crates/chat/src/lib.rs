@@ -6,6 +6,7 @@
 mod backwards;
 mod compression;
 mod database;
+mod edits;
 mod files;
 mod format;
 mod index;
@@ -13,6 +14,8 @@ mod log;
 mod message;
 mod pager;
 mod reader;
+mod tool;
+mod turn;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
@@ -25,6 +28,7 @@ pub use log::first_row;
 pub use message::user as prompt;
 use rekindle_agents::Adapter;
 use rekindle_protocol::methods::Message;
+pub use turn::{OpenTurn, end_calls_outside};
 
 const MOST_FORKS: usize = 64;
 
@@ -67,6 +71,11 @@ impl Transcript {
     /// A cursor that is not this transcript's is `InvalidInput`.
     pub fn page(&self, wanted: &Wanted) -> io::Result<Page> {
         reader::of(self.format).map_or(Ok(Page::default()), |reader| reader.page(self, wanted))
+    }
+
+    /// The agent has dropped every turn from it, and refuses to open it. Its chat still has them.
+    pub fn is_emptied(&self) -> bool {
+        reader::of(self.format).is_some_and(|reader| reader.is_emptied(self))
     }
 
     /// The files that hold its history from before it was forked, nearest first.

@@ -11,14 +11,25 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::edits::Recorded;
 use crate::format::{Format, Header, Record, Then, Title, list, one_or_more, text};
 use crate::log::{self, Log};
-use crate::message::{self, Outcome, text_of};
+use crate::message::{self, text_of};
 use crate::reader::Reader;
+use crate::tool::{self, Outcome};
 use crate::{Found, Index, Page, Transcript, Wanted, files};
 
 const MOST_REMEMBERED: usize = 256;
+const LONGEST_EMPTIED: u64 = 1 << 20;
 const INJECTED: [&str; 2] = ["<session_context>", "<hook_context>"];
+const BAD_ENDS: [&str; 4] = [
+    "\nExit Code: ",
+    "\nSignal: ",
+    "Command was cancelled by user",
+    "Command was automatically cancelled",
+];
+/// Gemini CLI puts these words in the model's mouth, after a turn that did not finish.
+const FILLER: &str = "[The previous response was interrupted before it completed.]";
 
 pub(super) const READER: &dyn Reader = &EitherForm;
 const LOG: Log<Gemini> = Log::NEW;
@@ -43,6 +54,34 @@ impl Reader for EitherForm {
         let (_directory, file) = as_log(&transcript.file)?;
         LOG.page(&Transcript { file, ..transcript.clone() }, wanted)
     }
+
+    /// Plays the log as Gemini CLI does. A long one is taken to have something left.
+    fn is_emptied(&self, Transcript { file, .. }: &Transcript) -> bool {
+        if !file.metadata().is_ok_and(|it| it.len() <= LONGEST_EMPTIED) {
+            return false;
+        }
+        let (mut kept, mut had_turn) = (Vec::<Value>::new(), false);
+        for row in log::rows(file, LONGEST_EMPTIED) {
+            had_turn |= is_of_turn(&row);
+            kept.retain(|it| !list(&row["$patch"]["removeIds"]).contains(&it["id"]));
+            if let Some(first) = kept.iter().position(|it| it["id"] == row["$rewindTo"]) {
+                kept.truncate(first);
+            }
+            kept.extend(row["id"].is_string().then_some(row));
+        }
+        had_turn && !kept.iter().any(is_of_turn)
+    }
+}
+
+fn is_of_turn(row: &Value) -> bool {
+    row["type"] == "gemini" || (row["type"] == "user" && !typed(row).is_empty())
+}
+
+fn typed(row: &Value) -> String {
+    let content = row.get("displayContent").unwrap_or(&row["content"]);
+    let mut parts = Vec::from_iter(one_or_more(content).iter().map(text_of));
+    parts.retain(|part| !INJECTED.iter().any(|tag| part.starts_with(tag)));
+    parts.join("\n")
 }
 
 fn is_document(file: &Path) -> bool {
@@ -66,6 +105,8 @@ fn as_log(file: &Path) -> io::Result<(TempDir, PathBuf)> {
 struct Gemini {
     /// The ids of the records that a later one has replaced, the latest first.
     superseded: Vec<String>,
+    /// The record after this one only notes the time.
+    is_before_stamp: bool,
 }
 
 impl Format for Gemini {
@@ -73,24 +114,20 @@ impl Format for Gemini {
 
     fn take(&mut self, record: &Record, messages: &mut Vec<Message>) -> Then {
         let row = &record.json;
-        if let Some(target) = row["$rewindTo"].as_str() {
+        let is_stamp = row["$set"]["lastUpdated"].is_string();
+        // Gemini CLI drops turns that failed or were stopped from what the model is told, with a
+        // `$patch` or a `$rewindTo`, and then notes the time. A user's rewind has no such note.
+        let is_own = std::mem::replace(&mut self.is_before_stamp, is_stamp);
+        if let Some(target) = row["$rewindTo"].as_str().filter(|_| !is_own) {
             self.supersede(target);
             return Then::Seek(target.to_owned());
         }
-        // A `$patch` only changes what the model is told: it drops turns that failed or were stopped.
         let id = text(&row["id"]);
         if id.is_empty() || !self.supersede(id) {
             return Then::Next;
         }
         match text(&row["type"]) {
-            "user" => {
-                let content = row.get("displayContent").unwrap_or(&row["content"]);
-                let typed = one_or_more(content)
-                    .iter()
-                    .map(text_of)
-                    .filter(|it| !INJECTED.iter().any(|tag| it.starts_with(tag)));
-                messages.extend(message::user(id, &typed.collect::<Vec<_>>().join("\n")));
-            }
+            "user" => messages.extend(message::user(id, &typed(row))),
             "gemini" => reply(id, row, messages),
             "error" => messages.extend(message::error(id, &text_of(&row["content"]))),
             "info" if row["content"] == "Request cancelled." => {
@@ -149,31 +186,29 @@ fn reply(id: &str, row: &Value, messages: &mut Vec<Message>) {
     messages.extend(message::reasoning(&format!("{id}.thoughts"), &thoughts.join("\n\n")));
     let parts = one_or_more(&row["content"]);
     let said: String = parts.iter().filter(|part| part["thought"] != true).map(text_of).collect();
-    messages.extend(message::answer(id, &said));
+    messages.extend(message::answer(id, &said).filter(|_| said != FILLER));
     for (index, call) in list(&row["toolCalls"]).iter().enumerate() {
-        let response = &call["result"][0]["functionResponse"]["response"];
-        let output = [&call["resultDisplay"], &response["output"], &response["error"]]
-            .into_iter()
-            .find_map(Value::as_str);
-        // The output has an exit code only if that is not zero.
-        let has_exit_code = text(&response["output"]).contains("\nExit Code: ");
-        let has_ended = matches!(text(&call["status"]), "success" | "error" | "cancelled");
-        let output = output.map_or("", |it| message::within(it, "untrusted_context").unwrap_or(it));
-        let outcome = has_ended.then(|| {
-            Outcome::new(
-                output.trim_start_matches('\n'),
-                call["status"] != "success" || has_exit_code,
-            )
-        });
-        messages.push(message::call(
-            &format!("{id}.{index}"),
-            text(&call["name"]),
-            &call["args"],
-            outcome,
-        ));
+        let (id, name) = (format!("{id}.{index}"), text(&call["name"]));
+        messages.push(tool::call(&id, name, &call["args"], outcome(call)));
     }
     if let Some(last) = messages.last_mut() {
         let usage = &row["tokens"];
         last.tokens = message::tokens_in_all(&usage["input"], &usage["cached"], &usage["output"]);
     }
+}
+
+fn outcome(call: &Value) -> Option<Outcome> {
+    let (shown, response) =
+        (&call["resultDisplay"], &call["result"][0]["functionResponse"]["response"]);
+    let output =
+        [shown, &response["output"], &response["error"]].into_iter().find_map(Value::as_str);
+    let output = output.map_or("", |it| message::within(it, "untrusted_context").unwrap_or(it));
+    // A command that ends badly is a success too. Only its output has one of these lines then.
+    let is_bad_end = BAD_ENDS.iter().any(|line| text(&response["output"]).contains(line));
+    let outcome = match text(&call["status"]) {
+        "success" => Outcome::new(output.trim_start_matches('\n'), is_bad_end),
+        "error" | "cancelled" => Outcome::new(output.trim_start_matches('\n'), true),
+        _ => return None,
+    };
+    Some(outcome.with(Recorded::diff(&shown["fileDiff"])))
 }
