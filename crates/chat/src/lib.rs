@@ -69,6 +69,11 @@ impl Transcript {
         reader::of(self.format).map_or(Ok(Page::default()), |reader| reader.page(self, wanted))
     }
 
+    /// What its user said first, or the start of that.
+    pub fn first_prompt(&self) -> Option<String> {
+        reader::of(self.format)?.first_prompt(self)
+    }
+
     /// The files that hold its history from before it was forked, nearest first.
     pub fn ancestors(&self) -> Vec<PathBuf> {
         let parent_of = |file: &PathBuf| reader::of(self.format)?.parent_of(file);

@@ -52,6 +52,10 @@ impl<F: Format> Reader for Log<F> {
         pager::page::<F>(transcript, wanted)
     }
 
+    fn first_prompt(&self, transcript: &Transcript) -> Option<String> {
+        summary::<F>(&transcript.file, &transcript.id)?.prompt
+    }
+
     fn parent_of(&self, file: &Path) -> Option<PathBuf> {
         F::parent_of(file)
     }

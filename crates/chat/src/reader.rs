@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::Adapter;
+use rekindle_protocol::methods::Role;
 
 use crate::{Found, Index, Page, Transcript, Wanted, files};
 
@@ -28,6 +29,19 @@ pub(crate) trait Reader {
     fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found>;
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page>;
+
+    /// A format that can be read from its start has a shorter way than through all its pages.
+    fn first_prompt(&self, transcript: &Transcript) -> Option<String> {
+        let (mut wanted, mut first) = (Wanted { count: usize::MAX, ..Wanted::default() }, None);
+        loop {
+            let Page { messages, more } = self.page(transcript, &wanted).ok()?;
+            first = messages.into_iter().find(|it| it.role == Role::User).or(first);
+            if more.is_none() {
+                return first.map(|message| message.text);
+            }
+            wanted.before = more;
+        }
+    }
 
     /// The file that has the history from before `file` was forked from it.
     fn parent_of(&self, _file: &Path) -> Option<PathBuf> {
