@@ -38,7 +38,10 @@ pub struct PaneView {
     /// The machine that it is on, if that is another. Its ids, task and paths then start `HOST:`.
     pub host: Option<Host>,
     pub name: Option<String>,
-    /// The one that `pane.new` was given.
+    /// The start of its agent's first prompt, without secrets. Only a pane that has no name has it.
+    #[serde(default)]
+    pub first_prompt: Option<String>,
+    /// The one that `pane.new` or `task.new` was given.
     pub key: Option<String>,
     pub workspace: WorkspaceId,
     /// The name of its task.
@@ -140,6 +143,7 @@ pub struct Findings {
     pub drafts: Vec<Queued>,
     pub git: Option<GitView>,
     pub missing: Option<Missing>,
+    pub first_prompt: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -171,7 +175,7 @@ pub struct AgentView {
 impl PaneView {
     pub fn of(
         pane: &Pane,
-        Findings { unreachable, queue, drafts, git, missing }: &Findings,
+        Findings { unreachable, queue, drafts, git, missing, first_prompt }: &Findings,
     ) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
@@ -195,6 +199,7 @@ impl PaneView {
             id: pane.id,
             host: None,
             name: pane.place.name.clone(),
+            first_prompt: first_prompt.clone().filter(|_| pane.place.name.is_none()),
             key: pane.place.key.clone(),
             workspace: pane.place.workspace,
             task: pane.task.as_ref().map(|task| task.name.clone()),

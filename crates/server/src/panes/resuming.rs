@@ -246,13 +246,11 @@ async fn refused_with_remedy(server: &Shared, pane: &Pane, hold: &Hold) -> Error
 }
 
 fn refused(id: PaneId, hold: &Hold) -> Error {
-    let with_flag = |flag, effect| Remedy::command(format!("resume {id} {flag}"), effect);
     let hint = match (&hold.remedy, hold.lack) {
         (Some(remedy), _) => remedy.clone().into(),
-        (_, Some(Lack::Credentials)) => with_flag("--force", "goes on without").into(),
+        (_, Some(Lack::Credentials)) => Remedy::ResumeWithout { pane: id }.into(),
         (_, lack) if lack == Some(Lack::Transcript) || hold.kind == HoldKind::Crash => {
-            with_flag("--fresh", "starts anew, if the conversation itself is lost")
-                .after("put that right and try again")
+            Remedy::StartFresh { pane: id }.after("put that right and try again")
         }
         _ => "put that right and try again".into(),
     };

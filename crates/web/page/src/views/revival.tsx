@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { call } from "../net/api";
 import type { Missing, PaneView } from "../protocol";
+import { Kept } from "../state/kept";
 import { canAct } from "../state/world";
 import { useAction } from "./hooks";
 import { capital, Complaint, verbatim, word } from "./parts";
@@ -61,11 +61,13 @@ function offerFor({ process, remedy, message, cut_job }: PaneView): Offer | unde
   }
 }
 
+/** Where each missing path is now, as far as that has been typed. */
+const places = new Kept<Record<string, string>>("places", {});
+
 /** Resumes a pane whose program or directory is missing, with the one that the user gives. */
 function Relocation({ pane, missing }: { pane: PaneView; missing: Missing }): JSX.Element {
   const { run, isBusy, failure } = useAction();
-  const [typed, setTyped] = useState<string>();
-  const path = typed ?? missing.likely ?? missing.path;
+  const path = places.value[missing.path] ?? missing.likely ?? missing.path;
   const submit = (event: Event) => {
     event.preventDefault();
     const place = missing.what === "program" ? { program: path } : { directory: path };
@@ -83,7 +85,7 @@ function Relocation({ pane, missing }: { pane: PaneView; missing: Missing }): JS
             class="mono"
             required
             value={path}
-            onInput={(event) => setTyped(event.currentTarget.value)}
+            onInput={(event) => places.change({ [missing.path]: event.currentTarget.value })}
             {...verbatim}
           />
         </label>
