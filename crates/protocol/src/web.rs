@@ -64,6 +64,8 @@ pub enum ToDevice {
     Frame {
         size: Size,
         ansi: String,
+        /// Its program fills the screen or reads the mouse, and so does its own scrolling.
+        scrolls_itself: bool,
     },
     /// A page cannot see pings, and needs to know that the link is alive.
     Beat,
@@ -81,6 +83,9 @@ pub enum FromDevice {
     Input { text: String },
     /// Such as `Esc` or `C-c`.
     Keys { keys: Vec<String> },
-    /// The pane has this size until the socket closes.
+    /// Turns the wheel over a cell, for a program that scrolls itself. Up is negative.
+    Wheel { steps: i8, col: u16, row: u16 },
+    /// The pane has this size until the socket closes, or someone types at another client. A later
+    /// one on the same socket changes the size, and does not take the pane back.
     TakeOver { size: Size },
 }
