@@ -40,7 +40,7 @@ use self::requests::Requests;
 use self::restore::Restore;
 use self::waiting::Waiting;
 pub(crate) use self::windows::{StreamId, Window};
-pub(crate) use self::world::{World, label};
+pub(crate) use self::world::{World, heading, label};
 use crate::dialogs::Dialog;
 use crate::geometry::{Tile, Tiling};
 use crate::scroll::Scroll;

@@ -31,10 +31,16 @@ impl App {
             | Remedy::Continue { pane } => (Action::Resume, Some(pane)),
             Remedy::Close { pane } => (Action::ClosePane, Some(pane)),
             Remedy::Answer { .. } => (Action::Inbox, None),
+            // The refused task waits there, as the form's draft.
+            Remedy::SkipSetup => (Action::NewAgent, None),
             Remedy::Look { .. } | Remedy::Attach { .. } | Remedy::ListPanes => {
                 (Action::ChoosePane, None)
             }
-            Remedy::Replace { .. } | Remedy::Wait { .. } | Remedy::Command { .. } => return None,
+            Remedy::ResumeWithout { .. }
+            | Remedy::StartFresh { .. }
+            | Remedy::Replace { .. }
+            | Remedy::Wait { .. }
+            | Remedy::Command { .. } => return None,
         };
         let key = self.config.keys.spellings(action).into_iter().next();
         let key = key.filter(|_| self.offers(action))?;

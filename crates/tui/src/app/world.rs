@@ -81,6 +81,11 @@ impl World {
     }
 }
 
+/// What tells it from the others in a list.
+pub(crate) fn heading(pane: &PaneView) -> &str {
+    pane.first_prompt.as_deref().unwrap_or(label(pane))
+}
+
 pub(crate) fn label(pane: &PaneView) -> &str {
     let agent = pane.agent.as_ref().map(|agent| &agent.name);
     let named = pane.name.as_ref().or(agent).or(pane.job.as_ref());

@@ -6,9 +6,9 @@ use rekindle_protocol::methods::{
 };
 use rekindle_protocol::{Code, Error, Remedy};
 
-use super::Menu;
 use super::form::Form;
 use super::prompts::{DIRECTORY, directory, here};
+use super::{Dialog, Menu};
 use crate::app::{App, callback};
 
 const AGENT: &str = "Agent";
@@ -133,7 +133,7 @@ fn check_trust(app: &mut App, task: NewTask, form: Form) {
 fn start_task(app: &mut App, task: NewTask, form: &Form) {
     let mut form = form.clone();
     app.awaited_task = Some(task.name.clone());
-    app.attempt_and_wait(task, |app, reply, is_awaited| match reply {
+    app.attempt_and_wait(task.clone(), |app, reply, is_awaited| match reply {
         Ok(task) if task.warnings.is_empty() => {}
         Ok(task) => {
             let warnings = task.warnings_with(|remedy| app.word(remedy));
@@ -141,13 +141,28 @@ fn start_task(app: &mut App, task: NewTask, form: &Form) {
         }
         Err(error) => {
             app.awaited_task = None;
-            form.refuse(&error, app);
+            let (dialog, way_back): (Box<dyn Dialog>, _) = match error.remedy.as_deref() {
+                Some(Remedy::SkipSetup) => {
+                    (Box::new(without_setup(&error, task, form)), app.hint(&error))
+                }
+                _ => {
+                    form.refuse(&error, app);
+                    (Box::new(form), "Starting an agent brings the form back as it was.".to_owned())
+                }
+            };
             if is_awaited {
-                app.open(form);
+                app.dialog = Some(dialog);
             } else {
-                app.complain(error.message, "Starting an agent brings the form back as it was.");
-                app.draft = Some(Box::new(form));
+                app.complain(error.message, way_back);
+                app.draft = Some(dialog);
             }
         }
     });
+}
+
+fn without_setup(error: &Error, task: NewTask, form: Form) -> Menu {
+    let (task, back) = (NewTask { no_setup: true, ..task }, form.clone());
+    Menu::question("The set-up has failed", format!("{}; {}", error.message, error.hint))
+        .with("s", "Start without it", callback(move |app| start_task(app, task.clone(), &form)))
+        .with_way_back("Back to the form", callback(move |app| app.open(back.clone())))
 }

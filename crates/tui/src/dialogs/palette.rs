@@ -7,7 +7,7 @@ use rekindle_protocol::view::PaneView;
 
 use super::diff;
 use super::picker::{Item, Picker};
-use crate::app::{App, callback, label};
+use crate::app::{App, callback, heading};
 use crate::view::{doing, home_as_tilde};
 
 pub(crate) fn everything(app: &mut App) {
@@ -78,7 +78,7 @@ fn other_panes(app: &App) -> impl Iterator<Item = Item> {
     let mut recent = app.world.layout.recent.clone();
     recent.rotate_left(usize::from(app.focus().is_some()));
     let item = |pane: &PaneView| {
-        let (id, name) = (pane.id, label(pane));
+        let (id, name) = (pane.id, heading(pane));
         let workspace = app.world.layout.workspace_of(id).map(|it| it.name.clone());
         let agent = pane.agent.as_ref().map(|it| it.name.clone());
         let branch = pane.git.as_ref().map(|git| git.branch.clone());

@@ -11,7 +11,7 @@ use rekindle_protocol::view::{PaneView, Status};
 use super::groups::{Group, git_of};
 use super::status::doing;
 use super::{Canvas, Target, counted, fit, grouped, most_urgent, welcome};
-use crate::app::{App, callback, label};
+use crate::app::{App, callback, heading};
 use crate::dialogs::diff;
 use crate::dialogs::menus::Of;
 
@@ -192,7 +192,7 @@ fn pane_rows(
     indent: u16,
     width: u16,
 ) -> Vec<Row> {
-    let (theme, status, name) = (canvas.theme, pane.status, label(pane));
+    let (theme, status, name) = (canvas.theme, pane.status, heading(pane));
     let row = |left, right| Row {
         indent,
         left,

@@ -89,6 +89,26 @@ fn the_dialog_starts_an_agent_and_keeps_what_was_typed_if_that_fails() {
 }
 
 #[test]
+fn a_task_starts_without_a_set_up_that_fails() {
+    let instance = Instance::default();
+    instance.repository("project");
+    let gate = Gate::new(instance.path("gate"));
+    instance
+        .write("project/.rekindle.toml", instance.expand("setup = 'echo busy; cat ~/gate; false'"));
+    instance.run("task trust");
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    let terminal = open(&instance);
+    chord(&terminal, "a\tdo it\t\x1b[D\tfix\r");
+    terminal.await_text("busy");
+    gate.open("");
+    terminal.await_text("C-b a");
+    chord(&terminal, "a");
+    terminal.await_text("Start without it");
+    terminal.type_text("s");
+    assert_eq!(claude.invocation(0).own_args(), ["do it"]);
+}
+
+#[test]
 fn a_task_is_started_read_merged_and_removed() {
     let instance = Instance::default();
     instance.repository("project");
