@@ -1,4 +1,5 @@
 use rekindle_agents::base_name;
+use rekindle_model::text;
 use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::{ClosePane, FocusPane, ListPanes, RenamePane, ShowPane};
 use rekindle_protocol::view::{AgentView, PaneView, word};
@@ -18,7 +19,7 @@ impl Ls {
             let program = pane.agent.as_ref().map(|agent| agent.name.as_str()).or(own);
             [
                 Cell::plain(pane.id),
-                Cell::new(pane.name.as_deref().unwrap_or("-"), BOLD),
+                name_or_prompt(pane),
                 Cell::new(pane.workspace, DIM),
                 Cell::plain(program.unwrap_or_default()),
                 Cell::state(pane.process),
@@ -34,6 +35,14 @@ impl Ls {
         });
         session.warn_of_obstacle();
         SUCCESS
+    }
+}
+
+fn name_or_prompt(pane: &PaneView) -> Cell {
+    const WIDEST_PROMPT: usize = 24;
+    match &pane.first_prompt {
+        Some(prompt) => Cell::new(format!("\"{}\"", text::fit(prompt, WIDEST_PROMPT)), DIM),
+        None => Cell::new(pane.name.as_deref().unwrap_or("-"), BOLD),
     }
 }
 
@@ -61,6 +70,7 @@ fn describe(pane: &PaneView) -> String {
     let own = [
         ("id", Some(Cell::plain(pane.id))),
         ("name", pane.name.as_ref().map(Cell::plain)),
+        ("first prompt", pane.first_prompt.as_ref().map(Cell::plain)),
         ("workspace", Some(Cell::plain(pane.workspace))),
         ("task", pane.task.as_ref().map(Cell::plain)),
         ("directory", Some(Cell::plain(pane.cwd.display()))),

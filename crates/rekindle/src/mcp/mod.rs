@@ -92,11 +92,14 @@ fn as_tool(remedy: &Remedy) -> String {
         Remedy::Replace { .. } => {
             return "its user is writing there; ask them to send or erase that".to_owned();
         }
+        Remedy::SkipSetup => return format!("`no_setup: true` {}", remedy.effect()),
         Remedy::Look { .. } => "read_screen",
         Remedy::Wait { .. } => "wait",
         Remedy::Close { .. } => "close_agent",
         Remedy::ListPanes => "list_panes",
         Remedy::Resume { .. }
+        | Remedy::ResumeWithout { .. }
+        | Remedy::StartFresh { .. }
         | Remedy::Rerun { .. }
         | Remedy::Relocate { .. }
         | Remedy::Attach { .. }

@@ -20,6 +20,9 @@ struct Start {
     role: Option<String>,
     /// The branch or commit to start from. Without it, what is checked out.
     base: Option<String>,
+    /// Do not run the repository's set-up command.
+    #[serde(default)]
+    no_setup: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -54,7 +57,7 @@ impl Tools {
     #[tool]
     async fn start_task(
         &self,
-        Parameters(Start { name, launch, role, base }): Parameters<Start>,
+        Parameters(Start { name, launch, role, base, no_setup }): Parameters<Start>,
     ) -> Outcome {
         self.run(move |session| {
             let mut client = session.start(Occasion::Needed)?;
@@ -68,6 +71,7 @@ impl Tools {
                 prompt: launch.prompt,
                 role,
                 base,
+                no_setup,
                 env,
                 ..NewTask::default()
             })
