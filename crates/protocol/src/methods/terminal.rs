@@ -39,6 +39,8 @@ method! {
         pub history: bool,
         #[serde(default)]
         pub ansi: bool,
+        /// With `history`, only this many lines above the screen, and not the screen.
+        pub above: Option<u16>,
         /// Rewrap for this many columns, rather than the pane's.
         pub width: Option<u16>,
     } -> PaneText,

@@ -25,7 +25,8 @@ impl Read {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { history, ansi, width, .. } = self;
         let pane = session.pane(&self.pane)?;
-        let screen = session.ask(|| ReadPane { pane: pane.clone(), history, ansi, width })?;
+        let screen =
+            session.ask(|| ReadPane { pane: pane.clone(), history, ansi, width, above: None })?;
         if session.out.json {
             session.out.quietly(&screen)
         } else {

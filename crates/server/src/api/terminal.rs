@@ -45,8 +45,13 @@ pub(super) async fn read(server: Shared, params: ReadPane) -> Answer<PaneText> {
     let text = move || {
         let history = if params.history { limit.into() } else { 0 };
         let width = params.width.unwrap_or(snapshot.screen.size.cols);
-        let lines =
-            scrolled.lines_to_screen(snapshot.screen_start().saturating_sub(history), snapshot);
+        let (end, above) = (snapshot.screen_start(), params.above.map(u64::from));
+        let lines = match above.filter(|_| params.history) {
+            Some(count) => {
+                scrolled.lines_above(end.saturating_sub(count.min(history))..end, &snapshot)
+            }
+            None => scrolled.lines_to_screen(end.saturating_sub(history), snapshot),
+        };
         let render = if params.ansi { paint::ansi } else { paint::plain };
         PaneText {
             text: rewrap(lines, width.into()).iter().map(|line| render(line) + "\n").collect(),

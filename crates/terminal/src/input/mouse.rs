@@ -39,6 +39,11 @@ pub struct Mouse {
 }
 
 impl Mouse {
+    /// One step of the wheel, over the first cell.
+    pub fn wheel(is_up: bool) -> Self {
+        Self { col: 0, row: 0, code: WHEEL + u16::from(!is_up), is_release: false }
+    }
+
     /// `report` follows the CSI.
     pub(super) fn decode(report: &[u8]) -> Option<Self> {
         let (numbers, is_release): (Vec<u16>, _) = match report {

@@ -12,11 +12,16 @@ import { LiveScreen } from "./live-screen";
 const KEYS = [
   ["Esc", "Esc", "Esc"],
   ["Tab", "Tab", "Tab"],
+  ["S-Tab", "⇧Tab", "Shift+Tab"],
+  ["PageUp", "PgUp", "PgUp"],
+  ["Up", "↑", "Up"],
+  ["PageDown", "PgDn", "PgDn"],
+  ["Ctrl", "Ctrl", "Ctrl"],
+  ["Backspace", "⌫", "Backspace"],
+  ["Enter", "⏎", "Enter"],
   ["Left", "←", "Left"],
   ["Down", "↓", "Down"],
-  ["Up", "↑", "Up"],
   ["Right", "→", "Right"],
-  ["Enter", "⏎", "Enter"],
 ] as const;
 const MOST_LINES = 5000;
 
@@ -89,11 +94,12 @@ function Live({ pane, toggle }: { pane: string; toggle: JSX.Element }): JSX.Elem
       />
       {screen && canType && (
         <div class="keys" role="group" aria-label="Keys" onPointerDown={keepFocus}>
-          <button aria-pressed={screen.holdsCtrl.value} onClick={() => screen.toggleCtrl()}>
-            Ctrl
-          </button>
           {KEYS.map(([key, face, name]) => (
-            <button aria-label={name} onClick={() => screen.press(key)}>
+            <button
+              aria-label={name}
+              aria-pressed={key === "Ctrl" ? screen.holdsCtrl.value : undefined}
+              onClick={() => tap(screen, key)}
+            >
               {face}
             </button>
           ))}
@@ -101,4 +107,10 @@ function Live({ pane, toggle }: { pane: string; toggle: JSX.Element }): JSX.Elem
       )}
     </>
   );
+}
+
+function tap(screen: LiveScreen, key: (typeof KEYS)[number][0]): void {
+  if (key === "Ctrl") screen.toggleCtrl();
+  else if (key === "PageUp" || key === "PageDown") void screen.page(key === "PageUp" ? -1 : 1);
+  else screen.press(key);
 }

@@ -2,8 +2,26 @@
 //
 // It makes `style` elements and attributes, which our content security policy forbids, and has no
 // option for that. Both are turned into calls of the style API, which the policy allows.
-export { Unicode11Addon } from "@xterm/addon-unicode11";
-export { Terminal } from "@xterm/xterm";
+import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { Terminal } from "@xterm/xterm";
+
+export type { Terminal };
+
+type Options = ConstructorParameters<typeof Terminal>[0];
+
+export function openTerminal(place: HTMLElement, options: Options): Terminal {
+  const terminal = new Terminal({
+    allowProposedApi: true,
+    fontFamily: getComputedStyle(place).fontFamily,
+    minimumContrastRatio: 2,
+    theme: { background: "#16181d", foreground: "#d8dee9" },
+    ...options,
+  });
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = "11";
+  terminal.open(place);
+  return terminal;
+}
 
 /** What stands in for each `style` element. */
 const sheets = new Map<Element, CSSStyleSheet>();
