@@ -119,6 +119,74 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   expect((await json("show login")).task).toBe("login");
 });
 
+test("a start whose reply is lost starts one agent, and the form keeps its text", async ({
+  page,
+}) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  mkdirSync(path("recent"));
+  await run(`new --name old --cwd ${path("recent")}`);
+  await pair(page);
+  await page.getByRole("link", { name: "New agent" }).click();
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("pi");
+  await page.getByLabel("Directory").fill("");
+  await button(page, "recent").click();
+  await page.getByLabel("Prompt").fill("%say only once, however often the button is tapped");
+  await page.getByRole("link", { name: "All agents" }).click();
+  await page.getByRole("link", { name: "New agent" }).click();
+  const loseReply = () =>
+    page.route("**/api/call/pane.new", (route) => route.fetch().then(() => route.abort()), {
+      times: 1,
+    });
+  await loseReply();
+  await button(page, "Start").click();
+  await expect(page.getByRole("alert")).toContainText("cannot be reached");
+  await page.reload();
+  await expect(page.getByLabel("Directory")).toHaveValue(path("recent"));
+  await expect(page.getByText("This has been started.")).toBeVisible();
+  await expectUsable(page, "started");
+  await button(page, "Start").click();
+  await expect(page.getByRole("heading", { name: "%say only once" })).toBeVisible();
+  expect((await json("ls")).length).toBe(2);
+  await expectUsable(page, "unnamed");
+
+  await loseReply();
+  await button(page, "+ Shell").click();
+  await expect(page.getByRole("alert")).toContainText("cannot be reached");
+  await button(page, "+ Shell").click();
+  await expect(page.locator(".xterm-rows")).toBeVisible();
+  await page.getByRole("link", { name: "All agents" }).click();
+  await expect(page.getByRole("link", { name: /^pi .*%say only once/ })).toBeVisible();
+  await expectUsable(page, "unnamed-list");
+  await page.getByRole("link", { name: "New agent" }).click();
+  await expect(page.getByLabel("Prompt")).toHaveValue("");
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("None: a shell");
+  await button(page, "Start").click();
+  await expect(page.locator(".xterm-rows")).toBeVisible();
+  const panes = (await json("ls")).map((it) => [it.shell, it.cwd]);
+  expect(panes).toEqual([true, false, true, true].map((shell) => [shell, path("recent")]));
+});
+
+test("a task starts without a set-up that has failed", async ({ page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  writeFileSync(path("project/.rekindle.toml"), "setup = 'touch half; echo no registry; false'");
+  await run("task trust");
+  await pair(page);
+  await page.getByRole("link", { name: "New agent" }).click();
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("pi");
+  await page.getByLabel("Directory").fill(path("project"));
+  await page.getByLabel("Prompt").fill("%say without it");
+  await page.getByLabel("As a task").check();
+  await page.getByLabel("Name").fill("bare");
+  await button(page, "Start").click();
+  await expect(page.getByRole("alert")).toContainText("no registry");
+  await expect(page.getByRole("alert")).not.toContainText("--");
+  await button(page, "Start without it").scrollIntoViewIfNeeded();
+  await expectUsable(page, "setup");
+  await button(page, "Start without it").click();
+  await expect(page.getByText("Agent: without it")).toBeVisible();
+  await expectUsable(page, "task");
+});
+
 test("a remedy is a link on the page, and not a command", async ({ page }) => {
   const { id } = await json("new --name busy");
   await pair(page);
@@ -139,4 +207,11 @@ test("a remedy is a link on the page, and not a command", async ({ page }) => {
   await expectUsable(page, "remedy");
   await page.getByRole("link", { name: "See its terminal." }).click();
   await expect(page).toHaveURL(new RegExp(`#/${id}/terminal$`));
+
+  Object.assign(error.remedy, { kind: "start_fresh" });
+  page.once("dialog", (dialog) => dialog.accept());
+  await button(page, "Close this pane").click();
+  const resumed = page.waitForRequest("**/api/call/pane.resume");
+  await button(page, "Start a new conversation").click();
+  expect((await resumed).postDataJSON()).toEqual({ pane: id, fresh: true });
 });

@@ -76,6 +76,7 @@ function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
           <b>{nameOf(pane)}</b> <small>{placeOf(pane)}</small>
         </span>
         <Age since={pane.since} />
+        {pane.first_prompt && <q>{pane.first_prompt}</q>}
         <span class="detail">
           <span class="state">{capital(words)}</span>
           {message && ` · ${message}`}

@@ -1,154 +1,181 @@
+import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { split } from "shlex";
-import { call } from "../net/api";
-import type { Params } from "../protocol";
+import { call, Failure } from "../net/api";
 import { link } from "../state/route";
+import {
+  directoryOf,
+  type Fields,
+  form,
+  isTask,
+  SHELL,
+  start,
+  startedPane,
+} from "../state/start-form";
 import { baseName } from "../state/status";
-import { panes, session } from "../state/world";
+import { panes } from "../state/world";
 import { useAction, useFetched } from "./hooks";
 import { Complaint, Screen, verbatim } from "./parts";
+import { DirectoryField } from "./projects";
 
-/** Git's name for what the main checkout has. The directory may be another task's worktree. */
-const REPOSITORY_BASE = "main-worktree/HEAD";
-
-/** A task that waits for a word about its repository's set-up command. */
-interface Untrusted {
-  task: Params<"task.new">;
-  command: string;
-}
+/** What a task's set-up needs a word about. It stays while the user watches the set-up elsewhere. */
+const setup = signal<{ untrusted?: string; failure?: Failure } | null>(null);
 
 export function NewAgent(): JSX.Element {
   const agents = useFetched((signal) => call("agent.list", {}, signal), []);
-  const runnable = agents.value?.filter((it) => it.executable) ?? [];
-  const directories = [...new Set(panes.value?.map((it) => it.git?.repository ?? it.cwd))];
-  const [usual] = useState(() => localStorage.getItem("directory") ?? directories[0] ?? "~");
-  const [directory, setDirectory] = useState(usual);
-  const known = panes.value?.find((it) => [it.cwd, it.git?.repository].includes(directory));
-  const [isTask, setIsTask] = useState(false);
-  const [untrusted, setUntrusted] = useState<Untrusted | null>(null);
-  const { run, isBusy, failure } = useAction();
+  const choices = new Map<string, string>();
+  for (const { executable, display_name, name } of agents.value ?? [])
+    if (executable) choices.set(baseName(executable), display_name ?? name);
+  if (agents.value) choices.set(SHELL, "None: a shell");
+  const latest = panes.value?.[0];
+  const fields: Fields = { ...form.value };
+  fields.agent ??= [...choices.keys()][0] ?? null;
+  fields.directory ??= latest?.git?.repository ?? latest?.cwd ?? "~";
+  if (fields.agent && !choices.has(fields.agent)) choices.set(fields.agent, fields.agent);
 
-  const start = async (form: FormData) => {
-    const field = (name: string) => (form.get(name) as string).trim();
-    const cwd = field("directory").replace(/^~(?=\/|$)/, () => session.value?.home ?? "~");
-    const [agent, name, flags] = [field("agent"), field("name"), split(field("flags"))];
-    const prompt = field("prompt") || null;
-    localStorage.setItem("directory", field("directory"));
-    if (!isTask) {
-      const argv = [agent, ...flags];
-      open((await call("pane.new", { argv, cwd, prompt, name: name || null })).id);
-      return;
-    }
-    const task = { name, cwd, agent, flags, prompt, base: field("base") || REPOSITORY_BASE };
-    const { command, trusted } = await call("task.trust", { cwd });
-    if (command && !trusted) setUntrusted({ task, command });
-    else await startTask(task);
-  };
-  const decide = ({ task, command }: Untrusted, trusts: boolean) => {
-    setUntrusted(null);
-    run(async () => {
-      if (trusts) await call("task.trust", { cwd: task.cwd, command });
-      await startTask({ ...task, no_setup: !trusts });
+  const { run, isBusy, failure } = useAction();
+  const attempt = (work: () => Promise<void>) =>
+    run(() => {
+      setup.value = null;
+      form.change(fields);
+      return work();
     });
-  };
+  const text = (name: "prompt" | "name" | "base" | "flags") => ({
+    value: fields[name],
+    onInput: (event: { currentTarget: { value: string } }) =>
+      form.change({ [name]: event.currentTarget.value }),
+  });
+  const known = panes.value?.find((it) =>
+    [it.cwd, it.git?.repository].includes(directoryOf(fields)),
+  );
+  const [isAgent, started] = [fields.agent !== SHELL, startedPane()];
+  const untrusted = setup.value?.untrusted;
   return (
-    <Screen title="New agent">
+    <Screen title={isAgent ? "New agent" : "New shell"}>
+      {started && !setup.value && (
+        <p class="notice" role="status">
+          {started.process === "restoring" ? "It is starting." : "This has been started."}{" "}
+          <a href={link(started.id)}>Open it.</a>
+        </p>
+      )}
       <div class="scrolls">
         <form
           class="form"
-          onInput={() => setUntrusted(null)}
+          onInput={() => (setup.value = null)}
           onSubmit={(event) => {
             event.preventDefault();
-            const form = new FormData(event.currentTarget);
-            run(() => start(form));
+            attempt(() => startIfTrusted(fields));
           }}
         >
           <label>
             Agent
-            <select name="agent" required>
-              {runnable.map((it) => (
-                <option value={baseName(it.executable ?? "")}>{it.display_name ?? it.name}</option>
+            <select
+              required
+              value={fields.agent ?? ""}
+              onInput={(event) => form.change({ agent: event.currentTarget.value })}
+            >
+              {[...choices].map(([program, name]) => (
+                <option value={program}>{name}</option>
               ))}
             </select>
           </label>
-          {agents.value && runnable.length === 0 && <p>No agent is on your login shell's PATH.</p>}
-          <label>
-            Directory
-            <input
-              name="directory"
-              list="directories"
-              required
-              defaultValue={usual}
-              onInput={(event) => setDirectory(event.currentTarget.value.trim())}
-              {...verbatim}
-            />
-          </label>
-          <datalist id="directories">
-            {directories.map((it) => (
-              <option value={it} />
-            ))}
-          </datalist>
-          <label>
-            Prompt
-            <textarea name="prompt" rows={4} placeholder="What to do, if you like" />
-          </label>
-          <label class="check">
-            <input
-              type="checkbox"
-              checked={isTask}
-              onInput={(event) => setIsTask(event.currentTarget.checked)}
-            />
-            As a task, on its own branch and worktree
-          </label>
+          {agents.value?.every((it) => !it.executable) && (
+            <p>No agent is on your login shell's PATH.</p>
+          )}
+          <DirectoryField
+            value={fields.directory}
+            onChange={(directory) => {
+              setup.value = null;
+              form.change({ directory });
+            }}
+          />
+          {isAgent && (
+            <>
+              <label>
+                Prompt
+                <textarea rows={4} placeholder="What to do, if you like" {...text("prompt")} />
+              </label>
+              <label class="check">
+                <input
+                  type="checkbox"
+                  checked={fields.isTask}
+                  onInput={(event) => form.change({ isTask: event.currentTarget.checked })}
+                />
+                As a task, on its own branch and worktree
+              </label>
+            </>
+          )}
           <label>
             Name
-            <input name="name" required={isTask} {...verbatim} />
+            <input required={isTask(fields)} {...text("name")} {...verbatim} />
           </label>
-          {isTask && (
+          {isTask(fields) && (
             <label>
               Base
               <input
-                name="base"
                 placeholder={known?.git?.base ?? "The repository's own branch"}
+                {...text("base")}
                 {...verbatim}
               />
             </label>
           )}
-          <label>
-            Flags
-            <input name="flags" class="mono" placeholder="As in a shell" {...verbatim} />
-          </label>
-          <Complaint about={failure ?? agents.failure} />
-          {untrusted ? (
-            <section class="card decision" role="alert">
-              <p>This repository sets each task up with:</p>
-              <pre class="wraps">{untrusted.command}</pre>
-              <div class="buttons">
-                <button type="button" onClick={() => decide(untrusted, false)}>
-                  Start without it
-                </button>
-                <button type="button" class="primary" onClick={() => decide(untrusted, true)}>
-                  Trust and run
-                </button>
-              </div>
-            </section>
-          ) : (
-            <button class="primary" aria-disabled={isBusy}>
-              {isBusy ? "Starting…" : "Start"}
-            </button>
+          {isAgent && (
+            <label>
+              Flags
+              <input class="mono" placeholder="As in a shell" {...text("flags")} {...verbatim} />
+            </label>
           )}
+          <Complaint about={failure ?? setup.value?.failure ?? agents.failure} />
+          {untrusted && (
+            <section class="card" role="alert">
+              <p>This repository sets each task up with:</p>
+              <pre class="wraps">{untrusted}</pre>
+            </section>
+          )}
+          <div class="buttons">
+            {setup.value && (
+              <button type="button" onClick={() => attempt(() => startAndOpen(fields, true))}>
+                Start without it
+              </button>
+            )}
+            {untrusted ? (
+              <button
+                type="button"
+                class="primary"
+                onClick={() => attempt(() => trustAndStart(fields, untrusted))}
+              >
+                Trust and run
+              </button>
+            ) : (
+              <button class="primary" aria-disabled={isBusy}>
+                {isBusy ? "Starting…" : "Start"}
+              </button>
+            )}
+          </div>
         </form>
       </div>
     </Screen>
   );
 }
 
-async function startTask(task: Params<"task.new">): Promise<void> {
-  open((await call("task.new", task)).pane ?? "");
+async function startIfTrusted(fields: Fields): Promise<void> {
+  const found = isTask(fields) && (await call("task.trust", { cwd: directoryOf(fields) }));
+  if (found && found.command && !found.trusted) setup.value = { untrusted: found.command };
+  else await startAndOpen(fields);
 }
 
-/** Unless the user has gone elsewhere meanwhile. */
-function open(pane: string): void {
-  if (location.hash === link("new")) location.replace(link(pane));
+async function trustAndStart(fields: Fields, command: string): Promise<void> {
+  await call("task.trust", { cwd: directoryOf(fields), command });
+  await startAndOpen(fields);
+}
+
+async function startAndOpen(fields: Fields, skipsSetup = false): Promise<void> {
+  try {
+    const started = await start(fields, skipsSetup);
+    // The user may have gone elsewhere meanwhile.
+    if (location.hash === link("new")) location.replace(started);
+  } catch (thrown) {
+    const failure = Failure.of(thrown);
+    if (failure.remedy?.kind !== "skip_setup") throw failure;
+    setup.value = { failure };
+  }
 }

@@ -3,7 +3,9 @@ import { useEffect } from "preact/hooks";
 import { call } from "../net/api";
 import type { PaneView } from "../protocol";
 import { onceAttended } from "../state/attention";
+import { Once } from "../state/once";
 import { link } from "../state/route";
+import { sawRunning } from "../state/start-form";
 import { nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, ignore, panes, session } from "../state/world";
 import { ChatView } from "./chat/chat";
@@ -15,6 +17,8 @@ import { capital, Complaint, Icon, Screen } from "./parts";
 import { Revival } from "./revival";
 import { TaskDiff } from "./task-diff";
 import { TerminalView } from "./terminal/terminal";
+
+const shells = new Once("shell");
 
 export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.Element {
   const pane = panes.value?.find((it) => it.id === id);
@@ -32,7 +36,10 @@ export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.
 }
 
 function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined }): JSX.Element {
-  const closing = useAction();
+  const { run, failure } = useAction();
+  useEffect(() => {
+    if (pane.process === "live") sawRunning(pane);
+  }, [pane.process]);
   const isUnseen = canAct.value && needsYou(pane) && pane.decisions.length === 0;
   useEffect(
     () =>
@@ -49,14 +56,21 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   const { words, tone } = pane.status;
   const close = () => {
     if (!confirm(`Close ${nameOf(pane)}? What runs in it is ended.`)) return;
-    closing.run(() => call("pane.close", { pane: pane.id }).then(() => location.replace(link())));
+    run(() => call("pane.close", { pane: pane.id }).then(() => location.replace(link())));
+  };
+  const openShell = async () => {
+    const place = { cwd: pane.cwd, beside: pane.id };
+    const shell = await shells.send(place, (key) => call("pane.new", { ...place, key }));
+    location.assign(link(shell.id));
   };
   return (
     <Screen
-      title={nameOf(pane)}
+      title={pane.first_prompt ?? nameOf(pane)}
       subtitle={
         <>
-          <span class={`state ${tone}`}>{capital(words)}</span> · {placeOf(pane)}
+          <span class={`state ${tone}`}>{capital(words)}</span> ·{" "}
+          {pane.first_prompt && `${nameOf(pane)} · `}
+          {placeOf(pane)}
         </>
       }
       tools={
@@ -76,8 +90,13 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
             {capital(it)}
           </button>
         ))}
+        {canAct.value && (
+          <button class="plain" onClick={() => run(openShell)}>
+            + Shell
+          </button>
+        )}
       </nav>
-      <Complaint about={closing.failure} />
+      <Complaint about={failure} />
       {tab === "chat" && <ChatView pane={pane} />}
       {tab === "terminal" && <TerminalView pane={pane} />}
       {tab === "diff" && <TaskDiff task={pane.task ?? ""} since={pane.since} />}

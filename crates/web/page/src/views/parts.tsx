@@ -2,8 +2,10 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Error as Problem, Remedy } from "../protocol";
+import { call } from "../net/api";
+import type { Params, Error as Problem, Remedy } from "../protocol";
 import { link } from "../state/route";
+import { useAction } from "./hooks";
 
 const ICONS = {
   back: "m15 5-7 7 7 7",
@@ -71,6 +73,19 @@ export function word(remedy: Remedy): ComponentChildren {
     case "rerun":
     case "relocate":
       return <a href={link(remedy.pane)}>Resume it first.</a>;
+    case "resume_without":
+      return (
+        <ResumeButton params={{ pane: remedy.pane, force: true }}>Resume without them</ResumeButton>
+      );
+    case "start_fresh":
+      return (
+        <ResumeButton params={{ pane: remedy.pane, fresh: true }}>
+          Start a new conversation
+        </ResumeButton>
+      );
+    case "skip_setup":
+      // The form that has sent the task has the button.
+      return null;
     case "continue":
       return <a href={link(remedy.pane)}>Have it continue.</a>;
     case "replace":
@@ -88,11 +103,26 @@ export function word(remedy: Remedy): ComponentChildren {
       return "Wait for the end of its turn.";
     case "list_panes":
       return <a href={link()}>See all agents.</a>;
-    case "command":
-      return sentence(
-        `on ${remedy.host ?? "your machine"}, \`rekindle ${remedy.arguments}\` ${remedy.effect}`,
-      );
+    case "command": {
+      // The command's own help has its flags, for whoever sits at that machine.
+      const [command = "", flag] = `rekindle ${remedy.arguments}`.split(" --");
+      const does = flag ? `has an option that ${remedy.effect}` : remedy.effect;
+      return sentence(`on ${remedy.host ?? "your machine"}, \`${command}\` ${does}`);
+    }
   }
+}
+
+function ResumeButton(props: { params: Params<"pane.resume">; children: string }): JSX.Element {
+  const { run, isBusy, failure } = useAction();
+  const resume = () => run(() => call("pane.resume", props.params));
+  return (
+    <>
+      <button type="button" aria-disabled={isBusy} onClick={resume}>
+        {props.children}
+      </button>
+      {failure && sentence(failure.message)}
+    </>
+  );
 }
 
 /** The server writes for a terminal: in lower case, and with commands in backquotes. */

@@ -1,15 +1,19 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { call } from "../net/api";
 import type { ConversationView } from "../protocol";
+import { Kept } from "../state/kept";
+import { Once } from "../state/once";
 import { link } from "../state/route";
 import { baseName } from "../state/status";
 import { canAct, session } from "../state/world";
 import { useAction, useFetched } from "./hooks";
 import { Age, Complaint, Screen } from "./parts";
 
+const search = new Kept("past", { query: "" });
+const reopenings = new Once("past");
+
 export function PastConversations(): JSX.Element {
-  const [query, setQuery] = useState("");
+  const { query } = search.value;
   const found = useFetched(
     (signal) => call("conversation.list", { query, limit: 100 }, signal),
     [query],
@@ -17,7 +21,8 @@ export function PastConversations(): JSX.Element {
   const { run, isBusy, failure } = useAction();
   const open = async ({ id, pane }: ConversationView) => {
     const cwd = session.value?.home ?? "/";
-    location.assign(link(pane ?? (await call("pane.new", { conversation: id, cwd })).id));
+    const reopen = (key: string) => call("pane.new", { conversation: id, cwd, key });
+    location.assign(link(pane ?? (await reopenings.send(id, reopen)).id));
   };
   return (
     <Screen title="Past conversations" subtitle={canAct.value && "Choose one to resume it"}>
@@ -26,7 +31,8 @@ export function PastConversations(): JSX.Element {
           type="search"
           aria-label="Search"
           placeholder="Title, first prompt or directory"
-          onInput={(event) => setQuery(event.currentTarget.value)}
+          value={query}
+          onInput={(event) => search.change({ query: event.currentTarget.value })}
         />
         <Complaint about={failure ?? found.failure} />
       </div>
