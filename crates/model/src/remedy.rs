@@ -15,6 +15,10 @@ use crate::{Host, Lack, PaneId};
 pub enum Remedy {
     /// Start the pane's program again, with `pane.resume`.
     Resume { pane: PaneId },
+    /// Resume it without the credentials that it was started with, by `force` in `pane.resume`.
+    ResumeWithout { pane: PaneId },
+    /// Start its agent in a new conversation, by `fresh` in `pane.resume`.
+    StartFresh { pane: PaneId },
     /// Run the shell's job that was cut off again, with `pane.resume`.
     Rerun { pane: PaneId },
     /// Tell `pane.resume` where the pane's program or directory is now.
@@ -35,6 +39,8 @@ pub enum Remedy {
     Wait { pane: PaneId },
     /// Close the pane.
     Close { pane: PaneId },
+    /// Send the same `task.new` again, with `no_setup`.
+    SkipSetup,
     /// Choose among the panes that exist.
     ListPanes,
     /// A step that only the command line offers: `rekindle ARGUMENTS`, which does `effect`.
@@ -75,6 +81,8 @@ impl Remedy {
     pub fn qualify(&mut self, host: Host) {
         let own = match self {
             Self::Resume { pane }
+            | Self::ResumeWithout { pane }
+            | Self::StartFresh { pane }
             | Self::Rerun { pane }
             | Self::Relocate { pane, .. }
             | Self::Continue { pane }
@@ -86,7 +94,7 @@ impl Remedy {
             | Self::Wait { pane }
             | Self::Close { pane } => &mut pane.host,
             Self::Command { host, .. } => host,
-            Self::ListPanes => return,
+            Self::SkipSetup | Self::ListPanes => return,
         };
         *own = Some(host);
     }
@@ -95,6 +103,8 @@ impl Remedy {
     pub fn effect(&self) -> &str {
         match self {
             Self::Resume { .. } => "starts it again",
+            Self::ResumeWithout { .. } => "goes on without",
+            Self::StartFresh { .. } => "starts anew, if the conversation itself is lost",
             Self::Rerun { .. } => "runs it again",
             Self::Relocate { .. } => "starts it again if it has moved",
             Self::Continue { .. } => "goes on",
@@ -105,6 +115,7 @@ impl Remedy {
             Self::Attach { .. } => "opens its terminal",
             Self::Wait { .. } => "waits for the end of its turn",
             Self::Close { .. } => "closes it",
+            Self::SkipSetup => "starts the task without its set-up",
             Self::ListPanes => "lists the panes",
             Self::Command { effect, .. } => effect,
         }
@@ -113,6 +124,8 @@ impl Remedy {
     /// The wording for a command line, which was itself given `--host` if `via` is set.
     pub fn as_command(&self, via: Option<&str>) -> String {
         let host = match self {
+            // It is added to the command that has just failed.
+            Self::SkipSetup => return format!("`{}` {}", self.arguments(), self.effect()),
             Self::Command { host: Some(host), .. } => Some(host.to_string()),
             _ => via.map(str::to_owned),
         };
@@ -123,6 +136,8 @@ impl Remedy {
     fn arguments(&self) -> String {
         match self {
             Self::Resume { pane } | Self::Rerun { pane } => format!("resume {pane}"),
+            Self::ResumeWithout { pane } => format!("resume {pane} --force"),
+            Self::StartFresh { pane } => format!("resume {pane} --fresh"),
             Self::Relocate { pane, what, likely } => {
                 let flag = if *what == Lack::Program { "--program" } else { "--cwd" };
                 format!("resume {pane} {flag} {}", path_word(likely.as_deref()))
@@ -135,6 +150,7 @@ impl Remedy {
             Self::Attach { pane } => format!("attach {pane}"),
             Self::Wait { pane } => format!("wait {pane} --until done,failed,idle"),
             Self::Close { pane } => format!("close {pane}"),
+            Self::SkipSetup => "--no-setup".to_owned(),
             Self::ListPanes => "ls".to_owned(),
             Self::Command { arguments, .. } => arguments.clone(),
         }

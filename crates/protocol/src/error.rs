@@ -26,6 +26,8 @@ pub enum Code {
     LaunchFailed,
     NotRunning,
     AlreadyRunning,
+    /// The request's key has started a pane, which has been closed since.
+    AlreadyStarted,
     Unreachable,
     Blocked,
     /// The decision is over, or there is none.
@@ -148,7 +150,8 @@ impl Error {
     }
 
     pub fn read_only() -> Self {
-        Self::new(Code::Forbidden, "this device is read-only", "pair it again, without --read-only")
+        let hint = Remedy::command("web", "gives a code that pairs it with full access");
+        Self::new(Code::Forbidden, "this device is read-only", hint)
     }
 
     pub fn too_large() -> Self {

@@ -22,7 +22,7 @@ use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::Answer;
-use crate::background::blocking;
+use crate::background::{blocking, to_the_end};
 use crate::db::Db;
 use crate::panes::creating::{self, Start};
 use crate::panes::{environment_for, with_archive};
@@ -153,12 +153,18 @@ pub(crate) async fn reopen(
     id: String,
     caller: Environment,
 ) -> Answer<PaneView> {
-    let had_it = |pane: &Pane| pane.agents().flat_map(Agent::past).any(|it| it.id == id);
-    let earlier = newest_first(&server).await?.into_iter().find(had_it);
-    match earlier {
-        Some(earlier) => inherit(server, params, id, earlier, &caller).await,
-        None => adopt(server, params, &id, caller).await,
-    }
+    // A pane holds a conversation from outside only once its agent runs.
+    let alone = server.conversation_locks.lock(&id).await;
+    to_the_end(async move {
+        let _alone = alone;
+        let had_it = |pane: &Pane| pane.agents().flat_map(Agent::past).any(|it| it.id == id);
+        let earlier = newest_first(&server).await?.into_iter().find(had_it);
+        match earlier {
+            Some(earlier) => inherit(server, params, id, earlier, &caller).await,
+            None => adopt(server, params, &id, caller).await,
+        }
+    })
+    .await
 }
 
 /// Opens a conversation from outside Rekindle, whose flags nobody knows.

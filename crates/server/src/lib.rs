@@ -6,6 +6,7 @@
 // they share. `tests/imports.rs` reads the groups from here.
 
 mod background;
+mod by_name;
 mod command;
 mod db;
 mod last_client;
@@ -13,7 +14,6 @@ mod link;
 mod login;
 mod manifests;
 mod program;
-mod task_locks;
 mod watch;
 
 mod store;
@@ -31,6 +31,7 @@ mod hosts;
 mod conversations;
 mod delivery;
 mod doctor;
+mod projects;
 mod reactions;
 mod tasks;
 mod waits;

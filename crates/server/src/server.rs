@@ -11,6 +11,7 @@ use rekindle_config::Config;
 use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::Paths;
+use rekindle_protocol::methods::TaskView;
 use rekindle_protocol::view::PaneView;
 use rekindle_tasks::Removals;
 use rekindle_web::Web;
@@ -18,6 +19,7 @@ use tokio::net::UnixStream;
 use tokio::sync::Notify;
 
 use crate::Answer;
+use crate::by_name::{Locks, UnderWay};
 use crate::hosts::Hosts;
 use crate::journals::Folding;
 use crate::last_client::LastClient;
@@ -26,7 +28,6 @@ use crate::manifests::Manifests;
 use crate::panes::Panes;
 use crate::reactions::Reactions;
 use crate::store::{Entry, State, Store, World};
-use crate::task_locks::TaskLocks;
 use crate::watch::{Journals, Transcripts};
 
 pub(crate) type Shared = Arc<Server>;
@@ -46,7 +47,12 @@ pub(crate) struct Server {
     pub(crate) web: Web,
     pub(crate) hosts: Hosts,
     pub(crate) reactions: Reactions,
-    pub(crate) task_locks: TaskLocks,
+    /// Held while a task is made, merged, reset, removed or restored.
+    pub(crate) task_locks: Locks,
+    /// Held while a conversation is reopened.
+    pub(crate) conversation_locks: Locks,
+    pub(crate) new_panes: UnderWay<PaneView>,
+    pub(crate) new_tasks: UnderWay<TaskView>,
     pub(crate) exit: Notify,
     manifests: Mutex<Manifests>,
     /// As it was last read, with the bytes that it came from.
@@ -82,7 +88,10 @@ impl Server {
             login: LoginEnvironment::default(),
             panes: Panes::new(config.restore_concurrency.get().into()),
             folding: Folding::default(),
-            task_locks: TaskLocks::default(),
+            task_locks: Locks::default(),
+            conversation_locks: Locks::default(),
+            new_panes: UnderWay::default(),
+            new_tasks: UnderWay::default(),
             exit: Notify::new(),
             store,
             config: Mutex::new((config.into(), None)),

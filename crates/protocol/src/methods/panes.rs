@@ -38,6 +38,10 @@ method! {
         pub conversation: Option<String>,
         /// The caller's own name for this pane. If an open pane has it, that one is the reply.
         pub key: Option<String>,
+        /// The key also counts once its pane is closed, if anything was said there: the request then
+        /// fails with `already_started`.
+        #[serde(default)]
+        pub once: bool,
     } -> PaneView,
     access: Control,
     local: [env],
@@ -45,6 +49,21 @@ method! {
         .and(&mut it.beside)
         .and_workspace(&mut it.workspace)
         .resend_if(it.key.is_some()),
+}
+
+method! {
+    /// The directories of panes, tasks and past conversations, the last used first.
+    "project.list", ListProjects {} -> Vec<Project>,
+    access: View,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Project {
+    /// On another machine, it starts `HOST:`.
+    #[serde(with = "Escaped")]
+    pub directory: PathBuf,
+    /// When it was last in use, in seconds since 1970.
+    pub time: i64,
 }
 
 method! { "pane.list", ListPanes {} -> Vec<PaneView>, access: View }

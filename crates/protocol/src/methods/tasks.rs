@@ -34,16 +34,19 @@ method! {
         pub role: Option<String>,
         /// Without it, what `cwd` has checked out. `main-worktree/HEAD` is what the repository has.
         pub base: Option<String>,
+        /// Also starts the agent of this same task, if that has stayed after its set-up failed.
         #[serde(default)]
         pub no_setup: bool,
         #[serde(default)]
         pub focus: bool,
         pub size: Option<Size>,
         pub env: Option<Environment>,
+        /// The caller's own name for this request, which its pane gets. Sent again, it makes no second task.
+        pub key: Option<String>,
     } -> TaskView,
     access: Control,
     local: [env],
-    route: |it| Routing::change(&mut it.cwd),
+    route: |it| Routing::change(&mut it.cwd).resend_if(it.key.is_some()),
 }
 
 method! {

@@ -203,3 +203,24 @@ fn a_fork_opens_in_a_new_pane_and_each_returns_to_its_own_conversation() {
         assert_eq!(resumed, [format!("{parent} --model m"), format!("{copy} --model m")]);
     }
 }
+
+#[test]
+fn recent_projects_are_directories_that_exist_and_no_worktrees() {
+    let instance = Instance::default();
+    instance.repository("project");
+    rekindle_testkit::Fake::plain(&instance, "bin/claude", 3);
+    for name in ["closed", "deleted"] {
+        instance.directory(name);
+        instance.run(&format!("new --name {name} --cwd ~/{name} --prompt 'do it' claude"));
+        instance.run(&format!("wait {name} --until done"));
+        instance.run(&format!("close {name}"));
+    }
+    std::fs::remove_dir(instance.path("deleted")).unwrap();
+    instance.run("task new fix --agent claude --prompt 'do it'");
+    instance.run("wait fix --until done");
+    let listed =
+        instance.request(r#"{"v":1,"method":"project.list","params":{}}"#)["result"].take();
+    let listed = listed.as_array().unwrap().iter().map(|it| it["directory"].as_str().unwrap());
+    let expected = ["project", "closed"].map(|name| instance.path(name).display().to_string());
+    assert_eq!(Vec::from_iter(listed), expected);
+}

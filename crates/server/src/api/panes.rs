@@ -1,5 +1,6 @@
 //! Making, listing, naming and closing panes.
 
+use rekindle_agents::environment::Environment;
 use rekindle_model::{Origin, Record, text};
 use rekindle_protocol::methods::{
     ClosePane, ListPanes, NewPane, RenamePane, ReportSession, ShowPane,
@@ -34,8 +35,14 @@ pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
 
 pub(super) async fn new(server: Shared, mut params: NewPane) -> Answer<PaneView> {
     let environment = creating::caller(&server, params.env.take()).await;
-    if let Some(known) = server.world().with_key(params.key.as_deref()) {
-        return Ok(known.view());
+    let key = params.key.clone();
+    server.new_panes.join(key.as_deref(), start(server.clone(), params, environment)).await
+}
+
+async fn start(server: Shared, mut params: NewPane, environment: Environment) -> Answer<PaneView> {
+    if let Some(known) = creating::started_with(&server, params.key.as_deref(), params.once).await?
+    {
+        return server.view(known);
     }
     match params.conversation.take() {
         Some(id) => conversations::reopen(server, params, id, environment).await,

@@ -13,7 +13,7 @@ use crate::background::{Boxed, within};
 use crate::hosts::{Forwarded, Reply};
 use crate::panes::{answering, arming, await_saves, forking, resuming};
 use crate::server::Shared;
-use crate::{Answer, chat, conversations, doctor, journals, tasks, waits};
+use crate::{Answer, chat, conversations, doctor, journals, projects, tasks, waits};
 
 type Pending = Boxed<'static, Answer<(Box<RawValue>, Then)>>;
 
@@ -50,6 +50,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(chat::read)
         .method(conversations::list)
         .method(conversations::forget)
+        .method(projects::list)
         .method(panes::new)
         .method(panes::list)
         .method(panes::show)

@@ -24,6 +24,7 @@ impl Writer<'_> {
         let mut kept = Pane::new(pane.id, pane.place.workspace, pane.launch, None, pane.place.size);
         (kept.place.name, kept.agent, kept.other_agents.former) =
             (pane.place.name, pane.agent, pane.other_agents.former);
+        kept.place.key = pane.place.key;
         kept.agent.iter_mut().flat_map(Agent::conversations_mut).for_each(|it| it.result = None);
         (kept.restarts, kept.task, kept.news.since) = (pane.restarts, pane.task, clock::now());
         self.run("INSERT INTO closed (state) VALUES (?)", [serde_json::to_string(&kept)?])?;

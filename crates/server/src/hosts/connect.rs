@@ -121,7 +121,8 @@ async fn converse(server: &Shared, link: &Link, ssh: &mut Child) -> Result<Infal
 }
 
 pub(super) fn silence(host: Host) -> Error {
-    let hint = Remedy::command(format!("--host {host} server status"), "asks its server");
+    let mut hint = Remedy::command("server status", "asks its server");
+    hint.qualify(host);
     Error::new(Code::Unreachable, format!("{host} does not answer"), hint)
 }
 

@@ -15,6 +15,7 @@ pub(crate) use super::keepers::Start;
 use super::{Owner, life};
 use crate::Answer;
 use crate::background::to_the_end;
+use crate::db::Db;
 use crate::placing::{check_name, placement};
 use crate::server::Shared;
 use crate::store::State;
@@ -29,6 +30,24 @@ pub(crate) async fn new_pane(
         described = describe(&server, &prompted(&described, prompt)?, &params.cwd, &environment)?;
     }
     start_pane(server, params, described, environment, |_| {}).await
+}
+
+/// The open pane that has this key. If the key is to start a pane only `once`, a closed one that had
+/// it is an error.
+pub(crate) async fn started_with(
+    server: &Shared,
+    key: Option<&str>,
+    once: bool,
+) -> Answer<Option<PaneId>> {
+    let open = server.world().with_key(key).map(|pane| pane.id);
+    if open.is_some() || key.is_none() || !once {
+        return Ok(open);
+    }
+    let closed = server.store.read(Db::closed_panes).await?;
+    closed.iter().find(|pane| pane.place.key.as_deref() == key).map_or(Ok(None), |pane| {
+        let message = format!("that was started already, as pane {}, which is now closed", pane.id);
+        Err(Error::new(Code::AlreadyStarted, message, "start it anew if you want it done again"))
+    })
 }
 
 fn prompted(Described { argv, agent, .. }: &Described, prompt: String) -> Answer<Vec<String>> {
@@ -74,7 +93,7 @@ pub(crate) async fn start_pane(
     make_and_start(server, params, make, start, environment).await
 }
 
-/// `make` stores the pane, unless one has its key already. If it does not start, it is closed again.
+/// `make` stores the pane. If it does not start, it is closed again.
 pub(crate) async fn make_and_start(
     server: Shared,
     params: NewPane,
@@ -84,16 +103,9 @@ pub(crate) async fn make_and_start(
 ) -> Answer<PaneView> {
     to_the_end(async move {
         let focus = params.focus;
-        let made = server.store.run(move |state| match state.with_key(params.key.as_deref()) {
-            Some(known) => Ok(Err(known.view())),
-            None => make(state, params).map(Ok),
-        });
-        let owner = match made.await? {
-            Ok(id) => Owner::of(&server, id)?,
-            Err(known) => return Ok(known),
-        };
+        let id = server.store.run(move |state| make(state, params)).await?;
+        let owner = Owner::of(&server, id)?;
         owner.ask(&owner.orders, |reply| life::Order::Start(start, environment, reply)).await?;
-        let id = owner.id;
         if focus {
             server.store.run(move |state| state.ask_to_show(id)).await
         } else {

@@ -1,5 +1,6 @@
 //! Tasks. The server keeps the tasks and their panes, and leaves git to [`rekindle_tasks`].
 
+mod again;
 mod finish;
 mod handle;
 mod new;
@@ -34,12 +35,15 @@ pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
         handle.follow().await;
         views.push(handle.view().await);
     }
+    let mut abroad = Vec::new();
     if params.hosts {
-        let mut abroad = crate::hosts::ask_all(&server, ListTasks::default()).await.concat();
+        abroad = crate::hosts::ask_all(&server, ListTasks::default()).await.concat();
         abroad.sort_by(|a, b| a.name.cmp(&b.name));
-        views.extend(abroad);
     }
-    Ok(views)
+    // One may have been removed while git was asked, and this reply may come after a newer one.
+    let left = server.store.read(Db::tasks).await?;
+    views.retain(|view| left.iter().any(|task| task.name() == view.name));
+    Ok([views, abroad].concat())
 }
 
 pub(crate) async fn diff(server: Shared, params: DiffTask) -> Answer<Diff> {

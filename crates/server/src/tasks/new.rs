@@ -11,7 +11,7 @@ use rekindle_os::clock;
 use rekindle_pane::launcher::Described;
 use rekindle_protocol::methods::{NewPane, NewTask, TaskView};
 use rekindle_protocol::{Code, Error, Remedy};
-use rekindle_tasks::{Checkout, Worktree};
+use rekindle_tasks::{Asker, Checkout, Worktree};
 
 use super::{Handle, presence, setup};
 use crate::Answer;
@@ -24,8 +24,27 @@ use crate::store::State;
 
 pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<TaskView> {
     let caller = creating::caller(&server, params.env.take()).await;
-    let ((asker, _here), alone) = (presence()?, server.task_locks.lock(&params.name).await);
+    let ((asker, _here), key) = (presence()?, params.key.clone());
+    server.new_tasks.join(key.as_deref(), make(server.clone(), params, caller, asker)).await
+}
+
+async fn make(
+    server: Shared,
+    params: NewTask,
+    caller: Environment,
+    asker: Asker,
+) -> Answer<TaskView> {
+    let alone = server.task_locks.lock(&params.name).await;
     let tasks = server.store.read(Db::tasks).await?;
+    let keyed = creating::started_with(&server, params.key.as_deref(), true).await?;
+    if let Some(task) = tasks.iter().find(|task| task.name() == params.name) {
+        let handle = Handle::new(&server, task.clone(), Some(caller.clone()));
+        if let Some(pane) = handle.pane()
+            && (keyed == Some(pane) || handle.is_waived_by(&params, pane).await?)
+        {
+            return handle.take_up(pane, params.no_setup, alone).await;
+        }
+    }
     check_name(&server, &params.name, &tasks)?;
     let mut agent = describe_agent(&server, &params, &caller)?;
     let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
@@ -42,7 +61,8 @@ pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<Task
         server.store.run(move |state| add(state, &task)).await?;
         let started = async {
             warnings.extend(handle.git(Worktree::make).await?.into_iter().map(Hint::from));
-            let place = NewPane { focus: params.focus, size: params.size, ..NewPane::default() };
+            let NewTask { focus, size, key, .. } = params;
+            let place = NewPane { focus, size, key, ..NewPane::default() };
             handle.start_pane(place, agent, setup).await
         };
         let pane = match started.await {
@@ -51,28 +71,7 @@ pub(crate) async fn new_task(server: Shared, mut params: NewTask) -> Answer<Task
         };
         handle.update(|task| task.unfinished = None).await?;
         drop(alone);
-
-        if let Some(failure) = setup::failure(&server, pane).await? {
-            let _alone = server.task_locks.lock(&params.name).await;
-            // It could be worked in while it was being set up.
-            if let Some(work) = handle.git(|it| Ok(it.unsaved(false))).await?.first() {
-                let hint =
-                    Remedy::command(format!("task rm --force {}", params.name), "removes it")
-                        .after(format!(
-                            "the task stays, since it has {work}; Enter in pane {pane} tries again"
-                        ));
-                return Err(failure.with_hint(hint));
-            }
-            Owner::of(&server, pane)?.close().await?;
-            return Err(handle.give_up(failure).await);
-        }
-        let mut view = handle.view().await;
-        let hooks = server.pane(pane).ok().and_then(|it| Some(it.agent.as_ref()?.hooks.clone()));
-        if let Some(Hooks::Unarmed { why, remedy }) = hooks {
-            warnings.push(Hint { advice: format!("its agent has no hooks: {why}"), remedy });
-        }
-        view.warn(warnings);
-        Ok(view)
+        handle.await_agent(pane, warnings).await
     })
     .await
 }
@@ -100,6 +99,34 @@ impl Handle {
         Ok(started.await?.id)
     }
 
+    /// Waits out the set-up. If the agent does not start after it, the task is taken back.
+    pub(super) async fn await_agent(
+        &self,
+        pane: PaneId,
+        mut warnings: Vec<Hint>,
+    ) -> Answer<TaskView> {
+        let server = &self.server;
+        if let Some(failure) = setup::failure(server, pane).await? {
+            let _alone = server.task_locks.lock(self.task.name()).await;
+            // It could be worked in while it was being set up.
+            if let Some(work) = self.git(|it| Ok(it.unsaved(false))).await?.first() {
+                let stays = format!("the task stays, since it has {work}");
+                let advice = format!("{stays}; Enter in pane {pane} tries again");
+                let remedy = failure.remedy.clone().map_or(Remedy::Attach { pane }, |it| *it);
+                return Err(failure.with_hint(remedy.after(advice)));
+            }
+            Owner::of(server, pane)?.close().await?;
+            return Err(self.give_up(failure).await);
+        }
+        let mut view = self.view().await;
+        let hooks = server.pane(pane).ok().and_then(|it| Some(it.agent.as_ref()?.hooks.clone()));
+        if let Some(Hooks::Unarmed { why, remedy }) = hooks {
+            warnings.push(Hint { advice: format!("its agent has no hooks: {why}"), remedy });
+        }
+        view.warn(warnings);
+        Ok(view)
+    }
+
     async fn give_up(&self, cause: Error) -> Error {
         log(self.unmake().await);
         cause.advise("no task was made")
@@ -124,7 +151,11 @@ fn check_name(server: &Shared, name: &str, tasks: &[Task]) -> Answer<()> {
 }
 
 /// The program is looked for from the caller's directory, as the caller means it.
-fn describe_agent(server: &Shared, params: &NewTask, caller: &Environment) -> Answer<Described> {
+pub(super) fn describe_agent(
+    server: &Shared,
+    params: &NewTask,
+    caller: &Environment,
+) -> Answer<Described> {
     let (agents, wanted) = (server.agents(), &params.agent);
     let refused = |why: String, hint: &str| Error::new(Code::Usage, why, hint);
     let named = agents
@@ -158,7 +189,7 @@ fn describe_agent(server: &Shared, params: &NewTask, caller: &Environment) -> An
     Ok(described)
 }
 
-fn brief(params: &NewTask) -> Brief {
+pub(super) fn brief(params: &NewTask) -> Brief {
     let said = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
     Brief { role: said(&params.role), prompt: said(&params.prompt) }
 }
@@ -188,7 +219,8 @@ fn plan(
     let checkout = source.unwrap_or(checkout);
     let settings = checkout.settings()?;
     if checkout.has_branch(name)? {
-        let hint = format!("choose another name; with `--base {name}` the task goes on from it");
+        let hint =
+            format!("choose another name; with {name} as its base, the task goes on from it");
         return Err(Error::new(Code::NameTaken, format!("there is already a branch {name}"), hint));
     }
     let (files, mut warnings) = checkout.files(&settings)?;
@@ -196,7 +228,7 @@ fn plan(
     if let Some(other) = around.filter(|_| is_on_it && params.base.is_none()) {
         let other = other.name();
         warnings.push(format!(
-            "it is based on task {other}, in whose worktree it was made; `--base` chooses another"
+            "it is based on task {other}, in whose worktree it was made; a base that you give counts instead"
         ));
     }
     let task = Task {

@@ -59,7 +59,7 @@ impl Handle {
         setup::if_trusted(&self.server, &repository, command, warnings).await
     }
 
-    async fn relaunch(&self, id: PaneId, setup: Option<String>) -> Answer<()> {
+    pub(super) async fn relaunch(&self, id: PaneId, setup: Option<String>) -> Answer<()> {
         let relaunched = Owner::of(&self.server, id)?.relaunch(setup, self.caller.clone()).await?;
         relaunched.map_err(|hold| self.refused(&hold.reason))
     }

@@ -62,8 +62,8 @@ pub(super) async fn failure(server: &Shared, id: PaneId) -> Answer<Option<Error>
     let outcome = |pane: &Pane| {
         let is_running = matches!(pane.phase, Phase::Preparing(_)) && pane.setup.is_some();
         let hint = match pane.setup {
-            Some(_) => "put that right in .rekindle.toml; `--no-setup` goes without",
-            None => "put that right and try again",
+            Some(_) => Remedy::SkipSetup.after("put that right in .rekindle.toml"),
+            None => "put that right and try again".into(),
         };
         let failed = |reason| Error::new(Code::LaunchFailed, reason, hint);
         (!is_running && !pane.is_starting()).then(|| pane.failed_launch().map(failed))

@@ -69,6 +69,7 @@ impl New {
             focus: self.focus,
             size: self.size,
             env: Some(session.environment()),
+            key: None,
         };
         let mut client = session.start(Occasion::Needed)?;
         if !self.no_setup {

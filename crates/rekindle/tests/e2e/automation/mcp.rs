@@ -62,8 +62,13 @@ fn a_task_is_started_read_merged_and_removed() {
     let instance = Instance::default();
     instance.repository("project");
     let claude = Fake::plain(&instance, "bin/claude", 1);
-    let task =
-        call(&instance, "start_task", json!({ "name": "fix", "agent": "claude", "model": "m" }));
+    instance.commit("project", ".rekindle.toml", "setup = 'false'");
+    instance.run("task trust");
+    let mut start = json!({ "name": "fix", "agent": "claude", "model": "m" });
+    let failed = call(&instance, "start_task", start.clone());
+    assert_holds(failed["error"]["hint"].as_str().unwrap(), "`no_setup: true` starts the task");
+    start["no_setup"] = true.into();
+    let task = call(&instance, "start_task", start);
     assert_eq!(claude.invocation(0).own_args(), ["--model", "m"]);
     let prompt = json!({ "pane": task["pane"], "text": "@tool echo fixed >work" });
     assert_eq!(call(&instance, "prompt", prompt)["answer"], "the tool exit status: 0");

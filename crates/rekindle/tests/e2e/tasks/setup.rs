@@ -114,3 +114,26 @@ fn a_failure_keeps_a_task_that_has_been_worked_in() {
     instance.run("keys fix Enter");
     assert_eq!(claude.invocation(0).cwd, instance.path(WORKTREE));
 }
+
+#[test]
+fn after_a_failure_the_same_task_starts_without_it() {
+    let (instance, claude) = with_repository();
+    instance.repository("other/project");
+    for (index, (name, setup)) in
+        [("gone", "false"), ("fix", "touch notes; false")].iter().enumerate()
+    {
+        instance.write(SETTINGS, format!("setup = '{setup}'"));
+        let new = format!("task new {name} --agent claude --prompt 'do it'");
+        assert_holds(&refusal(&instance, 1, &format!("{new} --trust")), "`--no-setup` starts");
+        if *name == "fix" {
+            for other in ["--cwd ~/other/project", "-- --model m", "--role README"] {
+                let said = refusal(&instance, 1, &format!("{new} --no-setup {other}"));
+                assert_holds(&said, "there is already a task");
+            }
+        }
+        instance.run(&format!("{new} --no-setup"));
+        assert_eq!(claude.invocation(index).own_args(), ["do it"]);
+        assert_holds(&refusal(&instance, 1, &format!("{new} --no-setup")), "already a task");
+    }
+    assert!(instance.path(WORKTREE).join("notes").exists());
+}
