@@ -78,6 +78,11 @@ impl Transcript {
         reader::of(self.format).is_some_and(|reader| reader.is_emptied(self))
     }
 
+    /// What its user said first, or the start of that.
+    pub fn first_prompt(&self) -> Option<String> {
+        reader::of(self.format)?.first_prompt(self)
+    }
+
     /// The files that hold its history from before it was forked, nearest first.
     pub fn ancestors(&self) -> Vec<PathBuf> {
         let parent_of = |file: &PathBuf| reader::of(self.format)?.parent_of(file);
