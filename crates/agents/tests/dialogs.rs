@@ -84,6 +84,12 @@ fn no_part_of_a_command_is_left_out_unless_the_account_says_so() {
     assert_eq!(shown(&rule, list).text(), "Run?\ncat <<END\n1. a\n2. b\nEND\n> out");
     assert!(shown(&rule, "Run?\nrm a\n… 3 more lines\n1. Yes").account().is_cut);
 
+    let edged = format!("{rule}above = 1\nhas_top_edge = true");
+    assert_eq!(
+        ["───\nrm a\nRun?", "rm a\nRun?"].map(|it| shown(&edged, it).account().is_cut),
+        [false, true]
+    );
+
     let marked = format!("{rule}starts_after = 'Tokens:'");
     let whole = shown(&marked, "Tokens: 1\nrm a\nrm b\nRun?");
     assert_eq!((&*whole.text(), whole.account().is_cut), ("rm a\nrm b\nRun?", false));

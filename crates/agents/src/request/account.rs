@@ -10,7 +10,7 @@ use crate::{base_name, secret};
 
 /// This many letters identify a text. A dialog may cut the rest.
 const QUOTED: usize = 200;
-/// Of a text that a dialog says it has cut, only so many letters of the first line are sure to show.
+/// Of a text that a dialog has cut, only so many are sure to show, from its start or from its end.
 const QUOTED_IF_CUT: usize = 40;
 
 /// Names an account's file. Journals and the database have only this.
@@ -80,13 +80,12 @@ pub struct Subject<'a>(pub &'a str);
 impl Subject<'_> {
     /// Only letters and digits count, since a dialog wraps and frames what it quotes.
     pub fn is_in(self, dialog: &str, is_cut: bool) -> bool {
-        let words = secret::before_redaction(self.0).trim_start();
-        let (words, longest) = match words.lines().next() {
-            Some(first) if is_cut => (first, QUOTED_IF_CUT),
-            _ => (words, QUOTED),
-        };
-        String::from_iter(letters(dialog))
-            .contains(&String::from_iter(letters(words).take(longest)))
+        let (dialog, words) =
+            (String::from_iter(letters(dialog)), secret::before_redaction(self.0));
+        let own = Vec::from_iter(letters(words));
+        let count = own.len().min(if is_cut { QUOTED_IF_CUT } else { QUOTED });
+        let shows = |part: &[char]| dialog.contains(&String::from_iter(part));
+        shows(&own[..count]) || (is_cut && shows(&own[own.len() - count..]))
     }
 }
 
@@ -99,7 +98,9 @@ impl Account {
     pub fn names(&self, call: &Request) -> bool {
         let Some(Request::Dialog { text }) = &self.request else { return false };
         let subject = match call {
-            Request::Command { command, .. } if self.names_command => Some(command.as_str()),
+            // A short command is never the one that was cut, though its letters may be in that one.
+            Request::Command { command, .. } if self.names_command => Some(command.as_str())
+                .filter(|it| !self.is_cut || letters(it).count() >= QUOTED_IF_CUT),
             Request::Edit { files } if self.names_file => {
                 files.first().map(|it| base_name(&it.path))
             }

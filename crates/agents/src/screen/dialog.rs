@@ -99,9 +99,9 @@ impl Dialog<'_> {
         self.rule.is_about_plan
     }
 
-    /// Whether a dialog of this kind is sure to quote its command.
+    /// Whether it is sure to quote the start of its command.
     pub fn shows_command(&self) -> bool {
-        self.rule.shows_command
+        self.rule.shows_command && !self.is_cut
     }
 
     pub fn quotes(&self, subject: Subject<'_>) -> bool {

@@ -42,6 +42,9 @@ pub(super) struct Fields {
     starts_after: Option<String>,
     /// A character that runs down the left of the dialog. The question starts where that does.
     bar: Option<char>,
+    /// The dialog starts with a line from the screen's left edge. Without that, its top is off the screen.
+    #[serde(default)]
+    has_top_edge: bool,
     /// A dialog that holds one of these has left a part of its request out.
     #[serde(default)]
     cut_marks: Vec<String>,
@@ -269,10 +272,13 @@ impl Fields {
         };
         let words = rows[start..].iter().take(end.unwrap_or(usize::MAX));
         // `above` is only a guess at where the dialog starts, and what it misses must still be read.
-        let top = match places[start] {
-            top if self.above == 0 => top,
-            top => all[..=top].iter().rposition(|row| is_top_edge(row)).unwrap_or(0),
+        let edge = all[..=places[start]].iter().rposition(|row| is_top_edge(row));
+        let top = match self.above {
+            _ if self.is_about_plan => 0,
+            0 => places[start],
+            _ => edge.unwrap_or(0),
         };
+        let lacks_top = marked.is_none() || (self.has_top_edge && edge.is_none());
         let bottom = end.and_then(|end| places.get(start + end)).map_or(all.len(), |&it| it);
         let is_marked_cut = |row: &&str| self.cut_marks.iter().any(|mark| holds(row, mark));
         Some(Dialog {
@@ -280,7 +286,7 @@ impl Fields {
             rule: self,
             question: words.flat_map(|row| row.split_whitespace()).collect::<Vec<_>>().join(" "),
             text: as_text(&all[top..bottom]),
-            is_cut: marked.is_none() || all[top..].iter().any(is_marked_cut),
+            is_cut: lacks_top || all[top..].iter().any(is_marked_cut),
             menu,
         })
     }

@@ -197,7 +197,8 @@ impl Decisions {
             decision.confirm_unless_awaited();
             let is_repeat = decision.report.as_ref().is_some_and(|it| it.message == message);
             if decision.hook.is_none() {
-                decision.set_kind(report.kind == Some(BlockKind::Permission));
+                let is_shown_so = decision.is_shown() && decision.is_permission;
+                decision.set_kind(is_shown_so || report.kind == Some(BlockKind::Permission));
                 let news = message.clone().filter(|_| !is_repeat);
                 decision.prompt = news.unwrap_or(decision.prompt.clone());
             }
@@ -220,7 +221,9 @@ impl Decisions {
         changes.extend(self.tell(self.asked_in(&words), |decision| {
             decision.confirm_unless_awaited();
             decision.screen_account = sighting.account;
-            if decision.is_only_shown() {
+            // A report may not say what kind of dialog it tells of.
+            let knows_kind = sighting.attention.is_some() && decision.hook.is_none();
+            if decision.is_only_shown() || knows_kind {
                 decision.set_kind(sighting.attention == Some(Attention::PermissionRequired));
                 decision.attention = sighting.attention.unwrap_or(decision.attention);
             }

@@ -108,15 +108,16 @@ fn what_cannot_be_read_can_only_be_denied() {
 
 #[test]
 fn a_dialog_is_taken_for_a_started_call_only_if_it_can_be_no_other() {
+    let end = "rm a ".repeat(20);
+    let (dialog, [one, other]) =
+        (format!("… {end} Run?"), ["ls", "reboot"].map(|it| format!("{it}; {end}")));
     let shown = |calls: &[&str]| {
         let calls = calls.iter().copied().map(command).collect();
-        on_screen("Run? rm a …", true, Accounts { calls, ..Accounts::default() })
-            .request
-            .to_string()
+        on_screen(&dialog, true, Accounts { calls, ..Accounts::default() }).request.to_string()
     };
-    assert_eq!(shown(&["make", "rm a\nrm b", "rm a\nrm b"]), "rm a\nrm b");
-    assert_eq!(shown(&["rm a\nrm b", "rm a\nrm c"]), "Run? rm a …");
-    assert_eq!(shown(&["make"]), "Run? rm a …");
+    assert_eq!(shown(&["make", &one, &one]), one);
+    assert_eq!(shown(&[&one, &other]), dialog);
+    assert_eq!(shown(&["rm a"]), dialog);
 }
 
 #[test]
