@@ -16,6 +16,12 @@ interface Message {
   errorMessage?: string;
 }
 
+interface Image {
+  type: "image";
+  data: string;
+  mimeType: string;
+}
+
 interface Events {
   session_start: { reason: string };
   session_shutdown: { reason: string };
@@ -23,6 +29,7 @@ interface Events {
   session_compact: unknown;
   model_select: { model: { provider: string; id: string } };
   thinking_level_select: { level: string };
+  input: { text: string; images?: Image[] };
   before_agent_start: { prompt?: string };
   agent_start: unknown;
   message_end: { message: Message };
@@ -63,6 +70,10 @@ const ESCAPE_KEYS = ["\x1b", "\x1b[27u", "\x1b[27;1u"];
 const SHELVE_KEY = "\x1b[24;7~";
 /** Pi's history does not outlast it, so a shelved draft is also noted in the conversation's file. */
 const DRAFT_ENTRY = "rekindle-draft";
+/** These are the words of `image` in `agent.toml`. */
+const ATTACHED_IMAGE = /Attached image: (\/.+?\.(png|jpe?g|gif|webp))(?=\s|$)/g;
+/** Older releases shrink an image only when the model reads it, and providers refuse a larger one. */
+const LARGEST_IMAGE = 3_500_000;
 
 // Pi evaluates this module again for each conversation.
 const shared = globalThis as { rekindleWasAsked?: boolean };
@@ -120,6 +131,12 @@ export default function rekindle(pi: Pi): void {
     });
   });
 
+  pi.on("input", ({ text, images = [] }) => {
+    const attached = [...text.matchAll(ATTACHED_IMAGE)].flatMap(readImage);
+    if (attached.length === 0) return { action: "continue" };
+    return { action: "transform", text, images: [...images, ...attached] };
+  });
+
   // Only a new prompt raises this; a retry does not.
   pi.on("before_agent_start", (event) => {
     failNow();
@@ -170,6 +187,18 @@ export default function rekindle(pi: Pi): void {
     void endTurn("Interrupt");
     shared.rekindleWasAsked = reason === "quit" && !process.stdin.isRaw;
   });
+}
+
+/** An image that is left out here is still named in the prompt, for the model to read. */
+function readImage([, path = "", ending = ""]: string[]): Image[] {
+  try {
+    const bytes = readFileSync(path);
+    const mimeType = `image/${ending.replace("jpg", "jpeg")}`;
+    if (bytes.length > LARGEST_IMAGE) return [];
+    return [{ type: "image", data: bytes.toString("base64"), mimeType }];
+  } catch {
+    return [];
+  }
 }
 
 /** Returns false if the keys go to something other than the input box, such as a menu. */
