@@ -67,6 +67,7 @@ fn describe(pane: &PaneView) -> String {
         ("command", Some(Cell::plain(quoted(&pane.argv)))),
         ("size", Some(Cell::plain(pane.size))),
         ("pid", pane.pid.map(Cell::plain)),
+        ("quit agent", pane.quit_agent.as_ref().map(|it| Cell::plain(&it.name))),
     ];
     let all = own
         .into_iter()
@@ -97,7 +98,8 @@ pub(super) fn describe_state(pane: &PaneView) -> impl Iterator<Item = Field> {
     let queue = pane.queue.iter().map(|it| {
         let problem =
             it.problem.as_ref().map(|it| format!(" [{}]", it.message)).unwrap_or_default();
-        ("queued", Some(Cell::plain(format!("{}: {}{problem}", it.key, it.text))))
+        let files = String::from_iter(it.attachments.iter().map(|it| format!(" +{}", it.name)));
+        ("queued", Some(Cell::plain(format!("{}: {}{files}{problem}", it.key, it.text))))
     });
     let drafts = pane
         .drafts

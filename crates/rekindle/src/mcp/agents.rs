@@ -11,13 +11,14 @@ use rekindle_protocol::methods::{
     ShowPane,
 };
 use rekindle_protocol::view::PaneView;
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, methods};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::waiting::Content;
 use super::{Leave, Outcome, Tools, require_leave};
 use crate::commands::place::{directory, neighbour};
 use crate::commands::timeout::Timeout;
@@ -68,7 +69,8 @@ struct Wait {
 struct Prompt {
     #[serde(flatten)]
     to: Wait,
-    text: String,
+    #[serde(flatten)]
+    content: Content,
     /// Return as soon as it has begun, without its answer.
     #[serde(default)]
     no_wait: bool,
@@ -129,12 +131,14 @@ impl Tools {
     #[tool]
     async fn prompt(
         &self,
-        Parameters(Prompt { to, text, no_wait }): Parameters<Prompt>,
+        Parameters(Prompt { to, content, no_wait }): Parameters<Prompt>,
     ) -> Outcome {
         self.run(move |session| {
-            let (pane, timeout) = (other_agent(session, &to.pane)?, to.timeout());
-            require_plain(session, &text)?;
-            let submitted = session.prompt(&pane, &text, false, &timeout)?;
+            let (pane, timeout) = (addressee(session, &to.pane)?, to.timeout());
+            let (text, attachments) = content.upload(session, &pane)?;
+            let prompt =
+                methods::Prompt { pane: pane.clone(), text, attachments, ..Default::default() };
+            let submitted = session.prompt(prompt, &timeout)?;
             let Some(turn) = submitted.turn.filter(|_| !no_wait) else {
                 return Ok(json!(submitted));
             };
@@ -275,13 +279,19 @@ impl Wait {
 }
 
 /// `!` runs a command unasked, and `/` can change what is asked.
-fn require_plain(session: &Session, text: &str) -> Result<(), Error> {
+pub(super) fn require_plain(session: &Session, text: &str) -> Result<(), Error> {
     let typed = text.trim_start_matches(|it: char| it.is_whitespace() || it.is_control());
     if composer::is_command(typed) {
         require_leave(session, Leave::Commands, "start a prompt with ! or /")
     } else {
         Ok(())
     }
+}
+
+/// Like [`other_agent`], for a prompt. The server types none into a shell whose agent was quit.
+pub(super) fn addressee(session: &Session, pane: &str) -> Result<String, Error> {
+    let view = session.ask(|| ShowPane { pane: pane.to_owned() })?;
+    if view.quit_agent.is_some() { Ok(view.id.to_string()) } else { other_agent(session, pane) }
 }
 
 /// Its id, unless it is the caller's own pane or has no agent.
@@ -302,12 +312,14 @@ fn brief(session: &Session, pane: &PaneView) -> Value {
         "name": pane.name,
         "is_you": session.own_pane() == Some(pane.id.to_string()),
         "agent": pane.agent.as_ref().map(|it| &it.name),
+        "quit_agent": pane.quit_agent.as_ref().map(|it| &it.name),
         "task": pane.task,
         "cwd": from_os(&pane.cwd),
         "process": pane.process,
         "lifecycle": pane.lifecycle,
         "message": pane.message,
         "remedy": pane.remedy,
+        "queue": Vec::from_iter(pane.queue.iter().map(|it| json!({ "key": it.key, "problem": it.problem }))),
         "decisions": pane.decisions,
     })
 }

@@ -5,6 +5,7 @@
 
 mod agents;
 mod tasks;
+mod waiting;
 
 use rekindle_config::Config;
 use rekindle_protocol::{Code, Error, Remedy};
@@ -32,7 +33,7 @@ struct Tools {
 }
 
 pub(crate) fn serve(session: Session) -> Result<(), Error> {
-    let mut router = Tools::agent_tools() + Tools::task_tools();
+    let mut router = Tools::agent_tools() + Tools::waiting_tools() + Tools::task_tools();
     if require_leave(&session, Leave::Answers, "").is_err() {
         router.remove_route("answer");
     }

@@ -74,3 +74,28 @@ fn a_task_is_started_read_merged_and_removed() {
     call(&instance, "remove_task", fix());
     assert_eq!(call(&instance, "list_tasks", json!({})), json!([]));
 }
+
+#[test]
+fn an_agent_attaches_its_own_files_and_takes_back_its_own_prompts() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    instance.run("new --name a");
+    crate::type_agent(&instance, "a", "claude");
+    instance.write("project/notes.txt", "notes");
+    std::os::unix::fs::symlink(instance.write("home/key", "key"), instance.path("project/link"))
+        .unwrap();
+    let with = |file: &str| json!({ "pane": "a", "text": "read", "attach": [file] });
+    assert_eq!(call(&instance, "prompt", with("link"))["error"]["code"], "forbidden");
+    assert_eq!(call(&instance, "prompt", with("notes.txt"))["outcome"], "done");
+    assert_holds(&claude.prompts()[1], "/notes.txt");
+
+    instance.run("prompt a /exit");
+    instance.await_field("a", "/quit_agent/name", "claude");
+    assert_eq!(call(&instance, "prompt", with("notes.txt"))["error"]["code"], "not_running");
+    let own = call(&instance, "queue_prompt", with("notes.txt"))["key"].take();
+    let users = json!(instance.run("prompt a --queue mine").trim());
+    let take_back = |key| call(&instance, "take_back", json!({ "pane": "a", "key": key }));
+    assert_eq!(take_back(users)["error"]["code"], "forbidden");
+    assert_eq!(take_back(own)["text"], "read");
+    assert_eq!(instance.show("a")["queue"][0]["text"], "mine");
+}
