@@ -111,7 +111,7 @@ pub const ACTIONS: &[Described] = &[
     bind(Action::Paste, "paste", "Paste what was copied", "]"),
     bind(Action::Diff, "diff", "Read the task's diff", "D"),
     bind(Action::Fork, "fork", "Fork the conversation", "F"),
-    bind(Action::Drafts, "drafts", "Take back a kept draft", ""),
+    bind(Action::Drafts, "drafts", "Take back a prompt or kept draft", ""),
     bind(Action::Reopen, "reopen", "Reopen a closed conversation", "u"),
     bind(Action::ChoosePane, "choose_pane", "Choose a pane", "w s f q"),
     bind(Action::Sidebar, "sidebar", "Show or hide the sidebar", "b"),

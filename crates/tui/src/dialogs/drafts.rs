@@ -1,4 +1,4 @@
-//! Replacing what is in an agent's input box, and taking back what was kept of it.
+//! Replacing what is in an agent's input box, and taking back what was kept of it or a waiting prompt.
 
 use rekindle_model::{CONTINUE, PaneId};
 use rekindle_protocol::methods::{Prompt, UnqueuePrompt};
@@ -18,15 +18,17 @@ pub(crate) fn offer_to_replace(app: &mut App, pane: PaneId, problem: &str) {
 }
 
 pub(crate) fn open(app: &mut App) {
-    if app.focused().is_none_or(|pane| pane.drafts.is_empty()) {
-        return app.say("No draft has been kept here");
+    if app.focused().is_none_or(|pane| pane.drafts.is_empty() && pane.queue.is_empty()) {
+        return app.say("No prompt waits here, and no draft has been kept");
     }
-    app.open(Picker::new("Move a kept draft to the clipboard", |app| {
+    app.open(Picker::new("Move a prompt or a draft to the clipboard", |app| {
         let Some(pane) = app.focused() else { return Vec::new() };
-        let items = pane.drafts.iter().rev().map(|draft| {
+        let items = pane.drafts.iter().chain(&pane.queue).rev().map(|draft| {
             let params = UnqueuePrompt { pane: pane.id.to_string(), key: draft.key.clone() };
             let take = callback(move |app| app.ask(params.clone(), |app, it| app.copy(it.text)));
-            Item { id: draft.key.clone(), ..Item::new(&draft.text, "", take) }
+            let files =
+                Vec::from_iter(draft.attachments.iter().map(|it| it.name.as_str())).join(" ");
+            Item { id: draft.key.clone(), ..Item::new(&draft.text, &files, take) }
         });
         items.collect()
     }));

@@ -38,7 +38,7 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
                 (Action::RenamePane, true),
                 (Action::Search, true),
                 (Action::Paste, true),
-                (Action::Drafts, !view.drafts.is_empty()),
+                (Action::Drafts, !view.drafts.is_empty() || !view.queue.is_empty()),
                 (Action::Fork, has_conversation),
                 (Action::ClosePane, true),
                 (Action::Detach, true),
