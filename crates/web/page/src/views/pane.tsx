@@ -42,8 +42,9 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
     [isUnseen],
   );
 
-  const tabs = [...(pane.agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff"] : [])];
-  const hasChat = pane.agent && (pane.agent.has_chat ?? pane.agent.kind !== "generic");
+  const agent = pane.agent ?? pane.quit_agent;
+  const tabs = [...(agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff"] : [])];
+  const hasChat = agent && (agent.has_chat ?? agent.kind !== "generic");
   const usual = hasChat ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
   const { words, tone } = pane.status;
@@ -85,8 +86,8 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
         {session.value?.device.read_only && <small>This device is read-only.</small>}
         {tab !== "terminal" &&
           pane.decisions.map((it) => <Decision key={it.id} pane={pane.id} decision={it} />)}
-        <Revival key={pane.process} pane={pane} />
-        {tab === "chat" && canAct.value && pane.agent && <Composer pane={pane} />}
+        <Revival key={pane.process} pane={pane} isInTerminal={tab === "terminal"} />
+        {tab === "chat" && canAct.value && agent && <Composer pane={pane} />}
       </div>
     </Screen>
   );
