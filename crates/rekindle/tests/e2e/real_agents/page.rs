@@ -39,6 +39,11 @@ fn chat() {
 }
 
 #[test]
+fn prompts() {
+    in_private_network(|| play("prompts"));
+}
+
+#[test]
 fn push() {
     in_private_network(|| play("push"));
 }
