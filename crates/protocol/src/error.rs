@@ -19,6 +19,8 @@ pub enum Code {
     UnknownTab,
     UnknownTask,
     UnknownConversation,
+    UnknownPrompt,
+    UnknownAttachment,
     TranscriptMissing,
     UnknownDevice,
     UnknownHost,
@@ -33,6 +35,8 @@ pub enum Code {
     /// It can be answered only in the terminal.
     NotAnswerable,
     NotSubmitted,
+    /// The prompt can no longer be taken back.
+    TooLate,
     NotInterrupted,
     TurnFailed,
     /// `git` or `gh` refused, or could not do it.

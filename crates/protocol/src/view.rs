@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+pub use rekindle_agents::composer::Attachment;
 use rekindle_agents::{Kind, secret};
 pub use rekindle_model::text::word;
 use rekindle_model::{
@@ -80,6 +81,10 @@ pub struct PaneView {
     #[serde(default)]
     pub missing: Option<Missing>,
     pub agent: Option<AgentView>,
+    /// The agent that was typed in its shell and quit. Its chat can be read, `pane.queue` takes
+    /// prompts for it, and `pane.resume` brings it back.
+    #[serde(default)]
+    pub quit_agent: Option<AgentView>,
     pub decisions: Vec<DecisionView>,
     /// The prompts that wait for its agent, oldest first.
     pub queue: Vec<Queued>,
@@ -102,12 +107,16 @@ pub struct GitView {
     pub base: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Queued {
     pub key: String,
     /// Its start, as one line.
     pub text: String,
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
     pub sender: Option<String>,
+    /// The conversation that has to be resumed before it is given.
+    pub awaits: Option<String>,
     /// Why it could not be given. It is not tried again.
     pub problem: Option<Error>,
 }
@@ -223,6 +232,7 @@ impl PaneView {
             missing,
             interrupted: pane.is_interrupted(),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
+            quit_agent: pane.quit_guest().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
             queue: queue.clone(),
             drafts: drafts.clone(),
@@ -253,6 +263,8 @@ impl PaneView {
         // A secret was never stored, so a job that held one cannot be run again.
         let words = |line: &String| Vec::from_iter(line.split([' ', '\'', '"']).map(str::to_owned));
         let can_rerun = self.cut_job.as_ref().is_some_and(|it| !secret::was_redacted(&words(it)));
+        // A shell that is busy takes no agent, and one with a job that was cut resumes that.
+        let can_resume = self.quit_agent.is_some() && self.job.is_none() && self.cut_job.is_none();
         self.status = Status::of(self);
         // Only the pane's own server can know of these.
         let is_given =
@@ -264,6 +276,7 @@ impl PaneView {
             (Process::Resumable, _) if given.is_some() => given,
             (Process::Resumable | Process::Exited, _) => Some(Remedy::Resume { pane }),
             (Process::Live, _) if self.interrupted => Some(Remedy::Continue { pane }),
+            (Process::Live, _) if can_resume => Some(Remedy::Resume { pane }),
             (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }).or(given),
         };
     }
@@ -310,7 +323,10 @@ impl PaneView {
     /// As an event carries it.
     pub fn abridged(mut self) -> Self {
         abridge(&mut self.argv);
-        self.agent.iter_mut().for_each(|agent| abridge(&mut agent.argv));
+        self.agent
+            .iter_mut()
+            .chain(&mut self.quit_agent)
+            .for_each(|agent| abridge(&mut agent.argv));
         self
     }
 }

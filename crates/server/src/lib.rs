@@ -18,6 +18,7 @@ mod watch;
 
 mod store;
 
+mod attachments;
 mod chat;
 mod deletion;
 mod journals;

@@ -18,7 +18,8 @@ use crate::background::{blocking, log};
 use crate::server::{Server, Shared};
 use crate::store::State;
 use crate::{
-    api, deletion, delivery, follow, hosts, journals, panes, program, reactions, recovery, tasks,
+    api, attachments, deletion, delivery, follow, hosts, journals, panes, program, reactions,
+    recovery, tasks,
 };
 
 /// Serves until told to stop. `on_ready` is called once clients can connect. A server that `is_anew`
@@ -91,6 +92,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     tokio::spawn(journals::keep_retrying(server.clone()));
     tokio::spawn(recovery::keep_copying(server.clone()));
     tokio::spawn(sweep_temporary(server.files.clone()));
+    tokio::spawn(attachments::keep_sweeping(server.clone()));
     tokio::spawn(tasks::keep_purging(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
     if let Err(cause) = follow::start(server) {

@@ -1,6 +1,7 @@
 //! An agent's input box: what it holds, and the keys that work it. A manifest's `[composer]`
 //! describes it.
 
+mod attaching;
 mod keys;
 mod reading;
 mod shape;
@@ -8,6 +9,8 @@ mod text;
 
 use serde::Deserialize;
 
+use self::attaching::Attaching;
+pub use self::attaching::{Attachment, FileSigns};
 use self::keys::KeyMapSource;
 pub use self::keys::{KeyMap, Shelving};
 use self::shape::Shape;
@@ -112,4 +115,5 @@ pub(crate) struct Composer {
     /// The agent obeys a prompt that is just one of these words, as if it were a command.
     command_words: Vec<String>,
     key_map: Option<KeyMapSource>,
+    attach: Attaching,
 }

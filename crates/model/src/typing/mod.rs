@@ -5,13 +5,15 @@
 //!
 //! A prompt goes through these stages:
 //!
-//! 1. It waits until the agent is ready and the input box is free (`ready`).
+//! 1. It waits until the agent is ready and the input box is free (`ready`). A queued one also
+//!    waits for an agent that has to be resumed (`absence`).
 //! 2. Its [`Attempt`] is stored, it is pasted, and Enter is pressed until a turn begins (`submit`).
 //! 3. If it was queued, it is remembered until that turn has been saved.
 //!
 //! After a crash, the stored attempt says where to look. While the same agent runs, its input box
 //! shows how far the prompt got. Once that agent is gone, only its transcript can tell (`recover`).
 
+mod absence;
 pub mod interrupt;
 mod prompt;
 mod ready;
@@ -21,7 +23,7 @@ mod submit;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use rekindle_agents::composer::InputBox;
+use rekindle_agents::composer::{Attachment, FileSigns, InputBox};
 
 pub use self::prompt::{Anchor, Attempt, Failure, Given, Needs, Prompt, Reached, Sender};
 use self::ready::{Situation, Wait};
@@ -32,7 +34,7 @@ use crate::{CONTINUE, Pane, ProcessId};
 const REACTION: Duration = Duration::from_secs(1);
 
 pub enum Event<'a> {
-    Asked(Prompt),
+    Asked(Box<Prompt>),
     /// The prompt with this key is no longer wanted. One that is being typed goes on.
     Withdrawn(&'a str),
     /// The pane as it is now, with its screen if [`Typist::wants_screen`].
@@ -47,6 +49,7 @@ pub enum Event<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Look {
     pub input: InputBox,
+    pub files: FileSigns,
     pub shows_work: bool,
     pub shows_fading_state: bool,
     /// It has turned bracketed paste on, and no screen rule says that it is still loading.
@@ -80,6 +83,8 @@ pub enum Fault {
 pub enum Action {
     /// Stores how far the prompt with this key has got, or that none of it was typed after all.
     Store(String, Option<Attempt>),
+    /// Stores which conversation the prompt with this key awaits, or that it no longer does.
+    Await(String, Option<String>),
     Type(Input),
     /// Reads the user's last messages in the pane's conversation, back to the one with this id.
     ReadTranscript(Option<String>),
@@ -94,7 +99,10 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
     Paste(String),
+    PasteWithFiles(String, Vec<Attachment>),
     Enter,
+    /// Lets the agent read the files that were attached.
+    Consent,
     /// The key with this index among those that stop a turn.
     Interrupt(usize),
     /// The first of those again, or a stronger key if the agent has one.
@@ -143,7 +151,7 @@ enum Next {
 /// A prompt that was entered, and the turn that it was to begin.
 #[derive(Debug)]
 struct Submission {
-    text: String,
+    prompt: Prompt,
     turn: u64,
 }
 
@@ -167,7 +175,7 @@ impl Typist {
     pub fn step(&mut self, event: Event<'_>, now: Instant) -> Vec<Action> {
         self.wake = Some(now);
         let next = match event {
-            Event::Asked(prompt) => return self.admit(prompt),
+            Event::Asked(prompt) => return self.admit(*prompt),
             Event::Withdrawn(key) => {
                 self.remove(|it| it.key == key && it.attempt.is_none());
                 return Vec::new();
@@ -252,6 +260,10 @@ impl Typist {
         if self.admit_launch_prompt(pane) || (goes_on && look.is_none()) {
             return Vec::new();
         }
+        let awaits = self.follow_absence(pane);
+        if !awaits.is_empty() {
+            return awaits;
+        }
 
         let refusals = self.prompts.iter().enumerate().filter_map(|(index, prompt)| {
             ready::refusal(prompt, pane, changed).map(|(time, failure)| (time, index, failure))
@@ -269,6 +281,15 @@ impl Typist {
         actions
     }
 
+    fn follow_absence(&mut self, pane: &Pane) -> Vec<Action> {
+        let changes = self.prompts.iter_mut().filter_map(|prompt| {
+            let awaited = absence::awaited(prompt, pane).map(str::to_owned);
+            (std::mem::replace(&mut prompt.awaits, awaited.clone()) != awaited)
+                .then(|| Action::Await(prompt.key.clone(), awaited))
+        });
+        changes.collect()
+    }
+
     fn advance(
         &mut self,
         pane: &Pane,
@@ -278,7 +299,8 @@ impl Typist {
     ) -> Next {
         let Some(prompt) = self.prompts.front() else { return Next::Wait(None) };
         let Some(attempt) = &prompt.attempt else {
-            return match (&mut self.stage, look.filter(|_| ready::is_at_rest(pane))) {
+            let is_due = ready::is_at_rest(pane) && prompt.awaits.is_none();
+            return match (&mut self.stage, look.filter(|_| is_due)) {
                 (Stage::Anchoring(_), _) | (_, None) => Next::Wait(None),
                 (Stage::Waiting(wait), Some(look)) if changed <= wait.since() => {
                     let last = self.last.as_ref();
@@ -362,7 +384,7 @@ impl Typist {
         match (action, &prompt.attempt) {
             (Action::Store(_, attempt), _) => prompt.attempt.clone_from(attempt),
             (Action::Type(Input::Enter), Some(attempt)) => {
-                self.last = Some(Submission { text: prompt.text.clone(), turn: attempt.turn });
+                self.last = Some(Submission { prompt: prompt.clone(), turn: attempt.turn });
             }
             _ => {}
         }

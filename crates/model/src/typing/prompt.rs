@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use rekindle_agents::composer;
+use rekindle_agents::composer::{self, Attachment, Draft};
 use serde::{Deserialize, Serialize};
 
 use crate::ProcessId;
@@ -12,8 +12,11 @@ pub struct Prompt {
     /// Its sender's name for it. A key is typed once, however often it is sent.
     pub key: String,
     pub text: String,
+    pub attachments: Vec<Attachment>,
     pub sender: Sender,
     pub needs: Needs,
+    /// The conversation that has to be resumed before it is given.
+    pub awaits: Option<String>,
     /// Whatever is in the input box is kept for the user, and erased.
     pub replaces_draft: bool,
     /// `None` while it is certain that none of it has been typed.
@@ -22,7 +25,7 @@ pub struct Prompt {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sender {
-    /// Nobody waits for it, so it waits through dialogs, restarts and reboots.
+    /// Nobody waits for it, so it waits through dialogs, restarts and reboots, and for a resume.
     Queue,
     /// A caller waits for it, and is told as soon as anything stands in its way.
     Caller { asked: Instant, deadline: Option<Instant> },
@@ -80,6 +83,8 @@ pub struct Given {
 pub enum Failure {
     // Nothing was typed.
     NotRunning,
+    /// Its agent was started again, but not in the conversation that the prompt awaited.
+    OtherConversation,
     NotInterrupted,
     /// The agent asks this.
     Blocked(String),
@@ -112,7 +117,16 @@ pub enum Failure {
 
 impl Prompt {
     pub fn new(key: String, text: String, sender: Sender) -> Self {
-        Self { key, text, sender, needs: Needs::Agent, replaces_draft: false, attempt: None }
+        Self {
+            key,
+            text,
+            attachments: Vec::new(),
+            sender,
+            needs: Needs::Agent,
+            awaits: None,
+            replaces_draft: false,
+            attempt: None,
+        }
     }
 
     pub fn is_queued(&self) -> bool {
@@ -127,6 +141,14 @@ impl Prompt {
     /// how far a prompt got, so the first step is enough. A command may leave no trace there.
     pub fn needs_sync(&self) -> bool {
         self.is_command() || self.attempt.as_ref().is_some_and(|it| it.reached == Reached::Paste)
+    }
+
+    /// Whether the input box could look like this just after the prompt had been pasted.
+    pub(super) fn may_show_as(&self, draft: &Draft) -> bool {
+        match self.attachments.is_empty() {
+            true => draft.may_be(&self.text),
+            false => draft.may_start_with(&self.text),
+        }
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::composer::{self, Draft, Extent, InputBox};
+use rekindle_agents::composer::{Draft, Extent, InputBox};
 
 use super::{
     Action, Attempt, Failure, Input, Look, Needs, Next, Prompt, REACTION, Reached, Sender,
 };
-use super::{Anchor, Stage, Submission, submit};
+use super::{Anchor, Stage, Submission, absence, submit};
 use crate::{Agent, DecisionId, LaunchPrompt, Lifecycle, Outcome, Pane, Phase, ProcessId};
 
 /// A state that is meant to leave the screen by itself is waited out for at most this long.
@@ -16,7 +16,7 @@ const SLOWEST_FADING: Duration = Duration::from_secs(10);
 const STILL: Duration = Duration::from_secs(1);
 /// The wait is longer if no hook vouches for the agent, because some draw an input box before they
 /// have decided whether to ask about trust.
-const STILL_WITHOUT_HOOK: Duration = Duration::from_secs(6);
+pub(super) const STILL_WITHOUT_HOOK: Duration = Duration::from_secs(6);
 /// An agent whose first hook, input box or idle screen has not come is likelier still loading than
 /// redesigned, and some drop what is typed while they load.
 const STILL_WHILE_LOADING: Duration = Duration::from_secs(45);
@@ -77,18 +77,13 @@ pub(super) fn is_at_rest(pane: &Pane) -> bool {
     };
     let has_own_prompt = pane.status.awaits_launch_prompt() && untyped_prompt(pane).is_none();
     let is_due = has_own_prompt || !pane.unsaved.is_empty();
-    pane.is_agent_running() && !is_busy && !is_due
+    pane.is_agent_running() && !is_busy && !is_due && !absence::is_quit(pane)
 }
 
 /// The launch's prompt, if it is for us to type and its turn has not begun.
 pub(super) fn untyped_prompt(pane: &Pane) -> Option<&str> {
     let is_due = pane.is_agent_running() && pane.status.launch_prompt != LaunchPrompt::None;
     pane.agent.as_ref().filter(|_| is_due)?.typed_prompt()
-}
-
-/// Nothing will run in the pane until its user asks.
-pub(super) fn waits_for_user(pane: &Pane) -> bool {
-    matches!(pane.phase, Phase::Exited(_)) || pane.current_hold().is_some()
 }
 
 /// When and why a prompt that has not been begun is refused, if the pane stays as it has been since
@@ -101,16 +96,18 @@ pub(super) fn refusal(
     if prompt.attempt.is_some() {
         return None;
     }
-    let lacks_agent = prompt.needs != Needs::Terminal && pane.shown_agent().is_none();
-    if waits_for_user(pane) || lacks_agent || (pane.phase == Phase::Stopped && !prompt.is_queued())
-    {
+    let lacks_agent = prompt.needs != Needs::Terminal && pane.addressee().is_none();
+    let is_returning =
+        pane.is_starting() || pane.awaits_guest() || matches!(pane.phase, Phase::Preparing(_));
+    let is_away = (absence::needs_resume(pane) && !is_returning) || pane.phase == Phase::Stopped;
+    if lacks_agent || (is_away && !prompt.is_queued()) {
         return Some((changed, Failure::NotRunning));
     }
     if prompt.needs == Needs::InterruptedTurn && !pane.is_interrupted() {
         return Some((changed, Failure::NotInterrupted));
     }
     let asked = match prompt.sender {
-        Sender::Queue => return None,
+        Sender::Queue => return absence::refusal(prompt, pane, changed),
         Sender::Caller { asked, .. } => asked.max(changed),
         Sender::Task => changed,
     };
@@ -207,7 +204,7 @@ impl Wait {
             // On a busy machine the box is still shown when a command has begun, and drops text.
             if pane.agent.as_ref().is_some_and(Agent::is_between_conversations) {
                 times.push(self.since + STILL_WITHOUT_HOOK);
-            } else if last.is_some_and(|it| composer::is_command(&it.text)) {
+            } else if last.is_some_and(|it| it.prompt.is_command()) {
                 times.push(still_for(STILL, self.since));
             }
         }
@@ -258,12 +255,16 @@ impl Wait {
                         (vec![Action::Type(Input::Erase)], Failure::Draft(text))
                     }
                     _ if earlier.is_some() => (Vec::new(), Failure::UnreadableDraft(text)),
+                    // The user may have added to a prompt with attachments, and nothing would tell.
+                    Some(last) if is_whole && !last.prompt.attachments.is_empty() => {
+                        (keep(&text, clear), Failure::Draft(text))
+                    }
                     Some(last) if is_whole => {
-                        (keep(&last.text, Input::Erase), Failure::Draft(text))
+                        (keep(&last.prompt.text, Input::Erase), Failure::Draft(text))
                     }
                     // The hidden part may be the user's own text, so the draft is shelved and not erased.
                     Some(last) if look.can_shelve => {
-                        (keep(&last.text, clear), Failure::Draft(text))
+                        (keep(&last.prompt.text, clear), Failure::Draft(text))
                     }
                     _ if !(is_whole || look.can_shelve) => {
                         (Vec::new(), Failure::UnreadableDraft(text))
@@ -312,9 +313,10 @@ fn begin(prompt: &Prompt, pane: &Pane) -> Next {
 }
 
 /// Whether the draft is our own last prompt, which an interrupted agent has put back.
-fn is_put_back(draft: &Draft, Submission { text, turn }: &Submission, pane: &Pane) -> bool {
+fn is_put_back(draft: &Draft, Submission { prompt, turn }: &Submission, pane: &Pane) -> bool {
     let was_interrupted = pane.status.last_ended() == Some((*turn, Outcome::Interrupted));
-    draft.is(text) || (was_interrupted && *turn == pane.status.turns && draft.may_be(text))
+    draft.is(&prompt.text)
+        || (was_interrupted && *turn == pane.status.turns && prompt.may_show_as(draft))
 }
 
 /// How long the screen has to stay as it is, before an agent that has just started counts as ready.

@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use rekindle_agents::composer::{self, InputBox};
 
-use super::ready::{has_turns, is_at_rest, waits_for_user};
+use super::absence::waits_for_user;
+use super::ready::{has_turns, is_at_rest};
 use super::submit::{Typing, start_over};
 use super::{Action, Anchor, Failure, Given, Next, Prompt, REACTION, Reached, Stage};
 use crate::{Agent, CONTINUE, Phase};
@@ -46,7 +47,8 @@ impl Typing<'_> {
             return Next::Wait(Some(shown));
         }
         match self.input() {
-            InputBox::Draft(draft) if draft.may_be(&self.prompt.text) => self.first_enter(),
+            _ if was_entered && self.needs_consent() => self.consent(),
+            InputBox::Draft(draft) if self.prompt.may_show_as(draft) => self.first_enter(),
             InputBox::Unknown if !self.has_begun() => self.first_enter(),
             InputBox::Empty if was_entered => {
                 Next::Go(Stage::Entered { presses: 1, at: since }, Vec::new())
@@ -122,10 +124,13 @@ pub(super) fn judge(prompt: &Prompt, messages: Option<Vec<Said>>) -> Next {
         Anchor::Unknown => None,
     });
     let given = Next::Finish(Ok(Given { turn: Some(attempt.turn) }));
+    // A prompt that is only attachments opens like any message.
+    let is_it = |it: &Said| {
+        composer::opens_alike(&it.text, &prompt.text)
+            && !(prompt.text.is_empty() && it.text == CONTINUE)
+    };
     match since {
-        Some(since) if since.iter().any(|it| composer::opens_alike(&it.text, &prompt.text)) => {
-            given
-        }
+        Some(since) if since.iter().any(is_it) => given,
         Some(since) if since.iter().all(|it| it.text == CONTINUE) => start_over(prompt),
         _ if attempt.reached == Reached::Turn => given,
         _ => Next::Finish(Err(Failure::CutShort)),

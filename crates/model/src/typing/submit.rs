@@ -11,6 +11,8 @@ use crate::Pane;
 /// How long a paste may take to show, and the pause in drawing that says that it has.
 const PASTE_SHOWS: Duration = Duration::from_millis(500);
 const PASTE_SETTLES: Duration = Duration::from_millis(50);
+/// How long an agent on a busy machine may take to read a prompt's images.
+const SLOWEST_READING: Duration = Duration::from_secs(30);
 /// After each Enter, how many seconds to wait for the turn to begin. An agent may ignore an Enter
 /// that comes soon after a paste.
 const ENTER_WAITS: [u64; 4] = [2, 2, 3, 5];
@@ -44,7 +46,11 @@ impl Typing<'_> {
         if !(is_free && is_as_it_was && self.look.is_some()) {
             return start_over(self.prompt);
         }
-        let paste = Input::Paste(self.prompt.text.clone());
+        let Prompt { text, attachments, .. } = self.prompt.clone();
+        let paste = match attachments.is_empty() {
+            true => Input::Paste(text),
+            false => Input::PasteWithFiles(text, attachments),
+        };
         Next::Go(Stage::Pasted(self.now), vec![Action::Type(paste)])
     }
 
@@ -52,12 +58,16 @@ impl Typing<'_> {
         let Some(look) = self.look else { return Next::Wait(None) };
         let settled = (look.drawn > pasted).then(|| look.drawn + PASTE_SETTLES);
         let shown = settled.into_iter().fold(pasted + PASTE_SHOWS, Instant::min);
+        let is_reading = look.files.is_reading(&look.input, &self.prompt.attachments);
         match self.pane.status.decisions().first() {
             _ if self.now < shown + look.enter_delay => Next::Wait(Some(shown + look.enter_delay)),
             Some(decision) if !self.prompt.is_queued() => {
                 Next::Finish(Err(Failure::BlockedAfterPaste(decision.prompt.clone())))
             }
             _ if self.has_begun() || !is_at_rest(self.pane) => self.begin_recovery(),
+            _ if is_reading && self.now < pasted + SLOWEST_READING => {
+                Next::Wait(Some(pasted + SLOWEST_READING))
+            }
             _ => self.first_enter(),
         }
     }
@@ -79,6 +89,8 @@ impl Typing<'_> {
             return self.taken();
         } else if asks {
             return self.begin_recovery();
+        } else if presses <= ENTER_WAITS.len() && self.needs_consent() {
+            return self.consent();
         }
         let is_unarmed = self.pane.agent.as_ref().is_some_and(|it| !it.is_armed());
         let is_unseen = is_unarmed && self.look.is_some_and(|it| it.needs_hooks);
@@ -112,6 +124,19 @@ impl Typing<'_> {
             _ if self.now < patience => Next::Wait(Some(patience)),
             input => no_turn(*input == InputBox::Unknown),
         }
+    }
+
+    /// The agent asks whether it may read the files that its user has just attached.
+    pub(super) fn needs_consent(&self) -> bool {
+        self.look.is_some_and(|it| {
+            it.input.is_covered() && it.files.asks_only_for(&self.prompt.attachments)
+        })
+    }
+
+    /// No key follows this one, since it could land in the agent's next dialog.
+    pub(super) fn consent(&self) -> Next {
+        let stage = Stage::Entered { presses: ENTER_WAITS.len() + 1, at: self.now };
+        Next::Go(stage, vec![Action::Type(Input::Consent)])
     }
 
     /// A caller hears of it now. A queued prompt has nobody to send it again, should the agent end

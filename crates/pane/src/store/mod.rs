@@ -39,6 +39,10 @@ impl StateDir {
         self.0.join("worktrees")
     }
 
+    pub fn attachments(&self) -> PathBuf {
+        self.0.join("attachments")
+    }
+
     pub fn all_panes(&self) -> PathBuf {
         self.0.join("panes")
     }

@@ -36,6 +36,7 @@ macro_rules! method {
 }
 
 mod agents;
+mod attachments;
 mod chat;
 mod hosts;
 mod inbox;
@@ -50,6 +51,7 @@ mod waits;
 mod web;
 
 pub use self::agents::*;
+pub use self::attachments::*;
 pub use self::chat::*;
 pub use self::hosts::*;
 pub use self::inbox::*;

@@ -4,8 +4,7 @@ use rekindle_model::{Host, PaneId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::PaneText;
-use crate::view::PaneView;
+use crate::view::{Attachment, PaneView};
 use crate::{Qualify, Routing};
 
 method! {
@@ -13,6 +12,9 @@ method! {
     "pane.prompt", Prompt {
         pub pane: String,
         pub text: String,
+        /// The ids of up to 10 files that `pane.upload` has stored. With them, `text` may be empty.
+        #[serde(default)]
+        pub attachments: Vec<String>,
         pub timeout_ms: Option<u64>,
         /// The caller's own name for this prompt. Sent again with it, even after a restart, the
         /// prompt is not typed again.
@@ -27,10 +29,14 @@ method! {
 
 method! {
     /// Replies once the prompt is stored. The agent gets it when it is ready and nothing is being
-    /// asked, even after a reboot. If that fails, it stays in the pane's `queue`, with the reason.
+    /// asked, even after a reboot, and one that was quit gets it once it is resumed. If that fails, it
+    /// stays in the pane's `queue`, with the reason.
     "pane.queue", QueuePrompt {
         pub pane: String,
         pub text: String,
+        /// As for `pane.prompt`.
+        #[serde(default)]
+        pub attachments: Vec<String>,
         /// As for `pane.prompt`.
         pub key: String,
         /// Who it is from, such as a device.
@@ -45,8 +51,10 @@ method! {
 }
 
 method! {
-    /// Takes a queued prompt or a draft back, and replies with its text.
-    "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> PaneText,
+    /// Takes a waiting prompt or a draft back. It fails with `too_late` once typing has begun. A
+    /// prompt that arrives with this key afterwards is not given. If the reply with a queued prompt is
+    /// lost, asking again repeats it.
+    "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> TakenBack,
     access: Control,
     route: |it| Routing::change(&mut it.pane).resend_if(true),
 }
@@ -79,3 +87,13 @@ impl Qualify for Submitted {
         self.pane.qualify(host);
     }
 }
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TakenBack {
+    pub text: String,
+    /// Their ids can go with another prompt.
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
+}
+
+impl Qualify for TakenBack {}

@@ -1,10 +1,11 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use rekindle_model::Lifecycle;
 use rekindle_protocol::methods::{
     self, QueuePrompt, ShowPane, Submitted, TurnEnd, TurnOutcome, UnqueuePrompt,
 };
+use rekindle_protocol::view::Process;
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::timeout::Timeout;
@@ -20,9 +21,12 @@ const BLOCKED: u8 = 3;
 pub(crate) struct Prompt {
     pane: String,
     /// The prompt, or - to read it from stdin
-    #[arg(allow_hyphen_values = true)]
-    text: String,
-    /// Leave it with the server, which gives it to the agent when that is ready; prints its key
+    #[arg(allow_hyphen_values = true, required_unless_present = "attach")]
+    text: Option<String>,
+    /// Send this image or file with it; up to 10 of 20 MiB each
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// Leave it with the server, which gives it to the agent when that is ready or is resumed; prints its key
     #[arg(long, conflicts_with_all = ["wait", "deadline"])]
     queue: bool,
     /// If the input box holds a draft, keep that with the pane and type in its place
@@ -36,8 +40,8 @@ pub(crate) struct Prompt {
 #[derive(clap::Args)]
 pub(crate) struct Unqueue {
     pane: String,
-    /// As `prompt --queue` and `show` print it
-    key: String,
+    /// As `prompt --queue` and `show` print it; without it, the last prompt that waits
+    key: Option<String>,
 }
 
 /// Tell an agent to go on with the turn that a crash or a reboot cut short
@@ -75,28 +79,50 @@ impl Interrupt {
 impl Prompt {
     pub(crate) fn run(self, session: &Session) -> Done {
         let pane = session.pane(&self.pane)?;
-        let text =
-            if self.text == "-" { input::read("the prompt", Path::new("-"))? } else { self.text };
-        if self.queue {
-            let params =
-                QueuePrompt { pane, text, key: new_key(), sender: None, replace: self.replace };
-            session.out.print(&session.ask(|| params.clone())?, |_| format!("{}\n", params.key));
-            return SUCCESS;
-        }
+        let text = match self.text.unwrap_or_default() {
+            dash if dash == "-" => input::read("the prompt", Path::new("-"))?,
+            text => text,
+        };
         if self.follow.wait {
             require_turns(session, &pane)?;
         }
-        self.follow.run(session, &session.prompt(&pane, &text, self.replace, &self.follow.timeout)?)
+        let (attachments, replace) = (session.upload(&pane, &self.attach)?, self.replace);
+        if self.queue {
+            let params =
+                QueuePrompt { pane, text, attachments, key: new_key(), sender: None, replace };
+            let view = session.ask(|| params.clone())?;
+            session.out.print(&view, |_| format!("{}\n", params.key));
+            if view.quit_agent.is_some()
+                || matches!(view.process, Process::Resumable | Process::Exited)
+            {
+                let resume = Remedy::Resume { pane: view.id }.as_command(None);
+                session.out.warn_people(&[format!("the prompt waits for its agent; {resume}")]);
+            }
+            return SUCCESS;
+        }
+        let prompt = methods::Prompt { pane, text, attachments, replace, ..Default::default() };
+        self.follow.run(session, &session.prompt(prompt, &self.follow.timeout)?)
     }
 }
 
 impl Unqueue {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let taken =
-            session.call(&UnqueuePrompt { pane: session.pane(&self.pane)?, key: self.key })?;
+        let pane = session.pane(&self.pane)?;
+        let key = self.key.map_or_else(|| last_queued(session, &pane), Ok)?;
+        let taken = session.ask(|| UnqueuePrompt { pane: pane.clone(), key: key.clone() })?;
         session.out.print(&taken, |it| harmless_lines(&it.text));
+        let files = taken.attachments.iter().map(|it| format!("it had the file {}", it.path));
+        session.out.warn_people(&Vec::from_iter(files));
         SUCCESS
     }
+}
+
+fn last_queued(session: &Session, pane: &str) -> Result<String, Error> {
+    let mut view = session.ask(|| ShowPane { pane: pane.to_owned() })?;
+    view.queue.pop().map(|it| it.key).ok_or_else(|| {
+        let hint = Remedy::command(format!("chat {}", view.id), "shows those that its agent has");
+        Error::new(Code::UnknownPrompt, format!("no prompt waits for {}", view.id), hint)
+    })
 }
 
 fn harmless_lines(text: &str) -> String {
@@ -165,7 +191,7 @@ fn report(
 
 fn require_turns(session: &Session, pane: &str) -> Result<(), Error> {
     let pane = session.ask(|| ShowPane { pane: pane.to_owned() })?;
-    if pane.agent.is_none() && pane.lifecycle == Lifecycle::Unknown {
+    if pane.agent.is_none() && pane.quit_agent.is_none() && pane.lifecycle == Lifecycle::Unknown {
         let message = format!(
             "{} runs no agent, so there is no turn to wait for; nothing was typed",
             pane.id

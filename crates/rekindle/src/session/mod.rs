@@ -4,6 +4,7 @@ pub(crate) mod caller;
 pub(crate) mod patience;
 mod starting;
 pub(crate) mod turns;
+mod uploads;
 
 use std::io;
 use std::time::{Duration, Instant};

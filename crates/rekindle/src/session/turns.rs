@@ -11,21 +11,10 @@ use crate::commands::timeout::Timeout;
 use crate::session::Session;
 
 impl Session {
-    pub(crate) fn prompt(
-        &self,
-        pane: &str,
-        text: &str,
-        replace: bool,
-        timeout: &Timeout,
-    ) -> Result<Submitted, Error> {
-        let key = new_key();
-        self.ask(|| Prompt {
-            pane: pane.to_owned(),
-            text: text.to_owned(),
-            key: Some(key.clone()),
-            replace,
-            timeout_ms: timeout.left_ms(),
-        })
+    /// It gives the prompt its key and its timeout.
+    pub(crate) fn prompt(&self, prompt: Prompt, timeout: &Timeout) -> Result<Submitted, Error> {
+        let key = Some(new_key());
+        self.ask(|| Prompt { key: key.clone(), timeout_ms: timeout.left_ms(), ..prompt.clone() })
     }
 
     pub(crate) fn wait_turn(

@@ -3,6 +3,7 @@
 
 mod archive;
 mod attach;
+mod attachments;
 mod automation;
 mod bad_input;
 mod caller;

@@ -1,8 +1,9 @@
 //! Delivering a prompt exactly once.
 
 use rekindle_testkit::{Fake, Gate, Instance, Run, until};
+use serde_json::{Value, json};
 
-use crate::assert_holds;
+use crate::{assert_holds, chat, conversation, type_agent};
 
 fn lines(count: usize) -> String {
     (1..=count).map(|line| format!("line {line}")).collect::<Vec<_>>().join("\n")
@@ -140,4 +141,89 @@ fn a_queue_that_cannot_be_read_at_first_is_given_once_it_can() {
     database.execute("ALTER TABLE queue RENAME hidden TO text", []).unwrap();
     turn.open("");
     until("the prompt has arrived", || claude.prompts().last().is_some_and(|it| it == "later"));
+}
+
+#[test]
+fn an_agent_that_was_quit_in_a_shell_keeps_its_chat_and_its_prompts_until_it_is_resumed() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 2);
+    instance.run("new --name a");
+    let id = type_agent(&instance, "a", "claude");
+    instance.run("prompt a @hang");
+    ["/exit", "'touch before'"]
+        .iter()
+        .for_each(|it| _ = instance.run(&format!("prompt a --queue {it}")));
+    instance.run("interrupt a");
+    instance.await_field("a", "/queue/0/awaits", &*id);
+    instance.await_field("a", "/remedy/kind", "resume");
+    assert_holds(&instance.error(1, "prompt a 'touch now'")["message"].to_string(), "was quit");
+    assert_holds(&instance.call("prompt a --queue 'touch after'").finish().stderr, "resume p1");
+
+    instance.reboot();
+    instance.enter("a", "echo alone$((1+1))");
+    instance.await_text("a", "alone2");
+    let pane = instance.await_field("a", "/remedy/kind", "resume");
+    assert_eq!((&pane["agent"], &pane["quit_agent"]["name"]), (&Value::Null, &json!("claude")));
+    assert_holds(&instance.run("chat a"), "re: hello");
+    assert_eq!(claude.invocations().len(), 1);
+
+    instance.run("resume a");
+    instance.run("prompt a last --wait");
+    assert_eq!(conversation(&instance, "a"), id);
+    assert_eq!(claude.prompts().split_off(2), ["/exit", "touch before", "touch after", "last"]);
+    assert_eq!(
+        ["before", "now", "after"].map(|it| instance.read(&format!("project/{it}"))),
+        [None, None, None]
+    );
+}
+
+#[test]
+fn a_prompt_for_a_quit_agent_is_given_by_a_resume_and_not_by_a_fresh_start() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 3);
+    chat(&instance, "a", "claude");
+    let quit_and_queue = |text: &str| {
+        instance.run("prompt a /exit");
+        instance.run("wait a --until resumable");
+        instance.run(&format!("prompt a --queue {text}"));
+        until("it awaits the conversation", || {
+            instance.show("a")["queue"][0]["awaits"].is_string()
+        });
+        instance.reboot();
+        instance.run("wait a --until resumable");
+    };
+    quit_and_queue("wanted");
+    instance.run("resume a");
+    quit_and_queue("stale");
+    instance.run("resume a --fresh");
+    instance.await_field("a", "/queue/0/problem/code", "not_submitted");
+    assert_holds(&instance.run("inbox"), "did not get a prompt");
+    assert_eq!(instance.run("unqueue a"), "stale\n");
+    assert_eq!(claude.prompts(), ["hello", "/exit", "wanted", "/exit"]);
+}
+
+#[test]
+fn taking_a_prompt_back_is_truthful_and_holds_against_a_lost_reply_or_a_late_copy() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    let queue = |key: &str, text: &str| {
+        let params = json!({ "pane": "a", "key": key, "text": text });
+        instance.request(&json!({ "v": 1, "method": "pane.queue", "params": params }).to_string())
+    };
+    queue("taken", "@hang");
+    instance.run("wait a --until working");
+    queue("regretted", "two\nlines");
+    assert_eq!(instance.error(1, "unqueue a taken")["code"], "too_late");
+    assert_eq!(instance.error(1, "unqueue a late")["code"], "unknown_prompt");
+    assert_eq!(instance.run("unqueue a"), "two\nlines\n");
+    instance.kill_server();
+    assert_eq!(instance.run("unqueue a regretted"), "two\nlines\n");
+    for key in ["regretted", "late"] {
+        assert_eq!(queue(key, "unwanted")["result"]["queue"], json!([]));
+    }
+    instance.run("interrupt a");
+    instance.run("prompt a last --wait");
+    assert_holds(&instance.error(1, "unqueue a taken")["message"].to_string(), "has it already");
+    assert_eq!(claude.prompts(), ["hello", "@hang", "last"]);
 }

@@ -7,26 +7,32 @@ use rekindle_model::text::one_line;
 use rekindle_model::typing::{Needs, Prompt, Sender};
 use rekindle_model::{CONTINUE, PaneId};
 use rekindle_protocol::methods::{
-    self, Continue, Interrupt, PaneText, QueuePrompt, Submitted, UnqueuePrompt,
+    self, Continue, Interrupt, QueuePrompt, Submitted, TakenBack, UnqueuePrompt,
 };
-use rekindle_protocol::view::{PaneView, Queued};
+use rekindle_protocol::view::{Attachment, PaneView, Queued};
 use rekindle_protocol::{Code, Error};
 
 use crate::panes::Owner;
 use crate::server::Shared;
-use crate::{Answer, hosts};
+use crate::{Answer, attachments, hosts};
 
 const LONGEST_KEY: usize = 128;
 
 pub(super) async fn prompt(server: Shared, params: methods::Prompt) -> Answer<Submitted> {
     let owner = Owner::find(&server, &params.pane)?;
-    let prompt = checked(params.key, &params.text, caller(params.timeout_ms))?;
-    let needs = if owner.pane()?.shown_agent().is_some() { Needs::Agent } else { Needs::Terminal };
+    let files = attachments::claim(&server, params.attachments).await?;
+    let prompt = checked(params.key, &params.text, files, caller(params.timeout_ms))?;
+    let has_agent = owner.pane()?.addressee().is_some();
+    if !has_agent && !prompt.attachments.is_empty() {
+        let message = format!("{} has no agent to take a file; nothing was typed", owner.id);
+        return Err(Error::new(Code::NotRunning, message, "start one there first"));
+    }
+    let needs = if has_agent { Needs::Agent } else { Needs::Terminal };
     owner.give(Prompt { needs, replaces_draft: params.replace, ..prompt }).await
 }
 
 pub(super) async fn go_on(server: Shared, params: Continue) -> Answer<Submitted> {
-    let prompt = checked(None, CONTINUE, caller(params.timeout_ms))?;
+    let prompt = checked(None, CONTINUE, Vec::new(), caller(params.timeout_ms))?;
     Owner::find(&server, &params.pane)?
         .give(Prompt { needs: Needs::InterruptedTurn, ..prompt })
         .await
@@ -34,15 +40,24 @@ pub(super) async fn go_on(server: Shared, params: Continue) -> Answer<Submitted>
 
 pub(super) async fn queue(server: Shared, params: QueuePrompt) -> Answer<PaneView> {
     let owner = Owner::find(&server, &params.pane)?;
-    let prompt = checked(Some(params.key), &params.text, Sender::Queue)?;
-    let (key, sender) = (prompt.key.clone(), params.sender.as_deref().map(one_line));
-    let view = Queued { key, text: one_line(&prompt.text), sender, problem: None };
+    let files = attachments::claim(&server, params.attachments).await?;
+    let prompt = checked(Some(params.key), &params.text, files, Sender::Queue)?;
+    let view = Queued {
+        key: prompt.key.clone(),
+        text: one_line(&prompt.text),
+        attachments: prompt.attachments.clone(),
+        sender: params.sender.as_deref().map(one_line),
+        ..Queued::default()
+    };
     owner.queue(Prompt { replaces_draft: params.replace, ..prompt }, view).await?;
     server.view(owner.id)
 }
 
-pub(super) async fn unqueue(server: Shared, params: UnqueuePrompt) -> Answer<PaneText> {
-    Ok(PaneText { text: Owner::find(&server, &params.pane)?.take_back(params.key).await? })
+pub(super) async fn unqueue(server: Shared, params: UnqueuePrompt) -> Answer<TakenBack> {
+    let taken = Owner::find(&server, &params.pane)?.take_back(checked_key(params.key)?).await?;
+    // The text goes back to its user even if a file has been deleted.
+    _ = attachments::renew(&server, &taken.attachments).await;
+    Ok(taken)
 }
 
 pub(super) async fn interrupt(server: Shared, params: Interrupt) -> Answer<()> {
@@ -72,14 +87,26 @@ fn caller(timeout_ms: Option<u64>) -> Sender {
     }
 }
 
-fn checked(key: Option<String>, text: &str, sender: Sender) -> Answer<Prompt> {
-    let key = key.unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+fn checked(
+    key: Option<String>,
+    text: &str,
+    attachments: Vec<Attachment>,
+    sender: Sender,
+) -> Answer<Prompt> {
+    let key = checked_key(key.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()))?;
     let text = composer::submittable(text);
-    if key.len() > LONGEST_KEY {
-        Err(Error::new(Code::Usage, "the key is too long", "use a UUID"))
-    } else if text.is_empty() {
+    if text.is_empty() && attachments.is_empty() {
         Err(Error::new(Code::Usage, "the prompt is empty", "give some text"))
+    } else if composer::is_command(text.trim_start()) && !attachments.is_empty() {
+        // After `!`, a file's path would be run.
+        let message = "a command that starts with / or ! takes no files";
+        Err(Error::new(Code::Usage, message, "send them with a prompt of their own"))
     } else {
-        Ok(Prompt::new(key, text, sender))
+        Ok(Prompt { attachments, ..Prompt::new(key, text, sender) })
     }
+}
+
+fn checked_key(key: String) -> Answer<String> {
+    let too_long = || Error::new(Code::Usage, "the key is too long", "use a UUID");
+    (key.len() <= LONGEST_KEY).then_some(key).ok_or_else(too_long)
 }

@@ -13,7 +13,7 @@ use crate::background::{Boxed, within};
 use crate::hosts::{Forwarded, Reply};
 use crate::panes::{answering, arming, await_saves, forking, resuming};
 use crate::server::Shared;
-use crate::{Answer, chat, conversations, doctor, journals, tasks, waits};
+use crate::{Answer, attachments, chat, conversations, doctor, journals, tasks, waits};
 
 type Pending = Boxed<'static, Answer<(Box<RawValue>, Then)>>;
 
@@ -81,6 +81,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(terminal::history)
         .method(terminal::send)
         .method(terminal::keys)
+        .method(attachments::upload)
         .method(prompts::prompt)
         .method(prompts::queue)
         .method(prompts::unqueue)

@@ -3,7 +3,7 @@
 use rekindle_model::PaneId;
 use rekindle_model::typing::{Attempt, Prompt, Sender};
 use rekindle_protocol::Error;
-use rekindle_protocol::methods::Submitted;
+use rekindle_protocol::methods::{Submitted, TakenBack};
 use rekindle_protocol::view::Queued;
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Db, DbResult, Writer, json};
 
 const KEPT: i64 = 1000;
-/// For each pane.
-const KEPT_DRAFTS: i64 = 5;
+/// How many drafts a pane keeps, and how many prompts that were taken back.
+const KEPT_ASIDE: i64 = 5;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,7 +31,8 @@ impl Db {
     /// The prompts that the agent has yet to take, and the drafts, as clients see them.
     pub(crate) fn queue(&self, pane: PaneId) -> DbResult<(Vec<Queued>, Vec<Queued>)> {
         let sql = "SELECT view FROM queue LEFT JOIN prompts USING (pane, key)
-            WHERE pane = ? AND (kind = 'draft') = ? AND state ->> '$.begun.reached' IS NOT 'turn'
+            WHERE pane = ? AND (kind = 'draft') = ? AND kind != 'withdrawn'
+                AND state ->> '$.begun.reached' IS NOT 'turn'
             ORDER BY queue.id";
         let mut select = self.connection.prepare_cached(sql)?;
         let mut list = |are_drafts: bool| {
@@ -44,21 +45,33 @@ impl Db {
 
     /// The queued prompts that have neither failed nor been saved by the agent, oldest first.
     pub(crate) fn unfinished_prompts(&self, pane: PaneId) -> DbResult<Vec<Prompt>> {
-        let sql = "SELECT key, text, kind = 'replacing', coalesce(state -> 'begun', 'null')
+        let sql = "SELECT key, text, kind = 'replacing', coalesce(state -> 'begun', 'null'), view
             FROM queue LEFT JOIN prompts USING (pane, key)
-            WHERE pane = ? AND kind != 'draft' AND view ->> 'problem' IS NULL ORDER BY queue.id";
+            WHERE pane = ? AND kind IN ('prompt', 'replacing') AND view ->> 'problem' IS NULL
+            ORDER BY queue.id";
         let mut select = self.connection.prepare_cached(sql)?;
         let prompts = select.query_map([pane.number], |row| {
             let prompt = Prompt::new(row.get(0)?, row.get(1)?, Sender::Queue);
-            Ok(Prompt { replaces_draft: row.get(2)?, attempt: json(row, 3)?, ..prompt })
+            let Queued { attachments, awaits, .. } = json(row, 4)?;
+            Ok(Prompt {
+                attachments,
+                awaits,
+                replaces_draft: row.get(2)?,
+                attempt: json(row, 3)?,
+                ..prompt
+            })
         })?;
         Ok(prompts.collect::<Result<_, _>>()?)
     }
 
-    pub(crate) fn queued_text(&self, pane: PaneId, key: &str) -> DbResult<Option<String>> {
-        let mut select =
-            self.connection.prepare_cached("SELECT text FROM queue WHERE pane = ? AND key = ?")?;
-        Ok(select.query_row((pane.number, key), |row| row.get(0)).optional()?)
+    /// A prompt or a draft that waits, or a prompt that was lately taken back.
+    pub(crate) fn queued(&self, pane: PaneId, key: &str) -> DbResult<Option<TakenBack>> {
+        let sql = "SELECT text, view FROM queue WHERE pane = ? AND key = ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let found = select.query_row((pane.number, key), |row| {
+            Ok(TakenBack { text: row.get(0)?, attachments: json::<Queued>(row, 1)?.attachments })
+        });
+        Ok(found.optional()?)
     }
 }
 
@@ -74,9 +87,25 @@ impl Writer<'_> {
 
     pub(crate) fn keep_draft(&self, pane: PaneId, view: &Queued, text: &str) -> DbResult<()> {
         self.put(pane, view, text, "draft")?;
+        self.keep_latest(pane, "draft")
+    }
+
+    /// A draft is forgotten. A prompt is kept out of sight, since the reply with its text may be lost.
+    pub(crate) fn withdraw(&self, pane: PaneId, key: &str) -> DbResult<()> {
+        let sql = "REPLACE INTO queue (pane, key, view, text, kind)
+            SELECT pane, key, view, text, 'withdrawn' FROM queue WHERE pane = ? AND key = ? AND kind != 'draft'";
+        self.run(sql, (pane.number, key))?;
+        self.run(
+            "DELETE FROM queue WHERE pane = ? AND key = ? AND kind = 'draft'",
+            (pane.number, key),
+        )?;
+        self.keep_latest(pane, "withdrawn")
+    }
+
+    fn keep_latest(&self, pane: PaneId, kind: &str) -> DbResult<()> {
         let sql = "DELETE FROM queue WHERE id IN
-            (SELECT id FROM queue WHERE pane = ? AND kind = 'draft' ORDER BY id DESC LIMIT -1 OFFSET ?)";
-        self.run(sql, (pane.number, KEPT_DRAFTS))
+            (SELECT id FROM queue WHERE pane = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
+        self.run(sql, (pane.number, kind, KEPT_ASIDE))
     }
 
     fn put(&self, pane: PaneId, view: &Queued, text: &str, kind: &str) -> DbResult<()> {
@@ -92,6 +121,17 @@ impl Writer<'_> {
     pub(crate) fn note_problem(&self, pane: PaneId, key: &str, problem: &Error) -> DbResult<()> {
         let sql = "UPDATE queue SET view = json_set(view, '$.problem', json(?)) WHERE pane = ? AND key = ?";
         self.run(sql, (serde_json::to_string(problem)?, pane.number, key))
+    }
+
+    pub(crate) fn note_awaited(
+        &self,
+        pane: PaneId,
+        key: &str,
+        conversation: Option<&str>,
+    ) -> DbResult<()> {
+        let sql =
+            "UPDATE queue SET view = json_set(view, '$.awaits', ?) WHERE pane = ? AND key = ?";
+        self.run(sql, (conversation, pane.number, key))
     }
 
     /// With no state, the key is as if it had never been sent.

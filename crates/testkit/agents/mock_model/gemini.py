@@ -1,9 +1,13 @@
 """Gemini generateContent, for Gemini CLI."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from . import script
 from .script import Call, Json, Step
+
+# The files that a prompt mentions follow it, after this heading.
+MENTIONED_FILES = "--- Content from referenced files ---"
 
 
 def tool_names(request: Json) -> set[str]:
@@ -15,7 +19,9 @@ def next_step(request: Json) -> Step:
     if not tool_names(request):  # summaries and other background requests
         return script.SIDE_REQUEST
     # Context and unanswered prompts share one message, in which the newest part is last.
-    last = request["contents"][-1]["parts"][-1]
+    parts = request["contents"][-1]["parts"]
+    own = takewhile(lambda part: part.get("text", "").strip() != MENTIONED_FILES, parts)
+    last = [part for part in own if "inlineData" not in part][-1]
     return script.AFTER_TOOL if "functionResponse" in last else Step.parse(last.get("text", ""))
 
 

@@ -18,7 +18,7 @@ Call = tuple[str, Json]
 VERBS = "say|think|run|tool|patch|ask|task|code|slow|gate|error"
 # Some agents put the prompt between tags.
 DIRECTIVE = re.compile(rf"(?m)(?:^|[\s>])[@%]({VERBS}) (.+?)(?:</\w+>)?$")
-INJECTED = ("<system-reminder>", "<environment_details>")
+INJECTED = ("<system-reminder>", "<environment_details>", "[Image: ")
 TICK_SECONDS = 0.5
 INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
 THOUGHT = "mock reasoning"

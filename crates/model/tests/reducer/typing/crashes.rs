@@ -74,7 +74,7 @@ impl Machine {
                 let attempt = self.database.attempts.get(&key).cloned();
                 let prompt =
                     Prompt { attempt, ..Prompt::new(key, text.to_string(), Sender::Queue) };
-                self.tell(Event::Asked(prompt));
+                self.tell(Event::Asked(prompt.into()));
             }
         }
     }
@@ -166,6 +166,7 @@ impl Machine {
                 self.database.outcomes.insert(prompt.key, outcome);
                 self.synced = self.database.clone();
             }
+            Some(Action::Await(..)) => unreachable!("no agent is quit here"),
             Some(Action::KeepDraft(text)) => panic!("{text:?} was taken for a draft"),
         }
     }

@@ -1,5 +1,7 @@
 //! Typing, with a given clock.
 
+mod absence;
+mod attachments;
 mod crashes;
 mod interrupt;
 mod ready;
@@ -7,7 +9,7 @@ mod submit;
 
 use std::time::{Duration, Instant};
 
-use rekindle_agents::composer::{Draft, Extent, InputBox, Mode};
+use rekindle_agents::composer::{Draft, Extent, FileSigns, InputBox, Mode};
 use rekindle_model::typing::*;
 
 use super::*;
@@ -35,6 +37,7 @@ fn mode(hides_turn: bool) -> InputBox {
 fn look(input: InputBox, drawn: Instant) -> Look {
     Look {
         input,
+        files: FileSigns::default(),
         shows_work: false,
         shows_fading_state: false,
         has_loaded: true,
@@ -85,7 +88,7 @@ impl Desk {
     /// Times are told from the last prompt.
     fn send(&mut self, prompt: Prompt) -> &mut Self {
         self.start = self.now;
-        self.typist.step(Event::Asked(prompt), self.now);
+        self.typist.step(Event::Asked(prompt.into()), self.now);
         self
     }
 
@@ -121,7 +124,7 @@ impl Desk {
                     self.story.apply(Record::LaunchPromptTyped);
                     None
                 }
-                Action::Store(..) | Action::ReadTranscript(_) => None,
+                Action::Store(..) | Action::Await(..) | Action::ReadTranscript(_) => None,
             }));
             if !told.is_empty() {
                 let time = (self.now - self.start).as_secs_f32();

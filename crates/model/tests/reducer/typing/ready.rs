@@ -83,16 +83,6 @@ fn no_queued_prompt_overtakes_one_that_failed() {
 }
 
 #[test]
-fn the_queue_outlasts_a_shutdown_but_not_a_quit() {
-    let mut desk = Desk::new(at_rest());
-    desk.story.apply(Record::Shutdown);
-    assert_eq!(desk.queue("later").ask("now").next(), "0 s: now: NotRunning");
-    assert_eq!(desk.next(), "waits");
-    desk.story.apply(Record::Held { hold: Hold::new(HoldKind::Quit, "you quit") });
-    assert_eq!(desk.next(), "0 s: later: NotRunning");
-}
-
-#[test]
 fn a_mode_is_left_before_anything_is_pasted() {
     let mut desk = Desk::new(at_rest());
     assert_eq!(desk.show(mode(false)).ask("hi").next(), "0 s: LeaveMode");

@@ -112,23 +112,6 @@ fn both_kinds_of_wait_fail_if_the_agent_dies() {
 }
 
 #[test]
-fn a_queued_prompt_never_reaches_the_shell_that_its_agent_has_left() {
-    let instance = Instance::default();
-    Fake::plain(&instance, "bin/claude", 1);
-    instance.run("new --name a");
-    crate::type_agent(&instance, "a", "claude");
-    instance.run("prompt a @hang");
-    let [_, key] =
-        ["/exit", "'touch owned'"].map(|it| instance.run(&format!("prompt a --queue {it}")));
-    instance.run("interrupt a");
-    instance.await_field("a", "/queue/0/problem/code", "not_running");
-    assert_holds(&instance.run("inbox"), "did not get a prompt");
-    assert_eq!(instance.run(&format!("unqueue a {key}")), "touch owned\n");
-    assert_eq!(instance.error(1, "prompt a --queue again")["code"], "not_running");
-    assert_eq!(instance.read("project/owned"), None);
-}
-
-#[test]
 fn a_wait_for_a_turn_fails_if_its_agent_dies_even_though_that_comes_back() {
     let instance = Instance::default();
     Fake::plain(&instance, "bin/claude", 2);

@@ -35,8 +35,37 @@ fn is_interrupted(instance: &Instance, model: &MockModel, words: &str) {
     assert_eq!(said(instance).pop().unwrap(), "%say next");
 }
 
+/// An image and a file reach the model. `reads` is empty for each that comes with the prompt, and
+/// otherwise has the directive with which the model reads its `PATH`.
+fn takes_files((instance, model): (Instance, MockModel), reads: [&str; 2]) {
+    instance.write("an image.PNG", include_bytes!("../../../../web/page/static/icon.png"));
+    instance.write("notés.txt", "the attached words");
+    let prompt = "prompt a '%say seen' --attach '~/an image.PNG' --attach ~/notés.txt --wait";
+    assert_eq!(instance.run(prompt), "seen\n");
+    let files = [("an_image.png", "iVBORw0KGgo"), ("notés.txt", "the attached words")];
+    for ((name, sign), read) in files.into_iter().zip(reads) {
+        if read.is_empty() {
+            assert_holds(&model.request_with("%say seen").to_string(), sign);
+            continue;
+        }
+        let all = walkdir::WalkDir::new(instance.path("rekindle/state/attachments"));
+        let file = all.into_iter().flatten().find(|it| it.file_name() == name).unwrap();
+        let path = file.path().to_str().unwrap();
+        assert_holds(&model.request_with("%say seen").to_string(), path);
+        if instance.call("prompt a --wait").arg(read.replace("PATH", path)).finish().status == 3 {
+            instance.run("answer a allow");
+        }
+        model.request_with(sign);
+    }
+}
+
 /// `shell_mode` is what the screen shows after `!`, for an agent that has such a mode.
-fn takes_prompts(command: &str, file: &str, settings: &str, shell_mode: Option<&str>) {
+fn takes_prompts(
+    command: &str,
+    file: &str,
+    settings: &str,
+    shell_mode: Option<&str>,
+) -> (Instance, MockModel) {
     let (instance, model) = started(command, file, settings);
     if let Some(sign) = shell_mode {
         instance.run("send a !");
@@ -58,6 +87,7 @@ fn takes_prompts(command: &str, file: &str, settings: &str, shell_mode: Option<&
     assert_eq!(instance.run(&format!("unqueue a {key}")), "my own\nwords\n");
 
     is_interrupted(&instance, &model, &"Please look at this again.\n".repeat(25));
+    (instance, model)
 }
 
 /// Keys that erase a draft would act in a menu: one of Pi's deletes a conversation.
@@ -120,14 +150,26 @@ const PI_KEYS: &str =
     r#"{ "tui.input.submit": "f6", "tui.input.newLine": "enter", "app.interrupt": "f7" }"#;
 
 real! {
-    claude_with_other_keys:
-        takes_prompts(CLAUDE, "claude/keybindings.json", &claude_keys(), Some("for shell mode"));
-    codex_with_other_keys: takes_prompts("codex", "codex/config.toml", CODEX_KEYS, Some("Shell mode"));
-    gemini_with_other_keys:
-        takes_prompts("gemini", "home/.gemini/keybindings.json", GEMINI_KEYS, Some("shell mode enabled"));
-    opencode_with_other_keys:
-        takes_prompts("opencode", "home/.config/opencode/tui.json", OPENCODE_KEYS, Some("exit shell mode"));
-    pi_with_other_keys: takes_prompts("pi", "pi/keybindings.json", PI_KEYS, None);
+    claude_with_other_keys: takes_files(
+        takes_prompts(CLAUDE, "claude/keybindings.json", &claude_keys(), Some("for shell mode")),
+        ["", ""],
+    );
+    codex_with_other_keys: takes_files(
+        takes_prompts("codex", "codex/config.toml", CODEX_KEYS, Some("Shell mode")),
+        ["", "%run cat PATH"],
+    );
+    gemini_with_other_keys: takes_files(
+        takes_prompts("gemini", "home/.gemini/keybindings.json", GEMINI_KEYS, Some("shell mode enabled")),
+        [r#"%tool read_file {"file_path":"PATH"}"#, ""],
+    );
+    opencode_with_other_keys: takes_files(
+        takes_prompts("opencode", "home/.config/opencode/tui.json", OPENCODE_KEYS, Some("exit shell mode")),
+        ["", r#"%tool read {"filePath":"PATH"}"#],
+    );
+    pi_with_other_keys: takes_files(
+        takes_prompts("pi", "pi/keybindings.json", PI_KEYS, None),
+        ["", r#"%tool read {"path":"PATH"}"#],
+    );
 
     gemini_shelves_a_long_draft: shelves_a_long_draft("gemini", "C-p");
     pi_shelves_a_long_draft: shelves_a_long_draft("pi", "Up");

@@ -2,7 +2,7 @@
 
 use rekindle_model::text::one_line;
 use rekindle_model::typing::{Failure, Given, Prompt};
-use rekindle_model::{Hint, Pane};
+use rekindle_model::{Hint, Pane, PaneId};
 use rekindle_protocol::methods::Submitted;
 use rekindle_protocol::{Code, Error, Remedy};
 
@@ -36,7 +36,17 @@ pub(super) fn word(
         )
     };
     Err(match failure {
+        Failure::NotRunning if let Some(agent) = pane.quit_guest() => {
+            let why =
+                format!("{} was quit, and the shell of {id} would run the text", agent.profile);
+            untyped(Code::NotRunning, why, Remedy::Resume { pane: id }.into())
+        }
         Failure::NotRunning => not_running(pane),
+        Failure::OtherConversation => untyped(
+            Code::NotSubmitted,
+            format!("it was meant for another conversation than the one that {id} has now"),
+            "send it again if it is for this one too".into(),
+        ),
         Failure::NotInterrupted => {
             let message = format!("{} has no interrupted turn; nothing was typed", pane.label());
             Error::new(Code::NotInterrupted, message, "give it a new prompt")
@@ -100,6 +110,23 @@ pub(super) fn cut_short() -> Error {
     Error::new(Code::NotSubmitted, message, "look whether it did, before you send it again")
 }
 
-pub(super) fn no_longer_waits() -> Error {
-    Error::new(Code::Failed, "that prompt no longer waits", "the agent may have it already")
+/// What the sender of a prompt is told.
+pub(super) fn taken_back() -> Error {
+    Error::new(
+        Code::UnknownPrompt,
+        "the prompt was taken back; nothing was typed",
+        "send it again, with a new key",
+    )
+}
+
+pub(super) fn unknown_prompt(pane: PaneId) -> Error {
+    let hint = Remedy::command(format!("show {pane}"), "lists those that do");
+    Error::new(Code::UnknownPrompt, format!("no prompt with that key waits for {pane}"), hint)
+}
+
+pub(super) fn too_late(pane: PaneId, has_arrived: bool) -> Error {
+    let why =
+        if has_arrived { "the agent has it already" } else { "it has been typed for the agent" };
+    let hint = Remedy::Look { pane }.after("interrupt the agent to stop its work");
+    Error::new(Code::TooLate, format!("it is too late to take that prompt back: {why}"), hint)
 }

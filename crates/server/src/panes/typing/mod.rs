@@ -10,9 +10,9 @@ use std::time::Instant;
 
 use rekindle_model::Record;
 use rekindle_model::supervision::RETRY;
-use rekindle_model::typing::{Action, Event, Fault, Prompt, Typist};
+use rekindle_model::typing::{Action, Event, Fault, Prompt, Reached, Typist};
 use rekindle_protocol::Error;
-use rekindle_protocol::methods::Submitted;
+use rekindle_protocol::methods::{Submitted, TakenBack};
 use rekindle_protocol::view::Queued;
 use tokio::sync::mpsc;
 
@@ -28,8 +28,8 @@ pub(super) enum Request {
     Give(Prompt, Reply<Submitted>),
     /// Replies once it is stored.
     Queue(Prompt, Queued, Reply<()>),
-    /// Replies with the text of the queued prompt or the draft that has this key.
-    TakeBack(String, Reply<String>),
+    /// Replies with the waiting prompt or the draft that has this key.
+    TakeBack(String, Reply<TakenBack>),
 }
 
 impl Owner {
@@ -41,7 +41,7 @@ impl Owner {
         self.ask(&self.prompts, |reply| Request::Queue(prompt, view, reply)).await
     }
 
-    pub(crate) async fn take_back(&self, key: String) -> Answer<String> {
+    pub(crate) async fn take_back(&self, key: String) -> Answer<TakenBack> {
         self.ask(&self.prompts, |reply| Request::TakeBack(key, reply)).await
     }
 }
@@ -57,7 +57,7 @@ pub(super) async fn drive(owner: &Owner, mut requests: mpsc::Receiver<Box<Reques
         tokio::time::sleep(RETRY).await;
     };
     for prompt in unfinished {
-        driver.typist.step(Event::Asked(prompt), Instant::now());
+        driver.typist.step(Event::Asked(prompt.into()), Instant::now());
     }
     loop {
         changes.mark_unchanged();
@@ -120,7 +120,7 @@ impl<'a> Driver<'a> {
                     Err(error) => return drop(reply.send(Err(error))),
                 };
                 self.waiters.push((prompt.key.clone(), reply));
-                self.typist.step(Event::Asked(prompt), Instant::now());
+                self.typist.step(Event::Asked(prompt.into()), Instant::now());
             }
             Request::Queue(prompt, _, reply) if self.typist.prompt(&prompt.key).is_some() => {
                 _ = reply.send(Ok(()));
@@ -128,24 +128,24 @@ impl<'a> Driver<'a> {
             Request::Queue(prompt, view, reply) => {
                 let added = self.records.enqueue(prompt.clone(), view).await;
                 if added == Ok(true) {
-                    self.typist.step(Event::Asked(prompt), Instant::now());
+                    self.typist.step(Event::Asked(prompt.into()), Instant::now());
                 }
                 _ = reply.send(added.map(drop));
             }
-            Request::TakeBack(key, reply) => {
-                let is_begun = self.typist.prompt(&key).is_some_and(|it| it.attempt.is_some());
-                let taken = if is_begun {
-                    Err(errors::no_longer_waits())
-                } else {
-                    self.records.dequeue(&key).await
-                };
-                if taken.is_ok() {
-                    self.typist.step(Event::Withdrawn(&key), Instant::now());
-                    self.reply(&key, &Err(errors::no_longer_waits()));
-                }
-                _ = reply.send(taken);
-            }
+            Request::TakeBack(key, reply) => _ = reply.send(self.take_back(&key).await),
         }
+    }
+
+    async fn take_back(&mut self, key: &str) -> Answer<TakenBack> {
+        let prompt = self.typist.prompt(key).cloned();
+        if let Some(attempt) = prompt.as_ref().and_then(|it| it.attempt.as_ref()) {
+            return Err(errors::too_late(self.owner.id, attempt.reached == Reached::Turn));
+        }
+        let held = prompt.map(|Prompt { text, attachments, .. }| TakenBack { text, attachments });
+        let taken = self.records.withdraw(key, held).await?;
+        self.typist.step(Event::Withdrawn(key), Instant::now());
+        self.reply(key, &Err(errors::taken_back()));
+        Ok(taken)
     }
 
     fn withdraw(&mut self, key: &str) {
@@ -201,6 +201,9 @@ impl<'a> Driver<'a> {
                 Action::Store(key, attempt) => {
                     let is_synced = self.typist.prompt(&key).is_some_and(Prompt::needs_sync);
                     self.records.store(key, attempt, is_synced).await.map_err(outage)?
+                }
+                Action::Await(key, conversation) => {
+                    self.records.note_awaited(key, conversation).await.map_err(outage)?
                 }
                 Action::KeepDraft(text) => self.records.keep_draft(text).await.map_err(outage)?,
                 Action::NoteLaunchPrompt => {

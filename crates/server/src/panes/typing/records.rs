@@ -6,7 +6,7 @@ use rekindle_model::text::one_line;
 use rekindle_model::typing::{Attempt, Failure, Prompt, Reached, Sender};
 use rekindle_model::{Attention, Notice, NoticeKind, Pane};
 use rekindle_os::clock;
-use rekindle_protocol::methods::Submitted;
+use rekindle_protocol::methods::{Submitted, TakenBack};
 use rekindle_protocol::view::Queued;
 use rekindle_protocol::{Code, Error};
 
@@ -54,7 +54,7 @@ impl<'a> Records<'a> {
         let (id, queue) = (pane.id, &pane.findings.queue);
         if is_known || queue.iter().any(|it| it.key == prompt.key) {
             return Ok(false);
-        } else if pane.shown_agent().is_none() {
+        } else if pane.addressee().is_none() {
             return Err(Error::new(
                 Code::NotRunning,
                 format!("{id} has no agent"),
@@ -71,12 +71,44 @@ impl<'a> Records<'a> {
         Ok(true)
     }
 
-    pub(super) async fn dequeue(&mut self, key: &str) -> Answer<String> {
+    /// For a key that is not being typed. `unstored` is the prompt of a caller that waits with it.
+    /// The key is used up, since the prompt that has it may still be on its way here.
+    pub(super) async fn withdraw(
+        &mut self,
+        key: &str,
+        unstored: Option<TakenBack>,
+    ) -> Answer<TakenBack> {
         let (id, key) = (self.owner.id, key.to_owned());
         self.run(move |state| {
-            let text = state.db.queued_text(id, &key)?.ok_or_else(errors::no_longer_waits)?;
-            state.change_prompts(id, Durability::Synced, |db| db.dequeue(id, &key))?;
-            Ok(text)
+            let (taken, past) =
+                (state.db.queued(id, &key)?.or(unstored), state.db.prompt(id, &key)?);
+            state.change_prompts(id, Durability::Synced, |db| {
+                if past.is_none() {
+                    db.save_prompt(id, &key, Some(&PromptState::Over(Err(errors::taken_back()))))?;
+                }
+                db.withdraw(id, &key)
+            })?;
+            taken.ok_or_else(|| match past {
+                Some(PromptState::Over(Err(error))) if error.code == Code::UnknownPrompt => {
+                    errors::unknown_prompt(id)
+                }
+                Some(past) => errors::too_late(id, matches!(past, PromptState::Over(Ok(_)))),
+                None => errors::unknown_prompt(id),
+            })
+        })
+        .await
+    }
+
+    pub(super) async fn note_awaited(
+        &mut self,
+        key: String,
+        conversation: Option<String>,
+    ) -> Answer<()> {
+        let id = self.owner.id;
+        self.run(move |state| {
+            state.change_prompts(id, Durability::Synced, |db| {
+                db.note_awaited(id, &key, conversation.as_deref())
+            })
         })
         .await
     }
@@ -102,7 +134,7 @@ impl<'a> Records<'a> {
 
     pub(super) async fn keep_draft(&mut self, text: String) -> Answer<()> {
         let (id, key) = (self.owner.id, format!("draft-{:x}", clock::now_ms()));
-        let view = Queued { key, text: one_line(&text), sender: None, problem: None };
+        let view = Queued { key, text: one_line(&text), ..Queued::default() };
         self.run(move |state| {
             state.change_prompts(id, Durability::Synced, |db| db.keep_draft(id, &view, &text))
         })

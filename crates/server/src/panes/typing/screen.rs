@@ -9,11 +9,11 @@ use rekindle_model::{Lifecycle, Pane};
 use rekindle_pane::evidence;
 use rekindle_protocol::stream::{Refusal, Typing};
 use rekindle_protocol::{Code, Error};
-use rekindle_terminal::Switches;
+use rekindle_terminal::{Switches, input};
 
-use crate::Answer;
 use crate::link::{Link, refused};
 use crate::panes::Owner;
+use crate::{Answer, attachments};
 
 const FOCUS_GAINED: &str = "\x1b[I";
 /// The cursor is moved up through this many lines, to reach the start of a draft.
@@ -75,6 +75,11 @@ impl<'a> Screen<'a> {
         let lost = || {
             Error::new(Code::NotRunning, format!("lost the terminal of {id}"), "look at the pane")
         };
+        if let Input::PasteWithFiles(_, files) = &input {
+            attachments::renew(&self.owner.server, files)
+                .await
+                .map_err(|it| (Fault::Refusal, it))?;
+        }
         let open = self.open.as_mut().ok_or_else(|| (Fault::Outage, lost()))?;
         // A request may open at any moment of the turn, and interrupting it denies it.
         let unless_blocked = !matches!(input, Input::Interrupt(_) | Input::InterruptHarder);
@@ -96,6 +101,7 @@ impl Open {
         let (switches, is_loading) = (screen.modes.switches, agent.is_loading(screen));
         Look {
             input: agent.input_box(screen),
+            files: agent.file_signs(screen),
             shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working
                 || is_loading,
             shows_fading_state: agent.shows_fading_state(screen),
@@ -114,6 +120,14 @@ impl Open {
         let (agent, key_map) = (&self.agent, self.key_map.as_ref());
         vec![Typing::Keys(match input {
             Input::Paste(text) => return vec![Typing::Paste(agent.as_prompt(text))],
+            // The pastes go to the keeper as one, so that no crash can part a prompt from its files.
+            Input::PasteWithFiles(text, files) => {
+                let (pastes, modes) = (agent.pastes(&text, &files), self.link.screen.modes);
+                return vec![Typing::Text(
+                    pastes.iter().map(|it| input::paste(it, modes)).collect(),
+                )];
+            }
+            Input::Consent => agent.consent_keys(),
             Input::FocusGained => return vec![Typing::Text(FOCUS_GAINED.to_owned())],
             Input::Enter => agent.submit_keys(key_map),
             Input::Interrupt(index) => {
