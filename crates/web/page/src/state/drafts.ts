@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { type Attached, dropUnnamed, keepBytes, newKey, refusalOf } from "./files";
 
 /** A phone may drop the page at any time, so drafts are stored too. */
 const drafts = signal<Record<string, string>>({});
@@ -13,6 +14,52 @@ export function setDraft(pane: string, text: string): void {
   else localStorage.removeItem(`draft.${pane}`);
 }
 
-export function backToDraft(pane: string, text: string): void {
+export function backToDraft(pane: string, text: string, files: Attached[] = []): void {
   setDraft(pane, [text, draftOf(pane)].filter(Boolean).join("\n"));
+  const others = filesOf(pane).filter(({ id }) => files.every((it) => it.id !== id));
+  setFiles(pane, [...files, ...others]);
+}
+
+const draftFiles = signal<Record<string, Attached[]>>({});
+
+export function filesOf(pane: string): Attached[] {
+  const stored = () => JSON.parse(localStorage.getItem(`files.${pane}`) ?? "[]") as Attached[];
+  return draftFiles.value[pane] ?? stored();
+}
+
+export function setFiles(pane: string, files: Attached[]): void {
+  draftFiles.value = { ...draftFiles.value, [pane]: files };
+  if (files.length > 0) localStorage.setItem(`files.${pane}`, JSON.stringify(files));
+  else localStorage.removeItem(`files.${pane}`);
+}
+
+/** Adds those that are within the limits, and then fails if one was not. */
+export async function attach(pane: string, chosen: File[]): Promise<void> {
+  const refusals = [];
+  for (const file of chosen) {
+    const refusal = refusalOf(file, filesOf(pane).length);
+    if (refusal) refusals.push(refusal);
+    else await addFile(pane, file.name, await file.arrayBuffer());
+  }
+  if (refusals[0]) throw refusals[0];
+}
+
+export function detach(pane: string, id: string): void {
+  setFiles(
+    pane,
+    filesOf(pane).filter((it) => it.id !== id),
+  );
+  dropUnnamed();
+}
+
+/** The draft names the file first, or another tab might delete its bytes as unused. */
+async function addFile(pane: string, name: string, bytes: ArrayBuffer): Promise<void> {
+  const id = newKey();
+  setFiles(pane, [...filesOf(pane), { id, name, size: bytes.byteLength }]);
+  try {
+    await keepBytes(id, bytes);
+  } catch (thrown) {
+    detach(pane, id);
+    throw new Error(`this browser cannot store “${name}”: ${String(thrown)}`);
+  }
 }

@@ -1,38 +1,67 @@
-// Prompts on their way to the server's queue. Each is stored with a key before it is first sent, and
-// the server takes a key's prompt only once, so it can be sent until there is an answer.
+// Prompts on their way to the server's queue, or back from it. Each is stored with a key before it is
+// first sent, and the server takes a key's prompt only once, so it can be sent until there is an answer.
 import { signal } from "@preact/signals";
 import { call, Failure } from "../net/api";
 import { pause } from "../net/pause";
-import type { Error as Problem } from "../protocol";
+import type { Error as Problem, Queued } from "../protocol";
+import { backToDraft } from "./drafts";
+import { type Attached, dropUnnamed, newKey, upload } from "./files";
+import { isDown } from "./world";
 
 export interface Letter {
   key: string;
   pane: string;
   text: string;
+  files?: Attached[];
   replace?: boolean;
-  /** Why it was not sent. It stays until the user has dealt with it. */
+  /** It is certain that the server does not have it. */
+  isUntried?: boolean;
+  /** It is being taken back from the server, and this is then to become of it. */
+  fate?: Fate;
+  /** It stands for a prompt of which only the server has the whole text. */
+  isExcerpt?: boolean;
+  /** Why it was not sent, or not taken back. It stays until the user has dealt with it. */
   refusal?: Problem;
 }
+
+export type Fate = "edit" | "send" | "replace" | "discard";
 
 /** Each has an entry of its own, so that two tabs lose none of each other's. */
 const PREFIX = "prompt.";
 
 export const outbox = signal(read());
-/** The panes that are being sent to. */
+/** The lanes in which a request is under way. */
 const busy = new Set<string>();
 let connection = new AbortController();
 
 addEventListener("storage", () => (outbox.value = read()));
+dropUnnamed();
 
-export function post(pane: string, text: string, replace = false): void {
-  const key = `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
-  save({ key, pane, text, replace });
-  void sendAllTo(pane);
+export function post(pane: string, text: string, replace = false, files: Attached[] = []): void {
+  begin({ key: newKey(), pane, text, files, replace, isUntried: true });
 }
 
 export function discard({ key }: Letter): void {
   localStorage.removeItem(PREFIX + key);
   outbox.value = read();
+  dropUnnamed();
+}
+
+/** Moves it to its pane's draft, with its files, and asks the server nothing. */
+export function giveBack(letter: Letter): void {
+  backToDraft(letter.pane, letter.text, letter.files);
+  discard(letter);
+}
+
+/** One that may have arrived is the user's again only once the server has said so. */
+export function takeBack({ key }: Letter): void {
+  const letter = stored(key);
+  if (letter?.isUntried) giveBack(letter);
+  else if (letter) begin({ ...letter, fate: "edit", refusal: undefined });
+}
+
+export function takeFromQueue(pane: string, { key, text, attachments }: Queued, fate: Fate): void {
+  begin({ pane, key, text, files: attachments, isExcerpt: true, fate });
 }
 
 /** For a new connection. A request on the old one may never be answered. */
@@ -40,30 +69,77 @@ export function sendAgain(): void {
   connection.abort();
   connection = new AbortController();
   outbox.value = read();
-  for (const { pane } of outbox.peek()) void sendAllTo(pane);
+  for (const letter of outbox.peek()) void work(laneOf(letter));
 }
 
-async function sendAllTo(pane: string): Promise<void> {
-  if (busy.has(pane)) return;
-  busy.add(pane);
-  const next = () => read().find((it) => it.pane === pane && !it.refusal);
-  for (let letter = next(), failures = 0; letter; letter = next()) {
+function begin(letter: Letter): void {
+  save(letter);
+  void work(laneOf(letter));
+}
+
+/** A pane's prompts are sent in order. Taking one back waits for none of them. */
+function laneOf({ pane, key, fate }: Letter): string {
+  return fate ? `${pane} ${key}` : pane;
+}
+
+async function work(lane: string): Promise<void> {
+  if (busy.has(lane)) return;
+  busy.add(lane);
+  const next = () => read().find((it) => laneOf(it) === lane && !it.refusal);
+  // What is not tried during an outage can be taken back at once. The next connection sends it.
+  for (let letter = next(), failures = 0; letter && !isDown.peek(); letter = next()) {
     try {
-      await call("pane.queue", letter, connection.signal);
-      discard(letter);
+      await (letter.fate ? fetchBack(letter) : send(letter));
     } catch (thrown) {
       const { code, message, hint, remedy, advice, isLost } = Failure.of(thrown);
+      const refusal = { code, message, hint, remedy, advice };
       if (isLost) await pause(failures++);
-      else if (code === "unauthorized") discard(letter);
-      else save({ ...letter, refusal: { code, message, hint, remedy, advice } });
+      else if (!isCurrent(letter)) continue;
+      else if (code === "unauthorized") giveBack(letter);
+      else save({ ...letter, refusal });
     }
   }
-  busy.delete(pane);
+  busy.delete(lane);
+}
+
+async function send(letter: Letter): Promise<void> {
+  const { pane, key, text, replace, files = [] } = letter;
+  for (const file of files) await upload(pane, file, () => isCurrent(letter), connection.signal);
+  if (!isCurrent(letter)) return;
+  save({ ...letter, isUntried: false });
+  const attachments = files.map((it) => it.id);
+  await call("pane.queue", { pane, key, text, replace, attachments }, connection.signal);
+  if (isCurrent(letter)) discard(letter);
+}
+
+async function fetchBack(letter: Letter): Promise<void> {
+  const { pane, key, fate } = letter;
+  const { text, attachments } = await call("pane.unqueue", { pane, key }, connection.signal).catch(
+    (thrown: unknown) => {
+      const isGone = ["unknown_prompt", "unknown_pane"].includes(Failure.of(thrown).code);
+      if (isGone && !letter.isExcerpt) return { text: letter.text, attachments: letter.files };
+      throw thrown;
+    },
+  );
+  if (!isCurrent(letter)) return;
+  if (fate === "edit") backToDraft(pane, text, attachments);
+  else if (fate !== "discard") post(pane, text, fate === "replace", attachments);
+  discard(letter);
+}
+
+/** The user, or another tab, may have dealt with it while a request was under way. */
+function isCurrent({ key, fate }: Letter): boolean {
+  const now = stored(key);
+  return now !== undefined && now.fate === fate;
 }
 
 function save(letter: Letter): void {
   localStorage.setItem(PREFIX + letter.key, JSON.stringify(letter));
   outbox.value = read();
+}
+
+function stored(key: string): Letter | undefined {
+  return read().find((it) => it.key === key);
 }
 
 /** Oldest first. */

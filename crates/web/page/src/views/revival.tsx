@@ -6,14 +6,21 @@ import { canAct } from "../state/world";
 import { useAction } from "./hooks";
 import { capital, Complaint, verbatim, word } from "./parts";
 
+interface Props {
+  pane: PaneView;
+  isInTerminal: boolean;
+}
+
 /** For a pane that waits, whose turn or job was cut short, or whose agent lacks hooks. */
-export function Revival({ pane }: { pane: PaneView }): JSX.Element | null {
+export function Revival({ pane, isInTerminal }: Props): JSX.Element | null {
   const { run, isBusy, failure } = useAction();
   const offer = offerFor(pane);
   if (pane.missing && pane.remedy?.kind === "relocate")
     return <Relocation pane={pane} missing={pane.missing} />;
   const step = pane.remedy?.kind === "command" && word(pane.remedy);
-  if (!offer) return null;
+  // A shell whose agent was quit is in use again, and its terminal needs the room.
+  const isShellAgain = pane.process === "live" && pane.remedy?.kind === "resume";
+  if (!offer || (isInTerminal && isShellAgain)) return null;
   return (
     <section class="card" aria-label="This pane waits">
       <p>{offer.why}</p>
@@ -38,10 +45,13 @@ interface Offer {
   method: "pane.resume" | "pane.continue" | "pane.arm";
 }
 
-function offerFor({ process, remedy, message, cut_job }: PaneView): Offer | undefined {
+function offerFor({ process, remedy, message, cut_job, quit_agent }: PaneView): Offer | undefined {
   switch (process === "resumable" ? "resume" : remedy?.kind) {
-    case "resume":
-      return { why: capital(message ?? ""), verb: "Resume", method: "pane.resume" };
+    case "resume": {
+      const isBackInShell = process === "live" && quit_agent;
+      const why = isBackInShell ? `${quit_agent.name} was quit` : (message ?? "");
+      return { why: capital(why), verb: "Resume", method: "pane.resume" };
+    }
     case "continue":
       return { why: "Its last turn was cut short.", verb: "Continue", method: "pane.continue" };
     case "install_hooks":

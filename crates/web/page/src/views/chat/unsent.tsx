@@ -1,23 +1,29 @@
 // Prompts that the agent does not have yet: in the server's queue, or still on this device.
 // Drafts that were erased from its input box are shown with them.
 import type { ComponentChildren, JSX } from "preact";
-import { call } from "../../net/api";
 import type { PaneView, Queued } from "../../protocol";
-import { backToDraft } from "../../state/drafts";
-import { discard, type Letter, outbox, post } from "../../state/outbox";
+import { type Attached, received } from "../../state/files";
+import {
+  discard,
+  type Fate,
+  type Letter,
+  outbox,
+  takeBack,
+  takeFromQueue,
+} from "../../state/outbox";
 import { link } from "../../state/route";
 import { canAct, isDown } from "../../state/world";
-import { useAction } from "../hooks";
 import { Complaint } from "../parts";
+import { Files } from "./attachments";
 
 export function Unsent({ id, pane }: { id: string; pane?: PaneView }): JSX.Element {
-  const queue = pane?.queue ?? [];
-  const own = outbox.value.filter(
-    (it) => it.pane === id && queue.every(({ key }) => key !== it.key),
-  );
+  const letters = outbox.value.filter((it) => it.pane === id);
+  const stays = ({ key }: Queued) => !letters.some((it) => it.key === key && it.fate);
+  const queue = pane?.queue.filter(stays) ?? [];
+  const own = letters.filter((it) => queue.every(({ key }) => key !== it.key));
   return (
     <>
-      {pane?.drafts.map((it) => (
+      {pane?.drafts.filter(stays).map((it) => (
         <InQueue key={it.key} pane={pane} queued={it} isDraft />
       ))}
       {pane && queue.map((it) => <InQueue key={it.key} pane={pane} queued={it} />)}
@@ -30,44 +36,58 @@ export function Unsent({ id, pane }: { id: string; pane?: PaneView }): JSX.Eleme
 
 function InQueue({
   pane,
-  queued: { key, text, problem },
+  queued,
   isDraft = false,
 }: {
   pane: PaneView;
   queued: Queued;
   isDraft?: boolean;
 }): JSX.Element {
-  const { run, failure } = useAction();
+  const { text, attachments, problem } = queued;
   const replaces = problem?.remedy?.kind === "replace";
-  const takeBack = (then: (pane: string, text: string) => void) => () =>
-    run(async () => then(pane.id, (await call("pane.unqueue", { pane: pane.id, key })).text));
+  const step = (words: string, fate: Fate) =>
+    canAct.value && (
+      <button class="plain" onClick={() => takeFromQueue(pane.id, queued, fate)}>
+        {words}
+      </button>
+    );
   return (
-    <Bubble text={text}>
+    <Bubble text={text} files={attachments}>
       {/* The actions below stand in for the problem's hint. */}
-      <Complaint
-        about={failure ?? (problem && { ...problem, hint: "", remedy: null, advice: "" })}
-      />
+      <Complaint about={problem && { ...problem, hint: "", remedy: null, advice: "" }} />
       <div class="actions">
         {problem ? (
           <a href={link(pane.id, "terminal")}>See the terminal</a>
         ) : (
-          <small role="status">
-            {isDraft ? "Was in the input box" : "Waits until the agent is ready"}
-          </small>
+          <small role="status">{isDraft ? "Was in the input box" : waitOf(pane)}</small>
         )}
-        {canAct.value && (
-          <button class="plain" onClick={takeBack(backToDraft)}>
-            Take back
-          </button>
-        )}
-        {canAct.value && problem && (
-          <button class="plain" onClick={takeBack((to, words) => post(to, words, replaces))}>
-            {replaces ? "Replace the draft" : "Send again"}
-          </button>
-        )}
-        {canAct.value && isDraft && (
-          <button class="plain" onClick={takeBack(() => undefined)}>
-            Discard
+        {step("Take back", "edit")}
+        {problem && (replaces ? step("Replace the draft", "replace") : step("Send again", "send"))}
+        {isDraft && step("Discard", "discard")}
+      </div>
+    </Bubble>
+  );
+}
+
+function waitOf({ process, quit_agent }: PaneView): string {
+  const isAway =
+    process === "resumable" || process === "exited" || (process === "live" && quit_agent);
+  return isAway ? "Waits until you resume the agent" : "Waits until the agent is ready";
+}
+
+function OnDevice({ letter }: { letter: Letter }): JSX.Element {
+  const { text, files, refusal, fate, isExcerpt } = letter;
+  const isOver = refusal && (isExcerpt ?? refusal.code === "too_late");
+  // A prompt that is only text is in the queue a moment later, and can be taken back there.
+  const isHeldUp = !fate && (isDown.value || Boolean(files?.length));
+  return (
+    <Bubble text={text} files={files}>
+      <Complaint about={refusal} />
+      <div class="actions">
+        {!refusal && <small role="status">{progressOf(letter)}</small>}
+        {(refusal ?? isHeldUp) && (
+          <button class="plain" onClick={() => (isOver ? discard : takeBack)(letter)}>
+            {isOver ? "Dismiss" : "Take back"}
           </button>
         )}
       </div>
@@ -75,31 +95,27 @@ function InQueue({
   );
 }
 
-function OnDevice({ letter }: { letter: Letter }): JSX.Element {
-  const takeBack = () => {
-    backToDraft(letter.pane, letter.text);
-    discard(letter);
-  };
-  return (
-    <Bubble text={letter.text}>
-      <Complaint about={letter.refusal} />
-      {letter.refusal ? (
-        <button class="plain" onClick={takeBack}>
-          Take back
-        </button>
-      ) : (
-        <small role="status">
-          {isDown.value ? "Will be sent when Rekindle is back" : "Sending…"}
-        </small>
-      )}
-    </Bubble>
-  );
+function progressOf({ fate, files = [] }: Letter): string {
+  if (fate && isDown.value)
+    return "Will be taken back when Rekindle is back, if there is still time";
+  if (fate) return "Taking it back…";
+  if (isDown.value) return "Will be sent when Rekindle is back";
+  const sum = (part: (file: Attached) => number) => files.reduce((all, it) => all + part(it), 0);
+  const share = sum((it) => received.value[it.id] ?? 0) / sum((it) => it.size);
+  return share > 0 ? `Sending… ${Math.floor(share * 100)}%` : "Sending…";
 }
 
-function Bubble({ text, children }: { text: string; children: ComponentChildren }): JSX.Element {
+interface BubbleProps {
+  text: string;
+  files: Attached[] | undefined;
+  children: ComponentChildren;
+}
+
+function Bubble({ text, files, children }: BubbleProps): JSX.Element {
   return (
     <div class="unsent">
-      <p class="said user">{text}</p>
+      {text && <p class="said user">{text}</p>}
+      <Files files={files} />
       {children}
     </div>
   );

@@ -1,0 +1,112 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import {
+  button,
+  CLAUDE,
+  expectUsable,
+  json,
+  open,
+  pair,
+  path,
+  run,
+  said,
+  send,
+  test,
+} from "./harness";
+
+test.use({ viewport: { width: 320, height: 640 } });
+
+const chat = (page) => page.getByRole("region", { name: "Chat" });
+const box = (page) => page.getByRole("textbox", { name: "Prompt" });
+const draftFiles = (page) => page.locator(".dock").getByRole("listitem");
+
+async function choose(page, source: string, files: Record<string, Buffer>) {
+  await button(page, "Attach").click();
+  const [chooser] = await Promise.all([
+    page.waitForEvent("filechooser"),
+    button(page, source).click(),
+  ]);
+  await chooser.setFiles(
+    Object.entries(files).map(([name, buffer]) => ({ name, buffer, mimeType: "" })),
+  );
+}
+
+test("a prompt with files waits for a quit agent, through a reload and a lost part, and arrives once", async ({
+  page,
+  context,
+}) => {
+  await run("new --name sh -- bash");
+  await run("send sh", `${CLAUDE}\n`);
+  await run("wait sh --until idle");
+  await run("prompt sh '%say before' --wait");
+  await pair(page);
+  await open(page, "sh");
+  await send(page, "/exit");
+  await expect(button(page, "Resume")).toBeVisible();
+  await expect(chat(page)).toContainText("before");
+
+  const large = Buffer.alloc(1_300_000, "0123456789");
+  await box(page).fill("%say with files");
+  await choose(page, "Take a photo", { "image.png": readFileSync("static/icon.png") });
+  await choose(page, "Choose files", {
+    "film.mov": Buffer.alloc(20 * 2 ** 20 + 1),
+    "a log of the build that failed on Tuesday (2).bin": large,
+  });
+  await expect(page.getByRole("alert")).toContainText(
+    "“film.mov” was not attached: a file may have 20 MiB",
+  );
+  await expectUsable(page, "too-large");
+  await box(page).evaluate((element) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File(["pasted words"], "pasted.txt"));
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+  });
+  await expect(draftFiles(page)).toHaveCount(3);
+  await expect(button(page, "Send")).toBeEnabled();
+
+  // Nothing has left the device, so it is the user's again at once.
+  await context.setOffline(true);
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await button(page, "Send").click();
+  await button(page, "Take back").click();
+  await expect(draftFiles(page)).toHaveCount(3);
+  await context.setOffline(false);
+  await button(page, "Attach").click();
+  await expectUsable(page, "attach");
+
+  await page.route("**/pane.upload", (route) =>
+    route.request().postDataJSON().offset > 0 ? route.abort() : route.continue(),
+  );
+  await button(page, "Send").click();
+  await expect(chat(page)).toContainText(/Sending… [34]\d%/);
+  await page.reload();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await expect(chat(page)).toContainText("Waits until you resume the agent");
+  await expectUsable(page, "waits-for-resume");
+
+  // The reply to taking it back is lost once.
+  const lose = (route) => route.fetch().finally(() => route.abort());
+  await page.route("**/pane.unqueue", lose, { times: 1 });
+  await button(page, "Take back").click();
+  await expect(box(page)).toHaveValue("%say with files");
+  await button(page, "Send").click();
+  await expect(chat(page)).toContainText("Waits until you resume the agent");
+  const [{ attachments }] = (await json("show sh")).queue;
+  expect(readFileSync(attachments[1].path).equals(large)).toBe(true);
+  expect(readdirSync(path("rekindle/state/attachments"))).toHaveLength(3);
+
+  await button(page, "Resume").click();
+  await expect.poll(() => said("sh", "assistant")).toEqual(["before", "with files"]);
+  expect(readFileSync(path("requests.jsonl"), "utf8")).toContain("pasted words");
+
+  // This one arrives, but the page never hears so.
+  await page.route("**/pane.queue", lose);
+  await send(page, "%say too late");
+  await expect.poll(() => said("sh", "assistant")).toEqual(["before", "with files", "too late"]);
+  await context.setOffline(true);
+  await button(page, "Take back").click();
+  await context.setOffline(false);
+  await expect(page.getByRole("alert")).toContainText("too late to take that prompt back");
+  await expect(box(page)).toHaveValue("");
+  await expectUsable(page, "too-late");
+});
