@@ -28,10 +28,8 @@ pub struct Attachment {
     pub path: String,
 }
 
-impl Attachment {
-    fn is_image(&self) -> bool {
-        IMAGE_ENDINGS.iter().any(|ending| self.name.ends_with(ending))
-    }
+pub fn is_image_name(name: &str) -> bool {
+    IMAGE_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -72,8 +70,9 @@ impl FileSigns {
             return false;
         };
         let shown = if let InputBox::Draft(it) = input { letters(&it.text) } else { String::new() };
-        let awaited =
-            files.iter().filter(|it| it.is_image() && !shown.contains(&letters(&it.path)));
+        let awaited = files
+            .iter()
+            .filter(|it| is_image_name(&it.name) && !shown.contains(&letters(&it.path)));
         shown.matches(&letters(label)).count() < awaited.count()
     }
 
@@ -105,7 +104,7 @@ impl Adapter {
         let for_file = self.first(|it| it.composer.attach.file.as_deref());
         let mut pastes = Vec::from_iter((!text.is_empty()).then(|| format!("{text}\n")));
         for file in files {
-            let mention = for_image.filter(|_| file.is_image()).or(for_file);
+            let mention = for_image.filter(|_| is_image_name(&file.name)).or(for_file);
             // Only a NUL byte cannot be quoted, and no path holds one.
             let dropped = shlex::try_quote(&file.path).unwrap_or_default();
             for (index, words) in mention.unwrap_or(USUAL_MENTION).split(DROPPED).enumerate() {

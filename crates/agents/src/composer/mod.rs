@@ -10,7 +10,7 @@ mod text;
 use serde::Deserialize;
 
 use self::attaching::Attaching;
-pub use self::attaching::{Attachment, FileSigns};
+pub use self::attaching::{Attachment, FileSigns, is_image_name};
 use self::keys::KeyMapSource;
 pub use self::keys::{KeyMap, Shelving};
 use self::shape::Shape;

@@ -13,6 +13,7 @@ use rekindle_protocol::make_private_dir;
 use rekindle_protocol::view::Attachment;
 
 use super::expiry::{self, Stored};
+use super::name;
 
 /// No stored name starts with a dot.
 const PARTIAL: &str = ".partial";
@@ -45,8 +46,13 @@ impl Folder {
         let directory = self.0.join(&part.id);
         make_private_dir(&directory)?;
         let path = directory.join(PARTIAL);
-        let partial =
-            File::options().write(true).create(true).truncate(false).mode(0o600).open(&path)?;
+        let partial = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .mode(0o600)
+            .open(&path)?;
         if part.offset <= partial.metadata()?.len() {
             partial.write_all_at(&part.bytes, part.offset)?;
             partial.sync_data()?;
@@ -54,7 +60,9 @@ impl Folder {
         let received = partial.metadata()?.len().min(part.size);
         if received == part.size {
             partial.set_len(received)?;
-            fs::rename(path, directory.join(&part.name))?;
+            let mut start = [0; 12];
+            let length = partial.read_at(&mut start, 0)?;
+            fs::rename(path, directory.join(name::fitting(&part.name, &start[..length])))?;
             directory.ancestors().take(3).try_for_each(file::sync)?;
         }
         Ok(received)

@@ -27,7 +27,9 @@ pub(crate) async fn upload(server: Shared, params: Upload) -> Answer<Uploaded> {
     let (part, mut needed) = (checked(params)?, needed(&server));
     needed.insert(part.id.clone());
     let received = with_folder(&server, move |folder| match folder.find(&part.id) {
-        Some(whole) if (&whole.name, whole.size) == (&part.name, part.size) => Ok(whole.size),
+        Some(whole) if whole.name.starts_with(&part.name) && whole.size == part.size => {
+            Ok(whole.size)
+        }
         Some(_) => Err(Error::new(Code::NameTaken, "another file has that id", "use a UUID")),
         None => {
             let failed = |cause| Error::failed(format!("store {}", part.name), cause);

@@ -1,5 +1,7 @@
 //! The name under which an attached file is stored.
 
+use rekindle_agents::composer::is_image_name;
+
 /// In bytes. File systems allow 255.
 const LONGEST_STEM: usize = 80;
 const LONGEST_ENDING: usize = 16;
@@ -21,9 +23,31 @@ pub(super) fn harmless(given: &str) -> String {
     format!("{}{ending}", if stem.is_empty() { "file" } else { stem })
 }
 
+/// Agents go by a file's ending, and one drops the whole prompt if an image is none. So a name whose
+/// ending does not fit the file's first bytes gets another.
+pub(super) fn fitting(name: &str, start: &[u8]) -> String {
+    let endings: &[&str] = match start {
+        [0x89, b'P', b'N', b'G', ..] => &[".png"],
+        [0xff, 0xd8, 0xff, ..] => &[".jpg", ".jpeg"],
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => &[".gif"],
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => &[".webp"],
+        _ if is_image_name(name) => &[".bin"],
+        _ => &[""],
+    };
+    let fits = endings.iter().any(|ending| name.ends_with(ending));
+    format!("{name}{}", if fits { "" } else { endings[0] })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_image_has_an_images_ending() {
+        let jpeg = ["a.jpeg", "a.png", "a"].map(|name| fitting(name, b"\xff\xd8\xff\xe0"));
+        assert_eq!(jpeg, ["a.jpeg", "a.png.jpg", "a.jpg"]);
+        assert_eq!(["a.png", "a.txt"].map(|name| fitting(name, b"text")), ["a.png.bin", "a.txt"]);
+    }
 
     #[test]
     fn any_name_becomes_a_plain_one() {

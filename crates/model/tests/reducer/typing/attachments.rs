@@ -43,3 +43,11 @@ fn an_interrupted_prompt_with_files_is_kept_as_the_box_shows_it() {
     desk.play("idle").show(draft("look [Image 1] and more"));
     assert_eq!(desk.ask("next").next(), "1 s: keep look [Image 1] and more, Shelve");
 }
+
+#[test]
+fn a_prompt_whose_files_are_in_the_box_after_a_crash_is_entered_and_not_pasted_again() {
+    let mut desk = pasted(None);
+    let stored = desk.typist.prompt("look").unwrap().clone();
+    desk.typist = Typist::default();
+    assert_eq!(desk.show(draft("look [Image 1]")).send(stored).next(), "2 s: Enter");
+}
