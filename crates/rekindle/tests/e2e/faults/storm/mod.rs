@@ -106,7 +106,9 @@ fn nothing_is_lost_doubled_or_revived() {
     until("no turn is under way, or due", || {
         let is_busy = |pane: &Value| {
             let is_due = pane["queue"].as_array().unwrap().iter().any(|it| it["problem"].is_null());
-            is_due || pane["lifecycle"] == "working"
+            let needs_resume = ["resumable", "exited"].iter().any(|it| pane["process"] == *it)
+                || pane["quit_agent"].is_object();
+            (is_due && !needs_resume) || pane["lifecycle"] == "working"
         };
         !instance.json("ls").as_array().unwrap().iter().any(is_busy)
     });
