@@ -202,7 +202,7 @@ function describe(asked: Permission | Question, input?: object): [string, object
   const fields = {
     tool_name: permission,
     subject: metadata.command ?? metadata.filepath ?? patterns.join(" "),
-    tool_input: isPatch ? input : { ...input, ...metadata, patterns },
+    tool_input: isPatch ? input : { ...(input ?? { patterns }), ...metadata },
     always: covered && `${covered}, until the agent is restarted`,
     takes: ["reason"],
     // Kilo lets only its own dialog allow these.

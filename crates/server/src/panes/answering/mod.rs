@@ -76,7 +76,7 @@ async fn pass_to_hook(owner: &Owner, decision: &Decision, answer: &UsersAnswer) 
 async fn queue_reason(owner: &Owner, reason: &str) -> Answer<()> {
     let text = composer::submittable(&format!("I said no to that, for this reason: {reason}"));
     let key = uuid::Uuid::new_v4().to_string();
-    let view = Queued { key: key.clone(), text: one_line(&text), sender: None, problem: None };
+    let view = Queued { key: key.clone(), text: one_line(&text), ..Queued::default() };
     owner.queue(Prompt::new(key, text, Sender::Queue), view).await
 }
 
