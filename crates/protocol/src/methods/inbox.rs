@@ -1,5 +1,6 @@
 //! Notifications and events.
 
+use rekindle_model::NotificationId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,12 @@ method! {
     "pane.seen", Seen { pub pane: String } -> PaneView,
     access: Control,
     route: |it| Routing::change(&mut it.pane),
+}
+
+method! {
+    /// Marks notifications that have no pane as read. For a pane's, there is `pane.seen`.
+    "inbox.read", MarkRead { pub ids: Vec<NotificationId> } -> (),
+    access: Control,
 }
 
 method! {

@@ -1,7 +1,7 @@
 //! Notifications and events.
 
 use rekindle_model::Notice;
-use rekindle_protocol::methods::{Follow, Following, Inbox, Notify, Seen, SeenAll};
+use rekindle_protocol::methods::{Follow, Following, Inbox, MarkRead, Notify, Seen, SeenAll};
 use rekindle_protocol::view::{Notification, PaneView};
 use rekindle_protocol::{Code, Error};
 
@@ -32,6 +32,10 @@ pub(super) async fn seen(server: Shared, params: Seen) -> Answer<PaneView> {
     let id = server.find(&params.pane)?;
     server.store.run(move |state| state.mark_seen(id)).await?;
     server.view(id)
+}
+
+pub(super) async fn read(server: Shared, params: MarkRead) -> Answer<()> {
+    server.store.commit(Durability::Synced, move |db| db.mark_read_without_pane(&params.ids)).await
 }
 
 pub(super) async fn seen_all(server: Shared, params: SeenAll) -> Answer<()> {

@@ -92,6 +92,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(inbox::list)
         .method(inbox::notify)
         .method(inbox::seen)
+        .method(inbox::read)
         .method(inbox::seen_all)
         .method_then(inbox::follow)
         .method(hosts::add)

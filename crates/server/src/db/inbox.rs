@@ -86,6 +86,14 @@ impl Writer<'_> {
         Ok(created)
     }
 
+    pub(crate) fn mark_read_without_pane(&self, ids: &[NotificationId]) -> DbResult<()> {
+        let numbers = Vec::from_iter(ids.iter().filter(|id| id.host.is_none()).map(|id| id.number));
+        let sql = "UPDATE notifications SET read = 1
+            WHERE pane IS NULL AND NOT read AND id IN (SELECT value FROM json_each(?))";
+        self.run(sql, [serde_json::to_string(&numbers)?])?;
+        self.inbox_event(None)
+    }
+
     /// With no pane, those that belong to none.
     pub(crate) fn mark_read(&self, pane: Option<PaneId>) -> DbResult<()> {
         self.run(
