@@ -30,23 +30,44 @@ pub fn variables(environment: &Environment) -> Option<Environment> {
 /// The program that a user who has no notifier should install.
 pub const USUAL_NOTIFIER: &str = "notify-send";
 
-/// Command lines that show a notification. The caller runs the first whose program is installed.
+const SERVICE: &str = "org.freedesktop.Notifications";
+const OBJECT: &str = "/org/freedesktop/Notifications";
+const BUSCTL: [&str; 7] = ["busctl", "--user", "--", "call", SERVICE, OBJECT, SERVICE];
+
+/// Command lines that show a notification. The caller runs them until one works, and gives what
+/// that prints to [`notification_number`].
 pub fn notify_commands(title: &str, body: &str, is_urgent: bool) -> Vec<Vec<String>> {
     // The body is read as markup, and `notify-send` also expands backslashes in it.
     let body = body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     let escaped = body.replace('\\', r"\\");
     let (level, urgency) = if is_urgent { ("2", "critical") } else { ("1", "normal") };
-    let usual =
-        [USUAL_NOTIFIER, "--app-name=Rekindle", "--urgency", urgency, "--", title, &escaped];
-
-    let [service, object] = ["org.freedesktop.Notifications", "/org/freedesktop/Notifications"];
-    let call =
-        ["busctl", "--user", "--", "call", service, object, service, "Notify", "susssasa{sv}i"];
+    let usual = ["--app-name=Rekindle", "--urgency", urgency, "--", title, &escaped];
     let arguments = ["Rekindle", "0", "", title, &body, "0", "1", "urgency", "y", level, "-1"];
     vec![
-        usual.map(String::from).into(),
-        call.into_iter().chain(arguments).map(String::from).collect(),
+        command_line(&[&[USUAL_NOTIFIER, "--print-id"], &usual]),
+        command_line(&[&BUSCTL, &["Notify", "susssasa{sv}i"], &arguments]),
+        // An old `notify-send` refuses `--print-id`.
+        command_line(&[&[USUAL_NOTIFIER], &usual]),
     ]
+}
+
+/// What the desktop calls a notification, until the user logs out.
+pub fn notification_number(printed: &str) -> Option<u32> {
+    printed.split_whitespace().next_back()?.parse().ok()
+}
+
+/// Command lines that take a notification off the desktop. The caller runs them until one works.
+pub fn withdraw_commands(number: u32) -> Vec<Vec<String>> {
+    let (number, method) = (number.to_string(), format!("{SERVICE}.CloseNotification"));
+    let gdbus = ["gdbus", "call", "--session", "--dest", SERVICE, "--object-path", OBJECT];
+    vec![
+        command_line(&[&BUSCTL, &["CloseNotification", "u", &number]]),
+        command_line(&[&gdbus, &["--method", &method, &number]]),
+    ]
+}
+
+fn command_line(parts: &[&[&str]]) -> Vec<String> {
+    parts.concat().into_iter().map(String::from).collect()
 }
 
 /// Puts `text` on the clipboard of the desktop of `environment`, if it can. This may block.

@@ -2,21 +2,38 @@
 
 use std::path::PathBuf;
 
-use rekindle_model::Escaped;
+use rekindle_model::{Escaped, NoticeKind, NotificationId, PaneId};
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::methods::DeviceView;
+use crate::methods::{DeviceView, LeftPrompt};
 use crate::view::{Event, PaneView};
 
 /// For `POST /api/pair`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pair {
     pub code: String,
-    /// What `web devices` calls it.
+    /// What `web devices` calls it. A device that is paired already keeps its name.
     pub name: String,
+}
+
+/// For `PATCH /api/session`.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Naming {
+    pub name: String,
+}
+
+/// From `POST /api/farewell`, for a device whose pairing has ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Farewell {
+    /// False if it was revoked on the machine.
+    pub unpaired_itself: bool,
+    /// Seconds since 1970.
+    pub time: i64,
+    /// What it had queued. Only the first reply has them.
+    pub prompts: Vec<LeftPrompt>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +55,27 @@ pub struct SubscriptionKeys {
     pub auth: String,
 }
 
+/// For `DELETE /api/push`, when the browser has ended the subscription and the user has not.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Lapse {
+    pub problem: String,
+}
+
+/// What a Web Push holds. A browser must show something for each.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Push {
+    /// The notification's id, or `test`.
+    pub id: String,
+    pub pane: Option<PaneId>,
+    pub kind: NoticeKind,
+    pub title: String,
+    pub body: String,
+    /// This push withdraws the notification, and has the words to leave in its place.
+    pub read: bool,
+    /// Recent notifications that are no longer to be shown.
+    pub withdrawn: Vec<NotificationId>,
+}
+
 /// From `GET /api/session`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Session {
@@ -49,7 +87,7 @@ pub struct Session {
     pub push_key: String,
 }
 
-/// One message of a WebSocket.
+/// One message of a WebSocket, or of the stream that stands in for one.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ToDevice {
@@ -60,6 +98,8 @@ pub enum ToDevice {
     Event {
         event: Box<Event>,
     },
+    /// On `/api/events`: this device's name or its push has changed.
+    SessionChanged,
     /// On `/api/terminal/PANE`: what makes a terminal of this size show the pane.
     Frame {
         size: Size,

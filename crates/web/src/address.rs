@@ -65,13 +65,19 @@ impl Address {
     }
 }
 
-fn socket(text: &str) -> Result<SocketAddr, Error> {
+fn socket(given: &str) -> Result<SocketAddr, Error> {
+    let text = match given.to_lowercase().strip_prefix("localhost") {
+        Some(port) if port.is_empty() || port.starts_with(':') => format!("{}{port}", USUAL.ip()),
+        _ => given.to_owned(),
+    };
     let ip = || text.parse().map(|ip| SocketAddr::new(ip, USUAL.port())).ok();
     let port =
         || text.trim_start_matches(':').parse().map(|it| SocketAddr::new(USUAL.ip(), it)).ok();
     text.parse().ok().or_else(ip).or_else(port).ok_or_else(|| {
-        let message = format!("{:?} is no address to listen on", one_line(text));
-        Error::new(Code::Usage, message, "give an IP address, a port or both, as in 0.0.0.0:7341")
+        let message = format!("{:?} is no address to listen on", one_line(given));
+        let hint = "give an IP address or localhost, a port or both, as in 0.0.0.0:7341; \
+            any other name belongs in --url";
+        Error::new(Code::Usage, message, hint)
     })
 }
 
@@ -103,6 +109,8 @@ mod tests {
     fn any_address_but_loopback_means_tls() {
         let url = |listen| address(listen, None).unwrap().url(|| "192.0.2.7".parse().ok());
         assert_eq!(url("80"), "http://127.0.0.1:80");
+        assert_eq!(url("localhost:80"), "http://127.0.0.1:80");
+        assert_eq!(url("LocalHost"), "http://127.0.0.1:7341");
         assert_eq!(url("::1"), "http://[::1]:7341");
         assert_eq!(url("0.0.0.0"), "https://192.0.2.7:7341");
         assert_eq!(url("192.0.2.9:1"), "https://192.0.2.9:1");
@@ -127,7 +135,9 @@ mod tests {
 
     #[test]
     fn what_is_no_address_or_url_is_refused() {
-        assert!(address("everywhere", None).is_err() && address("70000", None).is_err());
+        for listen in ["everywhere", "70000", "localhost1", "localhost:", "box.example.net:80"] {
+            assert!(address(listen, None).is_err(), "{listen}");
+        }
         for url in ["box", "ftp://box", "https://box/rekindle", "https://"] {
             assert!(address("1", Some(url)).is_err(), "{url}");
         }

@@ -6,6 +6,7 @@ mod http;
 mod listen;
 mod pairing;
 mod push;
+mod revoking;
 mod store;
 mod tls;
 
@@ -14,8 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rekindle_os::clock::now;
-use rekindle_protocol::methods::{DeviceView, Pairing, WebSettings, WebStatus};
-use rekindle_protocol::view::{Delivery, Notification};
+use rekindle_protocol::methods::{DeviceView, Pairing, Revocation, WebSettings, WebStatus};
 use rekindle_protocol::{AsyncClient, Code, Error, Remedy};
 use tokio::net::UnixStream;
 
@@ -23,6 +23,7 @@ use self::address::Address;
 use self::devices::Device;
 use self::listen::Listening;
 use self::pairing::Pairings;
+pub use self::push::{Parcel, Receipt};
 use self::store::Store;
 
 pub type Dial = Box<dyn Fn() -> std::io::Result<UnixStream> + Send + Sync>;
@@ -42,6 +43,8 @@ struct Shared {
     store: Store,
     dial: Dial,
     pairings: Mutex<Pairings>,
+    /// Each revocation holds a share of it, so that a farewell can wait for its prompts.
+    revoking: tokio::sync::RwLock<()>,
 }
 
 enum Endpoint {
@@ -51,6 +54,10 @@ enum Endpoint {
 }
 
 impl Shared {
+    fn upstream(&self) -> Result<Upstream, Error> {
+        (self.dial)().map(Upstream::new).map_err(Error::lost)
+    }
+
     fn pairings(&self) -> MutexGuard<'_, Pairings> {
         self.pairings.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -58,7 +65,8 @@ impl Shared {
 
 impl Web {
     pub fn new(directory: PathBuf, dial: Dial) -> Self {
-        let shared = Shared { store: Store::new(directory), dial, pairings: Mutex::default() };
+        let (store, revoking) = (Store::new(directory), Default::default());
+        let shared = Shared { store, dial, pairings: Mutex::default(), revoking };
         Self { shared: shared.into(), endpoint: Arc::new(Endpoint::Off.into()) }
     }
 
@@ -138,18 +146,12 @@ impl Web {
         Ok(self.shared.store.read()?.devices.iter().map(Device::view).collect())
     }
 
-    pub fn revoke(&self, device: &str) -> Result<DeviceView, Error> {
-        Ok(self.shared.store.edit(|it| it.revoke(device))??.view())
+    pub fn rename(&self, device: &str, name: &str) -> Result<DeviceView, Error> {
+        self.shared.store.edit(|it| it.rename(device, name))?
     }
 
-    /// Sends a notification, and returns the outcome for each channel that is set up.
-    pub async fn push(
-        &self,
-        notification: &Notification,
-        ntfy: Option<&str>,
-        webhook: Option<&str>,
-    ) -> Vec<Delivery> {
-        push::send(&self.shared.store, notification, self.status().await, ntfy, webhook).await
+    pub async fn revoke(&self, device: String) -> Result<Revocation, Error> {
+        self.shared.clone().revoke(device, false).await
     }
 
     fn as_stored(&self) -> Endpoint {
@@ -191,7 +193,7 @@ impl Endpoint {
 }
 
 /// What a device's queued prompts are marked with, also on other machines.
-pub fn sender(device: &str) -> String {
+fn sender(device: &str) -> String {
     format!("{device}@{}", machine_name())
 }
 

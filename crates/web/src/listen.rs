@@ -60,6 +60,7 @@ impl Listening {
             address,
             open,
             sockets: Semaphore::new(MOST_SOCKETS),
+            streams: Default::default(),
         });
         let task = tokio::spawn(async move {
             tokio::select! {

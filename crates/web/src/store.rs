@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use crate::devices::Device;
+use crate::revoking::Former;
 
 const STATE: &str = "state.json";
 const FORMAT: u32 = 1;
@@ -21,6 +22,9 @@ pub(crate) struct Stored {
     pub(crate) is_on: bool,
     pub(crate) settings: WebSettings,
     pub(crate) devices: Vec<Device>,
+    /// Newest first.
+    #[serde(default)]
+    pub(crate) former: Vec<Former>,
     /// How many devices there have ever been, so that no id is used twice.
     pub(crate) paired: u32,
 }

@@ -55,7 +55,7 @@ fn read(pid: i32, file: &str) -> Option<Vec<u8>> {
     file.take(u64::MAX).read_to_end(&mut bytes).ok().map(|_| bytes)
 }
 
-fn boot_id() -> io::Result<&'static str> {
+pub fn boot_id() -> io::Result<&'static str> {
     static BOOT: OnceLock<String> = OnceLock::new();
     if let Some(known) = BOOT.get() {
         return Ok(known);

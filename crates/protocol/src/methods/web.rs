@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rekindle_model::Escaped;
+use rekindle_model::{Escaped, PaneId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ method! { "web.status", ShowWeb {} -> WebStatus, access: Socket }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct WebSettings {
-    /// An IP address, a port, or both. Any address but loopback means TLS.
+    /// An IP address or `localhost`, a port, or both. Any address but loopback means TLS.
     pub listen: Option<String>,
     /// Where devices reach it, if that is through a proxy or by a name.
     pub url: Option<String>,
@@ -67,21 +67,50 @@ pub struct Pairing {
 method! { "web.devices", ListDevices {} -> Vec<DeviceView>, access: Socket }
 
 method! {
-    /// Its connections end at once.
-    "web.revoke", RevokeDevice {
+    "web.rename", RenameDevice {
         /// An id, or a name that only one has.
         pub device: String,
+        pub name: String,
     } -> DeviceView,
     access: Socket,
 }
 
+method! {
+    /// Its connections end at once, and the prompts that it has queued are taken back.
+    "web.revoke", RevokeDevice {
+        /// An id, or a name that only one has.
+        pub device: String,
+    } -> Revocation,
+    access: Socket,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Revocation {
+    #[serde(flatten)]
+    pub device: DeviceView,
+    #[serde(default)]
+    pub prompts: Vec<LeftPrompt>,
+}
+
+/// A prompt that a device had queued when its pairing ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftPrompt {
+    pub pane: PaneId,
+    /// Only its start, if it has a `problem`.
+    pub text: String,
+    /// Why it could not be taken back, so that the agent may still get it.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DeviceView {
     pub id: String,
     pub name: String,
     pub read_only: bool,
     /// It gets Web Push.
     pub push: bool,
+    /// Why the last push failed, or why push has turned itself off.
+    pub push_problem: Option<String>,
     /// Seconds since 1970, as is `last_seen`.
     pub paired: i64,
     pub last_seen: i64,

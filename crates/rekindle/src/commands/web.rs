@@ -5,8 +5,8 @@ use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
 use rekindle_model::text::printable;
 use rekindle_protocol::methods::{
-    Certificate, DeviceView, ListDevices, OfferPairing, Pairing, RevokeDevice, ShowWeb, StartWeb,
-    StopWeb, WebSettings, WebStatus,
+    Certificate, DeviceView, LeftPrompt, ListDevices, OfferPairing, Pairing, RenameDevice,
+    Revocation, RevokeDevice, ShowWeb, StartWeb, StopWeb, WebSettings, WebStatus,
 };
 
 use super::inbox::age;
@@ -23,7 +23,7 @@ pub(crate) struct Web {
     /// The device can look, but not type or answer
     #[arg(long)]
     read_only: bool,
-    /// An IP address, a port or both; any address but loopback means TLS [default: 127.0.0.1:7341]
+    /// An IP address or localhost, a port or both; any address but loopback means TLS [default: 127.0.0.1:7341]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
     /// Where devices reach it, if that is through a proxy or by a name
@@ -47,7 +47,14 @@ enum Command {
     Off,
     /// List the paired devices
     Devices,
-    /// Cut a device off at once
+    /// Give a device a name
+    Rename {
+        /// Its id or name
+        device: String,
+        /// Its new name
+        name: String,
+    },
+    /// Cut a device off at once, and take back the prompts that it has queued
     Revoke {
         /// Its id or name
         device: String,
@@ -81,8 +88,11 @@ impl Web {
             Some(Command::Devices) => {
                 session.out.print(&session.ask(|| ListDevices {})?, |it| devices(it))
             }
+            Some(Command::Rename { device, name }) => {
+                session.out.quietly(&session.call(&RenameDevice { device, name })?)
+            }
             Some(Command::Revoke { device }) => {
-                session.out.quietly(&session.call(&RevokeDevice { device })?)
+                session.out.print(&session.call(&RevokeDevice { device })?, left_prompts)
             }
         }
         SUCCESS
@@ -138,6 +148,18 @@ fn qr_code(link: &str) -> String {
     picture.lines().map(|line| format!("  {style}{line}{style:#}\n")).collect()
 }
 
+fn left_prompts(revocation: &Revocation) -> String {
+    let describe = |LeftPrompt { pane, text, problem }: &LeftPrompt| {
+        let heading = match problem.as_deref().map(printable) {
+            None => format!("Took back its prompt for {pane}"),
+            Some(problem) => format!("Could not take back its prompt for {pane} ({problem})"),
+        };
+        let lines = Vec::from_iter(text.lines().map(printable)).join("\n  ");
+        format!("{heading}:\n  {lines}\n")
+    };
+    revocation.prompts.iter().map(describe).collect()
+}
+
 fn devices(all: &[DeviceView]) -> String {
     let row = |it: &DeviceView| {
         [
@@ -149,8 +171,15 @@ fn devices(all: &[DeviceView]) -> String {
             Cell::plain(age(it.last_seen) + " ago"),
         ]
     };
+    let problem = |it: &DeviceView| {
+        let state = if it.push { "did not get its last push" } else { "gets no more pushes" };
+        Some(format!("{} {state}: {}.\n", it.id, printable(it.push_problem.as_ref()?)))
+    };
+    let heads = ["ID", "NAME", "ACCESS", "PUSH", "PAIRED", "LAST SEEN"];
     match all {
         [] => "No device is paired; `rekindle web` pairs one.\n".to_owned(),
-        all => table(["ID", "NAME", "ACCESS", "PUSH", "PAIRED", "LAST SEEN"], all.iter().map(row)),
+        all => {
+            table(heads, all.iter().map(row)) + &String::from_iter(all.iter().filter_map(problem))
+        }
     }
 }

@@ -12,7 +12,7 @@ fn with_receivers(settings: &str) -> Instance {
     let instance = Instance::default();
     instance.write_program(
         "bin/notify-send",
-        &instance.expand("#!/bin/sh\necho \"$@\" >> ~/desktop\n"),
+        &instance.expand("#!/bin/sh\necho \"$@\" >> ~/desktop\necho 42\n"),
     );
     instance.configure(
         &instance.expand(&format!("[notifications]\ncommand = 'cat >> ~/command'\n{settings}")),
@@ -53,6 +53,32 @@ fn a_request_reaches_the_desktop_the_command_and_a_terminal_that_shows_another_p
     until("the terminal has it", || {
         terminal.notifications() == ["api needs permission: approve Bash: rm x"]
     });
+}
+
+#[test]
+fn an_answered_request_leaves_the_desktop_even_if_another_server_showed_it() {
+    let instance = with_receivers("");
+    instance.write_program("bin/busctl", &instance.expand("#!/bin/sh\necho \"$@\" >> ~/bus\n"));
+    Fake::plain(&instance, "bin/codex", 1);
+    instance.run("new --name api -- codex");
+    instance.run("prompt api @ask");
+    assert_eq!(delivery(&instance, "n1")[0]["sent"], true);
+    instance.run("server restart");
+    assert_eq!(instance.read("bus"), None);
+    instance.run("answer api allow");
+    until("it is withdrawn", || !received(&instance, "bus").is_empty());
+    assert!(received(&instance, "bus")[0].ends_with("CloseNotification u 42"));
+}
+
+#[test]
+fn a_notifier_that_cannot_print_an_id_still_shows_it() {
+    let instance = Instance::default();
+    let old = "#!/bin/sh\n[ $1 != --print-id ] && echo \"$@\" >> ~/desktop\n";
+    instance.write_program("bin/notify-send", &instance.expand(old));
+    instance.write_program("bin/busctl", "#!/bin/sh\nexit 1\n");
+    instance.run("notify news");
+    assert_eq!(delivery(&instance, "n1")[0]["sent"], true);
+    assert_eq!(received(&instance, "desktop").len(), 1);
 }
 
 #[test]

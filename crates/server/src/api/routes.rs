@@ -104,6 +104,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(web::status)
         .method(web::pair)
         .method(web::devices)
+        .method(web::rename)
         .method(web::revoke)
 }
 

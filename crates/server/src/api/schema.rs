@@ -43,8 +43,12 @@ pub fn schema() -> Value {
         "web": object(json!({
             "pair": read.subschema_for::<web::Pair>(),
             "paired": written.subschema_for::<web::Paired>(),
+            "naming": read.subschema_for::<web::Naming>(),
+            "farewell": written.subschema_for::<web::Farewell>(),
             "session": written.subschema_for::<web::Session>(),
             "subscription": read.subschema_for::<web::Subscription>(),
+            "lapse": read.subschema_for::<web::Lapse>(),
+            "push": written.subschema_for::<web::Push>(),
             "to_device": written.subschema_for::<web::ToDevice>(),
             "from_device": read.subschema_for::<web::FromDevice>(),
         })),

@@ -1,11 +1,10 @@
 //! `web.*`.
 
 use rekindle_protocol::methods::{
-    DeviceView, ListDevices, OfferPairing, Pairing, RevokeDevice, ShowWeb, StartWeb, StopWeb,
-    WebStatus,
+    DeviceView, ListDevices, OfferPairing, Pairing, RenameDevice, Revocation, RevokeDevice,
+    ShowWeb, StartWeb, StopWeb, WebStatus,
 };
 
-use super::prompts;
 use crate::Answer;
 use crate::background::to_the_end;
 use crate::server::Shared;
@@ -30,12 +29,10 @@ pub(super) async fn devices(server: Shared, _: ListDevices) -> Answer<Vec<Device
     server.web.devices()
 }
 
-pub(super) async fn revoke(server: Shared, params: RevokeDevice) -> Answer<DeviceView> {
-    let device = server.web.revoke(&params.device)?;
-    let sender = rekindle_web::sender(&device.id);
-    to_the_end(async move {
-        prompts::unqueue_all_from(&server, &sender).await;
-        Ok(device)
-    })
-    .await
+pub(super) async fn rename(server: Shared, params: RenameDevice) -> Answer<DeviceView> {
+    server.web.rename(&params.device, &params.name)
+}
+
+pub(super) async fn revoke(server: Shared, params: RevokeDevice) -> Answer<Revocation> {
+    server.web.revoke(params.device).await
 }

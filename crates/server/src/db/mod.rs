@@ -9,6 +9,7 @@ mod mirrors;
 mod parts;
 mod prompts;
 mod reactions;
+mod shown;
 mod tasks;
 mod turns;
 
@@ -26,6 +27,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::copy::{fall_back, place_aside};
 pub(crate) use self::mirrors::Mirror;
 pub(crate) use self::prompts::PromptState;
+pub(crate) use self::shown::{Place, Shown};
 pub(crate) use self::turns::PastTurn;
 
 /// Applied in order; `user_version` counts those done. A released one is never edited.
@@ -33,6 +35,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_initial.sql"),
     include_str!("migrations/0002_bounded_writes.sql"),
     include_str!("migrations/0003_turns_and_attempts.sql"),
+    include_str!("migrations/0004_shown.sql"),
 ];
 
 const LAYOUT: &str = "the layout";

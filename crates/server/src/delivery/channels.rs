@@ -3,14 +3,20 @@
 use std::io;
 use std::time::Duration;
 
+use rekindle_agents::environment::Environment;
 use rekindle_config::UserCommand;
 use rekindle_model::text::word;
 use rekindle_model::{Attention, Notice, PaneId};
-use rekindle_os::desktop::{USUAL_NOTIFIER, notify_commands};
+use rekindle_os::desktop::{
+    USUAL_NOTIFIER, notification_number, notify_commands, withdraw_commands,
+};
+use rekindle_os::process::boot_id;
 use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification};
 
-use crate::command::run;
+use super::note_shown;
+use crate::command::{ask, run};
+use crate::db::Place;
 use crate::panes::Owner;
 use crate::server::Shared;
 
@@ -40,17 +46,15 @@ enum NotSent {
 pub(super) async fn send(server: &Shared, notification: &Notification) -> Vec<Delivery> {
     let config = server.config().notifications.clone();
     let off = || Err(NotSent::Off);
-    let (desktop, terminal, command, pushes) = tokio::join!(
+    let (desktop, terminal, command) = tokio::join!(
         async { if config.desktop { desktop(server, notification).await } else { off() } },
         async { if config.terminal { terminals(server, notification).await } else { off() } },
         command(config.command.as_ref(), notification),
-        server.web.push(notification, config.ntfy.as_deref(), config.webhook.as_deref()),
     );
     CHANNELS
         .into_iter()
         .zip([desktop, terminal, command])
         .map(|(name, sent)| Delivery::new(name, sent.map_err(|it| it.to_string())))
-        .chain(pushes)
         .collect()
 }
 
@@ -62,16 +66,41 @@ fn body(notice: &Notice) -> String {
 async fn desktop(server: &Shared, notification: &Notification) -> Sent {
     let notice = &notification.notice;
     let is_urgent = notice.attention >= Attention::InputRequired;
-    for argv in notify_commands(&notice.title, &body(notice), is_urgent) {
+    let variables = server.last_client.desktop();
+    let commands = notify_commands(&notice.title, &body(notice), is_urgent);
+    let printed = first_that_works(commands, &variables).await?;
+    if let (Some(number), Ok(boot)) = (notification_number(&printed), boot_id()) {
+        let place = Place::Desktop { number, boot: boot.to_owned(), variables };
+        note_shown(server, notification.id, place).await;
+    }
+    Ok(())
+}
+
+pub(super) async fn withdraw_from_desktop(number: u32, boot: &str, variables: &Environment) {
+    if boot_id().is_ok_and(|now| now == boot) {
+        // It fails if the user has dismissed the notification, or has logged out.
+        _ = first_that_works(withdraw_commands(number), variables).await;
+    }
+}
+
+/// Returns what it printed, or else the failure of the first that is installed.
+async fn first_that_works(
+    commands: Vec<Vec<String>>,
+    variables: &Environment,
+) -> Result<String, NotSent> {
+    let mut failure = None;
+    for argv in &commands {
         let argv = Vec::from_iter(argv.iter().map(String::as_str));
-        match run(&argv, server.last_client.desktop(), "", PATIENCE).await {
+        let failed = |cause| NotSent::Notifier(argv[0].to_owned(), cause);
+        match ask(&argv, variables.clone(), PATIENCE).await {
+            Ok(printed) => return Ok(printed),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            outcome => {
-                return outcome.map_err(|cause| NotSent::Notifier(argv[0].to_owned(), cause));
-            }
+            // The desktop may have shown it all the same.
+            Err(cause) if cause.kind() == io::ErrorKind::TimedOut => return Err(failed(cause)),
+            Err(cause) => _ = failure.get_or_insert(failed(cause)),
         }
     }
-    Err(NotSent::NoNotifier)
+    Err(failure.unwrap_or(NotSent::NoNotifier))
 }
 
 async fn terminals(server: &Shared, notification: &Notification) -> Sent {

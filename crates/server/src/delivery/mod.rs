@@ -1,9 +1,12 @@
 //! Takes notifications beyond the inbox: to the desktop, attached terminals, a command and phones.
+//! Once one is read, it is withdrawn where that can be done.
 //!
 //! One is marked as dealt with only afterwards, so a server that dies meanwhile sends it again.
 
 mod channels;
+mod phones;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,18 +19,25 @@ use tokio::sync::Semaphore;
 
 use self::channels::CHANNELS;
 use crate::background::{in_background, log};
-use crate::db::Durability;
+use crate::db::{Db, Durability, Place, Shown};
 use crate::hosts;
 use crate::server::Shared;
 
-/// How many notifications are on their way at a time.
+/// How many notifications are on their way at a time, on this machine and off it.
 const AT_ONCE: usize = 8;
 /// Only a keeper sees a viewer leave, so it is asked this often while a notification is held.
 const RECHECK_PAUSE: Duration = Duration::from_secs(5);
 
+/// A push service that hangs must not hold up the desktop, so each has a limit of its own.
+struct Room {
+    local: Semaphore,
+    phones: Semaphore,
+}
+
 pub(crate) async fn keep_delivering(server: Shared) {
     let (mut changes, mut last) = (server.store.changes(), NotificationId::new(0));
-    let room = Arc::new(Semaphore::new(AT_ONCE));
+    let room = Arc::new(Room { local: Semaphore::new(AT_ONCE), phones: Semaphore::new(AT_ONCE) });
+    let mut withdrawing = HashSet::new();
     loop {
         let pending = server.store.read(move |db| db.undelivered_after(last)).await;
         for &id in pending.iter().flatten() {
@@ -35,15 +45,21 @@ pub(crate) async fn keep_delivering(server: Shared) {
             in_background(deliver(server.clone(), id, room.clone()));
         }
         log(pending);
+        log(server.store.read(Db::to_withdraw).await.map(|due| {
+            let begun = std::mem::replace(&mut withdrawing, due.iter().map(|it| it.id).collect());
+            for shown in due.into_iter().filter(|it| !begun.contains(&it.id)) {
+                in_background(withdraw(server.clone(), shown, room.clone()));
+            }
+        }));
         _ = changes.changed().await;
     }
 }
 
 /// While a person looks at its pane it waits. Their next key marks it read; if none comes, they
 /// have gone, and it is sent after all.
-async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Result<(), Error> {
+async fn deliver(server: Shared, id: NotificationId, room: Arc<Room>) -> Result<(), Error> {
     loop {
-        let turn = room.acquire().await;
+        let turn = room.local.acquire().await;
         let Some(notification) = server.store.read(move |db| db.notification(id)).await? else {
             return Ok(());
         };
@@ -54,18 +70,40 @@ async fn deliver(server: Shared, id: NotificationId, room: Arc<Semaphore>) -> Re
             return note(&server, &notification, outcome, true).await;
         }
         let Some(left) = time_until_away(&server, notification.pane).await else {
-            return note(
-                &server,
-                &notification,
-                channels::send(&server, &notification).await,
-                true,
-            )
-            .await;
+            let (local, phones) = tokio::join!(
+                async {
+                    let _turn = turn;
+                    channels::send(&server, &notification).await
+                },
+                async {
+                    let _turn = room.phones.acquire().await;
+                    phones::send(&server, &notification).await
+                },
+            );
+            return note(&server, &notification, [local, phones].concat(), true).await;
         };
         note(&server, &notification, held_back("someone was looking at the pane"), false).await?;
         drop(turn);
         tokio::time::sleep(left.min(RECHECK_PAUSE)).await;
     }
+}
+
+async fn withdraw(server: Shared, shown: Shown, room: Arc<Room>) -> Result<(), Error> {
+    match &shown.place {
+        Place::Desktop { number, boot, variables } => {
+            let _turn = room.local.acquire().await;
+            channels::withdraw_from_desktop(*number, boot, variables).await;
+        }
+        Place::Phones(receipt) => {
+            let _turn = room.phones.acquire().await;
+            phones::withdraw(&server, shown.notification, receipt).await?;
+        }
+    }
+    server.store.commit(Durability::Replayable, move |db| db.delete_shown(shown.id)).await
+}
+
+async fn note_shown(server: &Shared, id: NotificationId, place: Place) {
+    log(server.store.commit(Durability::Replayable, move |db| db.save_shown(id, &place)).await);
 }
 
 /// `None` unless someone is looking at the pane.

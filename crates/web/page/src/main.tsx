@@ -1,5 +1,5 @@
 import { render } from "preact";
-import { installWorker } from "./state/push";
+import { installWorker, watchPermission } from "./state/push";
 import { ignore } from "./state/world";
 import "./styles/base.css";
 import "./styles/list.css";
@@ -9,5 +9,6 @@ import { App } from "./views/app";
 
 render(<App />, document.body);
 
+watchPermission();
 // Without it there is no push, which the settings explain.
 installWorker().catch(ignore);

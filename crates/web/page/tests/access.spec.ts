@@ -32,7 +32,7 @@ function status(url, line, headers = {}, body = {}) {
 
 const bearer = (token) => ({ authorization: `Bearer ${token}` });
 
-test("a code is typed, works once, and guessing is stopped", async ({ page }) => {
+test("a code is typed, works once, and guessing is stopped", async ({ page, browserName }) => {
   const { url, code, listen } = await json("web");
   expect(listen).toBe("127.0.0.1:7341");
   await page.goto(url);
@@ -49,7 +49,10 @@ test("a code is typed, works once, and guessing is stopped", async ({ page }) =>
     statuses.push(await status(url, "POST /api/pair", {}, { code, name: "" }));
   expect(statuses).toEqual([401, 401, 401, 401, 429]);
   expect(await json("web devices")).toMatchObject([
-    { name: "Chrome on Android", read_only: false },
+    {
+      name: browserName === "firefox" ? "Firefox on Linux" : "Chrome on Android",
+      read_only: false,
+    },
   ]);
 });
 
@@ -62,6 +65,10 @@ test("only the page and pairing are open, and only to our own names", async ({ p
   const routes = [
     "GET /api/session",
     "DELETE /api/session",
+    "PATCH /api/session",
+    "POST /api/farewell",
+    "POST /api/push/test",
+    "POST /api/stream/1",
     "PUT /api/push",
     "DELETE /api/push",
     "POST /api/call/pane.list",
@@ -72,12 +79,20 @@ test("only the page and pairing are open, and only to our own names", async ({ p
   const own = bearer(token);
   for (const socket of ["GET /api/events", "GET /api/terminal/a"]) {
     expect(await status(url, socket, UPGRADE)).toBe(401);
+    expect(await status(url, socket, { accept: "text/event-stream" })).toBe(401);
     expect(await status(url, socket, { ...UPGRADE, ...own, origin: "http://127.0.0.1:1" })).toBe(
       403,
     );
     expect(await status(url, socket, { ...UPGRADE, ...own, origin: url })).toBe(101);
   }
   expect(await status(url, "GET /", { host: "box.example" })).toBe(403);
+  const stranger = await page.context().newPage();
+  await stranger.goto("http://box.localhost:7341");
+  await expect(stranger.getByRole("heading")).toHaveText("Rekindle does not answer to this name");
+  await expect(stranger.getByText("rekindle web --url https://box.localhost:7341")).toBeVisible();
+  await expectUsable(stranger, "unknown-name");
+  const marked = await page.request.get(url, { headers: { host: "a;b$(c)" } });
+  expect(await marked.text()).toContain("--url https://NAME");
   for (const method of ["server.stop", "web.pair", "pane.redeem", "agent.install"]) {
     expect(await status(url, `POST /api/call/${method}`, own)).toBe(403);
   }
@@ -126,6 +141,13 @@ test("a read-only device looks, and can change nothing", async ({ page }) => {
     token,
   );
   expect(refusal).toBe("forbidden");
+  const stream = await fetch(`${url}/api/terminal/a`, {
+    headers: { ...bearer(token), accept: "text/event-stream" },
+  });
+  const posting = `POST /api/stream/${stream.headers.get("rekindle-stream")}`;
+  await status(url, posting, bearer(token), [{ type: "input", text: "x" }]);
+  expect(await stream.text()).toContain('"code":"forbidden"');
+  expect(await status(url, "PATCH /api/session", bearer(token), { name: "x" })).toBe(403);
   expect((await run("read a")).trim()).toBe("ready");
   expect(await json("inbox")).toHaveLength(1);
   const elsewhere = { headers: bearer(token), data: { env: { PATH: path("nowhere") } } };
@@ -166,11 +188,13 @@ test("a revoked device is cut off at once, also where it waits", async ({ page }
       }),
     token,
   );
-  await run("web revoke 'Chrome on Android'");
+  await run("web revoke", (await json("web devices"))[0].name);
   await expect
     .poll(() => bystander.evaluate(() => window.socket.readyState === WebSocket.CLOSED))
     .toBe(true);
-  await expect(page.getByRole("heading", { name: "Pair this device" })).toBeVisible();
+  await expect(
+    page.getByRole("heading", { name: "This device is no longer paired" }),
+  ).toBeVisible();
   expect(await waiting).toBe(401);
   expect(await status(url, "GET /api/session", bearer(token))).toBe(401);
   await expect(run("web revoke dev99")).rejects.toThrow("there is no device");

@@ -24,6 +24,8 @@ export async function said(pane: string, role: string) {
   return lines.map((it) => JSON.parse(it)).flatMap((it) => (it.role === role ? [it.text] : []));
 }
 
+export const configure = (text: string) => writeFileSync(path("rekindle/config/config.toml"), text);
+
 export async function killServer() {
   const { pid } = await json("server status");
   process.kill(pid, "SIGKILL");

@@ -2,6 +2,32 @@
 import { execSync } from "node:child_process";
 import { defineConfig, devices } from "@playwright/test";
 
+const phone = devices["Pixel 7"];
+const installed = (line: string) => execSync(line).toString().trim();
+
+const browsers = {
+  chromium: () => ({
+    ...phone,
+    launchOptions: { executablePath: installed("command -v chromium") },
+  }),
+  // Playwright drives a stock Firefox over WebDriver BiDi, which cannot act as a phone.
+  firefox: () => ({
+    browserName: "firefox",
+    channel: "moz-firefox",
+    viewport: phone.viewport,
+    launchOptions: {
+      executablePath: installed("command -v firefox-esr || command -v firefox"),
+      // It subscribes at the stand-in of `push-service.ts`.
+      firefoxUserPrefs: {
+        "dom.push.connection.enabled": true,
+        "dom.push.serverURL": "ws://127.0.0.1:7342",
+        "dom.push.testing.allowInsecureServerURL": true,
+        "network.manage-offline-status": false,
+      },
+    },
+  }),
+};
+
 export default defineConfig({
   workers: 1,
   maxFailures: 1,
@@ -10,10 +36,9 @@ export default defineConfig({
   timeout: 240_000,
   expect: { timeout: 60_000 },
   use: {
-    ...devices["Pixel 7"],
+    ...browsers[process.env.REKINDLE_TEST_BROWSER ?? "chromium"](),
     actionTimeout: 60_000,
     reducedMotion: "reduce",
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: execSync("command -v chromium").toString().trim() },
   },
 });

@@ -1,117 +1,51 @@
-import { execSync } from "node:child_process";
-import { createECDH, createPublicKey, randomBytes, verify } from "node:crypto";
-import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:https";
-import { buffer } from "node:stream/consumers";
 import { expect } from "@playwright/test";
-import ece from "http_ece";
 import {
   attach,
   button,
   CLAUDE,
+  configure,
   expectUsable,
-  instance,
   json,
   open,
   pair,
-  path,
   run,
   test,
 } from "./harness";
+import { PushService } from "./push-service";
 
-/** A push service, an ntfy server and a webhook in one, with the browser's keys. */
-const receiver = {
-  url: "",
-  requests: [],
-  statuses: [],
-  key: createECDH("prime256v1"),
-  secret: randomBytes(16),
-};
-const received = (start) => receiver.requests.filter((it) => it.url.startsWith(start));
-const decrypted = ({ body }) =>
-  JSON.parse(
-    ece.decrypt(body, {
-      version: "aes128gcm",
-      privateKey: receiver.key,
-      authSecret: receiver.secret,
-    }),
-  );
-const configure = (lines) =>
-  writeFileSync(path("rekindle/config/config.toml"), `[notifications]\n${lines}`);
+const service = new PushService();
 
-test.beforeAll(async () => {
-  const [cert, key] = [path("cert.pem"), path("key.pem")];
-  const extensions = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-  execSync(
-    `openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=push ${extensions} -out ${cert} -keyout ${key}`,
-    { stdio: "ignore" },
-  );
-  instance.env.SSL_CERT_FILE = cert;
-  const server = createServer(
-    { cert: readFileSync(cert), key: readFileSync(key) },
-    async (request, response) => {
-      receiver.requests.push({
-        url: request.url,
-        headers: request.headers,
-        body: await buffer(request),
-      });
-      response.writeHead(receiver.statuses.shift() ?? 201).end();
-    },
-  );
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  receiver.url = `https://127.0.0.1:${server.address().port}`;
-  receiver.key.generateKeys();
-  await run("server start");
-});
+test.beforeAll(() => service.start());
+test.afterAll(() => service.stop());
+test.beforeEach(({ page, browserName }) => service.serve(page, browserName));
+test.afterEach(() => service.reset());
 
-/** Chromium's own push service is on the internet, so the receiver takes its place. */
-async function turnOn(page) {
-  const keys = {
-    p256dh: receiver.key.getPublicKey("base64url"),
-    auth: receiver.secret.toString("base64url"),
-  };
-  await page.context().grantPermissions(["notifications"]);
-  await page.addInitScript(
-    (subscription) => {
-      PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
-        window.serverKey = applicationServerKey;
-        return subscription;
-      };
-    },
-    { endpoint: `${receiver.url}/push`, keys },
-  );
+async function openSettings(page) {
   const paired = await pair(page);
   await page.getByRole("link", { name: "Settings" }).click();
-  await button(page, "Turn notifications on").click();
-  await expect(button(page, "Turn notifications off")).toBeVisible();
-  receiver.requests = [];
-  return { ...paired, keys, serverKey: await page.evaluate(() => window.serverKey) };
+  return paired;
 }
 
-function expectSignedBy(serverKey, { headers }) {
-  const [, signed, signature, claimed] = /^vapid t=(.*)\.(.*), k=(.*)$/.exec(headers.authorization);
-  expect(claimed).toBe(serverKey);
-  const point = Buffer.from(serverKey, "base64url");
-  const [x, y] = [point.subarray(1, 33), point.subarray(33)].map((it) => it.toString("base64url"));
-  const key = createPublicKey({ format: "jwk", key: { kty: "EC", crv: "P-256", x, y } });
-  expect(
-    verify(
-      "sha256",
-      Buffer.from(signed),
-      { key, dsaEncoding: "ieee-p1363" },
-      Buffer.from(signature, "base64url"),
-    ),
-  ).toBe(true);
-  expect(JSON.parse(Buffer.from(signed.split(".")[1], "base64url")).aud).toBe(receiver.url);
+async function turnOn(page) {
+  await button(page, "Turn notifications on").click();
+  await expect(page.getByText("The test has arrived")).toBeVisible();
+  service.requests = [];
 }
+
+/** Each notification's title, and where a tap on it leads. */
+const shown = (page) =>
+  page.evaluate(async () => {
+    const all = await (await navigator.serviceWorker.getRegistration()).getNotifications();
+    return all.flatMap((it) => (it.tag === "test" ? [] : [[it.title, it.data]]));
+  });
 
 test("blocked, done and failed each make one push, despite an idle client and an open page", async ({
   page,
 }) => {
-  configure("away_after = 2");
-  await run(`new --name ui -- ${CLAUDE}`);
-  const { serverKey, url } = await turnOn(page);
+  configure("notifications.away_after = 2");
+  const { id } = await json(`new --name ui -- ${CLAUDE}`);
+  await openSettings(page);
+  await turnOn(page);
   await expectUsable(page, "settings");
   await open(page, "ui");
   await button(page, "Terminal").click();
@@ -119,81 +53,145 @@ test("blocked, done and failed each make one push, despite an idle client and an
   await expect.poll(async () => (await json("show ui")).size.cols).toBe(100);
 
   await run("prompt ui '%run touch it'");
-  await expect.poll(() => received("/push").length).toBe(1);
+  await expect.poll(() => shown(page)).toEqual([["ui needs permission", `/#/${id}`]]);
+  expect(service.requests[0].headers.urgency).toBe("high");
   await run("answer ui allow");
-  await expect.poll(() => received("/push").length).toBe(2);
+  const titles = async () => (await shown(page)).map(([title]) => title);
+  await expect.poll(titles).toEqual([expect.stringContaining("done")]);
   await run("prompt ui '%error 400'");
-  await expect.poll(() => received("/push").length).toBe(3);
-  const pushes = received("/push");
-  expect(pushes.map((it) => decrypted(it).kind)).toEqual(["blocked", "done", "failed"]);
-  expect(decrypted(pushes[0])).toMatchObject({
-    title: "ui needs permission",
-    body: "approve Bash: touch it",
-  });
-  expect(pushes[0].headers).toMatchObject({ urgency: "high", "content-encoding": "aes128gcm" });
-  expectSignedBy(serverKey, pushes[0]);
-
-  const tools = await page.context().newCDPSession(page);
-  const registered = once(tools, "ServiceWorker.workerRegistrationUpdated");
-  await tools.send("ServiceWorker.enable");
-  const [
-    {
-      registrations: [{ registrationId }],
-    },
-  ] = await registered;
-  await tools.send("ServiceWorker.deliverPushMessage", {
-    origin: url,
-    registrationId,
-    data: JSON.stringify(decrypted(pushes[0])),
-  });
-  const shown = () =>
-    page.evaluate(async () =>
-      (await (await navigator.serviceWorker.ready).getNotifications()).map((it) => [
-        it.title,
-        it.data,
-      ]),
-    );
-  await expect.poll(shown).toEqual([["ui needs permission", "/#/p1"]]);
+  await expect.poll(titles).toContainEqual(expect.stringContaining("failed"));
+  // The fourth has withdrawn the request.
+  expect(service.requests).toHaveLength(4);
 
   // One that is held back says why.
-  configure("away_after = 600");
+  configure("notifications.away_after = 600");
   await run("prompt ui hello --wait");
   await expect.poll(() => run("explain ui")).toContain("someone was looking at the pane");
-  expect(received("/push")).toHaveLength(3);
+  expect(service.requests).toHaveLength(4);
   desktop.kill();
 });
 
-test("a push is tried again, and a subscription that has ended is forgotten", async ({ page }) => {
-  const { url, token, keys } = await turnOn(page);
-  const local = { headers: { authorization: `Bearer ${token}` }, data: { endpoint: url, keys } };
-  expect((await page.request.put(`${url}/api/push`, local)).status()).toBe(400);
-  receiver.statuses = [503, 201, 410];
-  await run("notify first");
-  await expect.poll(() => received("/push").length).toBe(2);
-  await run("notify second");
-  await expect.poll(() => json("web devices")).toMatchObject([{ push: false }]);
-  const outcomes = async () => (await json("inbox")).map((it) => it.delivery.at(-1));
-  await expect
-    .poll(outcomes)
-    .toMatchObject([{ reason: expect.stringContaining("410") }, { channel: "phone", sent: true }]);
+test(
+  "with the page closed, every push leaves something to see",
+  { tag: "@firefox" },
+  async ({ page }) => {
+    const { url } = await openSettings(page);
+    await turnOn(page);
+    const message = await json("notify 'The backup has ended' '12 GB were copied'");
+    await expect.poll(() => shown(page)).toEqual([[message.title, `/#/message/${message.id}`]]);
+    await page.getByRole("link", { name: "All agents" }).click();
+    await expect(page.getByRole("region", { name: "Messages" })).toContainText(message.title);
+    await page.goto(url + (await shown(page))[0][1]);
+    await expect(page.getByRole("article")).toContainText("12 GB were copied");
+    await expectUsable(page, "message");
+    await expect.poll(() => json("inbox")).toEqual([]);
+    await expect.poll(() => shown(page)).toEqual([]);
+
+    // A page that is in sight would excuse a push that shows nothing, so each look is a short one.
+    const glance = async () => {
+      await page.goto(`${url}/icon.svg`);
+      return (await shown(page)).map(([title]) => title);
+    };
+    await page.goto("about:blank");
+    const report = (state) => `printf '\\033]7501;state=${state}\\a'; read line`;
+    await run("new --name asker -- sh -c", `${report("blocked")}; ${report("working")}`);
+    await expect.poll(glance).toEqual([expect.stringContaining("asker")]);
+    await page.goto("about:blank");
+    await run("keys asker Enter");
+    await expect.poll(() => service.requests.length).toBe(3);
+    await expect.poll(glance).toEqual(["No longer waiting"]);
+    await run("notify later");
+    await expect.poll(() => shown(page)).toEqual([["later", expect.anything()]]);
+  },
+);
+
+test("the settings say why there are no notifications", async ({ page, context }) => {
+  await page.clock.install();
+  await openSettings(page);
+  const alert = page.getByRole("alert");
+  const tryWith = async (stub, reason) => {
+    await page.reload();
+    await page.evaluate(stub);
+    await button(page, "Turn notifications on").click();
+    await expect(page.getByRole("main")).toContainText(reason);
+  };
+  await tryWith(
+    () => void (Notification.requestPermission = async () => "default"),
+    "closed with no answer",
+  );
+  await tryWith(() => void (Notification.requestPermission = async () => "denied"), "are blocked");
+  await tryWith(
+    () => void (PushManager.prototype.subscribe = () => Promise.reject(new Error("no service"))),
+    "could not subscribe (no service)",
+  );
+  await tryWith(
+    () => void (PushManager.prototype.subscribe = () => new Promise(() => (window.hangs = true))),
+    "Asking this browser's push service",
+  );
+  await expect.poll(() => page.evaluate(() => window.hangs)).toBe(true);
+  await page.clock.fastForward(10_000);
+  await expect(alert).toContainText("push service did not answer within 10 s");
+
+  await page.reload();
+  service.answers = [403];
+  await button(page, "Turn notifications on").click();
+  await expect(alert).toHaveText(/Notifications are off: the push service refuses this machine/);
+  await turnOn(page);
+  service.answers = [410];
+  await run("notify news");
+  await expect(alert).toHaveText(/Notifications are off: the push service has ended/);
+  await expectUsable(page, "push-ended");
+  await page.getByRole("link", { name: "All agents" }).click();
+  await expectUsable(page, "push-warning");
+  await page.getByRole("link", { name: "See why." }).click();
+
+  await turnOn(page);
+  service.answers = [500];
+  await button(page, "Send a test").click();
+  await expect(alert).toHaveText(/The last notification failed.*status 500/);
+  service.forward = null;
+  await button(page, "Send a test").click();
+  await expect(async () => {
+    await page.clock.fastForward(5000);
+    expect(await alert.allTextContents()).toEqual([expect.stringContaining("has not come here")]);
+  }).toPass();
+
+  await context.clearPermissions();
+  await expect(page.getByText("Notifications are off:")).toBeVisible();
+  expect(await json("web devices")).toMatchObject([{ push: false }]);
+  await button(page, "Leave them off").click();
+  await expect(alert).toHaveCount(0);
 });
 
-test("ntfy and a webhook get it too", async () => {
-  const withPassword = receiver.url.replace("//", "//me:secret@");
-  configure(`ntfy = "${withPassword}/topic"\nwebhook = "${receiver.url}/hook"`);
-  const pane = (await run("new")).trim();
-  await run(`notify --pane ${pane} 'Tests & checks ✓' 'all 12 pass'`);
-  await expect.poll(() => [received("/topic").length, received("/hook").length]).toEqual([1, 1]);
-  const [[ntfy], [hook]] = [received("/topic"), received("/hook")];
-  const link = `http://127.0.0.1:7341/#/${pane}`;
-  expect(Object.fromEntries(new URL(ntfy.url, receiver.url).searchParams)).toEqual({
-    title: "Tests & checks ✓",
-    priority: "default",
-    click: link,
-  });
-  expect([ntfy.body.toString(), ntfy.headers.authorization]).toEqual([
-    "all 12 pass",
-    `Basic ${btoa("me:secret")}`,
-  ]);
-  expect(JSON.parse(hook.body)).toMatchObject({ pane, kind: "message", body: "all 12 pass", link });
+test("a new link keeps the device, its name and its push, and a used one is an error", async ({
+  page,
+}) => {
+  await openSettings(page);
+  await turnOn(page);
+  await page.getByLabel("Name").fill("Pixel");
+  await button(page, "Rename").click();
+  await expect(button(page, "Rename")).toBeHidden();
+  await expect(run("web rename Pixel ' '")).rejects.toThrow("the name is empty");
+  const [{ id }] = await json("web devices");
+  await run("web rename Pixel 'Old phone'");
+  await expect(page.getByText(`Old phone · ${id}`)).toBeVisible();
+
+  for (const read_only of [true, false]) {
+    const { link } = await json(read_only ? "web --read-only" : "web");
+    await page.goto(link);
+    await expect(page.getByRole("link", { name: "Settings" })).toBeVisible();
+    await expect(page.getByText(read_only ? "read-only" : "No agent is running")).toBeVisible();
+    await expect(page.getByRole("link", { name: "New agent" })).toHaveCount(read_only ? 0 : 1);
+    expect(await json("web devices")).toMatchObject([
+      { id, name: "Old phone", push: true, read_only },
+    ]);
+
+    await page.goto(link);
+    await expect(page.getByRole("alert")).toContainText("wrong, used or too old");
+    if (read_only) await expectUsable(page, "used-link");
+    await button(page, "See your agents").click();
+  }
+  await page.getByRole("link", { name: "Settings" }).click();
+  await button(page, "Send a test").click();
+  await expect(page.getByText("The test has arrived")).toBeVisible();
 });

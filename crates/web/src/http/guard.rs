@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::{Failure, Site};
@@ -29,7 +29,8 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
     let mut response = match check(&site, &request) {
-        Err(error) => Failure(error).into_response(),
+        Err(error) if request.uri().path().starts_with("/api/") => Failure(error).into_response(),
+        Err(error) => (StatusCode::FORBIDDEN, refusal(&error, &request)).into_response(),
         Ok(()) if request.uri().path().starts_with("/api/call/") => next.run(request).await,
         Ok(()) => {
             let in_time = tokio::time::timeout(PATIENCE, next.run(request)).await;
@@ -57,4 +58,13 @@ fn check(site: &Site, request: &Request) -> Result<(), Error> {
         message,
         Remedy::command("web --url", "allows this address, if it is yours"),
     ))
+}
+
+/// For a person who has opened the page under a name that is not known to be ours.
+fn refusal(error: &Error, request: &Request) -> Html<String> {
+    let host = request.headers().get(header::HOST).and_then(|it| it.to_str().ok());
+    // Anyone can choose the name, and it goes into markup and into a command.
+    let is_plain = |it: &&str| it.chars().all(|c| c.is_ascii_alphanumeric() || ".-:".contains(c));
+    let page = include_str!("refusal.html").replace("{message}", &error.message);
+    Html(page.replace("{host}", host.filter(is_plain).unwrap_or("NAME")))
 }

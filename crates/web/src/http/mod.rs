@@ -6,6 +6,7 @@ mod events;
 mod guard;
 pub(crate) mod page;
 mod socket;
+mod stream;
 mod terminal;
 mod visitor;
 
@@ -20,6 +21,7 @@ use axum::{Json, Router, middleware};
 use rekindle_protocol::{Code, Error, Outcome};
 use tokio::sync::{Semaphore, watch};
 
+use self::stream::Streams;
 use self::visitor::Visitor;
 use crate::Shared;
 use crate::address::Address;
@@ -34,8 +36,9 @@ pub(crate) struct Site {
     pub(crate) address: Address,
     /// Its sender goes when the endpoint is turned off.
     pub(crate) open: watch::Receiver<()>,
-    /// Each WebSocket holds a permit.
+    /// Each WebSocket and each stream holds a permit.
     pub(crate) sockets: Semaphore,
+    pub(crate) streams: Streams,
 }
 
 impl Site {
@@ -48,11 +51,20 @@ pub(crate) fn router(site: Arc<Site>) -> Router {
     let small = DefaultBodyLimit::max(LONGEST_SMALL);
     Router::new()
         .route("/api/pair", post(device::pair).layer(small))
-        .route("/api/session", get(device::session).delete(device::unpair))
+        .route("/api/farewell", post(device::farewell))
+        .route(
+            "/api/session",
+            get(device::session).patch(device::rename).delete(device::unpair).layer(small),
+        )
         .route("/api/push", put(device::subscribe).delete(device::unsubscribe).layer(small))
         .route("/api/call/{method}", post(call::call).layer(DefaultBodyLimit::max(LONGEST_MESSAGE)))
+        .route("/api/push/test", post(device::test_push))
         .route("/api/events", get(events::follow))
         .route("/api/terminal/{pane}", get(terminal::attach))
+        .route(
+            "/api/stream/{name}",
+            post(stream::post).layer(DefaultBodyLimit::max(LONGEST_MESSAGE)),
+        )
         .fallback(get(page::serve))
         .layer(middleware::from_fn_with_state(site.clone(), guard::guard))
         .with_state(site)

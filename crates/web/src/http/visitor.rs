@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
+use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, SEC_WEBSOCKET_PROTOCOL};
 use axum::http::request::Parts;
 use rekindle_protocol::{Code, Error, Remedy};
@@ -22,13 +23,7 @@ impl FromRequestParts<Arc<Site>> for Visitor {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, site: &Arc<Site>) -> Result<Self, Failure> {
-        let text = |name| parts.headers.get(name)?.to_str().ok();
-        let bearer = text(AUTHORIZATION).and_then(|it| it.strip_prefix("Bearer "));
-        // The one header that a page can set on a WebSocket.
-        let offered = || {
-            text(SEC_WEBSOCKET_PROTOCOL)?.split(',').find_map(|it| it.trim().strip_prefix("token."))
-        };
-        let token = bearer.or_else(offered).ok_or_else(unpaired)?;
+        let token = token(&parts.headers).ok_or_else(unpaired)?;
         let device = site.shared.store.read()?.holder_of(token).cloned().ok_or_else(unpaired)?;
         Ok(Self { device, site: site.clone() })
     }
@@ -40,11 +35,17 @@ impl Visitor {
     }
 
     pub(super) fn upstream(&self) -> Result<Upstream, Error> {
-        (self.site.shared.dial)().map(Upstream::new).map_err(Error::lost)
+        self.site.shared.upstream()
     }
 
     pub(super) fn require_control(&self) -> Result<(), Error> {
         if self.device.is_read_only { Err(Error::read_only()) } else { Ok(()) }
+    }
+
+    /// The device as it is now, if its token still holds.
+    pub(super) fn current(&self) -> Result<Device, Error> {
+        let mut devices = self.store().read()?.devices.into_iter();
+        devices.find(|it| it.token_hash == self.device.token_hash).ok_or_else(unpaired)
     }
 
     /// Drops `work` the moment that the device is revoked, or the endpoint turned off.
@@ -54,10 +55,10 @@ impl Visitor {
     ) -> Result<T, Error> {
         let revoked = async {
             let mut changes = self.store().changed.subscribe();
-            while self.store().read()?.devices.iter().any(|it| it.id == self.device.id) {
+            loop {
+                self.current()?;
                 _ = changes.changed().await;
             }
-            Err(unpaired())
         };
         tokio::select! {
             biased;
@@ -68,6 +69,15 @@ impl Visitor {
     }
 }
 
-fn unpaired() -> Error {
+pub(super) fn token(headers: &HeaderMap) -> Option<&str> {
+    let text = |name| headers.get(name)?.to_str().ok();
+    let bearer = text(AUTHORIZATION).and_then(|it| it.strip_prefix("Bearer "));
+    // The one header that a page can set on a WebSocket.
+    bearer.or_else(|| {
+        text(SEC_WEBSOCKET_PROTOCOL)?.split(',').find_map(|it| it.trim().strip_prefix("token."))
+    })
+}
+
+pub(super) fn unpaired() -> Error {
     Error::new(Code::Unauthorized, "this device is not paired", Remedy::command("web", "pairs it"))
 }

@@ -1,12 +1,12 @@
 //! One POST, tried again while the network or the receiver is down.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
+use tokio_util::sync::CancellationToken;
 use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
@@ -15,8 +15,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Seconds before each further try.
 const PAUSES: [u64; 3] = [1, 4, 15];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Post {
+    pub(super) is_put: bool,
     pub(super) url: String,
     pub(super) query: Vec<(&'static str, String)>,
     pub(super) headers: Vec<(&'static str, String)>,
@@ -28,6 +29,9 @@ pub(super) enum Refusal {
     Status(u16),
     NoUrl,
     Unreachable(String),
+    Silent,
+    /// The sender no longer wanted it sent.
+    Stopped,
 }
 
 impl Post {
@@ -35,24 +39,26 @@ impl Post {
         Self { url: url.to_owned(), body: body.into(), ..Self::default() }
     }
 
-    pub(super) async fn send(self) -> Result<(), Refusal> {
-        let (post, mut pauses) = (Arc::new(self), PAUSES.into_iter());
-        loop {
-            let post = post.clone();
-            let sent = tokio::task::spawn_blocking(move || post.send_once()).await;
-            match (
-                sent.unwrap_or_else(|it| Err(Refusal::Unreachable(it.to_string()))),
-                pauses.next(),
-            ) {
-                (Err(Refusal::Unreachable(_) | Refusal::Status(429 | 500..)), Some(pause)) => {
-                    tokio::time::sleep(Duration::from_secs(pause)).await
+    /// No try begins once `stop` is cancelled, but one that has begun is seen to its end.
+    pub(super) async fn send(self, stop: &CancellationToken) -> Result<(), Refusal> {
+        let mut pauses = PAUSES.into_iter().map(Duration::from_secs);
+        while !stop.is_cancelled() {
+            match (self.clone().send_once().await, pauses.next()) {
+                (Err(refusal), Some(pause)) if refusal.may_pass() => {
+                    _ = tokio::time::timeout(pause, stop.cancelled()).await;
                 }
                 (sent, _) => return sent,
             }
         }
+        Err(Refusal::Stopped)
     }
 
-    fn send_once(&self) -> Result<(), Refusal> {
+    pub(super) async fn send_once(self) -> Result<(), Refusal> {
+        let sent = tokio::task::spawn_blocking(move || self.exchange()).await;
+        sent.unwrap_or_else(|cause| Err(Refusal::Unreachable(cause.to_string())))
+    }
+
+    fn exchange(&self) -> Result<(), Refusal> {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(
@@ -60,8 +66,8 @@ impl Post {
             );
         let config = Agent::config_builder().tls_config(tls.build()).timeout_global(Some(PATIENCE));
         let agent = config.max_redirects(0).http_status_as_error(false).build().new_agent();
-        let request =
-            agent.post(&self.url).query_pairs(self.query.iter().map(|it| (it.0, it.1.as_str())));
+        let request = if self.is_put { agent.put(&self.url) } else { agent.post(&self.url) };
+        let request = request.query_pairs(self.query.iter().map(|it| (it.0, it.1.as_str())));
         let login = authorization(&self.url).map(|value| ("authorization", value));
         let headers = self.headers.iter().chain(&login);
         let request = headers.fold(request, |request, it| request.header(it.0, &it.1));
@@ -69,6 +75,7 @@ impl Post {
             Ok(status) if status.is_success() => Ok(()),
             Ok(status) => Err(Refusal::Status(status.as_u16())),
             Err(ureq::Error::BadUri(_) | ureq::Error::Http(_)) => Err(Refusal::NoUrl),
+            Err(ureq::Error::Timeout(_)) => Err(Refusal::Silent),
             Err(cause) => Err(Refusal::Unreachable(cause.to_string())),
         }
     }
@@ -83,12 +90,20 @@ fn authorization(url: &str) -> Option<String> {
     Some(format!("Basic {}", BASE64_STANDARD.encode(decoded)))
 }
 
+impl Refusal {
+    fn may_pass(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Silent | Self::Status(429 | 500..))
+    }
+}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Status(status) => write!(f, "it answered with status {status}"),
             Self::NoUrl => f.write_str("its URL is malformed"),
             Self::Unreachable(cause) => write!(f, "it cannot be reached: {cause}"),
+            Self::Silent => write!(f, "it did not answer within {} s", PATIENCE.as_secs()),
+            Self::Stopped => f.write_str("it had been seen or answered already"),
         }
     }
 }
@@ -104,7 +119,7 @@ mod tests {
     fn a_percent_encoded_password_is_sent_decoded_and_once() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://me%40x:p%2Fw%25@{}/topic", listener.local_addr().unwrap());
-        let sending = std::thread::spawn(move || Post::new(&url, "").send_once().is_ok());
+        let sending = std::thread::spawn(move || Post::new(&url, "").exchange().is_ok());
         let (mut stream, _) = listener.accept().unwrap();
         let head =
             BufReader::new(&stream).lines().map(Result::unwrap).take_while(|it| !it.is_empty());

@@ -1,151 +1,175 @@
-//! Web Push: encrypted for one browser (RFC 8291), and signed for its push service (RFC 8292).
+//! What is pushed to which device, and what a push service's answer means for its subscription.
 
-use std::fmt;
-
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as ES256, EcdsaKeyPair, KeyPair};
 use axum::http::Uri;
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use rekindle_protocol::view::Notification;
-use rekindle_protocol::web::Subscription;
+use futures_util::future::join_all;
+use rekindle_model::NoticeKind;
+use rekindle_protocol::web::{Push, Subscription};
 use rekindle_protocol::{Code, Error};
-use serde_json::json;
-use tokio::task::JoinSet;
-use web_push_native::Auth;
-use web_push_native::p256::PublicKey;
+use tokio_util::sync::CancellationToken;
 
-use super::is_urgent;
 use super::post::{Post, Refusal};
+use super::sealing::Signer;
+use super::{Parcel, is_urgent};
+use crate::devices::Device;
 use crate::store::Store;
 
-/// Seconds for which a push waits for a phone that is off, and its signature holds.
-const LASTS: i64 = 12 * 3600;
-/// Apple's service wants some way to reach the sender, and refuses one at `localhost`.
-const CONTACT: &str = "mailto:rekindle@example.com";
+/// Push services take 4 KiB, of which the encryption needs a little.
+const LONGEST: usize = 3900;
 
-pub(crate) struct Signer(EcdsaKeyPair);
-
-struct Recipient {
-    /// The push service's origin.
-    audience: String,
-    key: PublicKey,
-    secret: Auth,
+#[derive(Default)]
+pub(super) struct Pushed {
+    /// The ids of the devices whose push service took it.
+    pub(super) reached: Vec<String>,
+    problems: Vec<String>,
 }
 
-pub(super) enum Undelivered {
-    EndpointOff,
-    /// The cause for each device that it did not reach.
-    Devices(Vec<String>),
+/// A device that has asked for pushes.
+struct Subscriber<'a> {
+    store: &'a Store,
+    id: String,
+    subscription: Subscription,
 }
 
-impl fmt::Display for Undelivered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::EndpointOff => f.write_str("the web endpoint is off"),
-            Self::Devices(causes) => f.write_str(&causes.join("; ")),
+impl Pushed {
+    /// `None` if no device has asked for pushes.
+    pub(super) fn outcome(&self) -> Option<Result<(), String>> {
+        match self.problems.as_slice() {
+            [] => (!self.reached.is_empty()).then_some(Ok(())),
+            problems => Some(Err(problems.join("; "))),
         }
     }
 }
 
-/// `None` if no device has asked for pushes.
 pub(super) async fn send(
     store: &Store,
-    notification: &Notification,
+    parcel: &Parcel<'_>,
     is_on: bool,
-) -> Option<Result<(), Undelivered>> {
-    let (mut posts, mut problems) = (JoinSet::new(), Vec::new());
-    for device in store.read().ok()?.devices {
-        let Some(subscription) = device.subscription.clone() else { continue };
-        if !is_on {
-            return Some(Err(Undelivered::EndpointOff));
-        }
-        match Signer::load(store).and_then(|it| it.post(&subscription, notification)) {
-            Ok(post) => _ = posts.spawn(async { (device, post.send().await) }),
-            Err(error) => problems.push(error.message),
+    stop: &CancellationToken,
+) -> Pushed {
+    let (subscribers, mut pushed) = (Subscriber::all(store), Pushed::default());
+    if !is_on {
+        pushed.problems.extend(subscribers.first().map(|_| "the web endpoint is off".to_owned()));
+        return pushed;
+    }
+    let (push, is_urgent) = (announcement(parcel), is_urgent(parcel.notification));
+    let sent = join_all(subscribers.iter().map(|it| it.send(&push, is_urgent, stop))).await;
+    for (Subscriber { id, .. }, sent) in subscribers.into_iter().zip(sent) {
+        match sent {
+            Ok(()) => pushed.reached.push(id),
+            Err(problem) => pushed.problems.push(format!("for {id}, {problem}")),
         }
     }
-    if posts.is_empty() && problems.is_empty() {
-        return None;
-    }
-    for (device, sent) in posts.join_all().await {
-        if let Err(Refusal::Status(404 | 410)) = sent {
-            // The browser has given that subscription up.
-            let forget = |it: &mut crate::Device| {
-                _ = it.subscription.take_if(|it| Some(&*it) == device.subscription.as_ref())
-            };
-            _ = store.edit(|stored| stored.change_device(&device.id, forget));
-        }
-        problems.extend(sent.err().map(|cause| format!("for {}, {cause}", device.id)));
-    }
-    Some(if problems.is_empty() { Ok(()) } else { Err(Undelivered::Devices(problems)) })
+    pushed
 }
 
-pub(crate) fn check(subscription: &Subscription) -> Result<(), Error> {
-    Recipient::of(subscription).map(drop)
+/// A device that misses this stops showing the notification at its next push, or when its page opens.
+pub(super) async fn withdraw(store: &Store, parcel: &Parcel<'_>, devices: &[String]) {
+    let (announced, never) = (announcement(parcel), CancellationToken::new());
+    let title = "No longer waiting".to_owned();
+    let push = Push { title, body: announced.title, read: true, ..announced };
+    let mut subscribers = Subscriber::all(store);
+    subscribers.retain(|it| devices.contains(&it.id) && !is_apples(&it.subscription.endpoint));
+    join_all(subscribers.iter().map(|it| it.send(&push, false, &never))).await;
 }
 
-impl Recipient {
-    /// Only HTTPS, so that a device cannot have us post to whatever else listens here.
-    fn of(Subscription { endpoint, keys }: &Subscription) -> Result<Self, Error> {
-        let parse = || {
-            let uri = endpoint.parse::<Uri>().ok().filter(|it| it.scheme_str() == Some("https"))?;
-            let decode = |text: &str| BASE64.decode(text.trim_end_matches('=')).ok();
-            Some(Self {
-                audience: format!("https://{}", uri.authority()?),
-                key: PublicKey::from_sec1_bytes(&decode(&keys.p256dh)?).ok()?,
-                secret: <[u8; 16]>::try_from(decode(&keys.auth)?).ok()?.into(),
-            })
-        };
-        let hint = "it needs an https endpoint, and the keys as a browser gives them";
-        parse().ok_or_else(|| Error::new(Code::Usage, "that is no push subscription", hint))
-    }
+/// It is tried only once, because someone waits for the outcome.
+pub(crate) async fn test(store: &Store, device: &Device) -> Result<(), Error> {
+    let off = || Error::new(Code::Usage, "notifications are off", "turn them on first");
+    let subscriber = Subscriber::of(store, device.clone()).ok_or_else(off)?;
+    let push = Push {
+        id: "test".to_owned(),
+        pane: None,
+        kind: NoticeKind::Message,
+        title: "Notifications work".to_owned(),
+        body: format!("This is a test from Rekindle on {}.", crate::machine_name()),
+        read: false,
+        withdrawn: Vec::new(),
+    };
+    let sent = subscriber.note(subscriber.post(&push, true)?.send_once().await);
+    sent.map_err(|problem| Error::new(Code::Failed, problem, "try again"))
 }
 
-impl Signer {
-    pub(crate) fn load(store: &Store) -> Result<Self, Error> {
-        let random = SystemRandom::new();
-        let make =
-            || Ok(EcdsaKeyPair::generate_pkcs8(&ES256, &random).map_err(failed)?.as_ref().to_vec());
-        let key = store.keep("push.key", make)?;
-        EcdsaKeyPair::from_pkcs8(&ES256, &key).map(Self).map_err(failed)
+/// WebKit ends a subscription at the third push that shows nothing, and a notification does not
+/// replace another there. So a withdrawal would only be one notification more.
+fn is_apples(endpoint: &str) -> bool {
+    endpoint.parse::<Uri>().is_ok_and(|it| it.host().is_some_and(|it| it.ends_with(".apple.com")))
+}
+
+fn announcement(Parcel { notification, recently_read, .. }: &Parcel) -> Push {
+    let mut push = Push {
+        id: notification.id.to_string(),
+        pane: notification.pane,
+        kind: notification.notice.kind,
+        title: notification.notice.title.clone(),
+        body: notification.notice.body.clone(),
+        read: false,
+        withdrawn: recently_read.clone(),
+    };
+    while serde_json::json!(push).to_string().len() > LONGEST && push.withdrawn.pop().is_some() {}
+    push
+}
+
+impl<'a> Subscriber<'a> {
+    fn of(store: &'a Store, device: Device) -> Option<Self> {
+        Some(Self { store, id: device.id, subscription: device.subscription? })
     }
 
-    pub(crate) fn public_key(&self) -> String {
-        BASE64.encode(self.0.public_key())
+    fn all(store: &'a Store) -> Vec<Self> {
+        let devices = store.read().unwrap_or_default().devices;
+        devices.into_iter().filter_map(|it| Self::of(store, it)).collect()
     }
 
-    fn post(
+    fn post(&self, push: &Push, is_urgent: bool) -> Result<Post, Error> {
+        Signer::load(self.store)?.post(&self.subscription, push, is_urgent)
+    }
+
+    async fn send(
         &self,
-        subscription: &Subscription,
-        notification: &Notification,
-    ) -> Result<Post, Error> {
-        let Recipient { audience, key, secret } = Recipient::of(subscription)?;
-        let message = json!(Notification { delivery: Vec::new(), ..notification.clone() });
-        let body =
-            web_push_native::encrypt(message.to_string().into(), &key, &secret).map_err(failed)?;
-        let headers = vec![
-            (
-                "authorization",
-                format!("vapid t={}, k={}", self.token(&audience)?, self.public_key()),
-            ),
-            ("content-encoding", "aes128gcm".to_owned()),
-            ("content-type", "application/octet-stream".to_owned()),
-            ("ttl", LASTS.to_string()),
-            ("urgency", if is_urgent(notification) { "high" } else { "normal" }.to_owned()),
-        ];
-        Ok(Post { headers, ..Post::new(&subscription.endpoint, body) })
+        push: &Push,
+        is_urgent: bool,
+        stop: &CancellationToken,
+    ) -> Result<(), String> {
+        self.note(self.post(push, is_urgent).map_err(|it| it.message)?.send(stop).await)
     }
 
-    fn token(&self, audience: &str) -> Result<String, Error> {
-        let claims = json!({ "aud": audience, "exp": crate::now() + LASTS, "sub": CONTACT });
-        let parts = [json!({ "typ": "JWT", "alg": "ES256" }), claims];
-        let signed = parts.map(|part| BASE64.encode(part.to_string())).join(".");
-        let signature = self.0.sign(&SystemRandom::new(), signed.as_bytes()).map_err(failed)?;
-        Ok(format!("{signed}.{}", BASE64.encode(signature)))
+    /// Keeps the outcome with the device, whose page shows it.
+    fn note(&self, sent: Result<(), Refusal>) -> Result<(), String> {
+        let (has_ended, problem) = match sent {
+            Ok(()) => (false, None),
+            Err(Refusal::Stopped) => return Err(Refusal::Stopped.to_string()),
+            Err(Refusal::Status(status @ (401 | 403))) => {
+                (true, Some(format!("the push service refuses this machine (status {status})")))
+            }
+            Err(Refusal::Status(status @ (404 | 410))) => (
+                true,
+                Some(format!("the push service has ended the subscription (status {status})")),
+            ),
+            Err(refusal) => {
+                (false, Some(format!("the push service did not take it, as {refusal}")))
+            }
+        };
+        // The push has its outcome even if that cannot be stored.
+        _ = self.store.edit(|stored| {
+            stored.change_device(&self.id, |device| {
+                // The browser may have subscribed anew meanwhile.
+                if device.subscription.as_ref() == Some(&self.subscription) {
+                    device.subscription.take_if(|_| has_ended);
+                    device.push_problem.clone_from(&problem);
+                }
+            });
+        });
+        problem.map_or(Ok(()), Err)
     }
 }
 
-fn failed(cause: impl fmt::Display) -> Error {
-    Error::failed("use the key for Web Push", cause)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_apples_service_gets_no_withdrawal() {
+        assert!(is_apples("https://web.push.apple.com/QGuQ"));
+        assert!(!is_apples("https://fcm.googleapis.com/fcm/send/web.push.apple.com"));
+        assert!(!is_apples("https://updates.push.services.mozilla.com/wpush/v2/gAAA"));
+    }
 }

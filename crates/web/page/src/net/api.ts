@@ -1,16 +1,31 @@
 // Requests, and the token that they carry.
-import { effect, signal } from "@preact/signals";
+import { batch, effect, type Signal, signal } from "@preact/signals";
 import type { Code, Error as Problem, Method, Params, Remedy, Result } from "../protocol";
 
 // Not a cookie: that would also go to every other port of the same host.
-export const token = signal(localStorage.getItem("token"));
+export const token = stored("token");
+/** The token that the server last refused. With it, the page can ask why. */
+export const formerToken = stored("former-token");
 
-effect(() => {
-  if (token.value === null) localStorage.clear();
-  else localStorage.setItem("token", token.value);
-});
+/** Every tab has the same value. */
+function stored(name: string): Signal<string | null> {
+  const value = signal(localStorage.getItem(name));
+  effect(() => {
+    if (value.value === null) localStorage.removeItem(name);
+    else localStorage.setItem(name, value.value);
+  });
+  addEventListener("storage", () => (value.value = localStorage.getItem(name)));
+  return value;
+}
 
-addEventListener("storage", () => (token.value = localStorage.getItem("token")));
+/** Ends the pairing, unless this tab or another has a newer token by now. */
+export function retire(refused: string | null): void {
+  if (refused === null || (localStorage.getItem("token") ?? refused) !== refused) return;
+  batch(() => {
+    formerToken.value = refused;
+    token.value = null;
+  });
+}
 
 export class Failure extends Error {
   readonly code: Code;
@@ -51,7 +66,23 @@ export async function request<T>(
   signal?: AbortSignal,
 ): Promise<T> {
   const sent = token.peek();
-  const headers = { "content-type": "application/json", authorization: `Bearer ${sent ?? ""}` };
+  try {
+    return await requestAs<T>(sent, verb, path, body, signal);
+  } catch (thrown) {
+    if (Failure.of(thrown).code === "unauthorized") retire(sent);
+    throw thrown;
+  }
+}
+
+/** For where a refusal does not mean that this device's pairing has ended. */
+export async function requestAs<T>(
+  bearer: string | null,
+  verb: string,
+  path: string,
+  body?: unknown,
+  signal?: AbortSignal,
+): Promise<T> {
+  const headers = { "content-type": "application/json", authorization: `Bearer ${bearer ?? ""}` };
   const outcome = await fetch(`/api/${path}`, {
     method: verb,
     headers,
@@ -62,8 +93,6 @@ export async function request<T>(
     // A proxy answers with a page of its own while the server is away.
     .catch(() => ({ error: LOST }));
   if ("result" in outcome) return outcome.result;
-  if (outcome.error.code === "unauthorized" && path !== "pair" && token.peek() === sent)
-    token.value = null;
   throw new Failure(outcome.error);
 }
 

@@ -1,10 +1,14 @@
-// A WebSocket that is open whenever the page is in sight.
+// A connection that is open whenever the page is in sight.
 import type { FromDevice, ToDevice } from "../protocol";
-import { Failure, token } from "./api";
+import { Failure, retire, token } from "./api";
 import { pause } from "./pause";
+import { stream, webSocket, type Wire } from "./wires";
 
 /** The server sends something every 5 seconds. */
 const SILENCE_MS = 12_000;
+
+/** The one that last worked comes first, since the other may take long to fail. */
+let wires = [webSocket, stream];
 
 interface Listener {
   onMessage: (message: ToDevice) => void;
@@ -13,66 +17,79 @@ interface Listener {
 }
 
 export class Socket {
-  #socket: WebSocket | null = null;
-  #hangUp: (() => void) | null = null;
+  readonly #path: string;
+  readonly #listener: Listener;
+  #open: { send: (message: FromDevice) => void; hangUp: () => void } | null = null;
   #isWanted = true;
   #failures = 0;
 
   constructor(path: string, listener: Listener) {
-    void this.#keepOpen(`${location.origin.replace("http", "ws")}/api/${path}`, listener);
+    this.#path = path;
+    this.#listener = listener;
+    void this.#keepOpen();
   }
 
   send(message: FromDevice): void {
-    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
+    this.#open?.send(message);
   }
 
   reopen(): void {
-    this.#hangUp?.();
+    this.#open?.hangUp();
   }
 
   close(): void {
     this.#isWanted = false;
-    this.#hangUp?.();
+    this.#open?.hangUp();
   }
 
-  async #keepOpen(url: string, listener: Listener): Promise<void> {
+  async #keepOpen(): Promise<void> {
     while (this.#isWanted) {
-      if (!document.hidden) await this.#converse(url, listener);
+      if (!document.hidden) await this.#connect();
       await pause(this.#failures++);
     }
   }
 
-  /** A dead link may never report that it has closed, so this does not wait for that. */
-  #converse(url: string, { onMessage, onDown }: Listener): Promise<void> {
+  async #connect(): Promise<void> {
+    let last: ToDevice | null = null;
+    for (const wire of wires) {
+      if (last === null && this.#isWanted && !document.hidden) last = await this.#converse(wire);
+    }
+    if (this.#isWanted)
+      this.#listener.onDown(last?.type === "error" ? new Failure(last.error) : null);
+  }
+
+  /**
+   * Returns the last message, if any came. A dead link may never report that it has closed, so this
+   * does not wait for that.
+   */
+  #converse(wire: Wire): Promise<ToDevice | null> {
     return new Promise((resolve) => {
-      const socket = new WebSocket(url, ["rekindle", `token.${token.peek() ?? ""}`]);
-      const listening = new AbortController();
-      const until = { signal: listening.signal };
-      let failure: Failure | null = null;
+      const [attempt, sent] = [new AbortController(), token.peek() ?? ""];
+      const until = attempt.signal;
+      let last: ToDevice | null = null;
       const hangUp = () => {
-        this.#hangUp = null;
-        listening.abort();
+        if (until.aborted) return;
+        this.#open = null;
+        attempt.abort();
         clearTimeout(silence);
-        socket.close();
-        if (this.#isWanted) onDown(failure);
-        resolve();
+        resolve(last);
       };
       let silence = setTimeout(hangUp, SILENCE_MS);
-      const hear = ({ data }: MessageEvent<string>) => {
+      const hear = (message: ToDevice) => {
+        if (until.aborted) return;
         clearTimeout(silence);
         silence = setTimeout(hangUp, SILENCE_MS);
-        const message = JSON.parse(data) as ToDevice;
-        if (message.type === "error") failure = new Failure(message.error);
-        else {
+        last = message;
+        if (message.type !== "error") {
           this.#failures = 0;
-          onMessage(message);
-        }
+          if (wires[0] !== wire) wires = wires.toReversed();
+          this.#listener.onMessage(message);
+        } else if (message.error.code === "unauthorized") retire(sent);
       };
-      socket.addEventListener("message", hear, until);
-      socket.addEventListener("close", hangUp, until);
-      for (const event of ["offline", "visibilitychange"]) addEventListener(event, hangUp, until);
-      this.#socket = socket;
-      this.#hangUp = hangUp;
+      for (const event of ["offline", "visibilitychange"]) {
+        addEventListener(event, hangUp, { signal: until });
+      }
+      this.#open = { send: wire({ path: this.#path, token: sent, until, hear, hangUp }), hangUp };
     });
   }
 }

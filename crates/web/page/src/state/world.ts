@@ -20,29 +20,36 @@ export const isDown = signal(false);
 /** It grows with each connection. What waited on the last one may wait for ever. */
 export const connection = signal(0);
 
+/** The first connection may take this long before the page says that it has none. */
+const GRACE_MS = 1500;
+
 let inboxRequests = 0;
+let sessionRequests = 0;
 
 /** Returns what stops it. */
 export function follow(): () => void {
+  const slow = setTimeout(() => (isDown.value = true), GRACE_MS);
   const socket = new Socket("events", {
     onMessage(message) {
+      clearTimeout(slow);
       if (message.type === "panes") connected(message.panes);
       if (message.type === "event") happened(message.event);
+      if (message.type === "session_changed") void refreshSession();
     },
-    onDown() {
-      isDown.value = !document.hidden;
-      // A WebSocket is not told why it was refused.
-      refreshSession();
-    },
+    onDown: () => (isDown.value = !document.hidden),
   });
   return () => {
+    clearTimeout(slow);
     socket.close();
-    panes.value = session.value = null;
+    panes.value = session.value = latestNews.value = null;
+    unread.value = tasks.value = [];
   };
 }
 
-export function refreshSession(): void {
-  request<Session>("GET", "session").then((it) => (session.value = it), ignore);
+export async function refreshSession(): Promise<void> {
+  const turn = ++sessionRequests;
+  const fresh = await request<Session>("GET", "session").catch(ignore);
+  if (fresh && turn === sessionRequests) session.value = fresh;
 }
 
 function connected(all: PaneView[]): void {
@@ -52,7 +59,7 @@ function connected(all: PaneView[]): void {
     isDown.value = false;
     connection.value++;
   });
-  refreshSession();
+  void refreshSession();
   refreshTasks();
   refreshInbox();
 }
@@ -77,6 +84,6 @@ function refreshTasks(): void {
 }
 
 /** For what the next connection does again. */
-export function ignore(): void {
+export function ignore(): undefined {
   return;
 }

@@ -3,11 +3,21 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { token } from "../net/api";
 import { sendAgain } from "../state/outbox";
-import { renew } from "../state/push";
+import { permission, reconcile, withdrawRead } from "../state/push";
 import { offeredCode, route } from "../state/route";
 import { needsYou } from "../state/status";
-import { connection, follow, ignore, isDown, latestNews, panes, session } from "../state/world";
+import {
+  connection,
+  follow,
+  ignore,
+  isDown,
+  latestNews,
+  panes,
+  session,
+  unread,
+} from "../state/world";
 import { AgentList } from "./agent-list";
+import { Message } from "./messages";
 import { NewAgent } from "./new-agent";
 import { Pairing } from "./pairing";
 import { Pane } from "./pane";
@@ -33,10 +43,11 @@ function Paired(): JSX.Element {
     const count = panes.value?.filter(needsYou).length;
     document.title = count ? `(${count}) Rekindle` : "Rekindle";
   });
-  const hasPush = session.value?.device.push;
+  // Each connection brings a new session, so this also runs whenever the page comes into sight.
   useEffect(() => {
-    if (hasPush) renew().catch(ignore);
-  }, [hasPush]);
+    if (session.value) reconcile(session.value).catch(ignore);
+  }, [session.value, permission.value]);
+  useEffect(() => void withdrawRead().catch(ignore), [unread.value]);
   return (
     <div class={route.value.length > 0 ? "app is-deep" : "app"}>
       <p class="outage" role="status">
@@ -64,6 +75,8 @@ function Routed(): JSX.Element {
       return <PastConversations />;
     case "settings":
       return <Settings />;
+    case "message":
+      return <Message id={second ?? ""} />;
     case "task":
       return (
         <Screen title={second ?? ""} subtitle="A task whose pane is closed">

@@ -8,9 +8,12 @@ export interface Action {
   run: (work: () => Promise<unknown>) => void;
 }
 
-/** For what a button does. It is never tried again unasked. */
+/** For what a button does. It is never tried again unasked, and an outage's error ends with the outage. */
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false, failure: null });
+  useEffect(() => {
+    setState((old) => (old.failure?.isLost ? { ...old, failure: null } : old));
+  }, [connection.value]);
   const run = (work: () => Promise<unknown>) => {
     if (state.isBusy) return;
     setState({ isBusy: true, failure: null });

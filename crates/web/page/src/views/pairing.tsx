@@ -1,29 +1,41 @@
-import { batch } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { request, token } from "../net/api";
-import type { Pair, Paired } from "../protocol";
+import { formerToken, token } from "../net/api";
+import { pair } from "../state/pairing";
 import { offeredCode } from "../state/route";
-import { ignore } from "../state/world";
+import { Farewell } from "./farewell";
 import { useAction } from "./hooks";
 import { Complaint } from "./parts";
 
 export function Pairing(): JSX.Element {
   const [code, setCode] = useState("");
   const { run, isBusy, failure } = useAction();
-  const offered = offeredCode.value;
+  const [offered, former] = [offeredCode.value, formerToken.value];
   useEffect(() => {
-    // A device that is paired may open its old link again, and stays as it is then.
-    if (offered !== null) run(() => pair(offered).finally(() => (offeredCode.value = null)));
+    if (offered !== null) run(() => pair(offered));
   }, [offered]);
   const submit = (event: Event) => {
     event.preventDefault();
     run(() => pair(code));
   };
+  if (token.value !== null) {
+    return (
+      <main class="pairing">
+        <img src="/icon.svg" alt="" width={72} height={72} />
+        <h1>{failure ? "That link did not work" : "Pairing…"}</h1>
+        <Complaint about={failure} />
+        <p>This device is still paired.</p>
+        <button class="primary" onClick={() => (offeredCode.value = null)}>
+          See your agents
+        </button>
+      </main>
+    );
+  }
   return (
     <main class="pairing">
       <img src="/icon.svg" alt="" width={72} height={72} />
-      <h1>Pair this device</h1>
+      <h1>{former === null ? "Pair this device" : "This device is no longer paired"}</h1>
+      {former !== null && <Farewell former={former} />}
       <p>
         Run <code>rekindle web</code> on your machine. Then scan its QR code, or type its code here.
       </p>
@@ -48,20 +60,4 @@ export function Pairing(): JSX.Element {
       </form>
     </main>
   );
-}
-
-async function pair(code: string): Promise<void> {
-  const paired = await request<Paired>("POST", "pair", { code, name: deviceName() } satisfies Pair);
-  // Its old token would stay listed, with nobody to use it.
-  if (token.peek() !== null) await request("DELETE", "session").catch(ignore);
-  batch(() => {
-    token.value = paired.token;
-    offeredCode.value = null;
-  });
-}
-
-function deviceName(): string {
-  const first = (names: string[]) => names.find((name) => navigator.userAgent.includes(name));
-  const system = first(["iPhone", "iPad", "Android", "Mac", "Windows", "Linux"]);
-  return `${first(["Firefox", "Edg", "Chrome", "Safari"])?.replace("Edg", "Edge") ?? "A browser"} on ${system ?? "a device"}`;
 }

@@ -1,54 +1,70 @@
 import type { JSX } from "preact";
-import { request, token } from "../net/api";
-import { pushObstacle, subscribe, unsubscribe } from "../state/push";
-import { link } from "../state/route";
-import { session } from "../state/world";
+import { useState } from "preact/hooks";
+import { request } from "../net/api";
+import type { DeviceView, Naming } from "../protocol";
+import { unpair } from "../state/pairing";
+import { refreshSession, session } from "../state/world";
 import { useAction } from "./hooks";
 import { Complaint, Screen } from "./parts";
+import { PushSettings } from "./push-settings";
 
-export function Settings(): JSX.Element | null {
-  const { run, isBusy, failure } = useAction();
-  if (!session.value) return null;
-  const { device, push_key } = session.value;
-  const obstacle = pushObstacle();
-  const unpair = async () => {
-    await request("DELETE", "session");
-    token.value = null;
-    location.replace(link());
-  };
+const QUESTION =
+  "Unpair this device? Prompts that it has queued are taken back, and you need a new code from your machine to pair it again.";
+
+export function Settings(): JSX.Element {
+  const known = session.value;
   return (
-    <Screen title="Settings" subtitle={`${device.name} · ${device.id}`}>
+    <Screen title="Settings" subtitle={known && `${known.device.name} · ${known.device.id}`}>
       <div class="scrolls">
-        <div class="form">
-          <h2>Notifications</h2>
-          <p>
-            {device.push ? "This device is told" : "This device can be told"} when an agent is
-            blocked, done or has failed, even while the page is closed.
-          </p>
-          {obstacle ? (
-            <p>
-              {obstacle} Without it, set <code>ntfy</code> or <code>webhook</code> in Rekindle's
-              config.
-            </p>
-          ) : (
-            <button
-              class={device.push ? undefined : "primary"}
-              aria-disabled={isBusy}
-              onClick={() => run(() => (device.push ? unsubscribe() : subscribe(push_key)))}
-            >
-              {device.push ? "Turn notifications off" : "Turn notifications on"}
-            </button>
-          )}
-          <Complaint about={failure} />
-          <h2>This device</h2>
-          <p>
-            {device.read_only
-              ? "It can read everything, and change nothing."
-              : "It can type in any pane, as you can at your desk."}
-          </p>
-          <button onClick={() => run(unpair)}>Unpair</button>
-        </div>
+        {known ? (
+          <>
+            <PushSettings session={known} />
+            <DeviceSettings device={known.device} />
+          </>
+        ) : (
+          <p class="nothing">Waiting for Rekindle…</p>
+        )}
       </div>
     </Screen>
+  );
+}
+
+function DeviceSettings({ device }: { device: DeviceView }): JSX.Element {
+  const { run, failure } = useAction();
+  const [typed, setTyped] = useState<string | null>(null);
+  const name = typed ?? device.name;
+  const rename = (event: Event) => {
+    event.preventDefault();
+    run(async () => {
+      await request("PATCH", "session", { name } satisfies Naming);
+      await refreshSession();
+      setTyped(null);
+    });
+  };
+  return (
+    <form class="form" onSubmit={rename}>
+      <h2>This device</h2>
+      <p>
+        {device.read_only
+          ? "It can read everything, and change nothing."
+          : "It can type in any pane, as you can at your desk."}
+      </p>
+      {!device.read_only && (
+        <label>
+          Name
+          <input
+            required
+            maxLength={60}
+            value={name}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        </label>
+      )}
+      {name !== device.name && <button class="primary">Rename</button>}
+      <Complaint about={failure} />
+      <button type="button" onClick={() => confirm(QUESTION) && run(unpair)}>
+        Unpair
+      </button>
+    </form>
   );
 }

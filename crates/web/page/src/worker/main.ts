@@ -1,43 +1,19 @@
-// Shows pushes, and keeps the page's own files so that it opens while the server is away.
-import type { Notification as Notice } from "../protocol";
+// The service worker. It runs while the page is closed, too.
+import type { Push } from "../protocol";
+import { FILES, freshOrKept, keepFiles } from "./files";
+import { open, receive } from "./pushes";
 
 declare const self: ServiceWorkerGlobalScope;
 
-const CACHE = "page";
-const FILES = ["/", "/app.js", "/app.css"];
-
 self.addEventListener("install", (event) => {
-  event.waitUntil(caches.open(CACHE).then((it) => it.addAll(FILES)));
+  event.waitUntil(keepFiles());
   void self.skipWaiting();
 });
 
 self.addEventListener("fetch", (event) => {
-  if (FILES.includes(new URL(event.request.url).pathname)) {
-    event.respondWith(freshOrKept(event.request));
-  }
+  if (FILES.includes(new URL(event.request.url).pathname)) event.respondWith(freshOrKept(event));
 });
 
-self.addEventListener("push", (event) => {
-  const { id, pane, title, body } = event.data?.json() as Notice;
-  // One that is delivered again takes its own place.
-  const options = { body, tag: id, icon: "/icon.png", data: `/#/${pane ?? ""}` };
-  event.waitUntil(self.registration.showNotification(title, options));
-});
+self.addEventListener("push", (event) => event.waitUntil(receive(event.data?.json() as Push)));
 
-self.addEventListener("notificationclick", (event) => {
-  event.notification.close();
-  event.waitUntil(show(event.notification.data as string));
-});
-
-async function freshOrKept(request: Request): Promise<Response> {
-  const cache = await caches.open(CACHE);
-  const fresh = await fetch(request).catch(() => Response.error());
-  if (!fresh.ok) return (await cache.match(request)) ?? fresh;
-  await cache.put(request, fresh.clone());
-  return fresh;
-}
-
-async function show(url: string): Promise<void> {
-  const [open] = await self.clients.matchAll({ type: "window" });
-  await (open ? open.focus().then((it) => it.navigate(url)) : self.clients.openWindow(url));
-}
+self.addEventListener("notificationclick", (event) => event.waitUntil(open(event.notification)));

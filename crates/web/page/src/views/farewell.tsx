@@ -1,0 +1,48 @@
+// What a device whose pairing has ended is told: why, and what it had not sent.
+import type { JSX } from "preact";
+import type { Failure } from "../net/api";
+import type { Farewell as Told } from "../protocol";
+import { allDrafts } from "../state/drafts";
+import { askFarewell, forgetEverything } from "../state/pairing";
+import { useFetched } from "./hooks";
+
+export function Farewell({ former }: { former: string }): JSX.Element {
+  const { value, failure } = useFetched(() => askFarewell(former), [former]);
+  const drafts = allDrafts();
+  return (
+    <div class="form">
+      <p role="status">{reason(value, failure)}</p>
+      {value?.prompts
+        .filter((it) => it.problem)
+        .map(({ pane, text, problem }) => (
+          <p class="complaint" role="alert">
+            <strong>
+              {pane} may still get “{text}”.
+            </strong>{" "}
+            It could not be taken back: {problem}.
+          </p>
+        ))}
+      {drafts.length > 0 && (
+        <section class="card" aria-label="Not sent">
+          <h2>Not sent</h2>
+          {drafts.map(([pane, text]) => (
+            <p class="wraps" key={pane}>
+              <small>To {pane}:</small> {text}
+            </p>
+          ))}
+          <small>If you pair again, each waits in its agent's box for you to send it.</small>
+          <button onClick={forgetEverything}>Discard</button>
+        </section>
+      )}
+    </div>
+  );
+}
+
+function reason(told: Told | undefined, failure: Failure | undefined): string {
+  if (!told) return failure?.code === "unauthorized" ? "Rekindle no longer knows it." : "";
+  const style = { dateStyle: "medium", timeStyle: "short" } as const;
+  const when = new Date(told.time * 1000).toLocaleString(undefined, style);
+  return told.unpaired_itself
+    ? `You unpaired it on ${when}.`
+    : `It was revoked on your machine, on ${when}.`;
+}

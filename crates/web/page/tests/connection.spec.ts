@@ -1,0 +1,143 @@
+// How the page behaves when it cannot reach the server, or may not.
+import { readFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import {
+  button,
+  CLAUDE,
+  columnsOf,
+  expectUsable,
+  json,
+  killServer,
+  open,
+  pair,
+  path,
+  run,
+  said,
+  send,
+  test,
+} from "./harness";
+
+const reconnecting = (page) => page.getByText("Reconnecting…");
+
+test(
+  "it opens while nothing answers, and an outage's error ends with it",
+  { tag: "@firefox" },
+  async ({ page }) => {
+    const { url } = await pair(page, "--listen localhost:7341");
+    await page.evaluate(() => navigator.serviceWorker.ready.then(() => null));
+    await page.getByRole("link", { name: "Settings" }).click();
+    await page.getByLabel("Name").fill("Pixel");
+    await killServer();
+    await button(page, "Rename").click();
+    await expect(page.getByRole("alert")).toContainText("cannot be reached");
+    await run("server start");
+    await expect(page.getByRole("alert")).toBeHidden();
+    await expect(page.getByLabel("Name")).toHaveValue("Pixel");
+
+    // A stopped server's port takes connections and never answers, much as when packets are dropped.
+    const { pid } = await json("server status");
+    await page.goto("about:blank");
+    process.kill(pid, "SIGSTOP");
+    try {
+      await page.goto(`${url}/#/settings`, { timeout: 25_000 });
+      await expect(reconnecting(page)).toBeVisible({ timeout: 10_000 });
+      await expect(page.getByRole("heading", { name: "Settings" })).toBeVisible();
+      await expect(page.getByRole("link", { name: "All agents" })).toBeVisible();
+    } finally {
+      process.kill(pid, "SIGCONT");
+    }
+    await expect(button(page, "Unpair")).toBeVisible();
+    await expect(reconnecting(page)).toBeHidden();
+  },
+);
+
+test("when a pairing ends, the page says why, and no prompt is lost or runs", async ({ page }) => {
+  await run(`new --name ui -- ${CLAUDE}`);
+  await run("prompt ui '%run touch it'");
+  await run("wait ui --until blocked");
+  const unsent = page.getByRole("region", { name: "Not sent" });
+  const long = `%say ${"long ".repeat(80)}end`;
+  await pair(page);
+  await open(page, "ui");
+  await send(page, long);
+  await expect.poll(async () => (await json("show ui")).queue).toHaveLength(1);
+  await page.route("**/pane.queue", (route) => route.abort());
+  await send(page, "%say on its way");
+  expect(await run(`web revoke ${(await json("web devices"))[0].id}`)).toContain(long);
+  await expect(page.getByText("It was revoked on your machine")).toBeVisible();
+  await page.unrouteAll();
+  await page.reload();
+  await expect(page.getByText("It was revoked on your machine")).toBeVisible();
+  await expect(unsent).toContainText(`${long}\n%say on its way`);
+  await expectUsable(page, "revoked");
+  expect(readFileSync(path("rekindle/state/web/state.json"), "utf8")).not.toContain("long");
+
+  await pair(page);
+  await open(page, "ui");
+  await expect(page.getByRole("textbox", { name: "Prompt" })).toHaveValue(
+    `${long}\n%say on its way`,
+  );
+  await send(page, "%say regretted");
+  await expect.poll(async () => (await json("show ui")).queue).toHaveLength(1);
+  await page.evaluate(() => (location.hash = "/settings"));
+  page.once("dialog", (question) => question.dismiss());
+  await button(page, "Unpair").click();
+  await page.reload();
+  page.once("dialog", (question) => question.accept());
+  await button(page, "Unpair").click();
+  await expect(page.getByText("You unpaired it")).toBeVisible();
+  await expect(unsent).toContainText("%say regretted");
+  await run("answer ui allow");
+  await run("prompt ui '%say last' --wait");
+  expect(await said("ui", "user")).toEqual(["%run touch it", "%say last"]);
+  await button(page, "Discard").click();
+  await expect(page.getByRole("heading", { name: "Pair this device" })).toBeVisible();
+  expect(await page.evaluate(() => localStorage.length)).toBe(0);
+});
+
+test.describe("under a certificate that was accepted by hand", () => {
+  test.use({ ignoreHTTPSErrors: true });
+  test.afterAll(() => run("web --listen 7341"));
+
+  test(
+    "the list, the chat and the terminal work with no WebSocket",
+    { tag: "@firefox" },
+    async ({ page }) => {
+      await page.addInitScript(() => {
+        window.WebSocket = class extends WebSocket {
+          constructor() {
+            super(`wss://${location.host}/refused`);
+          }
+        };
+      });
+      await pair(page, "--listen 0.0.0.0 --url https://127.0.0.1:7341");
+      await run("new --name api -- pi");
+      await open(page, "api");
+      await send(page, "%say over plain requests");
+      await expect(page.getByText("Agent: over plain requests")).toBeVisible();
+
+      await run(
+        "new --name a --size 120x30 -- sh -c",
+        "stty raw -echo; printf 'ready ✓'; exec cat >typed",
+      );
+      await open(page, "a");
+      await expect(page.locator(".xterm-rows")).toContainText("ready ✓");
+      await button(page, "Fit to this screen").click();
+      await expect.poll(() => columnsOf("a")).toBeLessThan(70);
+      await button(page, "Give its size back").click();
+      await expect.poll(() => columnsOf("a")).toBe(120);
+      await run("server restart");
+      const typed = () => readFileSync(path("project/typed"), "utf8");
+      await expect(async () => {
+        await button(page, "Tab").click();
+        expect(typed()).toContain("\t");
+      }).toPass();
+      const text = "each key arrives once, and in order";
+      await page.locator(".xterm-helper-textarea").pressSequentially(text);
+      await expect.poll(() => typed().trim()).toBe(text);
+
+      await run(`web revoke ${(await json("web devices"))[0].id}`);
+      await expect(page.getByText("It was revoked on your machine")).toBeVisible();
+    },
+  );
+});
