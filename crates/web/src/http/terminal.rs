@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use axum::extract::{Path, WebSocketUpgrade};
+use axum::extract::Path;
 use axum::response::Response;
 use rekindle_protocol::methods::Attach;
 use rekindle_protocol::stream::{Control, Packet, Typing};
@@ -11,7 +11,7 @@ use rekindle_protocol::{Code, Error};
 use rekindle_terminal::{Mirror, Screen};
 
 use super::Visitor;
-use super::socket::{self, Handler, Heard, Socket};
+use super::socket::{self, Handler, Heard, Opening, Socket};
 use crate::Upstream;
 
 /// For a program that does not read its input.
@@ -20,9 +20,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(super) async fn attach(
     visitor: Visitor,
     Path(pane): Path<String>,
-    upgrade: WebSocketUpgrade,
+    opening: Opening,
 ) -> Response {
-    socket::open(visitor, upgrade, Terminal { pane })
+    socket::open(visitor, opening, Terminal { pane })
 }
 
 struct Terminal {

@@ -3,7 +3,9 @@ import type { PaneView, TaskView } from "../protocol";
 import { link, route } from "../state/route";
 import { baseName, isBusy, nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, panes, session, tasks, unread } from "../state/world";
+import { messageRows } from "./messages";
 import { Age, capital, Icon } from "./parts";
+import { PushWarning } from "./push-settings";
 
 export function AgentList(): JSX.Element {
   const all = panes.value ?? [];
@@ -33,8 +35,10 @@ export function AgentList(): JSX.Element {
         )}
       </header>
       <div class="scrolls">
+        <PushWarning />
         {panes.value?.length === 0 && <p class="nothing">No agent is running.</p>}
         <Group title="Needs you" rows={rows(all.filter(needsYou))} />
+        <Group title="Messages" rows={messageRows()} />
         <Group title="Working" rows={rows(rest.filter(isBusy))} />
         <Group title="Quiet" rows={rows(rest.filter((pane) => !isBusy(pane)))} />
         <Group
