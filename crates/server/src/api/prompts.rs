@@ -3,18 +3,18 @@
 use std::time::{Duration, Instant};
 
 use rekindle_agents::composer;
+use rekindle_model::CONTINUE;
 use rekindle_model::text::one_line;
 use rekindle_model::typing::{Needs, Prompt, Sender};
-use rekindle_model::{CONTINUE, PaneId};
 use rekindle_protocol::methods::{
     self, Continue, Interrupt, PaneText, QueuePrompt, Submitted, UnqueuePrompt,
 };
 use rekindle_protocol::view::{PaneView, Queued};
 use rekindle_protocol::{Code, Error};
 
+use crate::Answer;
 use crate::panes::Owner;
 use crate::server::Shared;
-use crate::{Answer, hosts};
 
 const LONGEST_KEY: usize = 128;
 
@@ -47,21 +47,6 @@ pub(super) async fn unqueue(server: Shared, params: UnqueuePrompt) -> Answer<Pan
 
 pub(super) async fn interrupt(server: Shared, params: Interrupt) -> Answer<()> {
     Owner::find(&server, &params.pane)?.interrupt().await
-}
-
-/// On every machine that answers.
-pub(super) async fn unqueue_all_from(server: &Shared, sender: &str) {
-    for pane in server.world().all_views() {
-        for Queued { key, .. } in
-            pane.queue.into_iter().filter(|it| it.sender.as_deref() == Some(sender))
-        {
-            let params = UnqueuePrompt { pane: PaneId::new(pane.id.number).to_string(), key };
-            match pane.host.and_then(|host| server.hosts.link(host)) {
-                Some(link) => _ = hosts::ask(link, params).await,
-                None => _ = unqueue(server.clone(), params).await,
-            }
-        }
-    }
 }
 
 fn caller(timeout_ms: Option<u64>) -> Sender {
