@@ -71,6 +71,8 @@ pub(crate) enum Effect {
         title: String,
         body: String,
     },
+    /// Takes back the announcement with this id.
+    Withdraw(String),
     Copy(String),
     Repaint,
     StartServer,

@@ -176,6 +176,7 @@ impl App {
 
     pub(crate) fn refresh_inbox(&mut self) {
         self.fetch(Inbox { all: self.dialog.is_some() }, |app, notifications| {
+            app.withdraw_read(&notifications);
             (app.world.read, app.world.unread) = notifications.into_iter().partition(|it| it.read);
         });
     }

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use rekindle_model::{NotificationId, PaneId};
 use rekindle_protocol::methods::ReadHistory;
 use rekindle_protocol::stream::{Control, Packet};
-use rekindle_protocol::view::Process;
+use rekindle_protocol::view::{Notification, Process};
 use rekindle_terminal::input::{Input, relay_paste};
 use rekindle_terminal::{Modes, Palette, Screen, Size, Switches};
 
@@ -279,6 +279,14 @@ impl App {
             self.announced.truncate(32);
             self.effects.push(Effect::Announce { id: id.to_string(), title, body });
         }
+    }
+
+    /// `inbox` is about to replace the one that is known.
+    pub(super) fn withdraw_read(&mut self, inbox: &[Notification]) {
+        let is_read = |id: &NotificationId| inbox.iter().all(|it| it.id != *id || it.read);
+        let announced =
+            self.world.unread.iter().map(|it| it.id).filter(|id| self.announced.contains(id));
+        self.effects.extend(announced.filter(is_read).map(|id| Effect::Withdraw(id.to_string())));
     }
 }
 

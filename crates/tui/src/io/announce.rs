@@ -13,10 +13,7 @@ pub(super) fn sequence(
     title: &str,
     body: &str,
 ) -> String {
-    let names =
-        ["TERM", "TERM_PROGRAM", "LC_TERMINAL"].iter().filter_map(|&name| terminal.get(name));
-    let names = names.cloned().collect::<String>().to_lowercase();
-    let is = |known: &[&str]| known.iter().any(|name| names.contains(name));
+    let is = |known| is_one_of(terminal, known);
     let (title, body) = (printable(title), printable(body));
     let command = if is(&["kitty"]) {
         format!("99;i={id}:d=0;{title}\x1b\\\x1b]99;i={id}:p=body;{body}")
@@ -33,9 +30,30 @@ pub(super) fn sequence(
     format!("\x1b]{command}\x1b\\\x07")
 }
 
+/// Of the three sequences, only kitty's can close a notification.
+pub(super) fn withdrawal(terminal: &Environment, id: &str) -> String {
+    match is_one_of(terminal, &["kitty"]) {
+        true => format!("\x1b]99;i={id}:p=close;\x1b\\"),
+        false => String::new(),
+    }
+}
+
+fn is_one_of(terminal: &Environment, known: &[&str]) -> bool {
+    let names =
+        ["TERM", "TERM_PROGRAM", "LC_TERMINAL"].iter().filter_map(|&name| terminal.get(name));
+    let names = names.cloned().collect::<String>().to_lowercase();
+    known.iter().any(|name| names.contains(name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_kitty_is_told_to_close_one() {
+        let told = |term: &str| withdrawal(&[("TERM".into(), term.into())].into(), "n1");
+        assert_eq!([told("xterm-kitty"), told("foot")], ["\x1b]99;i=n1:p=close;\x1b\\", ""]);
+    }
 
     #[test]
     fn each_terminal_gets_the_sequence_that_it_knows() {

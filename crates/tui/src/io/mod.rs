@@ -172,6 +172,9 @@ impl Client {
                 &title,
                 &body,
             ))?,
+            Effect::Withdraw(id) => {
+                self.outer.write(&announce::withdrawal(&self.app.here.environment, &id))?
+            }
             Effect::Copy(text) => self.outer.write(&self.clipboard.copy(text))?,
             Effect::Repaint => self.drawing.mirror.forget(),
         }
