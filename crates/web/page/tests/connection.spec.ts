@@ -17,6 +17,8 @@ import {
   test,
 } from "./harness";
 
+test.use({ viewport: { width: 320, height: 640 } });
+
 const reconnecting = (page) => page.getByText("Reconnecting…");
 
 test(

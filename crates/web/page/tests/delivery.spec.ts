@@ -2,7 +2,7 @@
 import { createPublicKey, verify } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "@playwright/test";
-import { configure, json, killServer, path, run } from "./harness";
+import { ask, configure, json, killServer, path, run } from "./harness";
 import { PushService } from "./push-service";
 
 const service = new PushService();
@@ -35,13 +35,6 @@ test.afterEach(async () => {
   for (const { id } of await json("ls")) await run(`close ${id}`);
   service.reset();
 });
-
-/** A program that reports a request, and that it is over once it gets a line. */
-async function ask() {
-  const report = (state) => `printf '\\033]7501;state=${state}\\a'; read line`;
-  await run("new --name asker -- sh -c", `${report("blocked")}; ${report("working")}`);
-  return () => run("keys asker Enter");
-}
 
 function expectSignedBy(serverKey, { headers }) {
   const [, signed, signature, claimed] = /^vapid t=(.*)\.(.*), k=(.*)$/.exec(headers.authorization);

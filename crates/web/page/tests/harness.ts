@@ -32,6 +32,13 @@ export async function killServer() {
   await expect.poll(() => run("server status").catch(() => "gone")).toBe("gone");
 }
 
+/** Starts a program that reports a request. Returns what makes that request pass. */
+export async function ask() {
+  const report = (state) => `printf '\\033]7501;state=${state}\\a'; read line`;
+  await run("new --name asker -- sh -c", `${report("blocked")}; ${report("working")}`);
+  return () => run("keys asker Enter");
+}
+
 /** As the program sees it. */
 export async function columnsOf(pane: string) {
   const { pid } = await json(`show ${pane}`);
@@ -112,11 +119,12 @@ export const test = base.extend({
     const faults = [];
     const configFile = path("rekindle/config/config.toml");
     const config = readFileSync(configFile);
-    page.on("pageerror", (error) => faults.push(error.stack));
+    // Firefox reports a WebSocket that fails as if the page had thrown.
     page.on(
-      "console",
-      (it) => it.text().includes("Content Security Policy") && faults.push(it.text()),
+      "pageerror",
+      (error) => /\bwss?:\/\/127/.test(error.message) || faults.push(error.stack),
     );
+    page.on("console", (it) => /Content.Security.Policy/.test(it.text()) && faults.push(it.text()));
     page.on("request", (it) => new URL(it.url()).hostname !== "127.0.0.1" && faults.push(it.url()));
     await use(page);
     expect(faults).toEqual([]);

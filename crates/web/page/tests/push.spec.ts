@@ -1,5 +1,6 @@
 import { expect } from "@playwright/test";
 import {
+  ask,
   attach,
   button,
   CLAUDE,
@@ -15,6 +16,7 @@ import { PushService } from "./push-service";
 
 const service = new PushService();
 
+test.use({ viewport: { width: 320, height: 640 } });
 test.beforeAll(() => service.start());
 test.afterAll(() => service.stop());
 test.beforeEach(({ page, browserName }) => service.serve(page, browserName));
@@ -32,11 +34,23 @@ async function turnOn(page) {
   service.requests = [];
 }
 
-/** Each notification's title, and where a tap on it leads. */
-const shown = (page) =>
-  page.evaluate(async () => {
+/**
+ * Waits until the worker has dealt with that many more pushes, and then gives the title of each
+ * notification and where a tap on it leads. Asked sooner, Chromium might lose one.
+ */
+async function shownAfter(page, pushes: number) {
+  await expect.poll(() => page.evaluate(() => window.pushes)).toBe(pushes);
+  return page.evaluate(async () => {
+    window.pushes = 0;
     const all = await (await navigator.serviceWorker.getRegistration()).getNotifications();
-    return all.flatMap((it) => (it.tag === "test" ? [] : [[it.title, it.data]]));
+    return all.flatMap((it) => (it.tag === "test" ? [] : [[it.title, it.data.url]]));
+  });
+}
+
+const countPushes = (page) =>
+  page.evaluate(() => {
+    window.pushes = 0;
+    navigator.serviceWorker.onmessage = () => window.pushes++;
   });
 
 test("blocked, done and failed each make one push, despite an idle client and an open page", async ({
@@ -52,16 +66,16 @@ test("blocked, done and failed each make one push, despite an idle client and an
   const desktop = attach("ui", 100);
   await expect.poll(async () => (await json("show ui")).size.cols).toBe(100);
 
+  await countPushes(page);
   await run("prompt ui '%run touch it'");
-  await expect.poll(() => shown(page)).toEqual([["ui needs permission", `/#/${id}`]]);
+  expect(await shownAfter(page, 1)).toEqual([["ui needs permission", `/#/${id}`]]);
   expect(service.requests[0].headers.urgency).toBe("high");
   await run("answer ui allow");
-  const titles = async () => (await shown(page)).map(([title]) => title);
-  await expect.poll(titles).toEqual([expect.stringContaining("done")]);
+  // The other push withdraws the request.
+  expect(await shownAfter(page, 2)).toContainEqual(["ui is done", `/#/${id}`]);
+  await expect.poll(() => shownAfter(page, 0)).toHaveLength(1);
   await run("prompt ui '%error 400'");
-  await expect.poll(titles).toContainEqual(expect.stringContaining("failed"));
-  // The fourth has withdrawn the request.
-  expect(service.requests).toHaveLength(4);
+  expect(await shownAfter(page, 1)).toContainEqual([expect.stringContaining("failed"), `/#/${id}`]);
 
   // One that is held back says why.
   configure("notifications.away_after = 600");
@@ -77,31 +91,32 @@ test(
   async ({ page }) => {
     const { url } = await openSettings(page);
     await turnOn(page);
-    const message = await json("notify 'The backup has ended' '12 GB were copied'");
-    await expect.poll(() => shown(page)).toEqual([[message.title, `/#/message/${message.id}`]]);
     await page.getByRole("link", { name: "All agents" }).click();
+    await countPushes(page);
+    const message = await json("notify 'The backup has ended' '12 GB were copied'");
+    const place = `/#/message/${message.id}`;
+    expect(await shownAfter(page, 1)).toEqual([[message.title, place]]);
     await expect(page.getByRole("region", { name: "Messages" })).toContainText(message.title);
-    await page.goto(url + (await shown(page))[0][1]);
+    await page.goto(url + place);
     await expect(page.getByRole("article")).toContainText("12 GB were copied");
     await expectUsable(page, "message");
     await expect.poll(() => json("inbox")).toEqual([]);
-    await expect.poll(() => shown(page)).toEqual([]);
+    await expect.poll(() => shownAfter(page, 0)).toEqual([]);
 
-    // A page that is in sight would excuse a push that shows nothing, so each look is a short one.
-    const glance = async () => {
-      await page.goto(`${url}/icon.svg`);
-      return (await shown(page)).map(([title]) => title);
+    await page.goto(`${url}/icon.svg`);
+    await countPushes(page);
+    const expectOnly = async (title: string) => {
+      await shownAfter(page, 1);
+      await expect
+        .poll(() => shownAfter(page, 0))
+        .toEqual([[expect.stringContaining(title), expect.anything()]]);
     };
-    await page.goto("about:blank");
-    const report = (state) => `printf '\\033]7501;state=${state}\\a'; read line`;
-    await run("new --name asker -- sh -c", `${report("blocked")}; ${report("working")}`);
-    await expect.poll(glance).toEqual([expect.stringContaining("asker")]);
-    await page.goto("about:blank");
-    await run("keys asker Enter");
-    await expect.poll(() => service.requests.length).toBe(3);
-    await expect.poll(glance).toEqual(["No longer waiting"]);
+    const answer = await ask();
+    await expectOnly("asker");
+    await answer();
+    await expectOnly("No longer waiting");
     await run("notify later");
-    await expect.poll(() => shown(page)).toEqual([["later", expect.anything()]]);
+    await expectOnly("later");
   },
 );
 
@@ -153,7 +168,7 @@ test("the settings say why there are no notifications", async ({ page, context }
   await button(page, "Send a test").click();
   await expect(async () => {
     await page.clock.fastForward(5000);
-    expect(await alert.allTextContents()).toEqual([expect.stringContaining("has not come here")]);
+    expect(await alert.allTextContents()).toEqual([expect.stringContaining("has not shown it")]);
   }).toPass();
 
   await context.clearPermissions();

@@ -6,6 +6,8 @@ import { stream, webSocket, type Wire } from "./wires";
 
 /** The server sends something every 5 seconds. */
 const SILENCE_MS = 12_000;
+/** A connection that is refused may hang rather than fail, so the first try is a short one. */
+const FIRST_TRY_MS = 4000;
 
 /** The one that last worked comes first, since the other may take long to fail. */
 let wires = [webSocket, stream];
@@ -74,7 +76,7 @@ export class Socket {
         clearTimeout(silence);
         resolve(last);
       };
-      let silence = setTimeout(hangUp, SILENCE_MS);
+      let silence = setTimeout(hangUp, wire === wires[0] ? FIRST_TRY_MS : SILENCE_MS);
       const hear = (message: ToDevice) => {
         if (until.aborted) return;
         clearTimeout(silence);

@@ -50,7 +50,8 @@ export const stream: Wire = ({ path, token, until, hear, hangUp }) => {
     name = response.headers.get("rekindle-stream");
     if (name === null || !response.body) {
       const { error } = (await response.json()) as { error: Problem };
-      return hear({ type: "error", error });
+      hear({ type: "error", error });
+      return;
     }
     for await (const data of eventsOf(response.body)) {
       const message = JSON.parse(data) as ToDevice;

@@ -3,9 +3,10 @@
 import { batch, effect, untracked } from "@preact/signals";
 import { formerToken, request, requestAs, retire, token } from "../net/api";
 import type { Farewell, Pair, Paired } from "../protocol";
-import { backToDraft } from "./drafts";
+import { allDrafts, backToDraft } from "./drafts";
 import { discard, outbox } from "./outbox";
 import { link, offeredCode } from "./route";
+import { ignore } from "./world";
 
 effect(() => {
   if (token.value === null) untracked(emptyOutbox);
@@ -13,8 +14,13 @@ effect(() => {
 
 /** A device that is paired sends its token, and so stays the same device. */
 export async function pair(code: string): Promise<void> {
-  const body: Pair = { code, name: deviceName() };
-  const paired = await requestAs<Paired>(token.peek(), "POST", "pair", body);
+  const [old, body] = [token.peek(), { code, name: deviceName() } satisfies Pair];
+  const paired = await requestAs<Paired>(old, "POST", "pair", body);
+  // It may have been revoked while the page was closed.
+  if (old !== null && old !== paired.token) {
+    emptyOutbox();
+    await askFarewell(old).catch(ignore);
+  }
   batch(() => {
     token.value = paired.token;
     formerToken.value = offeredCode.value = null;
@@ -34,6 +40,9 @@ export async function askFarewell(former: string): Promise<Farewell> {
   for (const { pane, text, problem } of farewell.prompts.toReversed()) {
     if (!problem) backToDraft(pane, text);
   }
+  // The browser may be somebody else's, and there is nothing to lose.
+  const isDone = farewell.unpaired_itself && token.peek() === null && allDrafts().length === 0;
+  if (isDone) localStorage.clear();
   return farewell;
 }
 

@@ -1,6 +1,6 @@
 // Asks the browser for Web Push, and keeps what the server believes of it true.
 import { signal } from "@preact/signals";
-import { call, Failure, request } from "../net/api";
+import { Failure, request } from "../net/api";
 import type { Lapse, Session } from "../protocol";
 import { refreshSession } from "./world";
 
@@ -59,8 +59,8 @@ export async function testPush(): Promise<void> {
     navigator.serviceWorker.addEventListener("message", hear, { signal: listening.signal });
   });
   const late = failure(
-    `the push service took the test, but it has not come here within ${ARRIVAL_SECONDS} s`,
-    "look whether this device saves power or is set not to disturb",
+    `the push service took the test, but this device has not shown it within ${ARRIVAL_SECONDS} s`,
+    "look whether the system lets this browser show notifications, and whether it saves power",
   );
   try {
     await request("POST", "push/test").finally(refreshSession);
@@ -85,14 +85,10 @@ export async function reconcile({ device, push_key }: Session): Promise<void> {
     await tellServer(subscription);
 }
 
-/** Takes what has been read off this device's screen. */
-export async function withdrawRead(): Promise<void> {
+/** Has the worker take off the screen whatever was not unread at that time. */
+export async function withdrawRead(ids: string[], time: number): Promise<void> {
   if (permission.peek() !== "granted") return;
-  // In this order, one that arrives meanwhile cannot be taken for read.
-  const shown = await (await navigator.serviceWorker.ready).getNotifications();
-  if (shown.length === 0) return;
-  const unread = await call("inbox.list", {});
-  for (const it of shown) if (unread.every(({ id }) => id !== it.tag)) it.close();
+  (await navigator.serviceWorker.ready).active?.postMessage({ ids, time });
 }
 
 export async function installWorker(): Promise<void> {

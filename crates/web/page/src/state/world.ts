@@ -14,6 +14,8 @@ export const panes = signal<PaneView[] | null>(null);
 export const tasks = signal<TaskView[]>([]);
 /** Most urgent first. */
 export const unread = signal<Notification[]>([]);
+/** When the server was asked for those, by this device's clock. */
+export const unreadAsOf = signal(0);
 export const latestNews = signal<Notification | null>(null);
 
 export const isDown = signal(false);
@@ -42,7 +44,6 @@ export function follow(): () => void {
     clearTimeout(slow);
     socket.close();
     panes.value = session.value = latestNews.value = null;
-    unread.value = tasks.value = [];
   };
 }
 
@@ -75,8 +76,10 @@ function happened({ type, state, notification }: Event): void {
 }
 
 function refreshInbox(): void {
-  const request = ++inboxRequests;
-  call("inbox.list", {}).then((all) => request === inboxRequests && (unread.value = all), ignore);
+  const [request, asked] = [++inboxRequests, Date.now()];
+  call("inbox.list", {}).then((all) => {
+    if (request === inboxRequests) batch(() => ([unread.value, unreadAsOf.value] = [all, asked]));
+  }, ignore);
 }
 
 function refreshTasks(): void {

@@ -15,6 +15,7 @@ import {
   panes,
   session,
   unread,
+  unreadAsOf,
 } from "../state/world";
 import { AgentList } from "./agent-list";
 import { Message } from "./messages";
@@ -47,7 +48,10 @@ function Paired(): JSX.Element {
   useEffect(() => {
     if (session.value) reconcile(session.value).catch(ignore);
   }, [session.value, permission.value]);
-  useEffect(() => void withdrawRead().catch(ignore), [unread.value]);
+  useSignalEffect(() => {
+    const ids = unread.value.map((it) => it.id);
+    withdrawRead(ids, unreadAsOf.value).catch(ignore);
+  });
   return (
     <div class={route.value.length > 0 ? "app is-deep" : "app"}>
       <p class="outage" role="status">
