@@ -82,6 +82,19 @@ export async function send(page: Page, text: string) {
   await button(page, "Send").click();
 }
 
+/**
+ * Calls of `method` reach the server and then fail, until the page is loaded again or the returned
+ * function is called. `route.fetch` would do in Chromium, but in Firefox it sends no body.
+ */
+export async function loseReplies(page: Page, method: string) {
+  await page.evaluate((method) => {
+    const real = (window.realFetch = window.fetch.bind(window));
+    window.fetch = (url, options) =>
+      real(url, options).then((it) => (url.endsWith(method) ? Response.error() : it));
+  }, method);
+  return () => page.evaluate(() => void (window.fetch = window.realFetch));
+}
+
 export async function expectMirrored(page: Page, pane: string) {
   const words = (lines) =>
     lines
@@ -113,23 +126,27 @@ export async function expectUsable(page: Page, name: string) {
   expect(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth)).toBe(true);
 }
 
+/**
+ * Firefox reports two things as if the page had thrown: a WebSocket that fails, and the style
+ * `body {}` that Playwright adds for a picture, which is known by its hash.
+ */
+const HARMLESS =
+  /^(Firefox can’t establish a|The) connection to .*wss?:|sha256-YjaKGiklmzC6wjXA513H/;
+
 /** Each fails on an exception, a breach of the page's policy, or a request to another host. */
 export const test = base.extend({
   page: async ({ page }, use) => {
     const faults = [];
     const configFile = path("rekindle/config/config.toml");
     const config = readFileSync(configFile);
-    // Firefox reports a WebSocket that fails as if the page had thrown.
-    page.on(
-      "pageerror",
-      (error) => /\bwss?:\/\/127/.test(error.message) || faults.push(error.stack),
-    );
-    page.on("console", (it) => /Content.Security.Policy/.test(it.text()) && faults.push(it.text()));
+    const note = (text: string) => HARMLESS.test(text) || faults.push(text);
+    page.on("pageerror", (error) => note(`${error.message}\n${error.stack}`));
+    page.on("console", (it) => it.text().includes("Content Security Policy") && note(it.text()));
     page.on("request", (it) => new URL(it.url()).hostname !== "127.0.0.1" && faults.push(it.url()));
     await use(page);
-    expect(faults).toEqual([]);
     writeFileSync(configFile, config);
     for (const { id } of await json("ls")) await run(`close ${id}`);
     for (const { id } of await json("web devices")) await run(`web revoke ${id}`);
+    expect(faults).toEqual([]);
   },
 });

@@ -11,6 +11,7 @@ const browsers = {
     launchOptions: { executablePath: installed("command -v chromium") },
   }),
   // Playwright drives a stock Firefox over WebDriver BiDi, which cannot act as a phone.
+  // From 1.65 on, Playwright sends `emulation.setMediaFeaturesOverride`, which Firefox 157 lacks.
   firefox: () => ({
     browserName: "firefox",
     channel: "moz-firefox",
@@ -23,6 +24,8 @@ const browsers = {
         "dom.push.serverURL": "ws://127.0.0.1:7342",
         "dom.push.testing.allowInsecureServerURL": true,
         "network.manage-offline-status": false,
+        // There is no desktop to show a notification.
+        "alerts.useSystemBackend": false,
       },
     },
   }),
