@@ -6,6 +6,7 @@ import {
   expectUsable,
   json,
   killServer,
+  loseReplies,
   open,
   pair,
   run,
@@ -50,21 +51,14 @@ test("it catches up after an outage, and sends no prompt twice", async ({ page, 
   await expect(chat(page)).toContainText(/Agent: two.*Agent: three/s);
 
   // The prompt arrives, but its reply is lost, and then so are the server and the page.
-  const arrived = new Promise((resolve) => {
-    page.route("**/pane.queue", async (route) => {
-      resolve(await route.fetch().catch(() => null));
-      await route.abort().catch(() => null);
-    });
-  });
+  await loseReplies(page, "pane.queue");
   await send(page, "%say four");
-  await arrived;
   await run("wait ui --match '● four'");
   await killServer();
   await expect(page.getByText("Reconnecting…")).toBeVisible();
   await page.evaluate(() => navigator.serviceWorker.ready);
   await page.reload();
   await expect(page.getByText("Reconnecting…")).toBeVisible();
-  await page.unrouteAll({ behavior: "ignoreErrors" });
   await run("server start");
   await send(page, "%say five");
   await expect(chat(page)).toContainText(/Agent: four.*Agent: five/s);
