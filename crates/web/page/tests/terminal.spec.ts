@@ -91,7 +91,9 @@ test("typing and the bar's keys arrive as the program asks for them", async ({ p
   await open(page, "a");
   await expect(rows(page)).toContainText("ready");
   await button(page, "Ctrl").click();
-  await page.keyboard.type("cé");
+  await page.keyboard.type("c");
+  // For a letter that has no key, Playwright gives Firefox an event that no keyboard would.
+  await page.evaluate(() => document.execCommand("insertText", false, "é"));
   for (const name of ["Esc", "Tab", "Up", "Enter"]) await button(page, name).click();
   const typed = () => readFileSync(path("project/typed"), "utf8");
   await expect.poll(typed).toBe("\x03é\x1b\t\x1bOA\r");
