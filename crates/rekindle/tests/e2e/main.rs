@@ -11,6 +11,7 @@ mod deadlines;
 mod decisions;
 mod delivery;
 mod demo;
+mod devices;
 mod doctor;
 mod endings;
 mod environment;
