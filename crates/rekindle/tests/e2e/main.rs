@@ -12,6 +12,7 @@ mod deadlines;
 mod decisions;
 mod delivery;
 mod demo;
+mod devices;
 mod doctor;
 mod endings;
 mod environment;

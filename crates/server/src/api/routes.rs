@@ -94,6 +94,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(inbox::list)
         .method(inbox::notify)
         .method(inbox::seen)
+        .method(inbox::read)
         .method(inbox::seen_all)
         .method_then(inbox::follow)
         .method(hosts::add)
@@ -105,6 +106,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(web::status)
         .method(web::pair)
         .method(web::devices)
+        .method(web::rename)
         .method(web::revoke)
 }
 

@@ -14,35 +14,43 @@ export const panes = signal<PaneView[] | null>(null);
 export const tasks = signal<TaskView[]>([]);
 /** Most urgent first. */
 export const unread = signal<Notification[]>([]);
+/** When the server was asked for those, by this device's clock. */
+export const unreadAsOf = signal(0);
 export const latestNews = signal<Notification | null>(null);
 
 export const isDown = signal(false);
 /** It grows with each connection. What waited on the last one may wait for ever. */
 export const connection = signal(0);
 
+/** The first connection may take this long before the page says that it has none. */
+const GRACE_MS = 1500;
+
 let inboxRequests = 0;
+let sessionRequests = 0;
 
 /** Returns what stops it. */
 export function follow(): () => void {
+  const slow = setTimeout(() => (isDown.value = true), GRACE_MS);
   const socket = new Socket("events", {
     onMessage(message) {
+      clearTimeout(slow);
       if (message.type === "panes") connected(message.panes);
       if (message.type === "event") happened(message.event);
+      if (message.type === "session_changed") void refreshSession();
     },
-    onDown() {
-      isDown.value = !document.hidden;
-      // A WebSocket is not told why it was refused.
-      refreshSession();
-    },
+    onDown: () => (isDown.value = !document.hidden),
   });
   return () => {
+    clearTimeout(slow);
     socket.close();
-    panes.value = session.value = null;
+    panes.value = session.value = latestNews.value = null;
   };
 }
 
-export function refreshSession(): void {
-  request<Session>("GET", "session").then((it) => (session.value = it), ignore);
+export async function refreshSession(): Promise<void> {
+  const turn = ++sessionRequests;
+  const fresh = await request<Session>("GET", "session").catch(ignore);
+  if (fresh && turn === sessionRequests) session.value = fresh;
 }
 
 function connected(all: PaneView[]): void {
@@ -52,7 +60,7 @@ function connected(all: PaneView[]): void {
     isDown.value = false;
     connection.value++;
   });
-  refreshSession();
+  void refreshSession();
   refreshTasks();
   refreshInbox();
 }
@@ -68,8 +76,10 @@ function happened({ type, state, notification }: Event): void {
 }
 
 function refreshInbox(): void {
-  const request = ++inboxRequests;
-  call("inbox.list", {}).then((all) => request === inboxRequests && (unread.value = all), ignore);
+  const [request, asked] = [++inboxRequests, Date.now()];
+  call("inbox.list", {}).then((all) => {
+    if (request === inboxRequests) batch(() => ([unread.value, unreadAsOf.value] = [all, asked]));
+  }, ignore);
 }
 
 function refreshTasks(): void {
@@ -77,6 +87,6 @@ function refreshTasks(): void {
 }
 
 /** For what the next connection does again. */
-export function ignore(): void {
+export function ignore(): undefined {
   return;
 }
