@@ -32,7 +32,9 @@ pub const USUAL_NOTIFIER: &str = "notify-send";
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const OBJECT: &str = "/org/freedesktop/Notifications";
-const BUSCTL: [&str; 7] = ["busctl", "--user", "--", "call", SERVICE, OBJECT, SERVICE];
+const BUS: &str = "org.freedesktop.DBus";
+const BUS_OBJECT: &str = "/org/freedesktop/DBus";
+const BUSCTL: [&str; 4] = ["busctl", "--user", "--", "call"];
 
 /// Command lines that show a notification. The caller runs them until one works, and gives what
 /// that prints to [`notification_number`].
@@ -45,24 +47,45 @@ pub fn notify_commands(title: &str, body: &str, is_urgent: bool) -> Vec<Vec<Stri
     let arguments = ["Rekindle", "0", "", title, &body, "0", "1", "urgency", "y", level, "-1"];
     vec![
         command_line(&[&[USUAL_NOTIFIER, "--print-id"], &usual]),
-        command_line(&[&BUSCTL, &["Notify", "susssasa{sv}i"], &arguments]),
+        command_line(&[
+            &BUSCTL,
+            &[SERVICE, OBJECT, SERVICE, "Notify", "susssasa{sv}i"],
+            &arguments,
+        ]),
         // An old `notify-send` refuses `--print-id`.
         command_line(&[&[USUAL_NOTIFIER], &usual]),
     ]
 }
 
-/// What the desktop calls a notification, until the user logs out.
+/// What the daemon calls a notification. The next daemon gives the same numbers to others.
 pub fn notification_number(printed: &str) -> Option<u32> {
     printed.split_whitespace().next_back()?.parse().ok()
 }
 
 /// Command lines that take a notification off the desktop. The caller runs them until one works.
 pub fn withdraw_commands(number: u32) -> Vec<Vec<String>> {
-    let (number, method) = (number.to_string(), format!("{SERVICE}.CloseNotification"));
-    let gdbus = ["gdbus", "call", "--session", "--dest", SERVICE, "--object-path", OBJECT];
+    calls(SERVICE, OBJECT, "CloseNotification", &["u", &number.to_string()])
+}
+
+/// Two questions, whose answers together tell one run of a notification daemon from any other: the
+/// bus's id, and the daemon's connection to that bus. For each, the caller runs the command lines
+/// until one works, and gives what that prints to [`answer`].
+pub fn daemon_questions() -> [Vec<Vec<String>>; 2] {
+    [calls(BUS, BUS_OBJECT, "GetId", &[]), calls(BUS, BUS_OBJECT, "GetNameOwner", &["s", SERVICE])]
+}
+
+/// `busctl` prints `s ":1.7"` where `gdbus` prints `(':1.7',)`.
+pub fn answer(printed: &str) -> Option<&str> {
+    printed.split(['"', '\'']).nth(1)
+}
+
+/// One call, by each program that can make it. Any `arguments` begin with their signature.
+fn calls(service: &str, object: &str, method: &str, arguments: &[&str]) -> Vec<Vec<String>> {
+    let gdbus = ["gdbus", "call", "--session", "--dest", service, "--object-path", object];
+    let values = arguments.get(1..).unwrap_or_default();
     vec![
-        command_line(&[&BUSCTL, &["CloseNotification", "u", &number]]),
-        command_line(&[&gdbus, &["--method", &method, &number]]),
+        command_line(&[&BUSCTL, &[service, object, service, method], arguments]),
+        command_line(&[&gdbus, &["--method", &format!("{service}.{method}")], values]),
     ]
 }
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use rekindle_model::PaneId;
-use rekindle_protocol::methods::{LeftPrompt, ListPanes, Notify, Revocation, UnqueuePrompt};
+use rekindle_protocol::methods::{
+    LeftPrompt, ListPanes, Notify, Revocation, TakenBack, UnqueuePrompt,
+};
 use rekindle_protocol::view::Queued;
 use rekindle_protocol::web::Farewell;
 use rekindle_protocol::{Code, Error};
@@ -91,9 +93,12 @@ impl Shared {
         let taking = tokio::time::timeout(PATIENCE, async { self.upstream()?.call(params).await });
         let silent = |_| Err(Error::new(Code::Timeout, "its pane did not answer", "look at it"));
         match taking.await.unwrap_or_else(silent) {
-            Ok(taken) => LeftPrompt { pane, text: taken.text, problem: None },
+            Ok(TakenBack { text, attachments }) => {
+                LeftPrompt { pane, text, attachments, problem: None }
+            }
             Err(error) => {
-                LeftPrompt { pane, text: queued.text.clone(), problem: Some(error.message) }
+                let Queued { text, attachments, .. } = queued.clone();
+                LeftPrompt { pane, text, attachments, problem: Some(error.message) }
             }
         }
     }

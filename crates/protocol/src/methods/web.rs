@@ -6,6 +6,8 @@ use rekindle_model::{Escaped, PaneId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::view::Attachment;
+
 method! {
     /// It stays on until `web.stop`, across restarts.
     "web.start", StartWeb {
@@ -98,6 +100,8 @@ pub struct LeftPrompt {
     pub pane: PaneId,
     /// Only its start, if it has a `problem`.
     pub text: String,
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
     /// Why it could not be taken back, so that the agent may still get it.
     pub problem: Option<String>,
 }

@@ -149,12 +149,14 @@ fn qr_code(link: &str) -> String {
 }
 
 fn left_prompts(revocation: &Revocation) -> String {
-    let describe = |LeftPrompt { pane, text, problem }: &LeftPrompt| {
+    let describe = |LeftPrompt { pane, text, attachments, problem }: &LeftPrompt| {
         let heading = match problem.as_deref().map(printable) {
             None => format!("Took back its prompt for {pane}"),
             Some(problem) => format!("Could not take back its prompt for {pane} ({problem})"),
         };
-        let lines = Vec::from_iter(text.lines().map(printable)).join("\n  ");
+        let files = attachments.iter().map(|it| format!("It had the file {}", printable(&it.path)));
+        let lines = text.lines().map(|line| printable(line).to_string());
+        let lines = Vec::from_iter(lines.chain(files)).join("\n  ");
         format!("{heading}:\n  {lines}\n")
     };
     revocation.prompts.iter().map(describe).collect()

@@ -55,10 +55,41 @@ fn a_request_reaches_the_desktop_the_command_and_a_terminal_that_shows_another_p
     });
 }
 
+/// Gives the desktop a bus and a daemon on it, which gives `number` to every notification.
+fn log_in(instance: &Instance, bus: &str, daemon: &str, number: u32) {
+    let busctl = format!(
+        r#"#!/bin/sh
+        case $7 in
+        GetId) echo 's "{bus}"' ;;
+        GetNameOwner) echo 's "{daemon}"' ;;
+        *) echo "$@" >> ~/bus ;;
+        esac"#
+    );
+    instance.write_program("bin/busctl", &instance.expand(&busctl));
+    instance.write_program("bin/notify-send", &format!("#!/bin/sh\necho {number}\n"));
+}
+
+#[test]
+fn no_number_is_withdrawn_from_a_daemon_that_did_not_give_it() {
+    let instance = Instance::default();
+    instance.run("new --name a");
+    // The last one shares its daemon's name with the first, and its bus with the second.
+    for (number, bus, daemon) in [(1, "old", ":1.9"), (2, "new", ":1.7"), (3, "new", ":1.9")] {
+        log_in(&instance, bus, daemon, number);
+        instance.run(&format!("notify --pane a news{number}"));
+        assert_eq!(delivery(&instance, &format!("n{number}"))[0]["sent"], true);
+    }
+    instance.run("close a");
+    until("one is withdrawn", || !received(&instance, "bus").is_empty());
+    instance.run("server stop");
+    let closed = received(&instance, "bus");
+    assert!(matches!(&closed[..], [only] if only.ends_with("u 3")), "{closed:?}");
+}
+
 #[test]
 fn an_answered_request_leaves_the_desktop_even_if_another_server_showed_it() {
     let instance = with_receivers("");
-    instance.write_program("bin/busctl", &instance.expand("#!/bin/sh\necho \"$@\" >> ~/bus\n"));
+    log_in(&instance, "first", ":1.7", 42);
     Fake::plain(&instance, "bin/codex", 1);
     instance.run("new --name api -- codex");
     instance.run("prompt api @ask");

@@ -18,10 +18,10 @@ pub(crate) struct Shown {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Place {
-    /// After a reboot, that number is another program's.
+    /// The number holds only for that run of the notification daemon.
     Desktop {
         number: u32,
-        boot: String,
+        daemon: String,
         variables: Environment,
     },
     Phones(Receipt),

@@ -8,9 +8,9 @@ use rekindle_config::UserCommand;
 use rekindle_model::text::word;
 use rekindle_model::{Attention, Notice, PaneId};
 use rekindle_os::desktop::{
-    USUAL_NOTIFIER, notification_number, notify_commands, withdraw_commands,
+    USUAL_NOTIFIER, answer, daemon_questions, notification_number, notify_commands,
+    withdraw_commands,
 };
-use rekindle_os::process::boot_id;
 use rekindle_protocol::stream::{Audience, Control};
 use rekindle_protocol::view::{Delivery, Notification};
 
@@ -69,18 +69,29 @@ async fn desktop(server: &Shared, notification: &Notification) -> Sent {
     let variables = server.last_client.desktop();
     let commands = notify_commands(&notice.title, &body(notice), is_urgent);
     let printed = first_that_works(commands, &variables).await?;
-    if let (Some(number), Ok(boot)) = (notification_number(&printed), boot_id()) {
-        let place = Place::Desktop { number, boot: boot.to_owned(), variables };
+    if let Some(number) = notification_number(&printed)
+        && let Some(daemon) = current_daemon(&variables).await
+    {
+        let place = Place::Desktop { number, daemon, variables };
         note_shown(server, notification.id, place).await;
     }
     Ok(())
 }
 
-pub(super) async fn withdraw_from_desktop(number: u32, boot: &str, variables: &Environment) {
-    if boot_id().is_ok_and(|now| now == boot) {
-        // It fails if the user has dismissed the notification, or has logged out.
+pub(super) async fn withdraw_from_desktop(number: u32, daemon: &str, variables: &Environment) {
+    if current_daemon(variables).await.is_some_and(|now| now == daemon) {
+        // It fails if the user has dismissed the notification.
         _ = first_that_works(withdraw_commands(number), variables).await;
     }
+}
+
+/// What tells this run of the desktop's notification daemon from any other, if one runs.
+async fn current_daemon(variables: &Environment) -> Option<String> {
+    let mut answers = Vec::new();
+    for question in daemon_questions() {
+        answers.push(answer(&first_that_works(question, variables).await.ok()?)?.to_owned());
+    }
+    Some(answers.join(" "))
 }
 
 /// Returns what it printed, or else the failure of the first that is installed.

@@ -90,9 +90,9 @@ async fn deliver(server: Shared, id: NotificationId, room: Arc<Room>) -> Result<
 
 async fn withdraw(server: Shared, shown: Shown, room: Arc<Room>) -> Result<(), Error> {
     match &shown.place {
-        Place::Desktop { number, boot, variables } => {
+        Place::Desktop { number, daemon, variables } => {
             let _turn = room.local.acquire().await;
-            channels::withdraw_from_desktop(*number, boot, variables).await;
+            channels::withdraw_from_desktop(*number, daemon, variables).await;
         }
         Place::Phones(receipt) => {
             let _turn = room.phones.acquire().await;

@@ -1,6 +1,18 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { button, CLAUDE, expectUsable, json, open, pair, path, run, send, test } from "./harness";
+import {
+  button,
+  CLAUDE,
+  expectUsable,
+  json,
+  loseReplies,
+  open,
+  pair,
+  path,
+  run,
+  send,
+  test,
+} from "./harness";
 
 test("Claude Code is answered, interrupted and resumed", async ({ page }) => {
   await run(`new --name ui -- ${CLAUDE}`);
@@ -133,11 +145,7 @@ test("a start whose reply is lost starts one agent, and the form keeps its text"
   await page.getByLabel("Prompt").fill("%say only once, however often the button is tapped");
   await page.getByRole("link", { name: "All agents" }).click();
   await page.getByRole("link", { name: "New agent" }).click();
-  const loseReply = () =>
-    page.route("**/api/call/pane.new", (route) => route.fetch().then(() => route.abort()), {
-      times: 1,
-    });
-  await loseReply();
+  await loseReplies(page, "pane.new");
   await button(page, "Start").click();
   await expect(page.getByRole("alert")).toContainText("cannot be reached");
   await page.reload();
@@ -149,9 +157,10 @@ test("a start whose reply is lost starts one agent, and the form keeps its text"
   expect((await json("ls")).length).toBe(2);
   await expectUsable(page, "unnamed");
 
-  await loseReply();
+  const hearAgain = await loseReplies(page, "pane.new");
   await button(page, "+ Shell").click();
   await expect(page.getByRole("alert")).toContainText("cannot be reached");
+  await hearAgain();
   await button(page, "+ Shell").click();
   await expect(page.locator(".xterm-rows")).toBeVisible();
   await page.getByRole("link", { name: "All agents" }).click();
@@ -168,7 +177,10 @@ test("a start whose reply is lost starts one agent, and the form keeps its text"
 
 test("a task starts without a set-up that has failed", async ({ page }) => {
   await page.setViewportSize({ width: 320, height: 640 });
-  writeFileSync(path("project/.rekindle.toml"), "setup = 'touch half; echo no registry; false'");
+  writeFileSync(
+    path("project/.rekindle.toml"),
+    "setup = 'touch half; echo no registry; false'\ncopy = ['absent']",
+  );
   await run("task trust");
   await pair(page);
   await page.getByRole("link", { name: "New agent" }).click();
@@ -184,7 +196,24 @@ test("a task starts without a set-up that has failed", async ({ page }) => {
   await expectUsable(page, "setup");
   await button(page, "Start without it").click();
   await expect(page.getByText("Agent: without it")).toBeVisible();
+  await page.reload();
+  await expect(page.getByRole("alert")).toContainText("absent");
   await expectUsable(page, "task");
+  await button(page, "Dismiss").click();
+  await expect(page.getByRole("alert")).toBeHidden();
+});
+
+test("the link of a notification shows it after its pane has been closed", async ({ page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  const { id } = await json("new --name build");
+  await run("notify --pane build 'The build has ended' '3 tests fail'");
+  await run("notify 'Another matter'");
+  await run("close build");
+  const { url } = await pair(page);
+  await page.goto(`${url}/#/${id}`);
+  await expect(page.getByText("This pane is closed.")).toBeVisible();
+  await expect(page.getByRole("article")).toHaveText([/The build has ended.*3 tests fail/]);
+  await expectUsable(page, "closed");
 });
 
 test("a remedy is a link on the page, and not a command", async ({ page }) => {

@@ -61,16 +61,26 @@ test("when a pairing ends, the page says why, and no prompt is lost or runs", as
   const long = `%say ${"long ".repeat(80)}end`;
   await pair(page);
   await open(page, "ui");
+  const attach = async (name: string) => {
+    await button(page, "Attach").click();
+    const file = { name, mimeType: "text/plain", buffer: Buffer.from(name) };
+    await page.locator("input[multiple]").setInputFiles(file);
+    await expect(page.locator(".dock").getByRole("listitem")).toContainText(name);
+  };
+  await attach("queued.txt");
   await send(page, long);
   await expect.poll(async () => (await json("show ui")).queue).toHaveLength(1);
   await page.route("**/pane.queue", (route) => route.abort());
+  await attach("unsent.txt");
   await send(page, "%say on its way");
-  expect(await run(`web revoke ${(await json("web devices"))[0].id}`)).toContain(long);
+  const printed = await run(`web revoke ${(await json("web devices"))[0].id}`);
+  expect(printed).toMatch(new RegExp(`${long}\n.*/queued.txt`));
   await expect(page.getByText("It was revoked on your machine")).toBeVisible();
   await page.unrouteAll();
   await page.reload();
   await expect(page.getByText("It was revoked on your machine")).toBeVisible();
   await expect(unsent).toContainText(`${long}\n%say on its way`);
+  await expect(unsent.getByRole("listitem")).toHaveText([/queued.txt/, /unsent.txt/]);
   await expectUsable(page, "revoked");
   expect(readFileSync(path("rekindle/state/web/state.json"), "utf8")).not.toContain("long");
 
@@ -80,7 +90,9 @@ test("when a pairing ends, the page says why, and no prompt is lost or runs", as
     `${long}\n%say on its way`,
   );
   await send(page, "%say regretted");
-  await expect.poll(async () => (await json("show ui")).queue).toHaveLength(1);
+  await expect
+    .poll(async () => (await json("show ui")).queue)
+    .toMatchObject([{ attachments: [{ name: "queued.txt" }, { name: "unsent.txt" }] }]);
   await page.evaluate(() => (location.hash = "/settings"));
   page.once("dialog", (question) => question.dismiss());
   await button(page, "Unpair").click();

@@ -5,6 +5,7 @@ import {
   CLAUDE,
   expectUsable,
   json,
+  loseReplies,
   open,
   pair,
   path,
@@ -84,10 +85,11 @@ test("a prompt with files waits for a quit agent, through a reload and a lost pa
   await expect(chat(page)).toContainText("Waits until you resume the agent");
   await expectUsable(page, "waits-for-resume");
 
-  // The reply to taking it back is lost once.
-  const lose = (route) => route.fetch().finally(() => route.abort());
-  await page.route("**/pane.unqueue", lose, { times: 1 });
+  // The reply to taking it back is lost at first.
+  const hearAgain = await loseReplies(page, "pane.unqueue");
   await button(page, "Take back").click();
+  await expect.poll(async () => (await json("show sh")).queue).toEqual([]);
+  await hearAgain();
   await expect(box(page)).toHaveValue("%say with files");
   await button(page, "Send").click();
   await expect(chat(page)).toContainText("Waits until you resume the agent");
@@ -98,9 +100,13 @@ test("a prompt with files waits for a quit agent, through a reload and a lost pa
   await button(page, "Resume").click();
   await expect.poll(() => said("sh", "assistant")).toEqual(["before", "with files"]);
   expect(readFileSync(path("requests.jsonl"), "utf8")).toContain("pasted words");
+  const prompt = chat(page).locator(".said.user", { hasText: "with files" });
+  await expect(prompt).toContainText("pasted.txt");
+  await expect(prompt).not.toContainText("attachments/");
+  await expectUsable(page, "sent-files");
 
   // This one arrives, but the page never hears so.
-  await page.route("**/pane.queue", lose);
+  await loseReplies(page, "pane.queue");
   await send(page, "%say too late");
   await expect.poll(() => said("sh", "assistant")).toEqual(["before", "with files", "too late"]);
   await context.setOffline(true);

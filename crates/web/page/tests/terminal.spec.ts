@@ -122,16 +122,27 @@ test("typing and the bar's keys arrive as the program asks for them", async ({ p
     await button(page, name).click();
   await expect.poll(typed).toBe("\x03é\x1b\t\x1b[Z\x1b[5~\x1bOA\r");
 
+  await page.setViewportSize({ width: 320, height: 640 });
+  await run("web off");
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await button(page, "Right").click();
+  await expect(page.getByRole("alert")).toContainText("down while you typed");
+  await expectUsable(page, "lost-keys");
   await run("server restart");
+  await run("web");
   await expect(async () => {
     await button(page, "Left").click();
     expect(typed()).toContain("\x1bOD");
   }).toPass();
+  expect(typed()).not.toContain("\x1bOC");
+  await button(page, "Dismiss").click();
+  await expect(page.getByRole("alert")).toBeHidden();
   await button(page, "History as text").click();
   await expect(page.getByRole("region", { name: "History" })).toHaveText("ready");
 });
 
-test("a keyboard that composes words sends each once", async ({ page }) => {
+test("a keyboard that composes words sends each once", async ({ page, browserName }) => {
+  test.skip(browserName === "firefox", "Only Chromium lets a test act as an input method.");
   await run("new --name a -- sh -c", "stty raw -echo; printf ready; exec cat >typed");
   await pair(page);
   await open(page, "a");
@@ -187,7 +198,11 @@ test("a keyboard that composes words sends each once", async ({ page }) => {
   await expectMore("\x03yes\rno\r\x1b[D");
 });
 
-test("a swipe scrolls history, or a program that fills the screen", async ({ page }) => {
+test("a swipe scrolls history, or a program that fills the screen", async ({
+  page,
+  browserName,
+}) => {
+  test.skip(browserName === "firefox", "Only Chromium lets a test drag a finger.");
   await page.setViewportSize({ width: 320, height: 640 });
   const script = String.raw`seq -f "$(printf '\033[32m')line %g." 300; read go; stty raw -echo
     printf '\033[?1049hfull'; exec cat >typed`;

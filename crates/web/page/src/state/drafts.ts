@@ -8,11 +8,14 @@ export function draftOf(pane: string): string {
   return drafts.value[pane] ?? localStorage.getItem(`draft.${pane}`) ?? "";
 }
 
-/** Each with its pane. */
-export function allDrafts(): [string, string][] {
-  const stored = Object.keys(localStorage).flatMap((name) => /^draft\.(.*)/.exec(name)?.[1] ?? []);
-  const panes = new Set([...Object.keys(drafts.value), ...stored]);
-  return [...panes].sort().flatMap((pane) => (draftOf(pane) ? [[pane, draftOf(pane)]] : []));
+export function allDrafts(): { pane: string; text: string; files: Attached[] }[] {
+  const paneOf = (name: string) => /^(?:draft|files)\.(.*)/.exec(name)?.[1] ?? [];
+  const stored = Object.keys(localStorage).flatMap(paneOf);
+  const panes = new Set([...Object.keys({ ...drafts.value, ...draftFiles.value }), ...stored]);
+  const all = [...panes]
+    .sort()
+    .map((pane) => ({ pane, text: draftOf(pane), files: filesOf(pane) }));
+  return all.filter(({ text, files }) => text || files.length > 0);
 }
 
 export function setDraft(pane: string, text: string): void {

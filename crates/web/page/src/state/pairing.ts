@@ -4,7 +4,7 @@ import { batch, effect, untracked } from "@preact/signals";
 import { formerToken, request, requestAs, retire, token } from "../net/api";
 import type { Farewell, Pair, Paired } from "../protocol";
 import { allDrafts, backToDraft } from "./drafts";
-import { discard, outbox } from "./outbox";
+import { giveBack, outbox } from "./outbox";
 import { link, offeredCode } from "./route";
 import { ignore } from "./world";
 
@@ -37,8 +37,8 @@ export async function unpair(): Promise<void> {
 /** Asks why the pairing has ended, and takes over the prompts that the server took back. */
 export async function askFarewell(former: string): Promise<Farewell> {
   const farewell = await requestAs<Farewell>(former, "POST", "farewell");
-  for (const { pane, text, problem } of farewell.prompts.toReversed()) {
-    if (!problem) backToDraft(pane, text);
+  for (const { pane, text, attachments, problem } of farewell.prompts.toReversed()) {
+    if (!problem) backToDraft(pane, text, attachments);
   }
   // The browser may be somebody else's, and there is nothing to lose.
   const isDone = farewell.unpaired_itself && token.peek() === null && allDrafts().length === 0;
@@ -53,10 +53,7 @@ export function forgetEverything(): void {
 }
 
 function emptyOutbox(): void {
-  for (const letter of outbox.value.toReversed()) {
-    backToDraft(letter.pane, letter.text);
-    discard(letter);
-  }
+  for (const letter of outbox.value.toReversed()) giveBack(letter);
 }
 
 function deviceName(): string {

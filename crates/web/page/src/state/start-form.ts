@@ -1,7 +1,7 @@
 // What the form for a new agent holds, until what it describes has started.
 import { split } from "shlex";
 import { call } from "../net/api";
-import type { PaneView } from "../protocol";
+import type { PaneView, TaskView } from "../protocol";
 import { Kept } from "./kept";
 import { Once } from "./once";
 import { link } from "./route";
@@ -21,6 +21,12 @@ export const form = new Kept("start", {
   directory: localStorage.getItem("directory"),
 });
 export type Fields = typeof form.value;
+
+/** By a task's name, what its start warned of, until the user has dismissed that. */
+export const warned = new Kept<Record<string, Pick<TaskView, "warnings" | "remedies"> | undefined>>(
+  "warned",
+  {},
+);
 
 const starts = new Once("start");
 
@@ -63,5 +69,7 @@ async function request(fields: Fields, key: string, no_setup: boolean): Promise<
   }
   const base = fields.base.trim() || REPOSITORY_BASE;
   const task = await call("task.new", { name, cwd, agent, flags, prompt, base, no_setup, key });
+  const { warnings, remedies } = task;
+  warned.change({ [task.name]: warnings.length > 0 ? { warnings, remedies } : undefined });
   return task.pane ? link(task.pane) : link("task", task.name);
 }

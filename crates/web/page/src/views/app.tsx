@@ -25,6 +25,7 @@ import { Pane } from "./pane";
 import { Screen } from "./parts";
 import { PastConversations } from "./past";
 import { Settings } from "./settings";
+import { StartWarnings } from "./start-warnings";
 import { TaskDiff } from "./task-diff";
 
 export function App(): JSX.Element {
@@ -84,6 +85,7 @@ function Routed(): JSX.Element {
     case "task":
       return (
         <Screen title={second ?? ""} subtitle="A task whose pane is closed">
+          <StartWarnings task={second ?? ""} />
           <TaskDiff key={second} task={second ?? ""} />
         </Screen>
       );

@@ -4,6 +4,7 @@ import type { Failure } from "../net/api";
 import type { Farewell as Told } from "../protocol";
 import { allDrafts } from "../state/drafts";
 import { askFarewell, forgetEverything } from "../state/pairing";
+import { Files } from "./chat/attachments";
 import { useFetched } from "./hooks";
 
 export function Farewell({ former }: { former: string }): JSX.Element {
@@ -25,10 +26,13 @@ export function Farewell({ former }: { former: string }): JSX.Element {
       {drafts.length > 0 && (
         <section class="card" aria-label="Not sent">
           <h2>Not sent</h2>
-          {drafts.map(([pane, text]) => (
-            <p class="wraps" key={pane}>
-              <small>To {pane}:</small> {text}
-            </p>
+          {drafts.map(({ pane, text, files }) => (
+            <div key={pane}>
+              <p class="wraps">
+                <small>To {pane}:</small> {text}
+              </p>
+              <Files files={files} />
+            </div>
           ))}
           <small>If you pair again, each waits in its agent's box for you to send it.</small>
           <button onClick={forgetEverything}>Discard</button>

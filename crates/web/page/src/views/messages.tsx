@@ -1,20 +1,54 @@
-// Notifications that belong to no pane, such as those of `rekindle notify`.
+// Notifications that have no pane to be shown with: those of `rekindle notify`, and of closed panes.
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { call } from "../net/api";
+import type { Notification } from "../protocol";
 import { onceAttended } from "../state/attention";
 import { link, route } from "../state/route";
 import { canAct, ignore, unread } from "../state/world";
-import { useFetched } from "./hooks";
+import { type Fetched, useFetched } from "./hooks";
 import { Age, Complaint, Screen } from "./parts";
 
+/** Of a closed pane's notifications, so many are shown. */
+const LATEST = 5;
+
 export function Message({ id }: { id: string }): JSX.Element {
-  const { value: all, failure } = useFetched(
-    (signal) => call("inbox.list", { all: true }, signal),
-    [id],
-  );
+  const { value: all, failure } = useInbox(id);
   const message = all?.find((it) => it.id === id);
-  const isUnread = canAct.value && message?.read === false;
+  return (
+    <Screen title="Message">
+      <div class="scrolls">
+        <div class="form">
+          <Complaint about={failure} />
+          {message && <Card message={message} />}
+          {all && !message && <p class="nothing">This message is no longer kept.</p>}
+        </div>
+      </div>
+    </Screen>
+  );
+}
+
+/** A notification's link names only its pane, which may have been closed since. */
+export function MessagesOf({ pane }: { pane: string }): JSX.Element {
+  const { value: all = [], failure } = useInbox(pane);
+  const own = all.filter((it) => it.pane === pane).toSorted((a, b) => b.time - a.time);
+  return (
+    <>
+      <Complaint about={failure} />
+      {own.slice(0, LATEST).map((it) => (
+        <Card key={it.id} message={it} />
+      ))}
+    </>
+  );
+}
+
+function useInbox(subject: string): Fetched<Notification[]> {
+  return useFetched((signal) => call("inbox.list", { all: true }, signal), [subject]);
+}
+
+function Card({ message }: { message: Notification }): JSX.Element {
+  const { id, title, body, time, read } = message;
+  const isUnread = canAct.value && !read;
   useEffect(
     () =>
       isUnread
@@ -23,20 +57,13 @@ export function Message({ id }: { id: string }): JSX.Element {
     [id, isUnread],
   );
   return (
-    <Screen title="Message" subtitle={message && <Age since={message.time} />}>
-      <div class="scrolls">
-        <div class="form">
-          <Complaint about={failure} />
-          {message && (
-            <article class="card">
-              <strong>{message.title}</strong>
-              {message.body && <p class="wraps">{message.body}</p>}
-            </article>
-          )}
-          {all && !message && <p class="nothing">This message is no longer kept.</p>}
-        </div>
-      </div>
-    </Screen>
+    <article class="card">
+      <strong>{title}</strong>
+      {body && <p class="wraps">{body}</p>}
+      <small>
+        <Age since={time} />
+      </small>
+    </article>
   );
 }
 

@@ -13,8 +13,10 @@ import { Composer } from "./chat/composer";
 import { Unsent } from "./chat/unsent";
 import { Decision } from "./decision";
 import { useAction } from "./hooks";
+import { MessagesOf } from "./messages";
 import { capital, Complaint, Icon, Screen } from "./parts";
 import { Revival } from "./revival";
+import { StartWarnings } from "./start-warnings";
 import { TaskDiff } from "./task-diff";
 import { TerminalView } from "./terminal/terminal";
 
@@ -28,6 +30,7 @@ export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.
       <div class="scrolls">
         <div class="chat">
           <p class="nothing">{panes.value ? "This pane is closed." : "Waiting for Rekindle…"}</p>
+          {panes.value && <MessagesOf pane={id} />}
           <Unsent id={id} />
         </div>
       </div>
@@ -98,6 +101,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
         )}
       </nav>
       <Complaint about={failure} />
+      {pane.task && <StartWarnings task={pane.task} />}
       {tab === "chat" && <ChatView pane={pane} />}
       {tab === "terminal" && <TerminalView pane={pane} />}
       {tab === "diff" && <TaskDiff task={pane.task ?? ""} since={pane.since} />}

@@ -66,6 +66,23 @@ export function Complaint({ about }: { about: Problem | null | undefined }): JSX
   );
 }
 
+/** It stays until it is dismissed, since what it tells of has already happened. */
+export function Warning(props: {
+  onDismiss: () => void;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <div class="notice warning">
+      <div role="alert" tabIndex={0}>
+        {props.children}
+      </div>
+      <button class="round" aria-label="Dismiss" onClick={props.onDismiss}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
+}
+
 /** A pane's own screen has the button for each step, so a remedy leads there. */
 export function word(remedy: Remedy): ComponentChildren {
   switch (remedy.kind) {
@@ -106,7 +123,9 @@ export function word(remedy: Remedy): ComponentChildren {
     case "command": {
       // The command's own help has its flags, for whoever sits at that machine.
       const [command = "", flag] = `rekindle ${remedy.arguments}`.split(" --");
-      const does = flag ? `has an option that ${remedy.effect}` : remedy.effect;
+      const directory = flag?.match(/^cwd (.*)/)?.[1];
+      const means = directory ? `in \`${directory}\`` : flag && "has an option that";
+      const does = means ? `${means} ${remedy.effect}` : remedy.effect;
       return sentence(`on ${remedy.host ?? "your machine"}, \`${command}\` ${does}`);
     }
   }
@@ -126,7 +145,7 @@ function ResumeButton(props: { params: Params<"pane.resume">; children: string }
 }
 
 /** The server writes for a terminal: in lower case, and with commands in backquotes. */
-function sentence(text: string): ComponentChildren {
+export function sentence(text: string): ComponentChildren {
   const whole = text.replace(/^[a-z]+\b/, capital).replace(/[^.!?]$/, "$&.");
   return whole.split("`").map((part, index) => (index % 2 ? <code>{part}</code> : part));
 }

@@ -1,13 +1,23 @@
 // The photos and files of a prompt: choosing them, and showing them until the agent has them.
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Attached, bytesOf, LIMITS } from "../../state/files";
 import { ignore } from "../../state/world";
 import "../../styles/attachments.css";
 import { Icon } from "../parts";
+import { splitPath } from "../path";
 
 /** In pixels. It is twice the size at which it is shown. */
 const THUMBNAIL = 72;
+
+/** Where the server keeps an attached file. A prompt names the file to its agent by this path. */
+const STORED = /(\/\S*\/attachments\/[\da-f-]{16,}\/[\p{L}\p{N}._-]+)/u;
+
+/** Shows each attached file of a prompt by its name alone. */
+export function withFileNames(prompt: string): ComponentChildren {
+  const named = (path: string) => <code title={path}>{splitPath(path)[1]}</code>;
+  return prompt.split(STORED).map((part, index) => (index % 2 ? named(part) : part));
+}
 
 export function Sources({ onChosen }: { onChosen: (files: File[]) => void }): JSX.Element {
   const camera = useRef<HTMLInputElement>(null);

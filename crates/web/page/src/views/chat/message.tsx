@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { Message } from "../../protocol";
 import { Folded } from "../parts";
+import { withFileNames } from "./attachments";
 import { Markdown } from "./markdown";
 import { ToolCall } from "./tool-call";
 
@@ -21,7 +22,7 @@ export function MessageView({ message }: { message: Message }): JSX.Element {
     return (
       <p class="said user">
         <span class="unseen">You: </span>
-        {text}
+        {withFileNames(text)}
       </p>
     );
   if (role === "system") return <p class="aside">{text}</p>;

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import type { Failure } from "../../net/api";
 import { Socket } from "../../net/socket";
-import type { Size } from "../../protocol";
+import type { FromDevice, Size } from "../../protocol";
 import { History } from "./history";
 import { Keyboard } from "./keyboard";
 import { type Pull, watchPulls } from "./pulls";
@@ -21,6 +21,7 @@ const MOST_STEPS = 100;
 export class LiveScreen {
   readonly isTakenOver = signal(false);
   readonly holdsCtrl = signal(false);
+  readonly hasLostKeys = signal(false);
   readonly failure = signal<Failure | null>(null);
   readonly #box: HTMLElement;
   readonly #terminal: xterm.Terminal;
@@ -33,6 +34,8 @@ export class LiveScreen {
   /** The sizes that it has asked for on this connection. Any other is another client's. */
   #claimed: string[] = [];
   #scrollsItself = false;
+  /** Keys were sent after the last message came, so the link may have been dead by then. */
+  #hasKeysInDoubt = false;
   /** The cursor is kept in view, until the user scrolls. Sideways only once they have typed. */
   #follows: "rows" | "both" | null = "rows";
   /** The pixels of a pull that have yet to scroll anything. */
@@ -57,11 +60,14 @@ export class LiveScreen {
     this.#sizes.observe(box);
     this.#socket = new Socket(`terminal/${encodeURIComponent(pane)}`, {
       onMessage: (message) => {
+        this.#hasKeysInDoubt = false;
         if (message.type !== "frame") return;
         this.#scrollsItself = canType && message.scrolls_itself;
         this.#show(message.size, message.ansi);
       },
       onDown: (failure) => {
+        if (this.#hasKeysInDoubt) this.hasLostKeys.value = true;
+        this.#hasKeysInDoubt = false;
         this.#size = null;
         this.#claimed = [];
         this.isTakenOver.value = false;
@@ -110,20 +116,25 @@ export class LiveScreen {
     if (this.holdsCtrl.value && /^[ -~]$/.test(text)) {
       this.#send(text === " " ? "Space" : text.toLowerCase());
     } else {
-      this.#backToCursor();
-      this.#socket.send({ type: "input", text });
+      this.#deliver({ type: "input", text });
     }
   }
 
   #send(key: string): void {
-    this.#backToCursor();
-    this.#socket.send({ type: "keys", keys: [this.holdsCtrl.value ? `C-${key}` : key] });
+    this.#deliver({ type: "keys", keys: [this.holdsCtrl.value ? `C-${key}` : key] });
     this.holdsCtrl.value = false;
   }
 
-  #backToCursor(): void {
+  /** Keys are not kept for the next connection, when the program may be asking something else. */
+  #deliver(keys: FromDevice): void {
     this.#follows = "both";
     this.#history.close();
+    if (this.#size) {
+      this.#hasKeysInDoubt = true;
+      this.#socket.send(keys);
+    } else {
+      this.hasLostKeys.value = true;
+    }
   }
 
   #pull({ pixels, clientX, clientY }: Pull): void {

@@ -5,7 +5,7 @@ import type { PaneView } from "../../protocol";
 import { canAct } from "../../state/world";
 import { useStickyScroll } from "../chat/scroll";
 import { useFetched } from "../hooks";
-import { Complaint } from "../parts";
+import { Complaint, Warning } from "../parts";
 import { LiveScreen } from "./live-screen";
 
 /** The key's name in the protocol, what its button shows, and what that is called. */
@@ -85,6 +85,11 @@ function Live({ pane, toggle }: { pane: string; toggle: JSX.Element }): JSX.Elem
         )}
       </div>
       <Complaint about={failure ?? screen?.failure.value} />
+      {screen?.hasLostKeys.value && (
+        <Warning onDismiss={() => (screen.hasLostKeys.value = false)}>
+          The connection was down while you typed. Keys that did not arrive are not sent later.
+        </Warning>
+      )}
       <div
         class="screen"
         ref={box}
