@@ -92,7 +92,7 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await page.setViewportSize({ width: 1280, height: 800 });
   writeFileSync(
     path("project/.rekindle.toml"),
-    "setup = 'echo prepared >work; git mv README z; echo third >third'",
+    "setup = 'echo prepared >work; git mv README z; echo third >third'\ncopy = ['absent']",
   );
   await pair(page);
   await page.getByRole("link", { name: "New agent" }).press("Enter");
@@ -117,7 +117,10 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   );
   await expect(page.locator("details", { hasText: "third" })).toContainText("+third");
   await expect(page.locator("details", { hasText: "work" })).toContainText("+prepared");
+  await expect(page.getByRole("alert")).toContainText('no untracked file matches "absent"');
   await expectUsable(page, "diff");
+  await button(page, "Dismiss").press("Enter");
+  await expect(page.getByRole("alert")).toBeHidden();
 
   page.on("dialog", (it) => it.accept());
   await button(page, "Close this pane").press("Enter");
@@ -177,10 +180,7 @@ test("a start whose reply is lost starts one agent, and the form keeps its text"
 
 test("a task starts without a set-up that has failed", async ({ page }) => {
   await page.setViewportSize({ width: 320, height: 640 });
-  writeFileSync(
-    path("project/.rekindle.toml"),
-    "setup = 'touch half; echo no registry; false'\ncopy = ['absent']",
-  );
+  writeFileSync(path("project/.rekindle.toml"), "setup = 'touch half; echo no registry; false'");
   await run("task trust");
   await pair(page);
   await page.getByRole("link", { name: "New agent" }).click();
@@ -196,11 +196,7 @@ test("a task starts without a set-up that has failed", async ({ page }) => {
   await expectUsable(page, "setup");
   await button(page, "Start without it").click();
   await expect(page.getByText("Agent: without it")).toBeVisible();
-  await page.reload();
-  await expect(page.getByRole("alert")).toContainText("absent");
   await expectUsable(page, "task");
-  await button(page, "Dismiss").click();
-  await expect(page.getByRole("alert")).toBeHidden();
 });
 
 test("the link of a notification shows it after its pane has been closed", async ({ page }) => {

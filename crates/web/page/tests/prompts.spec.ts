@@ -60,7 +60,8 @@ test("a prompt with files waits for a quit agent, through a reload and a lost pa
   await box(page).evaluate((element) => {
     const clipboardData = new DataTransfer();
     clipboardData.items.add(new File(["pasted words"], "pasted.txt"));
-    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+    // Firefox's `ClipboardEvent` leaves out the data that it is made with.
+    element.dispatchEvent(Object.assign(new Event("paste"), { clipboardData }));
   });
   await expect(draftFiles(page)).toHaveCount(3);
   await expect(button(page, "Send")).toBeEnabled();
