@@ -236,7 +236,14 @@ test("a remedy is a link on the page, and not a command", async ({ page }) => {
   Object.assign(error.remedy, { kind: "start_fresh" });
   page.once("dialog", (dialog) => dialog.accept());
   await button(page, "Close this pane").click();
-  const resumed = page.waitForRequest("**/api/call/pane.resume");
+  // Firefox does not tell Playwright a request's body.
+  await page.evaluate(() => {
+    const real = window.fetch.bind(window);
+    window.fetch = (url, options) => {
+      if (url.endsWith("pane.resume")) window.resumed = JSON.parse(options.body);
+      return real(url, options);
+    };
+  });
   await button(page, "Start a new conversation").click();
-  expect((await resumed).postDataJSON()).toEqual({ pane: id, fresh: true });
+  await expect.poll(() => page.evaluate(() => window.resumed)).toEqual({ pane: id, fresh: true });
 });

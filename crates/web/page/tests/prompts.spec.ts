@@ -76,9 +76,9 @@ test("a prompt with files waits for a quit agent, through a reload and a lost pa
   await button(page, "Attach").click();
   await expectUsable(page, "attach");
 
-  await page.route("**/pane.upload", (route) =>
-    route.request().postDataJSON().offset > 0 ? route.abort() : route.continue(),
-  );
+  // Each file's first call is empty, so four calls bring the photo and one part of the large file.
+  let calls = 0;
+  await page.route("**/pane.upload", (route) => (++calls > 4 ? route.abort() : route.continue()));
   await button(page, "Send").click();
   await expect(chat(page)).toContainText(/Sending… [34]\d%/);
   await page.reload();
