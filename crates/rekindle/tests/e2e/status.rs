@@ -56,9 +56,10 @@ fn a_decision_stays_until_it_is_answered() {
         assert_eq!(instance.call("prompt a @ask --wait").finish().status, 3);
         let pane = instance.json("seen a");
         assert_eq!(pane["attention"], "permission_required");
+        let [decision] = &pane["decisions"].as_array().unwrap()[..] else { panic!("{pane}") };
         assert_eq!(
-            pane["decisions"],
-            json!([{ "id": "d1", "prompt": "approve Bash: rm x", "options": ["allow", "deny"] }])
+            json!([decision["id"], decision["prompt"], decision["options"]]),
+            json!(["d1", "approve Bash: rm x", ["allow", "deny"]])
         );
         assert_eq!(instance.error(1, "prompt a yes")["code"], "blocked");
         instance.run("keys a y");
