@@ -84,12 +84,12 @@ impl Pane {
             cue.meaning.asks() || matches!(cue.meaning, Meaning::Finished | Meaning::Failed);
         let attention = cue.attention.filter(|_| !has_own)?;
         if attention == Attention::None {
-            self.news.unseen = attention;
+            self.news.mark_seen();
             return Some(Effect::Seen);
         }
         let body = cue.message.as_deref().unwrap_or("wants your attention");
         let notice = Notice::new(NoticeKind::Message, attention, &self.label(), body);
-        (attention > self.news.unseen).then_some(Effect::Notify(notice))
+        (attention > self.news.attention()).then_some(Effect::Notify(notice))
     }
 
     pub(super) fn report(&mut self, report: &Report) -> Vec<Effect> {
@@ -166,7 +166,7 @@ impl Pane {
     }
 
     pub(super) fn bell(&self) -> Vec<Effect> {
-        if self.news.unseen == Attention::None {
+        if self.news.attention() == Attention::None {
             self.message_from_program("", "rang the bell")
         } else {
             Vec::new()

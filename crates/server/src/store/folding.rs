@@ -90,6 +90,7 @@ impl State {
                         Effect::Notify(notice) => _ = db.notify(Some(id), &notice)?,
                         Effect::Reword(notice) => db.reword(id, &notice)?,
                         Effect::Answered(decision) => db.mark_answered(id, decision)?,
+                        Effect::Superseded(subject) => db.mark_superseded(id, subject)?,
                         Effect::Seen => db.mark_read(Some(id))?,
                         Effect::TurnBegan(turn) => db.begin_turn(id, turn, at)?,
                         Effect::TurnEnded(ended) => db.end_turn(id, &ended, at)?,
