@@ -35,7 +35,7 @@ pub use launch::{Launch, Program};
 pub use layout::{
     Arrangement, Direction, Layout, MOST_PANES_IN_TAB, Placement, Tab, Tree, WHOLE, Workspace,
 };
-pub use notice::{Notice, NoticeKind};
+pub use notice::{Notice, NoticeKind, Subject};
 pub use pane::{Child, Jobs, News, OtherAgents, Pane, Phase, Place, Processes};
 pub use process::{Exit, ProcessId};
 pub use record::{HookCall, Launching, Record};

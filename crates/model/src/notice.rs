@@ -14,6 +14,18 @@ pub enum NoticeKind {
     Message,
 }
 
+/// What a notification is about, where that can pass. A pane has at most one unread of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// How the last turn ended, until another begins.
+    Turn,
+    /// A turn that was cut short, until it is taken up or left behind.
+    Interruption,
+    /// Why the pane's program does not run, until that changes.
+    Hold,
+}
+
 /// What a notification says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Notice {
@@ -39,6 +51,16 @@ impl Notice {
             body: text::one_line(body),
             decision: None,
             remedy: None,
+        }
+    }
+
+    /// Only an interruption and a hold leave the user a step to take, so the remedy tells them apart.
+    pub fn subject(&self) -> Option<Subject> {
+        match (&self.remedy, self.kind) {
+            (Some(Remedy::Continue { .. }), _) => Some(Subject::Interruption),
+            (Some(_), _) => Some(Subject::Hold),
+            (None, NoticeKind::Done | NoticeKind::Failed) => Some(Subject::Turn),
+            (None, NoticeKind::Blocked | NoticeKind::Message) => None,
         }
     }
 

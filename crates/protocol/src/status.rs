@@ -1,10 +1,10 @@
 //! A pane's state in one word, and which panes come first. Clients only draw it.
 
-use rekindle_model::{Attention, Exit, Lifecycle};
+use rekindle_model::{Attention, Exit, Lifecycle, Notice, NoticeKind, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::view::{PaneView, Process};
+use crate::view::{Notification, PaneView, Process};
 
 /// The variants are in order, least urgent first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -27,8 +27,10 @@ pub enum Status {
     Done,
     Unreachable,
     Interrupted,
-    /// It waits to be resumed, for a reason that the user has yet to see.
+    /// It waits to be resumed, and needs the user for that.
     WaitingWithWarning,
+    /// The same, after a failure that the user has seen.
+    FailedAndWaiting,
     Warning,
     Question,
     Permission,
@@ -65,6 +67,7 @@ impl Status {
             (.., Attention::Error) => Self::Failed,
             (.., Attention::PermissionRequired) => Self::Permission,
             (.., Attention::InputRequired) => Self::Question,
+            (Process::Resumable, Lifecycle::Failed, Attention::Warning) => Self::FailedAndWaiting,
             (_, Lifecycle::Failed, _) => Self::FailedAndSeen,
             (Process::Unreachable, ..) => Self::Unreachable,
             (Process::Restoring, ..) => Self::Starting,
@@ -105,9 +108,34 @@ impl Status {
             Self::Warning => ("warning", "!", Tone::Blocked),
             Self::Question => ("has a question", "◆", Tone::Blocked),
             Self::Permission => ("needs permission", "◆", Tone::Blocked),
-            Self::Failed | Self::FailedAndSeen => ("failed", "✗", Tone::Failed),
+            Self::Failed | Self::FailedAndWaiting | Self::FailedAndSeen => {
+                ("failed", "✗", Tone::Failed)
+            }
         };
         StatusView { words, glyph, tone, rank: self as u8 }
+    }
+}
+
+impl PaneView {
+    /// What an inbox says of an agent that waits to be resumed or continued, unless one of the
+    /// `unread` notifications says it already.
+    pub fn reminder(&self, unread: &[Notification]) -> Option<Notice> {
+        let (kind, verb) = match self.status {
+            Status::Interrupted => (NoticeKind::Message, "was interrupted"),
+            Status::WaitingWithWarning => (NoticeKind::Message, "waits for you"),
+            Status::FailedAndWaiting => (NoticeKind::Failed, "is not running"),
+            _ => return None,
+        };
+        let says_so = |it: &Notification| {
+            it.pane == Some(self.id)
+                && matches!(it.notice.subject(), Some(Subject::Interruption | Subject::Hold))
+        };
+        let agent = self.agent.as_ref().filter(|_| self.needs_you())?;
+        let label = self.name.clone().unwrap_or_else(|| format!("{} ({})", agent.name, self.id));
+        let (title, body) =
+            (format!("{label} {verb}"), self.message.as_deref().unwrap_or_default());
+        let notice = Notice::new(kind, self.attention, &title, body);
+        (!unread.iter().any(says_so)).then(|| Notice { remedy: self.remedy.clone(), ..notice })
     }
 }
 
@@ -152,6 +180,10 @@ mod tests {
             (json!({ "process": "unreachable", "lifecycle": "working" }), "unreachable"),
             (json!({ "interrupted": true, "attention": "warning" }), "interrupted"),
             (json!({ "process": "resumable", "attention": "warning" }), "waiting"),
+            (
+                json!({ "process": "resumable", "lifecycle": "failed", "attention": "warning" }),
+                "failed",
+            ),
             (json!({ "attention": "warning" }), "warning"),
             (json!({ "lifecycle": "blocked", "attention": "input_required" }), "has a question"),
             (json!({ "attention": "permission_required" }), "needs permission"),

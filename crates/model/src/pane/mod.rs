@@ -1,5 +1,6 @@
 //! A pane: what it runs, and how that is going.
 
+mod news;
 mod parts;
 
 use std::path::PathBuf;
@@ -8,8 +9,9 @@ use rekindle_agents::{Profile, secret};
 use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
+pub use self::news::News;
 pub(crate) use self::parts::LastExit;
-pub use self::parts::{Child, Jobs, News, OtherAgents, Place, Processes};
+pub use self::parts::{Child, Jobs, OtherAgents, Place, Processes};
 use crate::Escaped;
 use crate::reduce::Interruption;
 use crate::{
@@ -164,7 +166,16 @@ impl Pane {
     }
 
     pub fn attention(&self) -> Attention {
-        self.status.decisions().iter().map(|it| it.attention).fold(self.news.unseen, Ord::max)
+        let asked = self.status.decisions().iter().map(|it| it.attention);
+        let stranded = self.is_stranded().then_some(Attention::Warning);
+        asked.chain(stranded).fold(self.news.attention(), Ord::max)
+    }
+
+    /// Its agent was cut off or held back, and only the user can set it going again. A look at the
+    /// pane does not change that.
+    fn is_stranded(&self) -> bool {
+        let is_held = self.current_hold().is_some_and(|hold| hold.kind != HoldKind::Quit);
+        self.shown_agent().is_some() && (is_held || self.interruption.awaits_user())
     }
 
     pub fn message(&self) -> Option<String> {

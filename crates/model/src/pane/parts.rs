@@ -4,7 +4,7 @@ use rekindle_terminal::Size;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Displaced;
-use crate::{Agent, Attention, Evidence, Launch, PaneId, ProcessId, WorkspaceId};
+use crate::{Agent, Launch, ProcessId, WorkspaceId};
 
 /// Where a pane is, and what it is known by.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,19 +98,4 @@ pub struct OtherAgents {
     pub former: Vec<Agent>,
     /// Set while a typed agent runs.
     pub(crate) displaced: Option<Box<Displaced>>,
-}
-
-/// What the user is told of a pane, beside its status.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct News {
-    /// What the user has yet to look at. An open decision counts apart from this.
-    pub unseen: Attention,
-    pub warning: Option<String>,
-    /// The other pane in which its conversation runs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shared_with: Option<PaneId>,
-    /// What last changed the pane's state.
-    pub cause: Option<Evidence>,
-    /// When the server saw that change, in seconds since 1970.
-    pub since: i64,
 }

@@ -20,9 +20,16 @@ pub(crate) struct Interruption {
     /// The agent whose turn it was. It closes the turn a moment before it ends.
     #[serde(default)]
     process: Option<ProcessId>,
-    is_announced: bool,
+    pub(super) is_announced: bool,
     /// How many were cut since one last ended by itself.
     in_a_row: u32,
+}
+
+impl Interruption {
+    /// The user has been told of it, and has yet to give the agent another turn.
+    pub(crate) fn awaits_user(&self) -> bool {
+        self.cut.is_some() && self.is_announced
+    }
 }
 
 impl Record {
@@ -91,13 +98,9 @@ impl Pane {
     }
 
     /// For an agent that is back, and does not go on by itself.
-    pub(super) fn announce_interruption(&mut self) -> Option<Effect> {
-        if self.continues_by_itself() {
-            return None;
-        }
-        let is_news =
-            self.is_interrupted() && !std::mem::replace(&mut self.interruption.is_announced, true);
-        is_news.then(|| Effect::Notify(self.interruption_notice()))
+    pub(super) fn announce_interruption(&self) -> Option<Effect> {
+        let is_news = self.is_interrupted() && !self.interruption.is_announced;
+        (is_news && !self.continues_by_itself()).then(|| Effect::Notify(self.interruption_notice()))
     }
 
     /// Whether [`CONTINUE`] is to be typed now. Most agents have had it on their command line.

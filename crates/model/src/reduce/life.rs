@@ -3,7 +3,7 @@
 use crate::agent::Displaced;
 use crate::{
     Agent, Attention, Child, Effect, Exit, Hold, HoldKind, Launch, LaunchPrompt, Launching,
-    Lifecycle, Notice, NoticeKind, Pane, Phase, ProcessId, Program,
+    Lifecycle, Notice, NoticeKind, Pane, Phase, ProcessId, Program, Remedy,
 };
 
 impl Pane {
@@ -116,11 +116,7 @@ impl Pane {
         guest.map_or(&mut self.launch, |guest| &mut guest.launch)
     }
 
-    /// A request that ends with its program was never answered, so its notification stays unread.
     pub(super) fn forget_status(&mut self) {
-        if !self.status.decisions().is_empty() {
-            self.news.unseen = self.news.unseen.max(Attention::Unread);
-        }
         self.status.reset(Lifecycle::Unknown);
     }
 
@@ -212,7 +208,7 @@ impl Pane {
         };
         let notice =
             Notice::new(kind, attention, &format!("{} {verb}", self.label()), &hold.reason);
-        let notice = Notice { remedy: hold.remedy.clone(), ..notice };
-        (hold, vec![Effect::Notify(notice)])
+        let remedy = hold.remedy.clone().or(Some(Remedy::Resume { pane: self.id }));
+        (hold, vec![Effect::Notify(Notice { remedy, ..notice })])
     }
 }

@@ -6,13 +6,16 @@ mod interruption;
 mod life;
 mod relocation;
 mod saving;
+mod superseding;
 
 pub use self::interruption::CONTINUE;
 pub(crate) use self::interruption::Interruption;
 pub use self::relocation::Relocation;
 pub use self::saving::{Saved, UnsavedTurn};
 use crate::text::one_line;
-use crate::{Agent, Attention, DecisionId, Ended, Notice, NoticeKind, Pane, Phase, Record};
+use crate::{
+    Agent, Attention, DecisionId, Ended, Notice, NoticeKind, Pane, Phase, Record, Subject,
+};
 
 /// What the server has to do about a record.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +25,8 @@ pub enum Effect {
     Reword(Notice),
     /// The decision is over, and its notification with it.
     Answered(DecisionId),
+    /// What the pane's notifications have said of this so far is no longer true.
+    Superseded(Subject),
     /// The pane's notifications have been seen.
     Seen,
     /// The turn with this number has begun.
@@ -47,6 +52,7 @@ impl Pane {
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
         let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
         let (last, process) = (self.status.last.clone(), self.agent_process().cloned());
+        let situation = self.situation();
         let mut effects = if record.cuts_turn() { self.cut_turn() } else { Vec::new() };
         effects.extend(self.dispatch(record));
         self.status.note_question();
@@ -58,10 +64,8 @@ impl Pane {
             self.news.cause = evidence;
         }
         // A failure that the agent has got past is only unread, and must not hide a new request.
-        let is_past =
-            relaunched || (self.news.unseen == Attention::Error && self.status.turns > turns);
-        if is_past && self.news.unseen > Attention::Unread {
-            self.news.unseen = Attention::Unread;
+        if relaunched || (self.news.attention() == Attention::Error && self.status.turns > turns) {
+            self.news.calm();
         }
         let has_moved = self.conversation_id() != before.as_deref();
         if before.is_some() && (has_moved || process.is_some() && self.agent_process().is_none()) {
@@ -74,9 +78,12 @@ impl Pane {
         effects.extend((turns + 1..=self.status.turns).map(Effect::TurnBegan));
         let ended = self.status.last.clone().filter(|it| Some(it) != last.as_ref());
         effects.extend(ended.map(Effect::TurnEnded));
+        let effects = self.supersede(&situation, effects);
         for effect in &effects {
-            if let Effect::Notify(notice) = effect {
-                self.take_note(notice);
+            match effect {
+                Effect::Notify(notice) => self.take_note(notice),
+                Effect::Superseded(subject) => self.news.withdraw(*subject),
+                _ => {}
             }
         }
         effects
@@ -94,8 +101,9 @@ impl Pane {
     /// Marks the pane for a notification about it.
     pub fn take_note(&mut self, notice: &Notice) {
         if notice.kind != NoticeKind::Blocked {
-            self.news.unseen = self.news.unseen.max(notice.attention);
+            self.news.add(notice.subject(), notice.attention);
         }
+        self.interruption.is_announced |= notice.subject() == Some(Subject::Interruption);
     }
 
     /// It changes whenever the transcript may have grown. An agent writes that when a turn begins
@@ -138,7 +146,7 @@ impl Pane {
                 return self.announce(changes);
             }
             Record::Seen => {
-                self.news.unseen = Attention::None;
+                self.news.mark_seen();
                 return vec![Effect::Seen];
             }
             Record::KeeperStarted { keeper } => self.keeper_started(keeper),

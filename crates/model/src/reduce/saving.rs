@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Attention, Effect, Notice, NoticeKind, Pane, ProcessId};
+use crate::{Agent, Attention, Effect, Notice, NoticeKind, Pane, ProcessId, Subject};
 
 const NO_TRANSCRIPT: &str =
     "the agent saved no transcript, so this conversation will not survive a reboot";
@@ -74,7 +74,10 @@ impl Pane {
             }
             notices.extend(notice);
         }
-        notices.into_iter().map(Effect::Notify).chain(lost).collect()
+        // The next turn may have begun while these were being saved.
+        let is_past = self.turn_under_way().is_some_and(|turn| turn > last);
+        let superseded = is_past.then_some(Effect::Superseded(Subject::Turn));
+        notices.into_iter().map(Effect::Notify).chain(superseded).chain(lost).collect()
     }
 
     pub(super) fn transcript_missing(&mut self, id: &str) {

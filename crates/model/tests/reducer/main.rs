@@ -2,6 +2,7 @@
 
 mod guests;
 mod identity;
+mod inbox;
 mod properties;
 mod relaunch;
 mod restoring;
@@ -26,6 +27,8 @@ struct Story {
     kind: &'static str,
     pane: Pane,
     notices: Vec<String>,
+    /// The notices that are unread.
+    inbox: Vec<Notice>,
     effects: Vec<Effect>,
 }
 
@@ -46,7 +49,8 @@ impl Story {
             Some(adapter(kind).profile()),
             Size::default(),
         );
-        let mut story = Self { kind, pane, notices: Vec::new(), effects: Vec::new() };
+        let (notices, inbox, effects) = Default::default();
+        let mut story = Self { kind, pane, notices, inbox, effects };
         story.apply(Record::KeeperStarted { keeper: process() }).launch(None);
         story
     }
@@ -62,11 +66,12 @@ impl Story {
 
     fn apply_unsaved(&mut self, record: Record) -> &mut Self {
         for effect in self.pane.apply(record) {
+            inbox::follow(&mut self.inbox, &effect);
             match effect {
                 Effect::Notify(notice) => {
                     self.notices.push(format!("{:?}: {}", notice.kind, notice.body))
                 }
-                Effect::TurnBegan(_) | Effect::TurnEnded(_) => {}
+                Effect::TurnBegan(_) | Effect::TurnEnded(_) | Effect::Superseded(_) => {}
                 other => self.effects.push(other),
             }
         }

@@ -83,6 +83,17 @@ proptest! {
     }
 
     #[test]
+    fn the_inbox_has_no_dead_request_and_one_item_of_each_subject(records in journal()) {
+        let story = after(records);
+        let is_open = |id| story.pane.status.decisions().iter().any(|it| it.id == id);
+        prop_assert!(story.inbox.iter().filter_map(|it| it.decision).all(is_open));
+        for subject in [Subject::Turn, Subject::Interruption] {
+            prop_assert!(story.inbox.iter().filter(|it| it.subject() == Some(subject)).count() <= 1);
+        }
+        prop_assert!(story.inbox.is_empty() || story.pane.attention() > Attention::None);
+    }
+
+    #[test]
     fn no_turn_is_done_twice(records in journal()) {
         let (mut story, mut turns) = (Story::new("claude"), Vec::new());
         for record in records {

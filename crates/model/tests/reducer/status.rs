@@ -78,15 +78,6 @@ fn a_subagents_request_outlasts_its_parents_reports() {
 }
 
 #[test]
-fn a_request_that_a_reboot_cut_off_stays_unread() {
-    let mut story = Story::new("claude");
-    assert_eq!(
-        story.play("working blocked").apply(Record::Restoring).pane.attention(),
-        Attention::Unread
-    );
-}
-
-#[test]
 fn an_agent_that_reports_before_its_launch_is_recorded_shows_after() {
     let mut story = Story::new("codex");
     story.apply(Record::Restoring).launching(Some(A)).play("idle");

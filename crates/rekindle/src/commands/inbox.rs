@@ -1,41 +1,60 @@
 use std::time::SystemTime;
 
-use rekindle_protocol::methods::{self, SeenAll};
-use rekindle_protocol::view::Notification;
+use anstyle::Style;
+use rekindle_model::{Notice, NotificationId, PaneId};
+use rekindle_protocol::methods::{self, ListPanes, SeenAll};
 
 use super::{Done, SUCCESS};
 use crate::output::{BOLD, Cell, DIM, table};
 use crate::session::Session;
 
-/// List unread notifications, most urgent first
+/// List unread notifications, most urgent first, and the agents that wait to be taken up again
 #[derive(clap::Args)]
 pub(crate) struct Inbox {
-    /// Also those that are read
+    /// Every notification, also those that are read or no longer true
     #[arg(long)]
     all: bool,
 }
 
 impl Inbox {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let row = |it: &Notification| {
-            [
-                Cell::new(it.id, DIM),
-                Cell::plain(it.pane.map_or("-".to_owned(), |pane| pane.to_string())),
-                Cell::state(it.notice.kind),
-                Cell::new(age(it.time), DIM),
-                Cell::new(&it.notice.title, if it.read { DIM } else { BOLD }),
-                Cell::plain(it.notice.body_with(|remedy| remedy.as_command(None))),
-            ]
-        };
-        session.out.print(&session.ask(|| methods::Inbox { all: self.all })?, |inbox| match inbox
-            .as_slice()
-        {
-            [] => "Nothing needs you.\n".to_owned(),
-            inbox => table(["ID", "PANE", "KIND", "AGE", "TITLE", "BODY"], inbox.iter().map(row)),
+        let inbox = session.ask(|| methods::Inbox { all: self.all })?;
+        // A script is promised notifications, and finds the waiting agents in `ls`.
+        let is_plain = !self.all && !session.out.json;
+        let panes = if is_plain { session.ask(|| ListPanes {})? } else { Vec::new() };
+        session.out.print(&inbox, |inbox| {
+            let notifications = inbox.iter().map(|it| {
+                row(Some(it.id), it.pane, &it.notice, it.time, if it.read { DIM } else { BOLD })
+            });
+            let reminders = panes.iter().filter_map(|it| {
+                Some(row(None, Some(it.id), &it.reminder(inbox)?, it.since, BOLD))
+            });
+            let rows = Vec::from_iter(notifications.chain(reminders));
+            if rows.is_empty() {
+                return "Nothing needs you.\n".to_owned();
+            }
+            table(["ID", "PANE", "KIND", "AGE", "TITLE", "BODY"], rows.into_iter())
         });
         session.warn_of_obstacle();
         SUCCESS
     }
+}
+
+fn row(
+    id: Option<NotificationId>,
+    pane: Option<PaneId>,
+    notice: &Notice,
+    time: i64,
+    title_style: Style,
+) -> [Cell; 6] {
+    [
+        Cell::new(id.map_or("-".to_owned(), |id| id.to_string()), DIM),
+        Cell::plain(pane.map_or("-".to_owned(), |pane| pane.to_string())),
+        Cell::state(notice.kind),
+        Cell::new(age(time), DIM),
+        Cell::new(&notice.title, title_style),
+        Cell::plain(notice.body_with(|remedy| remedy.as_command(None))),
+    ]
 }
 
 pub(super) fn age(time: i64) -> String {

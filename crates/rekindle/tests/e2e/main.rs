@@ -17,6 +17,7 @@ mod environment;
 mod faults;
 mod hosts;
 mod identity;
+mod inbox;
 mod interruptions;
 mod launch_loop;
 mod limits;

@@ -1,6 +1,6 @@
 //! Notifications.
 
-use rekindle_model::{DecisionId, Notice, NotificationId, PaneId};
+use rekindle_model::{DecisionId, Notice, NotificationId, PaneId, Subject};
 use rekindle_protocol::view::{Delivery, Notification};
 use rusqlite::{Params, Row};
 
@@ -99,6 +99,18 @@ impl Writer<'_> {
         let sql = "UPDATE notifications SET read = 1 WHERE pane = ? AND NOT read AND notice ->> 'decision' = ?";
         self.run(sql, (pane.to_string(), decision.to_string()))?;
         self.inbox_event(Some(pane))
+    }
+
+    pub(crate) fn mark_superseded(&self, pane: PaneId, subject: Subject) -> DbResult<()> {
+        let sql = format!("SELECT {COLUMNS} FROM notifications WHERE pane = ? AND NOT read");
+        let mut select = self.0.prepare_cached(&sql)?;
+        let unread: Vec<_> =
+            select.query_map([pane.to_string()], notification)?.collect::<Result<_, _>>()?;
+        for it in unread.iter().filter(|it| it.notice.subject() == Some(subject)) {
+            self.run("UPDATE notifications SET read = 1 WHERE id = ?", [it.id.number])?;
+            self.inbox_event(Some(pane))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn reword(&self, pane: PaneId, notice: &Notice) -> DbResult<()> {

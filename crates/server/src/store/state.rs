@@ -170,10 +170,10 @@ impl State {
     }
 
     pub(crate) fn mark_seen(&mut self, id: PaneId) -> Answer<()> {
-        if self.entry(id)?.news.unseen == Attention::None && !self.db.has_unread(id)? {
+        if self.entry(id)?.news.attention() == Attention::None && !self.db.has_unread(id)? {
             return Ok(());
         }
-        self.edit(id, |pane| pane.news.unseen = Attention::None, |db| db.mark_read(Some(id)))
+        self.edit(id, |pane| pane.news.mark_seen(), |db| db.mark_read(Some(id)))
     }
 
     pub(crate) fn notify(&mut self, pane: Option<PaneId>, notice: &Notice) -> Answer<Notification> {
