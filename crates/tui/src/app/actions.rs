@@ -9,6 +9,7 @@ use crate::dialogs::{diff, drafts, inbox, menus, new_agent, palette, prompts};
 impl App {
     pub(crate) fn act(&mut self, action: Action) {
         (self.dialog, self.is_dirty) = (None, true);
+        self.cards.put_away(&self.world);
         match action {
             Action::Detach => self.detach(),
             Action::Sidebar => self.sidebar.is_open = Some(!self.shows_sidebar()),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rekindle_config::{Action, Binding};
-use rekindle_model::{Attention, PaneId};
+use rekindle_model::PaneId;
 use rekindle_protocol::methods::Seen;
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_terminal::input::{Gesture, Input, Key, Keystroke};
@@ -44,12 +44,15 @@ pub(crate) struct Keyboard {
     last_used: Instant,
     /// Until then nothing that is typed reaches this pane's open question.
     guard: Option<(PaneId, Instant)>,
+    /// The pane that was last marked as seen, until the server has news. It may still need the
+    /// user, and each key would otherwise mark it again.
+    pub(super) attended: Option<PaneId>,
 }
 
 impl Default for Keyboard {
     /// Opening a client counts as typing in it.
     fn default() -> Self {
-        Self { chord: Chord::None, last_used: Instant::now(), guard: None }
+        Self { chord: Chord::None, last_used: Instant::now(), guard: None, attended: None }
     }
 }
 
@@ -101,12 +104,10 @@ impl App {
         self.is_dirty |= self.toast.take().is_some();
         let is_unseen =
             |it: &&PaneView| self.here.has_focus && it.needs_you() && it.decisions.is_empty();
-        if let Some(pane) = self.focused().filter(is_unseen).map(|pane| pane.id) {
-            // The view is changed at once, or the next key would send the request again.
-            let seen = |pane: &mut PaneView| pane.attention = Attention::None;
-            self.world.panes.entry(pane).and_modify(|pane| pane.change(seen));
+        if let Some(pane) = self.focused().filter(is_unseen).map(|pane| pane.id)
+            && self.keyboard.attended.replace(pane) != Some(pane)
+        {
             self.tell(Seen { pane: pane.to_string() });
-            self.is_dirty = true;
         }
     }
 
@@ -201,7 +202,7 @@ impl App {
     fn pasted(&mut self, bytes: &[u8]) {
         let text = || String::from_utf8_lossy(bytes);
         self.is_dirty |= matches!(std::mem::take(&mut self.keyboard.chord), Chord::Begun(..));
-        if self.in_dialog(|dialog, _| dialog.paste(&text())) {
+        if self.in_dialog(|dialog, app| dialog.paste(&text(), app)) {
             return;
         }
         if let Some(pane) = self.focus().filter(|&pane| !self.scroll_paste(pane, &text())) {

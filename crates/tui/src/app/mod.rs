@@ -42,6 +42,7 @@ use self::waiting::Waiting;
 pub(crate) use self::windows::{StreamId, Window};
 pub(crate) use self::world::{World, label};
 use crate::dialogs::Dialog;
+use crate::dialogs::inbox::Cards;
 use crate::geometry::{Tile, Tiling};
 use crate::scroll::Scroll;
 use crate::view::Target;
@@ -123,6 +124,7 @@ pub(crate) struct App {
     pub(crate) awaited_task: Option<String>,
     /// A form that the server refused long after it was sent, for when it is next asked for.
     pub(crate) draft: Option<Box<dyn Dialog>>,
+    pub(crate) cards: Cards,
     pub(crate) waiting: Waiting,
     requests: Requests,
     copied: String,
@@ -173,6 +175,7 @@ impl App {
             effects: Vec::new(),
             awaited_task: None,
             draft: None,
+            cards: Cards::default(),
             waiting: Waiting::default(),
             requests: Requests::default(),
             copied: String::new(),
@@ -282,6 +285,7 @@ impl App {
         notes
             .into_iter()
             .chain([self.keyboard.due(), self.pointer.due(), self.awaited(), self.waiting.due])
+            .chain(self.dialog.as_ref().map(|dialog| dialog.due()))
             .chain(scrolls)
             .flatten()
             .min()
@@ -301,7 +305,14 @@ impl App {
             self.stop_awaiting(now);
         }
         self.take_held_input();
+        self.tend_dialog(now);
         self.tend_windows();
         self.tend_scrolls();
+    }
+
+    fn tend_dialog(&mut self, now: Instant) {
+        let Some(mut dialog) = self.dialog.take() else { return self.cards.put_away(&self.world) };
+        dialog.tend(now, self);
+        self.dialog = Some(dialog);
     }
 }

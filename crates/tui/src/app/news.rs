@@ -41,6 +41,7 @@ impl App {
     pub(crate) fn hear(&mut self, news: News) {
         let focus = self.focus();
         self.is_dirty = true;
+        self.keyboard.attended.take_if(|_| !matches!(news, News::Reply(..)));
         match news {
             News::Connected(snapshot) => self.connected(snapshot),
             News::Event(event) => self.happened(*event),
@@ -97,6 +98,7 @@ impl App {
             return;
         }
         self.refresh_inbox();
+        self.cards.retry_fetches();
         self.ask_about_restore();
         self.refresh_tasks();
         if self.world.panes.values().all(|pane| pane.agent.is_none()) {

@@ -207,7 +207,7 @@ impl Dialog for Form {
         Flow::Stay
     }
 
-    fn paste(&mut self, text: &str) -> Flow {
+    fn paste(&mut self, text: &str, _: &mut App) -> Flow {
         if let Entry::Text(field, _) = &mut self.rows[self.focus].1 {
             field.paste(text);
         }

@@ -14,6 +14,8 @@ pub(crate) mod palette;
 mod picker;
 pub(crate) mod prompts;
 
+use std::time::Instant;
+
 use rekindle_terminal::input::Key;
 
 pub(crate) use self::field::Field;
@@ -33,6 +35,14 @@ pub(crate) trait Dialog {
     fn key(&mut self, key: Key, app: &mut App) -> Flow;
     fn click(&mut self, item: usize, app: &mut App) -> Flow;
 
+    /// Brings it in line with what has happened, and with the time, before it is drawn.
+    fn tend(&mut self, _now: Instant, _app: &mut App) {}
+
+    /// When [`Self::tend`] next has something to do.
+    fn due(&self) -> Option<Instant> {
+        None
+    }
+
     fn hover(&mut self, _item: usize) -> Flow {
         Flow::Stay
     }
@@ -41,7 +51,7 @@ pub(crate) trait Dialog {
         Flow::Stay
     }
 
-    fn paste(&mut self, _text: &str) -> Flow {
+    fn paste(&mut self, _text: &str, _app: &mut App) -> Flow {
         Flow::Stay
     }
 

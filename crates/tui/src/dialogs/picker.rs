@@ -164,7 +164,7 @@ impl Dialog for Picker {
         Flow::Stay
     }
 
-    fn paste(&mut self, text: &str) -> Flow {
+    fn paste(&mut self, text: &str, _: &mut App) -> Flow {
         self.query.paste(text);
         self.selected = None;
         Flow::Stay

@@ -5,7 +5,9 @@
 
 mod bar;
 mod canvas;
+mod flow;
 mod groups;
+mod markdown;
 mod notes;
 mod picture;
 mod rules;
@@ -16,7 +18,9 @@ mod welcome;
 mod words;
 
 pub(crate) use self::canvas::{Canvas, Target};
+pub(crate) use self::flow::{prose, verbatim};
 pub(crate) use self::groups::grouped;
+pub(crate) use self::markdown::markdown;
 pub(crate) use self::picture::Picture;
 pub(crate) use self::status::{doing, most_urgent};
 pub(crate) use self::theme::Theme;

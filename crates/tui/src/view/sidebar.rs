@@ -231,7 +231,9 @@ fn pane_rows(
 
 fn footer(canvas: &mut Canvas, app: &App, mut room: Rect) {
     let theme = canvas.theme;
-    let inbox = match app.world.unread.len() {
+    let unread = &app.world.unread;
+    let reminders = app.world.panes.values().filter_map(|pane| pane.reminder(unread));
+    let inbox = match unread.len() + reminders.count() {
         0 => Span::styled(" inbox ", theme.muted),
         count => Span::styled(format!(" inbox {count} "), theme.accent.bold()),
     };

@@ -77,6 +77,7 @@ pub(super) fn to_terminal(style: Style) -> terminal::Style {
     let pairs = [
         (Modifier::BOLD, Attributes::BOLD),
         (Modifier::DIM, Attributes::DIM),
+        (Modifier::ITALIC, Attributes::ITALIC),
         (Modifier::UNDERLINED, Attributes::UNDERLINE),
         (Modifier::REVERSED, Attributes::INVERSE),
     ];

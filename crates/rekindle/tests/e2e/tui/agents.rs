@@ -56,11 +56,15 @@ fn the_inbox_answers_the_decision_that_is_selected_and_no_other() {
     terminal.await_text("▎◆ a needs permission");
     instance.run("answer a deny");
     terminal.await_no_text("◆ a needs permission");
-    terminal.type_text("y\x1b[Bn");
+    terminal.type_text("y\x1b[B");
+    terminal.await_text("n deny");
+    terminal.type_text("n");
     instance.await_field("b", "/message", "refused");
 
     terminal.await_no_text("◆ b needs permission");
     terminal.await_text("b is done");
+    terminal.await_text("▎◆ c needs permission");
+    terminal.await_text("y allow");
     // A click is not taken for a moment after the list has moved.
     let (col, row) = terminal.find("y allow");
     until("it is allowed", || {
@@ -71,6 +75,21 @@ fn the_inbox_answers_the_decision_that_is_selected_and_no_other() {
     chord(&terminal, "i");
     terminal.type_text("r");
     until("all is read", || instance.json("inbox") == json!([]));
+}
+
+#[test]
+fn a_finished_turn_is_replied_to_from_the_inbox() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 1);
+    chat(&instance, "a", "claude");
+    instance.run("new --focus");
+    let terminal = open(&instance);
+    terminal.await_text("inbox 1");
+    chord(&terminal, "i");
+    terminal.await_text("t reply");
+    terminal.type_text("tquite right\r");
+    instance.await_field("a", "/message", "re: quite right");
+    assert_eq!(claude.prompts(), ["hello", "quite right"]);
 }
 
 #[test]
