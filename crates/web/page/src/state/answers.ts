@@ -1,0 +1,61 @@
+// What has been chosen and typed for a request. It outlasts the card, as when its user looks at the
+// terminal, and is never stored.
+import { signal } from "@preact/signals";
+import { call, Failure } from "../net/api";
+import type { Params, QuestionAnswer } from "../protocol";
+
+export interface Attempt {
+  /** By the question's index. */
+  answers: Record<number, QuestionAnswer>;
+  reason?: string;
+  /** The field for the reason is open. */
+  isExplaining?: boolean;
+  isSending?: boolean;
+  failure?: Failure;
+}
+
+/** By the pane, and then by the decision. */
+const attempts = signal<Record<string, Record<string, Attempt>>>({});
+
+export function attemptsIn(pane: string): Record<string, Attempt> {
+  return attempts.value[pane] ?? {};
+}
+
+export function attemptAt(pane: string, decision: string): Attempt {
+  return attemptsIn(pane)[decision] ?? { answers: {} };
+}
+
+export function amend(pane: string, decision: string, changes: Partial<Attempt>): void {
+  const attempt = { ...attemptAt(pane, decision), ...changes };
+  attempts.value = { ...attempts.value, [pane]: { ...attemptsIn(pane), [decision]: attempt } };
+}
+
+export function forget(pane: string, decision: string): void {
+  const others = Object.entries(attemptsIn(pane)).filter(([id]) => id !== decision);
+  attempts.value = { ...attempts.value, [pane]: Object.fromEntries(others) };
+}
+
+export function wordsOf({ answers, reason }: Attempt): string {
+  return [...Object.values(answers).map((it) => it.text), reason].filter(Boolean).join("\n");
+}
+
+export type Reply = Omit<Params<"pane.answer">, "pane" | "decision">;
+
+/** What the parts of a card need in order to answer. */
+export interface Answering {
+  attempt: Attempt;
+  /** All of the request is here, and has been for long enough to be noticed. */
+  isReady: boolean;
+  change: (changes: Partial<Attempt>) => void;
+  reply: (reply: Reply) => void;
+}
+
+/** It is never tried again unasked. */
+export function send(pane: string, decision: string, reply: Reply): void {
+  if (attemptAt(pane, decision).isSending) return;
+  amend(pane, decision, { isSending: true, failure: undefined });
+  call("pane.answer", { pane, decision, ...reply }).then(
+    () => forget(pane, decision),
+    (thrown: unknown) => amend(pane, decision, { isSending: false, failure: Failure.of(thrown) }),
+  );
+}

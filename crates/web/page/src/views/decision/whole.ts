@@ -1,0 +1,43 @@
+import { useState } from "preact/hooks";
+import { call, Failure } from "../../net/api";
+import type { DecisionRequest, DecisionView, PaneView } from "../../protocol";
+import { useFetched } from "../hooks";
+
+export type Whole = DecisionView & { request: DecisionRequest };
+
+interface Reading {
+  /** It stays while a later revision is fetched. */
+  whole: Whole | undefined;
+  isLatest: boolean;
+  failure: Failure | undefined;
+  retry: () => void;
+}
+
+/** Events carry only a line about a request, so all of it is fetched, and again when it changes. */
+export function useWhole({ id: pane, process }: PaneView, { id, revision }: DecisionView): Reading {
+  const [tries, setTries] = useState(0);
+  const { value, failure } = useFetched(
+    async (signal) => {
+      const { decisions } = await call("pane.show", { pane }, signal);
+      return { revision, whole: wholeOf(decisions.find((it) => it.id === id)) };
+    },
+    [revision, process, tries],
+  );
+  const isLatest = value !== undefined && value.revision === revision;
+  const retry = () => setTries(tries + 1);
+  return { whole: value?.whole, isLatest, failure: isLatest ? undefined : failure, retry };
+}
+
+/** An older server has no revisions, and tells no more than the prompt. */
+function wholeOf(decision: DecisionView | undefined): Whole {
+  if (decision?.request) return { ...decision, request: decision.request };
+  if (decision?.revision !== "")
+    throw new Failure({ code: "failed", message: "not all of this request is here", hint: "" });
+  const isCut = decision.prompt.endsWith("…");
+  return {
+    ...decision,
+    request: { kind: "dialog", text: decision.prompt },
+    takes_deny: true,
+    obstacle: isCut ? "its host's older server gives only the start of it" : null,
+  };
+}

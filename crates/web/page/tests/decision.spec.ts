@@ -1,0 +1,68 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { expect } from "@playwright/test";
+import { button, CLAUDE, expectUsable, open, pair, path, run, said, test } from "./harness";
+
+test.use({ viewport: { width: 320, height: 568 } });
+
+test("each kind of request is read whole, and takes its every answer", async ({ page }) => {
+  const card = page.getByRole("region", { name: /^(Permission request|Question)$/ });
+  const tool = (name, input) => run("prompt ui", `%tool ${name} ${JSON.stringify(input)}`);
+  const expectTold = (words) => expect.poll(() => run("--json chat ui")).toMatch(words);
+  writeFileSync(path("project/notes.txt"), "kept\nold\n");
+  await run(`new --name ui -- ${CLAUDE}`);
+  await tool("Read", { file_path: path("project/notes.txt") });
+  await pair(page);
+
+  await button(page, "Reply to ui").click();
+  const names = Array.from({ length: 90 }, (_, it) => `file${it}`).join(" ");
+  await page.getByRole("textbox", { name: "Prompt" }).fill(`%run touch ${names}; touch LAST`);
+  await expectUsable(page, "reply");
+  await page.route("**/pane.show", (route) => route.abort());
+  await button(page, "Send").click();
+  await run("wait ui --until blocked");
+  await open(page, "ui");
+  await expect(button(page, "Try again")).toBeVisible();
+  await expect(button(page, "Allow")).toHaveCount(0);
+  await page.unrouteAll();
+  await button(page, "Try again").click();
+  await expect(card).toContainText("file89; touch LAST");
+  await expect(button(page, "More below ↓")).toBeInViewport();
+  await expect(button(page, "Allow")).toBeEnabled();
+  await expectUsable(page, "command");
+  await card.getByRole("group").press("End");
+  await expect(button(page, "More below ↓")).toBeHidden();
+
+  await page.route("**/pane.answer", (route) => route.abort());
+  await button(page, "Deny and say why").click();
+  await page.getByRole("textbox", { name: "Reason" }).fill("use the PELICAN script");
+  await button(page, "Deny").click();
+  await expect(card.getByRole("alert")).toContainText("cannot be reached");
+  await page.unrouteAll();
+  await button(page, "Deny").click();
+  await expectTold(/PELICAN/);
+  expect(existsSync(path("project/LAST"))).toBe(false);
+
+  await tool("Write", { file_path: path("project/notes.txt"), content: "kept\nnew\n" });
+  await expect(card).toContainText(/notes\.txt \+1 −1.*-old\s+\+new/s);
+  const always = card.getByRole("button", { name: /^Always allow .+/ });
+  await expect(always).toBeEnabled();
+  await expectUsable(page, "edit");
+  await always.click();
+  await expect.poll(() => readFileSync(path("project/notes.txt"), "utf8")).toBe("kept\nnew\n");
+
+  const options = ["Lint", "Tests"].map((label) => ({ label, description: `Runs the ${label}` }));
+  const questions = [
+    { question: "Which checks?", header: "Checks", multiSelect: true, options },
+    { question: "Which first?", header: "First", multiSelect: false, options },
+  ];
+  await tool("AskUserQuestion", { questions });
+  await expect(card).toContainText("Runs the Lint");
+  for (const name of ["Lint", "Tests"]) await card.getByRole("checkbox", { name }).check();
+  await expect(button(page, "Answer")).toBeDisabled();
+  await card.getByRole("textbox").last().fill("the HERON one");
+  await button(page, "Expand").click();
+  await expectUsable(page, "questions");
+  await button(page, "Answer").click();
+  await expectTold(/Lint, Tests.*the HERON one/);
+  expect(await said("ui", "user")).toHaveLength(4);
+});
