@@ -4,6 +4,7 @@ import { link, route } from "../state/route";
 import { baseName, isBusy, nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, panes, session, tasks, unread } from "../state/world";
 import { Age, capital, Icon } from "./parts";
+import { Reply } from "./reply";
 
 export function AgentList(): JSX.Element {
   const all = panes.value ?? [];
@@ -81,6 +82,7 @@ function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
           {message && ` · ${message}`}
         </span>
       </a>
+      <Reply pane={pane} />
     </li>
   );
 }

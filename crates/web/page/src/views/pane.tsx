@@ -9,7 +9,7 @@ import { canAct, ignore, panes, session } from "../state/world";
 import { ChatView } from "./chat/chat";
 import { Composer } from "./chat/composer";
 import { Unsent } from "./chat/unsent";
-import { Decision } from "./decision";
+import { Decisions } from "./decision/decisions";
 import { useAction } from "./hooks";
 import { capital, Complaint, Icon, Screen } from "./parts";
 import { Revival } from "./revival";
@@ -83,8 +83,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
       {tab === "diff" && <TaskDiff task={pane.task ?? ""} since={pane.since} />}
       <div class="dock">
         {session.value?.device.read_only && <small>This device is read-only.</small>}
-        {tab !== "terminal" &&
-          pane.decisions.map((it) => <Decision key={it.id} pane={pane.id} decision={it} />)}
+        {tab !== "terminal" && <Decisions pane={pane} />}
         <Revival key={pane.process} pane={pane} />
         {tab === "chat" && canAct.value && pane.agent && <Composer pane={pane} />}
       </div>
