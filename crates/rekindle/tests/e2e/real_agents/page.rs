@@ -39,6 +39,11 @@ fn chat() {
 }
 
 #[test]
+fn decision() {
+    in_private_network(|| play("decision"));
+}
+
+#[test]
 fn push() {
     in_private_network(|| play("push"));
 }
