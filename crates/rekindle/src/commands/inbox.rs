@@ -33,7 +33,7 @@ impl Inbox {
             if rows.is_empty() {
                 return "Nothing needs you.\n".to_owned();
             }
-            table(["ID", "PANE", "KIND", "AGE", "TITLE", "BODY"], rows.into_iter())
+            table(["ID", "PANE", "KIND", "AGE", "TITLE", "BODY"], rows)
         });
         session.warn_of_obstacle();
         SUCCESS

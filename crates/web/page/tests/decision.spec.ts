@@ -26,11 +26,11 @@ test("each kind of request is read whole, and takes its every answer", async ({ 
   await page.unrouteAll();
   await button(page, "Try again").click();
   await expect(card).toContainText("file89; touch LAST");
-  await expect(button(page, "More below ↓")).toBeInViewport();
+  await expect(card.getByText("More below")).toBeInViewport();
   await expect(button(page, "Allow")).toBeEnabled();
   await expectUsable(page, "command");
   await card.getByRole("group").press("End");
-  await expect(button(page, "More below ↓")).toBeHidden();
+  await expect(card.getByText("More below")).toBeHidden();
 
   await page.route("**/pane.answer", (route) => route.abort());
   await button(page, "Deny and say why").click();

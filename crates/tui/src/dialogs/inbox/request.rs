@@ -47,7 +47,7 @@ impl Sheet {
                 self.exactly(input, Style::new());
             }
             Request::Plan { markdown: text } => self.add(markdown(text, &theme, self.width), None),
-            Request::Dialog { text } => self.say(text, Style::new()),
+            Request::Dialog { text } => self.exactly(text, Style::new()),
             Request::Questions { questions } => {
                 return questions.iter().enumerate().for_each(|it| self.question(it, card));
             }

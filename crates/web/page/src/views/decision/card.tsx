@@ -19,8 +19,8 @@ const TITLES: Record<DecisionRequest["kind"], string> = {
   edit: "Make this edit?",
   tool: "Use this tool?",
   plan: "Follow this plan?",
-  questions: "It asks",
-  dialog: "It asks",
+  questions: "The agent asks",
+  dialog: "The agent asks",
 };
 
 interface CardProps {

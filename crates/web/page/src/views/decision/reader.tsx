@@ -3,8 +3,6 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 /** Less than this is rounding, and no text. */
 const SLACK_PX = 4;
-/** A step is this part of what is in view, so that it passes no line that the button hid. */
-const STEP = 0.6;
 
 /** It scrolls, and says when there is more, since a phone shows no scroll bar. */
 export function Reader({ children }: { children: ComponentChildren }): JSX.Element {
@@ -25,14 +23,7 @@ export function Reader({ children }: { children: ComponentChildren }): JSX.Eleme
       <div ref={box} role="group" aria-label="The whole request" tabIndex={0} onScroll={measure}>
         <div class="request">{children}</div>
       </div>
-      {hasMore && (
-        <button
-          class="more"
-          onClick={() => box.current?.scrollBy(0, box.current.clientHeight * STEP)}
-        >
-          More below ↓
-        </button>
-      )}
+      {hasMore && <p class="more">More below ↓</p>}
     </div>
   );
 }

@@ -23,7 +23,7 @@ export function useWhole({ id: pane, process }: PaneView, { id, revision }: Deci
     },
     [revision, process, tries],
   );
-  const isLatest = value !== undefined && value.revision === revision;
+  const isLatest = value?.revision === revision;
   const retry = () => setTries(tries + 1);
   return { whole: value?.whole, isLatest, failure: isLatest ? undefined : failure, retry };
 }
