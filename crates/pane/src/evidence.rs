@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::composer::KeyMap;
@@ -71,6 +72,9 @@ impl<'a> AgentHome<'a> {
             (self.source(conversation), archive.of(&self.adapter.id, &conversation.id));
         if let Some(prompt) = copies.unsaved_prompt(&source) {
             return Stored::OnlyPrompt(prompt);
+        }
+        if copies.fullest(&source).is_some_and(|it| it.is_emptied()) {
+            return Stored::Emptied;
         }
         let is_needed =
             self.adapter.store().is_some() || self.adapter.profile().resume.needs_transcript();
@@ -182,4 +186,14 @@ fn registered(path: &Path) -> Option<String> {
         .or(entry["procStart"].as_u64())
         == Some(started);
     entry["sessionId"].as_str().filter(|_| is_current).map(str::to_owned)
+}
+
+/// The end of a transcript.
+pub(crate) fn transcript_tail(path: &Path) -> Option<String> {
+    const LONGEST: u64 = 256 << 10;
+    let length = path.metadata().ok().filter(|it| it.is_file())?.len();
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(length.saturating_sub(LONGEST))).ok()?;
+    file.take(LONGEST).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -145,6 +145,10 @@ impl Pane {
                 let changes = self.status.answered(&waiter);
                 return self.announce(changes);
             }
+            Record::Unsettled { waiter } => {
+                let changes = self.status.unsettled(&waiter);
+                return self.announce(changes);
+            }
             Record::Seen => {
                 self.news.mark_seen();
                 return vec![Effect::Seen];
