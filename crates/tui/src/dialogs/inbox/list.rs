@@ -22,7 +22,7 @@ impl Inbox {
         let card = self.selected.and_then(|id| app.cards.get(id)).unwrap_or(&blank);
         let at = self.position(&entries);
         let width = canvas.middle(WIDTH, 0).width.saturating_sub(AROUND + INDENT);
-        let mut opened = at.map(|at| Opened::new(&entries[at], card, theme, width));
+        let mut opened = at.map(|at| Opened::new(&entries[at], card, app, width));
         let mut heights = vec![2; entries.len()];
         at.iter().zip(&opened).for_each(|(&at, opened)| heights[at] = 1 + opened.height());
 

@@ -10,6 +10,7 @@ use super::entry::{Entry, Id};
 use super::offers::{Offer, offers};
 use super::request::Sheet;
 use super::{Click, Frame};
+use crate::app::App;
 use crate::view::{Canvas, Theme, counted, wrap};
 
 /// If what "always" covers takes more rows than this, it is scrolled with the request.
@@ -38,10 +39,11 @@ pub(super) struct Scroll {
 }
 
 impl Opened {
-    pub(super) fn new(entry: &Entry, card: &Card, theme: Theme, width: u16) -> Self {
+    pub(super) fn new(entry: &Entry, card: &Card, app: &App, width: u16) -> Self {
+        let theme = Theme::of(app);
         let (mut sheet, mut notes) = (Sheet::new(theme, width), Sheet::new(theme, width));
         match &card.asked {
-            Some(asked) => sheet.request(asked, card),
+            Some(asked) => sheet.request(asked, card, app),
             None => sheet.say(&entry.body, if entry.is_read { theme.muted } else { Style::new() }),
         }
         if let Some(failure) = &card.failure {

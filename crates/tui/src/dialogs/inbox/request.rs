@@ -7,7 +7,8 @@ use rekindle_protocol::view::{Question, Request};
 
 use super::card::{Asked, Card};
 use super::offers::{Step, option_key};
-use crate::view::{Theme, counted, markdown, prose, verbatim};
+use crate::app::App;
+use crate::view::{Theme, counted, home_as_tilde, markdown, prose, verbatim};
 
 /// What is scrolled through.
 pub(super) struct Sheet {
@@ -33,12 +34,14 @@ impl Sheet {
         self.add(prose(Span::raw(""), &[Span::styled(text, style)], self.width), None);
     }
 
-    pub(super) fn request(&mut self, asked: &Asked, card: &Card) {
+    pub(super) fn request(&mut self, asked: &Asked, card: &Card, app: &App) {
         let theme = self.theme;
         match &asked.whole.request {
             Request::Command { command, directory, notes } => {
                 self.exactly(command, Style::new().bold());
-                directory.iter().for_each(|it| self.exactly(&format!("in {it}"), theme.muted));
+                if let Some(directory) = directory {
+                    self.exactly(&format!("in {}", home_as_tilde(app, directory)), theme.muted);
+                }
                 notes.iter().for_each(|note| self.say(note, theme.muted));
             }
             Request::Edit { files } => self.edit(files),

@@ -49,33 +49,32 @@ function OneQuestion(props: Props & { question: Question; index: number }): JSX.
 
   const option = ({ label, description }: QuestionOption, number: number) => {
     const id = `${name}-${number}`;
-    const named = { "aria-label": label, "aria-describedby": description ? id : undefined };
-    const words = (
-      <>
-        {label} {description && <small id={id}>{description}</small>}
-      </>
-    );
+    const described = description && <small id={id}>{description}</small>;
+    const control = { "aria-describedby": description ? id : undefined, disabled: !isReady };
     return takesOneTap(questions) ? (
-      <button
-        class="described"
-        {...named}
-        disabled={!isReady}
-        aria-disabled={attempt.isSending}
-        onClick={() => reply({ answers: [{ options: [label] }] })}
-      >
-        {words}
-      </button>
+      <div class="one-tap">
+        <button
+          {...control}
+          aria-disabled={attempt.isSending}
+          onClick={() => reply({ answers: [{ options: [label] }] })}
+        >
+          {label}
+        </button>
+        {described}
+      </div>
     ) : (
       <label class="option">
         <input
+          {...control}
           type={takes_several ? "checkbox" : "radio"}
           name={name}
-          {...named}
-          disabled={!isReady}
+          aria-label={label}
           checked={options.includes(label)}
           onChange={() => set({ options: takes_several ? toggled(label) : [label] })}
         />
-        <span class="described">{words}</span>
+        <span class="described">
+          {label} {described}
+        </span>
       </label>
     );
   };
