@@ -49,7 +49,8 @@ fn an_agent_that_finishes_turns_between_its_crashes_is_never_given_up() {
     let last = codex.invocation(4);
     instance.run("prompt a hello --wait");
     assert_eq!(last.own_args(), ["resume", &conversation(&instance, "a")]);
-    assert!(instance.notifications().iter().all(|it| it.starts_with("p1 done")));
+    let told = instance.notifications();
+    assert!(told.iter().all(|it| it.starts_with("p1 done")), "{told:?}");
 }
 
 #[test]

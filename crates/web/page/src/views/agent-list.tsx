@@ -6,6 +6,7 @@ import { canAct, panes, session, tasks, unread } from "../state/world";
 import { messageRows } from "./messages";
 import { Age, capital, Icon } from "./parts";
 import { PushWarning } from "./push-settings";
+import { Reply } from "./reply";
 
 export function AgentList(): JSX.Element {
   const all = panes.value ?? [];
@@ -86,6 +87,7 @@ function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
           {message && ` · ${message}`}
         </span>
       </a>
+      <Reply pane={pane} />
     </li>
   );
 }
