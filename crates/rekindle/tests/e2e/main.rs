@@ -20,6 +20,7 @@ mod faults;
 mod first_prompts;
 mod hosts;
 mod identity;
+mod inbox;
 mod interruptions;
 mod launch_loop;
 mod limits;

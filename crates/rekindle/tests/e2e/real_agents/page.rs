@@ -61,6 +61,11 @@ fn delivery() {
 }
 
 #[test]
+fn decision() {
+    in_private_network(|| play("decision"));
+}
+
+#[test]
 fn push() {
     in_private_network(|| play("push"));
 }
