@@ -113,7 +113,8 @@ impl Handle {
                 let stays = format!("the task stays, since it has {work}");
                 let advice = format!("{stays}; Enter in pane {pane} tries again");
                 let remedy = failure.remedy.clone().map_or(Remedy::Attach { pane }, |it| *it);
-                return Err(failure.with_hint(remedy.after(advice)));
+                let failure = failure.with_hint(remedy.after(advice));
+                return Err(warnings.iter().fold(failure, |it, warning| it.advise(&warning.advice)));
             }
             Owner::of(server, pane)?.close().await?;
             return Err(self.give_up(failure).await);
