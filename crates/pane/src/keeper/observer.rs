@@ -209,7 +209,9 @@ impl Observer {
         let has_more =
             !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
         if self.agent.is_some() && (has_more || self.may_show_unreported()) {
-            self.next_look.get_or_insert(now + LOOK_INTERVAL);
+            // The next turn may fail in the same words so soon that two looks would be alike.
+            let shows_failure = self.recorded.lifecycle == Lifecycle::Failed;
+            self.next_look.get_or_insert(if shows_failure { now } else { now + LOOK_INTERVAL });
         }
     }
 
@@ -247,6 +249,10 @@ impl Observer {
     /// Records what the screen shows, once it has shown it for as long as `steady`.
     pub(super) fn look(&mut self, screen: &Screen, now: Instant, steady: Duration) -> Vec<Record> {
         let sighting = self.sight(screen);
+        if (self.recorded.lifecycle, sighting.lifecycle) == (Lifecycle::Failed, Lifecycle::Working)
+        {
+            self.recorded = Sighting::default();
+        }
         let since =
             self.seen.take().filter(|(seen, _)| *seen == sighting).map_or(now, |(_, since)| since);
         self.seen = Some((sighting.clone(), since));
@@ -380,6 +386,25 @@ mod tests {
         };
         assert_eq!(lifecycle("Waiting for startup"), Lifecycle::Unknown);
         assert_eq!(lifecycle("enter select"), Lifecycle::Blocked);
+    }
+
+    #[test]
+    fn a_failure_is_recorded_again_after_the_briefest_turn() {
+        let (mut observer, mut now) = (Observer::default(), Instant::now());
+        observer.follow(Catalog::default().of_binary("qwen"), now);
+        let failed = "✕ No (Press Ctrl+Y to retry)\r\n(shift + tab to cycle)";
+        let mut draw = |text: &str, lasts: Duration| {
+            let mut terminal = Terminal::new(Size::default(), Vec::new());
+            terminal.feed(text.as_bytes());
+            observer.output(now);
+            observer.keep_time(now, || terminal.screen());
+            now += lasts;
+            let records = observer.keep_time(now, || terminal.screen());
+            records.iter().filter(|it| matches!(it, Record::Sighted { .. })).count()
+        };
+        assert_eq!(draw(failed, LOOK_INTERVAL), 1);
+        assert_eq!(draw("(0s · esc to cancel)", LOOK_INTERVAL / 4), 0);
+        assert_eq!(draw(failed, LOOK_INTERVAL) + draw(failed, LOOK_INTERVAL), 1);
     }
 
     #[test]
