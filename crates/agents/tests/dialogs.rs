@@ -57,6 +57,25 @@ fn a_request_is_allowed_by_its_label_and_never_for_good() {
 }
 
 #[test]
+fn a_box_may_come_before_its_number_or_have_none() {
+    let rule = "text = ['Which?']\nkeys.mark = ['{number}']";
+    for list in ["[✓] 1. Red\n[ ] 2. Blue", "[✓] Red\n    Warm\n[ ] Blue"] {
+        let dialog = shown(rule, &format!("Which?\n{list}"));
+        let tick = |label: &str| dialog.press(Step::Mark { label: label.into(), is_ticked: true });
+        assert_eq!((tick("Red").unwrap(), tick("Blue").unwrap()), (String::new(), "2 …".into()));
+    }
+}
+
+#[test]
+fn a_list_is_scrolled_until_the_pointer_is_on_the_entry_that_leaves_it() {
+    let rules = "text = ['Which?']\npoints_at = 'Done'\nkeys.marked = ['Enter']
+        [[screen]]\nlifecycle = 'blocked'\ntext = ['Which?']\nkeys.scroll = ['Up']";
+    let leave = |list: &str| shown(rules, &format!("Which?\n{list}")).press(Step::Marked).unwrap();
+    assert_eq!(leave("● 1. [x] Red\n     Done"), "Up …");
+    assert_eq!(leave("  1. [x] Red\n●    Done"), "Enter");
+}
+
+#[test]
 fn always_is_given_only_for_what_it_was_said_to_cover() {
     let rule = format!(
         "{PERMISSION}text = ['Run?']\nkeys.always = ['{{number}}']\nlabels.always = [\"Yes, don't\"]"

@@ -3,6 +3,8 @@
 //! A dialect has the name of the built-in agent whose folder defines it, in `dialect.rs`. Any
 //! manifest may pick it, and then also inherits what that agent's manifest says of hooks.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::arming::{Arming, HookSetup, InstalledFile, Route, Unarmed};
@@ -38,6 +40,8 @@ pub(crate) struct Dialect {
     pub(crate) was_stopped: Option<fn(&str) -> bool>,
     /// Finds there the plan that the last turn has proposed, if no hook carries it.
     pub(crate) plan: fn(&str) -> Option<String>,
+    /// The file that holds the plan, if a hook's payload only names it.
+    pub(crate) plan_file: fn(&Value) -> Option<PathBuf>,
     /// The variables that the agent's own settings name as credentials.
     pub(crate) credentials: fn(&Invocation<'_>, ReadFile<'_>) -> Vec<String>,
 }
@@ -66,6 +70,7 @@ impl Dialect {
         means: plain_means,
         reply: |_, answer| plain_reply(answer),
         plan: |_| None,
+        plan_file: |_| None,
         last_words: None,
         was_stopped: None,
         credentials: |_, _| Vec::new(),

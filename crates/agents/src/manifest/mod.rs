@@ -146,6 +146,8 @@ pub(crate) struct HooksTable {
     pub(crate) others_may_settle: Option<bool>,
     /// Some requests have no hook, so the call of a tool that starts is kept for its dialog.
     pub(crate) asks_after_tool_start: Option<bool>,
+    /// The hook that asks leaves out a part of the call, so it only tells which started call is meant.
+    pub(crate) requests_name_calls: Option<bool>,
     /// The first arguments of the child process that calls the hooks for it.
     pub(crate) worker: Option<Vec<String>>,
 }

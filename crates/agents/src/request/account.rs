@@ -34,6 +34,8 @@ pub struct Account {
     /// What a dialog is sure to name, so that it can be matched with a tool's call.
     pub names_command: bool,
     pub names_file: bool,
+    /// The words that a started call has in common with a hook that asks about it.
+    pub subject: Option<String>,
     pub means: Means,
 }
 
@@ -107,6 +109,14 @@ impl Account {
             _ => None,
         };
         subject.is_some_and(|it| Subject(it).is_in(text, self.is_cut))
+    }
+
+    /// Whether this account of a hook has that call's subject, alone or as in "Run command: ls".
+    pub fn is_about(&self, call: &Self) -> bool {
+        let Some((own, other)) = self.subject.as_ref().zip(call.subject.as_ref()) else {
+            return false;
+        };
+        own == other || own.split_once(": ").is_some_and(|(_, rest)| rest == other)
     }
 
     /// Whether it asks something else. Spinners, timers and pointers change with no new request.

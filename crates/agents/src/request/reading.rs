@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::edit::Files;
-use super::{Account, Disk, Question, QuestionOption, Request};
+use super::{Account, Disk, OnDisk, Question, QuestionOption, Request};
 use crate::hook::{List, first_text};
 use crate::{Adapter, Meaning};
 
@@ -26,7 +26,12 @@ impl Adapter {
             Meaning::AsksQuestion => self.questions_in(payload),
             _ => self.call_in(payload, &Files { disk, directory }),
         };
-        Account { request, means: (self.dialect().means)(payload), ..Account::default() }
+        let is_linked = self.hooks(|it| it.requests_name_calls) == Some(true);
+        let subject = self.text_in(payload, |it| &it.text).filter(|_| is_linked).map(str::to_owned);
+        // An edit that can be read from the hook is whole, and may differ from what the model gave.
+        let only_names = is_linked && meaning == Meaning::AsksPermission;
+        let request = request.filter(|it| !only_names || matches!(it, Request::Edit { .. }));
+        Account { request, subject, means: (self.dialect().means)(payload), ..Account::default() }
     }
 
     fn questions_in(&self, payload: &Value) -> Option<Request> {
@@ -45,7 +50,12 @@ impl Adapter {
         } else if is(|it| &it.edit_tools) {
             files.changes(input).map(|files| Request::Edit { files })
         } else if is(|it| &it.plan_tools) {
-            first_text(input, ["plan"]).map(|it| Request::Plan { markdown: it.to_owned() })
+            // A plan that cannot be read must not pass for a whole request of another kind.
+            if let Some(file) = (self.dialect().plan_file)(payload) {
+                let OnDisk::Text(markdown) = files.disk.read(&file) else { return None };
+                return Some(Request::Plan { markdown });
+            }
+            first_text(input, ["plan"]).or(text).map(|it| Request::Plan { markdown: it.to_owned() })
         } else {
             None
         };
@@ -83,15 +93,17 @@ fn plain(value: &Value) -> String {
 }
 
 fn question(given: &Value) -> Option<Question> {
-    let text = |value, name| first_text(value, [name]).map(str::to_owned);
-    let option = |it| {
+    let text = |value: &Value, name| first_text(value, [name]).map(str::to_owned);
+    let option = |it: &Value| {
         let label = text(it, "label").or_else(|| it.as_str().map(str::to_owned))?;
         Some(QuestionOption { label, description: text(it, "description") })
     };
+    let implied = (given["type"] == "yesno").then(|| json!(["Yes", "No"]));
+    let options = implied.as_ref().unwrap_or(&given["options"]).as_array().into_iter().flatten();
     Some(Question {
         question: text(given, "question")?,
         header: text(given, "header"),
-        options: given["options"].as_array().into_iter().flatten().filter_map(option).collect(),
+        options: options.filter_map(option).collect(),
         takes_several: TAKES_SEVERAL.iter().any(|name| given[name] == true),
         takes_text: given["custom"] != false,
     })

@@ -31,6 +31,12 @@ pub struct Press {
 impl Dialog<'_> {
     /// `None` if no key takes that step.
     pub fn press_for(&self, step: &Step) -> Option<Press> {
+        let scroll = || self.press(&self.rule.keys.scroll, None);
+        self.press_here(step).or_else(|| Some(Press { only_prepares: true, ..scroll()? }))
+    }
+
+    /// `None` if no key takes that step in the part of the dialog that shows.
+    fn press_here(&self, step: &Step) -> Option<Press> {
         let (Fields { keys, labels, .. }, menu) = (self.rule, &self.menu);
         let own = || menu.starting_with(&labels.own);
         match step {
@@ -138,13 +144,14 @@ impl Dialog<'_> {
             is_cut: self.is_cut,
             names_command: self.rule.shows_command,
             names_file: self.rule.shows_file,
+            subject: None,
             means: self.means(),
         }
     }
 
     /// A later question may fit another rule than this one, so all of the agent's rules count for those.
     fn means(&self) -> Means {
-        let can = |step: Step| self.press_for(&step).is_some();
+        let can = |step: Step| self.press_here(&step).is_some();
         let any =
             |has: fn(&Fields) -> bool| self.agent.rules().filter(|it| it.is_question()).any(has);
         let keys = &self.rule.keys;

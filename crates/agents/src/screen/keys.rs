@@ -29,6 +29,8 @@ pub(super) struct Keys {
     pub(super) typed: Names,
     /// They send the answers from a review of them.
     pub(super) submit: Names,
+    /// They move on through a list that scrolls, while no other key takes the step.
+    pub(super) scroll: Names,
 }
 
 /// The entries that those keys are for. Each is found by the start of its label, but the one that

@@ -5,8 +5,8 @@ use super::{POINTERS, undecorated};
 /// What may stand between a choice's number and its label.
 const AFTER_NUMBER: [&str; 4] = [". ", "] ", " (○) ", " (●) "];
 /// The boxes before the options of a question that takes several.
-const EMPTY_BOXES: [&str; 3] = ["[ ] ", "☐ ", "□ "];
-const TICKED_BOXES: [&str; 7] = ["[x] ", "[X] ", "[✓] ", "[✔] ", "☑ ", "☒ ", "■ "];
+const EMPTY_BOXES: [&str; 4] = ["[ ] ", "☐ ", "□ ", "• "];
+const TICKED_BOXES: [&str; 8] = ["[x] ", "[X] ", "[✓] ", "[✔] ", "☑ ", "☒ ", "■ ", "✓ "];
 /// A program may wrap its text this many columns short of the screen's edge.
 const MARGIN: usize = 4;
 
@@ -30,11 +30,8 @@ pub(super) struct Entry {
 
 impl Entry {
     fn new(number: usize, text: &str) -> Self {
-        let after = |boxes: &[&str]| boxes.iter().find_map(|it| text.strip_prefix(it));
-        let (empty, ticked) = (after(&EMPTY_BOXES), after(&TICKED_BOXES));
-        let is_ticked = ticked.or(empty).map(|_| ticked.is_some());
-        let text = ticked.or(empty).unwrap_or(text).trim().to_owned();
-        Self { number, is_ticked, text, below: Vec::new() }
+        let (is_ticked, text) = unboxed(text);
+        Self { number, is_ticked, text: text.trim().to_owned(), below: Vec::new() }
     }
 
     /// A description may follow a label, after a gap.
@@ -56,9 +53,11 @@ impl Menu {
     /// quotes may have a numbered list of its own.
     pub(super) fn numbered(drawn: &[&str]) -> Self {
         let entry = |row: &&str| {
+            let (is_ticked, row) = unboxed(undecorated(row));
             AFTER_NUMBER.iter().find_map(|mark| {
-                let (number, text) = undecorated(row).trim_start_matches('[').split_once(mark)?;
-                Some(Entry::new(number.parse::<u8>().ok()?.into(), text.trim()))
+                let (number, text) = row.trim_start_matches('[').split_once(mark)?;
+                let entry = Entry::new(number.parse::<u8>().ok()?.into(), text.trim());
+                Some(Entry { is_ticked: entry.is_ticked.or(is_ticked), ..entry })
             })
         };
         let first = drawn.iter().rposition(|row| entry(row).is_some_and(|it| it.number == 1));
@@ -75,6 +74,17 @@ impl Menu {
             menu.entries.push(next);
         }
         menu
+    }
+
+    /// The rows that start with a box, in a list that shows no numbers but is ticked by them.
+    pub(super) fn of_boxes(drawn: &[&str]) -> Self {
+        let has_box = |row: &&str| unboxed(undecorated(row)).0.is_some();
+        let rows = drawn.iter().copied().filter(has_box).zip(1..);
+        Self {
+            entries: rows.map(|(row, number)| Entry::new(number, undecorated(row))).collect(),
+            selected: None,
+            first_row: drawn.iter().position(has_box),
+        }
     }
 
     /// The row with a pointer, and those around it whose text starts in the same column. It has no
@@ -134,8 +144,15 @@ impl Menu {
     }
 }
 
-/// Some lists point with `>`, `→` or `●`, which elsewhere on a screen are too common to count.
-fn has_pointer(row: &str) -> bool {
+/// Whether the box that `text` starts with is ticked, if it has one, and the rest of it.
+fn unboxed(text: &str) -> (Option<bool>, &str) {
+    let after = |boxes: &[&str]| boxes.iter().find_map(|it| text.strip_prefix(it));
+    let (empty, ticked) = (after(&EMPTY_BOXES), after(&TICKED_BOXES));
+    (ticked.or(empty).map(|_| ticked.is_some()), ticked.or(empty).unwrap_or(text))
+}
+
+/// Some lists point with `>`, `→`, `▶` or `●`, which elsewhere on a screen are too common to count.
+pub(super) fn has_pointer(row: &str) -> bool {
     row.trim_start_matches([' ', '│', '┃'])
-        .starts_with(|first| ">→●".contains(first) || POINTERS.contains(&first))
+        .starts_with(|first| ">→▶●".contains(first) || POINTERS.contains(&first))
 }

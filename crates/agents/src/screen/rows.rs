@@ -3,7 +3,7 @@
 use rekindle_terminal::Line;
 
 /// Frames, scroll bars, and the marks of a selected choice.
-const DECORATION: &str = " \u{a0}│┃╻╹╭╮╰╯┌┐└┘╱─━╌▄▀█❯›●○→>";
+const DECORATION: &str = " \u{a0}│┃╻╹╭╮╰╯┌┐└┘╱─━╌▄▀█❯›●○→▶>";
 /// The sides of a frame.
 const SIDES: [char; 2] = ['│', '┃'];
 

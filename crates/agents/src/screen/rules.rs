@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialog::Dialog;
 use super::keys::{Keys, Labels};
-use super::menu::Menu;
+use super::menu::{Menu, has_pointer};
 use super::rows::{as_text, framed, is_top_edge, undecorated};
 use crate::request::AccountId;
 use crate::{Adapter, Attention, Lifecycle, secret};
@@ -25,6 +25,8 @@ pub(super) struct Fields {
     text: Vec<String>,
     /// Only so many of the last rows count, blank ones apart.
     rows: Option<usize>,
+    /// The pointer is on the entry with this label.
+    points_at: Option<String>,
     /// Whether the cursor is visible, and whether bracketed paste is on.
     shows_cursor: Option<bool>,
     takes_paste: Option<bool>,
@@ -252,6 +254,11 @@ impl Fields {
         let in_order = |rest: &'_ str, part: &String| rest.find(&part.to_lowercase());
         self.text.iter().try_fold(0, |from, part| Some(from + in_order(&below[from..], part)?))?;
 
+        let is_pointed_at = |label: &String| {
+            drawn[heading..].iter().any(|row| has_pointer(row) && undecorated(row) == label)
+        };
+        self.points_at.iter().all(is_pointed_at).then_some(())?;
+
         let has_bar = |row: &&&str| self.bar.is_some_and(|bar| row.trim_start().starts_with(bar));
         let above = drawn[..heading].iter().rev().take_while(has_bar).count().max(self.above);
         let marked = match &self.starts_after {
@@ -261,12 +268,18 @@ impl Fields {
         let start = marked.unwrap_or(0);
         let menu = match self.keys.only_point() {
             true => Menu::pointed_at(&drawn[start..], screen.size.cols.into()),
-            false => Menu::numbered(&drawn[start..]),
+            false => match Menu::numbered(&drawn[start..]) {
+                menu if menu.entries.is_empty() && self.keys.mark.are_given() => {
+                    Menu::of_boxes(&drawn[start..])
+                }
+                menu => menu,
+            },
         };
         let end = match self.lifecycle {
             Lifecycle::Failed => Some(heading + 1 - start),
             _ if let Some(mark) = &self.ends_at => {
-                rows[start..].iter().rposition(|row| holds(row, mark))
+                let last = all.iter().rposition(|row| holds(row, mark));
+                last.and_then(|last| places.partition_point(|&it| it < last).checked_sub(start))
             }
             _ => menu.first_row,
         };

@@ -50,7 +50,7 @@ impl Offer {
         let unknown = if route == Route::Unseen { Means::default() } else { Means::plain() };
         let mut means = source.as_ref().map_or(unknown, |it| it.means.clone());
 
-        let call = screen.as_ref().and_then(|dialog| call_named(dialog, calls));
+        let call = call_meant(hook.as_ref(), screen.as_ref(), &calls);
         let told = [hook, call, screen].into_iter().flatten().find(|it| it.request.is_some());
         let is_cut = told.as_ref().is_some_and(|it| it.is_cut);
         let mut request = told.and_then(|it| it.request).unwrap_or_else(|| as_recorded(decision));
@@ -101,11 +101,22 @@ impl Offer {
     }
 }
 
-/// The call that a dialog is about, unless it may as well be about another.
-fn call_named(dialog: &Account, mut calls: Vec<Account>) -> Option<Account> {
-    calls.retain(|call| call.request.as_ref().is_some_and(|it| dialog.names(it)));
-    calls.dedup();
-    calls.pop().filter(|_| calls.is_empty())
+/// The call that a hook or else a dialog is about, unless it may as well be about another.
+fn call_meant(
+    hook: Option<&Account>,
+    dialog: Option<&Account>,
+    calls: &[Account],
+) -> Option<Account> {
+    let by_hook = |call: &&Account| hook.is_some_and(|it| it.is_about(call));
+    let by_dialog = |call: &&Account| {
+        dialog.zip(call.request.as_ref()).is_some_and(|(it, call)| it.names(call))
+    };
+    let mut meant = Vec::from_iter(calls.iter().filter(by_hook));
+    if meant.is_empty() {
+        meant.extend(calls.iter().filter(by_dialog));
+    }
+    meant.dedup();
+    meant.pop().filter(|_| meant.is_empty()).cloned()
 }
 
 /// The request as far as the journal has it.

@@ -121,6 +121,20 @@ fn a_dialog_is_taken_for_a_started_call_only_if_it_can_be_no_other() {
 }
 
 #[test]
+fn a_hook_that_only_names_a_call_is_allowed_only_if_that_can_be_no_other() {
+    let about = |subject: &str, account| Account { subject: Some(subject.into()), ..account };
+    let offer = |calls: &[(&str, &str)]| {
+        let calls = calls.iter().map(|&(subject, whole)| about(subject, command(whole))).collect();
+        let hook = Some(about("Run command: rm a", Account::default()));
+        let offer = on_screen("Run? …", true, Accounts { hook, calls, ..Accounts::default() });
+        offer.means.allow.then(|| offer.request.to_string())
+    };
+    assert_eq!(offer(&[("a", "other"), ("rm a", "whole")]).as_deref(), Some("whole"));
+    assert_eq!(offer(&[("rm a", "here"), ("rm a", "there")]), None);
+    assert_eq!(offer(&[("a", "other")]), None);
+}
+
+#[test]
 fn a_reason_goes_only_with_a_denial_that_a_prompt_can_follow() {
     let given = |choice, takes_prompts| {
         let offer = on_screen("Run?", false, Accounts { takes_prompts, ..Accounts::default() });
