@@ -43,6 +43,8 @@ pub struct Usage {
     pub worktree: Option<String>,
     /// The prompt that has it read `~/project/old.txt`, if it writes over no file that it has not read.
     pub reads: Option<String>,
+    /// The prompt that replaces that file's text, for an agent whose `%patch` only makes new files.
+    pub replaces: Option<String>,
     /// The arguments that print its flags, if `--help` is not enough.
     pub help: Vec<String>,
     /// The files and directories beside or above its transcripts, without which those cannot be read.

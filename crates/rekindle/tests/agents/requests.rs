@@ -19,7 +19,8 @@ pub(crate) fn whole(agent: &RealAgent) {
     if agent.can("edit") {
         run.write("project/old.txt", "replaced\n");
         agent.usage.reads.iter().for_each(|prompt| run.uses_tool(&run.expand(prompt)));
-        run.is_asked(&run.expand("%patch ~/project/old.txt"));
+        let replaces = agent.usage.replaces.as_deref().unwrap_or("%patch ~/project/old.txt");
+        run.is_asked(&run.expand(replaces));
         let edit = run.decision_with("hello");
         assert_holds(detail(&edit), "-replaced\n+hello");
         run.run("answer a allow");

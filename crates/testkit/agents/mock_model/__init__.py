@@ -12,6 +12,7 @@ Prints the port it listens on. The newest user message scripts the reply:
     @ask QUESTION    ask the user, with the options Red and Blue. After " | " comes a second
                      question (Small, Large), and then a third (Cat, Dog). One that ends in
                      "(several)" takes several options, by the fields of `tools.several`
+                     or by the call in `tools.ask_several`
     @task PROMPT     hand PROMPT, which may hold a directive, to a subagent
     @code SCRIPT     a Codex code-mode call running SCRIPT (JavaScript)
     @slow SECONDS    stream one line every half second

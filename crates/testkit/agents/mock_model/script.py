@@ -75,7 +75,8 @@ class Step:
         return dict(json.loads(made)) | (several if text.endswith("(several)") else {})
 
     def plain_call(self, by_verb: dict[str, Call]) -> Call | None:
-        if own := self.tools.get(self.verb):
+        is_several = self.verb == "ask" and self.arg.endswith("(several)")
+        if own := is_several and self.tools.get("ask_several") or self.tools.get(self.verb):
             text = json.dumps(own["input"]).replace("{arg}", json.dumps(self.arg)[1:-1])
             return own["name"], json.loads(text)
         if self.verb != "tool":
