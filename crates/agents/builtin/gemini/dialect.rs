@@ -1,5 +1,7 @@
 //! Gemini CLI takes hooks from an extension, which is a directory of its own.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Map, Value, json};
 
 use crate::Adapter;
@@ -11,6 +13,7 @@ const TIMEOUT_MS: u32 = 10_000;
 pub(super) const DIALECT: Dialect = Dialect {
     delivery: Delivery::Installed(files),
     omits_hooks,
+    plan_file,
     last_words: Some(last_words),
     was_stopped: Some(was_stopped),
     ..Dialect::PLAIN
@@ -45,6 +48,13 @@ fn omits_hooks(invocation: &Invocation<'_>) -> bool {
     let lists = invocation.items.iter().filter(|item| item.is_flag("--extensions"));
     let names: Vec<_> = lists.filter_map(Item::value).flat_map(|list| list.split(',')).collect();
     !names.is_empty() && !names.iter().any(|name| name.trim().eq_ignore_ascii_case(HOOK_FILES))
+}
+
+/// A conversation's plans are in a directory of its own, beside the one that has the transcripts.
+fn plan_file(payload: &Value) -> Option<PathBuf> {
+    let project = Path::new(payload["transcript_path"].as_str()?).parent()?.parent()?;
+    let plans = project.join(payload["session_id"].as_str()?).join("plans");
+    Some(plans.join(payload["tool_input"]["plan_filename"].as_str()?))
 }
 
 /// The hook's own copy of the answer repeats its fragments, and has no error.

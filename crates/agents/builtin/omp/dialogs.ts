@@ -26,25 +26,37 @@ interface Request<Result> {
   resultOf(answer: Answer): { result: Result } | undefined;
 }
 
-const APPROVAL = /^Allow tool: (?<tool>.*)\n?(?<details>[^]*)/;
-/** Anything that the dialog says beside the command must be shown with it. */
-const ONLY_COMMAND = /^Command: /;
+/** A tool's call that is about to be put to the user. */
+export interface Call {
+  name: string;
+  input: unknown;
+}
 
-export function watchDialogs(dialogs: Dialogs, report: Report): void {
+const APPROVAL = /^Allow tool: (?<tool>.*)\n?(?<details>[^]*)/;
+
+/** The dialog cuts a call's input or leaves it out, so that is taken from `awaited`. */
+export function watchDialogs(dialogs: Dialogs, awaited: Map<string, Call>, report: Report): void {
   const { select, askDialog } = dialogs;
 
-  dialogs.select = (title, choices, options) => {
+  dialogs.select = async (title, choices, options) => {
     const { tool, details } = APPROVAL.exec(title)?.groups ?? {};
     if (!tool || choices.join() !== "Approve,Deny") return select(title, choices, options);
-    return decide(report, options, {
+    const [id = "", call] = [...awaited].find(([, { name }]) => name === tool) ?? [];
+    awaited.delete(id);
+    const known = call?.input ? { tool_input: call.input } : { allows: false };
+    const result = await decide<string | Error | undefined>(report, options, {
       event: "PermissionRequest",
-      fields: { tool_name: tool, text: details?.replace(ONLY_COMMAND, "") },
+      fields: { tool_name: tool, text: details, takes: ["reason"], ...known },
       show: (signal) => select(title, choices, { ...options, signal }),
-      resultOf: ({ choice }) => {
+      resultOf: ({ choice, reason }) => {
+        if (reason) return { result: new Error(`The user denied this call, and said: ${reason}`) };
         const result = { allow: "Approve", deny: "Deny" }[choice];
         return result ? { result } : undefined;
       },
     });
+    // What a dialog throws is given to the model as the tool's result.
+    if (result instanceof Error) throw result;
+    return result;
   };
 
   if (!askDialog) return;

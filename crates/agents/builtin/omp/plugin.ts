@@ -1,7 +1,7 @@
 // Reports oh-my-pi's conversations and turns. Loaded with `omp -e plugin.ts`.
 
 import { type Report, reporter } from "../hook.ts";
-import { type Dialogs, watchDialogs } from "./dialogs.ts";
+import { type Call, type Dialogs, watchDialogs } from "./dialogs.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -19,6 +19,9 @@ interface Events {
   session_branch: unknown;
   before_agent_start: { prompt?: string };
   agent_start: unknown;
+  tool_execution_start: { toolCallId: string; args: unknown };
+  tool_approval_requested: { toolCallId: string; toolName: string };
+  tool_execution_end: { toolCallId: string };
   auto_retry_end: { finalError?: string };
   agent_end: { messages: Message[]; willContinue?: boolean };
 }
@@ -46,6 +49,9 @@ export default function rekindle(omp: Omp): void {
   let ids = {};
   let prompt: string | undefined;
   let isWorking = false;
+  // Both are by a call's id.
+  const inputs = new Map<string, unknown>();
+  const awaited = new Map<string, Call>();
 
   const send: Report = (event, fields, waiter) => report(event, { ...ids, ...fields }, waiter);
   const endTurn = (event: string, fields = {}) => {
@@ -67,7 +73,8 @@ export default function rekindle(omp: Omp): void {
 
   on("session_start", (_, context) => {
     // A handler's own dialogs last only as long as it does. The tools use those that it inherits.
-    watchDialogs((Object.getPrototypeOf(context) as Partial<Context>).ui ?? context.ui, send);
+    const dialogs = (Object.getPrototypeOf(context) as Partial<Context>).ui ?? context.ui;
+    watchDialogs(dialogs, awaited, send);
     const hasPast = context.sessionManager.getEntries().some(({ type }) => type === "message");
     enter(hasPast ? "resume" : "startup");
   });
@@ -81,6 +88,15 @@ export default function rekindle(omp: Omp): void {
     isWorking = true;
     // A turn that a background job starts has none.
     prompt = undefined;
+  });
+
+  on("tool_execution_start", ({ toolCallId, args }) => inputs.set(toolCallId, args));
+  on("tool_approval_requested", ({ toolCallId, toolName }) => {
+    awaited.set(toolCallId, { name: toolName, input: inputs.get(toolCallId) });
+  });
+  on("tool_execution_end", ({ toolCallId }) => {
+    inputs.delete(toolCallId);
+    awaited.delete(toolCallId);
   });
 
   // The turn ends with the error that was to be retried, though it is the user who has stopped it.
