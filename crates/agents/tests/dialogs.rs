@@ -57,6 +57,17 @@ fn a_request_is_allowed_by_its_label_and_never_for_good() {
 }
 
 #[test]
+fn a_question_takes_ones_own_words_only_if_it_lists_their_field() {
+    let rule = "text = ['Which?']\nlabels.own = ['Other']
+        keys = { option = ['{number}'], own = ['{number}'] }";
+    for (last, expected) in [("Other", true), ("No", false)] {
+        let request = shown(rule, &format!("Which?\n1. Yes\n2. {last}")).account().request;
+        let Some(Request::Questions { questions }) = request else { panic!("{request:?}") };
+        assert_eq!(questions[0].takes_text, expected);
+    }
+}
+
+#[test]
 fn a_box_may_come_before_its_number_or_have_none() {
     let rule = "text = ['Which?']\nkeys.mark = ['{number}']";
     for list in ["[✓] 1. Red\n[ ] 2. Blue", "[✓] Red\n    Warm\n[ ] Blue"] {

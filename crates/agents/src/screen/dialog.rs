@@ -126,12 +126,14 @@ impl Dialog<'_> {
     pub fn account(&self) -> Account {
         let option =
             |it: &Entry| QuestionOption { label: it.label().into(), description: it.description() };
+        let own = &self.rule.labels.own;
+        let lacks_field = !own.is_empty() && self.menu.starting_with(own).is_none();
         let question = Question {
             question: self.question.clone(),
             header: None,
             options: self.options().map(option).collect(),
             takes_several: self.menu.has_boxes(),
-            takes_text: self.rule.keys.take_text(),
+            takes_text: self.rule.keys.take_text() && !lacks_field,
         };
         let request =
             if self.is_permission() || (question.options.is_empty() && !question.takes_text) {
