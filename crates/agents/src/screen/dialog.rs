@@ -31,6 +31,12 @@ pub struct Press {
 impl Dialog<'_> {
     /// `None` if no key takes that step.
     pub fn press_for(&self, step: &Step) -> Option<Press> {
+        let scroll = || self.press(&self.rule.keys.scroll, None);
+        self.press_here(step).or_else(|| Some(Press { only_prepares: true, ..scroll()? }))
+    }
+
+    /// `None` if no key takes that step in the part of the dialog that shows.
+    fn press_here(&self, step: &Step) -> Option<Press> {
         let (Fields { keys, labels, .. }, menu) = (self.rule, &self.menu);
         let own = || menu.starting_with(&labels.own);
         match step {
@@ -120,12 +126,14 @@ impl Dialog<'_> {
     pub fn account(&self) -> Account {
         let option =
             |it: &Entry| QuestionOption { label: it.label().into(), description: it.description() };
+        let own = &self.rule.labels.own;
+        let lacks_field = !own.is_empty() && self.menu.starting_with(own).is_none();
         let question = Question {
             question: self.question.clone(),
             header: None,
             options: self.options().map(option).collect(),
             takes_several: self.menu.has_boxes(),
-            takes_text: self.rule.keys.take_text(),
+            takes_text: self.rule.keys.take_text() && !lacks_field,
         };
         let request =
             if self.is_permission() || (question.options.is_empty() && !question.takes_text) {
@@ -138,13 +146,14 @@ impl Dialog<'_> {
             is_cut: self.is_cut,
             names_command: self.rule.shows_command,
             names_file: self.rule.shows_file,
+            subject: None,
             means: self.means(),
         }
     }
 
     /// A later question may fit another rule than this one, so all of the agent's rules count for those.
     fn means(&self) -> Means {
-        let can = |step: Step| self.press_for(&step).is_some();
+        let can = |step: Step| self.press_here(&step).is_some();
         let any =
             |has: fn(&Fields) -> bool| self.agent.rules().filter(|it| it.is_question()).any(has);
         let keys = &self.rule.keys;
