@@ -140,3 +140,30 @@ fn words_are_typed_only_where_their_field_has_the_pointer() {
     };
     assert_eq!((questions[0].options.len(), questions[0].takes_text), (1, true));
 }
+
+#[test]
+fn a_dialog_that_hides_its_call_is_cut_and_may_be_about_any_of_that_kind() {
+    let command = Request::Command { command: "rm a".into(), directory: None, notes: Vec::new() };
+    let tool = Request::Tool { name: "fetch".into(), input: String::new() };
+    let read = |fields: &str| {
+        let dialog = shown(&format!("{PERMISSION}text = ['Run?']\n{fields}"), "Run?").account();
+        (dialog.is_cut, dialog.names(&command), dialog.names(&tool))
+    };
+    assert_eq!(read(""), (false, false, false));
+    assert_eq!(read("hidden_call = 'command'"), (true, true, false));
+    assert_eq!(read("hidden_call = 'any'"), (true, true, true));
+    assert_eq!(read("hidden_call = 'any'\nshows_file = true"), (true, false, false));
+}
+
+#[test]
+fn a_dialog_is_cut_at_its_full_height_or_by_a_mark_at_the_end_of_a_row() {
+    let rule = "text = ['Run?']\ncut_at_percent = 50\ncut_marks = [\"…\\n\"]";
+    let rows = usize::from(Size::default().rows);
+    let is_cut = |command: &str| {
+        let card = format!("┌──\n│ Run?\n{command}└──");
+        shown(rule, &("\n".repeat(rows) + &card)).account().is_cut
+    };
+    assert!(!is_cut(&"│ a\n".repeat(rows / 2 - 4)) && !is_cut("│ a … b\n"));
+    assert!(is_cut(&"│ a\n".repeat(rows / 2 - 3)) && is_cut("│ a …\n"));
+    assert!(is_cut(&("│ a\n".repeat(rows / 2) + "│ Run?\n")));
+}

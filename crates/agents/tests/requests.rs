@@ -140,3 +140,23 @@ fn a_script_is_offered_more_than_one_word_only_if_it_says_that_it_takes_that() {
     let reply = bot.reply(&json!({}), &Answer::Questions(vec![QuestionAnswer::option("Blue")]));
     assert_eq!(reply["choice"], "Blue");
 }
+
+#[test]
+fn a_plan_is_read_from_its_file() {
+    let plan = Some(Request::Plan { markdown: "one\ntwo\none\n".into() });
+    let named = json!({ "tool_name": "submit_plan", "tool_input": { "path": "a" } });
+    assert_eq!(account(&agent("mastracode"), &named).request, plan);
+
+    let text = "[agent]\nkind = 'generic'\n[payload]\nplan_file = ['a']".to_owned();
+    let own = Catalog::new(&[Source { name: "own".into(), text }]).of_binary("own").unwrap();
+    let beside = json!({ "tool_name": "ExitPlanMode", "transcript_path": "/work/chat" });
+    assert_eq!(account(&own, &beside).request, plan);
+}
+
+#[test]
+fn an_input_that_its_agent_has_cut_is_not_taken_for_whole() {
+    for is_cut in [false, true] {
+        let payload = json!({ "tool_name": "a", "tool_input": "b", "toolInputTruncated": is_cut });
+        assert_eq!(account(&agent("grok"), &payload).is_cut, is_cut);
+    }
+}

@@ -21,12 +21,14 @@ const LONGEST_LIST: usize = 20;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct PayloadTable {
-    transcript: Vec<String>,
+    pub(crate) transcript: Vec<String>,
     directory: Vec<String>,
     prompt: Vec<String>,
     pub(crate) tool: Vec<String>,
     /// All that the tool was given.
     input: Vec<String>,
+    /// It is true if the agent has cut that input short.
+    pub(crate) is_cut: Vec<String>,
     pub(crate) text: Vec<String>,
     subagent: Vec<String>,
     request: Vec<String>,
@@ -37,6 +39,8 @@ pub(crate) struct PayloadTable {
     pub(crate) shell_tools: Vec<String>,
     pub(crate) edit_tools: Vec<String>,
     pub(crate) plan_tools: Vec<String>,
+    /// This is the name of the file, beside the transcript, that holds a plan which no hook does.
+    pub(crate) plan_file: Vec<String>,
     /// These are the fields of a tool's input that tell its user nothing.
     pub(crate) unshown: Vec<String>,
     /// These are the ids that the agent gives itself where a subagent's would be.

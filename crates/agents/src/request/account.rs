@@ -34,7 +34,16 @@ pub struct Account {
     /// What a dialog is sure to name, so that it can be matched with a tool's call.
     pub names_command: bool,
     pub names_file: bool,
+    pub hidden_call: Option<HiddenCall>,
     pub means: Means,
+}
+
+/// The kind of started call that a dialog is about, if it may leave out any part of it with no mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HiddenCall {
+    Command,
+    Any,
 }
 
 /// The answers that can be given through a source: in its hook's reply, or by its dialog's keys.
@@ -95,7 +104,8 @@ fn letters(text: &str) -> impl Iterator<Item = char> {
 }
 
 impl Account {
-    /// Whether this account of a dialog names the command or the file of that tool's call.
+    /// Whether this account of a dialog names the command or the file of that tool's call. One that
+    /// is sure to name neither may be about any call of the kind that it hides.
     pub fn names(&self, call: &Request) -> bool {
         let Some(Request::Dialog { text }) = &self.request else { return false };
         let subject = match call {
@@ -103,7 +113,9 @@ impl Account {
             Request::Edit { files } if self.names_file => {
                 files.first().map(|it| base_name(&it.path))
             }
-            _ => None,
+            _ if self.names_command || self.names_file => None,
+            Request::Command { .. } => return self.hidden_call.is_some(),
+            _ => return self.hidden_call == Some(HiddenCall::Any),
         };
         subject.is_some_and(|it| Subject(it).is_in(text, self.is_cut))
     }

@@ -11,7 +11,7 @@ use rekindle_diff::FileChange;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::account::{Account, AccountId, Means, Subject};
+pub use self::account::{Account, AccountId, HiddenCall, Means, Subject};
 pub use self::answer::{Answer, Choice, QuestionAnswer, Step};
 pub(crate) use self::edit::first_file;
 pub use self::edit::{Disk, OnDisk};

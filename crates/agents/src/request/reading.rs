@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::edit::Files;
-use super::{Account, Disk, Question, QuestionOption, Request};
-use crate::hook::{List, first_text};
+use super::{Account, Disk, OnDisk, Question, QuestionOption, Request};
+use crate::hook::{List, field, first_text};
 use crate::{Adapter, Meaning};
 
 // What agents call these fields.
@@ -26,7 +26,9 @@ impl Adapter {
             Meaning::AsksQuestion => self.questions_in(payload),
             _ => self.call_in(payload, &Files { disk, directory }),
         };
-        Account { request, means: (self.dialect().means)(payload), ..Account::default() }
+        let is_true = |path| field(payload, path).is_some_and(|it| it == true);
+        let is_cut = self.listed(|it| &it.is_cut).any(is_true);
+        Account { request, is_cut, means: (self.dialect().means)(payload), ..Account::default() }
     }
 
     fn questions_in(&self, payload: &Value) -> Option<Request> {
@@ -45,7 +47,9 @@ impl Adapter {
         } else if is(|it| &it.edit_tools) {
             files.changes(input).map(|files| Request::Edit { files })
         } else if is(|it| &it.plan_tools) {
-            first_text(input, ["plan"]).map(|it| Request::Plan { markdown: it.to_owned() })
+            let given = first_text(input, ["plan"]).map(str::to_owned);
+            let plan = given.or_else(|| self.plan_on_disk(payload, files));
+            plan.map(|markdown| Request::Plan { markdown })
         } else {
             None
         };
@@ -55,6 +59,16 @@ impl Adapter {
             other => Some(plain(other)),
         };
         known.or_else(|| Some(Request::Tool { name: name.to_owned(), input: arguments()? }))
+    }
+
+    fn plan_on_disk(&self, payload: &Value, files: &Files<'_>) -> Option<String> {
+        let path = match self.listed(|it| &it.plan_file).next() {
+            Some(name) => {
+                Path::new(self.text_in(payload, |it| &it.transcript)?).with_file_name(name)
+            }
+            None => files.directory.join(first_text(self.input_in(payload), ["path"])?),
+        };
+        if let OnDisk::Text(plan) = files.disk.read(&path) { Some(plan) } else { None }
     }
 
     fn command(&self, command: &str, input: &Value, directory: &Path) -> Request {
@@ -92,7 +106,8 @@ fn question(given: &Value) -> Option<Question> {
         question: text(given, "question")?,
         header: text(given, "header"),
         options: given["options"].as_array().into_iter().flatten().filter_map(option).collect(),
-        takes_several: TAKES_SEVERAL.iter().any(|name| given[name] == true),
+        takes_several: TAKES_SEVERAL.iter().any(|name| given[name] == true)
+            || given["selectionMode"] == "multi_select",
         takes_text: given["custom"] != false,
     })
 }

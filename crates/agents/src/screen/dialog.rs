@@ -138,6 +138,7 @@ impl Dialog<'_> {
             is_cut: self.is_cut,
             names_command: self.rule.shows_command,
             names_file: self.rule.shows_file,
+            hidden_call: self.rule.hidden_call,
             means: self.means(),
         }
     }

@@ -7,7 +7,7 @@ use super::dialog::Dialog;
 use super::keys::{Keys, Labels};
 use super::menu::Menu;
 use super::rows::{as_text, framed, is_top_edge, undecorated};
-use crate::request::AccountId;
+use crate::request::{AccountId, HiddenCall};
 use crate::{Adapter, Attention, Lifecycle, secret};
 
 #[derive(Debug, Deserialize)]
@@ -42,9 +42,13 @@ pub(super) struct Fields {
     starts_after: Option<String>,
     /// A character that runs down the left of the dialog. The question starts where that does.
     bar: Option<char>,
-    /// A dialog that holds one of these has left a part of its request out.
+    /// A dialog that holds one of these has left a part of its request out. A row ends in a newline.
     #[serde(default)]
     cut_marks: Vec<String>,
+    /// It scrolls, with no mark, once its frame starts this far up from the bottom of the screen.
+    cut_at_percent: Option<usize>,
+    /// It never counts as whole, so only a started call can tell what it asks.
+    pub(super) hidden_call: Option<HiddenCall>,
     /// The question ends before the last row that holds this.
     ends_at: Option<String>,
     /// The question quotes the command that it asks about, or names the file.
@@ -139,6 +143,11 @@ impl Adapter {
     /// Whether its questions may end with a review of their answers.
     pub fn reviews_answers(&self) -> bool {
         self.rules().any(|rule| rule.keys.submit.are_given())
+    }
+
+    /// Whether a dialog may be about a started call of any tool.
+    pub fn hides_calls(&self) -> bool {
+        self.rules().any(|rule| rule.hidden_call.is_some())
     }
 
     pub fn has_unreported_dialogs(&self) -> bool {
@@ -270,17 +279,22 @@ impl Fields {
         let words = rows[start..].iter().take(end.unwrap_or(usize::MAX));
         // `above` is only a guess at where the dialog starts, and what it misses must still be read.
         let top = match places[start] {
-            top if self.above == 0 => top,
+            top if self.above == 0 && self.cut_at_percent.is_none() => top,
             top => all[..=top].iter().rposition(|row| is_top_edge(row)).unwrap_or(0),
         };
         let bottom = end.and_then(|end| places.get(start + end)).map_or(all.len(), |&it| it);
-        let is_marked_cut = |row: &&str| self.cut_marks.iter().any(|mark| holds(row, mark));
+        let shown = String::from_iter(all[top..].iter().flat_map(|row| [row.trim_end(), "\n"]));
+        let fills = |percent| all.len() - top >= usize::from(screen.size.rows) * percent / 100;
+        let is_cut = marked.is_none()
+            || self.hidden_call.is_some()
+            || self.cut_marks.iter().any(|mark| holds(&shown, mark))
+            || self.cut_at_percent.is_some_and(fills);
         Some(Dialog {
             agent,
             rule: self,
             question: words.flat_map(|row| row.split_whitespace()).collect::<Vec<_>>().join(" "),
             text: as_text(&all[top..bottom]),
-            is_cut: marked.is_none() || all[top..].iter().any(is_marked_cut),
+            is_cut,
             menu,
         })
     }

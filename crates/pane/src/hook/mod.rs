@@ -110,7 +110,7 @@ fn account(adapter: &Adapter, meaning: Meaning, json: &Value, directory: &Path) 
         .then(|| adapter.account(meaning, json, directory, &RealDisk))?;
     let can_be_named =
         matches!(account.request, Some(Request::Command { .. } | Request::Edit { .. }));
-    (meaning.asks() || can_be_named).then_some(account)
+    (meaning.asks() || can_be_named || adapter.hides_calls()).then_some(account)
 }
 
 /// `None` if the event means nothing.

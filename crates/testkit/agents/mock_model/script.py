@@ -64,6 +64,8 @@ class Step:
         if call and self.verb == "ask" and "questions" in call[1]:
             first, texts = call[1]["questions"][0], self.arg.split(" | ")
             call[1]["questions"] = [self.question(first, *it) for it in enumerate(texts)]
+        elif call and self.verb == "ask" and "question" in call[1]:
+            return call[0], self.question(call[1], 0, self.arg)
         return call
 
     def question(self, first: Json, index: int, text: str) -> Json:
