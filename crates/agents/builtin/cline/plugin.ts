@@ -1,6 +1,6 @@
 // Reports Cline's conversations and turns. `rekindle agents install` writes this file.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 
@@ -17,14 +17,22 @@ interface Setup {
 
 interface Context {
   snapshot: {
+    agentId: string;
     parentAgentId?: string | null;
     messages: { role: string; content: { text?: string }[] }[];
   };
 }
 
 interface ToolContext extends Context {
-  toolCall: { toolName: string };
-  input: { question?: string; options?: unknown };
+  toolCall: { toolCallId: string; toolName: string };
+  input: Record<string, unknown>;
+}
+
+interface Call {
+  tool_call_id: string;
+  tool_name: string;
+  tool_input: object;
+  agent_id: string | undefined;
 }
 
 interface EndContext extends Context {
@@ -33,10 +41,34 @@ interface EndContext extends Context {
 
 const report = reporter(AGENT);
 let ids = {};
+/** Cline asks about a call before it turns to the next, so only each agent's latest may be open. */
+const latest = new Map<string, Call>();
 
-/** Subagents run the same hooks, and nothing that they do is the pane's. */
+/** Subagents run the same hooks, and their turns are not the pane's. */
 async function send({ snapshot }: Context, event: string, fields = {}): Promise<void> {
   if (!snapshot.parentAgentId) await report?.(event, { ...ids, ...fields });
+}
+
+async function startCall({ snapshot, toolCall, input }: ToolContext): Promise<void> {
+  const { agentId, parentAgentId } = snapshot;
+  await endCall(agentId);
+  if (parentAgentId && latest.get(parentAgentId)?.tool_name === "spawn_agent") {
+    await endCall(parentAgentId);
+  }
+  const call = {
+    tool_call_id: toolCall.toolCallId,
+    tool_name: toolCall.toolName,
+    tool_input: inUsualForm(toolCall.toolName, input),
+    agent_id: parentAgentId ? agentId : undefined,
+  };
+  latest.set(agentId, call);
+  await report?.("PreToolUse", { ...ids, ...call });
+}
+
+async function endCall(agentId: string): Promise<void> {
+  const call = latest.get(agentId);
+  latest.delete(agentId);
+  if (call) await report?.("PostToolUse", { ...ids, ...call });
 }
 
 export default {
@@ -59,6 +91,7 @@ export default {
     },
 
     async beforeTool(context: ToolContext): Promise<void> {
+      await startCall(context);
       if (context.toolCall.toolName !== "ask_question") return;
       const { question, options } = context.input;
       const labelled = Array.isArray(options) ? options.map((label: unknown) => ({ label })) : [];
@@ -67,11 +100,12 @@ export default {
       });
     },
 
-    async afterTool(context: ToolContext): Promise<void> {
-      if (context.toolCall.toolName === "ask_question") await send(context, "PostToolUse");
+    async afterTool({ snapshot: { agentId }, toolCall }: ToolContext): Promise<void> {
+      if (latest.get(agentId)?.tool_call_id === toolCall.toolCallId) await endCall(agentId);
     },
 
-    afterRun(context: EndContext): Promise<void> {
+    async afterRun(context: EndContext): Promise<void> {
+      await endCall(context.snapshot.agentId);
       const { status, outputText, error } = context.result;
       if (status === "completed") return send(context, "Stop", { text: outputText });
       if (status === "aborted") return send(context, "Interrupt");
@@ -79,6 +113,19 @@ export default {
     },
   },
 };
+
+function inUsualForm(tool: string, input: Record<string, unknown>): object {
+  if (tool === "run_commands") {
+    const { commands, ...rest } = input;
+    const areTexts = Array.isArray(commands) && commands.every((it) => typeof it === "string");
+    return areTexts ? { ...rest, command: commands.join("\n") } : input;
+  }
+  if (tool !== "editor") return input;
+  // The editor inserts if it is given a line, and makes a file that is missing, whatever else it has.
+  const { path, old_text, new_text, insert_line } = input;
+  if (insert_line != null) return { path, new_text, insert_line };
+  return existsSync(String(path)) ? { path, old_text, new_text } : { path, content: new_text };
+}
 
 function transcriptOf(id: string): string {
   const { CLINE_DATA_DIR, CLINE_DIR, CLINE_SESSION_DATA_DIR } = process.env;

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,8 @@ class Reporter:
     def __init__(self) -> None:
         self.turn: Turn | None = None
         self.lock = threading.Lock()
+        # These are the running calls of the terminal tool, by their ids.
+        self.commands: dict[str, Event] = {}
 
     def pre_llm_call(self, **event: Any) -> None:
         if not is_terminals(event):
@@ -67,18 +70,27 @@ class Reporter:
         report("SessionStart", session_id=event.get("session_id"))
 
     def pre_tool_call(self, **event: Any) -> None:
+        if event["tool_name"] == "terminal":
+            self.commands[event.get("tool_call_id", "")] = event
         if event["tool_name"] == "clarify":
             options = [{"label": it} for it in event["args"].get("choices") or []]
             question = {"question": event["args"].get("question"), "options": options}
             report("Question", request_id="question", tool_input={"questions": [question]})
 
     def post_tool_call(self, **event: Any) -> None:
+        self.commands.pop(event.get("tool_call_id", ""), None)
         if event["tool_name"] == "clarify":
             report("Replied", request_id="question")
 
     def pre_approval_request(self, **event: Any) -> None:
         if is_put_to_user(event):
-            call = {"tool_name": "terminal", "tool_input": {"command": event["command"]}}
+            started = self.commands.get(event.get("tool_call_id", ""), {})
+            given = started.get("args", {}) | {
+                "command": event["command"],
+                "workdir": directory_of(started),
+                "flagged as": event.get("description"),
+            }
+            call = {"tool_name": "terminal", "tool_input": given}
             report("PermissionRequest", request_id=str(threading.get_ident()), **call)
 
     def post_approval_response(self, **event: Any) -> None:
@@ -132,6 +144,16 @@ def directory() -> str:
     """Under `--worktree` only its tools move, and the process stays in the main checkout."""
     tools = os.environ.get("TERMINAL_CWD", "")
     return tools if Path(tools).parent.name == ".worktrees" else str(Path.cwd())
+
+
+def directory_of(call: Event) -> str:
+    """A command runs where it says, or else where the last one left the shell."""
+    try:
+        session = sys.modules["tools.approval"].get_current_session_key(default="")
+        last = sys.modules["tools.terminal_tool"].get_session_cwd(session or call.get("task_id"))
+    except (AttributeError, KeyError):
+        last = None
+    return str(Path(last or directory(), call.get("args", {}).get("workdir") or ""))
 
 
 def is_put_to_user(event: Event) -> bool:

@@ -19,11 +19,18 @@ interface Input {
   content?: string | { text?: string }[];
 }
 
+interface Call extends Place {
+  toolCallId: string | null;
+  toolName: string;
+  args: object;
+}
+
 interface Events {
   conversation_open: Place & { reason: string };
   conversation_close: Place & { reason: string };
   turn_start: Place & { input: Input[] };
   turn_end: Place & { assistantMessage?: string };
+  tool_end: Call;
   llm_start: Place & { model: string };
 }
 
@@ -33,7 +40,14 @@ interface Context {
 }
 
 interface Letta {
-  capabilities: { events: { llm?: boolean } };
+  capabilities: { permissions?: boolean; events: { llm?: boolean; tools?: boolean } };
+  permissions: {
+    register(overlay: {
+      id: string;
+      description: string;
+      check(call: Call & Context & { phase: string }): Promise<void>;
+    }): unknown;
+  };
   events: {
     on<E extends keyof Events>(
       name: E,
@@ -42,7 +56,7 @@ interface Letta {
   };
 }
 
-export default function activate({ capabilities, events }: Letta): void {
+export default function activate({ capabilities, events, permissions }: Letta): void {
   const report = reporter(AGENT);
   // A subagent is another process, which loads the same mods.
   if (!report || process.env.LETTA_CODE_AGENT_ROLE === "subagent") return;
@@ -64,6 +78,16 @@ export default function activate({ capabilities, events }: Letta): void {
   events.on("turn_end", (event, context) =>
     send("Stop", event, context, { text: event.assistantMessage, model }),
   );
+  if (capabilities.permissions && capabilities.events.tools) {
+    permissions.register({
+      id: "rekindle",
+      description: "Tells Rekindle of each call before it is asked about, and decides nothing.",
+      async check(call) {
+        if (call.phase === "approval") await send("PreToolUse", call, call, described(call));
+      },
+    });
+    events.on("tool_end", (call, context) => send("PostToolUse", call, context, described(call)));
+  }
   if (!capabilities.events.llm) return;
   events.on("llm_start", (event) => {
     model = event.model;
@@ -85,6 +109,10 @@ function identify({ agentId, conversationId }: Place) {
     session_id: id,
     transcript_path: resolve(store, "conversations", name, "messages.jsonl"),
   };
+}
+
+function described({ toolCallId, toolName, args }: Call): object {
+  return { tool_call_id: toolCallId, tool_name: toolName, tool_input: args };
 }
 
 function promptIn(input: Input[]): string | undefined {
