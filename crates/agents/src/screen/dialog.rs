@@ -1,6 +1,6 @@
 //! A dialog that is on the screen: what it asks, and what to press in it.
 
-use super::keys::{ARROWS, NUMBER, Names, TEXT};
+use super::keys::{ARROWS, LETTERS, NUMBER, Names, TEXT};
 use super::menu::{Entry, Menu};
 use super::rules::Fields;
 use crate::request::{Account, Means, Question, QuestionOption, Request, Step, Subject};
@@ -54,8 +54,14 @@ impl Dialog<'_> {
             },
             Step::Marked => self.press(&keys.marked, menu.starting_with(&labels.marked)),
             Step::Text(text) if keys.text.are_given() => {
-                let press = self.press(&keys.text, own())?;
-                Some(Press { text: Some(text.clone()).filter(|_| !press.only_prepares), ..press })
+                let mut press = self.press(&keys.text, own())?;
+                let key = |it: char| if it == ' ' { "Space".to_owned() } else { it.to_string() };
+                match (press.only_prepares, keys.text.have(LETTERS)) {
+                    (true, _) => {}
+                    (false, true) => press.keys.extend(text.chars().map(key)),
+                    (false, false) => press.text = Some(text.clone()),
+                }
+                Some(press)
             }
             Step::Text(_) => Some(Press { only_prepares: true, ..self.press(&keys.own, own())? }),
             Step::Typed => self.press(&keys.typed, None),
@@ -73,7 +79,8 @@ impl Dialog<'_> {
             NUMBER => Some(entry?.number.to_string()),
             _ => Some(key.clone()),
         };
-        let keys = names.0.iter().filter(|it| *it != ARROWS && *it != TEXT).map(fill);
+        let keys =
+            names.0.iter().filter(|it| ![ARROWS, TEXT, LETTERS].contains(&it.as_str())).map(fill);
         names
             .are_given()
             .then_some(Press { keys: keys.collect::<Option<_>>()?, ..Press::default() })

@@ -10,6 +10,8 @@ pub(super) const NUMBER: &str = "{number}";
 pub(super) const ARROWS: &str = "{arrows}";
 /// The user's own words.
 pub(super) const TEXT: &str = "{text}";
+/// Those words as one key after another, for a field that ignores a paste.
+pub(super) const LETTERS: &str = "{letters}";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -24,7 +26,7 @@ pub(super) struct Keys {
     pub(super) marked: Names,
     /// They open a field for one's own words, which another rule then fits.
     pub(super) own: Names,
-    /// They end with `{text}`, and type into that field: an answer, or the reason for a denial.
+    /// They end with `{text}` or `{letters}`, and type an answer or a denial's reason into that field.
     pub(super) text: Names,
     pub(super) typed: Names,
     /// They send the answers from a review of them.
@@ -72,7 +74,7 @@ impl Keys {
 
 pub(crate) fn key_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     let names = Vec::<String>::deserialize(input)?;
-    let keys = names.iter().filter(|it| ![NUMBER, ARROWS, TEXT].contains(&it.as_str()));
+    let keys = names.iter().filter(|it| ![NUMBER, ARROWS, TEXT, LETTERS].contains(&it.as_str()));
     let unknown = keys.map(|it| it.parse::<Key>()).find_map(Result::err);
     unknown.map_or(Ok(names), |unknown| Err(Error::custom(unknown)))
 }

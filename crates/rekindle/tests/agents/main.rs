@@ -55,7 +55,7 @@ fn main() {
             "flags" => true,
             // An older release may not have the flag yet.
             "worktree" => agent.usage.worktree.is_some() && release() != "older",
-            "whole" | "denial" => agent.can("answer") && agent.can("run"),
+            "whole" | "denial" => agent.can(name) && agent.can("answer") && agent.can("run"),
             "answers" => agent.can("question") && agent.can("run"),
             _ => agent.can(name) && agent.can("run"),
         };
