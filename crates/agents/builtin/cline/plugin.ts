@@ -62,7 +62,8 @@ async function startCall({ snapshot, toolCall, input }: ToolContext): Promise<vo
     agent_id: parentAgentId ? agentId : undefined,
   };
   latest.set(agentId, call);
-  await report?.("PreToolUse", { ...ids, ...call });
+  // The workspace is the whole repository, and a tool runs where Cline does.
+  await report?.("PreToolUse", { ...ids, ...call, cwd: process.cwd() });
 }
 
 async function endCall(agentId: string): Promise<void> {
