@@ -18,12 +18,18 @@ type IsOffered = fn(&Adapter) -> bool;
 pub const CAPABILITIES: [(&str, &[&str], IsOffered); 7] = [
     ("start", &["prompt", "shell", "task", "quit"], |_| true),
     ("status", &["error", "interrupt", "request"], has_status),
-    ("answer", &["answer", "question"], |it| it.answers_by_hook(false) || it.has_answer_keys()),
+    ("answer", &["answer", "question", "whole", "denial", "answers"], |it| {
+        it.answers_by_hook(false) || it.has_answer_keys()
+    }),
     ("chat", &["chat"], |it| it.format().is_some()),
     ("restore", &["crash", "reboot"], can_resume),
     ("switch", &["switch"], can_resume),
     ("fork", &["fork"], |it| !it.fork().is_empty()),
 ];
+
+/// These checks go further than another, and are not run for an agent that has that one as a limit.
+const FURTHER: [(&str, &str); 3] =
+    [("whole", "answer"), ("denial", "answer"), ("answers", "question")];
 
 fn has_status(agent: &Adapter) -> bool {
     agent.route() != Route::Manual || agent.has_screen_rules()
@@ -110,7 +116,11 @@ impl Adapter {
 impl Results {
     fn support(&self, checks: &[&str], limits: &BTreeMap<String, String>) -> Support {
         let passed = checks.iter().filter(|&&it| self.passed.contains(it)).count();
-        let lacks = |check: &&str| limits.contains_key(*check) || self.failed.contains(*check);
+        let lacks = |check: &&str| {
+            let basis = FURTHER.iter().find(|it| it.0 == *check).map(|it| it.1);
+            basis.iter().chain([check]).any(|it| limits.contains_key(*it))
+                || self.failed.contains(*check)
+        };
         match (passed, checks.iter().filter(|it| lacks(it)).count()) {
             (passed, lacking) if passed + lacking < checks.len() => Support::Untested,
             (_, 0) => Support::Yes,
@@ -135,7 +145,7 @@ mod tests {
     #[test]
     fn only_what_passed_on_the_pinned_release_is_a_yes() {
         let results = r#"
-            pinned = { version = "2", passed = ["prompt", "shell", "task", "answer", "quit"], failed = ["chat"] }
+            pinned = { version = "2", passed = ["prompt", "shell", "task", "answer", "whole", "denial", "quit"], failed = ["chat"] }
             newest = { version = "2", passed = ["chat"] }
             older = { version = "1", passed = ["switch"], failed = ["task"] }"#;
         let (can, all) = judged(results, "question = 'It lacks that.'\nfork = 'It lacks that.'");

@@ -2,5 +2,8 @@
 
 use crate::hook::{Delivery, Dialect, settings};
 
-pub(super) const DIALECT: Dialect =
-    Dialect { delivery: Delivery::Installed(settings::files), ..Dialect::PLAIN };
+pub(super) const DIALECT: Dialect = Dialect {
+    delivery: Delivery::Installed(settings::files),
+    plan_file: |payload| payload["tool_input"]["path"].as_str().map(Into::into),
+    ..Dialect::PLAIN
+};

@@ -27,6 +27,8 @@ pub(crate) struct PayloadTable {
     pub(crate) tool: Vec<String>,
     /// All that the tool was given.
     input: Vec<String>,
+    /// It is true if the agent has cut that input short.
+    pub(crate) is_cut: Vec<String>,
     pub(crate) text: Vec<String>,
     subagent: Vec<String>,
     request: Vec<String>,

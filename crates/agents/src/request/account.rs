@@ -10,7 +10,7 @@ use crate::{base_name, secret};
 
 /// This many letters identify a text. A dialog may cut the rest.
 const QUOTED: usize = 200;
-/// Of a text that a dialog has cut, only so many are sure to show, from its start or from its end.
+/// Of a text that a dialog has cut, only so many are sure to show, of its first line or of its end.
 const QUOTED_IF_CUT: usize = 40;
 
 /// Names an account's file. Journals and the database have only this.
@@ -36,7 +36,16 @@ pub struct Account {
     pub names_file: bool,
     /// The words that a started call has in common with a hook that asks about it.
     pub subject: Option<String>,
+    pub hidden_call: Option<HiddenCall>,
     pub means: Means,
+}
+
+/// The kind of started call that a dialog is about, if it may leave out any part of it with no mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HiddenCall {
+    Command,
+    Any,
 }
 
 /// The answers that can be given through a source: in its hook's reply, or by its dialog's keys.
@@ -87,7 +96,9 @@ impl Subject<'_> {
         let own = Vec::from_iter(letters(words));
         let count = own.len().min(if is_cut { QUOTED_IF_CUT } else { QUOTED });
         let shows = |part: &[char]| dialog.contains(&String::from_iter(part));
-        shows(&own[..count]) || (is_cut && shows(&own[own.len() - count..]))
+        let in_first_line = words.trim_start().lines().next().map_or(0, |it| letters(it).count());
+        let parts = [&own[..count.min(in_first_line)], &own[own.len() - count..]];
+        shows(&own[..count]) || (is_cut && parts.iter().any(|it| !it.is_empty() && shows(it)))
     }
 }
 
@@ -96,17 +107,22 @@ fn letters(text: &str) -> impl Iterator<Item = char> {
 }
 
 impl Account {
-    /// Whether this account of a dialog names the command or the file of that tool's call.
+    /// Whether this account of a dialog names the command or the file of that tool's call. One that
+    /// is sure to name neither may be about any call of the kind that it hides.
     pub fn names(&self, call: &Request) -> bool {
         let Some(Request::Dialog { text }) = &self.request else { return false };
+        // A short command is never the one that was seen to be cut, though its letters may be in that one.
+        let is_long = self.is_cut && self.hidden_call.is_none();
         let subject = match call {
-            // A short command is never the one that was cut, though its letters may be in that one.
-            Request::Command { command, .. } if self.names_command => Some(command.as_str())
-                .filter(|it| !self.is_cut || letters(it).count() >= QUOTED_IF_CUT),
+            Request::Command { command, .. } if self.names_command => {
+                Some(command.as_str()).filter(|it| !is_long || letters(it).count() >= QUOTED_IF_CUT)
+            }
             Request::Edit { files } if self.names_file => {
                 files.first().map(|it| base_name(&it.path))
             }
-            _ => None,
+            _ if self.names_command || self.names_file => None,
+            Request::Command { .. } => return self.hidden_call.is_some(),
+            _ => return self.hidden_call == Some(HiddenCall::Any),
         };
         subject.is_some_and(|it| Subject(it).is_in(text, self.is_cut))
     }

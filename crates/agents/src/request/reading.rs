@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::edit::Files;
 use super::{Account, Disk, OnDisk, Question, QuestionOption, Request};
-use crate::hook::{List, first_text};
+use crate::hook::{List, field, first_text};
 use crate::{Adapter, Meaning};
 
 // What agents call these fields.
@@ -31,7 +31,10 @@ impl Adapter {
         // An edit that can be read from the hook is whole, and may differ from what the model gave.
         let only_names = is_linked && meaning == Meaning::AsksPermission;
         let request = request.filter(|it| !only_names || matches!(it, Request::Edit { .. }));
-        Account { request, subject, means: (self.dialect().means)(payload), ..Account::default() }
+        let is_true = |path| field(payload, path).is_some_and(|it| it == true);
+        let is_cut = self.listed(|it| &it.is_cut).any(is_true);
+        let means = (self.dialect().means)(payload);
+        Account { request, subject, is_cut, means, ..Account::default() }
     }
 
     fn questions_in(&self, payload: &Value) -> Option<Request> {
@@ -52,7 +55,9 @@ impl Adapter {
         } else if is(|it| &it.plan_tools) {
             // A plan that cannot be read must not pass for a whole request of another kind.
             if let Some(file) = (self.dialect().plan_file)(payload) {
-                let OnDisk::Text(markdown) = files.disk.read(&file) else { return None };
+                let OnDisk::Text(markdown) = files.disk.read(&files.directory.join(file)) else {
+                    return None;
+                };
                 return Some(Request::Plan { markdown });
             }
             first_text(input, ["plan"]).or(text).map(|it| Request::Plan { markdown: it.to_owned() })
@@ -104,7 +109,8 @@ fn question(given: &Value) -> Option<Question> {
         question: text(given, "question")?,
         header: text(given, "header"),
         options: options.filter_map(option).collect(),
-        takes_several: TAKES_SEVERAL.iter().any(|name| given[name] == true),
+        takes_several: TAKES_SEVERAL.iter().any(|name| given[name] == true)
+            || given["selectionMode"] == "multi_select",
         takes_text: given["custom"] != false,
     })
 }

@@ -7,7 +7,7 @@ use super::dialog::Dialog;
 use super::keys::{Keys, Labels};
 use super::menu::{Menu, has_pointer};
 use super::rows::{as_text, framed, is_top_edge, undecorated};
-use crate::request::AccountId;
+use crate::request::{AccountId, HiddenCall};
 use crate::{Adapter, Attention, Lifecycle, secret};
 
 #[derive(Debug, Deserialize)]
@@ -47,9 +47,13 @@ pub(super) struct Fields {
     /// The dialog starts with a line from the screen's left edge. Without that, its top is off the screen.
     #[serde(default)]
     has_top_edge: bool,
-    /// A dialog that holds one of these has left a part of its request out.
+    /// A dialog that holds one of these has left a part of its request out. A row ends in a newline.
     #[serde(default)]
     cut_marks: Vec<String>,
+    /// It scrolls, with no mark, once its frame starts this far up from the bottom of the screen.
+    cut_at_percent: Option<usize>,
+    /// It never counts as whole, so only a started call can tell what it asks.
+    pub(super) hidden_call: Option<HiddenCall>,
     /// The question ends before the last row that holds this.
     ends_at: Option<String>,
     /// The question quotes the command that it asks about, or names the file.
@@ -144,6 +148,11 @@ impl Adapter {
     /// Whether its questions may end with a review of their answers.
     pub fn reviews_answers(&self) -> bool {
         self.rules().any(|rule| rule.keys.submit.are_given())
+    }
+
+    /// Whether a dialog may be about a started call of any tool.
+    pub fn hides_calls(&self) -> bool {
+        self.rules().any(|rule| rule.hidden_call.is_some())
     }
 
     pub fn has_unreported_dialogs(&self) -> bool {
@@ -288,18 +297,23 @@ impl Fields {
         let edge = all[..=places[start]].iter().rposition(|row| is_top_edge(row));
         let top = match self.above {
             _ if self.is_about_plan => 0,
-            0 => places[start],
+            0 if self.cut_at_percent.is_none() => places[start],
             _ => edge.unwrap_or(0),
         };
         let lacks_top = marked.is_none() || (self.has_top_edge && edge.is_none());
         let bottom = end.and_then(|end| places.get(start + end)).map_or(all.len(), |&it| it);
-        let is_marked_cut = |row: &&str| self.cut_marks.iter().any(|mark| holds(row, mark));
+        let shown = String::from_iter(all[top..].iter().flat_map(|row| [row.trim_end(), "\n"]));
+        let fills = |percent| all.len() - top >= usize::from(screen.size.rows) * percent / 100;
+        let is_cut = lacks_top
+            || self.hidden_call.is_some()
+            || self.cut_marks.iter().any(|mark| holds(&shown, mark))
+            || self.cut_at_percent.is_some_and(fills);
         Some(Dialog {
             agent,
             rule: self,
             question: words.flat_map(|row| row.split_whitespace()).collect::<Vec<_>>().join(" "),
             text: as_text(&all[top..bottom]),
-            is_cut: lacks_top || all[top..].iter().any(is_marked_cut),
+            is_cut,
             menu,
         })
     }
