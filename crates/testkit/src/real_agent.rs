@@ -45,6 +45,8 @@ pub struct Usage {
     pub reads: Option<String>,
     /// The prompt that replaces that file's text, for an agent whose `%patch` only makes new files.
     pub replaces: Option<String>,
+    /// The flags that give it a tool for edits, if it has none without.
+    pub editing_flags: String,
     /// The arguments that print its flags, if `--help` is not enough.
     pub help: Vec<String>,
     /// The files and directories beside or above its transcripts, without which those cannot be read.

@@ -8,7 +8,8 @@ use crate::run::Run;
 
 /// A long command can be read to its end, and so can an edit with what it replaces.
 pub(crate) fn whole(agent: &RealAgent) {
-    let run = Run::started(agent);
+    let run = Run::new(agent);
+    run.start(&agent.usage.editing_flags);
     let files = String::from_iter((1..=90).map(|it| format!("file{it} ")));
     run.is_asked(&format!("%run touch {files}LAST"));
     assert_holds(detail(&run.decision_with("LAST")), "file1 ");
