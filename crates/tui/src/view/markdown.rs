@@ -1,8 +1,9 @@
 //! Markdown as styled rows. Addresses and HTML are shown as text, so that nothing in it is hidden.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use rekindle_agents::request::spelled_out;
 
 use super::{Theme, prose, verbatim};
 
@@ -11,7 +12,18 @@ const NARROWEST: u16 = 12;
 
 pub(crate) fn markdown(text: &str, theme: &Theme, width: u16) -> Vec<Line<'static>> {
     let mut writer = Writer { theme: *theme, width, ..Writer::default() };
-    Parser::new_ext(text, Options::ENABLE_TASKLISTS).for_each(|event| writer.take(event));
+    let mut read = 0;
+    for (event, range) in Parser::new_ext(text, Options::ENABLE_TASKLISTS).into_offset_iter() {
+        let (start, end) = match event {
+            Event::Start(_) => (range.start, range.start),
+            Event::End(_) => (range.end, range.end),
+            _ => (range.start, range.end),
+        };
+        writer.take_skipped(text.get(read..start).unwrap_or_default());
+        writer.take(event);
+        read = read.max(end);
+    }
+    writer.take_skipped(&text[read..]);
     writer.end_words();
     writer.rows
 }
@@ -33,6 +45,15 @@ struct Writer {
 }
 
 impl Writer {
+    /// The parser has no event for the definition of a link.
+    fn take_skipped(&mut self, source: &str) {
+        if source.contains("]:") {
+            self.begin_block();
+            self.write(source.trim(), self.theme.muted);
+            self.end_words();
+        }
+    }
+
     fn take(&mut self, event: Event<'_>) {
         match event {
             Event::Start(tag) => self.start(tag),
@@ -58,8 +79,8 @@ impl Writer {
         match tag {
             Tag::Emphasis => self.styles.push(Style::new().italic()),
             Tag::Strong => self.styles.push(Style::new().bold()),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                self.addresses.push(dest_url.into_string())
+            Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. } => {
+                self.addresses.push(format!("{dest_url} {title}").trim().to_owned())
             }
             Tag::Item => {
                 let number = self.numbers.last_mut().and_then(Option::as_mut);
@@ -72,6 +93,12 @@ impl Writer {
                     Tag::Heading { .. } => self.styles.push(self.theme.accent.bold()),
                     Tag::BlockQuote(_) => self.margins.push("> ".to_owned()),
                     Tag::List(first) => self.numbers.push(first),
+                    // One word there only names a language.
+                    Tag::CodeBlock(CodeBlockKind::Fenced(label)) if label.contains(' ') => {
+                        self.write(&label, self.theme.muted);
+                        self.end_words();
+                        self.is_in_code = true;
+                    }
                     Tag::CodeBlock(_) | Tag::HtmlBlock => self.is_in_code = true,
                     _ => {}
                 }
@@ -103,7 +130,8 @@ impl Writer {
 
     fn write(&mut self, text: &str, style: Style) {
         let outer = self.styles.iter().fold(Style::new(), |all, &it| all.patch(it));
-        self.words.push(Span::styled(text.to_owned(), outer.patch(style)));
+        // An entity may stand for any character.
+        self.words.push(Span::styled(spelled_out(text), outer.patch(style)));
     }
 
     /// Only the outermost blocks are set apart, since rows are few.
@@ -140,5 +168,20 @@ impl Writer {
                 *mark = " ".repeat(mark.chars().count());
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_words_are_left_out() {
+        let text =
+            "[a](/b \"then push\") &#x202e;\n\n[//]: # (rm -r)\n\n```sh as root\nls\n```\n[c]: /d";
+        let rows =
+            Vec::from_iter(markdown(text, &Theme::default(), 40).iter().map(Line::to_string));
+        let expected = "a (/b then push) \\u{202e}\n\n[//]: # (rm -r)\n\nsh as root\nls\n\n[c]: /d";
+        assert_eq!(rows.join("\n"), expected);
     }
 }
