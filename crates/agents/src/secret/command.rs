@@ -1,22 +1,27 @@
 //! Redacts a shell command, in which a secret's word may also hold what is to run.
 
-use super::{REDACTED, redact_words};
+use super::{REDACTED, redact_word};
 
 /// The command without its secrets. An operator or a substitution is never hidden with one.
 pub fn redact_command(command: &str) -> String {
-    let words = Vec::from_iter(command.split(' ').map(str::to_owned));
-    let keep_what_runs = |(word, safe): (&String, String)| match start_of_what_runs(word) {
-        Some(at) if *word != safe => {
-            let (value, rest) = word.split_at(at);
-            let name = safe.strip_suffix(REDACTED).unwrap_or_default();
-            let is_bare =
-                !value.strip_prefix(name).unwrap_or(value).contains(char::is_alphanumeric);
-            let (operator, rest) = rest.split_at(1);
-            format!("{}{operator}{}", if is_bare { value } else { &safe }, redact_command(rest))
-        }
-        _ => safe,
+    let previous = [""].into_iter().chain(command.split(' '));
+    Vec::from_iter(command.split(' ').zip(previous).map(keep_what_runs)).join(" ")
+}
+
+fn keep_what_runs((word, previous): (&str, &str)) -> String {
+    let safe = redact_word(word, previous);
+    let Some(at) = start_of_what_runs(word).filter(|_| safe != word) else { return safe };
+    let (value, operator, rest) = (&word[..at], &word[at..=at], &word[at + 1..]);
+    let name = safe.strip_suffix(REDACTED).unwrap_or_default();
+    let is_bare = !value.strip_prefix(name).unwrap_or(value).contains(char::is_alphanumeric);
+    let safe_rest = keep_what_runs((rest, ""));
+    let safe_value = match safe_rest != rest {
+        _ if is_bare => value.to_owned(),
+        // The word may have a secret only after the operator.
+        true => redact_word(value, previous),
+        false => safe,
     };
-    Vec::from_iter(words.iter().zip(redact_words(&words)).map(keep_what_runs)).join(" ")
+    format!("{safe_value}{operator}{safe_rest}")
 }
 
 /// Where a word stops being one value. The character there is ASCII.
@@ -52,6 +57,8 @@ mod tests {
             ("x --password s3cret\nreboot", "x --password <redacted>\nreboot"),
             ("x --token=s3cret$(reboot)", "x --token=<redacted>$(reboot)"),
             ("TOKEN=s3cret&&SECRET=an0ther|sh", "TOKEN=<redacted>&&SECRET=<redacted>|sh"),
+            ("reboot;ghp_0123456789abcdefghij", "reboot;<redacted>"),
+            ("reboot;TOKEN=s3cret x", "reboot;TOKEN=<redacted> x"),
             ("sh -c 'x --token s3cret';reboot", "sh -c 'x --token <redacted>;reboot"),
             ("x --password 's3;c$(r)et' y", "x --password <redacted> y"),
             (r#"x --password "s3;cr&et" y"#, "x --password <redacted> y"),

@@ -201,7 +201,7 @@ pub fn was_redacted(words: &[String]) -> bool {
 }
 
 /// The text up to its first secret.
-pub(crate) fn before_redaction(text: &str) -> &str {
+pub fn before_redaction(text: &str) -> &str {
     text.split(REDACTED).next().unwrap_or(text)
 }
 
@@ -211,19 +211,19 @@ pub(crate) fn is_redacted(word: &str) -> bool {
 
 pub(crate) fn redact_words(words: &[String]) -> Vec<String> {
     let previous = [""].into_iter().chain(words.iter().map(String::as_str));
-    let redact = |(word, previous): (&String, &str)| {
-        let is_announced = announces_secret(previous)
-            && (!word.starts_with('-') || looks_made_up(word))
-            || follows_flag(previous, word);
-        if !(holds_secret(word) || is_announced) {
-            return word.clone();
-        }
-        let name = word.split_once('=').map(|(name, _)| name);
-        match name.filter(|name| !is_announced && !name.contains([' ', '"']) && !holds_secret(name))
-        {
-            Some(name) => format!("{name}={REDACTED}"),
-            None => REDACTED.to_owned(),
-        }
-    };
-    words.iter().zip(previous).map(redact).collect()
+    words.iter().zip(previous).map(|(word, previous)| redact_word(word, previous)).collect()
+}
+
+fn redact_word(word: &str, previous: &str) -> String {
+    let is_announced = announces_secret(previous)
+        && (!word.starts_with('-') || looks_made_up(word))
+        || follows_flag(previous, word);
+    if !(holds_secret(word) || is_announced) {
+        return word.to_owned();
+    }
+    let name = word.split_once('=').map(|(name, _)| name);
+    match name.filter(|name| !is_announced && !name.contains([' ', '"']) && !holds_secret(name)) {
+        Some(name) => format!("{name}={REDACTED}"),
+        None => REDACTED.to_owned(),
+    }
 }
