@@ -203,3 +203,10 @@ fn a_dialog_is_cut_at_its_full_height_or_by_a_mark_at_the_end_of_a_row() {
     assert!(is_cut(&"│ a\n".repeat(rows / 2 - 3)) && is_cut("│ a …\n"));
     assert!(is_cut(&("│ a\n".repeat(rows / 2) + "│ Run?\n")));
 }
+
+#[test]
+fn a_command_that_holds_the_heading_is_shown_from_its_start() {
+    let rule = format!("{PERMISSION}text = ['Run this?', '1. Yes']");
+    let dialog = "Run this?\nrm -r data\n# Run this?\nls";
+    assert_eq!(shown(&rule, &format!("Hello\n{dialog}\n1. Yes")).text(), dialog);
+}

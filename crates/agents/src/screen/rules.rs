@@ -295,9 +295,11 @@ impl Fields {
         let words = rows[start..].iter().take(end.unwrap_or(usize::MAX));
         // `above` is only a guess at where the dialog starts, and what it misses must still be read.
         let edge = all[..=places[start]].iter().rposition(|row| is_top_edge(row));
+        // A command may itself hold the dialog's heading, and must not hide its own start by that.
+        let earliest = rows[top..start.max(top)].iter().position(|row| holds(row, first));
         let top = match self.above {
             _ if self.is_about_plan => 0,
-            0 if self.cut_at_percent.is_none() => places[start],
+            0 if self.cut_at_percent.is_none() => places[earliest.map_or(start, |it| top + it)],
             _ => edge.unwrap_or(0),
         };
         let lacks_top = marked.is_none() || (self.has_top_edge && edge.is_none());
