@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rekindle_agents::request::{Account, Answer, Disk, OnDisk, QuestionAnswer, Request};
+use rekindle_agents::request::{Account, Answer, Disk, OnDisk, QuestionAnswer, Request, Subject};
 use rekindle_agents::{Adapter, Catalog, Meaning, Source};
 use serde_json::{Value, json};
 
@@ -69,6 +69,7 @@ fn a_write_shows_what_it_replaces() {
     assert_eq!(write("/else/b"), "/else/b: new\n--- /else/b\n+++ /else/b\n@@ -0,0 +1 @@\n+two\n");
     assert!(write("picture").starts_with("picture: it is a binary file now"));
     assert!(write("link").starts_with("link: a link to /etc/passwd\n"));
+    assert!(write("link/b").contains("a link to /etc/passwd/b\n"));
     assert!(detail("Write", json!({ "file_path": "a", "content": "" })).ends_with("-two\n-one\n"));
 }
 
@@ -137,6 +138,8 @@ fn a_script_is_offered_more_than_one_word_only_if_it_says_that_it_takes_that() {
     assert_eq!(abilities(json!({})), (false, false, None));
     let all = json!({ "takes": ["reason", "answers"], "always": "git *" });
     assert_eq!(abilities(all), (true, true, Some("git *".into())));
+    let words = account(&bot, &json!({ "text": "x --password s3cret" })).request.unwrap();
+    assert_eq!(words.to_string(), "x --password s3cret");
     let reply = bot.reply(&json!({}), &Answer::Questions(vec![QuestionAnswer::option("Blue")]));
     assert_eq!(reply["choice"], "Blue");
 }
@@ -156,4 +159,32 @@ fn an_input_that_its_agent_has_cut_is_not_taken_for_whole() {
         let payload = json!({ "tool_name": "a", "tool_input": "b", "toolInputTruncated": is_cut });
         assert_eq!(account(&agent("grok"), &payload).is_cut, is_cut);
     }
+}
+
+#[test]
+fn a_short_subject_is_quoted_only_by_whole_words() {
+    let dialog = "│ Use these tools?\n│ $ git sta\n│ tus -s";
+    let is_quoted = |subject| Subject(subject).is_in(dialog, false);
+    assert!(is_quoted("git status -s") && is_quoted("tools"));
+    assert!(!is_quoted("ls") && !is_quoted("git stat") && !is_quoted("> *"));
+}
+
+#[test]
+fn an_edit_that_can_be_read_in_two_ways_is_shown_as_it_was_given() {
+    for decoy in ["diff", "path", "file_text", "old_string"] {
+        let input = json!({ "file_path": "a", "content": "true", decoy: "false" });
+        assert!(matches!(request("Write", input), Request::Tool { .. }), "{decoy}");
+    }
+    let indented = patch("*** Update File: a\n@@\n *** Add File: b\n+new\n");
+    assert!(matches!(request("apply_patch", indented), Request::Tool { .. }));
+    let given =
+        json!({ "file_path": "a", "diff": "@@ -1 +1 @@\n-one\n+1\n@@ -3 +3 @@\n-one\n+3\n" });
+    assert!(detail("Edit", given).contains("+1\n"));
+}
+
+#[test]
+fn a_command_has_a_directory_only_if_that_is_certain() {
+    let two = request("Bash", json!({ "command": "ls", "cwd": "a", "workdir": "b" }));
+    let notes = vec!["cwd: a".to_owned(), "workdir: b".to_owned()];
+    assert_eq!(two, Request::Command { command: "ls".into(), directory: None, notes });
 }

@@ -1,5 +1,7 @@
 //! The changes to files that a call asks for. Lines are counted only where the count is certain.
 
+use rekindle_agents::request::fields::{CONTENT, EVERYWHERE, FILE, NEW, OLD};
+use rekindle_agents::request::{Patch, Section, Verb};
 use rekindle_diff::{FileChange, hunks};
 use rekindle_model::text::printable;
 use rekindle_protocol::methods::{Edit, ToolStatus};
@@ -9,13 +11,6 @@ use crate::format::first_text;
 use crate::message::{LONGEST_TEXT, clipped};
 
 const LONGEST_PATH: usize = 4096;
-
-// The agents' tools for editing differ only in what they call their arguments.
-const PATHS: [&str; 3] = ["file_path", "filePath", "path"];
-const OLD_PIECES: [&str; 5] = ["old_string", "oldString", "oldText", "old_text", "old_str"];
-const NEW_PIECES: [&str; 5] = ["new_string", "newString", "newText", "new_text", "new_str"];
-const CONTENTS: [&str; 2] = ["content", "file_text"];
-const EVERYWHERE: [&str; 3] = ["replace_all", "replaceAll", "allow_multiple"];
 const PATCHES: [&str; 3] = ["patchText", "patch", "input"];
 
 /// What a call's result says of the file that it changed.
@@ -39,7 +34,7 @@ impl Recorded {
 }
 
 pub(crate) fn path_in(input: &Value) -> Option<&str> {
-    first_text(input, &PATHS)
+    first_text(input, &FILE)
 }
 
 pub(crate) fn shown_path(path: &str) -> String {
@@ -47,18 +42,17 @@ pub(crate) fn shown_path(path: &str) -> String {
 }
 
 pub(crate) fn in_input(input: &Value, recorded: Option<&Recorded>) -> Vec<Edit> {
-    match input.as_str().or(first_text(input, &PATCHES)) {
-        Some(patch) if patch.trim_start().starts_with("*** Begin Patch") => in_patch(patch),
-        _ => Vec::from_iter(in_arguments(input, recorded)),
+    match input.as_str().or(first_text(input, &PATCHES)).and_then(Patch::parse) {
+        Some(patch) => patch.sections.iter().map(in_section).collect(),
+        None => Vec::from_iter(in_arguments(input, recorded)),
     }
 }
 
 fn in_arguments(input: &Value, recorded: Option<&Recorded>) -> Option<Edit> {
-    let (path, content) = (path_in(input)?, first_text(input, &CONTENTS));
+    let (path, content) = (path_in(input)?, first_text(input, &CONTENT));
     let changes = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    let piece = |it: &Value| {
-        Some(hunks(first_text(it, &OLD_PIECES).unwrap_or_default(), first_text(it, &NEW_PIECES)?))
-    };
+    let piece =
+        |it: &Value| Some(hunks(first_text(it, &OLD).unwrap_or_default(), first_text(it, &NEW)?));
     let pieces: String = changes.iter().filter_map(piece).collect();
     let is_everywhere = |it: &Value| EVERYWHERE.iter().any(|key| it[key] == true);
     Some(match (content, recorded) {
@@ -73,23 +67,12 @@ fn in_arguments(input: &Value, recorded: Option<&Recorded>) -> Option<Edit> {
     })
 }
 
-/// Reads the form of patch in which a line such as `*** Update File: PATH` starts each file.
-fn in_patch(patch: &str) -> Vec<Edit> {
-    let file = |part: &str| {
-        let (heading, body) = part.split_once('\n').unwrap_or((part, ""));
-        let (verb, path) = heading.split_once(" File: ")?;
-        let lines = body.split_inclusive('\n').filter(|line| !line.starts_with("*** "));
-        let lines: String = lines.collect();
-        let target = body.lines().next().and_then(|line| line.strip_prefix("*** Move to: "));
-        Some(match verb {
-            "*** Add" => written(path, &lines),
-            "*** Delete" => deleted(path, None),
-            _ => updated(path, &lines, target),
-        })
-    };
-    let lines = Vec::from_iter(patch.split_inclusive('\n'));
-    let parts = lines.chunk_by(|_, next| !(next.starts_with("*** ") && next.contains(" File: ")));
-    parts.filter_map(|part| file(&part.concat())).collect()
+fn in_section(section: &Section<'_>) -> Edit {
+    match section.verb {
+        Verb::Add => written(section.path, &section.hunks()),
+        Verb::Delete => deleted(section.path, None),
+        Verb::Update => updated(section.path, &section.hunks(), section.moved_to),
+    }
 }
 
 pub(crate) fn updated(path: &str, hunks: &str, moved_to: Option<&str>) -> Edit {

@@ -35,6 +35,7 @@ export interface Permission extends Asked {
   metadata?: {
     command?: string;
     filepath?: string;
+    diff?: string;
     skillShell?: boolean;
     sandboxEscalation?: boolean;
   };

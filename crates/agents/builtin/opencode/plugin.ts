@@ -198,11 +198,13 @@ function describe(asked: Permission | Question, input?: object): [string, object
   }
   const { permission, patterns, always = [], metadata = {} } = asked;
   const isPatch = permission === "edit" && input && "patchText" in input;
+  // The agent's own diff says all, and the model's fields could only contradict it.
+  const given = metadata.diff ? {} : (input ?? { patterns });
   const covered = always.includes("*") ? `every ${permission}` : always.join(", ");
   const fields = {
     tool_name: permission,
     subject: metadata.command ?? metadata.filepath ?? patterns.join(" "),
-    tool_input: isPatch ? input : { ...(input ?? { patterns }), ...metadata },
+    tool_input: isPatch ? input : { ...given, ...metadata },
     always: covered && `${covered}, until the agent is restarted`,
     takes: ["reason"],
     // Kilo lets only its own dialog allow these.

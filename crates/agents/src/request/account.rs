@@ -91,15 +91,35 @@ pub struct Subject<'a>(pub &'a str);
 impl Subject<'_> {
     /// Only letters and digits count, since a dialog wraps and frames what it quotes.
     pub fn is_in(self, dialog: &str, is_cut: bool) -> bool {
-        let (dialog, words) =
-            (String::from_iter(letters(dialog)), secret::before_redaction(self.0));
-        let own = Vec::from_iter(letters(words));
+        let words = secret::before_redaction(self.0);
+        let (own, all) = (Vec::from_iter(letters(words)), String::from_iter(letters(dialog)));
         let count = own.len().min(if is_cut { QUOTED_IF_CUT } else { QUOTED });
-        let shows = |part: &[char]| dialog.contains(&String::from_iter(part));
+        let shows = |part: &[char]| match String::from_iter(part) {
+            // A few letters are inside many a word, as "ls" is in "tools".
+            short if part.len() < QUOTED_IF_CUT => has_as_whole_words(dialog, &short),
+            long => all.contains(&long),
+        };
         let in_first_line = words.trim_start().lines().next().map_or(0, |it| letters(it).count());
         let parts = [&own[..count.min(in_first_line)], &own[own.len() - count..]];
-        shows(&own[..count]) || (is_cut && parts.iter().any(|it| !it.is_empty() && shows(it)))
+        shows(&own[..count]) || (is_cut && parts.into_iter().any(shows))
     }
+
+    pub fn has_letters(&self) -> bool {
+        letters(secret::before_redaction(self.0)).next().is_some()
+    }
+}
+
+/// Whether some words that follow each other in `text` have just these letters.
+fn has_as_whole_words(text: &str, wanted: &str) -> bool {
+    let words = text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+    let words = Vec::from_iter(words);
+    (0..words.len()).any(|start| {
+        let rests = words[start..].iter().scan(wanted, |rest, word| {
+            *rest = rest.strip_prefix(word)?;
+            Some(*rest)
+        });
+        rests.last() == Some("")
+    })
 }
 
 fn letters(text: &str) -> impl Iterator<Item = char> {

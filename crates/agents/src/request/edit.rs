@@ -6,14 +6,8 @@ use rekindle_diff::{FileChange, hunks};
 use serde_json::Value;
 
 use super::Patch;
+use super::fields::{CONTENT, EVERYWHERE, FILE, NEW, OLD, has_any, only_text};
 use crate::hook::first_text;
-
-// What agents call the fields of an edit.
-const FILE: [&str; 4] = ["file_path", "filePath", "filepath", "path"];
-const CONTENT: [&str; 3] = ["content", "newContent", "file_text"];
-const OLD: [&str; 4] = ["old_string", "oldString", "old_str", "old_text"];
-const NEW: [&str; 4] = ["new_string", "newString", "new_str", "new_text"];
-const EVERYWHERE: [&str; 2] = ["replace_all", "replaceAll"];
 
 const NOT_FOUND: &str =
     "the file does not hold the text to replace, so only the agent's own lines are shown";
@@ -30,7 +24,7 @@ pub enum OnDisk {
 pub trait Disk {
     fn read(&self, path: &Path) -> OnDisk;
 
-    /// Where a write to `path` would land, if a symbolic link leads elsewhere.
+    /// Where `path` leads, if it is a symbolic link.
     fn target(&self, path: &Path) -> Option<PathBuf>;
 }
 
@@ -55,18 +49,20 @@ pub(super) enum Change<'a> {
 }
 
 impl Files<'_> {
-    /// `None` if `input` has no form that is known.
+    /// `None` if `input` has no form that is known, or could be read in more than one way.
     pub(super) fn changes(&self, input: &Value) -> Option<Vec<FileChange>> {
         if let Some(patch) = Patch::of(input) {
             return Some(patch.changes(self));
         }
-        let path = first_text(input, FILE)?;
+        let forms = [&["diff"][..], &CONTENT, &["edits"], &OLD];
+        let has_one_form = forms.iter().filter(|names| has_any(input, names)).count() == 1;
+        let path = only_text(input, &FILE).filter(|_| has_one_form)?;
         // An agent that matches loosely knows best what it would replace.
         if let Some(diff) = first_text(input, ["diff"]) {
-            let lines = diff.find("\n@@").map_or("", |start| &diff[start + 1..]);
-            return Some(vec![self.change(path, Change::Given(lines))]);
+            let lines = diff.split_inclusive('\n').skip_while(|it| !it.starts_with("@@"));
+            return Some(vec![self.change(path, Change::Given(&String::from_iter(lines)))]);
         }
-        if let Some(content) = any_text(input, &CONTENT) {
+        if let Some(content) = only_text(input, &CONTENT) {
             return Some(vec![self.change(path, Change::Write(content))]);
         }
         let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
@@ -96,8 +92,17 @@ impl Files<'_> {
         };
         let mut shown = unless_text(&found, shown);
         shown.notes.extend((found == OnDisk::Nothing).then(|| "new".to_owned()));
-        shown.notes.extend(self.disk.target(&path).map(|it| format!("a link to {}", it.display())));
+        shown.notes.extend(self.target(&path).map(|it| format!("a link to {}", it.display())));
         shown
+    }
+
+    /// Where a write to `path` would land, if it or a directory on the way there is a link. A link
+    /// above the agent's own directory is no news.
+    fn target(&self, path: &Path) -> Option<PathBuf> {
+        path.ancestors().take_while(|it| !self.directory.starts_with(it)).find_map(|link| {
+            let rest = path.strip_prefix(link).ok()?;
+            Some(self.disk.target(link)?.iter().chain(rest).collect())
+        })
     }
 
     /// Whether anything is at `path`.
@@ -128,7 +133,7 @@ struct Replacement<'a> {
 impl<'a> Replacement<'a> {
     fn of(edit: &'a Value) -> Option<Self> {
         let is_everywhere = EVERYWHERE.iter().any(|name| edit[name] == true);
-        Some(Self { old: any_text(edit, &OLD)?, new: any_text(edit, &NEW)?, is_everywhere })
+        Some(Self { old: only_text(edit, &OLD)?, new: only_text(edit, &NEW)?, is_everywhere })
     }
 
     /// With nothing to replace, it makes a file.
@@ -139,11 +144,6 @@ impl<'a> Replacement<'a> {
             old => text.contains(old).then(|| text.replacen(old, self.new, count)),
         }
     }
-}
-
-/// Unlike [`first_text`], it takes an empty one.
-fn any_text<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str> {
-    names.iter().find_map(|name| input[name].as_str())
 }
 
 /// The file that an edit is about, or the first of several.

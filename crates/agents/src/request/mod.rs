@@ -3,6 +3,7 @@
 mod account;
 mod answer;
 mod edit;
+pub mod fields;
 mod patch;
 mod reading;
 mod text;
@@ -15,11 +16,11 @@ pub use self::account::{Account, AccountId, HiddenCall, Means, Subject};
 pub use self::answer::{Answer, Choice, QuestionAnswer, Step};
 pub(crate) use self::edit::first_file;
 pub use self::edit::{Disk, OnDisk};
-pub(crate) use self::patch::Patch;
+pub use self::patch::{Patch, Section, Verb};
 pub use self::text::spelled_out;
 
 /// Nothing in it is cut or redacted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[schemars(rename = "DecisionRequest")]
 pub enum Request {
@@ -50,7 +51,7 @@ pub enum Request {
     },
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Question {
     pub question: String,
     /// A word or two that name it.
@@ -61,7 +62,7 @@ pub struct Question {
     pub takes_text: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct QuestionOption {
     pub label: String,
     pub description: Option<String>,

@@ -7,17 +7,20 @@ use serde_json::Value;
 
 use super::edit::{Change, Files};
 
-pub(crate) struct Patch<'a>(Vec<Section<'a>>);
+pub struct Patch<'a> {
+    pub sections: Vec<Section<'a>>,
+}
 
-struct Section<'a> {
-    verb: Verb,
-    path: &'a str,
-    moved_to: Option<&'a str>,
+/// What a patch does to one file.
+pub struct Section<'a> {
+    pub verb: Verb,
+    pub path: &'a str,
+    pub moved_to: Option<&'a str>,
     lines: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy)]
-enum Verb {
+pub enum Verb {
     Add,
     Delete,
     Update,
@@ -40,13 +43,17 @@ impl<'a> Patch<'a> {
     }
 
     /// `None` if any line is not understood, since it might do what no section shows.
-    fn parse(text: &'a str) -> Option<Self> {
+    pub fn parse(text: &'a str) -> Option<Self> {
         let body = text.trim().strip_prefix("*** Begin Patch")?.strip_suffix("*** End Patch")?;
         let mut sections = Vec::<Section<'_>>::new();
         for line in body.trim_start().lines() {
             let heading =
                 |(start, verb): (&str, Verb)| Some((verb, line.trim().strip_prefix(start)?));
             if let Some((verb, path)) = HEADINGS.into_iter().find_map(heading) {
+                // Agents differ on whether an indented heading is one, or a line of a file.
+                if line.starts_with(char::is_whitespace) {
+                    return None;
+                }
                 sections.push(Section { verb, path, moved_to: None, lines: Vec::new() });
             } else if let Some(path) = line.strip_prefix("*** Move to: ") {
                 sections.last_mut()?.moved_to = Some(path.trim());
@@ -59,22 +66,22 @@ impl<'a> Patch<'a> {
                 return None;
             }
         }
-        (!sections.is_empty()).then_some(Self(sections))
+        (!sections.is_empty()).then_some(Self { sections })
     }
 
     pub(super) fn first_file(&self) -> Option<&'a str> {
-        self.0.first().map(|it| it.path)
+        self.sections.first().map(|it| it.path)
     }
 
     pub(super) fn changes(&self, files: &Files<'_>) -> Vec<FileChange> {
-        self.0.iter().map(|section| section.change(files)).collect()
+        self.sections.iter().map(|section| section.change(files)).collect()
     }
 }
 
 /// What it does to which files. Deletions come first, since the end of a message may be cut.
 impl fmt::Display for Patch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut sections = Vec::from_iter(&self.0);
+        let mut sections = Vec::from_iter(&self.sections);
         sections.sort_by_key(|it| !matches!(it.verb, Verb::Delete));
         let words = sections.iter().map(|it| match (it.verb, it.moved_to) {
             (Verb::Delete, _) => format!("delete {}", it.path),
@@ -87,15 +94,17 @@ impl fmt::Display for Patch<'_> {
 }
 
 impl Section<'_> {
+    /// Its lines as the patch has them, which is with no line numbers.
+    pub fn hunks(&self) -> String {
+        joined(self.lines.iter().copied().filter(|line| *line != END_OF_FILE))
+    }
+
     fn change(&self, files: &Files<'_>) -> FileChange {
         let added = joined(side(&self.lines, '-'));
         let change = match self.verb {
             Verb::Add => Change::Write(&added),
             Verb::Delete => Change::Delete,
-            Verb::Update => Change::Rewrite {
-                apply: &|old| self.apply(old),
-                lines: joined(self.lines.iter().copied()),
-            },
+            Verb::Update => Change::Rewrite { apply: &|old| self.apply(old), lines: self.hunks() },
         };
         let shown = files.change(self.path, change);
         let Some(to) = self.moved_to else { return shown };

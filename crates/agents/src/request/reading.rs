@@ -5,13 +5,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::edit::Files;
+use super::fields::{DIRECTORY, TAKES_SEVERAL, has_any, only_text};
 use super::{Account, Disk, OnDisk, Question, QuestionOption, Request};
 use crate::hook::{List, field, first_text};
 use crate::{Adapter, Meaning};
-
-// What agents call these fields.
-const DIRECTORY: [&str; 4] = ["workdir", "cwd", "dir_path", "directory"];
-const TAKES_SEVERAL: [&str; 4] = ["multiSelect", "multi_select", "multiple", "multi"];
 
 impl Adapter {
     /// What a hook that asks, or that tells of a tool's start, knows. The agent is in `directory`.
@@ -24,7 +21,8 @@ impl Adapter {
     ) -> Account {
         let request = match meaning {
             Meaning::AsksQuestion => self.questions_in(payload),
-            _ => self.call_in(payload, &Files { disk, directory }),
+            _ => (self.call_in(payload, &Files { disk, directory }))
+                .or_else(|| self.scripts_words_in(payload)),
         };
         let is_linked = self.hooks(|it| it.requests_name_calls) == Some(true);
         let subject = self.text_in(payload, |it| &it.text).filter(|_| is_linked).map(str::to_owned);
@@ -41,6 +39,12 @@ impl Adapter {
         let given = self.items_in(payload, |it| &it.questions).iter();
         let questions = given.map(question).collect::<Option<Vec<_>>>()?;
         (!questions.is_empty()).then_some(Request::Questions { questions })
+    }
+
+    /// A user's own script may name no tool. Its text is then all that it asks.
+    fn scripts_words_in(&self, payload: &Value) -> Option<Request> {
+        let text = self.text_in(payload, |it| &it.text).filter(|_| self.has_scripted_hooks())?;
+        Some(Request::Dialog { text: text.to_owned() })
     }
 
     /// A tool is known by its name alone, since any tool may have fields that look like an edit's.
@@ -73,12 +77,17 @@ impl Adapter {
     }
 
     fn command(&self, command: &str, input: &Value, directory: &Path) -> Request {
-        let chosen = first_text(input, DIRECTORY).map(|it| directory.join(it));
-        let is_news = |name: &str, value: &Value| value != command && !DIRECTORY.contains(&name);
+        let directory = match only_text(input, &DIRECTORY) {
+            Some(chosen) => Some(directory.join(chosen)),
+            None => (!has_any(input, &DIRECTORY)).then(|| directory.to_owned()),
+        };
+        let is_news = |name: &str, value: &Value| {
+            value != command && !(directory.is_some() && DIRECTORY.contains(&name))
+        };
         Request::Command {
             command: command.to_owned(),
-            directory: Some(chosen.as_deref().unwrap_or(directory).display().to_string()),
             notes: self.fields(input, is_news),
+            directory: directory.map(|it| it.display().to_string()),
         }
     }
 

@@ -12,7 +12,11 @@ pub(crate) fn whole(agent: &RealAgent) {
     run.start(&agent.usage.editing_flags);
     let files = String::from_iter((1..=90).map(|it| format!("file{it} ")));
     run.is_asked(&format!("%run touch {files}LAST"));
-    assert_holds(detail(&run.decision_with("LAST")), "file1 ");
+    let command = run.decision_with("LAST");
+    assert_holds(detail(&command), "file1 ");
+    if command["request"]["kind"] == "command" {
+        assert_eq!(command["request"]["directory"], json!(run.path("project")));
+    }
     run.run("answer a allow");
     run.run("wait a --until done");
     assert_eq!(run.read("project/LAST").as_deref(), Some(""));
