@@ -5,6 +5,7 @@ use std::fs;
 use rekindle_testkit::{
     Instance, MockModel, Signal, files_below, in_private_network, signal, until,
 };
+use serde_json::{Value, json};
 
 use super::with_agents;
 use crate::{assert_holds, chat, conversation};
@@ -17,7 +18,7 @@ fn started(command: &str) -> (Instance, MockModel) {
 }
 
 /// Returns what the model is sent for the next prompt.
-fn ask_again(instance: &Instance, model: &MockModel) -> serde_json::Value {
+fn ask_again(instance: &Instance, model: &MockModel) -> Value {
     instance.run("prompt a '%say back' --wait");
     model.request_with("%say back")
 }
@@ -217,11 +218,10 @@ fn opencode_keeps_its_mode() {
 fn pi_keeps_its_model() {
     in_private_network(|| {
         let (instance, model) = with_agents();
-        let models = instance.read("pi/models.json").unwrap();
-        instance.write(
-            "pi/models.json",
-            models.replace(r#"{"id":"mock"}"#, r#"{"id":"mock"},{"id":"other"}"#),
-        );
+        let mut config: Value = instance.read("pi/models.json").unwrap().parse().unwrap();
+        let models = config["providers"]["mock"]["models"].as_array_mut().unwrap();
+        models.push(json!({ "id": "other" }));
+        instance.write("pi/models.json", config.to_string());
         chat(&instance, "a", "pi --model mock/mock");
         instance.run("keys a C-p");
         await_carried(&instance, "--model other");

@@ -1,6 +1,7 @@
 //! Nothing that Rekindle adds keeps an agent from starting, and no dialog at its start goes untold.
 
 use rekindle_testkit::{Instance, MockModel, mount, until};
+use serde_json::json;
 
 use super::{CLAUDE, with_agents};
 use crate::{assert_holds, chat, conversation, type_agent};
@@ -54,7 +55,9 @@ real! {
         instance.repository("project");
         instance.run("task new a --prompt '%run touch made' --agent cline -- --auto-approve false");
         instance.run("wait a --until blocked");
-        instance.run("answer a allow");
+        // Its dialog may leave a part of a call out, and only its hooks could tell that part.
+        assert_eq!(instance.show("a")["decisions"][0]["options"], json!(["deny"]));
+        instance.run("keys a y");
         instance.await_text("a", "tool finished");
         instance.run("prompt a '%say after'");
         assert_eq!(model.request_with("%say after").to_string().matches("%run touch").count(), 1);
