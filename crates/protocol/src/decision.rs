@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rekindle_agents::request::spelled_out;
 pub use rekindle_agents::request::{Question, QuestionOption, Request};
-use rekindle_model::answering::Offer;
+use rekindle_model::answering::{Offer, lacks_a_part};
 use rekindle_model::{Decision, DecisionId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,8 @@ pub struct WholeDecision {
     pub takes_reason: bool,
     /// Why the request cannot be allowed or answered from outside the terminal, if it cannot.
     pub obstacle: Option<String>,
+    /// Opaque; an answer that has it is given only if the request still reads as it does here.
+    pub digest: Option<String>,
 }
 
 impl DecisionView {
@@ -64,7 +66,7 @@ impl DecisionView {
 
     pub fn complete(&mut self, offer: Offer) {
         self.options = offer.options().iter().map(|it| spelled_out(it)).collect();
-        let request = offer.request.spelled_out();
+        let (digest, request) = (Some(offer.digest()), offer.request.spelled_out());
         self.whole = Some(WholeDecision {
             detail: request.to_string(),
             request,
@@ -72,6 +74,39 @@ impl DecisionView {
             takes_deny: offer.means.deny,
             takes_reason: offer.takes_reason,
             obstacle: offer.obstacle.map(str::to_owned),
+            digest,
         });
+    }
+
+    /// For a host whose older server tells no more than the prompt.
+    pub fn complete_from_prompt(&mut self) {
+        let (text, is_cut) = (spelled_out(&self.prompt), lacks_a_part(&self.prompt));
+        self.options.retain(|it| !is_cut || it == "deny");
+        self.whole = Some(WholeDecision {
+            detail: text.clone(),
+            request: Request::Dialog { text },
+            always: None,
+            takes_deny: true,
+            takes_reason: false,
+            obstacle: is_cut.then(|| "its host's older server gives only a part of it".to_owned()),
+            digest: None,
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_older_hosts_prompt_can_be_allowed_only_if_it_is_whole() {
+        for (prompt, offered) in [("ls", "allow deny"), ("ls…", "deny"), ("<redacted> a", "deny")]
+        {
+            let options = vec!["allow".to_owned(), "deny".to_owned()];
+            let mut view = DecisionView { prompt: prompt.into(), options, ..Default::default() };
+            view.complete_from_prompt();
+            assert_eq!(view.options.join(" "), offered);
+            assert_eq!(view.whole.unwrap().detail, prompt);
+        }
     }
 }

@@ -141,6 +141,8 @@ pub enum Refusal {
     Stale,
     /// Its dialog is not ready on the screen, but may soon be.
     NotShown,
+    /// Only a key that leads up to the step was pressed, so it must be asked for again.
+    Prepared,
     /// No key gives that answer.
     NoKey,
     #[serde(other)]

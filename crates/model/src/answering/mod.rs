@@ -5,7 +5,7 @@ mod offer;
 mod steps;
 
 pub use self::given::{Given, Unfit, distribute};
-pub use self::offer::{Accounts, Offer, Route};
+pub use self::offer::{Accounts, Offer, Route, lacks_a_part};
 pub use self::steps::{shown_in, steps};
 use crate::{Decision, DecisionId};
 

@@ -1,6 +1,9 @@
 //! The whole request of a decision, and the answers that can really be given to it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use rekindle_agents::request::{Account, Means, Question, QuestionOption, Request};
+use rekindle_agents::secret;
 
 use crate::Decision;
 
@@ -52,7 +55,7 @@ impl Offer {
 
         let call = call_meant(hook.as_ref(), screen.as_ref(), &calls);
         let told = [hook, call, screen].into_iter().flatten().find(|it| it.request.is_some());
-        let is_cut = told.as_ref().is_some_and(|it| it.is_cut);
+        let is_cut = told.as_ref().map_or_else(|| lacks_a_part(&decision.prompt), |it| it.is_cut);
         let mut request = told.and_then(|it| it.request).unwrap_or_else(|| as_recorded(decision));
         if let Request::Questions { questions } = &mut request {
             for question in questions {
@@ -77,6 +80,13 @@ impl Offer {
             takes_reason,
             obstacle,
         }
+    }
+
+    /// Stands for all that a user reads before answering. Two requests may follow each other so
+    /// closely that they are taken for one decision, and then only this tells them apart.
+    pub fn digest(&self) -> String {
+        let read = (&self.request, &self.means.always);
+        format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(read))
     }
 
     /// None, unless the request is made of questions.
@@ -117,6 +127,11 @@ fn call_meant(
     }
     meant.dedup();
     meant.pop().filter(|_| meant.is_empty()).cloned()
+}
+
+/// Whether a decision's one line has been cut or redacted.
+pub fn lacks_a_part(prompt: &str) -> bool {
+    prompt.ends_with('…') || secret::before_redaction(prompt) != prompt
 }
 
 /// The request as far as the journal has it.

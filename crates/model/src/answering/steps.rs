@@ -49,10 +49,12 @@ fn typing(text: &str) -> Vec<Step> {
 pub fn shown_in<'a>(dialog: &Dialog<'_>, open: &'a [Decision]) -> Option<&'a Decision> {
     let is_quoted = |it: &Decision| it.subject().is_some_and(|subject| dialog.quotes(subject));
     let mut fitting = Vec::from_iter(open.iter().filter(|it| {
-        let must_be_quoted = dialog.shows_command() && it.command.is_some();
+        let must_be_quoted =
+            dialog.shows_command() && it.command.is_some() && it.subject().is_some();
         dialog.is_permission() == it.is_permission && (!must_be_quoted || is_quoted(it))
     }));
-    if fitting.len() > 1 {
+    // A dialog may quote one request by chance, and be for another that has nothing to quote.
+    if fitting.len() > 1 && fitting.iter().all(|it| it.subject().is_some()) {
         fitting.retain(|it| is_quoted(it));
     }
     fitting.pop().filter(|_| fitting.is_empty())

@@ -72,7 +72,7 @@ pub(super) struct Reported {
 impl Decision {
     /// What a dialog about it may quote.
     pub fn subject(&self) -> Option<Subject<'_>> {
-        self.command.as_deref().or(self.file.as_deref()).map(Subject)
+        self.command.as_deref().or(self.file.as_deref()).map(Subject).filter(Subject::has_letters)
     }
 
     /// Whether its dialog has been seen on the screen.

@@ -213,3 +213,22 @@ fn each_question_gets_its_words_and_its_steps() {
         [None, None, None]
     );
 }
+
+#[test]
+fn a_line_that_is_all_there_is_can_be_allowed_only_if_it_is_whole() {
+    for (prompt, can_allow) in [("ls", true), ("ls…", false), ("x <redacted> -rf a)", false)] {
+        let decision = json!({ "is_permission": true, "shown": "Run?", "prompt": prompt });
+        let offer = Offer::of(&serde_json::from_value(decision).unwrap(), Accounts::default());
+        assert_eq!((offer.means.allow, offer.means.deny), (can_allow, true), "{prompt}");
+    }
+}
+
+#[test]
+fn a_digest_changes_with_what_is_read_and_with_nothing_else() {
+    let digest = |dialog, whole| {
+        on_screen(dialog, false, Accounts { hook: Some(command(whole)), ..Accounts::default() })
+            .digest()
+    };
+    assert_eq!(digest("Run?", "rm a1"), digest("Run this?", "rm a1"));
+    assert_ne!(digest("Run?", "rm a1"), digest("Run?", "rm a2"));
+}

@@ -74,6 +74,6 @@ impl Keeper {
         for input in keys.into_iter().chain(press.text.map(Typing::Paste)) {
             self.type_input(&input, false)?;
         }
-        if press.only_prepares { Err(Refusal::NotShown) } else { Ok(()) }
+        if press.only_prepares { Err(Refusal::Prepared) } else { Ok(()) }
     }
 }

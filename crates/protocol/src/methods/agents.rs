@@ -27,8 +27,13 @@ method! {
         pub answers: Vec<QuestionAnswer>,
         /// Without it, the only one that is open.
         pub decision: Option<DecisionId>,
+        /// The decision's `digest`, as it was when the request was read.
+        pub digest: Option<String>,
+        /// Who it is from, for a reason that is queued as a prompt.
+        pub sender: Option<String>,
     } -> PaneView,
     access: Control,
+    sender: sender,
     route: |it| Routing::change(&mut it.pane),
 }
 

@@ -30,14 +30,22 @@ pub(crate) struct Answer {
     /// Answer only this one, such as d3, and fail if it is over
     #[arg(long, value_name = "ID")]
     decision: Option<DecisionId>,
+    /// Fail if the request has changed since `show --json` gave this digest
+    #[arg(long)]
+    digest: Option<String>,
 }
 
 impl Answer {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let Self { pane, choice, more, reason, text, decision } = self;
+        let Self { pane, choice, more, reason, text, decision, digest } = self;
         let choices = Vec::from_iter(choice.into_iter().chain(more));
-        let mut params =
-            methods::Answer { pane: session.pane(&pane)?, reason, decision, ..Default::default() };
+        let mut params = methods::Answer {
+            pane: session.pane(&pane)?,
+            reason,
+            decision,
+            digest,
+            ..Default::default()
+        };
         match (&choices[..], &text[..]) {
             ([choice], []) => params.choice.clone_from(choice),
             _ => share_out(session, &mut params, &choices, &text)?,

@@ -90,6 +90,8 @@ struct Choice {
     pane: String,
     /// The id of the decision, as you read it.
     decision: String,
+    /// Its `digest`, so that a request that has changed since is not answered.
+    digest: Option<String>,
     /// allow, always, deny, or one of its options. Leave it out with `answers`.
     #[serde(default)]
     choice: String,
@@ -223,7 +225,7 @@ impl Tools {
     #[tool(annotations(destructive_hint = true))]
     async fn answer(
         &self,
-        Parameters(Choice { pane, decision, choice, reason, answers }): Parameters<Choice>,
+        Parameters(Choice { pane, decision, digest, choice, reason, answers }): Parameters<Choice>,
     ) -> Outcome {
         self.run(move |session| {
             require_leave(session, Leave::Answers, "answer for the user")?;
@@ -233,9 +235,11 @@ impl Tools {
             let params = Answer {
                 pane: other_agent(session, &pane)?,
                 decision: Some(decision),
+                digest,
                 choice,
                 reason,
                 answers,
+                sender: None,
             };
             Ok(brief(session, &session.call(&params)?))
         })

@@ -151,7 +151,10 @@ fn a_request_is_kept_whole_only_while_it_is_open() {
         texts.filter(|it| String::from_utf8_lossy(it).contains(word)).count()
     };
     assert_eq!(holding("hunter22"), 1);
-    instance.run("answer a deny --reason 'ask PELICAN'");
+    let other = instance.call("answer a allow --digest 0").finish();
+    assert_holds(&other.stderr, "nothing was sent, because the request of d1 has changed");
+    let digest = instance.show("a")["decisions"][0]["digest"].take();
+    instance.run(&format!("answer a deny --reason 'ask PELICAN' --digest {digest}"));
     assert_holds(&hook.finish().stdout, "ask PELICAN");
     assert_eq!((holding("hunter22"), holding("PELICAN")), (0, 0));
 }

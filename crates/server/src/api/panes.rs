@@ -39,8 +39,9 @@ async fn with_requests(server: &Shared, view: PaneView) -> Answer<PaneView> {
     let Some(host) = view.host else { return answering::whole_view(server, view.id).await };
     let Some(link) = server.hosts.link(host).filter(|it| it.is_up()) else { return Ok(view) };
     let pane = PaneId::new(view.id.number).to_string();
-    let whole = hosts::ask_patiently(link, ShowPane { pane }).await?;
-    Ok(PaneView { decisions: whole.decisions, ..view })
+    let mut decisions = hosts::ask_patiently(link, ShowPane { pane }).await?.decisions;
+    decisions.iter_mut().filter(|it| it.whole.is_none()).for_each(|it| it.complete_from_prompt());
+    Ok(PaneView { decisions, ..view })
 }
 
 pub(super) async fn new(server: Shared, mut params: NewPane) -> Answer<PaneView> {

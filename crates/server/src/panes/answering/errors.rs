@@ -59,6 +59,11 @@ pub(super) fn stale(pane: PaneId, decision: DecisionId) -> Error {
     Error::new(Code::StaleDecision, format!("decision {decision} of {pane} is not open"), hint)
 }
 
+pub(super) fn changed(pane: PaneId, decision: DecisionId) -> Error {
+    let message = format!("nothing was sent, because the request of {decision} has changed");
+    Error::new(Code::StaleDecision, message, Remedy::Look { pane }.after("read it again"))
+}
+
 pub(super) fn not_acted_on(pane: PaneId, decision: DecisionId) -> Error {
     let message = format!("the answer to {decision} was sent, but the agent has not acted on it");
     Error::new(Code::Failed, message, Remedy::Look { pane }.after("look before you repeat it"))

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 
 use rekindle_model::{DecisionId, PaneId};
-use rekindle_protocol::Method;
 use rekindle_protocol::methods::{QuestionAnswer, ShowPane};
-use rekindle_protocol::view::{DecisionView, Process, Question, Request, WholeDecision};
+use rekindle_protocol::view::{Process, Question, Request, WholeDecision};
+use rekindle_protocol::{Code, Method};
 
 use super::entry::Id;
 use crate::app::{App, World};
 use crate::dialogs::Field;
-
-const CUT_SHORT: &str = "its host's older server gives only the start of it";
 
 #[derive(Default)]
 pub(crate) struct Cards {
@@ -144,21 +142,6 @@ impl Card {
     }
 }
 
-impl Asked {
-    /// An older server has no revisions, and tells no more than the prompt.
-    fn of(DecisionView { prompt, options, revision, whole, .. }: DecisionView) -> Option<Self> {
-        let from_prompt = || WholeDecision {
-            obstacle: prompt.ends_with('…').then(|| CUT_SHORT.to_owned()),
-            request: Request::Dialog { text: prompt.clone() },
-            detail: prompt.clone(),
-            always: None,
-            takes_deny: true,
-            takes_reason: false,
-        };
-        Some(Self { whole: whole.or_else(|| revision.is_empty().then(from_prompt))?, options })
-    }
-}
-
 fn listed(world: &World, pane: PaneId, decision: DecisionId) -> Option<(String, Process)> {
     let pane = world.panes.get(&pane)?;
     Some((pane.decisions.iter().find(|it| it.id == decision)?.revision.clone(), pane.process))
@@ -179,10 +162,12 @@ pub(super) fn fetch(app: &mut App, id: Id) -> bool {
             return;
         };
         match reply.map(|it| it.decisions.into_iter().find(|it| it.id == decision)) {
-            Ok(found) => match found.and_then(Asked::of) {
-                Some(asked) => card.take(asked),
-                None => card.fetch = Fetch::Failed("the server does not have it".to_owned()),
-            },
+            Ok(found) => {
+                match found.and_then(|it| Some(Asked { whole: it.whole?, options: it.options })) {
+                    Some(asked) => card.take(asked),
+                    None => card.fetch = Fetch::Failed("the server does not have it".to_owned()),
+                }
+            }
             Err(error) => card.fetch = Fetch::Failed(error.message),
         }
     });
@@ -197,6 +182,8 @@ pub(super) fn send(app: &mut App, id: Id, params: impl Method) {
         let failure = reply.as_ref().err().map(|it| format!("{}; {}", it.message, app.hint(it)));
         let card = app.cards.of(id);
         (card.is_sending, card.failure) = (false, failure);
+        // The request may have changed with no event to tell of it.
+        card.version.take_if(|_| reply.as_ref().is_err_and(|it| it.code == Code::StaleDecision));
         match reply {
             Ok(_) => (card.words, card.is_answered) = (BTreeMap::new(), true),
             Err(error) if app.cards.shown != Some(id) => app.fail(&error),

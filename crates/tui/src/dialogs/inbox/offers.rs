@@ -108,7 +108,8 @@ fn answers(card: &Card) -> Vec<Offer> {
 pub(super) fn carry_out(app: &mut App, entry: &Entry, step: Step) {
     let (card, pane) = (app.cards.of(entry.id), entry.pane.map(String::from).unwrap_or_default());
     let decision = if let Id::Decision(_, decision) = entry.id { Some(decision) } else { None };
-    let answer = Answer { pane: pane.clone(), decision, ..Answer::default() };
+    let digest = card.asked.as_ref().and_then(|it| it.whole.digest.clone());
+    let answer = Answer { pane: pane.clone(), decision, digest, ..Answer::default() };
     let is_submit = step == Step::Submit;
     match step {
         Step::Choose(choice) => return card::send(app, entry.id, Answer { choice, ..answer }),

@@ -229,15 +229,11 @@ fn only_what_can_be_done_is_offered() {
 }
 
 #[test]
-fn an_older_hosts_prompt_is_all_there_is_and_is_not_allowed_if_cut() {
-    let old = |prompt, options| json!({ "id": "d1", "prompt": prompt, "options": options });
-    Desk::new(&[old("ls", ["allow", "deny"])])
-        .shows("needs permission")
-        .shows("ls\ny allow   n deny");
-    Desk::new(&[old("ls…", ["allow", "deny"])]).shows("n deny").lacks("y allow");
-    let mut desk = Desk::new(&[old("Which?", ["Red", "Blue"])]);
+fn a_dialog_offers_its_options_and_an_answer_names_what_was_read() {
+    let changes = json!({ "options": ["Red", "Blue"], "permission": false, "digest": "abc" });
+    let mut desk = Desk::new(&[decision(json!({ "kind": "dialog", "text": "Which?" }), changes)]);
     desk.shows("Which?\n1 Red\n2 Blue").press("2");
-    assert_eq!(desk.answers(None), json!([{ "pane": "p1", "choice": "Blue" }]));
+    assert_eq!(desk.answers(None), json!([{ "pane": "p1", "choice": "Blue", "digest": "abc" }]));
 }
 
 #[test]
