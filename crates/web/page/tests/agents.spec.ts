@@ -92,7 +92,7 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await page.setViewportSize({ width: 1280, height: 800 });
   writeFileSync(
     path("project/.rekindle.toml"),
-    "setup = 'echo prepared >work; git mv README z; echo third >third'\ncopy = ['absent']",
+    "setup = 'echo prepared >work; git mv README z; echo third >third #\u202e'\ncopy = ['absent']",
   );
   await pair(page);
   await page.getByRole("link", { name: "New agent" }).press("Enter");
@@ -106,7 +106,7 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await expect(page.getByLabel("Base")).toHaveAttribute("placeholder", /main|own branch/);
   await page.getByLabel("Name").fill("login");
   await page.keyboard.press("Enter");
-  await expect(page.getByRole("alert")).toContainText("echo prepared >work");
+  await expect(page.getByRole("alert")).toContainText(/echo prepared >work.* #\\u\{202e\}$/);
   await expectUsable(page, "new");
   await button(page, "Trust and run").press("Enter");
   await expect(page.getByText("Agent: the task is done")).toBeVisible();

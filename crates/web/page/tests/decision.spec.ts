@@ -1,11 +1,13 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { button, CLAUDE, expectUsable, open, pair, path, run, said, test } from "./harness";
+import { button, CLAUDE, expectUsable, json, open, pair, path, run, said, test } from "./harness";
 
 test.use({ viewport: { width: 320, height: 568 } });
 
+const cardOf = (page) => page.getByRole("region", { name: /^(Permission request|Question)$/ });
+
 test("each kind of request is read whole, and takes its every answer", async ({ page }) => {
-  const card = page.getByRole("region", { name: /^(Permission request|Question)$/ });
+  const card = cardOf(page);
   const tool = (name, input) => run("prompt ui", `%tool ${name} ${JSON.stringify(input)}`);
   const expectTold = (words) => expect.poll(() => run("--json chat ui")).toMatch(words);
   writeFileSync(path("project/notes.txt"), "kept\nold\n");
@@ -65,4 +67,64 @@ test("each kind of request is read whole, and takes its every answer", async ({ 
   await button(page, "Answer").click();
   await expectTold(/Lint, Tests.*the HERON one/);
   expect(await said("ui", "user")).toHaveLength(4);
+});
+
+/** Plays the server's part for one pane's requests, since no agent makes these ones on demand. */
+async function stage(page) {
+  const pane = await json("new --name staged");
+  const decision = {
+    prompt: "a line",
+    options: ["allow", "deny"],
+    permission: true,
+    revision: "1",
+  };
+  let socket;
+  const server = {
+    /** What `pane.show` gives. */
+    decisions: [],
+    /** The parameters of each `pane.answer`. */
+    answers: [],
+    losesReplies: false,
+    async asks(...requests) {
+      const whole = { ...decision, takes_deny: true, takes_reason: true };
+      server.decisions = requests.map((it, index) => ({ ...whole, id: `d${index}`, ...it }));
+      const decisions = server.decisions.map(({ id, revision }) => ({ ...decision, id, revision }));
+      Object.assign(pane, { decisions, agent: { kind: "claude", has_chat: true } });
+      server.connects();
+    },
+    /** Each connection begins with this message. */
+    connects: () => socket.send(JSON.stringify({ type: "panes", panes: [pane] })),
+  };
+  await page.routeWebSocket("**/api/events", (opened) => {
+    socket = opened;
+    server.connects();
+  });
+  await page.route("**/pane.show", (route) =>
+    route.fulfill({ json: { result: { ...pane, decisions: server.decisions } } }),
+  );
+  await page.route("**/pane.answer", (route) => {
+    server.answers.push(route.request().postDataJSON());
+    return server.losesReplies ? route.abort() : route.fulfill({ json: { result: null } });
+  });
+  await pair(page);
+  await open(page, "staged");
+  return server;
+}
+
+test("a plan hides none of its words", async ({ page }) => {
+  const asWritten = [
+    "[note]: <> (first definition)",
+    "[note]: <> (second definition)",
+    'See [the docs](https://example.com/target "a title") and [a.rs](src/a.rs).',
+    "```sh and more words\nmake\n```",
+    "| a |\n|-|\n| 1 | a cell too many |",
+  ];
+  const markdown = ["# Steps", "| b |\n|-|\n| 2 |", "A &rarr; B &#x202e;&#27;", ...asWritten];
+  const server = await stage(page);
+  await server.asks({ request: { kind: "plan", markdown: markdown.join("\n\n") } });
+  const card = cardOf(page);
+  await expect(card.getByRole("heading")).toHaveText(["Follow this plan?", "Steps"]);
+  await expect(card.getByRole("cell")).toHaveText(["2"]);
+  await expect(card).toContainText("A → B \\u{202e}\\u{1b}");
+  for (const line of asWritten.join("\n").split("\n")) await expect(card).toContainText(line);
 });

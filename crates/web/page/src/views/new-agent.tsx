@@ -16,6 +16,7 @@ import { panes } from "../state/world";
 import { useAction, useFetched } from "./hooks";
 import { Complaint, Screen, verbatim } from "./parts";
 import { DirectoryField } from "./projects";
+import { spelledOut } from "./spelling";
 
 /** What a task's set-up needs a word about. It stays while the user watches the set-up elsewhere. */
 const setup = signal<{ untrusted?: string; failure?: Failure } | null>(null);
@@ -128,7 +129,7 @@ export function NewAgent(): JSX.Element {
           {untrusted && (
             <section class="card" role="alert">
               <p>This repository sets each task up with:</p>
-              <pre class="wraps">{untrusted}</pre>
+              <pre class="wraps">{spelledOut(untrusted)}</pre>
             </section>
           )}
           <div class="buttons">

@@ -5,19 +5,28 @@ import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Diff } from "../diff";
 import { breakable, splitPath } from "../path";
+import { spelledOut } from "../spelling";
+import { CompleteTokenizer } from "./complete";
 
 /** A colon that only a line's number follows, as in `main.rs:12`, ends no scheme. */
 const SCHEME = /^[a-z][a-z\d+.-]*:(?![\d:-]+$)/i;
 
-export function Markdown({ text }: { text: string }): JSX.Element {
+interface Props {
+  text: string;
+  /** Nothing of the text is left out, not even a link's target. */
+  isComplete?: boolean;
+}
+
+export function Markdown({ text, isComplete = false }: Props): JSX.Element {
   const elements = useMemo(() => {
     try {
-      return all(Lexer.lex(text, { gfm: true, breaks: true }));
+      const tokenizer = isComplete ? new CompleteTokenizer() : null;
+      return all(Lexer.lex(text, { gfm: true, breaks: true, tokenizer }));
     } catch {
       // It is nested too deeply.
       return <p class="verbatim">{text}</p>;
     }
-  }, [text]);
+  }, [text, isComplete]);
   return <div class="markdown">{elements}</div>;
 }
 
@@ -62,7 +71,7 @@ function one(token: MarkedToken): ComponentChildren {
     case "link":
       return link(token);
     case "text":
-      return token.tokens ? all(token.tokens) : breakable(decodeHTMLStrict(token.raw));
+      return token.tokens ? all(token.tokens) : breakable(decoded(token.raw));
     case "escape":
       return token.text;
     case "br":
@@ -76,6 +85,10 @@ function one(token: MarkedToken): ComponentChildren {
       // HTML and images.
       return <span class="verbatim">{token.raw}</span>;
   }
+}
+
+function decoded(text: string): string {
+  return text.replace(/&#?\w+;/g, (entity) => spelledOut(decodeHTMLStrict(entity)));
 }
 
 function link({ href, raw, text, tokens }: Tokens.Link): ComponentChildren {

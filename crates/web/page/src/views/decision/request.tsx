@@ -32,7 +32,7 @@ export function Request({ request }: { request: Shown }): JSX.Element {
         </>
       );
     case "plan":
-      return <Markdown text={request.markdown} />;
+      return <Markdown text={request.markdown} isComplete />;
     case "dialog":
       return <p class="verbatim">{request.text}</p>;
   }
