@@ -128,3 +128,24 @@ test("a plan hides none of its words", async ({ page }) => {
   await expect(card).toContainText("A → B \\u{202e}\\u{1b}");
   for (const line of asWritten.join("\n").split("\n")) await expect(card).toContainText(line);
 });
+
+test("a reason whose reply was lost is not offered as a prompt", async ({ page }) => {
+  const server = await stage(page);
+  await server.asks({ request: { kind: "dialog", text: "Go on?" } });
+  server.losesReplies = true;
+  await button(page, "Deny and say why").click();
+  await page.getByRole("textbox", { name: "Reason" }).fill("not now");
+  await button(page, "Deny").click();
+  await expect(cardOf(page).getByRole("alert")).toContainText("cannot be reached");
+  server.connects();
+  await expect(cardOf(page).getByRole("alert")).toBeHidden();
+
+  // This one gets no reply at all.
+  await page.route("**/pane.answer", () => undefined);
+  await button(page, "Deny").click();
+  await expect(button(page, "Deny")).toBeDisabled();
+  await server.asks();
+  const over = page.getByRole("region", { name: "A request that is over" });
+  await expect(over).toContainText(/reply to your answer was lost.*not now/);
+  await expect(over.getByRole("button")).toHaveText(["Close"]);
+});

@@ -59,11 +59,20 @@ const LOST: Problem = {
   hint: "try again when it is back",
 };
 
+let unanswered = new AbortController();
+
+/** For a new connection. A request from before it may never be answered, so it counts as lost. */
+export function abandonRequests(): void {
+  unanswered.abort();
+  unanswered = new AbortController();
+}
+
+/** With no `signal` of its own, it lasts until the next connection. */
 export async function request<T>(
   verb: string,
   path: string,
   body?: unknown,
-  signal?: AbortSignal,
+  signal = unanswered.signal,
 ): Promise<T> {
   const sent = token.peek();
   try {

@@ -3,6 +3,7 @@
 import { signal } from "@preact/signals";
 import { call, Failure } from "../net/api";
 import type { Params, QuestionAnswer } from "../protocol";
+import { connection, unlessOver } from "./world";
 
 export interface Attempt {
   /** By the question's index. */
@@ -12,6 +13,10 @@ export interface Attempt {
   isExplaining?: boolean;
   isSending?: boolean;
   failure?: Failure;
+  /** The connection that it was last sent on. */
+  sentOn?: number;
+  /** A reply was lost, so the agent may have this answer. */
+  mayHaveArrived?: boolean;
 }
 
 /** By the pane, and then by the decision. */
@@ -35,6 +40,10 @@ export function forget(pane: string, decision: string): void {
   attempts.value = { ...attempts.value, [pane]: Object.fromEntries(others) };
 }
 
+export function failureOf({ failure, sentOn = 0 }: Attempt): Failure | undefined {
+  return unlessOver(failure, sentOn);
+}
+
 export function wordsOf({ answers, reason }: Attempt): string {
   return [...Object.values(answers).map((it) => it.text), reason].filter(Boolean).join("\n");
 }
@@ -52,10 +61,15 @@ export interface Answering {
 
 /** It is never tried again unasked. */
 export function send(pane: string, decision: string, reply: Reply): void {
-  if (attemptAt(pane, decision).isSending) return;
-  amend(pane, decision, { isSending: true, failure: undefined });
+  const { isSending, mayHaveArrived = false } = attemptAt(pane, decision);
+  if (isSending) return;
+  amend(pane, decision, { isSending: true, failure: undefined, sentOn: connection.peek() });
   call("pane.answer", { pane, decision, ...reply }).then(
     () => forget(pane, decision),
-    (thrown: unknown) => amend(pane, decision, { isSending: false, failure: Failure.of(thrown) }),
+    (thrown: unknown) => {
+      const failure = Failure.of(thrown);
+      const outcome = { failure, mayHaveArrived: mayHaveArrived || failure.isLost };
+      amend(pane, decision, { isSending: false, ...outcome });
+    },
   );
 }

@@ -55,14 +55,13 @@ export async function upload(
   pane: string,
   { id, name, size }: Attached,
   isWanted: () => boolean,
-  signal: AbortSignal,
 ): Promise<void> {
   const bytes = await bytesOf(id);
   if (!bytes) return;
   // The first part is empty, and only asks how far an earlier try has got.
   for (let offset = 0, length = 0; isWanted(); length = PART) {
     const data = base64(new Uint8Array(bytes.slice(offset, offset + length)));
-    offset = (await call("pane.upload", { pane, id, name, size, offset, data }, signal)).received;
+    offset = (await call("pane.upload", { pane, id, name, size, offset, data })).received;
     received.value = { ...received.value, [id]: offset };
     if (offset >= size) return;
   }

@@ -2,7 +2,7 @@
 // one pane for a key, so the request can be sent again until there is an answer.
 import { Failure } from "../net/api";
 import { Kept } from "./kept";
-import { connection } from "./world";
+import { connection, unlessOver } from "./world";
 
 const NONE = { intent: "", key: "" };
 
@@ -39,14 +39,13 @@ export class Once {
   }
 }
 
-/** A request on an earlier connection may never be answered. The first answer counts. */
-function onEachConnection<T>(request: () => Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const stop = connection.subscribe(
-      () =>
-        void request()
-          .then(resolve, reject)
-          .finally(() => stop()),
-    );
-  });
+/** A request that a new connection has cut short is sent again on that one. */
+async function onEachConnection<T>(request: () => Promise<T>): Promise<T> {
+  const sentOn = connection.peek();
+  try {
+    return await request();
+  } catch (thrown) {
+    if (unlessOver(Failure.of(thrown), sentOn)) throw thrown;
+    return onEachConnection(request);
+  }
 }

@@ -32,7 +32,6 @@ const PREFIX = "prompt.";
 export const outbox = signal(read());
 /** The lanes in which a request is under way. */
 const busy = new Set<string>();
-let connection = new AbortController();
 
 addEventListener("storage", () => (outbox.value = read()));
 dropUnnamed();
@@ -64,10 +63,8 @@ export function takeFromQueue(pane: string, { key, text, attachments }: Queued, 
   begin({ pane, key, text, files: attachments, isExcerpt: true, fate });
 }
 
-/** For a new connection. A request on the old one may never be answered. */
+/** For a new connection. */
 export function sendAgain(): void {
-  connection.abort();
-  connection = new AbortController();
   outbox.value = read();
   for (const letter of outbox.peek()) void work(laneOf(letter));
 }
@@ -104,17 +101,17 @@ async function work(lane: string): Promise<void> {
 
 async function send(letter: Letter): Promise<void> {
   const { pane, key, text, replace, files = [] } = letter;
-  for (const file of files) await upload(pane, file, () => isCurrent(letter), connection.signal);
+  for (const file of files) await upload(pane, file, () => isCurrent(letter));
   if (!isCurrent(letter)) return;
   save({ ...letter, isUntried: false });
   const attachments = files.map((it) => it.id);
-  await call("pane.queue", { pane, key, text, replace, attachments }, connection.signal);
+  await call("pane.queue", { pane, key, text, replace, attachments });
   if (isCurrent(letter)) discard(letter);
 }
 
 async function fetchBack(letter: Letter): Promise<void> {
   const { pane, key, fate } = letter;
-  const { text, attachments } = await call("pane.unqueue", { pane, key }, connection.signal).catch(
+  const { text, attachments } = await call("pane.unqueue", { pane, key }).catch(
     (thrown: unknown) => {
       const isGone = ["unknown_prompt", "unknown_pane"].includes(Failure.of(thrown).code);
       if (isGone && !letter.isExcerpt) return { text: letter.text, attachments: letter.files };

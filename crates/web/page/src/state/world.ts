@@ -1,6 +1,6 @@
 // The server's state. Each connection begins with all of it, so nothing can be missed.
 import { batch, computed, signal } from "@preact/signals";
-import { call, request } from "../net/api";
+import { abandonRequests, call, type Failure, request } from "../net/api";
 import { Socket } from "../net/socket";
 import type { Event, Notification, PaneView, Session, TaskView } from "../protocol";
 import { hasArrived } from "./attention";
@@ -19,7 +19,7 @@ export const unreadAsOf = signal(0);
 export const latestNews = signal<Notification | null>(null);
 
 export const isDown = signal(false);
-/** It grows with each connection. What waited on the last one may wait for ever. */
+/** It grows with each connection. */
 export const connection = signal(0);
 
 /** The first connection may take this long before the page says that it has none. */
@@ -47,6 +47,11 @@ export function follow(): () => void {
   };
 }
 
+/** An outage's error ends with the outage. `sentOn` is the connection that the request began on. */
+export function unlessOver(failure: Failure | undefined, sentOn: number): Failure | undefined {
+  return failure?.isLost && sentOn !== connection.value ? undefined : failure;
+}
+
 export async function refreshSession(): Promise<void> {
   const turn = ++sessionRequests;
   const fresh = await request<Session>("GET", "session").catch(ignore);
@@ -55,6 +60,7 @@ export async function refreshSession(): Promise<void> {
 
 function connected(all: PaneView[]): void {
   hasArrived();
+  abandonRequests();
   batch(() => {
     panes.value = all.toSorted(byUrgency);
     isDown.value = false;

@@ -1,28 +1,27 @@
 import { useEffect, useState } from "preact/hooks";
 import { Failure } from "../net/api";
-import { connection } from "../state/world";
+import { connection, unlessOver } from "../state/world";
 
 export interface Action {
   isBusy: boolean;
-  failure: Failure | null;
+  failure: Failure | undefined;
   run: (work: () => Promise<unknown>) => void;
 }
 
 /** For what a button does. It is never tried again unasked, and an outage's error ends with the outage. */
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false, failure: null });
-  useEffect(() => {
-    setState((old) => (old.failure?.isLost ? { ...old, failure: null } : old));
-  }, [connection.value]);
+  const [isBusy, setIsBusy] = useState(false);
+  const [failed, setFailed] = useState<{ failure: Failure; sentOn: number }>();
   const run = (work: () => Promise<unknown>) => {
-    if (state.isBusy) return;
-    setState({ isBusy: true, failure: null });
-    work().then(
-      () => setState({ isBusy: false, failure: null }),
-      (thrown: unknown) => setState({ isBusy: false, failure: Failure.of(thrown) }),
-    );
+    if (isBusy) return;
+    const sentOn = connection.peek();
+    setIsBusy(true);
+    setFailed(undefined);
+    void work()
+      .catch((thrown: unknown) => setFailed({ failure: Failure.of(thrown), sentOn }))
+      .finally(() => setIsBusy(false));
   };
-  return { ...state, run };
+  return { isBusy, failure: failed && unlessOver(failed.failure, failed.sentOn), run };
 }
 
 export interface Fetched<T> {

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { DecisionRequest, DecisionView, PaneView } from "../../protocol";
-import { amend, type Answering, attemptAt, send } from "../../state/answers";
+import { amend, type Answering, attemptAt, failureOf, send } from "../../state/answers";
 import { link } from "../../state/route";
 import { canAct } from "../../state/world";
 import "../../styles/decision.css";
@@ -34,6 +34,7 @@ export function Card({ pane, listed, children }: CardProps): JSX.Element {
   const { whole, isLatest, failure, retry } = useWhole(pane, listed);
   const [isFull, setIsFull] = useState(false);
   const attempt = attemptAt(pane.id, listed.id);
+  const refusal = failureOf(attempt);
   const answering: Answering = {
     attempt,
     isReady: useHasSettled(isLatest ? [listed.revision, attempt.isExplaining].join() : null),
@@ -73,14 +74,14 @@ export function Card({ pane, listed, children }: CardProps): JSX.Element {
         {whole && <Coverage whole={whole} />}
       </Reader>
       {!isLatest && !failure && <small role="status">Fetching all of it…</small>}
-      <Complaint about={failure ?? attempt.failure} />
+      <Complaint about={failure ?? refusal} />
       {failure && <button onClick={retry}>Try again</button>}
       {whole?.obstacle ? (
         <p class="obstacle">
           {capital(whole.obstacle).replace(/\.?$/, ".")} {terminal}
         </p>
       ) : (
-        (failure ?? (attempt.failure && !attempt.failure.remedy)) && terminal
+        (failure ?? (refusal && !refusal.remedy)) && terminal
       )}
       {whole && isLatest && canAct.value && <Buttons whole={whole} answering={answering} />}
     </section>

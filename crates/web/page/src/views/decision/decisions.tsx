@@ -54,12 +54,21 @@ function Lapsed({ pane, decision, attempt }: LapsedProps): JSX.Element {
   };
   return (
     <section class="card" aria-label="A request that is over">
-      <p>That request is over{attempt.failure ? "." : ", and what you wrote was not sent."}</p>
-      <Complaint about={attempt.failure} />
+      {attempt.mayHaveArrived ? (
+        <p>
+          That request is over. The reply to your answer was lost, so see the chat for whether it
+          arrived.
+        </p>
+      ) : (
+        <>
+          <p>That request is over{attempt.failure ? "." : ", and what you wrote was not sent."}</p>
+          <Complaint about={attempt.failure} />
+        </>
+      )}
       {words && <p class="verbatim">{words}</p>}
       <div class="buttons">
         <button onClick={() => forget(pane, decision)}>Close</button>
-        {words && <button onClick={keep}>Use as a prompt</button>}
+        {words && !attempt.mayHaveArrived && <button onClick={keep}>Use as a prompt</button>}
       </div>
     </section>
   );
