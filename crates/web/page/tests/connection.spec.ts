@@ -53,6 +53,42 @@ test(
   },
 );
 
+test("a phone that wakes says soon that it is not connected, and its buttons recover", async ({
+  page,
+}) => {
+  const setHidden = (value: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
+    }, value);
+  await page.clock.install();
+  await pair(page);
+  await page.getByRole("link", { name: "Settings" }).click();
+  await page.getByLabel("Name").fill("Pixel");
+  await page.route(
+    "**/api/session",
+    (route) => route.request().method() === "PATCH" || route.continue(),
+  );
+  await button(page, "Rename").click();
+
+  const { pid } = await json("server status");
+  await setHidden(true);
+  await page.clock.pauseAt(Date.now() + 60_000);
+  process.kill(pid, "SIGSTOP");
+  try {
+    await setHidden(false);
+    await page.clock.runFor(2000);
+    await expect(reconnecting(page)).toBeVisible();
+  } finally {
+    process.kill(pid, "SIGCONT");
+  }
+  await page.clock.resume();
+  await expect(reconnecting(page)).toBeHidden();
+  await page.unrouteAll();
+  await button(page, "Rename").click();
+  await expect.poll(() => json("web devices")).toMatchObject([{ name: "Pixel" }]);
+});
+
 test("when a pairing ends, the page says why, and no prompt is lost or runs", async ({ page }) => {
   await run(`new --name ui -- ${CLAUDE}`);
   await run("prompt ui '%run touch it'");

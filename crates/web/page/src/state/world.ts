@@ -22,7 +22,7 @@ export const isDown = signal(false);
 /** It grows with each connection. */
 export const connection = signal(0);
 
-/** The first connection may take this long before the page says that it has none. */
+/** When the page comes into sight, connecting may take this long before the page says so. */
 const GRACE_MS = 1500;
 
 let inboxRequests = 0;
@@ -30,7 +30,13 @@ let sessionRequests = 0;
 
 /** Returns what stops it. */
 export function follow(): () => void {
-  const slow = setTimeout(() => (isDown.value = true), GRACE_MS);
+  let slow: ReturnType<typeof setTimeout> | undefined;
+  const awaitConnection = () => {
+    clearTimeout(slow);
+    if (!document.hidden) slow = setTimeout(() => (isDown.value = true), GRACE_MS);
+  };
+  awaitConnection();
+  addEventListener("visibilitychange", awaitConnection);
   const socket = new Socket("events", {
     onMessage(message) {
       clearTimeout(slow);
@@ -42,6 +48,7 @@ export function follow(): () => void {
   });
   return () => {
     clearTimeout(slow);
+    removeEventListener("visibilitychange", awaitConnection);
     socket.close();
     panes.value = session.value = latestNews.value = null;
   };
