@@ -32,7 +32,7 @@ pub struct Farewell {
     pub unpaired_itself: bool,
     /// Seconds since 1970.
     pub time: i64,
-    /// What it had queued. Only the first reply has them.
+    /// What it had queued. They are kept until `DELETE /api/farewell`, or for a week.
     pub prompts: Vec<LeftPrompt>,
 }
 

@@ -72,6 +72,7 @@ impl Web {
 
     /// Turns the endpoint on as the server starts, if it was on before.
     pub async fn come_back(&self) {
+        tokio::spawn(self.shared.clone().expire_prompts());
         let mut endpoint = self.endpoint.lock().await;
         *endpoint = self.as_stored();
         if let Endpoint::Failed(error) = &*endpoint {

@@ -19,6 +19,8 @@ use crate::store::Stored;
 use crate::{Shared, now, sender};
 
 const MOST_FORMER: usize = 8;
+/// Seconds for which prompts wait for their device. Their files are kept no longer.
+const PROMPTS_KEPT: i64 = 7 * 24 * 3600;
 /// For a host that has hung.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -40,6 +42,18 @@ impl Stored {
     fn farewell(&mut self, token_hash: &str) -> Option<&mut Farewell> {
         self.former.iter_mut().find(|it| it.token_hash == token_hash).map(|it| &mut it.farewell)
     }
+
+    /// Drops the prompts whose time is over, and tells how long the next ones have left.
+    fn expire_prompts(&mut self, now: i64) -> Option<Duration> {
+        let waiting = self.former.iter_mut().filter_map(|Former { farewell, .. }| {
+            let left = farewell.time + PROMPTS_KEPT - now;
+            if left <= 0 {
+                farewell.prompts.clear();
+            }
+            (!farewell.prompts.is_empty()).then_some(left.unsigned_abs())
+        });
+        waiting.min().map(Duration::from_secs)
+    }
 }
 
 impl Shared {
@@ -58,18 +72,27 @@ impl Shared {
             _ = self.store.edit(|it| {
                 it.farewell(&device.token_hash).map(|it| it.prompts.clone_from(&prompts))
             });
+            tokio::spawn(self.clone().expire_prompts());
             Ok(Revocation { device: device.view(), prompts })
         });
         revoking.await.map_err(|cause| Error::failed("revoke the device", cause))?
     }
 
-    /// The prompts are handed over once, and are then no longer stored.
     pub(crate) async fn farewell(&self, token: &str) -> Result<Option<Farewell>, Error> {
         let _none_under_way = self.revoking.write().await;
-        self.store.edit(|stored| {
-            let farewell = stored.farewell(&hash(token))?;
-            Some(Farewell { prompts: std::mem::take(&mut farewell.prompts), ..farewell.clone() })
-        })
+        Ok(self.store.read()?.farewell(&hash(token)).cloned())
+    }
+
+    /// For a device that has stored them. Returns `None` if the token has no farewell.
+    pub(crate) fn forget_prompts(&self, token: &str) -> Result<Option<()>, Error> {
+        self.store.edit(|stored| stored.farewell(&hash(token)).map(|it| it.prompts.clear()))
+    }
+
+    /// Runs for as long as a farewell has prompts.
+    pub(crate) async fn expire_prompts(self: Arc<Self>) {
+        while let Ok(Some(left)) = self.store.edit(|it| it.expire_prompts(now())) {
+            tokio::time::sleep(left).await;
+        }
     }
 
     async fn take_back_all(&self, device: &Device) -> Result<Vec<LeftPrompt>, Error> {
@@ -89,17 +112,37 @@ impl Shared {
     }
 
     async fn take_back(&self, pane: PaneId, queued: &Queued) -> LeftPrompt {
-        let params = UnqueuePrompt { pane: pane.to_string(), key: queued.key.clone() };
+        let key = queued.key.clone();
+        let params = UnqueuePrompt { pane: pane.to_string(), key: key.clone() };
         let taking = tokio::time::timeout(PATIENCE, async { self.upstream()?.call(params).await });
         let silent = |_| Err(Error::new(Code::Timeout, "its pane did not answer", "look at it"));
         match taking.await.unwrap_or_else(silent) {
             Ok(TakenBack { text, attachments }) => {
-                LeftPrompt { pane, text, attachments, problem: None }
+                LeftPrompt { pane, key, text, attachments, problem: None }
             }
             Err(error) => {
                 let Queued { text, attachments, .. } = queued.clone();
-                LeftPrompt { pane, text, attachments, problem: Some(error.message) }
+                LeftPrompt { pane, key, text, attachments, problem: Some(error.message) }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prompts_that_no_device_fetches_go_after_a_week() {
+        let prompts = r#"[{"pane":"p1","key":"k","text":"words"}]"#;
+        let prompts = serde_json::from_str(prompts).unwrap();
+        let mut stored = Stored::default();
+        let token_hash = hash(&stored.pair("phone", false, [1; 32], 0));
+        stored
+            .remove_device("phone", Farewell { unpaired_itself: false, time: 0, prompts })
+            .unwrap();
+        assert_eq!(stored.expire_prompts(PROMPTS_KEPT - 9), Some(Duration::from_secs(9)));
+        assert_eq!(stored.expire_prompts(PROMPTS_KEPT), None);
+        assert_eq!(stored.farewell(&token_hash).unwrap().prompts, []);
     }
 }

@@ -98,6 +98,9 @@ pub struct Revocation {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LeftPrompt {
     pub pane: PaneId,
+    /// The key that it was queued with.
+    #[serde(default)]
+    pub key: String,
     /// Only its start, if it has a `problem`.
     pub text: String,
     #[serde(default)]

@@ -149,7 +149,7 @@ fn qr_code(link: &str) -> String {
 }
 
 fn left_prompts(revocation: &Revocation) -> String {
-    let describe = |LeftPrompt { pane, text, attachments, problem }: &LeftPrompt| {
+    let describe = |LeftPrompt { pane, text, attachments, problem, .. }: &LeftPrompt| {
         let heading = match problem.as_deref().map(printable) {
             None => format!("Took back its prompt for {pane}"),
             Some(problem) => format!("Could not take back its prompt for {pane} ({problem})"),

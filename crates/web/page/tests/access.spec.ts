@@ -67,6 +67,7 @@ test("only the page and pairing are open, and only to our own names", async ({ p
     "DELETE /api/session",
     "PATCH /api/session",
     "POST /api/farewell",
+    "DELETE /api/farewell",
     "POST /api/push/test",
     "POST /api/stream/1",
     "PUT /api/push",

@@ -8,6 +8,7 @@ import {
   expectUsable,
   json,
   killServer,
+  loseReplies,
   open,
   pair,
   path,
@@ -94,6 +95,8 @@ test("when a pairing ends, the page says why, and no prompt is lost or runs", as
   await run("prompt ui '%run touch it'");
   await run("wait ui --until blocked");
   const unsent = page.getByRole("region", { name: "Not sent" });
+  const inDoubt = page.getByRole("region", { name: "May have been sent" });
+  const stored = () => readFileSync(path("rekindle/state/web/state.json"), "utf8");
   const long = `%say ${"long ".repeat(80)}end`;
   await pair(page);
   await open(page, "ui");
@@ -103,22 +106,34 @@ test("when a pairing ends, the page says why, and no prompt is lost or runs", as
     await page.locator("input[multiple]").setInputFiles(file);
     await expect(page.locator(".dock").getByRole("listitem")).toContainText(name);
   };
+  // The server has the first, though the page never hears so. The second waits behind it.
+  await loseReplies(page, "pane.queue");
   await attach("queued.txt");
   await send(page, long);
   await expect.poll(async () => (await json("show ui")).queue).toHaveLength(1);
-  await page.route("**/pane.queue", (route) => route.abort());
+  await page.route("**/farewell", (route) => route.abort());
   await attach("unsent.txt");
   await send(page, "%say on its way");
   const printed = await run(`web revoke ${(await json("web devices"))[0].id}`);
   expect(printed).toMatch(new RegExp(`${long}\n.*/queued.txt`));
+  await expect(inDoubt).toContainText(long);
+  await expect(unsent).not.toContainText("long");
+
+  // The server tells the prompts until it hears that the page has them, and the page takes them once.
+  await page.route("**/farewell", (route) =>
+    route.request().method() === "DELETE" ? route.abort() : route.continue(),
+  );
+  await page.reload();
   await expect(page.getByText("It was revoked on your machine")).toBeVisible();
+  expect(stored()).toContain("long");
   await page.unrouteAll();
   await page.reload();
   await expect(page.getByText("It was revoked on your machine")).toBeVisible();
-  await expect(unsent).toContainText(`${long}\n%say on its way`);
+  await expect(inDoubt).toBeHidden();
+  await expect(unsent).toContainText(`: ${long}\n%say on its way`);
   await expect(unsent.getByRole("listitem")).toHaveText([/queued.txt/, /unsent.txt/]);
   await expectUsable(page, "revoked");
-  expect(readFileSync(path("rekindle/state/web/state.json"), "utf8")).not.toContain("long");
+  expect(stored()).not.toContain("long");
 
   await pair(page);
   await open(page, "ui");

@@ -45,6 +45,11 @@ pub(super) async fn farewell(State(site): State<Arc<Site>>, headers: HeaderMap) 
     reply(site.shared.farewell(token).await?.ok_or_else(unpaired)?)
 }
 
+pub(super) async fn forget_prompts(State(site): State<Arc<Site>>, headers: HeaderMap) -> Reply<()> {
+    let token = token(&headers).ok_or_else(unpaired)?;
+    reply(site.shared.forget_prompts(token)?.ok_or_else(unpaired)?)
+}
+
 pub(super) async fn session(visitor: Visitor) -> Reply<Session> {
     let (store, device) = (visitor.store(), &visitor.device);
     if now() - device.last_seen > MINUTE {

@@ -51,7 +51,7 @@ pub(crate) fn router(site: Arc<Site>) -> Router {
     let small = DefaultBodyLimit::max(LONGEST_SMALL);
     Router::new()
         .route("/api/pair", post(device::pair).layer(small))
-        .route("/api/farewell", post(device::farewell))
+        .route("/api/farewell", post(device::farewell).delete(device::forget_prompts))
         .route(
             "/api/session",
             get(device::session).patch(device::rename).delete(device::unpair).layer(small),

@@ -29,6 +29,12 @@ export type Fate = "edit" | "send" | "replace" | "discard";
 /** Each has an entry of its own, so that two tabs lose none of each other's. */
 const PREFIX = "prompt.";
 
+const IN_DOUBT: Problem = {
+  code: "unauthorized",
+  message: "the pairing ended while this was on its way, so the agent may have it",
+  hint: "take it back to find out",
+};
+
 export const outbox = signal(read());
 /** The lanes in which a request is under way. */
 const busy = new Set<string>();
@@ -40,16 +46,22 @@ export function post(pane: string, text: string, replace = false, files: Attache
   begin({ key: newKey(), pane, text, files, replace, isUntried: true });
 }
 
-export function discard({ key }: Letter): void {
+export function discard({ key }: Pick<Letter, "key">): void {
   localStorage.removeItem(PREFIX + key);
   outbox.value = read();
   dropUnnamed();
 }
 
 /** Moves it to its pane's draft, with its files, and asks the server nothing. */
-export function giveBack(letter: Letter): void {
+function giveBack(letter: Letter): void {
   backToDraft(letter.pane, letter.text, letter.files);
   discard(letter);
+}
+
+/** For when the pairing has ended. It is not sent after the next one, unless its user says so. */
+export function setAside(letter: Letter): void {
+  if (letter.isUntried) giveBack(letter);
+  else save({ ...letter, refusal: IN_DOUBT });
 }
 
 /** One that may have arrived is the user's again only once the server has said so. */
@@ -92,7 +104,7 @@ async function work(lane: string): Promise<void> {
       const refusal = { code, message, hint, remedy, advice };
       if (isLost) await pause(failures++);
       else if (!isCurrent(letter)) continue;
-      else if (code === "unauthorized") giveBack(letter);
+      else if (code === "unauthorized") setAside(stored(letter.key) ?? letter);
       else save({ ...letter, refusal });
     }
   }

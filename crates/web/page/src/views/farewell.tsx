@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import type { Failure } from "../net/api";
 import type { Farewell as Told } from "../protocol";
 import { allDrafts } from "../state/drafts";
+import { type Letter, outbox } from "../state/outbox";
 import { askFarewell, forgetEverything } from "../state/pairing";
 import { Files } from "./chat/attachments";
 import { useFetched } from "./hooks";
@@ -23,22 +24,40 @@ export function Farewell({ former }: { former: string }): JSX.Element {
             It could not be taken back: {problem}.
           </p>
         ))}
-      {drafts.length > 0 && (
-        <section class="card" aria-label="Not sent">
-          <h2>Not sent</h2>
-          {drafts.map(({ pane, text, files }) => (
-            <div key={pane}>
-              <p class="wraps">
-                <small>To {pane}:</small> {text}
-              </p>
-              <Files files={files} />
-            </div>
-          ))}
-          <small>If you pair again, each waits in its agent's box for you to send it.</small>
-          <button onClick={forgetEverything}>Discard</button>
-        </section>
+      <Prompts title="Not sent" prompts={drafts}>
+        If you pair again, each waits in its agent's box for you to send it.
+      </Prompts>
+      <Prompts title="May have been sent" prompts={outbox.value}>
+        No reply came for these. If you pair again, take each back to find out.
+      </Prompts>
+      {drafts.length + outbox.value.length > 0 && (
+        <button onClick={forgetEverything}>Discard</button>
       )}
     </div>
+  );
+}
+
+interface PromptsProps {
+  title: string;
+  prompts: Pick<Letter, "pane" | "text" | "files">[];
+  children: string;
+}
+
+function Prompts({ title, prompts, children }: PromptsProps): JSX.Element | null {
+  if (prompts.length === 0) return null;
+  return (
+    <section class="card" aria-label={title}>
+      <h2>{title}</h2>
+      {prompts.map(({ pane, text, files }) => (
+        <div>
+          <p class="wraps">
+            <small>To {pane}:</small> {text}
+          </p>
+          <Files files={files} />
+        </div>
+      ))}
+      <small>{children}</small>
+    </section>
   );
 }
 

@@ -77,7 +77,8 @@ function waitOf({ process, quit_agent }: PaneView): string {
 
 function OnDevice({ letter }: { letter: Letter }): JSX.Element {
   const { text, files, refusal, fate, isExcerpt } = letter;
-  const isOver = refusal && (isExcerpt ?? refusal.code === "too_late");
+  const isInDoubt = refusal?.code === "unauthorized";
+  const isOver = refusal && !isInDoubt && (isExcerpt ?? refusal.code === "too_late");
   // A prompt that is only text is in the queue a moment later, and can be taken back there.
   const isHeldUp = !fate && (isDown.value || Boolean(files?.length));
   return (
