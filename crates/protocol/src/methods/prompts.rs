@@ -52,8 +52,8 @@ method! {
 
 method! {
     /// Takes a waiting prompt or a draft back. It fails with `too_late` once typing has begun. A
-    /// prompt that arrives with this key afterwards is not given. If the reply with a queued prompt is
-    /// lost, asking again repeats it.
+    /// prompt that arrives with this key afterwards is not given. If the reply with a queued prompt or
+    /// a draft is lost, asking again repeats it.
     "pane.unqueue", UnqueuePrompt { pub pane: String, pub key: String } -> TakenBack,
     access: Control,
     route: |it| Routing::change(&mut it.pane).resend_if(true),

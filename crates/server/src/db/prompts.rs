@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Db, DbResult, Writer, json};
 
 const KEPT: i64 = 1000;
-/// How many drafts a pane keeps, and how many prompts that were taken back.
+/// How many drafts a pane keeps, and how many prompts and drafts that were taken back.
 const KEPT_ASIDE: i64 = 5;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ impl Db {
         Ok(prompts.collect::<Result<_, _>>()?)
     }
 
-    /// A prompt or a draft that waits, or a prompt that was lately taken back.
+    /// A prompt or a draft that waits, or that was lately taken back.
     pub(crate) fn queued(&self, pane: PaneId, key: &str) -> DbResult<Option<TakenBack>> {
         let sql = "SELECT text, view FROM queue WHERE pane = ? AND key = ?";
         let mut select = self.connection.prepare_cached(sql)?;
@@ -90,15 +90,11 @@ impl Writer<'_> {
         self.keep_latest(pane, "draft")
     }
 
-    /// A draft is forgotten. A prompt is kept out of sight, since the reply with its text may be lost.
+    /// A prompt or a draft is kept out of sight, since the reply with its text may be lost.
     pub(crate) fn withdraw(&self, pane: PaneId, key: &str) -> DbResult<()> {
         let sql = "REPLACE INTO queue (pane, key, view, text, kind)
-            SELECT pane, key, view, text, 'withdrawn' FROM queue WHERE pane = ? AND key = ? AND kind != 'draft'";
+            SELECT pane, key, view, text, 'withdrawn' FROM queue WHERE pane = ? AND key = ?";
         self.run(sql, (pane.number, key))?;
-        self.run(
-            "DELETE FROM queue WHERE pane = ? AND key = ? AND kind = 'draft'",
-            (pane.number, key),
-        )?;
         self.keep_latest(pane, "withdrawn")
     }
 
@@ -156,5 +152,29 @@ impl Writer<'_> {
             AND key NOT IN (SELECT key FROM queue WHERE pane = ?2)";
         let over = serde_json::to_string(&PromptState::Over(Err(error)))?;
         self.run(sql, (over, pane.number, turn.cast_signed()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::db::Durability;
+
+    #[test]
+    fn the_last_drafts_that_were_taken_back_are_unlisted_and_can_be_read_again() {
+        let directory = tempfile::tempdir().unwrap();
+        let mut db = Db::open(&directory.path().join("db")).unwrap();
+        let pane = "p1".parse().unwrap();
+        for key in (0..=KEPT_ASIDE).map(|it| it.to_string()) {
+            let view = Queued { key: key.clone(), ..Queued::default() };
+            db.write(Durability::Replayable, |it| {
+                it.keep_draft(pane, &view, "words")?;
+                it.withdraw(pane, &key)
+            })
+            .unwrap();
+        }
+        assert_eq!(db.queue(pane).unwrap(), (vec![], vec![]));
+        let texts = ["0", "1"].map(|key| db.queued(pane, key).unwrap().map(|it| it.text));
+        assert_eq!(texts, [None, Some("words".to_owned())]);
     }
 }
