@@ -27,6 +27,7 @@ pub(super) struct Pushed {
 struct Subscriber<'a> {
     store: &'a Store,
     id: String,
+    is_read_only: bool,
     subscription: Subscription,
 }
 
@@ -95,6 +96,23 @@ fn is_apples(endpoint: &str) -> bool {
     endpoint.parse::<Uri>().is_ok_and(|it| it.host().is_some_and(|it| it.ends_with(".apple.com")))
 }
 
+/// Whether the subscription has ended, and what its device may know of the reason.
+fn meaning(refusal: &Refusal, is_read_only: bool) -> (bool, String) {
+    match refusal {
+        Refusal::Status(status @ (401 | 403)) => {
+            (true, format!("the push service refuses this machine (status {status})"))
+        }
+        Refusal::Status(status @ (404 | 410)) => {
+            (true, format!("the push service has ended the subscription (status {status})"))
+        }
+        // A device chooses its endpoint, so the reason would tell it what this machine can reach.
+        _ if is_read_only => {
+            (false, "the push service did not take it; the server's log says why".to_owned())
+        }
+        _ => (false, format!("the push service did not take it, as {refusal}")),
+    }
+}
+
 fn announcement(Parcel { notification, recently_read, .. }: &Parcel) -> Push {
     let mut push = Push {
         id: notification.id.to_string(),
@@ -111,7 +129,8 @@ fn announcement(Parcel { notification, recently_read, .. }: &Parcel) -> Push {
 
 impl<'a> Subscriber<'a> {
     fn of(store: &'a Store, device: Device) -> Option<Self> {
-        Some(Self { store, id: device.id, subscription: device.subscription? })
+        let Device { id, is_read_only, subscription, .. } = device;
+        Some(Self { store, id, is_read_only, subscription: subscription? })
     }
 
     fn all(store: &'a Store) -> Vec<Self> {
@@ -137,15 +156,10 @@ impl<'a> Subscriber<'a> {
         let (has_ended, problem) = match sent {
             Ok(()) => (false, None),
             Err(Refusal::Stopped) => return Err(Refusal::Stopped.to_string()),
-            Err(Refusal::Status(status @ (401 | 403))) => {
-                (true, Some(format!("the push service refuses this machine (status {status})")))
-            }
-            Err(Refusal::Status(status @ (404 | 410))) => (
-                true,
-                Some(format!("the push service has ended the subscription (status {status})")),
-            ),
             Err(refusal) => {
-                (false, Some(format!("the push service did not take it, as {refusal}")))
+                tracing::warn!("a push for {} failed, as {refusal}", self.id);
+                let (has_ended, problem) = meaning(&refusal, self.is_read_only);
+                (has_ended, Some(problem))
             }
         };
         // The push has its outcome even if that cannot be stored.
@@ -165,6 +179,15 @@ impl<'a> Subscriber<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_read_only_device_cannot_tell_one_failure_from_another() {
+        let refused = Refusal::Unreachable("Connection refused".to_owned());
+        assert!(meaning(&refused, false).1.ends_with("Connection refused"));
+        for other in [Refusal::Silent, Refusal::Status(500)] {
+            assert_eq!(meaning(&refused, true), meaning(&other, true));
+        }
+    }
 
     #[test]
     fn only_apples_service_gets_no_withdrawal() {
