@@ -117,3 +117,21 @@ test("a prompt with files waits for a quit agent, through a reload and a lost pa
   await expect(box(page)).toHaveValue("");
   await expectUsable(page, "too-late");
 });
+
+test("the drafts of the last 20 closed panes are listed until they are discarded", async ({
+  page,
+}) => {
+  await pair(page);
+  await page.evaluate(() => {
+    for (let pane = 990; pane <= 1010; pane++)
+      localStorage.setItem(`draft.p${pane}`, `for ${pane}`);
+  });
+  await page.reload();
+  const rows = page.getByRole("region", { name: "Written for closed panes" }).getByRole("link");
+  await expect(rows).toHaveCount(20);
+  await rows.first().click();
+  await expect(page.getByRole("region", { name: "Not sent" })).toContainText("for 991");
+  await button(page, "Discard").click();
+  await page.getByRole("link", { name: "All agents" }).click();
+  await expect(rows).toHaveCount(19);
+});

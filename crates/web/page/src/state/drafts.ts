@@ -1,6 +1,9 @@
 import { signal } from "@preact/signals";
 import { type Attached, dropUnnamed, keepBytes, newKey, refusalOf } from "./files";
 
+/** So many drafts are kept for panes that have been closed. */
+const MOST_ORPHANS = 20;
+
 /** A phone may drop the page at any time, so drafts are stored too. */
 const drafts = signal<Record<string, string>>({});
 
@@ -8,14 +11,27 @@ export function draftOf(pane: string): string {
   return drafts.value[pane] ?? localStorage.getItem(`draft.${pane}`) ?? "";
 }
 
+/** In the order in which their panes were opened. */
 export function allDrafts(): { pane: string; text: string; files: Attached[] }[] {
   const paneOf = (name: string) => /^(?:draft|files)\.(.*)/.exec(name)?.[1] ?? [];
   const stored = Object.keys(localStorage).flatMap(paneOf);
   const panes = new Set([...Object.keys({ ...drafts.value, ...draftFiles.value }), ...stored]);
   const all = [...panes]
-    .sort()
+    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
     .map((pane) => ({ pane, text: draftOf(pane), files: filesOf(pane) }));
   return all.filter(({ text, files }) => text || files.length > 0);
+}
+
+export function discardDraft(pane: string): void {
+  setDraft(pane, "");
+  setFiles(pane, []);
+  dropUnnamed();
+}
+
+/** Of the drafts whose panes are closed, those of the oldest panes go. */
+export function limitOrphans(open: { id: string }[]): void {
+  const orphans = allDrafts().filter(({ pane }) => open.every(({ id }) => id !== pane));
+  for (const { pane } of orphans.slice(0, -MOST_ORPHANS)) discardDraft(pane);
 }
 
 export function setDraft(pane: string, text: string): void {

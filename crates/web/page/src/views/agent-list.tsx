@@ -4,6 +4,7 @@ import { link, route } from "../state/route";
 import { baseName, isBusy, nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, panes, session, tasks, unread } from "../state/world";
 import { messageRows } from "./messages";
+import { orphanRows } from "./orphans";
 import { Age, capital, Icon } from "./parts";
 import { PushWarning } from "./push-settings";
 import { Reply } from "./reply";
@@ -42,6 +43,7 @@ export function AgentList(): JSX.Element {
         <Group title="Messages" rows={messageRows()} />
         <Group title="Working" rows={rows(rest.filter(isBusy))} />
         <Group title="Quiet" rows={rows(rest.filter((pane) => !isBusy(pane)))} />
+        <Group title="Written for closed panes" rows={orphanRows()} />
         <Group
           title="Closed tasks"
           rows={closed.map((task) => (

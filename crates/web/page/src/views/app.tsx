@@ -2,6 +2,7 @@ import { useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { token } from "../net/api";
+import { limitOrphans } from "../state/drafts";
 import { sendAgain } from "../state/outbox";
 import { permission, reconcile, withdrawRead } from "../state/push";
 import { offeredCode, route } from "../state/route";
@@ -45,6 +46,9 @@ function Paired(): JSX.Element {
     const count = panes.value?.filter(needsYou).length;
     document.title = count ? `(${count}) Rekindle` : "Rekindle";
   });
+  useEffect(() => {
+    if (panes.value) limitOrphans(panes.value);
+  }, [panes.value?.length]);
   // Each connection brings a new session, so this also runs whenever the page comes into sight.
   useEffect(() => {
     if (session.value) reconcile(session.value).catch(ignore);

@@ -14,6 +14,7 @@ import { Unsent } from "./chat/unsent";
 import { Decisions } from "./decision/decisions";
 import { useAction } from "./hooks";
 import { MessagesOf } from "./messages";
+import { OrphanedDraft } from "./orphans";
 import { capital, Complaint, Icon, Screen } from "./parts";
 import { Revival } from "./revival";
 import { StartWarnings } from "./start-warnings";
@@ -32,6 +33,7 @@ export function Pane({ id, tab }: { id: string; tab: string | undefined }): JSX.
           <p class="nothing">{panes.value ? "This pane is closed." : "Waiting for Rekindle…"}</p>
           {panes.value && <MessagesOf pane={id} />}
           <Unsent id={id} />
+          {panes.value && <OrphanedDraft pane={id} />}
         </div>
       </div>
     </Screen>
