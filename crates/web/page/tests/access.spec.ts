@@ -161,6 +161,8 @@ test("a read-only device looks, and can change nothing", async ({ page }) => {
 test("a revoked device is cut off at once, also where it waits", async ({ page }) => {
   await run("new --name a");
   const { url, token } = await pair(page);
+  await page.getByRole("link", { name: "New agent" }).click();
+  await page.getByLabel("Flags").fill("--api-key PELICAN");
   await open(page, "a");
   const { version } = (
     await (
@@ -196,6 +198,7 @@ test("a revoked device is cut off at once, also where it waits", async ({ page }
   await expect(
     page.getByRole("heading", { name: "This device is no longer paired" }),
   ).toBeVisible();
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("PELICAN");
   expect(await waiting).toBe(401);
   expect(await status(url, "GET /api/session", bearer(token))).toBe(401);
   await expect(run("web revoke dev99")).rejects.toThrow("there is no device");

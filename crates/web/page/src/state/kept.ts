@@ -1,5 +1,12 @@
 import { signal } from "@preact/signals";
 
+const PREFIX = "kept.";
+
+export function forgetKept(): void {
+  for (const name of Object.keys(localStorage))
+    if (name.startsWith(PREFIX)) localStorage.removeItem(name);
+}
+
 /** Fields that outlast their screen and the page itself, which a phone may drop at any time. */
 export class Kept<T extends object> {
   readonly #name: string;
@@ -7,7 +14,7 @@ export class Kept<T extends object> {
   readonly #blank;
 
   constructor(name: string, blank: T) {
-    this.#name = `kept.${name}`;
+    this.#name = PREFIX + name;
     this.#blank = signal(blank);
   }
 

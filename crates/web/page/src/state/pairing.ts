@@ -4,6 +4,7 @@ import { batch, effect, untracked } from "@preact/signals";
 import { formerToken, request, requestAs, retire, token } from "../net/api";
 import type { Farewell, Pair, Paired } from "../protocol";
 import { allDrafts, backToDraft } from "./drafts";
+import { forgetKept } from "./kept";
 import { discard, outbox, setAside } from "./outbox";
 import { link, offeredCode } from "./route";
 import { ignore } from "./world";
@@ -63,6 +64,8 @@ export function forgetEverything(): void {
 
 function endPairing(): void {
   for (const letter of outbox.value.toReversed()) setAside(letter);
+  // A form's flags may hold a secret, and the browser may now be somebody else's.
+  forgetKept();
 }
 
 function deviceName(): string {
