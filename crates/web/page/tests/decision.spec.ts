@@ -149,3 +149,50 @@ test("a reason whose reply was lost is not offered as a prompt", async ({ page }
   await expect(over).toContainText(/reply to your answer was lost.*not now/);
   await expect(over.getByRole("button")).toHaveText(["Close"]);
 });
+
+test("a request that changes is read anew, and loses the options that were ticked", async ({
+  page,
+}) => {
+  const asking = (revision, question) => {
+    const questions = [{ question, options: [{ label: "Tests" }], takes_several: true }];
+    return { revision, request: { kind: "questions", questions } };
+  };
+  const option = page.getByRole("checkbox", { name: "Tests" });
+  const server = await stage(page);
+  await server.asks(asking("1", "Keep which?"));
+  await option.check();
+
+  // The event is of the second revision, and the server has gone on to a third.
+  const fetched = page
+    .waitForResponse("**/pane.show")
+    .then(() => page.waitForResponse("**/pane.show"));
+  void server.asks(asking("2", "Keep which?"));
+  Object.assign(server.decisions[0], asking("3", "Delete which?"));
+  await fetched;
+  await expect(cardOf(page)).toContainText(/Keep which\?.*Fetching all of it/);
+  await expect(button(page, "Answer")).toBeHidden();
+  await expect(option).toBeChecked();
+
+  await server.asks(asking("3", "Delete which?"));
+  await expect(cardOf(page)).toContainText("Delete which?");
+  await expect(option).not.toBeChecked();
+});
+
+test("of two requests one is shown, and one that cannot be allowed says why", async ({ page }) => {
+  const input = '{\n  "url": "https://example.com"\n}';
+  const obstacle = "a part of the request is not shown";
+  const server = await stage(page);
+  await server.asks(
+    { request: { kind: "dialog", text: "Run…" }, options: ["deny"], obstacle },
+    { request: { kind: "tool", name: "WebFetch", input } },
+  );
+  const card = cardOf(page);
+  await expect(card).toContainText("A part of the request is not shown. Open the terminal");
+  await expect(card.locator(".buttons button")).toHaveText(["Deny", "Deny and say why"]);
+
+  await button(page, "1 of 2 ›").click();
+  await expect(card).toContainText(/Use this tool\?.*WebFetch/);
+  await expect(card.locator("pre")).toHaveText(input);
+  await button(page, "Allow").click();
+  await expect.poll(() => server.answers).toMatchObject([{ decision: "d1", choice: "allow" }]);
+});

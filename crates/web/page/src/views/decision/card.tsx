@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { DecisionRequest, DecisionView, PaneView } from "../../protocol";
-import { amend, type Answering, attemptAt, failureOf, send } from "../../state/answers";
+import { amend, type Answering, attemptAt, failureOf, fittedTo, send } from "../../state/answers";
 import { link } from "../../state/route";
 import { canAct } from "../../state/world";
 import "../../styles/decision.css";
@@ -33,12 +33,13 @@ interface CardProps {
 export function Card({ pane, listed, children }: CardProps): JSX.Element {
   const { whole, isLatest, failure, retry } = useWhole(pane, listed);
   const [isFull, setIsFull] = useState(false);
-  const attempt = attemptAt(pane.id, listed.id);
+  const attempt = fittedTo(whole?.request, attemptAt(pane.id, listed.id));
+  const { asked, answers } = attempt;
   const refusal = failureOf(attempt);
   const answering: Answering = {
     attempt,
     isReady: useHasSettled(isLatest ? [listed.revision, attempt.isExplaining].join() : null),
-    change: (changes) => amend(pane.id, listed.id, changes),
+    change: (changes) => amend(pane.id, listed.id, { asked, answers, ...changes }),
     reply(reply) {
       // The button is about to go.
       document.querySelector<HTMLElement>("main .scrolls")?.focus({ preventScroll: true });

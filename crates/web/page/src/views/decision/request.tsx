@@ -5,7 +5,7 @@ import { Lines, Tally } from "../diff";
 
 type Shown = Exclude<DecisionRequest, { kind: "questions" }>;
 
-/** Nothing in it is cut, folded, or out of sight to the side. */
+/** All of it is here, though a very long diff unfolds in steps and a wide table scrolls sideways. */
 export function Request({ request }: { request: Shown }): JSX.Element {
   switch (request.kind) {
     case "command":
@@ -61,7 +61,6 @@ function Edit({ files }: { files: FileChange[] }): JSX.Element {
       {files.map((file) => (
         <div class="file">
           <Heading file={file} />
-          {file.left_out && <p class="obstacle">Its changes are too large to be shown here.</p>}
           {file.lines && <Lines lines={file.lines} />}
         </div>
       ))}

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { call, Failure } from "../../net/api";
+import { pause } from "../../net/pause";
 import type { DecisionRequest, DecisionView, PaneView } from "../../protocol";
 import { useFetched } from "../hooks";
 
@@ -18,14 +19,19 @@ export function useWhole({ id: pane, process }: PaneView, { id, revision }: Deci
   const [tries, setTries] = useState(0);
   const { value, failure } = useFetched(
     async (signal) => {
-      const { decisions } = await call("pane.show", { pane }, signal);
-      return { revision, whole: wholeOf(decisions.find((it) => it.id === id)) };
+      // Another revision means that an event is on its way, or that the request will change back.
+      for (let misses = 0; ; misses++) {
+        const { decisions } = await call("pane.show", { pane }, signal);
+        const whole = wholeOf(decisions.find((it) => it.id === id));
+        if (whole.revision === revision) return whole;
+        await pause(misses);
+      }
     },
     [revision, process, tries],
   );
   const isLatest = value?.revision === revision;
   const retry = () => setTries(tries + 1);
-  return { whole: value?.whole, isLatest, failure: isLatest ? undefined : failure, retry };
+  return { whole: value, isLatest, failure: isLatest ? undefined : failure, retry };
 }
 
 /** An older server has no revisions, and tells no more than the prompt. */
