@@ -212,7 +212,9 @@ test("the link of a notification shows it after its pane has been closed", async
   await expectUsable(page, "closed");
 });
 
-test("a remedy is a link on the page, and not a command", async ({ page }) => {
+test("a remedy is a link or a button where the page has one, and else a whole command", async ({
+  page,
+}) => {
   const { id } = await json("new --name busy");
   await pair(page);
   await open(page, "busy");
@@ -232,6 +234,13 @@ test("a remedy is a link on the page, and not a command", async ({ page }) => {
   await expectUsable(page, "remedy");
   await page.getByRole("link", { name: "See its terminal." }).click();
   await expect(page).toHaveURL(new RegExp(`#/${id}/terminal$`));
+
+  Object.assign(error.remedy, { kind: "command", arguments: "fork p1 --force", effect: "goes on" });
+  page.once("dialog", (dialog) => dialog.accept());
+  await button(page, "Close this pane").click();
+  await expect(page.getByRole("alert")).toContainText(
+    "On your machine, rekindle fork p1 --force goes on.",
+  );
 
   Object.assign(error.remedy, { kind: "start_fresh" });
   page.once("dialog", (dialog) => dialog.accept());

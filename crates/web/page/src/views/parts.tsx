@@ -120,14 +120,13 @@ export function word(remedy: Remedy): ComponentChildren {
       return "Wait for the end of its turn.";
     case "list_panes":
       return <a href={link()}>See all agents.</a>;
-    case "command": {
-      // The command's own help has its flags, for whoever sits at that machine.
-      const [command = "", flag] = `rekindle ${remedy.arguments}`.split(" --");
-      const directory = flag?.match(/^cwd (.*)/)?.[1];
-      const means = directory ? `in \`${directory}\`` : flag && "has an option that";
-      const does = means ? `${means} ${remedy.effect}` : remedy.effect;
-      return sentence(`on ${remedy.host ?? "your machine"}, \`${command}\` ${does}`);
-    }
+    case "command":
+      return (
+        <>
+          On {remedy.host ?? "your machine"}, <code>rekindle {remedy.arguments}</code>{" "}
+          {remedy.effect}.
+        </>
+      );
   }
 }
 
