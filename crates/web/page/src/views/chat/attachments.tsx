@@ -11,12 +11,15 @@ import { splitPath } from "../path";
 const THUMBNAIL = 72;
 
 /** Where the server keeps an attached file. A prompt names the file to its agent by this path. */
-const STORED = /(\/\S*\/attachments\/[\da-f-]{16,}\/[\p{L}\p{N}._-]+)/u;
+const STORED = /^(\/\S*\/attachments\/[\da-f-]{16,}\/[\p{L}\p{N}._-]+)/u;
 
 /** Shows each attached file of a prompt by its name alone. */
 export function withFileNames(prompt: string): ComponentChildren {
   const named = (path: string) => <code title={path}>{splitPath(path)[1]}</code>;
-  return prompt.split(STORED).map((part, index) => (index % 2 ? named(part) : part));
+  // Only a word's first slash is tried, or a word of many slashes would take quadratic time.
+  return prompt
+    .split(/(\/\S*)/)
+    .map((word) => word.split(STORED).map((part, index) => (index % 2 ? named(part) : part)));
 }
 
 export function Sources({ onChosen }: { onChosen: (files: File[]) => void }): JSX.Element {
