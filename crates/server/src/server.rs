@@ -53,6 +53,8 @@ pub(crate) struct Server {
     pub(crate) conversation_locks: Locks,
     pub(crate) new_panes: UnderWay<PaneView>,
     pub(crate) new_tasks: UnderWay<TaskView>,
+    /// Wakes the sweep of attached files, which rests while there are none.
+    pub(crate) uploaded: Notify,
     pub(crate) exit: Notify,
     manifests: Mutex<Manifests>,
     /// As it was last read, with the bytes that it came from.
@@ -92,6 +94,7 @@ impl Server {
             conversation_locks: Locks::default(),
             new_panes: UnderWay::default(),
             new_tasks: UnderWay::default(),
+            uploaded: Notify::new(),
             exit: Notify::new(),
             store,
             config: Mutex::new((config.into(), None)),

@@ -88,6 +88,10 @@ impl Folder {
         Ok(fits)
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        fs::read_dir(&self.0).into_iter().flatten().next().is_none()
+    }
+
     /// An agent may have put files of its own beside the attached one, which is then the oldest.
     fn entry(&self, id: &str) -> Option<fs::DirEntry> {
         let entries = fs::read_dir(self.0.join(id)).ok()?.flatten();
@@ -110,7 +114,9 @@ mod tests {
     fn parts_may_come_twice_or_too_early_and_only_a_whole_file_is_found() {
         let top = tempfile::tempdir().unwrap();
         let folder = Folder(top.path().join("attachments"));
+        assert!(folder.is_empty());
         assert_eq!([write(&folder, "1", 0, b"ab"), write(&folder, "1", 4, b"ef")], [2, 2]);
+        assert!(!folder.is_empty());
         assert_eq!([write(&folder, "1", 2, b"cd"), write(&folder, "1", 0, b"ab")], [4, 4]);
         assert_eq!(folder.find("1"), None);
         assert_eq!(write(&folder, "1", 4, b"ef"), 6);

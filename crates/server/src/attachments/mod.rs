@@ -26,6 +26,7 @@ pub(crate) async fn upload(server: Shared, params: Upload) -> Answer<Uploaded> {
     server.find(&params.pane)?;
     let (part, mut needed) = (checked(params)?, needed(&server));
     needed.insert(part.id.clone());
+    server.uploaded.notify_one();
     let received = with_folder(&server, move |folder| match folder.find(&part.id) {
         Some(whole) if whole.name.starts_with(&part.name) && whole.size == part.size => {
             Ok(whole.size)
@@ -69,11 +70,13 @@ pub(crate) async fn keep_sweeping(server: Shared) {
     loop {
         let needed = needed(&server);
         let sweep = move |folder: &Folder| {
-            folder
-                .make_room(0, &needed)
-                .map_err(|cause| Error::failed("delete old attachments", cause))
+            let swept = folder.make_room(0, &needed);
+            log(swept.map_err(|cause| Error::failed("delete old attachments", cause)));
+            Ok(folder.is_empty())
         };
-        log(with_folder(&server, sweep).await);
+        if let Ok(true) = with_folder(&server, sweep).await {
+            server.uploaded.notified().await;
+        }
         tokio::time::sleep(BETWEEN_SWEEPS).await;
     }
 }
