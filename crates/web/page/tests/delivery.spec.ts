@@ -84,26 +84,22 @@ test("a refusal turns push off only if it is for good, and the reason is kept", 
   expect(await run("web devices")).toContain("gets no more pushes: the push service has ended");
 });
 
-test("a service that hangs is named soon, and holds up no other channel", async () => {
+test("a service that hangs holds up no other channel, and gets everything later", async () => {
+  // The server sends so many pushes at a time, and there is one notification more.
+  const atOnce = 8;
+  const count = atOnce + 1;
   configure(`notifications.command = 'echo >> ${path("told")}'`);
-  service.answers = Array(99).fill("hang");
-  const tested = api("POST", "push/test");
-  for (let count = 0; count < 10; count++) await run("notify news");
+  service.answers = Array(count).fill("hang");
+  for (let made = 0; made < count; made++) await run("notify news");
   const told = () => existsSync(path("told")) && readFileSync(path("told")).length;
-  await expect.poll(told).toBe(10);
-  // Eight are under way, beside the test, and none of them has been given up yet.
-  await expect.poll(() => service.requests.length).toBe(9);
-  expect((await tested).error.message).toContain("did not answer within 10 s");
-  expect(await device()).toMatchObject({
-    push: true,
-    push_problem: expect.stringContaining("10 s"),
-  });
+  await expect.poll(told).toBe(count);
+  await expect.poll(() => service.requests.length).toBe(atOnce);
 
   service.answers = [];
   service.hangUp();
-  const sent = async () => (await json("inbox")).slice(0, 10).map((it) => it.delivery[3]?.sent);
-  await expect.poll(sent).toEqual(Array(10).fill(true));
-  expect((await device()).push_problem).toBe(null);
+  const sent = async () => (await json("inbox")).slice(0, count).map((it) => it.delivery[3]?.sent);
+  await expect.poll(sent).toEqual(Array(count).fill(true));
+  expect(await device()).toMatchObject({ push: true, push_problem: null });
 });
 
 test("a request that is over is not tried again", async () => {

@@ -54,17 +54,17 @@ impl Post {
     }
 
     pub(super) async fn send_once(self) -> Result<(), Refusal> {
-        let sent = tokio::task::spawn_blocking(move || self.exchange()).await;
+        let sent = tokio::task::spawn_blocking(move || self.exchange(PATIENCE)).await;
         sent.unwrap_or_else(|cause| Err(Refusal::Unreachable(cause.to_string())))
     }
 
-    fn exchange(&self) -> Result<(), Refusal> {
+    fn exchange(&self, patience: Duration) -> Result<(), Refusal> {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(
                 rustls::crypto::aws_lc_rs::default_provider().into(),
             );
-        let config = Agent::config_builder().tls_config(tls.build()).timeout_global(Some(PATIENCE));
+        let config = Agent::config_builder().tls_config(tls.build()).timeout_global(Some(patience));
         let agent = config.max_redirects(0).http_status_as_error(false).build().new_agent();
         let request = if self.is_put { agent.put(&self.url) } else { agent.post(&self.url) };
         let request = request.query_pairs(self.query.iter().map(|it| (it.0, it.1.as_str())));
@@ -116,10 +116,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_receiver_that_hangs_is_given_up() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let post = Post::new(&format!("http://{}", listener.local_addr().unwrap()), "");
+        let refusal = post.exchange(Duration::from_millis(20)).unwrap_err();
+        assert_eq!(refusal.to_string(), "it did not answer within 10 s");
+    }
+
+    #[test]
     fn a_percent_encoded_password_is_sent_decoded_and_once() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://me%40x:p%2Fw%25@{}/topic", listener.local_addr().unwrap());
-        let sending = std::thread::spawn(move || Post::new(&url, "").exchange().is_ok());
+        let sending = std::thread::spawn(move || Post::new(&url, "").exchange(PATIENCE).is_ok());
         let (mut stream, _) = listener.accept().unwrap();
         let head =
             BufReader::new(&stream).lines().map(Result::unwrap).take_while(|it| !it.is_empty());
