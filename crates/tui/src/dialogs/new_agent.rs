@@ -1,5 +1,6 @@
 //! Starting an agent: which one, where, and whether as a task.
 
+use rekindle_agents::request::spelled_out;
 use rekindle_model::Direction;
 use rekindle_protocol::methods::{
     ListAgents, NewPane, NewTask, REPOSITORY_BASE, Setup, TrustSetup,
@@ -107,7 +108,8 @@ fn check_trust(app: &mut App, task: NewTask, form: Form) {
         Err(error) => form.reopener()(app, error),
         Ok(Setup { command: Some(command), trusted: false, .. }) => {
             app.drop_held_input();
-            let text = format!(".rekindle.toml sets each task up with:\n\n{command}");
+            let text =
+                format!(".rekindle.toml sets each task up with:\n\n{}", spelled_out(&command));
             let (granted, without) = (
                 TrustSetup { command: Some(command), ..look },
                 NewTask { no_setup: true, ..task.clone() },

@@ -1,6 +1,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use rekindle_agents::request::spelled_out;
 use rekindle_model::text::printable;
 use rekindle_protocol::methods::{NewTask, Setup, TrustSetup};
 use rekindle_protocol::{Client, Code, Error};
@@ -81,5 +82,5 @@ fn agrees_to(command: &str) -> bool {
 }
 
 fn indented(command: &str) -> String {
-    command.lines().map(|line| format!("  {}\n", printable(line))).collect()
+    spelled_out(command).lines().map(|line| format!("  {line}\n")).collect()
 }
