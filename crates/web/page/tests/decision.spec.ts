@@ -184,7 +184,7 @@ test("of two requests one is shown, and one that cannot be allowed says why", as
   const server = await stage(page);
   await server.asks(
     { request: { kind: "dialog", text: "Run…" }, options: ["deny"], obstacle },
-    { request: { kind: "tool", name: "WebFetch", input } },
+    { request: { kind: "tool", name: "WebFetch", input }, digest: "abc" },
   );
   const card = cardOf(page);
   await expect(card).toContainText("A part of the request is not shown. Open the terminal");
@@ -194,5 +194,7 @@ test("of two requests one is shown, and one that cannot be allowed says why", as
   await expect(card).toContainText(/Use this tool\?.*WebFetch/);
   await expect(card.locator("pre")).toHaveText(input);
   await button(page, "Allow").click();
-  await expect.poll(() => server.answers).toMatchObject([{ decision: "d1", choice: "allow" }]);
+  await expect
+    .poll(() => server.answers)
+    .toMatchObject([{ decision: "d1", choice: "allow", digest: "abc" }]);
 });

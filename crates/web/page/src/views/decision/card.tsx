@@ -36,14 +36,20 @@ export function Card({ pane, listed, children }: CardProps): JSX.Element {
   const attempt = fittedTo(whole?.request, attemptAt(pane.id, listed.id));
   const { asked, answers } = attempt;
   const refusal = failureOf(attempt);
+  // The request may have changed with no event to tell of it.
+  useEffect(() => {
+    if (refusal?.code === "stale_decision") retry();
+  }, [refusal]);
   const answering: Answering = {
     attempt,
-    isReady: useHasSettled(isLatest ? [listed.revision, attempt.isExplaining].join() : null),
+    isReady: useHasSettled(
+      isLatest ? [whole?.digest, listed.revision, attempt.isExplaining].join() : null,
+    ),
     change: (changes) => amend(pane.id, listed.id, { asked, answers, ...changes }),
     reply(reply) {
       // The button is about to go.
       document.querySelector<HTMLElement>("main .scrolls")?.focus({ preventScroll: true });
-      send(pane.id, listed.id, reply);
+      send(pane.id, listed.id, { ...reply, digest: whole?.digest ?? null });
     },
   };
   // An older server tells a request for permission only by its options.

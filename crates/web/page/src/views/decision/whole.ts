@@ -34,16 +34,7 @@ export function useWhole({ id: pane, process }: PaneView, { id, revision }: Deci
   return { whole: value, isLatest, failure: isLatest ? undefined : failure, retry };
 }
 
-/** An older server has no revisions, and tells no more than the prompt. */
 function wholeOf(decision: DecisionView | undefined): Whole {
   if (decision?.request) return { ...decision, request: decision.request };
-  if (decision?.revision !== "")
-    throw new Failure({ code: "failed", message: "not all of this request is here", hint: "" });
-  const isCut = decision.prompt.endsWith("…");
-  return {
-    ...decision,
-    request: { kind: "dialog", text: decision.prompt },
-    takes_deny: true,
-    obstacle: isCut ? "its host's older server gives only the start of it" : null,
-  };
+  throw new Failure({ code: "failed", message: "not all of this request is here", hint: "" });
 }
