@@ -51,7 +51,7 @@ interface Part {
   synthetic?: boolean;
   tool?: string;
   callID?: string;
-  state?: { input?: object };
+  state?: { status: string; input?: object };
 }
 
 export interface Events {
@@ -93,7 +93,10 @@ export interface Api {
     };
   };
   client: {
-    session: { get(target: { sessionID: string }): Promise<{ data?: Session }> };
+    session: {
+      get(target: { sessionID: string }): Promise<{ data?: Session }>;
+      message(target: { sessionID: string; messageID: string }): Promise<{ data?: { parts: Part[] } }>;
+    };
     permission: { reply(target: Target & { reply: Reply; message?: string | undefined }): Promise<unknown> };
     question: {
       reply(target: Target & { answers: string[][] }): Promise<unknown>;

@@ -8,6 +8,8 @@ import type { Api, Events, Failure, Message, Permission, Question, Reply, Sessio
 const AGENT = "{agent}";
 
 const HOME = "home";
+const LOOK_AGAIN_MS = 50;
+const MOST_LOOKS = 40;
 
 const REPLIES: Record<string, Reply> = { allow: "once", always: "always", deny: "reject" };
 
@@ -22,6 +24,7 @@ interface Turn {
 interface Request {
   asked: Permission | Question;
   root: Session;
+  input: object | undefined;
   /** Ends the hook that waits for a remote answer. Set once the request has been reported. */
   waiting?: AbortController;
 }
@@ -93,7 +96,8 @@ class Watcher {
   async asked(asked: Permission | Question): Promise<void> {
     const root = await this.rootOf(asked.sessionID);
     if (!root) return;
-    const request = { asked, root };
+    const input = "questions" in asked ? undefined : await this.inputOf(asked).catch(() => undefined);
+    const request = { asked, root, input };
     this.requests.set(asked.id, request);
     this.reportRequest(request);
   }
@@ -140,17 +144,23 @@ class Watcher {
 
   private reportRequest(request: Request): void {
     if (!this.isShown(request.root)) return;
-    const [event, fields] = describe(request.asked, this.inputOf(request.asked));
+    const [event, fields] = describe(request);
     request.waiting = new AbortController();
     const onAnswer = (answer: Answer) => void this.answer(request, answer).catch(ignore);
     const waiter = { signal: request.waiting.signal, onAnswer };
     void this.report(event, { ...requestIds(request), ...fields }, waiter);
   }
 
-  /** What the tool that asks was given. */
-  private inputOf({ tool }: Permission | Question): object | undefined {
-    const parts = tool ? this.api.state.part(tool.messageID) : [];
-    return parts.find(({ callID }) => callID === tool?.callID)?.state?.input;
+  /** What the tool that asks was given. A tool may ask a moment before that has been stored. */
+  private async inputOf({ sessionID, tool }: Permission): Promise<object | undefined> {
+    for (let looks = 0; tool && looks < MOST_LOOKS; looks++) {
+      const target = { sessionID, messageID: tool.messageID };
+      const { data } = await this.api.client.session.message(target);
+      const state = data?.parts.find(({ callID }) => callID === tool.callID)?.state;
+      if (state && state.status !== "pending") return state.input;
+      await new Promise((resolve) => setTimeout(resolve, LOOK_AGAIN_MS));
+    }
+    return undefined;
   }
 
   private async answer({ asked, root }: Request, given: Answer): Promise<void> {
@@ -192,7 +202,7 @@ function requestIds({ asked, root }: Request): object {
   return { ...ids(root), agent_id, request_id: asked.id };
 }
 
-function describe(asked: Permission | Question, input?: object): [string, object] {
+function describe({ asked, input }: Request): [string, object] {
   if ("questions" in asked) {
     return ["Question", { tool_input: { questions: asked.questions }, takes: ["answers"] }];
   }
@@ -200,6 +210,7 @@ function describe(asked: Permission | Question, input?: object): [string, object
   const isPatch = permission === "edit" && input && "patchText" in input;
   // The agent's own diff says all, and the model's fields could only contradict it.
   const given = metadata.diff ? {} : (input ?? { patterns });
+  const isWhole = !asked.tool || !!(input ?? metadata.diff);
   const covered = always.includes("*") ? `every ${permission}` : always.join(", ");
   const fields = {
     tool_name: permission,
@@ -207,8 +218,8 @@ function describe(asked: Permission | Question, input?: object): [string, object
     tool_input: isPatch ? input : { ...given, ...metadata },
     always: covered && `${covered}, until the agent is restarted`,
     takes: ["reason"],
-    // Kilo lets only its own dialog allow these.
-    allows: !metadata.skillShell && !metadata.sandboxEscalation,
+    // Kilo lets only its own dialog allow the last two.
+    allows: isWhole && !metadata.skillShell && !metadata.sandboxEscalation,
   };
   return ["PermissionRequest", fields];
 }
