@@ -210,3 +210,33 @@ fn a_command_that_holds_the_heading_is_shown_from_its_start() {
     let dialog = "Run this?\nrm -r data\n# Run this?\nls";
     assert_eq!(shown(&rule, &format!("Hello\n{dialog}\n1. Yes")).text(), dialog);
 }
+
+#[test]
+fn a_text_is_found_though_the_dialog_has_wrapped_it() {
+    let rule = "text = ['Review', 'Tab to edit answers']\nkeys.submit = ['Enter']";
+    let review = shown(rule, "│ Review\n│ Tab to edit\n│ answers");
+    assert_eq!(review.press(Step::Submit).as_deref(), Some("Enter"));
+}
+
+#[test]
+fn a_tool_that_is_no_command_or_edit_can_be_answered_by_key() {
+    let by = |agent, text| {
+        Shown(Catalog::default().of_binary(agent).unwrap(), shown("text = ['a']", text).1)
+    };
+    let mcp = by(
+        "codex",
+        "Field 1/1\nAllow the s MCP server to run tool \"deploy\"?\n› 1. Allow\n  2. Allow for this session\n\
+         \x20 3. Always allow\n  4. Cancel\nenter to submit | esc to cancel",
+    );
+    let always = Step::Always(mcp.account().means.always.unwrap());
+    assert_eq!([mcp.press(ALLOW).unwrap(), mcp.press(always).unwrap()], ["1", "2"]);
+    let fetch = by(
+        "claude",
+        "Do you want to allow Claude to fetch this content?\n❯ No, and tell Claude what to do differently\n\
+         \x20 Yes\nenter to confirm · esc to cancel",
+    );
+    assert_eq!(fetch.press(ALLOW).unwrap(), "Down …");
+    let launch =
+        by("claude", "Launch a new agent\nDo you want to proceed?\n❯ No\n  Yes\nesc to cancel");
+    assert!(launch.account().is_cut);
+}

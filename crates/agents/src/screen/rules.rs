@@ -260,8 +260,13 @@ impl Fields {
         let top = rows.len().saturating_sub(self.rows.unwrap_or(rows.len()));
         let heading = top + rows[top..].iter().rposition(|row| holds(row, first))?;
         let below = rows[heading..].join("\n").to_lowercase();
-        let in_order = |rest: &'_ str, part: &String| rest.find(&part.to_lowercase());
-        self.text.iter().try_fold(0, |from, part| Some(from + in_order(&below[from..], part)?))?;
+        // A narrow dialog breaks its lines between any words.
+        let unbroken = below.replace('\n', " ");
+        let find = |from: usize, part: &String| {
+            let text = if part.contains('\n') { &below } else { &unbroken };
+            Some(from + text[from..].find(&part.to_lowercase())?)
+        };
+        self.text.iter().try_fold(0, find)?;
 
         let is_pointed_at = |label: &String| {
             drawn[heading..].iter().any(|row| has_pointer(row) && undecorated(row) == label)
