@@ -36,11 +36,25 @@ pub(super) fn entries(app: &App) -> Vec<Entry> {
     };
     let reminder = |pane: &&PaneView| Some(reminded(pane, &pane.reminder(unread)?, app));
     entries.extend(needy.iter().filter_map(reminder));
-    let mut read = Vec::from_iter(&app.world.read);
-    read.sort_by_key(|it| std::cmp::Reverse(it.id));
-    let all = unread.iter().chain(read.into_iter().take(MOST_READ));
+    let all = unread.iter().chain(still_true(&app.world.read, unread).take(MOST_READ));
     entries.extend(all.filter(|it| !is_open(it)).map(|it| notified(it, app)));
     entries
+}
+
+/// Of those that have been read, newest first: the messages, and how a pane's last turn has ended.
+fn still_true<'a>(
+    read: &'a [Notification],
+    unread: &[Notification],
+) -> impl Iterator<Item = &'a Notification> {
+    let is_last = |it: &Notification| {
+        read.iter().chain(unread).all(|other| other.pane != it.pane || other.id <= it.id)
+    };
+    let mut kept = Vec::from_iter(read.iter().filter(|it| match it.notice.subject() {
+        None => it.notice.kind == NoticeKind::Message,
+        Some(subject) => subject == Subject::Turn && is_last(it),
+    }));
+    kept.sort_by_key(|it| std::cmp::Reverse(it.id));
+    kept.into_iter()
 }
 
 fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
@@ -93,5 +107,27 @@ fn notified(Notification { id, pane, notice, read, time, .. }: &Notification, ap
         is_read: *read,
         takes_prompt: notice.subject() == Some(Subject::Turn)
             && pane.and_then(|it| app.world.panes.get(&it)).is_some_and(listens),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn no_dead_request_and_no_earlier_turn_is_listed() {
+        let told = |(id, (pane, kind)): (u8, (&str, &str))| -> Notification {
+            serde_json::from_value(json!({
+                "id": format!("n{id}"), "pane": pane, "kind": kind, "attention": "unread",
+                "title": "", "body": "", "read": true, "time": 0, "delivery": [],
+            }))
+            .unwrap()
+        };
+        let kinds = ["message", "failed", "blocked", "done"].map(|kind| ("p1", kind));
+        let all = Vec::from_iter((1..).zip(kinds.into_iter().chain([("p2", "done"); 2])).map(told));
+        let listed = still_true(&all[..5], &all[5..]).map(|it| it.id.to_string());
+        assert_eq!(Vec::from_iter(listed), ["n4", "n1"]);
     }
 }
