@@ -192,7 +192,7 @@ test("a task starts without a set-up that has failed", async ({ page }) => {
   await button(page, "Start").click();
   await expect(page.getByRole("alert")).toContainText("no registry");
   await expect(page.getByRole("alert")).not.toContainText("--");
-  await button(page, "Start without it").scrollIntoViewIfNeeded();
+  await expect(button(page, "Start without it")).toBeInViewport();
   await expectUsable(page, "setup");
   await button(page, "Start without it").click();
   await expect(page.getByText("Agent: without it")).toBeVisible();

@@ -204,7 +204,9 @@ test("a new link keeps the device, its name and its push, and a used one is an e
     await page.goto(link);
     await expect(page.getByRole("alert")).toContainText("wrong, used or too old");
     if (read_only) await expectUsable(page, "used-link");
-    await button(page, "See your agents").click();
+    // A notification's address leads away from the error too.
+    if (read_only) await button(page, "See your agents").click();
+    else await page.evaluate(() => (location.hash = "#/"));
   }
   await page.getByRole("link", { name: "Settings" }).click();
   await button(page, "Send a test").click();

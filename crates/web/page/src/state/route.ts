@@ -11,10 +11,8 @@ export function link(...parts: string[]): string {
 
 function read(): void {
   const code = /^#pair=(.*)/.exec(location.hash)?.[1];
-  if (code !== undefined) {
-    history.replaceState(null, "", "/");
-    offeredCode.value = code;
-  }
+  if (code !== undefined) history.replaceState(null, "", "/");
+  offeredCode.value = code ?? null;
   try {
     route.value = location.hash.split("/").slice(1).filter(Boolean).map(decodeURIComponent);
   } catch {

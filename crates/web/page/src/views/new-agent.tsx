@@ -134,7 +134,11 @@ export function NewAgent(): JSX.Element {
           )}
           <div class="buttons">
             {setup.value && (
-              <button type="button" onClick={() => attempt(() => startAndOpen(fields, true))}>
+              <button
+                type="button"
+                ref={reveal}
+                onClick={() => attempt(() => startAndOpen(fields, true))}
+              >
                 Start without it
               </button>
             )}
@@ -179,4 +183,9 @@ async function startAndOpen(fields: Fields, skipsSetup = false): Promise<void> {
     if (failure.remedy?.kind !== "skip_setup") throw failure;
     setup.value = { failure };
   }
+}
+
+/** On a small screen, what comes with a failed set-up is below the edge. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
 }
