@@ -11,12 +11,16 @@ const ALLOW: Step = Step::Choose(Choice::Allow);
 
 struct Shown(Adapter, Screen);
 
-fn shown(rule: &str, text: &str) -> Shown {
+fn screen(text: &str) -> Screen {
     let mut terminal = Terminal::new(Size::default(), Vec::new());
     terminal.feed(text.replace('\n', "\r\n").as_bytes());
+    terminal.screen()
+}
+
+fn shown(rule: &str, drawn: &str) -> Shown {
     let text = format!("[agent]\nkind = 'generic'\n[[screen]]\nlifecycle = 'blocked'\n{rule}");
     let agent = Catalog::new(&[Source { name: "own".into(), text }]).of_binary("own").unwrap();
-    Shown(agent, terminal.screen())
+    Shown(agent, screen(drawn))
 }
 
 impl Shown {
@@ -220,9 +224,7 @@ fn a_text_is_found_though_the_dialog_has_wrapped_it() {
 
 #[test]
 fn a_tool_that_is_no_command_or_edit_can_be_answered_by_key() {
-    let by = |agent, text| {
-        Shown(Catalog::default().of_binary(agent).unwrap(), shown("text = ['a']", text).1)
-    };
+    let by = |agent, text| Shown(Catalog::default().of_binary(agent).unwrap(), screen(text));
     let mcp = by(
         "codex",
         "Field 1/1\nAllow the s MCP server to run tool \"deploy\"?\n› 1. Allow\n  2. Allow for this session\n\

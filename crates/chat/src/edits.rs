@@ -1,6 +1,6 @@
 //! The changes to files that a call asks for. Lines are counted only where the count is certain.
 
-use rekindle_agents::request::fields::{CONTENT, EVERYWHERE, FILE, NEW, OLD};
+use rekindle_agents::request::fields::{CONTENT, FILE, NEW, OLD, is_everywhere};
 use rekindle_agents::request::{Patch, Section, Verb};
 use rekindle_diff::{FileChange, hunks};
 use rekindle_model::text::printable;
@@ -54,7 +54,6 @@ fn in_arguments(input: &Value, recorded: Option<&Recorded>) -> Option<Edit> {
     let piece =
         |it: &Value| Some(hunks(first_text(it, &OLD).unwrap_or_default(), first_text(it, &NEW)?));
     let pieces: String = changes.iter().filter_map(piece).collect();
-    let is_everywhere = |it: &Value| EVERYWHERE.iter().any(|key| it[key] == true);
     Some(match (content, recorded) {
         (None, _) if pieces.is_empty() => return None,
         (_, Some(Recorded::Hunks(recorded))) => counted(path, recorded),

@@ -6,7 +6,7 @@ use rekindle_diff::{FileChange, hunks};
 use serde_json::Value;
 
 use super::Patch;
-use super::fields::{CONTENT, EVERYWHERE, FILE, NEW, OLD, has_any, only_text};
+use super::fields::{CONTENT, FILE, NEW, OLD, has_any, is_everywhere, only_text};
 use crate::hook::first_text;
 
 const NOT_FOUND: &str =
@@ -132,7 +132,7 @@ struct Replacement<'a> {
 
 impl<'a> Replacement<'a> {
     fn of(edit: &'a Value) -> Option<Self> {
-        let is_everywhere = EVERYWHERE.iter().any(|name| edit[name] == true);
+        let is_everywhere = is_everywhere(edit);
         Some(Self { old: only_text(edit, &OLD)?, new: only_text(edit, &NEW)?, is_everywhere })
     }
 

@@ -6,7 +6,7 @@ pub const FILE: [&str; 4] = ["file_path", "filePath", "filepath", "path"];
 pub const CONTENT: [&str; 3] = ["content", "newContent", "file_text"];
 pub const OLD: [&str; 5] = ["old_string", "oldString", "old_str", "old_text", "oldText"];
 pub const NEW: [&str; 5] = ["new_string", "newString", "new_str", "new_text", "newText"];
-pub const EVERYWHERE: [&str; 3] = ["replace_all", "replaceAll", "allow_multiple"];
+const EVERYWHERE: [&str; 3] = ["replace_all", "replaceAll", "allow_multiple"];
 pub(super) const DIRECTORY: [&str; 4] = ["workdir", "cwd", "dir_path", "directory"];
 pub(super) const TAKES_SEVERAL: [&str; 4] = ["multiSelect", "multi_select", "multiple", "multi"];
 
@@ -18,4 +18,9 @@ pub(super) fn only_text<'a>(input: &'a Value, names: &[&str]) -> Option<&'a str>
 
 pub(super) fn has_any(input: &Value, names: &[&str]) -> bool {
     names.iter().any(|name| !input[name].is_null())
+}
+
+/// Whether an edit replaces each place that holds its old text, and not only the first.
+pub fn is_everywhere(edit: &Value) -> bool {
+    EVERYWHERE.iter().any(|name| edit[name] == true)
 }
