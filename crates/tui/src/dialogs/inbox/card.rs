@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rekindle_model::{DecisionId, PaneId};
 use rekindle_protocol::methods::{QuestionAnswer, ShowPane};
-use rekindle_protocol::view::{Process, Question, Request, WholeDecision};
+use rekindle_protocol::view::{DecisionView, Process, Question, Request, WholeDecision};
 use rekindle_protocol::{Code, Method};
 
 use super::entry::Id;
@@ -162,12 +162,10 @@ pub(super) fn fetch(app: &mut App, id: Id) -> bool {
             return;
         };
         match reply.map(|it| it.decisions.into_iter().find(|it| it.id == decision)) {
-            Ok(found) => {
-                match found.and_then(|it| Some(Asked { whole: it.whole?, options: it.options })) {
-                    Some(asked) => card.take(asked),
-                    None => card.fetch = Fetch::Failed("the server does not have it".to_owned()),
-                }
+            Ok(Some(DecisionView { whole: Some(whole), options, .. })) => {
+                card.take(Asked { whole, options })
             }
+            Ok(_) => card.fetch = Fetch::Failed("the server does not have it".to_owned()),
             Err(error) => card.fetch = Fetch::Failed(error.message),
         }
     });

@@ -1,5 +1,7 @@
 //! What the inbox lists: the open decisions, the agents that wait, and then the notifications.
 
+use std::collections::BTreeSet;
+
 use rekindle_model::{DecisionId, Notice, NoticeKind, NotificationId, PaneId, Subject};
 use rekindle_protocol::view::{DecisionView, Notification, PaneView, Process, Status};
 
@@ -44,17 +46,19 @@ pub(super) fn entries(app: &App) -> Vec<Entry> {
 /// Of those that have been read, newest first: the messages, and how a pane's last turn has ended.
 fn still_true<'a>(
     read: &'a [Notification],
-    unread: &[Notification],
+    unread: &'a [Notification],
 ) -> impl Iterator<Item = &'a Notification> {
-    let is_last = |it: &Notification| {
-        read.iter().chain(unread).all(|other| other.pane != it.pane || other.id <= it.id)
-    };
-    let mut kept = Vec::from_iter(read.iter().filter(|it| match it.notice.subject() {
-        None => it.notice.kind == NoticeKind::Message,
-        Some(subject) => subject == Subject::Turn && is_last(it),
-    }));
-    kept.sort_by_key(|it| std::cmp::Reverse(it.id));
-    kept.into_iter()
+    let mut all = Vec::from_iter(read.iter().chain(unread));
+    all.sort_by_key(|it| std::cmp::Reverse(it.id));
+    let mut panes = BTreeSet::new();
+    all.into_iter().filter(move |it| {
+        let is_last = panes.insert(it.pane);
+        it.read
+            && match it.notice.subject() {
+                None => it.notice.kind == NoticeKind::Message,
+                Some(subject) => subject == Subject::Turn && is_last,
+            }
+    })
 }
 
 fn asked(pane: &PaneView, decision: &DecisionView) -> Entry {
@@ -121,7 +125,7 @@ mod tests {
         let told = |(id, (pane, kind)): (u8, (&str, &str))| -> Notification {
             serde_json::from_value(json!({
                 "id": format!("n{id}"), "pane": pane, "kind": kind, "attention": "unread",
-                "title": "", "body": "", "read": true, "time": 0, "delivery": [],
+                "title": "", "body": "", "read": id < 6, "time": 0, "delivery": [],
             }))
             .unwrap()
         };

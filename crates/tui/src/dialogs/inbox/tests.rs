@@ -3,7 +3,7 @@ use std::time::Instant;
 use rekindle_config::{Action, Config};
 use rekindle_model::{Attention, Layout, Lifecycle, Placement};
 use rekindle_protocol::methods::{FileChange, LayoutView};
-use rekindle_protocol::view::{Event, PaneView};
+use rekindle_protocol::view::{DecisionView, Event, PaneView};
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::input::Reader;
 use rekindle_terminal::{Screen, Size};
@@ -226,6 +226,18 @@ fn only_what_can_be_done_is_offered() {
     let mut desk = Desk::new(&[decision(tool, stuck)]);
     desk.shows("it has no keys. Enter goes to its terminal.").lacks("deny").press("yanN1\r");
     assert_eq!((desk.answers(None), desk.app.dialog.is_some()), (json!([]), false));
+}
+
+#[test]
+fn an_older_hosts_request_is_told_by_its_options_and_is_not_allowed_if_cut() {
+    let old = |prompt| {
+        let listed = json!({ "id": "d1", "prompt": prompt, "options": ["allow", "deny"] });
+        let mut view: DecisionView = serde_json::from_value(listed).unwrap();
+        view.complete_from_prompt();
+        Desk::new(&[json!(view)])
+    };
+    old("ls").shows("needs permission").shows("ls\ny allow   n deny");
+    old("ls…").shows("n deny").lacks("y allow");
 }
 
 #[test]
