@@ -155,7 +155,7 @@ test("a request that changes is read anew, and loses the options that were ticke
 }) => {
   const asking = (revision, question) => {
     const questions = [{ question, options: [{ label: "Tests" }], takes_several: true }];
-    return { revision, request: { kind: "questions", questions } };
+    return { revision, digest: question, request: { kind: "questions", questions } };
   };
   const option = page.getByRole("checkbox", { name: "Tests" });
   const server = await stage(page);

@@ -2,14 +2,14 @@
 // terminal, and is never stored.
 import { signal } from "@preact/signals";
 import { call, Failure } from "../net/api";
-import type { DecisionRequest, Params, QuestionAnswer } from "../protocol";
+import type { Params, QuestionAnswer } from "../protocol";
 import { connection, unlessOver } from "./world";
 
 export interface Attempt {
   /** By the question's index. */
   answers: Record<number, QuestionAnswer>;
-  /** The request that those answers are for, as JSON. */
-  asked?: string;
+  /** That of the request that those answers are for. */
+  digest?: string | null;
   reason?: string;
   /** The field for the reason is open. */
   isExplaining?: boolean;
@@ -43,11 +43,10 @@ export function forget(pane: string, decision: string): void {
 }
 
 /** Options that were chosen for another wording of the request are dropped. Words stay. */
-export function fittedTo(request: DecisionRequest | undefined, attempt: Attempt): Attempt {
-  const asked = JSON.stringify(request);
-  if (attempt.asked === asked) return attempt;
+export function fittedTo(digest: string | null, attempt: Attempt): Attempt {
+  if (attempt.digest === digest) return attempt;
   const words = Object.entries(attempt.answers).map(([at, { text }]) => [at, { text }] as const);
-  return { ...attempt, asked, answers: Object.fromEntries(words) };
+  return { ...attempt, digest, answers: Object.fromEntries(words) };
 }
 
 export function failureOf({ failure, sentOn = 0 }: Attempt): Failure | undefined {

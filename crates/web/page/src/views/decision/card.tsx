@@ -33,8 +33,8 @@ interface CardProps {
 export function Card({ pane, listed, children }: CardProps): JSX.Element {
   const { whole, isLatest, failure, retry } = useWhole(pane, listed);
   const [isFull, setIsFull] = useState(false);
-  const attempt = fittedTo(whole?.request, attemptAt(pane.id, listed.id));
-  const { asked, answers } = attempt;
+  const digest = whole?.digest ?? null;
+  const attempt = fittedTo(digest, attemptAt(pane.id, listed.id));
   const refusal = failureOf(attempt);
   // The request may have changed with no event to tell of it.
   useEffect(() => {
@@ -43,13 +43,14 @@ export function Card({ pane, listed, children }: CardProps): JSX.Element {
   const answering: Answering = {
     attempt,
     isReady: useHasSettled(
-      isLatest ? [whole?.digest, listed.revision, attempt.isExplaining].join() : null,
+      isLatest ? [digest, listed.revision, attempt.isExplaining].join() : null,
     ),
-    change: (changes) => amend(pane.id, listed.id, { asked, answers, ...changes }),
+    change: (changes) =>
+      amend(pane.id, listed.id, { digest, answers: attempt.answers, ...changes }),
     reply(reply) {
       // The button is about to go.
       document.querySelector<HTMLElement>("main .scrolls")?.focus({ preventScroll: true });
-      send(pane.id, listed.id, { ...reply, digest: whole?.digest ?? null });
+      send(pane.id, listed.id, { ...reply, digest });
     },
   };
   // An older server tells a request for permission only by its options.
