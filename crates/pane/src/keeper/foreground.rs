@@ -16,8 +16,8 @@ use crate::shell;
 pub(super) struct Foreground {
     /// Where the agent or the shell was last seen to be.
     pub(super) directory: Option<PathBuf>,
-    /// The process group that was last examined as a job.
-    job: Option<i32>,
+    /// The process group that was last examined as a job, and how many commands it had started.
+    job: (Option<i32>, usize),
     /// The journal has a job that runs.
     is_recorded: bool,
     /// When to record that the job has ended, unless a shutdown shows that it was cut off.
@@ -72,13 +72,16 @@ impl Keeper {
 
     /// `job` is the group that has the terminal, unless that is the shell's own or an agent's.
     pub(super) fn follow_job(&mut self, top: &Stat, job: Option<i32>) {
-        if std::mem::replace(&mut self.foreground.job, job) == job {
+        let commands = job.map_or(Vec::new(), |_| shell::job_commands(top));
+        let (examined, started) = self.foreground.job;
+        if job == examined && commands.len() <= started {
             return;
         }
+        self.foreground.job = (job, commands.len());
         // A program that the start-up files run is not one of the user's jobs.
         let has_prompted = self.tracker.files().prompt_file().exists();
         let pane = job.filter(|_| has_prompted).and_then(|_| self.tracker.pane());
-        let launch = pane.and_then(|pane| shell::describe_job(&self.tracker.state, &pane, top));
+        let launch = pane.and_then(|it| shell::describe_job(&self.tracker.state, &it, commands));
         let foreground = &mut self.foreground;
         if launch.is_some() {
             (foreground.is_recorded, foreground.job_over) = (true, None);

@@ -19,6 +19,8 @@ use crate::store::{PaneDir, StateDir};
 /// A job may start an agent and draw nothing, which raises no event. So while one runs, it is looked
 /// at again after this long, and then after ever longer.
 const FIRST_RECHECK: Duration = Duration::from_secs(2);
+/// For how long after an Enter a shell that draws nothing is expected to start a job.
+const SLOWEST_JOB_START: Duration = Duration::from_secs(10);
 /// How long a shell may take to reach its prompt before the pane says that its agent waits.
 const LONGEST_START_UP: Duration = Duration::from_secs(8);
 
@@ -36,6 +38,8 @@ pub(super) struct AgentTracker {
     examined: Vec<(i32, Vec<String>)>,
     /// When to examine that job again, and how long the pause before that is.
     next_recheck: Option<(Instant, Duration)>,
+    /// When the shell was last given a line.
+    entered: Option<Instant>,
 }
 
 struct TrackedAgent {
@@ -58,7 +62,12 @@ impl AgentTracker {
             overdue: None,
             examined: Vec::new(),
             next_recheck: Some((Instant::now() + FIRST_RECHECK, FIRST_RECHECK)),
+            entered: None,
         }
+    }
+
+    pub(super) fn note_enter(&mut self, now: Instant) {
+        self.entered = (!self.is_agent_pane).then_some(now);
     }
 
     pub(super) fn files(&self) -> PaneDir {
@@ -149,7 +158,8 @@ impl Keeper {
         let agent = agent.map(|it| it.process.pid);
         let job = Some(top.foreground)
             .filter(|&job| job > 0 && job != top.group && !self.tracker.is_agent_pane);
-        let is_busy = job.is_some() || self.tracker.examined.len() > 1;
+        let may_start_job = self.tracker.entered.is_some_and(|it| it.elapsed() < SLOWEST_JOB_START);
+        let is_busy = job.is_some() || self.tracker.examined.len() > 1 || may_start_job;
         self.tracker.next_recheck = is_busy.then(|| (Instant::now() + pause, pause));
         self.reporter.settled(self.own_size, job.and_then(process::name));
         self.follow_job(&top, job.filter(|_| agent.is_none()));

@@ -1,5 +1,7 @@
 //! Reads a shell's foreground job off its processes, so that it can be run again.
 
+use std::path::Path;
+
 use rekindle_agents::environment::Variables;
 use rekindle_agents::secret;
 use rekindle_model::{Launch, Pane, Program};
@@ -10,21 +12,41 @@ use super::inline_variables;
 use crate::launcher::describe;
 use crate::store::StateDir;
 
-/// `None` for an agent, another shell, or a job whose variables cannot be read, as under `sudo`.
-pub(crate) fn describe_job(state: &StateDir, pane: &Pane, shell: &Stat) -> Option<Launch> {
+/// One command of a pipeline.
+pub(crate) struct JobCommand {
+    pid: i32,
+    argv: Vec<String>,
+}
+
+/// The commands that have started so far. A shell forks them one by one, and on a busy machine
+/// each may take a while to become its program.
+pub(crate) fn job_commands(shell: &Stat) -> Vec<JobCommand> {
     let mut job = process::family(shell.pid);
     let own = process::command_line(shell.pid);
     // A subshell has its shell's command line, and stands for what it runs.
     job.retain(|it| it.group == shell.foreground && process::command_line(it.pid) != own);
     let is_first = |it: &&Stat| job.iter().all(|other| other.pid != it.parent);
-    let pipeline = Vec::from_iter(job.iter().filter(is_first).map(|it| it.pid));
-    let first = *pipeline.first().filter(|&&pid| pane.is_shell() && !process::is_ours(pid))?;
+    let command = |it: &Stat| JobCommand { pid: it.pid, argv: process::command_line(it.pid) };
+    job.iter().filter(is_first).map(command).filter(|it| has_started(&it.argv)).collect()
+}
+
+/// `env` is about to become another program, and until then its arguments may hold secrets.
+fn has_started(argv: &[String]) -> bool {
+    argv.first().is_some_and(|program| !Path::new(program).ends_with("env"))
+}
+
+/// `None` for an agent, another shell, or a job whose variables cannot be read, as under `sudo`.
+pub(crate) fn describe_job(
+    state: &StateDir,
+    pane: &Pane,
+    pipeline: Vec<JobCommand>,
+) -> Option<Launch> {
+    let first = pipeline.first().filter(|it| pane.is_shell() && !process::is_ours(it.pid))?.pid;
     let environment = process::variables_of(first)?;
     let named = environment.path("PWD");
     let cwd = directory::by_name(&process::directory_of(first)?, named);
 
-    let commands =
-        Vec::from_iter(pipeline.into_iter().map(|pid| words(process::command_line(pid))));
+    let commands = Vec::from_iter(pipeline.into_iter().map(|it| words(it.argv)));
     let argv = match <[_; 1]>::try_from(commands) {
         Ok([argv]) => argv,
         Err(commands) => {

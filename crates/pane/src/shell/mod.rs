@@ -13,7 +13,7 @@ pub use callbacks::{occupation, prompt, reach, resume, typed};
 pub(crate) use inline::inline_variables;
 pub(crate) use inner::{cut_at_inner_shell, inner_shell, line_for_hook};
 pub use inner::{hidden_by, of_user};
-pub(crate) use job::describe_job;
+pub(crate) use job::{describe_job, job_commands};
 pub(crate) use shims::refresh_path;
 pub use shims::{found_on_path, set_up_shims};
 pub use start::will_prompt;

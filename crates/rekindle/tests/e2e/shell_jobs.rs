@@ -88,6 +88,25 @@ fn a_pipeline_runs_again_whole_also_in_a_shell_that_has_no_hook() {
 }
 
 #[test]
+fn a_job_that_is_slow_to_start_and_draws_nothing_is_seen_whole() {
+    let instance = with_shell("bash");
+    instance.write_program("project/serve", "#!/bin/sh\ncat\n");
+    // `read` is a builtin, so the shell or its fork stays what it is until the screen has settled.
+    let lines = [
+        ("read -t 1; ./serve 1", "serve 1` would wait"),
+        ("(read -t 1; exec ./serve 2)", "serve 2` would wait"),
+        ("cat | (read -t 1; exec sh serve 3)", "cat | sh serve 3'` would wait"),
+    ];
+    for (pane, (line, _)) in (1..).zip(lines) {
+        instance.run("new");
+        instance.enter(&format!("p{pane}"), line);
+    }
+    for (line, seen) in lines {
+        until(&format!("{line} has been seen"), || instance.run("doctor").contains(seen));
+    }
+}
+
+#[test]
 fn a_shell_that_is_still_in_its_start_up_files_runs_the_job_at_its_first_prompt() {
     let instance = with_shell("bash");
     instance.write_program("project/serve", "#!/bin/sh\necho run >> runs\ncat\n");
