@@ -13,9 +13,12 @@ const PLACES: [&str; 5] = [
     "CLINE_TEAM_DATA_DIR",
 ];
 
+/// Cline gives up on a plugin that takes 4 s to import, which it does on a busy machine.
+const IMPORT_TIMEOUT: (&str, &str) = ("CLINE_PLUGIN_IMPORT_TIMEOUT_MS", "120000");
+
 pub(super) const DIALECT: Dialect = Dialect {
     delivery: Delivery::Installed(|_| vec![plugin()]),
-    beside_installed: without_daemon,
+    beside_installed: arm,
     ..Dialect::PLAIN
 };
 
@@ -25,20 +28,24 @@ fn plugin() -> InstalledFile {
     })
 }
 
+fn arm(launch: &Unarmed<'_>) -> Option<Arming> {
+    let mut variables = without_daemon(launch).unwrap_or_default();
+    if !launch.environment.contains_key(IMPORT_TIMEOUT.0) {
+        variables.insert(IMPORT_TIMEOUT.0.to_owned(), IMPORT_TIMEOUT.1.to_owned());
+    }
+    let arming = Arming { argv: launch.argv.to_vec(), variables, ..Arming::default() };
+    launch.invocation.allows_hooks().then_some(arming)
+}
+
 /// Cline's shared daemon would run every pane's plugin with the first pane's environment. Its
 /// terminal stays out of the daemon only with isolated state, so it is given its usual state as that.
-fn without_daemon(launch: &Unarmed<'_>) -> Option<Arming> {
+fn without_daemon(launch: &Unarmed<'_>) -> Option<Environment> {
     let variable = |name: &str| launch.environment.get(name).filter(|it| !it.is_empty());
-    if PLACES.into_iter().any(|name| variable(name).is_some()) || !launch.invocation.allows_hooks()
-    {
+    if PLACES.into_iter().any(|name| variable(name).is_some()) {
         return None;
     }
     let usual = || Some(from_os(launch.adapter.home(launch.environment)?.join("data")));
     let data = variable("CLINE_DATA_DIR").cloned().or_else(usual)?;
     let variables = [("CLINE_SANDBOX", "1".to_owned()), ("CLINE_SANDBOX_DATA_DIR", data)];
-    Some(Arming {
-        argv: launch.argv.to_vec(),
-        variables: Environment::from_iter(variables.map(|(name, it)| (name.to_owned(), it))),
-        ..Arming::default()
-    })
+    Some(variables.map(|(name, it)| (name.to_owned(), it)).into())
 }

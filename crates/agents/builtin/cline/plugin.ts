@@ -3,12 +3,15 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 
 import { reporter } from "../hook.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
 const TYPED = /<user_input mode="(?<mode>\w+)">(?<prompt>.*)<\/user_input>/s;
+/** Cline fails a plugin's call that takes 3 s, which recording an event may on a busy machine. */
+const LONGEST_WAIT_MS = 1000;
 
 interface Setup {
   session?: { sessionId?: string };
@@ -44,16 +47,27 @@ let ids = {};
 /** Cline asks about a call before it turns to the next, so only each agent's latest may be open. */
 const latest = new Map<string, Call>();
 
-/** Subagents run the same hooks, and their turns are not the pane's. */
-async function send({ snapshot }: Context, event: string, fields = {}): Promise<void> {
-  if (!snapshot.parentAgentId) await report?.(event, { ...ids, ...fields });
+let lastReport: Promise<void> | undefined;
+
+function record(event: string, fields: object): void {
+  lastReport = report?.(event, { ...ids, ...fields });
 }
 
-async function startCall({ snapshot, toolCall, input }: ToolContext): Promise<void> {
+/** Events are recorded in order, also those that this has stopped waiting for. */
+async function recorded(): Promise<void> {
+  await Promise.race([lastReport, pause(LONGEST_WAIT_MS, undefined, { ref: false })]);
+}
+
+/** Subagents run the same hooks, and their turns are not the pane's. */
+function recordOwn({ snapshot }: Context, event: string, fields = {}): void {
+  if (!snapshot.parentAgentId) record(event, fields);
+}
+
+function startCall({ snapshot, toolCall, input }: ToolContext): void {
   const { agentId, parentAgentId } = snapshot;
-  await endCall(agentId);
+  endCall(agentId);
   if (parentAgentId && latest.get(parentAgentId)?.tool_name === "spawn_agent") {
-    await endCall(parentAgentId);
+    endCall(parentAgentId);
   }
   const call = {
     tool_call_id: toolCall.toolCallId,
@@ -63,54 +77,59 @@ async function startCall({ snapshot, toolCall, input }: ToolContext): Promise<vo
   };
   latest.set(agentId, call);
   // The workspace is the whole repository, and a tool runs where Cline does.
-  await report?.("PreToolUse", { ...ids, ...call, cwd: process.cwd() });
+  record("PreToolUse", { ...call, cwd: process.cwd() });
 }
 
-async function endCall(agentId: string): Promise<void> {
+function endCall(agentId: string): void {
   const call = latest.get(agentId);
   latest.delete(agentId);
-  if (call) await report?.("PostToolUse", { ...ids, ...call });
+  if (call) record("PostToolUse", call);
+}
+
+function ask(context: ToolContext): void {
+  const { question, options } = context.input;
+  const labelled = Array.isArray(options) ? options.map((label: unknown) => ({ label })) : [];
+  recordOwn(context, "Question", { tool_input: { questions: [{ question, options: labelled }] } });
 }
 
 export default {
   name: "rekindle-hooks",
   manifest: { capabilities: ["hooks"] },
 
-  async setup(_api: unknown, { session, workspaceInfo }: Setup): Promise<void> {
+  setup(_api: unknown, { session, workspaceInfo }: Setup): void {
     if (!session?.sessionId) return;
     const transcript = transcriptOf(session.sessionId);
     const cwd = workspaceInfo?.rootPath;
     ids = { session_id: session.sessionId, transcript_path: transcript, cwd };
-    await report?.("SessionStart", { ...ids, source: hasPast(transcript) ? "resume" : "startup" });
+    record("SessionStart", { source: hasPast(transcript) ? "resume" : "startup" });
   },
 
   hooks: {
     beforeRun(context: Context): Promise<void> {
       const last = context.snapshot.messages.findLast((message) => message.role === "user");
       const text = last?.content.map((part) => part.text).join("");
-      return send(context, "UserPromptSubmit", { ...TYPED.exec(text ?? "")?.groups });
+      recordOwn(context, "UserPromptSubmit", { ...TYPED.exec(text ?? "")?.groups });
+      return recorded();
     },
 
-    async beforeTool(context: ToolContext): Promise<void> {
-      await startCall(context);
-      if (context.toolCall.toolName !== "ask_question") return;
-      const { question, options } = context.input;
-      const labelled = Array.isArray(options) ? options.map((label: unknown) => ({ label })) : [];
-      await send(context, "Question", {
-        tool_input: { questions: [{ question, options: labelled }] },
-      });
+    beforeTool(context: ToolContext): Promise<void> {
+      startCall(context);
+      if (context.toolCall.toolName === "ask_question") ask(context);
+      return recorded();
     },
 
-    async afterTool({ snapshot: { agentId }, toolCall }: ToolContext): Promise<void> {
-      if (latest.get(agentId)?.tool_call_id === toolCall.toolCallId) await endCall(agentId);
+    afterTool({ snapshot: { agentId }, toolCall }: ToolContext): Promise<void> {
+      if (latest.get(agentId)?.tool_call_id === toolCall.toolCallId) endCall(agentId);
+      return recorded();
     },
 
-    async afterRun(context: EndContext): Promise<void> {
-      await endCall(context.snapshot.agentId);
+    afterRun(context: EndContext): Promise<void> {
+      endCall(context.snapshot.agentId);
       const { status, outputText, error } = context.result;
-      if (status === "completed") return send(context, "Stop", { text: outputText });
-      if (status === "aborted") return send(context, "Interrupt");
-      return send(context, "StopFailure", { error: error?.message });
+      if (status === "completed") recordOwn(context, "Stop", { text: outputText });
+      else if (status === "aborted") recordOwn(context, "Interrupt");
+      else recordOwn(context, "StopFailure", { error: error?.message });
+      return recorded();
     },
   },
 };
