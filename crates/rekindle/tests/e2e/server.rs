@@ -54,8 +54,10 @@ fn an_upgrade_in_mid_turn_keeps_the_process_size_screen_history_and_hooks() {
     instance.run("new --name s -- sh -c 'seq 3000; cat'");
     (0..20).for_each(|turn| _ = instance.run(&format!("prompt a 'turn {turn}' --wait")));
     let waiting = instance.call("prompt a '@gate ~/gate' --wait").start();
+    instance.await_field("a", "/lifecycle", "working");
+    // The agent's report begins the turn, and its hook clears the last one's unread mark.
     let (pane, history) =
-        (instance.await_field("a", "/lifecycle", "working"), instance.await_text("s", "3000"));
+        (instance.await_field("a", "/attention", "none"), instance.await_text("s", "3000"));
     let (screen, server) = (instance.run("read a"), instance.json("server status")["pid"].take());
 
     fs::remove_file(std::mem::replace(&mut instance.program, new)).unwrap();

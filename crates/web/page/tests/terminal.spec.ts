@@ -22,10 +22,13 @@ const typed = () => readFileSync(path("project/typed"), "utf8");
 async function swipe(page, pixels: number) {
   const device = await page.context().newCDPSession(page);
   const at = (part: number) => [{ x: 150, y: 330 + pixels * (part - 0.5) }];
-  await device.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: at(0) });
-  for (const part of [0.2, 0.4, 0.6, 0.8, 1])
-    await device.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: at(part) });
-  await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  const start = Date.now() / 1000 - 3;
+  const touch = (type: string, seconds: number, touchPoints) =>
+    device.send("Input.dispatchTouchEvent", { type, touchPoints, timestamp: start + seconds });
+  await touch("touchStart", 0, at(0));
+  for (const part of [0.2, 0.4, 0.6, 0.8, 1]) await touch("touchMove", 2 * part, at(part));
+  // The finger rests before it lifts, or the page would glide on by a distance that varies.
+  await touch("touchEnd", 3, []);
 }
 
 test("looking never resizes a pane, and a takeover ends with the phone", async ({ page }) => {

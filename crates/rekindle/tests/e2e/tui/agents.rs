@@ -258,6 +258,7 @@ fn a_key_that_bounces_answers_one_decision() {
     let terminal = open(&instance);
     chord(&terminal, "i");
     terminal.await_text("b needs permission");
+    terminal.await_text("y allow");
     terminal.type_text("yy");
     instance.await_field("a", "/message", "removed");
     instance.run("answer b deny");
