@@ -165,8 +165,9 @@ impl Pane {
         }
     }
 
+    /// A bell adds nothing to news that is unread, or that only waits for its turn to be saved.
     pub(super) fn bell(&self) -> Vec<Effect> {
-        if self.news.attention() == Attention::None {
+        if self.news.attention() == Attention::None && self.unsaved.is_empty() {
             self.message_from_program("", "rang the bell")
         } else {
             Vec::new()

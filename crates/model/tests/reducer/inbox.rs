@@ -99,3 +99,11 @@ fn a_turn_that_is_saved_only_after_the_next_has_begun_is_told_and_superseded() {
     assert_eq!(story.play("UserPromptSubmit").unread(), (vec![], Attention::None));
     assert_eq!(story.notices.len(), 1);
 }
+
+#[test]
+fn a_turns_bell_that_is_read_after_the_agents_exit_makes_no_second_notification() {
+    let mut story = after("UserPromptSubmit");
+    story.apply_unsaved(Record::Hook(call("claude", "Stop", &json!({ "session_id": A }))));
+    story.apply_unsaved(Record::AgentExited { exit: Exit::Code(1), quit: false });
+    assert_eq!(story.apply(Record::Bell).unread(), (vec!["is done"], Attention::Unread));
+}

@@ -98,9 +98,10 @@ impl Observer {
         self.agent.as_ref()
     }
 
-    /// Forgets what the agent left on the screen. The adapter stays, since it may be the next agent's.
+    /// Forgets what the agent left on the screen. The adapter stays, since it may be the next agent's,
+    /// and so does the time of its last report, whose bell or message may be read after its end.
     pub(super) fn agent_ended(&mut self) {
-        *self = Self { agent: self.agent.take(), ..Self::default() };
+        *self = Self { agent: self.agent.take(), told: self.told, ..Self::default() };
     }
 
     pub(super) fn is_working(&self) -> bool {
