@@ -147,7 +147,7 @@ impl Keeper {
         self.observer.input(bytes, now);
         self.foreground.input(bytes);
         if bytes.contains(&b'\r') || bytes.starts_with(KITTY_ENTER) {
-            self.tracker.note_enter(now);
+            self.tracker.expect_job(now);
             self.note_enter();
         }
     }

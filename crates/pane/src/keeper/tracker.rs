@@ -66,7 +66,7 @@ impl AgentTracker {
         }
     }
 
-    pub(super) fn note_enter(&mut self, now: Instant) {
+    pub(super) fn expect_job(&mut self, now: Instant) {
         self.entered = (!self.is_agent_pane).then_some(now);
     }
 

@@ -15,19 +15,22 @@ use crate::store::StateDir;
 /// One command of a pipeline.
 pub(crate) struct JobCommand {
     pid: i32,
+    parent: i32,
     argv: Vec<String>,
 }
 
 /// The commands that have started so far. A shell forks them one by one, and on a busy machine
 /// each may take a while to become its program.
 pub(crate) fn job_commands(shell: &Stat) -> Vec<JobCommand> {
-    let mut job = process::family(shell.pid);
     let own = process::command_line(shell.pid);
+    let members = process::family(shell.pid).into_iter().filter(|it| it.group == shell.foreground);
+    let command =
+        |Stat { pid, parent, .. }| JobCommand { pid, parent, argv: process::command_line(pid) };
     // A subshell has its shell's command line, and stands for what it runs.
-    job.retain(|it| it.group == shell.foreground && process::command_line(it.pid) != own);
-    let is_first = |it: &&Stat| job.iter().all(|other| other.pid != it.parent);
-    let command = |it: &Stat| JobCommand { pid: it.pid, argv: process::command_line(it.pid) };
-    job.iter().filter(is_first).map(command).filter(|it| has_started(&it.argv)).collect()
+    let mut job = Vec::from_iter(members.map(command).filter(|it| it.argv != own));
+    let pids = Vec::from_iter(job.iter().map(|it| it.pid));
+    job.retain(|it| !pids.contains(&it.parent) && has_started(&it.argv));
+    job
 }
 
 /// `env` is about to become another program, and until then its arguments may hold secrets.
