@@ -27,6 +27,8 @@ const DIALOG_DRAWN_WITHIN: Duration = Duration::from_millis(1500);
 const HOOK_ARRIVES_WITHIN: Duration = Duration::from_millis(500);
 /// The time between looks at a changing screen. What two in a row agree on counts.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+/// An agent on a busy machine may take this long to draw a screen that it has erased.
+const SLOWEST_REDRAW: Duration = Duration::from_secs(5);
 /// Slash commands show `working` too, but not for this long.
 const LONGEST_SLASH_COMMAND: Duration = Duration::from_secs(2);
 /// A bell or a message this soon after a report is about the same thing.
@@ -212,7 +214,8 @@ impl Observer {
         if self.agent.is_some() && (has_more || self.may_show_unreported()) {
             // The next turn may fail in the same words so soon that two looks would be alike.
             let shows_failure = self.recorded.lifecycle == Lifecycle::Failed;
-            self.next_look.get_or_insert(if shows_failure { now } else { now + LOOK_INTERVAL });
+            let soon = if shows_failure { now } else { now + LOOK_INTERVAL };
+            self.next_look = Some(self.next_look.map_or(soon, |due| due.min(soon)));
         }
     }
 
@@ -260,8 +263,15 @@ impl Observer {
         let is_awaited = |(_, report): &mut (_, Report)| {
             report.state == State::Blocked && sighting.lifecycle == Lifecycle::Blocked
         };
-        if now < since + steady {
-            self.next_look = Some(since + steady);
+        let after_escape = self.last_escape.is_some_and(|typed| now < typed + LONGEST_REACTION);
+        let may_be_erased = !after_escape && self.may_be_erased(&sighting);
+        let certain = since + if may_be_erased { SLOWEST_REDRAW } else { steady };
+        if now < certain {
+            self.next_look = Some(certain);
+            if may_be_erased {
+                // The work may be over, so this time does not make it long.
+                self.long_work = self.long_work.map(|_| certain + LOOK_INTERVAL);
+            }
             return Vec::new();
         }
         let report = self.unexplained.take_if(is_awaited).map(|(_, report)| Record::Status {
@@ -272,7 +282,6 @@ impl Observer {
         if is_new && !self.has_reported() {
             self.time_work(sighting.lifecycle == Lifecycle::Working, now);
         }
-        let after_escape = self.last_escape.is_some_and(|typed| now < typed + LONGEST_REACTION);
         let account = (sighting.lifecycle == Lifecycle::Blocked).then(|| self.account_of(screen));
         // The next request may have the same last rows, and differ only above them.
         let asks_anew = !sighting.is_guess
@@ -284,6 +293,13 @@ impl Observer {
         }
         self.account = account;
         report.into_iter().chain([Record::Sighted { sighting, after_escape }]).collect()
+    }
+
+    /// An agent that has a look of its own at rest has not finished just because its work is off
+    /// the screen: it may be between erasing the screen and drawing it again.
+    fn may_be_erased(&self, sighting: &Sighting) -> bool {
+        (self.recorded.lifecycle, sighting.lifecycle) == (Lifecycle::Working, Lifecycle::Unknown)
+            && self.agent.as_ref().is_some_and(|agent| agent.shows(Lifecycle::Idle))
     }
 
     fn account_of(&self, screen: &Screen) -> Account {
@@ -406,6 +422,39 @@ mod tests {
         assert_eq!(draw(failed, LOOK_INTERVAL), 1);
         assert_eq!(draw("(0s · esc to cancel)", LOOK_INTERVAL / 4), 0);
         assert_eq!(draw(failed, LOOK_INTERVAL) + draw(failed, LOOK_INTERVAL), 1);
+    }
+
+    /// What is recorded of `program`, which draws each of these screens and leaves it for so long.
+    fn recorded(program: &str, screens: &[(&str, Duration)]) -> Vec<String> {
+        let (mut observer, mut now, mut all) = (Observer::default(), Instant::now(), Vec::new());
+        observer.follow(Catalog::default().of_binary(program), now);
+        observer.start_up = StartUp::Over;
+        for (text, lasts) in screens {
+            let mut terminal = Terminal::new(Size::default(), Vec::new());
+            terminal.feed(text.as_bytes());
+            observer.output(now);
+            now += *lasts;
+            while let Some(due) = observer.due().filter(|&due| due <= now) {
+                all.extend(observer.keep_time(due, || terminal.screen()));
+            }
+        }
+        let name = |record| match record {
+            Record::Sighted { sighting, .. } => format!("{:?}", sighting.lifecycle),
+            other => format!("{other:?}"),
+        };
+        all.into_iter().map(name).collect()
+    }
+
+    #[test]
+    fn a_screen_that_is_erased_in_the_middle_of_a_turn_does_not_end_it() {
+        let second = Duration::from_secs(1);
+        let (working, idle) = (("⚕ ❯ msg=interrupt", second), ("⚕ mock", second));
+        let redrawn = recorded("hermes", &[working, ("", second * 3), working, idle]);
+        assert_eq!(redrawn, ["Working", "Idle"]);
+        assert_eq!(recorded("hermes", &[working, ("", second * 9)]), ["Working", "Unknown"]);
+        // Only the absence of its sign of work tells that this agent has finished.
+        let unmarked = recorded("cursor-agent", &[("ctrl+c to stop", second), ("", second)]);
+        assert_eq!(unmarked, ["Working", "Unknown"]);
     }
 
     #[test]
