@@ -99,6 +99,8 @@ async function stage(page) {
     socket = opened;
     server.connects();
   });
+  // After a slow first try, the page would turn to plain HTTP and so to the real server.
+  await page.route("**/api/events", (route) => route.abort());
   await page.route("**/pane.show", (route) =>
     route.fulfill({ json: { result: { ...pane, decisions: server.decisions } } }),
   );

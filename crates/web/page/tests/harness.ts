@@ -128,10 +128,14 @@ export async function expectUsable(page: Page, name: string) {
 
 /**
  * Firefox reports two things as if the page had thrown: a WebSocket that fails, and the style
- * `body {}` that Playwright adds for a picture, which is known by its hash.
+ * `body {}` that Playwright adds for a picture, which is known by its hash. Playwright's stand-in
+ * for a WebSocket throws at a message that arrives after the page has closed it; a real one drops it.
  */
-const HARMLESS =
-  /^(Firefox can’t establish a|The) connection to .*wss?:|sha256-YjaKGiklmzC6wjXA513H/;
+const HARMLESS = [
+  /^(Firefox can’t establish a|The) connection to .*wss?:/,
+  /sha256-YjaKGiklmzC6wjXA513H/,
+  /^WebSocket is already in CLOSING or CLOSED state/,
+];
 
 /** Each fails on an exception, a breach of the page's policy, or a request to another host. */
 export const test = base.extend({
@@ -139,7 +143,7 @@ export const test = base.extend({
     const faults = [];
     const configFile = path("rekindle/config/config.toml");
     const config = readFileSync(configFile);
-    const note = (text: string) => HARMLESS.test(text) || faults.push(text);
+    const note = (text: string) => HARMLESS.some((it) => it.test(text)) || faults.push(text);
     page.on("pageerror", (error) => note(`${error.message}\n${error.stack}`));
     page.on("console", (it) => it.text().includes("Content Security Policy") && note(it.text()));
     page.on("request", (it) => new URL(it.url()).hostname !== "127.0.0.1" && faults.push(it.url()));
