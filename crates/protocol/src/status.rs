@@ -2,7 +2,7 @@
 
 use rekindle_model::{Attention, Exit, Lifecycle, Notice, NoticeKind, Subject};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::view::{Notification, PaneView, Process};
 
@@ -38,7 +38,7 @@ pub enum Status {
 }
 
 /// What a status means, for choosing its colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     Quiet,

@@ -13,6 +13,7 @@ use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{Badge, PullRequestView, Standing};
 use crate::view::Process;
 use crate::{Qualify, Routing};
 
@@ -34,6 +35,8 @@ method! {
         pub role: Option<String>,
         /// Without it, what `cwd` has checked out. `main-worktree/HEAD` is what the repository has.
         pub base: Option<String>,
+        /// A branch to take up, which exists here or on a remote. Without it, one called `name` is made.
+        pub branch: Option<String>,
         /// Also starts the agent of this same task, if that has stayed after its set-up failed.
         #[serde(default)]
         pub no_setup: bool,
@@ -61,7 +64,7 @@ method! {
     local: [env],
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct TaskView {
     pub name: String,
     /// `None` once it has been closed.
@@ -80,6 +83,11 @@ pub struct TaskView {
     pub target: Option<String>,
     /// `None` if git cannot tell, and then there is a warning.
     pub standing: Option<Standing>,
+    /// As `gh` last told of it.
+    pub pull_request: Option<PullRequestView>,
+    /// How to show where it stands, the most important first. A script should read `standing`.
+    #[serde(default)]
+    pub badges: Vec<Badge>,
     pub warnings: Vec<String>,
     /// The next step for each warning that has one, by that warning's index.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -113,14 +121,6 @@ impl Qualify for TaskView {
     fn is_second_hand(&self) -> bool {
         self.worktree.is_relative()
     }
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Standing {
-    /// Those that are not merged.
-    pub commits: usize,
-    /// Files with changes that are not committed.
-    pub changed: usize,
 }
 
 method! {

@@ -161,7 +161,7 @@ impl Handle {
             target: task.target,
             standing: standing.as_ref().ok().copied(),
             warnings: Vec::from_iter(standing.err().map(|error| error.message)),
-            remedies: Default::default(),
+            ..TaskView::default()
         }
     }
 }

@@ -48,7 +48,11 @@ impl Worktree {
 
     pub fn standing(&self) -> Result<Standing> {
         self.require()?;
-        Ok(Standing { commits: self.unmerged()?.len(), changed: self.uncommitted()?.len() })
+        Ok(Standing {
+            commits: self.unmerged()?.len(),
+            changed: self.uncommitted()?.len(),
+            ..Standing::default()
+        })
     }
 
     pub(crate) fn top(&self) -> &Path {

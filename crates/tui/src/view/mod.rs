@@ -12,6 +12,7 @@ mod notes;
 mod picture;
 mod rules;
 mod sidebar;
+pub(crate) mod standing;
 mod status;
 mod theme;
 mod welcome;

@@ -9,7 +9,11 @@ use super::Theme;
 
 impl Theme {
     pub(crate) fn style(&self, status: Status) -> Style {
-        match status.view().tone {
+        self.toned(status.view().tone)
+    }
+
+    pub(crate) fn toned(&self, tone: Tone) -> Style {
+        match tone {
             Tone::Quiet => self.muted,
             Tone::Working => self.working,
             Tone::Done => self.done,

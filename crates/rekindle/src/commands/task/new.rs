@@ -31,6 +31,9 @@ pub(crate) struct New {
     /// The branch, tag or commit to start from [default: what is checked out]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Take up this branch, local or of a remote, in place of making one
+    #[arg(long)]
+    branch: Option<String>,
     /// A directory in the repository
     #[arg(long, value_name = "DIR", default_value = ".")]
     cwd: PathBuf,
@@ -65,6 +68,7 @@ impl New {
             prompt: self.prompt.or(read("the prompt", self.prompt_file.as_deref())?),
             role: read("the role", self.role.as_deref())?,
             base: self.base,
+            branch: self.branch,
             no_setup: self.no_setup,
             focus: self.focus,
             size: self.size,
