@@ -72,6 +72,9 @@ pub enum Action {
     NextWorkspace,
     PreviousWorkspace,
     RenameWorkspace,
+
+    /// Runs the command of the `[[run]]` entry with this index.
+    Run(usize),
 }
 
 pub struct Described {
@@ -164,6 +167,11 @@ pub const ACTIONS: &[Described] = &[
 impl Action {
     pub fn label(self) -> &'static str {
         ACTIONS.iter().find(|it| it.action == self).map_or("", |it| it.label)
+    }
+
+    /// Its name in `config.toml`.
+    pub fn name(self) -> &'static str {
+        ACTIONS.iter().find(|it| it.action == self).map_or("[[run]]", |it| it.name)
     }
 
     /// What a tmux user would type for it. It is empty for what tmux lacks.

@@ -6,7 +6,7 @@ use rekindle_terminal::input::Key;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{ACTIONS, Action, Fault};
+use crate::{ACTIONS, Action, Fault, Run};
 
 const PREFIX: &str = "prefix";
 
@@ -43,7 +43,7 @@ enum BadBinding {
 
 pub(crate) type Written = BTreeMap<Spanned<String>, Spellings>;
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(untagged, expecting = r#"a binding is such as "prefix z" or "M-z", or a list of those"#)]
 pub(crate) enum Spellings {
     One(String),
@@ -88,7 +88,10 @@ impl Keymap {
     }
 
     /// The defaults under the user's bindings, and the names that are no action's.
-    pub(crate) fn from_written(written: &Written) -> Result<(Self, Vec<Fault>), Fault> {
+    pub(crate) fn from_written(
+        written: &Written,
+        commands: &[Run],
+    ) -> Result<(Self, Vec<Fault>), Fault> {
         let (mut keymap, mut unknown) = (Self::default(), Vec::new());
         let mut entries = Vec::from_iter(written);
         entries.sort_by_key(|(name, _)| (name.get_ref() != PREFIX, name.span().start));
@@ -106,6 +109,12 @@ impl Keymap {
                 (None, Spellings::Many(_)) => Err(BadBinding::SeveralPrefixes),
             };
             bound.map_err(|what| (name.span(), what.to_string()))?;
+        }
+        for (index, run) in commands.iter().enumerate() {
+            if let Some(key) = &run.key {
+                let bound = keymap.rebind(Action::Run(index), "[[run]]", key.get_ref(), &mut taken);
+                bound.map_err(|what| (key.span(), what.to_string()))?;
+            }
         }
         Ok((keymap, unknown))
     }

@@ -3,6 +3,7 @@
 mod actions;
 mod keys;
 mod on;
+mod run;
 mod span;
 mod theme;
 
@@ -21,6 +22,7 @@ use toml::Spanned;
 pub use self::actions::{ACTIONS, Action, Described, Side};
 pub use self::keys::{Binding, Keymap};
 pub use self::on::On;
+pub use self::run::{Opening, Run};
 pub use self::span::Span;
 pub use self::theme::{Scheme, Theme, Tint};
 
@@ -37,6 +39,7 @@ pub struct Config {
     pub shims: bool,
     pub notifications: Notifications,
     pub on: Vec<On>,
+    pub run: Vec<Run>,
     pub mcp: Mcp,
     pub tui: Tui,
     pub theme: Theme,
@@ -95,6 +98,22 @@ pub struct Mcp {
 }
 
 impl UserCommand {
+    /// For a field in which a command is needed.
+    fn not_empty<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let command = Self::deserialize(input)?;
+        match command.line().trim() {
+            "" => Err(serde::de::Error::custom("the command is empty")),
+            _ => Ok(command),
+        }
+    }
+
+    fn line(&self) -> String {
+        match self {
+            Self::Script(script) => script.clone(),
+            Self::Words(words) => words.join(" "),
+        }
+    }
+
     pub fn argv(&self) -> Vec<&str> {
         match self {
             Self::Script(script) => vec!["/bin/sh", "-c", script],
@@ -112,6 +131,7 @@ impl Default for Config {
             shims: true,
             notifications: Notifications::default(),
             on: Vec::new(),
+            run: Vec::new(),
             mcp: Mcp::default(),
             tui: Tui::default(),
             theme: Theme::default(),
@@ -173,6 +193,16 @@ impl Config {
         config
     }
 
+    /// The user's own commands, and then the built-in actions, each with its label.
+    pub fn actions(&self) -> impl Iterator<Item = (Action, String)> {
+        let own = self
+            .run
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (Action::Run(index), format!("Run {}", it.title())));
+        own.chain(ACTIONS.iter().map(|it| (it.action, it.label.to_owned())))
+    }
+
     /// How a pane is to come back when nobody has asked for it.
     pub fn wish(&self) -> Wish {
         if self.restore == Restore::Ask { Wish::Ask } else { Wish::Restore }
@@ -193,11 +223,12 @@ impl Config {
         let placed = |(span, what): Fault| Mistake::at(text, span.start, what);
         let config: Self = parse(text)?;
         let tables: Tables = parse(text)?;
-        let (keys, mut unknown) = Keymap::from_written(&tables.keys).map_err(placed)?;
+        let (keys, mut unknown) =
+            Keymap::from_written(&tables.keys, &config.run).map_err(placed)?;
         for (names, known) in [
             (
                 parse(text)?,
-                "restore restore_concurrency history_lines shims notifications on mcp tui theme keys",
+                "restore restore_concurrency history_lines shims notifications on run mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
             (tables.mcp, "allow_answers allow_commands"),
@@ -240,6 +271,9 @@ mod tests {
             ("[keys]\nzoom = 'z'", "write \"prefix z\""),
             ("[keys]\nprefix = 'a'", "could no longer be typed"),
             ("keys.zoom = 'M-z'\nkeys.detach = ['M-z']", "M-z is bound to `zoom` too"),
+            ("keys.zoom = 'M-z'\nrun = [{ key = 'M-z', command = 'a' }]", "bound to `zoom` too"),
+            ("[[run]]\nkey = 'g'\ncommand = 'lazygit'", "write \"prefix g\""),
+            ("[[run]]\ncommand = []", "the command is empty"),
         ] {
             let problem = Config::parse(text).unwrap_err().to_string();
             assert!(problem.starts_with("line 2: ") && problem.contains(words), "{problem}");

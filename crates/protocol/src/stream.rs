@@ -4,7 +4,7 @@
 //! outlive upgrades, so this only ever grows: unknown tags and messages are skipped or refused.
 
 use rekindle_agents::request::{Choice, Step};
-use rekindle_model::{DecisionId, NotificationId};
+use rekindle_model::{DecisionId, Exit, NotificationId};
 use rekindle_terminal::{Frame, Palette, Size, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -106,6 +106,10 @@ pub enum Control {
     Bell,
     /// The program has ended, and the last frame has been sent.
     Ended,
+    /// The same, from a popup, which has no pane to tell how it ended.
+    Exited {
+        exit: Exit,
+    },
 
     #[serde(other)]
     Unknown,

@@ -30,6 +30,7 @@ pub(crate) fn run_internal() -> Option<ExitCode> {
             Ok(())
         }
         ("keeper", []) => keeper::run(),
+        ("popup", []) => keeper::popup::run(),
         ("launch", words) => launcher::run(Order::from_words(words)?),
         ("run", argv @ [program, ..]) => return Some(launcher::shim(program, argv, None)),
         ("shell", [callback, words @ ..]) => return call_back(callback, &words.join(" ")),

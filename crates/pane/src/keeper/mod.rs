@@ -10,6 +10,7 @@ mod control;
 mod foreground;
 mod observer;
 mod peer;
+pub mod popup;
 mod reporter;
 mod saving;
 mod start_up;

@@ -139,6 +139,10 @@ impl Peer {
         }
     }
 
+    pub(super) fn has_unsent(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
     pub(super) fn is_behind(&self) -> bool {
         self.unsent.len() > OUTPUT_BACKLOG
     }

@@ -81,7 +81,7 @@ impl StateDir {
     }
 
     /// The colours of the terminal that a client last ran in, for programs that ask as they start.
-    pub(crate) fn palette(&self) -> Palette {
+    pub fn palette(&self) -> Palette {
         serde_json::from_slice(&fs::read(self.0.join(PALETTE)).unwrap_or_default())
             .unwrap_or_default()
     }

@@ -1,7 +1,10 @@
 //! A pane's screen, history and keyboard.
 
+use std::path::PathBuf;
+
 use rekindle_agents::environment::Environment;
-use rekindle_terminal::{Line, Screen};
+use rekindle_model::Escaped;
+use rekindle_terminal::{Line, Screen, Size};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +33,24 @@ method! {
     access: Socket,
     local: [env],
     route: |it| Routing::stream(&mut it.pane),
+}
+
+method! {
+    /// Runs a command in a terminal that is no pane. After the reply, the connection carries its
+    /// stream, and the command is hung up when the connection closes.
+    "popup.open", OpenPopup {
+        /// Empty for a shell.
+        #[serde(default)]
+        pub argv: Vec<String>,
+        #[serde(with = "Escaped")]
+        pub cwd: PathBuf,
+        /// Without it, the login shell's.
+        pub env: Option<Environment>,
+        pub size: Size,
+    } -> (),
+    access: Socket,
+    local: [env],
+    route: |it| Routing::stream(&mut it.cwd),
 }
 
 method! {

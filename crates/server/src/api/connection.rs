@@ -64,6 +64,9 @@ async fn converse(server: Shared, mut client: BufReader<UnixStream>) -> io::Resu
         match then {
             Then::NextRequest => written?,
             Then::HandOver(link) => return link.hand_over(client.get_ref().as_fd()),
+            Then::Popup(popup) => {
+                return popup.start(client.get_ref().as_fd().try_clone_to_owned()?).await;
+            }
             Then::Join(remote) => {
                 hosts::join(client, remote.into_stream()).await;
                 return Ok(());

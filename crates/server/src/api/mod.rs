@@ -8,6 +8,7 @@ mod hosts;
 mod inbox;
 mod layout;
 mod panes;
+mod popups;
 mod prompts;
 mod routes;
 mod schema;
@@ -28,6 +29,7 @@ enum Then {
         after: i64,
     },
     HandOver(Box<Link>),
+    Popup(Box<popups::Popup>),
     /// It is joined to this one, to another machine.
     Join(Box<AsyncClient<Stream>>),
     ExitServer,

@@ -78,6 +78,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(tasks::purge)
         .method(tasks::trust)
         .method_then(terminal::attach)
+        .method_then(popups::open)
         .method(terminal::read)
         .method(terminal::history)
         .method(terminal::send)

@@ -1,5 +1,6 @@
 //! Starting and stopping keepers. Only a pane's owner does so, until the server stops.
 
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::Ordering;
 
@@ -103,16 +104,26 @@ async fn spawn(
     Ok(keeper)
 }
 
-fn pane_variables(server: &Server, spec: &Spec, mut variables: Environment) -> Environment {
+fn pane_variables(server: &Server, spec: &Spec, variables: Environment) -> Environment {
+    let mut variables = terminal_variables(server, &spec.cwd, variables);
+    variables.set(PANE_VARIABLE, spec.pane.to_string());
+    variables.set(rekindle_pane::STATE_VARIABLE, &spec.state);
+    variables
+}
+
+/// What a program gets in any terminal of ours, be that a pane or a popup.
+pub(crate) fn terminal_variables(
+    server: &Server,
+    cwd: &Path,
+    mut variables: Environment,
+) -> Environment {
     environment::scrub(&mut variables, &server.agents());
     server.last_client.ssh.give_to(&mut variables);
     server.paths.variable().into_iter().for_each(|(name, home)| variables.set(name, home));
     variables.set("TERM", "xterm-256color");
     variables.set("COLORTERM", "truecolor");
     variables.set("TERM_PROGRAM", "rekindle");
-    variables.set("PWD", &spec.cwd);
-    variables.set(PANE_VARIABLE, spec.pane.to_string());
-    variables.set(rekindle_pane::STATE_VARIABLE, &spec.state);
+    variables.set("PWD", cwd);
     variables
 }
 

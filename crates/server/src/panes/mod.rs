@@ -29,6 +29,7 @@ use rekindle_model::supervision::Supervisor;
 use tokio::sync::{Notify, Semaphore, mpsc, oneshot, watch};
 
 pub(crate) use self::archiving::{await_saves, sweep_archive, with_archive};
+pub(crate) use self::keepers::terminal_variables;
 pub(crate) use self::life::{halt_all, take_over};
 pub(crate) use self::restoring::{agent_environment, environment_for};
 use crate::Answer;

@@ -35,6 +35,7 @@ impl App {
             Action::CloseTab => {
                 self.close(self.world.tab().map(|it| it.tree.panes()).unwrap_or_default())
             }
+            Action::Run(index) => self.run_command(index),
             Action::Resume => self.resume(),
             Action::Fork => self.fork(),
 

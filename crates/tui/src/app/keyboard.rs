@@ -90,10 +90,11 @@ impl App {
             self.attend();
         }
         match input {
+            Input::Focus(has_focus) => self.here.has_focus = has_focus,
+            input if self.popup.is_some() => self.popup_input(input),
             Input::Key(stroke) => self.keystroke(stroke),
             Input::Mouse(mouse) => self.mouse(mouse),
             Input::Paste(bytes) => self.pasted(&bytes),
-            Input::Focus(has_focus) => self.here.has_focus = has_focus,
             Input::Reply(_) => {}
         }
     }
@@ -103,12 +104,17 @@ impl App {
         self.keyboard.last_used = Instant::now();
         self.is_dirty |= self.toast.take().is_some();
         let is_unseen =
-            |it: &&PaneView| self.here.has_focus && it.needs_you() && it.decisions.is_empty();
+            |it: &&PaneView| self.is_looking() && it.needs_you() && it.decisions.is_empty();
         if let Some(pane) = self.focused().filter(is_unseen).map(|pane| pane.id)
             && self.keyboard.attended.replace(pane) != Some(pane)
         {
             self.tell(Seen { pane: pane.to_string() });
         }
+    }
+
+    /// Whether someone can see the focused pane.
+    pub(super) fn is_looking(&self) -> bool {
+        self.here.has_focus && self.popup.is_none()
     }
 
     fn keystroke(&mut self, stroke: Keystroke) {

@@ -9,6 +9,7 @@ mod mouse;
 mod navigate;
 mod news;
 mod panes;
+mod popup;
 mod remedy;
 mod requests;
 mod restore;
@@ -27,6 +28,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_config::Config;
 use rekindle_model::{NotificationId, PaneId, TabId, Tree};
 use rekindle_protocol::Error;
+use rekindle_protocol::methods::OpenPopup;
 use rekindle_protocol::stream::Packet;
 use rekindle_protocol::view::PaneView;
 use rekindle_terminal::{Palette, Size};
@@ -35,6 +37,7 @@ pub(crate) use self::keyboard::Chord;
 use self::keyboard::Keyboard;
 use self::mouse::Pointer;
 pub(crate) use self::news::{Link, News, Snapshot};
+pub(crate) use self::popup::Popup;
 pub(crate) use self::requests::Request;
 use self::requests::Requests;
 use self::restore::Restore;
@@ -62,9 +65,12 @@ pub(crate) fn callback(work: impl Fn(&mut App) + 'static) -> Callback {
 pub(crate) enum Effect {
     Request(Request),
     Attach(StreamId, PaneId),
+    OpenPopup(StreamId, OpenPopup),
     Send(StreamId, Packet),
     /// Once all has been sent.
     Detach(StreamId),
+    /// At once.
+    HangUp(StreamId),
     /// To the outer terminal.
     Write(String),
     Announce {
@@ -107,6 +113,7 @@ pub(crate) struct App {
     pub(crate) windows: BTreeMap<PaneId, Window>,
     pub(crate) scrolls: BTreeMap<PaneId, Scroll>,
     pub(crate) dialog: Option<Box<dyn Dialog>>,
+    pub(crate) popup: Option<Popup>,
     pub(crate) toast: Option<(Toast, Instant)>,
     /// A few words in the bar.
     pub(crate) flash: Option<(String, Instant)>,
@@ -165,6 +172,7 @@ impl App {
             windows: BTreeMap::new(),
             scrolls: BTreeMap::new(),
             dialog: None,
+            popup: None,
             toast: None,
             flash: None,
             obstacle: None,
@@ -214,6 +222,11 @@ impl App {
 
     pub(crate) fn focused(&self) -> Option<&PaneView> {
         self.world.panes.get(&self.focus()?)
+    }
+
+    /// The focused pane's, or else the one that we were started in.
+    pub(crate) fn directory(&self) -> &PathBuf {
+        self.focused().map_or(&self.here.cwd, |pane| &pane.cwd)
     }
 
     pub(crate) fn areas(&self) -> Areas {
@@ -309,6 +322,7 @@ impl App {
         self.take_held_input();
         self.tend_dialog(now);
         self.tend_windows();
+        self.fit_popup();
         self.tend_scrolls();
     }
 

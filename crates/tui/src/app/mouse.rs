@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use ratatui::layout::Position;
 use rekindle_model::{Direction, PaneId};
-use rekindle_terminal::Switches;
 use rekindle_terminal::input::{Button, Gesture, Key, Mouse};
+use rekindle_terminal::{Modes, Switches};
 
 use super::{App, Chord};
 use crate::dialogs::{Flow, menus};
@@ -49,8 +49,7 @@ impl Pointer {
 impl App {
     pub(super) fn mouse(&mut self, mouse: Mouse) {
         let at = Position::new(mouse.col, mouse.row);
-        let target =
-            self.targets.iter().rfind(|(area, _)| area.contains(at)).map(|it| it.1.clone());
+        let target = self.target_at(at);
         match (mouse.gesture(), self.pointer.drag.take(), target) {
             (Gesture::Drag, Some(drag), _) => self.drag(drag, mouse, at),
             (Gesture::Wheel(step), Some(Drag::Pressed(pane, from)), _) => {
@@ -76,6 +75,10 @@ impl App {
             }
             _ => {}
         }
+    }
+
+    pub(super) fn target_at(&self, at: Position) -> Option<Target> {
+        self.targets.iter().rfind(|(area, _)| area.contains(at)).map(|it| it.1.clone())
     }
 
     fn in_dialog_at(&mut self, gesture: Gesture, target: Option<Target>) {
@@ -131,9 +134,7 @@ impl App {
             Gesture::Wheel(step)
                 if switches.contains(Switches::ALTERNATE_SCREEN) && !is_scrolled =>
             {
-                let arrow = if step < 0 { "Up" } else { "Down" }.parse::<Key>();
-                let bytes = arrow.map(|key| key.encode(self.modes_of(pane))).unwrap_or_default();
-                self.type_in(pane, bytes.repeat(ROWS_PER_STEP.unsigned_abs()).as_bytes());
+                self.type_in(pane, wheel_as_arrows(step.into(), self.modes_of(pane)).as_bytes());
             }
             Gesture::Wheel(step) => self.wheel(pane, isize::from(step) * ROWS_PER_STEP),
             Gesture::Press(Button::Left) => {
@@ -211,4 +212,10 @@ impl App {
             (within(mouse.col, body.x, body.width), within(mouse.row, body.y, body.height));
         self.type_in(pane, &mouse.at(col, row + hidden).encode(self.modes_of(pane)));
     }
+}
+
+/// What a full-screen program gets for the wheel, unless it has asked for the mouse.
+pub(super) fn wheel_as_arrows(step: isize, modes: Modes) -> String {
+    let arrow = if step < 0 { "Up" } else { "Down" }.parse::<Key>();
+    arrow.map(|key| key.encode(modes)).unwrap_or_default().repeat(ROWS_PER_STEP.unsigned_abs())
 }

@@ -154,7 +154,9 @@ impl App {
             return false;
         };
         let is_sure = status == 0 || (pane.keeper_pid.is_none() && self.only.is_none());
-        let is_dismissable = pane.shell || (pane.restart && self.only.is_none());
+        // A command that a key has started, such as a git client, has been left by its own key.
+        let was_left = status == 0 && self.config.run.iter().any(|it| it.argv() == pane.argv);
+        let is_dismissable = pane.shell || ((pane.restart || was_left) && self.only.is_none());
         is_sure && is_dismissable && window.was_just_typed_in()
     }
 

@@ -1,6 +1,6 @@
 //! Starting, resuming and closing panes.
 
-use rekindle_config::Action;
+use rekindle_config::{Action, Opening};
 use rekindle_model::{Direction, Lifecycle, PaneId, WHOLE};
 use rekindle_protocol::methods::{
     ArmPane, Armed, ClosePane, Continue, Fork, GetLayout, NewPane, Resume,
@@ -34,7 +34,7 @@ impl App {
             ));
         }
         Ok(NewPane {
-            cwd: self.focused().map_or(&self.here.cwd, |pane| &pane.cwd).clone(),
+            cwd: self.directory().clone(),
             env: Some(self.here.environment.clone()),
             beside: self.focus().map(|pane| pane.to_string()),
             split,
@@ -60,6 +60,22 @@ impl App {
                 }
                 _ => app.fail(&error),
             }),
+            Err(error) => self.fail(&error),
+        }
+    }
+
+    /// Runs one of the user's own commands, in the focused pane's directory.
+    pub(super) fn run_command(&mut self, index: usize) {
+        let Some(run) = self.config.run.get(index) else { return };
+        let (title, argv) = (run.title(), run.argv());
+        let split = match run.open {
+            Opening::Popup => return self.popup(title, argv, self.directory().clone()),
+            Opening::Tab => None,
+            Opening::Right => Some(Direction::Right),
+            Opening::Below => Some(Direction::Down),
+        };
+        match self.new_pane(split) {
+            Ok(params) => self.open_pane(NewPane { argv, ..params }),
             Err(error) => self.fail(&error),
         }
     }

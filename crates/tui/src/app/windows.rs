@@ -136,9 +136,7 @@ impl App {
     pub(super) fn type_in(&mut self, pane: PaneId, bytes: &[u8]) {
         let Some(window) = self.windows.get_mut(&pane) else { return };
         window.typed = Some(Instant::now());
-        for piece in bytes.chunks(LONGEST_INPUT) {
-            window.send(Packet::Input(piece.to_vec()), &mut self.effects);
-        }
+        input_packets(bytes).for_each(|packet| window.send(packet, &mut self.effects));
     }
 
     /// Someone is at this client, so it decides the size of what it shows.
@@ -207,7 +205,7 @@ impl App {
     }
 
     fn keep_told(&mut self, tile: Tile) {
-        let has_focus = self.here.has_focus && self.focus() == Some(tile.pane);
+        let has_focus = self.is_looking() && self.focus() == Some(tile.pane);
         let is_passive = !self.keyboard.is_in_use();
         let Some(window) = self.windows.get_mut(&tile.pane).filter(|it| it.stream.is_some()) else {
             return;
@@ -232,6 +230,9 @@ impl App {
     }
 
     pub(crate) fn stream_closed(&mut self, stream: StreamId) {
+        if self.has_popup_on(stream) {
+            return self.popup_lost();
+        }
         if let Some(window) = window_of(self, stream) {
             (window.stream, window.awaited, window.early) = (None, None, None);
             window.screen.modes = Modes::default();
@@ -240,6 +241,9 @@ impl App {
     }
 
     pub(crate) fn receive(&mut self, stream: StreamId, packet: Packet) {
+        if self.has_popup_on(stream) {
+            return self.popup_receives(packet);
+        }
         let own = self.windows.iter_mut().find(|(_, window)| window.stream == Some(stream));
         let Some((&pane, window)) = own else { return };
         match packet {
@@ -258,11 +262,19 @@ impl App {
                 window.has_ended = true;
                 self.leave_if_over();
             }
-            Packet::Control(Control::Bell) => self.effects.push(Effect::Write("\x07".to_owned())),
             Packet::Control(Control::Notify { id, title, body }) => {
                 self.announce(NotificationId { host: pane.host, ..id }, title, body)
             }
-            Packet::Control(Control::Copy { data }) => {
+            Packet::Control(control) => self.pass_outwards(control),
+            Packet::Input(_) | Packet::Snapshot(_) => {}
+        }
+    }
+
+    /// Gives the outer terminal what a program has meant for it.
+    pub(super) fn pass_outwards(&mut self, control: Control) {
+        match control {
+            Control::Bell => self.effects.push(Effect::Write("\x07".to_owned())),
+            Control::Copy { data } => {
                 if let Ok(text) = BASE64_STANDARD.decode(data) {
                     self.copy(String::from_utf8_lossy(&text).into_owned());
                     self.is_dirty = true;
@@ -288,6 +300,10 @@ impl App {
             self.world.unread.iter().map(|it| it.id).filter(|id| self.announced.contains(id));
         self.effects.extend(announced.filter(is_read).map(|id| Effect::Withdraw(id.to_string())));
     }
+}
+
+pub(super) fn input_packets(bytes: &[u8]) -> impl Iterator<Item = Packet> {
+    bytes.chunks(LONGEST_INPUT).map(|piece| Packet::Input(piece.to_vec()))
 }
 
 fn window_of(app: &mut App, stream: StreamId) -> Option<&mut Window> {

@@ -1,6 +1,6 @@
 //! The searchable lists: commands, panes, past conversations, and places to move a pane to.
 
-use rekindle_config::{ACTIONS, Action, Described};
+use rekindle_config::Action;
 use rekindle_model::text::short_id;
 use rekindle_protocol::methods::{ConversationView, ListConversations, TaskView};
 use rekindle_protocol::view::PaneView;
@@ -15,9 +15,9 @@ pub(crate) fn everything(app: &mut App) {
     app.refresh_tasks();
     app.open(Picker::new("Find", |app| {
         let commands =
-            ACTIONS.iter().filter(|it| !matches!(it.action, Action::Tab(_) | Action::Palette));
+            app.config.actions().filter(|it| !matches!(it.0, Action::Tab(_) | Action::Palette));
         let (commands, tasks) = (
-            commands.map(|it| command(app, it, it.action.in_tmux())),
+            commands.map(|(action, label)| command(app, action, label, action.in_tmux())),
             app.world.tasks.iter().map(task),
         );
         other_panes(app).chain(commands).chain(tasks).chain(past(app)).collect()
@@ -26,7 +26,10 @@ pub(crate) fn everything(app: &mut App) {
 
 pub(crate) fn keys(app: &mut App) {
     app.open(Picker::new("Keys, and their names in config.toml", |app| {
-        ACTIONS.iter().map(|it| command(app, it, it.name)).collect()
+        app.config
+            .actions()
+            .map(|(action, label)| command(app, action, label, action.name()))
+            .collect()
     }));
 }
 
@@ -68,7 +71,7 @@ fn fetch_conversations(app: &mut App) {
     app.ask_and_wait(all, |app, all| app.world.conversations = all);
 }
 
-fn command(app: &App, &Described { action, label, .. }: &Described, detail: &str) -> Item {
+fn command(app: &App, action: Action, label: String, detail: &str) -> Item {
     let keys = app.config.keys.spellings(action).join(", ");
     Item { keys, ..Item::new(label, detail, callback(move |app| app.act(action))) }
 }

@@ -107,18 +107,14 @@ fn with_home(app: &App, typed: &str) -> String {
 
 /// The focused pane's directory, as it would be typed.
 pub(super) fn here(app: &App) -> String {
-    home_as_tilde(app, &from_os(app.focused().map_or(&app.here.cwd, |pane| &pane.cwd)))
+    home_as_tilde(app, &from_os(app.directory()))
 }
 
 /// What was typed, as a whole path. One on another machine is `HOST:/…`.
 pub(super) fn directory(app: &App, form: &Form) -> PathBuf {
     let typed = with_home(app, form.value(DIRECTORY));
     let is_abroad = Host::split(&typed).is_some_and(|it| it.1.starts_with('/'));
-    let start = if is_abroad {
-        Path::new("")
-    } else {
-        app.focused().map_or(&app.here.cwd, |pane| &pane.cwd)
-    };
+    let start = if is_abroad { Path::new("") } else { app.directory() };
     let mut path = PathBuf::new();
     for part in start.join(to_path(typed)).components() {
         if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }

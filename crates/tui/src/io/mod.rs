@@ -163,8 +163,13 @@ impl Client {
                 self.streams.expect(stream);
                 self.server.attach(stream, pane, self.app.here.environment.clone());
             }
+            Effect::OpenPopup(stream, params) => {
+                self.streams.expect(stream);
+                self.server.open_popup(stream, params);
+            }
             Effect::Send(stream, packet) => self.streams.send(stream, &packet),
             Effect::Detach(stream) => self.streams.close(stream),
+            Effect::HangUp(stream) => self.streams.abandon(stream),
             Effect::Write(text) => self.outer.write(&text)?,
             Effect::Announce { id, title, body } => self.outer.write(&announce::sequence(
                 &self.app.here.environment,
@@ -283,6 +288,7 @@ impl Client {
                 self.streams.connect(id, client.into_stream());
                 self.read_stream(id);
             }
+            Mail::NoPopup(id, error) => self.app.popup_refused(id, &error),
             Mail::NotAttached(id) => {
                 self.streams.abandon(id);
                 self.app.stream_closed(id);

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::PaneId;
-use rekindle_protocol::methods::{Attach, Follow, GetLayout, ListPanes};
+use rekindle_protocol::methods::{Attach, Follow, GetLayout, ListPanes, OpenPopup};
 use rekindle_protocol::{Client, Code, Error};
 
 use crate::Dial;
@@ -28,6 +28,7 @@ pub(super) enum Mail {
     /// The number is the pid of the pane's keeper.
     Attached(StreamId, Option<i32>, Client),
     NotAttached(StreamId),
+    NoPopup(StreamId, Error),
 }
 
 #[derive(Clone)]
@@ -76,6 +77,16 @@ impl Server {
                 Ok(Mail::Attached(stream, view.keeper_pid, client))
             });
             connector.post(attached.unwrap_or(Mail::NotAttached(stream)));
+        });
+    }
+
+    pub(super) fn open_popup(&self, stream: StreamId, params: OpenPopup) {
+        let connector = self.connector.clone();
+        thread::spawn(move || {
+            let opened = connector.connect().and_then(|mut client| {
+                client.call(&params).map(|()| Mail::Attached(stream, None, client))
+            });
+            connector.post(opened.unwrap_or_else(|error| Mail::NoPopup(stream, error)));
         });
     }
 

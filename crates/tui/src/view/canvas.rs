@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 use rekindle_config::Action;
 use rekindle_model::PaneId;
+use rekindle_terminal as terminal;
 
 use super::{Theme, fit};
 use crate::app::{App, Callback, callback};
@@ -34,13 +35,21 @@ impl From<Action> for Target {
     }
 }
 
+/// Something that lies over the panes.
+pub(super) struct Cover {
+    pub(super) area: Rect,
+    /// A terminal's own lines, which are shown in place of the buffer's cells.
+    pub(super) lines: Option<Vec<terminal::Line>>,
+}
+
 pub(crate) struct Canvas {
     pub(crate) buffer: Buffer,
     pub(crate) theme: Theme,
     /// Where text is being typed, if that is not in a pane.
     pub(crate) cursor: Option<Position>,
     pub(super) targets: Vec<(Rect, Target)>,
-    pub(super) covers: Vec<Rect>,
+    /// Topmost last.
+    pub(super) covers: Vec<Cover>,
     /// In how many seconds an age that is shown will read differently.
     pub(super) next_tick: Option<i64>,
     panes: Rect,
@@ -87,8 +96,13 @@ impl Canvas {
     pub(crate) fn cover(&mut self, area: Rect) {
         let area = area.intersection(self.area());
         Clear.render(area, &mut self.buffer);
-        self.covers.push(area);
+        self.covers.push(Cover { area, lines: None });
         self.target(area, Target::Dialog);
+    }
+
+    /// Shows a terminal's lines as they are, cut to the area.
+    pub(crate) fn inset(&mut self, area: Rect, lines: Vec<terminal::Line>) {
+        self.covers.push(Cover { area: area.intersection(self.area()), lines: Some(lines) });
     }
 
     /// A box over everything. Returns the room in it.

@@ -10,6 +10,7 @@ mod groups;
 mod markdown;
 mod notes;
 mod picture;
+mod popup;
 mod rules;
 mod sidebar;
 pub(crate) mod standing;
@@ -48,6 +49,7 @@ pub(crate) fn draw(app: &mut App, now: i64) -> Picture {
         dialog.draw(&mut canvas, app);
         app.dialog = Some(dialog);
     }
+    popup::draw(&mut canvas, app);
     notes::toast(&mut canvas, app, areas.panes);
     notes::hints(&mut canvas, app);
     app.targets = std::mem::take(&mut canvas.targets);

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
-use rekindle_config::{ACTIONS, Binding};
+use rekindle_config::Binding;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Canvas, Target, counted, wrap};
@@ -28,18 +28,16 @@ pub(super) fn hints(canvas: &mut Canvas, app: &App) {
     let places = (0..columns).flat_map(|it| {
         Rect { x: room.x + it * width, width: width.saturating_sub(1), ..room }.rows()
     });
-    let hints = ACTIONS.iter().filter_map(|it| {
-        keys.bindings(it.action).find_map(|binding| match binding {
-            Binding::AfterPrefix(key) => Some((key.to_string(), it)),
+    let hints = app.config.actions().filter_map(|(action, label)| {
+        keys.bindings(action).find_map(|binding| match binding {
+            Binding::AfterPrefix(key) => Some((key.to_string(), action, label.clone())),
             Binding::Chord(_) => None,
         })
     });
-    for ((key, described), place) in hints.zip(places) {
-        canvas.write(
-            place,
-            vec![Span::styled(format!("{key} "), theme.accent.bold()), described.label.into()],
-        );
-        canvas.target(place, described.action);
+    for ((key, action, label), place) in hints.zip(places) {
+        canvas
+            .write(place, vec![Span::styled(format!("{key} "), theme.accent.bold()), label.into()]);
+        canvas.target(place, action);
     }
 }
 

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use ratatui::layout::Position;
 use rekindle_model::text::printable;
-use rekindle_terminal::{Cursor, Frame, Line, Modes, Shape, Span, Style, Switches};
+use rekindle_terminal::{Cursor, Frame, Line, Modes, Screen, Shape, Span, Style, Switches};
 use unicode_width::UnicodeWidthStr;
 
 use super::Canvas;
+use super::canvas::Cover;
 use super::theme::to_terminal;
-use crate::app::{App, Window, label};
+use crate::app::{App, Popup, Window, label};
 use crate::geometry::Tile;
 
 /// The kitty keyboard flags that tell every key apart, and give the shifted one too.
@@ -22,6 +23,25 @@ enum Piece {
     Drawn(Line),
     /// These columns of the screen.
     Gap(Tile, Range<u16>),
+}
+
+/// Where a cell of the screen comes from.
+enum Owner<'a> {
+    Canvas,
+    /// A line that starts at this column.
+    Inset(u16, Option<&'a Line>),
+    Pane(&'a Tile),
+}
+
+impl Owner<'_> {
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Canvas, Self::Canvas) => true,
+            (Self::Inset(one, _), Self::Inset(other, _)) => one == other,
+            (Self::Pane(one), Self::Pane(other)) => one == other,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -40,20 +60,29 @@ impl Picture {
         let row = |y: u16| {
             let owner = |x: u16| {
                 let at = Position::new(x, y);
-                let is_covered = canvas.covers.iter().any(|cover| cover.contains(at));
-                tiles.iter().find(|tile| !is_covered && tile.body.contains(at))
+                match canvas.covers.iter().rfind(|cover| cover.area.contains(at)) {
+                    Some(Cover { area, lines: Some(lines) }) => {
+                        Owner::Inset(area.x, lines.get(usize::from(y - area.y)))
+                    }
+                    Some(_) => Owner::Canvas,
+                    None => tiles
+                        .iter()
+                        .find(|it| it.body.contains(at))
+                        .map_or(Owner::Canvas, Owner::Pane),
+                }
             };
             let owners: Vec<_> = (0..area.width).map(owner).collect();
             let mut end = 0;
-            let piece = |run: &[Option<&Tile>]| {
+            let piece = |run: &[Owner<'_>]| {
                 let columns = end..end + run.len() as u16;
                 end = columns.end;
-                run[0].map_or_else(
-                    || Piece::Drawn(drawn(canvas, y, columns.clone())),
-                    |&tile| Piece::Gap(tile, columns.clone()),
-                )
+                match run[0] {
+                    Owner::Canvas => Piece::Drawn(drawn(canvas, y, columns)),
+                    Owner::Inset(left, line) => Piece::Drawn(inset(line, left, columns)),
+                    Owner::Pane(&tile) => Piece::Gap(tile, columns),
+                }
             };
-            owners.chunk_by(|a, b| a == b).map(piece).collect()
+            owners.chunk_by(Owner::is_same).map(piece).collect()
         };
         Self {
             rows: (0..area.height).map(row).collect(),
@@ -115,6 +144,15 @@ impl Picture {
     }
 
     fn cursor(&self, app: &App) -> Option<Cursor> {
+        if let Some(Popup { screen: Screen { cursor, .. }, .. }) = &app.popup {
+            let (_, body) = Popup::areas(app.here.size);
+            let (col, row) = (body.x.saturating_add(cursor.col), body.y.saturating_add(cursor.row));
+            return body.contains(Position::new(col, row)).then_some(Cursor {
+                col,
+                row,
+                ..*cursor
+            });
+        }
         if let Some(Position { x, y }) = self.cursor {
             return Some(Cursor { col: x, row: y, visible: true, shape: BAR_CURSOR });
         }
@@ -142,6 +180,14 @@ impl Picture {
     }
 }
 
+fn inset(line: Option<&Line>, left: u16, columns: Range<u16>) -> Line {
+    let [start, end] = [columns.start, columns.end].map(|x| usize::from(x - left));
+    let mut part = Line::default();
+    line.into_iter().flat_map(|it| it.cut(start..end)).for_each(|span| part.push(span));
+    part.pad(end - start);
+    part
+}
+
 fn drawn(canvas: &Canvas, y: u16, columns: Range<u16>) -> Line {
     let (mut line, mut x) = (Line::default(), columns.start);
     while x < columns.end {
@@ -163,7 +209,10 @@ fn drawn(canvas: &Canvas, y: u16, columns: Range<u16>) -> Line {
 
 /// The terminal is given the focused pane's keyboard, so that most keys need no translation.
 fn modes(app: &App) -> Modes {
-    let own = app.focus().map(|pane| app.modes_of(pane)).unwrap_or_default();
+    let own = match &app.popup {
+        Some(popup) => popup.screen.modes,
+        None => app.focus().map(|pane| app.modes_of(pane)).unwrap_or_default(),
+    };
     let is_extended =
         own.kitty_keys != 0 || own.other_keys != 0 || app.config.keys.needs_extended_keys();
     let mouse = match app.config.tui.mouse {
