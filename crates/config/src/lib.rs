@@ -78,7 +78,21 @@ pub struct Notifications {
 pub struct Tui {
     pub sidebar: bool,
     pub sidebar_width: u16,
+    pub sidebar_order: Order,
     pub mouse: bool,
+    /// The bar shows the first line of its output.
+    pub status_command: Option<UserCommand>,
+    /// The pause between two runs of that.
+    pub status_every: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    /// By need once there are so many panes that each has only one row.
+    Auto,
+    Tabs,
+    Need,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -157,7 +171,14 @@ impl Default for Notifications {
 
 impl Default for Tui {
     fn default() -> Self {
-        Self { sidebar: true, sidebar_width: 32, mouse: true }
+        Self {
+            sidebar: true,
+            sidebar_width: 32,
+            sidebar_order: Order::Auto,
+            mouse: true,
+            status_command: None,
+            status_every: Span(Duration::from_secs(15)),
+        }
     }
 }
 
@@ -232,7 +253,7 @@ impl Config {
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
             (tables.mcp, "allow_answers allow_commands"),
-            (tables.tui, "sidebar sidebar_width mouse"),
+            (tables.tui, "sidebar sidebar_width sidebar_order mouse status_command status_every"),
             (tables.theme, "scheme colors accent working blocked done failed muted surface"),
         ] {
             unknown.extend(unknown_among(&names, known));

@@ -13,6 +13,9 @@ impl App {
         match action {
             Action::Detach => self.detach(),
             Action::Sidebar => self.sidebar.is_open = Some(!self.shows_sidebar()),
+            Action::Fold => self.fold_current(),
+            Action::FoldOthers => self.fold_others(),
+            Action::SidebarOrder => self.switch_order(),
             Action::Redraw => self.effects.push(Effect::Repaint),
             Action::Inbox => inbox::open(self),
             Action::NewAgent => new_agent::open(self, None),
@@ -44,6 +47,7 @@ impl App {
             Action::LastPane => self.last_pane(),
             Action::Focus(side) => self.go_towards(side),
             Action::Tab(number) => self.go_to_tab(number),
+            Action::AskTab => prompts::go_to_tab(self),
             Action::NextTab => self.step_tab(1),
             Action::PreviousTab => self.step_tab(-1),
             Action::LastTab => self.last_tab(),

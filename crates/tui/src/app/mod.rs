@@ -14,6 +14,8 @@ mod remedy;
 mod requests;
 mod restore;
 mod scrolling;
+mod sidebar;
+mod status_line;
 mod waiting;
 mod windows;
 mod world;
@@ -41,11 +43,15 @@ pub(crate) use self::popup::Popup;
 pub(crate) use self::requests::Request;
 use self::requests::Requests;
 use self::restore::Restore;
+pub(crate) use self::sidebar::Shown;
+use self::sidebar::Sidebar;
+use self::status_line::StatusLine;
 use self::waiting::Waiting;
 pub(crate) use self::windows::{StreamId, Window};
 pub(crate) use self::world::{World, heading, label};
 use crate::dialogs::Dialog;
 use crate::dialogs::inbox::Cards;
+use crate::dialogs::preview::Preview;
 use crate::geometry::{Tile, Tiling};
 use crate::scroll::Scroll;
 use crate::view::Target;
@@ -83,6 +89,12 @@ pub(crate) enum Effect {
     Copy(String),
     Repaint,
     StartServer,
+    Errand(Errand),
+}
+
+/// Work on this machine that may be slow, and so is done on a thread of its own.
+pub(crate) enum Errand {
+    RunStatusCommand(Vec<String>, PathBuf),
 }
 
 /// Where this client runs.
@@ -110,6 +122,8 @@ pub(crate) struct App {
     pub(crate) only: Option<PaneId>,
     pub(crate) zoomed: Vec<TabId>,
     pub(crate) sidebar: Sidebar,
+    pub(crate) status_line: StatusLine,
+    pub(crate) preview: Preview,
     pub(crate) windows: BTreeMap<PaneId, Window>,
     pub(crate) scrolls: BTreeMap<PaneId, Scroll>,
     pub(crate) dialog: Option<Box<dyn Dialog>>,
@@ -142,16 +156,6 @@ pub(crate) struct App {
     last_stream: StreamId,
 }
 
-/// Each is `None` until the user overrides the config.
-#[derive(Default)]
-pub(crate) struct Sidebar {
-    is_open: Option<bool>,
-    width: Option<u16>,
-    /// The first row that is shown, if the wheel has chosen it.
-    pub(crate) top: Option<usize>,
-    pub(crate) shown_top: usize,
-}
-
 pub(crate) struct Areas {
     /// With its edge. It is empty while it is hidden.
     pub(crate) sidebar: Rect,
@@ -169,6 +173,8 @@ impl App {
             only,
             zoomed: Vec::new(),
             sidebar: Sidebar::default(),
+            status_line: StatusLine::default(),
+            preview: Preview::default(),
             windows: BTreeMap::new(),
             scrolls: BTreeMap::new(),
             dialog: None,
@@ -198,7 +204,8 @@ impl App {
 
     pub(crate) fn configure(&mut self, config: Config) {
         if config.tui != self.config.tui {
-            self.sidebar = Sidebar::default();
+            let folded = std::mem::take(&mut self.sidebar.folded);
+            self.sidebar = Sidebar { folded, ..Sidebar::default() };
         }
         if config.problems != self.config.problems {
             self.toast = None;
@@ -301,6 +308,7 @@ impl App {
             .into_iter()
             .chain([self.keyboard.due(), self.pointer.due(), self.awaited(), self.waiting.due])
             .chain(self.dialog.as_ref().map(|dialog| dialog.due()))
+            .chain([self.status_line.due])
             .chain(scrolls)
             .flatten()
             .min()
@@ -322,6 +330,7 @@ impl App {
         self.take_held_input();
         self.tend_dialog(now);
         self.tend_windows();
+        self.tend_status_line(now);
         self.fit_popup();
         self.tend_scrolls();
     }

@@ -68,7 +68,7 @@ impl App {
             (_, _, Some(Target::Pane(pane))) => self.in_pane(pane, mouse, at),
             (Gesture::Press(button), _, Some(target)) => self.press(button, target, at),
             (Gesture::Wheel(step), ..) if self.areas().sidebar.contains(at) => {
-                let top = self.sidebar.top.unwrap_or(self.sidebar.shown_top);
+                let top = self.sidebar.top.unwrap_or(self.sidebar.shown.top);
                 self.sidebar.top =
                     Some(top.saturating_add_signed(isize::from(step) * ROWS_PER_STEP));
                 self.is_dirty = true;

@@ -1,12 +1,12 @@
 //! Moving the focus.
 
 use rekindle_config::Side;
-use rekindle_model::{PaneId, Workspace};
+use rekindle_model::{PaneId, Tab, Workspace};
 use rekindle_protocol::methods::{FocusPane, Seen};
 
 use super::App;
 use crate::geometry::Tiling;
-use crate::view::grouped;
+use crate::view::{current_group, grouped};
 
 impl App {
     pub(crate) fn go_to(&mut self, pane: PaneId) {
@@ -61,16 +61,21 @@ impl App {
         self.go(next(pane, side).or_else(|| across.last()));
     }
 
-    pub(super) fn go_to_tab(&mut self, number: usize) {
-        match self.world.workspace().and_then(|workspace| workspace.tabs.get(number - 1)) {
+    /// Those in the bar: the workspace's own, and then those of its tasks.
+    fn tabs(&self) -> Vec<&Tab> {
+        current_group(&self.world).iter().flat_map(|it| it.tabs()).map(|(_, tab)| tab).collect()
+    }
+
+    pub(crate) fn go_to_tab(&mut self, number: usize) {
+        match number.checked_sub(1).and_then(|index| self.tabs().get(index).copied()) {
             Some(tab) => self.go(self.world.pane_of(tab)),
             None => self.say(format!("There is no tab {number}")),
         }
     }
 
     pub(super) fn step_tab(&mut self, step: isize) {
-        let Some((pane, workspace)) = self.focus().zip(self.world.workspace()) else { return };
-        let tab = stepped(&workspace.tabs, step, |tab| tab.tree.holds(pane));
+        let Some(pane) = self.focus() else { return };
+        let tab = stepped(&self.tabs(), step, |tab| tab.tree.holds(pane)).copied();
         self.go(tab.and_then(|tab| self.world.pane_of(tab)));
     }
 
@@ -79,7 +84,7 @@ impl App {
         self.go(self.world.layout.by_nearness().into_iter().find(|&pane| !tab.tree.holds(pane)));
     }
 
-    /// In the sidebar's order.
+    /// Each repository's tasks follow its own workspace.
     pub(super) fn step_workspace(&mut self, step: isize) {
         let Some(pane) = self.focus() else { return };
         let order: Vec<&Workspace> =

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rekindle_agents::base_name;
 use rekindle_model::{Layout, PaneId, Tab, Tree, Workspace};
 use rekindle_protocol::methods::{AgentEntry, ConversationView, LayoutView, TaskView};
-use rekindle_protocol::view::{Notification, PaneView};
+use rekindle_protocol::view::{Notification, PaneView, Status, Tone};
 
 #[derive(Default)]
 pub(crate) struct World {
@@ -60,6 +60,25 @@ impl World {
         let mut panes: Vec<_> = self.panes.values().filter(|pane| pane.needs_you()).collect();
         panes.sort_by_key(|pane| (Reverse(pane.status), pane.since));
         panes
+    }
+
+    pub(crate) fn task_of(&self, pane: &PaneView) -> Option<&TaskView> {
+        let name = pane.task.as_ref()?;
+        self.tasks.iter().find(|task| task.name == *name)
+    }
+
+    pub(crate) fn status_of(&self, pane: &PaneView) -> Status {
+        Self::status_with(pane.status, self.task_of(pane))
+    }
+
+    /// A task that cannot be merged is not done, and one that is halfway through a merge is not idle.
+    pub(crate) fn status_with(status: Status, task: Option<&TaskView>) -> Status {
+        let standing = task.and_then(|task| task.standing).unwrap_or_default();
+        match status.view().tone {
+            Tone::Done if standing.conflicts > 0 => Status::Warning,
+            Tone::Done | Tone::Quiet if standing.in_conflict => Status::Warning,
+            _ => status,
+        }
     }
 
     /// Where a tab opens.

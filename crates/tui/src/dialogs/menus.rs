@@ -57,9 +57,17 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
         ),
         Of::Workspace => (
             workspace.name.clone(),
-            [Action::NewAgent, Action::NewTab, Action::RenameWorkspace, Action::NewWorkspace]
-                .map(|it| (it, true))
-                .into(),
+            [
+                Action::NewAgent,
+                Action::NewTab,
+                Action::RenameWorkspace,
+                Action::NewWorkspace,
+                Action::Fold,
+                Action::FoldOthers,
+                Action::SidebarOrder,
+            ]
+            .map(|it| (it, true))
+            .into(),
         ),
     };
     let mut menu = Menu::at(at, &title);

@@ -12,6 +12,7 @@ pub(crate) mod menus;
 pub(crate) mod new_agent;
 pub(crate) mod palette;
 mod picker;
+pub(crate) mod preview;
 pub(crate) mod prompts;
 
 use std::time::Instant;

@@ -34,7 +34,8 @@ pub(crate) fn keys(app: &mut App) {
 }
 
 pub(crate) fn panes(app: &mut App) {
-    app.open(Picker::new("Panes", |app| other_panes(app).collect()));
+    app.preview = Default::default();
+    app.open(Picker::new("Panes", |app| other_panes(app).collect()).with_preview());
 }
 
 pub(crate) fn conversations(app: &mut App) {
@@ -89,7 +90,8 @@ fn other_panes(app: &App) -> impl Iterator<Item = Item> {
             [workspace, branch, agent, Some(doing(pane))].into_iter().flatten().collect();
         details.retain(|it| !it.is_empty() && it != name);
         let item = Item::new(name, details.join(" · "), callback(move |app| app.go_to(id)));
-        Item { status: Some(pane.status), keys: id.to_string(), id: id.to_string(), ..item }
+        let status = Some(app.world.status_of(pane));
+        Item { status, pane: Some(id), keys: id.to_string(), id: id.to_string(), ..item }
     };
     app.world.views(recent).into_iter().map(item)
 }

@@ -1,22 +1,29 @@
 //! A list that is narrowed by typing.
 
 use std::cmp::Reverse;
+use std::time::Instant;
 
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
+use rekindle_model::PaneId;
 use rekindle_protocol::view::Status;
 use rekindle_terminal::input::Key;
 
-use super::{Dialog, Field, Flow, is_cancel, step_of};
+use super::{Dialog, Field, Flow, is_cancel, preview, step_of};
 use crate::app::{App, Callback};
-use crate::view::{Canvas, Target};
+use crate::view::{Canvas, Target, cut_apart};
 
 const MOST_ROWS: usize = 16;
+const WIDTH: u16 = 84;
+/// A screen that is this wide has the preview beside the list, and one that is this tall below it.
+const WIDE: u16 = 150;
+const TALL: u16 = 18;
 
 pub(super) struct Item {
     pub(super) status: Option<Status>,
+    pub(super) pane: Option<PaneId>,
     pub(super) label: String,
     pub(super) detail: String,
     /// On the right: its keys, or else the age of `time`.
@@ -35,7 +42,16 @@ impl Item {
     ) -> Self {
         let (label, detail) = (label.into(), detail.into());
         let id = [&*label, &detail].concat();
-        Self { status: None, label, detail, keys: String::new(), time: None, id, callback }
+        Self {
+            status: None,
+            pane: None,
+            label,
+            detail,
+            keys: String::new(),
+            time: None,
+            id,
+            callback,
+        }
     }
 }
 
@@ -50,6 +66,7 @@ pub(super) struct Picker {
     /// The ids, as they were last drawn.
     drawn: Vec<String>,
     top: usize,
+    has_preview: bool,
 }
 
 impl Picker {
@@ -62,7 +79,38 @@ impl Picker {
             selected: None,
             drawn: Vec::new(),
             top: 0,
+            has_preview: false,
         }
+    }
+
+    pub(super) fn with_preview(self) -> Self {
+        Self { has_preview: true, ..self }
+    }
+
+    /// Draws the box, and returns the room for the query with the list, and that for the preview.
+    fn draw_frame(&self, canvas: &mut Canvas, count: usize) -> (Rect, Rect) {
+        let (theme, screen) = (canvas.theme, canvas.area());
+        let rows = count.clamp(1, MOST_ROWS) as u16 + 2;
+        if !self.has_preview || screen.height < TALL {
+            let room = canvas.panel(canvas.middle(WIDTH, rows + 2), self.title, theme.accent);
+            return (room, Rect::default());
+        }
+        let place = screen.inner(Margin::new(screen.width / 40, 1));
+        let room = canvas.panel(place, self.title, theme.accent);
+        if screen.width >= WIDE {
+            let list = Rect { width: room.width * 2 / 5, ..room };
+            for row in (Rect { x: list.right() + 1, width: 1, ..room }).rows() {
+                canvas.write(row, Span::styled("│", theme.rule));
+            }
+            return (
+                list,
+                Rect { x: list.right() + 3, width: room.width - list.width - 3, ..room },
+            );
+        }
+        let list = Rect { height: rows.min(room.height / 2), ..room };
+        let rule = Span::styled("─".repeat(room.width.into()), theme.rule);
+        canvas.write(Rect { y: list.bottom(), height: 1, ..room }, rule);
+        (list, Rect { y: list.bottom() + 1, height: room.height - list.height - 1, ..room })
     }
 
     /// Best first. A match in the label comes before any other.
@@ -92,14 +140,18 @@ impl Picker {
         items.iter().position(|item| self.selected.as_ref().is_none_or(|id| *id == item.id))
     }
 
-    fn draw_item(canvas: &mut Canvas, item: &Item, mut row: Rect) {
+    fn draw_item(canvas: &mut Canvas, item: &Item, labels: &[&str], mut row: Rect) {
         let theme = canvas.theme;
         let age = item.time.map(|time| canvas.age(time, false));
         canvas.right(&mut row, Span::styled(format!(" {}", item.keys), theme.accent));
         canvas.right(&mut row, Span::styled(age.unwrap_or_default(), theme.muted));
         let glyph = item.status.into_iter().flat_map(|status| [theme.glyph(status), " ".into()]);
-        let words =
-            [Span::raw(&item.label), Span::styled(format!("  {} ", item.detail), theme.muted)];
+        // A pane's details have a share of the row, however long its name is.
+        let width = if item.pane.is_some() { row.width / 2 } else { row.width };
+        let words = [
+            Span::raw(cut_apart(&item.label, labels, width.into())),
+            Span::styled(format!("  {} ", item.detail), theme.muted),
+        ];
         canvas.write(row, Vec::from_iter(glyph.chain(words)));
     }
 }
@@ -107,11 +159,7 @@ impl Picker {
 impl Dialog for Picker {
     fn draw(&mut self, canvas: &mut Canvas, app: &App) {
         let (theme, items) = (canvas.theme, self.items(app));
-        let room = canvas.panel(
-            canvas.middle(84, items.len().clamp(1, MOST_ROWS) as u16 + 4),
-            self.title,
-            theme.accent,
-        );
+        let (room, beside) = self.draw_frame(canvas, items.len());
         let mut rows = room.rows();
         if let Some(mut row) = rows.next() {
             canvas.left(&mut row, Span::styled("› ", theme.accent));
@@ -121,6 +169,11 @@ impl Dialog for Picker {
         let selected = self.position(&items);
         self.top = selected.map_or(0, |at| self.top.clamp((at + 1).saturating_sub(height), at));
         self.drawn = items.iter().map(|item| item.id.clone()).collect();
+        if let Some(pane) = selected.and_then(|at| items[at].pane) {
+            preview::draw(canvas, app, pane, beside);
+        }
+        let panes = items.iter().filter(|item| item.pane.is_some());
+        let labels = Vec::from_iter(panes.map(|item| item.label.as_str()));
         let mut rows = rows.skip(1);
         if let Some(row) = items.is_empty().then(|| rows.next()).flatten() {
             canvas.write(row, Span::styled("Nothing matches.", theme.muted));
@@ -129,8 +182,17 @@ impl Dialog for Picker {
             if Some(index) == selected {
                 canvas.highlight(row);
             }
-            Self::draw_item(canvas, item, row);
+            Self::draw_item(canvas, item, &labels, row);
             canvas.target(row, Target::Item(index));
+        }
+    }
+
+    fn tend(&mut self, _: Instant, app: &mut App) {
+        if self.has_preview && app.is_dirty {
+            let items = self.items(app);
+            if let Some(pane) = self.position(&items).and_then(|at| items[at].pane) {
+                preview::follow(app, pane);
+            }
         }
     }
 

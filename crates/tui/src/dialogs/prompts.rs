@@ -6,12 +6,14 @@ use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_model::{Host, Lack};
 use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace, Resume};
 use rekindle_protocol::view::Missing;
+use rekindle_protocol::{Code, Error};
 
 use super::form::Form;
 use crate::app::App;
 use crate::view::home_as_tilde;
 
 const NAME: &str = "Name";
+const NUMBER: &str = "Number";
 const PROGRAM: &str = "Program";
 pub(super) const DIRECTORY: &str = "Directory";
 
@@ -43,6 +45,16 @@ pub(crate) fn rename_tab(app: &mut App) {
         Ok(())
     });
     app.open(form.text(NAME, &name.unwrap_or_default(), "without one, it goes by its pane"));
+}
+
+/// For a tab that is past the number keys.
+pub(crate) fn go_to_tab(app: &mut App) {
+    let form = Form::new("Go to a tab", "go", |app, form| {
+        let no_number = |_| Error::new(Code::Usage, "that is no number", "type a tab's number");
+        app.go_to_tab(form.value(NUMBER).parse().map_err(no_number)?);
+        Ok(())
+    });
+    app.open(form.text(NUMBER, "", "as in the bar"));
 }
 
 pub(crate) fn rename_workspace(app: &mut App) {

@@ -4,9 +4,11 @@
 
 mod announce;
 mod clipboard;
+mod errands;
 mod outer;
 mod probe;
 mod server;
+mod status_command;
 mod streams;
 
 use std::io;
@@ -181,6 +183,7 @@ impl Client {
                 self.outer.write(&announce::withdrawal(&self.app.here.environment, &id))?
             }
             Effect::Copy(text) => self.outer.write(&self.clipboard.copy(text))?,
+            Effect::Errand(errand) => self.server.aside(move || errands::run(errand)),
             Effect::Repaint => self.drawing.mirror.forget(),
         }
         Ok(())
@@ -288,6 +291,7 @@ impl Client {
                 self.streams.connect(id, client.into_stream());
                 self.read_stream(id);
             }
+            Mail::Done(report) => report(&mut self.app),
             Mail::NoPopup(id, error) => self.app.popup_refused(id, &error),
             Mail::NotAttached(id) => {
                 self.streams.abandon(id);

@@ -12,6 +12,7 @@ use rekindle_model::PaneId;
 use rekindle_protocol::methods::{Attach, Follow, GetLayout, ListPanes, OpenPopup};
 use rekindle_protocol::{Client, Code, Error};
 
+use super::errands::Report;
 use crate::Dial;
 use crate::app::{Link, News, Request, Snapshot, StreamId};
 
@@ -29,6 +30,7 @@ pub(super) enum Mail {
     Attached(StreamId, Option<i32>, Client),
     NotAttached(StreamId),
     NoPopup(StreamId, Error),
+    Done(Report),
 }
 
 #[derive(Clone)]
@@ -98,6 +100,12 @@ impl Server {
                 .start()
                 .map_err(|it| connector.post(Mail::News(News::Link(Link::Broken(it)))))
         });
+    }
+
+    /// For slow work that is not the server's, whose outcome comes by the same mail.
+    pub(super) fn aside(&self, work: impl FnOnce() -> Report + Send + 'static) {
+        let connector = self.connector.clone();
+        thread::spawn(move || connector.post(Mail::Done(work())));
     }
 
     pub(super) fn take_mail(&self) -> Vec<Mail> {

@@ -8,6 +8,7 @@ mod canvas;
 mod flow;
 mod groups;
 mod markdown;
+mod names;
 mod notes;
 mod picture;
 mod popup;
@@ -21,8 +22,9 @@ mod words;
 
 pub(crate) use self::canvas::{Canvas, Target};
 pub(crate) use self::flow::{prose, verbatim};
-pub(crate) use self::groups::grouped;
+pub(crate) use self::groups::{GroupId, current_group, grouped};
 pub(crate) use self::markdown::markdown;
+pub(crate) use self::names::cut_apart;
 pub(crate) use self::picture::Picture;
 pub(crate) use self::status::{doing, most_urgent};
 pub(crate) use self::theme::Theme;
@@ -42,7 +44,7 @@ pub(crate) fn draw(app: &mut App, now: i64) -> Picture {
     }
     tiling.tiles.iter().for_each(|tile| notes::scroll(&mut canvas, app, tile));
     if !areas.sidebar.is_empty() {
-        app.sidebar.shown_top = sidebar::draw(&mut canvas, app, areas.sidebar);
+        app.sidebar.shown = sidebar::draw(&mut canvas, app, areas.sidebar);
     }
     if let Some(mut dialog) = app.dialog.take() {
         canvas.cursor = None;

@@ -74,8 +74,11 @@ fn mark(canvas: &mut Canvas, app: &App, tile: &Tile, pane: &PaneView) {
     buttons(canvas, app, &mut room, pane);
     let name =
         if is_focused { border.unwrap_or_default().bold() } else { border.unwrap_or(theme.muted) };
-    let mut words =
-        vec![" ".into(), theme.glyph(status), Span::styled(format!(" {} ", label(pane)), name)];
+    let mut words = vec![
+        " ".into(),
+        theme.glyph(app.world.status_of(pane)),
+        Span::styled(format!(" {} ", label(pane)), name),
+    ];
     let title = app.windows.get(&pane.id).map(|window| window.screen.title.clone());
     let detail =
         Some(doing(pane)).filter(|it| !it.is_empty()).or(title).filter(|it| !it.is_empty());

@@ -36,8 +36,8 @@ impl Theme {
 }
 
 /// The status that stands for a group of panes, unless they are all quiet.
-pub(crate) fn most_urgent(panes: &[&PaneView]) -> Option<Status> {
-    panes.iter().map(|pane| pane.status).max().filter(|it| it.view().tone != Tone::Quiet)
+pub(crate) fn most_urgent(statuses: impl IntoIterator<Item = Status>) -> Option<Status> {
+    statuses.into_iter().max().filter(|it| it.view().tone != Tone::Quiet)
 }
 
 /// What it is doing or asking. It is empty for a shell or a command that simply runs.

@@ -99,7 +99,7 @@ fn a_failure_that_was_seen_hides_no_question() {
     let (mut blocked, mut seen) = (pane.clone(), pane.clone());
     blocked.change(|it| it.lifecycle = Lifecycle::Blocked);
     seen.change(|it| (it.lifecycle, it.attention) = (Lifecycle::Failed, Attention::None));
-    assert_eq!(most_urgent(&[&seen, &blocked]), Some(Status::Question));
+    assert_eq!(most_urgent([seen.status, blocked.status]), Some(Status::Question));
 }
 
 #[test]
