@@ -1,6 +1,7 @@
 //! A pane's screen, frozen, with its history above it. It holds still whatever the pane prints.
 
 mod keys;
+mod pattern;
 mod search;
 mod selection;
 

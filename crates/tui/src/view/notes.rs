@@ -79,6 +79,10 @@ pub(super) fn scroll(canvas: &mut Canvas, app: &App, tile: &Tile) {
         if !search.is_found && !search.field.text().is_empty() {
             canvas.right(&mut row, Span::styled(" not found ", theme.failed));
         }
+        if let Some(syntax) = search.syntax().filter(|_| search.is_typing) {
+            let words = format!(" as {} · Tab: {} ", syntax.name(), syntax.other().name());
+            canvas.right(&mut row, Span::styled(words, theme.muted));
+        }
         let way = if search.is_upward { "search up: " } else { "search down: " };
         canvas.left(&mut row, Span::styled(way, theme.accent));
         search.field.draw(canvas, row, "", search.is_typing && app.focus() == Some(pane));
