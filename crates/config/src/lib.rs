@@ -21,7 +21,7 @@ use toml::Spanned;
 
 pub use self::actions::{ACTIONS, Action, Described, Side};
 pub use self::keys::{Binding, Keymap};
-pub use self::on::On;
+pub use self::on::{EVENT_TYPES, EventPattern, On};
 pub use self::run::{Opening, Run};
 pub use self::span::Span;
 pub use self::theme::{Scheme, Theme, Tint};

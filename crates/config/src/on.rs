@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Span, UserCommand};
 
-const EVENTS: [&str; 8] = [
+pub const EVENT_TYPES: [&str; 8] = [
     "pane.created",
     "pane.updated",
     "pane.focused",
@@ -21,7 +21,7 @@ const EVENTS: [&str; 8] = [
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct On {
-    pub event: Events,
+    pub event: EventPattern,
     /// A pane's id or name.
     pub pane: Option<String>,
     /// The command runs only when a pane enters this state.
@@ -34,24 +34,24 @@ pub struct On {
 /// A type of event, or a pattern such as `pane.*`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Events(String);
+pub struct EventPattern(String);
 
-impl Events {
+impl EventPattern {
     pub fn covers(&self, kind: &str) -> bool {
         wildmatch::WildMatch::new(&self.0).matches(kind)
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("there is no event `{0}`; the events are {all}", all = EVENTS.join(", "))]
+#[error("there is no event `{0}`; the events are {all}", all = EVENT_TYPES.join(", "))]
 pub struct NoSuchEvent(String);
 
-impl TryFrom<String> for Events {
+impl TryFrom<String> for EventPattern {
     type Error = NoSuchEvent;
 
     fn try_from(pattern: String) -> Result<Self, NoSuchEvent> {
         let events = Self(pattern);
-        let covers_any = EVENTS.iter().any(|kind| events.covers(kind));
+        let covers_any = EVENT_TYPES.iter().any(|kind| events.covers(kind));
         if covers_any { Ok(events) } else { Err(NoSuchEvent(events.0)) }
     }
 }

@@ -259,6 +259,11 @@ impl PaneView {
         self.process == Process::Resumable || !is_for_command_line
     }
 
+    /// The name that a command takes for it, which on another machine starts `HOST:`.
+    pub fn full_name(&self) -> Option<String> {
+        Some(self.host.map(|host| format!("{host}:")).unwrap_or_default() + self.name.as_ref()?)
+    }
+
     pub fn needs_you(&self) -> bool {
         self.attention > Attention::None
     }

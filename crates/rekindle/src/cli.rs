@@ -58,7 +58,7 @@ enum Command {
     Move(layout::Move),
     Swap(layout::Swap),
     Resize(layout::Resize),
-    Close(panes::Close),
+    Close(close::Close),
     Events(events::Events),
     /// Record an agent's event, with the payload on stdin; agents call this, and it always exits 0
     Hook {
@@ -163,17 +163,18 @@ pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
     if matches!(cli.command, Some(Command::Mcp(_))) {
         caller::take_for_mcp_server();
     }
+    let via = cli.host.clone().filter(|_| reached == Reached::ThroughSsh);
     let done = caller::paths().and_then(|paths| {
         let deadline = cli.command.as_ref().and_then(Command::deadline);
         deadline.into_iter().for_each(|deadline| patience::end_at(deadline, paths.clone(), out));
         if let Some(host) = cli.host.as_ref().filter(|_| reached == Reached::Directly) {
             return remote::run_on(&paths, host, &argv);
         }
-        let session = Session { paths, out, reached, has_deadline: deadline.is_some() };
+        let session =
+            Session { paths, out, reached, via: via.clone(), has_deadline: deadline.is_some() };
         cli.command.map_or_else(|| attach::open(&session), |command| command.run(&session))
     });
-    let via = cli.host.as_deref().filter(|_| reached == Reached::ThroughSsh);
-    done.unwrap_or_else(|error| out.fail(&error.for_command_line(via)))
+    done.unwrap_or_else(|error| out.fail(&error.for_command_line(via.as_deref())))
 }
 
 fn report_usage(mistake: &clap::Error, argv: &[OsString]) -> ExitCode {

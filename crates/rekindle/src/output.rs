@@ -17,6 +17,12 @@ pub(crate) const BOLD: Style = Style::new().bold();
 
 pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
 
+// The exit statuses.
+pub(crate) const FAILED: u8 = 1;
+pub(crate) const WRONG_USAGE: u8 = 2;
+pub(crate) const BLOCKED: u8 = 3;
+pub(crate) const TIMED_OUT: u8 = 124;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
     pub(crate) json: bool,
@@ -89,11 +95,15 @@ impl Output {
                 "{ERROR}error:{ERROR:#} {message}\n{BOLD}hint:{BOLD:#} {hint}"
             )
         };
-        ExitCode::from(match error.code {
-            Code::Usage => 2,
-            Code::Timeout => 124,
-            _ => 1,
-        })
+        ExitCode::from(status_of(error))
+    }
+}
+
+pub(crate) fn status_of(error: &Error) -> u8 {
+    match error.code {
+        Code::Usage => WRONG_USAGE,
+        Code::Timeout => TIMED_OUT,
+        _ => FAILED,
     }
 }
 

@@ -74,6 +74,7 @@ fn relay() -> Done {
         paths: Paths::from_env()?,
         out: Output { json: true },
         reached: Reached::ThroughSsh,
+        via: None,
         has_deadline: false,
     };
     let relayed = rekindle_server::relay(&session.paths, session.connect().map(drop));

@@ -120,13 +120,10 @@ impl Progress {
 }
 
 fn is_about(server: &Shared, rule: &On, event: &Event) -> bool {
-    let name_of = |it: &PaneView| {
-        Some(it.host.map(|host| format!("{host}:")).unwrap_or_default() + it.name.as_ref()?)
-    };
     rule.pane.as_ref().is_none_or(|wanted| {
         let Some(id) = event.pane.map(String::from) else { return false };
         let view = event.state.clone().or_else(|| server.world().view_anywhere(&id).ok());
-        id == *wanted || view.as_ref().and_then(name_of).as_ref() == Some(wanted)
+        id == *wanted || view.as_ref().and_then(PaneView::full_name).as_ref() == Some(wanted)
     })
 }
 

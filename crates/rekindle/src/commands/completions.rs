@@ -6,8 +6,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
+use rekindle_config::EVENT_TYPES;
 use rekindle_model::text::printable;
-use rekindle_protocol::methods::{GetLayout, ListAgents, ListHosts, ListPanes};
+use rekindle_protocol::methods::{GetLayout, ListAgents, ListConversations, ListHosts, ListPanes};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Client, Error, Method, Paths};
 
@@ -42,24 +43,38 @@ pub(crate) fn complete_if_asked() {
     CompleteEnv::with_factory(|| with_live_names(Cli::command())).var(VARIABLE).complete();
 }
 
+/// Gives names, each with a line of help.
+type Source = fn() -> Vec<(String, String)>;
+
 fn with_live_names(command: Command) -> Command {
     let live = |arg: Arg| {
-        let source: fn() -> Vec<(String, String)> = match arg.get_id().as_str() {
-            "pane" | "beside" => panes,
+        let source: Source = match arg.get_id().as_str() {
+            "pane" | "panes" | "beside" => panes,
             "task" => tasks,
             "workspace" => workspaces,
             "tab" => tabs,
             "host" | "machine" => hosts,
             "agent" => agents,
-            "until" => states,
+            "until" | "states" => states,
+            "types" => event_types,
+            "conversation" => conversations,
             _ => return arg,
         };
-        let candidate = |(name, help): (String, String)| {
-            CompletionCandidate::new(printable(&name)).help(Some(printable(&help).into()))
-        };
-        arg.add(ArgValueCandidates::new(move || source().into_iter().map(candidate).collect()))
+        arg.add(candidates(source))
     };
     command.mut_args(live).mut_subcommands(with_live_names)
+}
+
+/// For an argument that may be a pane, though its id does not say so.
+pub(super) fn pane_names() -> ArgValueCandidates {
+    candidates(panes)
+}
+
+fn candidates(source: Source) -> ArgValueCandidates {
+    let candidate = |(name, help): (String, String)| {
+        CompletionCandidate::new(printable(&name)).help(Some(printable(&help).into()))
+    };
+    ArgValueCandidates::new(move || source().into_iter().map(candidate).collect())
 }
 
 /// A Tab starts no server.
@@ -71,10 +86,8 @@ fn ask<M: Method>(params: M) -> Option<M::Reply> {
 
 fn panes() -> Vec<(String, String)> {
     let names = |pane: PaneView| {
-        let (host, id) =
-            (pane.host.map(|it| format!("{it}:")).unwrap_or_default(), pane.id.to_string());
         let help = pane.argv.join(" ");
-        pane.name.map(|name| host + &name).into_iter().chain([id]).map(move |it| (it, help.clone()))
+        pane.full_name().into_iter().chain([pane.id.to_string()]).map(move |it| (it, help.clone()))
     };
     ask(ListPanes {}).into_iter().flatten().flat_map(names).collect()
 }
@@ -116,4 +129,14 @@ fn states() -> Vec<(String, String)> {
         words.split(", ").map(move |word| (word.to_owned(), kind.to_owned()))
     };
     super::wait::STATES.into_iter().flat_map(each).collect()
+}
+
+fn event_types() -> Vec<(String, String)> {
+    EVENT_TYPES.map(|name| (name.to_owned(), String::new())).into()
+}
+
+/// Those that panes have had, since the others take a search of the agents' files.
+fn conversations() -> Vec<(String, String)> {
+    let all = ask(ListConversations { own: true, ..ListConversations::default() });
+    all.into_iter().flatten().map(|it| (it.id, it.title.unwrap_or(it.agent))).collect()
 }

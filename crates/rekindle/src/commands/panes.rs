@@ -1,16 +1,26 @@
 use rekindle_agents::base_name;
 use rekindle_model::text;
 use rekindle_protocol::Remedy;
-use rekindle_protocol::methods::{ClosePane, FocusPane, ListPanes, RenamePane, ShowPane};
+use rekindle_protocol::methods::{FocusPane, ListPanes, PaneState, RenamePane, ShowPane};
 use rekindle_protocol::view::{AgentView, DecisionView, PaneView, Request, word};
 
-use super::{Done, SUCCESS};
+use super::filter::FilterOptions;
+use super::{Done, SUCCESS, wait};
 use crate::output::{BOLD, Cell, DIM, fields, quoted, table};
 use crate::session::Session;
 
 /// List the panes
 #[derive(clap::Args)]
-pub(crate) struct Ls;
+pub(crate) struct Ls {
+    /// Only the panes in one of these states, as `wait --until` names them
+    #[arg(long = "state", value_name = "STATE,...", value_delimiter = ',', value_parser = wait::state)]
+    states: Vec<PaneState>,
+    #[command(flatten)]
+    filter: FilterOptions,
+    /// Print only their ids, one a line
+    #[arg(long, short)]
+    quiet: bool,
+}
 
 impl Ls {
     pub(crate) fn run(self, session: &Session) -> Done {
@@ -29,11 +39,23 @@ impl Ls {
             ]
         };
         let headings = ["ID", "NAME", "WS", "PROGRAM", "PROCESS", "STATE", "ATTENTION", "MESSAGE"];
-        let mut panes = session.ask(|| ListPanes {})?;
+        let (filter, mut panes) = (self.filter.resolve(session)?, session.ask(|| ListPanes {})?);
+        let has_any = !panes.is_empty();
+        panes.retain(|pane| {
+            let is_in_state = self.states.iter().any(|it| it.describes(pane));
+            filter.admits(pane) && (is_in_state || self.states.is_empty())
+        });
+        if self.quiet {
+            let ids = Vec::from_iter(panes.iter().map(|pane| pane.id));
+            session.out.print(&ids, |ids| ids.iter().map(|id| format!("{id}\n")).collect());
+            session.warn_of_obstacle();
+            return SUCCESS;
+        }
         if session.out.json {
             panes.iter_mut().for_each(|pane| session.fetch_requests(pane));
         }
         session.out.print(&panes, |panes| match panes.as_slice() {
+            [] if has_any => "No pane matches.\n".to_owned(),
             [] => "No panes. `rekindle new -- claude` starts one.\n".to_owned(),
             panes => table(headings, panes.iter().map(row)),
         });
@@ -192,19 +214,6 @@ impl Focus {
         session
             .out
             .quietly(&session.call(&FocusPane { pane: session.pane(&self.pane)?, quiet: false })?);
-        SUCCESS
-    }
-}
-
-/// End a pane's program, and delete the pane and its history
-#[derive(clap::Args)]
-pub(crate) struct Close {
-    pane: String,
-}
-
-impl Close {
-    pub(crate) fn run(self, session: &Session) -> Done {
-        session.out.quietly(&session.call(&ClosePane { pane: session.pane(&self.pane)? })?);
         SUCCESS
     }
 }

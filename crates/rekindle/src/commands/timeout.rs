@@ -2,7 +2,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_config::Span;
 
-#[derive(clap::Args)]
+#[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Timeout {
     /// Give up after this long, with exit status 124: 90, 90s, 5m, 2h or 500ms
     #[arg(long = "timeout", value_name = "T", value_parser = deadline)]

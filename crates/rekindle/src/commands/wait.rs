@@ -1,7 +1,8 @@
 use rekindle_protocol::methods::PaneState;
-use rekindle_protocol::view::from_word;
+use rekindle_protocol::view::{from_word, word};
 use rekindle_protocol::{Code, Error};
 
+use super::several::{self, Named, Outcome};
 use super::timeout::Timeout;
 use super::{Done, SUCCESS};
 use crate::session::Session;
@@ -12,11 +13,15 @@ pub(super) const STATES: [(&str, &str); 3] = [
     ("a process", "live, restoring, resumable, exited, unreachable"),
 ];
 
-/// Wait until a pane is in some state, or shows some text
-#[derive(clap::Args)]
+/// Wait until each pane has been in some state, or has shown some text
+#[derive(Clone, clap::Args)]
 #[command(group = clap::ArgGroup::new("condition").required(true))]
 pub(crate) struct Wait {
-    pane: String,
+    #[arg(value_name = "PANE", required = true)]
+    panes: Vec<String>,
+    /// Wait only for the first of the panes, and print its name
+    #[arg(long)]
+    any: bool,
     #[arg(long, group = "condition", value_name = "STATE,...", value_delimiter = ',', value_parser = state,
         help = format!("Any of these states, each {}", kinds_of_state()))]
     until: Vec<PaneState>,
@@ -29,18 +34,38 @@ pub(crate) struct Wait {
 
 impl Wait {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let pane = session.pane(&self.pane)?;
-        match &self.pattern {
-            Some(pattern) => {
-                session.out.quietly(&session.wait_match(&pane, pattern, &self.timeout)?)
+        if let ([pane], false) = (&self.panes[..], self.any) {
+            let pane = session.pane(pane)?;
+            match &self.pattern {
+                Some(pattern) => {
+                    session.out.quietly(&session.wait_match(&pane, pattern, &self.timeout)?)
+                }
+                None => {
+                    session.out.quietly(&session.wait_until(&pane, &self.until, &self.timeout)?)
+                }
             }
-            None => session.out.quietly(&session.wait_until(&pane, &self.until, &self.timeout)?),
+            return SUCCESS;
         }
-        SUCCESS
+        let (panes, is_for_any) = (several::find_all(session, &self.panes)?, self.any);
+        let ends = session.at_once(panes, move |session, pane| self.wait_for(session, pane));
+        Ok(match is_for_any {
+            true => several::report_first(session, ends),
+            false => several::report_all(session, ends),
+        })
+    }
+
+    fn wait_for(&self, session: &Session, pane: &Named) -> Result<Outcome, Error> {
+        if let Some(pattern) = &self.pattern {
+            let found = session.wait_match(&pane.id(), pattern, &self.timeout)?;
+            return Ok(Outcome { text: found.text.clone(), ..Outcome::new("matched", found) });
+        }
+        let view = session.wait_until(&pane.id(), &self.until, &self.timeout)?;
+        let reached = self.until.iter().find(|state| state.describes(&view));
+        Ok(Outcome::new(reached.map(word).unwrap_or_default(), view))
     }
 }
 
-fn state(text: &str) -> Result<PaneState, Error> {
+pub(super) fn state(text: &str) -> Result<PaneState, Error> {
     let unknown =
         || Error::new(Code::Usage, format!("a state is {}", kinds_of_state()), "name one");
     from_word(&text.trim().to_lowercase()).ok_or_else(unknown)

@@ -26,6 +26,10 @@ use crate::session::{Occasion, Session};
 
 /// Less than the minute that some agents give a tool.
 const USUAL_SECONDS: u64 = 50;
+const AT_REST: [PaneState; 4] = {
+    use PaneState::Lifecycle;
+    [Lifecycle(Done), Lifecycle(Failed), Lifecycle(Blocked), Lifecycle(Idle)]
+};
 
 /// Which agent to start, and how.
 #[derive(Deserialize, JsonSchema)]
@@ -61,6 +65,14 @@ struct Pane {
 struct Wait {
     /// Its id or name.
     pane: String,
+    /// Without it, 50.
+    timeout_seconds: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct WaitAny {
+    /// Their ids or names.
+    panes: Vec<String>,
     /// Without it, 50.
     timeout_seconds: Option<u64>,
 }
@@ -142,7 +154,7 @@ impl Tools {
         Parameters(Prompt { to, content, no_wait }): Parameters<Prompt>,
     ) -> Outcome {
         self.run(move |session| {
-            let (pane, timeout) = (addressee(session, &to.pane)?, to.timeout());
+            let (pane, timeout) = (addressee(session, &to.pane)?, timeout(to.timeout_seconds));
             let (text, attachments) = content.upload(session, &pane)?;
             let prompt =
                 methods::Prompt { pane: pane.clone(), text, attachments, ..Default::default() };
@@ -164,14 +176,31 @@ impl Tools {
     async fn wait(&self, Parameters(wait): Parameters<Wait>) -> Outcome {
         self.run(move |session| {
             let pane = other_agent(session, &wait.pane)?;
-            let at_rest = [Done, Failed, Blocked, Idle].map(PaneState::Lifecycle);
-            match session.wait_until(&pane, &at_rest, &wait.timeout()) {
+            match session.wait_until(&pane, &AT_REST, &timeout(wait.timeout_seconds)) {
                 Err(error) if error.code == Code::Timeout => {
                     session.ask(|| ShowPane { pane: pane.clone() })
                 }
                 view => view,
             }
             .map(|view| brief(session, &view))
+        })
+        .await
+    }
+
+    /// Like `wait`, for the first of several agents. Returns the state of each, also when the time
+    /// is up. Leave out those that you have dealt with.
+    #[tool(annotations(read_only_hint = true))]
+    async fn wait_any(&self, Parameters(wait): Parameters<WaitAny>) -> Outcome {
+        self.run(move |session| {
+            let panes = wait.panes.iter().map(|pane| other_agent(session, pane));
+            let panes = panes.collect::<Result<Vec<_>, _>>()?;
+            let timeout = timeout(wait.timeout_seconds);
+            let wait = move |it: &Session, pane: &String| it.wait_until(pane, &AT_REST, &timeout);
+            // An agent that has died, or the timeout, ends it too. The states tell which it was.
+            session.at_once(panes.clone(), wait).next();
+            let mut views = session.ask(|| ListPanes {})?;
+            views.retain(|view| panes.contains(&view.id.to_string()));
+            Ok(Vec::from_iter(views.iter().map(|view| brief(session, view))))
         })
         .await
     }
@@ -284,10 +313,8 @@ impl Launch {
     }
 }
 
-impl Wait {
-    fn timeout(&self) -> Timeout {
-        Timeout::after(Duration::from_secs(self.timeout_seconds.unwrap_or(USUAL_SECONDS)))
-    }
+fn timeout(seconds: Option<u64>) -> Timeout {
+    Timeout::after(Duration::from_secs(seconds.unwrap_or(USUAL_SECONDS)))
 }
 
 /// `!` runs a command unasked, and `/` can change what is asked.

@@ -15,6 +15,7 @@ use super::{Leave, Outcome, Tools, require_leave};
 use crate::commands::place::directory;
 use crate::session::Session;
 use crate::session::turns::new_key;
+use crate::session::uploads::Files;
 
 /// The sender of an agent's prompts. Their keys start with it too, so that it takes back no user's.
 const SENDER: &str = "mcp";
@@ -99,6 +100,6 @@ impl Content {
                 )?;
             }
         }
-        Ok((self.text, session.upload(pane, &self.attach)?))
+        Ok((self.text, session.upload(pane, &Files::read(&self.attach)?)?))
     }
 }

@@ -4,10 +4,11 @@ pub(crate) mod caller;
 pub(crate) mod patience;
 mod starting;
 pub(crate) mod turns;
-mod uploads;
+pub(crate) mod uploads;
 
-use std::io;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use rekindle_agents::environment::Environment;
 use rekindle_os::{LISTEN_AGAIN, process};
@@ -36,6 +37,8 @@ pub(crate) struct Session {
     pub(crate) paths: Paths,
     pub(crate) out: Output,
     pub(crate) reached: Reached,
+    /// What that other machine calls this one, for the commands in hints.
+    pub(crate) via: Option<String>,
     /// The command has a `--timeout`, and waits for a silent server until then.
     pub(crate) has_deadline: bool,
 }
@@ -74,6 +77,24 @@ impl Session {
         }
     }
 
+    /// Does `work` for each item on a thread of its own, and gives the results as they come.
+    pub(crate) fn at_once<I, T, W>(&self, items: Vec<I>, work: W) -> mpsc::IntoIter<(I, T)>
+    where
+        I: Send + 'static,
+        T: Send + 'static,
+        W: Fn(&Self, &I) -> T + Clone + Send + 'static,
+    {
+        let (sender, results) = mpsc::channel();
+        for item in items {
+            let (session, work, sender) = (self.clone(), work.clone(), sender.clone());
+            thread::spawn(move || {
+                let result = work(&session, &item);
+                _ = sender.send((item, result));
+            });
+        }
+        results.into_iter()
+    }
+
     /// Gives a listed pane's decisions their whole requests, if it can still be reached.
     pub(crate) fn fetch_requests(&self, pane: &mut PaneView) {
         if !pane.decisions.is_empty()
@@ -110,7 +131,7 @@ impl Session {
             }
             let server = patience::server_process(&self.paths);
             process::nudge(&server.filter(|it| !process::is_exiting(it.pid))?, LISTEN_AGAIN);
-            std::thread::sleep(pauses.next()?);
+            thread::sleep(pauses.next()?);
         }
     }
 

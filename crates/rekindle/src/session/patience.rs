@@ -9,7 +9,7 @@ use rekindle_os::process;
 use rekindle_protocol::methods::ServerStatus;
 use rekindle_protocol::{Client, Code, Error, Paths, Remedy};
 
-use crate::output::Output;
+use crate::output::{Output, TIMED_OUT};
 
 /// A reply may take any time. After this long, and again each time, the server is asked for a sign
 /// of life.
@@ -18,7 +18,6 @@ const PROBE_INTERVAL: Duration = Duration::from_secs(5);
 const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 /// The server's own error says more, so it gets time to arrive.
 const GRACE: Duration = Duration::from_secs(3);
-const TIMED_OUT: i32 = 124;
 
 /// The server that has the lock, if it runs.
 pub(crate) fn server_process(paths: &Paths) -> Option<ProcessId> {
@@ -55,7 +54,7 @@ pub(crate) fn end_at(deadline: Instant, paths: Paths, out: Output) {
             Error::new(Code::Timeout, "timed out with no reply", hint)
         });
         out.fail(&Error { code: Code::Timeout, ..error });
-        std::process::exit(TIMED_OUT)
+        std::process::exit(TIMED_OUT.into())
     });
 }
 

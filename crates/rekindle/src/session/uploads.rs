@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
@@ -14,16 +15,23 @@ use rekindle_protocol::{Code, Error};
 use super::Session;
 use super::turns::new_key;
 
-impl Session {
-    /// Returns their ids. All are read first, so that none is sent if one cannot be.
-    pub(crate) fn upload(&self, pane: &str, paths: &[PathBuf]) -> Result<Vec<String>, Error> {
+/// The files that go with a prompt, each with its content.
+#[derive(Clone)]
+pub(crate) struct Files(Arc<[(PathBuf, Vec<u8>)]>);
+
+impl Files {
+    /// All are read first, so that none is sent if one cannot be.
+    pub(crate) fn read(paths: &[PathBuf]) -> Result<Self, Error> {
         check_attachment_count(paths.len())?;
-        let contents = paths.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
-        paths
-            .iter()
-            .zip(contents)
-            .map(|(path, bytes)| self.upload_one(pane, path, &bytes))
-            .collect()
+        let files = paths.iter().map(|path| Ok((path.clone(), read(path)?)));
+        files.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl Session {
+    /// Returns their ids.
+    pub(crate) fn upload(&self, pane: &str, files: &Files) -> Result<Vec<String>, Error> {
+        files.0.iter().map(|(path, bytes)| self.upload_one(pane, path, bytes)).collect()
     }
 
     fn upload_one(&self, pane: &str, path: &Path, bytes: &[u8]) -> Result<String, Error> {

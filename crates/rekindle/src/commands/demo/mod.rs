@@ -34,6 +34,7 @@ impl Demo {
             paths: Paths::under(root.clone()),
             out: Output { json: false },
             reached: caller.reached,
+            via: None,
         };
         let shown = up::open(&session, root.join("demo/rekindle-up.toml"))
             .and_then(|_| attach::show(&session, None));

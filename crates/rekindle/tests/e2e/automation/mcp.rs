@@ -104,3 +104,17 @@ fn an_agent_attaches_its_own_files_and_takes_back_its_own_prompts() {
     assert_eq!(take_back(own)["text"], "read");
     assert_eq!(instance.show("a")["queue"][0]["text"], "mine");
 }
+
+#[test]
+fn a_wait_for_several_agents_ends_with_the_first() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 2);
+    for name in ["busy", "done"] {
+        chat(&instance, name, "claude");
+    }
+    instance.run("prompt busy @hang");
+    instance.await_field("busy", "/lifecycle", "working");
+    let wait = json!({ "panes": ["busy", "done"], "timeout_seconds": 86_400 });
+    let panes = call(&instance, "wait_any", wait);
+    assert_eq!([&panes[0]["lifecycle"], &panes[1]["lifecycle"]], ["working", "done"]);
+}

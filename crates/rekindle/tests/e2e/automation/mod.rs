@@ -4,6 +4,7 @@ mod layout;
 mod mcp;
 mod on;
 mod references;
+mod several;
 mod shell_help;
 mod up;
 mod waits;
