@@ -1,17 +1,18 @@
-//! A pane's conversation as messages, for clients and for a typist that looks for its prompt.
+//! A conversation as messages, for clients and for a typist that looks for its prompt.
 
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rekindle_agents::{Catalog, Profile};
+use rekindle_agents::{Adapter, Catalog, Profile};
 use rekindle_archive::Copies;
 use rekindle_chat::{OpenTurn, Page, Transcript, Wanted};
 use rekindle_model::typing::Said;
-use rekindle_model::{Pane, PaneId};
+use rekindle_model::{Conversation, Pane, PaneId};
 use rekindle_pane::evidence::AgentHome;
 use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, Role};
 use rekindle_protocol::{Code, Error};
+use tokio::sync::watch::Receiver;
 
 use crate::Answer;
 use crate::background::{blocking, within};
@@ -23,9 +24,25 @@ const RECHECK_PAUSE: Duration = Duration::from_secs(1);
 const SETTLING: Duration = Duration::from_millis(40);
 const USUAL_COUNT: u16 = 50;
 
-/// The conversation that a pane's chat shows.
+/// Whose chat is read.
+pub(crate) enum Of {
+    /// Whichever conversation the pane is in.
+    Pane(PaneId),
+    Conversation(Box<Subject>),
+}
+
+/// Which page is read, and when.
+pub(crate) struct Query {
+    pub(crate) count: Option<u16>,
+    pub(crate) before: Option<String>,
+    pub(crate) back_to: Option<String>,
+    pub(crate) changed_since: Option<String>,
+    pub(crate) timeout_ms: Option<u64>,
+}
+
+/// The conversation that a chat shows.
 #[derive(Clone, PartialEq)]
-struct Subject {
+pub(crate) struct Subject {
     agent: Profile,
     id: String,
     copies: Copies,
@@ -36,8 +53,8 @@ struct Subject {
     /// A fork has no transcript of its own until its first turn.
     parent: Option<String>,
     is_running: bool,
-    /// The number of the turn that the agent is in.
-    turn: Option<u64>,
+    /// The agent's pane, and the number of the turn that it is in.
+    turn: Option<(PaneId, u64)>,
 }
 
 /// A transcript, or why there is none.
@@ -45,11 +62,16 @@ type Found = Result<Transcript, ChatState>;
 
 pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
     let ReadChat { pane, count, before, back_to, changed_since, timeout_ms } = params;
-    let pane = server.find(&pane)?;
-    let change = next_version(&server, pane, changed_since);
+    let query = Query { count, before, back_to, changed_since, timeout_ms };
+    page(&server, &Of::Pane(server.find(&pane)?), query).await
+}
+
+pub(crate) async fn page(server: &Shared, of: &Of, query: Query) -> Answer<ChatPage> {
+    let Query { count, before, back_to, changed_since, timeout_ms } = query;
+    let change = next_version(server, of, changed_since);
     let (subject, found, version) = within(timeout_ms, "a new message", change).await?;
     let conversation = subject.as_ref().map(|it| it.id.clone());
-    let turn = times_of(&server, pane, subject.as_ref().and_then(|it| it.turn)).await?;
+    let turn = times_of(server, subject.as_ref().and_then(|it| it.turn)).await?;
     let is_last = before.is_none();
     let wanted = Wanted { count: count.unwrap_or(USUAL_COUNT).into(), before, back_to };
     let read = move || {
@@ -68,8 +90,8 @@ pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
     Ok(ChatPage { state, conversation, messages, more, version })
 }
 
-async fn times_of(server: &Shared, pane: PaneId, turn: Option<u64>) -> Answer<Option<OpenTurn>> {
-    let Some(turn) = turn else { return Ok(None) };
+async fn times_of(server: &Shared, turn: Option<(PaneId, u64)>) -> Answer<Option<OpenTurn>> {
+    let Some((pane, turn)) = turn else { return Ok(None) };
     server.store.run(move |state| Ok(Some(state.db.open_turn(pane, turn)?))).await
 }
 
@@ -98,18 +120,18 @@ pub(crate) async fn said_by_user(
 /// The version is taken before the messages are read, so no change can fall between the two.
 async fn next_version(
     server: &Shared,
-    pane: PaneId,
+    of: &Of,
     known: Option<String>,
 ) -> Answer<(Option<Subject>, Found, String)> {
     loop {
-        let subject = subject_of(server, pane)?;
+        let subject = of.subject(server)?;
         let (sought, id) = (subject.clone(), subject.as_ref().ok().map(|it| it.id.clone()));
         let agents = server.agents();
         let found = blocking(move || sought?.find(&agents)).await?;
         let files = found.as_ref().ok().filter(|_| known.is_some()).map(Transcript::files);
         let written = files.and_then(|files| server.transcripts.watch(&files));
         let stamp = found.as_ref().map_or_else(|state| format!("{state:?}"), Transcript::version);
-        let turn = subject.as_ref().ok().and_then(|it| it.turn).unwrap_or_default();
+        let turn = subject.as_ref().ok().and_then(|it| it.turn).map_or(0, |(_, turn)| turn);
         let version = format!("{}:{stamp}:{turn}", id.as_deref().unwrap_or_default());
         if known.as_ref() != Some(&version) {
             return Ok((subject.ok(), found, version));
@@ -122,21 +144,40 @@ async fn next_version(
         };
         tokio::select! {
             () = file_change, if id.is_some() => tokio::time::sleep(SETTLING).await,
-            moved = until_other(server, pane, &subject) => moved?,
+            moved = until_other(server, of, &subject) => moved?,
         }
     }
 }
 
-async fn until_other(
-    server: &Shared,
-    pane: PaneId,
-    known: &Result<Subject, ChatState>,
-) -> Answer<()> {
-    let mut changes = server.pane(pane)?.changed.subscribe();
-    while subject_of(server, pane)? == *known {
+async fn until_other(server: &Shared, of: &Of, known: &Result<Subject, ChatState>) -> Answer<()> {
+    let is_same = || Ok(of.subject(server)? == *known);
+    match of {
+        Of::Pane(pane) => wait_while(server.pane(*pane)?.changed.subscribe(), is_same).await,
+        Of::Conversation(_) => wait_while(server.store.changes(), is_same).await,
+    }
+}
+
+async fn wait_while<T>(mut changes: Receiver<T>, holds: impl Fn() -> Answer<bool>) -> Answer<()> {
+    while holds()? {
         _ = changes.changed().await;
     }
     Ok(())
+}
+
+impl Of {
+    fn subject(&self, server: &Shared) -> Answer<Result<Subject, ChatState>> {
+        let kept = match self {
+            Self::Pane(pane) => return subject_of(server, *pane),
+            Self::Conversation(kept) => kept,
+        };
+        match server.world().holder(&kept.id) {
+            Some(pane) => subject_of(server, pane.id),
+            None if server.agents().of(&kept.agent).format().is_none() => {
+                Ok(Err(ChatState::Unsupported))
+            }
+            None => Ok(Ok(Subject::clone(kept))),
+        }
+    }
 }
 
 fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState>> {
@@ -147,16 +188,12 @@ fn subject_of(server: &Shared, pane: PaneId) -> Answer<Result<Subject, ChatState
         return Ok(Err(ChatState::Unsupported));
     };
     let (own, parent) = (agent.last_conversation(), agent.unused_fork_of.clone());
+    let home = AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory;
     let subject = own.map(|it| it.id.clone()).or(parent.clone()).map(|id| Subject {
-        agent: agent.profile.clone(),
-        copies: server.files.archive().of(&agent.profile.id, &id),
-        id,
         is_running: pane.is_agent_running(),
-        turn: open_turn(&pane),
-        home: AgentHome::of(&server.agents().of(&agent.profile), &pane.agent_launch()).directory,
-        named: own.and_then(|it| it.transcript.clone()),
-        was_saved: own.is_some_and(|it| it.has_past && !it.is_in_first_turn),
+        turn: open_turn(&pane).map(|turn| (pane.id, turn)),
         parent,
+        ..Subject::new(server, agent.profile.clone(), home, id, own)
     });
     Ok(subject.ok_or(ChatState::Unknown))
 }
@@ -168,6 +205,42 @@ fn open_turn(pane: &Pane) -> Option<u64> {
 }
 
 impl Subject {
+    /// `known` is what a pane has recorded of it.
+    pub(crate) fn new(
+        server: &Shared,
+        agent: Profile,
+        home: PathBuf,
+        id: String,
+        known: Option<&Conversation>,
+    ) -> Self {
+        Self {
+            copies: server.files.archive().of(&agent.id, &id),
+            named: known.and_then(|it| it.transcript.clone()),
+            was_saved: known.is_some_and(|it| it.has_past && !it.is_in_first_turn),
+            parent: None,
+            is_running: false,
+            turn: None,
+            agent,
+            home,
+            id,
+        }
+    }
+
+    /// For a conversation that no pane has had, and that was found in `file`.
+    pub(crate) fn found(
+        server: &Shared,
+        agent: &Adapter,
+        home: PathBuf,
+        id: String,
+        file: PathBuf,
+    ) -> Self {
+        Self {
+            named: Some(file),
+            was_saved: true,
+            ..Self::new(server, agent.profile(), home, id, None)
+        }
+    }
+
     /// A first prompt that was cut off before the agent had saved it.
     fn unsaved_prompt(&self) -> Option<Message> {
         rekindle_chat::prompt("unsaved", &self.copies.prompt().filter(|_| !self.is_running)?)

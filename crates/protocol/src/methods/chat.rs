@@ -1,7 +1,7 @@
 //! The methods about conversations. One kind of message stands for every agent's.
 
 use rekindle_agents::environment::Environment;
-use rekindle_model::PaneId;
+use rekindle_model::{Host, PaneId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -155,15 +155,49 @@ method! {
         pub limit: Option<usize>,
         /// It says where the agents keep them. Without it, the login shell's.
         pub env: Option<Environment>,
+        /// Also those of each host that answers soon. Their ids and directories start `HOST:`.
+        #[serde(default)]
+        pub hosts: bool,
     } -> Vec<ConversationView>,
     access: View,
     local: [env],
 }
 
 method! {
+    "conversation.show", ShowConversation {
+        /// An id that `conversation.list` gives.
+        pub conversation: String,
+        /// As for `conversation.list`.
+        pub env: Option<Environment>,
+    } -> ConversationView,
+    access: View,
+    local: [env],
+    route: |it| Routing::read(&mut it.conversation),
+}
+
+method! {
+    /// Like `chat.read`, for a conversation that need not be in a pane. It starts no agent.
+    "conversation.read", ReadConversation {
+        /// An id that `conversation.list` gives.
+        pub conversation: String,
+        pub count: Option<u16>,
+        pub before: Option<String>,
+        pub back_to: Option<String>,
+        pub changed_since: Option<String>,
+        pub timeout_ms: Option<u64>,
+        /// As for `conversation.list`.
+        pub env: Option<Environment>,
+    } -> ChatPage,
+    access: View,
+    local: [env],
+    route: |it| Routing::read(&mut it.conversation).wait_if(it.changed_since.is_some()).timeout(it.timeout_ms),
+}
+
+method! {
     /// Deletes Rekindle's copy of a conversation. The agent's own transcript stays.
     "conversation.forget", ForgetConversation { pub conversation: String } -> (),
     access: Socket,
+    route: |it| Routing::read(&mut it.conversation),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -178,4 +212,16 @@ pub struct ConversationView {
     pub time: i64,
     /// The pane that is in it now.
     pub pane: Option<PaneId>,
+    /// The main checkout, if its `directory` was in the worktree of a task that has been removed.
+    #[serde(default)]
+    pub reopens_in: Option<String>,
+}
+
+impl Qualify for ConversationView {
+    fn qualify(&mut self, host: Host) {
+        self.id.qualify(host);
+        self.directory.qualify(host);
+        self.pane.qualify(host);
+        self.reopens_in.qualify(host);
+    }
 }

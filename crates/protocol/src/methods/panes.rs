@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Routing;
+use crate::routing::Address;
 use crate::view::PaneView;
 
 method! {
@@ -34,7 +35,8 @@ method! {
         pub restart: Option<bool>,
         /// A first prompt, if `argv` starts an agent.
         pub prompt: Option<String>,
-        /// Reopens this one as it was started, in place of `argv` and `cwd`.
+        /// Reopens this one as it was started, in place of `argv` and `cwd`. A removed task's goes
+        /// on in the main checkout.
         pub conversation: Option<String>,
         /// The caller's own name for this pane. If an open pane has it, that one is the reply.
         pub key: Option<String>,
@@ -45,7 +47,10 @@ method! {
     } -> PaneView,
     access: Control,
     local: [env],
-    route: |it| Routing::change(&mut it.cwd)
+    route: |it| match it.conversation.host() {
+        Some(_) => Routing::change(&mut it.conversation),
+        None => Routing::change(&mut it.cwd),
+    }
         .and(&mut it.beside)
         .and_workspace(&mut it.workspace)
         .resend_if(it.key.is_some()),

@@ -7,7 +7,7 @@ use crate::session::Session;
 
 const LONGEST_TITLE: usize = 50;
 
-/// List every agent's past conversations, newest first; `new --conversation ID` opens one
+/// List every agent's past conversations, newest first; `chat ID` reads one, and `new --conversation ID` opens it
 #[derive(clap::Args)]
 pub(crate) struct Conversations {
     /// Words that must all be in the title, the first prompt, the directory or the agent's name
@@ -28,12 +28,16 @@ impl Conversations {
                 Cell::new(age(it.time), DIM),
                 it.pane.map_or(Cell::new("-", DIM), Cell::plain),
                 Cell::new(String::from_iter(title.chars().take(LONGEST_TITLE)), BOLD),
-                Cell::plain(it.directory.as_deref().unwrap_or("-")),
+                Cell::plain(match &it.reopens_in {
+                    Some(checkout) => format!("{checkout} (its task was removed)"),
+                    None => it.directory.clone().unwrap_or("-".to_owned()),
+                }),
             ]
         };
         let found = session.ask(|| ListConversations {
             query: Some(self.query.join(" ")),
             own: false,
+            hosts: true,
             limit: Some(self.limit),
             env: Some(session.environment()),
         })?;
@@ -50,12 +54,15 @@ impl Conversations {
 #[derive(clap::Args)]
 pub(crate) struct Forget {
     /// As `rekindle conversations` lists it
-    id: String,
+    #[arg(value_name = "ID")]
+    conversation: String,
 }
 
 impl Forget {
     pub(crate) fn run(self, session: &Session) -> Done {
-        session.out.quietly(&session.call(&ForgetConversation { conversation: self.id })?);
+        session
+            .out
+            .quietly(&session.call(&ForgetConversation { conversation: self.conversation })?);
         SUCCESS
     }
 }

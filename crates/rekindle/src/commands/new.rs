@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rekindle_agents::escaped::from_os;
-use rekindle_model::Direction;
+use rekindle_model::{Direction, Host};
 use rekindle_protocol::methods::NewPane;
 use rekindle_terminal::Size;
 
@@ -44,7 +44,7 @@ pub(crate) struct New {
     /// Have an agent wait for a key after a crash
     #[arg(long)]
     no_restart: bool,
-    /// Open this conversation again, as it was started
+    /// Open this conversation again, as it was started; a removed task's, in the main checkout
     #[arg(long, value_name = "ID", conflicts_with_all = ["argv", "cwd", "prompt"])]
     conversation: Option<String>,
     /// The command; without one, your shell
@@ -61,13 +61,14 @@ impl New {
                 .unwrap_or(".".into()),
         };
         let shell = shell_in(session, &cwd)?;
+        let is_abroad = self.conversation.as_deref().and_then(Host::split).is_some();
         let params = NewPane {
             argv: self.argv.iter().map(from_os).collect(),
             name: self.name,
             conversation: self.conversation,
             workspace: self.workspace,
             split: self.split,
-            beside: beside.or(neighbour(session, &shell.cwd)),
+            beside: beside.or(neighbour(session, &shell.cwd).filter(|_| !is_abroad)),
             prompt: self.prompt,
             focus: self.focus,
             size: self.size,

@@ -276,3 +276,14 @@ fn a_link_that_is_cut_under_its_tui_leaves_the_terminal_as_it_was() {
     assert_eq!(terminal.await_exit(), Some(1));
     until("its modes are reset", || terminal.screen().modes == Default::default());
 }
+
+#[test]
+fn a_hosts_conversation_is_listed_read_and_reopened_from_here() {
+    let (here, there) = with_host();
+    let id = format!("box:{}", crate::conversation(&there, "api"));
+    here.run("new --name own");
+    assert_holds(&here.run("close own box:api"), "box:api: closed");
+    until("the host has answered in time", || here.json("conversations")[0]["id"] == id);
+    assert_holds(&here.run(&format!("chat {id}")), "re: hello");
+    assert_eq!(here.run(&format!("new --conversation {id}")), "box:p2\n");
+}

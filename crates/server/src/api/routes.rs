@@ -49,6 +49,8 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(layout::rename_workspace)
         .method(chat::read)
         .method(conversations::list)
+        .method(conversations::show)
+        .method(conversations::read)
         .method(conversations::forget)
         .method(projects::list)
         .method(panes::new)

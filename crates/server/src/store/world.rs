@@ -83,6 +83,11 @@ impl World {
         self.entries().find(|it| key.is_some() && it.place.key.as_deref() == key)
     }
 
+    /// The pane that is in this conversation.
+    pub(crate) fn holder(&self, conversation: &str) -> Option<&Pane> {
+        self.panes().find(|pane| pane.conversation_id() == Some(conversation))
+    }
+
     /// With the workspaces of every host.
     pub(crate) fn whole_layout(&self) -> LayoutView {
         let mut whole = Layout::clone(&self.layout);

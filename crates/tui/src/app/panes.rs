@@ -114,7 +114,9 @@ impl App {
 
     pub(crate) fn reopen(&mut self, conversation: String) {
         if let Ok(params) = self.new_pane(None) {
-            self.open_pane(NewPane { conversation: Some(conversation), beside: None, ..params });
+            // The focused pane may be on another machine than the conversation.
+            let (conversation, cwd) = (Some(conversation), self.here.cwd.clone());
+            self.open_pane(NewPane { conversation, cwd, beside: None, ..params });
         }
     }
 

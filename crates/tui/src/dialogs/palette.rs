@@ -5,10 +5,10 @@ use rekindle_model::text::short_id;
 use rekindle_protocol::methods::{ConversationView, ListConversations, TaskView};
 use rekindle_protocol::view::PaneView;
 
-use super::diff;
 use super::picker::{Item, Picker};
+use super::{conversation, diff};
 use crate::app::{App, callback, heading};
-use crate::view::{doing, home_as_tilde};
+use crate::view::doing;
 
 pub(crate) fn everything(app: &mut App) {
     fetch_conversations(app);
@@ -40,7 +40,10 @@ pub(crate) fn panes(app: &mut App) {
 
 pub(crate) fn conversations(app: &mut App) {
     fetch_conversations(app);
-    app.open(Picker::new("Past conversations", |app| past(app).collect()));
+    app.open(Picker::new("Past conversations", |app| {
+        let open = app.world.conversations.iter().filter(|it| it.pane.is_some());
+        past(app).chain(open.map(|it| conversation_item(app, it))).collect()
+    }));
 }
 
 pub(crate) fn destinations(app: &mut App) {
@@ -68,7 +71,7 @@ pub(crate) fn destinations(app: &mut App) {
 
 fn fetch_conversations(app: &mut App) {
     let env = Some(app.here.environment.clone());
-    let all = ListConversations { env, ..ListConversations::default() };
+    let all = ListConversations { env, hosts: true, ..ListConversations::default() };
     app.ask_and_wait(all, |app, all| app.world.conversations = all);
 }
 
@@ -102,17 +105,20 @@ fn task(task: &TaskView) -> Item {
 }
 
 fn past(app: &App) -> impl Iterator<Item = Item> {
-    let item = |it: &ConversationView| {
-        let id = it.id.clone();
-        let directory = home_as_tilde(app, it.directory.as_deref().unwrap_or_default());
-        let mut names = it.title.iter().chain(&it.prompt).map(String::as_str);
-        let label = format!("Reopen {}", names.next().unwrap_or(&it.agent));
-        let details = [&it.agent, &directory, short_id(&id)].into_iter().chain(names);
-        let detail = Vec::from_iter(details).join(" · ");
-        Item {
-            time: Some(it.time),
-            ..Item::new(label, detail, callback(move |app| app.reopen(id.clone())))
-        }
-    };
-    app.world.conversations.iter().filter(|it| it.pane.is_none()).map(item)
+    let closed = app.world.conversations.iter().filter(|it| it.pane.is_none());
+    closed.map(|it| conversation_item(app, it))
+}
+
+fn conversation_item(app: &App, it: &ConversationView) -> Item {
+    let verb = if it.pane.is_some() { "Go to" } else { "Reopen" };
+    let place = conversation::whereabouts(app, it);
+    let prompt = it.title.as_ref().and(it.prompt.as_deref());
+    let detail = Vec::from_iter([&it.agent, &place, short_id(&it.id)].into_iter().chain(prompt));
+    let (chosen, read) = (it.clone(), it.clone());
+    let choose = callback(move |app| conversation::go_on_with(app, &chosen));
+    Item {
+        time: Some(it.time),
+        read: Some(callback(move |app| conversation::open(app, read.clone(), None))),
+        ..Item::new(format!("{verb} {}", conversation::name(it)), detail.join(" · "), choose)
+    }
 }

@@ -20,6 +20,9 @@ const WIDTH: u16 = 84;
 /// A screen that is this wide has the preview beside the list, and one that is this tall below it.
 const WIDE: u16 = 150;
 const TALL: u16 = 18;
+const READ_KEY: &str = "C-o";
+/// The number of its button, which no item has.
+const READ_BUTTON: usize = usize::MAX;
 
 pub(super) struct Item {
     pub(super) status: Option<Status>,
@@ -32,6 +35,8 @@ pub(super) struct Item {
     /// It stays the same while the rest changes.
     pub(super) id: String,
     pub(super) callback: Callback,
+    /// Shows it without choosing it. The list stays open.
+    pub(super) read: Option<Callback>,
 }
 
 impl Item {
@@ -51,6 +56,7 @@ impl Item {
             time: None,
             id,
             callback,
+            read: None,
         }
     }
 }
@@ -135,6 +141,14 @@ impl Picker {
         Flow::Close
     }
 
+    fn read(&mut self, app: &mut App) -> Flow {
+        let items = self.items(app);
+        if let Some(read) = self.position(&items).and_then(|at| items[at].read.as_ref()) {
+            read(app);
+        }
+        Flow::Stay
+    }
+
     /// The first, until another is chosen. `None` if that one has gone.
     fn position(&self, items: &[Item]) -> Option<usize> {
         items.iter().position(|item| self.selected.as_ref().is_none_or(|id| *id == item.id))
@@ -162,6 +176,11 @@ impl Dialog for Picker {
         let (room, beside) = self.draw_frame(canvas, items.len());
         let mut rows = room.rows();
         if let Some(mut row) = rows.next() {
+            if self.position(&items).is_some_and(|at| items[at].read.is_some()) {
+                let words = vec![Span::styled(READ_KEY, theme.accent.bold()), " read".into()];
+                let place = canvas.right(&mut row, words);
+                canvas.target(place, Target::Item(READ_BUTTON));
+            }
             canvas.left(&mut row, Span::styled("› ", theme.accent));
             self.query.draw(canvas, row, "type to search", true);
         }
@@ -200,6 +219,7 @@ impl Dialog for Picker {
         match key.to_string().as_str() {
             name if is_cancel(name) => Flow::Close,
             "Enter" => self.choose(app),
+            READ_KEY => self.read(app),
             name if let Some(step) = step_of(name) => self.wheel(step, app),
             _ => {
                 self.query.key(key);
@@ -210,12 +230,15 @@ impl Dialog for Picker {
     }
 
     fn click(&mut self, item: usize, app: &mut App) -> Flow {
+        if item == READ_BUTTON {
+            return self.read(app);
+        }
         self.hover(item);
         self.choose(app)
     }
 
     fn hover(&mut self, item: usize) -> Flow {
-        self.selected = self.drawn.get(item).cloned();
+        self.selected = self.drawn.get(item).cloned().or(self.selected.take());
         Flow::Stay
     }
 

@@ -129,7 +129,9 @@ test("a task is started, and its diff read, by keyboard on a desktop", async ({ 
   await page.getByRole("searchbox").fill("task is done");
   await expect(page.getByRole("main").getByRole("listitem")).toHaveCount(1);
   await expectUsable(page, "past");
-  await page.getByRole("button", { name: "login" }).press("Enter");
+  await page.getByRole("main").getByRole("link", { name: "login" }).press("Enter");
+  await button(page, "Reopen").press("Enter");
+  await expect(button(page, "Close this pane")).toBeVisible();
   await expect(page.getByText("Agent: the task is done")).toBeVisible();
   expect((await json("show login")).task).toBe("login");
 });

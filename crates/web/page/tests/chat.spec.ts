@@ -9,6 +9,7 @@ import {
   loseReplies,
   open,
   pair,
+  path,
   run,
   said,
   send,
@@ -231,4 +232,32 @@ test("a transcript reads well on a narrow screen, and is never markup", async ({
   ]);
   await page.getByText("This edit was denied or failed.").scrollIntoViewIfNeeded();
   await expectUsable(page, "calls");
+});
+
+test("a removed task's conversation is read at any message, and reopened", async ({ page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  await run("task new gone --agent pi");
+  await run("prompt gone '%say the start' --wait");
+  await run("prompt gone --wait", `%say ${"many words ".repeat(300)}the end`);
+  const id = (await json("show gone")).agent.conversation;
+  const first = JSON.parse((await run("--json chat gone")).split("\n")[0]).id;
+  await run("task rm gone");
+
+  const { url } = await pair(page, "--read-only");
+  await page.getByRole("link", { name: "Past conversations" }).click();
+  await page.getByRole("link", { name: "removed task" }).click();
+  await expect(page.getByText(/^Agent: many words/)).toBeInViewport();
+  await expect(page.getByText("You: %say the start")).not.toBeInViewport();
+  await expect(page.getByText("This device is read-only.")).toBeVisible();
+  expect(await json("ls")).toEqual([]);
+
+  await page.evaluate(() => localStorage.clear());
+  await page.goto("about:blank");
+  await pair(page);
+  await page.goto(new URL(`#/past/${id}/${encodeURIComponent(first)}`, url).href);
+  await expect(page.getByText("You: %say the start")).toBeInViewport();
+  await expectUsable(page, "past-chat");
+  await button(page, "Reopen in the main checkout").click();
+  await expect(button(page, "Close this pane")).toBeVisible();
+  expect((await json("show gone")).cwd).toBe(path("project"));
 });

@@ -1,12 +1,15 @@
 mod render;
+mod source;
 
 use std::collections::HashMap;
 
 use rekindle_model::Hint;
+use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, ShowPane, ToolStatus};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use self::render::render;
+use self::source::Source;
 use super::{Done, SUCCESS};
 use crate::output::Output;
 use crate::session::Session;
@@ -15,9 +18,11 @@ const PAGE: usize = 500;
 /// So many are read again at each change, since they may have changed too.
 const RECENT: u16 = 20;
 
-/// Print a pane's conversation
+/// Print the conversation of a pane, or any past one, without starting its agent
 #[derive(clap::Args)]
 pub(crate) struct Chat {
+    /// A pane, or an id that `rekindle conversations` lists
+    #[arg(value_name = "PANE|ID")]
     pane: String,
     /// Go on as it grows. With --json, a message that changes comes again with the same id
     #[arg(long, short)]
@@ -25,14 +30,20 @@ pub(crate) struct Chat {
     /// Only the last N messages
     #[arg(long, value_name = "N")]
     last: Option<usize>,
+    /// Begin at the message with this id, as --json gives it
+    #[arg(long, value_name = "MESSAGE", conflicts_with = "last")]
+    from: Option<String>,
 }
 
 impl Chat {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let request = ReadChat { pane: session.pane(&self.pane)?, ..ReadChat::default() };
-        let page =
-            read_back(session, &request, self.last.unwrap_or(usize::MAX).max(RECENT.into()))?;
-        match absence(session, page.state, &self.pane) {
+        let count = self.last.unwrap_or(usize::MAX).max(RECENT.into());
+        let (source, page) = Source::open(session, &self.pane, count.min(PAGE))?;
+        let is_enough = |messages: &[Message]| {
+            messages.len() >= count || messages.iter().any(|it| Some(&it.id) == self.from.as_ref())
+        };
+        let page = read_back(session, &source, page, is_enough)?;
+        match absence(session, page.state, &self.pane, &source) {
             Some(error) if self.follow && page.state != ChatState::Unsupported => {
                 session.out.warn(&error.message)
             }
@@ -42,21 +53,33 @@ impl Chat {
             }
             None => {}
         }
-        let skipped = self.last.map_or(0, |last| page.messages.len().saturating_sub(last));
-        for message in &page.messages[skipped..] {
+        for message in &page.messages[self.start_in(&page.messages)?..] {
             session.out.print(message, render);
         }
-        if self.follow { follow(session, &request, page) } else { SUCCESS }
+        if self.follow { follow(session, &source, page) } else { SUCCESS }
+    }
+
+    fn start_in(&self, messages: &[Message]) -> Result<usize, Error> {
+        let Some(id) = &self.from else {
+            return Ok(self.last.map_or(0, |last| messages.len().saturating_sub(last)));
+        };
+        messages.iter().position(|it| it.id == *id).ok_or_else(|| {
+            let message = format!("the conversation has no message {:?}", one_line(id));
+            Error::new(Code::Failed, message, "with --json, each message comes with its id")
+        })
     }
 }
 
-/// One page, with at least `count` messages if there are so many.
-fn read_back(session: &Session, request: &ReadChat, count: usize) -> Result<ChatPage, Error> {
-    let request = ReadChat { count: u16::try_from(count.min(PAGE)).ok(), ..request.clone() };
-    let mut page = session.ask(|| request.clone())?;
+/// Adds older messages to the last page, until they are enough or there are no more.
+fn read_back(
+    session: &Session,
+    source: &Source,
+    mut page: ChatPage,
+    is_enough: impl Fn(&[Message]) -> bool,
+) -> Result<ChatPage, Error> {
     page.messages.reverse();
-    while let Some(before) = page.more.take().filter(|_| page.messages.len() < count) {
-        let older = session.ask(|| ReadChat { before: Some(before.clone()), ..request.clone() })?;
+    while let Some(before) = page.more.take().filter(|_| !is_enough(&page.messages)) {
+        let older = source.before(session, Some(before), PAGE)?;
         page.messages.extend(older.messages.into_iter().rev());
         page.more = older.more;
     }
@@ -64,18 +87,19 @@ fn read_back(session: &Session, request: &ReadChat, count: usize) -> Result<Chat
     Ok(page)
 }
 
-fn follow(session: &Session, request: &ReadChat, mut known: ChatPage) -> Done {
+fn follow(session: &Session, source: &Source, mut known: ChatPage) -> Done {
     loop {
         let recent = &known.messages[known.messages.len().saturating_sub(PAGE)..];
         let is_pending =
             |it: &&Message| it.tool.as_ref().is_some_and(|it| it.status == ToolStatus::Pending);
         let anchor = recent.iter().find(is_pending).or(recent.last());
-        let page = session.ask(|| ReadChat {
+        let request = ReadChat {
             count: Some(if anchor.is_some() { RECENT } else { u16::MAX }),
             back_to: anchor.map(|it| it.id.clone()),
             changed_since: Some(known.version.clone()),
-            ..request.clone()
-        })?;
+            ..ReadChat::default()
+        };
+        let page = source.read(session, request)?;
         let is_kept = |it: &Message| page.messages.iter().any(|other| other.id == it.id);
         if known.messages.last().is_some_and(|it| !is_kept(it)) {
             let is_same = page.conversation == known.conversation;
@@ -113,7 +137,7 @@ fn print_news(out: Output, known: &[Message], now: &[Message]) {
     }
 }
 
-fn absence(session: &Session, state: ChatState, pane: &str) -> Option<Error> {
+fn absence(session: &Session, state: ChatState, pane: &str, source: &Source) -> Option<Error> {
     let (code, message, hint): (_, _, Hint) = match state {
         ChatState::Ready | ChatState::Empty => return None,
         ChatState::Unknown if let Some((why, hint)) = lack_of_hooks(session, pane) => (
@@ -125,6 +149,16 @@ fn absence(session: &Session, state: ChatState, pane: &str) -> Option<Error> {
             Code::UnknownConversation,
             format!("the conversation of {pane} is not known yet"),
             "an agent may name it only at its first prompt; --follow waits for that".into(),
+        ),
+        ChatState::Missing if matches!(source, Source::Conversation(_)) => (
+            Code::TranscriptMissing,
+            format!("the transcript of conversation {pane} is missing, and there is no copy"),
+            "put the agent's file back, if you have a backup of it".into(),
+        ),
+        ChatState::Unsupported if matches!(source, Source::Conversation(_)) => (
+            Code::Failed,
+            format!("the agent of conversation {pane} keeps no chat that can be read"),
+            Remedy::command(format!("new --conversation {pane}"), "opens it in its agent").into(),
         ),
         ChatState::Missing => (
             Code::TranscriptMissing,

@@ -1,4 +1,4 @@
-//! A task whose agent is killed in the middle of a turn.
+//! A task whose agent is killed in the middle of a turn, and its conversation once it is removed.
 
 use rekindle_testkit::{Signal, in_private_network, signal, until};
 
@@ -34,6 +34,14 @@ fn survives_a_kill(agent: &str, prompts: &[&str]) {
         instance.show("fix")["agent"]["conversation"].as_str().is_some_and(|new| new != id)
     });
     instance.run("task rm fix");
+
+    assert_holds(&instance.run(&format!("chat {id}")), "mock reply");
+    instance.run(&format!("new --name again --conversation {id}"));
+    instance.run("prompt again '%say reopened' --wait");
+    assert_eq!(conversation(&instance, "again"), id);
+    assert_eq!(instance.show("again")["cwd"], instance.expand("~/project"));
+    let request = model.request_with("%say reopened").to_string();
+    [ROLE, CONTINUE].into_iter().for_each(|earlier| assert_holds(&request, earlier));
 }
 
 #[test]

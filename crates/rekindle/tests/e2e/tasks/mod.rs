@@ -1,6 +1,7 @@
 //! Tasks, with the real `git`.
 
 mod brief;
+mod conversations;
 mod finish;
 mod making;
 mod merging;

@@ -181,6 +181,24 @@ fn a_task_that_is_started_from_another_has_the_repositorys_base_and_the_form_say
 }
 
 #[test]
+fn a_closed_conversation_is_read_before_it_is_reopened() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 2);
+    instance.run("new");
+    let id = chat(&instance, "api", "claude");
+    instance.run("close api");
+    let terminal = open(&instance);
+    chord(&terminal, "u");
+    terminal.await_text("C-o read");
+    terminal.type_text("\x0f");
+    terminal.await_text("re: hello");
+    terminal.await_text("r reopen");
+    assert_eq!(claude.invocations().len(), 1);
+    terminal.type_text("r");
+    assert_eq!(claude.invocation(1).own_args(), ["--resume", &id]);
+}
+
+#[test]
 fn a_closed_conversation_is_reopened_as_it_was_started() {
     for is_typed in [false, true] {
         let instance = Instance::default();

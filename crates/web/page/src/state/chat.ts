@@ -1,8 +1,8 @@
-// One pane's conversation: its last page, kept current, and older ones on request.
+// One conversation: its last page, kept current, and older ones on request.
 import { signal } from "@preact/signals";
 import { call, Failure } from "../net/api";
 import { pause } from "../net/pause";
-import type { ChatPage, Message } from "../protocol";
+import type { ChatPage, Message, Params } from "../protocol";
 
 const PAGE = 40;
 /** So many are read again at each change, since they may have changed too. */
@@ -10,25 +10,26 @@ const RECENT = 10;
 /** Shorter than any proxy's patience. */
 const WAIT_MS = 25_000;
 
+type Query = Omit<Params<"chat.read">, "pane">;
+
 export class Chat {
   readonly page = signal<ChatPage | null>(null);
   readonly failure = signal<Failure | null>(null);
 
-  constructor(readonly pane: string) {}
+  constructor(readonly of: { pane: string } | { conversation: string }) {}
 
   async follow(signal: AbortSignal): Promise<void> {
     for (let failures = 0; !signal.aborted;) {
       const known = this.page.peek();
       const anchor = known && anchorOf(known.messages);
       const params = {
-        pane: this.pane,
         count: anchor ? RECENT : PAGE,
         back_to: anchor,
         changed_since: known?.version,
         timeout_ms: WAIT_MS,
       };
       try {
-        const last = await call("chat.read", params, signal);
+        const last = await this.#read(params, signal);
         this.page.value = joined(this.page.peek(), last);
         this.failure.value = null;
         failures = 0;
@@ -41,14 +42,27 @@ export class Chat {
     }
   }
 
-  async readEarlier(): Promise<void> {
+  async readEarlier(backTo?: string): Promise<void> {
     const before = this.page.peek()?.more;
-    const older = await call("chat.read", { pane: this.pane, count: PAGE, before });
+    const older = await this.#read({ count: PAGE, before, back_to: backTo });
     const known = this.page.peek();
     if (known && known.more === before) {
       const messages = [...older.messages, ...known.messages];
       this.page.value = { ...known, messages, more: older.more };
     }
+  }
+
+  /** Until the message with this id is there, or the first one. */
+  async readBackTo(id: string): Promise<void> {
+    const lacks = (page: ChatPage | null) =>
+      page?.more && page.messages.every((it) => it.id !== id);
+    while (lacks(this.page.peek())) await this.readEarlier(id);
+  }
+
+  #read(query: Query, signal?: AbortSignal): Promise<ChatPage> {
+    return "pane" in this.of
+      ? call("chat.read", { ...this.of, ...query }, signal)
+      : call("conversation.read", { ...this.of, ...query }, signal);
   }
 }
 

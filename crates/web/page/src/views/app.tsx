@@ -25,6 +25,7 @@ import { Pairing } from "./pairing";
 import { Pane } from "./pane";
 import { Screen } from "./parts";
 import { PastConversations } from "./past";
+import { PastChat } from "./past-chat";
 import { Settings } from "./settings";
 import { StartWarnings } from "./start-warnings";
 import { TaskDiff } from "./task-diff";
@@ -74,14 +75,14 @@ function Paired(): JSX.Element {
 }
 
 function Routed(): JSX.Element {
-  const [first, second] = route.value;
+  const [first, second, third] = route.value;
   switch (first) {
     case undefined:
       return <p class="nothing">Choose an agent.</p>;
     case "new":
       return <NewAgent />;
     case "past":
-      return <PastConversations />;
+      return second ? <PastChat key={second} id={second} at={third} /> : <PastConversations />;
     case "settings":
       return <Settings />;
     case "message":

@@ -29,17 +29,19 @@ interface ScreenProps {
   title: string;
   subtitle?: ComponentChildren;
   tools?: ComponentChildren;
+  /** Where its arrow leads, if not to the list of agents. */
+  back?: { href: string; label: string };
   children: ComponentChildren;
 }
 
 /** Its heading takes the focus, so that a screen reader says where the page has gone. */
-export function Screen({ title, subtitle, tools, children }: ScreenProps): JSX.Element {
+export function Screen({ title, subtitle, tools, back, children }: ScreenProps): JSX.Element {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current?.focus(), []);
   return (
     <>
       <header class="bar">
-        <a class="round back" href={link()} aria-label="All agents">
+        <a class="round back" href={back?.href ?? link()} aria-label={back?.label ?? "All agents"}>
           <Icon name="back" />
         </a>
         <div class="titles">

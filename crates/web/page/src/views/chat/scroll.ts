@@ -8,6 +8,8 @@ interface StickyScroll {
   /** The end is out of sight. */
   isAway: boolean;
   toEnd: () => void;
+  /** Leaves the end for the element that this selector finds. */
+  reveal: (selector: string) => void;
 }
 
 /**
@@ -21,6 +23,10 @@ export function useStickyScroll(first?: string, mine?: string): StickyScroll {
   const toEnd = () => {
     place.isAtEnd = true;
     box.current?.scrollTo(0, box.current.scrollHeight);
+  };
+  const reveal = (selector: string) => {
+    place.isAtEnd = false;
+    box.current?.querySelector(selector)?.scrollIntoView();
   };
 
   useLayoutEffect(() => {
@@ -56,5 +62,5 @@ export function useStickyScroll(first?: string, mine?: string): StickyScroll {
   useLayoutEffect(() => {
     if (mine) toEnd();
   }, [mine]);
-  return { box, isAway, toEnd };
+  return { box, isAway, toEnd, reveal };
 }
