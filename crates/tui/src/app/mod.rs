@@ -4,6 +4,7 @@
 
 mod actions;
 mod arrange;
+mod habits;
 mod keyboard;
 mod mouse;
 mod navigate;
@@ -35,6 +36,7 @@ use rekindle_protocol::stream::Packet;
 use rekindle_protocol::view::PaneView;
 use rekindle_terminal::{Palette, Size};
 
+pub(crate) use self::habits::{Habit, Habits, has_secret};
 pub(crate) use self::keyboard::Chord;
 use self::keyboard::Keyboard;
 use self::mouse::Pointer;
@@ -50,6 +52,7 @@ use self::waiting::Waiting;
 pub(crate) use self::windows::{StreamId, Window};
 pub(crate) use self::world::{World, heading, label};
 use crate::dialogs::Dialog;
+use crate::dialogs::directories::Listing;
 use crate::dialogs::inbox::Cards;
 use crate::dialogs::preview::Preview;
 use crate::geometry::{Tile, Tiling};
@@ -95,6 +98,8 @@ pub(crate) enum Effect {
 /// Work on this machine that may be slow, and so is done on a thread of its own.
 pub(crate) enum Errand {
     RunStatusCommand(Vec<String>, PathBuf),
+    ListDirectories(PathBuf),
+    Remember(Habit),
 }
 
 /// Where this client runs.
@@ -147,6 +152,8 @@ pub(crate) struct App {
     pub(crate) awaited_task: Option<String>,
     /// A form that the server refused long after it was sent, for when it is next asked for.
     pub(crate) draft: Option<Box<dyn Dialog>>,
+    pub(crate) habits: Habits,
+    pub(crate) listing: Listing,
     pub(crate) cards: Cards,
     pub(crate) waiting: Waiting,
     requests: Requests,
@@ -191,6 +198,8 @@ impl App {
             effects: Vec::new(),
             awaited_task: None,
             draft: None,
+            habits: Habits::default(),
+            listing: Listing::default(),
             cards: Cards::default(),
             waiting: Waiting::default(),
             requests: Requests::default(),

@@ -23,6 +23,24 @@ impl Field {
         self.0.value()
     }
 
+    /// In bytes.
+    pub(crate) fn cursor(&self) -> usize {
+        self.around_cursor().0.len()
+    }
+
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.around_cursor().1.is_empty()
+    }
+
+    pub(crate) fn move_to(&mut self, offset: usize) {
+        let before = self.text().char_indices().take_while(|&(at, _)| at < offset);
+        self.0.handle(InputRequest::SetCursor(before.count()));
+    }
+
+    pub(crate) fn break_line(&mut self) {
+        self.0.handle(InputRequest::InsertChar('\n'));
+    }
+
     pub(crate) fn key(&mut self, key: Key) {
         let request = match (key.text(), key.to_string().as_str()) {
             (Some(character), _) => InputRequest::InsertChar(character),

@@ -3,6 +3,7 @@
 
 mod conversation;
 pub(crate) mod diff;
+pub(crate) mod directories;
 pub(crate) mod drafts;
 mod field;
 mod finish;

@@ -1,16 +1,14 @@
 //! The forms that ask for a name or a place.
 
-use std::path::{Component, Path, PathBuf};
-
 use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_model::{Host, Lack};
 use rekindle_protocol::methods::{EditTab, NewPane, RenamePane, RenameWorkspace, Resume};
 use rekindle_protocol::view::Missing;
 use rekindle_protocol::{Code, Error};
 
+use super::directories::{here, resolve, with_home};
 use super::form::Form;
 use crate::app::App;
-use crate::view::home_as_tilde;
 
 const NAME: &str = "Name";
 const NUMBER: &str = "Number";
@@ -72,7 +70,7 @@ pub(crate) fn rename_workspace(app: &mut App) {
 
 pub(crate) fn new_workspace(app: &mut App) {
     let form = Form::new("New workspace", "open", |app, form| {
-        let cwd = directory(app, form);
+        let cwd = resolve(app, form.value(DIRECTORY));
         let last = cwd.file_name().unwrap_or_default().to_string_lossy();
         let wanted = [form.value(NAME), &last, "/"].into_iter().find(|it| !it.is_empty());
         let names = (1..).map(|number| match number {
@@ -85,7 +83,7 @@ pub(crate) fn new_workspace(app: &mut App) {
         app.start(params, form.reopener());
         Ok(())
     });
-    app.open(form.text(DIRECTORY, &here(app), "").text(NAME, "", "that of the directory"));
+    app.open(form.directory(DIRECTORY, &here(app)).text(NAME, "", "that of the directory"));
 }
 
 /// Resumes a pane whose executable or directory is missing, with the one that the user gives.
@@ -108,28 +106,11 @@ pub(crate) fn relocate(app: &mut App, pane: String, Missing { what, path, likely
         });
         Ok(())
     });
-    app.open(form.text(label, &from_os(likely.unwrap_or(path)), ""));
-}
-
-fn with_home(app: &App, typed: &str) -> String {
-    let rest = typed.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    let home = app.here.environment.get("HOME");
-    home.zip(rest).map_or(typed.to_owned(), |(home, rest)| format!("{home}{rest}"))
-}
-
-/// The focused pane's directory, as it would be typed.
-pub(super) fn here(app: &App) -> String {
-    home_as_tilde(app, &from_os(app.directory()))
-}
-
-/// What was typed, as a whole path. One on another machine is `HOST:/…`.
-pub(super) fn directory(app: &App, form: &Form) -> PathBuf {
-    let typed = with_home(app, form.value(DIRECTORY));
-    let is_abroad = Host::split(&typed).is_some_and(|it| it.1.starts_with('/'));
-    let start = if is_abroad { Path::new("") } else { app.directory() };
-    let mut path = PathBuf::new();
-    for part in start.join(to_path(typed)).components() {
-        if part == Component::ParentDir { _ = path.pop() } else { path.push(part) }
-    }
-    path
+    let known = from_os(likely.unwrap_or(path));
+    let is_completed = label == DIRECTORY && !is_abroad;
+    app.open(if is_completed {
+        form.directory(label, &known)
+    } else {
+        form.text(label, &known, "")
+    });
 }

@@ -56,7 +56,7 @@ pub fn run(
     };
     let mut config =
         ConfigFile { path: paths.config_file(), watch: FileWatch::new().ok(), due: None };
-    let client = Client {
+    let mut client = Client {
         server: Server::follow(dial, only.is_none()).map_err(unusable)?,
         signals: Signals::for_viewer().map_err(unusable)?,
         probe: Probe::new(&here.environment),
@@ -67,8 +67,10 @@ pub fn run(
         streams: Streams::default(),
         keys: Keys::default(),
         drawing: Drawing::default(),
-        disk: (paths, Instant::now()),
+        paths,
+        next_disk_look: Instant::now(),
     };
+    client.app.habits = errands::read_habits(&client.paths);
     client.run().map_err(unusable)?
 }
 
@@ -83,8 +85,9 @@ struct Client {
     config: ConfigFile,
     keys: Keys,
     drawing: Drawing,
-    /// Where the state is kept, and when that disk may next be checked for room.
-    disk: (Paths, Instant),
+    paths: Paths,
+    /// When the state's disk may next be checked for room.
+    next_disk_look: Instant,
 }
 
 struct ConfigFile {
@@ -149,9 +152,9 @@ impl Client {
         if is_due(&mut self.config.due) {
             self.app.configure(self.config.read(&self.app.config));
         }
-        if now >= self.disk.1 {
-            self.disk.1 = now + BETWEEN_DISK_LOOKS;
-            self.app.set_obstacle(self.disk.0.obstacle());
+        if now >= self.next_disk_look {
+            self.next_disk_look = now + BETWEEN_DISK_LOOKS;
+            self.app.set_obstacle(self.paths.obstacle());
         }
         self.app.is_dirty |= is_due(&mut self.drawing.due);
         self.app.settle(now);
@@ -183,7 +186,10 @@ impl Client {
                 self.outer.write(&announce::withdrawal(&self.app.here.environment, &id))?
             }
             Effect::Copy(text) => self.outer.write(&self.clipboard.copy(text))?,
-            Effect::Errand(errand) => self.server.aside(move || errands::run(errand)),
+            Effect::Errand(errand) => {
+                let paths = self.paths.clone();
+                self.server.aside(move || errands::run(errand, &paths));
+            }
             Effect::Repaint => self.drawing.mirror.forget(),
         }
         Ok(())

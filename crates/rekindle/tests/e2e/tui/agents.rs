@@ -99,12 +99,34 @@ fn the_dialog_starts_an_agent_and_keeps_what_was_typed_if_that_fails() {
     let terminal = open(&instance);
     chord(&terminal, "a\t\x1b[200~two\rlines $(x)\x1b[201~\tr\tui\t/missing\t--model 'a b'\r");
     terminal.await_text("give a directory that exists");
-    terminal.await_text("two↵lines");
+    terminal.await_text("lines $(x)");
     terminal.type_text(&format!("{}\r", "\x7f".repeat("/missing".len())));
     assert_eq!(claude.invocation(0).own_args(), ["--model", "a b", "two\nlines $(x)"]);
     await_layout(&instance, "p1 | p2");
     terminal.await_text("re: two");
     assert_eq!(instance.show("p2")["name"], "ui");
+}
+
+#[test]
+fn the_form_completes_a_directory_names_the_pane_and_remembers_its_choices_there() {
+    let instance = Instance::default();
+    instance.directory("notes");
+    Fake::plain(&instance, "bin/claude", 2);
+    let terminal = open(&instance);
+    chord(&terminal, "a\tFix the login\nand more\t\t\t\x15../not");
+    terminal.await_text("Tab completes");
+    terminal.type_text("\t\t--model opus\r");
+    await_focus(&instance, "p2");
+    let pane = instance.show("fix-login-more");
+    assert_eq!(pane["cwd"], json!(instance.path("notes")));
+    until("it is stored", || instance.read("rekindle/state/habits.json").is_some());
+    drop(terminal);
+
+    let terminal = open(&instance);
+    chord(&terminal, "a");
+    terminal.await_text("Flags      --model opus");
+    terminal.type_text("\t\t\t\t\x15../project");
+    terminal.await_text("Flags      as in a shell");
 }
 
 #[test]

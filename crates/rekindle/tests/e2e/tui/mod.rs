@@ -2,6 +2,7 @@
 
 mod agents;
 mod clients;
+mod commands;
 mod config;
 mod fidelity;
 mod layout;

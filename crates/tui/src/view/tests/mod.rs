@@ -1,8 +1,10 @@
+mod many;
+
 use std::time::{Duration, Instant};
 
 use rekindle_config::{ACTIONS, Action, Config};
 use rekindle_model::{
-    Attention, Direction, Launch, Layout, Lifecycle, Pane, Placement, Program, WorkspaceId,
+    Attention, Direction, Launch, Layout, Lifecycle, Pane, PaneId, Placement, Program, WorkspaceId,
 };
 use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::LayoutView;
@@ -13,6 +15,22 @@ use rekindle_terminal::input::Reader;
 use super::{draw, most_urgent};
 use crate::app::{App, Here, News, Snapshot};
 
+fn pane_view(id: PaneId, size: Size) -> PaneView {
+    let (argv, executable, cwd, environment) = Default::default();
+    let launch =
+        Launch { program: Program::Shell, argv, executable, cwd, cwd_stamp: None, environment };
+    PaneView::of(&Pane::new(id, WorkspaceId::new(1), launch, None, size), &Findings::default())
+}
+
+fn connected(size: Size, layout: &Layout, panes: Vec<PaneView>) -> App {
+    let (environment, cwd, palette) = Default::default();
+    let here = Here { environment, cwd, size, palette, has_focus: true };
+    let mut app = App::new(here, Config::default(), None);
+    app.hear(News::Connected(Snapshot { panes, layout: LayoutView::of(layout) }));
+    app.settle(Instant::now());
+    app
+}
+
 /// Three panes in one tab, with long names in wide letters, each asking something.
 fn crowded(size: Size) -> App {
     let mut layout = Layout::default();
@@ -20,11 +38,7 @@ fn crowded(size: Size) -> App {
     let first = layout.add(Placement::Workspace { name: name.clone(), directory: "/".into() });
     let second = layout.add(Placement::Split(first, Direction::Right));
     let third = layout.add(Placement::Split(second, Direction::Down));
-    let (argv, executable, cwd, environment) = Default::default();
-    let launch =
-        Launch { program: Program::Shell, argv, executable, cwd, cwd_stamp: None, environment };
     let view = |id| {
-        let pane = Pane::new(id, WorkspaceId::new(1), launch.clone(), None, size);
         let asked = DecisionView {
             id: Default::default(),
             prompt: name.repeat(3),
@@ -32,23 +46,15 @@ fn crowded(size: Size) -> App {
             permission: true,
             ..DecisionView::default()
         };
-        let mut view = PaneView::of(&pane, &Findings::default());
+        let mut view = pane_view(id, size);
         view.change(|it| {
             (it.name, it.decisions) = (Some(name.clone()), vec![asked]);
             it.attention = Attention::InputRequired;
         });
         view
     };
-    let (environment, cwd, palette) = Default::default();
-    let mut app = App::new(
-        Here { environment, cwd, size, palette, has_focus: true },
-        Config::default(),
-        None,
-    );
-    let panes = [first, second, third].map(view).into();
-    app.hear(News::Connected(Snapshot { panes, layout: LayoutView::of(&layout) }));
+    let mut app = connected(size, &layout, [first, second, third].map(view).into());
     app.world.is_new = true;
-    app.settle(Instant::now());
     app
 }
 
@@ -60,6 +66,9 @@ fn whatever_is_open_fits_whatever_the_size() {
     for size in sizes {
         let mut app = crowded(size);
         app.complain("a title", "and a body");
+        if size.rows % 2 == 1 {
+            app.popup("a title".to_owned(), Vec::new(), "/".into());
+        }
         for described in
             ACTIONS.iter().filter(|it| !matches!(it.action, Action::ClosePane | Action::CloseTab))
         {
