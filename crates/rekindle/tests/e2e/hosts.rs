@@ -189,6 +189,9 @@ fn a_link_through_a_master_that_has_fallen_silent_is_replaced() {
 #[test]
 fn the_tui_shows_types_in_and_splits_its_panes() {
     let (here, there) = with_host();
+    here.configure(
+        "run = [{ key = 'prefix g', command = 'echo popup of $REKINDLE_HOME; read line' }]",
+    );
     here.run("new");
     let terminal = here.call("").in_terminal(120, 30);
     terminal.await_text("box:project");
@@ -199,6 +202,10 @@ fn the_tui_shows_types_in_and_splits_its_panes() {
     terminal.type_text("\x02%echo $((6*7))$REKINDLE_HOME\r");
     until("the pane is there", || ids(&there).len() == 2);
     there.await_text("p2", &there.expand("42~/rekindle"));
+    terminal.type_text("\x02g");
+    terminal.await_text(&there.expand("popup of ~/rekindle"));
+    terminal.type_text("\r");
+    terminal.await_no_text("popup of");
 
     there.cut();
     terminal.await_text("box is unreachable");

@@ -34,27 +34,25 @@ pub(super) fn form(canvas: &mut Canvas, app: &App, form: &Form) {
     let (theme, screen) = (canvas.theme, canvas.area());
     let width = width(form, screen.width);
     let problem = wrap(&form.problem, width.saturating_sub(SIDES));
-    let shown = Vec::from_iter(form.rows.iter().enumerate().filter(|(_, row)| form.shows(row)));
+    let shown = Vec::from_iter((0..form.rows.len()).filter(|&it| form.shows(&form.rows[it])));
     let spare = usize::from(screen.height).saturating_sub(shown.len() + problem.len() + OTHER_ROWS);
-    let height = |row: &Row| match &row.entry {
+    let height = |index: usize| match &form.rows[index].entry {
+        _ if index == form.focus && form.typed_directory().is_some() && spare > 0 => 2,
         Entry::Text(field, Kind::Long, _) => {
             let needed = long_text::height(field, field_width(form, screen.width));
             needed.max(FEWEST_LONG_ROWS).min(spare).max(1) as u16
         }
         _ => 1,
     };
-    let fields: u16 = shown.iter().map(|(_, row)| height(row)).sum();
+    let fields: u16 = shown.iter().map(|&index| height(index)).sum();
     let place = canvas.middle(width, fields + (problem.len() + OTHER_ROWS) as u16);
     let mut room = canvas.panel(place, &form.title, theme.accent);
-    for (index, row) in shown {
-        let taken = height(row).min(room.height);
+    for index in shown {
+        let taken = height(index).min(room.height);
         draw_row(canvas, app, form, index, Rect { height: taken, ..room });
         (room.y, room.height) = (room.y + taken, room.height - taken);
     }
-    let mut rows = room.rows();
-    if let Some((row, typed)) = rows.next().zip(form.typed_directory()) {
-        completions(canvas, &directories::completions(app, typed), row);
-    }
+    let mut rows = room.rows().skip(1);
     for (line, row) in problem.into_iter().zip(&mut rows) {
         canvas.write(row, Span::styled(line, theme.failed));
     }
@@ -78,8 +76,7 @@ fn hint(app: &App, form: &Form) -> &'static str {
     }
 }
 
-fn completions(canvas: &mut Canvas, paths: &[String], mut row: Rect) {
-    canvas.left(&mut row, " ".repeat(LABEL_WIDTH.into()));
+fn completions(canvas: &mut Canvas, paths: &[String], row: Rect) {
     let names = paths.iter().filter_map(|path| Path::new(path).file_name()?.to_str());
     let names = Vec::from_iter(names.take(row.width.into())).join("  ");
     canvas.write(row, Span::styled(names, canvas.theme.muted));
@@ -95,6 +92,11 @@ fn draw_row(canvas: &mut Canvas, app: &App, form: &Form, index: usize, area: Rec
     canvas.write(area, Span::styled(*label, if has_focus { theme.accent } else { theme.muted }));
     let room =
         Rect { x: area.x + LABEL_WIDTH, width: area.width.saturating_sub(LABEL_WIDTH), ..area };
+    if let Some((below, typed)) =
+        room.rows().nth(1).zip(form.typed_directory().filter(|_| has_focus))
+    {
+        completions(canvas, &directories::completions(app, typed), below);
+    }
     match entry {
         Entry::Text(field, Kind::Long, _) if !field.text().is_empty() => {
             long_text::draw(canvas, field, room, has_focus)

@@ -33,7 +33,8 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) -> Shown {
     if is_long {
         list = list.inner(Margin::new(0, 1));
     }
-    let (top, painter) = (top(app, rows, list.height.into()), Painter::new(app, &groups, &outline));
+    let (top, painter) =
+        (top(app, &outline, list.height.into()), Painter::new(app, &groups, &outline));
     for (row, place) in rows[top..].iter().zip(list.rows()) {
         painter.draw(canvas, row, place);
     }
@@ -45,12 +46,14 @@ pub(super) fn draw(canvas: &mut Canvas, app: &App, area: Rect) -> Shown {
     Shown { top, is_by_need: outline.is_by_need }
 }
 
-/// It moves only as far as it must to show the focused pane, unless the wheel has moved it.
-fn top(app: &App, rows: &[Row<'_>], height: usize) -> usize {
+/// Unless the wheel has moved it, it stays with those who need the user if it is in that order, and
+/// otherwise moves only as far as it must to show the focused pane.
+fn top(app: &App, Outline { rows, is_by_need, .. }: &Outline<'_>, height: usize) -> usize {
     let first = rows.iter().position(|row| row.has_focus(app)).unwrap_or(0).saturating_sub(1);
     let end = rows.iter().rposition(|row| row.has_focus(app)).map_or(0, |last| last + 1);
     let near = app.sidebar.shown.top.min(first).max(end.saturating_sub(height));
-    app.sidebar.top.unwrap_or(near).min(rows.len().saturating_sub(height))
+    let usual = if *is_by_need { 0 } else { near };
+    app.sidebar.top.unwrap_or(usual).min(rows.len().saturating_sub(height))
 }
 
 fn more(canvas: &mut Canvas, hidden: &[Row<'_>], arrow: &str, place: Rect) {

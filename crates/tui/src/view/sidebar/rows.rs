@@ -113,7 +113,11 @@ impl<'a> Painter<'a> {
         let theme = canvas.theme;
         if self.density == Density::Flat {
             let name = cut_apart(&entry.group.name, &self.group_names, (room.width / 3).into());
-            canvas.left(&mut room, Span::styled(name + " ", theme.muted));
+            let place = canvas.left(&mut room, Span::styled(name + " ", theme.muted));
+            // It stands in for the heading, and so has that one's menu.
+            if let Some(pane) = entry.pane {
+                canvas.target(place, Target::Entry(Of::Workspace, pane.id));
+            }
         } else {
             let number = entry.tab.map(|it| it.to_string()).unwrap_or_default();
             (room.x, room.width) = (room.x - 1, room.width + 1);
