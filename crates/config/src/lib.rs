@@ -37,6 +37,8 @@ pub struct Config {
     pub restore_concurrency: NonZeroU16,
     pub history_lines: u32,
     pub shims: bool,
+    /// Whether what each turn changes in a git checkout is kept.
+    pub checkpoints: bool,
     pub notifications: Notifications,
     pub on: Vec<On>,
     pub run: Vec<Run>,
@@ -143,6 +145,7 @@ impl Default for Config {
             restore_concurrency: const { NonZeroU16::new(4).expect("not zero") },
             history_lines: 50_000,
             shims: true,
+            checkpoints: true,
             notifications: Notifications::default(),
             on: Vec::new(),
             run: Vec::new(),

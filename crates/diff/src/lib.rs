@@ -1,11 +1,15 @@
 //! A file's changes, as every client shows them. No I/O.
 
+mod comment;
+
 use std::fmt;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
+
+pub use self::comment::Comment;
 
 /// After this long, the search for the shortest diff gives way to a longer one that is as true.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -27,6 +31,9 @@ pub struct FileChange {
     pub left_out: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<DiffLine>,
+    /// It stays the same for as long as the file's changes do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +41,9 @@ pub struct DiffLine {
     pub kind: LineKind,
     /// As the unified format has it, with its sign.
     pub text: String,
+    /// Its number in the new file, or in the old one if it was removed. Only a checkout's diff has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub number: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -54,7 +64,34 @@ impl DiffLine {
             [b'-', ..] => LineKind::Removed,
             _ => LineKind::Context,
         };
-        Self { kind, text: line.to_owned() }
+        Self { kind, text: line.to_owned(), number: None }
+    }
+
+    /// Numbers a file's lines, from what the first line of each hunk says.
+    pub fn numbered(mut lines: Vec<Self>) -> Vec<Self> {
+        let (mut old, mut new) = (0u32.., 0u32..);
+        for line in &mut lines {
+            let start = |sign| {
+                line.text.split([' ', ',']).find_map(|it| it.strip_prefix(sign)?.parse().ok())
+            };
+            line.number = match line.kind {
+                LineKind::Hunk => {
+                    (old, new) = (start('-').unwrap_or(0).., start('+').unwrap_or(0)..);
+                    None
+                }
+                // This is git's remark that a file has no newline at its end.
+                LineKind::Context if line.text.starts_with('\\') => None,
+                LineKind::Context => old.next().and(new.next()),
+                LineKind::Added => new.next(),
+                LineKind::Removed => old.next(),
+            };
+        }
+        lines
+    }
+
+    /// Without its sign.
+    pub fn code(&self) -> &str {
+        self.text.get(1..).unwrap_or_default()
     }
 }
 
@@ -90,6 +127,14 @@ impl fmt::Display for FileChange {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_removed_line_has_its_old_number_and_any_other_its_new_one() {
+        let hunks = "@@ -7,3 +9,2 @@ x = -1\n a\n-b\n-c\n\\ No newline\n+d\n@@ -20 +21 @@\n-e\n+f";
+        let lines = DiffLine::numbered(FileChange::new("a", hunks).lines);
+        let numbers = Vec::from_iter(lines.iter().map(|it| it.number.unwrap_or(0)));
+        assert_eq!(numbers, [0, 9, 8, 9, 0, 10, 0, 20, 21]);
+    }
 
     #[test]
     fn a_change_is_counted_and_printed_with_its_notes() {

@@ -4,6 +4,7 @@
 
 mod agent;
 pub mod answering;
+pub mod checkpointing;
 pub mod ending;
 mod evidence;
 mod hold;

@@ -20,6 +20,8 @@ pub enum Code {
     UnknownTask,
     UnknownConversation,
     UnknownPrompt,
+    /// The turn has no checkpoint, or there is nothing of it to undo or to redo.
+    UnknownTurn,
     UnknownAttachment,
     TranscriptMissing,
     UnknownDevice,

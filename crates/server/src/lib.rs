@@ -20,6 +20,7 @@ mod store;
 
 mod attachments;
 mod chat;
+mod checkout;
 mod deletion;
 mod journals;
 mod placing;
@@ -36,6 +37,8 @@ mod projects;
 mod reactions;
 mod tasks;
 mod waits;
+
+mod review;
 
 mod api;
 mod follow;

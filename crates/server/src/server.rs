@@ -8,6 +8,7 @@ use rekindle_agents::{Adapter, Catalog};
 use rekindle_archive::Archivist;
 use rekindle_chat::Index;
 use rekindle_config::Config;
+use rekindle_highlight::Painter;
 use rekindle_model::{Pane, PaneId};
 use rekindle_pane::store::StateDir;
 use rekindle_protocol::Paths;
@@ -16,7 +17,7 @@ use rekindle_protocol::view::PaneView;
 use rekindle_tasks::Removals;
 use rekindle_web::Web;
 use tokio::net::UnixStream;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use crate::Answer;
 use crate::by_name::{Locks, UnderWay};
@@ -56,6 +57,10 @@ pub(crate) struct Server {
     /// Wakes the sweep of attached files, which rests while there are none.
     pub(crate) uploaded: Notify,
     pub(crate) exit: Notify,
+    /// Marked when any review has changed.
+    pub(crate) reviews: watch::Sender<()>,
+    /// The painter, for as long as a client keeps asking for colours.
+    pub(crate) painter: Mutex<Weak<Painter>>,
     manifests: Mutex<Manifests>,
     /// As it was last read, with the bytes that it came from.
     config: Mutex<(Arc<Config>, Option<Vec<u8>>)>,
@@ -96,6 +101,8 @@ impl Server {
             new_tasks: UnderWay::default(),
             uploaded: Notify::new(),
             exit: Notify::new(),
+            reviews: watch::Sender::default(),
+            painter: Mutex::default(),
             store,
             config: Mutex::new((config.into(), None)),
         }))

@@ -38,6 +38,8 @@ const SCRATCH_AUTHOR: [(&str, &str); 3] =
 pub(crate) struct Git {
     directory: PathBuf,
     environment: Environment,
+    /// Each is `NAME=VALUE`, and overrides the user's config.
+    settings: Vec<&'static str>,
     input: String,
     asker: Option<Asker>,
 }
@@ -52,12 +54,19 @@ pub(crate) struct Listed {
     pub(crate) is_locked: bool,
 }
 
+/// What a merge would give.
+pub(crate) enum Trial {
+    Tree(String),
+    Conflicts(Vec<String>),
+}
+
 impl Git {
     pub(crate) fn new(directory: &Path, caller: &Environment) -> Self {
         let mut environment = caller.clone();
         environment.retain(|name, _| !REDIRECTING.contains(&name.as_str()));
         environment.extend(QUIET.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        Self { directory: directory.to_owned(), environment, input: String::new(), asker: None }
+        let (settings, input, asker) = Default::default();
+        Self { directory: directory.to_owned(), environment, settings, input, asker }
     }
 
     pub(crate) fn at(&self, directory: &Path) -> Self {
@@ -67,6 +76,10 @@ impl Git {
     pub(crate) fn with(mut self, variable: &str, value: impl AsRef<OsStr>) -> Self {
         self.environment.set(variable, value);
         self
+    }
+
+    pub(crate) fn configured(&self, settings: &[&'static str]) -> Self {
+        Self { settings: [&self.settings, settings].concat(), ..self.clone() }
     }
 
     /// Gives git this standard input, which unlike an argument may have any length.
@@ -157,6 +170,19 @@ impl Git {
         git.run(&Vec::from_iter(start.into_iter().chain(parents)))
     }
 
+    /// Merges two commits apart from any checkout.
+    pub(crate) fn merge_trees(&self, ours: &str, theirs: &str) -> Result<Trial> {
+        let trial =
+            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
+        let output = self.spawn("git", &trial)?;
+        if output.status.code() == Some(1) && !output.stdout.is_empty() {
+            let listing = text(output.stdout);
+            let files = listing.split('\0').skip(1).filter(|file| !file.is_empty());
+            return Ok(Trial::Conflicts(files.map(str::to_owned).collect()));
+        }
+        Ok(Trial::Tree(succeeded("git", &trial, output)?.trim_end_matches('\0').to_owned()))
+    }
+
     /// The paths of the submodules that are checked out here, and of those within them.
     pub(crate) fn submodules(&self) -> Result<Vec<String>> {
         if !self.directory.join(".gitmodules").exists() {
@@ -226,6 +252,7 @@ impl Git {
         leave: Option<(Duration, &dyn Fn() -> bool)>,
     ) -> Result<Ending> {
         let mut command = Command::new(program);
+        command.args(self.settings.iter().flat_map(|setting| ["-c", setting]));
         command.args(args.iter().map(to_os)).current_dir(&self.directory);
         rekindle_os::set_environment(&mut command, &self.environment);
         let (input, patience) =

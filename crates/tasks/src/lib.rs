@@ -1,25 +1,32 @@
-//! A task's branch and worktree, through the user's own `git` and `gh`. Every call blocks.
+//! Tasks, diffs and checkpoints, through the user's own `git` and `gh`. Every call blocks.
 //!
 //! A [`Checkout`] is where a task is made, and a [`Worktree`] is all that is done with it after.
-//! A [`Removal`] is what is kept of it in the end.
+//! A [`Removal`] is what is kept of it in the end. A [`WorkingTree`] is the files of any checkout, and
+//! [`Checkpoints`] are what a pane's turns did to those.
 
 use std::path::Path;
 
 mod checkout;
+mod checkpoints;
 mod diff;
 mod git;
 mod head;
 mod process;
 mod removal;
+mod scratch;
 mod settings;
+mod snapshot;
+mod working_tree;
 mod worktree;
 
 pub use checkout::{Base, Checkout};
-pub use diff::Detail;
+pub use checkpoints::{Checkpoints, Turn};
+pub use diff::{Detail, Listing};
 pub use head::Head;
 pub use process::Asker;
 pub use removal::{Planned, Removal, Removals};
 pub use settings::Settings;
+pub use working_tree::{Survey, WorkingTree};
 pub use worktree::{MergedInto, Worktree};
 
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;

@@ -203,6 +203,14 @@ impl Typist {
         self.prompts.iter().find(|prompt| prompt.key == key)
     }
 
+    /// Adds a paragraph to the prompt that is about to be pasted. A command takes none.
+    pub fn add_note(&mut self, note: &str) {
+        let prompt = self.prompts.front_mut().filter(|_| matches!(self.stage, Stage::Stored));
+        if let Some(prompt) = prompt.filter(|it| !it.is_command() && !it.text.ends_with(note)) {
+            prompt.text = format!("{}\n\n{note}", prompt.text);
+        }
+    }
+
     /// A caller's prompt that the last server had begun goes first, since it may be in the box.
     fn admit(&mut self, prompt: Prompt) -> Vec<Action> {
         match prompt.attempt.is_some() && !prompt.is_queued() {

@@ -33,6 +33,8 @@ pub enum Trigger {
     Replacement,
     /// An entry is made in the directory, or any of [`Self::Replacement`] happens.
     ReplacementOrCreation,
+    /// Anything happens to an entry of the directory, but that it is read.
+    Anything,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -59,6 +61,7 @@ impl Watcher {
             Trigger::NextChange => On::MODIFY | On::ATTRIB | On::MOVE_SELF | On::ONESHOT,
             Trigger::Replacement => replacement,
             Trigger::ReplacementOrCreation => replacement | On::CREATE,
+            Trigger::Anything => replacement | On::CREATE | On::MODIFY | On::ATTRIB,
         };
         Ok(WatchId(inotify::add_watch(&self.0, path, flags | On::MASK_ADD)?))
     }

@@ -4,6 +4,7 @@ mod accounts;
 mod claims;
 mod history;
 mod journal;
+mod note;
 mod recording;
 mod ticket;
 mod trace;
@@ -17,6 +18,7 @@ pub use accounts::AccountFiles;
 pub use claims::Claim;
 pub use history::{History, Scrolled};
 pub use journal::{Dated, Journal, Position, Pruning};
+pub use note::Note;
 use rekindle_agents::environment::SHIMS;
 use rekindle_agents::{Catalog, Source};
 use rekindle_archive::Archive;
@@ -129,6 +131,14 @@ impl PaneDir {
 
     pub fn accounts(&self) -> AccountFiles {
         AccountFiles(self.0.join("requests"))
+    }
+
+    pub fn checkpoints(&self) -> PathBuf {
+        self.0.join("checkpoints")
+    }
+
+    pub fn note(&self) -> Note {
+        Note(self.0.join("note.txt"))
     }
 
     pub fn scrolled(&self) -> Scrolled {

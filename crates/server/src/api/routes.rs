@@ -13,7 +13,9 @@ use crate::background::{Boxed, within};
 use crate::hosts::{Forwarded, Reply};
 use crate::panes::{answering, arming, await_saves, forking, resuming};
 use crate::server::Shared;
-use crate::{Answer, attachments, chat, conversations, doctor, journals, projects, tasks, waits};
+use crate::{
+    Answer, attachments, chat, conversations, doctor, journals, projects, review, tasks, waits,
+};
 
 type Pending = Boxed<'static, Answer<(Box<RawValue>, Then)>>;
 
@@ -79,6 +81,12 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(tasks::restore)
         .method(tasks::purge)
         .method(tasks::trust)
+        .method(review::diff)
+        .method(review::undo)
+        .method(review::paint)
+        .method(review::read)
+        .method(review::edit)
+        .method(review::send)
         .method_then(terminal::attach)
         .method_then(popups::open)
         .method(terminal::read)

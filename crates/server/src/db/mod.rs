@@ -9,6 +9,7 @@ mod mirrors;
 mod parts;
 mod prompts;
 mod reactions;
+mod reviews;
 mod shown;
 mod tasks;
 mod turns;
@@ -27,6 +28,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::copy::{fall_back, place_aside};
 pub(crate) use self::mirrors::Mirror;
 pub(crate) use self::prompts::PromptState;
+pub(crate) use self::reviews::Reviewed;
 pub(crate) use self::shown::{Place, Shown};
 pub(crate) use self::turns::PastTurn;
 
@@ -36,6 +38,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0002_bounded_writes.sql"),
     include_str!("migrations/0003_turns_and_attempts.sql"),
     include_str!("migrations/0004_shown.sql"),
+    include_str!("migrations/0005_reviews.sql"),
 ];
 
 const LAYOUT: &str = "the layout";
@@ -185,6 +188,7 @@ impl Writer<'_> {
         self.delete_document(&pane.to_string())?;
         self.run("DELETE FROM queue WHERE pane = ?", [pane.number])?;
         self.run("DELETE FROM turns WHERE pane = ?", [pane.number])?;
+        self.delete_review(&Reviewed::Pane(pane))?;
         self.run("DELETE FROM panes WHERE id = ?", [pane.number])
     }
 

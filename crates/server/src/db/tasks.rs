@@ -6,7 +6,7 @@ use rekindle_agents::escaped::from_os;
 use rekindle_model::Task;
 use rusqlite::OptionalExtension;
 
-use super::{Db, DbResult, Writer, json};
+use super::{Db, DbResult, Reviewed, Writer, json};
 
 impl Db {
     /// By name.
@@ -35,6 +35,7 @@ impl Writer<'_> {
 
     pub(crate) fn delete_task(&self, name: &str) -> DbResult<()> {
         self.run("DELETE FROM tasks WHERE name = ?", [name])?;
+        self.delete_review(&Reviewed::Task(name.to_owned()))?;
         self.tasks_event()
     }
 

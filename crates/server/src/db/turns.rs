@@ -28,6 +28,16 @@ impl Db {
         Ok(found.optional()?)
     }
 
+    /// When it began and when it ended, in milliseconds since 1970.
+    pub(crate) fn times_of_turn(&self, pane: PaneId, turn: u64) -> DbResult<[Option<i64>; 2]> {
+        let mut select = self
+            .connection
+            .prepare_cached("SELECT began, ended FROM turns WHERE pane = ? AND number = ?")?;
+        let times = select
+            .query_row((pane.number, turn.cast_signed()), |row| Ok([row.get(0)?, row.get(1)?]));
+        Ok(times.optional()?.unwrap_or_default())
+    }
+
     /// The times of a turn that has begun.
     pub(crate) fn open_turn(&self, pane: PaneId, turn: u64) -> DbResult<OpenTurn> {
         let sql = "SELECT (SELECT began / 1000 FROM turns WHERE pane = ?1 AND number = ?2),

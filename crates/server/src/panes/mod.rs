@@ -6,6 +6,7 @@
 pub(crate) mod answering;
 mod archiving;
 pub(crate) mod arming;
+mod checkpointing;
 pub(crate) mod creating;
 pub(crate) mod forking;
 mod in_shell;
@@ -85,6 +86,7 @@ pub(crate) struct Address {
     is_busy: watch::Sender<bool>,
     /// Notified when it is not known whether the keeper answers.
     greeting_due: Notify,
+    pub(crate) checkpointing: checkpointing::Checkpointing,
     notes: Mutex<Notes>,
 }
 
@@ -132,8 +134,20 @@ impl Owner {
         let ((orders, order_inbox), (prompts, prompt_inbox), (presses, press_inbox)) =
             (mpsc::channel(INBOX), mpsc::channel(INBOX), mpsc::channel(INBOX));
         let (server, (is_busy, greeting_due, notes)) = (server.clone(), Default::default());
+        let checkpointing = Default::default();
         let owner = Self(
-            Address { server, id, orders, prompts, presses, is_busy, greeting_due, notes }.into(),
+            Address {
+                server,
+                id,
+                orders,
+                prompts,
+                presses,
+                is_busy,
+                greeting_due,
+                checkpointing,
+                notes,
+            }
+            .into(),
         );
         lock(&owner.server.panes.owners).insert(id, owner.clone());
         let this = owner.clone();
@@ -145,6 +159,7 @@ impl Owner {
                 tokio::join!(
                     typing,
                     archiving,
+                    async { log(checkpointing::follow(&this).await) },
                     this.press_keys(press_inbox),
                     this.greet_when_due()
                 );

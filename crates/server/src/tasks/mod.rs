@@ -47,11 +47,7 @@ pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
 }
 
 pub(crate) async fn diff(server: Shared, params: DiffTask) -> Answer<Diff> {
-    let detail = match params {
-        DiffTask { stat: true, .. } => Detail::Counts,
-        DiffTask { lines: true, .. } => Detail::Lines,
-        _ => Detail::Patch,
-    };
+    let detail = Detail::of(params.stat, params.lines);
     let (asker, _here) = presence()?;
     let mut handle = Handle::find(&server, &params.task, params.env).await?.asked_by(asker);
     handle.follow().await;

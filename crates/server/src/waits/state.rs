@@ -7,6 +7,7 @@ use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::background::Deadline;
 use crate::db::Db;
+use crate::panes::Owner;
 use crate::server::Shared;
 use crate::{Answer, hosts};
 
@@ -31,6 +32,7 @@ pub(crate) async fn until(server: Shared, params: WaitUntil) -> Answer<PaneView>
         }
         events.into_iter().filter_map(|event| event.state).for_each(|next| wait.take(next));
     }
+    Owner::await_checkpoint(&server, wait.last.id).await;
     Ok(wait.last)
 }
 

@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::background::Deadline;
 use crate::db::PastTurn;
+use crate::panes::Owner;
 use crate::server::Shared;
 use crate::store::State;
 use crate::{Answer, chat};
@@ -21,6 +22,7 @@ const SAVING: Duration = Duration::from_secs(3);
 pub(crate) async fn turn(server: Shared, params: WaitTurn) -> Answer<TurnEnd> {
     let id = server.find(&params.pane)?;
     let mut end = until_over(&server, id, params.turn, Deadline::after(params.timeout_ms)).await?;
+    Owner::await_checkpoint(&server, id).await;
     if params.answer && end.outcome == TurnOutcome::Done {
         let saved = saved_answer(&server, id, params.turn, end.message.as_deref()).await;
         end.answer = saved.or(end.message.clone());

@@ -1,5 +1,6 @@
 //! Waiting for files to change.
 
+mod directories;
 mod journals;
 mod transcripts;
 
@@ -11,6 +12,7 @@ use rekindle_os::FileWatch;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+pub(crate) use self::directories::Directories;
 pub(crate) use self::journals::Journals;
 pub(crate) use self::transcripts::Transcripts;
 use crate::background::register;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rekindle_protocol::methods::FileChange;
+use rekindle_protocol::methods::{FileChange, LineKind};
 
 use super::LARGEST_PATCH;
 
@@ -14,7 +14,8 @@ pub(super) struct Entry {
     /// The file's mode before and after the change.
     pub(super) modes: [String; 2],
     pub(super) sizes: [u64; 2],
-    pub(super) old_blob: String,
+    /// The second is all zeros for a file that git reads from the disk.
+    pub(super) blobs: [String; 2],
 }
 
 /// The words of `diff -z --raw --numstat`.
@@ -24,12 +25,12 @@ pub(super) fn parse(words: &[String]) -> Vec<Entry> {
     while let Some(word) = words.next() {
         let mut next = || words.next().cloned().unwrap_or_default();
         if let Some(raw) = word.strip_prefix(':')
-            && let [old, new, blob, _, status] = Vec::from_iter(raw.split(' '))[..]
+            && let [old, new, old_blob, new_blob, status] = Vec::from_iter(raw.split(' '))[..]
         {
             let from = status.starts_with('R').then(&mut next);
             let file = FileChange { from, path: next(), ..FileChange::default() };
-            let (modes, old_blob) = ([old, new].map(str::to_owned), blob.to_owned());
-            entries.push(Entry { file, modes, old_blob, sizes: [0; 2] });
+            let [modes, blobs] = [[old, new], [old_blob, new_blob]].map(|it| it.map(str::to_owned));
+            entries.push(Entry { file, modes, blobs, sizes: [0; 2] });
         } else if let [added, removed, path] = Vec::from_iter(word.splitn(3, '\t'))[..] {
             // The two paths of a move follow as words of their own.
             let path = if path.is_empty() { (next(), next()).1 } else { path.to_owned() };
@@ -48,6 +49,10 @@ impl Entry {
         self.modes[0] == ABSENT
     }
 
+    pub(super) fn is_deleted(&self) -> bool {
+        self.modes[1] == ABSENT
+    }
+
     /// The change, with its notes added.
     pub(super) fn described(self) -> FileChange {
         let ([old, new], file) = (&self.modes, &self.file);
@@ -63,8 +68,19 @@ impl Entry {
             (file.added.is_none() && !is_huge).then(|| "binary".to_owned()),
             (file.left_out || is_huge).then(|| "too large to show".to_owned()),
         ];
-        FileChange { notes: notes.into_iter().flatten().collect(), ..self.file }
+        let file = FileChange { notes: notes.into_iter().flatten().collect(), ..self.file };
+        FileChange { digest: Some(digest(&file, self.sizes)), ..file }
     }
+}
+
+/// The sizes stand in for the lines of a file that has none to show.
+fn digest(file: &FileChange, sizes: [u64; 2]) -> String {
+    let mut sum = crc32fast::Hasher::new();
+    let changed =
+        file.lines.iter().filter(|it| matches!(it.kind, LineKind::Added | LineKind::Removed));
+    changed.map(|it| &it.text).chain(&file.notes).for_each(|text| sum.update(text.as_bytes()));
+    sizes.iter().filter(|_| file.lines.is_empty()).for_each(|size| sum.update(&size.to_le_bytes()));
+    format!("{:08x}{:08x}", crc32fast::hash(file.path.as_bytes()), sum.finalize())
 }
 
 #[cfg(test)]

@@ -1,15 +1,18 @@
-//! A checkout's changes against a commit, file by file. No file is so large that it hides another.
+//! Changes as a patch, or line by line. No file is so large that it hides another.
 
 mod listing;
 mod patch;
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rekindle_protocol::methods::FileChange;
 
 use self::listing::Entry;
 use crate::git::Git;
-use crate::{Result, nul_ended};
+use crate::scratch::Scratch;
+use crate::snapshot::{Blob, Change, Version};
+use crate::{Result, WorkingTree};
 
 const LARGEST_PATCH: u64 = 32 << 20;
 /// A phone may have to fetch and draw these.
@@ -43,6 +46,17 @@ pub enum Detail {
     Lines,
 }
 
+impl Detail {
+    /// From a request's `stat` and `lines`.
+    pub fn of(stat: bool, lines: bool) -> Self {
+        match (stat, lines) {
+            (true, _) => Self::Counts,
+            (_, true) => Self::Lines,
+            _ => Self::Patch,
+        }
+    }
+}
+
 /// The limits are in bytes.
 #[derive(Clone, Copy)]
 struct Room {
@@ -50,12 +64,63 @@ struct Room {
     all: u64,
 }
 
-/// `git` has an index of its own, which this changes.
-pub(crate) fn against(
-    git: &Git,
+pub struct Listing {
+    pub files: Vec<FileChange>,
+    pub patch: Option<String>,
+}
+
+/// `kept` has the objects that the repository lacks.
+pub(crate) fn of(
+    tree: &WorkingTree,
+    kept: Option<&Path>,
+    changes: &[Change],
+    detail: Detail,
+) -> Result<Listing> {
+    let known = Vec::from_iter(changes.iter().filter(|it| it.obstacle().is_none()));
+    let (mut files, patch) = if known.is_empty() {
+        (Vec::new(), (detail == Detail::Patch).then(String::new))
+    } else {
+        let scratch = Scratch::passing(tree, kept)?;
+        against(&scratch, &stage(&scratch, &known)?, detail)?
+    };
+    files.extend(changes.iter().filter_map(|change| {
+        let file =
+            FileChange { path: change.path.clone(), left_out: true, ..FileChange::default() };
+        Some(file.noting(change.obstacle()?.words()))
+    }));
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(Listing { files, patch })
+}
+
+/// Returns a tree of the files as they were, and leaves the index with the files as they are.
+fn stage(scratch: &Scratch, changes: &[&Change]) -> Result<String> {
+    scratch.fill(changes.iter().filter_map(|it| it.before()))?;
+    let base = scratch.write_tree()?;
+    // Any id will do for a file that git reads from the disk, and this one exists.
+    let stand_in = |change: &Change| match (&change.new, change.old.blob()) {
+        (Version::OnDisk { is_submodule: true }, _) => Some(Blob::submodule(&base)),
+        (Version::OnDisk { .. }, Some(old)) if !old.is_submodule() => Some(old.clone()),
+        (Version::OnDisk { .. }, _) => Blob::new("100644", &base),
+        (new, _) => new.blob().cloned(),
+    };
+    let now =
+        Vec::from_iter(changes.iter().filter_map(|it| Some((it.path.as_str(), stand_in(it)?))));
+    scratch.fill(now.iter().map(|(path, blob)| (*path, blob)))?;
+    keep_from_disk(scratch, changes.iter().filter_map(|it| Some(it.after()?.0)))?;
+    Ok(base)
+}
+
+/// Has git take these files from the index alone.
+fn keep_from_disk(scratch: &Scratch, paths: impl Iterator<Item: AsRef<str>>) -> Result<()> {
+    scratch.update(&["--assume-unchanged", "--stdin"], paths)
+}
+
+fn against(
+    scratch: &Scratch,
     base: &str,
     detail: Detail,
 ) -> Result<(Vec<FileChange>, Option<String>)> {
+    let git = &scratch.git;
     let list = ["-z", "--raw", "--no-abbrev", "--numstat", "--find-renames", base, "--"];
     let mut entries = listing::parse(&git.list(&[&PLAIN[..], &list].concat())?);
     measure(git, &mut entries)?;
@@ -65,7 +130,7 @@ pub(crate) fn against(
     let is_patch = detail == Detail::Patch;
     let room = if is_patch { Room { each: LARGEST_PATCH, all: LARGEST_PATCH } } else { MOST_LINES };
     leave_out(&mut entries, room, |it| guess(it, is_patch));
-    hide(git, &Vec::from_iter(entries.iter().filter(|it| it.file.left_out)))?;
+    hide(scratch, &Vec::from_iter(entries.iter().filter(|it| it.file.left_out)))?;
 
     let has_moves = entries.iter().any(|it| it.file.from.is_some());
     let mut options = vec![if has_moves { "--find-renames" } else { "--no-renames" }];
@@ -84,7 +149,8 @@ pub(crate) fn against(
 }
 
 fn measure(git: &Git, entries: &mut [Entry]) -> Result<()> {
-    let blobs: String = entries.iter().map(|it| format!("{}\n", it.old_blob)).collect();
+    let blobs =
+        String::from_iter(entries.iter().flat_map(|it| &it.blobs).map(|id| format!("{id}\n")));
     let sizes = git.fed(blobs).run(&[
         "cat-file",
         "--buffer",
@@ -92,9 +158,10 @@ fn measure(git: &Git, entries: &mut [Entry]) -> Result<()> {
     ])?;
     let sizes: HashMap<_, _> = sizes.lines().filter_map(|it| it.split_once(' ')).collect();
     for entry in entries {
-        let old = sizes.get(entry.old_blob.as_str()).and_then(|size| size.parse().ok());
-        let new = git.file(&entry.file.path).symlink_metadata();
-        entry.sizes = [old, new.ok().map(|it| it.len())].map(Option::unwrap_or_default);
+        let [old, new] = entry.blobs.each_ref().map(|id| sizes.get(id.as_str())?.parse().ok());
+        let on_disk = || Some(git.file(&entry.file.path).symlink_metadata().ok()?.len());
+        entry.sizes = [old, new.or_else(|| on_disk().filter(|_| !entry.is_deleted()))]
+            .map(Option::unwrap_or_default);
     }
     Ok(())
 }
@@ -123,15 +190,14 @@ fn leave_out(entries: &mut [Entry], room: Room, cost: impl Fn(&Entry) -> u64) {
 }
 
 /// Has the index say that these are as the base has them, so that git never reads them.
-fn hide(git: &Git, entries: &[&Entry]) -> Result<()> {
+fn hide(scratch: &Scratch, entries: &[&Entry]) -> Result<()> {
     let old_path = |it: &Entry| it.file.from.clone().unwrap_or(it.file.path.clone());
     let in_base = entries.iter().filter(|it| !it.is_new());
-    let gone = entries.iter().map(|it| format!("0 {}\t{}", it.old_blob, it.file.path));
+    let gone = entries.iter().map(|it| format!("0 {}\t{}", it.blobs[0], it.file.path));
     let back =
-        in_base.clone().map(|it| format!("{} {}\t{}", it.modes[0], it.old_blob, old_path(it)));
-    git.fed(nul_ended(gone.chain(back))).run(&["update-index", "-z", "--index-info"])?;
-    let unread = ["update-index", "--assume-unchanged", "-z", "--stdin"];
-    git.fed(nul_ended(in_base.map(|it| old_path(it)))).run(&unread).map(drop)
+        in_base.clone().map(|it| format!("{} {}\t{}", it.modes[0], it.blobs[0], old_path(it)));
+    scratch.update(&["--index-info"], gone.chain(back))?;
+    keep_from_disk(scratch, in_base.map(|it| old_path(it)))
 }
 
 #[cfg(test)]

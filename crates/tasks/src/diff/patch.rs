@@ -44,7 +44,7 @@ pub(super) fn lines(section: &str) -> Vec<DiffLine> {
         is_in_hunk = line.starts_with("@@ ") || (is_in_hunk && !line.starts_with(START));
         is_in_hunk.then(|| DiffLine::new(line))
     };
-    section.lines().filter_map(classify).collect()
+    DiffLine::numbered(section.lines().filter_map(classify).collect())
 }
 
 #[cfg(test)]

@@ -1,38 +1,27 @@
 //! What a worktree has that is not committed.
 
-use std::fs;
-use std::path::Path;
-
 use rekindle_protocol::methods::Diff;
 use rekindle_protocol::{Code, Error};
 
 use super::Worktree;
-use crate::{Detail, Result, diff, nul_ended, some_of};
+use crate::{Detail, Listing, Result, WorkingTree, nul_ended, some_of};
 
 impl Worktree {
     /// The changes since the task left its base. The worktree's own index is not touched.
     pub fn diff(&self, detail: Detail) -> Result<Diff> {
-        self.require()?;
-        let scratch =
-            tempfile::tempdir().map_err(|it| Error::failed("make a temporary directory", it))?;
-        let index = scratch.path().join("index");
-        copy_with_time(&self.here.path("--git-dir")?.join("index"), &index)
-            .map_err(|cause| Error::failed("copy the index", cause))?;
-        let git = self.interruptible().with("GIT_INDEX_FILE", index);
-        // An entry with no time makes git read the file, and stores nothing. `git add` would match
-        // each file against each name that it is given.
-        let empty = git.run(&["hash-object", "--stdin"])?;
-        let entries = self.untracked()?.into_iter().map(|file| format!("100644 {empty}\t{file}"));
-        git.fed(nul_ended(entries)).run(&[
-            "update-index",
-            "--no-split-index",
-            "-z",
-            "--index-info",
-        ])?;
-
-        let base = self.fork_point()?;
-        let (files, patch) = diff::against(&git, &base, detail)?;
+        let base = self.base_of_diff()?;
+        let Listing { files, patch } = self.working_tree()?.survey()?.diff(Some(&base), detail)?;
         Ok(Diff { task: self.task.name().to_owned(), base, files, patch })
+    }
+
+    /// The commit after which its changes are its own.
+    pub fn base_of_diff(&self) -> Result<String> {
+        self.require()?;
+        self.fork_point()
+    }
+
+    fn working_tree(&self) -> Result<WorkingTree> {
+        Ok(WorkingTree::of(&self.interruptible())?.hiding(&self.task.assignment.files))
     }
 
     /// The files that a commit would take, but for those that were copied in.
@@ -87,11 +76,4 @@ impl Worktree {
     fn was_copied(&self, file: &str) -> bool {
         self.task.assignment.files.iter().any(|copied| copied == file)
     }
-}
-
-/// By the index's time, git tells which files may have changed unseen in the same instant.
-fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
-    let modified = from.metadata()?.modified()?;
-    fs::copy(from, to)?;
-    fs::File::options().write(true).open(to)?.set_modified(modified)
 }

@@ -5,8 +5,7 @@ use rekindle_protocol::methods::{MergeTask, Merged};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Worktree;
-use super::merged::Trial;
-use crate::git::Git;
+use crate::git::{Git, Trial};
 use crate::{Result, some_of};
 
 impl Worktree {

@@ -8,15 +8,11 @@ use rekindle_protocol::{Code, Error};
 
 use super::Worktree;
 use super::squashes;
-use crate::{Result, git};
+use crate::Result;
+use crate::git::Trial;
 
 /// This many commits of the base are searched for a squash that we did not make.
 const MOST_SEARCHED: &str = "--max-count=1000";
-
-pub(super) enum Trial {
-    Tree(String),
-    Conflicts(Vec<String>),
-}
 
 impl Worktree {
     /// The commits that the task's base and target are at now.
@@ -164,14 +160,6 @@ impl Worktree {
             Some(it) => self.main.scratch_commit(&self.main.tree_of(base)?, &[base, it])?,
             None => base.to_owned(),
         };
-        let trial =
-            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", &ours, tip];
-        let output = self.main.spawn("git", &trial)?;
-        if output.status.code() == Some(1) && !output.stdout.is_empty() {
-            let listing = git::text(output.stdout);
-            let files = listing.split('\0').skip(1).filter(|file| !file.is_empty());
-            return Ok(Trial::Conflicts(files.map(str::to_owned).collect()));
-        }
-        Ok(Trial::Tree(git::succeeded("git", &trial, output)?.trim_end_matches('\0').to_owned()))
+        self.main.merge_trees(&ours, tip)
     }
 }

@@ -64,7 +64,7 @@ impl Worktree {
         self.here.while_asked(self.asker.as_ref())
     }
 
-    fn require(&self) -> Result<()> {
+    pub fn require(&self) -> Result<()> {
         let (verb, hint) = match &self.task.unfinished {
             None if self.exists() => return Ok(()),
             None => return Err(self.missing()),

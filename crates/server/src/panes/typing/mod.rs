@@ -33,6 +33,11 @@ pub(super) enum Request {
 }
 
 impl Owner {
+    fn note_to_type(&self) -> Option<String> {
+        self.pane().ok()?.addressee()?;
+        self.server.files.pane(self.id).note().read()
+    }
+
     pub(crate) async fn give(&self, prompt: Prompt) -> Answer<Submitted> {
         self.ask(&self.prompts, |reply| Request::Give(prompt, reply)).await
     }
@@ -199,6 +204,10 @@ impl<'a> Driver<'a> {
         for action in actions {
             match action {
                 Action::Store(key, attempt) => {
+                    if attempt.as_ref().is_some_and(|it| it.reached == Reached::Paste) {
+                        self.owner.checkpointing.prompt_due.notify_one();
+                        self.owner.note_to_type().inspect(|note| self.typist.add_note(note));
+                    }
                     let is_synced = self.typist.prompt(&key).is_some_and(Prompt::needs_sync);
                     self.records.store(key, attempt, is_synced).await.map_err(outage)?
                 }
@@ -217,6 +226,9 @@ impl<'a> Driver<'a> {
                 Action::Finish(prompt, outcome) => {
                     let pane = self.owner.pane().map_err(outage)?;
                     let worded = errors::word(&pane, &prompt, &outcome, &mut self.fault);
+                    if worded.is_ok() {
+                        self.owner.server.files.pane(pane.id).note().was_told(&prompt.text);
+                    }
                     self.reply(&prompt.key, &worded);
                     self.records.finish(prompt, outcome.err(), worded);
                 }

@@ -1,0 +1,116 @@
+//! `pane.undo`.
+
+use rekindle_model::Pane;
+use rekindle_model::checkpointing::Turns;
+use rekindle_model::text::one_line;
+use rekindle_protocol::methods::{Undo, Undone};
+use rekindle_protocol::{Code, Error, Remedy};
+use rekindle_tasks::Turn;
+
+use super::Subject;
+use super::diff::{find_turn, no_turns};
+use crate::Answer;
+use crate::background::{blocking, to_the_end};
+use crate::server::Shared;
+
+/// How many files the agent is told of by name.
+const MOST_NAMED: usize = 20;
+
+pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
+    let owner = Subject::find(&server, &params.pane).await?.owner;
+    let owner = owner.ok_or_else(|| no_turns(&params.pane))?;
+    to_the_end(async move {
+        require_rest(&*owner.pane()?)?;
+        let (_alone, checkpoints) = (owner.settle_checkpoints().await?, owner.checkpoints());
+        let turns = blocking(move || checkpoints.turns()).await?;
+        let (turn, is_redo) = (choose(&turns, &params)?.clone(), params.redo);
+        let (checkout, own) = (turn.checkout.clone(), owner.pane()?);
+        let undone = owner.in_checkout(&checkout, move |checkpoints, tree, others| {
+            others.iter().copied().chain([&own.pane]).try_for_each(require_rest)?;
+            let workplace = if tree.holds(&own.cwd) { &own.cwd } else { tree.top() };
+            match is_redo {
+                true => checkpoints.redo(tree, &turn, workplace),
+                false => checkpoints.undo(tree, &turn, workplace),
+            }
+        });
+        let mut undone = undone.await?;
+        owner.checkpointing.changed.send_replace(());
+        if !undone.files.is_empty() {
+            let (note, (sentence, opposite)) =
+                (server.files.pane(owner.id).note(), news(&undone, is_redo));
+            let noted = blocking(move || note.add(&sentence, &opposite)).await?;
+            undone.warnings.extend(
+                noted.err().map(|cause| format!("the agent cannot be told of it: {cause}")),
+            );
+        }
+        Ok(undone)
+    })
+    .await
+}
+
+fn require_rest(pane: &Pane) -> Answer<()> {
+    if !Turns::of(pane).is_under_way() {
+        return Ok(());
+    }
+    let message = format!("{} is in the middle of a turn; nothing was changed", pane.label());
+    Err(Error::new(
+        Code::InTurn,
+        message,
+        Remedy::Wait { pane: pane.id }.after("interrupt it, or wait"),
+    ))
+}
+
+/// An earlier turn is never chosen unasked, since its user may not have that one in mind.
+fn choose<'a>(turns: &'a [Turn], Undo { pane, turn, redo }: &Undo) -> Answer<&'a Turn> {
+    let is_open_to_undo = |it: &&Turn| it.undone_ms().is_none();
+    let last = match redo {
+        true => turns.iter().max_by_key(|it| it.undone_ms()),
+        false => turns.iter().rfind(is_open_to_undo).or(turns.last()),
+    };
+    let chosen = find_turn(turns, turn.or(last.map(|it| it.number)), pane)?;
+    let number = chosen.number;
+    let command = |options: String, effect| {
+        Remedy::command(format!("undo {pane} {options}"), effect).after("")
+    };
+    let (message, hint) = match (redo, chosen.undone_ms()) {
+        (true, Some(_)) => return Ok(chosen),
+        (true, None) if turn.is_none() => {
+            ("nothing has been undone".to_owned(), "undo a turn first".into())
+        }
+        (true, None) => (format!("turn {number} has not been undone"), "name one that has".into()),
+        (false, Some(_)) => (
+            format!("turn {number} has been undone already"),
+            command(format!("--turn {number} --redo"), "puts it back"),
+        ),
+        (false, None) if chosen.files() > 0 => return Ok(chosen),
+        (false, None) => {
+            let earlier = turns.iter().filter(is_open_to_undo).rfind(|it| it.files() > 0);
+            let hint = earlier
+                .map(|it| command(format!("--turn {}", it.number), "takes back the last that did"));
+            (
+                format!("turn {number} changed no file"),
+                hint.unwrap_or("there is nothing to undo".into()),
+            )
+        }
+    };
+    Err(Error::new(Code::UnknownTurn, message, hint))
+}
+
+/// What the agent is told, and how the sentence starts that would say the opposite.
+fn news(Undone { turn, files, .. }: &Undone, is_redo: bool) -> (String, String) {
+    let start = |is_redo| {
+        let verb = if is_redo { "put back" } else { "undid" };
+        format!("[Rekindle] The user {verb} the file changes of an earlier turn (number {turn})")
+    };
+    let mut named =
+        Vec::from_iter(files.iter().take(MOST_NAMED).map(|it| format!("`{}`", one_line(it))));
+    named.extend(
+        (files.len() > MOST_NAMED).then(|| format!("and {} more", files.len() - MOST_NAMED)),
+    );
+    let sentence = format!(
+        "{}, in {}. Read those files again before you rely on them.",
+        start(is_redo),
+        named.join(", ")
+    );
+    (sentence, start(!is_redo))
+}

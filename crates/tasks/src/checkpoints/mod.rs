@@ -1,0 +1,144 @@
+//! What each of a pane's turns has changed, in a directory that is apart from the repository.
+//!
+//! Only the latest snapshot is stored. A turn that ends is stored as the difference from that one.
+//! The caller sees to it that one thread at a time changes a pane's checkpoints.
+
+mod files;
+mod reverting;
+mod turn;
+
+use std::path::{Path, PathBuf};
+
+use rekindle_model::Escaped;
+use rekindle_os::clock;
+use serde::{Deserialize, Serialize};
+
+pub use self::turn::Turn;
+use crate::scratch::Scratch;
+use crate::snapshot::{Change, Snapshot};
+use crate::{Detail, Result, Survey, WorkingTree, diff};
+
+/// A snapshot is as good as one of the turn's start if it was made for a prompt this shortly before.
+const FRESH_MS: u64 = 3000;
+/// The kernel gives files the time of its last tick, so a turn's first write may seem older than the turn.
+const TICK_MS: i64 = 10;
+
+pub struct Checkpoints(pub PathBuf);
+
+/// The latest snapshot, and how far the pane's turns have been followed.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// The last turn that has been begun, or passed over.
+    pub turn: u64,
+    /// That turn, until it has ended. The snapshot is then of its start.
+    pub open: Option<Turn>,
+    latest: Option<Latest>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Latest {
+    #[serde(with = "Escaped")]
+    checkout: PathBuf,
+    moment_ms: i64,
+    is_for_prompt: bool,
+    snapshot: Snapshot,
+}
+
+impl Progress {
+    pub fn has_snapshot_around(&self, directory: &Path) -> bool {
+        let real = directory.canonicalize().unwrap_or_default();
+        self.latest.as_ref().is_some_and(|it| real.starts_with(&it.checkout))
+    }
+
+    fn latest_of(&self, tree: &WorkingTree) -> Option<&Latest> {
+        self.latest.as_ref().filter(|it| it.checkout == tree.top())
+    }
+}
+
+impl Checkpoints {
+    /// Takes a snapshot between turns, from which the next can start if its own comes too late.
+    pub fn prepare(&self, tree: &WorkingTree, moment_ms: i64, is_for_prompt: bool) -> Result<()> {
+        let progress = self.progress();
+        let (latest, _) = self.take(tree, &progress, moment_ms)?;
+        self.save_progress(&Progress {
+            latest: Some(Latest { is_for_prompt, ..latest }),
+            ..progress
+        })
+    }
+
+    /// `others` names the other agents in the checkout.
+    pub fn begin(
+        &self,
+        tree: &WorkingTree,
+        number: u64,
+        began_ms: i64,
+        others: &[String],
+    ) -> Result<()> {
+        let (mut progress, mut turn) = (self.progress(), Turn::new(number, tree.top()));
+        turn.others.extend(others.iter().cloned());
+        let is_fresh = |it: &Latest| it.is_for_prompt && it.moment_ms.abs_diff(began_ms) < FRESH_MS;
+        if !progress.latest_of(tree).is_some_and(is_fresh) {
+            let (latest, late) = self.take(tree, &progress, began_ms - TICK_MS)?;
+            (progress.latest, turn.inexact) = (Some(latest), late.into_iter().collect());
+        }
+        self.save_progress(&Progress { turn: number, open: Some(turn), ..progress })
+    }
+
+    /// Ends the open turn. `tree` is that turn's checkout.
+    pub fn end(&self, tree: &WorkingTree, ended_ms: i64, others: &[String]) -> Result<()> {
+        let progress = self.progress();
+        let Some((mut turn, start)) = progress.open.clone().zip(progress.latest.as_ref()) else {
+            return Ok(());
+        };
+        let (end, late) = self.take(tree, &progress, ended_ms)?;
+        turn.changes = Change::between(&tree.git, &start.snapshot, &end.snapshot)?;
+        turn.has_moved_head = start.snapshot.head != end.snapshot.head;
+        turn.others.extend(others.iter().cloned());
+        turn.inexact.extend(late);
+        self.save_turn(&turn)?;
+        self.save_progress(&Progress { open: None, latest: Some(end), ..progress })?;
+        self.make_room()
+    }
+
+    /// Goes on to the next turn, and keeps why this one has no checkpoint if that was a fault.
+    pub fn pass_over(&self, number: u64, problem: Option<String>) -> Result<()> {
+        if problem.is_some() {
+            self.save_turn(&Turn { problem, ..Turn::new(number, "".as_ref()) })?;
+        }
+        self.save_progress(&Progress { turn: number, open: None, ..self.progress() })?;
+        self.make_room()
+    }
+
+    /// What a turn that has ended changed. `tree` is its checkout.
+    pub fn diff(&self, tree: &WorkingTree, turn: &Turn, detail: Detail) -> Result<diff::Listing> {
+        self.require_contents(tree, &turn.changes)?;
+        diff::of(tree, Some(&self.objects()), &turn.changes, detail)
+    }
+
+    /// What the open turn has changed so far.
+    pub fn diff_so_far(&self, now: &Survey<'_>, detail: Detail) -> Result<diff::Listing> {
+        let start = self.progress().latest.map_or(now.snapshot.clone(), |it| it.snapshot);
+        let changes = Change::between(&now.tree.git, &start, &now.snapshot)?;
+        diff::of(now.tree, Some(&self.objects()), &changes, detail)
+    }
+
+    /// Also returns the files that had changed again since `moment_ms`.
+    fn take(
+        &self,
+        tree: &WorkingTree,
+        progress: &Progress,
+        moment_ms: i64,
+    ) -> Result<(Latest, Vec<String>)> {
+        let (earlier, moment_ms) = (progress.latest_of(tree), moment_ms.min(clock::now_ms()));
+        let mut snapshot = Snapshot::survey(tree)?;
+        self.create()?;
+        let scratch = Scratch::keeping(tree, &self.objects())?;
+        snapshot.keep(&scratch, earlier.map(|it| (&it.snapshot, it.moment_ms)))?;
+        // The earlier snapshot's commit is gone if the repository has been made anew.
+        let late = snapshot
+            .wind_back(&tree.git, moment_ms, earlier.map(|it| &it.snapshot))
+            .or_else(|_| snapshot.wind_back(&tree.git, moment_ms, None))?;
+        let checkout = tree.top().to_owned();
+        Ok((Latest { checkout, moment_ms, is_for_prompt: false, snapshot }, late))
+    }
+}
