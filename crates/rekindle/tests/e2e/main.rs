@@ -34,6 +34,7 @@ mod prompts;
 mod real_agents;
 mod restarts;
 mod restore;
+mod review;
 mod secrets;
 mod server;
 mod service;

@@ -31,7 +31,7 @@ pub(crate) async fn paint(server: Shared, Paint { path, lines }: Paint) -> Answe
     tokio::spawn(async move {
         tokio::time::sleep(KEPT_FOR).await;
         if Arc::into_inner(painter).is_some() {
-            rekindle_os::memory::release_memory();
+            rekindle_os::release_memory();
         }
     });
     Ok(pieces)
