@@ -116,7 +116,7 @@ pub const ACTIONS: &[Described] = &[
     bind(Action::Scroll, "scroll", "Scroll back and copy", "["),
     bind(Action::Search, "search", "Search the history", "/"),
     bind(Action::Paste, "paste", "Paste what was copied", "]"),
-    bind(Action::Diff, "diff", "Read the task's diff", "D"),
+    bind(Action::Diff, "diff", "Review the changes", "D"),
     bind(Action::Fork, "fork", "Fork the conversation", "F"),
     bind(Action::Drafts, "drafts", "Take back a prompt or kept draft", ""),
     bind(Action::Reopen, "reopen", "Reopen a closed conversation", "u"),

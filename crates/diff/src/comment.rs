@@ -19,16 +19,9 @@ pub struct Comment {
 }
 
 impl Comment {
-    /// The index of its last line among its file's `lines`. An edit above may have moved that line.
+    /// The index of its last line among its file's `lines`.
     pub fn place_in(&self, lines: &[DiffLine]) -> Option<usize> {
-        let last = self.lines.last()?;
-        let is_removed = |line: &DiffLine| line.kind == LineKind::Removed;
-        let is_alike =
-            |line: &DiffLine| line.code() == last.code() && is_removed(line) == is_removed(last);
-        let alike = lines.iter().enumerate().filter(|(_, line)| is_alike(line));
-        let distances =
-            alike.filter_map(|(at, line)| Some((line.number?.abs_diff(last.number?), at)));
-        Some(distances.min()?.1)
+        self.lines.last()?.place_in(lines)
     }
 
     /// As in `src/main.rs:7-9`.

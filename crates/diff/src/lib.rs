@@ -89,6 +89,17 @@ impl DiffLine {
         lines
     }
 
+    /// Its index among its file's `lines` of a later diff, in which an edit above may have moved it.
+    pub fn place_in(&self, lines: &[Self]) -> Option<usize> {
+        let is_removed = |line: &Self| line.kind == LineKind::Removed;
+        let is_alike =
+            |line: &Self| line.code() == self.code() && is_removed(line) == is_removed(self);
+        let alike = lines.iter().enumerate().filter(|(_, line)| is_alike(line));
+        let distances =
+            alike.filter_map(|(at, line)| Some((line.number?.abs_diff(self.number?), at)));
+        Some(distances.min()?.1)
+    }
+
     /// Without its sign.
     pub fn code(&self) -> &str {
         self.text.get(1..).unwrap_or_default()

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rekindle_protocol::methods::{FileChange, LineKind};
+use rekindle_protocol::methods::FileChange;
 
 use super::LARGEST_PATCH;
 
@@ -68,19 +68,8 @@ impl Entry {
             (file.added.is_none() && !is_huge).then(|| "binary".to_owned()),
             (file.left_out || is_huge).then(|| "too large to show".to_owned()),
         ];
-        let file = FileChange { notes: notes.into_iter().flatten().collect(), ..self.file };
-        FileChange { digest: Some(digest(&file, self.sizes)), ..file }
+        FileChange { notes: notes.into_iter().flatten().collect(), ..self.file }
     }
-}
-
-/// The sizes stand in for the lines of a file that has none to show.
-fn digest(file: &FileChange, sizes: [u64; 2]) -> String {
-    let mut sum = crc32fast::Hasher::new();
-    let changed =
-        file.lines.iter().filter(|it| matches!(it.kind, LineKind::Added | LineKind::Removed));
-    changed.map(|it| &it.text).chain(&file.notes).for_each(|text| sum.update(text.as_bytes()));
-    sizes.iter().filter(|_| file.lines.is_empty()).for_each(|size| sum.update(&size.to_le_bytes()));
-    format!("{:08x}{:08x}", crc32fast::hash(file.path.as_bytes()), sum.finalize())
 }
 
 #[cfg(test)]

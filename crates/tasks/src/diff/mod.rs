@@ -4,14 +4,15 @@ mod listing;
 mod patch;
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::Path;
 
-use rekindle_protocol::methods::FileChange;
+use rekindle_protocol::methods::{FileChange, LineKind};
 
 use self::listing::Entry;
 use crate::git::Git;
 use crate::scratch::Scratch;
-use crate::snapshot::{Blob, Change, Version};
+use crate::snapshot::{Blob, Change, Stamp, Version};
 use crate::{Result, WorkingTree};
 
 const LARGEST_PATCH: u64 = 32 << 20;
@@ -69,7 +70,7 @@ pub struct Listing {
     pub patch: Option<String>,
 }
 
-/// `kept` has the objects that the repository lacks.
+/// `changes` are in the order of their paths. `kept` has the objects that the repository lacks.
 pub(crate) fn of(
     tree: &WorkingTree,
     kept: Option<&Path>,
@@ -89,7 +90,33 @@ pub(crate) fn of(
         Some(file.noting(change.obstacle()?.words()))
     }));
     files.sort_by(|a, b| a.path.cmp(&b.path));
+    for file in files.iter_mut().filter(|_| detail == Detail::Lines) {
+        let change =
+            changes.binary_search_by(|it| it.path.cmp(&file.path)).ok().map(|at| &changes[at]);
+        file.digest = Some(digest(tree, file, change));
+    }
     Ok(Listing { files, patch })
+}
+
+/// Where a file has no lines to show, its contents' id or else its time stands in for them.
+fn digest(tree: &WorkingTree, file: &FileChange, change: Option<&Change>) -> String {
+    let mut sum = crc32fast::Hasher::new();
+    (&file.path, &file.notes).hash(&mut sum);
+    let changed =
+        file.lines.iter().filter(|it| matches!(it.kind, LineKind::Added | LineKind::Removed));
+    changed.for_each(|line| line.text.hash(&mut sum));
+    match change.and_then(Change::after) {
+        _ if !file.lines.is_empty() => {}
+        Some((_, blob)) => blob.hash(&mut sum),
+        None => tree
+            .git
+            .file(&file.path)
+            .symlink_metadata()
+            .ok()
+            .map(|it| Stamp::of(&it))
+            .hash(&mut sum),
+    }
+    format!("{:08x}{:08x}", crc32fast::hash(file.path.as_bytes()), sum.finalize())
 }
 
 /// Returns a tree of the files as they were, and leaves the index with the files as they are.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use rekindle_agents::request::spelled_out;
 use rekindle_protocol::methods::{DiffLine, FileChange};
 
 /// No line of a file's contents starts so, since each has a sign.
@@ -37,12 +38,12 @@ fn quoted(side: &str, path: &str) -> String {
     if escaped == path { format!("{side}{path}") } else { format!("\"{side}{escaped}\"") }
 }
 
-/// A part's lines, without the headers that only `git apply` needs.
+/// A part's lines, without the headers that only `git apply` needs, and with nothing invisible in them.
 pub(super) fn lines(section: &str) -> Vec<DiffLine> {
     let mut is_in_hunk = false;
     let classify = |line: &str| {
         is_in_hunk = line.starts_with("@@ ") || (is_in_hunk && !line.starts_with(START));
-        is_in_hunk.then(|| DiffLine::new(line))
+        is_in_hunk.then(|| DiffLine::new(&spelled_out(line)))
     };
     DiffLine::numbered(section.lines().filter_map(classify).collect())
 }

@@ -25,6 +25,8 @@ pub(crate) struct Menu {
     choices: Vec<Choice>,
     at: Option<Position>,
     selected: usize,
+    /// The dialog that it lies over, and goes back to.
+    under: Option<Box<dyn Dialog>>,
 }
 
 impl Menu {
@@ -41,6 +43,15 @@ impl Menu {
         self
     }
 
+    pub(crate) fn over(self, dialog: impl Dialog + 'static) -> Self {
+        Self { under: Some(Box::new(dialog)), ..self }
+    }
+
+    fn close(&mut self, app: &mut App) -> Flow {
+        app.dialog = self.under.take();
+        Flow::Close
+    }
+
     pub(crate) fn with_cancel(self) -> Self {
         self.with_way_back("Cancel", callback(|_| {}))
     }
@@ -52,7 +63,11 @@ impl Menu {
 }
 
 impl Dialog for Menu {
-    fn draw(&mut self, canvas: &mut Canvas, _: &App) {
+    fn draw(&mut self, canvas: &mut Canvas, app: &App) {
+        if let Some(under) = &mut self.under {
+            under.draw(canvas, app);
+            canvas.target(canvas.area(), Target::Dialog);
+        }
         let (theme, screen) = (canvas.theme, canvas.area());
         let mut text = wrap(&self.text, WIDEST.min(screen.width).saturating_sub(4));
         let most = usize::from(screen.height).saturating_sub(self.choices.len() + 3);
@@ -87,7 +102,7 @@ impl Dialog for Menu {
         match (keyed, name.as_str()) {
             (Some(item), _) => self.click(item, app),
             (_, "Enter") => self.click(self.selected, app),
-            (_, name) if is_cancel(name) || name == "q" => Flow::Close,
+            (_, name) if is_cancel(name) || name == "q" => self.close(app),
             (_, name) => {
                 let step =
                     step_of(name).unwrap_or(isize::from(name == "j") - isize::from(name == "k"));
@@ -99,10 +114,11 @@ impl Dialog for Menu {
     }
 
     fn click(&mut self, item: usize, app: &mut App) -> Flow {
+        let flow = self.close(app);
         if let Some(choice) = self.choices.get(item) {
             (choice.callback)(app);
         }
-        Flow::Close
+        flow
     }
 
     fn hover(&mut self, item: usize) -> Flow {

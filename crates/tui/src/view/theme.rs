@@ -18,6 +18,9 @@ pub(crate) struct Theme {
     /// These two are backgrounds.
     pub(crate) surface: Style,
     pub(crate) selected: Style,
+    /// The backgrounds of a line in a diff, and of the words in it that have changed.
+    pub(crate) added: [Style; 2],
+    pub(crate) removed: [Style; 2],
 }
 
 impl Theme {
@@ -26,7 +29,15 @@ impl Theme {
         if app.here.environment.get("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             let (dim, selected) =
                 (Style::new().dim(), Style::new().add_modifier(Modifier::UNDERLINED));
-            return Self { muted: dim, rule: dim, selected, ..Self::default() };
+            let added = [Style::new(), selected];
+            return Self {
+                muted: dim,
+                rule: dim,
+                selected,
+                added,
+                removed: added,
+                ..Self::default()
+            };
         }
         let is_light = match chosen.scheme {
             Scheme::Auto => palette.is_light(),
@@ -39,11 +50,17 @@ impl Theme {
         };
         let ink = |tint, dark, light| Style::new().fg(color(tint, dark, light));
         // A shade of the terminal's own background suits any scheme, and a fixed grey only some.
-        let shade = |percent| {
+        let mix = |other, percent| {
             let ground = palette.background.filter(|it| it.is_light() == is_light)?;
-            let Rgb(r, g, b) =
-                ground.towards(if is_light { Rgb(0, 0, 0) } else { Rgb(255, 255, 255) }, percent);
+            let Rgb(r, g, b) = ground.towards(other, percent);
             Some(Tint(terminal::Color::Rgb(r, g, b)))
+        };
+        let shade =
+            |percent| mix(if is_light { Rgb(0, 0, 0) } else { Rgb(255, 255, 255) }, percent);
+        // Of the 256 colours, none is a dark green or red that is faint enough for whole lines.
+        let wash = |hue, [dark, light, lighter]: [u8; 3]| {
+            let line = (is_light || mix(hue, 0).is_some()).then(|| color(mix(hue, 14), 0, lighter));
+            [Style { bg: line, ..Style::new() }, Style::new().bg(color(mix(hue, 38), dark, light))]
         };
         Self {
             accent: ink(chosen.accent, 111, 26),
@@ -55,6 +72,8 @@ impl Theme {
             rule: ink(chosen.muted.or(shade(25)), 240, 249),
             surface: Style::new().bg(color(chosen.surface.or(shade(7)), 235, 254)),
             selected: Style::new().bg(color(chosen.surface.or(shade(12)), 237, 253)),
+            added: wash(Rgb(46, 180, 80), [22, 157, 194]),
+            removed: wash(Rgb(240, 70, 70), [52, 217, 224]),
         }
     }
 }

@@ -71,6 +71,11 @@ fn push() {
 }
 
 #[test]
+fn review() {
+    in_private_network(|| play("review"));
+}
+
+#[test]
 fn terminal() {
     in_private_network(|| play("terminal"));
 }

@@ -61,7 +61,7 @@ fn each_file_has_its_own_lines_whatever_has_moved_or_is_too_large() {
     assert_eq!(json!(Vec::from_iter(rows)), expected);
 
     let patch = instance.call("task diff fix").finish();
-    assert_eq!(patch.stderr, "warning: huge is too large, and is left out\n");
+    assert_eq!(patch.stderr, "warning: huge is too large to show, and is left out\n");
     instance.write("patch", patch.stdout);
     instance.git("project", "apply ~/patch");
     assert_eq!(instance.read("project/long"), super::read(&instance, "long"));

@@ -7,6 +7,7 @@ mod config;
 mod fidelity;
 mod layout;
 mod mouse;
+mod review;
 mod screens;
 mod scrollback;
 

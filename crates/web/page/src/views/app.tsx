@@ -26,9 +26,9 @@ import { Pane } from "./pane";
 import { Screen } from "./parts";
 import { PastConversations } from "./past";
 import { PastChat } from "./past-chat";
+import { ReviewView } from "./review/review";
 import { Settings } from "./settings";
 import { StartWarnings } from "./start-warnings";
-import { TaskDiff } from "./task-diff";
 
 export function App(): JSX.Element {
   return token.value === null || offeredCode.value !== null ? (
@@ -91,7 +91,7 @@ function Routed(): JSX.Element {
       return (
         <Screen title={second ?? ""} subtitle="A task whose pane is closed">
           <StartWarnings task={second ?? ""} />
-          <TaskDiff key={second} task={second ?? ""} />
+          <ReviewView key={second} pane={second ?? ""} />
         </Screen>
       );
     default:

@@ -16,9 +16,9 @@ import { useAction } from "./hooks";
 import { MessagesOf } from "./messages";
 import { OrphanedDraft } from "./orphans";
 import { capital, Complaint, Icon, Screen } from "./parts";
+import { ReviewView } from "./review/review";
 import { Revival } from "./revival";
 import { StartWarnings } from "./start-warnings";
-import { TaskDiff } from "./task-diff";
 import { TerminalView } from "./terminal/terminal";
 
 const shells = new Once("shell");
@@ -55,7 +55,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   );
 
   const agent = pane.agent ?? pane.quit_agent;
-  const tabs = [...(agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff"] : [])];
+  const tabs = [...(agent ? ["chat"] : []), "terminal", ...(pane.git || pane.task ? ["diff"] : [])];
   const hasChat = agent && (agent.has_chat ?? agent.kind !== "generic");
   const usual = hasChat ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
@@ -106,7 +106,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
       {pane.task && <StartWarnings task={pane.task} />}
       {tab === "chat" && <ChatView pane={pane} />}
       {tab === "terminal" && <TerminalView pane={pane} />}
-      {tab === "diff" && <TaskDiff task={pane.task ?? ""} since={pane.since} />}
+      {tab === "diff" && <ReviewView pane={pane.id} />}
       <div class="dock">
         {session.value?.device.read_only && <small>This device is read-only.</small>}
         {tab !== "terminal" && <Decisions pane={pane} />}
