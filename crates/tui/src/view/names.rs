@@ -16,17 +16,15 @@ pub(crate) fn cut_apart(name: &str, others: &[impl AsRef<str>], width: usize) ->
         return name.to_owned();
     }
     let mut cut = Cut { name: name.chars().collect(), kept: BTreeSet::new(), width };
-    let length = cut.name.len();
     let others = others.iter().map(AsRef::as_ref).filter(|&other| other != name);
-    let shared = |other: &str| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).count();
-    let partings = BTreeSet::from_iter(others.map(|other| shared(other).min(length - 1)));
+    let partings = BTreeSet::from_iter(others.map(|other| parting(&cut.name, other)));
     for &at in partings.iter().rev() {
         cut.keep(at..at + 1);
     }
     for &at in partings.iter().rev() {
         cut.keep(word_around(&cut.name, at));
     }
-    _ = (0..length).all(|at| cut.keep(at..at + 1));
+    _ = (0..cut.name.len()).all(|at| cut.keep(at..at + 1));
     if width == 0 { String::new() } else { cut.text(&cut.kept) }
 }
 
@@ -57,6 +55,15 @@ impl Cut {
         text.extend((next < self.name.len()).then_some('…'));
         text
     }
+}
+
+/// The first character of `name` that tells it from `other`, or its last if `other` only goes on.
+fn parting(name: &[char], other: &str) -> usize {
+    let shared = name.iter().zip(other.chars()).take_while(|&(&a, b)| a == b).count();
+    // After the end of `other`, the next word says more than the dash before it.
+    let dashes = name[shared..].iter().take_while(|it| !it.is_alphanumeric()).count();
+    let skipped = if shared == other.chars().count() { dashes } else { 0 };
+    (shared + skipped).min(name.len() - 1)
 }
 
 fn word_around(name: &[char], at: usize) -> Range<usize> {
@@ -97,6 +104,10 @@ mod tests {
             "fix-flaky-logout-t…",
         ];
         assert_eq!(cut_all(&names, 19), cut);
+        assert_eq!(
+            cut_all(&["fix-the-login", "fix-the-login-again"], 10),
+            ["fix-…login", "fix-…again"]
+        );
     }
 
     #[test]
