@@ -7,8 +7,15 @@ fn with_agent() -> (Instance, Fake) {
     let instance = Instance::default();
     instance.repository("project");
     let claude = Fake::plain(&instance, "bin/claude", 3);
-    instance.run("new --name a -- claude");
+    start_in_checkout(&instance, "a");
     (instance, claude)
+}
+
+/// The fake agent edits files at once, so this waits for the first snapshot, as any diff does.
+pub(crate) fn start_in_checkout(instance: &Instance, name: &str) {
+    instance.run(&format!("new --name {name} -- claude"));
+    instance.await_field(name, "/lifecycle", "idle");
+    instance.run(&format!("diff {name}"));
 }
 
 fn turn(instance: &Instance, script: &str) {
@@ -55,8 +62,7 @@ fn a_turn_is_undone_after_a_reboot_and_the_agent_is_told_once() {
 #[test]
 fn no_undo_goes_on_while_any_agent_in_the_checkout_is_in_a_turn() {
     let (instance, _claude) = with_agent();
-    instance.run("new --name b -- claude");
-    instance.await_field("b", "/lifecycle", "idle");
+    start_in_checkout(&instance, "b");
     turn(&instance, "echo 1 >first");
     assert!(
         instance.json("diff a --turn")["warnings"][0].as_str().unwrap().contains("shared with b")

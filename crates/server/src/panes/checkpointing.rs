@@ -10,7 +10,7 @@ use rekindle_model::checkpointing::{Due, Followed, Turns};
 use rekindle_model::{Pane, PaneId};
 use rekindle_os::{self as os, clock};
 use rekindle_tasks::{Checkpoints, WorkingTree};
-use tokio::sync::{Mutex, Notify, OwnedMutexGuard, watch};
+use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 use tokio::time::timeout;
 
 use super::Owner;
@@ -27,19 +27,26 @@ const STALE_MS: i64 = 10_000;
 pub(crate) struct Checkpointing {
     /// Held while the checkpoints are changed.
     lock: Arc<Mutex<()>>,
-    /// Notified when a prompt is about to be typed, which is the best time for a snapshot.
-    pub(super) prompt_due: Notify,
+    /// The time at which a prompt was last about to be typed, which is the best for a snapshot.
+    prompt_due_ms: watch::Sender<i64>,
     pub(crate) changed: watch::Sender<()>,
+}
+
+impl Checkpointing {
+    pub(super) fn expect_prompt(&self) {
+        self.prompt_due_ms.send_replace(clock::now_ms());
+    }
 }
 
 /// Runs until the pane is closed.
 pub(super) async fn follow(owner: &Owner) -> Answer<()> {
-    let mut known = Turns::default();
+    let (mut known, mut prompts) =
+        (Turns::default(), owner.checkpointing.prompt_due_ms.subscribe());
     loop {
         let moved = |pane: &Pane| Some(Turns::of(pane)).filter(|now| *now != known);
         tokio::select! {
             biased;
-            () = owner.checkpointing.prompt_due.notified() => log(owner.prepare_for_prompt().await),
+            _ = prompts.changed() => log(owner.prepare_for_prompt().await),
             now = owner.server.until(owner.id, moved) => {
                 known = now?;
                 log(owner.settle_checkpoints().await);
@@ -51,6 +58,7 @@ pub(super) async fn follow(owner: &Owner) -> Answer<()> {
 /// What is known before git is asked.
 struct Outlook {
     followed: Followed,
+    has_begun: bool,
     /// The checkout of the turn that is open, or else the pane's directory if that is in one.
     directory: Option<PathBuf>,
 }
@@ -105,12 +113,15 @@ impl Owner {
     }
 
     async fn prepare_for_prompt(&self) -> Answer<()> {
-        let (now, _alone) = (clock::now_ms(), self.settle_checkpoints().await?);
-        let Outlook { followed, directory } = self.outlook().await?;
+        let due_ms = *self.checkpointing.prompt_due_ms.borrow();
+        let _alone = self.settle_checkpoints().await?;
+        let Outlook { followed, directory, .. } = self.outlook().await?;
         let has_agent = self.pane()?.addressee().is_some();
         if let Some(directory) = directory.filter(|_| has_agent && !followed.is_open) {
             // The turn tries again, and keeps the reason if it fails too.
-            _ = self.in_checkout(&directory, move |it, tree, _| it.prepare(tree, now, true)).await;
+            _ = self
+                .in_checkout(&directory, move |it, tree, _| it.prepare(tree, due_ms, true))
+                .await;
         }
         Ok(())
     }
@@ -124,17 +135,23 @@ impl Owner {
             let followed =
                 Followed { turn, is_open, has_snapshot: progress.has_snapshot_around(&cwd) };
             let here = Some(cwd).filter(|it| is_wanted && WorkingTree::may_be_around(it));
-            Outlook { followed, directory: progress.open.map(|it| it.checkout).or(here) }
+            Outlook {
+                followed,
+                has_begun: progress.has_begun(),
+                directory: progress.open.map(|it| it.checkout).or(here),
+            }
         })
         .await
     }
 
     /// Takes the next checkpoint that is due, and returns whether there was one of a turn.
     async fn follow_turns(&self) -> Answer<bool> {
-        let (Outlook { followed, directory }, id) = (self.outlook().await?, self.id);
-        let (Some(due), Some(directory)) = (Turns::of(&*self.pane()?).due(followed), directory)
-        else {
-            return Ok(false);
+        let (Outlook { followed, has_begun, directory }, id) = (self.outlook().await?, self.id);
+        let (due, directory) = match (Turns::of(&*self.pane()?).due(followed), directory) {
+            (Some(due), Some(directory)) => (due, directory),
+            // The turn would otherwise be caught up with once the pane is in a checkout again.
+            (Some(Due::Begin(turn)), None) if has_begun => return self.pass_over(turn, None).await,
+            _ => return Ok(false),
         };
         let (Due::Begin(turn) | Due::End(turn)) = due else {
             let now = clock::now_ms();
@@ -152,12 +169,16 @@ impl Owner {
                 _ => checkpoints.begin(tree, turn, began, &others),
             }
         });
-        if let Err(error) = taken.await {
-            let checkpoints = self.checkpoints();
-            // The failure may only mean that the pane has been closed.
-            self.pane()?;
-            blocking(move || checkpoints.pass_over(turn, Some(error.message))).await??;
+        match taken.await {
+            Ok(()) => Ok(true),
+            Err(error) => self.pass_over(turn, Some(error.message)).await,
         }
-        Ok(true)
+    }
+
+    async fn pass_over(&self, turn: u64, problem: Option<String>) -> Answer<bool> {
+        // The problem may only be that the pane has been closed.
+        self.pane()?;
+        let checkpoints = self.checkpoints();
+        blocking(move || checkpoints.pass_over(turn, problem)).await?.map(|()| true)
     }
 }

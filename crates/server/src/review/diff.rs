@@ -86,21 +86,16 @@ async fn look(server: &Shared, subject: Subject, params: &DiffPane) -> Answer<Ou
         turns,
         ..PaneDiff::default()
     };
-    diff.scope = diff
-        .turns
-        .iter()
-        .find(|it| Some(it.number) == turn)
-        .map(|it| it.label.clone())
-        .unwrap_or_default();
 
     let (directory, scope): (PathBuf, _) = match (owner, task) {
         (Some(owner), _) if let Some(open) = open.filter(|it| Some(it.number) == turn) => {
-            diff.warnings = open.caveats();
+            (diff.scope, diff.warnings) = (view_of_open(&open).label, open.caveats());
             (open.checkout, Scope::OpenTurn(owner.checkpoints()))
         }
         (Some(owner), _) if turn.is_some() || params.last_turn => {
             let turn = find_turn(&ended, turn, &params.pane)?;
-            diff.warnings = turn.caveats();
+            let state = if turn.undone_ms().is_some() { ", undone" } else { "" };
+            (diff.scope, diff.warnings) = (format!("turn {}{state}", turn.number), turn.caveats());
             (turn.checkout.clone(), Scope::Turn(owner.checkpoints(), turn.clone().into()))
         }
         (_, Some(task)) if turn.is_none() && !params.last_turn => {

@@ -57,7 +57,15 @@ impl Checkpoints {
     }
 
     /// A file that was committed is not copied, and git may have deleted it with its commit since.
-    pub(super) fn require_contents(&self, tree: &WorkingTree, changes: &[Change]) -> Result<()> {
+    pub(super) fn require_contents(
+        &self,
+        tree: &WorkingTree,
+        turn: &Turn,
+        changes: &[Change],
+    ) -> Result<()> {
+        if tree.top() != turn.checkout {
+            return Err(super::checkout_is_gone());
+        }
         let blobs = changes.iter().flat_map(Change::blobs).filter(|it| !it.is_submodule());
         let ids = String::from_iter(blobs.map(|it| format!("{}\n", it.id)));
         let scratch = Scratch::passing(tree, Some(&self.objects()))?;

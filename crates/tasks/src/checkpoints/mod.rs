@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_model::Escaped;
 use rekindle_os::clock;
+use rekindle_protocol::{Code, Error};
 use serde::{Deserialize, Serialize};
 
 pub use self::turn::Turn;
@@ -42,9 +43,15 @@ struct Latest {
     moment_ms: i64,
     is_for_prompt: bool,
     snapshot: Snapshot,
+    /// The files that had changed again by the time that it was taken.
+    late: Vec<String>,
 }
 
 impl Progress {
+    pub fn has_begun(&self) -> bool {
+        self.latest.is_some()
+    }
+
     pub fn has_snapshot_around(&self, directory: &Path) -> bool {
         let real = directory.canonicalize().unwrap_or_default();
         self.latest.as_ref().is_some_and(|it| real.starts_with(&it.checkout))
@@ -59,11 +66,11 @@ impl Checkpoints {
     /// Takes a snapshot between turns, from which the next can start if its own comes too late.
     pub fn prepare(&self, tree: &WorkingTree, moment_ms: i64, is_for_prompt: bool) -> Result<()> {
         let progress = self.progress();
-        let (latest, _) = self.take(tree, &progress, moment_ms)?;
-        self.save_progress(&Progress {
-            latest: Some(Latest { is_for_prompt, ..latest }),
-            ..progress
-        })
+        if progress.latest_of(tree).is_some_and(|it| it.moment_ms > moment_ms) {
+            return Ok(());
+        }
+        let latest = Latest { is_for_prompt, ..self.take(tree, &progress, moment_ms)? };
+        self.save_progress(&Progress { latest: Some(latest), ..progress })
     }
 
     /// `others` names the other agents in the checkout.
@@ -75,26 +82,26 @@ impl Checkpoints {
         others: &[String],
     ) -> Result<()> {
         let (mut progress, mut turn) = (self.progress(), Turn::new(number, tree.top()));
-        turn.others.extend(others.iter().cloned());
         let is_fresh = |it: &Latest| it.is_for_prompt && it.moment_ms.abs_diff(began_ms) < FRESH_MS;
         if !progress.latest_of(tree).is_some_and(is_fresh) {
-            let (latest, late) = self.take(tree, &progress, began_ms - TICK_MS)?;
-            (progress.latest, turn.inexact) = (Some(latest), late.into_iter().collect());
+            progress.latest = Some(self.take(tree, &progress, began_ms - TICK_MS)?);
         }
+        turn.others.extend(others.iter().cloned());
+        turn.inexact.extend(progress.latest.iter().flat_map(|it| it.late.clone()));
         self.save_progress(&Progress { turn: number, open: Some(turn), ..progress })
     }
 
     /// Ends the open turn. `tree` is that turn's checkout.
     pub fn end(&self, tree: &WorkingTree, ended_ms: i64, others: &[String]) -> Result<()> {
         let progress = self.progress();
-        let Some((mut turn, start)) = progress.open.clone().zip(progress.latest.as_ref()) else {
-            return Ok(());
+        let Some((mut turn, start)) = progress.open.clone().zip(progress.latest_of(tree)) else {
+            return Err(checkout_is_gone());
         };
-        let (end, late) = self.take(tree, &progress, ended_ms)?;
+        let end = self.take(tree, &progress, ended_ms)?;
         turn.changes = Change::between(&tree.git, &start.snapshot, &end.snapshot)?;
         turn.has_moved_head = start.snapshot.head != end.snapshot.head;
         turn.others.extend(others.iter().cloned());
-        turn.inexact.extend(late);
+        turn.inexact.extend(end.late.iter().cloned());
         self.save_turn(&turn)?;
         self.save_progress(&Progress { open: None, latest: Some(end), ..progress })?;
         self.make_room()
@@ -111,7 +118,7 @@ impl Checkpoints {
 
     /// What a turn that has ended changed. `tree` is its checkout.
     pub fn diff(&self, tree: &WorkingTree, turn: &Turn, detail: Detail) -> Result<diff::Listing> {
-        self.require_contents(tree, &turn.changes)?;
+        self.require_contents(tree, turn, &turn.changes)?;
         diff::of(tree, Some(&self.objects()), &turn.changes, detail)
     }
 
@@ -122,13 +129,7 @@ impl Checkpoints {
         diff::of(now.tree, Some(&self.objects()), &changes, detail)
     }
 
-    /// Also returns the files that had changed again since `moment_ms`.
-    fn take(
-        &self,
-        tree: &WorkingTree,
-        progress: &Progress,
-        moment_ms: i64,
-    ) -> Result<(Latest, Vec<String>)> {
+    fn take(&self, tree: &WorkingTree, progress: &Progress, moment_ms: i64) -> Result<Latest> {
         let (earlier, moment_ms) = (progress.latest_of(tree), moment_ms.min(clock::now_ms()));
         let mut snapshot = Snapshot::survey(tree)?;
         self.create()?;
@@ -138,7 +139,17 @@ impl Checkpoints {
         let late = snapshot
             .wind_back(&tree.git, moment_ms, earlier.map(|it| &it.snapshot))
             .or_else(|_| snapshot.wind_back(&tree.git, moment_ms, None))?;
-        let checkout = tree.top().to_owned();
-        Ok((Latest { checkout, moment_ms, is_for_prompt: false, snapshot }, late))
+        Ok(Latest {
+            checkout: tree.top().to_owned(),
+            moment_ms,
+            is_for_prompt: false,
+            snapshot,
+            late,
+        })
     }
+}
+
+/// Git has found another checkout around the directory of the turn's own.
+fn checkout_is_gone() -> Error {
+    Error::new(Code::Git, "the turn's checkout is no longer one", "put its `.git` back")
 }

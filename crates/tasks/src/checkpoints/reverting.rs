@@ -48,7 +48,7 @@ impl Checkpoints {
     }
 
     fn plan(&self, tree: &WorkingTree, changes: &[Change], turn: &Turn) -> Result<Reversal> {
-        self.require_contents(tree, changes)?;
+        self.require_contents(tree, turn, changes)?;
         let scratch = Scratch::keeping(tree, &self.objects())?;
         Reversal::of(scratch, changes)?.map_err(|files| {
             let verb = if turn.undoing.is_some() { "redone" } else { "undone" };

@@ -11,6 +11,8 @@ test("a turn is read, commented on and undone on a small phone", async ({ page, 
     );
   write(1);
   await run("new --name api -- claude --permission-mode acceptEdits");
+  await run("wait api --until idle");
+  await run("diff api");
   await run("prompt api --wait", "%patch made.txt");
   await pair(page);
   await open(page, "api");

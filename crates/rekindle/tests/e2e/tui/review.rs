@@ -3,6 +3,7 @@
 use rekindle_testkit::{Fake, Instance, until};
 
 use super::{chord, open};
+use crate::review::start_in_checkout;
 
 #[test]
 fn a_turn_is_read_edited_commented_on_and_undone() {
@@ -10,7 +11,7 @@ fn a_turn_is_read_edited_commented_on_and_undone() {
     instance.repository("project");
     instance.set("EDITOR", instance.write_program("bin/edit", r#"echo "at $1" >>"$2""#));
     let claude = Fake::plain(&instance, "bin/claude", 1);
-    instance.run("new --name api -- claude");
+    start_in_checkout(&instance, "api");
     instance.run("prompt api --wait '@tool echo made >made'");
     let terminal = open(&instance);
     terminal.await_text("the tool exit");
@@ -28,7 +29,7 @@ fn a_turn_is_read_edited_commented_on_and_undone() {
     terminal.type_text("t");
     terminal.await_text("api: turn 1, 1 file, +1 -0");
     terminal.type_text("uy");
-    terminal.await_text("api: turn 1, 1 file, undone");
+    terminal.await_text("api: turn 1, undone");
     assert_eq!(instance.read("project/made"), None);
 
     terminal.type_text("s");

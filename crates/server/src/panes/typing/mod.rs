@@ -205,7 +205,7 @@ impl<'a> Driver<'a> {
             match action {
                 Action::Store(key, attempt) => {
                     if attempt.as_ref().is_some_and(|it| it.reached == Reached::Paste) {
-                        self.owner.checkpointing.prompt_due.notify_one();
+                        self.owner.checkpointing.expect_prompt();
                         self.owner.note_to_type().inspect(|note| self.typist.add_note(note));
                     }
                     let is_synced = self.typist.prompt(&key).is_some_and(Prompt::needs_sync);

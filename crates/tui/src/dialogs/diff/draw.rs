@@ -61,13 +61,9 @@ pub(super) fn draw(
     let pane = following.subject.parse().ok().and_then(|id| app.world.panes.get(&id));
     let name = reader.diff.task.as_deref().or(pane.map(label)).unwrap_or(&following.subject);
     let total = |count: fn(&FileChange) -> Option<u64>| files.iter().filter_map(count).sum::<u64>();
-    let count = if reader.diff.turn.is_some() {
-        String::new()
-    } else {
-        format!(", {}", counted(files.len(), "file"))
-    };
+    let count = counted(files.len(), "file");
     let title = format!(
-        "{name}: {}{count}, +{} -{}",
+        "{name}: {}, {count}, +{} -{}",
         reader.diff.scope,
         total(|it| it.added),
         total(|it| it.removed)

@@ -1,14 +1,12 @@
 // One conversation: its last page, kept current, and older ones on request.
 import { signal } from "@preact/signals";
-import { call, Failure } from "../net/api";
-import { pause } from "../net/pause";
+import { call, type Failure } from "../net/api";
+import { keepAsking, WAIT_MS } from "../net/following";
 import type { ChatPage, Message, Params } from "../protocol";
 
 const PAGE = 40;
 /** So many are read again at each change, since they may have changed too. */
 const RECENT = 10;
-/** Shorter than any proxy's patience. */
-const WAIT_MS = 25_000;
 
 type Query = Omit<Params<"chat.read">, "pane">;
 
@@ -18,8 +16,8 @@ export class Chat {
 
   constructor(readonly of: { pane: string } | { conversation: string }) {}
 
-  async follow(signal: AbortSignal): Promise<void> {
-    for (let failures = 0; !signal.aborted;) {
+  follow(signal: AbortSignal): Promise<void> {
+    return keepAsking(signal, this.failure, async () => {
       const known = this.page.peek();
       const anchor = known && anchorOf(known.messages);
       const params = {
@@ -28,18 +26,9 @@ export class Chat {
         changed_since: known?.version,
         timeout_ms: WAIT_MS,
       };
-      try {
-        const last = await this.#read(params, signal);
-        this.page.value = joined(this.page.peek(), last);
-        this.failure.value = null;
-        failures = 0;
-      } catch (thrown) {
-        const failure = Failure.of(thrown);
-        if (failure.code === "timeout") continue;
-        if (!failure.isLost) this.failure.value = failure;
-        await pause(failures++);
-      }
-    }
+      const last = await this.#read(params, signal);
+      this.page.value = joined(this.page.peek(), last);
+    });
   }
 
   async readEarlier(backTo?: string): Promise<void> {
