@@ -10,7 +10,7 @@ use rekindle_chat::{OpenTurn, Page, Transcript, Wanted};
 use rekindle_model::typing::Said;
 use rekindle_model::{Conversation, Pane, PaneId};
 use rekindle_pane::evidence::AgentHome;
-use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, Role};
+use rekindle_protocol::methods::{ChatPage, ChatQuery, ChatState, Message, ReadChat, Role};
 use rekindle_protocol::{Code, Error};
 use tokio::sync::watch::Receiver;
 
@@ -29,15 +29,6 @@ pub(crate) enum Of {
     /// Whichever conversation the pane is in.
     Pane(PaneId),
     Conversation(Box<Subject>),
-}
-
-/// Which page is read, and when.
-pub(crate) struct Query {
-    pub(crate) count: Option<u16>,
-    pub(crate) before: Option<String>,
-    pub(crate) back_to: Option<String>,
-    pub(crate) changed_since: Option<String>,
-    pub(crate) timeout_ms: Option<u64>,
 }
 
 /// The conversation that a chat shows.
@@ -61,13 +52,11 @@ pub(crate) struct Subject {
 type Found = Result<Transcript, ChatState>;
 
 pub(crate) async fn read(server: Shared, params: ReadChat) -> Answer<ChatPage> {
-    let ReadChat { pane, count, before, back_to, changed_since, timeout_ms } = params;
-    let query = Query { count, before, back_to, changed_since, timeout_ms };
-    page(&server, &Of::Pane(server.find(&pane)?), query).await
+    page(&server, &Of::Pane(server.find(&params.pane)?), params.query).await
 }
 
-pub(crate) async fn page(server: &Shared, of: &Of, query: Query) -> Answer<ChatPage> {
-    let Query { count, before, back_to, changed_since, timeout_ms } = query;
+pub(crate) async fn page(server: &Shared, of: &Of, query: ChatQuery) -> Answer<ChatPage> {
+    let ChatQuery { count, before, back_to, changed_since, timeout_ms } = query;
     let change = next_version(server, of, changed_since);
     let (subject, found, version) = within(timeout_ms, "a new message", change).await?;
     let conversation = subject.as_ref().map(|it| it.id.clone());
@@ -101,16 +90,14 @@ pub(crate) async fn said_by_user(
     pane: PaneId,
     back_to: Option<String>,
 ) -> Option<Vec<Said>> {
-    let mut request = ReadChat { pane: pane.to_string(), back_to, ..ReadChat::default() };
+    let mut query = ChatQuery { back_to, ..ChatQuery::default() };
     // A long turn can fill many pages.
     loop {
-        let page = read(server.clone(), request.clone()).await.ok()?;
+        let page = page(server, &Of::Pane(pane), query.clone()).await.ok()?;
         let own = page.messages.into_iter().filter(|message| message.role == Role::User);
         let said = Vec::from_iter(own.map(|it| Said { id: it.id, text: it.text }));
         match page.state {
-            ChatState::Ready if said.is_empty() && page.more.is_some() => {
-                request.before = page.more
-            }
+            ChatState::Ready if said.is_empty() && page.more.is_some() => query.before = page.more,
             ChatState::Ready | ChatState::Empty => return Some(said),
             _ => return None,
         }

@@ -11,18 +11,31 @@ method! {
     /// A page of the pane's conversation, from its end.
     "chat.read", ReadChat {
         pub pane: String,
-        /// At least this many messages, if there are so many. Without it, 50.
-        pub count: Option<u16>,
-        /// The `more` of the page below.
-        pub before: Option<String>,
-        /// Go on until the page has the message with this id, up to 1,000 messages.
-        pub back_to: Option<String>,
-        /// First wait until the `version` is another than this.
-        pub changed_since: Option<String>,
-        pub timeout_ms: Option<u64>,
+        #[serde(flatten)]
+        pub query: ChatQuery,
     } -> ChatPage,
     access: View,
-    route: |it| Routing::read(&mut it.pane).wait_if(it.changed_since.is_some()).timeout(it.timeout_ms),
+    route: |it| it.query.route(&mut it.pane),
+}
+
+/// Which page is read, and when.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ChatQuery {
+    /// At least this many messages, if there are so many. Without it, 50.
+    pub count: Option<u16>,
+    /// The `more` of the page below.
+    pub before: Option<String>,
+    /// Go on until the page has the message with this id, up to 1,000 messages.
+    pub back_to: Option<String>,
+    /// First wait until the `version` is another than this.
+    pub changed_since: Option<String>,
+    pub timeout_ms: Option<u64>,
+}
+
+impl ChatQuery {
+    fn route<'a>(&self, address: &'a mut String) -> Routing<'a, ChatPage> {
+        Routing::read(address).wait_if(self.changed_since.is_some()).timeout(self.timeout_ms)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -180,17 +193,14 @@ method! {
     "conversation.read", ReadConversation {
         /// An id that `conversation.list` gives.
         pub conversation: String,
-        pub count: Option<u16>,
-        pub before: Option<String>,
-        pub back_to: Option<String>,
-        pub changed_since: Option<String>,
-        pub timeout_ms: Option<u64>,
+        #[serde(flatten)]
+        pub query: ChatQuery,
         /// As for `conversation.list`.
         pub env: Option<Environment>,
     } -> ChatPage,
     access: View,
     local: [env],
-    route: |it| Routing::read(&mut it.conversation).wait_if(it.changed_since.is_some()).timeout(it.timeout_ms),
+    route: |it| it.query.route(&mut it.conversation),
 }
 
 method! {

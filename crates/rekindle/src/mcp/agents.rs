@@ -7,8 +7,8 @@ use rekindle_agents::escaped::from_os;
 use rekindle_agents::{base_name, composer};
 use rekindle_model::Lifecycle::{Blocked, Done, Failed, Idle};
 use rekindle_protocol::methods::{
-    Answer, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState, QuestionAnswer,
-    ReadChat, ReadPane, ShowPane,
+    Answer, ChatQuery, ClosePane, Interrupt, ListAgents, ListPanes, NewPane, PaneState,
+    QuestionAnswer, ReadChat, ReadPane, ShowPane,
 };
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error, methods};
@@ -210,11 +210,8 @@ impl Tools {
     async fn read_chat(&self, Parameters(Chat { pane, last }): Parameters<Chat>) -> Outcome {
         self.run(move |session| {
             let count = last.unwrap_or(20);
-            let page = session.ask(|| ReadChat {
-                pane: pane.clone(),
-                count: Some(count),
-                ..ReadChat::default()
-            })?;
+            let query = ChatQuery { count: Some(count), ..ChatQuery::default() };
+            let page = session.ask(|| ReadChat { pane: pane.clone(), query: query.clone() })?;
             let recent = &page.messages[page.messages.len().saturating_sub(count.into())..];
             let messages = recent.iter().map(|it| {
                 let tool = it.tool.as_ref().map(

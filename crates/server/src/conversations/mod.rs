@@ -18,20 +18,12 @@ pub(crate) use self::listing::{list, show};
 pub(crate) use self::reopening::reopen;
 use self::sources::{Outside, find_outside, held_by, last_to_have, newest_first};
 use crate::Answer;
-use crate::chat::{self, Of, Query, Subject};
+use crate::chat::{self, Of, Subject};
 use crate::panes::with_archive;
 use crate::server::Shared;
 
 pub(crate) async fn read(server: Shared, params: ReadConversation) -> Answer<ChatPage> {
-    let ReadConversation {
-        conversation: id,
-        count,
-        before,
-        back_to,
-        changed_since,
-        timeout_ms,
-        env,
-    } = params;
+    let ReadConversation { conversation: id, query, env } = params;
     let pane = last_to_have(&server, &id).await?;
     let subject = match pane.iter().flat_map(held_by).find(|it| it.conversation.id == id) {
         Some(held) => {
@@ -45,7 +37,6 @@ pub(crate) async fn read(server: Shared, params: ReadConversation) -> Answer<Cha
             Subject::found(&server, &agent, home, id, found.file)
         }
     };
-    let query = Query { count, before, back_to, changed_since, timeout_ms };
     chat::page(&server, &Of::Conversation(subject.into()), query).await
 }
 

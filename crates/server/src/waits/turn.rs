@@ -5,7 +5,7 @@ use std::time::Duration;
 use rekindle_model::text::one_line;
 use rekindle_model::{Outcome, Pane, PaneId};
 use rekindle_protocol::methods::{
-    ChatState, Message, MessageKind, ReadChat, Role, TurnEnd, TurnOutcome, WaitTurn,
+    ChatQuery, ChatState, Message, MessageKind, ReadChat, Role, TurnEnd, TurnOutcome, WaitTurn,
 };
 use tokio::time::{Instant, timeout_at};
 
@@ -77,7 +77,8 @@ async fn saved_answer(
 ) -> Option<String> {
     let (deadline, mut changed_since, mut likely) = (Instant::now() + SAVING, None, None);
     loop {
-        let request = ReadChat { pane: pane.to_string(), changed_since, ..ReadChat::default() };
+        let query = ChatQuery { changed_since, ..ChatQuery::default() };
+        let request = ReadChat { pane: pane.to_string(), query };
         let Ok(Ok(page)) = timeout_at(deadline, chat::read(server.clone(), request)).await else {
             return likely;
         };

@@ -257,7 +257,8 @@ test("a removed task's conversation is read at any message, and reopened", async
   await page.goto(new URL(`#/past/${id}/${encodeURIComponent(first)}`, url).href);
   await expect(page.getByText("You: %say the start")).toBeInViewport();
   await expectUsable(page, "past-chat");
-  await button(page, "Reopen in the main checkout").click();
+  await expect(page.getByText("goes on in the main checkout")).toBeVisible();
+  await button(page, "Reopen").click();
   await expect(button(page, "Close this pane")).toBeVisible();
   expect((await json("show gone")).cwd).toBe(path("project"));
 });

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rekindle_model::Hint;
 use rekindle_model::text::one_line;
-use rekindle_protocol::methods::{ChatPage, ChatState, Message, ReadChat, ShowPane, ToolStatus};
+use rekindle_protocol::methods::{ChatPage, ChatQuery, ChatState, Message, ShowPane, ToolStatus};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use self::render::render;
@@ -93,13 +93,13 @@ fn follow(session: &Session, source: &Source, mut known: ChatPage) -> Done {
         let is_pending =
             |it: &&Message| it.tool.as_ref().is_some_and(|it| it.status == ToolStatus::Pending);
         let anchor = recent.iter().find(is_pending).or(recent.last());
-        let request = ReadChat {
+        let query = ChatQuery {
             count: Some(if anchor.is_some() { RECENT } else { u16::MAX }),
             back_to: anchor.map(|it| it.id.clone()),
             changed_since: Some(known.version.clone()),
-            ..ReadChat::default()
+            ..ChatQuery::default()
         };
-        let page = source.read(session, request)?;
+        let page = source.read(session, &query)?;
         let is_kept = |it: &Message| page.messages.iter().any(|other| other.id == it.id);
         if known.messages.last().is_some_and(|it| !is_kept(it)) {
             let is_same = page.conversation == known.conversation;

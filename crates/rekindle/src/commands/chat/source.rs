@@ -1,7 +1,7 @@
 //! Reads a pane's conversation and a past one in the same way.
 
 use rekindle_model::text::one_line;
-use rekindle_protocol::methods::{ChatPage, ReadChat, ReadConversation};
+use rekindle_protocol::methods::{ChatPage, ChatQuery, ReadChat, ReadConversation};
 use rekindle_protocol::{Code, Error};
 
 use crate::session::Session;
@@ -41,26 +41,19 @@ impl Source {
         before: Option<String>,
         count: usize,
     ) -> Result<ChatPage, Error> {
-        self.read(session, ReadChat { before, count: count.try_into().ok(), ..ReadChat::default() })
+        let count = count.try_into().ok();
+        self.read(session, &ChatQuery { before, count, ..ChatQuery::default() })
     }
 
-    /// The `pane` of the request is left out.
-    pub(super) fn read(&self, session: &Session, request: ReadChat) -> Result<ChatPage, Error> {
+    pub(super) fn read(&self, session: &Session, query: &ChatQuery) -> Result<ChatPage, Error> {
         match self {
-            Self::Pane(pane) => session.ask(|| ReadChat { pane: pane.clone(), ..request.clone() }),
-            Self::Conversation(id) => session.ask(|| {
-                let ReadChat { count, before, back_to, changed_since, timeout_ms, .. } =
-                    request.clone();
-                let (conversation, env) = (id.clone(), Some(session.environment()));
-                ReadConversation {
-                    conversation,
-                    count,
-                    before,
-                    back_to,
-                    changed_since,
-                    timeout_ms,
-                    env,
-                }
+            Self::Pane(pane) => {
+                session.ask(|| ReadChat { pane: pane.clone(), query: query.clone() })
+            }
+            Self::Conversation(id) => session.ask(|| ReadConversation {
+                conversation: id.clone(),
+                query: query.clone(),
+                env: Some(session.environment()),
             }),
         }
     }

@@ -10,7 +10,9 @@ use std::time::Instant;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 use rekindle_protocol::Error;
-use rekindle_protocol::methods::{ChatPage, ChatState, ConversationView, ReadConversation};
+use rekindle_protocol::methods::{
+    ChatPage, ChatQuery, ChatState, ConversationView, ReadConversation,
+};
 use rekindle_terminal::input::Key;
 
 use self::sheet::{Place, Sheet};
@@ -20,12 +22,14 @@ use crate::view::{Canvas, Target, home_as_tilde};
 
 const PAGE: u16 = 100;
 
+type Reply = RefCell<Option<Result<ChatPage, Error>>>;
+
 struct Reader {
     about: ConversationView,
     state: ChatState,
     sheet: Sheet,
     /// Where the reply with the page above is left, while that is asked for.
-    awaited: Option<Rc<RefCell<Option<Result<ChatPage, Error>>>>>,
+    awaited: Option<Rc<Reply>>,
     /// The list that it was opened from, and returns to.
     list: Option<Box<dyn Dialog>>,
 }
@@ -62,10 +66,8 @@ pub(crate) fn whereabouts(app: &App, about: &ConversationView) -> String {
 fn request(app: &App, about: &ConversationView, before: Option<String>) -> ReadConversation {
     ReadConversation {
         conversation: about.id.clone(),
-        count: Some(PAGE),
-        before,
+        query: ChatQuery { count: Some(PAGE), before, ..ChatQuery::default() },
         env: Some(app.here.environment.clone()),
-        ..ReadConversation::default()
     }
 }
 

@@ -50,10 +50,14 @@ function GoOn({ about, isLost }: { about: ConversationView; isLost: boolean }): 
   };
   return (
     <>
-      {reopens_in && <small>Its task was removed, so it goes on in {breakable(reopens_in)}.</small>}
+      {reopens_in && (
+        <small>
+          Its task was removed, so it goes on in the main checkout, {breakable(reopens_in)}.
+        </small>
+      )}
       <Complaint about={failure} />
       <button class="primary" aria-disabled={isBusy} onClick={() => run(reopen)}>
-        {reopens_in ? "Reopen in the main checkout" : "Reopen"}
+        Reopen
       </button>
     </>
   );
