@@ -45,4 +45,4 @@ pub use rekindle_agents::escaped::Escaped;
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use remedy::{Hint, Remedy};
 pub use status::{Decision, Ended, LaunchPrompt, Outcome, Progress, Status};
-pub use task::{Assignment, Squash, Task, Unfinished};
+pub use task::{Assignment, Squash, TakenUp, Task, Unfinished};

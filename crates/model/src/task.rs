@@ -24,6 +24,9 @@ pub struct Task {
     pub base: String,
     /// The commit that it started from.
     pub start: String,
+    /// The branch was there before the task. `start` is then where it had left the base.
+    #[serde(default)]
+    pub taken_up: Option<TakenUp>,
     /// The branch to merge into.
     pub target: Option<String>,
     /// Its directory is the worktree.
@@ -43,6 +46,14 @@ pub struct Task {
     /// It is stored before the work begins, so that the next server can see to it after a crash.
     #[serde(default)]
     pub unfinished: Option<Unfinished>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TakenUp {
+    /// The commit that the branch was at.
+    pub tip: String,
+    /// Only this remote had the branch, so the local one is the task's own.
+    pub remote: Option<String>,
 }
 
 /// A merge that git's history does not show: `commit` has the changes up to the task's `head`.

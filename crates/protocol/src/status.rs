@@ -2,7 +2,7 @@
 
 use rekindle_model::{Attention, Exit, Lifecycle, Notice, NoticeKind, Subject};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::view::{Notification, PaneView, Process};
 
@@ -25,6 +25,8 @@ pub enum Status {
     Working,
     Message,
     Done,
+    /// Its agent rests, and has left its task in the middle of a conflict.
+    InConflict,
     Unreachable,
     Interrupted,
     /// It waits to be resumed, and needs the user for that.
@@ -38,7 +40,7 @@ pub enum Status {
 }
 
 /// What a status means, for choosing its colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     Quiet,
@@ -78,6 +80,7 @@ impl Status {
             (_, Lifecycle::Working, _) => Self::Working,
             _ if pane.interrupted => Self::Interrupted,
             (.., Attention::Warning) => Self::Warning,
+            (_, Lifecycle::Done | Lifecycle::Idle, _) if pane.in_conflict => Self::InConflict,
             (_, Lifecycle::Done, Attention::None) => Self::DoneAndSeen,
             (_, Lifecycle::Done, _) => Self::Done,
             (.., Attention::Unread) => Self::Message,
@@ -103,6 +106,7 @@ impl Status {
             Self::Message => ("has a message", "•", Tone::Done),
             Self::Done => ("done", "✓", Tone::Done),
             Self::Waiting | Self::WaitingWithWarning => ("waiting", "‖", Tone::Blocked),
+            Self::InConflict => ("in conflict", "!", Tone::Blocked),
             Self::Unreachable => ("unreachable", "!", Tone::Blocked),
             Self::Interrupted => ("interrupted", "!", Tone::Blocked),
             Self::Warning => ("warning", "!", Tone::Blocked),
@@ -177,6 +181,7 @@ mod tests {
             (json!({ "lifecycle": "working" }), "working"),
             (json!({ "attention": "unread" }), "has a message"),
             (json!({ "lifecycle": "done", "attention": "unread" }), "done"),
+            (json!({ "lifecycle": "done", "in_conflict": true }), "in conflict"),
             (json!({ "process": "unreachable", "lifecycle": "working" }), "unreachable"),
             (json!({ "interrupted": true, "attention": "warning" }), "interrupted"),
             (json!({ "process": "resumable", "attention": "warning" }), "waiting"),

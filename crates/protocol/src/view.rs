@@ -47,6 +47,9 @@ pub struct PaneView {
     pub workspace: WorkspaceId,
     /// The name of its task.
     pub task: Option<String>,
+    /// That task is in the middle of a conflict.
+    #[serde(default)]
+    pub in_conflict: bool,
     #[serde(with = "Escaped")]
     pub cwd: PathBuf,
     /// The checkout that `cwd` is in.
@@ -151,6 +154,7 @@ pub struct Findings {
     pub queue: Vec<Queued>,
     pub drafts: Vec<Queued>,
     pub git: Option<GitView>,
+    pub in_conflict: bool,
     pub missing: Option<Missing>,
     pub first_prompt: Option<String>,
 }
@@ -184,7 +188,7 @@ pub struct AgentView {
 impl PaneView {
     pub fn of(
         pane: &Pane,
-        Findings { unreachable, queue, drafts, git, missing, first_prompt }: &Findings,
+        Findings { unreachable, queue, drafts, git, in_conflict, missing, first_prompt }: &Findings,
     ) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
@@ -212,6 +216,7 @@ impl PaneView {
             key: pane.place.key.clone(),
             workspace: pane.place.workspace,
             task: pane.task.as_ref().map(|task| task.name.clone()),
+            in_conflict: *in_conflict,
             cwd: pane.cwd.clone(),
             git: git.clone(),
             job: pane

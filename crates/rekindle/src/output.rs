@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use rekindle_model::text;
+use rekindle_protocol::view::Tone;
 use rekindle_protocol::{Code, Error};
 use serde::Serialize;
 use serde_json::json;
@@ -38,6 +39,17 @@ impl Cell {
 
     pub(crate) fn plain(text: impl Display) -> Self {
         Self::new(text, PLAIN)
+    }
+
+    pub(crate) fn toned(text: impl Display, tone: Tone) -> Self {
+        let style = match tone {
+            Tone::Quiet => PLAIN,
+            Tone::Working => AnsiColor::Cyan.on_default(),
+            Tone::Done => AnsiColor::Green.on_default(),
+            Tone::Blocked => AnsiColor::Yellow.on_default(),
+            Tone::Failed => AnsiColor::Red.on_default(),
+        };
+        Self::new(text, style)
     }
 
     /// A lifecycle, attention, process or kind, in the colour of what it means.

@@ -29,6 +29,7 @@ use crate::manifests::Manifests;
 use crate::panes::Panes;
 use crate::reactions::Reactions;
 use crate::store::{Entry, State, Store, World};
+use crate::tasks::Standings;
 use crate::watch::{Journals, Transcripts};
 
 pub(crate) type Shared = Arc<Server>;
@@ -48,6 +49,7 @@ pub(crate) struct Server {
     pub(crate) web: Web,
     pub(crate) hosts: Hosts,
     pub(crate) reactions: Reactions,
+    pub(crate) standings: Standings,
     /// Held while a task is made, merged, reset, removed or restored.
     pub(crate) task_locks: Locks,
     /// Held while a conversation is reopened.
@@ -95,6 +97,7 @@ impl Server {
             login: LoginEnvironment::default(),
             panes: Panes::new(config.restore_concurrency.get().into()),
             folding: Folding::default(),
+            standings: Standings::default(),
             task_locks: Locks::default(),
             conversation_locks: Locks::default(),
             new_panes: UnderWay::default(),

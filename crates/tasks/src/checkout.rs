@@ -14,7 +14,7 @@ use crate::{Result, Settings, checksum, settings};
 const MOST_COPIED: usize = 500;
 
 pub struct Checkout {
-    git: Git,
+    pub(crate) git: Git,
     pub top: PathBuf,
     /// The main checkout, which outlasts this one if this is itself a task's.
     pub repository: PathBuf,
@@ -80,10 +80,6 @@ impl Checkout {
             None => self.git.current_branch()?,
         };
         Ok(Base { name: name.unwrap_or_else(|| commit.clone()), commit, target })
-    }
-
-    pub fn has_branch(&self, name: &str) -> Result<bool> {
-        Ok(self.git.tip_of(name)?.is_some())
     }
 
     /// The files that `pattern` matches and git does not track.

@@ -183,6 +183,10 @@ impl Git {
         Ok(Trial::Tree(succeeded("git", &trial, output)?.trim_end_matches('\0').to_owned()))
     }
 
+    pub(crate) fn remotes(&self) -> Result<Vec<String>> {
+        Ok(self.run(&["remote"])?.lines().map(str::to_owned).collect())
+    }
+
     /// The paths of the submodules that are checked out here, and of those within them.
     pub(crate) fn submodules(&self) -> Result<Vec<String>> {
         if !self.directory.join(".gitmodules").exists() {
@@ -221,6 +225,17 @@ impl Git {
             }
         }
         Ok(all)
+    }
+
+    /// Moves what is checked out forward, unless that would cost anyone a change.
+    pub(crate) fn fast_forward(
+        &self,
+        commit: &str,
+        has_moved: &dyn Fn() -> bool,
+    ) -> Result<Option<String>> {
+        let careful = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash"];
+        let command = [&careful[..], &["--no-overwrite-ignore", commit]].concat();
+        self.run_up_to("post-merge", &command, has_moved)
     }
 
     /// Runs a command whose last step is `hook`. Returns a warning if that is left running.

@@ -6,10 +6,12 @@
 
 use std::path::Path;
 
+mod branch;
 mod checkout;
 mod checkpoints;
 mod diff;
 mod git;
+mod github;
 mod head;
 mod process;
 mod removal;
@@ -19,6 +21,7 @@ mod snapshot;
 mod working_tree;
 mod worktree;
 
+pub use branch::Branch;
 pub use checkout::{Base, Checkout};
 pub use checkpoints::{Checkpoints, Turn};
 pub use diff::{Detail, Listing};
@@ -27,7 +30,7 @@ pub use process::Asker;
 pub use removal::{Planned, Removal, Removals};
 pub use settings::Settings;
 pub use working_tree::{Survey, WorkingTree};
-pub use worktree::{MergedInto, Worktree};
+pub use worktree::{Assessment, MergedInto, Stamps, Worktree};
 
 type Result<T> = std::result::Result<T, rekindle_protocol::Error>;
 

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Qualify;
 use crate::view::Tone;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +29,9 @@ pub struct Standing {
     /// It has made commits, its base has them all, and nothing is uncommitted.
     #[serde(default)]
     pub merged: bool,
+    /// Its repository has a remote, to which a pull request could go.
+    #[serde(default)]
+    pub has_remote: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -35,12 +39,25 @@ pub struct PullRequestView {
     pub url: String,
     pub number: u64,
     pub state: PullRequestState,
+    /// Those that have failed come first.
     pub checks: Vec<CheckView>,
     /// A reviewer has asked for changes.
     pub changes_requested: bool,
     /// How many reviews and comments it has.
     pub comments: usize,
 }
+
+impl PullRequestView {
+    pub fn is_open(&self) -> bool {
+        matches!(self.state, PullRequestState::Open | PullRequestState::Draft)
+    }
+
+    pub fn count(&self, state: CheckState) -> usize {
+        self.checks.iter().filter(|check| check.state == state).count()
+    }
+}
+
+impl Qualify for PullRequestView {}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -59,6 +76,17 @@ pub struct CheckView {
     pub url: Option<String>,
 }
 
+impl CheckState {
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Failed => Tone::Failed,
+            Self::Pending => Tone::Working,
+            Self::Passed => Tone::Done,
+            Self::Skipped => Tone::Quiet,
+        }
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -68,13 +96,4 @@ pub enum CheckState {
     Pending,
     Passed,
     Skipped,
-}
-
-/// One fact in a task's row.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Badge {
-    pub words: String,
-    /// The same in a few cells.
-    pub short: String,
-    pub tone: Tone,
 }

@@ -1,21 +1,17 @@
 //! The methods about tasks. A `task` is a name, or the id of its pane. `env` is the environment
-//! for `git`, `gh` and the agent; without it, the server's own, or for the agent the login shell's.
+//! for `git`, `gh` and the agent; without it, the login shell's, or for a mere look the server's own.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
 pub use rekindle_diff::{DiffLine, FileChange, LineKind};
-use rekindle_model::Escaped;
-use rekindle_model::{Hint, Remedy};
-use rekindle_model::{Host, Lifecycle, PaneId};
+use rekindle_model::{Escaped, Host, PaneId};
 use rekindle_terminal::Size;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Badge, PullRequestView, Standing};
-use crate::view::Process;
-use crate::{Qualify, Routing};
+use super::{PullRequestView, TaskView};
+use crate::{Error, Qualify, Routing};
 
 /// Git's name for what the repository's main checkout has, from any of its worktrees.
 pub const REPOSITORY_BASE: &str = "main-worktree/HEAD";
@@ -58,69 +54,14 @@ method! {
         /// Also those of the other machines that answer.
         #[serde(default)]
         pub hosts: bool,
+        /// Run no git. The server looks at a task after each turn and each commit, and sends
+        /// `tasks.updated` if it has changed, so this lacks only the edits since then.
+        #[serde(default)]
+        pub cached: bool,
         pub env: Option<Environment>,
     } -> Vec<TaskView>,
     access: View,
     local: [env],
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct TaskView {
-    pub name: String,
-    /// `None` once it has been closed.
-    pub pane: Option<PaneId>,
-    pub process: Option<Process>,
-    pub lifecycle: Option<Lifecycle>,
-    /// The agent's program and flags.
-    pub argv: Vec<String>,
-    #[serde(with = "Escaped")]
-    pub repository: PathBuf,
-    #[serde(with = "Escaped")]
-    pub worktree: PathBuf,
-    pub branch: String,
-    pub base: String,
-    /// The branch that it merges into.
-    pub target: Option<String>,
-    /// `None` if git cannot tell, and then there is a warning.
-    pub standing: Option<Standing>,
-    /// As `gh` last told of it.
-    pub pull_request: Option<PullRequestView>,
-    /// How to show where it stands, the most important first. A script should read `standing`.
-    #[serde(default)]
-    pub badges: Vec<Badge>,
-    pub warnings: Vec<String>,
-    /// The next step for each warning that has one, by that warning's index.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub remedies: BTreeMap<usize, Remedy>,
-}
-
-impl TaskView {
-    pub fn warn(&mut self, warnings: impl IntoIterator<Item: Into<Hint>>) {
-        for Hint { advice, remedy } in warnings.into_iter().map(Into::into) {
-            self.remedies.extend(remedy.map(|remedy| (self.warnings.len(), remedy)));
-            self.warnings.push(advice);
-        }
-    }
-
-    /// Each warning, with its remedy in a client's own words.
-    pub fn warnings_with(&self, word: impl Fn(&Remedy) -> String) -> Vec<String> {
-        let worded = |(at, it): (_, &String)| Remedy::append(self.remedies.get(&at), it, &word);
-        self.warnings.iter().enumerate().map(worded).collect()
-    }
-}
-
-impl Qualify for TaskView {
-    fn qualify(&mut self, host: Host) {
-        self.remedies.values_mut().for_each(|remedy| remedy.qualify(host));
-        self.name.qualify(host);
-        self.pane.qualify(host);
-        self.repository.qualify(host);
-        self.worktree.qualify(host);
-    }
-
-    fn is_second_hand(&self) -> bool {
-        self.worktree.is_relative()
-    }
 }
 
 method! {
@@ -170,7 +111,7 @@ method! {
         pub force: bool,
         pub env: Option<Environment>,
     } -> Merged,
-    access: Socket,
+    access: Control,
     local: [env],
     route: |it| Routing::change(&mut it.task),
 }
@@ -200,7 +141,7 @@ method! {
         pub force: bool,
         pub env: Option<Environment>,
     } -> PullRequest,
-    access: Socket,
+    access: Control,
     local: [env],
     route: |it| Routing::change(&mut it.task),
 }
@@ -215,9 +156,95 @@ pub struct PullRequest {
 impl Qualify for PullRequest {}
 
 method! {
+    /// Merges its base into it. A conflict changes nothing.
+    "task.sync", SyncTask {
+        pub task: String,
+        /// Commit what is uncommitted first, with this message. Otherwise that stays as it is.
+        pub commit: Option<String>,
+        /// Go on though an agent is in the middle of a turn in the worktree.
+        #[serde(default)]
+        pub force: bool,
+        pub env: Option<Environment>,
+    } -> Synced,
+    access: Control,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Synced {
+    pub base: String,
+    /// How many it has gained.
+    pub commits: usize,
+    pub warnings: Vec<String>,
+}
+
+impl Qualify for Synced {}
+
+method! {
+    /// Asks `gh` about its pull request now.
+    "task.checks", TaskChecks { pub task: String, pub env: Option<Environment> } -> PullRequestView,
+    access: View,
+    local: [env],
+    route: |it| Routing::read(&mut it.task),
+}
+
+method! {
+    /// Queues a prompt that tells its agent of a problem, and asks for a fix.
+    "task.fix", FixTask {
+        pub task: String,
+        pub problem: TaskProblem,
+        /// Only reply with the prompt.
+        #[serde(default)]
+        pub dry_run: bool,
+        /// As for `pane.queue`.
+        pub key: Option<String>,
+        pub sender: Option<String>,
+        pub env: Option<Environment>,
+    } -> Fixing,
+    access: Control,
+    local: [env],
+    sender: sender,
+    route: |it| Routing::change(&mut it.task).resend_if(it.key.is_some()),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskProblem {
+    /// The conflict that it is in, or would have with its base.
+    #[default]
+    Conflict,
+    /// The checks of its pull request that have failed, with the ends of their logs.
+    Checks,
+    /// The reviews and comments of its pull request.
+    Comments,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Fixing {
+    /// `None` in a dry run.
+    pub pane: Option<PaneId>,
+    pub prompt: String,
+}
+
+impl Qualify for Fixing {
+    fn qualify(&mut self, host: Host) {
+        self.pane.qualify(host);
+    }
+}
+
+method! {
+    /// Gives it a pane again, with its last conversation. Where there is none, it is `task.reset`.
+    "task.reopen", ReopenTask { pub task: String, pub env: Option<Environment> } -> TaskView,
+    access: Control,
+    local: [env],
+    route: |it| Routing::change(&mut it.task),
+}
+
+method! {
     /// A fresh conversation. A pane or a worktree that is gone is made again; no file is changed.
     "task.reset", ResetTask { pub task: String, pub env: Option<Environment> } -> TaskView,
-    access: Socket,
+    access: Control,
     local: [env],
     route: |it| Routing::change(&mut it.task),
 }
@@ -233,7 +260,7 @@ method! {
         pub delete_branch: bool,
         pub env: Option<Environment>,
     } -> Removed,
-    access: Socket,
+    access: Control,
     local: [env],
     route: |it| Routing::change(&mut it.task),
 }
@@ -256,6 +283,27 @@ impl Qualify for Removed {
         self.name.qualify(host);
         self.kept.qualify(host);
     }
+}
+
+method! {
+    /// Removes each task of this machine that is merged, unless an agent is at work in it or
+    /// `task.remove` would refuse.
+    "task.remove_merged", RemoveMergedTasks {
+        /// The names that the user has agreed to. Without it, all.
+        pub only: Option<Vec<String>>,
+        #[serde(default)]
+        pub delete_branch: bool,
+        pub env: Option<Environment>,
+    } -> RemovedTasks,
+    access: Control,
+    local: [env],
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct RemovedTasks {
+    pub removed: Vec<Removed>,
+    /// Why each of the other merged tasks stays.
+    pub refusals: Vec<Error>,
 }
 
 /// A task that has been removed, and can be restored.
@@ -288,13 +336,13 @@ impl Qualify for KeptTask {
 method! {
     /// The last to be removed comes first.
     "task.list_removed", ListRemovedTasks {} -> Vec<KeptTask>,
-    access: Socket,
+    access: Control,
 }
 
 method! {
     /// Undoes a removal. `task` is its id, or a name that only one has. No agent is started.
     "task.restore", RestoreTask { pub task: String, pub env: Option<Environment> } -> TaskView,
-    access: Socket,
+    access: Control,
     local: [env],
     route: |it| Routing::change(&mut it.task),
 }

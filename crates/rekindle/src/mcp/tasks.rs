@@ -1,6 +1,6 @@
 //! The tools for tasks. None trusts a set-up command, or drops work.
 
-use rekindle_protocol::methods::{DiffTask, ListTasks, MergeTask, NewTask, RemoveTask, ResetTask};
+use rekindle_protocol::methods::{DiffTask, ListTasks, MergeTask, NewTask, RemoveTask, ResetTask, SyncTask, TaskChecks};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
@@ -20,6 +20,8 @@ struct Start {
     role: Option<String>,
     /// The branch or commit to start from. Without it, what is checked out.
     base: Option<String>,
+    /// A branch to take up, local or of a remote. Without it, a new one is made.
+    branch: Option<String>,
     /// Do not run the repository's set-up command.
     #[serde(default)]
     no_setup: bool,
@@ -57,7 +59,7 @@ impl Tools {
     #[tool]
     async fn start_task(
         &self,
-        Parameters(Start { name, launch, role, base, no_setup }): Parameters<Start>,
+        Parameters(Start { name, launch, role, base, branch, no_setup }): Parameters<Start>,
     ) -> Outcome {
         self.run(move |session| {
             let mut client = session.start(Occasion::Needed)?;
@@ -71,6 +73,7 @@ impl Tools {
                 prompt: launch.prompt,
                 role,
                 base,
+                branch,
                 no_setup,
                 env,
                 ..NewTask::default()
@@ -79,11 +82,11 @@ impl Tools {
         .await
     }
 
-    /// List the tasks, with how much unmerged and uncommitted work each has.
+    /// List the tasks, with how much work each has, and whether it is behind, would conflict or is merged.
     #[tool(annotations(read_only_hint = true))]
     async fn list_tasks(&self) -> Outcome {
         self.run(|session| {
-            session.ask(|| ListTasks { hosts: true, env: Some(session.environment()) })
+            session.ask(|| ListTasks { hosts: true, cached: false, env: Some(session.environment()) })
         })
         .await
     }
@@ -114,6 +117,22 @@ impl Tools {
             })
         })
         .await
+    }
+
+    /// Merge a task's base into it. A conflict changes nothing: `prompt` its agent to resolve that.
+    #[tool]
+    async fn sync_task(&self, Parameters(Task { task }): Parameters<Task>) -> Outcome {
+        self.run(move |session| {
+            session.call(&SyncTask { task, env: Some(session.environment()), ..SyncTask::default() })
+        })
+        .await
+    }
+
+    /// Read the state and the checks of a task's pull request.
+    #[tool(annotations(read_only_hint = true))]
+    async fn task_checks(&self, Parameters(Task { task }): Parameters<Task>) -> Outcome {
+        self.run(move |session| session.call(&TaskChecks { task, env: Some(session.environment()) }))
+            .await
     }
 
     /// Give a task a fresh conversation, with the same role and prompt. Its files stay.

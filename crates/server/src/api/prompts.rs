@@ -7,14 +7,14 @@ use rekindle_model::CONTINUE;
 use rekindle_model::text::one_line;
 use rekindle_model::typing::{Needs, Prompt, Sender};
 use rekindle_protocol::methods::{
-    self, Continue, Interrupt, QueuePrompt, Submitted, TakenBack, UnqueuePrompt,
+    self, Continue, FixTask, Fixing, Interrupt, QueuePrompt, Submitted, TakenBack, UnqueuePrompt,
 };
 use rekindle_protocol::view::{Attachment, PaneView, Queued};
 use rekindle_protocol::{Code, Error};
 
 use crate::panes::Owner;
 use crate::server::Shared;
-use crate::{Answer, attachments};
+use crate::{Answer, attachments, tasks};
 
 const LONGEST_KEY: usize = 128;
 
@@ -51,6 +51,17 @@ pub(super) async fn queue(server: Shared, params: QueuePrompt) -> Answer<PaneVie
     };
     owner.queue(Prompt { replaces_draft: params.replace, ..prompt }, view).await?;
     server.view(owner.id)
+}
+
+pub(super) async fn fix_task(server: Shared, mut params: FixTask) -> Answer<Fixing> {
+    let key = params.key.take().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+    let sender = params.sender.take();
+    let (prompt, pane) = tasks::prompt_for(&server, params).await?;
+    if let Some(pane) = pane {
+        let (pane, text) = (pane.to_string(), prompt.clone());
+        queue(server, QueuePrompt { pane, text, key, sender, ..QueuePrompt::default() }).await?;
+    }
+    Ok(Fixing { pane, prompt })
 }
 
 pub(super) async fn unqueue(server: Shared, params: UnqueuePrompt) -> Answer<TakenBack> {

@@ -4,6 +4,7 @@ mod branches;
 mod config;
 mod deletion;
 mod first_prompts;
+mod standings;
 
 use std::io;
 
@@ -16,6 +17,7 @@ pub(crate) fn start(server: &Shared) -> io::Result<()> {
     tokio::spawn(async move { shared.transcripts.wake_waiters().await });
     tokio::spawn(first_prompts::follow(server.clone()));
     tokio::spawn(branches::follow(server.clone(), Watch::new()?));
+    tokio::spawn(standings::follow(server.clone(), Watch::new()?));
     tokio::spawn(config::follow(server.clone(), Watch::new()?));
     Ok(())
 }

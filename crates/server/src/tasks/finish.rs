@@ -1,7 +1,7 @@
-//! `task.merge` and `task.pr`.
+//! `task.merge`, `task.sync` and `task.pr`.
 
 use rekindle_model::{LaunchPrompt, Lifecycle, Pane};
-use rekindle_protocol::methods::{MergeTask, Merged, OpenPullRequest, PullRequest};
+use rekindle_protocol::methods::{MergeTask, Merged, OpenPullRequest, PullRequest, SyncTask, Synced};
 use rekindle_protocol::{Code, Error, PANE_VARIABLE, Remedy};
 
 use super::{Handle, presence};
@@ -29,6 +29,19 @@ pub(crate) async fn merge(server: Shared, mut params: MergeTask) -> Answer<Merge
     .await
 }
 
+pub(crate) async fn sync(server: Shared, mut params: SyncTask) -> Answer<Synced> {
+    let (asker, _here) = presence()?;
+    let (handle, alone) = Handle::lock(&server, &params.task, params.env.take()).await?;
+    handle.require_rest(params.force)?;
+    to_the_end(async move {
+        let (mut handle, _alone) = (handle.asked_by(asker), alone);
+        let (synced, squash) = handle.git(move |it| it.bring_base(params.commit.as_deref())).await?;
+        handle.update(|task| squash.into_iter().for_each(|squash| task.add_squash(squash))).await?;
+        Ok(synced)
+    })
+    .await
+}
+
 pub(crate) async fn pull_request(
     server: Shared,
     mut params: OpenPullRequest,
@@ -36,13 +49,17 @@ pub(crate) async fn pull_request(
     let (asker, _here) = presence()?;
     let (handle, _alone) = Handle::lock(&server, &params.task, params.env.take()).await?;
     handle.require_rest(params.force)?;
-    handle.asked_by(asker).git(move |worktree| worktree.pull_request(&params)).await
+    let handle = handle.asked_by(asker);
+    let opened = handle.git(move |worktree| worktree.pull_request(&params)).await?;
+    // It is open, even if its checks cannot be read.
+    _ = handle.refresh_checks().await;
+    Ok(opened)
 }
 
 impl Handle {
     /// Refuses while an agent in the worktree has work half done. One that asks for this itself
     /// knows how far it is.
-    fn require_rest(&self, force: bool) -> Answer<()> {
+    pub(super) fn require_rest(&self, force: bool) -> Answer<()> {
         let world = self.server.world();
         let is_another =
             |pane: &&Pane| self.caller.get(PANE_VARIABLE) != Some(&pane.id.to_string());

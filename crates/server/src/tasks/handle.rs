@@ -5,7 +5,6 @@ use std::io::PipeWriter;
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Pane, PaneId, Task, text};
 use rekindle_os as os;
-use rekindle_protocol::methods::TaskView;
 use rekindle_protocol::{Code, Error, Remedy};
 use rekindle_tasks::{Asker, Worktree};
 use tokio::sync::OwnedMutexGuard;
@@ -15,6 +14,7 @@ use crate::background::{blocking, log};
 use crate::db::{Db, Durability};
 use crate::server::Shared;
 
+#[derive(Clone)]
 pub(super) struct Handle {
     pub(super) server: Shared,
     pub(super) task: Task,
@@ -68,7 +68,8 @@ impl Handle {
         wanted: &str,
         caller: Option<Environment>,
     ) -> Answer<(Self, OwnedMutexGuard<()>)> {
-        let mut handle = Self::find(server, wanted, caller).await?;
+        let caller = server.environment_or_login(caller).await;
+        let mut handle = Self::find(server, wanted, Some(caller)).await?;
         let alone = server.task_locks.lock(handle.task.name()).await;
         handle.update(|_| {}).await?;
         if handle.task.unfinished.is_some() {
@@ -102,7 +103,9 @@ impl Handle {
 
     pub(super) async fn save(&self) -> Answer<()> {
         let task = self.task.clone();
-        self.server.store.commit(Durability::Copied, move |db| db.save_task(&task)).await
+        self.server.store.commit(Durability::Copied, move |db| db.save_task(&task)).await?;
+        self.server.standings.outdated.notify_one();
+        Ok(())
     }
 
     /// Changes the task as it is stored now, which another request may have done too.
@@ -120,13 +123,18 @@ impl Handle {
             }
             Ok(task)
         });
-        self.task = update.await?;
+        let task = update.await?;
+        if std::mem::replace(&mut self.task, task) != self.task {
+            self.server.standings.outdated.notify_one();
+        }
         Ok(())
     }
 
     pub(super) async fn forget(&self) -> Answer<()> {
         let name = self.task.name().to_owned();
-        self.server.store.commit(Durability::Copied, move |db| db.delete_task(&name)).await
+        self.server.store.commit(Durability::Copied, move |db| db.delete_task(&name)).await?;
+        self.server.standings.forget(self.task.name());
+        Ok(())
     }
 
     pub(super) fn worktree(&self) -> Worktree {
@@ -139,30 +147,6 @@ impl Handle {
     ) -> Answer<T> {
         let worktree = self.worktree();
         blocking(move || work(&worktree)).await?
-    }
-
-    pub(super) async fn view(&self) -> TaskView {
-        let standing = self.git(Worktree::standing).await;
-        let (task, pane) =
-            (self.task.clone(), self.pane().and_then(|id| self.server.view(id).ok()));
-        let base = ["refs/heads/", "refs/remotes/", "refs/tags/"]
-            .iter()
-            .find_map(|prefix| task.base.strip_prefix(prefix));
-        TaskView {
-            name: task.assignment.name,
-            pane: pane.as_ref().map(|pane| pane.id),
-            process: pane.as_ref().map(|pane| pane.process),
-            lifecycle: pane.as_ref().map(|pane| pane.lifecycle),
-            argv: task.launch.argv.to_vec(),
-            repository: task.repository,
-            worktree: task.launch.cwd,
-            branch: task.branch,
-            base: base.unwrap_or(&task.base).to_owned(),
-            target: task.target,
-            standing: standing.as_ref().ok().copied(),
-            warnings: Vec::from_iter(standing.err().map(|error| error.message)),
-            ..TaskView::default()
-        }
     }
 }
 

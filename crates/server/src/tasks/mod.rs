@@ -1,27 +1,33 @@
 //! Tasks. The server keeps the tasks and their panes, and leaves git to [`rekindle_tasks`].
 
 mod again;
+mod checks;
 mod finish;
 mod handle;
 mod new;
 mod remove;
 mod removed;
+mod reopen;
 mod reset;
 mod setup;
+mod standings;
 mod unfinished;
 
 use rekindle_protocol::methods::{Diff, DiffTask, ListTasks, TaskView};
 use rekindle_tasks::Detail;
 
-pub(crate) use self::finish::{merge, pull_request};
+pub(crate) use self::checks::{checks, prompt_for};
+pub(crate) use self::finish::{merge, pull_request, sync};
 pub(crate) use self::handle::note_branch;
 use self::handle::{Handle, presence};
 pub(crate) use self::new::new_task;
-pub(crate) use self::remove::remove;
+pub(crate) use self::remove::{remove, remove_merged};
 pub(crate) use self::removed::keep_purging;
 pub(crate) use self::removed::{list_removed, purge, restore};
+pub(crate) use self::reopen::reopen;
 pub(crate) use self::reset::reset;
 pub(crate) use self::setup::trust;
+pub(crate) use self::standings::{Standings, look_again};
 pub(crate) use self::unfinished::mend_unfinished;
 use crate::Answer;
 use crate::db::Db;
@@ -32,12 +38,15 @@ pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
     let (asker, _here) = presence()?;
     for task in tasks {
         let mut handle = Handle::new(&server, task, params.env.clone()).asked_by(asker.clone());
-        handle.follow().await;
-        views.push(handle.view().await);
+        if !params.cached {
+            _ = handle.survey().await;
+        }
+        views.push(handle.known_view());
     }
     let mut abroad = Vec::new();
     if params.hosts {
-        abroad = crate::hosts::ask_all(&server, ListTasks::default()).await.concat();
+        let own = ListTasks { cached: params.cached, ..ListTasks::default() };
+        abroad = crate::hosts::ask_all(&server, own).await.concat();
         abroad.sort_by(|a, b| a.name.cmp(&b.name));
     }
     // One may have been removed while git was asked, and this reply may come after a newer one.

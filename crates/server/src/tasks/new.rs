@@ -48,9 +48,9 @@ async fn make(
     check_name(&server, &params.name, &tasks)?;
     let mut agent = describe_agent(&server, &params, &caller)?;
     let (launch, asked, environment) = (agent.launch.clone(), params.clone(), caller.clone());
-    let planner = server.clone();
+    let (planner, present) = (server.clone(), asker.clone());
     let Planned { task, setup, warnings } =
-        blocking(move || plan(&planner, &asked, launch, &environment, &tasks)).await??;
+        blocking(move || plan(&planner, &asked, launch, &environment, &tasks, &present)).await??;
     let mut warnings = Vec::from_iter(warnings.into_iter().map(Hint::from));
     let setup = setup::if_trusted(&server, &task.repository, setup, &mut warnings).await?;
     agent.launch.clone_from(&task.launch);
@@ -209,6 +209,7 @@ fn plan(
     launch: Launch,
     caller: &Environment,
     tasks: &[Task],
+    asker: &Asker,
 ) -> Answer<Planned> {
     let (checkout, name) = (Checkout::around(&params.cwd, caller)?, &params.name);
     let base = checkout.base(params.base.as_deref())?;
@@ -221,10 +222,13 @@ fn plan(
         .and_then(|it| Checkout::around(&it.assignment.source, caller).ok());
     let checkout = source.unwrap_or(checkout);
     let settings = checkout.settings()?;
-    if checkout.has_branch(name)? {
-        let hint =
-            format!("choose another name; with {name} as its base, the task goes on from it");
-        return Err(Error::new(Code::NameTaken, format!("there is already a branch {name}"), hint));
+    let branch = match &params.branch {
+        Some(wanted) => checkout.existing_branch(wanted, &base, asker)?,
+        None => checkout.new_branch(name, &base)?,
+    };
+    if let Some(other) = tasks.iter().find(|it| it.repository == repository && it.branch == branch.name) {
+        let message = format!("branch {} is that of task {}", branch.name, other.name());
+        return Err(Error::new(Code::NameTaken, message, "go on in that task, or remove it first"));
     }
     let (files, mut warnings) = checkout.files(&settings)?;
     let setup = settings.setup.filter(|_| !params.no_setup);
@@ -244,9 +248,10 @@ fn plan(
             files,
         },
         repository,
-        branch: name.clone(),
+        branch: branch.name,
         base: base.name,
-        start: base.commit,
+        start: branch.start,
+        taken_up: branch.taken_up,
         target: base.target,
         made: clock::now(),
         turned_to: None,

@@ -1,9 +1,10 @@
-//! `task.remove`.
+//! `task.remove` and `task.remove_merged`.
 
 use rekindle_model::{PaneId, Unfinished};
 use rekindle_os::clock;
-use rekindle_protocol::methods::{RemoveTask, Removed};
+use rekindle_protocol::methods::{RemoveMergedTasks, RemoveTask, Removed, RemovedTasks};
 use rekindle_tasks::{MergedInto, Planned, Worktree};
+use tokio::sync::OwnedMutexGuard;
 
 use super::Handle;
 use crate::Answer;
@@ -13,12 +14,45 @@ use crate::panes::Owner;
 use crate::server::Shared;
 
 pub(crate) async fn remove(server: Shared, mut params: RemoveTask) -> Answer<Removed> {
-    let (mut handle, alone) = Handle::lock(&server, &params.task, params.env.take()).await?;
+    let (handle, alone) = Handle::lock(&server, &params.task, params.env.take()).await?;
+    remove_locked(handle, alone, params).await
+}
+
+pub(crate) async fn remove_merged(server: Shared, params: RemoveMergedTasks) -> Answer<RemovedTasks> {
+    let mut tasks = server.store.read(Db::tasks).await?;
+    tasks.retain(|task| params.only.as_ref().is_none_or(|only| only.iter().any(|it| it == task.name())));
+    // Whoever holds the lock of a task that is being made may do so for long.
+    tasks.retain(|task| task.unfinished.is_none());
+    let mut outcome = RemovedTasks::default();
+    for task in tasks {
+        let removed = async {
+            let (mut handle, alone) = Handle::lock(&server, task.name(), params.env.clone()).await?;
+            if !handle.survey().await.is_ok_and(|it| it.standing.merged) {
+                return Ok(None);
+            }
+            let later = format!("remove {} when that has ended", task.name());
+            handle.require_rest(false).map_err(|error| error.with_hint(later))?;
+            let one = RemoveTask { delete_branch: params.delete_branch, ..RemoveTask::default() };
+            remove_locked(handle, alone, one).await.map(Some)
+        };
+        match removed.await {
+            Ok(removed) => outcome.removed.extend(removed),
+            Err(refusal) => outcome.refusals.push(refusal),
+        }
+    }
+    Ok(outcome)
+}
+
+async fn remove_locked(
+    mut handle: Handle,
+    alone: OwnedMutexGuard<()>,
+    params: RemoveTask,
+) -> Answer<Removed> {
     handle.check_removal(&params).await?;
     to_the_end(async move {
         let (mut suspended, _alone) = (Vec::new(), alone);
         for pane in handle.panes_within() {
-            suspended.push(Owner::of(&server, pane)?.suspend().await?);
+            suspended.push(Owner::of(&handle.server, pane)?.suspend().await?);
         }
         let removed = match handle.dismantle(params).await {
             Ok(removed) => removed,

@@ -13,7 +13,6 @@ use rekindle_tasks::Removal;
 use super::Handle;
 use crate::Answer;
 use crate::background::{blocking, log, to_the_end};
-use crate::db::Db;
 use crate::server::Shared;
 
 /// A timer does not run while the machine sleeps, so none is set for longer.
@@ -28,8 +27,9 @@ pub(crate) async fn restore(server: Shared, params: RestoreTask) -> Answer<TaskV
     let alone = server.task_locks.lock(&name).await;
     let removal = named(&server, &params.task)?;
     let task = Task { unfinished: Some(Unfinished::Moving(removal.id())), ..removal.task.clone() };
+    let caller = server.environment_or_login(params.env).await;
     let (stored, mut handle) =
-        (stored_task(&server, &name).await?, Handle::new(&server, task, params.env));
+        (stored_task(&server, &name).await?, Handle::new(&server, task, Some(caller)));
     match stored {
         None => handle.worktree().require_room_for(&removal)?,
         // An earlier try has failed halfway.
@@ -117,9 +117,7 @@ fn named(server: &Shared, wanted: &str) -> Answer<Removal> {
 
 impl Handle {
     async fn how_to_go_on(&self) -> Answer<Remedy> {
-        let closed = self.server.store.read(Db::closed_panes).await?;
-        let own = closed.iter().find(|it| it.task.as_ref() == Some(&self.task.assignment));
-        Ok(match own.and_then(|it| it.conversation_id()) {
+        Ok(match self.last_conversation().await? {
             Some(id) => Remedy::command(format!("new --conversation {id}"), "resumes its last"),
             None => Remedy::command(format!("task reset {}", self.task.name()), "starts one"),
         })

@@ -34,6 +34,18 @@ impl Worktree {
         Ok(files.filter(is_work).map(|(_, file)| file.to_owned()).collect())
     }
 
+    /// The files with a conflict that is yet to be resolved.
+    pub(super) fn unresolved(&self) -> Result<Vec<String>> {
+        let stages = self.here.list(&["ls-files", "-z", "--unmerged"])?;
+        let mut files = Vec::from_iter(stages.iter().filter_map(|it| Some(it.split_once('\t')?.1.to_owned())));
+        files.dedup();
+        Ok(files)
+    }
+
+    pub(super) fn in_conflict(&self) -> Error {
+        self.conflict(format!("{} is in the middle of a conflict", self.task.name()))
+    }
+
     /// Commits what is left over if there is a message for it, and otherwise refuses to go on.
     pub(super) fn wrap_up(&self, message: Option<&str>) -> Result<()> {
         self.require()?;
@@ -48,11 +60,7 @@ impl Worktree {
         }
         match message {
             _ if files.is_empty() => Ok(()),
-            Some(_) if !self.here.run(&["ls-files", "--unmerged"])?.is_empty() => Err(Error::new(
-                Code::MergeConflict,
-                format!("{name} is in the middle of a conflict"),
-                format!("resolve it in {}", self.top().display()),
-            )),
+            _ if !self.unresolved()?.is_empty() => Err(self.in_conflict()),
             Some(message) => {
                 let (git, new) = (self.interruptible(), nul_ended(self.untracked()?));
                 git.fed(new).run(&["update-index", "--add", "--replace", "-z", "--stdin"])?;

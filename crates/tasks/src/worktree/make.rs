@@ -18,10 +18,19 @@ impl Worktree {
     /// Makes the worktree and its branch, and returns warnings. After a failure, call
     /// [`Self::unmake`].
     pub fn make(&self) -> Result<Vec<String>> {
-        let Task { branch, start, .. } = &self.task;
-        // A hook may hang on the new branch, so this is done before the repository is locked.
-        let asked = self.main.while_asked(self.asker.as_ref());
-        asked.run(&["branch", "--no-track", "--", branch, start])?;
+        let Task { branch, taken_up, .. } = &self.task;
+        if let Some(start) = self.start_of_own_branch() {
+            // A hook may hang on the new branch, so this is done before the repository is locked.
+            let asked = self.main.while_asked(self.asker.as_ref());
+            asked.run(&["branch", "--no-track", "--", branch, start])?;
+        }
+        // `--track` would refuse in a clone that fetches only one branch.
+        if let Some(remote) = taken_up.as_ref().and_then(|it| it.remote.as_ref()) {
+            let _alone = self.lock_repository()?;
+            for (key, value) in [("remote", remote), ("merge", &format!("refs/heads/{branch}"))] {
+                self.main.run(&["config", "--", &format!("branch.{branch}.{key}"), value])?;
+            }
+        }
         self.register(branch)?;
         self.fill()
     }
@@ -57,14 +66,23 @@ impl Worktree {
         delete(self.top()).map_err(|cause| Error::failed("remove the worktree", cause))
     }
 
-    /// Takes back a task that never started. A branch that has moved holds work, and stays.
+    /// Takes back a task that never started. A branch that it did not make stays, and so does one
+    /// that has moved, which holds work.
     pub fn unmake(&self) {
         self.git_directory().iter().for_each(|own| _ = delete(own));
         _ = self.unfill();
         self.top().parent().map(fs::remove_dir);
-        if self.branch_tip().as_ref() == Some(&self.task.start) {
+        if self.branch_tip().is_some_and(|tip| Some(&tip) == self.start_of_own_branch()) {
             let delete = ["branch", "--delete", "--force", "--", &self.task.branch];
             _ = self.main.run_without_hooks(&delete);
+        }
+    }
+
+    /// Where the task makes its branch. `None` if it takes up one that the repository has.
+    fn start_of_own_branch(&self) -> Option<&String> {
+        match &self.task.taken_up {
+            Some(taken_up) => taken_up.remote.as_ref().map(|_| &taken_up.tip),
+            None => Some(&self.task.start),
         }
     }
 

@@ -74,11 +74,7 @@ impl Worktree {
                     "{name} conflicts with {target} in {}; {target} is as it was",
                     some_of(&files)
                 );
-                let hint = Remedy::command(
-                    format!("prompt {name} 'Merge {target} and resolve the conflicts'"),
-                    "has its agent resolve it",
-                );
-                return Err(Error::new(Code::MergeConflict, message, hint));
+                return Err(self.conflict(message));
             }
         };
         let message = match &params.message {
@@ -90,10 +86,19 @@ impl Worktree {
             }
             None => format!("Merge branch '{}' into {target}", self.task.branch),
         };
-        let mut command = vec!["commit-tree", &tree, "-p", old];
-        if !params.squash {
-            command.extend(["-p", head]);
-        }
+        let parents = if params.squash { &[old][..] } else { &[old, head] };
+        self.commit_tree(&tree, parents, &message)
+    }
+
+    pub(super) fn conflict(&self, message: String) -> Error {
+        let arguments = format!("task fix {} conflict", self.task.name());
+        Error::new(Code::MergeConflict, message, Remedy::command(arguments, "has its agent resolve it"))
+    }
+
+    /// A commit in the user's name, signed if theirs are.
+    pub(super) fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        let mut command = vec!["commit-tree", tree];
+        command.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         if self.main.ask(&["config", "--bool", "commit.gpgSign"])?.is_some_and(|it| it == "true") {
             command.push("-S");
         }
@@ -108,11 +113,7 @@ impl Worktree {
     fn advance(&self, target: &str, commit: &str) -> Result<Option<String>> {
         let has_moved = || self.main.tip_of(target).is_ok_and(|tip| tip.as_deref() == Some(commit));
         let moved = match self.checkout_of(target)? {
-            Some(checkout) => {
-                let careful = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash"];
-                let command = [&careful[..], &["--no-overwrite-ignore", commit]].concat();
-                checkout.run_up_to("post-merge", &command, &has_moved)
-            }
+            Some(checkout) => checkout.fast_forward(commit, &has_moved),
             None => {
                 let update = format!("{commit}:refs/heads/{target}");
                 let fetch =
@@ -121,10 +122,7 @@ impl Worktree {
                 self.main.run_up_to("reference-transaction", &command, &has_moved)
             }
         };
-        moved.or_else(|error| match has_moved() {
-            true => Ok(Some(error.message)),
-            false => Err(Error { message: format!("{target} is as it was: {error}"), ..error }),
-        })
+        outcome(moved, target, &has_moved)
     }
 
     fn checkout_of(&self, branch: &str) -> Result<Option<Git>> {
@@ -138,4 +136,16 @@ impl Worktree {
         let main = known.into_iter().find(|it| at == 0 && it.is_main_checkout());
         Ok(Some(main.unwrap_or_else(|| self.main.at(&all[at].path))))
     }
+}
+
+/// A failure after `name` has moved is that of a hook, and only a warning.
+pub(super) fn outcome(
+    moved: Result<Option<String>>,
+    name: &str,
+    has_moved: &dyn Fn() -> bool,
+) -> Result<Option<String>> {
+    moved.or_else(|error| match has_moved() {
+        true => Ok(Some(error.message)),
+        false => Err(Error { message: format!("{name} is as it was: {error}"), ..error }),
+    })
 }

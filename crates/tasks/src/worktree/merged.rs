@@ -82,7 +82,8 @@ impl Worktree {
     fn merged_commits(&self, tip: &str, bases: &[String]) -> Option<Vec<String>> {
         let mut merged = bases.to_vec();
         for base in bases {
-            if self.main.is_ancestor(tip, base).unwrap_or(false) {
+            let has = |commit| self.main.is_ancestor(commit, base).unwrap_or(false);
+            if has(tip) || self.task.squashes.iter().any(|it| it.head == tip && has(&it.commit)) {
                 return None;
             }
             // Commits that undo each other are still work, as long as the base has not moved.

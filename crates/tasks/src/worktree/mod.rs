@@ -2,23 +2,28 @@
 
 mod branches;
 mod changes;
+mod feedback;
 mod make;
 mod merge;
 mod merged;
 mod publish;
 mod remove;
 mod squashes;
+mod stamps;
 mod submodules;
+mod survey;
+mod sync;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::{Task, Unfinished};
-use rekindle_protocol::methods::Standing;
 use rekindle_protocol::{Code, Error, Remedy};
 
 pub use self::branches::MergedInto;
+pub use self::stamps::Stamps;
+pub use self::survey::Survey;
 use crate::git::{self, Git, Listed};
 use crate::{Asker, Result};
 
@@ -40,19 +45,14 @@ impl Worktree {
     /// Without its link, git would take the directory for part of any repository around it. Without
     /// an index, its first checkout never ended, and git would take the missing files for deleted.
     pub fn exists(&self) -> bool {
-        let link = self.top().join(".git");
-        let link = link.is_file().then(|| fs::read(link).ok()).flatten().map(git::text);
-        let own = link.as_deref().and_then(|it| it.trim_end().strip_prefix("gitdir: "));
-        own.is_some_and(|own| self.here.file(own).join("index").exists())
+        self.linked_directory().is_some_and(|own| own.join("index").exists())
     }
 
-    pub fn standing(&self) -> Result<Standing> {
-        self.require()?;
-        Ok(Standing {
-            commits: self.unmerged()?.len(),
-            changed: self.uncommitted()?.len(),
-            ..Standing::default()
-        })
+    /// The git directory that the worktree names as its own.
+    fn linked_directory(&self) -> Option<PathBuf> {
+        let link = self.top().join(".git");
+        let link = git::text(link.is_file().then(|| fs::read(link).ok())??);
+        Some(self.here.file(link.trim_end().strip_prefix("gitdir: ")?))
     }
 
     pub(crate) fn top(&self) -> &Path {

@@ -18,10 +18,7 @@ impl Worktree {
         })?;
         let remote = self.remote(&branch, params.remote.as_deref())?;
         // Asked first, so that nothing is pushed in vain.
-        self.gh(&["--version"]).map_err(|error| Error {
-            hint: "install GitHub's `gh`, and run `gh auth login`".to_owned(),
-            ..error
-        })?;
+        self.gh(&["--version"])?;
         self.wrap_up(params.commit.as_deref())?;
         if self.unmerged()?.is_empty() {
             let hint = Remedy::command(format!("task diff {name}"), "shows what it has");
@@ -53,14 +50,15 @@ impl Worktree {
         Ok(url.unwrap_or(&said).to_owned())
     }
 
-    fn gh(&self, args: &[&str]) -> Result<String> {
-        git::succeeded("gh", args, self.interruptible().spawn("gh", args)?)
+    pub(super) fn gh(&self, args: &[&str]) -> Result<String> {
+        let hint = "install GitHub's `gh`, and run `gh auth login`";
+        let output = self.interruptible().spawn("gh", args).map_err(|error| error.with_hint(hint))?;
+        git::succeeded("gh", args, output)
     }
 
     /// Chooses the remote as `git push` would.
     fn remote(&self, branch: &str, wanted: Option<&str>) -> Result<String> {
-        let listed = self.here.run(&["remote"])?;
-        let remotes: Vec<_> = listed.lines().collect();
+        let remotes = self.here.remotes()?;
         let mut chosen = wanted.map(str::to_owned);
         for key in [
             &format!("branch.{branch}.pushRemote"),
@@ -69,9 +67,9 @@ impl Worktree {
         ] {
             chosen = chosen.or(self.here.ask(&["config", key])?);
         }
-        let only = remotes.first().filter(|_| remotes.len() == 1).unwrap_or(&"origin");
-        let remote = chosen.unwrap_or_else(|| (*only).to_owned());
-        if !remotes.contains(&remote.as_str()) {
+        let only = remotes.first().filter(|_| remotes.len() == 1).cloned();
+        let remote = chosen.or(only).unwrap_or_else(|| "origin".to_owned());
+        if !remotes.contains(&remote) {
             let hint = "add one with `git remote add`, or name one with `--remote`";
             return Err(Error::new(Code::Git, format!("there is no remote {remote:?}"), hint));
         }

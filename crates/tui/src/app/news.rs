@@ -188,7 +188,7 @@ impl App {
     pub(crate) fn refresh_tasks(&mut self) {
         if self.only.is_none() {
             let env = Some(self.here.environment.clone());
-            self.attempt(ListTasks { hosts: true, env }, |app, all| {
+            self.attempt(ListTasks { hosts: true, cached: true, env }, |app, all| {
                 _ = all.map(|all| app.world.tasks = all)
             });
         }

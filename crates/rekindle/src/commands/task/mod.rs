@@ -1,5 +1,6 @@
 //! `task`. NAME is a task's name, or a pane in its worktree.
 
+mod checks;
 mod diff;
 mod finish;
 mod new;
@@ -8,7 +9,7 @@ mod trust;
 
 use rekindle_agents::base_name;
 use rekindle_model::Lifecycle;
-use rekindle_protocol::methods::{ListTasks, ResetTask, TaskView};
+use rekindle_protocol::methods::{ListTasks, ReopenTask, ResetTask, TaskView};
 use rekindle_protocol::view::Process;
 
 use super::{Done, SUCCESS};
@@ -28,7 +29,15 @@ pub(crate) enum Task {
     },
     Diff(diff::Diff),
     Merge(finish::Merge),
+    Sync(finish::Sync),
     Pr(finish::Pr),
+    Checks(checks::Checks),
+    Fix(checks::Fix),
+    /// Give a task whose pane is closed a new one, with its last conversation, and print its id
+    Reopen {
+        #[arg(id = "task", value_name = "NAME")]
+        name: String,
+    },
     /// Start a fresh conversation, with the same role and prompt; the files stay as they are
     Reset {
         #[arg(id = "task", value_name = "NAME")]
@@ -58,7 +67,11 @@ impl Task {
             Self::Purge { name } => removed::purge(session, name),
             Self::Diff(command) => command.run(session),
             Self::Merge(command) => command.run(session),
+            Self::Sync(command) => command.run(session),
             Self::Pr(command) => command.run(session),
+            Self::Checks(command) => command.run(session),
+            Self::Fix(command) => command.run(session),
+            Self::Reopen { name } => reopen(session, &name),
             Self::Reset { name } => reset(session, &name),
             Self::Rm(command) => command.run(session),
             Self::Trust(command) => command.run(session),
@@ -67,9 +80,9 @@ impl Task {
 }
 
 fn list(session: &Session) -> Done {
-    let tasks = session.ask(|| ListTasks { hosts: true, env: Some(session.environment()) })?;
+    let tasks = session.ask(|| ListTasks { hosts: true, cached: false, env: Some(session.environment()) })?;
     let headings =
-        ["NAME", "PANE", "AGENT", "STATE", "BASE", "UNMERGED", "UNCOMMITTED", "WORKTREE"];
+        ["NAME", "PANE", "AGENT", "STATE", "BASE", "UNMERGED", "UNCOMMITTED", "STANDING", "WORKTREE"];
     session.out.print(&tasks, |tasks| match tasks.as_slice() {
         [] => "No tasks. `rekindle task new NAME --agent claude --prompt TEXT` makes one.\n"
             .to_owned(),
@@ -78,7 +91,7 @@ fn list(session: &Session) -> Done {
     SUCCESS
 }
 
-fn row(task: &TaskView) -> [Cell; 8] {
+fn row(task: &TaskView) -> [Cell; 9] {
     let count = |count: Option<usize>, noun: &str| match count {
         None | Some(0) => Cell::new("-", DIM),
         Some(1) => Cell::plain(format!("1 {noun}")),
@@ -100,10 +113,25 @@ fn row(task: &TaskView) -> [Cell; 8] {
         Cell::plain(if is_commit { short(&task.base) } else { &task.base }),
         count(task.standing.map(|it| it.commits), "commit"),
         count(task.standing.map(|it| it.changed), "file"),
+        standing(task),
         task.warnings
             .first()
             .map_or(Cell::plain(task.worktree.display()), |it| Cell::new(it, ERROR)),
     ]
+}
+
+/// In the colour of the most important badge.
+fn standing(task: &TaskView) -> Cell {
+    let words = Vec::from_iter(task.badges.iter().map(|badge| badge.words.as_str())).join(", ");
+    task.badges.first().map_or(Cell::new("-", DIM), |first| Cell::toned(words, first.tone))
+}
+
+fn reopen(session: &Session, name: &str) -> Done {
+    let params = ReopenTask { task: session.pane(name)?, env: Some(session.environment()) };
+    let task = session.start(Occasion::Needed)?.call(&params)?;
+    session.out.print(&task, |task| task.pane.map(|id| format!("{id}\n")).unwrap_or_default());
+    session.out.warn_people(&task.warnings_with(|it| it.as_command(None)));
+    SUCCESS
 }
 
 fn reset(session: &Session, name: &str) -> Done {

@@ -1,0 +1,87 @@
+//! Works out where a task stands. If nothing has changed since the last time, that takes one
+//! `git status`.
+
+use rekindle_model::Task;
+use rekindle_protocol::methods::Standing;
+
+use super::{Stamps, Worktree};
+use crate::{Detail, Result};
+
+/// A task's standing, and what that was worked out from.
+#[derive(Clone)]
+pub struct Survey {
+    pub standing: Standing,
+    /// The commits that remotes have for its branch. It is empty until that has been pushed.
+    pub pushed: String,
+    task: Task,
+    refs: Stamps,
+    edits: Stamps,
+    history: Standing,
+}
+
+impl Worktree {
+    /// Whether the task and its refs are as they were then. It runs no git.
+    pub fn has_refs_of(&self, survey: &Survey) -> bool {
+        survey.task == self.task && survey.refs == Stamps::of(self.ref_files())
+    }
+
+    pub fn survey(&self, last: Option<Survey>) -> Result<Survey> {
+        self.require()?;
+        // Stamps are taken first, so that a change in the meantime outdates the result.
+        let refs = Stamps::of(self.ref_files());
+        let uncommitted = self.uncommitted()?;
+        let edited = uncommitted.iter().map(|file| self.here.file(file));
+        let edits = Stamps::of(edited.chain(self.progress_files()));
+        let (history, pushed) = match last.filter(|it| it.task == self.task && it.refs == refs) {
+            Some(last) if last.edits == edits => return Ok(last),
+            Some(last) => (last.history, last.pushed),
+            None => (self.history()?, self.pushed()?),
+        };
+        let (changed, mut standing) = (uncommitted.len(), history);
+        if history.commits + changed > 0 {
+            let files = self.diff(Detail::Counts)?.files;
+            standing.added = files.iter().filter_map(|file| file.added).sum();
+            standing.removed = files.iter().filter_map(|file| file.removed).sum();
+        }
+        standing.changed = changed;
+        standing.in_conflict =
+            self.stopped_command().is_some() || (changed > 0 && !self.unresolved()?.is_empty());
+        standing.merged &= changed == 0 && !standing.in_conflict;
+        Ok(Survey { standing, pushed, task: self.task.clone(), refs, edits, history })
+    }
+
+    /// The part of its standing that commits alone decide.
+    fn history(&self) -> Result<Standing> {
+        let (head, commits) = (self.head()?, self.unmerged()?.len());
+        let (mut behind, mut conflicts) = (0, 0);
+        if let Some(upstream) = self.upstream()? {
+            behind = self.behind(&upstream, &head)?;
+            if commits > 0 && behind > 0 {
+                conflicts = self.conflicts_with(&upstream, &head).len();
+            }
+        }
+        let merged = commits == 0 && head != self.task.start && self.has_committed();
+        let has_remote = !self.main.remotes()?.is_empty();
+        Ok(Standing { commits, behind, conflicts, merged, has_remote, ..Standing::default() })
+    }
+
+    /// History cannot tell a task that was merged by a fast-forward from one that has only caught
+    /// up with its base, but the reflog can.
+    fn has_committed(&self) -> bool {
+        let Task { taken_up, start, branch, .. } = &self.task;
+        let search = ["log", "--walk-reflogs", "--max-count=1", "--format=%H", "--extended-regexp"];
+        let entry = "--grep-reflog=^(commit|cherry-pick|revert|am)|: Merge made";
+        let has_entry = |name: &str| {
+            self.here.run(&[&search[..], &[entry, name, "--"]].concat()).is_ok_and(|it| !it.is_empty())
+        };
+        taken_up.as_ref().is_some_and(|it| it.tip != *start)
+            || has_entry("HEAD")
+            || has_entry(&format!("refs/heads/{branch}"))
+    }
+
+    fn pushed(&self) -> Result<String> {
+        let branch = self.task.turned_to.as_ref().unwrap_or(&self.task.branch);
+        let pattern = format!("refs/remotes/*/{branch}");
+        self.main.run(&["for-each-ref", "--format=%(objectname)", &pattern])
+    }
+}
