@@ -37,9 +37,10 @@ impl Checkout {
         if base.target.as_ref() == Some(&name) {
             return Err(Error::new(Code::Usage, format!("{name} cannot be its own base"), hint));
         }
-        let start = self.git.ask(&["merge-base", &base.commit, &taken_up.tip])?.ok_or_else(|| {
-            Error::new(Code::Git, format!("branch {name} shares no commit with its base"), hint)
-        })?;
+        let start =
+            self.git.ask(&["merge-base", &base.commit, &taken_up.tip])?.ok_or_else(|| {
+                Error::new(Code::Git, format!("branch {name} shares no commit with its base"), hint)
+            })?;
         Ok(Branch { name, start, taken_up: Some(taken_up) })
     }
 

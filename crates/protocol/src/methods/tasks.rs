@@ -65,6 +65,14 @@ method! {
 }
 
 method! {
+    /// Asks git about this one now. If `gh` then has news of it, `tasks.updated` follows.
+    "task.show", ShowTask { pub task: String, pub env: Option<Environment> } -> TaskView,
+    access: View,
+    local: [env],
+    route: |it| Routing::read(&mut it.task),
+}
+
+method! {
     /// Against where it left its base, with uncommitted and untracked files.
     "task.diff", DiffTask {
         pub task: String,

@@ -8,7 +8,9 @@ use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use rekindle_config::EVENT_TYPES;
 use rekindle_model::text::printable;
-use rekindle_protocol::methods::{GetLayout, ListAgents, ListConversations, ListHosts, ListPanes};
+use rekindle_protocol::methods::{
+    GetLayout, ListAgents, ListConversations, ListHosts, ListPanes, ListTasks,
+};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Client, Error, Method, Paths};
 
@@ -92,13 +94,9 @@ fn panes() -> Vec<(String, String)> {
     ask(ListPanes {}).into_iter().flatten().flat_map(names).collect()
 }
 
-/// Those that have a pane, since `task.list` runs git for each.
 fn tasks() -> Vec<(String, String)> {
-    ask(ListPanes {})
-        .into_iter()
-        .flatten()
-        .filter_map(|pane| Some((pane.task?, pane.cwd.display().to_string())))
-        .collect()
+    let all = ask(ListTasks { cached: true, ..ListTasks::default() }).into_iter().flatten();
+    all.map(|task| (task.name, task.worktree.display().to_string())).collect()
 }
 
 fn workspaces() -> Vec<(String, String)> {

@@ -1,6 +1,8 @@
 //! The tools for tasks. None trusts a set-up command, or drops work.
 
-use rekindle_protocol::methods::{DiffTask, ListTasks, MergeTask, NewTask, RemoveTask, ResetTask, SyncTask, TaskChecks};
+use rekindle_protocol::methods::{
+    DiffTask, ListTasks, MergeTask, NewTask, RemoveTask, ResetTask, SyncTask, TaskChecks,
+};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
@@ -86,7 +88,11 @@ impl Tools {
     #[tool(annotations(read_only_hint = true))]
     async fn list_tasks(&self) -> Outcome {
         self.run(|session| {
-            session.ask(|| ListTasks { hosts: true, cached: false, env: Some(session.environment()) })
+            session.ask(|| ListTasks {
+                hosts: true,
+                cached: false,
+                env: Some(session.environment()),
+            })
         })
         .await
     }
@@ -123,7 +129,11 @@ impl Tools {
     #[tool]
     async fn sync_task(&self, Parameters(Task { task }): Parameters<Task>) -> Outcome {
         self.run(move |session| {
-            session.call(&SyncTask { task, env: Some(session.environment()), ..SyncTask::default() })
+            session.call(&SyncTask {
+                task,
+                env: Some(session.environment()),
+                ..SyncTask::default()
+            })
         })
         .await
     }
@@ -131,8 +141,10 @@ impl Tools {
     /// Read the state and the checks of a task's pull request.
     #[tool(annotations(read_only_hint = true))]
     async fn task_checks(&self, Parameters(Task { task }): Parameters<Task>) -> Outcome {
-        self.run(move |session| session.call(&TaskChecks { task, env: Some(session.environment()) }))
-            .await
+        self.run(move |session| {
+            session.call(&TaskChecks { task, env: Some(session.environment()) })
+        })
+        .await
     }
 
     /// Give a task a fresh conversation, with the same role and prompt. Its files stay.

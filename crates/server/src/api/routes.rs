@@ -72,6 +72,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(doctor::doctor)
         .method(tasks::new_task)
         .method(tasks::list)
+        .method(tasks::show)
         .method(tasks::diff)
         .method(tasks::merge)
         .method(tasks::pull_request)

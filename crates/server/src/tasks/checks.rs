@@ -28,7 +28,10 @@ pub(crate) async fn checks(server: Shared, params: TaskChecks) -> Answer<PullReq
 }
 
 /// The prompt, and the pane that is to get it unless this is a dry run.
-pub(crate) async fn prompt_for(server: &Shared, params: FixTask) -> Answer<(String, Option<PaneId>)> {
+pub(crate) async fn prompt_for(
+    server: &Shared,
+    params: FixTask,
+) -> Answer<(String, Option<PaneId>)> {
     let ((asker, _here), caller) = (presence()?, server.environment_or_login(params.env).await);
     let handle = Handle::find(server, &params.task, Some(caller)).await?.asked_by(asker);
     let pane = handle.pane().filter(|_| !params.dry_run);
@@ -118,6 +121,8 @@ mod tests {
         assert_eq!(pending[..7], [10, 20, 40, 80, 160, 300, 300]);
         assert_eq!(pending.iter().sum::<u64>() / 3600, 5);
         assert_eq!(pauses(Draft, &[]), [10, 20]);
-        assert!(pauses(Open, &[Failed, Passed]).is_empty() && pauses(Merged, &[Pending]).is_empty());
+        assert!(
+            pauses(Open, &[Failed, Passed]).is_empty() && pauses(Merged, &[Pending]).is_empty()
+        );
     }
 }

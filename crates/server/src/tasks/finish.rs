@@ -1,7 +1,9 @@
 //! `task.merge`, `task.sync` and `task.pr`.
 
 use rekindle_model::{LaunchPrompt, Lifecycle, Pane};
-use rekindle_protocol::methods::{MergeTask, Merged, OpenPullRequest, PullRequest, SyncTask, Synced};
+use rekindle_protocol::methods::{
+    MergeTask, Merged, OpenPullRequest, PullRequest, SyncTask, Synced,
+};
 use rekindle_protocol::{Code, Error, PANE_VARIABLE, Remedy};
 
 use super::{Handle, presence};
@@ -35,7 +37,8 @@ pub(crate) async fn sync(server: Shared, mut params: SyncTask) -> Answer<Synced>
     handle.require_rest(params.force)?;
     to_the_end(async move {
         let (mut handle, _alone) = (handle.asked_by(asker), alone);
-        let (synced, squash) = handle.git(move |it| it.bring_base(params.commit.as_deref())).await?;
+        let (synced, squash) =
+            handle.git(move |it| it.bring_base(params.commit.as_deref())).await?;
         handle.update(|task| squash.into_iter().for_each(|squash| task.add_squash(squash))).await?;
         Ok(synced)
     })

@@ -13,7 +13,7 @@ mod setup;
 mod standings;
 mod unfinished;
 
-use rekindle_protocol::methods::{Diff, DiffTask, ListTasks, TaskView};
+use rekindle_protocol::methods::{Diff, DiffTask, ListTasks, ShowTask, TaskView};
 use rekindle_tasks::Detail;
 
 pub(crate) use self::checks::{checks, prompt_for};
@@ -53,6 +53,15 @@ pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
     let left = server.store.read(Db::tasks).await?;
     views.retain(|view| left.iter().any(|task| task.name() == view.name));
     Ok([views, abroad].concat())
+}
+
+pub(crate) async fn show(server: Shared, params: ShowTask) -> Answer<TaskView> {
+    let (asker, _here) = presence()?;
+    let mut handle = Handle::find(&server, &params.task, params.env).await?.asked_by(asker);
+    if handle.survey().await.is_ok_and(|it| !it.pushed.is_empty()) {
+        handle.follow_checks();
+    }
+    Ok(handle.known_view())
 }
 
 pub(crate) async fn diff(server: Shared, params: DiffTask) -> Answer<Diff> {

@@ -226,7 +226,9 @@ fn plan(
         Some(wanted) => checkout.existing_branch(wanted, &base, asker)?,
         None => checkout.new_branch(name, &base)?,
     };
-    if let Some(other) = tasks.iter().find(|it| it.repository == repository && it.branch == branch.name) {
+    if let Some(other) =
+        tasks.iter().find(|it| it.repository == repository && it.branch == branch.name)
+    {
         let message = format!("branch {} is that of task {}", branch.name, other.name());
         return Err(Error::new(Code::NameTaken, message, "go on in that task, or remove it first"));
     }

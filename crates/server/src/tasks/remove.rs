@@ -18,15 +18,21 @@ pub(crate) async fn remove(server: Shared, mut params: RemoveTask) -> Answer<Rem
     remove_locked(handle, alone, params).await
 }
 
-pub(crate) async fn remove_merged(server: Shared, params: RemoveMergedTasks) -> Answer<RemovedTasks> {
+pub(crate) async fn remove_merged(
+    server: Shared,
+    params: RemoveMergedTasks,
+) -> Answer<RemovedTasks> {
     let mut tasks = server.store.read(Db::tasks).await?;
-    tasks.retain(|task| params.only.as_ref().is_none_or(|only| only.iter().any(|it| it == task.name())));
+    tasks.retain(|task| {
+        params.only.as_ref().is_none_or(|only| only.iter().any(|it| it == task.name()))
+    });
     // Whoever holds the lock of a task that is being made may do so for long.
     tasks.retain(|task| task.unfinished.is_none());
     let mut outcome = RemovedTasks::default();
     for task in tasks {
         let removed = async {
-            let (mut handle, alone) = Handle::lock(&server, task.name(), params.env.clone()).await?;
+            let (mut handle, alone) =
+                Handle::lock(&server, task.name(), params.env.clone()).await?;
             if !handle.survey().await.is_ok_and(|it| it.standing.merged) {
                 return Ok(None);
             }

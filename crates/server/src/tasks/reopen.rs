@@ -15,7 +15,7 @@ pub(crate) async fn reopen(server: Shared, params: ReopenTask) -> Answer<TaskVie
         return Ok(handle.view().await);
     }
     let conversation = handle.last_conversation().await?.filter(|_| handle.worktree().exists());
-    // The pane's start takes this lock too.
+    // A reset takes this lock too, and so does the start of a pane.
     drop(alone);
     let Some(id) = conversation else {
         return reset(server, ResetTask { task: params.task, env: Some(caller) }).await;

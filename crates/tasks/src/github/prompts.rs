@@ -99,7 +99,8 @@ mod tests {
 
     #[test]
     fn the_oldest_comments_give_way_and_every_line_is_quoted() {
-        let remark = |text: &str| Remark { heading: "a\nb".into(), text: text.into(), time: "".into() };
+        let remark =
+            |text: &str| Remark { heading: "a\nb".into(), text: text.into(), time: "".into() };
         let mut remarks = Vec::from_iter((0..9).map(|_| remark(&"x".repeat(ROOM))));
         remarks.push(remark("one\r\n\r\n!two"));
         let prompt = comments("u", &remarks);

@@ -72,7 +72,9 @@ impl Worktree {
         let search = ["log", "--walk-reflogs", "--max-count=1", "--format=%H", "--extended-regexp"];
         let entry = "--grep-reflog=^(commit|cherry-pick|revert|am)|: Merge made";
         let has_entry = |name: &str| {
-            self.here.run(&[&search[..], &[entry, name, "--"]].concat()).is_ok_and(|it| !it.is_empty())
+            self.here
+                .run(&[&search[..], &[entry, name, "--"]].concat())
+                .is_ok_and(|it| !it.is_empty())
         };
         taken_up.as_ref().is_some_and(|it| it.tip != *start)
             || has_entry("HEAD")

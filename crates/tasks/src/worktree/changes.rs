@@ -37,7 +37,8 @@ impl Worktree {
     /// The files with a conflict that is yet to be resolved.
     pub(super) fn unresolved(&self) -> Result<Vec<String>> {
         let stages = self.here.list(&["ls-files", "-z", "--unmerged"])?;
-        let mut files = Vec::from_iter(stages.iter().filter_map(|it| Some(it.split_once('\t')?.1.to_owned())));
+        let mut files =
+            Vec::from_iter(stages.iter().filter_map(|it| Some(it.split_once('\t')?.1.to_owned())));
         files.dedup();
         Ok(files)
     }

@@ -22,7 +22,9 @@ impl Worktree {
         let pull_request = || self.find_pull_request()?.ok_or_else(|| self.no_pull_request());
         let (prompt, lack) = match problem {
             TaskProblem::Conflict => (self.conflict_prompt()?, "no conflict"),
-            TaskProblem::Checks => (self.checks_prompt(&pull_request()?), "no check that has failed"),
+            TaskProblem::Checks => {
+                (self.checks_prompt(&pull_request()?), "no check that has failed")
+            }
             TaskProblem::Comments => (self.comments_prompt(pull_request()?)?, "no comment"),
         };
         prompt.ok_or_else(|| {
@@ -77,13 +79,15 @@ impl Worktree {
         failed.retain(|check| check.state == CheckState::Failed);
         let log = |job: &str| {
             let repository = found.repository()?;
-            let said = self.gh(&["run", "view", "--repo", repository, "--job", job, "--log-failed"]);
+            let said =
+                self.gh(&["run", "view", "--repo", repository, "--job", job, "--log-failed"]);
             Some(said.unwrap_or_else(|error| format!("The log cannot be read: {error}")))
         };
         let mut downloads = 0..MOST_LOGS;
-        let logs = Vec::from_iter(failed.iter().map(|check| {
-            found.job_of(check).filter(|_| downloads.next().is_some()).and_then(log)
-        }));
+        let logs =
+            Vec::from_iter(failed.iter().map(|check| {
+                found.job_of(check).filter(|_| downloads.next().is_some()).and_then(log)
+            }));
         (!failed.is_empty()).then(|| prompts::failures(&found.url, &failed, &logs))
     }
 

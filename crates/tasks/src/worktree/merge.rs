@@ -92,11 +92,20 @@ impl Worktree {
 
     pub(super) fn conflict(&self, message: String) -> Error {
         let arguments = format!("task fix {} conflict", self.task.name());
-        Error::new(Code::MergeConflict, message, Remedy::command(arguments, "has its agent resolve it"))
+        Error::new(
+            Code::MergeConflict,
+            message,
+            Remedy::command(arguments, "has its agent resolve it"),
+        )
     }
 
     /// A commit in the user's name, signed if theirs are.
-    pub(super) fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+    pub(super) fn commit_tree(
+        &self,
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+    ) -> Result<String> {
         let mut command = vec!["commit-tree", tree];
         command.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         if self.main.ask(&["config", "--bool", "commit.gpgSign"])?.is_some_and(|it| it == "true") {

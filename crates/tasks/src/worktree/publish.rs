@@ -52,7 +52,8 @@ impl Worktree {
 
     pub(super) fn gh(&self, args: &[&str]) -> Result<String> {
         let hint = "install GitHub's `gh`, and run `gh auth login`";
-        let output = self.interruptible().spawn("gh", args).map_err(|error| error.with_hint(hint))?;
+        let output =
+            self.interruptible().spawn("gh", args).map_err(|error| error.with_hint(hint))?;
         git::succeeded("gh", args, output)
     }
 

@@ -60,7 +60,9 @@ impl Worktree {
             }
             Trial::Conflicts(files) => {
                 let files = some_of(&files);
-                Err(self.conflict(format!("{name} conflicts with {base} in {files}; nothing has changed")))
+                Err(self.conflict(format!(
+                    "{name} conflicts with {base} in {files}; nothing has changed"
+                )))
             }
         }
     }
@@ -74,10 +76,13 @@ impl Worktree {
             Ok(self.main.commit_of(full)?.map(|commit| Upstream { name, commit }))
         };
         let target = target.as_ref().map(|branch| format!("refs/heads/{branch}"));
-        let base = Some(base).filter(|it| local_branch(it).is_some() && Some(*it) != target.as_ref());
+        let base =
+            Some(base).filter(|it| local_branch(it).is_some() && Some(*it) != target.as_ref());
         let [base, target] = [base, target.as_ref()].map(|it| it.map(|it| find(it)).transpose());
         Ok(match (base?.flatten(), target?.flatten()) {
-            (Some(base), Some(target)) if self.main.is_ancestor(&target.commit, &base.commit)? => {
+            (Some(base), Some(target))
+                if self.main.is_ancestor(&target.commit, &base.commit)? =>
+            {
                 Some(base)
             }
             (base, target) => target.or(base),

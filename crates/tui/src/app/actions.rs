@@ -4,7 +4,7 @@ use ratatui::layout::Position;
 use rekindle_config::Action;
 
 use super::{App, Effect};
-use crate::dialogs::{diff, drafts, inbox, menus, new_agent, palette, prompts};
+use crate::dialogs::{diff, drafts, finish, inbox, menus, new_agent, palette, prompts};
 
 impl App {
     pub(crate) fn act(&mut self, action: Action) {
@@ -25,6 +25,8 @@ impl App {
             Action::Reopen => palette::conversations(self),
             Action::MovePane => palette::destinations(self),
             Action::Diff => diff::open_focused(self),
+            Action::Task => finish::open_focused(self),
+            Action::Tasks => finish::list::open(self),
             Action::Drafts => drafts::open(self),
             Action::Menu => self.open_menu(),
             Action::RenamePane => prompts::rename_pane(self),

@@ -102,7 +102,7 @@ impl App {
     }
 
     /// The layout that has it may not have come yet.
-    pub(super) fn turn_to_new(&mut self, pane: PaneId) {
+    pub(crate) fn turn_to_new(&mut self, pane: PaneId) {
         self.ask_and_wait(GetLayout {}, move |app, layout| {
             app.world.take_layout(layout);
             match app.world.layout.tab_of(pane) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rekindle_agents::base_name;
 use rekindle_model::{Layout, PaneId, Tab, Tree, Workspace};
-use rekindle_protocol::methods::{AgentEntry, ConversationView, LayoutView, TaskView};
+use rekindle_protocol::methods::{AgentEntry, ConversationView, KeptTask, LayoutView, TaskView};
 use rekindle_protocol::view::{Notification, PaneView, Status, Tone};
 
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub(crate) struct World {
     pub(crate) agents: Vec<AgentEntry>,
     pub(crate) conversations: Vec<ConversationView>,
     pub(crate) tasks: Vec<TaskView>,
+    /// As they were when their list was last opened.
+    pub(crate) removed_tasks: Vec<KeptTask>,
     /// No agent has ever run here.
     pub(crate) is_new: bool,
 }

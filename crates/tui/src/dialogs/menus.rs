@@ -30,6 +30,7 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
             vec![
                 (Action::Resume, view.offers_step()),
                 (Action::Diff, view.git.is_some() || view.task.is_some()),
+                (Action::Task, view.task.is_some()),
                 (Action::Split(Direction::Right), true),
                 (Action::Split(Direction::Down), true),
                 (Action::Zoom, is_split),

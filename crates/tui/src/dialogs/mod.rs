@@ -6,7 +6,7 @@ pub(crate) mod diff;
 pub(crate) mod directories;
 pub(crate) mod drafts;
 mod field;
-mod finish;
+pub(crate) mod finish;
 mod form;
 pub(crate) mod inbox;
 mod menu;

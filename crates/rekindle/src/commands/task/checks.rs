@@ -65,7 +65,11 @@ impl Fix {
         let params = FixTask { task, problem, dry_run: self.dry_run, env, ..FixTask::default() };
         session.out.print(&session.call(&params)?, |fixing| match fixing.pane {
             Some(pane) => format!("Queued for {pane}, whose agent gets it when it is ready.\n"),
-            None => fixing.prompt.split('\n').map(|line| line.replace(char::is_control, " ") + "\n").collect(),
+            None => fixing
+                .prompt
+                .split('\n')
+                .map(|line| line.replace(char::is_control, " ") + "\n")
+                .collect(),
         });
         SUCCESS
     }

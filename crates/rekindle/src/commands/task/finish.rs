@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use rekindle_model::text::printable;
-use rekindle_protocol::methods::{MergeTask, Merged, OpenPullRequest, RemoveMergedTasks, RemoveTask, Removed, SyncTask, Synced};
+use rekindle_protocol::methods::{
+    MergeTask, Merged, OpenPullRequest, RemoveMergedTasks, RemoveTask, Removed, SyncTask, Synced,
+};
 
 use super::short;
 use crate::commands::{Done, SUCCESS};
@@ -65,10 +67,12 @@ impl Sync {
         let (task, env) = (session.pane(&name)?, Some(session.environment()));
         let synced = session.call(&SyncTask { task, commit, force, env })?;
         session.out.warn_people(&synced.warnings);
-        session.out.print(&synced, |Synced { base, commits, .. }| match (commits, printable(base)) {
-            (0, base) => format!("There is nothing to bring: it has all of {base}.\n"),
-            (1, base) => format!("Brought in 1 commit of {base}.\n"),
-            (_, base) => format!("Brought in {commits} commits of {base}.\n"),
+        session.out.print(&synced, |Synced { base, commits, .. }| {
+            match (commits, printable(base)) {
+                (0, base) => format!("There is nothing to bring: it has all of {base}.\n"),
+                (1, base) => format!("Brought in 1 commit of {base}.\n"),
+                (_, base) => format!("Brought in {commits} commits of {base}.\n"),
+            }
         });
         SUCCESS
     }

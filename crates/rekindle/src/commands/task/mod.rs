@@ -80,9 +80,22 @@ impl Task {
 }
 
 fn list(session: &Session) -> Done {
-    let tasks = session.ask(|| ListTasks { hosts: true, cached: false, env: Some(session.environment()) })?;
-    let headings =
-        ["NAME", "PANE", "AGENT", "STATE", "BASE", "UNMERGED", "UNCOMMITTED", "STANDING", "WORKTREE"];
+    let tasks = session.ask(|| ListTasks {
+        hosts: true,
+        cached: false,
+        env: Some(session.environment()),
+    })?;
+    let headings = [
+        "NAME",
+        "PANE",
+        "AGENT",
+        "STATE",
+        "BASE",
+        "UNMERGED",
+        "UNCOMMITTED",
+        "STANDING",
+        "WORKTREE",
+    ];
     session.out.print(&tasks, |tasks| match tasks.as_slice() {
         [] => "No tasks. `rekindle task new NAME --agent claude --prompt TEXT` makes one.\n"
             .to_owned(),
