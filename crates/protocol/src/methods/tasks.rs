@@ -344,7 +344,7 @@ impl Qualify for KeptTask {
 method! {
     /// The last to be removed comes first.
     "task.list_removed", ListRemovedTasks {} -> Vec<KeptTask>,
-    access: Control,
+    access: View,
 }
 
 method! {

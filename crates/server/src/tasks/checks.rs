@@ -48,16 +48,18 @@ impl Handle {
     pub(super) async fn refresh_checks(&self) -> Answer<Option<PullRequestView>> {
         let found = self.ask_gh().await?;
         let handle = self.clone();
+        self.known(|known| known.caller = Some(self.caller.clone()));
         self.ask_in_background(async move { handle.await_checks().await });
         Ok(found)
     }
 
-    /// The same with nobody waiting for it, and so with the login shell's environment.
+    /// The same, with nobody waiting for it.
     pub(super) fn follow_checks(&self) {
         let (server, task) = (self.server.clone(), self.task.clone());
+        let earlier = self.known(|known| known.caller.clone());
         self.ask_in_background(async move {
-            let login = server.environment_or_login(None).await;
-            let handle = Self::new(&server, task, Some(login));
+            let caller = server.environment_or_login(earlier).await;
+            let handle = Self::new(&server, task, Some(caller));
             handle.ask_gh_in_turn().await;
             handle.await_checks().await;
         });
@@ -83,6 +85,7 @@ impl Handle {
     }
 
     async fn ask_gh(&self) -> Answer<Option<PullRequestView>> {
+        let _alone = self.server.standings.questions.lock(self.task.name()).await;
         let (asker, _here) = presence()?;
         let handle = self.clone().asked_by(asker);
         let found = within(PATIENCE_MS, "gh", handle.git(Worktree::checks)).await?;

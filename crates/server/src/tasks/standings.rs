@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use rekindle_agents::environment::Environment;
 use rekindle_model::Task;
 use rekindle_protocol::methods::{PullRequestView, Standing, TaskView};
 use rekindle_tasks::Survey;
@@ -24,6 +25,8 @@ pub(crate) struct Standings {
     known: Mutex<HashMap<String, Known>>,
     /// Held during a survey, so that an earlier one cannot overwrite a later one.
     surveys: Locks,
+    /// The same for a run of `gh`.
+    pub(super) questions: Locks,
     /// Limits the runs of `gh` that nobody has asked for.
     pub(super) turns_for_gh: Semaphore,
     /// Notified when a task has been stored anew, or removed.
@@ -34,6 +37,8 @@ pub(crate) struct Standings {
 pub(super) struct Known {
     pub(super) survey: Option<Answer<Survey>>,
     pub(super) pull_request: Option<PullRequestView>,
+    /// The environment of the last caller for whom `gh` has worked, which may have its token.
+    pub(super) caller: Option<Environment>,
     /// What goes on asking `gh`. It ends when this is dropped.
     pub(super) asking: JoinSet<()>,
     /// What remotes had of its branch when `gh` was last asked.
@@ -42,8 +47,8 @@ pub(super) struct Known {
 
 impl Default for Standings {
     fn default() -> Self {
-        let (known, surveys, outdated) = Default::default();
-        Self { known, surveys, outdated, turns_for_gh: Semaphore::new(MOST_GH_AT_ONCE) }
+        let (known, surveys, questions, outdated) = Default::default();
+        Self { known, surveys, questions, outdated, turns_for_gh: Semaphore::new(MOST_GH_AT_ONCE) }
     }
 }
 

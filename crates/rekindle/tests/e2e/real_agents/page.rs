@@ -76,6 +76,11 @@ fn review() {
 }
 
 #[test]
+fn tasks() {
+    in_private_network(|| play("tasks"));
+}
+
+#[test]
 fn terminal() {
     in_private_network(|| play("terminal"));
 }

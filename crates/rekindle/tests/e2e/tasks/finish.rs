@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{NO_TRACES, WORKTREE, refusal, traces, with_repository, with_task, write};
+use super::{NO_TRACES, WORKTREE, install_gh, refusal, traces, with_repository, with_task, write};
 use crate::assert_holds;
 
 #[test]
@@ -182,10 +182,10 @@ fn a_pull_request_pushes_the_branch_and_asks_gh() {
     instance.git("home", "init --bare remote.git");
     instance.git("project", "remote add origin ~/home/remote.git");
     let gh = r#"#!/bin/sh
-        [ "$1" = pr ] || exit 0
+        [ "$1 $2" = "pr create" ] || exit 0
         [ -e "$HOME/asked" ] && echo "a pull request already exists: https://example.com/1" >&2 && exit 1
         printf '%s\n' "$@" >"$HOME/asked"; echo https://example.com/1"#;
-    instance.write_program("bin/gh", gh);
+    install_gh(&instance, gh);
     assert_holds(&refusal(&instance, 1, "task pr fix"), "no commit to propose");
 
     for file in ["a", "b"] {

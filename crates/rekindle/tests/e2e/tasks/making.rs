@@ -28,8 +28,13 @@ fn a_task_has_a_branch_a_worktree_and_a_workspace_of_its_own() {
     instance.reboot();
     let task = instance.json("task ls")[0].take();
     assert_eq!(
-        json!([task["pane"], task["base"], task["standing"]]),
-        json!(["p2", "main", { "commits": 1, "changed": 1 }])
+        json!([
+            task["pane"],
+            task["base"],
+            task["standing"]["commits"],
+            task["standing"]["changed"]
+        ]),
+        json!(["p2", "main", 1, 1])
     );
     assert_holds(&instance.run("task ls"), "1 commit");
 }

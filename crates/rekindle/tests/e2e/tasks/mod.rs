@@ -1,6 +1,8 @@
 //! Tasks, with the real `git`.
 
+mod branches;
 mod brief;
+mod checks;
 mod conversations;
 mod finish;
 mod making;
@@ -8,6 +10,7 @@ mod merging;
 mod removing;
 mod repositories;
 mod setup;
+mod standing;
 
 use rekindle_testkit::{Fake, Instance, until};
 
@@ -33,6 +36,25 @@ fn write(instance: &Instance, file: &str, contents: impl AsRef<[u8]>) {
 
 fn read(instance: &Instance, file: &str) -> Option<String> {
     instance.read(&format!("{WORKTREE}/{file}"))
+}
+
+/// The server also runs it unasked, with the login shell's `PATH`, which must not find the real one.
+fn install_gh(instance: &Instance, script: &str) {
+    instance.write_program("bin/gh", script);
+    instance.write("home/.profile", format!("PATH={}:$PATH", instance.path("bin").display()));
+}
+
+/// The badges of a task, as the server knows them without being asked to look.
+fn row(instance: &Instance, name: &str) -> String {
+    let reply = instance.request(r#"{"v":1,"method":"task.list","params":{"cached":true}}"#);
+    let task = reply["result"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    let badges = task["badges"].as_array().unwrap().iter();
+    Vec::from_iter(badges.map(|it| it["words"].as_str().unwrap())).join(", ")
+}
+
+#[track_caller]
+fn await_row(instance: &Instance, name: &str, words: &str) {
+    until(&format!("the row of {name} says {words:?}"), || row(instance, name) == words);
 }
 
 /// The message and the hint of a command that must fail.

@@ -10,6 +10,7 @@ mod mouse;
 mod review;
 mod screens;
 mod scrollback;
+mod tasks;
 
 use rekindle_testkit::{Instance, Outer, until};
 use serde_json::{Value, json};

@@ -13,7 +13,7 @@ export const SHELL = "$SHELL";
 const REPOSITORY_BASE = "main-worktree/HEAD";
 
 /** The agent and the directory stay for the next start. Flags do not, since they may give permission. */
-const FOR_ONE_START = { prompt: "", name: "", flags: "", isTask: false, base: "" };
+const FOR_ONE_START = { prompt: "", name: "", flags: "", isTask: false, base: "", branch: "" };
 
 export const form = new Kept("start", {
   ...FOR_ONE_START,
@@ -68,7 +68,8 @@ async function request(fields: Fields, key: string, no_setup: boolean): Promise<
     return link((await call("pane.new", pane)).id);
   }
   const base = fields.base.trim() || REPOSITORY_BASE;
-  const task = await call("task.new", { name, cwd, agent, flags, prompt, base, no_setup, key });
+  const place = { cwd, base, branch: fields.branch.trim() || null };
+  const task = await call("task.new", { ...place, name, agent, flags, prompt, no_setup, key });
   const { warnings, remedies } = task;
   warned.change({ [task.name]: warnings.length > 0 ? { warnings, remedies } : undefined });
   return task.pane ? link(task.pane) : link("task", task.name);

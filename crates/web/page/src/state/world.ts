@@ -25,8 +25,11 @@ export const connection = signal(0);
 /** When the page comes into sight, connecting may take this long before the page says so. */
 const GRACE_MS = 1500;
 
+const OPEN_OR_CLOSE = ["pane.created", "pane.closed"];
+
 let inboxRequests = 0;
 let sessionRequests = 0;
+let taskRequests = 0;
 
 /** Returns what stops it. */
 export function follow(): () => void {
@@ -85,7 +88,7 @@ function happened({ type, state, notification }: Event): void {
   }
   if (notification) latestNews.value = notification;
   if (notification || type === "inbox.updated") refreshInbox();
-  if (type === "tasks.updated" || (type === "pane.closed" && state?.task)) refreshTasks();
+  if (type === "tasks.updated" || (OPEN_OR_CLOSE.includes(type) && state?.task)) refreshTasks();
 }
 
 function refreshInbox(): void {
@@ -96,7 +99,10 @@ function refreshInbox(): void {
 }
 
 function refreshTasks(): void {
-  call("task.list", { hosts: true }).then((all) => (tasks.value = all), ignore);
+  const request = ++taskRequests;
+  call("task.list", { hosts: true, cached: true }).then((all) => {
+    if (request === taskRequests) tasks.value = all;
+  }, ignore);
 }
 
 /** For what the next connection does again. */

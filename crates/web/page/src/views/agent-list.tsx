@@ -1,13 +1,14 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { PaneView, TaskView } from "../protocol";
+import type { PaneView } from "../protocol";
 import { link, route } from "../state/route";
-import { baseName, isBusy, nameOf, needsYou, placeOf } from "../state/status";
+import { isBusy, nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, panes, session, tasks, unread } from "../state/world";
 import { messageRows } from "./messages";
 import { orphanRows } from "./orphans";
 import { Age, capital, Icon } from "./parts";
 import { PushWarning } from "./push-settings";
 import { Reply } from "./reply";
+import { Badges, TaskRow } from "./task/badges";
 
 export function AgentList(): JSX.Element {
   const all = panes.value ?? [];
@@ -50,6 +51,9 @@ export function AgentList(): JSX.Element {
             <TaskRow key={task.name} task={task} />
           ))}
         />
+        <a class="all-tasks" href={link("tasks")}>
+          All tasks, and removed ones
+        </a>
       </div>
     </nav>
   );
@@ -88,23 +92,9 @@ function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
           <span class="state">{capital(words)}</span>
           {message && ` · ${message}`}
         </span>
+        <Badges task={tasks.value.find((task) => task.name === pane.task)} />
       </a>
       <Reply pane={pane} />
-    </li>
-  );
-}
-
-function TaskRow({ task }: { task: TaskView }): JSX.Element {
-  return (
-    <li>
-      <a class="row quiet" href={link("task", task.name)}>
-        <span class="glyph" aria-hidden="true">
-          ■
-        </span>
-        <span class="name">
-          <b>{task.name}</b> <small>{baseName(task.repository)}</small>
-        </span>
-      </a>
     </li>
   );
 }

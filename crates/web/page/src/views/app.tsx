@@ -23,12 +23,11 @@ import { Message } from "./messages";
 import { NewAgent } from "./new-agent";
 import { Pairing } from "./pairing";
 import { Pane } from "./pane";
-import { Screen } from "./parts";
 import { PastConversations } from "./past";
 import { PastChat } from "./past-chat";
-import { ReviewView } from "./review/review";
 import { Settings } from "./settings";
-import { StartWarnings } from "./start-warnings";
+import { AllTasks } from "./task/all";
+import { ClosedTask } from "./task/closed";
 
 export function App(): JSX.Element {
   return token.value === null || offeredCode.value !== null ? (
@@ -88,12 +87,9 @@ function Routed(): JSX.Element {
     case "message":
       return <Message id={second ?? ""} />;
     case "task":
-      return (
-        <Screen title={second ?? ""} subtitle="A task whose pane is closed">
-          <StartWarnings task={second ?? ""} />
-          <ReviewView key={second} pane={second ?? ""} />
-        </Screen>
-      );
+      return <ClosedTask key={second} name={second ?? ""} tab={third} />;
+    case "tasks":
+      return <AllTasks />;
     default:
       return <Pane id={first} tab={second} />;
   }

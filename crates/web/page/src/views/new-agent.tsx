@@ -40,7 +40,7 @@ export function NewAgent(): JSX.Element {
       form.change(fields);
       return work();
     });
-  const text = (name: "prompt" | "name" | "base" | "flags") => ({
+  const text = (name: "prompt" | "name" | "base" | "branch" | "flags") => ({
     value: fields[name],
     onInput: (event: { currentTarget: { value: string } }) =>
       form.change({ [name]: event.currentTarget.value }),
@@ -117,6 +117,12 @@ export function NewAgent(): JSX.Element {
                 {...text("base")}
                 {...verbatim}
               />
+            </label>
+          )}
+          {isTask(fields) && (
+            <label>
+              Branch to take up
+              <input placeholder="None: make a new one" {...text("branch")} {...verbatim} />
             </label>
           )}
           {isAgent && (

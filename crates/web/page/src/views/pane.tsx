@@ -19,6 +19,7 @@ import { capital, Complaint, Icon, Screen } from "./parts";
 import { ReviewView } from "./review/review";
 import { Revival } from "./revival";
 import { StartWarnings } from "./start-warnings";
+import { TaskPanel } from "./task/panel";
 import { TerminalView } from "./terminal/terminal";
 
 const shells = new Once("shell");
@@ -55,7 +56,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   );
 
   const agent = pane.agent ?? pane.quit_agent;
-  const tabs = [...(agent ? ["chat"] : []), "terminal", ...(pane.git || pane.task ? ["diff"] : [])];
+  const tabs = [...(agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff", "task"] : pane.git ? ["diff"] : [])];
   const hasChat = agent && (agent.has_chat ?? agent.kind !== "generic");
   const usual = hasChat ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
@@ -107,6 +108,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
       {tab === "chat" && <ChatView pane={pane} />}
       {tab === "terminal" && <TerminalView pane={pane} />}
       {tab === "diff" && <ReviewView pane={pane.id} />}
+      {tab === "task" && <TaskPanel name={pane.task ?? ""} />}
       <div class="dock">
         {session.value?.device.read_only && <small>This device is read-only.</small>}
         {tab !== "terminal" && <Decisions pane={pane} />}
