@@ -39,7 +39,7 @@ pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
     for task in tasks {
         let mut handle = Handle::new(&server, task, params.env.clone()).asked_by(asker.clone());
         if !params.cached {
-            _ = handle.survey().await;
+            _ = handle.assess().await;
         }
         views.push(handle.known_view());
     }
@@ -58,7 +58,7 @@ pub(crate) async fn list(server: Shared, params: ListTasks) -> Answer<Vec<TaskVi
 pub(crate) async fn show(server: Shared, params: ShowTask) -> Answer<TaskView> {
     let (asker, _here) = presence()?;
     let mut handle = Handle::find(&server, &params.task, params.env).await?.asked_by(asker);
-    if handle.survey().await.is_ok_and(|it| !it.pushed.is_empty()) {
+    if handle.assess().await.is_ok_and(|it| !it.pushed.is_empty()) {
         handle.follow_checks();
     }
     Ok(handle.known_view())

@@ -33,7 +33,7 @@ pub(crate) async fn remove_merged(
         let removed = async {
             let (mut handle, alone) =
                 Handle::lock(&server, task.name(), params.env.clone()).await?;
-            if !handle.survey().await.is_ok_and(|it| it.standing.merged) {
+            if !handle.assess().await.is_ok_and(|it| it.standing.merged) {
                 return Ok(None);
             }
             let later = format!("remove {} when that has ended", task.name());

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use rekindle_agents::environment::Environment;
 use rekindle_model::Task;
 use rekindle_protocol::methods::{PullRequestView, Standing, TaskView};
-use rekindle_tasks::Survey;
+use rekindle_tasks::Assessment;
 use tokio::sync::{Notify, Semaphore};
 use tokio::task::JoinSet;
 
@@ -23,8 +23,8 @@ const MOST_GH_AT_ONCE: usize = 2;
 
 pub(crate) struct Standings {
     known: Mutex<HashMap<String, Known>>,
-    /// Held during a survey, so that an earlier one cannot overwrite a later one.
-    surveys: Locks,
+    /// Held during an assessment, so that an earlier one cannot overwrite a later one.
+    assessments: Locks,
     /// The same for a run of `gh`.
     pub(super) questions: Locks,
     /// Limits the runs of `gh` that nobody has asked for.
@@ -35,7 +35,7 @@ pub(crate) struct Standings {
 
 #[derive(Default)]
 pub(super) struct Known {
-    pub(super) survey: Option<Answer<Survey>>,
+    pub(super) assessment: Option<Answer<Assessment>>,
     pub(super) pull_request: Option<PullRequestView>,
     /// The environment of the last caller for whom `gh` has worked, which may have its token.
     pub(super) caller: Option<Environment>,
@@ -47,8 +47,14 @@ pub(super) struct Known {
 
 impl Default for Standings {
     fn default() -> Self {
-        let (known, surveys, questions, outdated) = Default::default();
-        Self { known, surveys, questions, outdated, turns_for_gh: Semaphore::new(MOST_GH_AT_ONCE) }
+        let (known, assessments, questions, outdated) = Default::default();
+        Self {
+            known,
+            assessments,
+            questions,
+            outdated,
+            turns_for_gh: Semaphore::new(MOST_GH_AT_ONCE),
+        }
     }
 }
 
@@ -61,8 +67,8 @@ impl Standings {
 
 impl Known {
     fn standing(&self) -> Option<Result<Standing, String>> {
-        let survey = self.survey.as_ref()?.as_ref();
-        Some(survey.map(|it| it.standing).map_err(|error| error.message.clone()))
+        let assessment = self.assessment.as_ref()?.as_ref();
+        Some(assessment.map(|it| it.standing).map_err(|error| error.message.clone()))
     }
 }
 
@@ -71,7 +77,7 @@ pub(crate) async fn look_again(server: &Shared, task: Task, has_turn_ended: bool
     let (asker, _here) = presence()?;
     let mut handle = Handle::new(server, task, None).asked_by(asker);
     // Its view has the reason for a failure.
-    if let Ok(Survey { pushed, .. }) = within(PATIENCE_MS, "git", handle.survey()).await
+    if let Ok(Assessment { pushed, .. }) = within(PATIENCE_MS, "git", handle.assess()).await
         && !pushed.is_empty()
         && (handle.known(|it| std::mem::replace(&mut it.pushed, pushed.clone()) != pushed)
             || has_turn_ended)
@@ -100,25 +106,25 @@ impl Handle {
     }
 
     /// Asks git where the task stands now.
-    pub(super) async fn survey(&mut self) -> Answer<Survey> {
-        let _alone = self.server.standings.surveys.lock(self.task.name()).await;
+    pub(super) async fn assess(&mut self) -> Answer<Assessment> {
+        let _alone = self.server.standings.assessments.lock(self.task.name()).await;
         self.update(|_| {}).await?;
-        let last = self.known(|known| known.survey.clone()?.ok());
+        let last = self.known(|known| known.assessment.clone()?.ok());
         if !last.as_ref().is_some_and(|last| self.worktree().has_refs_of(last)) {
             self.follow().await;
         }
-        let survey = self.git(move |worktree| worktree.survey(last)).await;
-        self.learn(|known| known.survey = Some(survey.clone())).await;
+        let assessment = self.git(move |worktree| worktree.assess(last)).await;
+        self.learn(|known| known.assessment = Some(assessment.clone())).await;
         if let Some(pane) = self.pane() {
-            let in_conflict = survey.as_ref().is_ok_and(|it| it.standing.in_conflict);
+            let in_conflict = assessment.as_ref().is_ok_and(|it| it.standing.in_conflict);
             self.server.store.find_out(pane, move |it| it.in_conflict = in_conflict).await;
         }
-        survey
+        assessment
     }
 
     pub(super) async fn view(&self) -> TaskView {
         let mut handle = self.clone();
-        _ = handle.survey().await;
+        _ = handle.assess().await;
         handle.known_view()
     }
 

@@ -9,7 +9,7 @@ use crate::{Detail, Result};
 
 /// A task's standing, and what that was worked out from.
 #[derive(Clone)]
-pub struct Survey {
+pub struct Assessment {
     pub standing: Standing,
     /// The commits that remotes have for its branch. It is empty until that has been pushed.
     pub pushed: String,
@@ -21,11 +21,11 @@ pub struct Survey {
 
 impl Worktree {
     /// Whether the task and its refs are as they were then. It runs no git.
-    pub fn has_refs_of(&self, survey: &Survey) -> bool {
-        survey.task == self.task && survey.refs == Stamps::of(self.ref_files())
+    pub fn has_refs_of(&self, assessment: &Assessment) -> bool {
+        assessment.task == self.task && assessment.refs == Stamps::of(self.ref_files())
     }
 
-    pub fn survey(&self, last: Option<Survey>) -> Result<Survey> {
+    pub fn assess(&self, last: Option<Assessment>) -> Result<Assessment> {
         self.require()?;
         // Stamps are taken first, so that a change in the meantime outdates the result.
         let refs = Stamps::of(self.ref_files());
@@ -47,7 +47,7 @@ impl Worktree {
         standing.in_conflict =
             self.stopped_command().is_some() || (changed > 0 && !self.unresolved()?.is_empty());
         standing.merged &= changed == 0 && !standing.in_conflict;
-        Ok(Survey { standing, pushed, task: self.task.clone(), refs, edits, history })
+        Ok(Assessment { standing, pushed, task: self.task.clone(), refs, edits, history })
     }
 
     /// The part of its standing that commits alone decide.

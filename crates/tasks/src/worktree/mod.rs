@@ -1,5 +1,6 @@
 //! A task's worktree: where it is, and what is in it.
 
+mod assessment;
 mod branches;
 mod changes;
 mod feedback;
@@ -11,7 +12,6 @@ mod remove;
 mod squashes;
 mod stamps;
 mod submodules;
-mod survey;
 mod sync;
 
 use std::fs::{self, File};
@@ -21,9 +21,9 @@ use rekindle_agents::environment::Environment;
 use rekindle_model::{Task, Unfinished};
 use rekindle_protocol::{Code, Error, Remedy};
 
+pub use self::assessment::Assessment;
 pub use self::branches::MergedInto;
 pub use self::stamps::Stamps;
-pub use self::survey::Survey;
 use crate::git::{self, Git, Listed};
 use crate::{Asker, Result};
 
