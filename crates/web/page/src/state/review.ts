@@ -6,7 +6,7 @@ import type { Comment, DiffLine, FileChange, PaneDiff, Params, Review } from "..
 
 export class Reviewing {
   readonly diff = signal<PaneDiff | null>(null);
-  readonly review = signal<Required<Review>>({ comments: [], read: [], version: 0 });
+  readonly review = signal<Review>({ comments: [], read: [], version: 0 });
   readonly failure = signal<Failure | null>(null);
 
   /** `pane` may be a task's name. */
@@ -49,8 +49,8 @@ export class Reviewing {
     return this.review.value.read.includes(file.digest ?? "");
   }
 
-  #take({ comments = [], read = [], version = 0 }: Review): void {
-    if (version > this.review.peek().version) this.review.value = { comments, read, version };
+  #take(review: Review): void {
+    if (review.version > this.review.peek().version) this.review.value = review;
   }
 }
 

@@ -21,7 +21,7 @@ export function ReviewView({ pane }: { pane: string }): JSX.Element {
   useUntilLeft((signal) => reviewing.followReview(signal), [reviewing]);
   const diff = reviewing.diff.value;
   const isCurrent = (diff?.turn ?? undefined) === turn;
-  const files = (isCurrent && diff?.files) || [];
+  const files = diff && isCurrent ? diff.files : [];
   const search = useSearch(files);
   const shownTurn = diff?.turns.find((it) => it.number === turn);
   const sum = (field: "added" | "removed") => files.reduce((all, it) => all + (it[field] ?? 0), 0);
