@@ -28,7 +28,7 @@ pub(crate) struct Prompt {
     // A list that allowed hyphens would take the options after it too.
     #[arg(hide = true, add = completions::pane_names())]
     rest: Vec<String>,
-    /// The prompt, where all other words are panes. For several, a prompt of one word must be given so
+    /// The prompt, where all other words are panes
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
     /// Send this image or file with it; up to 10 of 20 MiB each
@@ -88,9 +88,10 @@ impl Prompt {
     pub(crate) fn run(self, session: &Session) -> Done {
         let Self { pane, second, rest, text, attach, queue, replace, follow } = self;
         let words = [pane].into_iter().chain(second).chain(rest).collect();
-        let (addressees, text) = words::split(words, text)?;
+        let (addressees, text) = words::split(words, text);
         let order = || {
-            let text = if text == "-" { input::read("the prompt", Path::new("-"))? } else { text };
+            let text =
+                if text == "-" { input::read("the prompt", Path::new("-"))? } else { text.clone() };
             Ok::<_, Error>(Order { text, files: Files::read(&attach)?, queue, replace, follow })
         };
         let panes = match addressees {
@@ -102,6 +103,11 @@ impl Prompt {
                 return order.give(session, pane)?.print(session);
             }
             Addressees::Several(names) => several::find_all(session, &names)?,
+            Addressees::Presumed(_) if session.ask(|| ShowPane { pane: text.clone() }).is_ok() => {
+                let message =
+                    format!("the last word, {text}, is a pane and no prompt; nothing was sent");
+                return Err(Error::new(Code::Usage, message, HOW_TO_QUOTE));
+            }
             Addressees::Presumed(names) => several::find_all(session, &names).map_err(as_usage)?,
         };
         panes.iter().filter(|_| follow.wait).try_for_each(|pane| require_turns(&pane.view))?;

@@ -29,7 +29,7 @@ fn each_pane_is_prompted_once_and_none_by_a_word_of_the_text() {
     let (instance, agents) = with_two_agents();
     instance.run("new --name shell");
     for (status, line) in [
-        (2, "prompt a fix tests"),
+        (2, "prompt a fix shell"),
         (2, "prompt a fix the bug"),
         (2, "prompt a fix typo 'the bug'"),
         (1, "prompt a typo --text yes"),
