@@ -119,7 +119,7 @@ pub const ACTIONS: &[Described] = &[
     bind(Action::Search, "search", "Search the history", "/"),
     bind(Action::Paste, "paste", "Paste what was copied", "]"),
     bind(Action::Diff, "diff", "Review the changes", "D"),
-    bind(Action::Task, "task", "Merge, sync or discard the task", "t"),
+    bind(Action::Task, "task", "Merge or discard the task", "t"),
     bind(Action::Tasks, "tasks", "List the tasks", "T"),
     bind(Action::Fork, "fork", "Fork the conversation", "F"),
     bind(Action::Drafts, "drafts", "Take back a prompt or kept draft", ""),

@@ -103,7 +103,7 @@ impl TaskView {
             self.standing.unwrap_or_default();
         let state = match () {
             () if in_conflict => Some(Badge::new("in conflict", "conflict", Tone::Failed)),
-            () if conflicts > 0 => Some(Badge::new("would conflict", "clash", Tone::Blocked)),
+            () if conflicts > 0 => Some(Badge::new("would conflict", "conflict?", Tone::Blocked)),
             () => merged.then(|| Badge::new("merged", "merged", Tone::Done)),
         };
         let lines = format!("+{added} -{removed}");

@@ -170,14 +170,14 @@ fn a_task_is_started_read_merged_and_removed() {
     terminal.await_text("└ ■ fix");
     terminal.await_text("1 file");
     terminal.click(0, terminal.find("■ fix"));
-    terminal.await_text("+prepared");
+    terminal.await_text("+ prepared");
     terminal.type_text("q");
     instance.run("task reset fix");
     instance.run("focus fix");
     terminal.await_text("▎ └ ○ fix claude");
 
     chord(&terminal, "D");
-    terminal.await_text("+prepared");
+    terminal.await_text("+ prepared");
     terminal.type_text("my\x15Prepare\r");
     terminal.await_text("Merged fix into main");
     assert_eq!(instance.git("project", "log -1 --format=%s"), "Prepare");

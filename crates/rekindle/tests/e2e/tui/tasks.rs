@@ -27,7 +27,7 @@ fn a_conflict_goes_to_the_agent_and_a_discarded_task_is_restored_merged_and_clea
     until("the agent is asked", || claude.prompts().iter().any(|it| it.contains("in README")));
     instance.run("wait fix --until done");
 
-    instance.git("project", "reset --hard HEAD~");
+    instance.git("project", "reset --hard HEAD^");
     chord(&terminal, "t");
     choose("Discard", "x");
     choose("Remove it and its branch", "D");

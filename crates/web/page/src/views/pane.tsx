@@ -56,7 +56,11 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
   );
 
   const agent = pane.agent ?? pane.quit_agent;
-  const tabs = [...(agent ? ["chat"] : []), "terminal", ...(pane.task ? ["diff", "task"] : pane.git ? ["diff"] : [])];
+  const tabs = [
+    ...(agent ? ["chat"] : []),
+    "terminal",
+    ...(pane.task ? ["diff", "task"] : pane.git ? ["diff"] : []),
+  ];
   const hasChat = agent && (agent.has_chat ?? agent.kind !== "generic");
   const usual = hasChat ? "chat" : "terminal";
   const tab = tabs.find((it) => it === wanted) ?? usual;
