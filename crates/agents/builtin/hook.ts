@@ -1,6 +1,7 @@
 // Runs `rekindle hook`, one event after another, and swallows every failure.
 
-import { spawn, spawnSync } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
+import { existsSync as exists } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -11,6 +12,7 @@ const MAX_QUEUED = 100;
 
 const state = process.env.REKINDLE_PANE_STATE;
 const program = state && join(state, "bin", "rekindle");
+const noteFile = state && join(state, "panes", process.env.REKINDLE_PANE ?? "", "note.txt");
 
 export interface Answer {
   /** `allow`, `always`, `deny`, or the options that `answers` has. */
@@ -48,6 +50,25 @@ export function reporter(agent: string): Report | undefined {
       .finally(() => queue.length--);
     return queue.last;
   };
+}
+
+/**
+ * Takes what the model is to be told with this prompt, such as that a turn has been undone. No hook
+ * runs unless there is such a note. Never rejects.
+ */
+export async function takeNote(
+  agent: string,
+  prompt: string | undefined,
+  timeout = HOOK_TIMEOUT_MS,
+): Promise<string | undefined> {
+  if (!program || !noteFile || !exists(noteFile)) return undefined;
+  const printed = new Promise<string>((resolve) => {
+    const args = ["hook", agent, "NoteWanted"];
+    const child = execFile(program, args, { timeout }, (_, output) => resolve(output));
+    child.stdin?.on("error", ignore).end(JSON.stringify({ prompt }));
+  });
+  const note = (await printed.catch(() => "")).trim();
+  return note === "" ? undefined : note;
 }
 
 /**

@@ -31,3 +31,20 @@ fn a_case_may_ask_only_for_a_part_of_a_field_or_that_it_is_there() {
         assert_eq!(agent.cue("SessionStart", &payload).meaning, expected, "{payload}");
     }
 }
+
+#[test]
+fn a_note_goes_with_a_prompt_in_the_agents_own_form() {
+    let agent = |name| Catalog::default().of_binary(name).unwrap();
+    let reply = agent("gemini").note_reply("BeforeAgent", "a \"b\"\n{note}").unwrap();
+    let reply = parse_object(reply.as_bytes()).unwrap();
+    assert_eq!(reply["hookSpecificOutput"]["additionalContext"], "a \"b\"\n{note}");
+    assert_eq!(agent("pi").note_reply("NoteWanted", "a \"b\"").unwrap(), "a \"b\"");
+    assert!(!agent("qodercli").takes_notes());
+
+    let open = |event, payload| agent("qwen").prompt_open_to_note(event, &payload);
+    let folded = json!({ "submitted_prompt": "[Pasted]", "prompt": "all of it" });
+    assert!(open("UserPromptSubmit", folded.clone()).unwrap().contains("all of it"));
+    assert_eq!(open("Stop", folded), None);
+    assert_eq!(open("UserPromptSubmit", json!({ "prompt": "/review" })), None);
+    assert_eq!(open("UserPromptSubmit", json!({})), None);
+}

@@ -197,6 +197,7 @@ fn a_mistake_is_rejected_with_its_line() {
             5,
             "Entr",
         ),
+        ("a", "agent.kind = 'pi'\n[lifecycle.x]\nadds_note = '{nose}'", 3, "must hold"),
         ("rekindle", "[agent]\nkind = 'generic'", 2, "rename the file"),
         (
             "a",

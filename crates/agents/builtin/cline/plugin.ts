@@ -5,13 +5,14 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 
-import { reporter } from "../hook.ts";
+import { reporter, takeNote } from "../hook.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
 const TYPED = /<user_input mode="(?<mode>\w+)">(?<prompt>.*)<\/user_input>/s;
 /** Cline fails a plugin's call that takes 3 s, which recording an event may on a busy machine. */
 const LONGEST_WAIT_MS = 1000;
+const LONGEST_WAIT_FOR_NOTE_MS = 2000;
 
 interface Setup {
   session?: { sessionId?: string };
@@ -105,11 +106,16 @@ export default {
   },
 
   hooks: {
-    beforeRun(context: Context): Promise<void> {
+    async beforeRun(context: Context): Promise<{ appendContext?: string | undefined }> {
       const last = context.snapshot.messages.findLast((message) => message.role === "user");
       const text = last?.content.map((part) => part.text).join("");
-      recordOwn(context, "UserPromptSubmit", { ...TYPED.exec(text ?? "")?.groups });
-      return recorded();
+      const typed = TYPED.exec(text ?? "")?.groups;
+      recordOwn(context, "UserPromptSubmit", { ...typed });
+      const note = context.snapshot.parentAgentId
+        ? undefined
+        : takeNote(AGENT, typed?.prompt, LONGEST_WAIT_FOR_NOTE_MS);
+      await recorded();
+      return { appendContext: await note };
     },
 
     beforeTool(context: ToolContext): Promise<void> {

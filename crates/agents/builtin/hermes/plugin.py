@@ -19,7 +19,7 @@ Event = dict[str, Any]
 
 
 class Context(Protocol):
-    def register_hook(self, hook_name: str, callback: Callable[..., None]) -> None: ...
+    def register_hook(self, hook_name: str, callback: Callable[..., object]) -> None: ...
 
 
 @dataclass
@@ -39,15 +39,18 @@ class Reporter:
         # These are the running calls of the terminal tool, by their ids.
         self.commands: dict[str, Event] = {}
 
-    def pre_llm_call(self, **event: Any) -> None:
+    def pre_llm_call(self, **event: Any) -> str:
+        """Hermes adds what this returns to the prompt."""
         if not is_terminals(event):
-            return
+            return ""
         turn = Turn(event["session_id"], threading.current_thread())
         prompt = event.get("user_message")
         with self.lock:
             self.turn = turn
-            report("UserPromptSubmit", session_id=turn.session, cwd=directory(), prompt=prompt)
+            fields = {"session_id": turn.session, "cwd": directory(), "prompt": prompt}
+            note = report("UserPromptSubmit", **fields)
         threading.Thread(target=self.await_end, args=[turn], daemon=True).start()
+        return note
 
     def post_api_request(self, **event: Any) -> None:
         if turn := self.turn_of(event):
@@ -161,23 +164,26 @@ def is_put_to_user(event: Event) -> bool:
     return event.get("surface") != "smart" and threading.current_thread().name != "bg-review"
 
 
-def report(event: str, **payload: object) -> None:
+def report(event: str, **payload: object) -> str:
+    """Returns what the hook has printed."""
     # The terminal belongs to the agent, so there is nowhere to complain.
     with suppress(OSError, subprocess.TimeoutExpired):
-        subprocess.run(
+        hook = subprocess.run(
             [Path(STATE, "bin/rekindle"), "hook", AGENT, event],
             input=json.dumps(payload, default=str).encode(),
             capture_output=True,
             timeout=HOOK_TIMEOUT_SECONDS,
             check=False,
         )
+        return hook.stdout.decode(errors="replace").strip()
+    return ""
 
 
 def register(context: Context) -> None:
     if not STATE:
         return
     reporter = Reporter()
-    hooks: list[Callable[..., None]] = [
+    hooks: list[Callable[..., object]] = [
         reporter.pre_llm_call,
         reporter.post_api_request,
         reporter.api_request_error,

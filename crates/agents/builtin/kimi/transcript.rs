@@ -33,7 +33,7 @@ impl Format for Kimi {
                 self.undone = self.undone.saturating_add(row["count"].as_u64().unwrap_or(0))
             }
             _ if self.undone > 0 => self.undone -= u64::from(is_prompt),
-            _ if is_prompt => messages.extend(message::user(name, &text_of(&said["content"]))),
+            _ if is_prompt => messages.extend(message::user(name, &typed(&said["content"]))),
             "context.append_loop_event" => messages.extend(self.step(name, &row["event"])),
             "context.apply_compaction" => messages.push(message::compaction(name)),
             "turn.ended" => messages.extend(match text(&row["reason"]) {
@@ -86,4 +86,13 @@ impl Kimi {
         };
         message.map(|message| Message { tokens: self.tokens.take(), ..message })
     }
+}
+
+/// What a hook has added to a prompt is a further part of the same message.
+fn typed(content: &Value) -> String {
+    let mut content = content.clone();
+    if let Some(parts) = content.as_array_mut() {
+        parts.retain(|part| !text(&part["text"]).starts_with("<hook_result "));
+    }
+    text_of(&content)
 }

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 
-import { reporter } from "../hook.ts";
+import { reporter, takeNote } from "../hook.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -16,7 +16,7 @@ interface Place {
 
 interface Input {
   role?: string;
-  content?: string | { text?: string }[];
+  content?: string | { type?: string; text?: string }[];
 }
 
 interface Call extends Place {
@@ -72,9 +72,12 @@ export default function activate({ capabilities, events, permissions }: Letta): 
     return send("SessionStart", event, context, { source: isBlank ? "startup" : "resume" });
   });
   events.on("conversation_close", (event, context) => send("SessionEnd", event, context));
-  events.on("turn_start", (event, context) =>
-    send("UserPromptSubmit", event, context, { prompt: promptIn(event.input) }),
-  );
+  events.on("turn_start", async (event, context) => {
+    const prompt = promptIn(event.input);
+    await send("UserPromptSubmit", event, context, { prompt });
+    const note = await takeNote(AGENT, prompt);
+    if (note) event.input = withReminder(event.input, note);
+  });
   events.on("turn_end", (event, context) =>
     send("Stop", event, context, { text: event.assistantMessage, model }),
   );
@@ -118,4 +121,13 @@ function described({ toolCallId, toolName, args }: Call): object {
 function promptIn(input: Input[]): string | undefined {
   const content = input.findLast((item) => item.role === "user")?.content;
   return typeof content === "string" ? content : content?.at(-1)?.text;
+}
+
+/** Letta Code puts its own reminders in this form before a prompt, and does not show them. */
+function withReminder(input: Input[], note: string): Input[] {
+  const reminder = { type: "text", text: `<system-reminder>\n${note}\n</system-reminder>` };
+  const prompt = input.findLast((item) => item.role === "user");
+  const { content = [] } = prompt ?? {};
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return input.map((item) => (item === prompt ? { ...item, content: [reminder, ...parts] } : item));
 }

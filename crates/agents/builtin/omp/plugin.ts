@@ -1,6 +1,6 @@
 // Reports oh-my-pi's conversations and turns. Loaded with `omp -e plugin.ts`.
 
-import { type Report, reporter } from "../hook.ts";
+import { type Report, reporter, takeNote } from "../hook.ts";
 import { type Call, type Dialogs, watchDialogs } from "./dialogs.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
@@ -65,10 +65,10 @@ export default function rekindle(omp: Omp): void {
   // Each subagent loads this extension too, and has no interface.
   const on: Omp["on"] = (name, handler) =>
     omp.on(name, (event, context) => {
-      if (!context.hasUI) return;
+      if (!context.hasUI) return undefined;
       const { cwd, sessionManager: session } = context;
       ids = { session_id: session.getSessionId(), transcript_path: session.getSessionFile(), cwd };
-      handler(event, context);
+      return handler(event, context);
     });
 
   on("session_start", (_, context) => {
@@ -81,7 +81,11 @@ export default function rekindle(omp: Omp): void {
   on("session_switch", ({ reason }) => enter(reason === "new" ? "clear" : "resume"));
   on("session_branch", () => enter("resume"));
 
-  on("before_agent_start", (event) => (prompt = event.prompt));
+  on("before_agent_start", async (event) => {
+    prompt = event.prompt;
+    const content = await takeNote(AGENT, prompt);
+    return content && { message: { customType: "rekindle-note", content, display: false } };
+  });
   on("agent_start", (_, { model }) => {
     const chosen = model && `${model.provider}/${model.id}`;
     if (!isWorking) void send("UserPromptSubmit", { prompt, model: chosen });
@@ -90,7 +94,7 @@ export default function rekindle(omp: Omp): void {
     prompt = undefined;
   });
 
-  on("tool_execution_start", ({ toolCallId, args }) => inputs.set(toolCallId, args));
+  on("tool_execution_start", ({ toolCallId, args }) => void inputs.set(toolCallId, args));
   on("tool_approval_requested", ({ toolCallId, toolName }) => {
     awaited.set(toolCallId, { name: toolName, input: inputs.get(toolCallId) });
   });

@@ -45,13 +45,19 @@ export interface Question extends Asked {
   questions: object[];
 }
 
-interface Part {
+export interface Part {
   type: string;
   text?: string;
   synthetic?: boolean;
   tool?: string;
   callID?: string;
   state?: { status: string; input?: object };
+}
+
+export interface Prompt {
+  sessionID: string;
+  parts?: Part[];
+  noReply?: boolean;
 }
 
 export interface Events {
@@ -95,6 +101,7 @@ export interface Api {
   client: {
     session: {
       get(target: { sessionID: string }): Promise<{ data?: Session }>;
+      prompt: (prompt: Prompt, options?: object) => Promise<unknown>;
       message(target: { sessionID: string; messageID: string }): Promise<{ data?: { parts: Part[] } }>;
     };
     permission: { reply(target: Target & { reply: Reply; message?: string | undefined }): Promise<unknown> };

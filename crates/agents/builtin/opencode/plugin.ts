@@ -1,8 +1,8 @@
 // Reports OpenCode's conversations, turns and requests. A TUI plugin, since only the TUI knows
 // which session is on screen. Loaded through tui.json.
 
-import { type Answer, ignore, type Report, reporter, reportQuit } from "../hook.ts";
-import type { Api, Events, Failure, Message, Permission, Question, Reply, Session } from "./api.d.ts";
+import { type Answer, ignore, type Report, reporter, reportQuit, takeNote } from "../hook.ts";
+import type { Api, Events, Failure, Message, Part, Permission, Question, Reply, Session } from "./api.d.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -123,9 +123,7 @@ class Watcher {
   }
 
   private textOf(messageID: string): string {
-    const parts = this.api.state.part(messageID);
-    const texts = parts.filter((part) => part.type === "text" && !part.synthetic);
-    return texts.map((part) => part.text).join("\n");
+    return textIn(this.api.state.part(messageID));
   }
 
   private ending(id: string, { cause }: Turn): [string, object?] {
@@ -191,6 +189,11 @@ class Watcher {
     const { state, client } = this.api;
     return state.session.get(sessionID) ?? (await client.session.get({ sessionID })).data;
   }
+}
+
+function textIn(parts: Part[]): string {
+  const texts = parts.filter((part) => part.type === "text" && !part.synthetic);
+  return texts.map((part) => part.text).join("\n");
 }
 
 function ids(session: Session): object {
@@ -283,6 +286,26 @@ function watchApproval({ keymap }: Api, report: Report): void {
   });
 }
 
+/**
+ * A TUI plugin hears of a prompt only once the model has it, and a server plugin would stall a start
+ * that has no network. So the note is added in the client's method that the input box calls.
+ */
+function addNotes({ client, state, lifecycle }: Api): void {
+  // The TUI makes a new client for each workspace.
+  const methods = Object.getPrototypeOf(client.session) as Api["client"]["session"];
+  if (!Object.hasOwn(methods, "prompt")) return;
+  const send = methods.prompt;
+  methods.prompt = async function (prompt, options) {
+    const { sessionID, parts = [], noReply = false } = prompt;
+    const isOwn = !noReply && !state.session.get(sessionID)?.parentID;
+    const text = isOwn && (await takeNote(AGENT, textIn(parts)));
+    if (!text) return send.call(this, prompt, options);
+    const note = { type: "text", text, synthetic: true };
+    return send.call(this, { ...prompt, parts: [note, ...parts] }, options);
+  };
+  lifecycle.onDispose(() => (methods.prompt = send));
+}
+
 export default {
   id: "rekindle",
   tui(api: Api): void {
@@ -291,5 +314,6 @@ export default {
     watch(api, new Watcher(api, report));
     watchApproval(api, report);
     reportQuit(AGENT, () => true);
+    addNotes(api);
   },
 };

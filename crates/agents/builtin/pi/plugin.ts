@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-import { ignore, reporter, reportQuit } from "../hook.ts";
+import { ignore, reporter, reportQuit, takeNote } from "../hook.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -138,9 +138,11 @@ export default function rekindle(pi: Pi): void {
   });
 
   // Only a new prompt raises this; a retry does not.
-  pi.on("before_agent_start", (event) => {
+  pi.on("before_agent_start", async (event) => {
     failNow();
     prompt = event.prompt;
+    const content = await takeNote(AGENT, prompt);
+    return content && { message: { customType: "rekindle-note", content, display: false } };
   });
 
   pi.on("model_select", ({ model }) => {

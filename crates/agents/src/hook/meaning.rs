@@ -109,6 +109,9 @@ pub(crate) struct HookRule {
     cases: Vec<Case>,
     /// The hook prints this whatever else happens.
     prints: Option<String>,
+    /// What the hook prints to give the model a note with its prompt.
+    #[serde(deserialize_with = "super::note::form")]
+    pub(super) adds_note: Option<Value>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -3,6 +3,7 @@
 mod arming;
 mod dialect;
 mod meaning;
+mod note;
 mod payload;
 mod refusal;
 pub(crate) mod settings;

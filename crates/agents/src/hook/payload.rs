@@ -23,7 +23,7 @@ const LONGEST_LIST: usize = 20;
 pub(crate) struct PayloadTable {
     transcript: Vec<String>,
     directory: Vec<String>,
-    prompt: Vec<String>,
+    pub(super) prompt: Vec<String>,
     pub(crate) tool: Vec<String>,
     /// All that the tool was given.
     input: Vec<String>,

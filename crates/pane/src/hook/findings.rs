@@ -47,8 +47,8 @@ impl Findings<'_> {
         self.adapter.format().map(|_| (id, prompt))
     }
 
-    /// The records that follow the hook's own, if it is from the terminal's conversation.
-    pub(super) fn records(&self, call: &HookCall) -> Vec<Record> {
+    /// The pane's agent as the hook leaves it, if the hook is from the terminal's conversation.
+    pub(super) fn own_agent(&self, call: &HookCall) -> Option<Agent> {
         let mut pane = self.pane.clone();
         pane.apply(Record::Hook(call.clone()));
         let (payload, agent) = (&call.payload, pane.agent.filter(|it| it.profile.id == call.agent));
@@ -56,15 +56,20 @@ impl Findings<'_> {
             let is_here = |id: &String| Some(id.as_str()) == agent.conversation_id();
             !payload.is_from_subagent() && payload.conversation.as_ref().is_none_or(is_here)
         };
-        let Some(agent) = agent.filter(is_own) else { return Vec::new() };
+        agent.filter(is_own)
+    }
+
+    /// The records that follow the hook's own, for that agent.
+    pub(super) fn records(&self, call: &HookCall, agent: &Agent) -> Vec<Record> {
         let choices = self.adapter.choices_in_hook(&call.event, self.json).news_to(&agent.choices);
         let chose = (!choices.is_empty()).then_some(Record::Chose { choices });
         // At a resume, Claude Code still names the directory that it is about to leave.
         let is_settled = matches!(call.cue.meaning, Meaning::Prompted | Meaning::Finished);
-        let cwd = payload
+        let cwd = call
+            .payload
             .directory
             .clone()
-            .filter(|it| is_settled && *it != pane.cwd && it.is_absolute());
+            .filter(|it| is_settled && *it != self.pane.cwd && it.is_absolute());
         chose.into_iter().chain(cwd.map(|cwd| Record::Moved { cwd })).collect()
     }
 

@@ -26,7 +26,7 @@ use self::findings::Findings;
 use self::place::Caller;
 use self::wait::Waiter;
 use crate::evidence::transcript_tail;
-use crate::store::StateDir;
+use crate::store::{Note, StateDir};
 
 pub fn run(agent: &str, event: &str) -> Option<()> {
     let json = input::read_payload();
@@ -85,10 +85,14 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     if let Some((id, prompt)) = findings.first_prompt(&call) {
         _ = caller.state.archive().of(&adapter.id, id).keep_prompt(prompt);
     }
-    let further = findings.records(&call);
+    let own = findings.own_agent(&call);
+    let further = own.as_ref().map(|agent| findings.records(&call, agent)).unwrap_or_default();
     place.introduce(&journal);
     journal.append(&Record::Hook(call)).ok()?;
     further.iter().for_each(|record| _ = journal.append(record));
+    if own.is_some() {
+        tell(&files.note(), adapter, event, &json);
+    }
 
     let waiter = waiter?;
     // A plugin holds its next event back until it knows that this one is recorded.
@@ -101,6 +105,17 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let choice = waiter.wait(&journal)?;
     let answer = slot.and_then(|it| it.take()).unwrap_or(choice.into());
     writeln!(io::stdout(), "{}", adapter.reply(&json, &answer)).ok()
+}
+
+/// Hands the model what is left of the note. A prompt that Rekindle has typed carries it already.
+fn tell(note: &Note, adapter: &Adapter, event: &str, json: &Value) -> Option<()> {
+    let prompt = adapter.prompt_open_to_note(event, json)?;
+    let untold = note.missing_from(&prompt);
+    if let Some(untold) = &untold {
+        writeln!(io::stdout(), "{}", adapter.note_reply(event, untold)?).ok()?;
+    }
+    note.was_told(&(prompt + &untold.unwrap_or_default()));
+    Some(())
 }
 
 /// The whole of a request, or of a call that the agent may be about to ask for.

@@ -137,6 +137,7 @@ impl PaneDir {
         self.0.join("checkpoints")
     }
 
+    /// `hook.ts` in the `agents` crate knows this path too.
     pub fn note(&self) -> Note {
         Note(self.0.join("note.txt"))
     }

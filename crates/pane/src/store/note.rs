@@ -22,14 +22,33 @@ impl Note {
             note.lines().partition(|it| it.starts_with(opposite));
         sentences.extend(cancelled.is_empty().then_some(sentence));
         let newest = &sentences[sentences.len().saturating_sub(MOST_SENTENCES)..];
-        file::replace(&self.0, newest.join("\n").as_bytes(), Durability::Synced)
+        self.write(&newest.join("\n"))
     }
 
-    /// Forgets the note if the agent has got a text that ends with it.
+    /// The sentences that `prompt` does not carry already.
+    pub(crate) fn missing_from(&self, prompt: &str) -> Option<String> {
+        Some(without(&self.read()?, prompt)).filter(|it| !it.is_empty())
+    }
+
+    /// Forgets the sentences that are in a text which the agent has got.
     pub fn was_told(&self, text: &str) {
-        if self.read().is_some_and(|note| text.ends_with(&note)) {
-            // If this fails, the agent is only told again.
-            _ = fs::remove_file(&self.0);
+        let Some(note) = self.read() else { return };
+        // If this fails, the agent is only told again.
+        _ = match without(&note, text) {
+            rest if rest == note => Ok(()),
+            rest => self.write(&rest),
+        };
+    }
+
+    /// An empty note has no file, which is how a plugin sees that it need not ask for one.
+    fn write(&self, note: &str) -> io::Result<()> {
+        match note {
+            "" => fs::remove_file(&self.0),
+            _ => file::replace(&self.0, note.as_bytes(), Durability::Synced),
         }
     }
+}
+
+fn without(note: &str, text: &str) -> String {
+    Vec::from_iter(note.lines().filter(|sentence| !text.contains(sentence))).join("\n")
 }

@@ -254,3 +254,29 @@ pub(crate) fn fork(agent: &RealAgent) {
     run.goes_on_in(&id, "apart");
     assert!(!run.model.request_with("%say apart").to_string().contains("%say forked"));
 }
+
+/// The model is told of an undo once, whether the next prompt is typed at the keyboard or by Rekindle.
+pub(crate) fn undo(agent: &RealAgent) {
+    let run = Run::started(agent);
+    let notes = |prompt: &str, words: &str| {
+        run.model.request_with(prompt).to_string().matches(&format!("The user {words}")).count()
+    };
+    run.uses_tool("%run touch made");
+    assert_eq!(run.json("undo a")["files"], json!(["made"]));
+    run.say_at_keyboard("second");
+    assert_eq!(notes("%say second", "undid"), 1);
+    if agent.can("chat") {
+        until("the chat has the prompt without the note", || {
+            run.chat().iter().any(|it| it["text"] == "%say second")
+        });
+        let is_note =
+            |it: &Value| it["role"] == "user" && it.to_string().contains("The user undid");
+        assert!(!run.chat().iter().any(is_note), "{:?}", run.chat());
+    }
+
+    run.run("undo a --redo");
+    run.say("third");
+    assert_eq!(notes("%say third", "put back"), 1);
+    run.say_at_keyboard("fourth");
+    assert_eq!([notes("%say fourth", "undid"), notes("%say fourth", "put back")], [1, 1]);
+}

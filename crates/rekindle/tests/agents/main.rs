@@ -16,11 +16,12 @@ mod run;
 use std::panic::{self, AssertUnwindSafe};
 
 use libtest_mimic::{Arguments, Trial};
+use rekindle_agents::Catalog;
 use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 19] = [
+const CHECKS: [(&str, Check); 20] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
@@ -40,6 +41,7 @@ const CHECKS: [(&str, Check); 19] = [
     ("worktree", checks::worktree),
     ("switch", checks::switch),
     ("fork", checks::fork),
+    ("undo", checks::undo),
 ];
 
 fn main() {
@@ -57,6 +59,7 @@ fn main() {
             "worktree" => agent.usage.worktree.is_some() && release() != "older",
             "whole" | "denial" => agent.can(name) && agent.can("answer") && agent.can("run"),
             "answers" => agent.can("question") && agent.can("run"),
+            "undo" => Catalog::default().of_binary(&agent.program).unwrap().takes_notes(),
             _ => agent.can(name) && agent.can("run"),
         };
         for (name, check) in CHECKS.into_iter().filter(|(name, _)| applies(name)) {

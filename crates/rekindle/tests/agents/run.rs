@@ -2,10 +2,14 @@
 
 use std::ops::Deref;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rekindle_agents::Catalog;
 use rekindle_testkit::{Instance, MockModel, RealAgent, until};
 use serde_json::Value;
+
+/// Some agents take an Enter that follows other keys sooner than a person's would for a pasted one.
+const PAUSE_BEFORE_ENTER: Duration = Duration::from_millis(300);
 
 pub(crate) struct Run<'a> {
     pub(crate) agent: &'a RealAgent,
@@ -69,6 +73,17 @@ impl<'a> Run<'a> {
     #[track_caller]
     pub(crate) fn say(&self, words: &str) {
         self.run(&format!("prompt a '%say {words}' --wait"));
+    }
+
+    /// Takes such a turn with keys alone, as the user does in the agent's terminal.
+    pub(crate) fn say_at_keyboard(&self, words: &str) {
+        let (turns, prompt) = (|| self.told().matches("done").count(), format!("%say {words}"));
+        let before = turns();
+        self.run(&format!("send a '{prompt}'"));
+        self.await_text("a", &prompt);
+        std::thread::sleep(PAUSE_BEFORE_ENTER);
+        self.run("keys a Enter");
+        until("the turn is over", || turns() > before);
     }
 
     /// Takes a turn, and checks that the model was given the first one with it.

@@ -26,6 +26,7 @@ mod launch_loop;
 mod limits;
 mod manifests;
 mod moved;
+mod notes;
 mod once;
 mod panes;
 mod placement;

@@ -1,5 +1,6 @@
 //! `pane.undo`.
 
+use rekindle_agents::Catalog;
 use rekindle_model::Pane;
 use rekindle_model::checkpointing::Turns;
 use rekindle_model::text::one_line;
@@ -38,14 +39,31 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
         if !undone.files.is_empty() {
             let (note, (sentence, opposite)) =
                 (server.files.pane(owner.id).note(), news(&undone, is_redo));
-            let noted = blocking(move || note.add(&sentence, &opposite)).await?;
-            undone.warnings.extend(
-                noted.err().map(|cause| format!("the agent cannot be told of it: {cause}")),
-            );
+            let add = move || note.add(&sentence, &opposite).map(|()| note.read());
+            undone.warnings.extend(match blocking(add).await? {
+                Ok(untold) => {
+                    untold.and(owner.pane().ok()).and_then(|it| told_late(&it, &server.agents()))
+                }
+                Err(cause) => Some(format!("the agent cannot be told of it: {cause}")),
+            });
         }
         Ok(undone)
     })
     .await
+}
+
+/// The warning for an agent to which no hook can hand the note.
+fn told_late(pane: &Pane, agents: &Catalog) -> Option<String> {
+    let agent = pane.agent.as_ref()?;
+    let why = match agents.of(&agent.profile).takes_notes() {
+        true if agent.is_armed() => return None,
+        true => "runs without hooks",
+        false => "has no hook that adds to a prompt",
+    };
+    Some(format!(
+        "{} {why}, so it is told of this with the next prompt that you send through Rekindle, and not with one typed in its terminal",
+        agent.profile.name
+    ))
 }
 
 fn require_rest(pane: &Pane) -> Answer<()> {
