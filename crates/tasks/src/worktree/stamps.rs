@@ -10,9 +10,12 @@ use rekindle_model::Task;
 use super::Worktree;
 use crate::git::{self, file_in};
 
-/// Git replaces a file whole, which gives it another inode.
+/// A file's inode, length and time. Git replaces a file whole, which gives it another inode.
+type Stamp = (u64, u64, SystemTime);
+
+/// How some files were at one moment. One that did not exist has no stamp.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Stamps(Vec<(PathBuf, Option<(u64, u64, SystemTime)>)>);
+pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
 
 impl Stamps {
     pub fn of(files: impl IntoIterator<Item = PathBuf>) -> Self {

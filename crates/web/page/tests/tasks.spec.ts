@@ -28,6 +28,7 @@ test("a task is corrected, merged, removed and brought back on a phone", async (
   await button(page, "Task").click();
   await button(page, "Ask the agent to resolve the conflict").click();
   await expect.poll(() => said("fix", "user")).toContainEqual(expect.stringContaining("README"));
+  await expect.poll(() => said("fix", "assistant")).toHaveLength(2);
   await run("wait fix --until done");
   await expectUsable(page, "task-conflict");
 
