@@ -10,15 +10,15 @@ use rekindle_tasks::Turn;
 
 use super::Subject;
 use super::diff::{find_turn, no_turns};
-use crate::Answer;
-use crate::background::{blocking, to_the_end};
+use crate::background::{blocking, in_background, to_the_end};
 use crate::server::Shared;
+use crate::{Answer, tasks};
 
 /// How many files the agent is told of by name.
 const MOST_NAMED: usize = 20;
 
 pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
-    let owner = Subject::find(&server, &params.pane).await?.owner;
+    let Subject { owner, task, .. } = Subject::find(&server, &params.pane).await?;
     let owner = owner.ok_or_else(|| no_turns(&params.pane))?;
     to_the_end(async move {
         require_rest(&*owner.pane()?)?;
@@ -46,6 +46,9 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
                 }
                 Err(cause) => Some(format!("the agent cannot be told of it: {cause}")),
             });
+        }
+        if let Some(task) = task {
+            in_background(async move { tasks::look_again(&server, task, false).await });
         }
         Ok(undone)
     })
