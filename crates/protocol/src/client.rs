@@ -27,6 +27,11 @@ impl Client {
         rekindle_os::socket::peer_pid(self.reader.get_ref())
     }
 
+    /// Another thread can end a call by shutting this down.
+    pub fn socket(&self) -> io::Result<UnixStream> {
+        self.reader.get_ref().try_clone()
+    }
+
     /// While a call waits, `check` runs after each `interval`. Its error ends the call.
     pub fn check_every(
         &mut self,

@@ -23,7 +23,7 @@ mod worktree;
 
 pub use branch::Branch;
 pub use checkout::{Base, Checkout};
-pub use checkpoints::{Checkpoints, Turn};
+pub use checkpoints::{Checkpoints, Reverted, Turn};
 pub use diff::{Detail, Listing};
 pub use head::Head;
 pub use process::Asker;

@@ -48,14 +48,10 @@ impl Scratch {
         Self { git: git.configured(&PLAIN_INDEX), directory }
     }
 
-    /// Makes these the index's only entries.
+    /// Makes these the index's only entries. They have no times, so git takes each file for changed
+    /// until it has read it.
     pub(crate) fn fill<'a>(&self, files: impl Iterator<Item = (&'a str, &'a Blob)>) -> Result<()> {
         _ = fs::remove_file(self.directory.path().join("index"));
-        self.add(files)
-    }
-
-    /// The new entries have no times, so git takes each file for changed until it has read it.
-    pub(crate) fn add<'a>(&self, files: impl Iterator<Item = (&'a str, &'a Blob)>) -> Result<()> {
         let entries = files.map(|(path, Blob { mode, id })| format!("{mode} {id}\t{path}"));
         self.update(&["--index-info"], entries)
     }
@@ -86,7 +82,12 @@ impl Scratch {
         Ok(self.git.list(&["ls-files", "-z", "--stage"])?.iter().filter_map(parse).collect())
     }
 
-    pub(crate) fn write_tree(&self) -> Result<String> {
+    /// Makes a tree of these files, and leaves them in the index.
+    pub(crate) fn tree_of<'a>(
+        &self,
+        files: impl Iterator<Item = (&'a str, &'a Blob)>,
+    ) -> Result<String> {
+        self.fill(files)?;
         // A partial clone may have yet to fetch a file's contents.
         self.git.run(&["write-tree", "--missing-ok"])
     }

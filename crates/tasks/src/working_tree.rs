@@ -8,11 +8,15 @@ use rekindle_protocol::{Code, Error};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::git::Git;
-use crate::snapshot::{Change, Snapshot};
+use crate::snapshot::{Change, Reason, Snapshot, Version};
 use crate::{Asker, Detail, Result, diff};
 
 /// Git runs unasked here, so it starts no hook and no monitor that the repository names.
 const UNOBTRUSIVE: [&str; 2] = ["core.fsmonitor=false", "core.hooksPath=/dev/null"];
+
+/// An index of this many bytes lists some ten thousand files.
+const LARGE_INDEX: u64 = 1 << 20;
+const PREVIEWED_FILES: usize = 10;
 
 pub struct WorkingTree {
     pub(crate) git: Git,
@@ -88,6 +92,17 @@ impl WorkingTree {
         self
     }
 
+    /// The start of [`Survey::diff`], if the checkout is so large that the whole would keep a reader
+    /// waiting. It leaves out the search for untracked files, which takes as long as all the rest.
+    pub fn preview(&self, base: Option<&str>, detail: Detail) -> Result<Option<diff::Listing>> {
+        if !self.git_directory.join("index").metadata().is_ok_and(|it| it.len() > LARGE_INDEX) {
+            return Ok(None);
+        }
+        let mut changes = since(&self.git, base, Snapshot::survey_with(&self.git, false, &[])?)?;
+        changes.truncate(PREVIEWED_FILES);
+        diff::of(self, None, &changes, detail).map(Some)
+    }
+
     pub fn survey(&self) -> Result<Survey<'_>> {
         Ok(Survey { tree: self, snapshot: Snapshot::survey(self)? })
     }
@@ -101,10 +116,7 @@ impl Survey<'_> {
 
     /// The changes since `base`, or else since the last commit.
     pub fn diff(&self, base: Option<&str>, detail: Detail) -> Result<diff::Listing> {
-        let base = base.map(str::to_owned).or(self.snapshot.head.clone());
-        let now = Snapshot { ignored: Default::default(), ..self.snapshot.clone() };
-        let changes = Change::between(&self.tree.git, &Snapshot::of_commit(base), &now)?;
-        diff::of(self.tree, None, &changes, detail)
+        diff::of(self.tree, None, &since(&self.tree.git, base, self.snapshot.clone())?, detail)
     }
 
     /// The directories in which anything has to change for [`Self::version`] to change.
@@ -116,6 +128,11 @@ impl Survey<'_> {
             entry.file_type().is_dir()
                 && entry.file_name() != ".git"
                 && !self.snapshot.ignored.contains(&(name(entry) + "/"))
+                && self
+                    .snapshot
+                    .files
+                    .get(&name(entry))
+                    .is_none_or(|it| it.version != Version::Unkept(Reason::Repository))
         };
         let mut all = vec![self.tree.git_directory.clone()];
         if self.tree.shows_untracked {
@@ -131,4 +148,14 @@ impl Survey<'_> {
         }
         all
     }
+}
+
+/// A file that a commit lacks is absent from it, even if git ignores that file now.
+fn since(git: &Git, base: Option<&str>, now: Snapshot) -> Result<Vec<Change>> {
+    let base = Snapshot::of_commit(base.map(str::to_owned).or(now.head.clone()));
+    Change::between(
+        git,
+        &base,
+        &Snapshot { ignored: Default::default(), lacks_untracked: false, ..now },
+    )
 }

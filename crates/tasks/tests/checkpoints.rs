@@ -53,7 +53,7 @@ impl Project {
 
     /// A time after that of every file so far, and before that of any that is written from now on.
     fn moment(&self) -> i64 {
-        let moment = clock::now_ms();
+        let moment = clock::now_ms() + 1;
         while self.sh("touch ../clock; date -r ../clock +%s%3N").parse::<i64>().unwrap()
             <= moment + 10
         {}
@@ -62,8 +62,9 @@ impl Project {
 
     fn turn(&self, script: &str) -> Turn {
         let (tree, number) = (self.tree(), self.checkpoints.progress().turn + 1);
-        self.checkpoints.prepare(&tree, clock::now_ms(), true).unwrap();
-        self.checkpoints.begin(&tree, number, clock::now_ms(), &[]).unwrap();
+        let began = self.moment();
+        self.checkpoints.prepare(&tree, began, true).unwrap();
+        self.checkpoints.begin(&tree, number, began, &[]).unwrap();
         self.sh(script);
         self.checkpoints.end(&tree, clock::now_ms(), &[]).unwrap();
         self.last()
@@ -126,10 +127,10 @@ fn an_undo_and_a_redo_give_back_every_kind_of_file_exactly() {
     let project = Project::new(
         "git config core.autocrlf input; printf 'a\\r\\n' >crlf; echo 1 >run; ln -s run link; mkdir d; echo 1 >d/f; echo 1 >f",
     );
-    project.sh("echo key >private; chmod 600 private; printf '\\0\\1' >binary; echo 1 >\"$(printf 'odd\\377\\nname')\"");
+    project.sh("echo key | tee private >linked; chmod 600 private linked; printf '\\0\\1' >binary; echo 1 >\"$(printf 'odd\\377\\nname')\"");
     let before = project.files();
     let turn = project.turn(
-        "printf 'b\\r\\n' >>crlf; chmod +x run; ln -sf f link; rm -r private d f odd*; echo 2 >d; mkdir f; echo 2 >f/f
+        "printf 'b\\r\\n' >>crlf; chmod +x run; ln -sf f link; ln -sf f linked; rm -r private d f odd*; echo 2 >d; mkdir f; echo 2 >f/f
          printf '\\2' >>binary; git add -A; git commit -qm turn",
     );
     let after = project.files();
@@ -157,6 +158,7 @@ fn a_conflict_changes_nothing() {
         "echo mine >d/gone; echo gone >.git/info/exclude",
         "mkdir d/gone; echo mine >d/gone/x; echo x >.git/info/exclude",
         "rmdir d; ln -s .. d",
+        "echo mine >edited; echo 'edited merge=union' >.gitattributes",
     ];
     for later in conflicts {
         let project = Project::new("echo 1 >edited; echo 1 >other; mkdir d; echo 1 >d/gone");
@@ -187,6 +189,38 @@ fn a_file_that_only_stops_or_starts_being_ignored_is_no_change() {
     project.sh("echo key >.env; echo mine >notes");
     let turn = project.turn("echo notes >.gitignore");
     assert_eq!(project.changes(&turn), [".gitignore -.env +notes"]);
+}
+
+#[test]
+fn an_undo_deletes_nothing_that_the_turn_did_not_make() {
+    let project =
+        Project::new("mkdir dist; echo 1 >dist/kept; git add dist; echo dist >.gitignore");
+    project.sh("echo mine >../download; git init -q lib; echo mine >lib/a; echo 1 >dist/built");
+    project.undo(&project.turn("mv ../download .; rm -rf lib/.git")).unwrap();
+    project.undo(&project.turn("git rm -q dist/kept")).unwrap();
+    assert_eq!(project.sh("cat download lib/a dist/kept | xargs"), "mine mine 1");
+}
+
+#[test]
+fn an_undo_leaves_a_file_of_which_a_filter_hides_a_part() {
+    let project = Project::new(
+        "git config filter.f.clean 'sed /OUT/d'; echo '*.nb filter=f' >.gitattributes; echo 1 | tee a.nb >b.nb",
+    );
+    let warnings = project.undo(&project.turn("echo 2 | tee a.nb >b.nb; echo OUT >>a.nb")).unwrap();
+    assert_eq!(warnings, ["a.nb: left as it is, since a git filter would drop a part of it"]);
+    assert_eq!(project.sh("cat a.nb b.nb | xargs"), "2 OUT 1");
+}
+
+#[test]
+fn a_turn_that_began_long_before_its_checkpoint_is_in_doubt() {
+    let project = Project::new("echo 1 >a");
+    let (tree, checkpoints, began) =
+        (project.tree(), &project.checkpoints, clock::now_ms() - 60_000);
+    checkpoints.prepare(&tree, began - 60_000, false).unwrap();
+    project.sh("echo 2 >a");
+    checkpoints.begin(&tree, 1, began, &[]).unwrap();
+    checkpoints.end(&tree, clock::now_ms(), &[]).unwrap();
+    assert_eq!(project.last().doubt().as_deref(), Some("a"));
 }
 
 #[test]
@@ -233,6 +267,18 @@ fn a_checkout_with_no_commit_has_a_diff_and_a_home_shows_only_what_is_tracked() 
     let (top, mut environment) = (project.tree().top().to_owned(), project.environment());
     environment.insert("HOME".into(), top.to_str().unwrap().into());
     assert_eq!(diff(WorkingTree::around(&top, &environment, None).unwrap()), ["added new +1"]);
+}
+
+#[test]
+fn only_a_large_checkout_has_a_preview_which_lacks_untracked_files() {
+    let project = Project::new("echo 1 >a");
+    let preview = || project.tree().preview(None, Detail::Lines).unwrap().map(rows);
+    assert_eq!(preview(), None);
+    project.sh(
+        r#"seq -f "100644 $(git rev-parse :a)	d/%0200g" 5000 | git update-index --index-info; git commit -qm many
+        git ls-files d | git update-index --skip-worktree --stdin; echo 2 | tee a >untracked"#,
+    );
+    assert_eq!(preview().unwrap(), ["a -1 +2"]);
 }
 
 #[test]

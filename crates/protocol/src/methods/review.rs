@@ -28,6 +28,9 @@ method! {
         /// Give each file its `lines`, in place of the patch.
         #[serde(default)]
         pub lines: bool,
+        /// In a large checkout, reply sooner with a `partial` diff. Ask for a change since that to get the rest.
+        #[serde(default)]
+        pub preview: bool,
         /// The `version` of an earlier reply. The reply then waits until there is another.
         pub changed_since: Option<String>,
         pub timeout_ms: Option<u64>,
@@ -55,6 +58,8 @@ pub struct PaneDiff {
     pub warnings: Vec<String>,
     pub files: Vec<FileChange>,
     pub patch: Option<String>,
+    /// It has only the first few files that git tracks.
+    pub partial: bool,
     pub version: String,
 }
 
@@ -85,6 +90,9 @@ method! {
         /// Put back what an undo has taken.
         #[serde(default)]
         pub redo: bool,
+        /// Go on though the turn's diff may also hold edits from before it.
+        #[serde(default)]
+        pub force: bool,
     } -> Undone,
     access: Control,
     route: |it| Routing::change(&mut it.pane),
@@ -92,13 +100,19 @@ method! {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Undone {
+    /// Whose turn it was. For a shell in a task's worktree, that is the task's pane.
+    pub pane: PaneId,
     pub turn: u64,
     /// The files that have been changed now.
     pub files: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-impl Qualify for Undone {}
+impl Qualify for Undone {
+    fn qualify(&mut self, host: Host) {
+        self.pane.qualify(host);
+    }
+}
 
 method! {
     /// Cuts up to 400 lines of a file's diff into pieces, by their syntax and by the words that have changed.

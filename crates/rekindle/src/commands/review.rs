@@ -43,19 +43,23 @@ pub(crate) struct Undo {
     /// Put back what the last undo has taken
     #[arg(long)]
     redo: bool,
+    /// Go on though the turn's diff may also hold edits from before it
+    #[arg(long)]
+    force: bool,
 }
 
 impl Undo {
     pub(crate) fn run(self, session: &Session) -> Done {
-        let Self { pane, turn, redo } = self;
-        let undone = session.call(&methods::Undo { pane: session.pane(&pane)?, turn, redo })?;
+        let Self { pane, turn, redo, force } = self;
+        let undone =
+            session.call(&methods::Undo { pane: session.pane(&pane)?, turn, redo, force })?;
         session.out.warn_people(&Vec::from_iter(undone.warnings.iter().map(|it| harmless(it))));
-        session.out.print(&undone, |Undone { turn, files, .. }| {
+        session.out.print(&undone, |Undone { pane, turn, files, .. }| {
             let verb = if redo { "Put back" } else { "Undid" };
             let list = String::from_iter(files.iter().map(|it| format!("  {}\n", harmless(it))));
             match files.is_empty() {
-                true => format!("{verb} turn {turn}, which changed no file now.\n"),
-                false => format!("{verb} turn {turn} in:\n{list}"),
+                true => format!("{verb} turn {turn} of {pane}, which changed no file now.\n"),
+                false => format!("{verb} turn {turn} of {pane} in:\n{list}"),
             }
         });
         SUCCESS

@@ -1,5 +1,8 @@
 //! Diffs, undoing and comments, through the server. `tasks/tests/checkpoints.rs` has what git does.
 
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+
 use rekindle_testkit::{Fake, Gate, Instance, until};
 use serde_json::{Value, json};
 
@@ -43,7 +46,7 @@ fn a_turn_is_undone_after_a_reboot_and_the_agent_is_told_once() {
     assert!(instance.run("diff a --turn").ends_with("+++ b/second\n@@ -0,0 +1 @@\n+2\n"));
 
     instance.reboot();
-    assert_eq!(instance.run("undo a"), "Undid turn 2 in:\n  second\n");
+    assert_eq!(instance.run("undo a"), "Undid turn 2 of p1 in:\n  second\n");
     assert_eq!(instance.json("undo a")["files"], json!(["first"]));
     assert_eq!(instance.json("undo a --redo")["turn"], 1);
     assert_eq!(files(&instance.json("diff a")), ["first", "mine"]);
@@ -80,29 +83,31 @@ fn no_undo_goes_on_while_any_agent_in_the_checkout_is_in_a_turn() {
 fn a_checkpoint_that_hangs_holds_up_no_turn() {
     let (instance, _claude) = with_agent();
     let gate = Gate::new(instance.path("gate"));
-    instance.git(
-        "project",
-        &format!("config filter.slow.clean 'cat {} >/dev/null; cat'", gate.path().display()),
-    );
+    let filter =
+        instance.write_program("bin/filter", "! mkdir ../entered 2>/dev/null || cat ../gate; cat");
+    instance.git("project", &format!("config filter.slow.clean {}", filter.display()));
     instance.write("project/.git/info/attributes", "slow filter=slow\n");
     instance.write("project/slow", "");
     turn(&instance, "true");
+    until("git hangs in the filter", || instance.path("entered").exists());
     turn(&instance, "true");
-    instance.git("project", "config --unset filter.slow.clean");
     gate.open("");
-    until("both turns have a checkpoint", || instance.json("diff a")["turns"][1]["files"] == 0);
+    assert_eq!(instance.json("diff a --turn 2")["files"], json!([]));
 }
 
 #[test]
 fn a_diff_is_followed_into_a_new_directory() {
     let (instance, _claude) = with_agent();
-    instance.directory("project/empty");
-    let mut params = json!({ "pane": "a", "timeout_ms": 0 });
-    params["changed_since"] = instance.json("diff a")["version"].take();
-    assert_eq!(call(&instance, "pane.diff", params.clone()), "timeout");
-    params["timeout_ms"].take();
+    let watch =
+        format!(" ino:{:x} ", instance.directory("project/empty").metadata().unwrap().ino());
+    let params = json!({ "pane": "a", "changed_since": instance.json("diff a")["version"] });
+    let descriptors = format!("/proc/{}/fdinfo", instance.json("server status")["pid"]);
     let diff = std::thread::scope(|scope| {
         let following = scope.spawn(|| call(&instance, "pane.diff", params));
+        until("the directory is watched", || {
+            let mut all = fs::read_dir(&descriptors).unwrap().flatten();
+            all.any(|it| fs::read_to_string(it.path()).is_ok_and(|it| it.contains(&watch)))
+        });
         instance.write("project/empty/new/file", "");
         following.join().unwrap()
     });

@@ -78,7 +78,7 @@ async fn look(server: &Shared, subject: Subject, params: &DiffPane) -> Answer<Ou
     };
     let turns = Vec::from_iter(ended.iter().map(view_of).chain(open.iter().map(view_of_open)));
     let turn = params.turn.or(turns.last().map(|it| it.number).filter(|_| params.last_turn));
-    let environment = owner.as_ref().map_or_else(rekindle_os::environment, Owner::git_environment);
+    let environment = server.environment_or_login(owner.as_ref().map(Owner::git_environment)).await;
     let mut diff = PaneDiff {
         task: task.as_ref().map(|it| it.name().to_owned()),
         addressee,
@@ -110,22 +110,24 @@ async fn look(server: &Shared, subject: Subject, params: &DiffPane) -> Answer<Ou
         }
         (None, _) => return Err(no_turns(&params.pane)),
     };
-    let (detail, known) = (Detail::of(params.stat, params.lines), params.changed_since.clone());
+    let params = params.clone();
     checkout::within(server, &directory, environment, move |tree| {
-        scope.compare(tree, diff, detail, known)
+        scope.compare(tree, diff, &params)
     })
     .await
 }
 
 impl Scope {
-    /// Completes `diff`, unless that would have the `known` version.
-    fn compare(
-        &self,
-        tree: &WorkingTree,
-        diff: PaneDiff,
-        detail: Detail,
-        known: Option<String>,
-    ) -> Answer<Outcome> {
+    /// Where git writes when a task's base moves.
+    fn directories_of_base(&self) -> Vec<PathBuf> {
+        let Self::Checkout(Some(task), environment) = self else { return Vec::new() };
+        let files = Worktree::of(task, environment, None).files_to_watch();
+        files.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect()
+    }
+
+    /// Completes `diff`, unless the client has that version already.
+    fn compare(&self, tree: &WorkingTree, diff: PaneDiff, params: &DiffPane) -> Answer<Outcome> {
+        let (detail, known) = (Detail::of(params.stat, params.lines), params.changed_since.clone());
         let base = match self {
             Self::Checkout(Some(task), environment) => {
                 let followed =
@@ -140,7 +142,12 @@ impl Scope {
                 .hash(&mut hasher);
             format!("{:x}", hasher.finish())
         };
-        let (version, listing) = if let Self::Turn(checkpoints, turn) = self {
+        let wants_preview = params.preview && known.is_none() && matches!(self, Self::Checkout(..));
+        let preview = if wants_preview { tree.preview(base.as_deref(), detail)? } else { None };
+        let diff = PaneDiff { partial: preview.is_some(), ..diff.clone() };
+        let (version, listing) = if let Some(preview) = preview {
+            ("partial".to_owned(), preview)
+        } else if let Self::Turn(checkpoints, turn) = self {
             if known == Some(version_of(None)) {
                 return Ok(Outcome::Same(None));
             }
@@ -149,7 +156,8 @@ impl Scope {
             let mut now = tree.survey()?;
             if known == Some(version_of(Some(&now))) {
                 // The files are looked at again, so that no change falls between the look and the watch.
-                let watched = Directories::watch(&now.directories());
+                let watched =
+                    Directories::watch(&[now.directories(), self.directories_of_base()].concat());
                 now = tree.survey()?;
                 if known == Some(version_of(Some(&now))) {
                     return Ok(Outcome::Same(Some(watched)));

@@ -30,7 +30,9 @@ struct Subject {
 impl Subject {
     async fn find(server: &Shared, wanted: &str) -> Answer<Self> {
         let (tasks, world) = (server.store.read(Db::tasks).await?, server.world());
+        // Another pane may have taken the name of a task whose own is closed.
         let named = world.find(wanted).and_then(|id| world.entry(id)).ok().map(|it| &it.pane);
+        let named = named.filter(|_| tasks.iter().all(|task| task.name() != wanted));
         let is_meant = |task: &Task| named.map_or(task.name() == wanted, |it| task.holds(&it.cwd));
         let task = tasks.into_iter().find(is_meant);
         let is_own =

@@ -6,7 +6,7 @@ use rekindle_model::checkpointing::Turns;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{Undo, Undone};
 use rekindle_protocol::{Code, Error, Remedy};
-use rekindle_tasks::Turn;
+use rekindle_tasks::{Reverted, Turn};
 
 use super::Subject;
 use super::diff::{find_turn, no_turns};
@@ -25,7 +25,13 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
         let (_alone, checkpoints) = (owner.settle_checkpoints().await?, owner.checkpoints());
         let turns = blocking(move || checkpoints.turns()).await?;
         let (turn, is_redo) = (choose(&turns, &params)?.clone(), params.redo);
-        let (checkout, own) = (turn.checkout.clone(), owner.pane()?);
+        if let Some(files) = turn.doubt().filter(|_| !is_redo && !params.force) {
+            let (pane, number) = (&params.pane, turn.number);
+            let message = format!("turn {number} began with no checkpoint, so its undo might take back earlier edits to {files} too");
+            let hint = Remedy::command(format!("diff {pane} --turn {number}"), "shows what would go");
+            return Err(Error::new(Code::UnsavedWork, message, hint.after("`--force` goes on")));
+        }
+        let (checkout, own, number) = (turn.checkout.clone(), owner.pane()?, turn.number);
         let undone = owner.in_checkout(&checkout, move |checkpoints, tree, others| {
             others.iter().copied().chain([&own.pane]).try_for_each(require_rest)?;
             let workplace = if tree.holds(&own.cwd) { &own.cwd } else { tree.top() };
@@ -34,7 +40,8 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
                 false => checkpoints.undo(tree, &turn, workplace),
             }
         });
-        let mut undone = undone.await?;
+        let Reverted { files, warnings } = undone.await?;
+        let mut undone = Undone { pane: owner.id, turn: number, files, warnings };
         owner.checkpointing.changed.send_replace(());
         if !undone.files.is_empty() {
             let (note, (sentence, opposite)) =
@@ -82,7 +89,7 @@ fn require_rest(pane: &Pane) -> Answer<()> {
 }
 
 /// An earlier turn is never chosen unasked, since its user may not have that one in mind.
-fn choose<'a>(turns: &'a [Turn], Undo { pane, turn, redo }: &Undo) -> Answer<&'a Turn> {
+fn choose<'a>(turns: &'a [Turn], Undo { pane, turn, redo, .. }: &Undo) -> Answer<&'a Turn> {
     let is_open_to_undo = |it: &&Turn| it.undone_ms().is_none();
     let last = match redo {
         true => turns.iter().max_by_key(|it| it.undone_ms()),

@@ -15,6 +15,7 @@ use crate::Answer;
 use crate::background::{log, within};
 use crate::by_name::Locks;
 use crate::db::Durability;
+use crate::panes::Owner;
 use crate::server::Shared;
 
 /// A filter or a network that hangs must not hold up the look at other tasks for longer.
@@ -76,6 +77,9 @@ impl Known {
 pub(crate) async fn look_again(server: &Shared, task: Task, has_turn_ended: bool) -> Answer<()> {
     let (asker, _here) = presence()?;
     let mut handle = Handle::new(server, task, None).asked_by(asker);
+    if let Some(Ok(owner)) = handle.pane().map(|pane| Owner::of(server, pane)) {
+        handle.caller = owner.git_environment();
+    }
     // Its view has the reason for a failure.
     if let Ok(Assessment { pushed, .. }) = within(PATIENCE_MS, "git", handle.assess()).await
         && !pushed.is_empty()

@@ -4,8 +4,9 @@
 //! The caller sees to it that one thread at a time changes a pane's checkpoints.
 
 mod files;
-mod reverting;
+mod reversal;
 mod turn;
+mod undoing;
 
 use std::path::{Path, PathBuf};
 
@@ -15,12 +16,16 @@ use rekindle_protocol::{Code, Error};
 use serde::{Deserialize, Serialize};
 
 pub use self::turn::Turn;
+pub use self::undoing::Reverted;
 use crate::scratch::Scratch;
 use crate::snapshot::{Change, Snapshot};
 use crate::{Detail, Result, Survey, WorkingTree, diff};
 
 /// A snapshot is as good as one of the turn's start if it was made for a prompt this shortly before.
 const FRESH_MS: u64 = 3000;
+/// If a snapshot is later than this, as when no server ran, its late files are most of the turn's, and
+/// one of them may well have an edit from before the turn.
+const LONG_MS: i64 = 30_000;
 /// The kernel gives files the time of its last tick, so a turn's first write may seem older than the turn.
 const TICK_MS: i64 = 10;
 
@@ -40,7 +45,9 @@ pub struct Progress {
 struct Latest {
     #[serde(with = "Escaped")]
     checkout: PathBuf,
+    /// The time that it is of, and the later one at which it was taken.
     moment_ms: i64,
+    taken_ms: i64,
     is_for_prompt: bool,
     snapshot: Snapshot,
     /// The files that had changed again by the time that it was taken.
@@ -88,6 +95,9 @@ impl Checkpoints {
         }
         turn.others.extend(others.iter().cloned());
         turn.inexact.extend(progress.latest.iter().flat_map(|it| it.late.clone()));
+        if progress.latest.as_ref().is_some_and(|it| it.moment_ms + LONG_MS < it.taken_ms) {
+            turn.doubtful.clone_from(&turn.inexact);
+        }
         self.save_progress(&Progress { turn: number, open: Some(turn), ..progress })
     }
 
@@ -99,6 +109,7 @@ impl Checkpoints {
         };
         let end = self.take(tree, &progress, ended_ms)?;
         turn.changes = Change::between(&tree.git, &start.snapshot, &end.snapshot)?;
+        Change::spare_moved_in(&mut turn.changes, &tree.git, start.moment_ms);
         turn.has_moved_head = start.snapshot.head != end.snapshot.head;
         turn.others.extend(others.iter().cloned());
         turn.inexact.extend(end.late.iter().cloned());
@@ -142,6 +153,7 @@ impl Checkpoints {
         Ok(Latest {
             checkout: tree.top().to_owned(),
             moment_ms,
+            taken_ms: clock::now_ms(),
             is_for_prompt: false,
             snapshot,
             late,

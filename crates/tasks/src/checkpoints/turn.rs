@@ -22,6 +22,8 @@ pub struct Turn {
     pub(super) others: BTreeSet<String>,
     /// The files that changed between the turn's start or end and its snapshot.
     pub(super) inexact: BTreeSet<String>,
+    /// Of those, the ones whose changes may well include some from before the turn.
+    pub(super) doubtful: BTreeSet<String>,
     pub(super) has_moved_head: bool,
     pub(super) undoing: Option<Undoing>,
 }
@@ -46,6 +48,14 @@ impl Turn {
     /// When it was undone, in milliseconds since 1970, if it still is.
     pub fn undone_ms(&self) -> Option<i64> {
         self.undoing.as_ref().map(|it| it.at_ms)
+    }
+
+    /// The files in which an undo might take back edits from before the turn too, in words.
+    pub fn doubt(&self) -> Option<String> {
+        let changed =
+            self.changes.iter().filter(|it| it.obstacle().is_none()).map(|it| it.path.clone());
+        let files = Vec::from_iter(changed.filter(|it| self.doubtful.contains(it)));
+        (!files.is_empty()).then(|| some_of(&files))
     }
 
     /// Why its changes may be more or less than its agent's own work.

@@ -121,8 +121,7 @@ fn digest(tree: &WorkingTree, file: &FileChange, change: Option<&Change>) -> Str
 
 /// Returns a tree of the files as they were, and leaves the index with the files as they are.
 fn stage(scratch: &Scratch, changes: &[&Change]) -> Result<String> {
-    scratch.fill(changes.iter().filter_map(|it| it.before()))?;
-    let base = scratch.write_tree()?;
+    let base = scratch.tree_of(changes.iter().filter_map(|it| it.before()))?;
     // Any id will do for a file that git reads from the disk, and this one exists.
     let stand_in = |change: &Change| match (&change.new, change.old.blob()) {
         (Version::OnDisk { is_submodule: true }, _) => Some(Blob::submodule(&base)),

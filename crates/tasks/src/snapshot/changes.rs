@@ -1,10 +1,11 @@
 //! What differs between two snapshots.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Blob, Reason, Snapshot, Version};
+use super::{Blob, Reason, Snapshot, Version, is_within};
 use crate::Result;
 use crate::git::Git;
 
@@ -23,6 +24,27 @@ pub(crate) struct Change {
 impl Change {
     pub(crate) fn between(git: &Git, old: &Snapshot, new: &Snapshot) -> Result<Vec<Self>> {
         Ok(compare(old, new, &committed(git, old.head.as_deref(), new.head.as_deref())?))
+    }
+
+    /// Marks the new files that were made before `began_ms`, unless deleted ones account for them.
+    pub(crate) fn spare_moved_in(changes: &mut [Self], git: &Git, began_ms: i64) {
+        let began = UNIX_EPOCH + Duration::from_millis(began_ms.unsigned_abs());
+        let is_older = |change: &Self| {
+            let made = git.file(&change.path).symlink_metadata().and_then(|it| it.created());
+            change.old == Version::Absent && made.is_ok_and(|made| made < began)
+        };
+        let deleted = Vec::from_iter(
+            changes.iter().filter(|it| it.new == Version::Absent).map(|it| it.old.clone()),
+        );
+        let older = Vec::from_iter(changes.iter_mut().filter(|it| is_older(it)));
+        if older.len() > deleted.len() {
+            let unexplained = older.into_iter().filter(|it| !deleted.contains(&it.new));
+            unexplained.for_each(|it| it.old = Version::Unkept(Reason::MovedIn));
+        }
+    }
+
+    fn is_of_repository(&self) -> bool {
+        self.obstacle() == Some(Reason::Repository) || self.blobs().any(Blob::is_submodule)
     }
 
     /// Why it can be neither shown nor taken back, if that is so.
@@ -76,7 +98,7 @@ fn compare(old: &Snapshot, new: &Snapshot, committed: &Committed) -> Vec<Change>
         let versions = [version(0), version(1)];
         // A file that only comes into git's sight, or leaves it, has been neither made nor deleted.
         let is_unseen = [old, new].iter().zip(&versions).any(|(snapshot, version)| match version {
-            Version::Absent => snapshot.ignores(path),
+            Version::Absent => snapshot.may_overlook(path),
             _ => false,
         });
         let stamps = files.map(|file| file?.stamp);
@@ -87,8 +109,14 @@ fn compare(old: &Snapshot, new: &Snapshot, committed: &Committed) -> Vec<Change>
             [old, new] => stamps[0] == stamps[1] && (stamps[0].is_some() || old == new),
         };
         let ([old, new], permissions) =
-            (versions, stamps[0].or(stamps[1]).map(|it| it.permissions));
+            (versions, stamps.iter().find_map(|it| it.as_ref()?.permissions));
         (!is_same && !is_unseen).then(|| Change { path: path.clone(), old, new, permissions })
     };
-    paths.into_iter().filter_map(change).collect()
+    let mut changes = Vec::from_iter(paths.into_iter().filter_map(change));
+    // The same goes for the files of a directory that becomes a repository, or ceases to be one.
+    let repositories =
+        changes.iter().filter(|it| it.is_of_repository()).map(|it| format!("{}/", it.path));
+    let repositories = BTreeSet::from_iter(repositories);
+    changes.retain(|change| !is_within(&change.path, |it| repositories.contains(it)));
+    changes
 }

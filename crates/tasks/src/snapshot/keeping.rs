@@ -8,7 +8,7 @@ use super::{File, Reason, Snapshot, Version};
 use crate::Result;
 use crate::scratch::Scratch;
 
-pub(crate) const LARGEST_FILE: u64 = 8 << 20;
+const LARGEST_FILE: u64 = 8 << 20;
 const ROOM: Room = Room { bytes: 64 << 20, files: 5000 };
 /// Some file systems have times this coarse, so a younger file may change and keep its stamp.
 const COARSEST_CLOCK_MS: i64 = 2000;
@@ -88,7 +88,7 @@ mod tests {
     fn tracked_files_and_new_ones_get_room_before_old_litter() {
         let file = |(name, is_tracked, bytes, changed_ns): (&str, bool, u64, i64)| {
             let committed = Blob::new("100644", "1").filter(|_| is_tracked);
-            let stamp = Some(Stamp { bytes, changed_ns, permissions: 0 });
+            let stamp = Some(Stamp { bytes, changed_ns, permissions: None });
             let version = Version::OnDisk { is_submodule: false };
             (name.to_owned(), File { committed, version, stamp })
         };

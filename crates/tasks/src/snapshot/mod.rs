@@ -15,7 +15,6 @@ use std::os::unix::fs::MetadataExt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::changes::Change;
-pub(crate) use self::keeping::LARGEST_FILE;
 
 const SUBMODULE: &str = "160000";
 
@@ -27,6 +26,8 @@ pub(crate) struct Snapshot {
     pub(crate) files: BTreeMap<String, File>,
     /// A directory ends with a slash.
     pub(crate) ignored: BTreeSet<String>,
+    /// All that git does not track counts as ignored.
+    pub(crate) lacks_untracked: bool,
 }
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
@@ -64,6 +65,8 @@ pub(crate) enum Reason {
     NoRoom,
     Unreadable,
     Repository,
+    /// It is older than its turn, so undoing that would delete a file that the turn did not make.
+    MovedIn,
     /// It had changed again by the time of the snapshot.
     Late,
 }
@@ -74,7 +77,8 @@ pub(crate) struct Stamp {
     pub(crate) bytes: u64,
     /// Its `ctime`, which no program can set back, in nanoseconds since 1970.
     pub(crate) changed_ns: i64,
-    pub(crate) permissions: u32,
+    /// A link has none of its own.
+    pub(crate) permissions: Option<u32>,
 }
 
 impl Snapshot {
@@ -92,8 +96,10 @@ impl Snapshot {
         self.files.values().filter_map(|file| file.version.blob())
     }
 
-    fn ignores(&self, path: &str) -> bool {
-        is_within(path, |it| self.ignored.contains(it))
+    /// Whether a file that git does not have may be on disk all the same.
+    fn may_overlook(&self, path: &str) -> bool {
+        let is_ignored = self.lacks_untracked || is_within(path, |it| self.ignored.contains(it));
+        is_ignored && self.files.get(path).is_none_or(|it| it.stamp.is_some())
     }
 }
 
@@ -137,6 +143,7 @@ impl Reason {
             Self::NoRoom => "one of too many changed files to keep",
             Self::Unreadable => "not readable",
             Self::Repository => "a repository of its own",
+            Self::MovedIn => "moved in from elsewhere",
             Self::Late => "not known as it was before",
         }
     }
@@ -146,7 +153,11 @@ impl Stamp {
     pub(crate) fn of(metadata: &Metadata) -> Self {
         let seconds = metadata.ctime().saturating_mul(1_000_000_000);
         let changed_ns = seconds.saturating_add(metadata.ctime_nsec());
-        Self { bytes: metadata.len(), changed_ns, permissions: metadata.mode() & 0o777 }
+        Self {
+            bytes: metadata.len(),
+            changed_ns,
+            permissions: metadata.is_file().then(|| metadata.mode() & 0o777),
+        }
     }
 
     fn changed_ms(self) -> i64 {

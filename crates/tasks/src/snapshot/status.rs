@@ -10,15 +10,21 @@ impl Snapshot {
         Self::survey_with(&tree.git, tree.shows_untracked, &tree.hidden)
     }
 
-    fn survey_with(git: &Git, shows_untracked: bool, hidden: &[String]) -> Result<Self> {
+    pub(crate) fn survey_with(git: &Git, shows_untracked: bool, hidden: &[String]) -> Result<Self> {
         let status = ["status", "-z", "--porcelain=v2", "--branch", "--no-ahead-behind"];
         let scope = match shows_untracked {
             true => ["--no-renames", "--untracked-files=all", "--ignored=matching"],
             false => ["--no-renames", "--untracked-files=no", "--ignored=no"],
         };
         let mut snapshot = Self::parse(&git.list(&[&status[..], &scope].concat())?, hidden);
+        snapshot.lacks_untracked = !shows_untracked;
         for (path, file) in &mut snapshot.files {
-            let Version::OnDisk { is_submodule } = file.version else { continue };
+            // A file that was only taken out of the index is absent for git, and still gets a stamp.
+            let is_submodule = match file.version {
+                Version::OnDisk { is_submodule } => is_submodule,
+                Version::Absent => false,
+                _ => continue,
+            };
             match git.file(path).symlink_metadata() {
                 Ok(_) if is_submodule => file.stamp = stamp_of_submodule(&git.at(&git.file(path))),
                 Ok(it) if it.is_file() || it.is_symlink() => file.stamp = Some(Stamp::of(&it)),

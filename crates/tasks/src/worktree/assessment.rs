@@ -60,25 +60,28 @@ impl Worktree {
                 conflicts = self.conflicts_with(&upstream, &head).len();
             }
         }
-        let merged = commits == 0 && head != self.task.start && self.has_committed();
+        let merged = commits == 0 && head != self.task.start && self.has_merged_commit();
         let has_remote = !self.main.remotes()?.is_empty();
         Ok(Standing { commits, behind, conflicts, merged, has_remote, ..Standing::default() })
     }
 
-    /// History cannot tell a task that was merged by a fast-forward from one that has only caught
-    /// up with its base, but the reflog can.
-    fn has_committed(&self) -> bool {
+    /// History cannot tell a task that was merged by a fast-forward from one that has only caught up
+    /// with its base, or has thrown its work away. The reflog has the last commit that it made.
+    fn has_merged_commit(&self) -> bool {
         let Task { taken_up, start, branch, .. } = &self.task;
         let search = ["log", "--walk-reflogs", "--max-count=1", "--format=%H", "--extended-regexp"];
-        let entry = "--grep-reflog=^(commit|cherry-pick|revert|am)|: Merge made";
-        let has_entry = |name: &str| {
+        let entry = r"--grep-reflog=^(commit|cherry-pick|revert|am)|\((pick|continue|squash|fixup|reword)\):|: Merge made";
+        let last_in = |name: &str| {
             self.here
                 .run(&[&search[..], &[entry, name, "--"]].concat())
-                .is_ok_and(|it| !it.is_empty())
+                .ok()
+                .filter(|it| !it.is_empty())
         };
-        taken_up.as_ref().is_some_and(|it| it.tip != *start)
-            || has_entry("HEAD")
-            || has_entry(&format!("refs/heads/{branch}"))
+        let taken = || Some(taken_up.as_ref()?.tip.clone()).filter(|tip| tip != start);
+        let last =
+            last_in("HEAD").or_else(|| last_in(&format!("refs/heads/{branch}"))).or_else(taken);
+        last.zip(self.current_bases().ok())
+            .is_some_and(|(last, bases)| self.adds_nothing(&last, &bases))
     }
 
     fn pushed(&self) -> Result<String> {

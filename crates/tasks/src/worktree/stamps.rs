@@ -3,25 +3,22 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use rekindle_model::Task;
 
 use super::Worktree;
 use crate::git::{self, file_in};
+use crate::snapshot::Stamp;
 
-/// A file's inode, length and time. Git replaces a file whole, which gives it another inode.
-type Stamp = (u64, u64, SystemTime);
-
-/// How some files were at one moment. One that did not exist has no stamp.
+/// How some files were at one moment. Git replaces a file whole, which gives it another inode.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Stamps(Vec<(PathBuf, Option<Stamp>)>);
+pub struct Stamps(Vec<(PathBuf, Option<(u64, Stamp)>)>);
 
 impl Stamps {
     pub fn of(files: impl IntoIterator<Item = PathBuf>) -> Self {
         let stamp = |file: &Path| {
             let found = file.symlink_metadata().ok()?;
-            Some((found.ino(), found.len(), found.modified().ok()?))
+            Some((found.ino(), Stamp::of(&found)))
         };
         Self(files.into_iter().map(|file| (file.clone(), stamp(&file))).collect())
     }

@@ -1,6 +1,8 @@
 //! Asks the server, and keeps what is to be done with each reply.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::mpsc;
 
 use rekindle_protocol::{Code, Error, Method};
 use serde_json::Value;
@@ -13,7 +15,12 @@ pub(crate) struct Request {
     pub(crate) params: Value,
     /// It is quick, and must not overtake the others that are.
     pub(crate) is_in_order: bool,
+    /// It is called off when this channel closes.
+    pub(crate) interest: Option<mpsc::Receiver<Infallible>>,
 }
+
+/// A request that waits for a change is called off when this is dropped.
+pub(crate) type Interest = mpsc::Sender<Infallible>;
 
 type Then = Box<dyn FnOnce(&mut App, Result<Value, Error>)>;
 
@@ -41,7 +48,18 @@ impl App {
         params: M,
         then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
     ) {
-        self.request(params, false, then);
+        self.request(params, false, None, then);
+    }
+
+    /// For a request whose reply may never come. Once it is called off, `then` gets an error.
+    pub(crate) fn watch<M: Method>(
+        &mut self,
+        params: M,
+        then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
+    ) -> Interest {
+        let (interest, heard) = mpsc::channel();
+        self.request(params, false, Some(heard), then);
+        interest
     }
 
     /// Makes a request that the user did not ask for, so its failure is not shown.
@@ -62,13 +80,14 @@ impl App {
         params: M,
         then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
     ) {
-        self.request(params, true, then);
+        self.request(params, true, None, then);
     }
 
     fn request<M: Method>(
         &mut self,
         params: M,
         is_in_order: bool,
+        interest: Option<mpsc::Receiver<Infallible>>,
         then: impl FnOnce(&mut Self, Result<M::Reply, Error>) + 'static,
     ) {
         let strange =
@@ -79,7 +98,13 @@ impl App {
         self.requests
             .replies
             .insert(id, Box::new(move |app, reply| then(app, reply.and_then(typed))));
-        self.effects.push(Effect::Request(Request { id, method: M::NAME, params, is_in_order }));
+        self.effects.push(Effect::Request(Request {
+            id,
+            method: M::NAME,
+            params,
+            is_in_order,
+            interest,
+        }));
     }
 
     pub(super) fn replied(&mut self, id: u64, reply: Result<Value, Error>) {

@@ -1,6 +1,7 @@
 //! The threads that talk to the server, so that a slow one holds up no key.
 
 use std::io::{self, Read, Write};
+use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::{Arc, mpsc};
@@ -61,11 +62,17 @@ impl Server {
         Ok(Self { connector, mail, wakeups, in_order })
     }
 
-    pub(super) fn request(&self, Request { id, method, params, is_in_order }: Request) {
+    pub(super) fn request(&self, Request { id, method, params, is_in_order, interest }: Request) {
         let connector = self.connector.clone();
         let work = move || {
-            let reply =
-                connector.connect().and_then(|mut client| client.call_by_name(method, &params));
+            let reply = connector.connect().and_then(|mut client| {
+                if let Some((interest, Ok(socket))) = interest.map(|it| (it, client.socket())) {
+                    thread::spawn(move || {
+                        interest.recv().map_err(|_| socket.shutdown(Shutdown::Both))
+                    });
+                }
+                client.call_by_name(method, &params)
+            });
             connector.post(Mail::News(News::Reply(id, reply)));
         };
         if is_in_order { _ = self.in_order.send(Box::new(work)) } else { _ = thread::spawn(work) }

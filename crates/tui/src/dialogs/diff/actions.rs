@@ -120,7 +120,8 @@ impl DiffView {
             "Its changes to {} are {effect}, and later changes stay. The agent is told with its next prompt.",
             counted(files?, "file")
         );
-        let params = Undo { pane: self.subject(), turn: Some(number), redo };
+        // The diff is in sight, with its warnings.
+        let params = Undo { pane: self.subject(), turn: Some(number), redo, force: true };
         let go_on = callback(move |app| {
             app.ask_and_wait(params.clone(), move |app, Undone { files, warnings, .. }| {
                 let title = format!("{done} turn {number} in {}", counted(files.len(), "file"));

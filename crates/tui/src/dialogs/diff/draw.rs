@@ -35,7 +35,7 @@ impl Areas {
         Self {
             whole,
             list: Rect { width: taken.min(LIST_WIDTH), ..above },
-            body: Rect { x: above.x + taken, width: above.width - taken, ..above },
+            body: Rect { x: above.x + taken, width: above.width.saturating_sub(taken), ..above },
             foot: Rect { y: above.bottom(), height: inside.height.min(1), ..inside },
         }
     }
@@ -68,6 +68,8 @@ pub(super) fn draw(
         total(|it| it.added),
         total(|it| it.removed)
     );
+    let title =
+        if reader.diff.partial { format!("{name}: {}…", reader.diff.scope) } else { title };
     canvas.panel(areas.whole, &title, theme.accent);
 
     let mut drawing = Drawing { canvas, theme, reader, spots: Vec::new() };
@@ -76,7 +78,7 @@ pub(super) fn draw(
     for (row, place) in reader.shown().zip(&mut places) {
         drawing.row(row, place);
     }
-    if let Some(place) = places.next().filter(|_| files.is_empty()) {
+    if let Some(place) = places.next().filter(|_| files.is_empty() && !reader.diff.partial) {
         drawing.canvas.write(place, Span::styled("Nothing has changed.", theme.muted));
     }
     match (&reader.typing, &following.failure) {

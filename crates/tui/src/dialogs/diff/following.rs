@@ -1,15 +1,14 @@
 //! Keeps the diff and the comments current, each with a request that waits for its next version.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use rekindle_protocol::Error;
 use rekindle_protocol::methods::{DiffPane, ReadReview};
-use rekindle_protocol::{Code, Error};
 
 use super::DiffView;
-use crate::app::App;
+use crate::app::{App, Interest};
 
-/// A request cannot be called off, so this is how long the server may watch files for nobody.
-const WAIT_MS: u64 = 30_000;
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 pub(super) struct Following {
@@ -24,35 +23,27 @@ pub(super) struct Following {
     review: Asking,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 enum Asking {
     #[default]
     Due,
-    UnderWay,
+    UnderWay {
+        _interest: Interest,
+    },
     Paused(Instant),
 }
 
 impl Asking {
-    /// Returns whether a request is to be sent now.
-    fn begin(&mut self, now: Instant) -> bool {
-        let is_due = match *self {
-            Self::Due => true,
-            Self::UnderWay => false,
-            Self::Paused(until) => until <= now,
-        };
-        if is_due {
-            *self = Self::UnderWay;
-        }
-        is_due
+    fn after<T>(reply: &Result<T, Error>) -> Self {
+        if reply.is_ok() { Self::Due } else { Self::Paused(Instant::now() + AFTER_FAILURE) }
     }
 
-    /// A wait that has only run out gives neither a value nor an error.
-    fn end<T>(&mut self, reply: Result<T, Error>) -> Result<Option<T>, Error> {
-        let outcome =
-            reply.map(Some).or_else(|it| if it.code == Code::Timeout { Ok(None) } else { Err(it) });
-        *self =
-            if outcome.is_ok() { Self::Due } else { Self::Paused(Instant::now() + AFTER_FAILURE) };
-        outcome
+    fn paused_until(&self) -> Option<Instant> {
+        if let Self::Paused(until) = self { Some(*until) } else { None }
+    }
+
+    fn is_due(&self, now: Instant) -> bool {
+        matches!(self, Self::Due) || self.paused_until().is_some_and(|until| until <= now)
     }
 }
 
@@ -63,39 +54,42 @@ impl Following {
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
-        let until = |asking| if let Asking::Paused(until) = asking { Some(until) } else { None };
-        [self.diff, self.review].into_iter().filter_map(until).min()
+        [&self.diff, &self.review].into_iter().filter_map(Asking::paused_until).min()
     }
 }
 
 impl DiffView {
+    /// The requests hold the view only weakly, so closing it calls them off.
     pub(super) fn follow(&self, now: Instant, app: &mut App) {
         let state = &mut *self.0.borrow_mut();
-        let (following, reader, timeout_ms) = (&mut state.following, &state.reader, Some(WAIT_MS));
-        if following.diff.begin(now) {
+        let (following, reader) = (&mut state.following, &state.reader);
+        if following.diff.is_due(now) {
             let changed_since =
                 Some(reader.diff.version.clone()).filter(|_| following.failure.is_none());
-            let params =
-                DiffPane { changed_since, timeout_ms, ..request(following, reader.diff.turn) };
-            let (view, choice) = (self.clone(), following.choice);
-            app.attempt(params, move |_, reply| {
-                let state = &mut *view.0.borrow_mut();
-                if state.following.choice == choice {
-                    let outcome = state.following.diff.end(reply);
-                    state.following.failure = outcome.as_ref().err().cloned();
-                    outcome.into_iter().flatten().for_each(|diff| state.reader.show(diff));
-                }
+            let params = DiffPane { changed_since, ..request(following, reader.diff.turn) };
+            let (view, choice) = (Rc::downgrade(&self.0), following.choice);
+            let _interest = app.watch(params, move |_, reply| {
+                let Some(view) = view.upgrade().filter(|it| it.borrow().following.choice == choice)
+                else {
+                    return;
+                };
+                let state = &mut *view.borrow_mut();
+                state.following.diff = Asking::after(&reply);
+                state.following.failure = reply.map(|diff| state.reader.show(diff)).err();
             });
+            following.diff = Asking::UnderWay { _interest };
         }
-        if following.review.begin(now) {
+        if following.review.is_due(now) {
             let (pane, changed_since) = (following.subject.clone(), Some(reader.review.version));
-            let view = self.clone();
-            app.attempt(ReadReview { pane, changed_since, timeout_ms }, move |_, reply| {
-                let state = &mut *view.0.borrow_mut();
-                if let Ok(Some(review)) = state.following.review.end(reply) {
-                    state.reader.show_review(review);
-                }
-            });
+            let view = Rc::downgrade(&self.0);
+            let _interest =
+                app.watch(ReadReview { pane, changed_since, timeout_ms: None }, move |_, reply| {
+                    let Some(view) = view.upgrade() else { return };
+                    let state = &mut *view.borrow_mut();
+                    state.following.review = Asking::after(&reply);
+                    reply.into_iter().for_each(|review| state.reader.show_review(review));
+                });
+            following.review = Asking::UnderWay { _interest };
         }
     }
 

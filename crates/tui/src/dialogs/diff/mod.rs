@@ -51,7 +51,8 @@ pub(crate) fn open_focused(app: &mut App) {
 
 /// `subject` is a pane or a task.
 pub(crate) fn open(app: &mut App, subject: String) {
-    let params = DiffPane { pane: subject.clone(), lines: true, ..DiffPane::default() };
+    let params =
+        DiffPane { pane: subject.clone(), lines: true, preview: true, ..DiffPane::default() };
     app.ask_and_wait(params, |app, diff| {
         let (reader, following) = (Reader::new(diff), Following::new(subject));
         app.open(DiffView(Rc::new(RefCell::new(State { reader, following, spots: Vec::new() }))));

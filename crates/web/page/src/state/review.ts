@@ -19,7 +19,14 @@ export class Reviewing {
       const changed_since = this.failure.peek() ? undefined : known;
       // A first reply may take long in a large checkout, and must not be cut short.
       const timeout_ms = changed_since === undefined ? undefined : WAIT_MS;
-      const params = { pane: this.pane, turn, lines: true, changed_since, timeout_ms };
+      const params = {
+        pane: this.pane,
+        turn,
+        lines: true,
+        preview: true,
+        changed_since,
+        timeout_ms,
+      };
       const diff = await call("pane.diff", params, signal);
       const old = new Map(this.diff.peek()?.files.map((it) => [it.path, it]));
       known = diff.version;

@@ -52,7 +52,9 @@ export function ReviewView({ pane }: { pane: string }): JSX.Element {
           {diff && isCurrent && (
             <>
               <p class="summary">
-                {files.length === 0 ? (
+                {diff.partial ? (
+                  "Reading…"
+                ) : files.length === 0 ? (
                   "Nothing has changed."
                 ) : (
                   <>
@@ -79,7 +81,7 @@ export function ReviewView({ pane }: { pane: string }): JSX.Element {
               key={`${turn ?? ""}:${file.path}`}
               reviewing={reviewing}
               file={file}
-              startsOpen={files.length <= FEW}
+              startsOpen={files.length <= FEW && !diff?.partial}
               sought={search.pattern}
               found={search.current?.file === file ? search.current : undefined}
             />

@@ -17,6 +17,8 @@ export function UndoTurn({ pane, turn }: { pane: string; turn: TurnView }): JSX.
       pane,
       turn: turn.number,
       redo: turn.undone,
+      // The diff is in sight, with its warnings.
+      force: true,
     });
     const count = files.length === 1 ? "1 file" : `${files.length} files`;
     setOutcome([`${done} turn ${turn.number} in ${count}`, ...warnings]);

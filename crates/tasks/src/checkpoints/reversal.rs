@@ -5,94 +5,46 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use rekindle_os::clock;
-use rekindle_protocol::methods::Undone;
-use rekindle_protocol::{Code, Error};
 use walkdir::WalkDir;
 
-use super::Checkpoints;
-use super::turn::{Turn, Undoing};
 use crate::git::{Git, Trial};
 use crate::scratch::Scratch;
-use crate::snapshot::{Blob, Change, LARGEST_FILE, Stamp};
-use crate::{Result, WorkingTree, nul_ended, some_of};
-
-impl Checkpoints {
-    /// `tree` is the turn's checkout. Git spares `workplace`, a directory in it, if it becomes empty.
-    pub fn undo(&self, tree: &WorkingTree, turn: &Turn, workplace: &Path) -> Result<Undone> {
-        let (changes, others): (Vec<_>, Vec<_>) = turn
-            .changes
-            .iter()
-            .cloned()
-            .partition(|it| it.obstacle().is_none() && !it.blobs().any(Blob::is_submodule));
-        let reversal = self.plan(tree, &changes, turn)?;
-        let undoing = Undoing { at_ms: clock::now_ms(), changes: reversal.changes.clone() };
-        // This is stored first, so that a redo can put back what a crash has left half undone.
-        self.save_turn(&Turn { undoing: Some(undoing), ..turn.clone() })?;
-        let files = reversal.carry_out(workplace).inspect_err(|_| _ = self.save_turn(turn))?;
-
-        let mut warnings = turn.caveats();
-        let submodules = others.iter().filter(|it| it.obstacle().is_none());
-        warnings.extend(submodules.map(|it| format!("the submodule {} stays as it is", it.path)));
-        warnings.extend(turn.has_moved_head.then(|| {
-            "the turn made a commit or changed branch; that stays, and only the files are changed".to_owned()
-        }));
-        Ok(Undone { turn: turn.number, files, warnings })
-    }
-
-    pub fn redo(&self, tree: &WorkingTree, turn: &Turn, workplace: &Path) -> Result<Undone> {
-        let changes = turn.undoing.as_ref().map_or(&[][..], |it| &it.changes);
-        let files = self.plan(tree, changes, turn)?.carry_out(workplace)?;
-        self.save_turn(&Turn { undoing: None, ..turn.clone() })?;
-        Ok(Undone { turn: turn.number, files, warnings: Vec::new() })
-    }
-
-    fn plan(&self, tree: &WorkingTree, changes: &[Change], turn: &Turn) -> Result<Reversal> {
-        self.require_contents(tree, turn, changes)?;
-        let scratch = Scratch::keeping(tree, &self.objects())?;
-        Reversal::of(scratch, changes)?.map_err(|files| {
-            let verb = if turn.undoing.is_some() { "redone" } else { "undone" };
-            let message = format!(
-                "turn {} cannot be {verb}, because it conflicts with later changes to {}; nothing was changed",
-                turn.number,
-                some_of(&files)
-            );
-            Error::new(Code::MergeConflict, message, "take back those changes first, or ask the agent")
-        })
-    }
-}
+use crate::snapshot::{Blob, Change, Stamp};
+use crate::{Result, nul_ended};
 
 /// The way from the files as they are to the files without some changes.
-struct Reversal {
+pub(super) struct Reversal {
     scratch: Scratch,
     /// Both trees have only the files in question.
     present: String,
     wanted: String,
-    changes: Vec<Change>,
+    pub(super) changes: Vec<Change>,
+    /// These files are left out, because git could not write them again as they are.
+    pub(super) filtered: Vec<String>,
+}
+
+pub(super) enum Outcome {
+    Possible(Box<Reversal>),
+    Conflicts(Vec<String>),
 }
 
 impl Reversal {
-    /// The inner error has the files that conflict.
-    fn of(scratch: Scratch, changes: &[Change]) -> Result<std::result::Result<Self, Vec<String>>> {
+    pub(super) fn of(scratch: Scratch, changes: &[Change]) -> Result<Outcome> {
         let stamps = stamps_of(&scratch.git, changes);
-        let too_large = stamps.iter().filter(|(_, stamp)| stamp.bytes > LARGEST_FILE);
-        let too_large = Vec::from_iter(too_large.map(|(path, _)| path.to_string()));
-        if !too_large.is_empty() {
-            return Ok(Err(too_large));
-        }
-        scratch.fill(changes.iter().filter_map(Change::before))?;
-        let before = scratch.write_tree()?;
-        scratch.fill(changes.iter().filter_map(Change::after))?;
-        let after = scratch.write_tree()?;
         scratch.fill(
             changes.iter().filter_map(Change::after).filter(|it| stamps.contains_key(it.0)),
         )?;
         let mut old = scratch.read_files(&Vec::from_iter(stamps.keys().copied()))?;
-        let present = scratch.write_tree()?;
+        let filtered = with_lossy_filter(&scratch.git, &old)?;
+        old.retain(|path, _| !filtered.contains(path));
+        let changes = || changes.iter().filter(|it| !filtered.contains(&it.path));
 
-        let wanted = match merge(&scratch.git, &after, &present, &before)? {
+        let before = scratch.tree_of(changes().filter_map(Change::before))?;
+        let after = scratch.tree_of(changes().filter_map(Change::after))?;
+        let present = scratch.tree_of(old.iter().map(|(path, blob)| (path.as_str(), blob)))?;
+        let wanted = match merge(&scratch, &after, &present, &before)? {
             Trial::Tree(tree) => tree,
-            Trial::Conflicts(files) => return Ok(Err(files)),
+            Trial::Conflicts(files) => return Ok(Outcome::Conflicts(files)),
         };
         scratch.git.run(&["read-tree", &wanted])?;
         let mut new = scratch.entries()?;
@@ -100,20 +52,20 @@ impl Reversal {
             path: it.path.clone(),
             old: old.remove(&it.path).into(),
             new: new.remove(&it.path).into(),
-            permissions: stamps.get(it.path.as_str()).map(|it| it.permissions).or(it.permissions),
+            permissions: stamps
+                .get(it.path.as_str())
+                .and_then(|it| it.permissions)
+                .or(it.permissions),
         };
-        let changes = Vec::from_iter(changes.iter().map(change).filter(|it| it.old != it.new));
-        let blocked = blocked(&scratch.git, &changes);
-        Ok(if blocked.is_empty() {
-            Ok(Self { scratch, present, wanted, changes })
-        } else {
-            Err(blocked)
+        let changes = Vec::from_iter(changes().map(change).filter(|it| it.old != it.new));
+        Ok(match blocked(&scratch.git, &changes) {
+            files if !files.is_empty() => Outcome::Conflicts(files),
+            _ => Outcome::Possible(Self { scratch, present, wanted, changes, filtered }.into()),
         })
     }
 
-    /// Returns the files that it has changed.
-    fn carry_out(self, workplace: &Path) -> Result<Vec<String>> {
-        let Self { scratch: Scratch { git, .. }, present, wanted, changes } = &self;
+    pub(super) fn carry_out(&self, workplace: &Path) -> Result<()> {
+        let Self { scratch: Scratch { git, .. }, present, wanted, changes, .. } = self;
         git.run(&["read-tree", present])?;
         git.run(&["update-index", "-q", "--refresh"])?;
         let converted = with_converted_endings(git)?;
@@ -135,7 +87,7 @@ impl Reversal {
             git.run(&["checkout-index", "--force", "-z", "--stdin"])?;
         }
         changes.iter().for_each(|it| _ = restore_permissions(&git.file(&it.path), it.permissions));
-        outcome.map(|_| changes.iter().map(|it| it.path.clone()).collect())
+        outcome.map(drop)
     }
 }
 
@@ -154,12 +106,30 @@ fn directories_above<'a>(git: &'a Git, file: &'a Path) -> impl Iterator<Item = &
     file.ancestors().skip(1).take_while(|it| *it != git.directory())
 }
 
+/// The files of which a filter keeps a part from git, as one may the outputs of a notebook.
+fn with_lossy_filter(git: &Git, files: &BTreeMap<String, Blob>) -> Result<Vec<String>> {
+    let filters =
+        git.fed(nul_ended(files.keys())).list(&["check-attr", "-z", "--stdin", "filter"])?;
+    let mut lossy = Vec::new();
+    for [path, ..] in filters.as_chunks::<3>().0.iter().filter(|[_, _, it]| it != "unspecified") {
+        let Some(blob) = files.get(path).filter(|_| !git.file(path).is_symlink()) else { continue };
+        let written =
+            git.spawn("git", &["cat-file", "--filters", &format!("--path={path}"), &blob.id])?;
+        if fs::read(git.file(path)).ok() != Some(written.stdout) {
+            lossy.push(path.clone());
+        }
+    }
+    Ok(lossy)
+}
+
 /// Merges the changes from the tree `base` to each of the other two.
-fn merge(git: &Git, base: &str, ours: &str, theirs: &str) -> Result<Trial> {
-    let base = git.scratch_commit(base, &[])?;
+fn merge(scratch: &Scratch, base: &str, ours: &str, theirs: &str) -> Result<Trial> {
+    let (git, base) = (&scratch.git, scratch.git.scratch_commit(base, &[])?);
     let [ours, theirs] = [ours, theirs].map(|tree| git.scratch_commit(tree, &[&base]));
     // In trees of a few files, any directory would seem to have moved as a whole.
-    git.configured(&["merge.directoryRenames=false"]).merge_trees(&ours?, &theirs?)
+    let git = git.configured(&["merge.directoryRenames=false", "merge.default=text"]);
+    // A driver such as `union`, which an attribute may name, would hide a conflict.
+    git.with("GIT_ATTR_SOURCE", scratch.tree_of([].into_iter())?).merge_trees(&ours?, &theirs?)
 }
 
 /// The files to be made whose place is taken by something else. Git would overwrite it if it is ignored.
