@@ -118,6 +118,7 @@ fn a_turn_has_only_its_own_changes_and_leaves_nothing_in_the_repository() {
         project.changes(&turn),
         ["a -2 +3", "b deleted -1", "there moved from moved", "é \"new new +n"]
     );
+    assert_eq!(turn.files(), 4);
     project.undo(&turn).unwrap();
     assert_eq!(repository(), before);
 }

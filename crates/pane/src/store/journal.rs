@@ -192,6 +192,10 @@ impl Journal {
         Ok(Pruning::Done)
     }
 
+    pub(super) fn last_segment(&self) -> Option<PathBuf> {
+        Some(self.segment(super::file_names(self.directory()).ok()?.pop()?))
+    }
+
     fn segment(&self, number: u32) -> PathBuf {
         self.directory.join(format!("{number:08}"))
     }

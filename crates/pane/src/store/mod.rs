@@ -133,6 +133,14 @@ impl PaneDir {
         AccountFiles(self.0.join("requests"))
     }
 
+    /// When its journal or its screen was last written, in milliseconds since 1970.
+    pub fn last_sign_of_life(&self) -> Option<i64> {
+        let screens = fs::read_dir(self.scrolled().directory()).into_iter().flatten().flatten();
+        let files = screens.map(|it| it.path()).chain(self.journal().last_segment());
+        let latest = files.filter_map(|it| it.metadata().ok()?.modified().ok()).max()?;
+        latest.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis().try_into().ok()
+    }
+
     pub fn checkpoints(&self) -> PathBuf {
         self.0.join("checkpoints")
     }

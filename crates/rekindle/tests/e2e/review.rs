@@ -63,6 +63,25 @@ fn a_turn_is_undone_after_a_reboot_and_the_agent_is_told_once() {
 }
 
 #[test]
+fn what_is_edited_after_a_power_cut_is_not_the_work_of_the_turn_that_it_cut() {
+    let (instance, _claude) = with_agent();
+    instance.run("prompt a @hang");
+    instance.run("diff a");
+    instance.power_off();
+    let off = rekindle_os::clock::now_ms();
+    until("a file is younger than the cut", || {
+        let written = instance.write("project/mine", "mine").metadata().unwrap();
+        written.ctime() * 1000 + written.ctime_nsec() / 1_000_000 > off
+    });
+    instance.run("server start");
+    let diff = instance.json("diff a --turn");
+    assert!(
+        !files(&diff).contains(&"mine") && diff["warnings"].to_string().contains("mine"),
+        "{diff}"
+    );
+}
+
+#[test]
 fn no_undo_goes_on_while_any_agent_in_the_checkout_is_in_a_turn() {
     let (instance, _claude) = with_agent();
     start_in_checkout(&instance, "b");

@@ -56,6 +56,13 @@ impl Writer<'_> {
         self.run("DELETE FROM turns WHERE pane = ? AND number <= ?", (pane, turn - KEPT))
     }
 
+    /// Gives a turn the time of its end, ahead of the record that says so.
+    pub(crate) fn date_end_of_turn(&self, pane: PaneId, turn: u64, at: i64) -> DbResult<()> {
+        let sql =
+            "UPDATE turns SET ended = coalesce(ended, max(?, began)) WHERE pane = ? AND number = ?";
+        self.run(sql, (at, pane.number, turn.cast_signed()))
+    }
+
     /// A turn that had ended already keeps its time.
     pub(crate) fn end_turn(&self, pane: PaneId, end: &Ended, at: Option<i64>) -> DbResult<()> {
         let sql =

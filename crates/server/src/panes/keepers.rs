@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use rekindle_agents::environment::{self, Environment, Variables};
 use rekindle_agents::escaped::from_os;
 use rekindle_agents::secret::Unredacted;
+use rekindle_model::checkpointing::Turns;
 use rekindle_model::plan::Wish;
 use rekindle_model::{Hold, PaneId, Record};
 use rekindle_os as os;
@@ -18,6 +19,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::Owner;
 use crate::background::{blocking, log};
+use crate::db::Durability;
 use crate::server::{Server, Shared};
 use crate::store::State;
 use crate::{Answer, journals};
@@ -162,6 +164,13 @@ pub(super) fn record(
         _ = std::fs::remove_file(server.paths.keeper_socket(id));
         if state.entry(id)?.processes.keeper.is_none() {
             return Ok(());
+        }
+        // A power cut is noticed only at the next start. What was edited in between is not the turn's work.
+        let turns = Turns::of(state.entry(id)?);
+        if turns.is_under_way()
+            && let Some(at) = state.files.pane(id).last_sign_of_life()
+        {
+            state.commit(Durability::Synced, |db| db.date_end_of_turn(id, turns.begun, at))?;
         }
     }
     state.record(id, record)

@@ -8,6 +8,7 @@ mod reversal;
 mod turn;
 mod undoing;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rekindle_model::Escaped;
@@ -109,7 +110,10 @@ impl Checkpoints {
         };
         let end = self.take(tree, &progress, ended_ms)?;
         turn.changes = Change::between(&tree.git, &start.snapshot, &end.snapshot)?;
-        Change::spare_moved_in(&mut turn.changes, &tree.git, start.moment_ms);
+        let moved = self.moved(tree, &turn.changes)?;
+        let unmoved = turn.changes.iter_mut().filter(|it| !moved.contains(&it.path));
+        unmoved.for_each(|it| it.spare_if_older(&tree.git, start.moment_ms));
+        turn.moves = moved.len();
         turn.has_moved_head = start.snapshot.head != end.snapshot.head;
         turn.others.extend(others.iter().cloned());
         turn.inexact.extend(end.late.iter().cloned());
@@ -138,6 +142,17 @@ impl Checkpoints {
         let start = self.progress().latest.map_or(now.snapshot.clone(), |it| it.snapshot);
         let changes = Change::between(&now.tree.git, &start, &now.snapshot)?;
         diff::of(now.tree, Some(&self.objects()), &changes, detail)
+    }
+
+    /// The new paths of the files that have moved within the checkout.
+    fn moved(&self, tree: &WorkingTree, changes: &[Change]) -> Result<BTreeSet<String>> {
+        if changes.iter().all(|it| it.before().is_some())
+            || changes.iter().all(|it| it.after().is_some())
+        {
+            return Ok(BTreeSet::new());
+        }
+        let files = diff::of(tree, Some(&self.objects()), changes, Detail::Counts)?.files;
+        Ok(files.into_iter().filter(|it| it.from.is_some()).map(|it| it.path).collect())
     }
 
     fn take(&self, tree: &WorkingTree, progress: &Progress, moment_ms: i64) -> Result<Latest> {

@@ -18,6 +18,8 @@ pub struct Turn {
     /// Why it has no checkpoint.
     pub problem: Option<String>,
     pub(super) changes: Vec<Change>,
+    /// How many pairs of those are one file that has moved.
+    pub(super) moves: usize,
     /// The other agents that were in the checkout.
     pub(super) others: BTreeSet<String>,
     /// The files that changed between the turn's start or end and its snapshot.
@@ -42,7 +44,7 @@ impl Turn {
 
     /// How many files it has changed.
     pub fn files(&self) -> usize {
-        self.changes.len()
+        self.changes.len().saturating_sub(self.moves)
     }
 
     /// When it was undone, in milliseconds since 1970, if it still is.

@@ -26,20 +26,12 @@ impl Change {
         Ok(compare(old, new, &committed(git, old.head.as_deref(), new.head.as_deref())?))
     }
 
-    /// Marks the new files that were made before `began_ms`, unless deleted ones account for them.
-    pub(crate) fn spare_moved_in(changes: &mut [Self], git: &Git, began_ms: i64) {
+    /// Marks it if it is a new file that was made before `began_ms`.
+    pub(crate) fn spare_if_older(&mut self, git: &Git, began_ms: i64) {
         let began = UNIX_EPOCH + Duration::from_millis(began_ms.unsigned_abs());
-        let is_older = |change: &Self| {
-            let made = git.file(&change.path).symlink_metadata().and_then(|it| it.created());
-            change.old == Version::Absent && made.is_ok_and(|made| made < began)
-        };
-        let deleted = Vec::from_iter(
-            changes.iter().filter(|it| it.new == Version::Absent).map(|it| it.old.clone()),
-        );
-        let older = Vec::from_iter(changes.iter_mut().filter(|it| is_older(it)));
-        if older.len() > deleted.len() {
-            let unexplained = older.into_iter().filter(|it| !deleted.contains(&it.new));
-            unexplained.for_each(|it| it.old = Version::Unkept(Reason::MovedIn));
+        let made = || git.file(&self.path).symlink_metadata()?.created();
+        if self.old == Version::Absent && made().is_ok_and(|made| made < began) {
+            self.old = Version::Unkept(Reason::MovedIn);
         }
     }
 

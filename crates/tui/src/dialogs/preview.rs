@@ -31,11 +31,16 @@ pub(super) fn follow(app: &mut App, pane: PaneId) {
     });
 }
 
-/// Shows the end of the screen, where a question or an answer is.
+/// Shows the end of the screen, where a question or an answer is. Blank lines give way if it is short of room.
 pub(super) fn draw(canvas: &mut Canvas, app: &App, pane: PaneId, area: Rect) {
     match app.preview.read.as_ref().filter(|it| it.0.id == pane).map(|it| &it.1) {
         Some(Ok(lines)) => {
-            canvas.inset(area, lines[lines.len().saturating_sub(area.height.into())..].to_vec())
+            let height = usize::from(area.height);
+            let fits = lines.len() <= height;
+            let shown = Vec::from_iter(
+                lines.iter().filter(|it| fits || !it.text().trim().is_empty()).cloned(),
+            );
+            canvas.inset(area, shown[shown.len().saturating_sub(height)..].to_vec())
         }
         Some(Err(why)) => canvas.write(area, Span::styled(why, canvas.theme.muted)),
         None => {}

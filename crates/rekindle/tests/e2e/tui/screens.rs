@@ -14,6 +14,8 @@ fn steady(terminal: &Outer) -> String {
     let ages = Regex::new(r"(now|[ \d]\d[sm]) │").unwrap();
     let random = Regex::new(r"[0-9a-f]{8}-[0-9a-f-]*|rekindle-test-\w{6}").unwrap();
     let text = ages.replace_all(&terminal.text(), "age │").into_owned();
+    // A dialog may cover all of an id but two letters.
+    let text = Regex::new(r"(?m)╮[0-9a-f-]{2}$").unwrap().replace_all(&text, "╮xx");
     random.replace_all(&text, |found: &Captures| "x".repeat(found[0].len())).into_owned()
 }
 

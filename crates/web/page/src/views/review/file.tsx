@@ -7,7 +7,7 @@ import { canAct } from "../../state/world";
 import { Tally } from "../diff";
 import { useAction } from "../hooks";
 import { Complaint } from "../parts";
-import { Path } from "../path";
+import { breakable, Path } from "../path";
 import { spelledOut } from "../spelling";
 import { commentOn, Comments, draftIn } from "./comments";
 import { Lines } from "./lines";
@@ -66,12 +66,12 @@ export function File({ reviewing, file, startsOpen, sought, found }: FileProps):
     >
       <summary>
         <Path path={spelledOut(path)} />
-        {notes && <small>{spelledOut(notes.join(", "))}</small>}
         {comments.length > 0 && (
           <small>{comments.length === 1 ? "1 comment" : `${comments.length} comments`}</small>
         )}
         {isRead && <small class="state done">✓ read</small>}
         {added !== null && removed !== null && <Tally added={added} removed={removed} />}
+        {notes && <small class="notes">{breakable(spelledOut(notes.join(", ")))}</small>}
       </summary>
       {isOpen && (
         <>
