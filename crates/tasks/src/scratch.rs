@@ -56,6 +56,13 @@ impl Scratch {
         self.update(&["--index-info"], entries)
     }
 
+    /// A git that sees no file, and so none of the checkout's attributes.
+    pub(crate) fn without_files(&self) -> Result<Git> {
+        self.fill([].into_iter())?;
+        let (own, empty) = (self.git.path("--git-dir")?, self.directory.path());
+        Ok(self.git.at(empty).with("GIT_DIR", own).with("GIT_WORK_TREE", empty))
+    }
+
     /// Runs `update-index` on these entries, unless there are none.
     pub(crate) fn update(
         &self,

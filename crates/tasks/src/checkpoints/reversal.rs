@@ -42,7 +42,8 @@ impl Reversal {
         let before = scratch.tree_of(changes().filter_map(Change::before))?;
         let after = scratch.tree_of(changes().filter_map(Change::after))?;
         let present = scratch.tree_of(old.iter().map(|(path, blob)| (path.as_str(), blob)))?;
-        let wanted = match merge(&scratch, &after, &present, &before)? {
+        // A driver such as `union`, which an attribute may name, would hide a conflict.
+        let wanted = match merge(&scratch.without_files()?, &after, &present, &before)? {
             Trial::Tree(tree) => tree,
             Trial::Conflicts(files) => return Ok(Outcome::Conflicts(files)),
         };
@@ -123,13 +124,12 @@ fn with_lossy_filter(git: &Git, files: &BTreeMap<String, Blob>) -> Result<Vec<St
 }
 
 /// Merges the changes from the tree `base` to each of the other two.
-fn merge(scratch: &Scratch, base: &str, ours: &str, theirs: &str) -> Result<Trial> {
-    let (git, base) = (&scratch.git, scratch.git.scratch_commit(base, &[])?);
+fn merge(git: &Git, base: &str, ours: &str, theirs: &str) -> Result<Trial> {
+    let base = git.scratch_commit(base, &[])?;
     let [ours, theirs] = [ours, theirs].map(|tree| git.scratch_commit(tree, &[&base]));
     // In trees of a few files, any directory would seem to have moved as a whole.
-    let git = git.configured(&["merge.directoryRenames=false", "merge.default=text"]);
-    // A driver such as `union`, which an attribute may name, would hide a conflict.
-    git.with("GIT_ATTR_SOURCE", scratch.tree_of([].into_iter())?).merge_trees(&ours?, &theirs?)
+    git.configured(&["merge.directoryRenames=false", "merge.default=text"])
+        .merge_trees(&ours?, &theirs?)
 }
 
 /// The files to be made whose place is taken by something else. Git would overwrite it if it is ignored.
