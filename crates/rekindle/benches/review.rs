@@ -1,5 +1,5 @@
 //! What reviewing costs in a repository of 50,000 files, beside git's own commands.
-//! Run it with `cargo build --release --example fake-agent && cargo bench -p rekindle --bench review`.
+//! "Reviewing" in docs/performance.md has the command.
 
 use std::time::{Duration, Instant};
 
