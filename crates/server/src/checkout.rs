@@ -17,12 +17,13 @@ use crate::server::Shared;
 /// After this long git is ended, since a filter of the user's may hang.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// Git is also ended if this is dropped. The files that were copied into a task tend to hold secrets,
+/// Git is also ended when `stop` comes, or if this is dropped. The files that were copied into a task tend to hold secrets,
 /// and Rekindle's own would grow with every look, so `work` sees neither.
 pub(crate) async fn within<T: Send + 'static>(
     server: &Shared,
     directory: &Path,
     environment: Environment,
+    stop: impl Future,
     work: impl FnOnce(&WorkingTree) -> Answer<T> + Send + 'static,
 ) -> Answer<T> {
     let (asker, presence) = Asker::new().map_err(|cause| Error::failed("run git", cause))?;
@@ -33,8 +34,9 @@ pub(crate) async fn within<T: Send + 'static>(
         let tree = WorkingTree::around(&directory, &environment, Some(&asker))?;
         work(&tree.hiding(&copied).hiding_directory(&state))
     }));
-    if let Ok(done) = timeout(PATIENCE, &mut done).await {
-        return done?;
+    tokio::select! {
+        done = &mut done => return done?,
+        _ = timeout(PATIENCE, stop) => {}
     }
     drop(presence);
     done.await?

@@ -99,7 +99,7 @@ fn no_undo_goes_on_while_any_agent_in_the_checkout_is_in_a_turn() {
 }
 
 #[test]
-fn a_checkpoint_that_hangs_holds_up_no_turn() {
+fn a_checkpoint_that_hangs_holds_up_neither_a_turn_nor_closing() {
     let (instance, _claude) = with_agent();
     let gate = Gate::new(instance.path("gate"));
     let filter =
@@ -112,6 +112,13 @@ fn a_checkpoint_that_hangs_holds_up_no_turn() {
     turn(&instance, "true");
     gate.open("");
     assert_eq!(instance.json("diff a --turn 2")["files"], json!([]));
+
+    fs::remove_dir(instance.path("entered")).unwrap();
+    instance.write("project/slow", "more");
+    turn(&instance, "true");
+    until("git hangs again", || instance.path("entered").exists());
+    instance.run("close a");
+    assert!(!instance.path("rekindle/state/panes/p1").exists());
 }
 
 #[test]

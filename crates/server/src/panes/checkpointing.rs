@@ -30,9 +30,20 @@ pub(crate) struct Checkpointing {
     /// The time at which a prompt was last about to be typed, which is the best for a snapshot.
     prompt_due_ms: watch::Sender<i64>,
     pub(crate) changed: watch::Sender<()>,
+    /// Set while the pane is being closed.
+    is_halted: watch::Sender<bool>,
 }
 
 impl Checkpointing {
+    /// Runs `work` while nothing is written to the checkpoints. A snapshot that is under way is ended.
+    pub(super) async fn halted<T>(&self, work: impl Future<Output = T>) -> T {
+        self.is_halted.send_replace(true);
+        let _alone = self.lock.lock().await;
+        let outcome = work.await;
+        self.is_halted.send_replace(false);
+        outcome
+    }
+
     pub(super) fn expect_prompt(&self) {
         self.prompt_due_ms.send_replace(clock::now_ms());
     }
@@ -96,14 +107,26 @@ impl Owner {
         self.notes().environment.clone().unwrap_or_else(os::environment)
     }
 
+    /// Like [`Self::in_checkout`], for work that can be broken off when the pane is closed.
+    async fn take_snapshot(
+        &self,
+        directory: &Path,
+        work: impl FnOnce(&Checkpoints, &WorkingTree, &[&Pane]) -> Answer<()> + Send + 'static,
+    ) -> Answer<()> {
+        let mut is_halted = self.checkpointing.is_halted.subscribe();
+        self.in_checkout(directory, async move { is_halted.wait_for(|it| *it).await.is_ok() }, work)
+            .await
+    }
+
     /// `work` also gets the other panes whose agents run in that checkout.
     pub(crate) async fn in_checkout<T: Send + 'static>(
         &self,
         directory: &Path,
+        stop: impl Future,
         work: impl FnOnce(&Checkpoints, &WorkingTree, &[&Pane]) -> Answer<T> + Send + 'static,
     ) -> Answer<T> {
         let (checkpoints, world, id) = (self.checkpoints(), self.server.world(), self.id);
-        checkout::within(&self.server, directory, self.git_environment(), move |tree| {
+        checkout::within(&self.server, directory, self.git_environment(), stop, move |tree| {
             let others = world.panes().filter(|it| it.id != id && it.shown_agent().is_some());
             let others =
                 Vec::from_iter(others.filter(|it| it.is_agent_running() && tree.holds(&it.cwd)));
@@ -120,7 +143,7 @@ impl Owner {
         if let Some(directory) = directory.filter(|_| has_agent && !followed.is_open) {
             // The turn tries again, and keeps the reason if it fails too.
             _ = self
-                .in_checkout(&directory, move |it, tree, _| it.prepare(tree, due_ms, true))
+                .take_snapshot(&directory, move |it, tree, _| it.prepare(tree, due_ms, true))
                 .await;
         }
         Ok(())
@@ -155,13 +178,15 @@ impl Owner {
         };
         let (Due::Begin(turn) | Due::End(turn)) = due else {
             let now = clock::now_ms();
-            _ = self.in_checkout(&directory, move |it, tree, _| it.prepare(tree, now, false)).await;
+            _ = self
+                .take_snapshot(&directory, move |it, tree, _| it.prepare(tree, now, false))
+                .await;
             return Ok(false);
         };
         let times = self.server.store.read(move |db| db.times_of_turn(id, turn)).await?;
         let [began, ended] = times.map(|it| it.unwrap_or_else(clock::now_ms));
         let is_stale = !followed.has_snapshot && ended + STALE_MS < clock::now_ms();
-        let taken = self.in_checkout(&directory, move |checkpoints, tree, others| {
+        let taken = self.take_snapshot(&directory, move |checkpoints, tree, others| {
             let others = Vec::from_iter(others.iter().map(|it| it.label()));
             match due {
                 Due::End(_) => checkpoints.end(tree, ended, &others),

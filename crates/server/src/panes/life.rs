@@ -269,14 +269,14 @@ async fn start_new(owner: &Owner, start: Start, environment: Environment) -> Ans
 async fn close(owner: &Owner) -> Answer<()> {
     let (server, id) = (&owner.server, owner.id);
     keepers::stop(server, vec![id]).await?;
-    let removed = server.store.run(move |state| {
+    let remove = move |state: &mut State| {
         state.remove(id)?;
         let removed = state.files.pane(id).remove();
         state.hand_over_claim(id);
         state.sweep_claims();
         removed.map_err(|cause| Error::failed("delete the pane's history", cause))
-    });
-    let removed = removed.await;
+    };
+    let removed = owner.checkpointing.halted(async { server.store.run(remove).await }).await;
     in_background(sweep_archive(server.clone()));
     removed
 }

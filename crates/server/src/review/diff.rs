@@ -1,5 +1,6 @@
 //! `pane.diff`.
 
+use std::future::pending;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -35,7 +36,7 @@ pub(crate) async fn diff(server: Shared, params: DiffPane) -> Answer<PaneDiff> {
             tokio::select! {
                 Some(()) = async { directories.as_ref()?.changed().await; Some(()) } => {}
                 Some(changed) = async { Some(changed?.await) } => changed?,
-                else => std::future::pending().await,
+                else => pending().await,
             }
             tokio::time::sleep_until(rested.max(tokio::time::Instant::now() + SETTLING)).await;
         }
@@ -111,7 +112,7 @@ async fn look(server: &Shared, subject: Subject, params: &DiffPane) -> Answer<Ou
         (None, _) => return Err(no_turns(&params.pane)),
     };
     let params = params.clone();
-    checkout::within(server, &directory, environment, move |tree| {
+    checkout::within(server, &directory, environment, pending::<()>(), move |tree| {
         scope.compare(tree, diff, &params)
     })
     .await

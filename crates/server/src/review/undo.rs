@@ -32,7 +32,7 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
             return Err(Error::new(Code::UnsavedWork, message, hint.after("`--force` goes on")));
         }
         let (checkout, own, number) = (turn.checkout.clone(), owner.pane()?, turn.number);
-        let undone = owner.in_checkout(&checkout, move |checkpoints, tree, others| {
+        let undone = owner.in_checkout(&checkout, std::future::pending::<()>(), move |checkpoints, tree, others| {
             others.iter().copied().chain([&own.pane]).try_for_each(require_rest)?;
             let workplace = if tree.holds(&own.cwd) { &own.cwd } else { tree.top() };
             match is_redo {
