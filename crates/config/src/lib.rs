@@ -252,7 +252,7 @@ impl Config {
         for (names, known) in [
             (
                 parse(text)?,
-                "restore restore_concurrency history_lines shims notifications on run mcp tui theme keys",
+                "restore restore_concurrency history_lines shims checkpoints notifications on run mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
             (tables.mcp, "allow_answers allow_commands"),
@@ -284,6 +284,16 @@ mod tests {
     fn reads_a_file_saved_on_windows() {
         let config = Config::parse("\u{feff}restore = \"ASK\"\r\nhistory_lines = 7\r\n").unwrap();
         assert_eq!((config.restore, config.history_lines), (Restore::Ask, 7));
+    }
+
+    #[test]
+    fn every_example_of_the_manual_is_taken_without_a_problem() {
+        let blocks = include_str!("../../../docs/config.md").split("```toml\n").skip(1);
+        let examples = Vec::from_iter(blocks.map(|it| it.split_once("```").unwrap().0));
+        assert!(!examples.is_empty());
+        for example in examples {
+            assert_eq!(Config::parse(example).unwrap().problems, [""; 0], "{example}");
+        }
     }
 
     #[test]

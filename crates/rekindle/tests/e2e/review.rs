@@ -63,6 +63,15 @@ fn a_turn_is_undone_after_a_reboot_and_the_agent_is_told_once() {
 }
 
 #[test]
+fn with_checkpoints_off_the_checkout_has_a_diff_and_no_turn_is_kept() {
+    let (instance, _claude) = with_agent();
+    instance.configure("checkpoints = false");
+    turn(&instance, "echo 1 >first");
+    assert_eq!(files(&instance.json("diff a")), ["first"]);
+    assert_eq!(instance.error(1, "undo a")["code"], "unknown_turn");
+}
+
+#[test]
 fn what_is_edited_after_a_power_cut_is_not_the_work_of_the_turn_that_it_cut() {
     let (instance, _claude) = with_agent();
     instance.run("prompt a @hang");
