@@ -124,7 +124,7 @@ test("a read-only device looks, and can change nothing", async ({ page }) => {
   await expect(page.getByRole("link", { name: "New agent" })).toHaveCount(0);
   await open(page, "a");
   await expect(page.locator(".xterm-rows")).toContainText("ready");
-  await expect(page.getByRole("button")).toHaveText(["Terminal", "History as text"]);
+  await expect(page.getByRole("button")).toHaveText(["Terminal", "Diff", "History as text"]);
   expect(
     await status(url, "POST /api/call/pane.send", bearer(token), { pane: "a", text: "x" }),
   ).toBe(403);
