@@ -4,6 +4,7 @@ mod comments;
 mod diff;
 mod paint;
 mod undo;
+mod undo_note;
 
 use rekindle_model::{Pane, PaneId, Task};
 

@@ -1,21 +1,16 @@
 //! `pane.undo`.
 
-use rekindle_agents::Catalog;
 use rekindle_model::Pane;
 use rekindle_model::checkpointing::Turns;
-use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{Undo, Undone};
 use rekindle_protocol::{Code, Error, Remedy};
 use rekindle_tasks::{Reverted, Turn};
 
-use super::Subject;
 use super::diff::{find_turn, no_turns};
+use super::{Subject, undo_note};
 use crate::background::{blocking, in_background, to_the_end};
 use crate::server::Shared;
 use crate::{Answer, tasks};
-
-/// How many files the agent is told of by name.
-const MOST_NAMED: usize = 20;
 
 pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
     let Subject { owner, task, .. } = Subject::find(&server, &params.pane).await?;
@@ -25,34 +20,27 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
         let (_alone, checkpoints) = (owner.settle_checkpoints().await?, owner.checkpoints());
         let turns = blocking(move || checkpoints.turns()).await?;
         let (turn, is_redo) = (choose(&turns, &params)?.clone(), params.redo);
-        if let Some(files) = turn.doubt().filter(|_| !is_redo && !params.force) {
-            let (pane, number) = (&params.pane, turn.number);
-            let message = format!("turn {number} began with no checkpoint, so its undo might take back earlier edits to {files} too");
-            let hint = Remedy::command(format!("diff {pane} --turn {number}"), "shows what would go");
-            return Err(Error::new(Code::UnsavedWork, message, hint.after("`--force` goes on")));
+        if !is_redo && !params.force {
+            require_exact_start(&turn, &params.pane)?;
         }
         let (checkout, own, number) = (turn.checkout.clone(), owner.pane()?, turn.number);
-        let undone = owner.in_checkout(&checkout, std::future::pending::<()>(), move |checkpoints, tree, others| {
-            others.iter().copied().chain([&own.pane]).try_for_each(require_rest)?;
-            let workplace = if tree.holds(&own.cwd) { &own.cwd } else { tree.top() };
-            match is_redo {
-                true => checkpoints.redo(tree, &turn, workplace),
-                false => checkpoints.undo(tree, &turn, workplace),
-            }
-        });
+        let undone = owner.in_checkout(
+            &checkout,
+            std::future::pending::<()>(),
+            move |checkpoints, tree, others| {
+                others.iter().copied().chain([&own.pane]).try_for_each(require_rest)?;
+                let workplace = if tree.holds(&own.cwd) { &own.cwd } else { tree.top() };
+                match is_redo {
+                    true => checkpoints.redo(tree, &turn, workplace),
+                    false => checkpoints.undo(tree, &turn, workplace),
+                }
+            },
+        );
         let Reverted { files, warnings } = undone.await?;
         let mut undone = Undone { pane: owner.id, turn: number, files, warnings };
         owner.checkpointing.changed.send_replace(());
         if !undone.files.is_empty() {
-            let (note, (sentence, opposite)) =
-                (server.files.pane(owner.id).note(), news(&undone, is_redo));
-            let add = move || note.add(&sentence, &opposite).map(|()| note.read());
-            undone.warnings.extend(match blocking(add).await? {
-                Ok(untold) => {
-                    untold.and(owner.pane().ok()).and_then(|it| told_late(&it, &server.agents()))
-                }
-                Err(cause) => Some(format!("the agent cannot be told of it: {cause}")),
-            });
+            undone.warnings.extend(undo_note::leave(&server, &owner, &undone, is_redo).await?);
         }
         if let Some(task) = task {
             in_background(async move { tasks::look_again(&server, task, false).await });
@@ -60,20 +48,6 @@ pub(crate) async fn undo(server: Shared, params: Undo) -> Answer<Undone> {
         Ok(undone)
     })
     .await
-}
-
-/// The warning for an agent to which no hook can hand the note.
-fn told_late(pane: &Pane, agents: &Catalog) -> Option<String> {
-    let agent = pane.agent.as_ref()?;
-    let why = match agents.of(&agent.profile).takes_notes() {
-        true if agent.is_armed() => return None,
-        true => "runs without hooks",
-        false => "has no hook that adds to a prompt",
-    };
-    Some(format!(
-        "{} {why}, so it is told of this with the next prompt that you send through Rekindle, and not with one typed in its terminal",
-        agent.profile.name
-    ))
 }
 
 fn require_rest(pane: &Pane) -> Answer<()> {
@@ -86,6 +60,16 @@ fn require_rest(pane: &Pane) -> Answer<()> {
         message,
         Remedy::Wait { pane: pane.id }.after("interrupt it, or wait"),
     ))
+}
+
+fn require_exact_start(turn: &Turn, pane: &str) -> Answer<()> {
+    let Some(files) = turn.doubt() else { return Ok(()) };
+    let number = turn.number;
+    let message = format!(
+        "turn {number} began with no checkpoint, so its undo might take back earlier edits to {files} too"
+    );
+    let hint = Remedy::command(format!("diff {pane} --turn {number}"), "shows what would go");
+    Err(Error::new(Code::UnsavedWork, message, hint.after("`--force` goes on")))
 }
 
 /// An earlier turn is never chosen unasked, since its user may not have that one in mind.
@@ -122,23 +106,4 @@ fn choose<'a>(turns: &'a [Turn], Undo { pane, turn, redo, .. }: &Undo) -> Answer
         }
     };
     Err(Error::new(Code::UnknownTurn, message, hint))
-}
-
-/// What the agent is told, and how the sentence starts that would say the opposite.
-fn news(Undone { turn, files, .. }: &Undone, is_redo: bool) -> (String, String) {
-    let start = |is_redo| {
-        let verb = if is_redo { "put back" } else { "undid" };
-        format!("[Rekindle] The user {verb} the file changes of an earlier turn (number {turn})")
-    };
-    let mut named =
-        Vec::from_iter(files.iter().take(MOST_NAMED).map(|it| format!("`{}`", one_line(it))));
-    named.extend(
-        (files.len() > MOST_NAMED).then(|| format!("and {} more", files.len() - MOST_NAMED)),
-    );
-    let sentence = format!(
-        "{}, in {}. Read those files again before you rely on them.",
-        start(is_redo),
-        named.join(", ")
-    );
-    (sentence, start(!is_redo))
 }
