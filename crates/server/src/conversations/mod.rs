@@ -16,7 +16,7 @@ use rekindle_protocol::{Code, Error, Remedy};
 
 pub(crate) use self::listing::{list, show};
 pub(crate) use self::reopening::reopen;
-use self::sources::{Outside, find_outside, held_by, last_to_have, newest_first};
+use self::sources::{Outside, find_outside, last_to_have, newest_first};
 use crate::Answer;
 use crate::chat::{self, Of, Subject};
 use crate::panes::with_archive;
@@ -24,9 +24,9 @@ use crate::server::Shared;
 
 pub(crate) async fn read(server: Shared, params: ReadConversation) -> Answer<ChatPage> {
     let ReadConversation { conversation: id, query, env } = params;
-    let pane = last_to_have(&server, &id).await?;
-    let subject = match pane.iter().flat_map(held_by).find(|it| it.conversation.id == id) {
-        Some(held) => {
+    let panes = newest_first(&server).await?;
+    let subject = match last_to_have(&panes, &id) {
+        Some((_, held)) => {
             let profile = held.agent.profile.clone();
             let home = AgentHome::of(&server.agents().of(&profile), held.launch).directory;
             Subject::new(&server, profile, home, id, Some(held.conversation))

@@ -31,8 +31,9 @@ pub(crate) async fn reopen(
     let alone = server.conversation_locks.lock(&id).await;
     to_the_end(async move {
         let _alone = alone;
-        let worktrees = Worktrees::known_to(&server, &newest_first(&server).await?).await?;
-        let Some(last) = last_to_have(&server, &id).await? else {
+        let panes = newest_first(&server).await?;
+        let worktrees = Worktrees::known_to(&server, &panes).await?;
+        let Some((last, _)) = last_to_have(&panes, &id) else {
             return adopt(server, params, id, &worktrees, caller).await;
         };
         let mut earlier = last.clone();

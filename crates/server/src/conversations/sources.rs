@@ -46,9 +46,9 @@ pub(super) fn held_by(pane: &Pane) -> impl Iterator<Item = Held<'_>> {
     })
 }
 
-pub(super) async fn last_to_have(server: &Shared, id: &str) -> Answer<Option<Pane>> {
-    let had_it = |pane: &Pane| held_by(pane).any(|it| it.conversation.id == id);
-    Ok(newest_first(server).await?.into_iter().find(had_it))
+/// `panes` are newest first.
+pub(super) fn last_to_have<'a>(panes: &'a [Pane], id: &str) -> Option<(&'a Pane, Held<'a>)> {
+    panes.iter().find_map(|pane| Some((pane, held_by(pane).find(|it| it.conversation.id == id)?)))
 }
 
 pub(super) async fn find_outside(
