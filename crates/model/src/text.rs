@@ -36,6 +36,11 @@ pub fn error_message(text: &str) -> String {
     json["error"]["message"].as_str().unwrap_or(text).to_owned()
 }
 
+/// As in `1 file` and `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Enough of an id to tell it from others in a log, and too little to resume it.
 pub fn short_id(id: &str) -> &str {
     let kept = (id.chars().count() / 2).min(8);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::environment::Environment;
+use rekindle_model::text::counted;
 use rekindle_model::{Pane, Task};
 use rekindle_protocol::methods::{DiffPane, PaneDiff, TurnView};
 use rekindle_protocol::{Code, Error, Remedy};
@@ -145,7 +146,7 @@ impl Scope {
         };
         let wants_preview = params.preview && known.is_none() && matches!(self, Self::Checkout(..));
         let preview = if wants_preview { tree.preview(base.as_deref(), detail)? } else { None };
-        let diff = PaneDiff { partial: preview.is_some(), ..diff.clone() };
+        let partial = preview.is_some();
         let (version, listing) = if let Some(preview) = preview {
             ("partial".to_owned(), preview)
         } else if let Self::Turn(checkpoints, turn) = self {
@@ -172,7 +173,8 @@ impl Scope {
         };
         let Listing { files, patch } = listing;
         Ok(Outcome::New(
-            PaneDiff { checkout: tree.top().to_owned(), files, patch, version, ..diff }.into(),
+            PaneDiff { checkout: tree.top().to_owned(), files, patch, partial, version, ..diff }
+                .into(),
         ))
     }
 }
@@ -190,8 +192,7 @@ fn view_of(turn: &Turn) -> TurnView {
     let state = match files {
         None => "no checkpoint".to_owned(),
         Some(0) => "no changes".to_owned(),
-        Some(1) => "1 file".to_owned(),
-        Some(count) => format!("{count} files"),
+        Some(count) => counted(count, "file"),
     };
     let label = format!("turn {number}, {state}{}", if undone { ", undone" } else { "" });
     TurnView { number, files, undone, label }

@@ -300,6 +300,14 @@ impl App {
         self.toast = Some((toast, Instant::now() + TOAST_STAYS));
     }
 
+    /// With no notes, there is no need for a body.
+    pub(crate) fn report_outcome(&mut self, title: String, notes: &[String]) {
+        match notes {
+            [] => self.say(title),
+            _ => self.report(title, notes.join("\n")),
+        }
+    }
+
     pub(crate) fn complain(&mut self, title: impl Into<String>, body: impl Into<String>) {
         let toast = Toast { title: title.into(), body: body.into(), is_error: true };
         self.toast = Some((toast, Instant::now() + TOAST_STAYS));

@@ -11,6 +11,7 @@ use rekindle_protocol::methods::HistoryPage;
 use rekindle_terminal::{Line, Screen, Size, rewrap};
 
 pub(crate) use self::keys::Outcome;
+pub(crate) use self::pattern::literal;
 pub(crate) use self::search::Search;
 pub(crate) use self::selection::Unit;
 

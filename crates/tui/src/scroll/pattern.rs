@@ -29,11 +29,13 @@ impl Syntax {
 impl Patterns {
     pub(super) fn of(typed: &str) -> Self {
         let is_special = typed.contains(|it| r"\.+*?()|[{^$".contains(it));
-        Self {
-            text: (!typed.is_empty()).then(|| compile(&regex::escape(typed))).flatten(),
-            regex: is_special.then(|| compile(typed)).flatten(),
-        }
+        Self { text: literal(typed), regex: is_special.then(|| compile(typed)).flatten() }
     }
+}
+
+/// Finds the text as it stands. `None` while nothing is typed.
+pub(crate) fn literal(typed: &str) -> Option<Regex> {
+    (!typed.is_empty()).then(|| compile(&regex::escape(typed))).flatten()
 }
 
 fn compile(expression: &str) -> Option<Regex> {

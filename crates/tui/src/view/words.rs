@@ -1,13 +1,9 @@
 //! Text that has to fit.
 
-pub(crate) use rekindle_model::text::fit;
 use rekindle_model::text::printable;
+pub(crate) use rekindle_model::text::{counted, fit};
 
 use crate::app::App;
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 pub(crate) fn wrap(text: &str, width: u16) -> Vec<String> {
     let rows = |line| {

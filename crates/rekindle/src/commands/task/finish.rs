@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use rekindle_model::text::printable;
+use rekindle_model::text::{counted, printable};
 use rekindle_protocol::methods::{
     MergeTask, Merged, OpenPullRequest, RemoveMergedTasks, RemoveTask, Removed, SyncTask, Synced,
 };
@@ -70,8 +70,7 @@ impl Sync {
         session.out.print(&synced, |Synced { base, commits, .. }| {
             match (commits, printable(base)) {
                 (0, base) => format!("There is nothing to bring: it has all of {base}.\n"),
-                (1, base) => format!("Brought in 1 commit of {base}.\n"),
-                (_, base) => format!("Brought in {commits} commits of {base}.\n"),
+                (_, base) => format!("Brought in {} of {base}.\n", counted(*commits, "commit")),
             }
         });
         SUCCESS

@@ -9,6 +9,7 @@ mod trust;
 
 use rekindle_agents::base_name;
 use rekindle_model::Lifecycle;
+use rekindle_model::text::counted;
 use rekindle_protocol::methods::{ListTasks, ReopenTask, ResetTask, TaskView};
 use rekindle_protocol::view::Process;
 
@@ -107,8 +108,7 @@ fn list(session: &Session) -> Done {
 fn row(task: &TaskView) -> [Cell; 9] {
     let count = |count: Option<usize>, noun: &str| match count {
         None | Some(0) => Cell::new("-", DIM),
-        Some(1) => Cell::plain(format!("1 {noun}")),
-        Some(count) => Cell::plain(format!("{count} {noun}s")),
+        Some(count) => Cell::plain(counted(count, noun)),
     };
     let state = match task.process.zip(task.lifecycle) {
         Some((Process::Live, lifecycle) | (_, lifecycle @ Lifecycle::Failed)) => {

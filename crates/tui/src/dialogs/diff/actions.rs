@@ -125,11 +125,7 @@ impl DiffView {
         let go_on = callback(move |app| {
             app.ask_and_wait(params.clone(), move |app, Undone { files, warnings, .. }| {
                 let title = format!("{done} turn {number} in {}", counted(files.len(), "file"));
-                if warnings.is_empty() {
-                    app.say(title)
-                } else {
-                    app.report(title, warnings.join("\n"))
-                }
+                app.report_outcome(title, &warnings);
             });
         });
         let menu = Menu::question(format!("{verb} turn {number}?"), text).with(

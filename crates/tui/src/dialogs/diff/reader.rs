@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use rekindle_protocol::methods::{Comment, DiffLine, FileChange, LineKind, PaneDiff, Review};
 
 use super::colours::Colours;
 use super::sheet::{self, Page, Row};
 use crate::dialogs::Field;
+use crate::scroll::literal;
 
 pub(super) struct Reader {
     pub(super) diff: PaneDiff,
@@ -217,14 +218,10 @@ impl Reader {
         near.find_map(|it| it.number.filter(|_| it.kind != LineKind::Removed)).unwrap_or(1)
     }
 
-    /// Case counts only if there is a capital.
     pub(super) fn search_as_typed(&mut self) {
         let Some(Typing { field, purpose: Purpose::Search(start) }) = &self.typing else { return };
-        let (text, start) = (field.text(), *start);
-        let pattern = RegexBuilder::new(&regex::escape(text))
-            .case_insensitive(!text.contains(char::is_uppercase))
-            .build();
-        self.sought = pattern.ok().filter(|_| !text.is_empty());
+        let start = *start;
+        self.sought = literal(field.text());
         self.go_to(start);
         if !self.matches(start) {
             self.step_match(true);

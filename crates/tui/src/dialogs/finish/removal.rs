@@ -6,7 +6,7 @@ use rekindle_protocol::methods::{
 };
 use rekindle_protocol::{Code, Remedy};
 
-use super::steps::{reopen, tell};
+use super::steps::reopen;
 use crate::app::{App, callback};
 use crate::dialogs::Menu;
 use crate::view::counted;
@@ -33,7 +33,7 @@ fn remove(app: &mut App, params: RemoveTask) {
                 return app.say(format!("Removed {name}; {undo}"));
             }
             warnings.push(undo);
-            tell(app, format!("Removed {name}"), &warnings);
+            app.report_outcome(format!("Removed {name}"), &warnings);
         }
         Err(error) if is_awaited && !params.force && error.code == Code::UnsavedWork => {
             let menu = Menu::question(format!("Discard {}?", params.task), error.message);
@@ -64,7 +64,7 @@ pub(super) fn offer_for_merged(app: &mut App, names: &[String]) {
                 let title = format!("Removed {}", counted(removed.len(), "task"));
                 let warnings = removed.into_iter().flat_map(|it| it.warnings);
                 let notes = refusals.into_iter().map(|it| it.message).chain(warnings);
-                tell(app, title, &Vec::from_iter(notes));
+                app.report_outcome(title, &Vec::from_iter(notes));
             });
         })
     };

@@ -149,7 +149,7 @@ fn proposed(app: &mut App, _: &str, PullRequest { url, branch, remote }: PullReq
 
 fn synced(app: &mut App, name: &str, Synced { base, commits, warnings }: Synced) {
     let title = format!("Brought {} of {base} into {name}", counted(commits, "commit"));
-    tell(app, title, &warnings);
+    app.report_outcome(title, &warnings);
 }
 
 fn fix(app: &mut App, task: String, problem: TaskProblem) {
@@ -168,11 +168,4 @@ fn turn_to(app: &mut App, task: TaskView) {
         app.report(format!("Task {}", task.name), warnings.join("\n"));
     }
     task.pane.into_iter().for_each(|pane| app.turn_to_new(pane));
-}
-
-pub(super) fn tell(app: &mut App, title: String, notes: &[String]) {
-    match notes {
-        [] => app.say(title),
-        _ => app.report(title, notes.join("\n")),
-    }
 }

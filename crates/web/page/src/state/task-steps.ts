@@ -5,6 +5,7 @@ import type { TaskProblem, TaskStep, TaskView } from "../protocol";
 import { Once } from "./once";
 import { link } from "./route";
 import { warned } from "./start-form";
+import { counted } from "./words";
 
 /** What the user has agreed to, on the way past the server's guards. */
 export interface Consent {
@@ -63,8 +64,4 @@ async function fix(task: string, problem: TaskProblem): Promise<string[]> {
 export function goTo({ name, pane, warnings, remedies }: TaskView): void {
   warned.change({ [name]: warnings.length > 0 ? { warnings, remedies } : undefined });
   location.assign(pane ? link(pane) : link("task", name));
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

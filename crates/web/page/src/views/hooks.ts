@@ -35,15 +35,27 @@ export function useFetched<T>(
   inputs: unknown[],
 ): Fetched<T> {
   const [fetched, setFetched] = useState<Fetched<T>>({});
+  useUntilLeft(
+    (signal) =>
+      fetch(signal).then(
+        (value) => setFetched({ value }),
+        (thrown: unknown) => {
+          if (!signal.aborted) setFetched((old) => ({ ...old, failure: Failure.of(thrown) }));
+        },
+      ),
+    [connection.value, ...inputs],
+  );
+  return fetched;
+}
+
+/** The signal ends the work when the view is left, and before it starts anew for other `inputs`. */
+export function useUntilLeft(
+  work: (signal: AbortSignal) => Promise<void>,
+  inputs: unknown[],
+): void {
   useEffect(() => {
     const wanted = new AbortController();
-    fetch(wanted.signal).then(
-      (value) => setFetched({ value }),
-      (thrown: unknown) => {
-        if (!wanted.signal.aborted) setFetched((old) => ({ ...old, failure: Failure.of(thrown) }));
-      },
-    );
+    void work(wanted.signal);
     return () => wanted.abort();
-  }, [connection.value, ...inputs]);
-  return fetched;
+  }, inputs);
 }

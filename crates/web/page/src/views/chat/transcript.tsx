@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect } from "preact/hooks";
 import type { ChatState } from "../../protocol";
 import type { Chat } from "../../state/chat";
 import { connection, isDown } from "../../state/world";
-import { useAction } from "../hooks";
+import { useAction, useUntilLeft } from "../hooks";
 import { Complaint, Icon } from "../parts";
 import { MessageView } from "./message";
 import { useStickyScroll } from "./scroll";
@@ -29,11 +29,7 @@ interface Props {
 
 /** A conversation's messages, kept current. */
 export function Transcript({ chat, at, lastSent, absences, children }: Props): JSX.Element {
-  useEffect(() => {
-    const following = new AbortController();
-    void chat.follow(following.signal);
-    return () => following.abort();
-  }, [chat, connection.value]);
+  useUntilLeft((signal) => chat.follow(signal), [chat, connection.value]);
 
   const page = chat.page.value;
   const earlier = useAction();

@@ -5,6 +5,7 @@ import type { Comment, DiffLine } from "../../protocol";
 import { Kept } from "../../state/kept";
 import { extentOf, type Reviewing } from "../../state/review";
 import { link } from "../../state/route";
+import { counted } from "../../state/words";
 import { canAct } from "../../state/world";
 import { useAction } from "../hooks";
 import { Complaint } from "../parts";
@@ -128,7 +129,7 @@ export function SendComments({ reviewing }: { reviewing: Reviewing }): JSX.Eleme
           aria-disabled={isBusy}
           onClick={() => run(() => reviewing.send().then(() => setWasSent(true)))}
         >
-          Send {count === 1 ? "1 comment" : `${count} comments`}
+          Send {counted(count, "comment")}
         </button>
       )}
     </div>

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Comment, FileChange } from "../../protocol";
 import { placeOf, type Reviewing } from "../../state/review";
+import { counted } from "../../state/words";
 import { canAct } from "../../state/world";
 import { Tally } from "../diff";
 import { useAction } from "../hooks";
@@ -66,9 +67,7 @@ export function File({ reviewing, file, startsOpen, sought, found }: FileProps):
     >
       <summary>
         <Path path={spelledOut(path)} />
-        {comments.length > 0 && (
-          <small>{comments.length === 1 ? "1 comment" : `${comments.length} comments`}</small>
-        )}
+        {comments.length > 0 && <small>{counted(comments.length, "comment")}</small>}
         {isRead && <small class="state done">✓ read</small>}
         {added !== null && removed !== null && <Tally added={added} removed={removed} />}
         {notes && <small class="notes">{breakable(spelledOut(notes.join(", ")))}</small>}

@@ -1,9 +1,10 @@
 // The diff of a pane, a task or a turn: to read, to comment on, and to take back.
 import type { JSX } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import "../../styles/review.css";
 import { Reviewing } from "../../state/review";
 import { Tally } from "../diff";
+import { useUntilLeft } from "../hooks";
 import { capital, Complaint, sentence } from "../parts";
 import { Comments, draftIn, SendComments } from "./comments";
 import { File } from "./file";
@@ -91,12 +92,4 @@ export function ReviewView({ pane }: { pane: string }): JSX.Element {
       <SendComments reviewing={reviewing} />
     </>
   );
-}
-
-function useUntilLeft(follow: (signal: AbortSignal) => Promise<void>, inputs: unknown[]): void {
-  useEffect(() => {
-    const wanted = new AbortController();
-    void follow(wanted.signal);
-    return () => wanted.abort();
-  }, inputs);
 }

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { call } from "../../net/api";
 import type { TurnView } from "../../protocol";
+import { counted } from "../../state/words";
 import { canAct } from "../../state/world";
 import { useAction } from "../hooks";
 import { Complaint, sentence } from "../parts";
@@ -20,8 +21,7 @@ export function UndoTurn({ pane, turn }: { pane: string; turn: TurnView }): JSX.
       // The diff is in sight, with its warnings.
       force: true,
     });
-    const count = files.length === 1 ? "1 file" : `${files.length} files`;
-    setOutcome([`${done} turn ${turn.number} in ${count}`, ...warnings]);
+    setOutcome([`${done} turn ${turn.number} in ${counted(files.length, "file")}`, ...warnings]);
   };
   const ask = () => {
     const question = `${verb} turn ${turn.number}? Later changes stay, and the agent is told with its next prompt.`;

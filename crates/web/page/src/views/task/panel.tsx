@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { call } from "../../net/api";
 import type { CheckState, PullRequestView, TaskView, Tone } from "../../protocol";
-import { counted } from "../../state/task-steps";
+import { counted } from "../../state/words";
 import { canAct, tasks } from "../../state/world";
 import { useAction, useFetched } from "../hooks";
 import { capital, Complaint, sentence } from "../parts";
