@@ -140,6 +140,7 @@ impl Instance {
     /// One line of the protocol, and its reply.
     pub fn request(&self, line: &str) -> Value {
         let mut socket = self.socket();
+        socket.set_read_timeout(Some(crate::patience())).unwrap();
         writeln!(socket, "{line}").unwrap();
         serde_json::from_str(&BufReader::new(socket).lines().next().unwrap().unwrap()).unwrap()
     }

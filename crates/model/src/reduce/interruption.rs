@@ -94,6 +94,11 @@ impl Pane {
         if has_ended || conversation.is_none() {
             self.interruption = Interruption::default();
         }
+        // A hook or a report from the agent's last moment can be recorded after its end. The turn
+        // that it seems to begin is the one that was cut.
+        if self.agent.as_ref().and_then(Agent::root).is_none() {
+            self.interruption.cut.iter_mut().for_each(|(_, turn)| *turn = turns);
+        }
         self.interruption.cut.take_if(|(id, turn)| Some(&**id) != conversation || *turn != turns);
     }
 

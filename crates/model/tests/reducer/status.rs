@@ -161,6 +161,19 @@ fn a_turn_whose_hook_has_come_is_done_even_if_its_report_never_does() {
 }
 
 #[test]
+fn a_turn_stays_interrupted_though_a_sign_of_its_start_is_recorded_after_the_crash() {
+    for (early, late) in [("working", "UserPromptSubmit"), ("UserPromptSubmit", "working")] {
+        let mut story = Story::new("claude");
+        story.play("SessionStart idle").play(early);
+        story.apply(Record::AgentExited { exit: Exit::Signal(9), quit: false }).play(late);
+        story.apply(Record::Preparing { why: "restarting".into() }).launch(Some(A)).play("idle");
+        assert!(story.pane.is_interrupted(), "{late}");
+        assert_eq!(story.notices, ["Message: its turn was interrupted"]);
+        assert!(!story.play("working").pane.is_interrupted());
+    }
+}
+
+#[test]
 fn reports_that_a_paused_keeper_reads_after_a_restart_are_no_new_turn() {
     let mut story = Story::new("claude");
     story.start(A, "startup").turn(A);
