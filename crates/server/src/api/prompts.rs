@@ -4,12 +4,11 @@ use std::time::{Duration, Instant};
 
 use rekindle_agents::composer;
 use rekindle_model::CONTINUE;
-use rekindle_model::text::one_line;
 use rekindle_model::typing::{Needs, Prompt, Sender};
 use rekindle_protocol::methods::{
     self, Continue, FixTask, Fixing, Interrupt, QueuePrompt, Submitted, TakenBack, UnqueuePrompt,
 };
-use rekindle_protocol::view::{Attachment, PaneView, Queued};
+use rekindle_protocol::view::{Attachment, PaneView};
 use rekindle_protocol::{Code, Error};
 
 use crate::panes::Owner;
@@ -42,14 +41,9 @@ pub(super) async fn queue(server: Shared, params: QueuePrompt) -> Answer<PaneVie
     let owner = Owner::find(&server, &params.pane)?;
     let files = attachments::claim(&server, params.attachments).await?;
     let prompt = checked(Some(params.key), &params.text, files, Sender::Queue)?;
-    let view = Queued {
-        key: prompt.key.clone(),
-        text: one_line(&prompt.text),
-        attachments: prompt.attachments.clone(),
-        sender: params.sender.as_deref().map(one_line),
-        ..Queued::default()
-    };
-    owner.queue(Prompt { replaces_draft: params.replace, ..prompt }, view).await?;
+    owner
+        .queue(Prompt { replaces_draft: params.replace, ..prompt }, params.sender.as_deref())
+        .await?;
     server.view(owner.id)
 }
 

@@ -2,10 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use rekindle_model::text::one_line;
+use rekindle_agents::composer;
 use rekindle_model::typing::{Prompt, Sender};
 use rekindle_protocol::methods::{Comment, EditReview, ReadReview, Review, SendReview};
-use rekindle_protocol::view::Queued;
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Subject;
@@ -66,11 +65,10 @@ pub(crate) async fn send(server: Shared, params: SendReview) -> Answer<Review> {
         // With the same key, comments that a crash has left here after they were queued are not given twice.
         let mut hasher = DefaultHasher::new();
         comments.hash(&mut hasher);
-        let (key, text) = (format!("review-{:x}", hasher.finish()), Comment::prompt(&comments));
-        let sender = params.sender.as_deref().map(one_line);
-        let view = Queued { key: key.clone(), text: one_line(&text), sender, ..Queued::default() };
-        let text = rekindle_agents::composer::submittable(&text);
-        Owner::of(&server, pane)?.queue(Prompt::new(key, text, Sender::Queue), view).await?;
+        let key = format!("review-{:x}", hasher.finish());
+        let text = composer::submittable(&Comment::prompt(&comments));
+        let prompt = Prompt::new(key, text, Sender::Queue);
+        Owner::of(&server, pane)?.queue(prompt, params.sender.as_deref()).await?;
         let take_out = move |review: &mut Review| {
             review.comments.retain(|it| !comments.contains(it));
             Ok(())

@@ -9,10 +9,9 @@ use std::time::Duration;
 use rekindle_agents::composer;
 use rekindle_agents::request::Answer as UsersAnswer;
 use rekindle_model::answering::{self, Given, Offer, Route};
-use rekindle_model::text::one_line;
 use rekindle_model::typing::{Prompt, Sender};
 use rekindle_model::{Decision, DecisionId, Pane, Record};
-use rekindle_protocol::view::{PaneView, Queued};
+use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Error, methods};
 use tokio::time::timeout;
 
@@ -93,9 +92,7 @@ async fn pass_to_hook(owner: &Owner, decision: &Decision, answer: &UsersAnswer) 
 async fn queue_reason(owner: &Owner, reason: &str, sender: Option<String>) -> Answer<()> {
     let text = composer::submittable(&format!("I said no to that, for this reason: {reason}"));
     let key = uuid::Uuid::new_v4().to_string();
-    let sender = sender.as_deref().map(one_line);
-    let view = Queued { key: key.clone(), text: one_line(&text), sender, ..Queued::default() };
-    owner.queue(Prompt::new(key, text, Sender::Queue), view).await
+    owner.queue(Prompt::new(key, text, Sender::Queue), sender.as_deref()).await
 }
 
 async fn until_over(owner: &Owner, id: DecisionId) -> Answer<()> {

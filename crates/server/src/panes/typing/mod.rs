@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use rekindle_model::Record;
 use rekindle_model::supervision::RETRY;
+use rekindle_model::text::one_line;
 use rekindle_model::typing::{Action, Event, Fault, Prompt, Reached, Typist};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::{Submitted, TakenBack};
@@ -42,7 +43,14 @@ impl Owner {
         self.ask(&self.prompts, |reply| Request::Give(prompt, reply)).await
     }
 
-    pub(crate) async fn queue(&self, prompt: Prompt, view: Queued) -> Answer<()> {
+    pub(crate) async fn queue(&self, prompt: Prompt, sender: Option<&str>) -> Answer<()> {
+        let view = Queued {
+            key: prompt.key.clone(),
+            text: one_line(&prompt.text),
+            attachments: prompt.attachments.clone(),
+            sender: sender.map(one_line),
+            ..Queued::default()
+        };
         self.ask(&self.prompts, |reply| Request::Queue(prompt, view, reply)).await
     }
 
