@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rustix::process::{Pid, Signal};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Call, built, eventually, until};
+use crate::{Call, built, eventually, patience, until};
 
 pub struct Instance {
     root: TempDir,
@@ -134,15 +134,21 @@ impl Instance {
     }
 
     pub fn socket(&self) -> UnixStream {
-        UnixStream::connect(self.path("rekindle/run/server.sock")).unwrap()
+        let socket = UnixStream::connect(self.path("rekindle/run/server.sock")).unwrap();
+        socket.set_read_timeout(Some(patience())).unwrap();
+        socket
     }
 
     /// One line of the protocol, and its reply.
     pub fn request(&self, line: &str) -> Value {
         let mut socket = self.socket();
-        socket.set_read_timeout(Some(crate::patience())).unwrap();
         writeln!(socket, "{line}").unwrap();
         serde_json::from_str(&BufReader::new(socket).lines().next().unwrap().unwrap()).unwrap()
+    }
+
+    /// Calls a method of the protocol, and returns the whole reply.
+    pub fn ask(&self, method: &str, params: Value) -> Value {
+        self.request(&json!({ "v": 1, "method": method, "params": params }).to_string())
     }
 
     /// Waits until the pane's JSON has `value` at `pointer`, and returns it.

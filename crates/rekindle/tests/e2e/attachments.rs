@@ -69,10 +69,7 @@ fn what_cannot_be_attached_is_refused_before_anything_is_typed() {
     );
     assert_holds(&instance.error(1, "prompt shell cat --attach small").to_string(), "no agent");
 
-    let code = |method: &str, params| {
-        let request = json!({ "v": 1, "method": method, "params": params });
-        instance.request(&request.to_string())["error"]["code"].take()
-    };
+    let code = |method: &str, params| instance.ask(method, params)["error"]["code"].take();
     let upload = |id: &str, size: u64| {
         let part = json!({ "pane": "a", "id": id, "name": "n", "size": size, "offset": 0, "data": "YWI=" });
         code("pane.upload", part)

@@ -165,12 +165,7 @@ fn random_output_and_unread_input_leave_the_keeper_answering() {
     instance.run(r"new --name a -- sh -c 'stty raw -echo; head -c 2000000 /dev/urandom; printf \\030\\033csurvived; sleep 600'");
     instance.run("wait a --match survived");
     let text = "x".repeat(7 << 20);
-    let send = || {
-        instance.request(
-            &json!({ "v": 1, "method": "pane.send", "params": { "pane": "a", "text": text } })
-                .to_string(),
-        )
-    };
+    let send = || instance.ask("pane.send", json!({ "pane": "a", "text": text }));
     assert_eq!(send().get("result"), Some(&Value::Null));
     assert_holds(send()["error"]["message"].as_str().unwrap(), "is not reading its input");
     assert_holds(&instance.run("read a"), "survived");

@@ -25,7 +25,7 @@ fn a_prompt_on_another_machine_is_taken_back_or_else_announced() {
     for id in ids {
         let (text, sender) = (format!("from {id}"), format!("{id}@{machine}"));
         let params = json!({ "pane": "box:api", "key": id, "text": text, "sender": sender });
-        here.request(&json!({ "v": 1, "method": "pane.queue", "params": params }).to_string());
+        here.ask("pane.queue", params);
     }
 
     assert_eq!(here.run("web revoke dev1"), "Took back its prompt for box:p1:\n  from dev1\n");

@@ -253,8 +253,7 @@ fn states_that_passed_while_it_was_unreachable_are_seen_by_waits_and_commands() 
     ["one", "two"].iter().for_each(|text| _ = there.run(&format!("prompt api {text} --wait")));
     there.mend();
     let params = json!({ "pane": "box:api", "until": ["working"], "since": since });
-    let reply =
-        here.request(&json!({ "v": 1, "method": "pane.wait", "params": params }).to_string());
+    let reply = here.ask("pane.wait", params);
     assert_eq!(reply["result"]["lifecycle"], "working");
     until("it has run for both", || here.read("home/ran").is_some_and(|it| it.len() == 2));
 }

@@ -209,7 +209,7 @@ fn taking_a_prompt_back_is_truthful_and_holds_against_a_lost_reply_or_a_late_cop
     chat(&instance, "a", "claude");
     let queue = |key: &str, text: &str| {
         let params = json!({ "pane": "a", "key": key, "text": text });
-        instance.request(&json!({ "v": 1, "method": "pane.queue", "params": params }).to_string())
+        instance.ask("pane.queue", params)
     };
     queue("taken", "@hang");
     instance.run("wait a --until working");

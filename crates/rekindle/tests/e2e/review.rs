@@ -30,8 +30,7 @@ fn files(diff: &Value) -> Vec<&str> {
 }
 
 fn call(instance: &Instance, method: &str, params: Value) -> Value {
-    let mut reply =
-        instance.request(&json!({ "v": 1, "method": method, "params": params }).to_string());
+    let mut reply = instance.ask(method, params);
     if reply["error"].is_null() { reply["result"].take() } else { reply["error"]["code"].take() }
 }
 

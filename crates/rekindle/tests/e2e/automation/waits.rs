@@ -62,17 +62,14 @@ fn a_state_or_a_turn_that_has_passed_is_not_missed() {
     let instance = Instance::default();
     Fake::plain(&instance, "bin/claude", 1);
     chat(&instance, "a", "claude");
-    let ask = |method: &str, params| {
-        instance.request(&json!({ "v": 1, "method": method, "params": params }).to_string())
-    };
-    let cursor = ask("events.follow", json!({}))["result"]["cursor"].take();
+    let cursor = instance.ask("events.follow", json!({}))["result"]["cursor"].take();
     instance.error(1, "prompt a @fail --wait");
     instance.run("prompt a third --wait");
     instance.kill_server();
     instance.run("server start");
 
     let wait = |since| {
-        ask(
+        instance.ask(
             "pane.wait",
             json!({ "pane": "a", "until": ["failed"], "since": since, "timeout_ms": 0 }),
         )
@@ -80,7 +77,8 @@ fn a_state_or_a_turn_that_has_passed_is_not_missed() {
     assert_eq!(wait(cursor)["result"]["lifecycle"], "failed");
     assert_eq!(wait(json!(null))["error"]["code"], "timeout");
     let end = |turn| {
-        ask("pane.wait_turn", json!({ "pane": "a", "turn": turn, "answer": true }))["result"].take()
+        let params = json!({ "pane": "a", "turn": turn, "answer": true });
+        instance.ask("pane.wait_turn", params)["result"].take()
     };
     assert_eq!(
         [&end(1)["answer"], &end(2)["outcome"], &end(3)["answer"]],
@@ -93,9 +91,13 @@ fn output_that_scrolled_away_since_a_wait_began_is_matched() {
     let instance = Instance::default();
     instance.run("new --name a -- sh -c 'seq -f line%g. 500; exec cat'");
     instance.await_text("a", "line500.");
-    let request = |line| json!({ "v": 1, "method": "pane.wait_match", "params": { "pane": "a", "pattern": r"line7\.", "from_line": line, "timeout_ms": 0 } });
-    assert_eq!(instance.request(&request(0).to_string())["result"]["text"], "line7.");
-    assert_eq!(instance.request(&request(100).to_string())["error"]["code"], "timeout");
+    let wait_from = |line| {
+        let params =
+            json!({ "pane": "a", "pattern": r"line7\.", "from_line": line, "timeout_ms": 0 });
+        instance.ask("pane.wait_match", params)
+    };
+    assert_eq!(wait_from(0)["result"]["text"], "line7.");
+    assert_eq!(wait_from(100)["error"]["code"], "timeout");
 }
 
 #[test]
@@ -120,7 +122,6 @@ fn a_wait_for_a_turn_fails_if_its_agent_dies_even_though_that_comes_back() {
     let since = instance.request(r#"{"v":1,"method":"events.follow"}"#)["result"]["cursor"].take();
     signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
     let params = json!({ "pane": "a", "until": ["done", "failed"], "since": since });
-    let reply =
-        instance.request(&json!({ "v": 1, "method": "pane.wait", "params": params }).to_string());
+    let reply = instance.ask("pane.wait", params);
     assert_holds(reply["error"]["message"].as_str().unwrap(), "died in its turn");
 }

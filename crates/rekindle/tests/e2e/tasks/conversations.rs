@@ -14,9 +14,8 @@ fn it_is_read_without_its_agent_and_reopened_in_the_main_checkout() {
     let file = instance.show("fix")["agent"]["transcript"].as_str().unwrap().to_owned();
     instance.run("task rm fix");
     for path in [&file, &format!("../{id}")] {
-        let params = json!({ "conversation": path });
-        let request = json!({ "v": 1, "method": "conversation.read", "params": params });
-        assert_eq!(instance.request(&request.to_string())["error"]["code"], "unknown_conversation");
+        let reply = instance.ask("conversation.read", json!({ "conversation": path }));
+        assert_eq!(reply["error"]["code"], "unknown_conversation");
     }
 
     // Only our copy is left, and another task has the directory.

@@ -1,6 +1,7 @@
 //! A task's row, `task sync`, and `task rm --merged`.
 
 use rekindle_testkit::until;
+use serde_json::json;
 
 use super::{WORKTREE, await_row, read, refusal, row, with_repository, with_task, write};
 use crate::assert_holds;
@@ -51,10 +52,8 @@ fn a_list_of_unchanged_tasks_runs_one_git_for_each_and_a_cached_one_none() {
     // Only this caller's git is traced, so the server's own last look does not count.
     let trace = instance.path("trace");
     instance.call("task ls").env("GIT_TRACE", &trace).succeed();
-    let cached = serde_json::json!({ "v": 1, "method": "task.list", "params": {
-        "cached": true, "env": { "PATH": "/usr/bin:/bin", "GIT_TRACE": trace },
-    }});
-    instance.request(&cached.to_string());
+    let env = json!({ "PATH": "/usr/bin:/bin", "GIT_TRACE": trace });
+    instance.ask("task.list", json!({ "cached": true, "env": env }));
     let trace = instance.read("trace").unwrap();
     assert_eq!(trace.matches("built-in: git").count(), 1, "{trace}");
 

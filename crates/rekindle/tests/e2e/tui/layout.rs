@@ -152,9 +152,8 @@ fn a_tree_with_other_panes_is_refused() {
     instance.run("new --split down");
     let split = |share, second| json!({ "split": { "direction": "right", "share": share, "first": { "pane": "p1" }, "second": { "pane": second } } });
     for tree in [json!({ "pane": "p1" }), split(500, "p1"), split(1000, "p2")] {
-        let request =
-            json!({ "v": 1, "method": "tab.edit", "params": { "tab": "t1", "tree": tree } });
-        assert_eq!(instance.request(&request.to_string())["error"]["code"], "usage");
+        let reply = instance.ask("tab.edit", json!({ "tab": "t1", "tree": tree }));
+        assert_eq!(reply["error"]["code"], "usage");
     }
     await_layout(&instance, "p1 / p2");
 }
