@@ -42,9 +42,7 @@ impl Server {
             }
             Self::Stop => {
                 let _alone = session.lock_starting()?;
-                if let Some(mut leaving) = end_server(session, false)? {
-                    _ = leaving.next_line::<()>();
-                }
+                end_server(session, false)?;
                 stop_remaining_panes(session)
                     .map_err(|cause| Error::failed("stop the panes", cause))?;
                 session.out.quietly(&not_running());
@@ -84,14 +82,15 @@ fn report(session: &Session, mut client: Client) -> Done {
     SUCCESS
 }
 
-/// Returns its connection, which ends as it exits.
-fn end_server(session: &Session, keep_panes: bool) -> Result<Option<Client>, Error> {
+/// Returns once the server has gone. After its reply it still has its socket for a while, and a
+/// client that connected then would take it for the next server.
+fn end_server(session: &Session, keep_panes: bool) -> Result<(), Error> {
     // One that is suspended could not be told.
     patience::server_process(&session.paths).iter().for_each(|it| process::nudge(it, Signal::CONT));
-    let Some(mut client) = session.reach() else { return Ok(None) };
-    match client.call(&ServerStop { keep_panes }) {
+    let Some(mut client) = session.reach() else { return Ok(()) };
+    match client.call(&ServerStop { keep_panes }).and_then(|()| client.next_line::<()>()) {
         Err(error) if error.code != Code::ServerLost => Err(error),
-        _ => Ok(Some(client)),
+        _ => Ok(()),
     }
 }
 

@@ -11,7 +11,7 @@ const SYSTEMCTL: &str = r#"#!/bin/sh
 echo "$2" >>"$HOME/orders"
 case $2 in
 restart) BY_UNIT=1 setsid -f rekindle serve >/dev/null 2>&1 ;;
-stop) kill "$(rekindle server status --json | jq .pid)" ;;
+stop) kill "$(rekindle server status --json | jq .pid)"; flock "$REKINDLE_HOME/state/server.lock" true ;;
 esac
 "#;
 
