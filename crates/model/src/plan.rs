@@ -154,6 +154,8 @@ impl Planner<'_> {
         let is_blank = !conversation.has_past && self.adapter.needs_turn_to_resume();
         let (stored, saved) = find(&self.adapter, &conversation);
         match stored {
+            // A hook keeps the prompt before it records the turn, and may be cut off in between.
+            Stored::OnlyPrompt(prompt) if is_blank => self.repeat(conversation.id, prompt),
             _ if is_blank => self.start_again(),
             _ if conversation.resume.is_empty() && self.agent.profile.resume.is_empty() => {
                 let reason = format!(

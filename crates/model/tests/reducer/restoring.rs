@@ -62,6 +62,16 @@ fn a_turn_that_never_reached_the_disk_is_not_announced_as_done() {
 }
 
 #[test]
+fn a_first_prompt_that_was_kept_is_given_again_though_its_turn_was_never_recorded() {
+    for kind in ["claude", "gemini"] {
+        let mut story = Story::new(kind);
+        story.start(A, "startup");
+        let plan = planned(&story, &Wish::Restore, &Stored::OnlyPrompt("fix it".into()));
+        assert!(plan.command.argv.iter().any(|it| it.ends_with("fix it")), "{kind}");
+    }
+}
+
+#[test]
 fn an_unsaved_first_prompt_is_given_again_until_it_has_been_taken() {
     let (mut story, prompt) = (Story::new("claude"), Stored::OnlyPrompt("fix it".into()));
     story.hook("UserPromptSubmit", A, json!({}));

@@ -102,8 +102,9 @@ fn a_first_prompt_that_was_not_saved_is_given_again() {
     instance.run("new --name a -- claude --model m");
     instance.run("prompt a '@hang about'");
     until("the prompt is kept", || {
-        copies(&instance) == "@hang about"
-            && instance.show("a")["agent"]["conversation"].is_string()
+        let id = instance.show("a")["agent"]["conversation"].take();
+        let file = |id| format!("rekindle/state/archive/claude/{id}/first-prompt");
+        id.as_str().is_some_and(|id| instance.path(file(id)).exists())
     });
     instance.reboot();
     assert_eq!(claude.invocation(1).own_args(), ["--model", "m", "@hang about"]);
