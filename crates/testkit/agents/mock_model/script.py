@@ -15,7 +15,7 @@ from typing import Any
 Json = dict[str, Any]
 Call = tuple[str, Json]
 
-VERBS = "say|think|run|tool|patch|ask|task|code|slow|gate|error"
+VERBS = "say|think|run|tool|patch|ask|task|code|slow|gate|error|throttle|overload|limit"
 # Some agents put the prompt between tags.
 DIRECTIVE = re.compile(rf"(?m)(?:^|[\s>])[@%]({VERBS}) (.+?)(?:</\w+>)?$")
 INJECTED = ("<system-reminder>", "<environment_details>", "[Image: ")

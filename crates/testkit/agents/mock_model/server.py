@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from . import chat, gemini, messages, responses
+from .refusals import REFUSING, Accounts
 from .script import INPUT_TOKENS, Json, Step, settings_of
 
 
 class Handler(BaseHTTPRequestHandler):
     log_path: Path | None = None
+    accounts = Accounts()
 
     def do_GET(self) -> None:
         self.record({})
@@ -40,7 +42,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, {"input_tokens": INPUT_TOKENS})
         elif route.endswith("/messages"):
             step = with_tools(messages.next_step(request))
-            if request.get("stream") or step.verb == "error":
+            if request.get("stream") or step.verb in ("error", *REFUSING):
                 self.play(step, messages.events(request, step))
             else:
                 self.reply(200, messages.whole(request, step))
@@ -49,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
             self.play(step, responses.events(request, step))
         elif route.endswith("/chat/completions"):
             step = with_tools(chat.next_step(request, model.get("has_tools", True)))
-            if request.get("stream") or step.verb == "error":
+            if request.get("stream") or step.verb in ("error", *REFUSING):
                 self.play(step, chat.events(request, step), trailer=b"data: [DONE]\n\n")
             else:
                 self.reply(200, chat.whole(request, step))
@@ -67,6 +69,9 @@ class Handler(BaseHTTPRequestHandler):
         if step.verb == "error":
             self.fail(int(step.arg))
             return
+        if refusal := self.accounts.refusal(self.path.partition("?")[0], step):
+            self.reply(refusal.status, refusal.body, refusal.headers)
+            return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
@@ -82,9 +87,11 @@ class Handler(BaseHTTPRequestHandler):
         kind = "api_error" if status >= 500 else "invalid_request_error"
         self.reply(status, {"type": "error", "error": {"type": kind, "message": "mock failure"}})
 
-    def reply(self, status: int, body: Json) -> None:
+    def reply(self, status: int, body: Json, headers: Json | None = None) -> None:
         data = json.dumps(body).encode()
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, str(value))
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(data)))
         self.end_headers()
