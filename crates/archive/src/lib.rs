@@ -3,12 +3,15 @@
 //! A conversation has a directory, `AGENT/ID`, with a copy of each file that the agent needs for
 //! it, or of its rows in the agent's database. Every call blocks, so the server makes them on the
 //! [`Archivist`]'s thread. This is the only crate that writes to an agent's transcripts.
+//!
+//! The [`index`] of all that was said has a file and a thread of its own.
 
 mod answers;
 mod archivist;
 mod copies;
 mod database;
 mod disk;
+pub mod index;
 mod log;
 mod relocate;
 mod source;

@@ -23,7 +23,7 @@ use std::{fs, io, iter};
 pub use backwards::rows_from_end;
 pub use compression::{compressed, open, uncompressed};
 pub use files::{find_file, is_database, write_ahead_log};
-pub use index::{Found, Index};
+pub use index::{Found, Index, Stamp};
 pub use log::first_row;
 pub use message::user as prompt;
 use rekindle_agents::Adapter;

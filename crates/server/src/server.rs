@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_archive::Archivist;
+use rekindle_archive::index::Indexer;
 use rekindle_chat::Index;
 use rekindle_config::Config;
 use rekindle_highlight::Painter;
@@ -43,6 +44,7 @@ pub(crate) struct Server {
     pub(crate) journals: Journals,
     pub(crate) transcripts: Transcripts,
     pub(crate) archivist: Archivist,
+    pub(crate) indexer: Indexer,
     pub(crate) index: Mutex<Index>,
     pub(crate) login: LoginEnvironment,
     pub(crate) last_client: LastClient,
@@ -86,6 +88,7 @@ impl Server {
             web: Web::new(paths.state.join("web"), dial(server.clone())),
             manifests: Mutex::new(Manifests::load(paths.manifests(), &files)),
             last_client: LastClient::new(&paths.state),
+            indexer: Indexer::new(files.index(), files.archive()),
             files,
             paths,
             journals,

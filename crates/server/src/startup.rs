@@ -14,12 +14,12 @@ use rekindle_protocol::{Code, Error, Paths, make_private_dir, socket};
 use tokio::net::UnixListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::background::{blocking, log};
+use crate::background::{blocking, in_background, log};
 use crate::server::{Server, Shared};
 use crate::store::State;
 use crate::{
-    api, attachments, deletion, delivery, follow, hosts, journals, panes, program, reactions,
-    recovery, tasks,
+    api, attachments, conversations, deletion, delivery, follow, hosts, journals, panes, program,
+    reactions, recovery, tasks,
 };
 
 /// Serves until told to stop. `on_ready` is called once clients can connect. A server that `is_anew`
@@ -95,6 +95,7 @@ async fn serve(server: &Shared, lock: &File, on_ready: impl FnOnce()) -> io::Res
     tokio::spawn(attachments::keep_sweeping(server.clone()));
     tokio::spawn(tasks::keep_purging(server.clone()));
     tokio::spawn(delivery::keep_delivering(server.clone()));
+    in_background(conversations::sweep_index(server.clone()));
     if let Err(cause) = follow::start(server) {
         tracing::error!("cannot follow branches or the config: {cause}");
     }

@@ -33,6 +33,8 @@ pub enum Trigger {
     Replacement,
     /// An entry is made in the directory, or any of [`Self::Replacement`] happens.
     ReplacementOrCreation,
+    /// An entry of the directory is removed, or moved away.
+    Removal,
     /// Anything happens to an entry of the directory, but that it is read.
     Anything,
 }
@@ -61,6 +63,7 @@ impl Watcher {
             Trigger::NextChange => On::MODIFY | On::ATTRIB | On::MOVE_SELF | On::ONESHOT,
             Trigger::Replacement => replacement,
             Trigger::ReplacementOrCreation => replacement | On::CREATE,
+            Trigger::Removal => On::DELETE | On::MOVED_FROM,
             Trigger::Anything => replacement | On::CREATE | On::MODIFY | On::ATTRIB,
         };
         Ok(WatchId(inotify::add_watch(&self.0, path, flags | On::MASK_ADD)?))

@@ -63,6 +63,10 @@ impl StateDir {
         Archive(self.0.join("archive"))
     }
 
+    pub fn index(&self) -> PathBuf {
+        self.0.join("index/conversations.db")
+    }
+
     /// The executable that keepers, launchers and hooks run. No upgrade moves it.
     pub fn program(&self) -> PathBuf {
         self.0.join("bin/rekindle")

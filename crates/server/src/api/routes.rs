@@ -54,6 +54,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(conversations::show)
         .method(conversations::read)
         .method(conversations::forget)
+        .method(conversations::search)
         .method(projects::list)
         .method(panes::new)
         .method(panes::list)

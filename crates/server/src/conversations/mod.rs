@@ -1,9 +1,12 @@
-//! Past conversations, from panes and from the agents' own files: listing, reading and reopening.
+//! Past conversations, from panes and from the agents' own files: listing, searching, reading and
+//! reopening.
 //!
 //! An id that a client gives is only ever compared with those that are known, and so names no file.
 
+mod indexing;
 mod listing;
 mod reopening;
+mod search;
 mod sources;
 mod worktrees;
 
@@ -14,8 +17,10 @@ use rekindle_pane::evidence::AgentHome;
 use rekindle_protocol::methods::{ChatPage, ForgetConversation, ReadConversation};
 use rekindle_protocol::{Code, Error, Remedy};
 
+pub(crate) use self::indexing::sweep_index;
 pub(crate) use self::listing::{list, show};
 pub(crate) use self::reopening::reopen;
+pub(crate) use self::search::search;
 use self::sources::{Outside, find_outside, last_to_have, newest_first};
 use crate::Answer;
 use crate::chat::{self, Of, Subject};
@@ -60,5 +65,6 @@ pub(crate) async fn forget(server: Shared, params: ForgetConversation) -> Answer
             )
         })?;
     let deleted = with_archive(&server, move |_| copies.delete()).await?;
-    deleted.map_err(|cause| Error::failed("delete the copy", cause))
+    deleted.map_err(|cause| Error::failed("delete the copy", cause))?;
+    sweep_index(server).await
 }

@@ -65,12 +65,8 @@ pub(super) fn unknown(id: &str) -> Error {
     Error::new(Code::UnknownConversation, message, Remedy::command("conversations", "lists them"))
 }
 
-/// What the agents have, where `environment` would lead them. A wrapper has no home of its own.
-pub(super) async fn in_own_homes(
-    server: &Shared,
-    environment: &Environment,
-) -> Answer<Vec<Outside>> {
-    let mut all = Vec::new();
+/// Each agent, with the home to which `environment` would lead it. A wrapper has none of its own.
+pub(super) fn own_homes(server: &Shared, environment: &Environment) -> Vec<(Adapter, PathBuf)> {
     let is_wrapper = |it: &Adapter| it.listed_by().is_some() && it.kind != Kind::Generic;
     let mut agents = server.agents().all();
     agents.retain(|it| it.has_home() && !is_wrapper(it));
@@ -78,8 +74,20 @@ pub(super) async fn in_own_homes(
     agents.sort_by_cached_key(|it| {
         (shell::found_on_path(&it.binary, environment).is_none(), it.format() != Some(&it.id))
     });
-    for agent in agents {
+    let with_home = |agent| {
         let home = AgentHome::new(&agent, environment, Path::new("/")).directory;
+        (agent, home)
+    };
+    agents.into_iter().map(with_home).collect()
+}
+
+/// What the agents have in their [`own_homes`].
+pub(super) async fn in_own_homes(
+    server: &Shared,
+    environment: &Environment,
+) -> Answer<Vec<Outside>> {
+    let mut all = Vec::new();
+    for (agent, home) in own_homes(server, environment) {
         let name = agent.profile().name;
         for mut found in scan(server, agent.clone(), home.clone()).await? {
             if agent.is_conversation_id(&found.view.id) {

@@ -58,6 +58,12 @@ impl Worktrees {
         Some(WayOut { worktree: worktree.clone(), checkout, to })
     }
 
+    /// The main checkout of the task, present or removed, whose worktree has `directory`.
+    pub(super) fn checkout_of(&self, directory: &Path) -> Option<PathBuf> {
+        let mut all = self.present.iter().chain(&self.removed);
+        self.main_checkout(&all.find(|(worktree, _)| directory.starts_with(worktree))?.1.source)
+    }
+
     fn main_checkout(&self, source: &Path) -> Option<PathBuf> {
         let source_of = |worktree: &&Path| {
             self.removed.iter().find(|it| it.0 == *worktree).map(|it| it.1.source.as_path())

@@ -36,7 +36,7 @@ const QUICK_LOGIN: Duration = Duration::from_secs(1);
 pub(crate) struct Hosts(Mutex<BTreeMap<Host, (Arc<Link>, AbortHandle)>>);
 
 pub(crate) struct Link {
-    host: Host,
+    pub(crate) host: Host,
     remote: Remote,
     status: watch::Sender<Status>,
     /// Someone wants it, so the pause before the next try is cut short.

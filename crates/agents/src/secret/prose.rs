@@ -1,0 +1,53 @@
+//! Redacts long text, such as a conversation, in which code must stay as it is.
+
+use super::{QUOTES, REDACTED, SHORTEST_CREDENTIAL, holds_secret, redact_word};
+
+/// The text as one printable line, without its credentials. A word with neither a digit nor an `@`
+/// is taken for code, as in `token=read_token()`.
+pub fn redact_prose(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split(|it: char| it == ' ' || it.is_control()).filter(|it| !it.is_empty()) {
+        let is_suspect = word.len() >= SHORTEST_CREDENTIAL
+            && word.bytes().any(|it| it.is_ascii_digit() || it == b'@');
+        let safe = is_suspect.then(|| redact_after(&line, word));
+        line.push_str(safe.as_deref().unwrap_or(word));
+        line.push(' ');
+    }
+    line.pop();
+    line
+}
+
+fn redact_after(line: &str, word: &str) -> String {
+    let mut earlier = line.rsplit(' ').skip(1);
+    let previous = earlier.next().unwrap_or_default();
+    let name = match previous {
+        "=" | ":=" => earlier.next(),
+        _ => previous.strip_suffix([':', '=']),
+    };
+    match name.map(|name| format!("{}={word}", name.trim_matches(QUOTES))) {
+        Some(assignment) if holds_secret(&assignment) => REDACTED.to_owned(),
+        _ => redact_word(word, previous),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_go_and_code_stays() {
+        for (text, safe) in [
+            ("use\tghp_0123456789abcdefghij\nnow", "use <redacted> now"),
+            ("export API_KEY=abc123def", "export API_KEY=<redacted>"),
+            (r#"{ "api_key": "abc123def", }"#, r#"{ "api_key": <redacted> }"#),
+            ("PASSWORD = 'hunter2222'", "PASSWORD = <redacted>"),
+            ("Authorization: Bearer abc123def", "Authorization: Bearer <redacted>"),
+            ("psql postgres://me:secret@db/app", "psql <redacted>"),
+        ] {
+            assert_eq!(redact_prose(text), safe);
+        }
+        for code in ["token=read_token()", "src/token.rs:120: max_tokens=4096", "id = 49f59a1c0d"] {
+            assert_eq!(redact_prose(code), code);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Brings the index up to date for a caller, and reads it.
+
+use std::time::Duration;
+
+use rekindle_agents::environment::Environment;
+use rekindle_agents::escaped::from_os;
+use rekindle_archive::index::{self, Done, Held, Shelf};
+use rekindle_model::Pane;
+use rekindle_pane::evidence::AgentHome;
+use rekindle_protocol::Error;
+use rekindle_protocol::methods::Indexing;
+use rusqlite::Connection;
+use tokio::sync::oneshot;
+
+use super::sources::{held_by, own_homes};
+use crate::Answer;
+use crate::background::blocking;
+use crate::server::Shared;
+
+/// Where the conversations are that the caller can list and open. `panes` are open and closed ones,
+/// newest first.
+pub(super) async fn shelves(
+    server: &Shared,
+    panes: &[Pane],
+    env: Option<Environment>,
+) -> Vec<Shelf> {
+    let shelf = |agent, home, is_own| Shelf { agent, home, is_own, held: Default::default() };
+    let own = own_homes(server, &server.environment_or_login(env).await).into_iter();
+    let (mut all, agents) =
+        (Vec::from_iter(own.map(|it| shelf(it.0, it.1, true))), server.agents());
+    for held in panes.iter().flat_map(held_by) {
+        let agent = agents.of(&held.agent.profile);
+        let home = AgentHome::of(&agent, held.launch).directory;
+        let known = all.iter().position(|it| it.agent.id == agent.id && it.home == home);
+        let at = known.unwrap_or_else(|| {
+            all.push(shelf(agent, home, false));
+            all.len() - 1
+        });
+        all[at].held.entry(held.conversation.id.clone()).or_insert_with(|| Held {
+            named: held.conversation.transcript.clone(),
+            directory: from_os(&held.launch.cwd),
+        });
+    }
+    all.retain(|it| it.agent.format().is_some());
+    all
+}
+
+/// Runs `queries` once the index has all that is on the shelves, or has had `patience` for that. In
+/// the second case it also returns how far the index has come, which goes on.
+pub(super) async fn read_current<T: Default + Send + 'static>(
+    server: &Shared,
+    shelves: &[Shelf],
+    patience: Duration,
+    queries: impl Fn(&Connection) -> index::Result<T> + Clone + Send + 'static,
+) -> Answer<(T, Option<Indexing>)> {
+    let mut was_rebuilt = false;
+    loop {
+        let updated = until_done(|done| server.indexer.update(shelves.to_vec(), done));
+        let progress = match tokio::time::timeout(patience, updated).await {
+            Ok(result) => result.map(|()| None)?,
+            Err(_) => Some(server.indexer.progress()),
+        };
+        let (shared, queries) = (server.clone(), queries.clone());
+        match blocking(move || shared.indexer.read(queries)).await? {
+            Ok(result) => return Ok((result.unwrap_or_default(), progress)),
+            Err(cause) if cause.is_damage() && !was_rebuilt => server.indexer.discard(),
+            Err(cause) => return Err(Error::failed("read the index of conversations", cause)),
+        }
+        was_rebuilt = true;
+    }
+}
+
+/// Has the index, if there is one, forget the conversations whose files are gone, now and as they go.
+pub(crate) async fn sweep_index(server: Shared) -> Answer<()> {
+    if !server.indexer.exists() {
+        return Ok(());
+    }
+    until_done(|done| server.indexer.sweep(done)).await
+}
+
+async fn until_done(order: impl FnOnce(Done)) -> Answer<()> {
+    let (sender, result) = oneshot::channel();
+    order(Box::new(move |result| _ = sender.send(result)));
+    let result = result.await.unwrap_or_else(|cause| Err(cause.to_string()));
+    result.map_err(|cause| Error::failed("update the index of conversations", cause))
+}
