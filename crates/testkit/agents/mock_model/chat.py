@@ -66,9 +66,5 @@ def events(request: Json, step: Step) -> Iterator[Json]:
         yield event({"tool_calls": [item]})
     else:
         yield from (event({"content": chunk}) for chunk in step.chunks())
-    usage = {
-        "prompt_tokens": script.INPUT_TOKENS,
-        "completion_tokens": script.OUTPUT_TOKENS,
-        "total_tokens": script.INPUT_TOKENS + script.OUTPUT_TOKENS,
-    }
+    usage = step.tokens.for_chat()
     yield event({}, "tool_calls" if call else "stop") | {"usage": usage}

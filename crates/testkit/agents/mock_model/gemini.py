@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from . import script
 from .script import Call, Json, Step
+from .tokens import Tokens
 
 # The files that a prompt mentions follow it, after this heading.
 MENTIONED_FILES = "--- Content from referenced files ---"
@@ -36,20 +37,17 @@ def tool_call(step: Step) -> Call | None:
     )
 
 
-def event(part: Json, *, last: bool = False) -> Json:
+def event(part: Json, used: Tokens | None = None) -> Json:
+    """Only the last event says what was `used`."""
     candidate = {"index": 0, "content": {"role": "model", "parts": [part]}}
-    if not last:
+    if not used:
         return {"candidates": [candidate]}
-    usage = {
-        "promptTokenCount": script.INPUT_TOKENS,
-        "candidatesTokenCount": script.OUTPUT_TOKENS,
-        "totalTokenCount": script.INPUT_TOKENS + script.OUTPUT_TOKENS,
-    }
+    usage = used.for_gemini()
     return {"candidates": [candidate | {"finishReason": "STOP"}], "usageMetadata": usage}
 
 
 def whole(step: Step) -> Json:
-    return event({"text": step.arg}, last=True)
+    return event({"text": step.arg}, step.tokens)
 
 
 def events(request: Json, step: Step) -> Iterator[Json]:
@@ -64,4 +62,4 @@ def events(request: Json, step: Step) -> Iterator[Json]:
         if "complete_task" in tool_names(request):  # the only way for a subagent to end
             call = "complete_task", {"result": {"response": text}}
     part: Json = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": ""}
-    yield event(part, last=True)
+    yield event(part, step.tokens)

@@ -35,7 +35,7 @@ def block(index: int, start: Json, deltas: Iterable[Json]) -> Iterator[Json]:
     yield {"type": "content_block_stop", "index": index}
 
 
-def head(request: Json) -> Json:
+def head(request: Json, step: Step) -> Json:
     return {
         "id": script.new_id("msg"),
         "type": "message",
@@ -43,17 +43,19 @@ def head(request: Json) -> Json:
         "model": request["model"],
         "content": [],
         "stop_reason": None,
-        "usage": {"input_tokens": script.INPUT_TOKENS, "output_tokens": 1},
+        "usage": step.tokens.for_messages(),
     }
 
 
 def whole(request: Json, step: Step) -> Json:
     text = [{"type": "text", "text": step.arg}]
-    return head(request) | {"content": text, "stop_reason": "end_turn"}
+    return head(request, step) | {"content": text, "stop_reason": "end_turn"}
 
 
 def events(request: Json, step: Step) -> Iterator[Json]:
-    yield {"type": "message_start", "message": head(request)}
+    first = head(request, step)
+    first["usage"]["output_tokens"] = 1
+    yield {"type": "message_start", "message": first}
     index = 0
     if step.verb == "think":
         thought = [
@@ -73,6 +75,6 @@ def events(request: Json, step: Step) -> Iterator[Json]:
     yield {
         "type": "message_delta",
         "delta": {"stop_reason": "tool_use" if call else "end_turn"},
-        "usage": {"output_tokens": script.OUTPUT_TOKENS},
+        "usage": {"output_tokens": step.tokens.output},
     }
     yield {"type": "message_stop"}

@@ -59,9 +59,5 @@ def events(request: Json, step: Step) -> Iterator[Json]:
             yield {"type": "response.output_text.delta", "delta": chunk}
         item = item | {"content": [{"type": "output_text", "text": text}]}
     yield {"type": "response.output_item.done", "item": item}
-    usage = {
-        "input_tokens": script.INPUT_TOKENS,
-        "output_tokens": script.OUTPUT_TOKENS,
-        "total_tokens": script.INPUT_TOKENS + script.OUTPUT_TOKENS,
-    }
+    usage = step.tokens.for_responses()
     yield {"type": "response.completed", "response": {"id": response_id, "usage": usage}}

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .tokens import Tokens
+
 Json = dict[str, Any]
 Call = tuple[str, Json]
 
@@ -20,7 +22,6 @@ VERBS = "say|think|run|tool|patch|ask|task|code|slow|gate|error|throttle|overloa
 DIRECTIVE = re.compile(rf"(?m)(?:^|[\s>])[@%]({VERBS}) (.+?)(?:</\w+>)?$")
 INJECTED = ("<system-reminder>", "<environment_details>", "[Image: ")
 TICK_SECONDS = 0.5
-INPUT_TOKENS, OUTPUT_TOKENS = 120, 12
 THOUGHT = "mock reasoning"
 # The header, the id and the options of the first question, and of those after it.
 WORDS = [
@@ -40,6 +41,7 @@ class Step:
     arg: str
     # The calls of the agent that asked, by verb. They come before the dialect's usual ones.
     tools: Json = field(default_factory=dict)
+    tokens: Tokens = field(default_factory=Tokens)
 
     @classmethod
     def parse(cls, prompt: str) -> Step:

@@ -4,14 +4,15 @@ import argparse
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from . import chat, gemini, messages, responses
 from .refusals import REFUSING, Accounts
-from .script import INPUT_TOKENS, Json, Step, settings_of
+from .script import Json, Step, settings_of
+from .tokens import Tokens, quota_headers
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -27,7 +28,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
-        self.record(request)
+        tokens = Tokens.of_next_request()
+        self.record(request, tokens=asdict(tokens))
         route = self.path.partition("?")[0]
         settings = settings_of(route)
         model, tools = settings.get("model", {}), settings.get("tools", {})
@@ -35,11 +37,11 @@ class Handler(BaseHTTPRequestHandler):
 
         def with_tools(step: Step) -> Step:
             if text := tools.get(step.verb, {}).get("text"):
-                return Step("say", text.replace("{arg}", step.arg))
-            return replace(step, tools=tools)
+                return Step("say", text.replace("{arg}", step.arg), tokens=tokens)
+            return replace(step, tools=tools, tokens=tokens)
 
         if route.endswith("/messages/count_tokens"):
-            self.reply(200, {"input_tokens": INPUT_TOKENS})
+            self.reply(200, {"input_tokens": Tokens().input})
         elif route.endswith("/messages"):
             step = with_tools(messages.next_step(request))
             if request.get("stream") or step.verb in ("error", *REFUSING):
@@ -56,9 +58,9 @@ class Handler(BaseHTTPRequestHandler):
             else:
                 self.reply(200, chat.whole(request, step))
         elif route.endswith(":countTokens"):
-            self.reply(200, {"totalTokens": INPUT_TOKENS})
+            self.reply(200, {"totalTokens": Tokens().input})
         elif route.endswith(":generateContent"):
-            self.reply(200, gemini.whole(gemini.next_step(request)))
+            self.reply(200, gemini.whole(with_tools(gemini.next_step(request))))
         elif route.endswith(":streamGenerateContent"):
             step = with_tools(gemini.next_step(request))
             self.play(step, gemini.events(request, step))
@@ -74,6 +76,8 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
+        for header, value in quota_headers().items():
+            self.send_header(header, str(value))
         self.end_headers()
         try:
             for event in events:
@@ -97,12 +101,12 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def record(self, request: Json) -> None:
+    def record(self, request: Json, **more: Json) -> None:
         if self.log_path:
             with self.log_path.open("a") as log:
                 has_tools = settings_of(self.path).get("model", {}).get("has_tools", True)
                 entry = {"time": time.time(), "path": self.path, "has_tools": has_tools}
-                log.write(json.dumps(entry | {"body": request}) + "\n")
+                log.write(json.dumps(entry | more | {"body": request}) + "\n")
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep stderr quiet."""
