@@ -16,6 +16,7 @@ mod pager;
 mod reader;
 mod tool;
 mod turn;
+pub mod usage;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};

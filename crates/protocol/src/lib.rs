@@ -15,6 +15,7 @@ mod routing;
 pub mod socket;
 mod status;
 pub mod stream;
+pub mod usage;
 pub mod view;
 pub mod web;
 

@@ -16,6 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use crate::decision::{DecisionView, Question, QuestionOption, Request, WholeDecision};
 use crate::methods::LayoutView;
 pub use crate::status::{Status, StatusView, Tone};
+use crate::usage::PaneUsage;
 use crate::{Error, Qualify};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -99,6 +100,9 @@ pub struct PaneView {
     pub drafts: Vec<Queued>,
     /// Work that goes on apart from the turn, such as a dev server or a subagent.
     pub background: Vec<String>,
+    /// It is `null` until its agent has recorded any.
+    #[serde(default)]
+    pub usage: Option<PaneUsage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -157,6 +161,7 @@ pub struct Findings {
     pub in_conflict: bool,
     pub missing: Option<Missing>,
     pub first_prompt: Option<String>,
+    pub usage: Option<PaneUsage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -188,7 +193,7 @@ pub struct AgentView {
 impl PaneView {
     pub fn of(
         pane: &Pane,
-        Findings { unreachable, queue, drafts, git, in_conflict, missing, first_prompt }: &Findings,
+        Findings { unreachable, queue, drafts, git, in_conflict, missing, first_prompt, usage }: &Findings,
     ) -> Self {
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
@@ -247,6 +252,7 @@ impl PaneView {
             queue: queue.clone(),
             drafts: drafts.clone(),
             background: pane.status.background(),
+            usage: usage.clone().filter(|_| pane.shown_agent().or(pane.quit_guest()).is_some()),
         };
         view.derive();
         view

@@ -30,7 +30,7 @@ interface Context {
   cwd: string;
   hasUI: boolean;
   ui: Dialogs;
-  model?: { provider: string; id: string };
+  model?: { provider: string; id: string; contextWindow?: number };
   getAsyncJobSnapshot?(): { running: { label: string }[] } | null;
   sessionManager: {
     getSessionId(): string;
@@ -88,7 +88,8 @@ export default function rekindle(omp: Omp): void {
   });
   on("agent_start", (_, { model }) => {
     const chosen = model && `${model.provider}/${model.id}`;
-    if (!isWorking) void send("UserPromptSubmit", { prompt, model: chosen });
+    const context_window = model?.contextWindow;
+    if (!isWorking) void send("UserPromptSubmit", { prompt, model: chosen, context_window });
     isWorking = true;
     // A turn that a background job starts has none.
     prompt = undefined;

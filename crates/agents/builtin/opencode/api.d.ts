@@ -92,6 +92,7 @@ export interface Api {
   };
   state: {
     path: { directory: string };
+    provider?: { id: string; models: Record<string, { limit?: { context?: number } }> }[];
     part(messageID: string): Part[];
     session: {
       get(id: string): Session | undefined;

@@ -119,7 +119,10 @@ class Watcher {
     const asked = state.session.messages(session.id).findLast(({ role }) => role === "user");
     const model = asked?.model && `${asked.model.providerID}/${asked.model.modelID}`;
     const prompt = asked && this.textOf(asked.id);
-    void this.report("UserPromptSubmit", { ...ids(session), agent: asked?.agent, model, prompt });
+    const provider = state.provider?.find(({ id }) => id === asked?.model?.providerID);
+    const context_window = asked?.model && provider?.models[asked.model.modelID]?.limit?.context;
+    const fields = { agent: asked?.agent, model, prompt, context_window };
+    void this.report("UserPromptSubmit", { ...ids(session), ...fields });
   }
 
   private textOf(messageID: string): string {

@@ -42,6 +42,7 @@ interface Screen {
 
 interface Context {
   cwd: string;
+  model?: { contextWindow?: number };
   ui: {
     onTerminalInput(handler: (data: string) => undefined): unknown;
     getEditorText(): string;
@@ -161,7 +162,7 @@ export default function rekindle(pi: Pi): void {
     errorsInARow = message.stopReason === "error" ? errorsInARow + 1 : 0;
   });
 
-  pi.on("agent_end", async ({ messages }, { cwd }) => {
+  pi.on("agent_end", async ({ messages }, { cwd, model }) => {
     const last = messages.findLast((message) => message.role === "assistant");
     if (last?.stopReason === "error") {
       failAfter(retryDelay(cwd, errorsInARow), last.errorMessage ?? "Unknown error");
@@ -170,7 +171,8 @@ export default function rekindle(pi: Pi): void {
     } else {
       const texts = last?.content.flatMap((part) => part.text ?? []) ?? [];
       // Pi reports the end in its terminal next, and the answer must be known by then.
-      await endTurn("Stop", { last_assistant_message: texts.join("\n") });
+      const context_window = model?.contextWindow;
+      await endTurn("Stop", { last_assistant_message: texts.join("\n"), context_window });
     }
   });
 

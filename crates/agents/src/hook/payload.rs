@@ -34,6 +34,7 @@ pub(crate) struct PayloadTable {
     request: Vec<String>,
     pub(crate) questions: Vec<String>,
     background: Vec<String>,
+    context_window: Vec<String>,
     /// These are not paths, but the names of the tools that run a shell command, change files, or
     /// put a plan to the user.
     pub(crate) shell_tools: Vec<String>,
@@ -65,6 +66,7 @@ static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
         request: list("request_id"),
         questions: list("tool_input.questions"),
         background: list("background_tasks"),
+        context_window: list("context_window"),
         shell_tools: list("Bash"),
         edit_tools: list("Write Edit MultiEdit apply_patch"),
         plan_tools: list("ExitPlanMode"),
@@ -114,6 +116,9 @@ pub struct HookPayload {
     /// The work that goes on after the turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub background: Vec<String>,
+    /// How many tokens the model can be given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_window: Option<u64>,
 }
 
 impl HookPayload {
@@ -170,6 +175,9 @@ impl Adapter {
             request: words(|it| &it.request),
             options: labels.map(|it| cut(it, LONGEST_TEXT)).take(LONGEST_LIST).collect(),
             background: tasks.map(excerpt).take(LONGEST_LIST).collect(),
+            context_window: self
+                .listed(|it| &it.context_window)
+                .find_map(|path| field(payload, path)?.as_u64()),
             ..HookPayload::default()
         }
     }

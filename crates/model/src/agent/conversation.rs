@@ -49,6 +49,9 @@ pub struct Conversation {
     /// The id of the last answer that was announced, by which the next is known to be new.
     #[serde(default)]
     pub announced: Option<String>,
+    /// How many tokens its model can be given, if a hook has said so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context_window: Option<u64>,
 }
 
 impl Conversation {
@@ -65,6 +68,7 @@ impl Conversation {
             choices: Choices::default(),
             result: None,
             announced: None,
+            context_window: None,
         }
     }
 

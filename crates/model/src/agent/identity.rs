@@ -118,6 +118,7 @@ impl Agent {
         self.enter(id, Origin::Hook, launch, |conversation| {
             conversation.transcript = payload.transcript.clone().or(conversation.transcript.take());
             conversation.directory = conversation.directory.take().or(payload.directory.clone());
+            conversation.context_window = payload.context_window.or(conversation.context_window);
             conversation.has_past |= meaning == Meaning::Resumed && !is_copy;
             if let Some(transcript) = &conversation.transcript {
                 conversation.resume = Template::complete(&conversation.resume, transcript);

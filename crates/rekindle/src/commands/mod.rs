@@ -35,6 +35,7 @@ pub(crate) mod task;
 pub(crate) mod terminal;
 pub(crate) mod timeout;
 pub(crate) mod up;
+pub(crate) mod usage;
 pub(crate) mod wait;
 pub(crate) mod web;
 pub(crate) mod workspace;

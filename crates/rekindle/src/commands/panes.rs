@@ -108,7 +108,8 @@ fn describe(pane: &PaneView) -> String {
     let all = own
         .into_iter()
         .chain(describe_state(pane))
-        .chain(pane.agent.iter().flat_map(describe_agent));
+        .chain(pane.agent.iter().flat_map(describe_agent))
+        .chain(pane.usage.iter().flat_map(super::usage::describe));
     let requests = String::from_iter(pane.decisions.iter().filter_map(describe_request));
     fields(all.filter_map(|(name, value)| Some((name, value?)))) + &requests
 }

@@ -1,5 +1,6 @@
 //! Keeps each pane's conversation in the archive, and tells the pane when its turns are there.
 
+mod metering;
 mod pass;
 
 use std::collections::HashSet;
@@ -13,6 +14,7 @@ use rekindle_protocol::Error;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use self::metering::Metering;
 use self::pass::{Outcome, Pass};
 use super::Owner;
 use crate::server::Shared;
@@ -31,6 +33,7 @@ const LONGEST_HOLD_UP: Duration = Duration::from_millis(500);
 pub(super) async fn follow(owner: &Owner) -> Result<(), Error> {
     let (server, id) = (&owner.server, owner.id);
     let (mut files, mut awaited) = (Vec::<PathBuf>::new(), None::<(u64, Instant)>);
+    let mut metering = Metering::start(server, id);
     loop {
         // The watch is set before the look, so that no write can fall between the two.
         let written = server.transcripts.watch(&files);
@@ -42,11 +45,16 @@ pub(super) async fn follow(owner: &Owner) -> Result<(), Error> {
         let may_wait = awaited.is_some_and(|(_, deadline)| Instant::now() < deadline);
         let (outcome, now_written) = look(server, &pane, may_wait).await;
         let is_watched = std::mem::replace(&mut files, now_written) == files;
+        if matches!(outcome, Outcome::Kept(_)) {
+            metering.ask();
+        }
         let is_early = match outcome {
             Outcome::Early => true,
             Outcome::Kept(records) if records.is_empty() => false,
             Outcome::Partial => continue,
             Outcome::Kept(records) => {
+                // Whoever hears that a turn is over may count on its tokens being shown.
+                metering.until_current().await;
                 let write = server
                     .store
                     .run(move |state| records.iter().try_for_each(|it| state.record(id, it)));
