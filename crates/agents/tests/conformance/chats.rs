@@ -5,16 +5,18 @@ use std::fs;
 use std::path::Path;
 
 use rekindle_agents::{Adapter, Catalog};
+use rekindle_archive::Archive;
+use rekindle_archive::index::{Indexer, Query, Scope, Shelf, search};
 use rekindle_chat::{Found, Index, Transcript, Wanted, is_database};
 use rekindle_model::text::word;
-use rekindle_protocol::methods::{Edit, Message};
+use rekindle_protocol::methods::{Edit, Message, MessageKind};
 use rusqlite::Connection;
 use serde_json::{Map, Value};
 
 use crate::{files_below, recordings};
 
 #[test]
-fn each_conversation_is_listed_found_and_read() {
+fn each_conversation_is_listed_found_read_and_searched() {
     for agent in Catalog::default().all().iter().filter(|it| it.format().is_some()) {
         let recorded =
             Vec::from_iter(recordings(agent).into_iter().filter(|it| it.join("home").exists()));
@@ -28,6 +30,29 @@ fn each_conversation_is_listed_found_and_read() {
             let chats = Vec::from_iter(all.iter().map(|found| chat(agent, home.path(), found)));
             expect_test::expect_file![recordings.join("chats.txt")].assert_eq(&chats.join("\n"));
             assert_eq!(Transcript::find(agent, home.path(), "no-such-conversation", None), None);
+            assert_searchable(agent, home.path(), &all);
+        }
+    }
+}
+
+/// A search for the start of each thing that was said finds that message.
+fn assert_searchable(agent: &Adapter, home: &Path, all: &[Found]) {
+    let (state, (done, result)) = (tempfile::tempdir().unwrap(), std::sync::mpsc::channel());
+    let indexer = Indexer::new(state.path().join("index.db"), Archive(state.path().join("copies")));
+    let shelf =
+        Shelf { agent: agent.clone(), home: home.into(), is_own: true, held: <_>::default() };
+    indexer.update(vec![shelf], Box::new(move |it| done.send(it).unwrap()));
+    result.recv().unwrap().unwrap();
+    for Found { view, .. } in all {
+        let admits = &|it: &rekindle_archive::index::Indexed| it.view.id == view.id;
+        let scope =
+            Scope { admits, times: i64::MIN..i64::MAX, most_conversations: 1, most_hits: 500 };
+        let messages = read(&Transcript::find(agent, home, &view.id, None).unwrap(), 500);
+        for Message { id, text, .. } in messages.iter().filter(|it| it.kind == MessageKind::Text) {
+            let words = Vec::from_iter(text.split_whitespace().take(3)).join(" ");
+            let found = indexer.read(|db| search(db, &Query::parse(&words).unwrap(), &scope));
+            let mut hits = found.unwrap().unwrap().into_iter().flat_map(|it| it.hits);
+            assert!(hits.any(|it| it.message == *id), "{}: {words} is not found", agent.id);
         }
     }
 }

@@ -1,11 +1,5 @@
 //! What a query finds.
 
-use std::fs;
-use std::path::Path;
-
-use rekindle_agents::Catalog;
-use rekindle_chat::{Index, Transcript, Wanted};
-use rekindle_protocol::methods::MessageKind;
 use serde_json::json;
 
 use crate::{Library, id, prompt};
@@ -68,14 +62,14 @@ fn words_in_one_message_come_before_words_that_are_apart() {
 fn a_hit_shows_where_the_words_are_together_and_no_secret() {
     let library = Library::of("claude");
     let (filler, key) = ("é ".repeat(300), "ghp_0123456789abcdefghij");
-    let text = format!("{key} red {filler}the\n\x1bRed fox has {key} {filler}");
+    let text = format!("{key} tan {filler}the\n\x1bTan fox has {key} {filler}");
     library.append(1, [prompt("m", &text)]);
-    let found = library.search("red fox").remove(0);
+    let found = library.search("tan fox").remove(0);
     let pieces = found.hits[0].pieces();
     let marked = Vec::from_iter(pieces.iter().filter(|it| it.1).map(|it| it.0.as_str()));
-    assert_eq!(marked, ["Red", "fox"]);
+    assert_eq!(marked, ["Tan", "fox"]);
     assert!(pieces[0].0.starts_with("…é é") && pieces[4].0.starts_with(" has <redacted> é"));
-    assert!(found.conversation.view.prompt.unwrap().starts_with("<redacted> red"));
+    assert!(found.conversation.view.prompt.unwrap().starts_with("<redacted> tan"));
     assert!(library.find(key).is_empty() && !library.has_on_disk("0123456789abcdefghij"));
 }
 
@@ -91,36 +85,4 @@ fn a_tools_arguments_and_result_are_found_once_it_has_one() {
     library.append(1, [json!({ "uuid": "r", "type": "user", "message": { "content": [result] } })]);
     assert_eq!(library.find("second outcome"), ["call.0"]);
     assert_eq!(library.find("meanwhile"), ["q"]);
-}
-
-#[test]
-fn what_each_agent_was_recorded_to_say_is_found_at_its_message() {
-    let (folders, mut checked) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("../agents/builtin"), 0);
-    for agent in Catalog::default().all() {
-        let home = folders.join(&agent.id).join("recordings/run/home");
-        let mut library = Library::of(&agent.binary);
-        // Reading a database may make files beside it.
-        for entry in walkdir::WalkDir::new(&home).into_iter().flatten() {
-            let copy = library.shelf.home.join(entry.path().strip_prefix(&home).unwrap());
-            match entry.path().extension() {
-                _ if entry.file_type().is_dir() => fs::create_dir_all(copy).unwrap(),
-                Some(it) if it == "sql" => {
-                    let db = rusqlite::Connection::open(copy.with_extension("")).unwrap();
-                    db.execute_batch(&fs::read_to_string(entry.path()).unwrap()).unwrap();
-                }
-                _ => _ = fs::copy(entry.path(), copy).unwrap(),
-            }
-        }
-        library.shelf.agent = agent.clone();
-        for found in Index::default().scan(&agent, &library.shelf.home) {
-            let page = Transcript::at(&agent, &found.view.id, found.file)
-                .page(&Wanted { count: 1000, ..Wanted::default() });
-            let said =
-                page.unwrap().messages.into_iter().find(|it| it.kind == MessageKind::Text).unwrap();
-            assert!(library.find(&said.text).contains(&said.id), "{}: {}", agent.id, said.text);
-            checked += 1;
-        }
-    }
-    assert!(checked >= 20, "only {checked} recordings were found");
 }

@@ -15,7 +15,7 @@ method! {
         pub words: String,
         /// An agent's kind, or its name.
         pub agent: Option<String>,
-        /// An absolute directory, or the name of one. Its tasks' worktrees count too.
+        /// An absolute directory, one as `HOST:/PATH`, or a name that any machine may have. Its tasks' worktrees count too.
         pub project: Option<String>,
         /// Only messages from this time on, in seconds since 1970.
         pub since: Option<i64>,
@@ -35,7 +35,7 @@ method! {
     } -> SearchResults,
     access: View,
     local: [env],
-    route: |it| Routing::read(&mut it.conversation),
+    route: |it| Routing::read(if it.conversation.is_some() { &mut it.conversation } else { &mut it.project }),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -97,6 +97,16 @@ pub struct SkippedHost {
 }
 
 impl Hit {
+    /// Who said it, in a short word.
+    pub fn speaker(&self) -> &'static str {
+        match self.role {
+            Role::User => "you",
+            Role::Assistant => "agent",
+            Role::Tool => "tool",
+            Role::System => "note",
+        }
+    }
+
     /// Its text in pieces, each with whether it is marked. A host's text is made printable here.
     pub fn pieces(&self) -> Vec<(String, bool)> {
         let mut pieces = Vec::<(String, bool)>::new();

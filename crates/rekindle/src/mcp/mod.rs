@@ -4,6 +4,7 @@
 //! shell, and give no flags, unless the config lets it.
 
 mod agents;
+mod past;
 mod tasks;
 mod waiting;
 
@@ -33,7 +34,8 @@ struct Tools {
 }
 
 pub(crate) fn serve(session: Session) -> Result<(), Error> {
-    let mut router = Tools::agent_tools() + Tools::waiting_tools() + Tools::task_tools();
+    let mut router =
+        Tools::agent_tools() + Tools::waiting_tools() + Tools::task_tools() + Tools::past_tools();
     if require_leave(&session, Leave::Answers, "").is_err() {
         router.remove_route("answer");
     }

@@ -28,6 +28,27 @@ fn ids(instance: &Instance) -> Vec<String> {
 }
 
 #[test]
+fn a_search_covers_a_host_and_names_one_that_is_down() {
+    let (here, there) = with_host();
+    crate::search::write_conversation(&here, 1, "/work", &["hello from here"]);
+    let found = here.json("search hello")["conversations"].take();
+    let (id, message) =
+        (found[0]["id"].as_str().unwrap(), found[0]["hits"][0]["message"].as_str().unwrap());
+    assert_eq!((&found[0]["pane"], &found[1]["directory"]), (&json!("box:p1"), &json!("/work")));
+    assert_holds(&here.run(&format!("chat {id} --from {message}")), "re: hello");
+    for only in [format!("--conversation {id}"), format!("--project {}", found[0]["directory"])] {
+        assert_eq!(here.json(&format!("search hello {only}"))["conversations"], json!([found[0]]));
+    }
+
+    there.cut();
+    here.await_field("box:p1", "/process", "unreachable");
+    let finished = here.call("search hello").finish();
+    assert_eq!(finished.status, 0);
+    assert_holds(&finished.stdout, "hello from here");
+    assert_holds(&finished.stderr, "box was not searched: it cannot be reached");
+}
+
+#[test]
 fn any_command_runs_there_with_its_words_input_and_status() {
     let here = Instance::default();
     let there = Machine::behind_ssh(Instance::default(), &here, "box");

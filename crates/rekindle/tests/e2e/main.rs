@@ -36,6 +36,7 @@ mod real_agents;
 mod restarts;
 mod restore;
 mod review;
+mod search;
 mod secrets;
 mod server;
 mod service;

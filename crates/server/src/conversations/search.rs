@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_archive::index::{self, Indexed, Matching, Query, Scope, Shelf};
-use rekindle_model::Pane;
 use rekindle_model::text::one_line;
+use rekindle_model::{Host, Pane};
 use rekindle_protocol::methods::{
-    ConversationHits, ConversationView, Indexing, Search, SearchResults, SkippedHost,
+    ConversationHits, ConversationView, Indexing, Search, SearchResults, ShowConversation,
+    SkippedHost,
 };
-use rekindle_protocol::{Code, Error};
+use rekindle_protocol::{Code, Error, Remedy};
 use tokio::task::JoinSet;
 
 use super::indexing::{read_current, shelves};
@@ -27,7 +28,7 @@ const USUAL_WAIT_MS: u64 = 1000;
 const MOST_HITS: usize = 3;
 const LONGEST_QUERY: usize = 1000;
 /// What a host may take, beyond the wait for its index.
-const HOST_PATIENCE: Duration = Duration::from_secs(5);
+const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) async fn search(server: Shared, params: Search) -> Answer<SearchResults> {
     let usage = |message, hint| Error::new(Code::Usage, message, hint);
@@ -40,10 +41,34 @@ pub(crate) async fn search(server: Shared, params: Search) -> Answer<SearchResul
     let links = links.filter(|_| params.hosts && params.conversation.is_none());
     let asked = Search { hosts: false, env: None, ..params.clone() };
     let abroad = JoinSet::from_iter(links.map(|link| on_host(link, asked.clone())));
-    let limit = limit(&params);
-    let mut all = vec![here(server, query, params).await?];
+    let mut all = vec![here(server.clone(), query, params.clone()).await?];
     all.extend(abroad.join_all().await);
-    Ok(merged(all, limit))
+    let results = merged(all, limit(&params));
+    if results.conversations.is_empty() && results.indexing.is_none() {
+        check_filters(server, params).await?;
+    }
+    Ok(results)
+}
+
+/// A name that is misspelt must not pass for words that were never said.
+async fn check_filters(server: Shared, params: Search) -> Answer<()> {
+    let Search { agent, conversation, env, hosts, .. } = params;
+    let is_known = |name: &String| {
+        let mut names = server.agents().all().into_iter().flat_map(|it| [it.profile().name, it.id]);
+        names.any(|it| it.eq_ignore_ascii_case(name))
+    };
+    // Another machine may have agents that this one does not know.
+    if let Some(name) = agent.filter(|it| hosts && server.hosts.links().is_empty() && !is_known(it))
+    {
+        let message = format!("there is no agent {:?}", one_line(&name));
+        return Err(Error::new(Code::Usage, message, Remedy::command("agents", "lists them")));
+    }
+    match conversation {
+        Some(conversation) => {
+            super::show(server, ShowConversation { conversation, env }).await.map(drop)
+        }
+        None => Ok(()),
+    }
 }
 
 fn limit(params: &Search) -> usize {
@@ -186,6 +211,7 @@ impl Local {
 
 /// A project is an absolute directory, or the name of one, which serves on every machine.
 fn is_in_project(directory: &Path, project: &str) -> bool {
-    let project = to_path(project);
+    // A host's own name stays before it if the search is also for one conversation.
+    let project = to_path(Host::split(project).map_or(project, |(_, own)| own));
     directory.ancestors().any(|it| it.ends_with(&project))
 }

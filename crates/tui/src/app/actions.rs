@@ -4,7 +4,7 @@ use ratatui::layout::Position;
 use rekindle_config::Action;
 
 use super::{App, Effect};
-use crate::dialogs::{diff, drafts, finish, inbox, menus, new_agent, palette, prompts};
+use crate::dialogs::{diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search};
 
 impl App {
     pub(crate) fn act(&mut self, action: Action) {
@@ -23,6 +23,7 @@ impl App {
             Action::Help => palette::keys(self),
             Action::ChoosePane => palette::panes(self),
             Action::Reopen => palette::conversations(self),
+            Action::SearchConversations => search::open(self),
             Action::MovePane => palette::destinations(self),
             Action::Diff => diff::open_focused(self),
             Action::Task => finish::open_focused(self),

@@ -55,6 +55,7 @@ use crate::dialogs::Dialog;
 use crate::dialogs::directories::Listing;
 use crate::dialogs::inbox::Cards;
 use crate::dialogs::preview::Preview;
+use crate::dialogs::search::Searching;
 use crate::geometry::{Tile, Tiling};
 use crate::scroll::Scroll;
 use crate::view::Target;
@@ -132,6 +133,7 @@ pub(crate) struct App {
     pub(crate) windows: BTreeMap<PaneId, Window>,
     pub(crate) scrolls: BTreeMap<PaneId, Scroll>,
     pub(crate) dialog: Option<Box<dyn Dialog>>,
+    pub(crate) search: Searching,
     pub(crate) popup: Option<Popup>,
     pub(crate) toast: Option<(Toast, Instant)>,
     /// A few words in the bar.
@@ -185,6 +187,7 @@ impl App {
             windows: BTreeMap::new(),
             scrolls: BTreeMap::new(),
             dialog: None,
+            search: Searching::default(),
             popup: None,
             toast: None,
             flash: None,

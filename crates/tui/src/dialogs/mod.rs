@@ -16,6 +16,7 @@ pub(crate) mod palette;
 mod picker;
 pub(crate) mod preview;
 pub(crate) mod prompts;
+pub(crate) mod search;
 
 use std::time::Instant;
 

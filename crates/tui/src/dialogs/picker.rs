@@ -73,6 +73,7 @@ pub(super) struct Picker {
     drawn: Vec<String>,
     top: usize,
     has_preview: bool,
+    on_cancel: fn(&mut App),
 }
 
 impl Picker {
@@ -86,11 +87,16 @@ impl Picker {
             drawn: Vec::new(),
             top: 0,
             has_preview: false,
+            on_cancel: |_| {},
         }
     }
 
     pub(super) fn with_preview(self) -> Self {
         Self { has_preview: true, ..self }
+    }
+
+    pub(super) fn on_cancel(self, on_cancel: fn(&mut App)) -> Self {
+        Self { on_cancel, ..self }
     }
 
     /// Draws the box, and returns the room for the query with the list, and that for the preview.
@@ -217,7 +223,10 @@ impl Dialog for Picker {
 
     fn key(&mut self, key: Key, app: &mut App) -> Flow {
         match key.to_string().as_str() {
-            name if is_cancel(name) => Flow::Close,
+            name if is_cancel(name) => {
+                (self.on_cancel)(app);
+                Flow::Close
+            }
             "Enter" => self.choose(app),
             READ_KEY => self.read(app),
             name if let Some(step) = step_of(name) => self.wheel(step, app),

@@ -4,6 +4,7 @@ import { ignore } from "./state/world";
 import "./styles/base.css";
 import "./styles/list.css";
 import "./styles/chat.css";
+import "./styles/search.css";
 import "./styles/task.css";
 import "./styles/terminal.css";
 import { App } from "./views/app";

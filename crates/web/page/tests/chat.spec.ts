@@ -234,6 +234,36 @@ test("a transcript reads well on a narrow screen, and is never markup", async ({
   await expectUsable(page, "calls");
 });
 
+test("a search is narrowed, and its hit opens at the words in a tool's output", async ({
+  page,
+}) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  await run("new --name a -- pi");
+  await run("prompt a --wait", "%run seq 200; echo '<b>😀' PELI''CAN; seq 200");
+  await run("prompt a --wait", `%say ${"many words ".repeat(300)}`);
+  await pair(page, "--read-only");
+  await expectUsable(page, "search-link");
+  await page.getByRole("link", { name: "Search" }).click();
+  await page.getByRole("searchbox").fill("pelican");
+  const hit = page.getByRole("link", { name: /^Tool: .*<b>😀 PELICAN/ });
+  await expect(hit.locator("mark")).toHaveText("PELICAN");
+  await page.getByLabel("Agent", { exact: true }).selectOption("pi");
+  await page.getByLabel("Project").selectOption("project");
+  await page.getByLabel("Time").selectOption("Past day");
+  await expectUsable(page, "search");
+
+  await hit.click();
+  const isInSight = () => {
+    const place = [...(CSS.highlights.get("sought") ?? [])][0]?.getBoundingClientRect();
+    return place && document.elementFromPoint(place.x + 2, place.y + 2)?.tagName;
+  };
+  await expect.poll(() => page.evaluate(isInSight)).toBe("PRE");
+  await expectUsable(page, "search-hit");
+  await page.getByRole("link", { name: "Back to the search" }).click();
+  await page.getByRole("searchbox").fill("pelicans");
+  await expect(page.getByText("Nothing was found.")).toBeVisible();
+});
+
 test("a removed task's conversation is read at any message, and reopened", async ({ page }) => {
   await page.setViewportSize({ width: 320, height: 640 });
   await run("task new gone --agent pi");

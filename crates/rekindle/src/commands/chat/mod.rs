@@ -8,7 +8,7 @@ use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{ChatPage, ChatQuery, ChatState, Message, ShowPane, ToolStatus};
 use rekindle_protocol::{Code, Error, Remedy};
 
-use self::render::render;
+use self::render::{render, render_whole};
 use self::source::Source;
 use super::{Done, SUCCESS};
 use crate::output::Output;
@@ -30,7 +30,7 @@ pub(crate) struct Chat {
     /// Only the last N messages
     #[arg(long, value_name = "N")]
     last: Option<usize>,
-    /// Begin at the message with this id, as --json gives it
+    /// Begin at the message with this id, as `search` or --json gives it
     #[arg(long, value_name = "MESSAGE", conflicts_with = "last")]
     from: Option<String>,
 }
@@ -54,7 +54,8 @@ impl Chat {
             None => {}
         }
         for message in &page.messages[self.start_in(&page.messages)?..] {
-            session.out.print(message, render);
+            let is_sought = Some(&message.id) == self.from.as_ref();
+            session.out.print(message, if is_sought { render_whole } else { render });
         }
         if self.follow { follow(session, &source, page) } else { SUCCESS }
     }

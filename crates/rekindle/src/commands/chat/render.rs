@@ -9,9 +9,18 @@ use crate::output::{BOLD, DIM, ERROR, PLAIN, harmless};
 /// Of a tool's output. `--json` has more.
 const MOST_LINES: usize = 8;
 
-pub(super) fn render(Message { role, kind, text, tool, .. }: &Message) -> String {
+pub(super) fn render(message: &Message) -> String {
+    render_within(message, MOST_LINES)
+}
+
+/// With all of a tool's output, since a search may have found any line of it.
+pub(super) fn render_whole(message: &Message) -> String {
+    render_within(message, usize::MAX)
+}
+
+fn render_within(Message { role, kind, text, tool, .. }: &Message, most_lines: usize) -> String {
     let body = match (tool, kind, role) {
-        (Some(tool), ..) => return format!("\n{}", call(tool, text)),
+        (Some(tool), ..) => return format!("\n{}", call(tool, text, most_lines)),
         (_, MessageKind::Text, Role::User) => block("> ", "> ", text, BOLD),
         (_, MessageKind::Text, Role::Assistant) => block("", "", text, PLAIN),
         (_, MessageKind::Reasoning, _) => block("Thinking: ", "", text, DIM.italic()),
@@ -21,7 +30,7 @@ pub(super) fn render(Message { role, kind, text, tool, .. }: &Message) -> String
     format!("\n{body}")
 }
 
-fn call(tool: &Tool, subject: &str) -> String {
+fn call(tool: &Tool, subject: &str, most_lines: usize) -> String {
     let Tool { name, status, under_way, command, output, edits, .. } = tool;
     let (glyph, remark) = match status {
         ToolStatus::Failed => ('✗', ""),
@@ -50,8 +59,8 @@ fn call(tool: &Tool, subject: &str) -> String {
     }
     let lines = Vec::from_iter(output.iter().flat_map(|it| it.lines()));
     let style = if *status == ToolStatus::Failed { ERROR } else { DIM };
-    text.extend(lines.iter().take(MOST_LINES).map(|line| block("  │ ", "", line, style)));
-    if let Some(more @ 1..) = lines.len().checked_sub(MOST_LINES) {
+    text.extend(lines.iter().take(most_lines).map(|line| block("  │ ", "", line, style)));
+    if let Some(more @ 1..) = lines.len().checked_sub(most_lines) {
         text += &block("  │ ", "", &format!("… and {more} more"), DIM);
     }
     text

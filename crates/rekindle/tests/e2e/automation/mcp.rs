@@ -58,6 +58,23 @@ fn nothing_gets_past_a_permission_request_unless_the_config_allows_it() {
 }
 
 #[test]
+fn a_past_conversation_is_searched_and_read_around_its_hit_without_credentials() {
+    let instance = Instance::default();
+    let mut said = Vec::from_iter((0..60).map(|number| format!("prompt {number}")));
+    said[20] = "the pelican has\n  API_KEY=abc123def".to_owned();
+    crate::search::write_conversation(&instance, 1, "/work", &said);
+    let found = call(&instance, "search_conversations", json!({ "words": "pelican" }));
+    let found = &found["conversations"][0];
+    let mut around =
+        json!({ "conversation": found["id"], "message": found["hits"][0]["message"], "reach": 1 });
+    let read = call(&instance, "read_conversation", around.clone());
+    let texts = Vec::from_iter(read.as_array().unwrap().iter().map(|it| &it["text"]));
+    assert_eq!(texts, ["prompt 19", "the pelican has\n  API_KEY=<redacted>", "prompt 21"]);
+    around["message"] = "none".into();
+    assert_eq!(call(&instance, "read_conversation", around)["error"]["code"], "failed");
+}
+
+#[test]
 fn a_task_is_started_read_merged_and_removed() {
     let instance = Instance::default();
     instance.repository("project");

@@ -10,6 +10,7 @@ mod mouse;
 mod review;
 mod screens;
 mod scrollback;
+mod search;
 mod tasks;
 
 use rekindle_testkit::{Instance, Outer, until};

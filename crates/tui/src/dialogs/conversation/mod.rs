@@ -11,7 +11,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::{
-    ChatPage, ChatQuery, ChatState, ConversationView, ReadConversation,
+    ChatPage, ChatQuery, ChatState, ConversationView, Hit, ReadConversation,
 };
 use rekindle_terminal::input::Key;
 
@@ -34,11 +34,13 @@ struct Reader {
     list: Option<Box<dyn Dialog>>,
 }
 
-/// It opens at the message with the id `at`, or else at its end.
-pub(crate) fn open(app: &mut App, about: ConversationView, at: Option<String>) {
+/// It opens at the message of that hit, or else at its end.
+pub(crate) fn open(app: &mut App, about: ConversationView, at: Option<Hit>) {
     app.ask_and_wait(request(app, &about, None), move |app, page| {
         let (state, list) = (page.state, app.dialog.take());
-        let sheet = Sheet::new(page, at.map_or(Place::End, Place::Message));
+        let marked = at.iter().flat_map(Hit::pieces).filter(|it| it.1).map(|it| it.0).collect();
+        let sheet = Sheet::new(page, at.map_or(Place::End, |it| Place::Message(it.message)));
+        let sheet = sheet.with_marked(marked);
         app.open(Reader { about, state, sheet, awaited: None, list });
         app.is_dirty = true;
     });
@@ -129,7 +131,13 @@ impl Dialog for Reader {
         self.sheet.fit(body.as_size(), &theme);
         let absence = self.absence().map(|words| Span::styled(words, theme.muted).into());
         for (line, row) in absence.into_iter().chain(self.sheet.shown()).zip(rows) {
+            let marks = self.sheet.marks_in(&line);
             canvas.write(row, line);
+            for columns in marks {
+                let place =
+                    Rect { x: row.x + columns.start, width: columns.end - columns.start, ..row };
+                canvas.shade(place.intersection(row), theme.blocked.reversed());
+            }
         }
         canvas.right(&mut foot, Span::styled(self.sheet.position(), theme.muted));
         for (index, (key, words)) in self.buttons().into_iter().enumerate() {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ratatui::layout::Size;
 use ratatui::text::Line;
-use rekindle_protocol::methods::{ChatPage, Message, Role};
+use rekindle_protocol::methods::{ChatPage, Message, MessageKind, Role};
+use unicode_width::UnicodeWidthStr;
 
 use super::rows;
 use crate::view::Theme;
@@ -28,6 +29,8 @@ pub(super) struct Sheet {
     goal: Option<Place>,
     size: Size,
     details: bool,
+    /// The words that a search has found.
+    marked: Vec<String>,
 }
 
 impl Sheet {
@@ -36,6 +39,18 @@ impl Sheet {
         sheet.add_earlier(last.messages, last.more);
         sheet.top = (0, 0);
         sheet
+    }
+
+    pub(super) fn with_marked(self, marked: Vec<String>) -> Self {
+        Self { marked, ..self }
+    }
+
+    /// The columns of the row that have a marked word.
+    pub(super) fn marks_in(&self, row: &Line<'_>) -> Vec<Range<u16>> {
+        let text = row.to_string();
+        let column = |at: usize| text[..at].width().try_into().unwrap_or(u16::MAX);
+        let places = self.marked.iter().flat_map(|word| text.match_indices(word));
+        places.map(|(at, word)| column(at)..column(at + word.len())).collect()
     }
 
     pub(super) fn add_earlier(&mut self, messages: Vec<Message>, more: Option<String>) {
@@ -60,15 +75,31 @@ impl Sheet {
         if std::mem::replace(&mut self.size, size).width != size.width {
             self.forget_rows();
         }
+        let sought = self.goal.as_ref().filter(|it| matches!(it, Place::Message(_)));
+        let sought = sought.and_then(|place| self.find(place));
+        let is_detail = |at: usize| {
+            matches!(self.messages[at].0.kind, MessageKind::Tool | MessageKind::Reasoning)
+        };
+        if !self.details && sought.is_some_and(is_detail) {
+            self.toggle_details();
+        }
         for (message, laid_out) in &mut self.messages {
             laid_out.get_or_insert_with(|| rows::of(message, self.details, theme, size.width));
         }
         let found = self.goal.as_ref().and_then(|place| self.find(place));
         if found.is_some() || self.more.is_none() {
             self.top = found.or(self.goal.as_ref().map(|_| 0)).map_or(self.top, |it| (it, 0));
+            self.top.1 += sought.map_or(0, |at| self.rows_above_mark(at));
             self.goal = None;
         }
         self.move_by(0);
+    }
+
+    /// How many rows of a long message to pass over, so that its first mark is in view.
+    fn rows_above_mark(&self, message: usize) -> usize {
+        let mut rows = self.messages[message].1.iter().flatten();
+        let first = rows.position(|row| !self.marks_in(row).is_empty()).unwrap_or(0);
+        first.saturating_sub(usize::from(self.size.height / 2))
     }
 
     /// The index of the message that is to be at the top.
@@ -213,6 +244,16 @@ mod tests {
         assert_eq!(seen(&mut sheet), "› m40m41");
         sheet.go_to_next_prompt();
         assert_eq!(seen(&mut sheet), "› m50m51");
+    }
+
+    #[test]
+    fn it_opens_at_a_marked_word_deep_in_what_is_otherwise_hidden() {
+        let mut sheet = opened_at(Place::Message("101".into())).with_marked(vec!["w30".into()]);
+        let thought = &mut sheet.messages[1].0;
+        thought.kind = MessageKind::Reasoning;
+        thought.text = String::from_iter((0..60).map(|it| format!("{} w{it} ", "x".repeat(5))));
+        assert!(seen(&mut sheet).contains("w30") && sheet.shows_details());
+        assert_eq!(sheet.marks_in(&"日本 w30".into()).pop(), Some(5..8));
     }
 
     #[test]

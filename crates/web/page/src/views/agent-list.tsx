@@ -28,6 +28,9 @@ export function AgentList(): JSX.Element {
         <a class="round" href={link("settings")} aria-label="Settings">
           <Icon name="settings" />
         </a>
+        <a class="round" href={link("search")} aria-label="Search">
+          <Icon name="search" />
+        </a>
         <a class="round" href={link("past")} aria-label="Past conversations">
           <Icon name="past" />
         </a>

@@ -25,6 +25,7 @@ import { Pairing } from "./pairing";
 import { Pane } from "./pane";
 import { PastConversations } from "./past";
 import { PastChat } from "./past-chat";
+import { Search } from "./search";
 import { Settings } from "./settings";
 import { AllTasks } from "./task/all";
 import { ClosedTask } from "./task/closed";
@@ -82,6 +83,8 @@ function Routed(): JSX.Element {
       return <NewAgent />;
     case "past":
       return second ? <PastChat key={second} id={second} at={third} /> : <PastConversations />;
+    case "search":
+      return second ? <PastChat key={second} id={second} at={third} isHit /> : <Search />;
     case "settings":
       return <Settings />;
     case "message":

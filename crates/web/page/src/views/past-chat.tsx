@@ -12,11 +12,19 @@ import { useAction, useFetched } from "./hooks";
 import { Complaint, Screen } from "./parts";
 import { originOf, titleOf } from "./past";
 import { breakable } from "./path";
+import { soughtWords } from "./search";
 
 const reopenings = new Once("past");
 
-/** It opens at the message with the id `at`, or else at its end. */
-export function PastChat({ id, at }: { id: string; at: string | undefined }): JSX.Element {
+interface Props {
+  id: string;
+  /** It opens at the message with this id, or else at its end. */
+  at: string | undefined;
+  /** A search has led here. */
+  isHit?: boolean;
+}
+
+export function PastChat({ id, at, isHit }: Props): JSX.Element {
   const { value: about, failure } = useFetched(
     (signal) => call("conversation.show", { conversation: id }, signal),
     [id],
@@ -26,10 +34,14 @@ export function PastChat({ id, at }: { id: string; at: string | undefined }): JS
     <Screen
       title={about ? titleOf(about) : "Conversation"}
       subtitle={about && originOf(about)}
-      back={{ href: link("past"), label: "Back to the past conversations" }}
+      back={
+        isHit
+          ? { href: link("search"), label: "Back to the search" }
+          : { href: link("past"), label: "Back to the past conversations" }
+      }
     >
       {!about && <Complaint about={failure} />}
-      {about && <Transcript chat={chat} at={at} />}
+      {about && <Transcript chat={chat} at={at} marked={isHit ? soughtWords.value : []} />}
       <div class="dock">
         {about && <GoOn about={about} isLost={chat.page.value?.state === "missing"} />}
       </div>

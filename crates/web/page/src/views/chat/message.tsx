@@ -5,11 +5,24 @@ import { withFileNames } from "./attachments";
 import { Markdown } from "./markdown";
 import { ToolCall } from "./tool-call";
 
-export function MessageView({ message }: { message: Message }): JSX.Element {
+interface Props {
+  message: Message;
+  /** A call or a thought is unfolded. */
+  startsOpen?: boolean;
+}
+
+export function MessageView({ message, startsOpen }: Props): JSX.Element {
   const { role, kind, text, tool } = message;
-  if (tool) return <ToolCall tool={tool} subject={text} />;
+  if (tool) return <ToolCall tool={tool} subject={text} startsOpen={startsOpen} />;
   if (kind === "reasoning") {
-    return <Folded style="reasoning" summary="Thinking" open={() => <Markdown text={text} />} />;
+    return (
+      <Folded
+        style="reasoning"
+        summary="Thinking"
+        startsOpen={startsOpen}
+        open={() => <Markdown text={text} />}
+      />
+    );
   }
   if (kind === "error")
     return (

@@ -8,8 +8,8 @@ interface StickyScroll {
   /** The end is out of sight. */
   isAway: boolean;
   toEnd: () => void;
-  /** Leaves the end for the element that this selector finds. */
-  reveal: (selector: string) => void;
+  /** Leaves the end for the element that this selector finds, and returns that. */
+  reveal: (selector: string) => Element | null | undefined;
 }
 
 /**
@@ -26,7 +26,9 @@ export function useStickyScroll(first?: string, mine?: string): StickyScroll {
   };
   const reveal = (selector: string) => {
     place.isAtEnd = false;
-    box.current?.querySelector(selector)?.scrollIntoView();
+    const element = box.current?.querySelector(selector);
+    element?.scrollIntoView();
+    return element;
   };
 
   useLayoutEffect(() => {

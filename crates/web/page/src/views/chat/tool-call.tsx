@@ -14,13 +14,15 @@ const MARKS = {
 interface Props {
   tool: Tool;
   subject: string;
+  startsOpen?: boolean;
 }
 
-export function ToolCall({ tool, subject }: Props): JSX.Element {
+export function ToolCall({ tool, subject, startsOpen }: Props): JSX.Element {
   return (
     <Folded
       style={tool.status === "done" || tool.under_way ? "tool" : "tool not-done"}
       summary={<Heading tool={tool} subject={subject} />}
+      startsOpen={startsOpen}
       open={() => <Details tool={tool} />}
     />
   );

@@ -5,6 +5,7 @@ import type { Chat } from "../../state/chat";
 import { connection, isDown } from "../../state/world";
 import { useAction, useUntilLeft } from "../hooks";
 import { Complaint, Icon } from "../parts";
+import { markWords } from "./marks";
 import { MessageView } from "./message";
 import { useStickyScroll } from "./scroll";
 
@@ -19,6 +20,8 @@ interface Props {
   chat: Chat;
   /** The id of the message to open at. */
   at?: string | undefined;
+  /** The words to mark in that message. */
+  marked?: string[];
   /** The view goes back to its end when this changes. */
   lastSent?: string | undefined;
   /** Better words for why there are no messages. */
@@ -28,7 +31,14 @@ interface Props {
 }
 
 /** A conversation's messages, kept current. */
-export function Transcript({ chat, at, lastSent, absences, children }: Props): JSX.Element {
+export function Transcript({
+  chat,
+  at,
+  marked = [],
+  lastSent,
+  absences,
+  children,
+}: Props): JSX.Element {
   useUntilLeft((signal) => chat.follow(signal), [chat, connection.value]);
 
   const page = chat.page.value;
@@ -39,7 +49,8 @@ export function Transcript({ chat, at, lastSent, absences, children }: Props): J
     if (at && page?.more && !hasArrived) earlier.run(() => chat.readBackTo(at));
   }, [at, hasArrived]);
   useLayoutEffect(() => {
-    if (hasArrived) scroller.reveal(".sought");
+    const sought = hasArrived && scroller.reveal(".sought");
+    if (sought) markWords(sought, marked);
   }, [at, hasArrived]);
   return (
     <section class="scrolls" ref={scroller.box} tabIndex={0} aria-label="Chat">
@@ -61,7 +72,7 @@ export function Transcript({ chat, at, lastSent, absences, children }: Props): J
         {page?.messages.map((it) =>
           it.id === at ? (
             <div key={it.id} class="sought">
-              <MessageView message={it} />
+              <MessageView message={it} startsOpen />
             </div>
           ) : (
             <MessageView key={it.id} message={it} />
