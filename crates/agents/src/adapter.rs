@@ -189,6 +189,13 @@ impl Adapter {
         self.is(|it| it.agent.hides_arguments)
     }
 
+    /// The flag in `argv` with which the agent takes messages from elsewhere, if it has one.
+    pub fn listening_flag(&self, argv: &[String]) -> Option<String> {
+        let (flags, items) =
+            (self.first(|it| it.agent.listens_with.as_ref())?, self.read(argv).items);
+        flags.iter().find(|flag| items.iter().any(|item| item.is_flag(flag))).cloned()
+    }
+
     pub(crate) fn first<'a, T>(&'a self, field: impl Fn(&'a Manifest) -> Option<T>) -> Option<T> {
         self.layers.iter().find_map(|manifest| field(manifest))
     }

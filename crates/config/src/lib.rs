@@ -4,6 +4,7 @@ mod actions;
 mod keys;
 mod on;
 mod run;
+mod sleep_after;
 mod span;
 mod theme;
 
@@ -23,6 +24,7 @@ pub use self::actions::{ACTIONS, Action, Described, Side};
 pub use self::keys::{Binding, Keymap};
 pub use self::on::{EVENT_TYPES, EventPattern, On};
 pub use self::run::{Opening, Run};
+pub use self::sleep_after::SleepAfter;
 pub use self::span::Span;
 pub use self::theme::{Scheme, Theme, Tint};
 
@@ -35,6 +37,7 @@ pub struct Config {
     pub restore: Restore,
     /// How many panes start at a time.
     pub restore_concurrency: NonZeroU16,
+    pub sleep_after: SleepAfter,
     pub history_lines: u32,
     pub shims: bool,
     /// Whether what each turn changes in a git checkout is kept.
@@ -143,6 +146,7 @@ impl Default for Config {
         Self {
             restore: Restore::Auto,
             restore_concurrency: const { NonZeroU16::new(4).expect("not zero") },
+            sleep_after: SleepAfter::Unset,
             history_lines: 50_000,
             shims: true,
             checkpoints: true,
@@ -252,7 +256,7 @@ impl Config {
         for (names, known) in [
             (
                 parse(text)?,
-                "restore restore_concurrency history_lines shims checkpoints notifications on run mcp tui theme keys",
+                "restore restore_concurrency sleep_after history_lines shims checkpoints notifications on run mcp tui theme keys",
             ),
             (tables.notifications, "desktop terminal command ntfy webhook away_after"),
             (tables.mcp, "allow_answers allow_commands"),

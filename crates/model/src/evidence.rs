@@ -74,6 +74,8 @@ impl Record {
                 ("keeper", "the program started".to_owned())
             }
             Self::ChildExited { exit } => ("keeper", format!("the program {exit}")),
+            Self::FellAsleep { .. } => ("keeper", "put to sleep".to_owned()),
+            Self::Woken => ("user", "woken".to_owned()),
             Self::KeeperGone => ("keeper", "gone".to_owned()),
             Self::Restoring => ("keeper", "being restored".to_owned()),
             Self::Shutdown => ("keeper", "told to end".to_owned()),

@@ -21,6 +21,7 @@ mod reduce;
 pub mod relaunch;
 mod remedy;
 pub mod resuming;
+pub mod sleep;
 mod status;
 pub mod supervision;
 mod task;

@@ -67,6 +67,8 @@ pub enum Record {
     SetUpDue {
         command: Option<String>,
     },
+    /// The sleeping agent is wanted. Also from the keeper, for a key.
+    Woken,
 
     // From the keeper.
     KeeperStarted {
@@ -121,6 +123,14 @@ pub enum Record {
     GraceOver {
         process: ProcessId,
     },
+    /// The agent's processes, which are these, are about to be ended for its sleep.
+    FellAsleep {
+        processes: Vec<ProcessId>,
+    },
+    /// Whether the keeper has keys for an agent that is yet to take them.
+    HoldsKeys {
+        holds: bool,
+    },
     /// A person has typed in the pane since it was last quiet for them.
     Seen,
     Bell,
@@ -151,6 +161,10 @@ pub enum Record {
     /// The launcher is waiting or setting up, and will launch afterwards.
     Preparing {
         why: String,
+    },
+    /// The sleeping agent's processes are gone, and this launcher waits for its keeper's signal.
+    AwaitsWake {
+        launcher: ProcessId,
     },
     /// The set-up command has succeeded.
     SetUp,
@@ -265,6 +279,8 @@ impl Record {
             | Self::CommandStarted { .. }
             | Self::SetUpDue { .. }
             | Self::SetUp
+            | Self::FellAsleep { .. }
+            | Self::Woken
             | Self::AgentExited { .. }
             | Self::Held { .. }
             | Self::Shutdown => true,

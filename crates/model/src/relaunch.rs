@@ -27,6 +27,8 @@ pub enum Step {
         is_certain: bool,
         on_enter: Wish,
     },
+    /// Waits until the keeper says that the agent is wanted again.
+    Sleep,
     EndPane,
     ShutDown,
 }
@@ -38,6 +40,9 @@ pub enum Event {
     /// The agent would not take what was added to its launch, and there is another way to try.
     Refused,
     Ended(Run),
+    /// The agent was ended for its sleep.
+    FellAsleep,
+    Woken,
     Pressed(Key),
     TimeUp,
     ToldToEnd,
@@ -76,7 +81,10 @@ struct Streak {
 impl LaunchLoop {
     pub fn new(pane: &Pane, wish: Wish) -> Self {
         let (restarts, has_agent) = (pane.restarts, pane.shown_agent().is_some());
-        Self { step: Step::Launch(wish), restarts, has_agent, streak: None }
+        // A shell comes back at once, and its guest's launcher sleeps in it.
+        let sleeps = pane.sleep.is_some() && wish.is_unasked() && !pane.is_shell();
+        let step = if sleeps { Step::Sleep } else { Step::Launch(wish) };
+        Self { step, restarts, has_agent, streak: None }
     }
 
     pub fn step(&self) -> &Step {
@@ -106,6 +114,11 @@ impl LaunchLoop {
             (Step::Launch(wish), Event::NotStarted(ending)) => self.not_started(wish, ending),
             (again @ Step::Launch(_), Event::Refused) => again,
             (Step::Launch(_), Event::Ended(run)) => self.ended(run),
+            (Step::Launch(_), Event::FellAsleep) => {
+                self.streak = None;
+                Step::Sleep
+            }
+            (Step::Sleep, Event::Woken) => Step::Launch(Wish::Restore),
             // Nobody has asked, so only what is certain may run.
             (Step::Pause { .. }, Event::TimeUp | Event::Pressed(Key::Enter)) => {
                 Step::Launch(Wish::Restore)

@@ -18,6 +18,8 @@ pub fn wish(pane: &Pane, conversation: Option<String>) -> Wish {
 pub enum Way {
     /// It runs or is starting, and a conversation is never started twice.
     AlreadyRunning,
+    /// It sleeps in the conversation that is wanted.
+    Wake,
     /// The pane's shell runs, and is to run it.
     InShell,
     UnderNewKeeper,
@@ -28,6 +30,8 @@ pub fn way(pane: &Pane, wish: &Wish, is_alive: impl Fn(&ProcessId) -> bool) -> W
         pane.agent.iter().flat_map(|it| it.root().into_iter().chain(&it.process)).any(is_alive);
     let is_for_shell = pane.is_shell() && (*wish == Wish::Job || wants_guest(pane, wish));
     match pane.phase {
+        _ if pane.is_asleep() && *wish == Wish::Resume(None) => Way::Wake,
+        _ if pane.is_waking() || (pane.is_asleep() && pane.is_shell()) => Way::AlreadyRunning,
         _ if has_agent => Way::AlreadyRunning,
         Phase::Live if is_for_shell => Way::InShell,
         Phase::Live if pane.is_running() => Way::AlreadyRunning,

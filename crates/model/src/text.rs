@@ -41,6 +41,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// As in `640 KiB`, `212 MiB` and `6.1 GiB`.
+pub fn bytes(count: u64) -> String {
+    match count >> 20 {
+        0 => format!("{} KiB", count >> 10),
+        mib @ ..1000 => format!("{mib} MiB"),
+        mib => format!("{:.1} GiB", mib as f64 / 1024.0),
+    }
+}
+
 /// Enough of an id to tell it from others in a log, and too little to resume it.
 pub fn short_id(id: &str) -> &str {
     let kept = (id.chars().count() / 2).min(8);

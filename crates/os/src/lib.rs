@@ -23,7 +23,7 @@ mod tty;
 mod watch;
 
 pub use environment::{environment, login_shell};
-pub use memory::{release_memory, share_heap};
+pub use memory::{machine_memory, release_memory, share_heap};
 pub use poll::poll;
 pub use priority::lower_thread_priority;
 pub use pty::Pty;

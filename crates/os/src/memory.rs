@@ -1,4 +1,14 @@
-//! Keeps a long-lived process small.
+//! The machine's memory, and keeping a long-lived process small.
+
+pub fn machine_memory() -> Option<u64> {
+    bytes_in(&std::fs::read_to_string("/proc/meminfo").ok()?, "MemTotal")
+}
+
+/// The value of a line such as `MemTotal:  1024 kB`.
+pub(crate) fn bytes_in(table: &str, name: &str) -> Option<u64> {
+    let value = table.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
+    Some(value.strip_suffix("kB")?.trim().parse::<u64>().ok()? << 10)
+}
 
 /// Makes all threads use one heap. The allocator would otherwise give each its own.
 pub fn share_heap() {

@@ -13,7 +13,7 @@ use libc::{
 use rekindle_model::{Exit, ProcessId};
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions, setrlimit, waitpid};
 
-use super::process;
+use super::{LOOK_AGAIN, process};
 
 const RELAYED: [i32; 10] =
     [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2];
@@ -26,10 +26,7 @@ pub struct Relay {
 impl Relay {
     /// Signals are blocked rather than handled, so the child inherits what the shell chose for them.
     pub fn start(mut command: Command) -> io::Result<Self> {
-        // A second child must not inherit what was blocked for the first.
-        static AT_START: OnceLock<libc::sigset_t> = OnceLock::new();
-        let before = mask(libc::SIG_BLOCK, &set_of(&RELAYED));
-        let before = *AT_START.get_or_init(|| before);
+        let before = block_relayed();
         let unblock = move || {
             mask(libc::SIG_SETMASK, &before);
             Ok(())
@@ -37,6 +34,21 @@ impl Relay {
         // SAFETY: between fork and exec, `unblock` makes one system call.
         let child = unsafe { command.pre_exec(unblock) }.spawn()?;
         Ok(Self { process: process::identify(child.id() as i32)?, child: Pid::from_child(&child) })
+    }
+
+    /// Waits for [`LOOK_AGAIN`] between two children, and returns `false` if told to end first. No
+    /// signal that follows the call of `announce` is missed.
+    pub fn await_nudge(announce: impl FnOnce()) -> bool {
+        block_relayed();
+        announce();
+        loop {
+            // SAFETY: the set is initialised, and the call takes a null pointer for the details.
+            match unsafe { libc::sigwaitinfo(&set_of(&RELAYED), std::ptr::null_mut()) } {
+                SIGHUP | SIGTERM => return false,
+                signal if signal == LOOK_AGAIN.as_raw() => return true,
+                _ => {}
+            }
+        }
     }
 
     /// How the child ended, and whether we were told to end before that.
@@ -80,6 +92,13 @@ impl Relay {
         // SAFETY: the child has not been waited for, so the pid is still its own.
         unsafe { libc::kill(self.process.pid, signal) };
     }
+}
+
+/// Returns the mask that this process began with, so that no child inherits what was blocked here.
+fn block_relayed() -> libc::sigset_t {
+    static AT_START: OnceLock<libc::sigset_t> = OnceLock::new();
+    let before = mask(libc::SIG_BLOCK, &set_of(&RELAYED));
+    *AT_START.get_or_init(|| before)
 }
 
 /// Ends this process so that its parent sees `exit`.

@@ -12,7 +12,8 @@ use rustix::process::Signal;
 /// Asks a keeper or a server to make its socket again. The runtime directory goes at logout.
 pub const LISTEN_AGAIN: Signal = Signal::USR1;
 
-/// Tells a keeper that its pane's agent, or what is known of agents, has changed.
+/// Tells a keeper that its pane's agent, or what is known of agents, has changed. From the keeper, it
+/// tells the launcher of a sleeping agent to start that again.
 pub const LOOK_AGAIN: Signal = Signal::USR2;
 
 /// Its descriptor becomes readable when one of its signals arrives.

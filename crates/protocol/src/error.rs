@@ -34,6 +34,8 @@ pub enum Code {
     AlreadyStarted,
     Unreachable,
     Blocked,
+    /// Putting the agent to sleep would lose something.
+    StaysAwake,
     /// The decision is over, or there is none.
     StaleDecision,
     /// It can be answered only in the terminal.

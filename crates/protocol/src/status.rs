@@ -14,6 +14,8 @@ pub enum Status {
     #[default]
     Running,
     Ended,
+    /// Its agent sleeps, and has no news.
+    Asleep,
     /// An agent runs, and nothing reports what it does.
     Unreported,
     Idle,
@@ -81,6 +83,7 @@ impl Status {
             _ if pane.interrupted => Self::Interrupted,
             (.., Attention::Warning) => Self::Warning,
             (_, Lifecycle::Done | Lifecycle::Idle, _) if pane.in_conflict => Self::InConflict,
+            (.., Attention::None) if pane.asleep => Self::Asleep,
             (_, Lifecycle::Done, Attention::None) => Self::DoneAndSeen,
             (_, Lifecycle::Done, _) => Self::Done,
             (.., Attention::Unread) => Self::Message,
@@ -98,6 +101,7 @@ impl Status {
         let (words, glyph, tone) = match self {
             Self::Running => ("running", "›", Tone::Quiet),
             Self::Ended => ("ended", "■", Tone::Quiet),
+            Self::Asleep => ("asleep", "☾", Tone::Quiet),
             Self::Unreported => ("running", "○", Tone::Quiet),
             Self::Idle => ("idle", "○", Tone::Quiet),
             Self::DoneAndSeen => ("done", "○", Tone::Quiet),
@@ -174,6 +178,7 @@ mod tests {
         let ascending = [
             (json!({}), "running"),
             (json!({ "process": "exited", "exit": Exit::SUCCESS }), "ended"),
+            (json!({ "lifecycle": "done", "asleep": true }), "asleep"),
             (json!({ "lifecycle": "done" }), "done"),
             (json!({ "process": "restoring" }), "starting"),
             (json!({ "process": "resumable" }), "waiting"),

@@ -4,6 +4,7 @@
 //! outlive upgrades, so this only ever grows: unknown tags and messages are skipped or refused.
 
 use rekindle_agents::request::{Choice, Step};
+use rekindle_model::sleep::WhyAwake;
 use rekindle_model::{DecisionId, Exit, NotificationId};
 use rekindle_terminal::{Frame, Palette, Size, Snapshot};
 use schemars::JsonSchema;
@@ -92,8 +93,17 @@ pub enum Control {
         title: String,
         body: String,
     },
+    /// Puts the agent to sleep, unless that would lose something or a key has come within
+    /// `quiet_ms`. Answered with `Slept`.
+    Sleep {
+        quiet_ms: u64,
+        is_dry_run: bool,
+    },
 
     // From the keeper.
+    Slept {
+        why_awake: Option<WhyAwake>,
+    },
     Audience(Audience),
     Typed,
     Refused {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 pub use rekindle_agents::composer::Attachment;
 use rekindle_agents::{Kind, secret};
+use rekindle_model::sleep::WhyAwake;
 pub use rekindle_model::text::word;
 use rekindle_model::{
     Agent, Attention, Escaped, Exit, Host, Lack, Launch, Lifecycle, Notice, NotificationId, Origin,
@@ -70,6 +71,16 @@ pub struct PaneView {
     pub pid: Option<i32>,
     pub keeper_pid: Option<i32>,
     pub process: Process,
+    /// Its agent has no process, and is resumed by a prompt, a key or `pane.wake`. Meanwhile
+    /// `process` is `live`, and `lifecycle` stays as it was.
+    #[serde(default)]
+    pub asleep: bool,
+    /// Its agent runs and is idle. Only `pane.sleep` can tell whether anything else keeps it awake.
+    #[serde(default)]
+    pub could_sleep: bool,
+    /// The bytes that its programs hold, as last measured. `pane.show` measures anew.
+    #[serde(default)]
+    pub memory: Option<u64>,
     pub exit: Option<Exit>,
     pub lifecycle: Lifecycle,
     /// When `lifecycle` or `process` last changed, in seconds since 1970.
@@ -162,6 +173,7 @@ pub struct Findings {
     pub missing: Option<Missing>,
     pub first_prompt: Option<String>,
     pub usage: Option<PaneUsage>,
+    pub memory: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -191,14 +203,13 @@ pub struct AgentView {
 }
 
 impl PaneView {
-    pub fn of(
-        pane: &Pane,
-        Findings { unreachable, queue, drafts, git, in_conflict, missing, first_prompt, usage }: &Findings,
-    ) -> Self {
+    pub fn of(pane: &Pane, findings: &Findings) -> Self {
+        let Findings { unreachable, queue, drafts, git, missing, first_prompt, usage, .. } =
+            findings;
         let (process, exit) = match pane.phase {
             _ if unreachable.is_some() => (Process::Unreachable, None),
             Phase::New | Phase::Restoring | Phase::Preparing(_) => (Process::Restoring, None),
-            Phase::Live if pane.awaits_guest() => (Process::Restoring, None),
+            Phase::Live if pane.awaits_guest() || pane.is_waking() => (Process::Restoring, None),
             Phase::Live if pane.guest_hold().is_some() => (Process::Resumable, None),
             Phase::Live => (Process::Live, None),
             Phase::Held(_) | Phase::Stopped => (Process::Resumable, None),
@@ -221,7 +232,7 @@ impl PaneView {
             key: pane.place.key.clone(),
             workspace: pane.place.workspace,
             task: pane.task.as_ref().map(|task| task.name.clone()),
-            in_conflict: *in_conflict,
+            in_conflict: findings.in_conflict,
             cwd: pane.cwd.clone(),
             git: git.clone(),
             job: pane
@@ -238,6 +249,12 @@ impl PaneView {
             pid: child.map(|(child, _)| child.pid),
             keeper_pid: pane.processes.keeper.as_ref().map(|keeper| keeper.pid),
             process,
+            asleep: pane.is_asleep(),
+            could_sleep: WhyAwake::of_pane(pane).is_none()
+                && queue.iter().all(|it| it.problem.is_some()),
+            memory: findings
+                .memory
+                .filter(|_| pane.processes.keeper.is_some() && !pane.is_asleep()),
             exit,
             lifecycle: pane.lifecycle(),
             attention: pane.attention(),
@@ -366,8 +383,9 @@ fn abridge(argv: &mut Vec<String>) {
 impl AgentView {
     fn of(agent: &Agent, pane: &Pane) -> Self {
         let conversation = agent.conversation();
-        let runs =
-            pane.processes.keeper.is_some() && matches!(pane.phase, Phase::Live | Phase::Stopped);
+        let runs = pane.processes.keeper.is_some()
+            && matches!(pane.phase, Phase::Live | Phase::Stopped)
+            && pane.sleep.is_none();
         Self {
             kind: agent.profile.kind,
             id: agent.profile.id.clone(),

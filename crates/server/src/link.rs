@@ -6,6 +6,7 @@ use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::request::Step;
+use rekindle_model::sleep::WhyAwake;
 use rekindle_model::{DecisionId, Pane, PaneId, ProcessId};
 use rekindle_os::{LISTEN_AGAIN, process};
 use rekindle_protocol::stream::{
@@ -92,6 +93,21 @@ impl Link {
             (question, step) => Control::Step { decision, question, step },
         };
         self.ask(request, typed).await
+    }
+
+    /// `None` if nothing keeps the agent awake.
+    pub(crate) async fn put_to_sleep(
+        &mut self,
+        quiet: Duration,
+        is_dry_run: bool,
+    ) -> Result<Option<WhyAwake>, Error> {
+        let (pane, quiet_ms) = (self.pane, quiet.as_millis().try_into().unwrap_or(u64::MAX));
+        let reply = |packet| match packet {
+            Packet::Control(Control::Slept { why_awake }) => Some(Ok(why_awake)),
+            Packet::Control(Control::Refused { reason }) => Some(Err(refused(pane, reason))),
+            _ => None,
+        };
+        self.ask(Control::Sleep { quiet_ms, is_dry_run }, reply).await?
     }
 
     /// For the requests that are answered so.

@@ -35,11 +35,13 @@ pub(crate) struct PayloadTable {
     pub(crate) questions: Vec<String>,
     background: Vec<String>,
     context_window: Vec<String>,
-    /// These are not paths, but the names of the tools that run a shell command, change files, or
-    /// put a plan to the user.
+    scheduled: Vec<String>,
+    /// These are not paths, but the names of the tools that run a shell command, change files, put
+    /// a plan to the user, or schedule work.
     pub(crate) shell_tools: Vec<String>,
     pub(crate) edit_tools: Vec<String>,
     pub(crate) plan_tools: Vec<String>,
+    scheduling_tools: Vec<String>,
     /// These are the fields of a tool's input that tell its user nothing.
     pub(crate) unshown: Vec<String>,
     /// These are the ids that the agent gives itself where a subagent's would be.
@@ -67,6 +69,8 @@ static USUAL: LazyLock<PayloadTable> = LazyLock::new(|| {
         questions: list("tool_input.questions"),
         background: list("background_tasks"),
         context_window: list("context_window"),
+        scheduled: list("session_crons"),
+        scheduling_tools: list("CronCreate ScheduleWakeup"),
         shell_tools: list("Bash"),
         edit_tools: list("Write Edit MultiEdit apply_patch"),
         plan_tools: list("ExitPlanMode"),
@@ -119,6 +123,9 @@ pub struct HookPayload {
     /// How many tokens the model can be given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_window: Option<u64>,
+    /// The work that is to begin at a later time, if the hook tells of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scheduled: Option<Vec<String>>,
 }
 
 impl HookPayload {
@@ -154,6 +161,12 @@ impl Adapter {
         let is = |kind: List| self.listed(kind).any(|it| tool.as_deref() == Some(it));
         let edit = Some(self.input_in(payload)).filter(|_| is(|it| &it.edit_tools));
         let is_command = is(|it| &it.shell_tools);
+        let schedule =
+            self.listed(|it| &it.scheduled).find_map(|it| field(payload, it)?.as_array());
+        let scheduled = match schedule {
+            Some(all) => Some(all.iter().map(scheduled_work).take(LONGEST_LIST).collect()),
+            None => is(|it| &it.scheduling_tools).then(|| Vec::from_iter(tool.clone())),
+        };
         let subject = match (edit.and_then(Patch::of), text(|it| &it.text)) {
             (Some(patch), _) => Some(excerpt(&patch.to_string())),
             (_, Some(command)) if is_command => {
@@ -178,6 +191,7 @@ impl Adapter {
             context_window: self
                 .listed(|it| &it.context_window)
                 .find_map(|path| field(payload, path)?.as_u64()),
+            scheduled,
             ..HookPayload::default()
         }
     }
@@ -208,6 +222,11 @@ impl Adapter {
     pub(crate) fn listed(&self, list: List) -> impl Iterator<Item = &str> {
         self.hook_layers().map(|it| &it.payload).chain([&*USUAL]).flat_map(list).map(String::as_str)
     }
+}
+
+/// Its time, and not its prompt, since prompts are not journalled.
+fn scheduled_work(entry: &Value) -> String {
+    excerpt(first_text(entry, ["schedule", "cron", "id"]).unwrap_or("a timer"))
 }
 
 fn checksum(text: &str) -> u32 {

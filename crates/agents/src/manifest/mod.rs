@@ -83,6 +83,8 @@ pub(crate) struct AgentTable {
     pub(crate) interrupt_harder: Option<String>,
     /// It overwrites its command line, so only a launcher can know its flags.
     pub(crate) hides_arguments: Option<bool>,
+    /// The flags with which it takes messages from elsewhere, and so never sleeps.
+    pub(crate) listens_with: Option<Vec<String>>,
     /// The text that starts an error on its screen.
     pub(crate) error_mark: Option<String>,
 }

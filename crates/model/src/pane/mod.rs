@@ -14,6 +14,7 @@ pub(crate) use self::parts::LastExit;
 pub use self::parts::{Child, Jobs, OtherAgents, Place, Processes};
 use crate::Escaped;
 use crate::reduce::Interruption;
+use crate::sleep::Sleep;
 use crate::{
     Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, LaunchPrompt, Lifecycle, PaneId,
     ProcessId, Program, Progress, Remedy, Status, UnsavedTurn, WorkspaceId,
@@ -67,6 +68,11 @@ pub struct Pane {
     #[serde(default)]
     pub unsaved: Vec<UnsavedTurn>,
     pub(crate) interruption: Interruption,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sleep: Option<Sleep>,
+    /// Its keeper has keys that were typed to the sleeping agent, and go before any prompt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds_keys: bool,
     #[serde(flatten)]
     pub news: News,
 }
@@ -96,6 +102,8 @@ impl Pane {
             status: Status::default(),
             unsaved: Vec::new(),
             interruption: Interruption::default(),
+            sleep: None,
+            holds_keys: false,
             news: News::default(),
         }
     }
@@ -157,6 +165,7 @@ impl Pane {
     pub fn lifecycle(&self) -> Lifecycle {
         match self.status.lifecycle() {
             _ if self.is_starting() || self.awaits_guest() => Lifecycle::Unknown,
+            _ if let Some(sleep) = self.slumber().filter(|it| !it.is_woken) => sleep.lifecycle,
             _ if self.status.awaits_launch_prompt() => Lifecycle::Unknown,
             Lifecycle::Idle | Lifecycle::Done | Lifecycle::Failed if !self.unsaved.is_empty() => {
                 Lifecycle::Working
@@ -268,7 +277,8 @@ impl Pane {
 
     /// Its agent has neither said anything nor been found to have failed.
     pub fn is_coming_up(&self) -> bool {
-        let has_agent = self.launch.is_agent() || self.agent.as_ref().is_some_and(Agent::is_about);
+        let has_guest = self.agent.as_ref().is_some_and(Agent::is_about) || self.is_waking();
+        let has_agent = self.launch.is_agent() || has_guest;
         match self.phase {
             Phase::Restoring | Phase::Preparing(_) => self.processes.keeper.is_some(),
             Phase::Live => has_agent && self.lifecycle() == Lifecycle::Unknown,
@@ -319,7 +329,7 @@ impl Pane {
     /// Whether text that is typed reaches the pane's agent, if it has one, and not its shell.
     pub fn is_agent_running(&self) -> bool {
         let is_absent = self.agent.as_ref().is_some_and(|agent| agent.absence.is_some());
-        self.is_running() && !is_absent && !self.awaits_guest()
+        self.is_running() && !is_absent && !self.awaits_guest() && self.slumber().is_none()
     }
 
     /// Whether a server that starts and finds no keeper should bring the pane back.

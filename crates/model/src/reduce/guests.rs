@@ -20,7 +20,7 @@ impl Pane {
             self.forget_status();
         }
         self.status.expect_no_hooks();
-        (self.news.warning, self.other_agents.displaced) = (None, None);
+        (self.news.warning, self.other_agents.displaced, self.sleep) = (None, None, None);
         self.cwd.clone_from(&guest.launch.cwd);
         self.agent_of(profile).discovered(process, guest);
     }

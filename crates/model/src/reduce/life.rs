@@ -10,6 +10,7 @@ impl Pane {
     /// The child is taken for a launcher now, because `Replaced` can come before `ChildStarted`.
     pub(super) fn keeper_started(&mut self, keeper: ProcessId) {
         (self.processes.keeper, self.processes.role) = (Some(keeper), Child::Launcher);
+        self.forget_sleeping_processes();
         self.jobs.foreground = None;
         self.jobs.cut = self.jobs.launch.take().or(self.jobs.cut.take());
     }
@@ -65,6 +66,7 @@ impl Pane {
         };
         self.other_agents.displaced = launching.guest.is_some().then(displaced);
         self.jobs.cut.take_if(|_| launching.guest.is_some());
+        self.sleep = None;
         self.forget_status();
         self.status.launch_prompt =
             if launching.prompted { LaunchPrompt::Due } else { LaunchPrompt::None };
@@ -120,7 +122,7 @@ impl Pane {
         self.status.reset(Lifecycle::Unknown);
     }
 
-    fn go_live(&mut self) {
+    pub(super) fn go_live(&mut self) {
         if self.phase != Phase::Stopped {
             self.phase = Phase::Live;
         }
@@ -198,6 +200,8 @@ impl Pane {
             hold.reason = format!("{}: {words}", hold.reason);
         }
         self.agent_gone(hold.kind == HoldKind::Quit);
+        // An agent whose shell is only slow to start goes back to its sleep.
+        self.sleep.take_if(|sleep| sleep.is_woken);
         let (kind, attention, verb) = match hold.kind {
             HoldKind::Quit | HoldKind::Ask => return (hold, Vec::new()),
             HoldKind::Unsure => (NoticeKind::Message, Attention::Warning, "waits for you"),

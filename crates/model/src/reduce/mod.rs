@@ -6,6 +6,7 @@ mod interruption;
 mod life;
 mod relocation;
 mod saving;
+mod sleep;
 mod superseding;
 
 pub use self::interruption::CONTINUE;
@@ -42,15 +43,20 @@ pub enum Effect {
     Release,
     /// The agent is in the wrong conversation, and must not work there.
     EndAgent,
+    /// The keeper must learn that its sleeping agent is wanted.
+    Wake,
     /// Why something came to nothing. It holds no whole id and no message.
     Trace(String),
 }
 
 impl Pane {
     pub fn apply(&mut self, record: Record) -> Vec<Effect> {
+        if self.is_said_in_sleep(&record) {
+            return Vec::new();
+        }
         let before = self.conversation_id().map(str::to_owned);
         let (turns, relaunched) = (self.status.turns, matches!(record, Record::Launched { .. }));
-        let (state, evidence) = ((self.status.lifecycle(), self.phase.clone()), record.evidence());
+        let (state, evidence) = (self.outward_state(), record.evidence());
         let (last, process) = (self.status.last.clone(), self.agent_process().cloned());
         let situation = self.situation();
         let mut effects = if record.cuts_turn() { self.cut_turn() } else { Vec::new() };
@@ -60,7 +66,7 @@ impl Pane {
         if relaunched {
             effects.extend(self.announce_interruption());
         }
-        if (self.status.lifecycle(), &self.phase) != (state.0, &state.1) {
+        if self.outward_state() != state {
             self.news.cause = evidence;
         }
         // A failure that the agent has got past is only unread, and must not hide a new request.
@@ -89,8 +95,15 @@ impl Pane {
         effects
     }
 
+    fn outward_state(&self) -> impl PartialEq + use<> {
+        (self.status.lifecycle(), self.phase.clone(), self.is_asleep())
+    }
+
     /// The effects that the last server may have died before carrying out.
     pub fn standing_effects(&self) -> Vec<Effect> {
+        if self.is_waking() {
+            return vec![Effect::Wake];
+        }
         let Some(agent) = self.agent.as_ref().filter(|agent| agent.process.is_some()) else {
             return Vec::new();
         };
@@ -126,9 +139,14 @@ impl Pane {
             }
             Record::Held { hold } => return self.hold(hold),
             Record::GuestHeld { hold } => return self.guest_held(hold),
+            Record::GraceOver { .. } if self.slumber().is_some() => return self.lost_in_sleep(),
             Record::GraceOver { process } => return self.grace_over(process),
             Record::Saved(saved) => return self.saved(saved),
             Record::Bell => return self.bell(),
+            Record::Woken => return self.woken(),
+            Record::FellAsleep { processes } => self.fell_asleep(processes),
+            Record::AwaitsWake { launcher } => self.awaits_wake(launcher),
+            Record::HoldsKeys { holds } => self.holds_keys = holds,
             Record::Echo => {}
             Record::LaunchPromptLate => self.launch_prompt_late(),
             Record::LaunchPromptTyped => self.launch_prompt_typed(),

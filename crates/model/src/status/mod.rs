@@ -184,6 +184,8 @@ pub struct Status {
     open: Option<Turn>,
     /// What the last turn's hook said that it left running.
     left_running: Vec<String>,
+    /// What the agent is to do at a later time, for as long as it runs.
+    pub(crate) scheduled: Vec<String>,
     /// The parts that report themselves at work, by id.
     busy_parts: BTreeMap<String, String>,
     sources: Sources,

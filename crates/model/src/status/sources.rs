@@ -113,6 +113,9 @@ impl Status {
         waiter: Option<ProcessId>,
     ) -> Vec<Change> {
         let subagent = payload.is_from_subagent();
+        if let Some(scheduled) = &payload.scheduled {
+            self.scheduled = scheduled.iter().map(|work| one_line(work)).collect();
+        }
         leave(&mut self.sources.hooks, TurnHooks::Lost);
         if self.sources.last_hook == LastHook::Silent {
             self.sources.last_hook = LastHook::Heard;

@@ -28,6 +28,8 @@ pub(super) struct StoredStatus {
     calls: Calls,
     open: Option<StoredTurn>,
     left_running: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    scheduled: Vec<String>,
     busy_parts: BTreeMap<String, String>,
     sources: StoredSources,
 }
@@ -90,6 +92,7 @@ impl From<StoredStatus> for Status {
             calls: it.calls,
             open: it.open.map(turn),
             left_running: it.left_running,
+            scheduled: it.scheduled,
             busy_parts: it.busy_parts,
             sources: Sources {
                 terminal: first_set([(reports, Terminal::Reports), (screen, Terminal::Screen)]),
@@ -128,6 +131,7 @@ impl From<Status> for StoredStatus {
             calls: it.calls,
             open: it.open.map(turn),
             left_running: it.left_running,
+            scheduled: it.scheduled,
             busy_parts: it.busy_parts,
             sources: StoredSources {
                 reports: terminal == Terminal::Reports,

@@ -17,6 +17,10 @@ impl Pane {
     pub fn addressee(&self) -> Option<&Agent> {
         self.shown_agent().or(self.quit_guest())
     }
+
+    pub(crate) fn needs_resume(&self) -> bool {
+        waits_for_user(self) || is_quit(self)
+    }
 }
 
 /// Nothing will run in the pane until its user asks.
@@ -29,16 +33,12 @@ pub(super) fn is_quit(pane: &Pane) -> bool {
     pane.addressee().is_some_and(Agent::was_quit)
 }
 
-pub(super) fn needs_resume(pane: &Pane) -> bool {
-    waits_for_user(pane) || is_quit(pane)
-}
-
 /// What [`Prompt::awaits`] is to be, now that the pane is like this. A conversation that has saved
 /// no turn is started afresh by a resume, under another id, so it is not awaited.
 pub(super) fn awaited<'a>(prompt: &'a Prompt, pane: &'a Pane) -> Option<&'a str> {
     match prompt.awaits.as_deref() {
         Some(id) if pane.conversation_id() == Some(id) && is_at_rest(pane) => None,
-        None if prompt.is_queued() && prompt.attempt.is_none() && needs_resume(pane) => {
+        None if prompt.is_queued() && prompt.attempt.is_none() && pane.needs_resume() => {
             let last = pane.addressee()?.last_conversation()?;
             (last.has_past && !last.is_in_first_turn).then_some(&last.id)
         }
@@ -54,7 +54,7 @@ pub(super) fn refusal(
     changed: Instant,
 ) -> Option<(Instant, Failure)> {
     let awaited =
-        prompt.awaits.as_deref().filter(|_| !needs_resume(pane) && pane.is_agent_running())?;
+        prompt.awaits.as_deref().filter(|_| !pane.needs_resume() && pane.is_agent_running())?;
     let due = match pane.conversation_id() {
         Some(id) => (id != awaited).then_some(changed),
         None => is_at_rest(pane).then_some(changed + STILL_WITHOUT_HOOK),

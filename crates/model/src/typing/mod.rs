@@ -15,6 +15,7 @@
 
 mod absence;
 pub mod interrupt;
+mod look;
 mod prompt;
 mod ready;
 mod recover;
@@ -23,9 +24,11 @@ mod submit;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use rekindle_agents::composer::{Attachment, FileSigns, InputBox};
+use rekindle_agents::composer::Attachment;
 
+pub use self::look::Look;
 pub use self::prompt::{Anchor, Attempt, Failure, Given, Needs, Prompt, Reached, Sender};
+pub(crate) use self::ready::{Readiness, Ready};
 use self::ready::{Situation, Wait};
 pub use self::recover::Said;
 use crate::{CONTINUE, Pane, ProcessId};
@@ -43,30 +46,6 @@ pub enum Event<'a> {
     Read(Option<Vec<Said>>),
     /// An action failed, or the screen could not be read.
     Failed(Fault),
-}
-
-/// What an agent's screen shows.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Look {
-    pub input: InputBox,
-    pub files: FileSigns,
-    pub shows_work: bool,
-    pub shows_fading_state: bool,
-    /// It has turned bracketed paste on, and no screen rule says that it is still loading.
-    pub has_loaded: bool,
-    /// A screen rule would tell if it were idle.
-    pub can_show_idle: bool,
-    /// Only the hooks that `agents install` adds would tell of a turn.
-    pub needs_hooks: bool,
-    pub wants_focus_events: bool,
-    /// The agent has a way to [`Input::Shelve`].
-    pub can_shelve: bool,
-    /// That way is a command, which now stands before the draft and needs only Enter.
-    pub suggests_shelving: bool,
-    /// The pause that the agent needs between a paste and Enter.
-    pub enter_delay: Duration,
-    /// When the screen last changed.
-    pub drawn: Instant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +71,8 @@ pub enum Action {
     KeepDraft(String),
     /// Records that the launch's prompt is not to be typed again.
     NoteLaunchPrompt,
+    /// Records that the sleeping agent is wanted.
+    Wake,
     Finish(Prompt, Result<Given, Failure>),
 }
 
@@ -197,6 +178,10 @@ impl Typist {
         let is_due = !self.prompts.is_empty() && !matches!(self.stage, Stage::Taken);
         let is_paused = self.paused_until.is_some_and(|until| now < until);
         pane.is_agent_running() && !is_paused && (is_typing || is_due && ready::is_at_rest(pane))
+    }
+
+    pub fn has_prompts(&self) -> bool {
+        !self.prompts.is_empty()
     }
 
     pub fn prompt(&self, key: &str) -> Option<&Prompt> {
@@ -306,8 +291,11 @@ impl Typist {
         now: Instant,
     ) -> Next {
         let Some(prompt) = self.prompts.front() else { return Next::Wait(None) };
+        if pane.is_asleep() {
+            return Next::Go(Stage::Unseen, vec![Action::Wake]);
+        }
         let Some(attempt) = &prompt.attempt else {
-            let is_due = ready::is_at_rest(pane) && prompt.awaits.is_none();
+            let is_due = ready::is_at_rest(pane) && prompt.awaits.is_none() && !pane.holds_keys;
             return match (&mut self.stage, look.filter(|_| is_due)) {
                 (Stage::Anchoring(_), _) | (_, None) => Next::Wait(None),
                 (Stage::Waiting(wait), Some(look)) if changed <= wait.since() => {

@@ -100,7 +100,7 @@ pub(super) fn refusal(
     let lacks_agent = prompt.needs != Needs::Terminal && pane.addressee().is_none();
     let is_returning =
         pane.is_starting() || pane.awaits_guest() || matches!(pane.phase, Phase::Preparing(_));
-    let is_away = (absence::needs_resume(pane) && !is_returning) || pane.phase == Phase::Stopped;
+    let is_away = (pane.needs_resume() && !is_returning) || pane.phase == Phase::Stopped;
     if lacks_agent || (is_away && !prompt.is_queued()) {
         return Some((changed, Failure::NotRunning));
     }
@@ -127,6 +127,29 @@ pub(super) struct Moment<'a> {
     pub(super) look: &'a Look,
     pub(super) last: Option<&'a Submission>,
     pub(super) now: Instant,
+}
+
+/// Whether an agent takes keys now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ready {
+    No,
+    /// Some agents take the cursor out of their box while they think that nobody looks.
+    NeedsFocus,
+    NotBefore(Instant),
+    Yes,
+}
+
+/// The same wait as a prompt's, for keys that are none.
+#[derive(Debug, Default)]
+pub(crate) struct Readiness(Option<(Situation, Wait)>);
+
+impl Readiness {
+    pub(crate) fn check(&mut self, pane: &Pane, look: Option<&Look>, now: Instant) -> Ready {
+        let situation = Situation::of(pane);
+        self.0.take_if(|(last, _)| *last != situation);
+        let Some(look) = look.filter(|_| is_at_rest(pane)) else { return Ready::No };
+        self.0.get_or_insert((situation, Wait::new(now))).1.check(pane, look, None, now)
+    }
 }
 
 /// A prompt's wait for an agent that is at rest.
@@ -172,27 +195,41 @@ impl Wait {
     }
 
     pub(super) fn advance(&mut self, moment: Moment) -> Next {
-        let Moment { prompt, pane, look, now, .. } = moment;
+        let Moment { prompt, pane, look, last, now } = moment;
         if !has_turns(pane) {
             return begin(prompt, pane);
         }
-        if self.last_press.is_none() {
-            let is_newly_hidden = look.input == InputBox::Hidden && !self.has_lacked_box;
-            self.has_lacked_box |= is_newly_hidden;
-            // Some agents take the cursor out of their box while they think that nobody looks.
-            if is_newly_hidden && look.wants_focus_events {
-                return self.go(vec![Action::Type(Input::FocusGained)]);
-            }
-            let ready = self.ready_at(moment);
-            if now < ready {
-                return Next::Wait(Some(ready));
-            }
+        match self.last_press.is_none().then(|| self.check(pane, look, last, now)) {
+            Some(Ready::NeedsFocus) => self.go(vec![Action::Type(Input::FocusGained)]),
+            Some(Ready::NotBefore(time)) => Next::Wait(Some(time)),
+            _ => self.make_room(moment),
         }
-        self.make_room(moment)
+    }
+
+    fn check(
+        &mut self,
+        pane: &Pane,
+        look: &Look,
+        last: Option<&Submission>,
+        now: Instant,
+    ) -> Ready {
+        let is_newly_hidden = look.input == InputBox::Hidden && !self.has_lacked_box;
+        self.has_lacked_box |= is_newly_hidden;
+        if is_newly_hidden && look.wants_focus_events {
+            return Ready::NeedsFocus;
+        }
+        let time = self.ready_at(pane, look, last, now);
+        if now < time { Ready::NotBefore(time) } else { Ready::Yes }
     }
 
     /// Each wait has a limit, because a screen may look busy for good.
-    fn ready_at(&mut self, Moment { pane, look, last, now, .. }: Moment) -> Instant {
+    fn ready_at(
+        &mut self,
+        pane: &Pane,
+        look: &Look,
+        last: Option<&Submission>,
+        now: Instant,
+    ) -> Instant {
         let (status, drawn) = (&pane.status, look.drawn.max(self.since));
         let still_for = |pause: Duration, since: Instant| {
             (drawn + pause).min(since + pause + pause.max(STILL_WITHOUT_HOOK))

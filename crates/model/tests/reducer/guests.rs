@@ -35,7 +35,7 @@ impl Story {
     }
 }
 
-fn numbered(pid: i32) -> ProcessId {
+pub(crate) fn numbered(pid: i32) -> ProcessId {
     ProcessId { pid, ..process() }
 }
 

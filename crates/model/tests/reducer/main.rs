@@ -8,6 +8,7 @@ mod properties;
 mod relaunch;
 mod restoring;
 mod resuming;
+mod sleep;
 mod status;
 mod supervision;
 mod typing;

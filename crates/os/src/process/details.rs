@@ -3,13 +3,16 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::PathBuf;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::escaped::from_os;
+use rekindle_model::sleep::Feed;
 use rekindle_model::{ProcessId, text};
 
 use super::{identify, is_alive, is_exiting, read};
+use crate::memory::bytes_in;
 use crate::program::without_deleted_mark;
 
 pub fn directory_of(pid: i32) -> Option<PathBuf> {
@@ -63,6 +66,22 @@ pub fn writes_to_terminal(pid: i32) -> bool {
 /// What one of the process's descriptors is open on.
 pub fn descriptor(pid: i32, number: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/fd/{number}")).ok()
+}
+
+/// What a process has as its standard input, where the device `terminal` is a pane's.
+pub fn feed_of(pid: i32, terminal: u64) -> Feed {
+    match fs::metadata(format!("/proc/{pid}/fd/0")) {
+        Ok(file) if file.file_type().is_fifo() || file.file_type().is_socket() => Feed::Channel,
+        Ok(file) if file.rdev() == terminal => Feed::PaneTerminal,
+        _ => Feed::Other,
+    }
+}
+
+/// The bytes that would be free if the process ended: its own pages, in memory or in swap. The pages
+/// of files are left out, since processes share them and the system takes them back when it must.
+pub fn own_memory(pid: i32) -> u64 {
+    let status = String::from_utf8_lossy(&read(pid, "status").unwrap_or_default()).into_owned();
+    ["RssAnon", "RssShmem", "VmSwap"].iter().filter_map(|name| bytes_in(&status, name)).sum()
 }
 
 pub fn open_files(pid: i32) -> impl Iterator<Item = PathBuf> {

@@ -12,8 +12,8 @@ use rekindle_model::ProcessId;
 pub use rustix::process::Signal;
 
 pub use self::details::{
-    command_line, descriptor, directory_of, environment_of, executable, is_ours, name, open_files,
-    variables_of, writes_to_terminal,
+    command_line, descriptor, directory_of, environment_of, executable, feed_of, is_ours, name,
+    open_files, own_memory, variables_of, writes_to_terminal,
 };
 pub use self::ending::{
     exit_of, handle, handle_of_child, nudge, signal, signal_group, wait_for_end,

@@ -1,6 +1,6 @@
 //! What a keeper does for its peers.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rekindle_agents::Route;
 use rekindle_agents::escaped::to_os;
@@ -12,7 +12,7 @@ use rekindle_terminal::Modes;
 use rekindle_terminal::input::{self, Key};
 
 use super::peer::Peer;
-use super::{INPUT_BACKLOG, Keeper, MOST_PEERS};
+use super::{INPUT_BACKLOG, Keeper, MOST_HELD, MOST_PEERS};
 
 const KITTY_ENTER: &[u8] = b"\x1b[13u";
 
@@ -57,6 +57,10 @@ impl Keeper {
             Control::Step { decision, question, step } => {
                 let taken = self.answer(decision, question.as_deref(), &step);
                 return Some(taken.map_or_else(refused, |()| Control::Typed));
+            }
+            Control::Sleep { quiet_ms, is_dry_run } => {
+                let why_awake = self.fall_asleep(Duration::from_millis(quiet_ms), is_dry_run).err();
+                return Some(Control::Slept { why_awake });
             }
             Control::AwaitLook => {
                 self.awaits_look = self.audience().viewers > 0;
@@ -123,14 +127,16 @@ impl Keeper {
         if unless_blocked {
             self.read_output();
         }
-        let bytes = encode(input, self.terminal.modes()).ok_or(Refusal::Unsupported)?;
+        let bytes = encode(input, self.input_modes()).ok_or(Refusal::Unsupported)?;
         if self.child.is_none() {
             Err(Refusal::Ended)
         } else if unless_blocked && self.observer.is_blocked() {
             Err(Refusal::Blocked)
         } else if unless_blocked && self.is_agent_in_background() {
             Err(Refusal::InBackground)
-        } else if self.input.len() + bytes.len() > INPUT_BACKLOG + LONGEST_REQUEST {
+        } else if self.input.len() + bytes.len() > INPUT_BACKLOG + LONGEST_REQUEST
+            || self.held_bytes() >= MOST_HELD
+        {
             Err(Refusal::InputFull)
         } else {
             self.type_bytes(&bytes);
@@ -139,6 +145,12 @@ impl Keeper {
     }
 
     fn type_bytes(&mut self, bytes: &[u8]) {
+        if !self.hold(bytes) {
+            self.type_to_program(bytes);
+        }
+    }
+
+    pub(super) fn type_to_program(&mut self, bytes: &[u8]) {
         self.observer.before_input(|| self.terminal.screen());
         self.input.extend_from_slice(bytes);
         self.write_input();
@@ -196,7 +208,7 @@ impl Keeper {
         if !self.peers.iter().any(|peer| peer.wants_frame() || peer.wants_snapshot) {
             self.pace.rest();
         } else if self.pace.admit(now, self.terminal.is_drawing()) || has_ended {
-            let screen = self.terminal.screen();
+            let screen = self.screen_for_viewers();
             self.peers
                 .iter_mut()
                 .filter(|peer| peer.wants_frame())

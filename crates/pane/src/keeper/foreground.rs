@@ -23,7 +23,8 @@ pub(super) struct Foreground {
     /// When to record that the job has ended, unless a shutdown shows that it was cut off.
     job_over: Option<Instant>,
     /// The user has typed something since their last Enter.
-    is_in_line: bool,
+    pub(super) is_in_line: bool,
+    pub(super) last_key: Option<Instant>,
 }
 
 impl Foreground {
@@ -32,6 +33,7 @@ impl Foreground {
         let is_report =
             [&b"\x1b[I"[..], b"\x1b[O", b"\x1b[<"].iter().any(|it| bytes.starts_with(it));
         if !is_report {
+            self.last_key = Some(Instant::now());
             self.is_in_line = !matches!(bytes.last(), Some(b'\r' | b'\n' | b'\x03'));
         }
     }

@@ -8,11 +8,13 @@ mod choices;
 mod clock;
 mod control;
 mod foreground;
+mod held_keys;
 mod observer;
 mod peer;
 pub mod popup;
 mod reporter;
 mod saving;
+mod sleep;
 mod start_up;
 mod stop;
 mod tracker;
@@ -27,7 +29,7 @@ use std::time::{Duration, Instant};
 use rekindle_agents::secret::{Secrets, Unredacted};
 use rekindle_model::Escaped;
 use rekindle_model::text::one_line;
-use rekindle_model::{Pane, PaneId, Record, ending};
+use rekindle_model::{Pane, PaneId, ProcessId, Record, ending};
 use rekindle_os::{self as os, LOOK_AGAIN, Pty, Signals, process};
 use rekindle_protocol::socket;
 use rekindle_protocol::stream::Control;
@@ -38,10 +40,13 @@ use serde::{Deserialize, Serialize};
 
 use self::clock::{Pace, Settling};
 use self::foreground::Foreground;
+use self::held_keys::Held;
 use self::observer::Observer;
 pub(crate) use self::observer::own_lines;
 use self::peer::Peer;
 use self::reporter::Reporter;
+pub(crate) use self::sleep::FALLING_TIMEOUT;
+use self::sleep::Sleep;
 pub use self::stop::{stop, stop_all};
 use self::tracker::AgentTracker;
 use crate::launcher;
@@ -51,6 +56,8 @@ use crate::store::{History, StateDir};
 const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Viewers are not read from while this much input waits for the program.
 const INPUT_BACKLOG: usize = 1 << 20;
+/// The same, for input that waits for a sleeping agent. It is more than the longest paste.
+const MOST_HELD: usize = 64 << 20;
 const MOST_PEERS: usize = 256;
 /// Output is read this many times before anything else gets a turn.
 const READS_PER_TURN: usize = 16;
@@ -72,10 +79,11 @@ pub struct Spec {
     pub cwd: PathBuf,
     pub is_launcher: bool,
     pub is_agent: bool,
+    pub is_asleep: bool,
 }
 
 /// Has the pane's keeper read the journal again, to learn which agent it is to follow.
-pub(crate) fn nudge(pane: &Pane) {
+pub fn nudge(pane: &Pane) {
     pane.processes.keeper.iter().for_each(|keeper| process::nudge(keeper, LOOK_AGAIN));
 }
 
@@ -127,6 +135,12 @@ struct Keeper {
     secrets: Secrets,
     tracker: AgentTracker,
     foreground: Foreground,
+    sleep: Sleep,
+    /// The pane slept when this keeper started, and no launcher has taken that over yet.
+    may_start_asleep: bool,
+    /// The launcher that has been told to wake the agent, until it has launched that.
+    woken: Option<ProcessId>,
+    held: Option<Held>,
     /// The pane has news, and has a viewer who may not have seen it.
     awaits_look: bool,
     pace: Pace,
@@ -171,6 +185,10 @@ impl Keeper {
             secrets: Unredacted::from(spec.argv.clone()).with_stand_ins(None).1,
             tracker: AgentTracker::new(state, spec.pane, spec.is_agent),
             foreground: Foreground::default(),
+            sleep: Sleep::Awake,
+            may_start_asleep: spec.is_asleep,
+            woken: None,
+            held: None,
             awaits_look: false,
             pace: Pace::new(Instant::now()),
             settling: Settling::default(),
@@ -185,8 +203,8 @@ impl Keeper {
             || self.deadline.is_some_and(|deadline| Instant::now() < deadline)
         {
             let ready = self.wait()?;
-            let ([output, signal, caller, agent_ended], peers) =
-                ready.split_first_chunk().unwrap_or((&[false; 4], &[]));
+            let ([output, signal, caller, agent_ended, launcher_ended], peers) =
+                ready.split_first_chunk().unwrap_or((&[false; 5], &[]));
             for index in (0..peers.len()).filter(|&index| peers[index]) {
                 self.serve_peer(index);
             }
@@ -200,6 +218,9 @@ impl Keeper {
             if *signal {
                 self.handle_signals()?;
             }
+            if *launcher_ended {
+                self.handle_launcher_exit();
+            }
             if *caller && let Ok((stream, _)) = self.listener.accept() {
                 self.admit(Peer::new(stream));
             }
@@ -212,17 +233,20 @@ impl Keeper {
         self.terminal.scrollback().sync()
     }
 
-    /// Whether each of the terminal, the signals, the listener, the agent's process and the peers
-    /// has something to tell.
+    /// Whether each of the terminal, the signals, the listener, the agent's process, its
+    /// sleeping launcher and the peers has something to tell.
     fn wait(&self) -> io::Result<Vec<bool>> {
         let writing = if self.input.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+        let nothing = || PollFd::new(&self.signals, PollFlags::empty());
         let mut fds = vec![
             PollFd::new(&self.pty.master, PollFlags::IN | writing),
             PollFd::new(&self.signals, PollFlags::IN),
             PollFd::new(&self.listener, PollFlags::IN),
-            self.tracker.interest().unwrap_or(PollFd::new(&self.signals, PollFlags::empty())),
+            self.tracker.interest().unwrap_or_else(nothing),
+            self.sleep.interest().unwrap_or_else(nothing),
         ];
-        fds.extend(self.peers.iter().map(|peer| peer.interest(self.input.len() < INPUT_BACKLOG)));
+        let takes_input = self.input.len() < INPUT_BACKLOG && self.held_bytes() < MOST_HELD;
+        fds.extend(self.peers.iter().map(|peer| peer.interest(takes_input)));
         let deadlines = [
             self.deadline,
             self.pace.due(),
@@ -231,6 +255,8 @@ impl Keeper {
             self.observer.due(),
             self.tracker.due(),
             self.foreground.due(),
+            self.sleep.due(),
+            self.held.as_ref().and_then(|held| held.due),
         ];
         os::poll(&mut fds, deadlines.into_iter().flatten().min())?;
         Ok(fds.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty()).collect())
@@ -242,6 +268,9 @@ impl Keeper {
         let mut buffer = [0; 4096];
         for _ in 0..READS_PER_TURN {
             let Ok(read @ 1..) = self.pty.master.read(&mut buffer) else { return false };
+            if self.sleep.is_falling() {
+                continue;
+            }
             self.terminal.feed(&buffer[..read]);
             _ = self.recording.as_mut().map(|file| file.write_all(&buffer[..read]));
             self.changed();
@@ -271,6 +300,7 @@ impl Keeper {
         let now = Instant::now();
         self.settling.output(now);
         self.observer.output(now);
+        self.held.iter_mut().for_each(|held| held.drawn = now);
         self.peers.iter_mut().for_each(Peer::mark_stale);
     }
 
@@ -365,6 +395,8 @@ impl Keeper {
         self.record_seen(seen);
         self.reporter.keep_time(now);
         self.run_tracker_timers(now);
+        self.run_sleep_timers(now);
+        self.give_held_keys(now);
         self.record_job_end(now);
         if self.child.is_some() && self.deadline.take_if(|deadline| *deadline <= now).is_some() {
             self.signal_child(Signal::KILL);

@@ -90,6 +90,10 @@ impl Reporter {
         if std::mem::replace(&mut self.job, job.clone()) != job {
             self.record(Record::Foreground { job });
         }
+        self.resized(size);
+    }
+
+    pub(super) fn resized(&mut self, size: Size) {
         if std::mem::replace(&mut self.size, size) != size {
             self.record(Record::Resized { size });
         }

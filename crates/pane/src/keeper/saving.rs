@@ -43,6 +43,7 @@ impl Keeper {
     pub(super) fn settle(&mut self) {
         self.save();
         self.examine();
+        self.reconsider_held_keys();
         self.hook_inner_shell();
         self.terminal.shrink();
         os::release_memory();

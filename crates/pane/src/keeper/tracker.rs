@@ -87,7 +87,7 @@ impl AgentTracker {
         [grace, self.overdue, self.next_recheck.map(|(due, _)| due)].into_iter().flatten().min()
     }
 
-    fn begin_grace(&mut self, process: ProcessId) {
+    pub(super) fn begin_grace(&mut self, process: ProcessId) {
         if !self.is_agent_pane && self.grace.as_ref().is_none_or(|(_, other)| *other != process) {
             self.grace = Some((Instant::now() + ending::GRACE, process));
         }
@@ -97,9 +97,10 @@ impl AgentTracker {
 impl Keeper {
     /// Learns from the journal which agent the pane has now.
     pub(super) fn reload_agent(&mut self) {
+        self.tracker.examined.clear();
+        let Some(pane) = self.tracker.pane() else { return };
+        self.follow_sleep(&pane);
         let (now, tracker) = (Instant::now(), &mut self.tracker);
-        tracker.examined.clear();
-        let Some(pane) = tracker.pane() else { return };
         let agent = pane.agent.as_ref();
         tracker.overdue = agent
             .filter(|it| it.is_due())
@@ -151,6 +152,10 @@ impl Keeper {
     }
 
     fn examine_and_repeat_after(&mut self, pause: Duration) {
+        // The launcher of a guest that sleeps would be taken for a job of its shell.
+        if !self.sleep.is_awake() || self.woken.is_some() {
+            return self.reporter.resized(self.own_size);
+        }
         self.look_for_agent();
         self.look_for_conversation();
         let Some(top) = self.top() else { return self.reporter.settled(self.own_size, None) };

@@ -150,6 +150,9 @@ impl Launcher {
         let (exit, told_to_end) = job.wait(&self.signals)?;
         // A much newer server may have written what we cannot read. The exit alone must then do.
         let pane = self.journal.replay().ok();
+        if !told_to_end && pane.as_ref().is_some_and(|pane| pane.sleep.is_some()) {
+            return Ok(Event::FellAsleep);
+        }
         let progress = pane.as_ref().map(|pane| pane.status.progress).unwrap_or_default();
         let (adapter, trial) = agent.unzip();
         if !told_to_end && trial.is_some_and(|it| it.was_refused(pane.as_ref(), exit)) {

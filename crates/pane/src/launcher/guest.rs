@@ -18,6 +18,7 @@ use rekindle_protocol::{Client, Error, Paths};
 use rekindle_terminal::AGENT_ENDED;
 
 use super::checks::{prepare, spawn_failed, trace_hold};
+use super::sleep;
 use super::start::{Start, named_in};
 use crate::store::{StateDir, Ticket};
 
@@ -28,6 +29,11 @@ const SERVER_TIMEOUT: Duration = Duration::from_secs(2);
 pub(super) struct Host {
     pub(super) state: StateDir,
     pub(super) pane: Pane,
+}
+
+enum Outcome {
+    Ended(Exit),
+    FellAsleep,
 }
 
 impl Host {
@@ -56,8 +62,10 @@ impl Host {
                 guest: Some(guest.clone()),
             })
         };
-        if let Ok(exit) = self.run_to_end(start) {
-            os::end_like(exit);
+        match self.run_to_end(start) {
+            Ok(Outcome::Ended(exit)) => os::end_like(exit),
+            Ok(Outcome::FellAsleep) => self.sleep_in_turns(&environment),
+            Err(_) => {}
         }
         self.record(&Record::GuestExited {
             process: None,
@@ -68,7 +76,7 @@ impl Host {
 
     /// Resumes the stored launch, with its variables over the environment that the shell's own
     /// files have made.
-    pub(super) fn resume(&self, agents: &Catalog, ticket: &Ticket, shell: Environment) -> ExitCode {
+    pub(super) fn resume(&self, agents: &Catalog, ticket: &Ticket, shell: Environment) -> ! {
         let (launch, adapter) =
             (self.pane.agent_launch(), self.pane.agent.as_ref().map(|it| agents.of(&it.profile)));
         let offered = self.offered_credentials(ticket).unwrap_or_default();
@@ -77,8 +85,28 @@ impl Host {
         } else {
             shell
         };
-        let ended =
-            prepare(&self.state, &self.pane, agents, &ticket.wish, &environment).and_then(|plan| {
+        if self.pane.sleep.is_none() || !ticket.wish.is_unasked() {
+            self.resume_until_sleep(agents, &ticket.wish, &environment);
+        }
+        self.sleep_in_turns(&environment)
+    }
+
+    /// Resumes the agent whenever it is woken. To the shell, it is one job all the while.
+    fn sleep_in_turns(&self, environment: &Environment) -> ! {
+        let (state, id) = (&self.state, self.pane.id);
+        while Relay::await_nudge(|| sleep::announce(state, id))
+            && let Ok(pane) = state.pane(id).journal().replay()
+        {
+            let host = Self { state: state.clone(), pane };
+            host.resume_until_sleep(&state.agents(), &Wish::Restore, environment);
+        }
+        os::end_like(Exit::Signal(process::Signal::HUP.as_raw()))
+    }
+
+    /// Ends this process as the agent ends, unless that falls asleep.
+    fn resume_until_sleep(&self, agents: &Catalog, wish: &Wish, environment: &Environment) {
+        let outcome =
+            prepare(&self.state, &self.pane, agents, wish, environment).and_then(|plan| {
                 let adapter = plan
                     .agent
                     .as_ref()
@@ -87,19 +115,20 @@ impl Host {
                     Start::following(&self.state, &self.pane, &plan, adapter, environment.clone())
                 })
             });
-        match ended {
+        os::end_like(match outcome {
+            Ok(Outcome::FellAsleep) => return,
             // zsh would take a death by SIGINT for its own Ctrl-C, and skip the rest of its hook.
-            Ok(exit) if exit == Exit::Signal(process::Signal::INT.as_raw()) => {
-                os::end_like(Exit::Code(exit.shell_status()))
+            Ok(Outcome::Ended(exit)) if exit == Exit::Signal(process::Signal::INT.as_raw()) => {
+                Exit::Code(exit.shell_status())
             }
-            Ok(exit) => os::end_like(exit),
+            Ok(Outcome::Ended(exit)) => exit,
             Err(hold) => {
                 trace_hold(&self.state, self.pane.id, &hold);
                 say(&hold);
                 self.record(&Record::GuestHeld { hold });
-                ExitCode::FAILURE
+                Exit::Code(1)
             }
-        }
+        })
     }
 
     /// Becomes the job that was cut, with its directory and variables. Returns only if that fails.
@@ -144,19 +173,23 @@ impl Host {
         server.call(&Redeem { pane: self.pane.id.to_string() }).ok()
     }
 
-    fn run_to_end<'a>(&self, start: impl Fn() -> Result<Start<'a>, Hold>) -> Result<Exit, Hold> {
+    fn run_to_end<'a>(&self, start: impl Fn() -> Result<Start<'a>, Hold>) -> Result<Outcome, Hold> {
         let modes = TtyModes::save().ok().map(ManuallyDrop::new);
         let (relay, trial) =
             start()?.run(|command| Relay::start(command).map(|it| (it.process.clone(), it)))?;
         let (exit, was_signalled) = relay.wait().unwrap_or((Exit::Code(1), false));
+        let replay = || self.state.pane(self.pane.id).journal().replay().ok();
+        let sleeps = replay().is_some_and(|pane| pane.sleep.is_some());
         // An agent that was cut off has not restored the terminal's modes.
-        let is_untidy = exit != Exit::SUCCESS && os::has_terminal();
+        let is_untidy = (sleeps || exit != Exit::SUCCESS) && os::has_terminal();
         if is_untidy {
             drop(modes.map(ManuallyDrop::into_inner));
             _ = write!(io::stdout(), "{AGENT_ENDED}").and_then(|()| io::stdout().flush());
         }
-        let left =
-            is_untidy.then(|| self.state.pane(self.pane.id).journal().replay().ok()).flatten();
+        if sleeps && !was_signalled {
+            return Ok(Outcome::FellAsleep);
+        }
+        let left = is_untidy.then(replay).flatten();
         self.record(&Record::GuestExited { process: Some(relay.process), exit, was_signalled });
         if !was_signalled && trial.was_refused(left.as_ref(), exit) {
             return self.run_to_end(start);
@@ -164,7 +197,7 @@ impl Host {
         if is_untidy && !was_signalled && self.pane.is_shell() {
             self.pending_hold().iter().for_each(say);
         }
-        Ok(exit)
+        Ok(Outcome::Ended(exit))
     }
 
     /// What the pane will wait for, unless a shutdown follows.

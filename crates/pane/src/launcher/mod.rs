@@ -14,6 +14,7 @@ mod order;
 mod prompt;
 mod refusal;
 mod shim;
+mod sleep;
 mod start;
 mod worktree;
 
@@ -61,6 +62,7 @@ pub fn run(order: Order) -> io::Result<()> {
             Step::Launch(wish) => launcher.attempt(wish)?,
             Step::Pause { crash, delay } => launcher.pause(&machine, crash, *delay),
             Step::Offer { hold, is_certain, .. } => launcher.offer(&machine, hold, *is_certain)?,
+            Step::Sleep => launcher.sleep()?,
             Step::EndPane => return Ok(()),
             Step::ShutDown => {
                 launcher.journal.append(&Record::Shutdown)?;

@@ -146,7 +146,7 @@ pub fn occupation(files: &PaneDir, shell: &ProcessId) -> Option<(ProcessId, Stri
     Some((process::identify(pid).ok()?, name_of(pid)))
 }
 
-pub(super) fn name_of(pid: i32) -> String {
+pub(crate) fn name_of(pid: i32) -> String {
     let argv = process::command_line(pid);
     base_name(argv.first().map_or("", String::as_str)).trim_start_matches('-').to_owned()
 }

@@ -8,7 +8,7 @@ mod job;
 mod shims;
 mod start;
 
-pub(crate) use callbacks::wrapper_typed;
+pub(crate) use callbacks::{name_of, wrapper_typed};
 pub use callbacks::{occupation, prompt, reach, resume, typed};
 pub(crate) use inline::inline_variables;
 pub(crate) use inner::{cut_at_inner_shell, inner_shell, line_for_hook};

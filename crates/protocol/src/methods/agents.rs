@@ -67,6 +67,9 @@ pub struct Explanation {
     pub pane: PaneView,
     /// What last changed its state.
     pub cause: Option<Evidence>,
+    /// Why its agent, which runs, cannot be put to sleep now.
+    #[serde(default)]
+    pub stays_awake: Option<String>,
     /// The last things that were said and seen, oldest first.
     pub evidence: Vec<Evidence>,
     /// Its last notifications, oldest first.

@@ -20,9 +20,15 @@ impl Explain {
     }
 }
 
-fn describe(Explanation { pane, cause, evidence, notifications }: &Explanation) -> String {
+fn describe(explanation: &Explanation) -> String {
+    let Explanation { pane, cause, stays_awake, evidence, notifications } = explanation;
     let cause = cause.as_ref().map(|it| Cell::plain(format!("{}: {}", it.source, it.what)));
-    let state = [("because", cause)].into_iter();
+    let sleep = match stays_awake {
+        Some(why) => Some(format!("it stays awake, because {why}")),
+        None if pane.asleep => Some("it sleeps until a prompt or a key wakes it".to_owned()),
+        None => pane.could_sleep.then(|| "nothing keeps it awake".to_owned()),
+    };
+    let state = [("because", cause), ("sleep", sleep.map(Cell::plain))].into_iter();
     let all = panes::describe_state(pane)
         .chain(state)
         .chain(pane.agent.iter().flat_map(panes::describe_agent));

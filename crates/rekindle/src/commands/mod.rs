@@ -32,6 +32,7 @@ pub(crate) mod search;
 pub(crate) mod server;
 pub(crate) mod service;
 mod several;
+pub(crate) mod sleep;
 pub(crate) mod tab;
 pub(crate) mod task;
 pub(crate) mod terminal;

@@ -2,7 +2,7 @@ use rekindle_agents::base_name;
 use rekindle_model::text;
 use rekindle_protocol::Remedy;
 use rekindle_protocol::methods::{FocusPane, ListPanes, PaneState, RenamePane, ShowPane};
-use rekindle_protocol::view::{AgentView, DecisionView, PaneView, Request, word};
+use rekindle_protocol::view::{AgentView, DecisionView, PaneView, Process, Request, word};
 
 use super::filter::FilterOptions;
 use super::{Done, SUCCESS, wait};
@@ -32,13 +32,15 @@ impl Ls {
                 name_or_prompt(pane),
                 Cell::new(pane.workspace, DIM),
                 Cell::plain(program.unwrap_or_default()),
-                Cell::state(pane.process),
+                process(pane),
                 Cell::state(pane.lifecycle),
                 Cell::state(pane.attention),
+                Cell::new(pane.memory.map_or("-".to_owned(), text::bytes), DIM),
                 Cell::plain(message_and_remedy(pane)),
             ]
         };
-        let headings = ["ID", "NAME", "WS", "PROGRAM", "PROCESS", "STATE", "ATTENTION", "MESSAGE"];
+        let headings =
+            ["ID", "NAME", "WS", "PROGRAM", "PROCESS", "STATE", "ATTENTION", "MEMORY", "MESSAGE"];
         let (filter, mut panes) = (self.filter.resolve(session)?, session.ask(|| ListPanes {})?);
         let has_any = !panes.is_empty();
         panes.retain(|pane| {
@@ -62,6 +64,11 @@ impl Ls {
         session.warn_of_obstacle();
         SUCCESS
     }
+}
+
+fn process(pane: &PaneView) -> Cell {
+    let is_asleep = pane.asleep && pane.process == Process::Live;
+    if is_asleep { Cell::new("asleep", DIM) } else { Cell::state(pane.process) }
 }
 
 fn name_or_prompt(pane: &PaneView) -> Cell {
@@ -103,6 +110,7 @@ fn describe(pane: &PaneView) -> String {
         ("command", Some(Cell::plain(quoted(&pane.argv)))),
         ("size", Some(Cell::plain(pane.size))),
         ("pid", pane.pid.map(Cell::plain)),
+        ("memory", pane.memory.map(|it| Cell::plain(text::bytes(it)))),
         ("quit agent", pane.quit_agent.as_ref().map(|it| Cell::plain(&it.name))),
     ];
     let all = own
@@ -137,7 +145,7 @@ type Field = (&'static str, Option<Cell>);
 
 pub(super) fn describe_state(pane: &PaneView) -> impl Iterator<Item = Field> {
     let state = [
-        ("process", Some(Cell::state(pane.process))),
+        ("process", Some(process(pane))),
         ("state", Some(Cell::state(pane.lifecycle))),
         ("attention", Some(Cell::state(pane.attention))),
         ("message", pane.message.as_ref().map(Cell::plain)),

@@ -1,4 +1,4 @@
-//! What `prompt`, `wait` and `close` share when they are given several panes.
+//! What the commands share that can be given several panes.
 
 use std::process::ExitCode;
 

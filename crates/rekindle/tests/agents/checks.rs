@@ -3,7 +3,7 @@
 use std::fs;
 
 use rekindle_agents::Catalog;
-use rekindle_testkit::{RealAgent, Signal, signal, until};
+use rekindle_testkit::{RealAgent, Signal, is_running, signal, until};
 use serde_json::{Value, json};
 
 use crate::assert_holds;
@@ -279,4 +279,28 @@ pub(crate) fn undo(agent: &RealAgent) {
     assert_eq!(notes("%say third", "put back"), 1);
     run.say_at_keyboard("fourth");
     assert_eq!([notes("%say fourth", "undid"), notes("%say fourth", "put back")], [1, 1]);
+}
+
+/// It sleeps after a tool's use, though not with a draft, and wakes for keys and for a prompt.
+pub(crate) fn sleep(agent: &RealAgent) {
+    let run = Run::started(agent);
+    let id = run.conversation("a");
+    if agent.can("answer") || !agent.can("request") {
+        run.uses_tool("%run touch made");
+    }
+    let (pid, told) = (run.show("a")["agent"]["pid"].take(), run.told());
+    run.run("sleep a");
+    assert!(!is_running(&pid));
+    assert_holds(&run.run("read a --history"), "first");
+
+    run.run("send a '%say typed\r'");
+    assert_holds(&run.model.request_with("%say typed").to_string(), "%say first");
+    until("the turn is over", || run.told() == format!("{told} done"));
+    run.run("sleep a");
+    run.goes_on_in(&id, "back");
+    assert_eq!(run.told(), format!("{told} done done"));
+
+    run.run("send a 'my own words'");
+    run.await_text("a", "my own words");
+    assert_holds(&run.error(1, "sleep a")["message"].to_string(), "a draft");
 }

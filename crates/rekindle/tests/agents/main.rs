@@ -21,7 +21,7 @@ use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 20] = [
+const CHECKS: [(&str, Check); 21] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
@@ -42,6 +42,7 @@ const CHECKS: [(&str, Check); 20] = [
     ("switch", checks::switch),
     ("fork", checks::fork),
     ("undo", checks::undo),
+    ("sleep", checks::sleep),
 ];
 
 fn main() {
@@ -59,6 +60,7 @@ fn main() {
             "worktree" => agent.usage.worktree.is_some() && release() != "older",
             "whole" | "denial" => agent.can(name) && agent.can("answer") && agent.can("run"),
             "answers" => agent.can("question") && agent.can("run"),
+            "sleep" => agent.can(name) && agent.can("reboot") && agent.can("run"),
             "undo" => Catalog::default().of_binary(&agent.program).unwrap().takes_notes(),
             _ => agent.can(name) && agent.can("run"),
         };

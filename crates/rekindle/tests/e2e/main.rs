@@ -43,6 +43,7 @@ mod service;
 mod shell_jobs;
 mod shells;
 mod shims;
+mod sleep;
 mod ssh;
 mod starting;
 mod status;

@@ -5,6 +5,7 @@ use rekindle_protocol::Error;
 use rekindle_protocol::methods::{Explain, Explanation};
 
 use crate::Answer;
+use crate::panes::Owner;
 use crate::server::Shared;
 
 const MOST_EVIDENCE: usize = 20;
@@ -20,6 +21,7 @@ pub(super) async fn explain(server: Shared, params: Explain) -> Answer<Explanati
     let notifications =
         server.store.read(move |db| db.last_notifications(id, MOST_NOTIFICATIONS)).await?;
     Ok(Explanation {
+        stays_awake: Owner::of(&server, id)?.why_awake().await,
         pane: server.view(id)?,
         cause: server.pane(id)?.news.cause.clone(),
         evidence,

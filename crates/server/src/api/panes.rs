@@ -8,6 +8,7 @@ use rekindle_protocol::methods::{
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
+use crate::background::log;
 use crate::panes::{Owner, answering, creating};
 use crate::placing::check_name;
 use crate::server::Shared;
@@ -18,6 +19,9 @@ pub(super) async fn list(server: Shared, _: ListPanes) -> Answer<Vec<PaneView>> 
 }
 
 pub(super) async fn show(server: Shared, params: ShowPane) -> Answer<PaneView> {
+    if let Ok(owner) = Owner::find(&server, &params.pane) {
+        log(owner.measure_memory().await);
+    }
     let caught_up = hosts::catch_up_if_reachable(&server, &params.pane).await;
     let known = server.world().view_anywhere(&params.pane);
     match (caught_up, known) {

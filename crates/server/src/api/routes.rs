@@ -11,7 +11,7 @@ use super::connection::{encode, malformed};
 use super::*;
 use crate::background::{Boxed, within};
 use crate::hosts::{Forwarded, Reply};
-use crate::panes::{answering, arming, await_saves, forking, resuming};
+use crate::panes::{answering, arming, await_saves, forking, resuming, sleeping};
 use crate::server::Shared;
 use crate::{
     Answer, attachments, chat, conversations, doctor, journals, projects, review, tasks, waits,
@@ -64,6 +64,8 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(panes::report_session)
         .method(resuming::resume)
         .method(resuming::redeem)
+        .method(sleeping::sleep)
+        .method(sleeping::wake)
         .method(answering::answer)
         .method(forking::fork)
         .method(explain::explain)

@@ -1,9 +1,9 @@
-//! Passes a new `history_lines` on to the keepers that run, and starts new `[[on]]` entries. All else
-//! is read when it is needed.
+//! Passes a new `history_lines` on to the keepers that run, starts new `[[on]]` entries, and follows
+//! `sleep_after`. All else is read when it is needed.
 
 use rekindle_protocol::stream::Control;
 
-use super::Watch;
+use super::{Watch, bedtimes};
 use crate::panes::Owner;
 use crate::reactions;
 use crate::server::Shared;
@@ -26,7 +26,10 @@ pub(super) async fn follow(server: Shared, mut watch: Watch) {
                 }
             }
         }
-        watch.changed().await;
+        tokio::select! {
+            _ = watch.changed() => {}
+            () = bedtimes::follow(&server) => {}
+        }
         tokio::time::sleep(rekindle_config::SETTLING).await;
     }
 }

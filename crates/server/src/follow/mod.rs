@@ -1,5 +1,6 @@
 //! What the server keeps up with: files whose changes matter at once, and the agents' first prompts.
 
+mod bedtimes;
 mod branches;
 mod config;
 mod deletion;

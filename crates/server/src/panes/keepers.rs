@@ -92,6 +92,7 @@ async fn spawn(
         argv,
         is_launcher,
         is_agent,
+        is_asleep: pane.sleep.is_some(),
     };
     let mut variables = pane_variables(server, &spec, environment);
     shell::set_up_shims(&server.files, id, server.config().shims, &mut variables)?;

@@ -13,9 +13,11 @@ mod in_shell;
 mod interrupting;
 mod keepers;
 mod life;
+mod memory;
 mod relocation;
 mod restoring;
 pub(crate) mod resuming;
+pub(crate) mod sleeping;
 mod terminal;
 mod typing;
 
@@ -160,6 +162,7 @@ impl Owner {
                     typing,
                     archiving,
                     async { log(checkpointing::follow(&this).await) },
+                    async { log(memory::follow(&this).await) },
                     this.press_keys(press_inbox),
                     this.greet_when_due()
                 );

@@ -70,8 +70,9 @@ pub(crate) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
     .await
 }
 
-async fn await_start(owner: &Owner) -> Answer<()> {
-    owner.server.until(owner.id, |pane| (!pane.awaits_guest()).then_some(())).await?;
+pub(super) async fn await_start(owner: &Owner) -> Answer<()> {
+    let is_due = |pane: &Pane| pane.awaits_guest() || pane.is_waking();
+    owner.server.until(owner.id, |pane| (!is_due(pane)).then_some(())).await?;
     owner.come_up().await;
     let pane = owner.pane()?;
     let hold = pane.current_hold().filter(|hold| hold.kind != HoldKind::Quit);
@@ -103,7 +104,7 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
     let waived = Record::Waived { secrets: remembered.missing_from(environment) };
     let mut checked = pane.pane.clone();
     moves.iter().for_each(|record| _ = checked.apply(record.clone()));
-    if params.force || pane.is_shell() {
+    if params.force || pane.is_shell() || way == Way::Wake {
         checked.apply(waived.clone());
     }
     let plan = launcher::prepare(&server.files, &checked, &server.agents(), &wish, environment);
@@ -123,6 +124,9 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
     let pane = owner.pane()?;
     owner.notes().lent = remembered.offered(&params.env);
 
+    if way == Way::Wake {
+        return owner.record(Record::Woken).await.map(|()| plan);
+    }
     if way == Way::InShell && params.here {
         let ticket = in_shell::issue(server, &pane, &wish)?;
         plan.ticket = Some((ticket.nonce, ticket.argv));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rekindle_model::{ProcessId, Record};
+use rekindle_model::{Pane, ProcessId, Record};
 use rekindle_os::process;
 use rekindle_protocol::{Code, Error};
 use rekindle_terminal::Snapshot;
@@ -52,7 +52,9 @@ impl Owner {
         loop {
             _ = self.is_busy.subscribe().wait_for(|is_busy| !is_busy).await;
             if self.pane()?.findings.unreachable.is_none() {
-                self.server.until_started(self.id).await?;
+                // Keys for a guest that sleeps must not reach the shell that is yet to start it.
+                let is_due = |it: &Pane| it.is_starting() || (it.is_asleep() && it.awaits_guest());
+                self.server.until(self.id, |pane| (!is_due(pane)).then_some(())).await?;
             }
             let pane = self.pane()?;
             match self.link().await? {

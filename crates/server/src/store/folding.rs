@@ -3,6 +3,7 @@
 use rekindle_model::{Effect, PaneId, Record};
 use rekindle_os::clock;
 use rekindle_os::process::{self, Signal};
+use rekindle_pane::keeper;
 use rekindle_pane::store::{Claim, Dated, Position, Pruning};
 use rekindle_protocol::Error;
 use rekindle_protocol::view::{PANE_UPDATED, Topic};
@@ -151,6 +152,7 @@ impl State {
                     log(self.claim(id, &agent, &conversation));
                     self.sweep_claims();
                 }
+                Effect::Wake => self.entry(id).into_iter().for_each(|it| keeper::nudge(it)),
                 Effect::Release => self.hand_over_claim(id),
                 _ => {}
             }

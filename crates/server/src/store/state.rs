@@ -200,6 +200,18 @@ impl State {
         self.commit(Durability::Replayable, |db| db.pane_event(PANE_UPDATED, view))
     }
 
+    /// Like [`Self::find_out`], but with no event, and so with no write.
+    pub(crate) fn find_out_quietly(
+        &mut self,
+        id: PaneId,
+        change: impl FnOnce(&mut Findings),
+    ) -> Answer<()> {
+        let mut entry = self.copy_of(id)?;
+        change(&mut entry.findings);
+        self.put(entry);
+        Ok(())
+    }
+
     /// A change that a user made, which no journal holds.
     fn edit<T>(
         &mut self,

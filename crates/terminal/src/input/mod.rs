@@ -11,6 +11,7 @@ pub use self::mouse::{Button, Gesture, Mouse};
 pub use self::reader::Reader;
 use crate::{Modes, Switches};
 
+pub const FOCUS_GAINED: &str = "\x1b[I";
 const PASTE_START: &str = "\x1b[200~";
 const PASTE_END: &str = "\x1b[201~";
 

@@ -43,6 +43,8 @@ impl App {
             }
             Action::Run(index) => self.run_command(index),
             Action::Resume => self.resume(),
+            Action::Sleep => self.sleep_or_wake(),
+            Action::SleepIdle => self.ask_about_sleep(),
             Action::Fork => self.fork(),
 
             Action::NextNeedy => self.next_needy(),

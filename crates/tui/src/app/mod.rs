@@ -16,6 +16,7 @@ mod requests;
 mod restore;
 mod scrolling;
 mod sidebar;
+mod sleep;
 mod status_line;
 mod waiting;
 mod windows;
@@ -28,7 +29,7 @@ use std::time::{Duration, Instant};
 
 use ratatui::layout::Rect;
 use rekindle_agents::environment::Environment;
-use rekindle_config::Config;
+use rekindle_config::{Config, SleepAfter};
 use rekindle_model::{NotificationId, PaneId, TabId, Tree};
 use rekindle_protocol::Error;
 use rekindle_protocol::methods::OpenPopup;
@@ -101,6 +102,7 @@ pub(crate) enum Errand {
     RunStatusCommand(Vec<String>, PathBuf),
     ListDirectories(PathBuf),
     Remember(Habit),
+    SetSleepAfter(SleepAfter),
 }
 
 /// Where this client runs.
@@ -110,6 +112,8 @@ pub(crate) struct Here {
     pub(crate) size: Size,
     pub(crate) palette: Palette,
     pub(crate) has_focus: bool,
+    /// The machine's, in bytes.
+    pub(crate) memory: Option<u64>,
 }
 
 /// A box over the panes, until the next key.

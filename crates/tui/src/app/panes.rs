@@ -208,6 +208,7 @@ fn work_of(pane: &PaneView) -> Option<String> {
         (Lifecycle::Working, ..) => Some(format!("{name} is working.")),
         (Lifecycle::Blocked, ..) => Some(format!("{name} waits for an answer.")),
         (_, Some(work), _) => Some(format!("{name} still runs {work}.")),
+        _ if pane.asleep => None,
         _ if pane
             .agent
             .as_ref()

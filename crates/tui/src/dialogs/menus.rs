@@ -40,6 +40,7 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
                 (Action::Search, true),
                 (Action::Paste, true),
                 (Action::Drafts, !view.drafts.is_empty() || !view.queue.is_empty()),
+                (Action::Sleep, view.asleep || view.could_sleep),
                 (Action::Fork, has_conversation),
                 (Action::ClosePane, true),
                 (Action::Detach, true),

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::escaped::from_os;
+use rekindle_config::SleepAfter;
 use rekindle_os::file::{self, Durability};
-use rekindle_protocol::Paths;
+use rekindle_protocol::{Error, Paths, make_private_dir};
 
 use super::status_command;
 use crate::app::{App, Errand, Habits};
@@ -36,7 +37,32 @@ pub(super) fn run(errand: Errand, paths: &Paths) -> Report {
             _ = file::replace(&habits_file(paths), &json, Durability::Unsynced);
             Box::new(|_| {})
         }
+        Errand::SetSleepAfter(value) => {
+            let (file, outcome) =
+                (paths.config_file(), set_sleep_after(&paths.config_file(), value));
+            Box::new(move |app| match outcome {
+                Ok(()) => app.say("Saved as sleep_after in config.toml"),
+                Err(cause) => app.fail(
+                    &Error::failed(format!("change {}", file.display()), cause)
+                        .with_hint("set sleep_after in it yourself"),
+                ),
+            })
+        }
     }
+}
+
+/// A config that is a link, as into a repository of dotfiles, stays one.
+fn set_sleep_after(config: &Path, value: SleepAfter) -> Result<(), String> {
+    let text = rekindle_userfile::read(config).map_err(|mistake| mistake.to_string())?;
+    let text = value.added_to(&text.unwrap_or_default()).ok_or("it has a mistake")?;
+    let real = config.canonicalize().unwrap_or(config.to_owned());
+    let write = || {
+        real.parent().filter(|it| !it.exists()).map_or(Ok(()), make_private_dir)?;
+        let permissions = fs::metadata(&real).ok().map(|it| it.permissions());
+        file::replace(&real, text.as_bytes(), Durability::Synced)?;
+        permissions.map_or(Ok(()), |it| fs::set_permissions(&real, it))
+    };
+    write().map_err(|cause: std::io::Error| cause.to_string())
 }
 
 /// A file that is damaged costs only what the form would have filled in.

@@ -48,6 +48,7 @@ pub fn run(
         Error::new(Code::Failed, format!("cannot use the terminal: {cause}"), "open it again")
     };
     let here = Here {
+        memory: rekindle_os::machine_memory(),
         environment,
         cwd: rekindle_os::directory::current().unwrap_or("/".into()),
         size: os::terminal_size().unwrap_or_default(),

@@ -95,6 +95,10 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
         }
         _ => match app.config.problems.first().and_then(|it| it.rsplit_once("config.toml: ")) {
             Some((_, problem)) => (format!("config.toml: {problem}"), theme.failed, Action::Help),
+            None if let Some(figure) = app.sleep_offer() => {
+                let words = format!("{figure} · {}", with_key(Action::SleepIdle, "sleep"));
+                (words, theme.accent, Action::SleepIdle)
+            }
             None => (with_key(Action::Help, "keys"), theme.muted, Action::Help),
         },
     };

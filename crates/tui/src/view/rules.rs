@@ -9,7 +9,7 @@ use rekindle_model::Direction;
 use rekindle_protocol::Remedy;
 use rekindle_protocol::view::{PaneView, Process};
 
-use super::status::doing;
+use super::status::{doing, memory};
 use super::{Canvas, Target};
 use crate::app::{App, callback, label};
 use crate::geometry::{Tile, Tiling};
@@ -101,11 +101,13 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
         _ => format!("{}: resume", key(Action::Resume)),
     });
     let size = app.windows.get(&id).and_then(|window| window.foreign_size());
-    let buttons: [(Option<String>, Style, Action); 4] = [
+    let buttons: [(Option<String>, Style, Action); _] = [
         (Some("≡".to_owned()), theme.muted, Action::Menu),
         (offer, theme.blocked.bold(), Action::Resume),
+        (pane.asleep.then(|| "asleep: a key wakes it".to_owned()), theme.accent, Action::Sleep),
         (is_zoomed.then(|| "zoomed".to_owned()), theme.accent, Action::Zoom),
         (size.map(|size| format!("{size}, for another client")), theme.muted, Action::Redraw),
+        (memory(pane), theme.muted, Action::Menu),
     ];
     for (text, style, action) in buttons {
         if let Some(text) = text.filter(|text| usize::from(room.width) > text.len() + 8) {

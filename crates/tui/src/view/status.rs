@@ -49,3 +49,8 @@ pub(crate) fn doing(pane: &PaneView) -> String {
     let remedy = pane.remedy.as_ref().filter(|it| matches!(it, Remedy::Command { .. }));
     Remedy::append(remedy, &words, |it| it.as_command(None))
 }
+
+/// What its programs hold, unless that is too little to matter.
+pub(crate) fn memory(pane: &PaneView) -> Option<String> {
+    pane.memory.filter(|&it| it >= 32 << 20).map(rekindle_model::text::bytes)
+}

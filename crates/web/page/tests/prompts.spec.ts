@@ -135,3 +135,25 @@ test("the drafts of the last 20 closed panes are listed until they are discarded
   await page.getByRole("link", { name: "All agents" }).click();
   await expect(rows).toHaveCount(19);
 });
+
+test("an agent is put to sleep with a tap, is read asleep, and wakes for a message", async ({
+  page,
+}) => {
+  await run("new --name api -- pi");
+  await run("prompt api '%say first' --wait");
+  await run("show api");
+  await pair(page);
+  await expect(page.getByRole("link", { name: /^api/ })).toContainText("MiB");
+  await open(page, "api");
+  await button(page, "Put this agent to sleep").click();
+  await expect(button(page, "Wake this agent")).toBeVisible();
+  await button(page, "Terminal").click();
+  await expect(page.locator(".screen")).toContainText("first");
+  await button(page, "Chat").click();
+  await expect(chat(page)).toContainText("first");
+  await expectUsable(page, "asleep");
+  expect((await json("show api")).asleep).toBe(true);
+
+  await send(page, "%say woken");
+  await expect.poll(() => said("api", "assistant")).toEqual(["first", "woken"]);
+});

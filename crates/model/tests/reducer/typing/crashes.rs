@@ -167,6 +167,7 @@ impl Machine {
                 self.synced = self.database.clone();
             }
             Some(Action::Await(..)) => unreachable!("no agent is quit here"),
+            Some(Action::Wake) => panic!("it was never asleep"),
             Some(Action::KeepDraft(text)) => panic!("{text:?} was taken for a draft"),
         }
     }

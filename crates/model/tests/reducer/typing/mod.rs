@@ -3,6 +3,7 @@
 mod absence;
 mod attachments;
 mod crashes;
+mod held_keys;
 mod interrupt;
 mod ready;
 mod submit;
@@ -124,6 +125,7 @@ impl Desk {
                     self.story.apply(Record::LaunchPromptTyped);
                     None
                 }
+                Action::Wake => Some("wake".to_owned()),
                 Action::Store(..) | Action::Await(..) | Action::ReadTranscript(_) => None,
             }));
             if !told.is_empty() {

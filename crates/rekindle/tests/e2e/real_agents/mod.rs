@@ -17,6 +17,7 @@ mod chat;
 mod claude_and_codex;
 mod page;
 mod screenshot;
+mod sleep;
 mod starting;
 mod tasks;
 mod tui;

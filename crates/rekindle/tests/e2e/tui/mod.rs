@@ -11,6 +11,7 @@ mod review;
 mod screens;
 mod scrollback;
 mod search;
+mod sleep;
 mod tasks;
 
 use rekindle_testkit::{Instance, Outer, until};

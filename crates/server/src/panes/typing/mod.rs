@@ -9,6 +9,7 @@ use std::task::Poll;
 use std::time::Instant;
 
 use rekindle_model::Record;
+use rekindle_model::sleep::WhyAwake;
 use rekindle_model::supervision::RETRY;
 use rekindle_model::text::one_line;
 use rekindle_model::typing::{Action, Event, Fault, Prompt, Reached, Typist};
@@ -19,6 +20,7 @@ use tokio::sync::mpsc;
 
 use self::records::Records;
 pub(super) use self::screen::Screen;
+use super::sleeping::{self, Bedtime};
 use super::{Owner, Reply};
 use crate::background::{log, sleep_until};
 use crate::db::PromptState;
@@ -31,6 +33,8 @@ pub(super) enum Request {
     Queue(Prompt, Queued, Reply<()>),
     /// Replies with the waiting prompt or the draft that has this key.
     TakeBack(String, Reply<TakenBack>),
+    /// Replies with what keeps the agent awake, if anything does.
+    Sleep(Bedtime, Reply<Option<WhyAwake>>),
 }
 
 impl Owner {
@@ -145,6 +149,10 @@ impl<'a> Driver<'a> {
                 }
                 _ = reply.send(added.map(drop));
             }
+            Request::Sleep(bedtime, reply) => {
+                _ = reply
+                    .send(sleeping::attempt(self.owner, bedtime, self.typist.has_prompts()).await);
+            }
             Request::TakeBack(key, reply) => _ = reply.send(self.take_back(&key).await),
         }
     }
@@ -226,6 +234,7 @@ impl<'a> Driver<'a> {
                 Action::NoteLaunchPrompt => {
                     self.owner.record(Record::LaunchPromptTyped).await.map_err(outage)?
                 }
+                Action::Wake => self.owner.record(Record::Woken).await.map_err(outage)?,
                 Action::Type(input) => self.screen.type_in(input).await?,
                 Action::ReadTranscript(back_to) => {
                     let said = chat::said_by_user(&self.owner.server, self.owner.id, back_to).await;

@@ -2,20 +2,19 @@
 
 use std::time::{Duration, Instant};
 
+use rekindle_agents::Adapter;
 use rekindle_agents::composer::{InputBox, KeyMap, Shelving};
-use rekindle_agents::{Adapter, Route};
+use rekindle_model::Pane;
 use rekindle_model::typing::{Fault, Input, Look};
-use rekindle_model::{Lifecycle, Pane};
 use rekindle_pane::evidence;
 use rekindle_protocol::stream::{Refusal, Typing};
 use rekindle_protocol::{Code, Error};
-use rekindle_terminal::{Switches, input};
+use rekindle_terminal::input;
 
 use crate::link::{Link, refused};
 use crate::panes::Owner;
 use crate::{Answer, attachments};
 
-const FOCUS_GAINED: &str = "\x1b[I";
 /// The cursor is moved up through this many lines, to reach the start of a draft.
 const LONGEST_DRAFT: usize = 1000;
 /// Frames may wait unread, so a screen that is older than this is asked for again.
@@ -58,7 +57,7 @@ impl<'a> Screen<'a> {
             let key_map = evidence::key_map(&agent, &pane.agent_launch());
             self.open = Some(Open { link, read_at: Instant::now(), agent, key_map }.into());
         }
-        Ok(self.open.as_ref().map(|open| open.look()))
+        Ok(self.open.as_ref().map(|it| Look::at(&it.link.screen, &it.agent, it.link.drawn)))
     }
 
     /// It can be cancelled without loss.
@@ -96,26 +95,6 @@ impl<'a> Screen<'a> {
 }
 
 impl Open {
-    fn look(&self) -> Look {
-        let Self { agent, link: Link { screen, drawn, .. }, .. } = self;
-        let (switches, is_loading) = (screen.modes.switches, agent.is_loading(screen));
-        Look {
-            input: agent.input_box(screen),
-            files: agent.file_signs(screen),
-            shows_work: agent.sight(screen, &screen.lines).lifecycle == Lifecycle::Working
-                || is_loading,
-            shows_fading_state: agent.shows_fading_state(screen),
-            has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !is_loading,
-            can_show_idle: agent.shows(Lifecycle::Idle),
-            needs_hooks: agent.route() == Route::Installed && !agent.shows(Lifecycle::Working),
-            wants_focus_events: switches.contains(Switches::FOCUS),
-            can_shelve: agent.shelving().is_some(),
-            suggests_shelving: agent.suggests_shelving(screen),
-            enter_delay: agent.enter_delay(),
-            drawn: *drawn,
-        }
-    }
-
     fn encode(&self, input: Input) -> Vec<Typing> {
         let (agent, key_map) = (&self.agent, self.key_map.as_ref());
         vec![Typing::Keys(match input {
@@ -128,7 +107,7 @@ impl Open {
                 )];
             }
             Input::Consent => agent.consent_keys(),
-            Input::FocusGained => return vec![Typing::Text(FOCUS_GAINED.to_owned())],
+            Input::FocusGained => return vec![Typing::Text(input::FOCUS_GAINED.to_owned())],
             Input::Enter => agent.submit_keys(key_map),
             Input::Interrupt(index) => {
                 agent.interrupt_keys(key_map).into_iter().nth(index).unwrap_or_default()

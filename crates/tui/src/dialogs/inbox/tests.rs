@@ -69,7 +69,8 @@ impl Desk {
         };
         let panes = Vec::from_iter(decisions.iter().map(&mut pane));
         let (environment, cwd, palette) = Default::default();
-        let here = Here { environment, cwd, size, palette, has_focus: true };
+        let here =
+            Here { environment, cwd, size, palette, has_focus: true, memory: Some(16 << 30) };
         let mut app = App::new(here, Config::default(), None);
         let (layout, listed) = (LayoutView::of(&layout), panes.iter().map(listed).collect());
         app.hear(News::Connected(Snapshot { panes: listed, layout }));

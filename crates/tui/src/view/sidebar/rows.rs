@@ -13,6 +13,7 @@ use crate::app::{App, callback};
 use crate::dialogs::diff;
 use crate::dialogs::menus::Of;
 use crate::view::groups::Group;
+use crate::view::status::memory;
 use crate::view::{Canvas, Target, counted, cut_apart, doing, most_urgent, standing};
 
 const INDENT: u16 = 2;
@@ -168,6 +169,13 @@ fn below_name(canvas: &mut Canvas, entry: &Entry<'_>, part: Part, mut room: Rect
     canvas.left(&mut room, "  ");
     match (part, entry.pane, entry.task) {
         (Part::Doing, Some(pane), _) => {
+            let weight = if pane.asleep { Some("asleep".to_owned()) } else { memory(pane) };
+            // What it asks needs the room, and with no message it says "asleep" itself.
+            if let Some(weight) =
+                weight.filter(|it| pane.decisions.is_empty() && *it != doing(pane))
+            {
+                canvas.right(&mut room, Span::styled(format!(" {weight}"), theme.muted));
+            }
             canvas.write(room, Span::styled(doing(pane), theme.detail_style(pane.status)))
         }
         (Part::Standing, _, Some(task)) => {

@@ -1,4 +1,5 @@
 mod many;
+mod sleep;
 
 use std::time::{Duration, Instant};
 
@@ -24,7 +25,7 @@ fn pane_view(id: PaneId, size: Size) -> PaneView {
 
 fn connected(size: Size, layout: &Layout, panes: Vec<PaneView>) -> App {
     let (environment, cwd, palette) = Default::default();
-    let here = Here { environment, cwd, size, palette, has_focus: true };
+    let here = Here { environment, cwd, size, palette, has_focus: true, memory: Some(16 << 30) };
     let mut app = App::new(here, Config::default(), None);
     app.hear(News::Connected(Snapshot { panes, layout: LayoutView::of(layout) }));
     app.settle(Instant::now());

@@ -8,6 +8,7 @@ import { orphanRows } from "./orphans";
 import { Age, capital, Icon } from "./parts";
 import { PushWarning } from "./push-settings";
 import { Reply } from "./reply";
+import { weightOf } from "./sleep";
 import { Badges, TaskRow } from "./task/badges";
 
 export function AgentList(): JSX.Element {
@@ -93,6 +94,7 @@ function PaneRow({ pane }: { pane: PaneView }): JSX.Element {
         {pane.first_prompt && <q>{pane.first_prompt}</q>}
         <span class="detail">
           <span class="state">{capital(words)}</span>
+          {weightOf(pane)}
           {message && ` · ${message}`}
         </span>
         <Badges task={tasks.value.find((task) => task.name === pane.task)} />

@@ -18,6 +18,7 @@ import { OrphanedDraft } from "./orphans";
 import { capital, Complaint, Icon, Screen } from "./parts";
 import { ReviewView } from "./review/review";
 import { Revival } from "./revival";
+import { SleepButton, weightOf } from "./sleep";
 import { StartWarnings } from "./start-warnings";
 import { TaskPanel } from "./task/panel";
 import { TerminalView } from "./terminal/terminal";
@@ -79,16 +80,19 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
       title={pane.first_prompt ?? nameOf(pane)}
       subtitle={
         <>
-          <span class={`state ${tone}`}>{capital(words)}</span> ·{" "}
-          {pane.first_prompt && `${nameOf(pane)} · `}
+          <span class={`state ${tone}`}>{capital(words)}</span>
+          {weightOf(pane)} · {pane.first_prompt && `${nameOf(pane)} · `}
           {placeOf(pane)}
         </>
       }
       tools={
         canAct.value && (
-          <button class="round" aria-label="Close this pane" onClick={close}>
-            <Icon name="close" />
-          </button>
+          <>
+            <SleepButton pane={pane} run={run} />
+            <button class="round" aria-label="Close this pane" onClick={close}>
+              <Icon name="close" />
+            </button>
+          </>
         )
       }
     >

@@ -15,6 +15,8 @@ const ICONS = {
   settings: "M4 7h9m4 0h3M4 17h3m4 0h9M15 4v6M9 14v6",
   send: "M12 19V5m-6 6 6-6 6 6",
   stop: "M7 7h10v10H7z",
+  moon: "M20 14a8 8 0 1 1-10-10 7 7 0 0 0 10 10z",
+  sun: "M16 12a4 4 0 1 1-8 0 4 4 0 0 1 8 0M12 3v2m0 14v2M3 12h2m14 0h2M6 6l1 1m10 10 1 1M6 18l1-1M17 7l1-1",
   close: "M6 6l12 12M18 6 6 18",
 };
 

@@ -22,6 +22,7 @@ pub(super) struct Tally {
     pub(super) resumes: usize,
     fresh_starts: usize,
     quits: usize,
+    pub(super) sleeps: usize,
     pub(super) turns: usize,
     turns_cut_in_their_hook: usize,
     /// The power failed before the turn was saved, and a notification said so.
@@ -66,6 +67,10 @@ impl Tally {
         wrongs.extend(judge_transcripts(instance, &entries, &told));
         wrongs.extend(self.judge_prompts(seat, &entries, &told, &shown["queue"]));
 
+        self.sleeps += seat.experience().sleeps;
+        if let times @ 1.. = seat.experience().woke_unasked {
+            wrongs.push(format!("it woke unasked {times} times"));
+        }
         for why in &seat.experience().holds {
             let is_crash = seat.start == Start::Typed && CRASHES.iter().any(|it| why.contains(it));
             match GIVING_UP.iter().any(|it| why.contains(it)) {

@@ -117,7 +117,10 @@ fn nothing_is_lost_doubled_or_revived() {
     seats.iter().for_each(|seat| tally.judge(seat, instance, &inbox));
     println!("{struck:?}\n{tally:#?}");
     assert_eq!(tally.wrongs, [""; 0]);
-    assert!(tally.resumes > 0 && tally.turns > 2 * AGENTS, "the faults struck nothing");
+    assert!(
+        tally.resumes > 0 && tally.sleeps > 0 && tally.turns > 2 * AGENTS,
+        "the faults struck nothing"
+    );
 
     let closing =
         Vec::from_iter(seats.iter().map(|it| instance.call(&format!("close {}", it.pane)).start()));

@@ -27,6 +27,8 @@ pub(super) struct Seat {
 #[derive(Default)]
 pub(super) struct Experience {
     turns: usize,
+    pub(super) sleeps: usize,
+    pub(super) woke_unasked: usize,
     /// Since the last turn.
     has_typed_exit: bool,
     /// Why the pane has waited for its user, other than after a quit.
@@ -73,10 +75,25 @@ impl Seat {
                 let mut experience = self.experience();
                 (experience.turns, experience.has_typed_exit) = (experience.turns + 1, false);
                 drop(experience);
-                sleep(Duration::from_millis(rng.u64(..1500)));
+                self.rest(storm, &mut rng);
             } else {
                 self.see_to(storm, &mut rng);
             }
+        }
+    }
+
+    /// Between turns, the agent may be put to sleep. Unless `wake` does, the next prompt wakes it.
+    fn rest(&self, storm: &Storm, rng: &mut Rng) {
+        let succeeds = |verb| storm.attempt(&format!("{verb} {}", self.pane)).status == 0;
+        let sleeps = rng.u8(..100) < 25 && succeeds("sleep");
+        self.experience().sleeps += usize::from(sleeps);
+        sleep(Duration::from_millis(rng.u64(..1500)));
+        if sleeps {
+            // Only the faults have had the time to change it.
+            let shown = storm.look(&format!("show {}", self.pane));
+            let has_woken = shown.is_some_and(|it| it["agent"]["pid"].is_number());
+            self.experience().woke_unasked += usize::from(has_woken);
+            _ = rng.bool() && succeeds("wake");
         }
     }
 

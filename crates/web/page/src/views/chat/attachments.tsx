@@ -2,6 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Attached, bytesOf, LIMITS } from "../../state/files";
+import { amount } from "../../state/words";
 import { ignore } from "../../state/world";
 import "../../styles/attachments.css";
 import { Icon } from "../parts";
@@ -90,8 +91,4 @@ function Thumbnail({ id }: { id: string }): JSX.Element {
     draw().catch(ignore);
   }, [id]);
   return <canvas ref={canvas} width={THUMBNAIL} height={THUMBNAIL} hidden={!isDrawn} />;
-}
-
-function amount(bytes: number): string {
-  return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }

@@ -1,0 +1,70 @@
+//! `sleep` and `wake`.
+
+use rekindle_protocol::methods::{ListPanes, SleepPane, WakePane};
+use rekindle_protocol::view::PaneView;
+use rekindle_protocol::{Code, Error};
+
+use super::several::{self, Named, Outcome};
+use super::{Done, SUCCESS};
+use crate::session::Session;
+
+/// End the processes of idle agents, and keep their panes; a prompt or a key wakes one
+#[derive(clap::Args)]
+pub(crate) struct Sleep {
+    #[arg(value_name = "PANE", required_unless_present = "idle")]
+    panes: Vec<String>,
+    /// Every agent that is idle; one that has to stay awake is named, and is no failure
+    #[arg(long, conflicts_with = "panes")]
+    idle: bool,
+}
+
+impl Sleep {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        if !self.idle {
+            return each(session, &self.panes, "asleep", |it, pane| it.call(&SleepPane { pane }));
+        }
+        let idle = session.ask(|| ListPanes {})?.into_iter().filter(|it| it.could_sleep);
+        let name = |view: &PaneView| view.full_name().unwrap_or(view.id.to_string());
+        let panes = Vec::from_iter(idle.map(|view| Named { name: name(&view), view }));
+        if panes.is_empty() && !session.out.json {
+            session.out.print(&(), |()| "No agent is idle and awake.\n".to_owned());
+        }
+        let sleep =
+            |session: &Session, pane: &Named| match session.call(&SleepPane { pane: pane.id() }) {
+                Err(error) if error.code == Code::StaysAwake => {
+                    Ok(Outcome { text: error.message, ..Outcome::new("awake", &pane.view) })
+                }
+                other => other.map(|view| Outcome::new("asleep", view)),
+            };
+        Ok(several::report_all(session, session.at_once(panes, sleep)))
+    }
+}
+
+/// Resume sleeping agents in their conversations
+#[derive(clap::Args)]
+pub(crate) struct Wake {
+    #[arg(value_name = "PANE", required = true)]
+    panes: Vec<String>,
+}
+
+impl Wake {
+    pub(crate) fn run(self, session: &Session) -> Done {
+        each(session, &self.panes, "awake", |session, pane| session.call(&WakePane { pane }))
+    }
+}
+
+fn each(
+    session: &Session,
+    panes: &[String],
+    summary: &'static str,
+    act: fn(&Session, String) -> Result<PaneView, Error>,
+) -> Done {
+    if let [pane] = panes {
+        session.out.quietly(&act(session, session.pane(pane)?)?);
+        return SUCCESS;
+    }
+    let act = move |session: &Session, pane: &Named| {
+        act(session, pane.id()).map(|view| Outcome::new(summary, view))
+    };
+    Ok(several::report_all(session, session.at_once(several::find_all(session, panes)?, act)))
+}
