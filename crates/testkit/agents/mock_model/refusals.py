@@ -92,14 +92,7 @@ def google(verb: str, left: int) -> Refusal:
         message = "The model is overloaded. Please try again later."
         return Refusal(503, {"error": {"code": 503, "message": message, "status": "UNAVAILABLE"}})
     pause = min(left, LONGEST_RETRY_AFTER) if verb == "throttle" else left
-    details: list[Json] = [
-        {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{pause}s"}
-    ]
     message = f"You exceeded your current quota. Please retry in {pause}s."
-    if verb == "limit":
-        rest = f"{left // 3600}h{left // 60 % 60}m{left % 60}s"
-        message = f"You have exhausted your capacity on this model. Your quota will reset after {rest}."
-        why = {"reason": "QUOTA_EXHAUSTED", "domain": "cloudcode-pa.googleapis.com"}
-        details.append({"@type": "type.googleapis.com/google.rpc.ErrorInfo"} | why)
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": f"{pause}s"}]
     error = {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED", "details": details}
     return Refusal(429, {"error": error})
