@@ -23,6 +23,7 @@ pub mod request;
 pub mod resume;
 pub mod screen;
 pub mod secret;
+pub mod setback;
 mod state;
 pub mod wrapper;
 

@@ -37,6 +37,7 @@ impl Record {
                 ("screen", with(word(sighting.lifecycle), sighting.question.as_ref()))
             }
             Self::StillAfterEscape => ("screen", "still after Esc".to_owned()),
+            Self::Retrying { retry: Some(retry) } => ("terminal", retry.words.clone()),
             Self::LooksReady => ("screen", "its input box".to_owned()),
             Self::Bell => ("terminal", "bell".to_owned()),
             Self::Echo => {

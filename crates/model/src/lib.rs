@@ -5,6 +5,7 @@
 mod agent;
 pub mod answering;
 pub mod checkpointing;
+pub mod continuing;
 pub mod ending;
 mod evidence;
 mod hold;
@@ -41,7 +42,7 @@ pub use notice::{Notice, NoticeKind, Subject};
 pub use pane::{Child, Jobs, News, OtherAgents, Pane, Phase, Place, Processes};
 pub use process::{Exit, ProcessId};
 pub use record::{HookCall, Launching, Record};
-pub use reduce::{CONTINUE, Effect, Relocation, Saved, UnsavedTurn};
+pub use reduce::{CONTINUE, Effect, Limit, Relocation, Saved, UnsavedTurn};
 pub use rekindle_agents::escaped::Escaped;
 pub use rekindle_agents::{Attention, Lifecycle};
 pub use remedy::{Hint, Remedy};

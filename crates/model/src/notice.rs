@@ -20,7 +20,7 @@ pub enum NoticeKind {
 pub enum Subject {
     /// How the last turn ended, until another begins.
     Turn,
-    /// A turn that was cut short, until it is taken up or left behind.
+    /// A turn that was cut short or has met a limit, until it is taken up or left behind.
     Interruption,
     /// Why the pane's program does not run, until that changes.
     Hold,

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use rekindle_agents::request::AccountId;
 use rekindle_agents::screen::Sighting;
+use rekindle_agents::setback::{Moment, Setback};
 use rekindle_agents::{Choice, Choices, Cue, HookPayload, Profile};
 use rekindle_terminal::{Report, Size};
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,16 @@ pub enum Record {
     },
     /// The sleeping agent is wanted. Also from the keeper, for a key.
     Woken,
+    /// The user has said when the unfinished turn is to be taken up, or that it is not to be.
+    ContinueAt {
+        at: Option<Moment>,
+    },
+    /// The turn that has met a limit was begun by a queued prompt.
+    QueuedTurnLimited,
+    /// This time has come, in seconds since 1970, and what was planned for it has been done.
+    Waited {
+        until: i64,
+    },
 
     // From the keeper.
     KeeperStarted {
@@ -202,6 +213,14 @@ pub enum Record {
     Chose {
         choices: Choices,
     },
+    /// A hook or the screen has shown that the agent waits to try a request again, or no longer does.
+    Retrying {
+        retry: Option<Setback>,
+    },
+    /// The failure or the dialog in the next record is a limit.
+    LimitTold {
+        limit: Setback,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -269,6 +288,10 @@ impl Record {
             | Self::Waived { .. }
             | Self::Relocated(_)
             | Self::Chose { .. }
+            | Self::LimitTold { .. }
+            | Self::ContinueAt { .. }
+            | Self::QueuedTurnLimited
+            | Self::Waited { .. }
             | Self::Discovered { .. }
             | Self::GuestExited { .. }
             | Self::GraceOver { .. }

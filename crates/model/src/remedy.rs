@@ -23,7 +23,7 @@ pub enum Remedy {
     Rerun { pane: PaneId },
     /// Tell `pane.resume` where the pane's program or directory is now.
     Relocate { pane: PaneId, what: Lack, likely: Option<String> },
-    /// Have the agent go on with its turn, with `pane.continue`.
+    /// Have the agent go on with its unfinished turn, with `pane.continue`.
     Continue { pane: PaneId },
     /// Send the prompt again with `replace`, in place of the draft in the agent's input box.
     Replace { pane: PaneId },

@@ -33,7 +33,7 @@ pub fn error_message(text: &str) -> String {
     let json = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
     let json: serde_json::Value =
         json.and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
-    json["error"]["message"].as_str().unwrap_or(text).to_owned()
+    json["error"]["message"].as_str().or(json["message"].as_str()).unwrap_or(text).to_owned()
 }
 
 /// As in `1 file` and `2 files`.

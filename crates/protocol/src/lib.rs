@@ -12,6 +12,7 @@ pub mod methods;
 mod paths;
 mod qualify;
 mod routing;
+mod setback;
 pub mod socket;
 mod status;
 pub mod stream;

@@ -4,7 +4,7 @@ use rekindle_model::{Attention, Exit, Lifecycle, Notice, NoticeKind, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::view::{Notification, PaneView, Process};
+use crate::view::{Notification, PaneView, Process, Setback};
 
 /// The variants are in order, least urgent first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -24,12 +24,16 @@ pub enum Status {
     /// It waits to be resumed.
     Waiting,
     FailedAndSeen,
+    Limited,
     Working,
+    Retrying,
     Message,
     Done,
     /// Its agent rests, and has left its task in the middle of a conflict.
     InConflict,
     Unreachable,
+    /// The limit that stopped its turn has reset.
+    CanGoOn,
     Interrupted,
     /// It waits to be resumed, and needs the user for that.
     WaitingWithWarning,
@@ -65,7 +69,11 @@ pub struct StatusView {
 
 impl Status {
     pub(crate) fn of(pane: &PaneView) -> Self {
+        let setback = pane.turn.setback.filter(|_| pane.process == Process::Live);
+        let asks =
+            matches!(pane.attention, Attention::InputRequired | Attention::PermissionRequired);
         match (pane.process, pane.lifecycle, pane.attention) {
+            _ if let Some(status) = setback.filter(|_| !asks).and_then(Self::of_setback) => status,
             (_, Lifecycle::Blocked, Attention::PermissionRequired) => Self::Permission,
             (_, Lifecycle::Blocked, _) => Self::Question,
             (.., Attention::Error) => Self::Failed,
@@ -97,6 +105,15 @@ impl Status {
         }
     }
 
+    fn of_setback(setback: Setback) -> Option<Self> {
+        match setback {
+            Setback::Retrying => Some(Self::Retrying),
+            Setback::Waiting | Setback::Limited => Some(Self::Limited),
+            Setback::Reset => Some(Self::CanGoOn),
+            Setback::Failed => None,
+        }
+    }
+
     pub fn view(self) -> StatusView {
         let (words, glyph, tone) = match self {
             Self::Running => ("running", "›", Tone::Quiet),
@@ -107,6 +124,9 @@ impl Status {
             Self::DoneAndSeen => ("done", "○", Tone::Quiet),
             Self::Starting => ("starting", "◌", Tone::Working),
             Self::Working => ("working", "●", Tone::Working),
+            Self::Retrying => ("retrying", "↻", Tone::Working),
+            Self::Limited => ("limited", "◔", Tone::Blocked),
+            Self::CanGoOn => ("can go on", "▷", Tone::Blocked),
             Self::Message => ("has a message", "•", Tone::Done),
             Self::Done => ("done", "✓", Tone::Done),
             Self::Waiting | Self::WaitingWithWarning => ("waiting", "‖", Tone::Blocked),

@@ -16,6 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use crate::decision::{DecisionView, Question, QuestionOption, Request, WholeDecision};
 use crate::methods::LayoutView;
+pub use crate::setback::{Setback, SetbackView};
 pub use crate::status::{Status, StatusView, Tone};
 use crate::usage::PaneUsage;
 use crate::{Error, Qualify};
@@ -95,6 +96,8 @@ pub struct PaneView {
     pub remedy: Option<Remedy>,
     /// A crash or a shutdown cut its last turn short.
     pub interrupted: bool,
+    #[serde(flatten)]
+    pub turn: SetbackView,
     /// Its executable or its directory is missing, and `pane.resume` can be told where that is now.
     #[serde(default)]
     pub missing: Option<Missing>,
@@ -263,6 +266,7 @@ impl PaneView {
             remedy: pane.remedy().cloned(),
             missing,
             interrupted: pane.is_interrupted(),
+            turn: SetbackView::of(pane),
             agent: pane.shown_agent().map(|agent| AgentView::of(agent, pane)),
             quit_agent: pane.quit_guest().map(|agent| AgentView::of(agent, pane)),
             decisions: pane.status.decisions().iter().map(DecisionView::of).collect(),
@@ -313,7 +317,9 @@ impl PaneView {
             (_, Some(missing)) => Some(missing.relocation(pane)),
             (Process::Resumable, _) if given.is_some() => given,
             (Process::Resumable | Process::Exited, _) => Some(Remedy::Resume { pane }),
-            (Process::Live, _) if self.interrupted => Some(Remedy::Continue { pane }),
+            (Process::Live, _) if self.interrupted || self.turn.has_stopped_turn() => {
+                Some(Remedy::Continue { pane })
+            }
             (Process::Live, _) if can_resume => Some(Remedy::Resume { pane }),
             (Process::Live, _) => can_rerun.then_some(Remedy::Rerun { pane }).or(given),
         };

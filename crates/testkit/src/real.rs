@@ -1,6 +1,7 @@
 //! The real agents, with a dummy key and a mock model, where there is no network to reach.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -63,6 +64,7 @@ pub fn mount(words: &str) {
 pub struct MockModel {
     server: Child,
     requests: PathBuf,
+    address: String,
 }
 
 impl Drop for MockModel {
@@ -87,10 +89,11 @@ impl MockModel {
             .arg("--log")
             .arg(&requests)
             .stdout(Stdio::piped());
-        let mut model = Self { server: command.spawn().unwrap(), requests };
+        let mut model = Self { server: command.spawn().unwrap(), requests, address: String::new() };
         let port =
             BufReader::new(model.server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let url = format!("http://127.0.0.1:{port}");
+        model.address = format!("127.0.0.1:{port}");
+        let url = format!("http://{}", model.address);
 
         let node = agents().join("installed/runtimes/node");
         std::os::unix::fs::symlink(node, instance.path("bin/node")).unwrap();
@@ -108,6 +111,13 @@ impl MockModel {
     /// Waits for a request that holds `text` and offers tools, as a turn's does; returns its body.
     pub fn request_with(&self, text: &str) -> Value {
         crate::eventually("the model is asked", || self.last_request_with(text))
+    }
+
+    /// Ends what `%throttle`, `%overload` and `%limit` have begun.
+    pub fn lift_limits(&self) {
+        let mut model = TcpStream::connect(&self.address).unwrap();
+        model.write_all(b"DELETE /limits HTTP/1.0\r\n\r\n").unwrap();
+        model.read_to_end(&mut Vec::new()).unwrap();
     }
 
     /// Every request so far, each with its address, as lines of JSON.

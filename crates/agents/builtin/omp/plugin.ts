@@ -112,7 +112,9 @@ export default function rekindle(omp: Omp): void {
     if (willContinue) return;
     const last = messages.findLast(({ role }) => role === "assistant");
     if (last?.stopReason === "error") {
-      endTurn("StopFailure", { error: last.errorMessage });
+      const pause = /retry-after-ms=(\d+)/.exec(last.errorMessage ?? "")?.[1];
+      const resets_at = pause && Date.now() + Number(pause);
+      endTurn("StopFailure", { error: last.errorMessage, resets_at });
     } else if (!last || last.stopReason === "aborted") {
       endTurn("Interrupt");
     } else {

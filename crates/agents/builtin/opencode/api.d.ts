@@ -60,9 +60,17 @@ export interface Prompt {
   noReply?: boolean;
 }
 
+export interface Retry {
+  type: "retry";
+  attempt: number;
+  message: string;
+  /** The time of the next try, in milliseconds since 1970. */
+  next: number;
+}
+
 export interface Events {
   "session.created": { info: Session };
-  "session.status": { sessionID: string; status: { type: "idle" | "busy" | "retry" } };
+  "session.status": { sessionID: string; status: { type: "idle" | "busy" } | Retry };
   "session.error": { sessionID?: string; error?: Failure };
   "permission.asked": Permission;
   "permission.replied": { sessionID: string; requestID: string; reply: string };

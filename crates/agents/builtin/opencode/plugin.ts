@@ -2,7 +2,7 @@
 // which session is on screen. Loaded through tui.json.
 
 import { type Answer, ignore, type Report, reporter, reportQuit, takeNote } from "../hook.ts";
-import type { Api, Events, Failure, Message, Part, Permission, Question, Reply, Session } from "./api.d.ts";
+import type { Api, Events, Failure, Message, Part, Permission, Question, Reply, Retry, Session } from "./api.d.ts";
 
 /** Rekindle fills this in, since a fork of the agent reports under its own name. */
 const AGENT = "{agent}";
@@ -19,6 +19,7 @@ interface Turn {
   reported: boolean;
   /** Why the turn ends, if it ends before the next model call. */
   cause?: Cause;
+  retry?: Retry;
 }
 
 interface Request {
@@ -67,12 +68,17 @@ class Watcher {
     if (this.shown === HOME && !session.parentID) this.shown = session;
   }
 
-  async busy(id: string, cause?: Cause): Promise<void> {
+  async busy(id: string, retry?: Retry): Promise<void> {
     const session = await this.session(id);
     if (!session || session.parentID) return;
-    const turn = { reported: this.turns.get(id)?.reported ?? false, cause };
+    const before = this.turns.get(id);
+    // Giving up raises an error; Esc in the pause before a retry does not.
+    const turn: Turn = { reported: before?.reported ?? false, cause: retry && "user", retry };
     this.turns.set(id, turn);
-    if (!turn.reported && this.isShown(session)) this.reportTurn(session, turn);
+    if (!this.isShown(session)) return;
+    if (!turn.reported) this.reportTurn(session, turn);
+    else if (retry) this.reportRetry(session, retry);
+    else if (before?.retry) void this.report("Retried", ids(session));
   }
 
   mayEnd(id: string, cause: Cause): void {
@@ -123,6 +129,11 @@ class Watcher {
     const context_window = asked?.model && provider?.models[asked.model.modelID]?.limit?.context;
     const fields = { agent: asked?.agent, model, prompt, context_window };
     void this.report("UserPromptSubmit", { ...ids(session), ...fields });
+    if (turn.retry) this.reportRetry(session, turn.retry);
+  }
+
+  private reportRetry(session: Session, { attempt, message, next }: Retry): void {
+    void this.report("Retry", { ...ids(session), attempt, error: message, retry_at: next });
   }
 
   private textOf(messageID: string): string {
@@ -242,8 +253,7 @@ function watch(api: Api, watcher: Watcher): void {
   on("session.created", ({ info }) => watcher.created(info));
   on("session.status", ({ sessionID, status }) => {
     if (status.type === "idle") return watcher.idle(sessionID);
-    // Giving up raises an error; Esc in the pause before a retry does not.
-    return watcher.busy(sessionID, status.type === "retry" ? "user" : undefined);
+    return watcher.busy(sessionID, status.type === "retry" ? status : undefined);
   });
   on("session.error", ({ sessionID, error }) => {
     if (sessionID && error) watcher.mayEnd(sessionID, error);

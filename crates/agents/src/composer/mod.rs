@@ -99,6 +99,8 @@ pub(crate) struct Composer {
     /// What is typed in its box has no colour, so a frame with coloured text in it is a menu.
     colourless: Option<bool>,
     shape: Option<Shape>,
+    /// How the rows start that say what Esc would cancel, and belong to no menu.
+    notices: Vec<String>,
     /// How the label for a long paste starts.
     folds: Vec<String>,
     /// It starts its box with this in some modes, in place of a usual pointer.

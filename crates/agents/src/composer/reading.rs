@@ -63,7 +63,10 @@ impl Adapter {
         };
         let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());
         let should_have_box = has_frame || self.built_in().is_some();
-        if let Some(footer) = menu_footer(&screen.lines, should_have_box && lacks_box) {
+        let is_notice =
+            |row: &&str| self.merged(|it| &it.composer.notices).any(|it| row.starts_with(it));
+        let footer = menu_footer(&screen.lines, should_have_box && lacks_box);
+        if let Some(footer) = footer.filter(|row| !is_notice(row)) {
             return InputBox::Menu(footer.to_owned());
         }
         match contents {

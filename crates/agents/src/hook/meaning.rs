@@ -31,6 +31,10 @@ pub enum Meaning {
     SubagentEnded,
     /// The agent's words, ahead of the turn's end.
     Said,
+    /// A request to the model has failed, and the agent will try it again.
+    Retrying,
+    /// It has stopped waiting to do so.
+    Retried,
     Finished,
     Failed,
     Interrupted,

@@ -15,6 +15,7 @@ use crate::composer::Composer;
 use crate::grammar::{FlagRow, Role, SubcommandRow};
 use crate::hook::{HookRule, PayloadTable};
 use crate::screen::Rule;
+use crate::setback::SetbackTable;
 use crate::{Kind, QuitSign, Template};
 
 #[derive(Debug, Deserialize)]
@@ -38,6 +39,8 @@ pub(crate) struct Manifest {
     pub(crate) lifecycle: BTreeMap<String, HookRule>,
     #[serde(default)]
     pub(crate) screen: Vec<Rule>,
+    #[serde(default)]
+    pub(crate) setbacks: SetbackTable,
     #[serde(default)]
     pub(crate) composer: Composer,
     #[serde(default)]

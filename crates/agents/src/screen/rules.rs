@@ -64,6 +64,9 @@ pub(super) struct Fields {
     /// It asks about the plan that the last turn has proposed.
     #[serde(default)]
     pub(super) is_about_plan: bool,
+    /// It tells of a limit, and asks what to do about that.
+    #[serde(default)]
+    is_about_limit: bool,
     /// The agent's reports do not tell of this dialog.
     #[serde(default)]
     is_unreported: bool,
@@ -127,6 +130,8 @@ pub struct Sighting {
     pub is_stall: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_unreported: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_about_limit: bool,
     /// Where the whole dialog is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub account: Option<AccountId>,
@@ -178,6 +183,7 @@ impl Adapter {
             overrules_report: rule.overrules_report,
             voids_turn: rule.voids_turn,
             is_unreported: rule.is_unreported,
+            is_about_limit: rule.is_about_limit,
             question: Some(secret::redact_command(&dialog.question)).filter(|it| !it.is_empty()),
             options: dialog.options().map(|it| it.label().to_owned()).collect(),
             ..sighting

@@ -13,8 +13,8 @@ pub use self::news::News;
 pub(crate) use self::parts::LastExit;
 pub use self::parts::{Child, Jobs, OtherAgents, Place, Processes};
 use crate::Escaped;
-use crate::reduce::Interruption;
 use crate::sleep::Sleep;
+use crate::reduce::{Interruption, Setbacks};
 use crate::{
     Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, LaunchPrompt, Lifecycle, PaneId,
     ProcessId, Program, Progress, Remedy, Status, UnsavedTurn, WorkspaceId,
@@ -73,6 +73,8 @@ pub struct Pane {
     /// Its keeper has keys that were typed to the sleeping agent, and go before any prompt.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub holds_keys: bool,
+    #[serde(default, skip_serializing_if = "Setbacks::is_empty")]
+    pub(crate) setbacks: Setbacks,
     #[serde(flatten)]
     pub news: News,
 }
@@ -104,6 +106,7 @@ impl Pane {
             interruption: Interruption::default(),
             sleep: None,
             holds_keys: false,
+            setbacks: Setbacks::default(),
             news: News::default(),
         }
     }
@@ -175,7 +178,9 @@ impl Pane {
     }
 
     pub fn attention(&self) -> Attention {
-        let asked = self.status.decisions().iter().map(|it| it.attention);
+        // A dialog about a limit needs no answer, since `continue` gets past it.
+        let asked = self.status.decisions().iter().filter(|it| !it.is_about_limit);
+        let asked = asked.map(|it| it.attention);
         let stranded = self.is_stranded().then_some(Attention::Warning);
         asked.chain(stranded).fold(self.news.attention(), Ord::max)
     }
@@ -203,12 +208,15 @@ impl Pane {
     }
 
     fn live_message(&self) -> Option<String> {
-        let asked = self.status.decisions().first().map(|decision| &decision.prompt);
+        let asked = self.status.decisions().iter().find(|it| !it.is_about_limit);
+        let asked = asked.map(|decision| &decision.prompt);
         let held = self.guest_hold().map(|hold| &hold.reason);
         let waits = self.is_interrupted() && !self.continues_by_itself();
         let cut = waits.then(|| Self::INTERRUPTED.to_owned());
         let cut = cut.or_else(|| self.cut_job_message());
-        let wanted = asked.or(held).or(self.news.warning.as_ref()).or(cut.as_ref());
+        let setback = self.setback_message();
+        let wanted = asked.or(held).or(setback.as_ref());
+        let wanted = wanted.or(self.news.warning.as_ref()).or(cut.as_ref());
         let said = wanted.or(self.last_said()).cloned();
         let lacks = self.agent.as_ref().and_then(Agent::lacking_variables);
         let both = lacks.filter(|_| asked.is_none()).into_iter().chain(said);

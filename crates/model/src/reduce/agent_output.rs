@@ -202,9 +202,22 @@ impl Pane {
         let answers_later = self.agent.as_ref().is_some_and(|it| it.profile.answers_in_transcript);
         let effects = |change| match change {
             Change::Answered(decision) => vec![Effect::Answered(decision)],
+            // The limit's own notification tells of its dialog, whose report may not say what it is.
+            Change::Asked(decision)
+                if decision.is_about_limit || self.limit().is_some() && decision.is_menu() =>
+            {
+                Vec::new()
+            }
             Change::Asked(decision) => vec![Effect::Notify(asking(decision))],
             Change::Reworded(decision) => vec![Effect::Reword(asking(decision))],
             Change::Ended(outcome, words, attention) => {
+                match outcome {
+                    Outcome::Failed => self.turn_failed(),
+                    _ => self.turn_done(),
+                }
+                if let Some(news) = self.limit_news() {
+                    return self.hold_back(news, false);
+                }
                 let (kind, usual, verb) = match outcome {
                     Outcome::Failed => (NoticeKind::Failed, Attention::Error, "failed"),
                     _ => (NoticeKind::Done, Attention::Unread, "is done"),

@@ -54,9 +54,10 @@ impl Pane {
         self.interruption.cut.is_some()
     }
 
+    /// As soon as its agent is back. A turn that had met a limit goes by that instead.
     pub fn continues_by_itself(&self) -> bool {
         let is_allowed = self.task.is_some() && self.interruption.in_a_row <= MOST_CONTINUED;
-        self.is_interrupted() && is_allowed
+        self.is_interrupted() && is_allowed && self.limit().is_none()
     }
 
     pub fn interruption_notice(&self) -> Notice {
@@ -104,7 +105,8 @@ impl Pane {
 
     /// For an agent that is back, and does not go on by itself.
     pub(super) fn announce_interruption(&self) -> Option<Effect> {
-        let is_news = self.is_interrupted() && !self.interruption.is_announced;
+        let is_news =
+            self.is_interrupted() && !self.interruption.is_announced && self.limit().is_none();
         (is_news && !self.continues_by_itself()).then(|| Effect::Notify(self.interruption_notice()))
     }
 

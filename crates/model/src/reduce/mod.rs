@@ -7,12 +7,15 @@ mod life;
 mod relocation;
 mod saving;
 mod sleep;
+mod setbacks;
 mod superseding;
 
 pub use self::interruption::CONTINUE;
 pub(crate) use self::interruption::Interruption;
 pub use self::relocation::Relocation;
 pub use self::saving::{Saved, UnsavedTurn};
+pub use self::setbacks::Limit;
+pub(crate) use self::setbacks::Setbacks;
 use crate::text::one_line;
 use crate::{
     Agent, Attention, DecisionId, Ended, Notice, NoticeKind, Pane, Phase, Record, Subject,
@@ -63,6 +66,7 @@ impl Pane {
         effects.extend(self.dispatch(record));
         self.status.note_question();
         self.follow_interruption();
+        effects.extend(self.follow_setbacks());
         if relaunched {
             effects.extend(self.announce_interruption());
         }
@@ -147,6 +151,11 @@ impl Pane {
             Record::FellAsleep { processes } => self.fell_asleep(processes),
             Record::AwaitsWake { launcher } => self.awaits_wake(launcher),
             Record::HoldsKeys { holds } => self.holds_keys = holds,
+            Record::Waited { until } => return self.waited(until),
+            Record::Retrying { retry } => self.retrying(retry),
+            Record::LimitTold { limit } => self.limit_told(limit),
+            Record::QueuedTurnLimited => self.queued_turn_limited(),
+            Record::ContinueAt { at } => self.plan_to_continue(at),
             Record::Echo => {}
             Record::LaunchPromptLate => self.launch_prompt_late(),
             Record::LaunchPromptTyped => self.launch_prompt_typed(),

@@ -13,6 +13,8 @@ impl Pane {
             | Record::Status { .. }
             | Record::Sighted { .. }
             | Record::Chose { .. }
+            | Record::Retrying { .. }
+            | Record::LimitTold { .. }
             | Record::StillWorking
             | Record::StillAfterEscape
             | Record::LooksReady

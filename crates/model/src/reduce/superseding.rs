@@ -6,7 +6,7 @@ use crate::{Agent, DecisionId, Effect, Hold, Pane, Phase, Subject};
 pub(super) struct Situation {
     decisions: Vec<DecisionId>,
     turn: Option<u64>,
-    is_interrupted: bool,
+    is_unfinished: bool,
     hold: Option<Hold>,
 }
 
@@ -25,7 +25,7 @@ impl Pane {
         Situation {
             decisions: self.status.decisions().iter().map(|it| it.id).collect(),
             turn: self.turn_under_way(),
-            is_interrupted: self.is_interrupted(),
+            is_unfinished: self.has_unfinished_turn(),
             hold: hold.cloned(),
         }
     }
@@ -37,7 +37,7 @@ impl Pane {
         let dropped = closed.map(|&it| Effect::Answered(it)).filter(|it| !effects.contains(it));
         let subjects = [
             (now.turn.is_some() && now.turn != before.turn, Subject::Turn),
-            (before.is_interrupted && !now.is_interrupted, Subject::Interruption),
+            (before.is_unfinished && !now.is_unfinished, Subject::Interruption),
             (before.hold.is_some() && now.hold != before.hold, Subject::Hold),
         ];
         let over = subjects.into_iter().filter_map(|(is_over, it)| is_over.then_some(it));

@@ -52,6 +52,9 @@ pub struct Decision {
     /// A turn that ends while it is open will be taken again, and is no news.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) voids_turn: bool,
+    /// It asks what to do about a limit.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_about_limit: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +81,11 @@ impl Decision {
     /// Whether its dialog has been seen on the screen.
     pub fn is_shown(&self) -> bool {
         self.shown.is_some()
+    }
+
+    /// It is one of the agent's own, and no tool or part waits for it.
+    pub(crate) fn is_menu(&self) -> bool {
+        !self.is_permission && self.hook.is_none() && !self.is_of_a_part()
     }
 
     fn is_quoted_in(&self, words: &str) -> bool {
@@ -236,6 +244,7 @@ impl Decisions {
             }
             decision.is_stall = sighting.is_stall && decision.is_only_shown();
             decision.voids_turn = sighting.voids_turn;
+            decision.is_about_limit = sighting.is_about_limit;
             decision.shown = Some(words);
         }));
         changes

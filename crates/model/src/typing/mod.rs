@@ -6,7 +6,7 @@
 //! A prompt goes through these stages:
 //!
 //! 1. It waits until the agent is ready and the input box is free (`ready`). A queued one also
-//!    waits for an agent that has to be resumed (`absence`).
+//!    waits for an agent that has to be resumed (`absence`), and for a limit to reset.
 //! 2. Its [`Attempt`] is stored, it is pasted, and Enter is pressed until a turn begins (`submit`).
 //! 3. If it was queued, it is remembered until that turn has been saved.
 //!
@@ -73,6 +73,8 @@ pub enum Action {
     NoteLaunchPrompt,
     /// Records that the sleeping agent is wanted.
     Wake,
+    /// Records that a queued prompt's turn has met a limit, so that it is taken up at the reset.
+    NoteLimitedTurn,
     Finish(Prompt, Result<Given, Failure>),
 }
 
@@ -175,13 +177,14 @@ impl Typist {
 
     pub fn wants_screen(&self, pane: &Pane, now: Instant) -> bool {
         let is_typing = matches!(self.stage, Stage::Pasted(_) | Stage::Entered { .. });
-        let is_due = !self.prompts.is_empty() && !matches!(self.stage, Stage::Taken);
+        let is_due = self.has_prompts(pane) && !matches!(self.stage, Stage::Taken);
         let is_paused = self.paused_until.is_some_and(|until| now < until);
         pane.is_agent_running() && !is_paused && (is_typing || is_due && ready::is_at_rest(pane))
     }
 
-    pub fn has_prompts(&self) -> bool {
-        !self.prompts.is_empty()
+    /// Those that wait for a limit or a time do not count.
+    pub fn has_prompts(&self, pane: &Pane) -> bool {
+        self.prompts.iter().any(|it| !it.is_held_by(pane))
     }
 
     pub fn prompt(&self, key: &str) -> Option<&Prompt> {
@@ -229,6 +232,21 @@ impl Typist {
         }
     }
 
+    /// A continuation comes before the queue, and no prompt waits behind one that is held.
+    fn overtake(&mut self, pane: &Pane) {
+        let is_waiting = matches!(self.stage, Stage::Unseen | Stage::Waiting(_));
+        let yields = |it: &&Prompt| is_waiting && it.attempt.is_none() && !it.is_continuation();
+        let Some(first) = self.prompts.front().filter(yields) else { return };
+        let goes_first = |it: &Prompt| {
+            first.is_queued() && it.is_continuation()
+                || first.is_held_by(pane) && !it.is_held_by(pane)
+        };
+        let index = self.prompts.iter().position(goes_first);
+        if let Some(prompt) = index.and_then(|index| self.prompts.remove(index)) {
+            self.put_first(prompt);
+        }
+    }
+
     fn remove(&mut self, is_over: impl Fn(&Prompt) -> bool) -> VecDeque<Prompt> {
         if self.prompts.front().is_some_and(&is_over) {
             self.stage = Stage::Unseen;
@@ -247,7 +265,7 @@ impl Typist {
             self.continued = pane.agent_process().cloned();
             let key = format!("continue-{}-{}", pane.status.turns, ready::pid(pane));
             let prompt = Prompt::new(key, CONTINUE.to_owned(), Sender::Task);
-            self.put_first(Prompt { needs: Needs::InterruptedTurn, ..prompt });
+            self.put_first(Prompt { needs: Needs::UnfinishedTurn, ..prompt });
         }
         // The screen is read only while a prompt waits, so the pane must be observed once more.
         if self.admit_launch_prompt(pane) || (goes_on && look.is_none()) {
@@ -258,6 +276,7 @@ impl Typist {
             return awaits;
         }
 
+        self.overtake(pane);
         let refusals = self.prompts.iter().enumerate().filter_map(|(index, prompt)| {
             ready::refusal(prompt, pane, changed).map(|(time, failure)| (time, index, failure))
         });
@@ -269,7 +288,10 @@ impl Typist {
             Some(until) => Next::Wait(Some(until)),
             None => self.advance(pane, look, changed, now),
         };
-        let actions = self.follow(next);
+        let is_limited = pane.limit().is_some() && pane.retry().is_none();
+        let is_spent = matches!((&self.stage, &next), (Stage::Taken, Next::Finish(Ok(_))));
+        let noted = (is_limited && is_spent).then_some(Action::NoteLimitedTurn);
+        let actions = noted.into_iter().chain(self.follow(next)).collect();
         self.wake = self.wake.into_iter().chain(first_refusal).min();
         actions
     }
@@ -290,7 +312,8 @@ impl Typist {
         changed: Instant,
         now: Instant,
     ) -> Next {
-        let Some(prompt) = self.prompts.front() else { return Next::Wait(None) };
+        let first = self.prompts.front().filter(|it| !it.is_held_by(pane));
+        let Some(prompt) = first else { return Next::Wait(None) };
         if pane.is_asleep() {
             return Next::Go(Stage::Unseen, vec![Action::Wake]);
         }
@@ -393,7 +416,8 @@ impl Typist {
             self.stage = Stage::Unseen;
         }
         let Some(prompt) = self.prompts.remove(index) else { return Vec::new() };
-        let takes_others = prompt.is_queued() && outcome.is_err();
+        let has_failed = outcome.as_ref().is_err_and(|it| *it != Failure::NothingToContinue);
+        let takes_others = prompt.is_queued() && has_failed;
         let behind = self.remove(|it| takes_others && it.is_queued() && it.attempt.is_none());
         let behind =
             behind.into_iter().rev().map(|it| Action::Finish(it, Err(Failure::EarlierFailed)));

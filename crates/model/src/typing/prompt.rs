@@ -5,7 +5,7 @@ use std::time::Instant;
 use rekindle_agents::composer::{self, Attachment, Draft};
 use serde::{Deserialize, Serialize};
 
-use crate::ProcessId;
+use crate::{Pane, ProcessId, continuing};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Prompt {
@@ -39,7 +39,8 @@ pub enum Needs {
     Terminal,
     /// If the agent has left, its shell would run the text as a command.
     Agent,
-    InterruptedTurn,
+    /// One that was cut short, has failed or has met a limit.
+    UnfinishedTurn,
 }
 
 /// Stored before anything is typed.
@@ -85,7 +86,7 @@ pub enum Failure {
     NotRunning,
     /// Its agent was started again, but not in the conversation that the prompt awaited.
     OtherConversation,
-    NotInterrupted,
+    NothingToContinue,
     /// The agent asks this.
     Blocked(String),
     /// A menu with this footer is open.
@@ -131,6 +132,16 @@ impl Prompt {
 
     pub fn is_queued(&self) -> bool {
         self.sender == Sender::Queue
+    }
+
+    /// Whether it takes up an unfinished turn. Of one that was stored, only the key tells.
+    pub fn is_continuation(&self) -> bool {
+        self.needs == Needs::UnfinishedTurn || self.key.starts_with(continuing::KEY)
+    }
+
+    /// Whether it waits in the queue until the pane's unfinished turn has been dealt with.
+    pub(super) fn is_held_by(&self, pane: &Pane) -> bool {
+        self.is_queued() && self.attempt.is_none() && !self.is_continuation() && pane.holds_queue()
     }
 
     pub fn is_command(&self) -> bool {

@@ -104,8 +104,8 @@ pub(super) fn refusal(
     if lacks_agent || (is_away && !prompt.is_queued()) {
         return Some((changed, Failure::NotRunning));
     }
-    if prompt.needs == Needs::InterruptedTurn && !pane.is_interrupted() {
-        return Some((changed, Failure::NotInterrupted));
+    if prompt.is_continuation() && !pane.has_unfinished_turn() {
+        return Some((changed, Failure::NothingToContinue));
     }
     let asked = match prompt.sender {
         Sender::Queue => return absence::refusal(prompt, pane, changed),

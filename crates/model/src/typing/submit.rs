@@ -151,7 +151,8 @@ impl Typing<'_> {
     }
 
     pub(super) fn until_saved(&self) -> Next {
-        if is_at_rest(self.pane) && !self.pane.is_interrupted() {
+        let is_at_limit = self.pane.limit_dialog().is_some() && self.pane.unsaved.is_empty();
+        if is_at_limit || is_at_rest(self.pane) && !self.pane.is_interrupted() {
             self.given()
         } else if self.attempt.conversation.is_none() && self.pane.conversation_id().is_some() {
             // Some agents name their conversation only in its first turn.

@@ -9,6 +9,7 @@ mod relaunch;
 mod restoring;
 mod resuming;
 mod sleep;
+mod setbacks;
 mod status;
 mod supervision;
 mod typing;

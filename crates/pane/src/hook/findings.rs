@@ -1,5 +1,7 @@
-//! What a hook tells beside its event: a side chat, a first prompt, a choice or a new directory.
+//! What a hook tells beside its event: a side chat, a first prompt, a setback, a choice or a new
+//! directory.
 
+use jiff::Zoned;
 use rekindle_agents::{Adapter, HookPayload, Meaning};
 use rekindle_model::{Agent, Conversation, HookCall, Origin, Pane, Record};
 use rekindle_os::directory;
@@ -57,6 +59,22 @@ impl Findings<'_> {
             !payload.is_from_subagent() && payload.conversation.as_ref().is_none_or(is_here)
         };
         agent.filter(is_own)
+    }
+
+    /// The record that comes before the hook's own, if that tells of a retry or of a limit.
+    pub(super) fn setback(&self, HookCall { cue, payload, .. }: &HookCall) -> Option<Record> {
+        let Self { adapter, json, .. } = self;
+        let reason = cue.message.as_deref().or(payload.text.as_deref()).unwrap_or_default();
+        Some(match cue.meaning {
+            Meaning::Failed => {
+                Record::LimitTold { limit: adapter.limit_in_hook(reason, json, &Zoned::now())? }
+            }
+            Meaning::Retrying => {
+                Record::Retrying { retry: Some(adapter.retry_in_hook(reason, json, &Zoned::now())) }
+            }
+            Meaning::Retried => Record::Retrying { retry: None },
+            _ => return None,
+        })
     }
 
     /// The records that follow the hook's own, for that agent.

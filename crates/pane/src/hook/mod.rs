@@ -88,6 +88,9 @@ pub fn run(agent: &str, event: &str) -> Option<()> {
     let own = findings.own_agent(&call);
     let further = own.as_ref().map(|agent| findings.records(&call, agent)).unwrap_or_default();
     place.introduce(&journal);
+    if let Some(setback) = own.as_ref().and_then(|_| findings.setback(&call)) {
+        _ = journal.append(&setback);
+    }
     journal.append(&Record::Hook(call)).ok()?;
     further.iter().for_each(|record| _ = journal.append(record));
     if own.is_some() {
@@ -141,7 +144,7 @@ fn read(adapter: &Adapter, event: &str, json: &Value) -> Option<(Cue, HookPayloa
         Meaning::Finished | Meaning::Failed => {
             payload.text = adapter.last_words(|| tail.as_deref()).or(payload.text.take());
         }
-        Meaning::AsksPermission | Meaning::AsksQuestion | Meaning::Said => {}
+        Meaning::AsksPermission | Meaning::AsksQuestion | Meaning::Said | Meaning::Retrying => {}
         // What a tool was given is only shown when it needs the user's approval.
         _ => (payload.text, payload.file) = (None, None),
     }

@@ -25,7 +25,7 @@ impl Keeper {
                 sighting.account = self.keep_dialog();
             }
         }
-        self.reporter.said(records);
+        self.reporter.said(super::setbacks::with_limits(self.observer.agent(), records));
     }
 
     fn keep_dialog(&self) -> Option<AccountId> {

@@ -15,6 +15,7 @@ pub mod popup;
 mod reporter;
 mod saving;
 mod sleep;
+mod setbacks;
 mod start_up;
 mod stop;
 mod tracker;
@@ -340,7 +341,8 @@ impl Keeper {
                 }
                 if self.observer.is_news(&report) {
                     self.look_for_agent();
-                    self.reporter.said(self.observer.report(report, Instant::now()));
+                    let reported = self.observer.report(report, Instant::now());
+                    self.record_seen(reported);
                     self.look_for_conversation();
                 }
             }

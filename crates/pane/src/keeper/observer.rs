@@ -11,6 +11,7 @@ use rekindle_terminal::{Line, Report, Screen, State};
 
 use super::choices::ChoiceWatch;
 use super::saving::DIVIDER;
+use super::setbacks::RetryWatch;
 use super::start_up::{Finding, StartUp};
 use crate::launcher::{NEXT_TRY, is_offer};
 
@@ -61,6 +62,7 @@ pub(super) struct Observer {
     last_escape: Option<Instant>,
     last_input: Option<Instant>,
     choices: ChoiceWatch,
+    retries: RetryWatch,
     start_up: StartUp,
     /// Something was typed into its input box while it was still awaited.
     has_taken_keys: bool,
@@ -208,6 +210,8 @@ impl Observer {
             .filter(|&(typed, _)| now < typed + LONGEST_REACTION);
         self.start_up.output(now);
         self.agent.iter().for_each(|agent| self.choices.output(agent, now));
+        let may_work = self.is_working() || !self.has_reported();
+        self.agent.iter().for_each(|agent| self.retries.output(agent, may_work, now));
         // A program that reports leaves only its dialogs to the screen.
         let has_more =
             !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
@@ -222,8 +226,10 @@ impl Observer {
     pub(super) fn due(&self) -> Option<Instant> {
         let explained = self.unexplained.as_ref().map(|&(due, _)| due);
         let still = self.interrupt.map(|(_, drawn)| drawn + LONGEST_REDRAW_GAP);
-        [explained, still, self.next_look, self.long_work, self.choices.due(), self.start_up.due()]
+        let watches = [self.choices.due(), self.retries.due(), self.start_up.due()];
+        [explained, still, self.next_look, self.long_work]
             .into_iter()
+            .chain(watches)
             .flatten()
             .min()
     }
@@ -243,6 +249,9 @@ impl Observer {
         let is_due = self.choices.is_due(now);
         if let Some(agent) = self.agent.as_ref().filter(|_| is_due) {
             records.extend(self.choices.look(agent, own_lines(&screen()), now));
+        }
+        if let Some(agent) = self.agent.as_ref().filter(|_| self.retries.is_due(now)) {
+            records.extend(self.retries.look(agent, own_lines(&screen())));
         }
         let still = self.interrupt.take_if(|(_, drawn)| now >= *drawn + LONGEST_REDRAW_GAP);
         records.extend(still.map(|_| Record::StillAfterEscape));

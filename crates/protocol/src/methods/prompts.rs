@@ -67,10 +67,21 @@ method! {
 }
 
 method! {
-    /// Tells the agent to go on with the turn that a crash or a shutdown cut short.
+    /// Tells the agent to go on with a turn that was cut short, has failed or has met a limit.
     "pane.continue", Continue { pub pane: String, pub timeout_ms: Option<u64> } -> Submitted,
     access: Control,
     route: |it| Routing::change(&mut it.pane).timeout(it.timeout_ms),
+}
+
+method! {
+    /// Has the server do that at a time, even after a reboot. It takes the place of an earlier time.
+    "pane.continue_at", ContinueAt {
+        pub pane: String,
+        /// Seconds since 1970. Without it, the turn is not taken up by itself, even that of a task.
+        pub at: Option<i64>,
+    } -> PaneView,
+    access: Control,
+    route: |it| Routing::change(&mut it.pane).resend_if(true),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -8,6 +8,7 @@ mod automation;
 mod bad_input;
 mod caller;
 mod chats;
+mod continuing;
 mod deadlines;
 mod decisions;
 mod delivery;

@@ -38,7 +38,7 @@ fn an_api_error_fails_the_turn_with_its_reason() {
     both_versions(|instance| {
         assert_eq!(
             instance.error(1, "prompt a @fail --wait")["message"],
-            "the turn failed: rate limited"
+            "the turn failed: out of order"
         );
         let pane = instance.show("a");
         assert_eq!(
@@ -46,7 +46,7 @@ fn an_api_error_fails_the_turn_with_its_reason() {
             ["live", "failed", "error"]
         );
         instance.run("prompt a again --wait");
-        assert_eq!(instance.notifications(), ["p1 failed: rate limited", "p1 done: re: again"]);
+        assert_eq!(instance.notifications(), ["p1 failed: out of order", "p1 done: re: again"]);
     });
 }
 

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use rekindle_agents::composer;
-use rekindle_model::CONTINUE;
 use rekindle_model::typing::{Needs, Prompt, Sender};
 use rekindle_protocol::methods::{
-    self, Continue, FixTask, Fixing, Interrupt, QueuePrompt, Submitted, TakenBack, UnqueuePrompt,
+    self, Continue, ContinueAt, FixTask, Fixing, Interrupt, QueuePrompt, Submitted, TakenBack,
+    UnqueuePrompt,
 };
 use rekindle_protocol::view::{Attachment, PaneView};
 use rekindle_protocol::{Code, Error};
@@ -31,10 +31,13 @@ pub(super) async fn prompt(server: Shared, params: methods::Prompt) -> Answer<Su
 }
 
 pub(super) async fn go_on(server: Shared, params: Continue) -> Answer<Submitted> {
-    let prompt = checked(None, CONTINUE, Vec::new(), caller(params.timeout_ms))?;
-    Owner::find(&server, &params.pane)?
-        .give(Prompt { needs: Needs::InterruptedTurn, ..prompt })
-        .await
+    Owner::find(&server, &params.pane)?.go_on(caller(params.timeout_ms)).await
+}
+
+pub(super) async fn go_on_at(server: Shared, params: ContinueAt) -> Answer<PaneView> {
+    let owner = Owner::find(&server, &params.pane)?;
+    owner.go_on_at(params.at).await?;
+    server.view(owner.id)
 }
 
 pub(super) async fn queue(server: Shared, params: QueuePrompt) -> Answer<PaneView> {

@@ -107,6 +107,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(prompts::queue)
         .method(prompts::unqueue)
         .method(prompts::go_on)
+        .method(prompts::go_on_at)
         .method(prompts::interrupt)
         .method(waits::until)
         .method(waits::turn)

@@ -7,6 +7,7 @@ pub(crate) mod answering;
 mod archiving;
 pub(crate) mod arming;
 mod checkpointing;
+mod continuing;
 pub(crate) mod creating;
 pub(crate) mod forking;
 mod in_shell;
@@ -28,6 +29,7 @@ use std::time::Instant;
 
 use rekindle_agents::environment::Environment;
 use rekindle_model::PaneId;
+use rekindle_model::continuing::Stagger;
 use rekindle_model::supervision::Supervisor;
 use tokio::sync::{Notify, Semaphore, mpsc, oneshot, watch};
 
@@ -54,6 +56,7 @@ pub(crate) struct Panes {
     greetings: Semaphore,
     /// The panes that this server has brought back, until a client has been told.
     restored: Mutex<Vec<PaneId>>,
+    stagger: Mutex<Stagger>,
     /// Once the server is stopping, no keeper is started.
     is_stopping: AtomicBool,
 }
@@ -65,6 +68,7 @@ impl Panes {
             pace: Semaphore::new(restoring_at_once).into(),
             greetings: Semaphore::new(64),
             restored: Mutex::default(),
+            stagger: Mutex::default(),
             is_stopping: AtomicBool::default(),
         }
     }
@@ -163,6 +167,7 @@ impl Owner {
                     archiving,
                     async { log(checkpointing::follow(&this).await) },
                     async { log(memory::follow(&this).await) },
+                    async { log(continuing::follow(&this).await) },
                     this.press_keys(press_inbox),
                     this.greet_when_due()
                 );

@@ -21,7 +21,7 @@ Prints the port it listens on. The newest user message scripts the reply:
     @throttle SECONDS, @overload SECONDS, @limit SECONDS
                      refuse every turn at this address for so long, as its provider does: with a
                      plain 429, as overloaded, or with a usage limit that says when it resets.
-                     The same text does so only once, and another, such as `@limit 0`, ends it
+                     The same text does so only once. `DELETE /limits` ends them all
 
 An address may start with an agent's name, as in /NAME/v1. The `[tools]` table of that agent's
 `mock.toml` then gives its call for each directive, in which `{arg}` is the directive's text.

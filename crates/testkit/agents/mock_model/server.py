@@ -26,6 +26,10 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.fail(404)
 
+    def do_DELETE(self) -> None:
+        self.accounts.refused.clear()
+        self.reply(200, {})
+
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
         tokens = Tokens.of_next_request()

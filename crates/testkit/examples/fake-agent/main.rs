@@ -6,7 +6,7 @@
 //! - `/exit`, `/clear`, and `/fork`, which runs a turn in the background
 //! - `@gate FIFO` answers with what is written there
 //! - `@late FIFO` saves its answer only after its turn has ended, and something is written there
-//! - `@hang` works until Esc, `@ask` asks permission until a key, `@fail` fails, and `@crash` exits
+//! - `@hang` works until Esc, `@ask` asks permission until a key, `@fail [REASON]` fails, and `@crash` exits
 //! - `@nested` runs another agent's hooks, as a tool would, and `@tool COMMAND` runs a command
 //! - `@background` leaves a dev server running, and `@work MILLISECONDS` takes that long
 //!
@@ -200,9 +200,10 @@ impl Agent {
                 while self.keyboard.next() != Input::Escape {}
                 return self.report("idle", None);
             }
-            ("@fail", _) => {
-                self.report("error", Some("rate limited"));
-                return self.conversation.hook("StopFailure", json!({ "error": "rate limited" }));
+            ("@fail", reason) => {
+                let reason = if reason.is_empty() { "out of order" } else { reason };
+                self.report("error", Some(reason));
+                return self.conversation.hook("StopFailure", json!({ "error": reason }));
             }
             ("@ask", "") => if self.ask_permission() { "removed" } else { "refused" }.to_owned(),
             ("@ask", _) => {

@@ -4,7 +4,7 @@ use ratatui::layout::Position;
 use rekindle_config::Action;
 
 use super::{App, Effect};
-use crate::dialogs::{diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search};
+use crate::dialogs::{continuing, diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search};
 
 impl App {
     pub(crate) fn act(&mut self, action: Action) {
@@ -45,6 +45,7 @@ impl App {
             Action::Resume => self.resume(),
             Action::Sleep => self.sleep_or_wake(),
             Action::SleepIdle => self.ask_about_sleep(),
+            Action::ContinueLimited => continuing::all_limited(self),
             Action::Fork => self.fork(),
 
             Action::NextNeedy => self.next_needy(),

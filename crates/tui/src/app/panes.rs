@@ -2,15 +2,13 @@
 
 use rekindle_config::{Action, Opening};
 use rekindle_model::{Direction, Lifecycle, PaneId, WHOLE};
-use rekindle_protocol::methods::{
-    ArmPane, Armed, ClosePane, Continue, Fork, GetLayout, NewPane, Resume,
-};
+use rekindle_protocol::methods::{ArmPane, Armed, ClosePane, Fork, GetLayout, NewPane, Resume};
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error, Method, Remedy};
 use rekindle_terminal::Size;
 
 use super::{App, Effect, Link, callback, label};
-use crate::dialogs::{Menu, drafts, prompts};
+use crate::dialogs::{Menu, continuing, prompts};
 use crate::geometry::{Tile, Tiling, halves};
 
 const SMALLEST_SPLIT: Size = Size { cols: 6, rows: 1 };
@@ -139,13 +137,7 @@ impl App {
                 Err(error) => app.fail(&error),
             });
         } else if matches!(view.remedy, Some(Remedy::Continue { .. })) {
-            self.attempt(Continue { pane, timeout_ms: None }, |app, reply| match reply {
-                Err(ref error) if let Some(Remedy::Replace { pane }) = error.remedy.as_deref() => {
-                    drafts::offer_to_replace(app, *pane, &error.message)
-                }
-                Err(error) => app.fail(&error),
-                Ok(_) => {}
-            });
+            continuing::go_on(self, &view.clone());
         } else {
             let (missing, params) =
                 (view.missing.clone(), Resume { pane: pane.clone(), env, ..Resume::default() });

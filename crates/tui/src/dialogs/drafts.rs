@@ -1,5 +1,6 @@
 //! Replacing what is in an agent's input box, and taking back what was kept of it or a waiting prompt.
 
+use rekindle_model::continuing::CONTINUE_AFTER_FAILURE;
 use rekindle_model::{CONTINUE, PaneId};
 use rekindle_protocol::methods::{Prompt, UnqueuePrompt};
 
@@ -10,7 +11,9 @@ use crate::app::{App, callback};
 /// `problem` says which draft kept the agent from being told to go on.
 pub(crate) fn offer_to_replace(app: &mut App, pane: PaneId, problem: &str) {
     let replace = callback(move |app| {
-        let (pane, text) = (pane.to_string(), CONTINUE.to_owned());
+        let was_cut = app.world.panes.get(&pane).is_some_and(|it| it.interrupted);
+        let text = if was_cut { CONTINUE } else { CONTINUE_AFTER_FAILURE };
+        let (pane, text) = (pane.to_string(), text.to_owned());
         app.ask(Prompt { pane, text, replace: true, ..Prompt::default() }, |_, _| {});
     });
     let question = Menu::question("Replace the draft?", problem);

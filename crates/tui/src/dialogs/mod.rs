@@ -1,6 +1,7 @@
 //! What takes the keyboard for a while. `Picker`, `Menu` and `Form` are the kinds; the other
 //! modules say what is in them.
 
+pub(crate) mod continuing;
 mod conversation;
 pub(crate) mod diff;
 pub(crate) mod directories;

@@ -12,6 +12,7 @@ use rekindle_protocol::view::{PaneView, Process};
 use super::status::{doing, memory};
 use super::{Canvas, Target};
 use crate::app::{App, callback, label};
+use crate::dialogs::continuing;
 use crate::geometry::{Tile, Tiling};
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App, tiling: &Tiling) {
@@ -95,7 +96,9 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
         |action| app.config.keys.spellings(action).into_iter().next().unwrap_or("click".to_owned());
     let offer = pane.offers_step().then(|| match pane.remedy {
         _ if pane.process == Process::Exited => "Enter: run again".to_owned(),
-        Some(Remedy::Continue { .. }) => format!("{}: continue", key(Action::Resume)),
+        Some(Remedy::Continue { .. }) => {
+            format!("{}: {}", key(Action::Resume), continuing::offer(pane))
+        }
         Some(Remedy::InstallHooks { .. }) => format!("{}: add hooks", key(Action::Resume)),
         Some(Remedy::Rerun { .. }) => format!("{}: run again", key(Action::Resume)),
         _ => format!("{}: resume", key(Action::Resume)),

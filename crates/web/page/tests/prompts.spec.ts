@@ -157,3 +157,24 @@ test("an agent is put to sleep with a tap, is read asleep, and wakes for a messa
   await send(page, "%say woken");
   await expect.poll(() => said("api", "assistant")).toEqual(["first", "woken"]);
 });
+
+test("a limited agent goes on at its reset, or now, and its queue after that", async ({ page }) => {
+  await run("new --name api -- codex");
+  await pair(page);
+  await run("prompt api", "%limit 7200");
+  await open(page, "api");
+  const card = page.getByRole("region", { name: "This pane waits" });
+  await expect(card).toContainText("It has met a limit, which resets at");
+  await send(page, "%say afterwards");
+  await expect(card).toContainText("Your prompts wait");
+  await expectUsable(page, "limited");
+  await card.getByRole("button", { name: /^Continue at/ }).click();
+  await expect(card).toContainText("It goes on at");
+  await button(page, "Cancel").click();
+  await expect(card).not.toContainText("It goes on at");
+
+  await run("new --name other -- codex");
+  await run("prompt other --wait", "%limit 0");
+  await button(page, "Continue now").click();
+  await expect.poll(() => said("api", "assistant")).toEqual(["mock reply", "afterwards"]);
+});

@@ -5,6 +5,7 @@ mod attachments;
 mod crashes;
 mod held_keys;
 mod interrupt;
+mod limits;
 mod ready;
 mod submit;
 
@@ -126,6 +127,10 @@ impl Desk {
                     None
                 }
                 Action::Wake => Some("wake".to_owned()),
+                Action::NoteLimitedTurn => {
+                    self.story.apply(Record::QueuedTurnLimited);
+                    None
+                }
                 Action::Store(..) | Action::Await(..) | Action::ReadTranscript(_) => None,
             }));
             if !told.is_empty() {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use rekindle_model::PaneId;
 use rekindle_protocol::methods::{self, QueuePrompt, Submitted, TurnEnd, TurnOutcome};
-use rekindle_protocol::view::{PaneView, Process};
+use rekindle_protocol::view::{PaneView, Process, Setback};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Follow;
@@ -55,7 +55,7 @@ impl Given {
         match self {
             Self::Queued { key, view } => {
                 out.print(&view, |_| format!("{key}\n"));
-                out.warn_people(absence_of_agent(&view).as_slice());
+                out.warn_people(why_it_waits(&view).as_slice());
             }
             Self::Submitted(submitted) => out.quietly(&submitted),
             Self::Answered(end) => {
@@ -75,7 +75,7 @@ impl Given {
     pub(super) fn into_outcome(self) -> Outcome {
         match self {
             Self::Queued { key, view } => {
-                let absence = absence_of_agent(&view).map(|it| format!("; {it}"));
+                let absence = why_it_waits(&view).map(|it| format!("; {it}"));
                 Outcome::new(format!("queued as {key}{}", absence.unwrap_or_default()), view)
             }
             Self::Submitted(submitted) => Outcome::new("submitted", submitted),
@@ -91,7 +91,11 @@ impl Given {
     }
 }
 
-fn absence_of_agent(pane: &PaneView) -> Option<String> {
+fn why_it_waits(pane: &PaneView) -> Option<String> {
+    if pane.turn.setback == Some(Setback::Limited) || pane.turn.continues_at.is_some() {
+        let go_on = Remedy::Continue { pane: pane.id }.as_command(None);
+        return Some(format!("the prompt waits, since the last turn is unfinished; {go_on} now"));
+    }
     let is_absent =
         pane.quit_agent.is_some() || matches!(pane.process, Process::Resumable | Process::Exited);
     let resume = Remedy::Resume { pane: pane.id }.as_command(None);
@@ -119,7 +123,9 @@ impl Follow {
             Error::new(Code::TurnFailed, message, format!("see `rekindle read {pane}`"))
         };
         match end.outcome {
-            TurnOutcome::Failed => Err(failed("failed")),
+            TurnOutcome::Failed => {
+                Err(Error { remedy: Some(Remedy::Continue { pane }.into()), ..failed("failed") })
+            }
             TurnOutcome::Interrupted if !is_command => Err(failed("was interrupted")),
             TurnOutcome::Done | TurnOutcome::Interrupted => Ok(Given::Answered(end)),
             TurnOutcome::Blocked => Ok(Given::Blocked(pane, end)),

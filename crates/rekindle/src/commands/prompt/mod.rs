@@ -1,3 +1,4 @@
+mod continuing;
 mod giving;
 mod words;
 
@@ -8,6 +9,7 @@ use rekindle_protocol::methods::{self, ShowPane, UnqueuePrompt};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error, Remedy};
 
+pub(crate) use self::continuing::Continue;
 use self::giving::{Given, Order, harmless_lines};
 use self::words::{Addressees, HOW_TO_QUOTE};
 use super::several::{self, Named};
@@ -50,14 +52,6 @@ pub(crate) struct Unqueue {
     pane: String,
     /// As `prompt --queue` and `show` print it; without it, the last prompt that waits
     key: Option<String>,
-}
-
-/// Tell an agent to go on with the turn that a crash or a reboot cut short
-#[derive(clap::Args)]
-pub(crate) struct Continue {
-    pane: String,
-    #[command(flatten)]
-    pub(crate) follow: Follow,
 }
 
 /// Stop an agent's turn, with the key that its user would press
@@ -145,15 +139,6 @@ fn last_queued(session: &Session, pane: &str) -> Result<String, Error> {
         let hint = Remedy::command(format!("chat {}", view.id), "shows those that its agent has");
         Error::new(Code::UnknownPrompt, format!("no prompt waits for {}", view.id), hint)
     })
-}
-
-impl Continue {
-    pub(crate) fn run(self, session: &Session) -> Done {
-        let (pane, timeout_ms) = (session.pane(&self.pane)?, self.follow.timeout.left_ms());
-        self.follow
-            .after(session, session.call(&methods::Continue { pane, timeout_ms })?)?
-            .print(session)
-    }
 }
 
 fn require_turns(pane: &PaneView) -> Result<(), Error> {

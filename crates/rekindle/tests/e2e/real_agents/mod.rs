@@ -15,6 +15,7 @@ mod as_it_was;
 mod automation;
 mod chat;
 mod claude_and_codex;
+mod limits;
 mod page;
 mod screenshot;
 mod sleep;

@@ -1,5 +1,6 @@
 //! How a task's role, prompt and files reach its agent, at each kind of launch.
 
+use rekindle_model::continuing::CONTINUE_AFTER_FAILURE;
 use rekindle_testkit::{Fake, Instance, Run, Signal, signal, until};
 
 use super::{WORKTREE, with_repository};
@@ -61,6 +62,15 @@ fn a_resume_brings_back_missing_files_and_leaves_changed_ones() {
     assert_eq!(claude.invocation(1).own_args()[0], "--resume");
     let read = |file| instance.read(&format!("{WORKTREE}/{file}")).unwrap();
     assert_eq!([".env", "config/db.local"].map(read), ["KEY=1", "its own"]);
+}
+
+#[test]
+fn a_turn_that_met_a_limit_continues_by_itself_at_the_reset() {
+    let (instance, claude) = with_repository();
+    let prompt = "@fail 429; try again in 2s";
+    instance.run(&format!("task new fix --agent claude --prompt '{prompt}'"));
+    instance.await_field("fix", "/lifecycle", "done");
+    assert_eq!(claude.prompts(), [prompt, CONTINUE_AFTER_FAILURE]);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::Answer;
 use crate::link::{blocked, not_running};
+use crate::panes::continuing::nothing_to_continue;
 
 /// `fault` is why the last action failed.
 pub(super) fn word(
@@ -47,10 +48,7 @@ pub(super) fn word(
             format!("it was meant for another conversation than the one that {id} has now"),
             "send it again if it is for this one too".into(),
         ),
-        Failure::NotInterrupted => {
-            let message = format!("{} has no interrupted turn; nothing was typed", pane.label());
-            Error::new(Code::NotInterrupted, message, "give it a new prompt")
-        }
+        Failure::NothingToContinue => nothing_to_continue(pane),
         Failure::Blocked(question) => blocked(id, question),
         Failure::Menu(footer) => untyped(
             Code::Blocked,

@@ -235,6 +235,9 @@ impl<'a> Driver<'a> {
                     self.owner.record(Record::LaunchPromptTyped).await.map_err(outage)?
                 }
                 Action::Wake => self.owner.record(Record::Woken).await.map_err(outage)?,
+                Action::NoteLimitedTurn => {
+                    self.owner.record(Record::QueuedTurnLimited).await.map_err(outage)?
+                }
                 Action::Type(input) => self.screen.type_in(input).await?,
                 Action::ReadTranscript(back_to) => {
                     let said = chat::said_by_user(&self.owner.server, self.owner.id, back_to).await;

@@ -60,7 +60,7 @@ impl<'a> Records<'a> {
                 format!("{id} has no agent"),
                 "start one there first",
             ));
-        } else if queue.len() >= MOST_QUEUED {
+        } else if queue.len() >= MOST_QUEUED && !prompt.is_continuation() {
             let message = format!("{MOST_QUEUED} prompts wait for {id} already");
             return Err(Error::new(Code::TooLarge, message, "take some back, or wait"));
         }
@@ -178,14 +178,16 @@ impl Finished {
         let Self { prompt, failure, outcome } = self;
         let (id, key) = (pane.id, &prompt.key);
         let was_typed = prompt.attempt.is_some() && failure != Some(Failure::Fault);
+        // Its user or the agent itself has taken the turn up meanwhile.
+        let is_needless = failure == Some(Failure::NothingToContinue);
         if prompt.attempt.is_some() || prompt.is_queued() {
             // After a power cut, the stored attempt is enough to keep a caller's key from being typed again.
             let durability =
                 if prompt.is_queued() { Durability::Synced } else { Durability::Replayable };
             state.change_prompts(id, durability, |db| {
                 match &outcome {
-                    Ok(_) => db.dequeue(id, key)?,
-                    Err(problem) => db.note_problem(id, key, problem)?,
+                    Err(problem) if !is_needless => db.note_problem(id, key, problem)?,
+                    _ => db.dequeue(id, key)?,
                 }
                 db.save_prompt(
                     id,
@@ -195,6 +197,7 @@ impl Finished {
             })?;
         }
         let notice = match (prompt.sender, outcome) {
+            _ if is_needless => return Ok(()),
             (Sender::Queue, Err(problem)) if failure != Some(Failure::EarlierFailed) => {
                 let title = format!("{} did not get a prompt", pane.label());
                 Notice::new(NoticeKind::Message, Attention::Warning, &title, &problem.message)

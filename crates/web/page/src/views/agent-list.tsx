@@ -3,6 +3,7 @@ import type { PaneView } from "../protocol";
 import { link, route } from "../state/route";
 import { isBusy, nameOf, needsYou, placeOf } from "../state/status";
 import { canAct, panes, session, tasks, unread } from "../state/world";
+import { ContinueAll } from "./continuing";
 import { messageRows } from "./messages";
 import { orphanRows } from "./orphans";
 import { Age, capital, Icon } from "./parts";
@@ -43,6 +44,7 @@ export function AgentList(): JSX.Element {
       </header>
       <div class="scrolls">
         <PushWarning />
+        <ContinueAll panes={all} />
         {panes.value?.length === 0 && <p class="nothing">No agent is running.</p>}
         <Group title="Needs you" rows={rows(all.filter(needsYou))} />
         <Group title="Messages" rows={messageRows()} />

@@ -3,6 +3,7 @@ import { call } from "../net/api";
 import type { Missing, PaneView } from "../protocol";
 import { Kept } from "../state/kept";
 import { canAct } from "../state/world";
+import { Continuation } from "./continuing";
 import { useAction } from "./hooks";
 import { capital, Complaint, verbatim, word } from "./parts";
 
@@ -17,6 +18,8 @@ export function Revival({ pane, isInTerminal }: Props): JSX.Element | null {
   const offer = offerFor(pane);
   if (pane.missing && pane.remedy?.kind === "relocate")
     return <Relocation pane={pane} missing={pane.missing} />;
+  if (pane.remedy?.kind === "continue" || (pane.setback && pane.lifecycle === "working"))
+    return <Continuation pane={pane} />;
   const step = pane.remedy?.kind === "command" && word(pane.remedy);
   // A shell whose agent was quit is in use again, and its terminal needs the room.
   const isShellAgain = pane.process === "live" && pane.remedy?.kind === "resume";
@@ -42,7 +45,7 @@ export function Revival({ pane, isInTerminal }: Props): JSX.Element | null {
 interface Offer {
   why: string;
   verb: string;
-  method: "pane.resume" | "pane.continue" | "pane.arm";
+  method: "pane.resume" | "pane.arm";
 }
 
 function offerFor({ process, remedy, message, cut_job, quit_agent }: PaneView): Offer | undefined {
@@ -52,8 +55,6 @@ function offerFor({ process, remedy, message, cut_job, quit_agent }: PaneView): 
       const why = isBackInShell ? `${quit_agent.name} was quit` : (message ?? "");
       return { why: capital(why), verb: "Resume", method: "pane.resume" };
     }
-    case "continue":
-      return { why: "Its last turn was cut short.", verb: "Continue", method: "pane.continue" };
     case "install_hooks":
       return {
         why: "This agent needs Rekindle's hooks in its settings, for its chat and to come back after a reboot.",

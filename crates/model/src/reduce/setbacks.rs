@@ -1,0 +1,243 @@
+//! A turn that is being retried, has failed, or has met a limit. Unlike the status, all of this but
+//! a retry outlasts the agent's process, for as long as the pane stays in the conversation.
+
+use rekindle_agents::setback::{Moment, Setback};
+use serde::{Deserialize, Serialize};
+
+use crate::text::{error_message, one_line};
+use crate::{Agent, Attention, Decision, Effect, Notice, NoticeKind, Pane, Remedy};
+
+/// A turn that meets more limits in a row than this is left to its user.
+const MOST_CONTINUED: u32 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Setbacks {
+    /// The last turn that was seen under way, and its conversation. The rest is about that turn.
+    turn: u64,
+    conversation: Option<String>,
+    retry: Option<Setback>,
+    /// A limit that counts only once the turn has failed, or a dialog asks about it.
+    told: Option<Setback>,
+    has_failed: bool,
+    limit: Option<Limit>,
+    plan: Plan,
+    /// How many turns have met a limit since one was last done.
+    in_a_row: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limit {
+    pub setback: Setback,
+    pub has_reset: bool,
+    /// A queued prompt began the turn, so nobody waits to send it again.
+    was_queued: bool,
+    is_announced: bool,
+}
+
+/// When the turn is to be taken up.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Plan {
+    /// At the reset if it runs unattended, and otherwise when its user asks.
+    #[default]
+    Usual,
+    At(Moment),
+    /// Its user has cancelled that, or it has been done.
+    Never,
+}
+
+impl Setbacks {
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// An agent may repeat its words long after, when their time of day would be tomorrow's.
+    fn meet(&mut self, setback: Setback) {
+        let is_news = |known: &Limit| {
+            let known = &known.setback;
+            setback.until.is_some() && (setback.words != known.words || known.until.is_none())
+        };
+        if self.limit.as_ref().is_none_or(is_news) {
+            let known = self.limit.take().filter(|it| !it.has_reset);
+            self.in_a_row += u32::from(known.is_none());
+            self.plan = Some(self.plan.clone()).filter(|_| known.is_some()).unwrap_or_default();
+            self.limit = Some(Limit { setback, ..known.unwrap_or_default() });
+        }
+    }
+}
+
+/// What others ask.
+impl Pane {
+    pub fn retry(&self) -> Option<&Setback> {
+        self.setbacks.retry.as_ref()
+    }
+
+    /// The limit that its turn has met, also once that has reset. An agent that has left its dialog
+    /// about it and works on has none.
+    pub fn limit(&self) -> Option<&Limit> {
+        let is_stopped = self.turn_under_way().is_none() || self.limit_dialog().is_some();
+        self.setbacks.limit.as_ref().filter(|_| is_stopped || self.retry().is_some())
+    }
+
+    pub fn limit_dialog(&self) -> Option<&Decision> {
+        self.status.decisions().iter().find(|it| it.is_about_limit)
+    }
+
+    pub fn has_failed_turn(&self) -> bool {
+        self.setbacks.has_failed
+    }
+
+    /// Whether `continue` has a turn to take up. An agent that retries is still in its own.
+    pub fn has_unfinished_turn(&self) -> bool {
+        let is_limited = self.limit().is_some() && self.retry().is_none();
+        self.is_interrupted() || self.setbacks.has_failed || is_limited
+    }
+
+    /// When its unfinished turn is taken up with no further word from its user.
+    pub fn continues_at(&self) -> Option<&Moment> {
+        let is_unattended = |it: &&Limit| self.task.is_some() || it.was_queued;
+        match &self.setbacks.plan {
+            _ if !self.has_unfinished_turn() => None,
+            Plan::At(moment) => Some(moment),
+            Plan::Usual if self.setbacks.in_a_row <= MOST_CONTINUED => {
+                self.limit().filter(is_unattended)?.setback.until.as_ref()
+            }
+            Plan::Usual | Plan::Never => None,
+        }
+    }
+
+    /// A prompt would now meet the limit, or overtake a turn that is yet to be taken up.
+    pub fn holds_queue(&self) -> bool {
+        self.limit().is_some_and(|it| !it.has_reset) || self.continues_at().is_some()
+    }
+
+    pub(crate) fn setback_message(&self) -> Option<String> {
+        let (limit, plan) = (self.limit(), self.continues_at());
+        let state = limit.map(|it| match &it.setback.until {
+            _ if it.has_reset => "its limit has reset".to_owned(),
+            Some(reset) => format!("limited until {}", reset.words),
+            None => "limited".to_owned(),
+        });
+        let plan = plan.map(|at| match limit.and_then(|it| it.setback.until.as_ref()) {
+            Some(reset) if reset == at => "goes on then".to_owned(),
+            _ => format!("goes on at {}", at.words),
+        });
+        let head = state.into_iter().chain(plan).reduce(|state, plan| format!("{state}, {plan}"));
+        let words = limit.filter(|it| !it.has_reset).map(|it| &it.setback).or(self.retry());
+        let failure = || self.status.message.clone().filter(|_| head.is_some() && limit.is_none());
+        let words = words.map(|it| one_line(&error_message(&it.words))).or_else(failure);
+        let parts = head.into_iter().chain(words).filter(|it| !it.is_empty());
+        parts.reduce(|head, words| format!("{head} · {words}"))
+    }
+}
+
+/// What records do.
+impl Pane {
+    pub(super) fn retrying(&mut self, retry: Option<Setback>) {
+        if self.status.is_in_turn() {
+            let setbacks = &mut self.setbacks;
+            match retry.clone().filter(|it| it.until.is_some()) {
+                Some(wait) => setbacks.meet(wait),
+                // The end of a retry may be seen only after the limit that has ended it.
+                None if retry.is_none() && setbacks.retry.is_none() => {}
+                None => setbacks.limit = None,
+            }
+            setbacks.retry = retry;
+        }
+    }
+
+    pub(super) fn limit_told(&mut self, setback: Setback) {
+        self.setbacks.told = Some(setback);
+    }
+
+    pub(super) fn queued_turn_limited(&mut self) {
+        self.setbacks.limit.iter_mut().for_each(|it| it.was_queued = true);
+    }
+
+    pub(super) fn plan_to_continue(&mut self, at: Option<Moment>) {
+        if self.has_unfinished_turn() {
+            self.setbacks.plan = at.map_or(Plan::Never, Plan::At);
+        }
+    }
+
+    /// A pane whose limit has reset offers to go on, unless it does so by itself.
+    pub(super) fn waited(&mut self, until: i64) -> Vec<Effect> {
+        let (has_come, plan) = (|it: &Moment| it.at <= until, self.continues_at().cloned());
+        let goes_on = plan.as_ref().is_some_and(has_come);
+        if goes_on {
+            self.setbacks.plan = Plan::Never;
+        }
+        let is_over = |it: &&mut Limit| it.setback.until.as_ref().is_some_and(has_come);
+        let standing = self.setbacks.limit.as_mut().filter(|it| !it.has_reset);
+        let Some(limit) = standing.filter(is_over) else { return Vec::new() };
+        limit.has_reset = true;
+        let offer = self.limit_notice("can go on", "its limit has reset");
+        Vec::from_iter(plan.is_none().then_some(Effect::Notify(offer)))
+    }
+
+    pub(super) fn turn_done(&mut self) {
+        self.setbacks = Setbacks { turn: self.setbacks.turn, ..Setbacks::default() };
+    }
+
+    pub(super) fn turn_failed(&mut self) {
+        (self.setbacks.has_failed, self.setbacks.retry) = (true, None);
+    }
+
+    fn take_up_told(&mut self) {
+        let counts = self.setbacks.has_failed || self.limit_dialog().is_some();
+        if let Some(setback) = self.setbacks.told.take_if(|_| counts) {
+            self.setbacks.retry = None;
+            self.setbacks.meet(setback);
+        }
+    }
+
+    /// All that the agent says of one limit makes one notification. `None` if there is no limit.
+    pub(super) fn limit_news(&mut self) -> Option<Option<Notice>> {
+        self.take_up_told();
+        let (Limit { setback, is_announced, .. }, plan) = (self.limit()?, self.continues_at());
+        let until = setback.until.as_ref().map(|it| format!(" until {}", it.words));
+        let goes_on = plan.is_some() || self.retry().is_some();
+        let rest = if goes_on { ", and goes on then" } else { "" };
+        let verb = format!("is limited{}{rest}", until.unwrap_or_default());
+        let notice = self.limit_notice(&verb, &error_message(&setback.words));
+        let notice = match goes_on {
+            true => Notice { attention: Attention::Unread, remedy: None, ..notice },
+            false => notice,
+        };
+        let news = (!is_announced).then_some(Notice { kind: NoticeKind::Failed, ..notice });
+        self.setbacks.limit.iter_mut().for_each(|it| it.is_announced = true);
+        Some(news)
+    }
+
+    fn limit_notice(&self, verb: &str, body: &str) -> Notice {
+        let title = format!("{} {verb}", self.label());
+        Notice {
+            remedy: Some(Remedy::Continue { pane: self.id }),
+            ..Notice::new(NoticeKind::Message, Attention::Warning, &title, body)
+        }
+    }
+
+    /// It all goes with the next turn, or with the conversation.
+    pub(super) fn follow_setbacks(&mut self) -> Option<Effect> {
+        let (turn, is_cut) = (self.turn_under_way(), self.is_interrupted());
+        let conversation = self.conversation_id().map(str::to_owned);
+        let has_left = self.shown_agent().is_some_and(Agent::was_quit)
+            || (self.setbacks.conversation.is_some() && self.setbacks.conversation != conversation);
+        let setbacks = &mut self.setbacks;
+        if has_left {
+            *setbacks = Setbacks { turn: setbacks.turn, ..Setbacks::default() };
+        } else if let Some(turn) = turn.filter(|&it| it != setbacks.turn) {
+            *setbacks = Setbacks { turn, in_a_row: setbacks.in_a_row, ..Setbacks::default() };
+        }
+        // A user who interrupts an agent that waits for a limit does not want it to go on.
+        let has_stopped = setbacks.retry.take_if(|_| !self.status.is_in_turn()).is_some();
+        if has_stopped && !is_cut && !setbacks.has_failed {
+            setbacks.limit = None;
+        }
+        let is_needed = setbacks.has_failed || setbacks.limit.is_some();
+        setbacks.conversation = conversation.filter(|_| is_needed);
+        self.limit_news().flatten().map(Effect::Notify)
+    }
+}
