@@ -42,7 +42,7 @@ impl Story {
         self.apply(Record::Retrying { retry: Some(setback("retrying", until)) })
     }
 
-    fn reboot(&mut self) -> &mut Self {
+    fn come_back(&mut self) -> &mut Self {
         self.apply(Record::Restoring).launch(Some(A)).start(A, "resume").play("idle")
     }
 
@@ -50,7 +50,7 @@ impl Story {
         self.pane.message().unwrap_or_default()
     }
 
-    fn unread(&self) -> Vec<&str> {
+    fn titles(&self) -> Vec<&str> {
         self.inbox.iter().map(|it| it.title.trim_start_matches("claude (p1) ")).collect()
     }
 }
@@ -69,7 +69,7 @@ fn a_failed_turn_can_be_taken_up_until_the_next_begins() {
     let mut story = Story::in_turn();
     story.play("error StopFailure");
     assert!(story.pane.has_unfinished_turn() && !story.pane.holds_queue());
-    assert!(story.reboot().play("working done").pane.has_unfinished_turn(), "a slash command");
+    assert!(story.come_back().play("working done").pane.has_unfinished_turn(), "a slash command");
     assert_eq!(continuing::words(&story.pane, None), CONTINUE_AFTER_FAILURE);
     let with_prompt = continuing::words(&story.pane, Some("fix it"));
     assert!(with_prompt.ends_with("\n\nfix it"));
@@ -89,25 +89,25 @@ fn a_limit_is_told_of_once_and_its_pane_offers_to_go_on_at_the_reset() {
     let mut story = Story::in_turn();
     // Claude Code reports its menu as work and as a question, and the error again after it.
     story.tell(Some(RESET)).play("error working").tell(Some(RESET)).play("StopFailure blocked");
-    story.tell(Some(RESET + 86_400)).play("error").reboot();
+    story.tell(Some(RESET + 86_400)).play("error").come_back();
     assert_eq!(story.says(), "limited until t1000 · no more");
-    assert_eq!((story.notices.len(), story.unread()), (1, vec!["is limited until t1000"]));
+    assert_eq!((story.notices.len(), story.titles()), (1, vec!["is limited until t1000"]));
     assert_eq!(Due::of(&story.pane), Some(Due::Reset(RESET)));
 
     story.apply(Record::Waited { until: RESET });
-    assert_eq!((story.unread(), Due::of(&story.pane)), (vec!["can go on"], None));
+    assert_eq!((story.titles(), Due::of(&story.pane)), (vec!["can go on"], None));
     assert!(story.pane.has_unfinished_turn() && !story.pane.holds_queue());
-    assert!(story.play("working UserPromptSubmit").unread().is_empty());
+    assert!(story.play("working UserPromptSubmit").titles().is_empty());
 }
 
 #[test]
 fn a_task_goes_on_once_at_each_reset_and_not_for_ever() {
     let mut story = Story::task_in_turn();
     for reset in [1000, 2000, 3000] {
-        story.meet_limit(Some(reset)).reboot();
-        assert_eq!(story.unread(), [format!("is limited until t{reset}, and goes on then")]);
+        story.meet_limit(Some(reset)).come_back();
+        assert_eq!(story.titles(), [format!("is limited until t{reset}, and goes on then")]);
         assert_eq!(Due::of(&story.pane), Some(Due::GoOn(reset)));
-        assert_eq!(Due::of(&story.apply(Record::Waited { until: reset }).reboot().pane), None);
+        assert_eq!(Due::of(&story.apply(Record::Waited { until: reset }).come_back().pane), None);
         story.play("working UserPromptSubmit");
     }
     assert_eq!(Due::of(&story.meet_limit(Some(4000)).pane), Some(Due::Reset(4000)));
@@ -143,13 +143,13 @@ fn an_agent_that_waits_for_a_limit_in_its_turn_is_left_to_it_unless_it_is_cut_of
         story.retry(Some(RESET));
         story
     };
-    assert_eq!(waiting().unread(), ["is limited until t1000, and goes on then"]);
+    assert_eq!(waiting().titles(), ["is limited until t1000, and goes on then"]);
     assert_eq!(Due::of(&waiting().pane), None);
     assert_eq!(waiting().apply(Record::Retrying { retry: None }).pane.limit(), None);
     assert_eq!(waiting().play("idle").pane.limit(), None, "its user has stopped it");
 
     let mut story = waiting();
-    assert!(!story.reboot().pane.continues_by_itself());
+    assert!(!story.come_back().pane.continues_by_itself());
     assert_eq!((Due::of(&story.pane), story.notices.len()), (Some(Due::GoOn(RESET)), 1));
 }
 

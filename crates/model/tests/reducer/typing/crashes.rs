@@ -147,6 +147,7 @@ impl Machine {
             }
             Some(Action::Type(input)) => self.agent.unread.push_back(input),
             Some(Action::NoteLaunchPrompt) => unreachable!("no launch has a prompt here"),
+            Some(Action::NoteLimitedTurn) => unreachable!("no turn meets a limit here"),
             Some(Action::Store(key, None)) => _ = self.database.attempts.remove(&key),
             Some(Action::Store(key, Some(attempt))) => {
                 let is_synced = attempt.reached == Reached::Paste;
