@@ -215,7 +215,8 @@ impl Pane {
                     Outcome::Failed => self.turn_failed(),
                     _ => self.turn_done(),
                 }
-                if let Some(news) = self.limit_news() {
+                if self.limit().is_some() {
+                    let news = self.limit_news();
                     return self.hold_back(news, false);
                 }
                 let (kind, usual, verb) = match outcome {

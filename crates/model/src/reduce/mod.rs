@@ -154,7 +154,7 @@ impl Pane {
             Record::Waited { until } => return self.waited(until),
             Record::Retrying { retry } => self.retrying(retry),
             Record::LimitTold { limit } => self.limit_told(limit),
-            Record::QueuedTurnLimited => self.queued_turn_limited(),
+            Record::QueuedTurnLimited => self.leave_unattended(),
             Record::ContinueAt { at } => self.plan_to_continue(at),
             Record::Echo => {}
             Record::LaunchPromptLate => self.launch_prompt_late(),

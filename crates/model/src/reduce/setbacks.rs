@@ -31,8 +31,9 @@ pub(crate) struct Setbacks {
 pub struct Limit {
     pub setback: Setback,
     pub has_reset: bool,
-    /// A queued prompt began the turn, so nobody waits to send it again.
-    was_queued: bool,
+    /// A queued prompt began the turn, or the agent meant to go on by itself, so nobody waits to
+    /// take the turn up.
+    is_unattended: bool,
     is_announced: bool,
 }
 
@@ -97,7 +98,7 @@ impl Pane {
 
     /// When its unfinished turn is taken up with no further word from its user.
     pub fn continues_at(&self) -> Option<&Moment> {
-        let is_unattended = |it: &&Limit| self.task.is_some() || it.was_queued;
+        let is_unattended = |it: &&Limit| self.task.is_some() || it.is_unattended;
         match &self.setbacks.plan {
             _ if !self.has_unfinished_turn() => None,
             Plan::At(moment) => Some(moment),
@@ -136,24 +137,24 @@ impl Pane {
 /// What records do.
 impl Pane {
     pub(super) fn retrying(&mut self, retry: Option<Setback>) {
-        if self.status.is_in_turn() {
-            let setbacks = &mut self.setbacks;
-            match retry.clone().filter(|it| it.until.is_some()) {
-                Some(wait) => setbacks.meet(wait),
-                // The end of a retry may be seen only after the limit that has ended it.
-                None if retry.is_none() && setbacks.retry.is_none() => {}
-                None => setbacks.limit = None,
-            }
-            setbacks.retry = retry;
+        // The end of a retry may be seen only after the limit that has ended it.
+        if !self.status.is_in_turn() || retry == self.setbacks.retry {
+            return;
         }
+        match retry.clone().filter(|it| it.until.is_some()) {
+            Some(wait) => self.setbacks.meet(wait),
+            None => self.setbacks.limit = None,
+        }
+        self.setbacks.retry = retry;
+        self.leave_unattended();
     }
 
     pub(super) fn limit_told(&mut self, setback: Setback) {
         self.setbacks.told = Some(setback);
     }
 
-    pub(super) fn queued_turn_limited(&mut self) {
-        self.setbacks.limit.iter_mut().for_each(|it| it.was_queued = true);
+    pub(super) fn leave_unattended(&mut self) {
+        self.setbacks.limit.iter_mut().for_each(|it| it.is_unattended = true);
     }
 
     pub(super) fn plan_to_continue(&mut self, at: Option<Moment>) {
@@ -183,6 +184,7 @@ impl Pane {
 
     pub(super) fn turn_failed(&mut self) {
         (self.setbacks.has_failed, self.setbacks.retry) = (true, None);
+        self.take_up_told();
     }
 
     fn take_up_told(&mut self) {
@@ -193,12 +195,11 @@ impl Pane {
         }
     }
 
-    /// All that the agent says of one limit makes one notification. `None` if there is no limit.
-    pub(super) fn limit_news(&mut self) -> Option<Option<Notice>> {
-        self.take_up_told();
-        let (Limit { setback, is_announced, .. }, plan) = (self.limit()?, self.continues_at());
+    /// All that the agent says of one limit makes one notification.
+    pub(super) fn limit_news(&mut self) -> Option<Notice> {
+        let Limit { setback, .. } = self.limit().filter(|it| !it.is_announced)?;
         let until = setback.until.as_ref().map(|it| format!(" until {}", it.words));
-        let goes_on = plan.is_some() || self.retry().is_some();
+        let goes_on = self.continues_at().is_some() || self.retry().is_some();
         let rest = if goes_on { ", and goes on then" } else { "" };
         let verb = format!("is limited{}{rest}", until.unwrap_or_default());
         let notice = self.limit_notice(&verb, &error_message(&setback.words));
@@ -206,9 +207,8 @@ impl Pane {
             true => Notice { attention: Attention::Unread, remedy: None, ..notice },
             false => notice,
         };
-        let news = (!is_announced).then_some(Notice { kind: NoticeKind::Failed, ..notice });
         self.setbacks.limit.iter_mut().for_each(|it| it.is_announced = true);
-        Some(news)
+        Some(Notice { kind: NoticeKind::Failed, ..notice })
     }
 
     fn limit_notice(&self, verb: &str, body: &str) -> Notice {
@@ -223,7 +223,7 @@ impl Pane {
     pub(super) fn follow_setbacks(&mut self) -> Option<Effect> {
         let (turn, is_cut) = (self.turn_under_way(), self.is_interrupted());
         let conversation = self.conversation_id().map(str::to_owned);
-        let has_left = self.shown_agent().is_some_and(Agent::was_quit)
+        let has_left = self.shown_agent().is_none_or(Agent::was_quit)
             || (self.setbacks.conversation.is_some() && self.setbacks.conversation != conversation);
         let setbacks = &mut self.setbacks;
         if has_left {
@@ -236,8 +236,10 @@ impl Pane {
         if has_stopped && !is_cut && !setbacks.has_failed {
             setbacks.limit = None;
         }
+        self.take_up_told();
+        let setbacks = &mut self.setbacks;
         let is_needed = setbacks.has_failed || setbacks.limit.is_some();
         setbacks.conversation = conversation.filter(|_| is_needed);
-        self.limit_news().flatten().map(Effect::Notify)
+        self.limit_news().map(Effect::Notify)
     }
 }

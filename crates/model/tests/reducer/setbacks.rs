@@ -139,7 +139,7 @@ fn nothing_goes_on_in_a_conversation_that_its_user_has_left() {
 #[test]
 fn an_agent_that_waits_for_a_limit_in_its_turn_is_left_to_it_unless_it_is_cut_off() {
     let waiting = || {
-        let mut story = Story::task_in_turn();
+        let mut story = Story::in_turn();
         story.retry(Some(RESET));
         story
     };

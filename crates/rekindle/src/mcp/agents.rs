@@ -362,6 +362,7 @@ fn brief(session: &Session, pane: &PaneView) -> Value {
         "lifecycle": pane.lifecycle,
         "message": pane.message,
         "remedy": pane.remedy,
+        "limited_until": pane.turn.limited_until,
         "queue": Vec::from_iter(pane.queue.iter().map(|it| json!({ "key": it.key, "problem": it.problem }))),
         "decisions": decisions,
     })

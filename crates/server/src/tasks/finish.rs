@@ -80,6 +80,7 @@ impl Handle {
                 ),
                 _ if is_about_to_begin(pane) => (pane, "is about to begin a turn", wait),
                 _ if pane.is_interrupted() => (pane, "was cut off in the middle of a turn", go_on),
+                _ if pane.limit().is_some() => (pane, "met a limit in the middle of a turn", go_on),
                 _ => return None,
             })
         });
