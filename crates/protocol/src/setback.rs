@@ -54,6 +54,11 @@ impl SetbackView {
         self.is_limited() || self.setback == Some(Setback::Failed)
     }
 
+    /// Queued prompts wait for a reset or for the time that was set.
+    pub fn holds_queue(&self) -> bool {
+        self.setback == Some(Setback::Limited) || self.continues_at.is_some()
+    }
+
     /// A limit has stopped its turn, whether or not that has reset since.
     pub fn is_limited(&self) -> bool {
         matches!(self.setback, Some(Setback::Limited | Setback::Reset))

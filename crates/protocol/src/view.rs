@@ -254,7 +254,7 @@ impl PaneView {
             process,
             asleep: pane.is_asleep(),
             could_sleep: WhyAwake::of_pane(pane).is_none()
-                && queue.iter().all(|it| it.problem.is_some()),
+                && (pane.holds_queue() || queue.iter().all(|it| it.problem.is_some())),
             memory: findings
                 .memory
                 .filter(|_| pane.processes.keeper.is_some() && !pane.is_asleep()),

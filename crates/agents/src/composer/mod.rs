@@ -99,7 +99,7 @@ pub(crate) struct Composer {
     /// What is typed in its box has no colour, so a frame with coloured text in it is a menu.
     colourless: Option<bool>,
     shape: Option<Shape>,
-    /// How the rows start that say what Esc would cancel, and belong to no menu.
+    /// How a footer starts that is no menu's, but tells what the agent will do unless Esc cancels it.
     notices: Vec<String>,
     /// How the label for a long paste starts.
     folds: Vec<String>,

@@ -63,10 +63,8 @@ impl Adapter {
         };
         let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());
         let should_have_box = has_frame || self.built_in().is_some();
-        let is_notice =
-            |row: &&str| self.merged(|it| &it.composer.notices).any(|it| row.starts_with(it));
         let footer = menu_footer(&screen.lines, should_have_box && lacks_box);
-        if let Some(footer) = footer.filter(|row| !is_notice(row)) {
+        if let Some(footer) = footer.filter(|row| !self.is_notice(row)) {
             return InputBox::Menu(footer.to_owned());
         }
         match contents {
@@ -95,6 +93,15 @@ impl Adapter {
                 InputBox::Draft(Draft { text, extent })
             }
         }
+    }
+
+    /// What the agent says below its box that it will do by itself, unless Esc is pressed.
+    pub fn notice<'a>(&self, screen: &'a Screen) -> Option<&'a str> {
+        menu_footer(&screen.lines, false).filter(|row| self.is_notice(row))
+    }
+
+    fn is_notice(&self, row: &str) -> bool {
+        self.merged(|it| &it.composer.notices).any(|it| row.starts_with(it))
     }
 
     /// Whether Enter would run the agent's `shelve_command`. An agent suggests a command below its box

@@ -13,8 +13,8 @@ pub use self::news::News;
 pub(crate) use self::parts::LastExit;
 pub use self::parts::{Child, Jobs, OtherAgents, Place, Processes};
 use crate::Escaped;
-use crate::sleep::Sleep;
 use crate::reduce::{Interruption, Setbacks};
+use crate::sleep::Sleep;
 use crate::{
     Agent, Assignment, Attention, Exit, Hold, HoldKind, Launch, LaunchPrompt, Lifecycle, PaneId,
     ProcessId, Program, Progress, Remedy, Status, UnsavedTurn, WorkspaceId,

@@ -6,8 +6,8 @@ mod interruption;
 mod life;
 mod relocation;
 mod saving;
-mod sleep;
 mod setbacks;
+mod sleep;
 mod superseding;
 
 pub use self::interruption::CONTINUE;

@@ -95,7 +95,12 @@ impl Keeper {
         } else if self.observer.is_working() || self.observer.is_blocked() {
             return Err(WhyAwake::Turn);
         }
-        let look = Look::at(&self.terminal.screen(), adapter, Instant::now());
+        let screen = self.terminal.screen();
+        // The agent's own timer would end with it, which does no harm if we go on in its place.
+        if let Some(work) = adapter.notice(&screen).filter(|_| pane.continues_at().is_none()) {
+            return Err(WhyAwake::Scheduled { work: work.to_owned() });
+        }
+        let look = Look::at(&screen, adapter, Instant::now());
         WhyAwake::of_screen(&look, self.foreground.is_in_line).map_or(Ok(()), Err)?;
 
         let (all, terminal) = (process::descendants(agent.pid), self.pty.device().unwrap_or(0));

@@ -8,7 +8,7 @@ use crate::{assert_holds, chat};
 const LIMIT: &str = "@fail usage limit; it resets in 2h";
 
 #[test]
-fn a_limit_holds_the_queue_through_a_reboot_until_the_time_that_was_set() {
+fn a_limit_holds_the_queue_through_sleep_and_a_reboot_until_the_time_that_was_set() {
     let instance = Instance::default();
     let claude = Fake::plain(&instance, "bin/claude", 2);
     chat(&instance, "a", "claude");
@@ -17,8 +17,10 @@ fn a_limit_holds_the_queue_through_a_reboot_until_the_time_that_was_set() {
     let reset = instance.show("a")["limited_until"].take();
     assert_eq!(instance.json("continue a --at reset")["continues_at"], reset);
 
+    instance.run("sleep a");
     instance.reboot();
-    let pane = instance.await_field("a", "/lifecycle", "idle");
+    let pane = instance.await_field("a", "/process", "live");
+    assert_eq!(pane["asleep"], true);
     assert_eq!((&pane["status"]["words"], &pane["continues_at"]), (&"limited".into(), &reset));
     assert!(instance.json("continue a --cancel")["continues_at"].is_null());
     assert_eq!(claude.prompts(), ["hello", LIMIT]);

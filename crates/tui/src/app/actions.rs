@@ -4,7 +4,9 @@ use ratatui::layout::Position;
 use rekindle_config::Action;
 
 use super::{App, Effect};
-use crate::dialogs::{continuing, diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search};
+use crate::dialogs::{
+    continuing, diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search,
+};
 
 impl App {
     pub(crate) fn act(&mut self, action: Action) {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use rekindle_model::PaneId;
 use rekindle_protocol::methods::{self, QueuePrompt, Submitted, TurnEnd, TurnOutcome};
-use rekindle_protocol::view::{PaneView, Process, Setback};
+use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::Follow;
@@ -92,7 +92,7 @@ impl Given {
 }
 
 fn why_it_waits(pane: &PaneView) -> Option<String> {
-    if pane.turn.setback == Some(Setback::Limited) || pane.turn.continues_at.is_some() {
+    if pane.turn.holds_queue() {
         let go_on = Remedy::Continue { pane: pane.id }.as_command(None);
         return Some(format!("the prompt waits, since the last turn is unfinished; {go_on} now"));
     }

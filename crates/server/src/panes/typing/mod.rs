@@ -150,8 +150,8 @@ impl<'a> Driver<'a> {
                 _ = reply.send(added.map(drop));
             }
             Request::Sleep(bedtime, reply) => {
-                _ = reply
-                    .send(sleeping::attempt(self.owner, bedtime, self.typist.has_prompts()).await);
+                let has_prompts = self.owner.pane().is_ok_and(|it| self.typist.has_prompts(&it));
+                _ = reply.send(sleeping::attempt(self.owner, bedtime, has_prompts).await);
             }
             Request::TakeBack(key, reply) => _ = reply.send(self.take_back(&key).await),
         }
