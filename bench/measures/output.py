@@ -3,6 +3,8 @@
 import math
 import random
 import time
+from collections.abc import Iterator
+from itertools import cycle, islice
 
 from inputs import KINDS
 from measures import Figures, Plan
@@ -28,14 +30,18 @@ def drain(program: Program, plan: Plan) -> Figures:
                 session.mux.require_history("p1")
 
 
+def echo_seconds(session: Session) -> Iterator[float]:
+    """For one key after another, in a pane that works on `echo`."""
+    rng = random.Random(2)
+    for slot, marker in cycle(enumerate(ECHOES)):
+        yield session.terminal.echo_seconds(bytes([ord("a") + slot]), marker, 2)
+        time.sleep(rng.uniform(0.01, 0.03))  # out of step with any frame timer
+
+
 def echo(program: Program, plan: Plan) -> Figures:
     def type_keys(session: Session, case: str) -> Figures:
-        rng, samples = random.Random(2), []
         time.sleep(1)
-        for index in range(plan.keys):
-            slot = index % len(ECHOES)
-            samples.append(session.terminal.echo_seconds(bytes([ord("a") + slot]), ECHOES[slot], 2))
-            time.sleep(rng.uniform(0.01, 0.03))  # out of step with any frame timer
+        samples = list(islice(echo_seconds(session), plan.keys))
         for rank in (50, 99):
             yield f"{case}, p{rank}", 1000 * sorted(samples)[math.ceil(plan.keys * rank / 100) - 1]
 

@@ -92,8 +92,8 @@ function Filters({ found }: { found: ConversationHits[] }): JSX.Element {
     Object.fromEntries(
       names
         .filter(Boolean)
-        .map((it) => [it, it])
-        .sort(),
+        .sort()
+        .map((it) => [it, it] as const),
     );
   const projects = all.map((it) => baseName(it.reopens_in ?? it.directory ?? ""));
   return (
