@@ -3,7 +3,7 @@
 
     bench/searchbench.py target/release/rekindle
 
-It writes the transcripts to a temporary HOME, and needs half as much room again for the index.
+It writes the transcripts to a temporary HOME, and needs a third as much room again for the index.
 Each time is that of a whole command, with all files in the page cache.
 """
 
@@ -110,14 +110,19 @@ def main() -> None:
         def say_more() -> None:
             transcripts.append(last, last.prompt("one more pelican"), time.time())
 
+        def begin_another() -> None:
+            new = transcripts.Claude(last.author, mux.home, "/work/project0", time.time())
+            transcripts.append(new, new.prompt("another pelican"), time.time())
+
         print()
         row("Search", "Rekindle, ms", "rg, ms", "Times as fast", f"Target: {TIMES_AS_FAST}")
         row("---", "--:", "--:", "--:", "---")
         for label, words in QUERIES.items():
             compare(session, label, words, args.runs, lambda: None)
         compare(session, "A word that was just said", "pelican", args.runs, say_more)
+        compare(session, "The same in a new conversation", "pelican", args.runs, begin_another)
         restart = ("server", "restart")
-        compare(session, "The first of a server", "pelican", args.runs, lambda: mux.run(*restart))
+        compare(session, "A new server's first", "pelican", args.runs, lambda: mux.run(*restart))
 
 
 if __name__ == "__main__":

@@ -65,10 +65,16 @@ pub(super) fn open_to_read(file: &Path) -> Result<Option<Connection>> {
     if !file.exists() {
         return Ok(None);
     }
-    // The last connection to close removes the log, which only one that may write can do.
-    let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
-    let db = Connection::open_with_flags(file, flags)?;
+    let db = Connection::open_with_flags(
+        file,
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
     Ok((version_of(&db)? == version()).then_some(db))
+}
+
+/// Moves the log into the file, which no reader has to wait for, as it would when the file is closed.
+pub(super) fn empty_log(db: &Connection) -> Result<()> {
+    Ok(db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
 }
 
 pub(super) fn delete(file: &Path) -> Result<()> {
@@ -114,6 +120,21 @@ impl Indexed {
         let rows =
             select.query_map((agent, from_os(home)), |it| Ok((it.get(10)?, indexed(it)?)))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The one of an agent's home that was read from this file.
+    pub(super) fn read_from(
+        db: &Connection,
+        agent: &str,
+        home: &Path,
+        file: &Path,
+    ) -> Result<Option<Self>> {
+        let select = format!(
+            "SELECT {COLUMNS} FROM conversations INDEXED BY conversations_by_file
+             WHERE (file, agent, home) = (?, ?, ?)"
+        );
+        let place = (from_os(file), agent, from_os(home));
+        Ok(db.prepare_cached(&select)?.query_row(place, indexed).optional()?)
     }
 
     /// The stored row of the same conversation, with its seal.

@@ -7,7 +7,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `worker` | The thread, which alone writes |
-//! | `shelf` | Which conversations an agent's home has, and which of them have changed |
+//! | `shelf`, `look` | Which conversations an agent's home has, and which of them have changed |
 //! | `removals` | Notices that a transcript was deleted |
 //! | `reading` | Reads what was added to one conversation |
 //! | `passage`, `words` | What is stored of messages, and how text is cut into words |
@@ -15,6 +15,7 @@
 
 mod db;
 mod excerpt;
+mod look;
 mod passage;
 mod query;
 mod reading;

@@ -83,7 +83,7 @@ pub(super) fn load(db: &Connection, id: i64) -> Result<Vec<Said>> {
     select.query_row([id], |row| Ok(unpack(row.get_ref(0)?.as_blob()?)))?.ok_or(Error::Damaged)
 }
 
-/// Leaves nothing of the dropped passages on disk: not in FTS5's lists, a free page or the log.
+/// Leaves nothing of the dropped passages in FTS5's lists or in a free page.
 pub(super) fn erase_dropped(db: &mut Connection) -> Result<()> {
     let dropped: Vec<i64> = db
         .prepare("SELECT id FROM dropped ORDER BY id")?
@@ -106,8 +106,7 @@ pub(super) fn erase_dropped(db: &mut Connection) -> Result<()> {
     changes.execute_batch("DELETE FROM texts WHERE id IN dropped; DELETE FROM dropped")?;
     // This frees one page for each row that it gives.
     changes.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
-    changes.commit()?;
-    Ok(db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    Ok(changes.commit()?)
 }
 
 fn tokens(said: &[Said]) -> String {

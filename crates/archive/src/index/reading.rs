@@ -10,7 +10,7 @@ use std::panic::catch_unwind;
 use std::path::Path;
 
 use rekindle_agents::secret::redact_prose;
-use rekindle_chat::{Page, Transcript, Wanted};
+use rekindle_chat::{Page, Stamp, Transcript, Wanted};
 use rekindle_protocol::methods::Message;
 use rusqlite::Connection;
 
@@ -47,6 +47,9 @@ impl Due {
 
     /// Returns whether the transcript was cut or written anew, and so may have lost something.
     pub(super) fn read(mut self, db: &Connection) -> Result<bool> {
+        if !self.conversation.file.exists() {
+            return Ok(false);
+        }
         let view = &mut self.conversation.view;
         for text in view.title.iter_mut().chain(&mut view.prompt) {
             *text = redact_prose(text);
@@ -62,7 +65,12 @@ impl Due {
         let settled = if is_rewritten { &[] } else { &stored[open..] };
         let reading = stored.first().map_or(0, |it| it.reading + 1);
         let kept = self.add_back_to(settled, |passage| passage.save(db, key, reading))?;
-        for Stored { id, .. } in &stored[..stored.len() - kept] {
+        if kept.is_none() {
+            // With no stamp, it is read anew after the next listing.
+            self.conversation.stamp = Stamp::default();
+            self.conversation.save(db, None)?;
+        }
+        for Stored { id, .. } in &stored[..stored.len() - kept.unwrap_or(0)] {
             db.prepare_cached("DELETE FROM passages WHERE id = ?")?.execute([id])?;
         }
         Ok(is_rewritten)
@@ -77,21 +85,25 @@ impl Due {
     }
 
     /// Hands on the messages that come after one of the `settled` passages, which are newest first.
-    /// Returns how many of those still stand.
+    /// Returns how many of those still stand, or `None` if the transcript could not be read so far.
     fn add_back_to(
         &self,
         settled: &[Stored],
         mut save: impl FnMut(Passage) -> Result<()>,
-    ) -> Result<usize> {
+    ) -> Result<Option<usize>> {
         let Indexed { view, file, .. } = &self.conversation;
         let transcript =
             Transcript { format: self.format, id: view.id.clone(), file: file.clone() };
-        let (mut passage, mut kept) = (Passage::default(), 0);
+        let (mut passage, mut kept) = (Passage::default(), Some(0));
         let count = if settled.is_empty() { usize::MAX } else { FIRST_PAGE };
         for message in newest_first(&transcript, count) {
+            let Some(message) = message else {
+                kept = None;
+                break;
+            };
             let sum = (!settled.is_empty()).then(|| checksum(&message));
             if let Some(at) = settled.iter().position(|it| Some(it.ending) == sum) {
-                kept = settled.len() - at;
+                kept = Some(settled.len() - at);
                 break;
             }
             passage.push(message, view.time);
@@ -103,17 +115,22 @@ impl Due {
     }
 }
 
-/// A transcript that cannot be read ends there, and costs no other conversation anything.
-fn newest_first(transcript: &Transcript, first_page: usize) -> impl Iterator<Item = Message> {
+/// It ends with `None` where the transcript cannot be read, which costs no other conversation anything.
+fn newest_first(
+    transcript: &Transcript,
+    first_page: usize,
+) -> impl Iterator<Item = Option<Message>> {
     let mut next = Some(Wanted { count: first_page, ..Wanted::default() });
     let pages = std::iter::from_fn(move || {
         let wanted = next.take()?;
-        let Page { messages, more } = catch_unwind(|| transcript.page(&wanted)).ok()?.ok()?;
+        let Ok(Ok(Page { messages, more })) = catch_unwind(|| transcript.page(&wanted)) else {
+            return Some(vec![None]);
+        };
         let count = wanted.count.saturating_mul(4);
         next = more.map(|more| Wanted { count, before: Some(more), back_to: None });
-        Some(messages)
+        Some(messages.into_iter().rev().map(Some).collect())
     });
-    pages.flat_map(|messages| messages.into_iter().rev())
+    pages.flatten()
 }
 
 /// The conversation's passages, newest first.

@@ -17,6 +17,7 @@ CREATE TABLE conversations (
     seal INTEGER,
     UNIQUE (agent, home, id)
 );
+CREATE INDEX conversations_by_file ON conversations (file);
 
 -- A run of a conversation's messages. A transcript is read from its end, so
 -- `ORDER BY reading DESC, id` gives the newest first.

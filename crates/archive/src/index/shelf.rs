@@ -1,23 +1,20 @@
 //! The conversations of one agent's home, and which of them differ from what the index has.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use rekindle_agents::Adapter;
 use rekindle_chat::{Found, Index, Stamp, Transcript};
 use rekindle_model::text::one_line;
-use rekindle_os::{Trigger, Watcher, clock};
+use rekindle_os::clock;
 use rekindle_protocol::methods::ConversationView;
 use rusqlite::Connection;
-use walkdir::WalkDir;
 
+use super::look::Look;
 use super::reading::Due;
-use super::{Indexed, MOST_WATCHES, Result};
+use super::{Indexed, Result};
 use crate::Archive;
 
-/// A watch misses what another machine writes to a shared disk, so it is trusted only this long.
-const LONGEST_TRUST: Duration = Duration::from_secs(10 * 60);
 /// In seconds. A database gives a conversation's time too roughly to show each change, so one that
 /// was in use this lately is looked at whenever the database has changed.
 const RECENT: i64 = 24 * 60 * 60;
@@ -38,6 +35,13 @@ pub struct Held {
     /// Where a hook said that its transcript is.
     pub named: Option<PathBuf>,
     pub directory: String,
+}
+
+impl PartialEq for Shelf {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.agent.id, &self.home, self.is_own, &self.held)
+            == (&other.agent.id, &other.home, other.is_own, &other.held)
+    }
 }
 
 impl Shelf {
@@ -80,13 +84,6 @@ pub(super) struct Followed {
     pub(super) count: usize,
 }
 
-/// Nothing waits on its watches. They are asked at the next update, which they spare a listing.
-struct Look {
-    shelf: Shelf,
-    time: Instant,
-    watcher: Watcher,
-}
-
 impl Followed {
     pub(super) fn changes(
         &mut self,
@@ -94,15 +91,13 @@ impl Followed {
         shelf: Shelf,
         archive: &Archive,
     ) -> Result<Changes> {
-        let watcher = match self.last.take() {
-            Some(look) if look.holds_for(&shelf) => {
-                self.last = Some(look);
-                return Ok(Changes::default());
-            }
-            look => look.map(|it| it.watcher),
-        };
+        if let Some(touched) = self.last.as_ref().and_then(|it| it.touched(&shelf))
+            && let Some(due) = grown(db, &shelf, &touched)?
+        {
+            return Ok(Changes { due, gone: Vec::new() });
+        }
         // The watches come first, so that no change can fall between them and the listing.
-        let (time, watcher) = (Instant::now(), watch(&shelf, archive, watcher));
+        self.last = Look::begin(&shelf, archive, self.last.take());
         let stored = Indexed::all_in(db, &shelf.agent.id, &shelf.home)?;
         let listing = self.listing.get_or_insert_with(|| listing_of(&stored));
         let found = list(&shelf, listing, archive);
@@ -126,7 +121,6 @@ impl Followed {
                 due.push(Due { conversation, format: shelf.agent.format(), is_in_database });
             }
         }
-        self.last = watcher.map(|watcher| Look { shelf, time, watcher });
         Ok(Changes { due, gone: stored.into_values().map(|it| it.0).collect() })
     }
 
@@ -136,14 +130,19 @@ impl Followed {
     }
 }
 
-impl Look {
-    fn holds_for(&self, shelf: &Shelf) -> bool {
-        let mut has_changed = false;
-        self.watcher.drain(|_| has_changed = true);
-        !has_changed
-            && self.time.elapsed() < LONGEST_TRUST
-            && (self.shelf.is_own, &self.shelf.held) == (shelf.is_own, &shelf.held)
+/// `None` unless each of these is a transcript that the index knows, and has only become longer. A new
+/// title then waits for the next listing.
+fn grown(db: &Connection, shelf: &Shelf, files: &BTreeSet<PathBuf>) -> Result<Option<Vec<Due>>> {
+    let mut due = Vec::new();
+    for file in files {
+        let known = Indexed::read_from(db, &shelf.agent.id, &shelf.home, file)?;
+        let both =
+            known.zip(Stamp::of(file)).filter(|(known, now)| now.length > known.stamp.length);
+        let Some((mut conversation, stamp)) = both else { return Ok(None) };
+        (conversation.stamp, conversation.view.time) = (stamp, stamp.seconds());
+        due.push(Due { conversation, format: shelf.agent.format(), is_in_database: false });
     }
+    Ok(Some(due))
 }
 
 /// An agent may keep a title or a directory apart from the transcript. A stored title is redacted.
@@ -196,21 +195,4 @@ fn stamp_in_database(file: &Path, last_used: i64) -> Stamp {
     // A reader may make an empty log, which is no change.
     let written = files.into_iter().flatten().filter(|it| it.length > 0);
     written.max_by_key(|it| it.modified).unwrap_or_default()
-}
-
-/// `None` if a change to the shelf might go unseen. Reading a database changes the files beside it,
-/// so one of those is never watched.
-fn watch(shelf: &Shelf, archive: &Archive, earlier: Option<Watcher>) -> Option<Watcher> {
-    let store = shelf.agent.transcripts().filter(|_| shelf.agent.database().is_none())?;
-    let top = Some(shelf.home.join(&store.directory)).filter(|it| it.is_dir())?;
-    let watcher = earlier.or_else(|| Watcher::new().ok())?;
-    let tree = WalkDir::new(top).max_depth(store.depth.saturating_sub(1)).follow_links(true);
-    let tree = tree.into_iter().flatten().filter(|it| it.file_type().is_dir());
-    let of_panes = shelf.held.iter().flat_map(|(id, held)| {
-        let beside = held.named.as_deref().and_then(Path::parent).map(Path::to_owned);
-        beside.into_iter().chain([archive.of(&shelf.agent.id, id).directory])
-    });
-    let mut all = tree.map(walkdir::DirEntry::into_path).chain(of_panes.filter(|it| it.is_dir()));
-    let watches = |directory: PathBuf| watcher.add(&directory, Trigger::Anything).is_ok();
-    (all.by_ref().take(MOST_WATCHES).all(watches) && all.next().is_none()).then_some(watcher)
 }

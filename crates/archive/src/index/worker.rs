@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
-use std::{io, mem, thread};
+use std::{io, iter, mem, thread};
 
 use rekindle_protocol::methods::Indexing;
 use rusqlite::Connection;
@@ -25,7 +25,7 @@ pub(super) struct Order {
     pub(super) done: Done,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) enum Task {
     Update(Vec<Shelf>),
     Sweep,
@@ -43,6 +43,8 @@ pub(super) struct Worker {
     due: Vec<Due>,
     /// How many conversations the last update was about.
     total: usize,
+    /// Those that are yet to be begun.
+    tasks: Vec<Task>,
     /// The last update of this spell of work, which is done again if the index has to be rebuilt.
     update: Option<Task>,
     waiting: Vec<Done>,
@@ -52,8 +54,20 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn new(file: PathBuf, archive: Archive, progress: Arc<Mutex<Indexing>>) -> Self {
-        let (removals, shelves, due, total, update, waiting, has_lost) = Default::default();
-        Self { file, archive, progress, removals, shelves, due, total, update, waiting, has_lost }
+        let (removals, shelves, due, total, tasks, update, waiting, has_lost) = Default::default();
+        Self {
+            file,
+            archive,
+            progress,
+            removals,
+            shelves,
+            due,
+            total,
+            tasks,
+            update,
+            waiting,
+            has_lost,
+        }
     }
 
     pub(super) fn start(mut self) -> io::Result<Sender<Order>> {
@@ -69,26 +83,31 @@ impl Worker {
     }
 
     fn serve(&mut self, first: Order, orders: &Receiver<Order>) {
-        let first = self.accept(first);
-        let result = match self.work(first, orders) {
-            Err(error) if error.is_damage() => db::delete(&self.file).and_then(|()| {
-                self.update.clone().map_or(Ok(()), |again| self.work(again, orders))
-            }),
+        self.accept(iter::once(first).chain(orders.try_iter()));
+        let result = match self.work(orders) {
+            Err(error) if error.is_damage() => {
+                self.tasks = Vec::from_iter(self.update.clone());
+                db::delete(&self.file).and_then(|()| self.work(orders))
+            }
             result => result,
         };
         if result.is_err() {
             self.start_over();
         }
-        self.update = None;
+        (self.tasks, self.update) = Default::default();
         self.answer(&result.map_err(|error| error.to_string()));
     }
 
-    fn accept(&mut self, Order { task, done }: Order) -> Task {
-        self.waiting.push(done);
-        if matches!(task, Task::Update(_)) {
-            self.update = Some(task.clone());
+    /// A task that is ordered several times is done once, so orders cannot come faster than they are done.
+    fn accept(&mut self, orders: impl Iterator<Item = Order>) {
+        for Order { task, done } in orders {
+            self.waiting.push(done);
+            if matches!(task, Task::Update(_)) {
+                self.update = Some(task.clone());
+            }
+            self.tasks.retain(|other| *other != task);
+            self.tasks.push(task);
         }
-        task
     }
 
     fn answer(&mut self, result: &std::result::Result<(), String>) {
@@ -101,29 +120,33 @@ impl Worker {
     }
 
     /// Goes on until nothing is due, also for the orders that come meanwhile.
-    fn work(&mut self, first: Task, orders: &Receiver<Order>) -> Result<()> {
-        if !matches!(first, Task::Update(_)) && !self.file.exists() {
+    fn work(&mut self, orders: &Receiver<Order>) -> Result<()> {
+        if self.update.is_none() && !self.file.exists() {
             return Ok(());
         }
         let (mut db, is_new) = db::open_to_write(&self.file)?;
         if is_new {
             self.start_over();
         }
-        self.plan(&mut db, first)?;
-        let has_work = !self.due.is_empty() || self.has_lost;
-        while !self.due.is_empty() {
+        let mut has_read = false;
+        loop {
+            mem::take(&mut self.tasks).into_iter().try_for_each(|task| self.plan(&mut db, task))?;
+            has_read |= !self.due.is_empty();
             self.read_batch(&mut db)?;
-            while let Ok(order) = orders.try_recv() {
-                let task = self.accept(order);
-                self.plan(&mut db, task)?;
+            if self.due.is_empty() {
+                break;
             }
+            self.accept(orders.try_iter());
         }
-        if !mem::take(&mut self.has_lost) {
+        if !self.has_lost {
             self.answer(&Ok(()));
         }
         erase_dropped(&mut db)?;
+        db::empty_log(&db)?;
+        self.has_lost = false;
+        self.report_progress();
         drop(db);
-        if has_work {
+        if has_read {
             rekindle_os::release_memory();
         }
         Ok(())
@@ -183,8 +206,10 @@ impl Worker {
         self.removals.iter().for_each(|removals| removals.watch(file));
     }
 
+    /// Erasing may take a while, and counts as one conversation.
     fn report_progress(&self) {
-        let (total, left) = (self.total.max(self.due.len()), self.due.len());
+        let left = self.due.len().max(self.has_lost.into());
+        let total = self.total.max(left);
         *self.progress.lock().unwrap_or_else(PoisonError::into_inner) =
             Indexing { done: total - left, total };
     }

@@ -32,13 +32,26 @@ fn only_what_was_added_is_read_also_by_a_new_server() {
         library.restart();
     }
     let written = || library.index_file().metadata().unwrap().modified().unwrap();
-    library.update();
-    // The thread takes this order only once it has closed the file.
-    library.update();
+    library.settle();
     let before = written();
-    library.update();
-    library.update();
+    library.settle();
     assert_eq!(written(), before);
+}
+
+#[test]
+fn a_transcript_that_only_grows_is_followed_without_a_listing() {
+    let library = Library::of("claude");
+    library.say(1, &["first"]);
+    // No watch sees a write through another name, so only a listing would find this one's.
+    library.say(2, &["other"]);
+    let link = library.root.path().join("link");
+    fs::hard_link(library.transcript(2), &link).unwrap();
+    library.update();
+    fs::write(link, format!("{}\n", prompt("unseen", "unseen"))).unwrap();
+    library.say(1, &["second"]);
+    assert_eq!((library.find("second").len(), library.find("unseen").len()), (1, 0));
+    library.say(3, &["a new file"]);
+    assert_eq!((library.find("new").len(), library.find("unseen").len()), (1, 1));
 }
 
 #[test]
@@ -90,6 +103,7 @@ fn an_index_that_is_missing_damaged_or_of_another_version_is_built_again() {
     ];
     assert_eq!(library.find("pelican"), ["pelican"]);
     for fault in faults {
+        library.settle();
         fault();
         assert_eq!(library.find("pelican"), ["pelican"]);
         assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o600);

@@ -32,6 +32,7 @@ impl Library {
 
     /// As a new server would have it.
     fn restart(&mut self) {
+        self.settle();
         self.indexer = indexer_in(self.root.path());
     }
 
@@ -61,6 +62,12 @@ impl Library {
         let (sender, result) = mpsc::channel();
         self.indexer.update(vec![self.shelf.clone()], Box::new(move |it| sender.send(it).unwrap()));
         result.recv().unwrap().unwrap();
+    }
+
+    /// An update is answered before its last writes, which a second one has to wait for.
+    fn settle(&self) {
+        self.update();
+        self.update();
     }
 
     fn search(&self, words: &str) -> Vec<Matching> {

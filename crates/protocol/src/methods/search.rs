@@ -82,7 +82,7 @@ pub struct Mark {
     pub end: usize,
 }
 
-/// How many conversations an index has read, of how many.
+/// How many conversations an index has read, of how many. Both are 0 until it has listed them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Indexing {
     pub done: usize,
@@ -124,7 +124,10 @@ impl Hit {
 
 impl std::fmt::Display for Indexing {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "Indexing: {} of {} conversations", self.done, self.total)
+        match self {
+            Self { total: 0, .. } => write!(out, "Indexing: looking for conversations"),
+            Self { done, total } => write!(out, "Indexing: {done} of {total} conversations"),
+        }
     }
 }
 

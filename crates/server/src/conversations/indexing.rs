@@ -1,5 +1,6 @@
 //! Brings the index up to date for a caller, and reads it.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
@@ -11,11 +12,14 @@ use rekindle_protocol::Error;
 use rekindle_protocol::methods::Indexing;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
 use super::sources::{held_by, own_homes};
 use crate::Answer;
 use crate::background::blocking;
 use crate::server::Shared;
+
+const LEAST_PATIENCE: Duration = Duration::from_millis(50);
 
 /// Where the conversations are that the caller can list and open. `panes` are open and closed ones,
 /// newest first.
@@ -55,11 +59,7 @@ pub(super) async fn read_current<T: Default + Send + 'static>(
 ) -> Answer<(T, Option<Indexing>)> {
     let mut was_rebuilt = false;
     loop {
-        let updated = until_done(|done| server.indexer.update(shelves.to_vec(), done));
-        let progress = match tokio::time::timeout(patience, updated).await {
-            Ok(result) => result.map(|()| None)?,
-            Err(_) => Some(server.indexer.progress()),
-        };
+        let progress = update(server, shelves, patience).await?;
         let (shared, queries) = (server.clone(), queries.clone());
         match blocking(move || shared.indexer.read(queries)).await? {
             Ok(result) => return Ok((result.unwrap_or_default(), progress)),
@@ -67,6 +67,24 @@ pub(super) async fn read_current<T: Default + Send + 'static>(
             Err(cause) => return Err(Error::failed("read the index of conversations", cause)),
         }
         was_rebuilt = true;
+    }
+}
+
+/// Looking for changes is waited for to its end, or on a slow disk no search would ever be complete.
+async fn update(
+    server: &Shared,
+    shelves: &[Shelf],
+    patience: Duration,
+) -> Answer<Option<Indexing>> {
+    let mut updated = pin!(until_done(|done| server.indexer.update(shelves.to_vec(), done)));
+    loop {
+        if let Ok(result) = timeout(patience.max(LEAST_PATIENCE), &mut updated).await {
+            return result.map(|()| None);
+        }
+        let progress = server.indexer.progress();
+        if progress.done < progress.total || progress.total == 0 {
+            return Ok(Some(progress));
+        }
     }
 }
 

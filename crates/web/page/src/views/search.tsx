@@ -135,7 +135,8 @@ function Notes({ results }: { results: SearchResults }): JSX.Element {
     <>
       {indexing && (
         <p>
-          Indexing: {indexing.done} of {indexing.total} conversations…
+          Indexing: {indexing.total ? `${indexing.done} of ${indexing.total}` : "looking for"}{" "}
+          conversations…
           <progress aria-label="Indexing" value={indexing.done} max={indexing.total} />
         </p>
       )}
