@@ -131,7 +131,7 @@ pub const ACTIONS: &[Described] = &[
     bind(Action::ContinueLimited, "continue_limited", "Continue all limited agents", "G"),
     bind(Action::Drafts, "drafts", "Take back a prompt or kept draft", ""),
     bind(Action::Reopen, "reopen", "Reopen a closed conversation", "u"),
-    bind(Action::SearchConversations, "search_conversations", "Search all conversations", "S"),
+    bind(Action::SearchConversations, "search_conversations", "Search all conversations", "H"),
     bind(Action::ChoosePane, "choose_pane", "Choose a pane", "w s f q"),
     bind(Action::Sidebar, "sidebar", "Show or hide the sidebar", "b"),
     bind(Action::NextTab, "next_tab", "Next tab", "n"),

@@ -28,8 +28,6 @@ impl Look {
     pub(super) fn begin(shelf: &Shelf, archive: &Archive, earlier: Option<Self>) -> Option<Self> {
         let store = shelf.agent.transcripts().filter(|_| shelf.agent.database().is_none())?;
         let top = Some(shelf.home.join(&store.directory)).filter(|it| it.is_dir())?;
-        // Closing a watcher takes the kernel tens of milliseconds.
-        let watcher = earlier.map(|it| it.watcher).or_else(|| Watcher::new().ok())?;
         let tree = WalkDir::new(top).max_depth(store.depth.saturating_sub(1)).follow_links(true);
         let tree = tree.into_iter().flatten().filter(|it| it.file_type().is_dir());
         let named = shelf.held.values().filter_map(|it| it.named.as_deref()?.parent());
@@ -39,12 +37,16 @@ impl Look {
         // A copy is read only once its original has gone, and then no longer grows.
         let copies = shelf.held.keys().map(|id| archive.of(&shelf.agent.id, id).directory);
         let copies = copies.filter(|it| it.is_dir()).map(|it| (it, Trigger::Removal));
+        let all = own.map(|it| (it, Trigger::Anything)).chain(copies);
+        let all = Vec::from_iter(all.take(MOST_WATCHES + 1));
+        if all.len() > MOST_WATCHES {
+            return None;
+        }
+        // Closing a watcher takes the kernel tens of milliseconds, so the last one is used again.
+        let watcher = earlier.map(|it| it.watcher).or_else(|| Watcher::new().ok())?;
         let mut directories = HashMap::new();
-        for (directory, trigger) in own.map(|it| (it, Trigger::Anything)).chain(copies) {
+        for (directory, trigger) in all {
             directories.entry(watcher.add(&directory, trigger).ok()?).or_insert(directory);
-            if directories.len() > MOST_WATCHES {
-                return None;
-            }
         }
         Some(Self { shelf: shelf.clone(), time: Instant::now(), watcher, directories })
     }

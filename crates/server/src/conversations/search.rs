@@ -72,7 +72,7 @@ async fn check_filters(server: Shared, params: Search) -> Answer<()> {
 }
 
 fn limit(params: &Search) -> usize {
-    params.limit.unwrap_or(USUAL_LIMIT).into()
+    params.limit.unwrap_or(USUAL_LIMIT).max(1).into()
 }
 
 fn patience(params: &Search) -> Duration {

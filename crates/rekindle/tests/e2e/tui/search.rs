@@ -11,7 +11,7 @@ fn a_search_is_narrowed_and_its_hit_opens_at_the_message() {
     write_conversation(&instance, 1, "/work/api", &said);
     write_conversation(&instance, 2, "/work/zoo", &["hello", "a pelican sleeps"]);
     let terminal = open(&instance);
-    chord(&terminal, "S");
+    chord(&terminal, "H");
     terminal.await_text("any project");
     terminal.type_text("pelican");
     terminal.await_text("the pelican flies");
