@@ -121,9 +121,9 @@ impl Pane {
             Some(reset) => format!("limited until {}", reset.words),
             None => "limited".to_owned(),
         });
-        let plan = plan.map(|at| match limit.and_then(|it| it.setback.until.as_ref()) {
-            Some(reset) if reset == at => "goes on then".to_owned(),
-            _ => format!("goes on at {}", at.words),
+        let plan = plan.map(|time| match limit.and_then(|it| it.setback.until.as_ref()) {
+            Some(reset) if reset.at == time.at => "goes on then".to_owned(),
+            _ => format!("goes on at {}", time.words),
         });
         let head = state.into_iter().chain(plan).reduce(|state, plan| format!("{state}, {plan}"));
         let words = limit.filter(|it| !it.has_reset).map(|it| &it.setback).or(self.retry());

@@ -168,7 +168,7 @@ test("a limited agent goes on at its reset, or now, and its queue after that", a
   await send(page, "%say afterwards");
   await expect(card).toContainText("Your prompts wait");
   await expectUsable(page, "limited");
-  await card.getByRole("button", { name: /^Continue at/ }).click();
+  await button(page, "Continue then").click();
   await expect(card).toContainText("It goes on at");
   await button(page, "Cancel").click();
   await expect(card).not.toContainText("It goes on at");

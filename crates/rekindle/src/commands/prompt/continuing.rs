@@ -12,6 +12,7 @@ use crate::session::Session;
 
 /// Have agents go on with a turn that was cut short, has failed or has met a limit
 #[derive(clap::Args)]
+#[command(override_usage = "rekindle continue [OPTIONS] <PANE...|--limited>")]
 pub(crate) struct Continue {
     #[arg(value_name = "PANE", required_unless_present = "limited", add = completions::pane_names())]
     panes: Vec<String>,

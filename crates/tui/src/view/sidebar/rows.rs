@@ -170,10 +170,9 @@ fn below_name(canvas: &mut Canvas, entry: &Entry<'_>, part: Part, mut room: Rect
     match (part, entry.pane, entry.task) {
         (Part::Doing, Some(pane), _) => {
             let weight = if pane.asleep { Some("asleep".to_owned()) } else { memory(pane) };
-            // What it asks needs the room, and with no message it says "asleep" itself.
-            if let Some(weight) =
-                weight.filter(|it| pane.decisions.is_empty() && *it != doing(pane))
-            {
+            // A question or a reset's time needs the room, and with no message it says "asleep" itself.
+            let has_room = pane.decisions.is_empty() && pane.turn.limited_until.is_none();
+            if let Some(weight) = weight.filter(|it| has_room && *it != doing(pane)) {
                 canvas.right(&mut room, Span::styled(format!(" {weight}"), theme.muted));
             }
             canvas.write(room, Span::styled(doing(pane), theme.detail_style(pane.status)))

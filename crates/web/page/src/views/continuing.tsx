@@ -27,9 +27,7 @@ export function Continuation({ pane }: { pane: PaneView }): JSX.Element {
       <Complaint about={failure} />
       {canAct.value && pane.remedy?.kind === "continue" && (
         <div class="buttons">
-          {reset &&
-            !planned &&
-            button(`Continue at ${clock(reset)}`, true, () => plan(pane, reset))}
+          {reset && !planned && button("Continue then", true, () => plan(pane, reset))}
           {(reset ?? planned) ? button("Continue now", false, now) : button("Continue", true, now)}
           {planned && button("Cancel", false, () => plan(pane, null))}
         </div>
