@@ -24,7 +24,7 @@ pub use outer::Outer;
 pub use real::{
     MockModel, enter_private_network, in_private_network, in_private_network_as, mount,
 };
-pub use real_agent::{RealAgent, release};
+pub use real_agent::{RealAgent, Uncounted, release};
 pub use rustix::process::Signal;
 pub use sshd::Machine;
 

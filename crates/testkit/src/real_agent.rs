@@ -50,7 +50,22 @@ pub struct Usage {
     /// The arguments that print its flags, if `--help` is not enough.
     pub help: Vec<String>,
     /// The files and directories beside or above its transcripts, without which those cannot be read.
+    /// For a database, these are further tables.
     pub recorded: Vec<String>,
+    /// What its user types to have it compact a short conversation, if it can.
+    pub compact: Option<String>,
+    /// What its own records of tokens leave out.
+    pub uncounted: Vec<Uncounted>,
+}
+
+#[derive(PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Uncounted {
+    /// The requests that are given no real tools, such as those for a title.
+    Titles,
+    Compactions,
+    /// That part of each reply's output.
+    Reasoning,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,4 +1,6 @@
 //! Cline: a reply has its metrics, in a document that is written anew after each turn.
+//!
+//! A compaction leaves that document as it is, so it does not tell the size of the context.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -6,7 +8,7 @@ use std::path::PathBuf;
 
 use super::Ledger;
 use crate::format::list;
-use crate::usage::book::{Book, dollars, milliseconds};
+use crate::usage::book::{Book, dollars};
 use crate::{Transcript, files, message};
 
 pub(super) const LEDGER: &dyn Ledger = &Cline;
@@ -22,15 +24,9 @@ impl Ledger for Cline {
                 let tokens = message::tokens_in_all(input, cached, &used["outputTokens"]);
                 book.note(&row["ts"], &row["modelInfo"]["id"]);
                 book.enter(&key, tokens, dollars(&used["cost"]));
-                book.fill_context(tokens);
             }
             Ok(())
-        })?;
-        let summary = source.file.with_file_name(format!("{}.compaction.json", source.id));
-        if milliseconds(&files::document(&summary)?["updated_at"]) > book.notes.time {
-            book.notes.context = None;
-        }
-        Ok(())
+        })
     }
 
     fn other_files(&self, transcript: &Transcript, _: &BTreeSet<String>) -> Vec<PathBuf> {

@@ -49,7 +49,7 @@ fn take(reply: &Value, time: i64, is_main: bool, book: &mut Book<'_>) {
     book.note(&time.into(), &reply["modelID"]);
     // A fork gives its copies new ids.
     book.enter(&format!("{time} {} {cached}", used["input"]), tokens, dollars(&reply["cost"]));
-    if is_main && reply["summary"] == true && tokens.is_some() {
+    if is_main && reply["summary"] == true && reply["finish"].is_string() && reply["error"].is_null() {
         book.notes.context = None;
     } else if is_main {
         book.fill_context(tokens);

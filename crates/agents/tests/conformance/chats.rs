@@ -58,7 +58,7 @@ fn assert_searchable(agent: &Adapter, home: &Path, all: &[Found]) {
 }
 
 /// A database is recorded as `NAME.db.jsonl`. It stays open, as that of a running agent does.
-fn copy_home(recorded: &Path, home: &Path) -> Vec<Connection> {
+pub(crate) fn copy_home(recorded: &Path, home: &Path) -> Vec<Connection> {
     let copy = |file: &Path| {
         let target = home.join(file.strip_prefix(recorded).unwrap());
         fs::create_dir_all(target.parent().unwrap()).unwrap();

@@ -7,6 +7,7 @@ mod chats;
 mod hooks;
 mod names;
 mod screens;
+mod usage;
 
 use std::path::{Path, PathBuf};
 

@@ -12,6 +12,7 @@
 //! | `reading` | Reads what was added to one conversation |
 //! | `passage`, `words` | What is stored of messages, and how text is cut into words |
 //! | `query`, `search` | What a user's words mean, and where they are found |
+//! | `usage` | What the conversations have spent |
 
 mod db;
 mod excerpt;
@@ -22,6 +23,7 @@ mod reading;
 mod removals;
 mod search;
 mod shelf;
+pub mod usage;
 mod words;
 mod worker;
 

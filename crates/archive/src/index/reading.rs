@@ -15,7 +15,7 @@ use rekindle_protocol::methods::Message;
 use rusqlite::Connection;
 
 use super::passage::{Passage, checksum};
-use super::{Indexed, Result};
+use super::{Indexed, Result, usage};
 
 /// A call with no result is looked at again while it is in one of so many last passages.
 const UNSETTLED: usize = 3;
@@ -59,6 +59,7 @@ impl Due {
         let Indexed { file, stamp, .. } = &self.conversation;
         let seal = if self.is_in_database { None } else { seal(file, stamp.length) };
         let key = self.conversation.save(db, seal)?;
+        usage::read(db, key, &self.transcript())?;
 
         let stored = stored(db, key)?;
         let open = stored.iter().take(UNSETTLED).rposition(|it| it.is_open).map_or(0, |at| at + 1);
@@ -76,6 +77,11 @@ impl Due {
         Ok(is_rewritten)
     }
 
+    fn transcript(&self) -> Transcript {
+        let Indexed { view, file, .. } = &self.conversation;
+        Transcript { format: self.format, id: view.id.clone(), file: file.clone() }
+    }
+
     /// Whether the file has only grown since it was as `then`, or has not changed at all.
     fn extends(&self, then: &Indexed, sealed: Option<u32>) -> bool {
         let Indexed { file, stamp, .. } = &self.conversation;
@@ -91,9 +97,7 @@ impl Due {
         settled: &[Stored],
         mut save: impl FnMut(Passage) -> Result<()>,
     ) -> Result<Option<usize>> {
-        let Indexed { view, file, .. } = &self.conversation;
-        let transcript =
-            Transcript { format: self.format, id: view.id.clone(), file: file.clone() };
+        let (view, transcript) = (&self.conversation.view, self.transcript());
         let (mut passage, mut kept) = (Passage::default(), Some(0));
         let count = if settled.is_empty() { usize::MAX } else { FIRST_PAGE };
         for message in newest_first(&transcript, count) {

@@ -47,3 +47,25 @@ CREATE TABLE dropped (id INTEGER PRIMARY KEY);
 CREATE TRIGGER note_dropped AFTER DELETE ON passages BEGIN
     INSERT INTO dropped VALUES (old.id);
 END;
+
+-- What each conversation records of each request to a model. Several may have the same request.
+CREATE TABLE expenses (
+    conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    request INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    input INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    -- In millionths of a dollar.
+    cost INTEGER,
+    is_inherited INTEGER NOT NULL,
+    PRIMARY KEY (conversation, request)
+) WITHOUT ROWID;
+
+-- How far each conversation's expenses have been read, as JSON, and when it last told of a quota.
+CREATE TABLE meters (
+    conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+    quota_time INTEGER,
+    state TEXT NOT NULL
+);

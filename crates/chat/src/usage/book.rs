@@ -94,7 +94,8 @@ impl<'a> Book<'a> {
         }
     }
 
-    /// Enters a request. Its `key` must be the same in each record of it, and in no other's.
+    /// Enters a request. Its `key` must be the same in each record of it, and in no other's,
+    /// of any agent: two agents may share a home.
     pub(super) fn enter(&mut self, key: &str, tokens: Option<Tokens>, cost: Option<Money>) {
         // An agent that knows no price for a model says that it costs nothing.
         let cost_usd = cost.filter(|it| it.0 > 0);
@@ -106,7 +107,7 @@ impl<'a> Book<'a> {
             jiff::Timestamp::try_from(fs::metadata(&self.source.file).ok()?.modified().ok()?).ok()
         };
         (self.add)(Expense {
-            key: digest(format!("{} {key}", self.source.format.unwrap_or_default()).as_bytes()),
+            key: digest(key.as_bytes()),
             time: time.or_else(|| Some(changed()?.as_millisecond())).unwrap_or(0) / 1000,
             model: model.clone(),
             spent: Spent { cost_usd, ..tokens.unwrap_or_default().into() },

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::path::PathBuf;
 
-use rekindle_agents::escaped::from_os;
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_protocol::usage::{Money, Quota, Spent};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,11 @@ impl Expense {
         };
         (merit(self), other.time) > (merit(other), self.time)
     }
+}
+
+/// Whether an agent with that transcript format records its tokens.
+pub fn is_recorded_in(format: Option<&str>) -> bool {
+    ledger::of(format).is_some()
 }
 
 /// How far one conversation has been read. It can be stored, to go on later.
@@ -78,6 +83,11 @@ impl Meter {
                 break;
             }
         }
+    }
+
+    /// The files beside its transcript that it has read.
+    pub fn other_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.others.keys().map(to_path)
     }
 
     /// Its account's limits, and when the agent last heard of them.

@@ -52,6 +52,7 @@ mod standing;
 mod task_view;
 mod tasks;
 mod terminal;
+mod usage;
 mod waits;
 mod web;
 
@@ -72,5 +73,6 @@ pub use self::standing::*;
 pub use self::task_view::*;
 pub use self::tasks::*;
 pub use self::terminal::*;
+pub use self::usage::*;
 pub use self::waits::*;
 pub use self::web::*;

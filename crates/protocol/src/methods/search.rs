@@ -122,6 +122,14 @@ impl Hit {
     }
 }
 
+impl std::ops::Add for Indexing {
+    type Output = Self;
+
+    fn add(self, Self { done, total }: Self) -> Self {
+        Self { done: self.done.saturating_add(done), total: self.total.saturating_add(total) }
+    }
+}
+
 impl std::fmt::Display for Indexing {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

@@ -15,6 +15,7 @@ mod filter;
 pub(crate) mod fork;
 pub(crate) mod host;
 pub(crate) mod inbox;
+mod indexing;
 mod input;
 pub(crate) mod layout;
 pub(crate) mod man;

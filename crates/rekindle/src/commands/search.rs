@@ -1,16 +1,14 @@
-use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use rekindle_agents::escaped::from_os;
 use rekindle_model::Host;
 use rekindle_model::text::{fit, printable};
-use rekindle_protocol::Error;
 use rekindle_protocol::methods::{self, ConversationHits, Hit, SearchResults};
 use unicode_width::UnicodeWidthStr;
 
 use super::inbox::age;
-use super::{Done, SUCCESS, moment};
+use super::{Done, SUCCESS, indexing, moment};
 use crate::output::{BOLD, DIM, PLAIN, quoted, terminal_width};
 use crate::session::Session;
 
@@ -18,7 +16,6 @@ const MARK: Style = AnsiColor::Yellow.on_default().bold();
 const LONGEST_TITLE: usize = 50;
 /// How often the progress of the index is shown.
 const PROGRESS_MS: u64 = 1000;
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// Find words in all conversations of every agent, on hosts too, newest first
 #[derive(clap::Args)]
@@ -66,7 +63,7 @@ impl Search {
         let results = if self.no_wait {
             session.ask(|| params.clone())?
         } else {
-            complete(session, &params)?
+            indexing::complete(session, &params, |it| it.indexing)?
         };
         let is_of_one = params.conversation.is_some();
         session.out.print(&results, |results| render(results, is_of_one, terminal_width()));
@@ -84,22 +81,6 @@ pub(crate) fn project(given: String) -> String {
     let path = Path::new(&given);
     let absolute = || path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     is_path.then(absolute).flatten().map_or(given.clone(), from_os)
-}
-
-/// Asks until every index has read all, and meanwhile shows a terminal how far they have come.
-fn complete(session: &Session, params: &methods::Search) -> Result<SearchResults, Error> {
-    let (is_watched, mut is_shown) = (io::stderr().is_terminal() && !session.out.json, false);
-    loop {
-        let results = session.ask(|| params.clone());
-        if is_shown {
-            eprint!("{CLEAR_LINE}");
-        }
-        let Ok(SearchResults { indexing: Some(progress), .. }) = results else { return results };
-        if is_watched {
-            eprint!("{progress}…");
-            is_shown = true;
-        }
-    }
 }
 
 fn render(results: &SearchResults, is_of_one: bool, width: Option<usize>) -> String {

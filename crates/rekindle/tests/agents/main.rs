@@ -12,6 +12,7 @@ mod record;
 mod requests;
 mod results;
 mod run;
+mod usage;
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -21,7 +22,7 @@ use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 21] = [
+const CHECKS: [(&str, Check); 22] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
@@ -43,6 +44,7 @@ const CHECKS: [(&str, Check); 21] = [
     ("fork", checks::fork),
     ("undo", checks::undo),
     ("sleep", checks::sleep),
+    ("usage", usage::sums),
 ];
 
 fn main() {
@@ -62,6 +64,10 @@ fn main() {
             "answers" => agent.can("question") && agent.can("run"),
             "sleep" => agent.can(name) && agent.can("reboot") && agent.can("run"),
             "undo" => Catalog::default().of_binary(&agent.program).unwrap().takes_notes(),
+            "usage" => {
+                let format = Catalog::default().of_binary(&agent.program).unwrap().format();
+                agent.can("run") && rekindle_chat::usage::is_recorded_in(format)
+            }
             _ => agent.can(name) && agent.can("run"),
         };
         for (name, check) in CHECKS.into_iter().filter(|(name, _)| applies(name)) {

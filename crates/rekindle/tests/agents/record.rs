@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Adapter, Catalog};
-use rekindle_chat::{Index, is_database};
+use rekindle_chat::usage::Meter;
+use rekindle_chat::{Found, Index, Transcript, is_database};
 use rekindle_testkit::{Instance, RealAgent};
 use rusqlite::types::ValueRef;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
@@ -88,12 +89,14 @@ fn with_frames(output: &[u8], pauses: &[u64]) -> Vec<u8> {
     marked
 }
 
-fn copy_transcripts(run: &Run<'_>, target: &Path) {
+pub(crate) fn copy_transcripts(run: &Run<'_>, target: &Path) {
     let adapter = Catalog::default().of_binary(&run.agent.program).unwrap();
     let home = run.home();
-    let found = Index::default().scan(&adapter, &home).into_iter().map(|it| it.file);
     let mut files = Vec::new();
-    for file in found {
+    for Found { view, file } in Index::default().scan(&adapter, &home) {
+        let mut meter = Meter::default();
+        meter.read(&Transcript::at(&adapter, &view.id, file.clone()), drop);
+        files.extend(meter.other_files());
         let places = file.ancestors().skip(1).take_while(|it| it.starts_with(&home));
         let named =
             places.flat_map(|place| run.agent.usage.recorded.iter().map(|it| place.join(it)));
@@ -102,7 +105,7 @@ fn copy_transcripts(run: &Run<'_>, target: &Path) {
     for file in files {
         let copy = target.join(file.strip_prefix(&home).unwrap());
         match is_database(&file) {
-            true => write(&copy.with_added_extension("jsonl"), rows_of(&file, &adapter)),
+            true => write(&copy.with_added_extension("jsonl"), rows_of(&file, &adapter, run.agent)),
             false => write(&copy, shortened(&file)),
         }
     }
@@ -159,10 +162,11 @@ fn shorten_text(text: String) -> String {
 }
 
 /// Each row of each table as a line of JSON, with the table's name in the field `table`. If the
-/// manifest lists tables, the others are left out.
-fn rows_of(database: &Path, agent: &Adapter) -> String {
+/// manifest lists tables, the others are left out, unless `mock.toml` has them recorded.
+fn rows_of(database: &Path, agent: &Adapter, real: &RealAgent) -> String {
     let is_kept = |name: &String| {
-        agent.database().is_none_or(|it| it.tables.iter().any(|table| table.name == *name))
+        real.usage.recorded.contains(name)
+            || agent.database().is_none_or(|it| it.tables.iter().any(|table| table.name == *name))
     };
     let db = rusqlite::Connection::open(database).unwrap();
     let listing =

@@ -28,6 +28,20 @@ fn ids(instance: &Instance) -> Vec<String> {
 }
 
 #[test]
+fn usage_counts_a_host_and_names_one_that_is_down() {
+    let (here, there) = with_host();
+    crate::usage::write_replies(&here, 1, "/work", &[("a", "2020-01-01T12", 1, 1)]);
+    crate::usage::write_replies(&there, 2, "/work", &[("b", "2020-01-01T12", 10, 2)]);
+    let report = here.json("usage --by project");
+    assert_eq!(report["rows"][0]["project"], "box:/work");
+    assert_eq!(report["total"]["output_tokens"], 11);
+
+    there.cut();
+    here.await_field("box:p1", "/process", "unreachable");
+    assert_holds(&here.call("usage").finish().stderr, "box was not counted: it cannot be reached");
+}
+
+#[test]
 fn a_search_covers_a_host_and_names_one_that_is_down() {
     let (here, there) = with_host();
     crate::search::write_conversation(&here, 1, "/work", &["hello from here"]);

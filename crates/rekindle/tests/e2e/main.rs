@@ -52,6 +52,7 @@ mod storage;
 mod tasks;
 mod tui;
 mod upgrade;
+mod usage;
 
 use rekindle_testkit::Instance;
 

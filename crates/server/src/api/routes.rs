@@ -55,6 +55,7 @@ pub(super) fn visit_all<V: Visit>(visitor: V) -> V {
         .method(conversations::read)
         .method(conversations::forget)
         .method(conversations::search)
+        .method(conversations::usage::sum)
         .method(projects::list)
         .method(panes::new)
         .method(panes::list)

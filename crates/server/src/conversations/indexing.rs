@@ -1,25 +1,30 @@
 //! Brings the index up to date for a caller, and reads it.
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
 use rekindle_agents::escaped::from_os;
-use rekindle_archive::index::{self, Done, Held, Shelf};
+use rekindle_archive::index::{self, Done, Held, Indexed, Shelf};
 use rekindle_model::Pane;
+use rekindle_model::text::one_line;
 use rekindle_pane::evidence::AgentHome;
-use rekindle_protocol::Error;
-use rekindle_protocol::methods::Indexing;
+use rekindle_protocol::methods::{Indexing, SkippedHost};
+use rekindle_protocol::{Code, Error, Method, Qualify};
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
-use super::sources::{held_by, own_homes};
+use super::sources::{held_by, last_to_have, own_homes};
 use crate::Answer;
 use crate::background::blocking;
+use crate::hosts::{self, Link};
 use crate::server::Shared;
 
 const LEAST_PATIENCE: Duration = Duration::from_millis(50);
+/// What a host may take, beyond the wait for its index.
+const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Where the conversations are that the caller can list and open. `panes` are open and closed ones,
 /// newest first.
@@ -47,6 +52,39 @@ pub(super) async fn shelves(
     }
     all.retain(|it| it.agent.format().is_some());
     all
+}
+
+/// A pane may have had the conversation under a manifest with a name of its own.
+pub(super) fn agent_name(panes: &[Pane], shelves: &[Shelf], conversation: &Indexed) -> String {
+    match last_to_have(panes, &conversation.view.id) {
+        Some((_, held)) => held.agent.profile.name.clone(),
+        None => {
+            let shelf = shelves.iter().find(|shelf| shelf.shows(conversation));
+            shelf.map(|it| it.agent.profile().name).unwrap_or_default()
+        }
+    }
+}
+
+/// Puts a query to a host's index, for which that has `patience`. `done` is a word like `searched`.
+pub(super) async fn ask_host<M: Method<Reply: Qualify>>(
+    link: Arc<Link>,
+    params: M,
+    patience: Duration,
+    done: &str,
+) -> Result<M::Reply, SkippedHost> {
+    let (host, is_up) = (link.host, link.is_up());
+    let answer =
+        async { if is_up { Some(hosts::ask_patiently(link, params).await) } else { None } };
+    let reason = match timeout(patience.saturating_add(HOST_PATIENCE), answer).await {
+        Ok(Some(Ok(reply))) => return Ok(reply),
+        Ok(Some(Err(error))) if error.code == Code::UnknownMethod => {
+            "its Rekindle is too old for that".to_owned()
+        }
+        Ok(Some(Err(error))) => one_line(&error.message),
+        Ok(None) => "it cannot be reached".to_owned(),
+        Err(_) => "it did not answer in time".to_owned(),
+    };
+    Err(SkippedHost { host, message: format!("{host} was not {done}: {reason}.") })
 }
 
 /// Runs `queries` once the index has all that is on the shelves, or has had `patience` for that. In

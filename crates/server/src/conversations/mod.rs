@@ -8,6 +8,7 @@ mod listing;
 mod reopening;
 mod search;
 mod sources;
+pub(crate) mod usage;
 mod worktrees;
 
 use rekindle_archive::Copies;

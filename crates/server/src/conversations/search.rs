@@ -7,28 +7,24 @@ use std::time::Duration;
 
 use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_archive::index::{self, Indexed, Matching, Query, Scope, Shelf};
-use rekindle_model::text::one_line;
 use rekindle_model::{Host, Pane};
 use rekindle_protocol::methods::{
-    ConversationHits, ConversationView, Indexing, Search, SearchResults, ShowConversation,
-    SkippedHost,
+    ConversationHits, ConversationView, Search, SearchResults, ShowConversation,
 };
 use rekindle_protocol::{Code, Error, Remedy};
 use tokio::task::JoinSet;
 
-use super::indexing::{read_current, shelves};
+use super::indexing::{agent_name, ask_host, read_current, shelves};
 use super::sources::{last_to_have, newest_first};
 use super::worktrees::Worktrees;
 use crate::Answer;
-use crate::hosts::{self, Link};
+use crate::hosts::Link;
 use crate::server::Shared;
 
 const USUAL_LIMIT: u16 = 20;
 const USUAL_WAIT_MS: u64 = 1000;
 const MOST_HITS: usize = 3;
 const LONGEST_QUERY: usize = 1000;
-/// What a host may take, beyond the wait for its index.
-const HOST_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) async fn search(server: Shared, params: Search) -> Answer<SearchResults> {
     let usage = |message, hint| Error::new(Code::Usage, message, hint);
@@ -80,21 +76,9 @@ fn patience(params: &Search) -> Duration {
 }
 
 async fn on_host(link: Arc<Link>, params: Search) -> SearchResults {
-    let (host, patience) = (link.host, patience(&params).saturating_add(HOST_PATIENCE));
-    let is_up = link.is_up();
-    let answer =
-        async { if is_up { Some(hosts::ask_patiently(link, params).await) } else { None } };
-    let reason = match tokio::time::timeout(patience, answer).await {
-        Ok(Some(Ok(results))) => return results,
-        Ok(Some(Err(error))) if error.code == Code::UnknownMethod => {
-            "its Rekindle is too old to search".to_owned()
-        }
-        Ok(Some(Err(error))) => one_line(&error.message),
-        Ok(None) => "it cannot be reached".to_owned(),
-        Err(_) => "it did not answer in time".to_owned(),
-    };
-    let message = format!("{host} was not searched: {reason}.");
-    SearchResults { skipped: vec![SkippedHost { host, message }], ..SearchResults::default() }
+    let patience = patience(&params);
+    let answer = ask_host(link, params, patience, "searched").await;
+    answer.unwrap_or_else(|host| SearchResults { skipped: vec![host], ..SearchResults::default() })
 }
 
 fn merged(machines: Vec<SearchResults>, limit: usize) -> SearchResults {
@@ -103,11 +87,7 @@ fn merged(machines: Vec<SearchResults>, limit: usize) -> SearchResults {
         all.conversations.extend(conversations);
         all.has_more |= has_more;
         all.skipped.extend(skipped);
-        if let Some(Indexing { done, total }) = indexing {
-            let sum = all.indexing.get_or_insert_default();
-            (sum.done, sum.total) =
-                (sum.done.saturating_add(done), sum.total.saturating_add(total));
-        }
+        all.indexing = all.indexing.into_iter().chain(indexing).reduce(|a, b| a + b);
     }
     all.conversations
         .sort_by_key(|it| (it.is_scattered, Reverse(it.hits.first().map(|it| it.time))));
@@ -180,15 +160,8 @@ impl Local {
             && project.as_ref().is_none_or(is_of_project)
     }
 
-    /// A pane may have had it under a manifest with a name of its own.
     fn agent_name(&self, conversation: &Indexed) -> String {
-        match last_to_have(&self.panes, &conversation.view.id) {
-            Some((_, held)) => held.agent.profile.name.clone(),
-            None => {
-                let shelf = self.shelves.iter().find(|shelf| shelf.shows(conversation));
-                shelf.map(|it| it.agent.profile().name).unwrap_or_default()
-            }
-        }
+        agent_name(&self.panes, &self.shelves, conversation)
     }
 
     /// As `conversation.list` has it.

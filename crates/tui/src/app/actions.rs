@@ -5,7 +5,7 @@ use rekindle_config::Action;
 
 use super::{App, Effect};
 use crate::dialogs::{
-    continuing, diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search,
+    continuing, diff, drafts, finish, inbox, menus, new_agent, palette, prompts, search, usage,
 };
 
 impl App {
@@ -30,6 +30,7 @@ impl App {
             Action::Diff => diff::open_focused(self),
             Action::Task => finish::open_focused(self),
             Action::Tasks => finish::list::open(self),
+            Action::Usage => usage::open(self),
             Action::Drafts => drafts::open(self),
             Action::Menu => self.open_menu(),
             Action::RenamePane => prompts::rename_pane(self),

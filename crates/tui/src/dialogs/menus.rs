@@ -41,6 +41,7 @@ pub(crate) fn open(app: &mut App, of: Of, pane: PaneId, at: Position) {
                 (Action::Paste, true),
                 (Action::Drafts, !view.drafts.is_empty() || !view.queue.is_empty()),
                 (Action::Sleep, view.asleep || view.could_sleep),
+                (Action::Usage, view.usage.is_some()),
                 (Action::Fork, has_conversation),
                 (Action::ClosePane, true),
                 (Action::Detach, true),

@@ -18,6 +18,7 @@ mod picker;
 pub(crate) mod preview;
 pub(crate) mod prompts;
 pub(crate) mod search;
+pub(crate) mod usage;
 
 use std::time::Instant;
 

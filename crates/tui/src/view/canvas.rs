@@ -53,7 +53,7 @@ pub(crate) struct Canvas {
     /// In how many seconds an age that is shown will read differently.
     pub(super) next_tick: Option<i64>,
     panes: Rect,
-    now: i64,
+    pub(crate) now: i64,
 }
 
 impl Canvas {

@@ -12,7 +12,7 @@ use rekindle_protocol::view::{PaneView, Process};
 use super::status::{doing, memory};
 use super::{Canvas, Target};
 use crate::app::{App, callback, label};
-use crate::dialogs::continuing;
+use crate::dialogs::{continuing, usage};
 use crate::geometry::{Tile, Tiling};
 
 pub(super) fn draw(canvas: &mut Canvas, app: &App, tiling: &Tiling) {
@@ -73,6 +73,7 @@ fn mark(canvas: &mut Canvas, app: &App, tile: &Tile, pane: &PaneView) {
 
     let mut room = rule.inner(Margin::new(1, 0));
     buttons(canvas, app, &mut room, pane);
+    usage::draw_in_rule(canvas, &mut room, pane);
     let name =
         if is_focused { border.unwrap_or_default().bold() } else { border.unwrap_or(theme.muted) };
     let mut words = vec![

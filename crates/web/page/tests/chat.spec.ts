@@ -292,3 +292,19 @@ test("a removed task's conversation is read at any message, and reopened", async
   await expect(button(page, "Close this pane")).toBeVisible();
   expect((await json("show gone")).cwd).toBe(path("project"));
 });
+
+test("a pane's tokens lead to the sums and the account's quota", async ({ page }) => {
+  await page.setViewportSize({ width: 320, height: 640 });
+  await run("new --name a -- codex");
+  await run("prompt a hello --wait");
+  await pair(page, "--read-only");
+  await open(page, "a");
+  const line = page.getByRole("link", { name: /^Context \d+%.*k in, \d+ out.*Quota 25% of 5h/ });
+  await expect(line).toBeVisible();
+  await expectUsable(page, "usage-line");
+  await line.click();
+  await expect(page.getByText("40% of 7d used")).toBeVisible();
+  await button(page, "Model").click();
+  await expect(page.getByRole("rowheader", { name: "mock-model" })).toBeVisible();
+  await expectUsable(page, "usage");
+});

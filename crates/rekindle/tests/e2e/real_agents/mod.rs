@@ -23,6 +23,7 @@ mod starting;
 mod tasks;
 mod tui;
 mod typing;
+mod usage;
 
 use rekindle_testkit::{Instance, MockModel};
 

@@ -20,14 +20,14 @@ use serde_json::{Value, json};
 /// With a sidebar of 32 columns, this leaves a lone pane 68x22.
 const SIZE: (u16, u16) = (100, 24);
 
-fn open(instance: &Instance) -> Outer {
+pub(crate) fn open(instance: &Instance) -> Outer {
     let terminal = instance.call("").in_terminal(SIZE.0, SIZE.1);
     terminal.await_text(" inbox ");
     terminal
 }
 
 /// The prefix, and then these keys.
-fn chord(terminal: &Outer, keys: &str) {
+pub(crate) fn chord(terminal: &Outer, keys: &str) {
     terminal.type_text(&format!("\x02{keys}"));
 }
 

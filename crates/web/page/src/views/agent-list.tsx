@@ -60,6 +60,9 @@ export function AgentList(): JSX.Element {
         <a class="all-tasks" href={link("tasks")}>
           All tasks, and removed ones
         </a>
+        <a class="all-tasks" href={link("usage")}>
+          Usage and quotas
+        </a>
       </div>
     </nav>
   );

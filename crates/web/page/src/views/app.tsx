@@ -29,6 +29,7 @@ import { Search } from "./search";
 import { Settings } from "./settings";
 import { AllTasks } from "./task/all";
 import { ClosedTask } from "./task/closed";
+import { Usage } from "./usage";
 
 export function App(): JSX.Element {
   return token.value === null || offeredCode.value !== null ? (
@@ -93,6 +94,8 @@ function Routed(): JSX.Element {
       return <ClosedTask key={second} name={second ?? ""} tab={third} />;
     case "tasks":
       return <AllTasks />;
+    case "usage":
+      return <Usage />;
     default:
       return <Pane id={first} tab={second} />;
   }

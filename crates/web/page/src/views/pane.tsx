@@ -22,6 +22,7 @@ import { SleepButton, weightOf } from "./sleep";
 import { StartWarnings } from "./start-warnings";
 import { TaskPanel } from "./task/panel";
 import { TerminalView } from "./terminal/terminal";
+import { UsageLine } from "./usage";
 
 const shells = new Once("shell");
 
@@ -111,6 +112,7 @@ function OpenPane({ pane, wanted }: { pane: PaneView; wanted: string | undefined
           </button>
         )}
       </nav>
+      {tab === "chat" && pane.usage && <UsageLine usage={pane.usage} />}
       <Complaint about={failure} />
       {pane.task && <StartWarnings task={pane.task} />}
       {tab === "chat" && <ChatView pane={pane} />}
