@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_archive::index::{self, Indexed, Matching, Query, Scope, Shelf};
+use rekindle_model::text::one_line;
 use rekindle_model::{Host, Pane};
 use rekindle_protocol::methods::{
     ConversationHits, ConversationView, Search, SearchResults, ShowConversation,
