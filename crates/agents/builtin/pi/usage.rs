@@ -31,7 +31,7 @@ pub(super) fn take(entry: &Value, book: &mut Book<'_>) {
     let key = format!("{time} {} {}", said["responseId"], usage["totalTokens"]);
     book.enter(&key, tokens, dollars(&usage["cost"]["total"]));
     match text(&entry["type"]) {
-        "session" => book.notes.began = milliseconds(time),
+        "session" => book.notes.began = book.notes.began.max(milliseconds(time)),
         "compaction" => book.notes.context = entry["tokensAfter"].as_u64(),
         _ => book.fill_context(tokens.filter(|_| said["role"] == "assistant")),
     }

@@ -78,7 +78,7 @@ impl<'a> Book<'a> {
         self.if_changed(|book| {
             let file = crate::open(&book.source.file)?;
             if added::seal(&file, book.notes.place).is_none_or(|it| Some(it) != book.notes.seal) {
-                book.notes = Notes::default();
+                book.notes = Notes { began: book.notes.began, ..Notes::default() };
             }
             let end = added::rows(&file, book.notes.place, marks, |row| take(row, book))?;
             (book.notes.place, book.notes.seal) = (end, added::seal(&file, end));

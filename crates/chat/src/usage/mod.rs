@@ -77,6 +77,8 @@ impl Meter {
             let named = self.subagents.len();
             for file in ledger.other_files(transcript, &self.subagents) {
                 let notes = self.others.entry(from_os(&file)).or_default();
+                // A fork may have been given copies of these files too.
+                notes.began = self.own.began;
                 read(file, notes, &mut self.subagents);
             }
             if self.subagents.len() == named {

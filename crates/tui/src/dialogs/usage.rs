@@ -34,10 +34,10 @@ const PERIODS: [(&str, Option<i64>); 4] =
 const PERIOD_BUTTON: usize = 0;
 const FACET_BUTTON: usize = 1;
 
-/// The most telling part comes first, and all of them leave most of the rule to the pane's name.
+/// The most telling part comes first, and all of them leave half of the rule to the pane's name.
 pub(crate) fn draw_in_rule(canvas: &mut Canvas, room: &mut Rect, pane: &PaneView) {
     let Some(usage) = &pane.usage else { return };
-    let (theme, id, mut spare) = (canvas.theme, pane.id, usize::from(room.width / 3));
+    let (theme, id, mut spare) = (canvas.theme, pane.id, usize::from(room.width / 2));
     let mut spans = Vec::new();
     for (words, percent) in in_brief(usage, canvas.now) {
         let words = format!("{} {words} ", if spans.is_empty() { "" } else { "·" });
@@ -139,10 +139,7 @@ impl Usage {
             (name, it.spent.columns(), Style::new())
         });
         let headings = ["input", "cached", "output", "cost"].map(str::to_owned);
-        let total = match report.rows.len() {
-            count if count > most => format!("total of {count}, ↑↓ scroll"),
-            _ => "total".to_owned(),
-        };
+        let total = if report.rows.len() > most { "↑↓ total" } else { "total" }.to_owned();
         let (first, last) = ((word(facet), headings), (total, report.total.columns()));
         let bold = |(name, numbers)| (name, numbers, Style::new().bold());
         [bold(first)].into_iter().chain(rows).chain([bold(last)]).collect()
@@ -172,7 +169,7 @@ impl Dialog for Usage {
         let answer = answer.borrow();
         let report = answer.as_ref().and_then(|it| it.as_ref().ok());
         let (facts, remarks) = (self.facts(app, report, canvas.now), remarks(answer.as_ref()));
-        // The frame, the buttons and the gaps take five rows, and the table's own two more.
+        // The frame, the buttons and their gap take four rows, and the table's heading and total two.
         let around = facts.len() + remarks.len() + 4 + usize::from(!facts.is_empty());
         let most = usize::from(canvas.area().height).saturating_sub(around + 2).clamp(1, MOST_ROWS);
         let report = report.filter(|it| !it.rows.is_empty());

@@ -21,6 +21,7 @@ export function holding(quotas: Quota[]): Quota[] {
 export function share({ used_percent, minutes }: Quota): string {
   if (!minutes) return `${used_percent}%`;
   const hours = minutes / 60;
-  const period = hours % 24 === 0 ? `${hours / 24}d` : hours % 1 === 0 ? `${hours}h` : `${minutes}m`;
+  const period =
+    hours % 24 === 0 ? `${hours / 24}d` : hours % 1 === 0 ? `${hours}h` : `${minutes}m`;
   return `${used_percent}% of ${period}`;
 }

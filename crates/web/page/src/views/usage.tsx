@@ -96,7 +96,11 @@ function sum(days: number | null | undefined, by: Facet, signal: AbortSignal) {
 
 function Account({ account }: { account: AccountQuotas }): JSX.Element {
   const when = (time: number) =>
-    new Date(time * 1000).toLocaleString([], { weekday: "short", hour: "numeric", minute: "2-digit" });
+    new Date(time * 1000).toLocaleString([], {
+      weekday: "short",
+      hour: "numeric",
+      minute: "2-digit",
+    });
   return (
     <section>
       <h2>
