@@ -177,6 +177,10 @@ impl Adapter {
         self.first(|it| it.session.presence.as_ref())
     }
 
+    pub fn schedule(&self) -> Option<&crate::Schedule> {
+        self.first(|it| it.session.schedule.as_ref())
+    }
+
     pub fn needs_turn_to_resume(&self) -> bool {
         self.is(|it| it.session.needs_turn)
     }

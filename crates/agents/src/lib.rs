@@ -36,7 +36,7 @@ pub use grammar::Invocation;
 pub use hook::{Arming, BadSettings, Cue, HookPayload, HookSetup, InstalledFile, Meaning, Route};
 pub use json::parse_object;
 pub use kind::Kind;
-pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Store, Table};
+pub use manifest::{Database, DirectoryNote, FieldTest, Presence, Schedule, Store, Table};
 pub use profile::{Profile, QuitSign, Template};
 pub use request::Choice;
 pub use state::{Attention, Lifecycle};

@@ -95,6 +95,16 @@ impl<'a> AgentHome<'a> {
         self.adapter.choices_in_transcript(last_row)
     }
 
+    /// The first entry of the file in which the agent keeps what the conversation has scheduled.
+    pub fn scheduled_work(&self, conversation: &Conversation) -> Option<String> {
+        let schedule = self.adapter.schedule()?;
+        let transcript = self.adapter.transcripts();
+        let transcript =
+            rekindle_chat::find_file(transcript, &self.directory, &conversation.id, None)?;
+        let text = fs::read_to_string(transcript.with_file_name(&schedule.file)).ok()?;
+        schedule.first_in(&serde_json::from_str(&text).ok()?)
+    }
+
     /// Whether the transcript is one that runs beside the terminal's, such as a side chat's.
     pub(crate) fn is_aside(&self, transcript: &Path) -> bool {
         let test = self.adapter.aside();

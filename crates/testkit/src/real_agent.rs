@@ -45,6 +45,9 @@ pub struct Usage {
     pub reads: Option<String>,
     /// The prompt that replaces that file's text, for an agent whose `%patch` only makes new files.
     pub replaces: Option<String>,
+    /// The prompts that have it leave a command running, and schedule work, if it has tools for those.
+    pub backgrounds: Option<String>,
+    pub schedules: Option<String>,
     /// The flags that give it a tool for edits, if it has none without.
     pub editing_flags: String,
     /// The arguments that print its flags, if `--help` is not enough.

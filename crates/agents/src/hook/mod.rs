@@ -15,7 +15,7 @@ pub(crate) use dialect::{Delivery, Dialect, ReadFile};
 pub(crate) use meaning::HookRule;
 pub use meaning::{Cue, Meaning};
 pub use payload::HookPayload;
-pub(crate) use payload::{List, PayloadTable, first_text};
+pub(crate) use payload::{List, PayloadTable, first_text, scheduled_work};
 use serde_json::Value;
 
 /// The field at a path such as `details.type`. A name that holds a dot is tried first.

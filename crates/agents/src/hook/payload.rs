@@ -225,8 +225,8 @@ impl Adapter {
 }
 
 /// Its time, and not its prompt, since prompts are not journalled.
-fn scheduled_work(entry: &Value) -> String {
-    excerpt(first_text(entry, ["schedule", "cron", "id"]).unwrap_or("a timer"))
+pub(crate) fn scheduled_work(entry: &Value) -> String {
+    excerpt(first_text(entry, ["schedule", "cron"]).unwrap_or("a timer"))
 }
 
 fn checksum(text: &str) -> u32 {

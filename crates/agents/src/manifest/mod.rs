@@ -92,6 +92,19 @@ pub(crate) struct AgentTable {
     pub(crate) error_mark: Option<String>,
 }
 
+/// A JSON file beside a transcript, whose field `list` has the work that is scheduled.
+#[derive(Debug, Deserialize)]
+pub struct Schedule {
+    pub file: String,
+    list: String,
+}
+
+impl Schedule {
+    pub fn first_in(&self, contents: &serde_json::Value) -> Option<String> {
+        contents[&self.list].get(0).map(crate::hook::scheduled_work)
+    }
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct SessionTable {
@@ -106,6 +119,7 @@ pub(crate) struct SessionTable {
     pub(crate) database: Option<Database>,
     pub(crate) directory_note: Option<DirectoryNote>,
     pub(crate) presence: Option<Presence>,
+    pub(crate) schedule: Option<Schedule>,
     /// The file under its home that marks a conversation as a terminal's, where it holds several.
     pub(crate) shown: Option<String>,
     /// The files under its home, as `DIRECTORY/*.ENDING`, that it locks while it has a conversation.

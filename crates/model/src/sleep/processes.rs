@@ -1,15 +1,15 @@
 //! Tells an agent's own helpers from the work that it has left running.
 //!
 //! Few agents report their background commands, and all of them have processes that are no work at
-//! all: MCP servers, language servers, a second runtime. A helper is asked for things through its
-//! standard input, while a command is given an empty input or a terminal of its own.
+//! all: MCP servers, language servers, a second runtime. A helper is asked and answers through its
+//! standard input and output, while a command has an empty input, a log file or a terminal of its own.
 
-/// What a process has as its standard input.
+/// What a process has as its standard input and output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
     /// The pane's terminal, so the process is a part of the agent.
     PaneTerminal,
-    /// A pipe or a socket.
+    /// Both are pipes or sockets.
     Channel,
     Other,
 }
@@ -24,13 +24,14 @@ pub struct Descendant {
 
 /// The processes that are work. `all` has an agent's descendants, each after its parent.
 ///
-/// What a helper starts is its own business, such as an MCP server's browser. A shell that the
-/// agent keeps for its commands is the exception.
+/// What a helper starts is its own business, such as an MCP server's browser. Shells are the
+/// exception: the agent may keep one for its commands, and a helper may run those in one.
 pub fn work_among(all: &[Descendant]) -> Vec<&Descendant> {
     let (mut helpers, mut work) = (Vec::new(), Vec::<&Descendant>::new());
     for process in all {
         match process.input {
             _ if work.iter().any(|it| it.pid == process.parent) => work.push(process),
+            Feed::Other if process.is_shell => work.push(process),
             _ if helpers.contains(&process.parent) => helpers.push(process.pid),
             Feed::Channel if !process.is_shell => helpers.push(process.pid),
             Feed::Channel | Feed::PaneTerminal => {}
@@ -70,6 +71,7 @@ mod tests {
     #[test]
     fn a_shell_that_waits_for_commands_is_no_work_and_its_job_is() {
         assert_eq!(work_in(&[(1, Channel, true)]), [0; 0]);
+        assert_eq!(work_in(&[(1, Channel, false), (2, Other, true)]), [3], "a helper's shell");
         assert_eq!(work_in(&[(1, Channel, true), (2, Other, false)]), [3]);
     }
 }

@@ -17,6 +17,8 @@ pub enum WhyAwake {
     Suspended,
     Request,
     Turn,
+    /// The turn is over, and the screen has yet to show that.
+    StillDrawing,
     Unreported,
     Prompt,
     Draft,
@@ -59,6 +61,7 @@ impl fmt::Display for WhyAwake {
             Self::Suspended => write!(out, "its agent is a job in the background of its shell"),
             Self::Request => write!(out, "it waits for an answer"),
             Self::Turn => write!(out, "it has a turn under way"),
+            Self::StillDrawing => write!(out, "its screen shows it at work"),
             Self::Unreported => write!(out, "nothing has shown yet that it is idle"),
             Self::Prompt => write!(out, "a prompt waits for it"),
             Self::Draft => write!(out, "its input box holds a draft"),
@@ -97,6 +100,7 @@ impl WhyAwake {
     /// Where the screen does not show the input box, any key since the last Enter may be in it.
     pub fn of_screen(look: &Look, has_keys_since_enter: bool) -> Option<Self> {
         match look.input {
+            _ if look.shows_work => Some(Self::StillDrawing),
             InputBox::Menu(_) => Some(Self::Menu),
             InputBox::Draft(_) | InputBox::Mode(_) => Some(Self::Draft),
             InputBox::Hidden | InputBox::Unknown if has_keys_since_enter => Some(Self::Draft),

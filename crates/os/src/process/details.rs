@@ -68,11 +68,12 @@ pub fn descriptor(pid: i32, number: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/fd/{number}")).ok()
 }
 
-/// What a process has as its standard input, where the device `terminal` is a pane's.
+/// What a process has as its standard input and output, where the device `terminal` is a pane's.
 pub fn feed_of(pid: i32, terminal: u64) -> Feed {
-    match fs::metadata(format!("/proc/{pid}/fd/0")) {
-        Ok(file) if file.file_type().is_fifo() || file.file_type().is_socket() => Feed::Channel,
-        Ok(file) if file.rdev() == terminal => Feed::PaneTerminal,
+    let is_channel = |it: &fs::Metadata| it.file_type().is_fifo() || it.file_type().is_socket();
+    match [0, 1].map(|number| fs::metadata(format!("/proc/{pid}/fd/{number}"))) {
+        [Ok(input), _] if input.rdev() == terminal => Feed::PaneTerminal,
+        [Ok(input), Ok(output)] if is_channel(&input) && is_channel(&output) => Feed::Channel,
         _ => Feed::Other,
     }
 }

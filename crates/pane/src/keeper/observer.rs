@@ -10,7 +10,7 @@ use rekindle_model::Record;
 use rekindle_terminal::{Line, Report, Screen, State};
 
 use super::choices::ChoiceWatch;
-use super::saving::DIVIDER;
+use super::saving::{RESTORED, WOKEN};
 use super::setbacks::RetryWatch;
 use super::start_up::{Finding, StartUp};
 use crate::launcher::{NEXT_TRY, is_offer};
@@ -371,7 +371,8 @@ impl Observer {
 /// What an earlier launch drew may still be there, above one of our own lines.
 pub(crate) fn own_lines(screen: &Screen) -> &[Line] {
     let is_ours = |line: &Line| {
-        [DIVIDER, NEXT_TRY].iter().any(|it| line.text().starts_with(it)) || is_offer(line.text())
+        [RESTORED, WOKEN, NEXT_TRY].iter().any(|it| line.text().starts_with(it))
+            || is_offer(line.text())
     };
     screen.lines.rsplit(is_ours).next().unwrap_or_default()
 }

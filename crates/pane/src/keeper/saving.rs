@@ -6,7 +6,14 @@ use rekindle_terminal::{Scrollback, Size, Terminal};
 use super::Keeper;
 use crate::store::{History, Scrolled};
 
-pub(super) const DIVIDER: &str = "── restored ";
+pub(super) const RESTORED: &str = "── restored ";
+pub(super) const WOKEN: &str = "── woken ";
+
+/// Draws a line that begins with one of those, so that what is above is not read as the next agent's.
+pub(super) fn divide(terminal: &mut Terminal<History>, start: &str) {
+    let width = usize::from(terminal.size().cols);
+    terminal.feed(format!("\x1b[2m{start:─<width$.width$}\x1b[m\r\n").as_bytes());
+}
 
 /// A new terminal that shows what the last one did, above a divider. It has none of its modes.
 pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Terminal<History> {
@@ -15,8 +22,7 @@ pub(super) fn reopen(files: Scrolled, size: Size, history_lines: u64) -> Termina
     if let Some(saved) = files.snapshot() {
         let stored = terminal.scrollback().end();
         terminal.print(saved.lines_after(stored));
-        let width = usize::from(terminal.size().cols);
-        terminal.feed(format!("\x1b[2m{:─<width$.width$}\x1b[m\r\n", DIVIDER).as_bytes());
+        divide(&mut terminal, RESTORED);
 
         let shown = terminal.snapshot();
         let history = terminal.scrollback();

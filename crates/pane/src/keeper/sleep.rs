@@ -14,7 +14,7 @@ use rekindle_os::process::{self, Signal};
 use rekindle_terminal::AGENT_ENDED;
 use rustix::event::{PollFd, PollFlags};
 
-use super::Keeper;
+use super::{Keeper, saving};
 use crate::shell;
 
 /// How long an agent's processes get to end after a hang-up, before they are killed.
@@ -141,6 +141,7 @@ impl Keeper {
         self.changed();
         if pane.is_waking() {
             self.leave_sleep();
+            saving::divide(&mut self.terminal, saving::WOKEN);
             // A second signal would be passed on to the agent.
             self.woken = Some(launcher.clone());
             process::signal(launcher, LOOK_AGAIN);

@@ -285,13 +285,15 @@ pub(crate) fn undo(agent: &RealAgent) {
 pub(crate) fn sleep(agent: &RealAgent) {
     let run = Run::started(agent);
     let id = run.conversation("a");
+    let mut last_prompt = "%say first";
     if agent.can("answer") || !agent.can("request") {
-        run.uses_tool("%run touch made");
+        last_prompt = "%run touch made";
+        run.uses_tool(last_prompt);
     }
     let (pid, told) = (run.show("a")["agent"]["pid"].take(), run.told());
     run.run("sleep a");
     assert!(!is_running(&pid));
-    assert_holds(&run.run("read a --history"), "first");
+    assert_holds(&run.run("read a --history"), last_prompt);
 
     run.run("send a '%say typed\r'");
     assert_holds(&run.model.request_with("%say typed").to_string(), "%say first");
@@ -303,4 +305,17 @@ pub(crate) fn sleep(agent: &RealAgent) {
     run.run("send a 'my own words'");
     run.await_text("a", "my own words");
     assert_holds(&run.error(1, "sleep a")["message"].to_string(), "a draft");
+}
+
+/// It stays awake with work that it has left running or has scheduled.
+pub(crate) fn awake(agent: &RealAgent) {
+    let usage = &agent.usage;
+    for (prompt, why) in
+        [(&usage.backgrounds, "in the background"), (&usage.schedules, "scheduled work")]
+    {
+        let Some(prompt) = prompt else { continue };
+        let run = Run::started(agent);
+        run.uses_tool(prompt);
+        assert_holds(&run.error(1, "sleep a")["message"].to_string(), why);
+    }
 }

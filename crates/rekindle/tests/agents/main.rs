@@ -22,7 +22,7 @@ use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 22] = [
+const CHECKS: [(&str, Check); 23] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
@@ -45,6 +45,7 @@ const CHECKS: [(&str, Check); 22] = [
     ("undo", checks::undo),
     ("sleep", checks::sleep),
     ("usage", usage::sums),
+    ("awake", checks::awake),
 ];
 
 fn main() {
@@ -63,6 +64,7 @@ fn main() {
             "whole" | "denial" => agent.can(name) && agent.can("answer") && agent.can("run"),
             "answers" => agent.can("question") && agent.can("run"),
             "sleep" => agent.can(name) && agent.can("reboot") && agent.can("run"),
+            "awake" => agent.usage.backgrounds.is_some() || agent.usage.schedules.is_some(),
             "undo" => Catalog::default().of_binary(&agent.program).unwrap().takes_notes(),
             "usage" => {
                 let format = Catalog::default().of_binary(&agent.program).unwrap().format();

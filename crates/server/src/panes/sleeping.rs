@@ -21,6 +21,7 @@ use crate::server::{Server, Shared};
 
 /// An agent on a busy machine may take this long to show what a key has done.
 const SLOWEST_ECHO: Duration = Duration::from_secs(1);
+const REDRAW: Duration = Duration::from_millis(200);
 /// How long a caller waits for what passes by itself: a start, a last key, or a brief command.
 const SETTLING: Duration = Duration::from_secs(5);
 
@@ -51,13 +52,12 @@ pub(crate) async fn sleep(server: Shared, params: SleepPane) -> Answer<PaneView>
 /// Waits until the reason has passed. Returns `false` for one that does not pass by itself.
 async fn passing_of(why: &WhyAwake) -> bool {
     match why {
-        WhyAwake::InUse { for_ms } => {
-            tokio::time::sleep(Duration::from_millis(for_ms + 1)).await;
-            true
-        }
-        WhyAwake::Command { process, .. } => link::ended(process).await.is_ok(),
-        _ => false,
+        WhyAwake::InUse { for_ms } => tokio::time::sleep(Duration::from_millis(for_ms + 1)).await,
+        WhyAwake::StillDrawing => tokio::time::sleep(REDRAW).await,
+        WhyAwake::Command { process, .. } => return link::ended(process).await.is_ok(),
+        _ => return false,
     }
+    true
 }
 
 pub(crate) async fn wake(server: Shared, params: WakePane) -> Answer<PaneView> {
@@ -117,7 +117,8 @@ pub(super) async fn attempt(
     Ok(why)
 }
 
-/// Plans the resume as the pane's launcher will. That has the agent's credentials already.
+/// What the agent's command and files tell. The resume is planned as the pane's launcher will plan
+/// it, which has the agent's credentials already.
 fn lost_by_resume(server: &Server, pane: &Pane) -> Option<WhyAwake> {
     let (agents, launch, agent) = (server.agents(), pane.agent_launch(), pane.agent.as_ref()?);
     let adapter = agents.of(&agent.profile);
@@ -126,6 +127,10 @@ fn lost_by_resume(server: &Server, pane: &Pane) -> Option<WhyAwake> {
     }
     let own = agent.root().and_then(process::environment_of).unwrap_or_default();
     let environment = launch.environment.restore(Some(&adapter), &own, &own);
+    let home = launcher::home(&adapter, &launch, &environment);
+    if let Some(work) = agent.conversation().and_then(|it| home.scheduled_work(it)) {
+        return Some(WhyAwake::Scheduled { work });
+    }
     let mut checked = pane.clone();
     checked.apply(Record::Waived { secrets: launch.environment.missing_from(&environment) });
     let plan = launcher::prepare(&server.files, &checked, &agents, &Wish::Restore, &environment);
