@@ -84,7 +84,7 @@ def compare(
     for _ in range(runs):
         prepare()
         ours.append(milliseconds(lambda: mux.run("search", words)))
-        theirs.append(milliseconds(lambda: subprocess.run(rg, stdout=subprocess.DEVNULL)))
+        theirs.append(milliseconds(lambda: subprocess.call(rg, stdout=subprocess.DEVNULL)))
     our, their = statistics.median(ours), statistics.median(theirs)
     ratio = their / our
     row(label, f"{our:.1f}", f"{their:.0f}", f"{ratio:.1f}", verdict(ratio >= TIMES_AS_FAST))

@@ -79,6 +79,7 @@ fn what_was_deleted_leaves_no_trace_whether_it_was_little_or_much() {
         let library = Library::of("claude");
         library.say(0, &["this stays"]);
         (1..=conversations).for_each(|it| library.say(it, &["hello", "this is zzconfidential"]));
+        library.settle();
         assert!(!library.find("zzconfidential").is_empty() && library.has_on_disk("confidential"));
         // An open reader keeps the log from being removed.
         let reader = Connection::open(library.index_file()).unwrap();
