@@ -43,5 +43,5 @@ fn has_its_turn_at_once_and_with_no_process(command: &str, quota: Option<&str>) 
     terminal.await_text("total");
     terminal.type_text("b");
     terminal.await_text("by project");
-    quota.into_iter().for_each(|words| _ = terminal.await_text(words));
+    quota.into_iter().for_each(|words| terminal.await_text(words));
 }

@@ -97,7 +97,8 @@ function sum(days: number | null | undefined, by: Facet, signal: AbortSignal) {
 function Account({ account }: { account: AccountQuotas }): JSX.Element {
   const when = (time: number) =>
     new Date(time * 1000).toLocaleString([], {
-      weekday: "short",
+      month: "short",
+      day: "numeric",
       hour: "numeric",
       minute: "2-digit",
     });
