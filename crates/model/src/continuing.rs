@@ -23,7 +23,7 @@ impl Due {
     pub fn of(pane: &Pane) -> Option<Self> {
         let standing = pane.limit().filter(|it| !it.has_reset && pane.has_unfinished_turn());
         let reset = standing.and_then(|it| it.setback.until.as_ref()).map(|it| Self::Reset(it.at));
-        let plan = pane.continues_at().map(|it| Self::GoOn(it.at));
+        let plan = pane.goes_on_at().map(Self::GoOn);
         plan.into_iter().chain(reset).min_by_key(|it| it.at())
     }
 
@@ -58,10 +58,11 @@ pub fn words(pane: &Pane, forgotten: Option<&str>) -> String {
     }
 }
 
-/// The prompt for the time `at`. Its key is the same after a crash, so it is given once.
-pub fn queued(words: String, at: i64) -> Prompt {
+/// The prompt that takes up `turn` at the time `at`. Its key is the same after a crash, so it is given
+/// once.
+pub fn queued(words: String, turn: u64, at: i64) -> Prompt {
     Prompt {
         needs: Needs::UnfinishedTurn,
-        ..Prompt::new(format!("{KEY}{at}"), words, Sender::Queue)
+        ..Prompt::new(format!("{KEY}{turn}-{at}"), words, Sender::Queue)
     }
 }

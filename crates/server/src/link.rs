@@ -101,13 +101,13 @@ impl Link {
         quiet: Duration,
         is_dry_run: bool,
     ) -> Result<Option<WhyAwake>, Error> {
-        let (pane, quiet_ms) = (self.pane, quiet.as_millis().try_into().unwrap_or(u64::MAX));
+        let quiet_ms = quiet.as_millis().try_into().unwrap_or(u64::MAX);
         let reply = |packet| match packet {
-            Packet::Control(Control::Slept { why_awake }) => Some(Ok(why_awake)),
-            Packet::Control(Control::Refused { reason }) => Some(Err(refused(pane, reason))),
+            Packet::Control(Control::Slept { why_awake }) => Some(why_awake),
+            Packet::Control(Control::Refused { .. }) => Some(Some(WhyAwake::OldKeeper)),
             _ => None,
         };
-        self.ask(Control::Sleep { quiet_ms, is_dry_run }, reply).await?
+        self.ask(Control::Sleep { quiet_ms, is_dry_run }, reply).await
     }
 
     /// For the requests that are answered so.

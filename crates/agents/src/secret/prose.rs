@@ -5,16 +5,34 @@ use super::{QUOTES, REDACTED, SHORTEST_CREDENTIAL, holds_secret, redact_word};
 /// The text as one printable line, without its credentials. A word with neither a digit nor an `@`
 /// is taken for code, as in `token=read_token()`.
 pub fn redact_prose(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
+    let (mut line, mut is_in_key) = (String::with_capacity(text.len()), false);
     for word in text.split(|it: char| it == ' ' || it.is_control()).filter(|it| !it.is_empty()) {
         let is_suspect = word.len() >= SHORTEST_CREDENTIAL
             && word.bytes().any(|it| it.is_ascii_digit() || it == b'@');
-        let safe = is_suspect.then(|| redact_after(&line, word));
+        let safe = match is_in_key && is_base64(word) {
+            true => Some(REDACTED.to_owned()),
+            false => is_suspect.then(|| redact_after(&line, word)),
+        };
+        is_in_key = (is_in_key || ends_key_header(&line, word)) && !word.contains("-----END");
         line.push_str(safe.as_deref().unwrap_or(word));
         line.push(' ');
     }
     line.pop();
     line
+}
+
+/// As in `-----BEGIN RSA PRIVATE KEY-----`.
+fn ends_key_header(line: &str, word: &str) -> bool {
+    let earlier = || line.rsplit(' ').skip(1).take(3);
+    word.starts_with("KEY-----")
+        && line.ends_with("PRIVATE ")
+        && earlier().any(|it| it.ends_with("-----BEGIN"))
+}
+
+/// A diff may have put its sign before the line.
+fn is_base64(word: &str) -> bool {
+    let is_digit = |it: u8| it.is_ascii_alphanumeric() || b"+/=-".contains(&it);
+    word.len() >= 2 * SHORTEST_CREDENTIAL && !word.contains("--") && word.bytes().all(is_digit)
 }
 
 fn redact_after(line: &str, word: &str) -> String {
@@ -42,6 +60,10 @@ mod tests {
             (r#"{ "api_key": "abc123def", }"#, r#"{ "api_key": <redacted> }"#),
             ("PASSWORD = 'hunter2222'", "PASSWORD = <redacted>"),
             ("Authorization: Bearer abc123def", "Authorization: Bearer <redacted>"),
+            (
+                "-----BEGIN EC PRIVATE KEY-----\nMHcCAQEEIBkgAAAABBBB\n-----END EC PRIVATE KEY-----\nAVeryLongIdentifier",
+                "-----BEGIN EC PRIVATE KEY----- <redacted> -----END EC PRIVATE KEY----- AVeryLongIdentifier",
+            ),
             ("psql postgres://me:secret@db/app", "psql <redacted>"),
         ] {
             assert_eq!(redact_prose(text), safe);

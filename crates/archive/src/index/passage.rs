@@ -136,7 +136,14 @@ fn values(json: &Value) -> String {
     match json {
         Value::String(text) => text.clone(),
         Value::Array(items) => Vec::from_iter(items.iter().map(values)).join(" "),
-        Value::Object(fields) => Vec::from_iter(fields.values().map(values)).join(" "),
+        Value::Object(fields) => Vec::from_iter(fields.iter().map(value_of_field)).join(" "),
         other => other.to_string(),
     }
+}
+
+/// Only its key may show that a value is a credential.
+fn value_of_field((key, value): (&String, &Value)) -> String {
+    let key = key.replace(|it: char| !it.is_alphanumeric(), "_");
+    let field = redact_prose(&format!("{key}: {}", values(value)));
+    field.split_once(' ').map_or(String::new(), |(_, value)| value.to_owned())
 }

@@ -67,5 +67,8 @@ CREATE TABLE expenses (
 CREATE TABLE meters (
     conversation INTEGER PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
     quota_time INTEGER,
+    -- It has files beside its transcript, which may grow while that does not.
+    has_others INTEGER NOT NULL,
     state TEXT NOT NULL
 );
+CREATE INDEX meters_with_others ON meters (conversation) WHERE has_others;

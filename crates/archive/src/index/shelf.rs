@@ -12,7 +12,7 @@ use rusqlite::Connection;
 
 use super::look::Look;
 use super::reading::Due;
-use super::{Indexed, Result};
+use super::{Indexed, Result, usage};
 use crate::Archive;
 
 /// In seconds. A database gives a conversation's time too roughly to show each change, so one that
@@ -91,6 +91,7 @@ impl Followed {
         shelf: Shelf,
         archive: &Archive,
     ) -> Result<Changes> {
+        usage::follow_subagents(db, &shelf, clock::now() - RECENT)?;
         if let Some(touched) = self.last.as_ref().and_then(|it| it.touched(&shelf))
             && let Some(due) = grown(db, &shelf, &touched)?
         {

@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use rekindle_agents::escaped::{from_os, to_path};
 use rekindle_chat::Transcript;
 use rekindle_chat::usage::{Expense, Meter};
 use rekindle_protocol::usage::{Money, Quota, Spent};
@@ -42,9 +43,26 @@ pub(super) fn read(db: &Connection, conversation: i64, transcript: &Transcript) 
     saved?;
     let (quotas, time) = meter.quotas();
     let state = serde_json::to_string(&meter).map_err(std::io::Error::other)?;
-    let row = (conversation, (!quotas.is_empty()).then_some(time), state);
-    db.prepare_cached("REPLACE INTO meters VALUES (?, ?, ?)")?.execute(row)?;
+    let has_others = meter.other_files().next().is_some();
+    let row = (conversation, (!quotas.is_empty()).then_some(time), has_others, state);
+    let save = "REPLACE INTO meters SELECT ?1, ?2, ?3, ?4
+                WHERE NOT EXISTS (SELECT * FROM meters WHERE (conversation, state) = (?1, ?4))";
+    db.prepare_cached(save)?.execute(row)?;
     Ok(())
+}
+
+/// Reads on in the subagents of the conversations that were in use after `since`. One that works in the
+/// background goes on spending while its parent writes nothing.
+pub(super) fn follow_subagents(db: &Connection, shelf: &Shelf, since: i64) -> Result<()> {
+    let select = "SELECT key, id, file FROM meters CROSS JOIN conversations ON key = conversation
+                  WHERE has_others AND (agent, home) = (?, ?) AND time > ?";
+    let recent: Vec<(i64, String, String)> = db
+        .prepare_cached(select)?
+        .query_map((&shelf.agent.id, from_os(&shelf.home), since), |row| row.try_into())?
+        .collect::<rusqlite::Result<_>>()?;
+    recent.into_iter().try_for_each(|(key, id, file)| {
+        read(db, key, &Transcript::at(&shelf.agent, &id, to_path(&file)))
+    })
 }
 
 fn meter_of(db: &Connection, conversation: i64) -> Result<Meter> {

@@ -169,3 +169,38 @@ fn a_row_of_a_database_is_followed_though_its_conversations_time_stays() {
     db.execute_batch("DELETE FROM session").unwrap();
     assert!(library.find("half").is_empty());
 }
+
+#[test]
+fn a_subagent_is_counted_while_its_parent_writes_nothing() {
+    let library = Library::of("claude");
+    let subagent = library.transcript(1).with_extension("").join("subagents/agent-a.jsonl");
+    fs::create_dir_all(subagent.parent().unwrap()).unwrap();
+    let reply = |id: &str| {
+        let message =
+            json!({ "id": id, "model": "m", "content": [], "usage": { "output_tokens": 7 } });
+        format!("{}\n", json!({ "uuid": id, "type": "assistant", "message": message }))
+    };
+    let spent = || {
+        library.update();
+        let sum = |db: &rusqlite::Connection| {
+            Ok(db.query_row("SELECT sum(output) FROM expenses", [], |row| row.get::<_, i64>(0))?)
+        };
+        library.indexer.read(sum).unwrap().unwrap()
+    };
+    library.say(1, &["go"]);
+    fs::write(&subagent, reply("one")).unwrap();
+    assert_eq!(spent(), 7);
+    fs::write(&subagent, reply("one") + &reply("two")).unwrap();
+    assert_eq!(spent(), 14);
+}
+
+#[test]
+fn a_credential_that_only_its_key_gives_away_is_not_stored() {
+    let library = Library::of("claude");
+    let input = json!({ "user": "pelican", "password": "hunter2222" });
+    let call = json!({ "type": "tool_use", "id": "c", "name": "mcp__db__login", "input": input });
+    library.say(1, &["go"]);
+    library
+        .append(1, [json!({ "uuid": "a", "type": "assistant", "message": { "content": [call] } })]);
+    assert_eq!((library.find("pelican").len(), library.find("hunter2222").len()), (1, 0));
+}

@@ -9,6 +9,8 @@ use crate::{Agent, Attention, Decision, Effect, Notice, NoticeKind, Pane, Remedy
 
 /// A turn that meets more limits in a row than this is left to its user.
 const MOST_CONTINUED: u32 = 3;
+/// In seconds. An agent that is refused again may name the same reset, which has then passed.
+const PAUSE_AFTER_REFUSAL: i64 = 60;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +26,8 @@ pub(crate) struct Setbacks {
     plan: Plan,
     /// How many turns have met a limit since one was last done.
     in_a_row: u32,
+    /// When the last of those was taken up at its time.
+    went_on_at: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +113,19 @@ impl Pane {
         }
     }
 
+    /// The number of the turn that [`Self::continues_at`] is about.
+    pub fn unfinished_turn(&self) -> u64 {
+        self.setbacks.turn
+    }
+
+    /// [`Self::continues_at`], or a little after its last try if that has met the same limit.
+    pub(crate) fn goes_on_at(&self) -> Option<i64> {
+        let at = self.continues_at()?.at;
+        let tried =
+            self.setbacks.went_on_at.filter(|&it| it >= at && self.setbacks.plan == Plan::Usual);
+        Some(tried.map_or(at, |tried| tried + PAUSE_AFTER_REFUSAL))
+    }
+
     /// A prompt would now meet the limit, or overtake a turn that is yet to be taken up.
     pub fn holds_queue(&self) -> bool {
         self.limit().is_some_and(|it| !it.has_reset) || self.continues_at().is_some()
@@ -166,16 +183,16 @@ impl Pane {
     /// A pane whose limit has reset offers to go on, unless it does so by itself.
     pub(super) fn waited(&mut self, until: i64) -> Vec<Effect> {
         let (has_come, plan) = (|it: &Moment| it.at <= until, self.continues_at().cloned());
-        let goes_on = plan.as_ref().is_some_and(has_come);
-        if goes_on {
-            self.setbacks.plan = Plan::Never;
+        if self.goes_on_at().is_some_and(|at| at <= until) {
+            (self.setbacks.plan, self.setbacks.went_on_at) = (Plan::Never, Some(until));
         }
         let is_over = |it: &&mut Limit| it.setback.until.as_ref().is_some_and(has_come);
         let standing = self.setbacks.limit.as_mut().filter(|it| !it.has_reset);
         let Some(limit) = standing.filter(is_over) else { return Vec::new() };
         limit.has_reset = true;
         let offer = self.limit_notice("can go on", "its limit has reset");
-        Vec::from_iter(plan.is_none().then_some(Effect::Notify(offer)))
+        let waits = plan.is_none() && self.has_unfinished_turn();
+        Vec::from_iter(waits.then_some(Effect::Notify(offer)))
     }
 
     pub(super) fn turn_done(&mut self) {
@@ -229,7 +246,8 @@ impl Pane {
         if has_left {
             *setbacks = Setbacks { turn: setbacks.turn, ..Setbacks::default() };
         } else if let Some(turn) = turn.filter(|&it| it != setbacks.turn) {
-            *setbacks = Setbacks { turn, in_a_row: setbacks.in_a_row, ..Setbacks::default() };
+            let Setbacks { in_a_row, went_on_at, .. } = *setbacks;
+            *setbacks = Setbacks { turn, in_a_row, went_on_at, ..Setbacks::default() };
         }
         // A user who interrupts an agent that waits for a limit does not want it to go on.
         let has_stopped = setbacks.retry.take_if(|_| !self.status.is_in_turn()).is_some();

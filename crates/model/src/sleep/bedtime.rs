@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::WhyAwake;
 use crate::{Pane, PaneId};
 
-/// No event tells that a draft has gone or that a command has ended, so an agent that has stayed
-/// awake is tried again after this long.
-const NEXT_TRY: i64 = 300;
+/// An agent that stays awake is tried again after `sleep_after`, but within these bounds. Nothing tells
+/// the server that a draft has gone, or that a scheduled task has been deleted.
+const PAUSES: (i64, i64) = (10, 300);
 
 #[derive(Debug, Default)]
 pub struct Bedtimes {
@@ -34,7 +34,9 @@ impl Bedtimes {
     pub fn put_off(&mut self, pane: PaneId, why: Option<&WhyAwake>, after: i64, now: i64) {
         let pause = match why {
             Some(WhyAwake::InUse { for_ms }) => for_ms.div_ceil(1000).cast_signed(),
-            _ => after.min(NEXT_TRY),
+            // These last for as long as the agent's process does.
+            Some(WhyAwake::Listens { .. } | WhyAwake::OldKeeper) => i64::MAX,
+            _ => after.clamp(PAUSES.0, PAUSES.1),
         };
         self.put_off.insert(pane, now.saturating_add(pause.max(1)));
     }

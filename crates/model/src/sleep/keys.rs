@@ -16,6 +16,8 @@ use crate::typing::{Look, Readiness, Ready};
 
 /// A hook raises no event in the keeper, so the pane is looked at this often while its agent starts.
 const RECHECK: Duration = Duration::from_millis(40);
+/// The same, while a dialog or a turn has come before the keys.
+const SLOW_RECHECK: Duration = Duration::from_secs(1);
 /// An agent that is not ready by now may be at a dialog that nothing has recognised.
 const LONGEST_START: Duration = Duration::from_secs(60);
 /// Agents take an Enter that follows other keys sooner than this for a part of a paste.
@@ -26,7 +28,7 @@ const SLOWEST_REDRAW: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KeyStep {
-    /// Until this time, or else until the screen or the pane changes.
+    /// Until this time, or else until an agent is launched.
     Wait(Option<Instant>),
     Type(Vec<u8>),
     /// The agent has them all.
@@ -37,7 +39,7 @@ pub enum KeyStep {
 pub struct HeldKeys {
     reader: Reader,
     inputs: VecDeque<Input>,
-    /// How many bytes have been added, and when the last were.
+    /// How much memory has been taken up by what was added, and when the last was.
     added: (usize, Instant),
     since: Instant,
     /// The conversation that they were typed for, if it had begun.
@@ -74,12 +76,19 @@ impl HeldKeys {
     }
 
     pub fn add(&mut self, bytes: &[u8], now: Instant) {
+        let before = self.inputs.len();
         self.inputs.extend(self.reader.feed(bytes).into_iter().filter(is_typed));
-        self.added = (self.added.0 + bytes.len(), now);
+        let weight = bytes.len() + (self.inputs.len() - before) * 2 * size_of::<Input>();
+        self.added = (self.added.0 + weight, now);
     }
 
-    pub fn bytes_added(&self) -> usize {
+    pub fn weight(&self) -> usize {
         self.added.0
+    }
+
+    /// Nothing has been typed: something else than a key has woken the agent.
+    pub fn is_unused(&self) -> bool {
+        self.added.0 == 0
     }
 
     /// `look` is `None` while no agent runs.
@@ -97,14 +106,18 @@ impl HeldKeys {
             return self.type_next(typed, look, modes, now);
         }
         let is_late = self.last_typed.take().is_some() || now >= self.since + LONGEST_START;
-        self.was_overtaken |= is_obstructed || is_late;
+        self.was_overtaken |= is_obstructed || is_late || pane.status.is_in_hooked_turn();
+        let recheck = now + if self.was_overtaken { SLOW_RECHECK } else { RECHECK };
         match self.readiness.check(pane, look, now) {
+            ready if self.is_unused() && (self.was_overtaken || ready == Ready::Yes) => {
+                KeyStep::Over
+            }
             Ready::NeedsFocus => KeyStep::Type(input::FOCUS_GAINED.into()),
             Ready::NotBefore(time) => KeyStep::Wait(Some(time.min(now + RECHECK))),
-            Ready::No => KeyStep::Wait((!self.was_overtaken).then_some(now + RECHECK)),
+            Ready::No => KeyStep::Wait((look.is_some() || !self.was_overtaken).then_some(recheck)),
             Ready::Yes if has_menu => {
                 self.was_overtaken = true;
-                KeyStep::Wait(None)
+                KeyStep::Wait(Some(now + SLOW_RECHECK))
             }
             Ready::Yes => self.begin(pane, modes, now),
         }

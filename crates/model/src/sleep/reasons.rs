@@ -14,6 +14,7 @@ use crate::{LaunchPrompt, Lifecycle, Pane, ProcessId};
 pub enum WhyAwake {
     NotRunning,
     NoLauncher,
+    OldKeeper,
     Suspended,
     Request,
     Turn,
@@ -58,6 +59,7 @@ impl fmt::Display for WhyAwake {
                 out,
                 "its agent passed no shim, so its shell would go on with the command line"
             ),
+            Self::OldKeeper => write!(out, "an earlier version of Rekindle has started it"),
             Self::Suspended => write!(out, "its agent is a job in the background of its shell"),
             Self::Request => write!(out, "it waits for an answer"),
             Self::Turn => write!(out, "it has a turn under way"),

@@ -139,9 +139,11 @@ impl Prompt {
         self.needs == Needs::UnfinishedTurn || self.key.starts_with(continuing::KEY)
     }
 
-    /// Whether it waits in the queue until the pane's unfinished turn has been dealt with.
+    /// Whether it waits in the queue until the pane's unfinished turn has been dealt with. A command
+    /// does not, since one such as `/model` is the way past a limit.
     pub(super) fn is_held_by(&self, pane: &Pane) -> bool {
-        self.is_queued() && self.attempt.is_none() && !self.is_continuation() && pane.holds_queue()
+        let is_exempt = self.is_continuation() || self.text.starts_with('/');
+        self.is_queued() && self.attempt.is_none() && !is_exempt && pane.holds_queue()
     }
 
     pub fn is_command(&self) -> bool {

@@ -172,3 +172,16 @@ fn panes_that_are_due_together_go_on_one_after_another() {
     let mut stagger = Stagger::default();
     assert_eq!([100, 100, 101, 500].map(|now| stagger.slot(now)), [100, 105, 110, 500]);
 }
+
+#[test]
+fn a_task_that_is_refused_again_with_the_same_reset_pauses_and_has_a_new_key() {
+    let mut story = Story::task_in_turn();
+    let key =
+        |story: &Story| continuing::queued(String::new(), story.pane.unfinished_turn(), RESET).key;
+    let first = key(story.meet_limit(Some(RESET)));
+    story.apply(Record::Waited { until: RESET }).play("working UserPromptSubmit");
+    story.meet_limit(Some(RESET)).apply(Record::Waited { until: RESET });
+    assert_eq!(Due::of(&story.pane), Some(Due::GoOn(RESET + 60)));
+    assert_ne!(key(&story), first);
+    assert_eq!(Due::of(&story.apply(Record::Waited { until: RESET + 60 }).pane), None);
+}

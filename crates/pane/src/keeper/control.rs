@@ -126,6 +126,7 @@ impl Keeper {
     ) -> Result<(), Refusal> {
         if unless_blocked {
             self.read_output();
+            self.stop_expecting_keys();
         }
         let bytes = encode(input, self.input_modes()).ok_or(Refusal::Unsupported)?;
         if self.child.is_none() {
@@ -208,11 +209,12 @@ impl Keeper {
         if !self.peers.iter().any(|peer| peer.wants_frame() || peer.wants_snapshot) {
             self.pace.rest();
         } else if self.pace.admit(now, self.terminal.is_drawing()) || has_ended {
-            let screen = self.screen_for_viewers();
-            self.peers
-                .iter_mut()
-                .filter(|peer| peer.wants_frame())
-                .for_each(|peer| peer.show(&screen));
+            let (mut screen, for_viewers) = (self.terminal.screen(), self.input_modes());
+            let own = screen.modes;
+            for peer in self.peers.iter_mut().filter(|peer| peer.wants_frame()) {
+                screen.modes = if peer.is_viewer() { for_viewers } else { own };
+                peer.show(&screen);
+            }
             self.send_snapshots();
         }
         if has_ended {

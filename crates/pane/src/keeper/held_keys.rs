@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use rekindle_model::Record;
 use rekindle_model::sleep::{HeldKeys, KeyStep};
 use rekindle_model::typing::Look;
-use rekindle_terminal::{Modes, Screen, Switches};
+use rekindle_model::{Pane, Record};
+use rekindle_terminal::{Modes, Switches};
 
 use super::Keeper;
 
@@ -16,13 +16,20 @@ pub(super) struct Held {
     pub(super) due: Option<Instant>,
 }
 
+impl Held {
+    pub(super) fn new(pane: &Pane) -> Self {
+        let now = Instant::now();
+        Self { keys: HeldKeys::new(pane, now), drawn: now, due: Some(now) }
+    }
+}
+
 impl Keeper {
     fn holds_input(&self) -> bool {
         !self.sleep.is_awake() || self.held.as_ref().is_some_and(|it| it.keys.takes_more())
     }
 
     pub(super) fn held_bytes(&self) -> usize {
-        self.held.as_ref().filter(|it| it.keys.takes_more()).map_or(0, |it| it.keys.bytes_added())
+        self.held.as_ref().filter(|it| it.keys.takes_more()).map_or(0, |it| it.keys.weight())
     }
 
     /// The modes that input is to be encoded for. While it is held, a viewer keeps the mouse and the
@@ -34,8 +41,11 @@ impl Keeper {
         }
     }
 
-    pub(super) fn screen_for_viewers(&self) -> Screen {
-        Screen { modes: self.input_modes(), ..self.terminal.screen() }
+    /// The server has found the woken agent ready for a prompt, before any key has come.
+    pub(super) fn stop_expecting_keys(&mut self) {
+        if self.held.take_if(|held| held.keys.is_unused()).is_some() {
+            self.changed();
+        }
     }
 
     /// Returns whether the bytes are not for the program now. A key wakes the agent.
@@ -47,17 +57,20 @@ impl Keeper {
         if !self.holds_input() {
             return false;
         }
-        let now = Instant::now();
-        if self.held.is_none()
-            && HeldKeys::are_keys(bytes)
-            && let Some(pane) = self.tracker.pane()
-        {
-            self.held = Some(Held { keys: HeldKeys::new(&pane, now), drawn: now, due: Some(now) });
+        let is_first = self.held.as_ref().is_none_or(|held| held.keys.is_unused());
+        if is_first {
+            let Some(pane) = HeldKeys::are_keys(bytes).then(|| self.tracker.pane()).flatten()
+            else {
+                return true;
+            };
+            self.held.get_or_insert_with(|| Held::new(&pane));
             self.reporter.record(Record::HoldsKeys { holds: true });
-            self.reporter.record(Record::Woken);
-            self.follow_sleep(&self.tracker.pane().unwrap_or(pane));
         }
-        self.held.iter_mut().for_each(|held| held.keys.add(bytes, now));
+        self.held.iter_mut().for_each(|held| held.keys.add(bytes, Instant::now()));
+        if !self.sleep.is_awake() && self.tracker.pane().is_some_and(|pane| pane.is_asleep()) {
+            self.reporter.record(Record::Woken);
+            self.reload_agent();
+        }
         true
     }
 
@@ -82,7 +95,9 @@ impl Keeper {
             }
             KeyStep::Over => {
                 self.held = None;
-                self.reporter.record(Record::HoldsKeys { holds: false });
+                if pane.holds_keys {
+                    self.reporter.record(Record::HoldsKeys { holds: false });
+                }
             }
         }
         if has_other_modes {
@@ -90,7 +105,7 @@ impl Keeper {
         }
     }
 
-    /// Keys that wait for a dialog or a resume are looked at again when the screen has settled.
+    /// Keys that wait for a resume are looked at again when the screen has settled.
     pub(super) fn reconsider_held_keys(&mut self) {
         self.held.iter_mut().for_each(|held| held.due = Some(Instant::now()));
     }

@@ -58,7 +58,7 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Viewers are not read from while this much input waits for the program.
 const INPUT_BACKLOG: usize = 1 << 20;
 /// The same, for input that waits for a sleeping agent. It is more than the longest paste.
-const MOST_HELD: usize = 64 << 20;
+const MOST_HELD: usize = 40 << 20;
 const MOST_PEERS: usize = 256;
 /// Output is read this many times before anything else gets a turn.
 const READS_PER_TURN: usize = 16;

@@ -14,7 +14,7 @@ use rekindle_os::process::{self, Signal};
 use rekindle_terminal::AGENT_ENDED;
 use rustix::event::{PollFd, PollFlags};
 
-use super::{Keeper, saving};
+use super::{Held, Keeper, saving};
 use crate::shell;
 
 /// How long an agent's processes get to end after a hang-up, before they are killed.
@@ -73,6 +73,7 @@ impl Keeper {
         } else if is_dry_run {
             return Ok(());
         }
+        self.stop_expecting_keys();
         self.settle();
         let record = Record::FellAsleep { processes: processes.clone() };
         self.tracker.files().journal().append(&record).map_err(|cause| WhyAwake::Resume {
@@ -142,6 +143,7 @@ impl Keeper {
         if pane.is_waking() {
             self.leave_sleep();
             saving::divide(&mut self.terminal, saving::WOKEN);
+            self.held.get_or_insert_with(|| Held::new(pane));
             // A second signal would be passed on to the agent.
             self.woken = Some(launcher.clone());
             process::signal(launcher, LOOK_AGAIN);

@@ -310,8 +310,7 @@ pub(crate) fn sleep(agent: &RealAgent) {
 /// It stays awake with work that it has left running or has scheduled.
 pub(crate) fn awake(agent: &RealAgent) {
     let usage = &agent.usage;
-    for (prompt, why) in
-        [(&usage.backgrounds, "in the background"), (&usage.schedules, "scheduled work")]
+    for (prompt, why) in [(&usage.backgrounds, "stays awake"), (&usage.schedules, "scheduled work")]
     {
         let Some(prompt) = prompt else { continue };
         let run = Run::started(agent);

@@ -71,13 +71,19 @@ fn a_key_wakes_it_with_no_server_and_all_that_was_typed_arrives_once() {
 #[test]
 fn in_a_shell_it_keeps_its_credentials_and_its_place_in_the_command_line() {
     let instance = Instance::default();
-    let claude = Fake::plain(&instance, "bin/claude", 2);
+    let gate = Gate::new(instance.path("gate"));
+    let slow = Run { gate: Some(gate.path().into()), ..Run::default() };
+    let claude = Fake::install(&instance, "bin/claude", &[Run::default(), slow]);
     instance.run("new --name a -- bash");
     let id = type_agent(&instance, "a", "ANTHROPIC_API_KEY=inline claude; touch afterwards");
     instance.run("sleep a");
-    instance.run("wake a");
+    let waking = instance.call("wake a").start();
     assert_eq!(claude.invocation(1).env["ANTHROPIC_API_KEY"], "inline");
-    instance.run("prompt a again --wait");
+    instance.run("send a 'as it wakes\r'");
+    assert!(!instance.run("read a").contains("as it wakes"), "the terminal has echoed it");
+    gate.open("");
+    assert_eq!(waking.finish().status, 0);
+    instance.await_text("a", "re: as it wakes");
     assert_eq!((conversation(&instance, "a"), instance.read("project/afterwards")), (id, None));
     instance.run("prompt a /exit");
     until("the shell goes on", || instance.read("project/afterwards").is_some());

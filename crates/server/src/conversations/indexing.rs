@@ -108,7 +108,8 @@ pub(super) async fn read_current<T: Default + Send + 'static>(
     }
 }
 
-/// Looking for changes is waited for to its end, or on a slow disk no search would ever be complete.
+/// Returns the progress if conversations are still to be read after `patience`, or if the first listing
+/// has not yet counted them. A later listing is waited for, since on a slow disk it may always take longer.
 async fn update(
     server: &Shared,
     shelves: &[Shelf],

@@ -28,6 +28,8 @@ use crate::chat::{self, Of, Subject};
 use crate::panes::with_archive;
 use crate::server::Shared;
 
+const LONGEST_SWEEP: std::time::Duration = std::time::Duration::from_secs(30);
+
 pub(crate) async fn read(server: Shared, params: ReadConversation) -> Answer<ChatPage> {
     let ReadConversation { conversation: id, query, env } = params;
     let panes = newest_first(&server).await?;
@@ -67,5 +69,6 @@ pub(crate) async fn forget(server: Shared, params: ForgetConversation) -> Answer
         })?;
     let deleted = with_archive(&server, move |_| copies.delete()).await?;
     deleted.map_err(|cause| Error::failed("delete the copy", cause))?;
-    sweep_index(server).await
+    // A first indexing may take minutes. It drops the conversation at once, and erases it at its end.
+    tokio::time::timeout(LONGEST_SWEEP, sweep_index(server)).await.unwrap_or(Ok(()))
 }

@@ -185,7 +185,7 @@ impl Local {
 
 /// A project is an absolute directory, or the name of one, which serves on every machine.
 fn is_in_project(directory: &Path, project: &str) -> bool {
-    // A host's own name stays before it if the search is also for one conversation.
+    // A search for one conversation is routed by that, so its project may still begin with `HOST:`.
     let project = to_path(Host::split(project).map_or(project, |(_, own)| own));
     directory.ancestors().any(|it| it.ends_with(&project))
 }

@@ -19,7 +19,8 @@ pub(super) async fn follow(server: &Shared) {
     let after = i64::try_from(quiet.as_secs()).unwrap_or(i64::MAX);
     loop {
         let next = bedtimes.next(server.world().panes(), after);
-        let wait = next.map(|(due, _)| u64::try_from(due - clock::now()).unwrap_or(0));
+        let wait =
+            next.map(|(due, _)| u64::try_from(due.saturating_sub(clock::now())).unwrap_or(0));
         if let (Some((_, pane)), Some(0)) = (next, wait) {
             let bedtime = Bedtime { quiet, is_dry_run: false };
             let tried = async { Owner::of(server, pane)?.try_sleep(bedtime).await }.await;

@@ -70,7 +70,8 @@ impl Owner {
             // The prompt waits for a dialog that could not be left.
             let turn = self.leave_limit_dialog().await.inspect_err(|it| tracing::warn!("{it}"));
             if turn.ok().flatten().is_none() {
-                self.queue(continuing::queued(self.words().await?, at), None).await?;
+                let turn = self.pane()?.unfinished_turn();
+                self.queue(continuing::queued(self.words().await?, turn, at), None).await?;
             }
         }
         self.record(Record::Waited { until: due.at() }).await

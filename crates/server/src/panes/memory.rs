@@ -42,13 +42,16 @@ fn state_of(pane: &Pane) -> impl PartialEq + Send + use<> {
 impl Owner {
     pub(crate) async fn measure_memory(&self) -> Answer<()> {
         let (id, pane) = (self.id, self.pane()?);
-        let (last, child) = (pane.findings.memory, pane.processes.child.clone());
+        let child = pane.processes.child.clone();
         let memory = blocking(move || {
             let all = process::descendants(child.filter(process::is_alive)?.pid);
             Some(all.iter().map(|it| process::own_memory(it.pid)).sum::<u64>())
         })
         .await?;
-        let is_news = memory.unwrap_or(0).abs_diff(last.unwrap_or(0)) >= LEAST_NEWS;
+        let is_news = memory.unwrap_or(0).abs_diff(self.notes().announced_memory) >= LEAST_NEWS;
+        if is_news {
+            self.notes().announced_memory = memory.unwrap_or(0);
+        }
         let keep = move |state: &mut crate::store::State| match is_news {
             true => state.find_out(id, |findings| findings.memory = memory),
             false => state.find_out_quietly(id, |findings| findings.memory = memory),

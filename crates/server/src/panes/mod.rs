@@ -105,6 +105,8 @@ pub(crate) struct Notes {
     pub(crate) lent: Environment,
     /// When a client last attached, unless it is known that none still is.
     pub(crate) attached: Option<Instant>,
+    /// The bytes that the last event about its memory told of.
+    announced_memory: u64,
 }
 
 /// Keys that act on the turn that is under way. They take turns, so that a second answer finds its

@@ -149,6 +149,11 @@ fn stays_awake(view: &Pane, why: &WhyAwake) -> Error {
         WhyAwake::Request => Remedy::Answer { pane }.into(),
         WhyAwake::Turn | WhyAwake::Prompt | WhyAwake::Unreported => Remedy::Wait { pane }.into(),
         WhyAwake::NoLauncher => "start the agent by its name, and not by a path".into(),
+        WhyAwake::OldKeeper => Remedy::command(
+            "server stop",
+            "ends all panes, which return with the next `server start`",
+        )
+        .into(),
         WhyAwake::Listens { .. } => "start it without that flag".into(),
         WhyAwake::Resume { .. } => {
             Remedy::command(format!("resume {pane} --dry-run"), "shows its resume").into()

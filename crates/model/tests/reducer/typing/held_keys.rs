@@ -90,6 +90,23 @@ fn the_keyboard_is_the_users_again_when_the_agent_fails_or_is_never_ready() {
 }
 
 #[test]
+fn a_wake_with_no_key_holds_input_only_until_the_agent_is_ready() {
+    let mut bedside = Bedside::after("");
+    assert_eq!((&*bedside.within(5), bedside.keys.takes_more()), ("", true));
+    bedside.story.comes_back();
+    assert_eq!(bedside.within(1), ", over");
+}
+
+#[test]
+fn keys_that_a_turn_has_overtaken_are_looked_at_again_with_no_new_output() {
+    let mut bedside = Bedside::after("x");
+    bedside.story.comes_back().play("working UserPromptSubmit");
+    let (pane, now) = (&bedside.story.pane, bedside.now);
+    let step = bedside.keys.step(pane, Some(&bedside.look), Modes::default(), now);
+    assert_eq!((step, bedside.keys.takes_more()), (KeyStep::Wait(Some(now + SECOND)), false));
+}
+
+#[test]
 fn a_terminals_reports_are_no_keys() {
     let are_keys = |text: &str| HeldKeys::are_keys(text.as_bytes());
     assert!(!["\x1b[I", "\x1b[O", "\x1b[<64;5;1M", ""].into_iter().any(are_keys));

@@ -21,7 +21,7 @@ fn limited() -> Desk {
 fn a_queued_prompts_turn_is_taken_up_at_the_reset_before_the_next_is_given() {
     let mut desk = limited();
     assert_eq!(Due::of(&desk.story.pane), Some(Due::GoOn(RESET)));
-    desk.send(continuing::queued("go on".into(), RESET))
+    desk.send(continuing::queued("go on".into(), 1, RESET))
         .story
         .apply(Record::Waited { until: RESET });
     assert!(desk.next().contains("Paste(go on)") && desk.next().contains("Enter"));
@@ -39,7 +39,7 @@ fn a_caller_does_not_wait_behind_the_queue() {
 #[test]
 fn a_continuation_that_comes_too_late_is_dropped_alone() {
     let mut desk = limited();
-    desk.play("working UserPromptSubmit").send(continuing::queued("go on".into(), RESET));
+    desk.play("working UserPromptSubmit").send(continuing::queued("go on".into(), 1, RESET));
     assert!(desk.next().ends_with("1000: NothingToContinue"));
     assert!(desk.play("Stop done").next().contains("Paste(two)"));
 }

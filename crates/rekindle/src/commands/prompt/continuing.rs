@@ -1,5 +1,6 @@
 use jiff::Zoned;
 use rekindle_agents::setback::Moment;
+use rekindle_os::clock;
 use rekindle_protocol::methods::{self, ContinueAt, ListPanes};
 use rekindle_protocol::view::{PaneView, Setback};
 use rekindle_protocol::{Code, Error};
@@ -52,13 +53,16 @@ impl Continue {
             let params = methods::Continue { pane, timeout_ms: follow.timeout.left_ms() };
             follow.after(session, session.call(&params)?)
         };
+        // Panes that go on at a time are spread out, so that they do not meet a rate limit together.
+        let all_now = (limited && !cancel && !follow.wait).then(|| Time::At(clock::now()));
+        let at = at.or(all_now);
         let is_planned = at.is_some() || cancel;
         if let ([pane], false) = (&panes[..], is_planned) {
             return now(session, session.pane(pane)?)?.print(session);
         }
         let found =
             if limited { all_limited(session)? } else { several::find_all(session, &panes)? };
-        if let ([pane], false) = (&found[..], limited || panes.len() > 1) {
+        if let ([_only_name], [pane]) = (&panes[..], &found[..]) {
             let outcome = plan(session, &pane.view, at)?;
             session.out.print(&outcome.result, |_| format!("{}\n", outcome.summary));
             return SUCCESS;

@@ -14,6 +14,8 @@ export interface Letter {
   text: string;
   files?: Attached[];
   replace?: boolean;
+  /** It goes ahead of a queue that a limit holds. */
+  isUrgent?: boolean;
   /** It is certain that the server does not have it. */
   isUntried?: boolean;
   /** It is being taken back from the server, and this is then to become of it. */
@@ -24,7 +26,7 @@ export interface Letter {
   refusal?: Problem;
 }
 
-export type Fate = "edit" | "send" | "replace" | "discard";
+export type Fate = "edit" | "send" | "now" | "replace" | "discard";
 
 /** Each has an entry of its own, so that two tabs lose none of each other's. */
 const PREFIX = "prompt.";
@@ -117,7 +119,13 @@ async function send(letter: Letter): Promise<void> {
   if (!isCurrent(letter)) return;
   save({ ...letter, isUntried: false });
   const attachments = files.map((it) => it.id);
-  await call("pane.queue", { pane, key, text, replace, attachments });
+  await call(letter.isUrgent ? "pane.prompt" : "pane.queue", {
+    pane,
+    key,
+    text,
+    replace,
+    attachments,
+  });
   if (isCurrent(letter)) discard(letter);
 }
 
@@ -132,6 +140,8 @@ async function fetchBack(letter: Letter): Promise<void> {
   );
   if (!isCurrent(letter)) return;
   if (fate === "edit") backToDraft(pane, text, attachments);
+  else if (fate === "now")
+    begin({ key: newKey(), pane, text, files: attachments ?? [], isUrgent: true, isUntried: true });
   else if (fate !== "discard") post(pane, text, fate === "replace", attachments);
   discard(letter);
 }

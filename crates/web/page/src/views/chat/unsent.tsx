@@ -63,16 +63,23 @@ function InQueue({
         )}
         {step("Take back", "edit")}
         {problem && (replaces ? step("Replace the draft", "replace") : step("Send again", "send"))}
+        {!problem && !isDraft && isHeld(pane) && step("Send now", "now")}
         {isDraft && step("Discard", "discard")}
       </div>
     </Bubble>
   );
 }
 
-function waitOf({ process, quit_agent }: PaneView): string {
+function isHeld({ setback, continues_at }: PaneView): boolean {
+  return setback === "limited" || Boolean(continues_at);
+}
+
+function waitOf(pane: PaneView): string {
+  const { process, quit_agent } = pane;
   const isAway =
     process === "resumable" || process === "exited" || (process === "live" && quit_agent);
-  return isAway ? "Waits until you resume the agent" : "Waits until the agent is ready";
+  if (isAway) return "Waits until you resume the agent";
+  return isHeld(pane) ? "Waits until the agent can go on" : "Waits until the agent is ready";
 }
 
 function OnDevice({ letter }: { letter: Letter }): JSX.Element {
