@@ -43,9 +43,11 @@ impl Ledger for Codex {
             file.file_name().is_some_and(|name| name.to_string_lossy().contains(&format!("-{id}")))
         };
         let has_more = names(file, &format!("{id}_")) || !subagents.is_empty();
-        let sessions = file.ancestors().nth(DEPTH).filter(|it| has_more && it.ends_with("sessions"));
+        let sessions =
+            file.ancestors().nth(DEPTH).filter(|it| has_more && it.ends_with("sessions"));
         let all = sessions.into_iter().flat_map(|it| files::below(it, DEPTH));
-        all.filter(|it| it != file && subagents.iter().chain([id]).any(|id| names(it, id))).collect()
+        all.filter(|it| it != file && subagents.iter().chain([id]).any(|id| names(it, id)))
+            .collect()
     }
 }
 
@@ -105,7 +107,8 @@ fn take_limits(limits: &Value, book: &mut Book<'_>) {
             resets_at: it["resets_at"].as_i64().or_else(after_wait),
         })
     };
-    let quotas = Vec::from_iter(["primary", "secondary"].iter().filter_map(|it| quota(&limits[it])));
+    let quotas =
+        Vec::from_iter(["primary", "secondary"].iter().filter_map(|it| quota(&limits[it])));
     if !quotas.is_empty() {
         (book.notes.quotas, book.notes.quota_time) = (quotas, now);
     }

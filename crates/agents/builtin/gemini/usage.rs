@@ -39,7 +39,8 @@ impl Ledger for Gemini {
 fn take(row: &Value, book: &mut Book<'_>) {
     book.notes.began = book.notes.began.or(milliseconds(&row["startTime"]));
     let used = &row["tokens"];
-    let (input, output) = (sum(&[&used["input"], &used["tool"]]), sum(&[&used["output"], &used["thoughts"]]));
+    let (input, output) =
+        (sum(&[&used["input"], &used["tool"]]), sum(&[&used["output"], &used["thoughts"]]));
     if let Some(tokens) = message::tokens_in_all(&input, &used["cached"], &output) {
         book.note(&row["timestamp"], &row["model"]);
         book.enter(text(&row["id"]), Some(tokens), None);

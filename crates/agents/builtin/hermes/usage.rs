@@ -16,14 +16,18 @@ struct Hermes;
 
 impl Ledger for Hermes {
     fn read(&self, source: &Transcript, book: &mut Book<'_>) -> io::Result<()> {
-        database::open(&source.file).and_then(|db| read(&db, &source.id, book)).map_err(io::Error::other)
+        database::open(&source.file)
+            .and_then(|db| read(&db, &source.id, book))
+            .map_err(io::Error::other)
     }
 }
 
 fn read(db: &Connection, session: &str, book: &mut Book<'_>) -> rusqlite::Result<()> {
     // Earlier releases have only one total, in the conversation's own row.
     let totals = match db.table_exists(None, "session_model_usage")? {
-        true => "SELECT *, json_array(session_id, model, task, first_seen) AS key FROM session_model_usage",
+        true => {
+            "SELECT *, json_array(session_id, model, task, first_seen) AS key FROM session_model_usage"
+        }
         false => "SELECT *, id AS session_id, id AS key, started_at AS last_seen FROM sessions",
     };
     let mut select = db.prepare(&format!(

@@ -22,7 +22,11 @@ impl Ledger for Mastra {
         let (used, last) = (&about["tokenUsage"], &about["tokenUsage"]["raw"]);
         let (input, cached) = (&used["promptTokens"], &used["cachedInputTokens"]);
         book.note(&time.into(), &about["currentModelId"]);
-        book.enter(&source.id, message::tokens_in_all(input, cached, &used["completionTokens"]), None);
+        book.enter(
+            &source.id,
+            message::tokens_in_all(input, cached, &used["completionTokens"]),
+            None,
+        );
         let (input, output) = (&last["inputTokens"]["total"], &last["outputTokens"]["total"]);
         book.fill_context(message::tokens_in_all(input, &Value::Null, output));
         Ok(())

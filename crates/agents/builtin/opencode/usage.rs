@@ -15,7 +15,9 @@ struct OpenCode;
 
 impl Ledger for OpenCode {
     fn read(&self, source: &Transcript, book: &mut Book<'_>) -> io::Result<()> {
-        database::open(&source.file).and_then(|db| read(&db, &source.id, book)).map_err(io::Error::other)
+        database::open(&source.file)
+            .and_then(|db| read(&db, &source.id, book))
+            .map_err(io::Error::other)
     }
 }
 
@@ -49,7 +51,11 @@ fn take(reply: &Value, time: i64, is_main: bool, book: &mut Book<'_>) {
     book.note(&time.into(), &reply["modelID"]);
     // A fork gives its copies new ids.
     book.enter(&format!("{time} {} {cached}", used["input"]), tokens, dollars(&reply["cost"]));
-    if is_main && reply["summary"] == true && reply["finish"].is_string() && reply["error"].is_null() {
+    if is_main
+        && reply["summary"] == true
+        && reply["finish"].is_string()
+        && reply["error"].is_null()
+    {
         book.notes.context = None;
     } else if is_main {
         book.fill_context(tokens);

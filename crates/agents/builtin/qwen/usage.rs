@@ -30,7 +30,8 @@ fn take(row: &Value, book: &mut Book<'_>) {
             // Whether its count of output has the reasoning in it depends on the provider.
             let rest = count("total_token_count").saturating_sub(count("input_token_count"));
             let output = rest.max(count("output_token_count")).into();
-            let (input, cached) = (&event["input_token_count"], &event["cached_content_token_count"]);
+            let (input, cached) =
+                (&event["input_token_count"], &event["cached_content_token_count"]);
             book.is_inherited = row["forkedFrom"].is_object();
             book.note(&event["event.timestamp"], &event["model"]);
             book.enter(text(&row["uuid"]), message::tokens_in_all(input, cached, &output), None);

@@ -19,7 +19,8 @@ struct Vibe;
 impl Ledger for Vibe {
     fn read(&self, source: &Transcript, book: &mut Book<'_>) -> io::Result<()> {
         let beside = |name: &str| source.file.with_file_name(name);
-        let snapshot = beside("generations").join(text(&files::document(&source.file)?["generation"]));
+        let snapshot =
+            beside("generations").join(text(&files::document(&source.file)?["generation"]));
         let manifest = files::document(&snapshot.join("manifest.json"))?;
         let state = files::document(&snapshot.join(text(&manifest["projection_state"]["path"])))?;
         let journal = beside(text(&manifest["recovery_journal_segment"]["path"]));
@@ -30,7 +31,11 @@ impl Ledger for Vibe {
 
         let about = files::document(&beside("meta.json")).unwrap_or_default();
         let tokens = |it: &Value| {
-            message::tokens_in_all(&it["inputTokens"], &it["cachedInputTokens"], &it["outputTokens"])
+            message::tokens_in_all(
+                &it["inputTokens"],
+                &it["cachedInputTokens"],
+                &it["outputTokens"],
+            )
         };
         book.note(&session["updatedAt"], &about["config"]["model_name"]);
         book.enter(&source.id, tokens(&session["tokenUsage"]), None);
