@@ -121,3 +121,20 @@ fn an_agent_of_ones_own_has_its_signs_too() {
     };
     assert_eq!([waits("429", 3600), waits("429", 30), waits("500", 3600)], [true, false, false]);
 }
+
+#[test]
+fn a_narrow_pane_hides_neither_a_retry_nor_an_agents_own_timer() {
+    let claude = agent("claude");
+    let wrapped =
+        "✻ 5-hour limit reached · retrying in 33s (5:54pm) ·\n  attempt 1/10\n  Tip: wait";
+    assert!(retry(&claude, wrapped).unwrap().ends_with("attempt 1/10"));
+
+    let rule = "─".repeat(80);
+    for rest in ["· esc to\r\n    cancel", "·\r\n    esc to cancel"] {
+        let mut terminal = Terminal::new(Size::default(), Vec::new());
+        let timer = format!("    Continuing automatically at 6:04pm {rest}");
+        terminal.feed(format!("{rule}\r\n❯\r\n{rule}\r\n{timer}\x1b[2;3H").as_bytes());
+        let screen = terminal.screen();
+        assert!(claude.notice(&screen).is_some() && !claude.input_box(&screen).is_covered());
+    }
+}

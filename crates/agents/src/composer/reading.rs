@@ -64,7 +64,8 @@ impl Adapter {
         let lacks_box = contents.as_ref().is_none_or(|it| !it.text.is_empty());
         let should_have_box = has_frame || self.built_in().is_some();
         let footer = menu_footer(&screen.lines, should_have_box && lacks_box);
-        if let Some(footer) = footer.filter(|row| !self.is_notice(row)) {
+        // A notice ends as a menu's footer does, and in a narrow pane on a row of its own.
+        if let Some(footer) = footer.filter(|_| self.notice(screen).is_none()) {
             return InputBox::Menu(footer.to_owned());
         }
         match contents {
@@ -97,11 +98,10 @@ impl Adapter {
 
     /// What the agent says below its box that it will do by itself, unless Esc is pressed.
     pub fn notice<'a>(&self, screen: &'a Screen) -> Option<&'a str> {
-        menu_footer(&screen.lines, false).filter(|row| self.is_notice(row))
-    }
-
-    fn is_notice(&self, row: &str) -> bool {
-        self.merged(|it| &it.composer.notices).any(|it| row.starts_with(it))
+        let below = screen.lines.iter().skip(usize::from(screen.cursor.row) + 1);
+        let is_notice =
+            |row: &&str| self.merged(|it| &it.composer.notices).any(|it| row.starts_with(it));
+        below.map(|line| line.text().trim()).find(is_notice)
     }
 
     /// Whether Enter would run the agent's `shelve_command`. An agent suggests a command below its box

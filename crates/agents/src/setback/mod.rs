@@ -63,15 +63,23 @@ struct RetryRow {
 
 impl RetryRow {
     /// What follows the spinner.
-    fn find<'a>(&self, lines: &'a [Line]) -> Option<&'a str> {
-        let row = lines.iter().rev().find_map(|line| {
+    fn find(&self, lines: &[Line]) -> Option<String> {
+        const MOST_ROWS: usize = 3;
+        let (at, first) = lines.iter().enumerate().rev().find_map(|(at, line)| {
             let mut rest = line.text().chars();
-            self.spinner.contains(rest.nth(self.column)?).then_some(rest.as_str())
+            self.spinner.contains(rest.nth(self.column)?).then_some((at, rest.as_str()))
         })?;
-        let lower = row.to_lowercase();
-        let mut parts = self.text.iter().map(|part| part.to_lowercase());
-        parts.try_fold(&*lower, |rest, part| Some(rest.split_once(&part)?.1))?;
-        Some(undecorated(row))
+        // In a narrow pane it goes on in the next rows.
+        let below = lines[at + 1..].iter().map(Line::text).take_while(|it| !it.trim().is_empty());
+        let rows =
+            Vec::from_iter([first].into_iter().chain(below).take(MOST_ROWS).map(undecorated));
+        (1..=rows.len()).map(|count| rows[..count].join(" ")).find(|text| self.fits(text))
+    }
+
+    fn fits(&self, text: &str) -> bool {
+        let (lower, mut parts) =
+            (text.to_lowercase(), self.text.iter().map(|it| it.to_lowercase()));
+        parts.try_fold(&*lower, |rest, part| Some(rest.split_once(&part)?.1)).is_some()
     }
 }
 
@@ -111,7 +119,7 @@ impl Adapter {
         let now = &clock();
         let countdown = row.rsplit_once(" in ").map(|(_, pause)| format!("retry {pause}"));
         let next = countdown.and_then(|it| Moment::after_cue(&it, &CUES, now));
-        Some(self.retry(&without_counters(row), next, now))
+        Some(self.retry(&without_counters(&row), next, now))
     }
 
     pub fn retry_option(&self) -> Option<&str> {

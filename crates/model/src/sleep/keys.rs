@@ -64,6 +64,16 @@ impl HeldKeys {
         }
     }
 
+    /// For what an earlier keeper had held when it was ended, as [`Self::into_draft`] gave it.
+    pub fn left_over(draft: String, pane: &Pane, now: Instant) -> Self {
+        let (added, inputs) = ((draft.len(), now), [Input::Paste(draft.into())].into());
+        Self { inputs, added, was_overtaken: true, ..Self::new(pane, now) }
+    }
+
+    pub fn into_draft(mut self) -> String {
+        as_draft(self.inputs.into_iter().chain(self.reader.flush()))
+    }
+
     /// Whether these bytes are more than a terminal's reports of its focus, its mouse or itself.
     pub fn are_keys(bytes: &[u8]) -> bool {
         let mut reader = Reader::default();

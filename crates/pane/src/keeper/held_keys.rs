@@ -1,5 +1,6 @@
 //! Holds what is typed to a sleeping agent, and types it once that has woken.
 
+use std::fs;
 use std::time::Instant;
 
 use rekindle_model::sleep::{HeldKeys, KeyStep};
@@ -8,6 +9,7 @@ use rekindle_model::{Pane, Record};
 use rekindle_terminal::{Modes, Switches};
 
 use super::Keeper;
+use crate::store::replace_file;
 
 pub(super) struct Held {
     keys: HeldKeys,
@@ -102,6 +104,26 @@ impl Keeper {
         }
         if has_other_modes {
             self.changed();
+        }
+    }
+
+    /// A resume after a failed wake replaces the keeper, and must not lose what was typed.
+    pub(super) fn leave_held_keys(&mut self) {
+        let draft = self.held.take().map(|held| held.keys.into_draft()).unwrap_or_default();
+        if !draft.is_empty() {
+            _ = replace_file(&self.tracker.files().held_text_file(), draft.as_bytes());
+        }
+    }
+
+    pub(super) fn take_up_held_keys(&mut self) {
+        let file = self.tracker.files().held_text_file();
+        if let Ok(draft) = fs::read_to_string(&file)
+            && let Some(pane) = self.tracker.pane()
+            && fs::remove_file(file).is_ok()
+        {
+            let keys = HeldKeys::left_over(draft, &pane, Instant::now());
+            self.held = Some(Held { keys, ..Held::new(&pane) });
+            self.reporter.record(Record::HoldsKeys { holds: true });
         }
     }
 

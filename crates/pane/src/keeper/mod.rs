@@ -200,6 +200,7 @@ impl Keeper {
     }
 
     fn serve(mut self) -> io::Result<()> {
+        self.take_up_held_keys();
         while self.child.is_some()
             || self.deadline.is_some_and(|deadline| Instant::now() < deadline)
         {
@@ -230,6 +231,7 @@ impl Keeper {
             self.keep_time(now);
         }
         self.end_grace();
+        self.leave_held_keys();
         self.save();
         self.terminal.scrollback().sync()
     }

@@ -178,6 +178,11 @@ impl PaneDir {
         self.0.join(SHIMS)
     }
 
+    /// Holds the text that a keeper had yet to give to a woken agent when it was ended.
+    pub(crate) fn held_text_file(&self) -> PathBuf {
+        self.0.join("held.txt")
+    }
+
     /// Holds the programs of the command line that the shell is running.
     pub(crate) fn typed_file(&self) -> PathBuf {
         self.0.join("typed.json")

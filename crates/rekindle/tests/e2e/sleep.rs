@@ -111,6 +111,22 @@ fn in_a_shell_it_sleeps_through_a_reboot_and_outlasts_its_launcher() {
 }
 
 #[test]
+fn what_was_typed_outlasts_a_failed_wake_and_is_not_submitted() {
+    let instance = Instance::default();
+    let claude = Fake::plain(&instance, "bin/claude", 2);
+    let (here, away) = (instance.directory("here"), instance.path("away"));
+    instance.run("new --name a --cwd ~/here -- claude");
+    instance.run("prompt a hello --wait");
+    instance.run("sleep a");
+    std::fs::rename(&here, &away).unwrap();
+    instance.run("send a 'kept text\r'");
+    assert_holds(&held(&instance, "a"), "is gone");
+    std::fs::rename(&away, &here).unwrap();
+    until("it has resumed, and has the text", || claude.pastes() == ["hello", "kept text"]);
+    assert_eq!(claude.prompts(), ["hello"]);
+}
+
+#[test]
 fn it_stays_awake_and_says_why() {
     let instance = Instance::default();
     let forgetful = Run { saves_nothing: true, ..Run::default() };

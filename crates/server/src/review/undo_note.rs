@@ -32,7 +32,7 @@ pub(super) async fn leave(
 fn told_late(pane: &Pane, agents: &Catalog) -> Option<String> {
     let agent = pane.agent.as_ref()?;
     let why = match agents.of(&agent.profile).takes_notes() {
-        true if agent.is_armed() => return None,
+        true if agent.is_armed() || pane.is_asleep() => return None,
         true => "runs without hooks",
         false => "has no hook that adds to a prompt",
     };

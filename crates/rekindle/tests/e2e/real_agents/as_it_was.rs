@@ -208,8 +208,11 @@ fn opencode_keeps_its_mode() {
         until("a resume lacks the flag", || {
             !instance.json("resume a --dry-run")["argv"].to_string().contains("--auto")
         });
+        instance.await_text("a", "┃  Build");
+        instance.run("keys a Tab");
+        await_carried(&instance, "--agent plan");
         instance.reboot();
-        ask_again(&instance, &model);
+        assert_holds(&ask_again(&instance, &model).to_string().to_lowercase(), "plan mode");
         assert_eq!(instance.call("prompt a '%run touch x' --wait").finish().status, 3);
     });
 }
