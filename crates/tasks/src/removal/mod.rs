@@ -113,10 +113,10 @@ impl Removal {
             &self.pin(),
         ]);
         let in_git = self.git_directory.as_ref().map(|(_, kept)| kept.clone());
-        let mut places =
-            in_git.iter().cloned().chain([self.directory.join(FILES), self.directory.clone()]);
-        let deleted = places.try_for_each(|place| delete(&place));
+        let deleted = in_git.iter().try_for_each(|place| delete(place));
         in_git.as_deref().and_then(Path::parent).map(fs::remove_dir);
+        let own = [self.directory.join(FILES), self.directory.clone()];
+        let deleted = deleted.and_then(|()| own.iter().try_for_each(|place| delete(place)));
         deleted
             .map_err(|cause| Error::failed(format!("delete {}", self.directory.display()), cause))
     }
