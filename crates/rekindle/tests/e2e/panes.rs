@@ -21,10 +21,11 @@ fn a_pane_has_the_callers_directory_and_environment_and_knows_itself() {
         ["live", "unknown", "none"]
     );
     assert_eq!((&pane["agent"], &pane["decisions"]), (&json!(null), &json!([])));
-    assert_eq!(
-        instance.run("ls"),
-        "ID  NAME  WS  PROGRAM  PROCESS  STATE    ATTENTION  MESSAGE\np1  me    w1  sh       live     unknown  none\n"
-    );
+    let table = instance.run("ls");
+    let (headings, row) = table.split_once('\n').unwrap();
+    assert!(headings.starts_with("ID  NAME  WS  PROGRAM  PROCESS  STATE    ATTENTION  MEMORY "));
+    assert!(row.starts_with("p1  me    w1  sh       live     unknown  none       "), "{row}");
+    assert!(row.ends_with("iB\n"), "{row}");
 }
 
 #[test]

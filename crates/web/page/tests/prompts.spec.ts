@@ -179,7 +179,7 @@ test("a limited agent goes on at its reset, or now, and its queue after that", a
   await expect.poll(() => said("api", "assistant")).toEqual(["mock reply", "afterwards"]);
 
   await run("wait api --until done");
-  await run("prompt api", "%limit 7200");
+  await run("prompt api", "%limit 9000");
   await expect(card).toContainText("It has met a limit");
   await send(page, "%say urgent");
   await run("prompt other --wait", "%limit 0");

@@ -114,10 +114,14 @@ fn claude_keeps_its_mode_and_model() {
         await_carried(&instance, "--permission-mode plan");
         instance.reboot();
         instance.await_field("a", "/lifecycle", "idle");
-        instance.run("wait a --match 'plan mode on'");
+        // After a cut so soon, it may draw below its restored screen, which has that mode too.
+        let is_planning = || {
+            instance.run("read a").rsplit("── restored").next().unwrap().contains("plan mode on")
+        };
+        until("it is in plan mode", is_planning);
         // In plan mode, it would use a larger model by itself.
         instance.run("keys a S-Tab");
-        until("it has left plan mode", || !instance.run("read a").contains("plan mode on"));
+        until("it has left plan mode", || !is_planning());
         assert_holds(ask_again(&instance, &model)["model"].as_str().unwrap(), "haiku");
     });
 }
