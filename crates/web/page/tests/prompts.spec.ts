@@ -182,7 +182,8 @@ test("a limited agent goes on at its reset, or now, and its queue after that", a
   await run("prompt api", "%limit 9000");
   await expect(card).toContainText("It has met a limit");
   await send(page, "%say urgent");
-  await run("prompt other --wait", "%limit 0");
+  // The mock model obeys the same text only once.
+  await run("prompt other --wait", "%limit 00");
   await button(page, "Send now").click();
   await expect.poll(() => said("api", "assistant")).toEqual(["mock reply", "afterwards", "urgent"]);
 });
