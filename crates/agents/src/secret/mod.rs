@@ -9,7 +9,7 @@ mod quoted;
 mod words;
 
 pub use self::command::redact_command;
-pub use self::prose::redact_prose;
+pub use self::prose::{redact_lines, redact_prose};
 pub use self::quoted::{had_quoted_secret, read_message, without_quoted_secret};
 pub(crate) use self::words::is_stand_in;
 pub use self::words::{Secrets, Unredacted, Words, redact};

@@ -5,15 +5,30 @@ use super::{QUOTES, REDACTED, SHORTEST_CREDENTIAL, holds_secret, redact_word};
 /// The text as one printable line, without its credentials. A word with neither a digit nor an `@`
 /// is taken for code, as in `token=read_token()`.
 pub fn redact_prose(text: &str) -> String {
-    let (mut line, mut is_in_key) = (String::with_capacity(text.len()), false);
+    redact(text, &mut false)
+}
+
+/// The same, but it keeps the lines and their indentation.
+pub fn redact_lines(text: &str) -> String {
+    let mut is_in_key = false;
+    let line = |line: &str| {
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        [indentation, &redact(line, &mut is_in_key)].concat()
+    };
+    Vec::from_iter(text.lines().map(line)).join("\n")
+}
+
+/// `is_in_key` says whether a private key has begun and not ended.
+fn redact(text: &str, is_in_key: &mut bool) -> String {
+    let mut line = String::with_capacity(text.len());
     for word in text.split(|it: char| it == ' ' || it.is_control()).filter(|it| !it.is_empty()) {
         let is_suspect = word.len() >= SHORTEST_CREDENTIAL
             && word.bytes().any(|it| it.is_ascii_digit() || it == b'@');
-        let safe = match is_in_key && is_base64(word) {
+        let safe = match *is_in_key && is_base64(word) {
             true => Some(REDACTED.to_owned()),
             false => is_suspect.then(|| redact_after(&line, word)),
         };
-        is_in_key = (is_in_key || ends_key_header(&line, word)) && !word.contains("-----END");
+        *is_in_key = (*is_in_key || ends_key_header(&line, word)) && !word.contains("-----END");
         line.push_str(safe.as_deref().unwrap_or(word));
         line.push(' ');
     }
@@ -71,5 +86,12 @@ mod tests {
         for code in ["token=read_token()", "src/token.rs:120: max_tokens=4096", "id = 49f59a1c0d"] {
             assert_eq!(redact_prose(code), code);
         }
+    }
+
+    #[test]
+    fn a_private_key_is_followed_from_line_to_line() {
+        let key =
+            |body| format!("-----BEGIN PRIVATE KEY-----\n  {body}\n-----END PRIVATE KEY-----");
+        assert_eq!(redact_lines(&key("MHcCAQEEIBkgAAAABBBB")), key(REDACTED));
     }
 }

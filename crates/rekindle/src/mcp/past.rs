@@ -1,6 +1,6 @@
 //! The tools for past conversations. What they return goes to a model, so it has no credentials.
 
-use rekindle_agents::secret::redact_prose;
+use rekindle_agents::secret::redact_lines;
 use rekindle_model::text::one_line;
 use rekindle_protocol::methods::{self, ChatQuery, Message, ReadConversation};
 use rekindle_protocol::{Code, Error};
@@ -126,16 +126,10 @@ impl Reading {
 
 /// Only the message that is sought comes with what its tool was given and what that printed.
 fn brief(Message { id, role, kind, text, tool, .. }: &Message, is_sought: bool) -> Value {
-    let safe = |text: &str| {
-        let line = |line: &str| {
-            [&line[..line.len() - line.trim_start().len()], &redact_prose(line)].concat()
-        };
-        Vec::from_iter(text.lines().map(line)).join("\n")
-    };
     let tool = tool.as_ref().map(|it| {
         let [input, output] = [Some(&it.input), it.output.as_ref()]
-            .map(|text| text.filter(|_| is_sought).map(|it| safe(it)));
+            .map(|text| text.filter(|_| is_sought).map(|it| redact_lines(it)));
         json!({ "name": it.name, "status": it.status, "input": input, "output": output })
     });
-    json!({ "id": id, "role": role, "kind": kind, "text": safe(text), "tool": tool })
+    json!({ "id": id, "role": role, "kind": kind, "text": redact_lines(text), "tool": tool })
 }
