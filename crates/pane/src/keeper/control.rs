@@ -175,7 +175,7 @@ impl Keeper {
     }
 
     /// Resizes the terminal for the viewer with the latest claim, or else to the pane's own size.
-    fn fit(&mut self) {
+    pub(super) fn fit(&mut self) {
         let open = self.peers.iter().filter(|peer| !peer.is_closed);
         let rooms = open.filter_map(|peer| Some((peer.room?, peer.is_borrowing)));
         let size = match rooms.max_by_key(|&((claimed, _), _)| claimed) {
@@ -186,6 +186,7 @@ impl Keeper {
             }
             None => self.own_size,
         };
+        let size = self.size_in_sleep(size);
         if size != self.terminal.size() && self.pty.resize(size).is_ok() {
             self.terminal.resize(size);
             self.changed();

@@ -11,7 +11,7 @@ use rekindle_model::typing::Look;
 use rekindle_model::{Pane, ProcessId, Record};
 use rekindle_os::LOOK_AGAIN;
 use rekindle_os::process::{self, Signal};
-use rekindle_terminal::AGENT_ENDED;
+use rekindle_terminal::{AGENT_ENDED, Size, Switches};
 use rustix::event::{PollFd, PollFlags};
 
 use super::{Held, Keeper, saving};
@@ -168,7 +168,19 @@ impl Keeper {
         if !std::mem::take(&mut self.sleep).is_awake() && !self.shutting_down {
             self.terminal.feed(AGENT_ENDED.as_bytes());
             self.terminal.take_events();
+            self.fit();
             self.changed();
+        }
+    }
+
+    /// A full screen is cut and not rewrapped, and a sleeping agent cannot draw it again. So its
+    /// terminal does not shrink until it wakes.
+    pub(super) fn size_in_sleep(&self, wanted: Size) -> Size {
+        let is_full = self.terminal.modes().switches.contains(Switches::ALTERNATE_SCREEN);
+        let Size { cols, rows } = self.terminal.size();
+        match is_full && !self.sleep.is_awake() {
+            true => Size { cols: cols.max(wanted.cols), rows: rows.max(wanted.rows) },
+            false => wanted,
         }
     }
 

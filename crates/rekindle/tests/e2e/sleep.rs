@@ -69,6 +69,22 @@ fn a_key_wakes_it_with_no_server_and_all_that_was_typed_arrives_once() {
 }
 
 #[test]
+fn a_full_screen_is_not_cut_by_a_narrower_viewer_until_it_wakes() {
+    let instance = Instance::default();
+    Fake::plain(&instance, "bin/claude", 2);
+    chat(&instance, "a", "claude");
+    let draw = "@tool printf '\\033[?1049h%090d\\n' 42 >/dev/tty";
+    instance.call("prompt a --wait").arg(draw).succeed();
+    instance.run("sleep a");
+    let terminal = instance.call("attach a").in_terminal(60, 20);
+    instance.await_field("a", "/size/cols", 60);
+    assert_holds(&instance.run("read a"), "0042");
+    instance.run("prompt a '@tool stty size </dev/tty >size' --wait");
+    assert_holds(&instance.read("project/size").unwrap(), " 60");
+    drop(terminal);
+}
+
+#[test]
 fn in_a_shell_it_keeps_its_credentials_and_its_place_in_the_command_line() {
     let instance = Instance::default();
     let gate = Gate::new(instance.path("gate"));

@@ -104,7 +104,7 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
         Some(Remedy::Rerun { .. }) => format!("{}: run again", key(Action::Resume)),
         _ => format!("{}: resume", key(Action::Resume)),
     });
-    let size = app.windows.get(&id).and_then(|window| window.foreign_size());
+    let size = app.windows.get(&id).filter(|_| !pane.asleep).and_then(|it| it.foreign_size());
     let buttons: [(Option<String>, Style, Action); _] = [
         (Some("≡".to_owned()), theme.muted, Action::Menu),
         (offer, theme.blocked.bold(), Action::Resume),
