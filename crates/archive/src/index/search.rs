@@ -11,6 +11,9 @@ use super::query::Term;
 use super::words::fold;
 use super::{Indexed, Query, Result, excerpt, passage};
 
+/// A word that is in no more passages than this is not common, however small the index is.
+const FEW_PASSAGES: i64 = 100;
+
 /// Where a search looks, and how much it returns.
 pub struct Scope<'a> {
     pub admits: &'a dyn Fn(&Indexed) -> bool,
@@ -122,8 +125,11 @@ impl Search<'_> {
     }
 
     fn candidates(&self, terms: &[Term]) -> Result<Candidates> {
-        let tokens = Vec::from_iter(terms.iter().flat_map(|it| &it.tokens).map(String::as_str));
-        // Punctuation has no tokens, so any passage may have it.
+        let mut tokens = Vec::new();
+        for token in terms.iter().flat_map(|it| &it.tokens) {
+            tokens.extend(self.is_worth_asking(token)?.then_some(token.as_str()));
+        }
+        // With no tokens, as for punctuation, any passage may have the terms.
         let source = match tokens.is_empty() {
             true => "passages WHERE ?1 = ''",
             false => "words CROSS JOIN passages ON id = words.rowid WHERE words MATCH ?1",
@@ -140,6 +146,16 @@ impl Search<'_> {
         }
         all.values_mut().for_each(|it| it.sort_unstable_by_key(|it| (Reverse(it.reading), it.id)));
         Ok(all)
+    }
+
+    /// FTS5 is slow to merge all the words that begin with a common one, and would rule out little.
+    fn is_worth_asking(&self, token: &str) -> Result<bool> {
+        let Some(word) = token.strip_suffix('*') else { return Ok(true) };
+        let mut select = self.db.prepare_cached(
+            "SELECT count(*) <= ?2 OR 2 * count(*) <= (SELECT count(*) FROM passages)
+             FROM words WHERE words MATCH ?1",
+        )?;
+        Ok(select.query_row((word, FEW_PASSAGES), |row| row.get(0))?)
     }
 
     /// The newest messages that have each of `needed`, with all of `marked` marked in them.

@@ -59,6 +59,15 @@ fn words_in_one_message_come_before_words_that_are_apart() {
 }
 
 #[test]
+fn a_word_that_most_passages_have_is_still_the_start_of_longer_ones() {
+    let library = Library::of("claude");
+    (0..101).for_each(|number| library.say(number, &["the cat"]));
+    library.say(101, &["their dog"]);
+    library.say(102, &["one dog"]);
+    assert_eq!(library.find("the dog"), ["their dog"]);
+}
+
+#[test]
 fn a_hit_shows_where_the_words_are_together_and_no_secret() {
     let library = Library::of("claude");
     let (filler, key) = ("é ".repeat(300), "ghp_0123456789abcdefghij");
