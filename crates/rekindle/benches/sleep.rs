@@ -1,5 +1,6 @@
 //! The memory of real agents awake and asleep, and how long a wake takes.
-//! Run it with `cargo bench -p rekindle --bench sleep`; `AGENTS=100` starts more than 20.
+//! Run it with `cargo bench -p rekindle --bench sleep`; `AGENTS=100` starts more than 20, and then
+//! times a reboot in place of the wakes.
 
 use std::time::{Duration, Instant};
 
@@ -49,8 +50,9 @@ fn main() {
             start.elapsed(),
             mebibytes(&instance)
         );
+    } else {
+        names.iter().zip(KINDS).for_each(|(name, kind)| compare_wakes(&mut instance, name, kind));
     }
-    names.iter().zip(KINDS).for_each(|(name, kind)| compare_wakes(&mut instance, name, kind));
 }
 
 /// The proportional set size of all the instance's processes, so that a shared page counts once.
@@ -66,7 +68,9 @@ fn mebibytes(instance: &Instance) -> f64 {
 /// Both times end when the answer is on a terminal's screen.
 fn compare_wakes(instance: &mut Instance, name: &str, kind: &str) {
     let resume = instance.json(&format!("resume {name} --dry-run"))["argv"].take();
-    let resume: Vec<String> = serde_json::from_value(resume).expect("a command");
+    let mut resume: Vec<String> = serde_json::from_value(resume).expect("a command");
+    // Its daemon would outlast it, and keep the conversation open.
+    resume.extend((kind == "codex").then(|| "--no-daemon".to_owned()));
     let (mut own, mut woken) = (Vec::new(), Vec::new());
     for round in 0..WAKES {
         own.push(own_resume(instance, &resume, round));

@@ -64,6 +64,9 @@ pub(super) struct Fields {
     /// It asks about the plan that the last turn has proposed.
     #[serde(default)]
     pub(super) is_about_plan: bool,
+    /// It shows the last step of the agent's loading.
+    #[serde(default)]
+    ends_loading: bool,
     /// It tells of a limit, and asks what to do about that.
     #[serde(default)]
     is_about_limit: bool,
@@ -194,6 +197,10 @@ impl Adapter {
     pub fn is_loading(&self, screen: &Screen) -> bool {
         self.fit(screen, &screen.lines)
             .is_some_and(|found| found.rule.lifecycle == Lifecycle::Unknown)
+    }
+
+    pub fn shows_end_of_loading(&self, screen: &Screen) -> bool {
+        self.fit(screen, &screen.lines).is_some_and(|found| found.rule.ends_loading)
     }
 
     pub fn shows_fading_state(&self, screen: &Screen) -> bool {

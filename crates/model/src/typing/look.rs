@@ -14,6 +14,8 @@ pub struct Look {
     pub shows_fading_state: bool,
     /// It has turned bracketed paste on, and no screen rule says that it is still loading.
     pub has_loaded: bool,
+    /// It is loading, and will be ready as soon as it shows something else.
+    pub is_ending_loading: bool,
     /// A screen rule would tell if it were idle.
     pub can_show_idle: bool,
     /// Only the hooks that `agents install` adds would tell of a turn.
@@ -39,6 +41,7 @@ impl Look {
                 || is_loading,
             shows_fading_state: agent.shows_fading_state(screen),
             has_loaded: switches.contains(Switches::BRACKETED_PASTE) && !is_loading,
+            is_ending_loading: is_loading && agent.shows_end_of_loading(screen),
             can_show_idle: agent.shows(Lifecycle::Idle),
             needs_hooks: agent.route() == Route::Installed && !agent.shows(Lifecycle::Working),
             wants_focus_events: switches.contains(Switches::FOCUS),

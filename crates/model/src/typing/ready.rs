@@ -14,6 +14,8 @@ use crate::{Agent, DecisionId, LaunchPrompt, Lifecycle, Outcome, Pane, Phase, Pr
 const SLOWEST_FADING: Duration = Duration::from_secs(10);
 /// An agent that reports no status is ready once its screen has been still for this long.
 const STILL: Duration = Duration::from_secs(1);
+/// The wait is shorter once the agent was seen at the last step of its loading.
+const STILL_AFTER_LOADING: Duration = Duration::from_millis(200);
 /// The wait is longer if no hook vouches for the agent, because some draw an input box before they
 /// have decided whether to ask about trust.
 pub(super) const STILL_WITHOUT_HOOK: Duration = Duration::from_secs(6);
@@ -160,6 +162,7 @@ pub(super) struct Wait {
     stillness: Option<(Duration, Instant)>,
     /// The input box was missing. In a half-drawn screen the cursor may only seem to be in one.
     has_lacked_box: bool,
+    has_seen_last_step: bool,
     last_press: Option<Press>,
 }
 
@@ -187,7 +190,13 @@ enum Kept {
 
 impl Wait {
     pub(super) fn new(since: Instant) -> Self {
-        Self { since, stillness: None, has_lacked_box: false, last_press: None }
+        Self {
+            since,
+            stillness: None,
+            has_lacked_box: false,
+            has_seen_last_step: false,
+            last_press: None,
+        }
     }
 
     pub(super) fn since(&self) -> Instant {
@@ -215,6 +224,7 @@ impl Wait {
     ) -> Ready {
         let is_newly_hidden = look.input == InputBox::Hidden && !self.has_lacked_box;
         self.has_lacked_box |= is_newly_hidden;
+        self.has_seen_last_step |= look.is_ending_loading;
         if is_newly_hidden && look.wants_focus_events {
             return Ready::NeedsFocus;
         }
@@ -252,7 +262,7 @@ impl Wait {
             times.push(still_for(STILL, self.since));
         }
         if self.has_lacked_box || !(has_taken_turn || status.has_reports()) {
-            let pause = stillness(pane, look);
+            let pause = stillness(pane, look, self.has_seen_last_step);
             self.stillness.take_if(|(last, _)| *last != pause);
             times.push(still_for(pause, self.stillness.get_or_insert((pause, now)).1));
         }
@@ -358,12 +368,12 @@ fn is_put_back(draft: &Draft, Submission { prompt, turn }: &Submission, pane: &P
 }
 
 /// How long the screen has to stay as it is, before an agent that has just started counts as ready.
-fn stillness(pane: &Pane, look: &Look) -> Duration {
+fn stillness(pane: &Pane, look: &Look, has_seen_last_step: bool) -> Duration {
     let is_heard = pane.agent.as_ref().is_some_and(Agent::heard_hook);
     if look.input == InputBox::Hidden || (should_announce_itself(pane) && !is_heard) {
         STILL_WHILE_LOADING
     } else if is_heard && look.has_loaded {
-        STILL
+        if has_seen_last_step { STILL_AFTER_LOADING } else { STILL }
     } else if look.can_show_idle && pane.status.lifecycle() == Lifecycle::Unknown {
         STILL_WHILE_LOADING
     } else {

@@ -43,6 +43,7 @@ fn look(input: InputBox, drawn: Instant) -> Look {
         shows_work: false,
         shows_fading_state: false,
         has_loaded: true,
+        is_ending_loading: false,
         can_show_idle: false,
         needs_hooks: false,
         wants_focus_events: false,

@@ -48,6 +48,16 @@ fn a_screen_that_is_never_still_delays_a_prompt_but_does_not_block_it() {
 }
 
 #[test]
+fn an_agent_is_ready_soon_after_the_last_step_of_its_loading() {
+    let mut desk = announced();
+    (desk.look.has_loaded, desk.look.is_ending_loading) = (false, true);
+    let prompt = desk.caller("hi", Some(3));
+    assert_eq!(desk.ask("later").send(prompt).next(), "3 s: hi: TimedOut");
+    (desk.look.has_loaded, desk.look.is_ending_loading) = (true, false);
+    assert_eq!(desk.show(InputBox::Empty).next(), "3.2 s: Paste(later)");
+}
+
+#[test]
 fn a_users_slow_hook_is_waited_for_up_to_a_minute() {
     let mut desk = announced();
     desk.story.turn("ses_a");
