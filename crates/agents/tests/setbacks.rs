@@ -39,6 +39,7 @@ fn a_reset_is_read_as_the_end_of_the_minute_that_is_named() {
         ("Your quota will reset after 1h2m3s.", "22:42 CET"),
         ("You exceeded your current quota. Please retry in 45.5s.", "21:41 CET"),
         (r#"429: {"type":"usage_limit_reached","resets_at":1798929630}"#, "23:40 CET"),
+        ("Error code: 429 - {'message': 'Please try again in 50s.'}", "21:41 CET"),
         ("exceeded retry limit, last status: 429 Too Many Requests", ""),
         ("Rate limit exceeded. Try again later, in 2 places", ""),
         ("usage limit: resets 99:99pm (Nowhere/City), resets_at 9999999999", ""),
@@ -99,6 +100,15 @@ fn only_the_spinners_own_row_tells_of_a_retry() {
     {
         assert_eq!(retry(&claude, &quoted), None, "{quoted}");
     }
+}
+
+#[test]
+fn a_retry_with_no_spinner_of_its_own_counts_only_near_the_end() {
+    let (aider, row) = (agent("aider"), "Retrying in 0.5 seconds...");
+    assert_eq!(retry(&aider, &format!("{row}\n  █░ Waiting for mock")).unwrap(), "Retrying");
+    assert_eq!(retry(&aider, &format!("{row}\nHere is\nthe answer")), None);
+    let vibe = " ⠴ Retrying… (12s Esc/Ctrl+C to interrupt)\n──\n>\n\n──\n~/project";
+    assert_eq!(retry(&agent("vibe"), vibe).unwrap(), "Retrying…");
 }
 
 #[test]

@@ -54,23 +54,35 @@ pub(crate) struct SetbackTable {
 #[derive(Debug, Deserialize)]
 struct RetryRow {
     /// The row is the lowest that has one of these characters in this column.
-    spinner: String,
+    spinner: Option<String>,
     #[serde(default)]
     column: usize,
+    /// It is one of so many last rows of text.
+    rows: Option<usize>,
     /// It holds each of these, in this order.
     text: Vec<String>,
 }
 
 impl RetryRow {
-    /// What follows the spinner.
+    /// What follows the spinner, or else begins at the column.
     fn find(&self, lines: &[Line]) -> Option<String> {
+        let filled = lines.iter().enumerate().rev().filter(|it| !it.1.text().trim().is_empty());
+        let mut starts = filled.take(self.rows.unwrap_or(usize::MAX)).filter_map(|(at, line)| {
+            let (start, first) = line.text().char_indices().nth(self.column)?;
+            let rest = &line.text()[start..];
+            let rest = match &self.spinner {
+                Some(spinner) => rest.strip_prefix(|_| spinner.contains(first))?,
+                None => rest,
+            };
+            Some(self.read(rest, &lines[at + 1..]))
+        });
+        if self.spinner.is_some() { starts.next()? } else { starts.find_map(|text| text) }
+    }
+
+    /// In a narrow pane the words go on in the rows below.
+    fn read(&self, first: &str, below: &[Line]) -> Option<String> {
         const MOST_ROWS: usize = 3;
-        let (at, first) = lines.iter().enumerate().rev().find_map(|(at, line)| {
-            let mut rest = line.text().chars();
-            self.spinner.contains(rest.nth(self.column)?).then_some((at, rest.as_str()))
-        })?;
-        // In a narrow pane it goes on in the next rows.
-        let below = lines[at + 1..].iter().map(Line::text).take_while(|it| !it.trim().is_empty());
+        let below = below.iter().map(Line::text).take_while(|it| !it.trim().is_empty());
         let rows =
             Vec::from_iter([first].into_iter().chain(below).take(MOST_ROWS).map(undecorated));
         (1..=rows.len()).map(|count| rows[..count].join(" ")).find(|text| self.fits(text))
@@ -164,12 +176,17 @@ fn time_in(payload: &Value, name: &str, now: &Zoned) -> Option<Moment> {
 
 /// Drops the hints at the row's end, and each count of seconds, minutes or hours.
 fn without_counters(row: &str) -> String {
-    let hint = row.find("esc").and_then(|key| row[..key].rfind('('));
+    let hint = row.to_ascii_lowercase().find("esc").and_then(|key| row[..key].rfind('('));
     let row = row[..hint.unwrap_or(row.len())].split("   ").next().unwrap_or_default();
-    let is_counter = |word: &&str| {
-        let number = word.trim_end_matches('.').strip_suffix(['s', 'm', 'h']);
-        *word == "in" || number.is_some_and(|it| it.parse::<f32>().is_ok())
+    let is_counter = |word: &str| {
+        let word = word.trim_end_matches('.');
+        let number = word.strip_suffix(['s', 'm', 'h']).or(word.contains('.').then_some(word));
+        word == "seconds" || number.is_some_and(|it| it.parse::<f32>().is_ok())
     };
-    let words = Vec::from_iter(row.split_whitespace().filter(|word| !is_counter(word)));
+    let (mut all, mut words) = (row.split_whitespace().peekable(), Vec::new());
+    while let Some(word) = all.next() {
+        let leads_to_counter = word == "in" && all.peek().is_some_and(|next| is_counter(next));
+        words.extend((!leads_to_counter && !is_counter(word)).then_some(word));
+    }
     words.join(" ").trim_end_matches([' ', '·', '.']).to_owned()
 }

@@ -77,7 +77,7 @@ fn seconds(time: &Zoned) -> i64 {
 
 /// Without punctuation, JSON's included, and without the words that only lead up to a time.
 fn words_of(text: &str) -> Vec<&str> {
-    let words = text.split(|it: char| it.is_whitespace() || r#",()[]{}"~"#.contains(it));
+    let words = text.split(|it: char| it.is_whitespace() || r#",()[]{}"'~"#.contains(it));
     let bare = words.map(|word| word.trim_matches(['.', ':', ';', '…'])).map(without_ordinal);
     bare.filter(|word| !word.is_empty() && !FILLERS.contains(word)).collect()
 }

@@ -78,6 +78,21 @@ pub(crate) fn error(agent: &RealAgent) {
     assert_eq!(run.told(), "done failed done");
 }
 
+/// While its provider turns it away, it reads as retrying or limited, and its turn is not lost.
+pub(crate) fn throttle(agent: &RealAgent) {
+    let run = Run::started(agent);
+    run.run("prompt a '%throttle 600'");
+    until("it is retrying or limited", || {
+        let setback = run.show("a")["setback"].take();
+        ["retrying", "waiting", "limited", "reset"].iter().any(|it| setback == *it)
+    });
+    run.model.lift_limits();
+    if run.json("wait a --until done,failed,blocked")["lifecycle"] != "done" {
+        run.run("continue a --wait");
+    }
+    run.await_field("a", "/setback", Value::Null);
+}
+
 pub(crate) fn interrupt(agent: &RealAgent) {
     let run = Run::started(agent);
     run.interrupt_a_turn();

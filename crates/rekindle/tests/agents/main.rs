@@ -22,12 +22,13 @@ use rekindle_testkit::{RealAgent, in_private_network_as, release};
 
 type Check = fn(&RealAgent);
 
-const CHECKS: [(&str, Check); 23] = [
+const CHECKS: [(&str, Check); 24] = [
     ("flags", help::flags),
     ("prompt", checks::prompt),
     ("shell", checks::shell),
     ("task", checks::task),
     ("error", checks::error),
+    ("throttle", checks::throttle),
     ("interrupt", checks::interrupt),
     ("request", checks::request),
     ("answer", checks::answer),
