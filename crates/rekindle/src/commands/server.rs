@@ -1,5 +1,6 @@
 use std::process::ExitCode;
 
+use rekindle_model::text::counted;
 use rekindle_os::process::{self, Signal};
 use rekindle_pane::keeper;
 use rekindle_pane::store::StateDir;
@@ -71,11 +72,18 @@ struct Running {
 
 fn report(session: &Session, mut client: Client) -> Done {
     let status = Running { running: true, info: client.call(&ServerStatus {})? };
-    session.out.print(&status, |Running { info: ServerInfo { pid, version, panes, restoring, .. }, .. }| {
-        let progress = if *restoring > 0 { format!(", {restoring} still restoring") } else { String::new() };
-        let plural = if *panes == 1 { "" } else { "s" };
-        format!("Server {version} is running as process {pid}, with {panes} pane{plural}{progress}.\n")
-    });
+    session.out.print(
+        &status,
+        |Running { info: ServerInfo { pid, version, panes, restoring, .. }, .. }| {
+            let progress = if *restoring > 0 {
+                format!(", {restoring} still restoring")
+            } else {
+                String::new()
+            };
+            let panes = counted(*panes, "pane");
+            format!("Server {version} is running as process {pid}, with {panes}{progress}.\n")
+        },
+    );
     if !session.out.json {
         status.info.problems.iter().for_each(|problem| session.out.warn(problem));
     }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use rekindle_model::PaneId;
 use rekindle_model::text::{one_line, printable};
-use rekindle_protocol::methods::ShowPane;
+use rekindle_protocol::methods::{ListPanes, ShowPane};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error, Remedy};
 use serde::Serialize;
@@ -81,6 +81,16 @@ pub(super) fn find_all(session: &Session, names: &[String]) -> Result<Vec<Named>
     }
     let message = format!("there is no pane {}", unknown.join(" or "));
     Err(Error::new(Code::UnknownPane, message, Remedy::ListPanes.after("nothing was done")))
+}
+
+/// The panes that nobody has named, such as all that are idle.
+pub(super) fn find_where(
+    session: &Session,
+    is_wanted: fn(&PaneView) -> bool,
+) -> Result<Vec<Named>, Error> {
+    let named =
+        |view: PaneView| Named { name: view.full_name().unwrap_or(view.id.to_string()), view };
+    Ok(session.ask(|| ListPanes {})?.into_iter().filter(is_wanted).map(named).collect())
 }
 
 /// Prints what has become of each pane as soon as that is known, and gives the status of them all.

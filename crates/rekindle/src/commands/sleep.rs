@@ -1,6 +1,6 @@
 //! `sleep` and `wake`.
 
-use rekindle_protocol::methods::{ListPanes, SleepPane, WakePane};
+use rekindle_protocol::methods::{SleepPane, WakePane};
 use rekindle_protocol::view::PaneView;
 use rekindle_protocol::{Code, Error};
 
@@ -23,11 +23,9 @@ impl Sleep {
         if !self.idle {
             return each(session, &self.panes, "asleep", |it, pane| it.call(&SleepPane { pane }));
         }
-        let idle = session.ask(|| ListPanes {})?.into_iter().filter(|it| it.could_sleep);
-        let name = |view: &PaneView| view.full_name().unwrap_or(view.id.to_string());
-        let panes = Vec::from_iter(idle.map(|view| Named { name: name(&view), view }));
-        if panes.is_empty() && !session.out.json {
-            session.out.print(&(), |()| "No agent is idle and awake.\n".to_owned());
+        let panes = several::find_where(session, |it| it.could_sleep)?;
+        if panes.is_empty() {
+            session.out.warn_people(&["no agent is idle and awake".to_owned()]);
         }
         let sleep =
             |session: &Session, pane: &Named| match session.call(&SleepPane { pane: pane.id() }) {

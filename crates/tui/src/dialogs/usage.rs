@@ -130,8 +130,8 @@ impl Usage {
         lines
     }
 
-    /// The lines of the table, each with its style. Only the rows from `top` on are among them.
-    fn table(&mut self, app: &App, report: &UsageReport, most: usize) -> Vec<Line> {
+    /// The heading, the rows from `top` on, and the total.
+    fn table(&mut self, app: &App, report: &UsageReport, most: usize) -> Vec<Row> {
         let facet = Facet::ALL[self.facet];
         self.top = self.top.min(report.rows.len().saturating_sub(most));
         let rows = report.rows.iter().skip(self.top).take(most).map(|it| {
@@ -146,8 +146,8 @@ impl Usage {
     }
 }
 
-/// A line of the table: its name, its numbers and its style.
-type Line = (String, [String; 4], Style);
+/// A row of the table: its name, its numbers and its style.
+type Row = (String, [String; 4], Style);
 
 /// What stands below the table, or in its place.
 fn remarks(answer: Option<&Result<UsageReport, Error>>) -> Vec<String> {

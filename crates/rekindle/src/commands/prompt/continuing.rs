@@ -1,7 +1,7 @@
 use jiff::Zoned;
 use rekindle_agents::setback::Moment;
 use rekindle_os::clock;
-use rekindle_protocol::methods::{self, ContinueAt, ListPanes};
+use rekindle_protocol::methods::{self, ContinueAt};
 use rekindle_protocol::view::{PaneView, Setback};
 use rekindle_protocol::{Code, Error};
 
@@ -76,10 +76,7 @@ impl Continue {
 }
 
 fn all_limited(session: &Session) -> Result<Vec<Named>, Error> {
-    let limited = session.ask(|| ListPanes {})?.into_iter().filter(|it| it.turn.is_limited());
-    let named =
-        |view: PaneView| Named { name: view.full_name().unwrap_or(view.id.to_string()), view };
-    let found = Vec::from_iter(limited.map(named));
+    let found = several::find_where(session, |it| it.turn.is_limited())?;
     if found.is_empty() {
         session.out.warn_people(&["no pane is limited".to_owned()]);
     }
