@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rekindle_agents::Catalog;
-use rekindle_chat::{Index, Transcript, Wanted};
+use rekindle_chat::{Listing, Transcript, Wanted};
 
 const RUNS: usize = 51;
 
@@ -20,7 +20,7 @@ fn main() {
             env!("CARGO_MANIFEST_DIR"),
             agent.id
         );
-        let files = Index::default().scan(&agent, Path::new(&home)).into_iter().map(|it| it.file);
+        let files = Listing::default().scan(&agent, Path::new(&home)).into_iter().map(|it| it.file);
         let recordings = files.map(|file| fs::read_to_string(file).unwrap());
         let Some(longest) = recordings.max_by_key(String::len) else { continue };
         let [small, large] = [2, 200].map(|megabytes| {

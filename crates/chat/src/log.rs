@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::format::{Format, Record};
 use crate::reader::Reader;
-use crate::{Found, Index, Page, Transcript, Wanted, compression, files, pager};
+use crate::{Found, Listing, Page, Transcript, Wanted, compression, files, pager};
 
 /// A summary reads this much at each end of a file.
 const HEAD: u64 = 2 << 20;
@@ -36,12 +36,12 @@ impl<F: Format> Reader for Log<F> {
         later.or_else(|| files::find_file(store, home, id, named))
     }
 
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, listing: &mut Listing) -> Vec<Found> {
         let Some(store) = agent.transcripts() else { return Vec::new() };
         let look_at = |file: PathBuf| {
             let plain = compression::uncompressed(&file);
             let name = store.name_in(plain.to_str()?)?;
-            index.look_at(&file, || summary::<F>(&file, name))
+            listing.look_at(&file, || summary::<F>(&file, name))
         };
         let mut found = Vec::from_iter(files::in_store(store, home).filter_map(look_at));
         F::complete(home, &mut found);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rekindle_agents::Adapter;
 use rekindle_protocol::methods::Role;
 
-use crate::{Found, Index, Page, Transcript, Wanted, files};
+use crate::{Found, Listing, Page, Transcript, Wanted, files};
 
 include!(concat!(env!("OUT_DIR"), "/readers.rs"));
 
@@ -26,7 +26,7 @@ pub(crate) trait Reader {
     }
 
     /// The conversations in `home`, but not those of subagents, nor those in which nothing was said.
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found>;
+    fn list(&self, agent: &Adapter, home: &Path, listing: &mut Listing) -> Vec<Found>;
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page>;
 

@@ -7,7 +7,7 @@ use rekindle_agents::environment::Environment;
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_archive::Archivist;
 use rekindle_archive::index::Indexer;
-use rekindle_chat::Index;
+use rekindle_chat::Listing;
 use rekindle_config::Config;
 use rekindle_highlight::Painter;
 use rekindle_model::{Pane, PaneId};
@@ -45,7 +45,7 @@ pub(crate) struct Server {
     pub(crate) transcripts: Transcripts,
     pub(crate) archivist: Archivist,
     pub(crate) indexer: Indexer,
-    pub(crate) index: Mutex<Index>,
+    pub(crate) listing: Mutex<Listing>,
     pub(crate) login: LoginEnvironment,
     pub(crate) last_client: LastClient,
     pub(crate) web: Web,
@@ -94,7 +94,7 @@ impl Server {
             journals,
             transcripts,
             archivist,
-            index: Mutex::default(),
+            listing: Mutex::default(),
             hosts: Hosts::default(),
             reactions: Reactions::default(),
             login: LoginEnvironment::default(),

@@ -12,7 +12,7 @@ use crate::format::{Outcomes, blocks, list, one_or_more, text};
 use crate::message::{self, text_of, weight, within};
 use crate::reader::Reader;
 use crate::tool::Outcome;
-use crate::{Found, Index, Page, Transcript, Wanted, files, foreign_cursor};
+use crate::{Found, Listing, Page, Transcript, Wanted, files, foreign_cursor};
 
 pub(super) const READER: &dyn Reader = &Cline;
 
@@ -20,12 +20,12 @@ struct Cline;
 
 impl Reader for Cline {
     /// A subagent's file is in its parent's directory, under another name.
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, listing: &mut Listing) -> Vec<Found> {
         let Some(store) = agent.transcripts() else { return Vec::new() };
         let look_at = |file: PathBuf| {
             let id = store.name_in(file.to_str()?)?;
             let is_own = file.parent()?.ends_with(id);
-            is_own.then(|| index.look_at(&file, || summary(&file, id)))?
+            is_own.then(|| listing.look_at(&file, || summary(&file, id)))?
         };
         files::in_store(store, home).filter_map(look_at).collect()
     }

@@ -17,7 +17,7 @@ use crate::log::{self, Log};
 use crate::message::{self, text_of};
 use crate::reader::Reader;
 use crate::tool::{self, Outcome};
-use crate::{Found, Index, Page, Transcript, Wanted, files};
+use crate::{Found, Listing, Page, Transcript, Wanted, files};
 
 const MOST_REMEMBERED: usize = 256;
 const LONGEST_EMPTIED: u64 = 1 << 20;
@@ -37,14 +37,14 @@ const LOG: Log<Gemini> = Log::NEW;
 struct EitherForm;
 
 impl Reader for EitherForm {
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, listing: &mut Listing) -> Vec<Found> {
         let all = agent.transcripts().into_iter().flat_map(|store| files::in_store(store, home));
         let unconverted = all.filter(|it| is_document(it) && !it.with_extension("jsonl").exists());
         let summary = |file: &Path| log::summary::<Gemini>(&as_log(file).ok()?.1, "");
         let mut found =
-            Vec::from_iter(unconverted.filter_map(|it| index.look_at(&it, || summary(&it))));
+            Vec::from_iter(unconverted.filter_map(|it| listing.look_at(&it, || summary(&it))));
         Gemini::complete(home, &mut found);
-        [found, LOG.list(agent, home, index)].concat()
+        [found, LOG.list(agent, home, listing)].concat()
     }
 
     fn page(&self, transcript: &Transcript, wanted: &Wanted) -> io::Result<Page> {

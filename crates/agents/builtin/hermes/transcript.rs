@@ -14,7 +14,7 @@ use crate::format::{list, text};
 use crate::message::{self, text_of};
 use crate::reader::Reader;
 use crate::tool::{self, Outcome};
-use crate::{Found, Index, Page, Transcript, Wanted};
+use crate::{Found, Listing, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &Hermes;
 
@@ -31,7 +31,7 @@ impl Reader for Hermes {
         database::holding(agent, home, "sessions", id)
     }
 
-    fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, _: &mut Listing) -> Vec<Found> {
         let file = database::usual_file(agent, home);
         file.into_iter().flat_map(|file| database::list(file, conversations)).collect()
     }

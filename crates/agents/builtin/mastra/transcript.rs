@@ -16,7 +16,7 @@ use crate::format::{one_or_more, text};
 use crate::message;
 use crate::reader::Reader;
 use crate::tool::{self, Outcome};
-use crate::{Found, Index, Page, Transcript, Wanted};
+use crate::{Found, Listing, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &Mastra;
 
@@ -34,7 +34,7 @@ impl Reader for Mastra {
         database::holding(agent, home, "mastra_threads", id)
     }
 
-    fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, _: &mut Listing) -> Vec<Found> {
         let file = database::usual_file(agent, home);
         file.into_iter().flat_map(|file| database::list(file, conversations)).collect()
     }

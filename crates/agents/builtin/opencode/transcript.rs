@@ -16,7 +16,7 @@ use crate::format::text;
 use crate::message;
 use crate::reader::Reader;
 use crate::tool::{self, Outcome};
-use crate::{Found, Index, Page, Transcript, Wanted};
+use crate::{Found, Listing, Page, Transcript, Wanted};
 
 pub(super) const READER: &dyn Reader = &OpenCode;
 
@@ -33,7 +33,7 @@ impl Reader for OpenCode {
         files.filter_map(|file| Some((last_change(&file).ok()?, file))).max().map(|(_, file)| file)
     }
 
-    fn list(&self, agent: &Adapter, home: &Path, _: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, _: &mut Listing) -> Vec<Found> {
         let in_file = |file| database::list(file, conversations);
         let mut all = Vec::from_iter(databases(agent, home).into_iter().flat_map(in_file));
         all.sort_by(|a, b| (&a.view.id, b.view.time).cmp(&(&b.view.id, a.view.time)));

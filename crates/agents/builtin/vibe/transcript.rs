@@ -15,7 +15,7 @@ use crate::format::{list, text};
 use crate::message::{self, text_of, weight};
 use crate::reader::Reader;
 use crate::tool::{self, Outcome};
-use crate::{Found, Index, Page, Transcript, Wanted, files, foreign_cursor, log};
+use crate::{Found, Listing, Page, Transcript, Wanted, files, foreign_cursor, log};
 
 pub(super) const READER: &dyn Reader = &Vibe;
 
@@ -30,12 +30,12 @@ impl Reader for Vibe {
         Some(home.join(&store.directory).join(store.ending(id))).filter(|it| it.is_file())
     }
 
-    fn list(&self, agent: &Adapter, home: &Path, index: &mut Index) -> Vec<Found> {
+    fn list(&self, agent: &Adapter, home: &Path, listing: &mut Listing) -> Vec<Found> {
         let Some(store) = agent.transcripts() else { return Vec::new() };
         let look_at = |file: PathBuf| {
             // A subagent's id is of another form.
             let id = store.name_in(file.to_str()?).filter(|id| agent.is_conversation_id(id))?;
-            index.look_at(&file, || summary(&file, id))
+            listing.look_at(&file, || summary(&file, id))
         };
         files::in_store(store, home).filter_map(look_at).collect()
     }

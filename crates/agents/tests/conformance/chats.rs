@@ -7,7 +7,7 @@ use std::path::Path;
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_archive::Archive;
 use rekindle_archive::index::{Indexer, Query, Scope, Shelf, search};
-use rekindle_chat::{Found, Index, Transcript, Wanted, is_database};
+use rekindle_chat::{Found, Listing, Transcript, Wanted, is_database};
 use rekindle_model::text::word;
 use rekindle_protocol::methods::{Edit, Message, MessageKind};
 use rusqlite::Connection;
@@ -24,7 +24,7 @@ fn each_conversation_is_listed_found_read_and_searched() {
         for recordings in recorded {
             let home = tempfile::tempdir().unwrap();
             let _open_databases = copy_home(&recordings.join("home"), home.path());
-            let mut all = Index::default().scan(agent, home.path());
+            let mut all = Listing::default().scan(agent, home.path());
             all.sort_by(|a, b| a.view.id.cmp(&b.view.id));
             assert!(!all.is_empty(), "no conversation is found in {}", recordings.display());
             let chats = Vec::from_iter(all.iter().map(|found| chat(agent, home.path(), found)));

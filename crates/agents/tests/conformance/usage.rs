@@ -5,7 +5,7 @@ use std::fs;
 
 use rekindle_agents::Catalog;
 use rekindle_chat::usage::{Tally, is_recorded_in};
-use rekindle_chat::{Index, Transcript};
+use rekindle_chat::{Listing, Transcript};
 use rekindle_protocol::usage::Spent;
 
 use crate::chats::copy_home;
@@ -21,7 +21,7 @@ fn the_conversations_add_up_to_what_the_model_has_logged() {
         let home = tempfile::tempdir().unwrap();
         let _open_databases = copy_home(&recorded.join("home"), home.path());
         let (mut total, mut lines) = (Spent::default(), Vec::new());
-        for found in Index::default().scan(agent, home.path()) {
+        for found in Listing::default().scan(agent, home.path()) {
             let (transcript, mut tally) =
                 (Transcript::at(agent, &found.view.id, found.file), Tally::default());
             tally.read(&transcript);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use rekindle_agents::Adapter;
-use rekindle_chat::{Found, Index, Stamp, Transcript};
+use rekindle_chat::{Found, Listing, Stamp, Transcript};
 use rekindle_model::text::one_line;
 use rekindle_os::clock;
 use rekindle_protocol::methods::ConversationView;
@@ -78,7 +78,7 @@ pub(super) struct Changes {
 /// What the thread remembers of a shelf between two updates.
 #[derive(Default)]
 pub(super) struct Followed {
-    listing: Option<Index>,
+    listing: Option<Listing>,
     last: Option<Look>,
     /// How many conversations it has for its caller.
     pub(super) count: usize,
@@ -156,8 +156,8 @@ fn is_same(then: &Indexed, now: &Indexed) -> bool {
 }
 
 /// A listing that knows what the index does, so that a new server reads no file that is unchanged.
-fn listing_of(stored: &[(i64, Indexed)]) -> Index {
-    let mut listing = Index::default();
+fn listing_of(stored: &[(i64, Indexed)]) -> Listing {
+    let mut listing = Listing::default();
     for (_, Indexed { view, file, stamp, .. }) in
         stored.iter().filter(|it| it.1.view.prompt.is_some())
     {
@@ -167,7 +167,7 @@ fn listing_of(stored: &[(i64, Indexed)]) -> Index {
 }
 
 /// Each conversation once, with the file that its chat is read from.
-fn list(shelf: &Shelf, listing: &mut Index, archive: &Archive) -> Vec<Found> {
+fn list(shelf: &Shelf, listing: &mut Listing, archive: &Archive) -> Vec<Found> {
     let Shelf { agent, home, held, .. } = shelf;
     let mut all = listing.scan(agent, home);
     all.retain(|it| agent.is_conversation_id(&it.view.id));

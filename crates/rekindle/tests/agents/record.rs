@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rekindle_agents::{Adapter, Catalog};
 use rekindle_chat::usage::Meter;
-use rekindle_chat::{Found, Index, Transcript, is_database};
+use rekindle_chat::{Found, Listing, Transcript, is_database};
 use rekindle_testkit::{Instance, RealAgent};
 use rusqlite::types::ValueRef;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
@@ -93,7 +93,7 @@ pub(crate) fn copy_transcripts(run: &Run<'_>, target: &Path) {
     let adapter = Catalog::default().of_binary(&run.agent.program).unwrap();
     let home = run.home();
     let mut files = Vec::new();
-    for Found { view, file } in Index::default().scan(&adapter, &home) {
+    for Found { view, file } in Listing::default().scan(&adapter, &home) {
         let mut meter = Meter::default();
         meter.read(&Transcript::at(&adapter, &view.id, file.clone()), drop);
         files.extend(meter.other_files());

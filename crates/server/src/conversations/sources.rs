@@ -102,7 +102,7 @@ pub(super) async fn in_own_homes(
 pub(super) async fn scan(server: &Shared, agent: Adapter, home: PathBuf) -> Answer<Vec<Found>> {
     let server = server.clone();
     blocking(move || {
-        server.index.lock().unwrap_or_else(PoisonError::into_inner).scan(&agent, &home)
+        server.listing.lock().unwrap_or_else(PoisonError::into_inner).scan(&agent, &home)
     })
     .await
 }

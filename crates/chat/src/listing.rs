@@ -41,7 +41,7 @@ impl Stamp {
 
 /// Remembers what it has read, so that only a file that has changed is read again.
 #[derive(Default)]
-pub struct Index {
+pub struct Listing {
     known: HashMap<PathBuf, Known>,
 }
 
@@ -52,7 +52,7 @@ struct Known {
     is_seen: bool,
 }
 
-impl Index {
+impl Listing {
     pub fn scan(&mut self, agent: &Adapter, home: &Path) -> Vec<Found> {
         let reader = reader::of(agent.format());
         let found = reader.map_or_else(Vec::new, |reader| reader.list(agent, home, self));
