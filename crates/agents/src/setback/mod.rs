@@ -1,7 +1,7 @@
 //! What holds an agent up: a request that it is trying again, or a limit of its account.
 //!
 //! An answer or a tool's output may speak of either. So a limit is read only from the reason why a
-//! turn has failed or from a dialog, and a retry only from a hook or from the spinner's own row.
+//! turn has failed or from a dialog, and a retry only from a hook or from the row that shows the work.
 
 mod moment;
 

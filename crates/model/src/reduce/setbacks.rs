@@ -5,7 +5,7 @@ use rekindle_agents::setback::{Moment, Setback};
 use serde::{Deserialize, Serialize};
 
 use crate::text::{error_message, one_line};
-use crate::{Agent, Attention, Decision, Effect, Notice, NoticeKind, Pane, Remedy};
+use crate::{Agent, Attention, Decision, Effect, Notice, NoticeKind, Pane, Remedy, Subject};
 
 /// A turn that meets more limits in a row than this is left to its user.
 const MOST_CONTINUED: u32 = 3;
@@ -237,7 +237,7 @@ impl Pane {
     }
 
     /// It all goes with the next turn, or with the conversation.
-    pub(super) fn follow_setbacks(&mut self) -> Option<Effect> {
+    pub(super) fn follow_setbacks(&mut self) -> Vec<Effect> {
         let (turn, is_cut) = (self.turn_under_way(), self.is_interrupted());
         let conversation = self.conversation_id().map(str::to_owned);
         let has_left = self.shown_agent().is_none_or(Agent::was_quit)
@@ -258,6 +258,8 @@ impl Pane {
         let setbacks = &mut self.setbacks;
         let is_needed = setbacks.has_failed || setbacks.limit.is_some();
         setbacks.conversation = conversation.filter(|_| is_needed);
-        self.limit_news().map(Effect::Notify)
+        // The turn may have been told of as a plain failure, before its limit was known.
+        let replace = |news| vec![Effect::Superseded(Subject::Turn), Effect::Notify(news)];
+        self.limit_news().map(replace).unwrap_or_default()
     }
 }

@@ -85,6 +85,13 @@ fn words_of_a_limit_count_only_with_a_failure() {
 }
 
 #[test]
+fn a_limit_that_is_known_only_after_its_failure_takes_that_ones_place() {
+    let mut story = Story::in_turn();
+    story.play("error StopFailure").tell(Some(RESET));
+    assert_eq!(story.titles(), ["is limited until t1000"]);
+}
+
+#[test]
 fn a_limit_is_told_of_once_and_its_pane_offers_to_go_on_at_the_reset() {
     let mut story = Story::in_turn();
     // Claude Code reports its menu as work and as a question, and the error again after it.

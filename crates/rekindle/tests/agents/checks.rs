@@ -86,6 +86,7 @@ pub(crate) fn throttle(agent: &RealAgent) {
         let setback = run.show("a")["setback"].take();
         ["retrying", "waiting", "limited", "reset"].iter().any(|it| setback == *it)
     });
+    assert!(run.json("inbox").as_array().unwrap().len() <= 1, "{:?}", run.notifications());
     run.model.lift_limits();
     if run.json("wait a --until done,failed,blocked")["lifecycle"] != "done" {
         run.run("continue a --wait");
