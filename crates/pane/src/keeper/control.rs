@@ -181,7 +181,10 @@ impl Keeper {
         let size = match rooms.max_by_key(|&((claimed, _), _)| claimed) {
             Some(((_, size), true)) => size,
             Some(((_, size), false)) => {
-                self.own_size = size;
+                // The size is recorded at the next pause, though a sleeping screen may not take it.
+                if std::mem::replace(&mut self.own_size, size) != size {
+                    self.settling.output(Instant::now());
+                }
                 size
             }
             None => self.own_size,
