@@ -41,6 +41,11 @@ impl Profile {
         self.has_chat.unwrap_or(self.kind != Kind::Generic)
     }
 
+    /// Whether a hook or a known screen will show that it has started.
+    pub fn tells_of_its_start(&self) -> bool {
+        self.announces_itself || self.kind != Kind::Generic
+    }
+
     /// Whether its hooks are the user's own scripts, and not those of a dialect.
     pub fn has_scripted_hooks(&self) -> bool {
         self.kind == Kind::Generic && !self.borrows_dialect

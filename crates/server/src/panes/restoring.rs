@@ -20,7 +20,7 @@ use crate::server::Shared;
 use crate::{Answer, link};
 
 /// An agent that has said nothing by now stops holding up the others.
-const LONGEST_START: Duration = Duration::from_secs(5);
+pub(super) const LONGEST_START: Duration = Duration::from_secs(5);
 /// How long a program that lost its terminal may take to end before the pane shows it.
 const LONGEST_END: Duration = Duration::from_secs(4);
 
@@ -61,7 +61,7 @@ impl Restore {
         keepers::start(owner, Start::Launcher(order), self.environment).await?;
         let owner = owner.clone();
         tokio::spawn(async move {
-            owner.come_up().await;
+            owner.come_up(LONGEST_START).await;
             drop(self.turn);
         });
         Ok(())
@@ -125,10 +125,10 @@ impl Lift {
 }
 
 impl Owner {
-    /// Waits, but not for long, until the pane's agent has said something or has failed.
-    pub(super) async fn come_up(&self) {
+    /// Waits until the pane's agent has said something or has failed, or `patience` has run out.
+    pub(super) async fn come_up(&self, patience: Duration) {
         let is_up = self.server.until(self.id, |pane| (!pane.is_coming_up()).then_some(()));
-        _ = timeout(LONGEST_START, is_up).await;
+        _ = timeout(patience, is_up).await;
     }
 
     pub(super) async fn locate(self, lack: Lack) -> Answer<()> {

@@ -1,5 +1,7 @@
 //! Starts a pane again because its user asks.
 
+use std::time::Duration;
+
 use rekindle_agents::environment::Environment;
 use rekindle_model::plan::{self, Plan, Stored, Wish};
 use rekindle_model::resuming::{self, Way};
@@ -11,7 +13,7 @@ use rekindle_protocol::methods::{Omission, Redeem, Resume, ResumePlan};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use super::life::Order;
-use super::restoring::find_missing;
+use super::restoring::{LONGEST_START, find_missing};
 use super::{Owner, agent_environment, environment_for, in_shell, keepers, relocation};
 use crate::Answer;
 use crate::background::to_the_end;
@@ -59,7 +61,7 @@ pub(crate) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
         let started = async {
             let plan = owner.ask(&owner.orders, |reply| Order::Resume(request, reply)).await?;
             if plan.ticket.is_none() {
-                await_start(&owner).await?;
+                await_start(&owner, LONGEST_START).await?;
             }
             Ok(plan)
         };
@@ -70,10 +72,10 @@ pub(crate) async fn resume(server: Shared, params: Resume) -> Answer<ResumePlan>
     .await
 }
 
-pub(super) async fn await_start(owner: &Owner) -> Answer<()> {
+pub(super) async fn await_start(owner: &Owner, patience: Duration) -> Answer<()> {
     let is_due = |pane: &Pane| pane.awaits_guest() || pane.is_waking();
     owner.server.until(owner.id, |pane| (!is_due(pane)).then_some(())).await?;
-    owner.come_up().await;
+    owner.come_up(patience).await;
     let pane = owner.pane()?;
     let hold = pane.current_hold().filter(|hold| hold.kind != HoldKind::Quit);
     hold.map_or(Ok(()), |hold| Err(refused(pane.id, hold)))

@@ -13,6 +13,7 @@ use rekindle_protocol::view::{PaneView, Topic};
 use rekindle_protocol::{Code, Error, Remedy};
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::restoring::LONGEST_START;
 use super::{Owner, resuming, typing};
 use crate::Answer;
 use crate::background::blocking;
@@ -24,6 +25,8 @@ const SLOWEST_ECHO: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(200);
 /// How long a caller waits for what passes by itself: a start, a last key, or a brief command.
 const SETTLING: Duration = Duration::from_secs(5);
+/// By this time, a keeper has reported an agent that is still loading as stalled.
+const SLOWEST_START: Duration = Duration::from_secs(130);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Bedtime {
@@ -71,7 +74,8 @@ pub(crate) async fn wake(server: Shared, params: WakePane) -> Answer<PaneView> {
     } else if !pane.is_waking() && !pane.is_agent_running() && !pane.is_coming_up() {
         return Err(not_running(&pane));
     }
-    resuming::await_start(&owner).await?;
+    let will_tell = pane.shown_agent().is_some_and(|it| it.profile.tells_of_its_start());
+    resuming::await_start(&owner, if will_tell { SLOWEST_START } else { LONGEST_START }).await?;
     server.view(owner.id)
 }
 
