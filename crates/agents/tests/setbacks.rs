@@ -106,6 +106,7 @@ fn only_the_spinners_own_row_tells_of_a_retry() {
 fn a_retry_with_no_spinner_of_its_own_counts_only_near_the_end() {
     let (aider, row) = (agent("aider"), "Retrying in 0.5 seconds...");
     assert_eq!(retry(&aider, &format!("{row}\n  █░ Waiting for mock")).unwrap(), "Retrying");
+    assert_eq!(retry(&aider, "Retrying in 8 seconds with 2.5").unwrap(), "Retrying with 2.5");
     assert_eq!(retry(&aider, &format!("{row}\nHere is\nthe answer")), None);
     let vibe = " ⠴ Retrying… (12s Esc/Ctrl+C to interrupt)\n──\n>\n\n──\n~/project";
     assert_eq!(retry(&agent("vibe"), vibe).unwrap(), "Retrying…");

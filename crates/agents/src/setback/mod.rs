@@ -178,15 +178,15 @@ fn time_in(payload: &Value, name: &str, now: &Zoned) -> Option<Moment> {
 fn without_counters(row: &str) -> String {
     let hint = row.to_ascii_lowercase().find("esc").and_then(|key| row[..key].rfind('('));
     let row = row[..hint.unwrap_or(row.len())].split("   ").next().unwrap_or_default();
-    let is_counter = |word: &str| {
-        let word = word.trim_end_matches('.');
-        let number = word.strip_suffix(['s', 'm', 'h']).or(word.contains('.').then_some(word));
-        word == "seconds" || number.is_some_and(|it| it.parse::<f32>().is_ok())
+    let is_number = |word: &str| word.parse::<f32>().is_ok();
+    let all = Vec::from_iter(row.split_whitespace().map(|word| (word, word.trim_end_matches('.'))));
+    let is_counter = |at: usize| match all[at..] {
+        [(_, "seconds"), ..] => true,
+        [(_, count), (_, "seconds"), ..] => is_number(count),
+        [(_, word), ..] => word.strip_suffix(['s', 'm', 'h']).is_some_and(is_number),
+        [] => false,
     };
-    let (mut all, mut words) = (row.split_whitespace().peekable(), Vec::new());
-    while let Some(word) = all.next() {
-        let leads_to_counter = word == "in" && all.peek().is_some_and(|next| is_counter(next));
-        words.extend((!leads_to_counter && !is_counter(word)).then_some(word));
-    }
+    let is_kept = |at: &usize| !is_counter(*at) && !(all[*at].0 == "in" && is_counter(at + 1));
+    let words = Vec::from_iter((0..all.len()).filter(is_kept).map(|at| all[at].0));
     words.join(" ").trim_end_matches([' ', '·', '.']).to_owned()
 }

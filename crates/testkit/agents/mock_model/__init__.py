@@ -28,7 +28,7 @@ An address may start with an agent's name, as in /NAME/v1. The `[tools]` table o
 Its `model.latency_seconds` delays each reply, for an agent whose turns only its screen shows.
 For an agent that reads its calls out of the reply, `model.has_tools` is false and each has a `text`.
 
-Each request in the log has the `tokens` that its reply reports, unless that reply is an error.
+Each request in the log has the `tokens` that its reply reports. A reply that is an error reports none.
 
 A directive runs to the end of its line. A tool result is answered with
 "tool finished", so every scripted turn ends.
