@@ -186,7 +186,7 @@ fn without_counters(row: &str) -> String {
         [(_, word), ..] => word.strip_suffix(['s', 'm', 'h']).is_some_and(is_number),
         [] => false,
     };
-    let is_kept = |at: &usize| !is_counter(*at) && !(all[*at].0 == "in" && is_counter(at + 1));
+    let is_kept = |at: &usize| !(is_counter(*at) || all[*at].0 == "in" && is_counter(at + 1));
     let words = Vec::from_iter((0..all.len()).filter(is_kept).map(|at| all[at].0));
     words.join(" ").trim_end_matches([' ', '·', '.']).to_owned()
 }
