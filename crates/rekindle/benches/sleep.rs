@@ -15,7 +15,7 @@ const SETTLING: Duration = Duration::from_secs(30);
 const WAKES: usize = 7;
 /// What the agents show of their input box, if their resume command takes no prompt.
 const INPUT_BOXES: [(&str, &str); 2] = [("gemini", "Type your message"), ("opencode", "ctrl+p")];
-const BEFORE_ENTER: Duration = Duration::from_millis(100);
+const BETWEEN_ENTERS: Duration = Duration::from_millis(50);
 
 fn main() {
     enter_private_network();
@@ -109,8 +109,11 @@ fn own_resume(instance: &mut Instance, resume: &[String], round: usize) -> Durat
         await_text(&terminal, text);
         terminal.type_text(&format!("\x1b[200~{prompt}\x1b[201~"));
         await_text(&terminal, &prompt);
-        std::thread::sleep(BEFORE_ENTER);
-        terminal.type_text("\r");
+        // An agent ignores Enter while it is still loading.
+        while !terminal.text().contains(&answer) && start.elapsed() < patience() {
+            std::thread::sleep(BETWEEN_ENTERS);
+            terminal.type_text("\r");
+        }
     }
     await_text(&terminal, &answer);
     let time = start.elapsed();
