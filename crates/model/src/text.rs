@@ -1,11 +1,13 @@
 //! Text from outside: words that may hold escape sequences.
 
+use rekindle_terminal::without_direction_controls;
 use unicode_truncate::UnicodeTruncateStr;
 
 const LONGEST_LINE: usize = 300;
 
 /// Untrusted text as one line that is safe to print.
 pub fn printable(text: &str) -> String {
+    let text = without_direction_controls(text);
     let words = text.split(|c: char| c.is_control() || c == ' ').filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
 }
@@ -69,6 +71,7 @@ mod tests {
     #[test]
     fn a_message_holds_no_control_characters() {
         assert_eq!(one_line(" a\r\n\x1b[31mb\u{9b}c "), "a [31mb c");
+        assert_eq!(one_line("fdp\u{202e}.exe \u{2067}שלום\u{200f}"), "fdp.exe שלום\u{200f}");
         assert_eq!(one_line(&"é".repeat(999)).chars().count(), LONGEST_LINE + 1);
     }
 }

@@ -1,8 +1,10 @@
-//! The desktop's notifications and clipboard. Both are reached through programs, since a D-Bus or
+//! The desktop's notifications, clipboard and browser. All are reached through programs, since a D-Bus or
 //! Wayland library would add to the memory of every keeper.
 
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use rekindle_agents::environment::Environment;
 
@@ -16,6 +18,12 @@ const CLIPBOARDS: [(&str, &[&str]); 4] = [
     ("DISPLAY", &["xsel", "--input", "--clipboard"]),
     ("WSL_DISTRO_NAME", &["clip.exe"]),
 ];
+
+/// The same for the programs that open an address.
+const BROWSERS: [(&str, &str); 3] =
+    [("WSL_DISTRO_NAME", "wslview"), ("WAYLAND_DISPLAY", "xdg-open"), ("DISPLAY", "xdg-open")];
+/// An opener that has not failed by then has become the browser.
+const OPENER_FAILS_WITHIN: Duration = Duration::from_secs(1);
 
 /// The variables that lead a program to the desktop of `environment`, if it has one.
 pub fn variables(environment: &Environment) -> Option<Environment> {
@@ -97,6 +105,16 @@ fn command_line(parts: &[&[&str]]) -> Vec<String> {
 pub fn copy(text: &str, environment: &Environment) {
     let mut usable = CLIPBOARDS.iter().filter(|(variable, _)| environment.contains_key(*variable));
     _ = usable.any(|(_, argv)| feed(argv, text).unwrap_or(false));
+}
+
+/// Opens a web address on the desktop of `environment`, and returns whether it could. This blocks.
+pub fn browse(address: &str, environment: &Environment) -> bool {
+    let mut usable = BROWSERS.iter().filter(|(variable, _)| environment.contains_key(*variable));
+    usable.any(|&(_, opener)| {
+        let (address, (ended, ending)) = (address.to_owned(), mpsc::channel());
+        std::thread::spawn(move || ended.send(feed(&[opener, &address], "").unwrap_or(false)));
+        ending.recv_timeout(OPENER_FAILS_WITHIN).unwrap_or(true)
+    })
 }
 
 /// Runs a program with `text` as its input, and returns whether it took it.

@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 use rekindle_model::text;
 use rekindle_protocol::view::Tone;
 use rekindle_protocol::{Code, Error};
+use rekindle_terminal::{is_direction_control, without_direction_controls};
 use serde::Serialize;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
@@ -73,7 +74,7 @@ impl Output {
     /// Prints `value` as JSON, or else what `for_people` makes of it.
     pub(crate) fn print<T: Serialize>(self, value: &T, for_people: impl FnOnce(&T) -> String) {
         let text = if self.json { to_json(value) + "\n" } else { for_people(value) };
-        write_or_leave(anstream::stdout(), text.as_bytes());
+        write_or_leave(anstream::stdout(), without_direction_controls(&text).as_bytes());
     }
 
     /// For commands whose success needs no words.
@@ -119,16 +120,17 @@ pub(crate) fn status_of(error: &Error) -> u8 {
     }
 }
 
-/// JSON may hold the controls from 0x7f on as they are, and a terminal would act on them.
+/// JSON may hold some controls as they are, and a terminal would act on them.
 fn to_json(value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).unwrap_or_default();
-    let escaped = |piece: &str| match piece.chars().next_back().filter(|it| it.is_control()) {
+    let acts = |it: char| it.is_control() || is_direction_control(it);
+    let escaped = |piece: &str| match piece.chars().next_back().filter(|&it| acts(it)) {
         Some(control) => {
             format!("{}\\u{:04x}", piece.trim_end_matches(control), u32::from(control))
         }
         None => piece.to_owned(),
     };
-    json.split_inclusive(char::is_control).map(escaped).collect()
+    json.split_inclusive(acts).map(escaped).collect()
 }
 
 /// A reader that has left, as `head` does, wants no more and no complaint.

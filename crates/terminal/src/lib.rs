@@ -1,5 +1,6 @@
 //! A terminal with no I/O: bytes go in; screens, replies and events come out.
 
+mod direction;
 mod emulator;
 mod event;
 mod filter;
@@ -13,6 +14,7 @@ mod screen;
 mod status;
 mod style;
 
+pub use direction::{is_direction_control, without_direction_controls};
 pub use emulator::{AGENT_ENDED, Scrollback, Terminal};
 pub use event::Event;
 pub use line::{Line, Shape, Span, rewrap};

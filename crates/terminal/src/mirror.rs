@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::paint::Pen;
-use crate::{Abilities, Frame, Line, Modes, Screen, Shape, Size, Span, Switches};
+use crate::{Abilities, Frame, Line, Modes, Screen, Shape, Size, Span, Switches, without_direction_controls};
 
 pub struct Mirror {
     shown: Screen,
@@ -60,7 +60,7 @@ impl Mirror {
         let mut out = if is_much { format!("\x1b[?2026h\x1b[?25l{rows}") } else { rows };
         switch_modes(old.modes, frame.modes, &mut out);
         if frame.title != old.title {
-            _ = write!(out, "\x1b]2;{}\x07", frame.title);
+            _ = write!(out, "\x1b]2;{}\x07", without_direction_controls(&frame.title));
         }
         if cursor.shape != old.cursor.shape {
             _ = write!(out, "\x1b[{} q", cursor.shape);
@@ -79,32 +79,72 @@ impl Mirror {
         out
     }
 
-    /// The spans at either end that are as they were are left alone.
+    /// What is as it was at either end is left alone.
     fn draw_row(&self, row: usize, line: &Line, old: Option<&Line>, cols: usize, out: &mut String) {
-        let spans: Vec<_> = line.spans().collect();
-        let before: Vec<_> = old.into_iter().flat_map(Line::spans).collect();
-        let is_same = |(new, old): &(&Span<'_>, &Span<'_>)| new == old;
-        let head = spans.iter().zip(&before).take_while(is_same).count();
         let (width, old_width) = (line.width(), old.map_or(cols, Line::width));
-        let ends = spans[head..].iter().rev().zip(before[head..].iter().rev());
-        let tail = if width == old_width { ends.take_while(is_same).count() } else { 0 };
-
-        let mut column: usize = spans[..head].iter().map(Span::width).sum();
+        let (start, end) = old.map_or((0, width), |old| difference(line, old));
+        // A character that comes out wider than we think spoils the cells after it.
+        let may_spill = line.cut(start..end).any(|span| !span.text.is_ascii());
+        let (mut pen, mut column) = (Pen::naming_links(), start);
         _ = write!(out, "\x1b[{};{}H", row + 1, column + 1);
-        let mut pen = Pen::default();
-        for span in &spans[head..spans.len() - tail] {
-            pen.write(Span { style: self.abilities.limit(span.style), ..*span }, out);
-            column += span.width();
-            // Terminals disagree about the width of emoji. This keeps the error to one cell.
-            if span.shape != Shape::Narrow && column < cols {
+        for piece in line.cut(start..if may_spill { width } else { end }).flat_map(pieces) {
+            let piece = Span { style: self.abilities.limit(piece.style), ..piece };
+            let is_doubtful = !piece.text.is_ascii();
+            if is_doubtful {
+                // If it comes out narrower, the rest of its cells must not show what they held.
+                pen.write(Span { text: "", ..piece }, out);
+                _ = write!(out, "\x1b[{}X", piece.width());
+            }
+            pen.write(piece, out);
+            column += piece.width();
+            if is_doubtful && column < cols {
                 _ = write!(out, "\x1b[{}G", column + 1);
             }
         }
         pen.lift(out);
-        if width < old_width {
+        if width < old_width || (may_spill && width < cols) {
             out.push_str("\x1b[K");
         }
     }
+}
+
+/// The columns at which `new` starts and stops differing from `old`.
+fn difference(new: &Line, old: &Line) -> (usize, usize) {
+    let [spans, before] = [new, old].map(|line| Vec::from_iter(line.spans()));
+    let is_same = |(new, old): &(&Span<'_>, &Span<'_>)| new == old;
+    let head = spans.iter().zip(&before).take_while(is_same).count();
+    let ends = spans[head..].iter().rev().zip(before[head..].iter().rev());
+    let tail = if new.width() == old.width() { ends.take_while(is_same).count() } else { 0 };
+    let shared = match (spans.get(head), before.get(head)) {
+        (Some(&new), Some(&old))
+            if new.shape == Shape::Narrow && Span { text: old.text, ..new } == old =>
+        {
+            new.text.chars().zip(old.text.chars()).take_while(|(new, old)| new == old).count()
+        }
+        _ => 0,
+    };
+    let width = |spans: &[Span<'_>]| spans.iter().map(Span::width).sum::<usize>();
+    let start = width(&spans[..head]) + shared;
+    (start, width(&spans[..spans.len() - tail]).max(start))
+}
+
+/// Cuts a span where the terminal's idea of a width may differ from ours, so that each piece can be
+/// put in its own place. Emoji and symbols, on which terminals differ most, are a piece each.
+fn pieces(span: Span<'_>) -> impl Iterator<Item = Span<'_>> {
+    let is_of_a_run = |it: char| it.is_alphabetic() || ('─'..='▟').contains(&it);
+    let mut rest = span.text;
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
+        let end = match first {
+            _ if matches!(span.shape, Shape::Cluster { .. }) => None,
+            ..='\x7f' => rest.find(|it: char| !it.is_ascii()),
+            _ if is_of_a_run(first) => rest.find(|it: char| it.is_ascii() || !is_of_a_run(it)),
+            _ => Some(first.len_utf8()),
+        };
+        let text;
+        (text, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        Some(Span { text, ..span })
+    })
 }
 
 fn switch_modes(from: Modes, to: Modes, out: &mut String) {

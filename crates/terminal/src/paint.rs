@@ -1,8 +1,9 @@
 //! Turns lines back into text and escape sequences.
 
 use std::fmt::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::{Attributes, Color, Line, Shape, Span, Style};
+use crate::{Attributes, Color, Line, Shape, Span, Style, without_direction_controls};
 
 /// A line's text alone.
 pub fn plain(line: &Line) -> String {
@@ -24,18 +25,26 @@ pub fn ansi(line: &Line) -> String {
 pub(crate) struct Pen<'a> {
     style: Style,
     link: Option<&'a str>,
+    names_links: bool,
 }
 
 impl<'a> Pen<'a> {
+    /// It gives each link an id, by which a terminal knows the rows of a wrapped one as one link.
+    pub(crate) fn naming_links() -> Self {
+        Self { names_links: true, ..Self::default() }
+    }
+
     pub(crate) fn write(&mut self, span: Span<'a>, out: &mut String) {
         if span.style != self.style {
             write_style(span.style, out);
         }
         if span.link != self.link {
-            _ = write!(out, "\x1b]8;;{}\x1b\\", span.link.unwrap_or_default());
+            let id = |link| format!("id={:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(link));
+            let id = span.link.filter(|_| self.names_links).map(id).unwrap_or_default();
+            _ = write!(out, "\x1b]8;{id};{}\x1b\\", span.link.unwrap_or_default());
         }
         (self.style, self.link) = (span.style, span.link);
-        out.push_str(span.text);
+        out.push_str(&without_direction_controls(span.text));
     }
 
     pub(crate) fn lift(mut self, out: &mut String) {

@@ -47,6 +47,7 @@ fn a_key_is_translated_only_where_its_dialect_is_not_spoken() {
     assert_eq!(relayed(typed, xterm), "\x1b[27;2;13~\x1b[27;2;13~\x03\n");
     assert_eq!(relayed(typed, Modes::default()), "\r\r\x03\n");
     assert_eq!(relayed("\x1b", kitty), "\x1b[27u");
+    assert_eq!(relayed("\x1b[1089::99;5:2u", kitty), "\x1b[1089;5:2u", "it asked for no alternates");
 }
 
 #[test]
@@ -116,4 +117,31 @@ proptest! {
         }
         prop_assert_eq!(reader.patience(), None);
     }
+}
+
+fn commands(text: &str) -> String {
+    let name = |input: Input| match input {
+        Input::Key(stroke) => stroke.command().unwrap().to_string(),
+        other => panic!("{other:?}"),
+    };
+    read(text).into_iter().map(name).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_command_goes_by_its_place_in_any_alphabet() {
+    // Russian, Ukrainian, Greek, Hebrew, Arabic, Korean and Thai, from a terminal that sends only text.
+    assert_eq!(commands("сВхЖіψבؤㅊแ"), "c D [ : s c c c c c");
+    assert_eq!(commands("ябюφמوㅡฝ"), "z , . f n , m /");
+    assert_eq!(commands("\x1b[27;5;1080~\x1bи"), "C-b M-b");
+    // Georgian, a Bulgarian key that Russian has elsewhere, and German, from one that tells the place.
+    assert_eq!(commands("\x1b[4330::99u\x1b[1089::105u\x1b[246:214:59;2;214u"), "c i :");
+    assert_eq!(commands("\x1b[106::99;;106u"), "j", "a Latin letter is itself, as on Dvorak");
+    assert_eq!(commands("\x1b[56;;91u\x1b[100;65;68u"), "[ D", "AltGr and Caps Lock count");
+}
+
+#[test]
+fn a_program_gets_plain_text_for_a_key_that_was_reported_in_full() {
+    let typed = "\x1b[57441;2u\x1b[1089:1057:99;2;1057u\x1b[97;;97u\x1b[13u\x1b[27u";
+    let with = |kitty_keys| relayed(typed, Modes { kitty_keys, ..Modes::default() });
+    assert_eq!((with(0), with(1), with(29)), ("Сa\r\x1b".into(), "Сa\r\x1b[27u".into(), typed.into()));
 }

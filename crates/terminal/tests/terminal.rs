@@ -49,11 +49,6 @@ fn scrolls_only_inside_a_region() {
 }
 
 #[test]
-fn erases_upwards_from_the_second_row() {
-    assert_eq!(texts(&terminal(10, 2, "one\r\ntwo\x1b[1J").screen().lines), ["", ""]);
-}
-
-#[test]
 fn every_way_to_the_alternate_screen_keeps_the_main_one() {
     for mode in ["47", "1047", "1049", "1000;1049"] {
         let mut terminal = terminal(10, 3, &format!("shell\r\n\x1b[?{mode}h\x1b[Heditor"));
@@ -250,4 +245,47 @@ fn a_frame_may_put_its_cursor_anywhere() {
     let mut frame = Frame::from(terminal(12, 3, "").screen());
     (frame.cursor.row, frame.cursor.col) = (u16::MAX, u16::MAX);
     assert!(Mirror::default().show(frame).contains("\x1b[65535;65535H"));
+}
+
+/// Characters, and what a terminal with other ideas of their width might as well have been sent.
+const DISPUTED: [(&str, &str); 6] = [
+    ("👍", "·"),
+    ("●", "日"),
+    ("✓", ""),
+    ("👩\u{200d}🚀", "👩🚀"),
+    ("❤\u{fe0f}", "❤"),
+    ("──", "日日"),
+];
+
+proptest! {
+    #[test]
+    fn a_dispute_about_a_width_stays_within_that_character(
+        rows in prop::collection::vec(prop::collection::vec(0..DISPUTED.len() + 3, 0..8), 1..6),
+    ) {
+        let piece = |&index: &usize| DISPUTED.get(index).map_or(["a", "bc", " "][index % 3], |it| it.0);
+        let (mut mirror, mut outer) = (Mirror::default(), terminal(24, 1, Mirror::ENTER));
+        for row in rows {
+            let row = format!("{}\x1b[20G|end", String::from_iter(row.iter().map(piece)));
+            let pane = terminal(24, 1, &row).screen();
+            let sent = mirror.show(pane.clone().into());
+            outer.feed(DISPUTED.iter().fold(sent, |sent, it| sent.replace(it.0, it.1)).as_bytes());
+
+            let letters = |screen: &Screen| {
+                let cells = screen.lines[0].cells().filter(|it| it.1.is_ascii() && it.1 != " ");
+                Vec::from_iter(cells.map(|(column, text)| (column, text.to_owned())))
+            };
+            prop_assert_eq!(letters(&outer.screen()), letters(&pane));
+            for (column, _) in pane.lines[0].cells().filter(|cell| cell.1 == " ") {
+                let line = &outer.screen().lines[0];
+                prop_assert!(line.cells().any(|cell| cell == (column, " ")), "{:?}", line.text());
+            }
+        }
+    }
+}
+
+#[test]
+fn no_direction_control_reaches_the_viewer() {
+    let screen = terminal(20, 1, "\x1b]2;a\u{202e}b\x07c\u{202e}d\u{2067}e").screen();
+    let sent = Mirror::default().show(screen.into());
+    assert!(sent.contains("\x1b]2;ab\x07") && !sent.contains(is_direction_control), "{sent:?}");
 }

@@ -5,8 +5,10 @@
 
 mod app;
 mod dialogs;
+mod editor;
 mod geometry;
 mod io;
+mod links;
 mod scroll;
 mod view;
 

@@ -21,6 +21,7 @@ pub fn redact_lines(text: &str) -> String {
 /// `is_in_key` says whether a private key has begun and not ended.
 fn redact(text: &str, is_in_key: &mut bool) -> String {
     let mut line = String::with_capacity(text.len());
+    let text = rekindle_terminal::without_direction_controls(text);
     for word in text.split(|it: char| it == ' ' || it.is_control()).filter(|it| !it.is_empty()) {
         let is_suspect = word.len() >= SHORTEST_CREDENTIAL
             && word.bytes().any(|it| it.is_ascii_digit() || it == b'@');

@@ -41,7 +41,7 @@ fn coloured(line: &str) -> String {
         [b'@', ..] => Cyan.on_default(),
         _ => PLAIN,
     };
-    let shown = line.replace(|it: char| it.is_control() && it != '\t', "\u{fffd}");
+    let shown = rekindle_agents::request::spelled_out(line);
     format!("{style}{shown}{style:#}\n")
 }
 

@@ -8,6 +8,7 @@ use rio_vt::event::WindowId;
 use rio_vt::performer::handler::Processor;
 
 use super::convert::{self, RowReader};
+use super::corrected::Corrected;
 use super::replies::{CELL_HEIGHT, CELL_WIDTH, Outbox};
 use crate::{Cursor, Line, Modes, Palette, Screen, Scrollback, Size};
 
@@ -20,7 +21,7 @@ const MOST_ROWS: usize = 8192;
 
 pub(super) struct Core {
     parser: Processor,
-    term: Crosswords<Outbox>,
+    corrected: Corrected,
     outbox: Outbox,
     reader: RowReader,
     pub(super) palette: Palette,
@@ -40,50 +41,51 @@ impl Core {
             MOST_ROWS,
         );
         let (parser, reader, palette) = Default::default();
-        Box::new(Self { parser, term, outbox, reader, palette })
+        let corrected = Corrected::new(term, outbox.clone());
+        Box::new(Self { parser, corrected, outbox, reader, palette })
     }
 
     pub(super) fn advance(&mut self, bytes: &[u8]) {
-        self.parser.advance(&mut self.term, bytes);
+        self.parser.advance(&mut self.corrected, bytes);
     }
 
     pub(super) fn outbox(&self) -> &Outbox {
-        self.outbox.collect(self.term.colors(), &self.palette, self.size());
+        self.outbox.collect(self.corrected.term.colors(), &self.palette, self.size());
         &self.outbox
     }
 
     pub(super) fn resize(&mut self, size: Size) {
-        self.term.resize(dimensions(size));
+        self.corrected.resize(dimensions(size));
     }
 
     pub(super) fn size(&self) -> Size {
-        Size { cols: self.term.columns() as u16, rows: self.term.screen_lines() as u16 }
+        Size { cols: self.corrected.term.columns() as u16, rows: self.corrected.term.screen_lines() as u16 }
     }
 
     pub(super) fn is_alternate(&self) -> bool {
-        self.term.mode().contains(Mode::ALT_SCREEN)
+        self.corrected.term.mode().contains(Mode::ALT_SCREEN)
     }
 
     pub(super) fn is_drawing(&self) -> bool {
-        self.term.synchronized_output()
+        self.corrected.term.synchronized_output()
     }
 
     pub(super) fn modes(&self) -> Modes {
         Modes {
-            switches: convert::switches(self.term.mode()),
-            kitty_keys: self.term.keyboard_mode().bits(),
-            other_keys: self.term.modify_other_keys().unwrap_or(0),
+            switches: convert::switches(self.corrected.term.mode()),
+            kitty_keys: self.corrected.term.keyboard_mode().bits(),
+            other_keys: self.corrected.term.modify_other_keys().unwrap_or(0),
         }
     }
 
     pub(super) fn cursor(&self) -> Cursor {
-        let position = self.term.cursor().pos;
-        let blinking = u8::from(self.term.blinking_cursor);
+        let position = self.corrected.term.grid.cursor.pos;
+        let blinking = u8::from(self.corrected.term.blinking_cursor);
         Cursor {
             row: position.row.0 as u16,
             col: position.col.0 as u16,
-            visible: self.term.mode().contains(Mode::SHOW_CURSOR),
-            shape: match self.term.cursor_shape {
+            visible: self.corrected.term.mode().contains(Mode::SHOW_CURSOR),
+            shape: match self.corrected.term.cursor_shape {
                 CursorShape::Hidden => 0,
                 CursorShape::Block => 2 - blinking,
                 CursorShape::Underline => 4 - blinking,
@@ -95,20 +97,20 @@ impl Core {
     pub(super) fn screen(&self) -> Screen {
         Screen {
             size: self.size(),
-            lines: self.lines(0..self.term.screen_lines() as i32),
+            lines: self.lines(0..self.corrected.term.screen_lines() as i32),
             cursor: self.cursor(),
             modes: self.modes(),
-            title: self.term.title.replace(char::is_control, ""),
+            title: self.corrected.term.title.replace(char::is_control, ""),
         }
     }
 
     pub(super) fn recent_rows(&self) -> usize {
-        self.term.history_size()
+        self.corrected.term.history_size()
     }
 
     /// The history that has not been drained.
     pub(super) fn recent(&self) -> Vec<Line> {
-        self.lines(-(self.term.history_size() as i32)..0)
+        self.lines(-(self.corrected.term.history_size() as i32)..0)
     }
 
     pub(super) fn drain_old(&mut self, scrollback: &mut impl Scrollback) {
@@ -121,7 +123,7 @@ impl Core {
 
     /// The emulator copies all of a cell's marks for each that it adds. Returns whether any were cut.
     pub(super) fn trim_marks(&mut self) -> bool {
-        let (rows, grid, mut has_cut) = (self.size().rows, &mut self.term.grid, false);
+        let (rows, grid, mut has_cut) = (self.size().rows, &mut self.corrected.term.grid, false);
         for row in (0..rows).map(|row| Row(row.into())) {
             for column in 0..if grid[row].has_extras { grid[row].inner.len() } else { 0 } {
                 let id = grid[row].inner[column].extras_id_checked();
@@ -139,32 +141,28 @@ impl Core {
         has_cut
     }
 
-    pub(super) fn erase_first_row(&mut self) {
-        self.term.grid.reset_region(..Row(1));
-    }
-
     /// Frees the thousand spare rows that the grid allocates when it first scrolls, and their links.
     pub(super) fn shrink(&mut self) {
-        let mut rows = self.term.grid.raw.take_all();
+        let mut rows = self.corrected.term.grid.raw.take_all();
         rows.shrink_to_fit();
-        self.term.grid.raw = Storage::with_capacity(self.term.screen_lines(), 1);
-        self.term.grid.raw.replace_inner(rows);
-        self.term.grid.reclaim_extras();
+        self.corrected.term.grid.raw = Storage::with_capacity(self.corrected.term.screen_lines(), 1);
+        self.corrected.term.grid.raw.replace_inner(rows);
+        self.corrected.term.grid.reclaim_extras();
     }
 
     fn lines(&self, rows: std::ops::Range<i32>) -> Vec<Line> {
         let mut reader = RowReader::default();
-        rows.map(|row| reader.read(&self.term.grid, Row(row)).clone()).collect()
+        rows.map(|row| reader.read(&self.corrected.term.grid, Row(row)).clone()).collect()
     }
 
     fn drain(&mut self, keep: usize, scrollback: &mut impl Scrollback) {
-        let held = self.term.history_size();
+        let held = self.corrected.term.history_size();
         if held > keep {
             for row in -(held as i32)..-(keep as i32) {
-                scrollback.push(self.reader.read(&self.term.grid, Row(row)));
+                scrollback.push(self.reader.read(&self.corrected.term.grid, Row(row)));
             }
-            self.term.grid.update_history(keep);
-            self.term.grid.update_history(MOST_ROWS);
+            self.corrected.term.grid.update_history(keep);
+            self.corrected.term.grid.update_history(MOST_ROWS);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod convert;
 mod core;
+mod corrected;
 mod replies;
 
 use self::core::Core;
@@ -27,9 +28,8 @@ const LINKS_BETWEEN_SWEEPS: usize = 2 << 20;
 /// How many lines of text are reported as an ended agent's last words.
 const LAST_LINES: usize = 3;
 
-/// DECSTR, which the emulator lacks.
-const SOFT_RESET: &[u8] =
-    b"\x1b7\x1b[r\x1b[?6l\x1b8\x1b[4l\x1b[?1l\x1b[?7;25h\x1b>\x1b(B\x0f\x1b[m";
+/// The modes that DECSTR resets, apart from the margins. The emulator lacks that sequence.
+const SOFT_RESET: &[u8] = b"\x1b[4l\x1b[?1l\x1b[?7;25h\x1b>\x1b(B\x1b)B\x0f\x1b[m";
 /// The modes that a killed program leaves behind and a soft reset does not touch.
 const INPUT_RESET: &[u8] =
     b"\x1b[?1000;1004;1005;1006;2004;2026l\x1b[<99u\x1b[>4m\x1b[0 q\x1b]8;;\x07";
@@ -191,7 +191,7 @@ impl<S: Scrollback> Terminal<S> {
                 let state = if self.follows_scheme { 1 } else { 2 };
                 self.core.outbox().reply(&format!("\x1b[?2031;{state}$y"));
             }
-            b"\x1b[!p" => self.core.advance(SOFT_RESET),
+            b"\x1b[!p" => self.reset_softly(),
             b"\x1b[3J" if !self.core.is_alternate() => {
                 self.core.drain_all(&mut self.scrollback);
                 self.scrollback.clear();
@@ -219,6 +219,13 @@ impl<S: Scrollback> Terminal<S> {
         }
     }
 
+    /// The cursor stays where it is, and the saved one goes home.
+    fn reset_softly(&mut self) {
+        let Cursor { row, col, .. } = self.core.cursor();
+        self.core.advance(SOFT_RESET);
+        self.core.advance(format!("\x1b[?6l\x1b[r\x1b7\x1b[{};{}H", row + 1, col + 1).as_bytes());
+    }
+
     fn repeat(&mut self, count: &[u8]) {
         let count = String::from_utf8_lossy(count).parse().unwrap_or(1).min(MOST_REPEATS);
         self.core.advance(format!("\x1b[{count}b").as_bytes());
@@ -232,12 +239,8 @@ impl<S: Scrollback> Terminal<S> {
     }
 
     fn before_erase(&mut self, sequence: &[u8]) {
-        let row = self.core.cursor().row;
-        match (sequence, row) {
-            (b"\x1b[2J", _) | (b"\x1b[J" | b"\x1b[0J", 0) => self.remember_alternate(),
-            // The emulator misses the first row when it erases upwards from the second.
-            (b"\x1b[1J", 1) => self.core.erase_first_row(),
-            _ => {}
+        if let (b"\x1b[2J", _) | (b"\x1b[J" | b"\x1b[0J", 0) = (sequence, self.core.cursor().row) {
+            self.remember_alternate();
         }
     }
 
@@ -321,7 +324,7 @@ impl<S: Scrollback> Terminal<S> {
         self.core.advance(INPUT_RESET);
         self.leave_alternate();
         self.core.advance(INPUT_RESET);
-        self.core.advance(SOFT_RESET);
+        self.reset_softly();
         // A title that says "working" would be taken for the next agent's.
         self.core.advance(b"\x1b]2;\x07");
         let screen = self.screen();

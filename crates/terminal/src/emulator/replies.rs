@@ -54,6 +54,11 @@ impl Outbox {
         }
     }
 
+    /// For use while the emulator runs: the reply goes behind those that it has raised.
+    pub(super) fn reply_in_turn(&self, text: &str) {
+        self.0.borrow_mut().raised.push(RioEvent::PtyWrite(0, text.to_owned()));
+    }
+
     pub(super) fn reply(&self, text: &str) {
         self.0.borrow_mut().replies.extend_from_slice(text.as_bytes());
     }
@@ -79,7 +84,6 @@ fn in_our_name(reply: &str) -> &str {
     match reply.as_bytes() {
         [_, b'[', b'?', .., b'c'] => "\x1b[?62;22;52c",
         [_, b'[', b'>', .., b'c'] => "\x1b[>1;10;0c",
-        [_, b'[', b'?', .., b'S'] => "",
         [_, b'P', b'>', b'|', ..] => {
             concat!("\x1bP>|Rekindle ", env!("CARGO_PKG_VERSION"), "\x1b\\")
         }

@@ -1,14 +1,20 @@
 //! What one token from a terminal means.
 
-use super::key::{ALT, CONTROL, Code, Key, SHIFT};
+use std::ops::RangeInclusive;
+
+use super::key::{ALT, CONTROL, Code, KITTY_ALL_KEYS, Key, SHIFT};
+use super::layouts::us_shifted;
 use super::mouse::Mouse;
 use crate::Modes;
 use crate::palette::{Rgb, Slot};
 
 /// Caps Lock and Num Lock, which the kitty protocol reports as modifiers.
 const LOCKS: u32 = 64 | 128;
+const KITTY_ALTERNATES: u8 = 4;
 /// The kitty protocol numbers the keys that have no character from here on.
 const PRIVATE_USE: u32 = 0xe000;
+/// Its numbers for Caps Lock and Num Lock, and for Shift and the other modifiers by themselves.
+const MODIFIER_KEYS: [RangeInclusive<u32>; 2] = [57358..=57360, 57441..=57454];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
@@ -36,6 +42,8 @@ pub enum Reply {
 enum Dialect {
     Legacy,
     Kitty,
+    /// What the kitty protocol sends only to a program that has asked for every key.
+    KittyInFull,
     /// xterm's `modifyOtherKeys`.
     Xterm,
 }
@@ -44,21 +52,40 @@ enum Dialect {
 pub struct Keystroke {
     /// `None` for a key's release, a modifier by itself, and whatever has no name.
     pub key: Option<Key>,
+    /// What a US keyboard would have typed, if the terminal has told that.
+    place: Option<char>,
     bytes: Vec<u8>,
     dialect: Dialect,
 }
 
 impl Keystroke {
+    /// The key as a command. A letter of another alphabet stands for the Latin one in its place.
+    pub fn command(&self) -> Option<Key> {
+        self.key.map(|key| key.on_us_keyboard(self.place))
+    }
+
     /// As it came, if the program speaks its dialect, so that nothing is lost in translation.
     pub fn encode(&self, modes: Modes) -> Vec<u8> {
         let is_understood = match self.dialect {
             // Its plain form would make the program wait for a sequence.
             Dialect::Legacy => self.bytes != b"\x1b",
             Dialect::Kitty => modes.kitty_keys != 0,
+            Dialect::KittyInFull => modes.kitty_keys & KITTY_ALL_KEYS != 0,
             Dialect::Xterm => modes.kitty_keys == 0 && modes.other_keys == 2,
         };
         let translated = || self.key.map(|key| key.encode(modes)).unwrap_or_default().into();
-        if is_understood { self.bytes.clone() } else { translated() }
+        match is_understood {
+            true if modes.kitty_keys & KITTY_ALTERNATES == 0 => self.without_alternates(),
+            true => self.bytes.clone(),
+            false => translated(),
+        }
+    }
+
+    /// We ask the terminal for a key's shifted form and its place also where the program has not.
+    fn without_alternates(&self) -> Vec<u8> {
+        let end = self.bytes.iter().position(|byte| b";u".contains(byte)).unwrap_or(0);
+        let start = self.bytes[..end].iter().position(|&byte| byte == b':').unwrap_or(end);
+        [&self.bytes[..start], &self.bytes[end..]].concat()
     }
 }
 
@@ -78,13 +105,16 @@ pub(super) fn input(token: &[u8]) -> Option<Input> {
         [0x1b, b'[', b'[', letter @ b'A'..=b'E'] => {
             (format!("F{}", letter - b'@').parse().ok(), Dialect::Legacy)
         }
-        [0x1b, b'[' | b'O', parameters @ .., last] => sequence(text(parameters), *last),
+        [0x1b, b'[', parameters @ .., b'u'] => {
+            return Some(Input::Key(kitty_key(Parameters(text(parameters)), token)));
+        }
+        [0x1b, b'[' | b'O', parameters @ .., last] => sequence(Parameters(text(parameters)), *last),
         [0x1b, rest @ ..] if !rest.is_empty() => {
             (character(text(rest)).map(Key::with_alt), Dialect::Legacy)
         }
         _ => (character(text(token)), Dialect::Legacy),
     };
-    Some(Input::Key(Keystroke { key, bytes: token.to_vec(), dialect }))
+    Some(Input::Key(Keystroke { key, place: None, bytes: token.to_vec(), dialect }))
 }
 
 fn character(text: &str) -> Option<Key> {
@@ -97,15 +127,37 @@ fn character(text: &str) -> Option<Key> {
     Some(Key::new(Code::Char(character), modifiers))
 }
 
-fn sequence(parameters: &str, last: u8) -> (Option<Key>, Dialect) {
-    let number = |field: usize, part: usize| -> Option<u32> {
-        parameters.split(';').nth(field)?.split(':').nth(part)?.parse().ok()
-    };
-    let held = number(1, 0).unwrap_or(1).saturating_sub(1);
-    let mut modifiers = (held & !LOCKS & 0x3f) as u8;
-    let is_kitty = last == b'u' || number(1, 1).is_some() || held & LOCKS != 0;
+/// Numbers, in fields between semicolons and parts between colons.
+#[derive(Clone, Copy)]
+struct Parameters<'a>(&'a str);
+
+impl Parameters<'_> {
+    fn number(self, field: usize, part: usize) -> Option<u32> {
+        self.0.split(';').nth(field)?.split(':').nth(part)?.parse().ok()
+    }
+
+    fn character(self, field: usize, part: usize) -> Option<char> {
+        self.number(field, part).and_then(char::from_u32)
+    }
+
+    fn held(self) -> u32 {
+        self.number(1, 0).unwrap_or(1).saturating_sub(1)
+    }
+
+    fn modifiers(self) -> u8 {
+        (self.held() & !LOCKS & 0x3f) as u8
+    }
+
+    fn is_release(self) -> bool {
+        self.number(1, 1) == Some(3)
+    }
+}
+
+fn sequence(parameters: Parameters<'_>, last: u8) -> (Option<Key>, Dialect) {
+    let mut modifiers = parameters.modifiers();
+    let is_kitty = parameters.number(1, 1).is_some() || parameters.held() & LOCKS != 0;
     let mut dialect = if is_kitty { Dialect::Kitty } else { Dialect::Legacy };
-    let code = match (last, number(0, 0)) {
+    let code = match (last, parameters.number(0, 0)) {
         (b'A'..=b'D' | b'F' | b'H', _) => Some(Code::Cursor(last.into())),
         (b'P'..=b'S', _) => Some(Code::Function(last.into())),
         (b'Z', _) => {
@@ -115,7 +167,7 @@ fn sequence(parameters: &str, last: u8) -> (Option<Key>, Dialect) {
         (b'M', _) => Some(Code::Char('\r')),
         (b'~', Some(27)) => {
             dialect = Dialect::Xterm;
-            let character = number(2, 0).and_then(char::from_u32);
+            let character = parameters.character(2, 0);
             // It is the shifted character already.
             if character.is_some_and(|it| it.is_ascii_punctuation()) {
                 modifiers &= !SHIFT;
@@ -128,19 +180,38 @@ fn sequence(parameters: &str, last: u8) -> (Option<Key>, Dialect) {
             Some(Code::Function(char::from(number as u8 - 11 + b'P')))
         }
         (b'~', Some(number)) => number.try_into().ok().map(Code::Numbered),
-        (b'u', Some(plain)) => {
-            let shifted = number(0, 1).filter(|_| modifiers & SHIFT != 0);
-            // A chord goes by the key's place, on a keyboard of another alphabet too.
-            let latin = number(0, 2).filter(|_| modifiers & (CONTROL | ALT) != 0 && plain > 127);
-            if shifted.is_some() && latin.is_none() {
-                modifiers &= !SHIFT;
-            }
-            kitty_code(latin.or(shifted).unwrap_or(plain))
-        }
         _ => None,
     };
-    let is_release = number(1, 1) == Some(3);
-    (code.filter(|_| !is_release).map(|code| Key::new(code, modifiers)), dialect)
+    (code.filter(|_| !parameters.is_release()).map(|code| Key::new(code, modifiers)), dialect)
+}
+
+/// `CSI plain:shifted:place ; modifiers:event ; text u`.
+fn kitty_key(parameters: Parameters<'_>, token: &[u8]) -> Keystroke {
+    let (plain, held) = (parameters.number(0, 0).unwrap_or_default(), parameters.modifiers());
+    let (has_shift, is_chord) = (held & SHIFT != 0, held & (CONTROL | ALT) != 0);
+    let place = parameters.character(0, 2);
+    // Only the text shows what Caps Lock or AltGr has made of a key.
+    let typed = parameters.character(2, 0).filter(|_| !is_chord);
+    let typed = typed.or(parameters.character(0, 1).filter(|_| has_shift));
+    let key = match (place.filter(|_| is_chord && plain > 127), typed) {
+        _ if parameters.is_release() => None,
+        // A chord goes by the key's place, on a keyboard of another alphabet too.
+        (Some(latin), _) => Some(Key::new(Code::Char(latin), held)),
+        (None, Some(typed)) => Some(Key::new(Code::Char(typed), held & !SHIFT)),
+        (None, None) => kitty_code(plain).map(|code| Key::new(code, held)),
+    };
+    let is_ordinary = match key {
+        Some(key) => {
+            plain < PRIVATE_USE && key.text().is_some() || held == 0 && matches!(plain, 9 | 13 | 127)
+        }
+        None => MODIFIER_KEYS.iter().any(|keys| keys.contains(&plain)),
+    };
+    Keystroke {
+        key,
+        place: place.map(|it| if has_shift { us_shifted(it) } else { it }),
+        bytes: token.to_vec(),
+        dialect: if is_ordinary { Dialect::KittyInFull } else { Dialect::Kitty },
+    }
 }
 
 fn kitty_code(number: u32) -> Option<Code> {

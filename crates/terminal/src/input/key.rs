@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::layouts::us_key_of;
 use crate::{Modes, Switches};
 
 /// The bits of the modifier parameter, less one.
@@ -12,7 +13,7 @@ pub(super) const CONTROL: u8 = 4;
 const SUPER: u8 = 8;
 
 const KITTY_DISAMBIGUATE: u8 = 1;
-const KITTY_ALL_KEYS: u8 = 8;
+pub(super) const KITTY_ALL_KEYS: u8 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Code {
@@ -120,6 +121,18 @@ impl Key {
 
     pub(super) fn with_alt(self) -> Self {
         Self { modifiers: self.modifiers | ALT, ..self }
+    }
+
+    /// The same key on a US keyboard, if it types a character that one lacks. `place` is the key's
+    /// own character there, if the terminal has told it.
+    pub(super) fn on_us_keyboard(self, place: Option<char>) -> Self {
+        match self.code {
+            Code::Char(own) if !own.is_ascii() => {
+                let latin = place.or_else(|| us_key_of(own)).unwrap_or(own);
+                Self::new(Code::Char(latin), self.modifiers)
+            }
+            _ => self,
+        }
     }
 
     /// The character that it types, if it is no more than that.

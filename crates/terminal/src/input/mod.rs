@@ -2,6 +2,7 @@
 
 mod decode;
 mod key;
+mod layouts;
 mod mouse;
 mod reader;
 

@@ -4,6 +4,7 @@ use crate::{Modes, Switches};
 
 const MODIFIERS: u16 = 4 | 8 | 16;
 const SHIFT: u16 = 4;
+const CONTROL: u16 = 16;
 const MOTION: u16 = 32;
 const WHEEL: u16 = 64;
 /// As a button: none. In the old form it also stands for any release.
@@ -79,6 +80,10 @@ impl Mouse {
 
     pub fn has_shift(self) -> bool {
         self.code & SHIFT != 0
+    }
+
+    pub fn has_control(self) -> bool {
+        self.code & CONTROL != 0
     }
 
     pub fn at(self, col: u16, row: u16) -> Self {

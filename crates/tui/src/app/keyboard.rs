@@ -10,6 +10,7 @@ use rekindle_terminal::input::{Gesture, Input, Key, Keystroke};
 
 use super::{App, Effect, Link};
 use crate::dialogs::{Dialog, Flow};
+use crate::scroll::Scroll;
 
 /// Someone who knows the keys is done before the hints would show.
 const HINTS_AFTER: Duration = Duration::from_millis(300);
@@ -127,9 +128,10 @@ impl App {
             }
             return;
         };
-        let after_prefix = self.bound(Binding::AfterPrefix(key));
+        let (after_prefix, is_prefix) =
+            (self.bound(Binding::AfterPrefix, &stroke), self.is_prefix(&stroke));
         match (std::mem::take(&mut self.keyboard.chord), after_prefix) {
-            (Chord::Begun(prefix, _), _) if key == self.config.keys.prefix => {
+            (Chord::Begun(prefix, _), _) if is_prefix => {
                 self.is_dirty = true;
                 self.deliver(&prefix, key);
             }
@@ -140,19 +142,38 @@ impl App {
             {
                 self.chord(action)
             }
-            _ if key == self.config.keys.prefix => {
+            _ if is_prefix => {
                 self.keyboard.chord = Chord::Begun(stroke, Some(Instant::now() + HINTS_AFTER));
                 self.is_dirty = true;
             }
-            _ => match self.bound(Binding::Chord(key)).filter(|_| self.dialog.is_none()) {
+            _ => match self.bound(Binding::Chord, &stroke).filter(|_| self.dialog.is_none()) {
                 Some(action) => self.act(action),
                 None => self.deliver(&stroke, key),
             },
         }
     }
 
-    fn bound(&self, binding: Binding) -> Option<Action> {
-        self.config.keys.action(binding).filter(|&action| self.offers(action))
+    pub(super) fn is_prefix(&self, stroke: &Keystroke) -> bool {
+        meanings(stroke).any(|key| key == self.config.keys.prefix)
+    }
+
+    pub(super) fn action_of(&self, how: fn(Key) -> Binding, stroke: &Keystroke) -> Option<Action> {
+        meanings(stroke).find_map(|key| self.config.keys.action(how(key)))
+    }
+
+    fn bound(&self, how: fn(Key) -> Binding, stroke: &Keystroke) -> Option<Action> {
+        self.action_of(how, stroke).filter(|&action| self.offers(action))
+    }
+
+    /// Whether the next key is a command of ours, as against text or a key for a program.
+    pub(crate) fn awaits_command(&self) -> bool {
+        let scroll = || self.scrolls.get(&self.focus()?);
+        match (&self.popup, &self.keyboard.chord, &self.dialog) {
+            (Some(popup), ..) => popup.awaits_command(),
+            (_, Chord::Begun(..), _) => true,
+            (.., Some(dialog)) => !dialog.takes_text(),
+            _ => scroll().is_some_and(Scroll::awaits_command),
+        }
     }
 
     pub(super) fn offers(&self, action: Action) -> bool {
@@ -176,6 +197,7 @@ impl App {
     }
 
     fn deliver(&mut self, stroke: &Keystroke, key: Key) {
+        let key = stroke.command().filter(|_| self.awaits_command()).unwrap_or(key);
         let name = || key.to_string();
         if self.in_dialog(|dialog, app| dialog.key(key, app)) {
             return;
@@ -228,4 +250,9 @@ impl App {
         self.is_dirty = true;
         true
     }
+}
+
+/// A binding for the key's own letter comes before one for its place.
+fn meanings(stroke: &Keystroke) -> impl Iterator<Item = Key> {
+    stroke.key.into_iter().chain(stroke.command())
 }

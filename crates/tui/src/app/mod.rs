@@ -9,6 +9,7 @@ mod keyboard;
 mod mouse;
 mod navigate;
 mod news;
+mod opening;
 mod panes;
 mod popup;
 mod remedy;
@@ -101,6 +102,7 @@ pub(crate) enum Effect {
 pub(crate) enum Errand {
     RunStatusCommand(Vec<String>, PathBuf),
     ListDirectories(PathBuf),
+    Browse(String, Environment),
     Remember(Habit),
     SetSleepAfter(SleepAfter),
 }

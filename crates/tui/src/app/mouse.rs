@@ -114,13 +114,21 @@ impl App {
         }
     }
 
-    /// A program that has asked for the mouse gets it, unless Shift is held.
+    /// A program that has asked for the mouse gets it, unless Shift is held, or Control over a link.
     fn in_pane(&mut self, pane: PaneId, mouse: Mouse, at: Position) {
         let switches = self.modes_of(pane).switches;
         let is_scrolled = self.scrolls.contains_key(&pane);
         let is_theirs = switches.intersects(Switches::MOUSE) && !mouse.has_shift() && !is_scrolled;
         let was_focused = self.focus() == Some(pane);
         match mouse.gesture() {
+            Gesture::Press(Button::Left)
+                if mouse.has_control()
+                    && let Some(tile) = self.tiling().tile(pane)
+                    && let Some(link) = self.link_at(&tile, (at.x.saturating_sub(tile.body.x), at.y.saturating_sub(tile.body.y)))
+                    && (link.is_evident() || !is_theirs) =>
+            {
+                self.open_link(pane, link)
+            }
             // The click that picks a pane must not also press something in it, such as "Allow".
             Gesture::Press(Button::Left) if is_theirs && !was_focused => self.go_to(pane),
             Gesture::Press(_) if is_theirs => {

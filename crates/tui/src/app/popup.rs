@@ -42,6 +42,10 @@ impl Popup {
         Size { cols: body.width, rows: body.height }.clamped()
     }
 
+    pub(super) fn awaits_command(&self) -> bool {
+        self.prefix.is_some() || self.failure.is_some()
+    }
+
     fn fail(&mut self, how: String) {
         self.failure.get_or_insert(how);
         (self.screen.modes, self.screen.cursor.visible) = (Modes::default(), false);
@@ -114,7 +118,7 @@ impl App {
         let Some(popup) = &self.popup else { return };
         let (modes, has_failed) = (popup.screen.modes, popup.failure.is_some());
         let bytes = match input {
-            Input::Key(stroke) if has_failed && is_dismissal(stroke.key) => {
+            Input::Key(stroke) if has_failed && is_dismissal(stroke.command()) => {
                 return self.close_popup();
             }
             Input::Key(stroke) => {
@@ -132,13 +136,14 @@ impl App {
     /// Returns the keys that are for the program. After the prefix, only those that close the popup
     /// or detach are ours, since a program that hangs needs a way out.
     fn popup_keys(&mut self, stroke: Keystroke) -> Vec<Keystroke> {
-        let (Some(popup), Some(key)) = (&mut self.popup, stroke.key) else { return vec![stroke] };
-        let (keys, prefix) = (&self.config.keys, popup.prefix.take());
-        let binding =
-            if prefix.is_some() { Binding::AfterPrefix(key) } else { Binding::Chord(key) };
-        match (prefix, keys.action(binding)) {
-            (Some(prefix), _) if key == keys.prefix => return vec![prefix],
-            (None, _) if key == keys.prefix => popup.prefix = Some(stroke),
+        let is_second = self.popup.as_ref().is_some_and(|popup| popup.prefix.is_some());
+        let how = if is_second { Binding::AfterPrefix } else { Binding::Chord };
+        let (is_prefix, action) = (self.is_prefix(&stroke), self.action_of(how, &stroke));
+        let (Some(popup), Some(_)) = (&mut self.popup, stroke.key) else { return vec![stroke] };
+        self.is_dirty |= is_prefix || is_second;
+        match (popup.prefix.take(), action) {
+            (Some(prefix), _) if is_prefix => return vec![prefix],
+            (None, _) if is_prefix => popup.prefix = Some(stroke),
             (_, Some(Action::ClosePane)) => self.close_popup(),
             (_, Some(Action::Detach)) => self.act(Action::Detach),
             (prefix, _) => return prefix.into_iter().chain([stroke]).collect(),

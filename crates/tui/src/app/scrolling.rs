@@ -44,8 +44,10 @@ impl App {
         let Some(outcome) = self.scrolls.get_mut(&pane).map(|scroll| scroll.key(key)) else {
             return false;
         };
-        if outcome != Outcome::Stay {
-            self.scrolls.remove(&pane);
+        match outcome {
+            Outcome::Stay => {}
+            Outcome::Open => self.open_at_cursor(pane),
+            _ => _ = self.scrolls.remove(&pane),
         }
         if let Outcome::Copy(text) = &outcome {
             self.copy(text.clone());

@@ -41,6 +41,12 @@ pub(crate) trait Dialog {
     fn key(&mut self, key: Key, app: &mut App) -> Flow;
     fn click(&mut self, item: usize, app: &mut App) -> Flow;
 
+    /// Whether a letter is now typed into it. Otherwise it is a command, and is given as the Latin
+    /// letter in its place.
+    fn takes_text(&self) -> bool {
+        false
+    }
+
     /// Brings it in line with what has happened, and with the time, before it is drawn.
     fn tend(&mut self, _now: Instant, _app: &mut App) {}
 

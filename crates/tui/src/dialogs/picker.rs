@@ -221,6 +221,10 @@ impl Dialog for Picker {
         }
     }
 
+    fn takes_text(&self) -> bool {
+        true
+    }
+
     fn key(&mut self, key: Key, app: &mut App) -> Flow {
         match key.to_string().as_str() {
             name if is_cancel(name) => {

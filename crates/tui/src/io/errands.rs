@@ -28,6 +28,10 @@ pub(super) fn run(errand: Errand, paths: &Paths) -> Report {
             let listing = Listing { names: directories_in(&parent), parent, is_reading: false };
             Box::new(|app| (app.listing, app.is_dirty) = (listing, true))
         }
+        Errand::Browse(address, environment) => {
+            let has_opened = rekindle_os::desktop::browse(&address, &environment);
+            Box::new(move |app| app.browsed(address, has_opened))
+        }
         Errand::Remember(habit) => {
             // Another client may have added to the file meanwhile.
             let mut habits = read_habits(paths);

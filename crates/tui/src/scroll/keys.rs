@@ -10,15 +10,25 @@ pub(crate) enum Outcome {
     Leave,
     /// Copy this, and leave the scrollback.
     Copy(String),
+    /// Open the address or the file that is at the cursor.
+    Open,
     /// Leave, and give the key to the pane.
     PassOn,
 }
 
 impl Scroll {
+    pub(crate) fn awaits_command(&self) -> bool {
+        !self.is_casual && !self.is_typing()
+    }
+
+    fn is_typing(&self) -> bool {
+        self.search.as_ref().is_some_and(|search| search.is_typing)
+    }
+
     pub(crate) fn key(&mut self, key: Key) -> Outcome {
         let name = key.to_string();
         self.end_afterglow();
-        if self.search.as_ref().is_some_and(|search| search.is_typing) {
+        if self.is_typing() {
             self.search_key(key);
             return Outcome::Stay;
         }
@@ -33,6 +43,7 @@ impl Scroll {
             "y" | "Enter" | "M-w" | "C-w" => {
                 return self.selected_text().map_or(Outcome::Leave, Outcome::Copy);
             }
+            "o" => return Outcome::Open,
             "v" | "Space" | "C-Space" => self.select(Unit::Cell),
             "V" => self.select(Unit::Line),
             "?" | "C-r" => self.begin_search(true),

@@ -14,12 +14,10 @@ pub(crate) use self::keys::Outcome;
 pub(crate) use self::pattern::literal;
 pub(crate) use self::search::Search;
 pub(crate) use self::selection::Unit;
+use crate::links::Point;
 
 /// More rows than any history has.
 const ALL_THE_WAY: usize = usize::MAX / 4;
-
-/// A row of `lines`, and a column.
-type Point = (usize, usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Above {
@@ -69,6 +67,11 @@ impl Scroll {
             self.top = self.top.min(self.lowest_top());
             self.reveal_cursor();
         }
+    }
+
+    /// All its lines, and the first that is shown.
+    pub(crate) fn lines(&self) -> (&[Line], usize) {
+        (&self.lines, self.top)
     }
 
     pub(crate) fn rows_up(&self) -> usize {

@@ -5,9 +5,7 @@ use std::ops::Range;
 use rekindle_terminal::{Attributes, Line, Span, Style};
 
 use super::{Point, Scroll};
-
-/// A path or an address is one word.
-const SEPARATORS: &str = " \"'`()[]{}<>,;│";
+use crate::links::{Passage, SEPARATORS, continuation};
 
 /// What a selection grows by.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,12 +26,15 @@ impl Scroll {
         }
     }
 
-    /// A line that was wrapped is whole again.
+    /// A line that was wrapped is whole again, and so is a word that an agent has cut.
     pub(crate) fn selected_text(&self) -> Option<String> {
         let (start, end) = self.selected()?;
         let mut text = String::new();
         for (row, line) in self.lines.iter().enumerate().take(end.0 + 1).skip(start.0) {
-            let columns = columns_of(row, (start, end));
+            let mut columns = columns_of(row, (start, end));
+            if row > start.0 {
+                columns.start = self.word_goes_on(row - 1).unwrap_or(0);
+            }
             let mut cells = line.cells().peekable();
             while let Some((col, cell)) = cells.next() {
                 let next = cells.peek().map_or(line.width(), |next| next.0);
@@ -41,10 +42,16 @@ impl Scroll {
             }
             if !line.wrapped {
                 text.truncate(text.trim_end_matches(' ').len());
-                text += if row < end.0 { "\n" } else { "" };
+                text += if row < end.0 && self.word_goes_on(row).is_none() { "\n" } else { "" };
             }
         }
         Some(text)
+    }
+
+    /// The column from which the next row goes on, if words are being selected.
+    fn word_goes_on(&self, row: usize) -> Option<usize> {
+        self.selection.filter(|(_, unit)| *unit == Unit::Word)?;
+        continuation(&self.lines, row, self.size.cols.into())
     }
 
     /// A row of the window, with what is selected or found marked.
@@ -71,17 +78,25 @@ impl Scroll {
     fn selected(&self) -> Option<(Point, Point)> {
         let (anchor, unit) = self.selection?;
         let (start, end) = (anchor.min(self.cursor), anchor.max(self.cursor));
-        let word = |(row, col): Point| {
-            self.words(row).into_iter().find(|word| word.contains(&col)).unwrap_or(col..col + 1)
-        };
         Some(match unit {
             Unit::Cell => (start, (end.0, end.1 + 1)),
-            Unit::Word => ((start.0, word(start).start), (end.0, word(end).end)),
+            Unit::Word => (self.word_at(start).0, self.word_at(end).1),
             Unit::Line => (
                 (*self.whole_line(start.0).start(), 0),
                 (*self.whole_line(end.0).end(), usize::MAX),
             ),
         })
+    }
+
+    fn word_at(&self, (row, col): Point) -> (Point, Point) {
+        let passage = Passage::around(&self.lines, row, self.size.cols.into());
+        match &passage.places(passage.word_at((row, col)).unwrap_or_default())[..] {
+            [] => ((row, col), (row, col + 1)),
+            places @ [first, ..] => {
+                let last = places.last().unwrap_or(first);
+                ((first.0, first.1.start), (last.0, last.1.end))
+            }
+        }
     }
 
     /// Their columns.

@@ -80,7 +80,7 @@ fn remark(canvas: &Canvas, app: &App) -> (Span<'static>, Action) {
         }
         (.., Some((words, _))) => (words.clone(), Style::new(), Action::Inbox),
         _ if scroll.is_some() => {
-            ("v select · y copy · ? search · q leave".into(), theme.muted, Action::Help)
+            ("v select · y copy · o open · ? search · q leave".into(), theme.muted, Action::Help)
         }
         _ if !needy.is_empty() => {
             let status = needy[0].status;

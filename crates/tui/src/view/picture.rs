@@ -1,6 +1,7 @@
 //! What was drawn, with gaps for the panes, and the screen that it makes with their lines.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ratatui::layout::Position;
@@ -13,9 +14,12 @@ use super::canvas::Cover;
 use super::theme::to_terminal;
 use crate::app::{App, Popup, Window, label};
 use crate::geometry::Tile;
+use crate::links::WrappedAddresses;
 
 /// The kitty keyboard flags that tell every key apart, and give the shifted one too.
 const DISTINCT_KEYS: u8 = 1 | 4;
+/// Those that also report a plain key, with its place on the keyboard and its text.
+const EVERY_KEY: u8 = DISTINCT_KEYS | 8 | 16;
 const BAR_CURSOR: u8 = 6;
 const BLOCK_CURSOR: u8 = 2;
 
@@ -99,7 +103,13 @@ impl Picture {
             let is_cut = |it: &Window| it.screen.size.rows > tile.body.height;
             app.scrolls.contains_key(&tile.pane) || app.windows.get(&tile.pane).is_some_and(is_cut)
         };
-        let touched = touched.filter(|_| !self.tiles.iter().any(is_shifted));
+        let addresses = BTreeMap::from_iter(self.tiles.iter().map(|tile| {
+            let ((lines, top), body) = (app.lines_of(tile), tile.body);
+            let shown = top..top + usize::from(body.height);
+            (tile.pane, WrappedAddresses::on(lines, shown, body.width.into()))
+        }));
+        let joins_rows = addresses.values().any(|it| it.joins_rows);
+        let touched = touched.filter(|_| !joins_rows && !self.tiles.iter().any(is_shifted));
         let is_wanted = |y: u16| {
             let rows = || self.tiles.iter().filter_map(|tile| y.checked_sub(tile.body.y));
             touched.is_none_or(|touched| rows().any(|row| touched.contains(&row)))
@@ -112,7 +122,7 @@ impl Picture {
                     Piece::Gap(tile, columns) => {
                         let [start, end] =
                             [columns.start, columns.end].map(|x| usize::from(x - tile.body.x));
-                        self.pane_line(app, tile, y - tile.body.y)
+                        self.pane_line(app, tile, y - tile.body.y, &addresses[&tile.pane])
                             .cut(start..end)
                             .for_each(|span| line.push(span));
                         if columns.end < app.here.size.cols {
@@ -132,15 +142,20 @@ impl Picture {
         }
     }
 
-    fn pane_line<'a>(&self, app: &'a App, tile: &Tile, row: u16) -> Cow<'a, Line> {
-        if let Some(scroll) = app.scrolls.get(&tile.pane) {
-            return Cow::Owned(scroll.row(row, self.found));
-        }
-        let window = app.windows.get(&tile.pane);
-        let line = window.and_then(|it| {
-            it.screen.lines.get(usize::from(row + it.hidden_rows(tile.body.height)))
-        });
-        line.map_or_else(Cow::default, Cow::Borrowed)
+    fn pane_line<'a>(
+        &self,
+        app: &'a App,
+        tile: &Tile,
+        row: u16,
+        addresses: &WrappedAddresses,
+    ) -> Cow<'a, Line> {
+        let (lines, top) = app.lines_of(tile);
+        let index = top + usize::from(row);
+        let line = match app.scrolls.get(&tile.pane) {
+            Some(scroll) => Cow::Owned(scroll.row(row, self.found)),
+            None => lines.get(index).map_or_else(Cow::default, Cow::Borrowed),
+        };
+        addresses.marked(index, &line).map_or(line, Cow::Owned)
     }
 
     fn cursor(&self, app: &App) -> Option<Cursor> {
@@ -225,7 +240,13 @@ fn modes(app: &App) -> Modes {
     let keypad = own.switches & (Switches::APPLICATION_CURSOR | Switches::APPLICATION_KEYPAD);
     Modes {
         switches: keypad | mouse | Switches::MOUSE_SGR | Switches::BRACKETED_PASTE,
-        kitty_keys: if own.kitty_keys == 0 && is_extended { DISTINCT_KEYS } else { own.kitty_keys },
+        kitty_keys: match own.kitty_keys {
+            flags if app.awaits_command() => flags | EVERY_KEY,
+            0 if is_extended => DISTINCT_KEYS,
+            0 => 0,
+            // Without a key's place, the prefix would not be known on a keyboard of another alphabet.
+            flags => flags | DISTINCT_KEYS,
+        },
         other_keys: if is_extended { 2 } else { 0 },
     }
 }

@@ -8,7 +8,9 @@ import "./styles/search.css";
 import "./styles/task.css";
 import "./styles/terminal.css";
 import { App } from "./views/app";
+import { dropDirectionControls } from "./views/spelling";
 
+dropDirectionControls();
 render(<App />, document.body);
 
 watchPermission();

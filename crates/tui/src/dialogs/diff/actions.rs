@@ -5,7 +5,8 @@ use rekindle_terminal::input::Key;
 
 use super::commands::{COMMANDS, Command, neighbour, shown_turn};
 use super::reader::{Purpose, Reader, Typing};
-use super::{DiffView, editor, sheet};
+use super::{DiffView, sheet};
+use crate::editor;
 use crate::app::{App, callback};
 use crate::dialogs::{Field, Flow, Menu, finish, is_cancel};
 use crate::view::counted;

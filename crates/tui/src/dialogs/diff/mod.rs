@@ -4,7 +4,6 @@ mod actions;
 mod colours;
 mod commands;
 mod draw;
-mod editor;
 mod following;
 mod reader;
 mod sheet;
@@ -73,6 +72,10 @@ impl Dialog for DiffView {
 
     fn due(&self) -> Option<Instant> {
         self.0.borrow().following.due()
+    }
+
+    fn takes_text(&self) -> bool {
+        self.0.borrow().reader.typing.is_some()
     }
 
     fn key(&mut self, key: Key, app: &mut App) -> Flow {

@@ -1,7 +1,6 @@
 use rekindle_protocol::methods::{Comment, DiffLine, FileChange, PaneDiff, Review};
 
 use super::commands::Command;
-use super::editor;
 use super::reader::{Purpose, Reader, Typing};
 use super::sheet::{GUTTER, Page, Row};
 use crate::dialogs::Field;
@@ -88,9 +87,4 @@ fn the_editor_gets_the_nearest_line_that_the_file_still_has() {
     let mut reader = reader(&[("a", "@@ -7,2 +9 @@\n kept\n-gone\n@@ -50 +51 @@\n far")]);
     reader.go_to(3);
     assert_eq!(reader.line_number(), 9);
-    let command = |editor: &str| {
-        editor::command(&[("EDITOR".into(), editor.into())].into(), "-a b", 9)[2..].join("|")
-    };
-    assert_eq!(command(""), r#"vi "$@"|sh|+9|./-a b"#);
-    assert_eq!(command("/bin/code -w"), r#"/bin/code -w "$@"|sh|--goto|./-a b:9"#);
 }

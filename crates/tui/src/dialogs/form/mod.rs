@@ -269,6 +269,10 @@ impl Dialog for Form {
         directories::follow(app, self.typed_directory());
     }
 
+    fn takes_text(&self) -> bool {
+        matches!(self.rows[self.focus].entry, Entry::Text(..))
+    }
+
     fn key(&mut self, key: Key, app: &mut App) -> Flow {
         let (name, width) = (key.to_string(), draw::field_width(self, app.here.size.cols));
         if let Entry::Text(field, Kind::Long, _) = &mut self.rows[self.focus].entry

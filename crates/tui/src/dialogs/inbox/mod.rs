@@ -208,6 +208,10 @@ impl Dialog for Inbox {
         self.guard.due()
     }
 
+    fn takes_text(&self) -> bool {
+        self.typing.is_some()
+    }
+
     fn key(&mut self, key: Key, app: &mut App) -> Flow {
         self.follows &= !self.guard.is_off();
         if let Some((purpose, id)) = self.typing.zip(self.selected) {

@@ -134,6 +134,10 @@ impl Dialog for Panel {
         }
     }
 
+    fn takes_text(&self) -> bool {
+        true
+    }
+
     fn key(&mut self, key: Key, app: &mut App) -> Flow {
         match key.to_string().as_str() {
             name if is_cancel(name) => return Flow::Close,

@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { DiffLine } from "../protocol";
+import { spelledOut } from "./spelling";
 
 const LINES_AT_A_TIME = 1500;
 const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "@": "hunk" };
 
 /** Hunks in the unified format, as an agent has written them. */
 export function Diff({ hunks }: { hunks: string }): JSX.Element {
-  const texts = hunks.replace(/\n$/, "").split("\n");
+  const texts = spelledOut(hunks.replaceAll("\r\n", "\n")).replace(/\n$/, "").split("\n");
   return (
     <Lines lines={texts.map((text) => ({ kind: KINDS[text.charAt(0)] ?? "context", text }))} />
   );

@@ -1,0 +1,32 @@
+//! Where letters of other alphabets are on the keyboard, for terminals that do not say.
+
+/// The keys of a US keyboard that hold letters elsewhere, without Shift and with it.
+const US: [&str; 2] = ["`qwertyuiop[]asdfghjkl;'zxcvbnm,./", "~QWERTYUIOP{}ASDFGHJKL:\"ZXCVBNM<>?"];
+const DIGITS: [&str; 2] = ["1234567890-=\\", "!@#$%^&*()_+|"];
+
+/// The usual layouts, in the order of [`US`]. A space is a key that adds nothing.
+const LAYOUTS: [&str; 8] = [
+    // Russian, and what Ukrainian and Belarusian have in place of its letters.
+    "ёйцукенгшщзхъфывапролджэячсмитьбю",
+    "ґ        ў  ї і        є",
+    // Greek, Hebrew, Arabic and what Persian has in place of its letters, Korean and Thai.
+    "  ςερτυθιοπ  ασδφγηξκλ  ζχψωβνμ",
+    "   קראטוןםפ  שדגכעיחלךף זסבהנמצתץ",
+    "ذضصثقفغعهخحجدشسيبلاتنمكطئءؤر ىةوزظ",
+    "            چ  ی      کگ",
+    " ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣ  ㅋㅌㅊㅍㅠㅜㅡ",
+    " ๆไำพะัีรนยบลฟหกดเ้่าสวงผปแอิืทมใฝ",
+];
+
+/// What a US keyboard types with the key that types `letter`. A capital stands for Shift.
+pub(super) fn us_key_of(letter: char) -> Option<char> {
+    let small = letter.to_lowercase().next().filter(|it| !it.is_ascii())?;
+    let place = LAYOUTS.iter().find_map(|layout| layout.chars().position(|it| it == small))?;
+    US[usize::from(small != letter)].chars().nth(place)
+}
+
+/// What a key of a US keyboard types with Shift.
+pub(super) fn us_shifted(key: char) -> char {
+    let shifted = |[plain, shifted]: [&str; 2]| shifted.chars().nth(plain.find(key)?);
+    shifted(US).or_else(|| shifted(DIGITS)).unwrap_or(key)
+}

@@ -1,0 +1,62 @@
+use rekindle_terminal::{Size, Terminal};
+
+use super::*;
+
+const COLS: usize = 30;
+const URL: &str = "https://example.invalid/a/b?c=1,2&d=(3)&e=0123456789012345678901234567890";
+
+fn lines(output: &str) -> Vec<Line> {
+    let mut terminal = Terminal::new(Size { cols: COLS as u16, rows: 9 }, Vec::new());
+    terminal.feed(output.replace('\n', "\r\n").as_bytes());
+    terminal.screen().lines
+}
+
+fn word(output: &str, point: Point) -> String {
+    let passage = Passage::around(&lines(output), point.0, COLS);
+    passage.text[passage.word_at(point).unwrap_or_default()].to_owned()
+}
+
+#[test]
+fn an_address_is_whole_from_any_of_its_rows_however_it_was_wrapped() {
+    let by_an_agent = format!("● {}\n  {}\n  {}).", &URL[..26], &URL[26..52], &URL[52..]);
+    for output in [format!("日本 (see {URL})."), format!("{:24}{URL}", ""), by_an_agent] {
+        let lines = lines(&output);
+        let found = WrappedAddresses::on(&lines, 0..9, COLS);
+        let mut linked = String::new();
+        for (row, columns, address) in &found.parts {
+            assert_eq!(address, URL);
+            assert_eq!(Link::at(&lines, (*row, columns.start), COLS), Some(Link::Address(URL.into())));
+            let line = found.marked(*row, &lines[*row]).unwrap();
+            linked.extend(line.spans().filter(|it| it.link == Some(URL)).map(|it| it.text));
+        }
+        assert_eq!(linked, URL, "{output}");
+    }
+}
+
+#[test]
+fn a_long_hash_is_one_word_and_words_that_merely_meet_are_two() {
+    let hash = "0123456789abcdef0123456789abcdef01234567";
+    assert_eq!(word(&format!("commit {hash} (main)"), (1, 2)), hash);
+    assert_eq!(word(&format!("  {}\n  {}", &hash[..28], &hash[28..]), (0, 5)), hash);
+    assert_eq!(word("  a line that is full of words\n  and more", (0, 27)), "words");
+    let listed = "crates/tui/src/links/passage.rs";
+    assert_eq!(word(&format!("{}\nREADME.md", &listed[..30]), (0, 3)), listed[..30]);
+    assert_eq!(word(&format!("  {0}\n  {0}", &listed[..27]), (0, 3)), listed[..27]);
+}
+
+#[test]
+fn a_path_has_the_line_that_is_printed_after_it() {
+    for (output, path, line) in [
+        ("at src/a.rs:12:3: oops", "src/a.rs", 12),
+        ("Edit(src/a.rs)", "src/a.rs", 1),
+        ("in @src/a.rs.", "src/a.rs", 1),
+        ("in src/a.ts(7,2)", "src/a.ts", 7),
+        ("in `~/a.md#L40`", "~/a.md", 40),
+        ("File \"/a/b.py\", line 9", "/a/b.py", 9),
+        ("\x1b]8;;file://box/a%20b.rs#3\x07the file\x1b]8;;\x07", "/a b.rs", 3),
+    ] {
+        let expected = Link::File { path: path.into(), line };
+        assert_eq!(Link::at(&lines(output), (0, 7), COLS), Some(expected), "{output}");
+    }
+    assert_eq!(Link::at(&lines("a b"), (0, 1), COLS), None);
+}
