@@ -1,5 +1,5 @@
 //! What reviewing costs in a repository of 50,000 files, beside git's own commands.
-//! "Reviewing" in docs/performance.md has the command.
+//! "Reviewing" in bench/README.md has the command.
 
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! Every request and its reply. A `pane` is an id or a name.
 
-/// Defines a method. "Adding a method" in docs/protocol.md explains each part.
+/// Defines a method. "Adding a method" in docs/architecture.md explains each part.
 macro_rules! method {
     (
         $(#[$doc:meta])* $name:literal, $params:ident { $($fields:tt)* } -> $reply:ty,

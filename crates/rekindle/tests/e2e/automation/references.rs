@@ -73,13 +73,18 @@ fn the_agents() {
             _ => "none".to_owned(),
         };
         table += &row([vec![label, versions, hooks], of_each(agent, "support")].concat());
-        let own = texts(&all["notes"]).join(" ");
-        notes.extend((!own.is_empty()).then(|| format!("- {name}: {own}\n")));
+        notes += &format!("\n### {}\n\n", text(&agent["name"]));
+        notes += &written_notes(&text(&agent["name"]));
+        notes.extend(texts(&all["notes"]).iter().map(|it| format!("- {it}\n")));
     }
-    let lead = "The cells are the [outcomes of checks](../agents.md#what-each-agent-can-do) on each \
-                agent's real program, at the first version in its row.";
-    let page = format!("{GENERATED}\n# What each agent can do\n\n{lead}\n\n{table}\n{notes}");
+    let lead = include_str!("agents-lead.md");
+    let page = format!("{GENERATED}\n{lead}\n{table}\n## Notes\n{notes}");
     assert_is_current("agents.md", &page);
+}
+
+fn written_notes(agent: &str) -> String {
+    let file = format!("{}/../agents/builtin/{agent}/notes.md", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read_to_string(file).unwrap_or_default()
 }
 
 #[test]
@@ -88,7 +93,8 @@ fn the_protocol() {
     let mut types = schema["$defs"].as_object().unwrap().clone();
     let mut text = format!(
         "{GENERATED}\n# Protocol reference\n\nA `?` marks what may be left out. \
-         [Access](../protocol.md#adding-a-method) says which paired devices may call a method.\n\n## Methods\n"
+         A method's access says which paired devices may call it: `view` any, `control` those that are not \
+         read-only, and `socket` none.\n\n## Methods\n"
     );
     for (name, method) in schema["properties"]["methods"]["properties"].as_object().unwrap() {
         let params = types.remove(name_of(&method["properties"]["params"]).unwrap()).unwrap();
