@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_testkit::{Call, Instance, MockModel, Outer, Signal, enter_private_network, patience};
+use rekindle_testkit::{Call, Instance, MockModel, Signal, enter_private_network};
 use rustix::process::{Pid, kill_process_group};
 
 const KINDS: [&str; 5] = ["claude", "codex", "opencode", "gemini", "pi"];
@@ -51,7 +51,7 @@ fn main() {
             mebibytes(&instance)
         );
     } else {
-        names.iter().zip(KINDS).for_each(|(name, kind)| compare_wakes(&mut instance, name, kind));
+        names.iter().zip(KINDS).for_each(|(name, kind)| compare_wakes(&instance, name, kind));
     }
 }
 
@@ -66,7 +66,7 @@ fn mebibytes(instance: &Instance) -> f64 {
 }
 
 /// Both times end when the answer is on a terminal's screen.
-fn compare_wakes(instance: &mut Instance, name: &str, kind: &str) {
+fn compare_wakes(instance: &Instance, name: &str, kind: &str) {
     let resume = instance.json(&format!("resume {name} --dry-run"))["argv"].take();
     let mut resume: Vec<String> = serde_json::from_value(resume).expect("a command");
     // Its daemon would outlast it, and keep the conversation open.
@@ -78,7 +78,7 @@ fn compare_wakes(instance: &mut Instance, name: &str, kind: &str) {
             (instance.call(&format!("attach {name}")).in_terminal(120, 40), Instant::now());
         let (prompt, answer) = exchange(instance, "woken", round);
         instance.call(&format!("prompt {name}")).arg(prompt).succeed();
-        await_text(&terminal, &answer);
+        terminal.watch_for(&answer);
         woken.push(start.elapsed());
         instance.run(&format!("wait {name} --until done"));
         instance.run(&format!("sleep {name}"));
@@ -95,27 +95,25 @@ fn compare_wakes(instance: &mut Instance, name: &str, kind: &str) {
 
 /// The agent's resume command in a bare terminal. The prompt is on its command line if it takes one
 /// there, and is otherwise typed as soon as it shows its input box.
-fn own_resume(instance: &mut Instance, resume: &[String], round: usize) -> Duration {
+fn own_resume(instance: &Instance, resume: &[String], round: usize) -> Duration {
     let (program, arguments) = resume.split_first().expect("a program");
     let agent = instance.path("bin").join(program);
     let input_box = INPUT_BOXES.iter().find(|(kind, _)| agent.ends_with(kind)).map(|it| it.1);
-    let rekindle = std::mem::replace(&mut instance.program, agent);
     let (prompt, answer) = exchange(instance, "own", round);
     let arguments = arguments.iter().chain(input_box.is_none().then_some(&prompt));
-    let (call, start) = (arguments.fold(instance.call(""), Call::arg), Instant::now());
+    let (call, start) = (arguments.fold(instance.call_program(&agent, ""), Call::arg), Instant::now());
     let mut terminal = call.in_terminal(120, 40);
-    instance.program = rekindle;
     if let Some(text) = input_box {
-        await_text(&terminal, text);
+        terminal.watch_for(text);
         terminal.type_text(&format!("\x1b[200~{prompt}\x1b[201~"));
-        await_text(&terminal, &prompt);
+        terminal.watch_for(&prompt);
         // An agent ignores Enter while it is still loading.
         while !terminal.text().contains(&answer) && start.elapsed() < patience() {
             std::thread::sleep(BETWEEN_ENTERS);
             terminal.type_text("\r");
         }
     }
-    await_text(&terminal, &answer);
+    terminal.watch_for(&answer);
     let time = start.elapsed();
     // The agent must have saved the turn, and left the conversation.
     std::thread::sleep(Duration::from_secs(2));
@@ -130,13 +128,4 @@ fn own_resume(instance: &mut Instance, resume: &[String], round: usize) -> Durat
 fn exchange(instance: &Instance, who: &str, round: usize) -> (String, String) {
     let answer = format!("answer {round} to {who}");
     (format!("%gate {}", instance.write(&format!("{who}{round}"), &answer).display()), answer)
-}
-
-/// The tests' own wait looks too seldom for a measurement.
-fn await_text(terminal: &Outer, text: &str) {
-    let start = Instant::now();
-    while !terminal.text().contains(text) {
-        assert!(start.elapsed() < patience(), "no {text:?} in:\n{}", terminal.text());
-        std::thread::sleep(Duration::from_millis(5));
-    }
 }

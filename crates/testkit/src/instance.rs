@@ -6,6 +6,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -21,6 +22,8 @@ pub struct Instance {
     pub program: PathBuf,
     /// The whole environment of every command; nothing is inherited.
     pub env: BTreeMap<String, OsString>,
+    /// Who runs the commands, if it is not the test's own user.
+    pub user: Option<u32>,
 }
 
 impl Default for Instance {
@@ -40,7 +43,7 @@ impl Instance {
     }
 
     fn within(root: TempDir) -> Self {
-        let mut instance = Self { root, program: built("rekindle"), env: BTreeMap::new() };
+        let mut instance = Self { root, program: built("rekindle"), env: BTreeMap::new(), user: None };
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", instance.directory("bin").display());
         for (name, value) in
             [("PATH", path.as_str()), ("SHELL", "/bin/sh"), ("LANG", "C.UTF-8"), ("PS1", "$ ")]
@@ -98,9 +101,16 @@ impl Instance {
 /// Commands. A line is split as a shell would, and `~` stands for the instance's directory.
 impl Instance {
     pub fn call(&self, line: &str) -> Call {
+        self.call_program(&self.program, line)
+    }
+
+    pub fn call_program(&self, program: &Path, line: &str) -> Call {
         let words = shlex::split(&self.expand(line)).unwrap();
-        let mut command = Command::new(&self.program);
+        let mut command = Command::new(program);
         command.args(words).env_clear().envs(&self.env).current_dir(self.path("project"));
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
         Call { command, input: Vec::new() }
     }
 

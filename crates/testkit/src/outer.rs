@@ -5,13 +5,14 @@ use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use base64::Engine;
 use rekindle_terminal::{Event, Palette, Screen, Size, Terminal, paint};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcgetwinsize, tcsetwinsize};
 
-use crate::{Call, eventually};
+use crate::{Call, eventually, patience};
 
 pub struct Outer {
     master: File,
@@ -158,6 +159,15 @@ impl Outer {
     #[track_caller]
     pub fn await_text(&self, text: &str) {
         crate::until(&format!("the terminal shows {text:?}"), || self.text().contains(text));
+    }
+
+    /// Like [`Self::await_text`], which looks too seldom for a measurement.
+    pub fn watch_for(&self, text: &str) {
+        let start = Instant::now();
+        while !self.text().contains(text) {
+            assert!(start.elapsed() < patience(), "the terminal does not show {text:?}");
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 
     #[track_caller]

@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
@@ -110,7 +111,13 @@ impl MockModel {
 
     /// Waits for a request that holds `text` and offers tools, as a turn's does; returns its body.
     pub fn request_with(&self, text: &str) -> Value {
-        crate::eventually("the model is asked", || self.last_request_with(text))
+        crate::eventually("the model is asked", || self.turns_with(text).pop())["body"].take()
+    }
+
+    /// Waits likewise, and returns when the first such request came.
+    pub fn time_of_request_with(&self, text: &str) -> SystemTime {
+        let first = || self.turns_with(text).first()?["time"].as_f64();
+        UNIX_EPOCH + Duration::from_secs_f64(crate::eventually("the model is asked", first))
     }
 
     /// Ends what `%throttle`, `%overload` and `%limit` have begun.
@@ -125,14 +132,11 @@ impl MockModel {
         std::fs::read_to_string(&self.requests).unwrap_or_default()
     }
 
-    fn last_request_with(&self, text: &str) -> Option<Value> {
-        let log = self.requests();
-        let mut requests = log
-            .lines()
-            .filter(|line| line.contains(text))
-            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    fn turns_with(&self, text: &str) -> Vec<Value> {
         let is_turn = |it: &Value| it["body"]["tools"][0].is_object() || it["has_tools"] == false;
-        requests.rfind(is_turn).map(|mut request| request["body"].take())
+        let log = self.requests();
+        let lines = log.lines().filter(|line| line.contains(text));
+        lines.filter_map(|line| serde_json::from_str(line).ok()).filter(is_turn).collect()
     }
 }
 

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from . import chat, gemini, messages, responses
+from . import chat, gemini, messages, responses, scenes
 from .refusals import REFUSING, Accounts
 from .script import Json, Step, settings_of
 from .tokens import Tokens, quota_headers
@@ -40,6 +40,7 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(model.get("latency_seconds", 0))
 
         def with_tools(step: Step) -> Step:
+            step = scenes.next_step(request) or step
             if text := tools.get(step.verb, {}).get("text"):
                 return Step("say", text.replace("{arg}", step.arg), tokens=tokens)
             return replace(step, tools=tools, tokens=tokens)

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use rekindle_testkit::in_private_network;
+use rekindle_testkit::{Instance, in_private_network};
 use serde_json::json;
 
 use super::with_agents;
@@ -18,6 +18,14 @@ fn play_with(name: &str, choose: impl FnOnce(&mut Command) -> &mut Command) {
     let (instance, _model) = with_agents();
     instance.repository("project");
     instance.configure("");
+    play_on(&instance, name, choose);
+}
+
+pub(super) fn play_on(
+    instance: &Instance,
+    name: &str,
+    choose: impl FnOnce(&mut Command) -> &mut Command,
+) {
     let env = BTreeMap::from_iter(instance.env.iter().map(|(name, it)| (name, it.to_str())));
     let given = json!({ "program": instance.program, "root": instance.path(""), "env": env });
     let mut playwright = Command::new("node_modules/.bin/playwright");
@@ -93,10 +101,4 @@ fn firefox() {
             playwright.args(["--grep", "@firefox"]).env("REKINDLE_TEST_BROWSER", "firefox")
         });
     });
-}
-
-#[test]
-#[ignore = "it rewrites a file in docs"]
-fn screenshot() {
-    in_private_network(|| play("screenshot"));
 }

@@ -214,3 +214,22 @@ fn the_terminal_is_put_back_before_a_panic_is_reported() {
     terminal.await_text("the cause");
     assert_is_as_it_was(&terminal);
 }
+
+#[test]
+fn commands_work_under_a_russian_layout_and_a_pane_still_gets_its_letters() {
+    let instance = Instance::default();
+    recorder(&instance, "a", "");
+    let terminal = open(&instance);
+    terminal.await_text("a is ready");
+    terminal.type_text("с");
+    await_typed(&instance, "a", "с");
+    // The keys in the places of `[` and `q`, of `i` and `j`, and of `c`.
+    chord(&terminal, "хй");
+    chord(&terminal, "ш");
+    terminal.await_text("Inbox");
+    terminal.type_text("о");
+    escape(&terminal);
+    chord(&terminal, "с");
+    await_layout(&instance, "p1, p2");
+    await_typed(&instance, "a", "с");
+}

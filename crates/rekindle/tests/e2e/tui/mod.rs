@@ -6,6 +6,7 @@ mod commands;
 mod config;
 mod fidelity;
 mod layout;
+mod links;
 mod mouse;
 mod review;
 mod screens;
