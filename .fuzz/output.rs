@@ -10,11 +10,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for piece in data.split(|&byte| byte == 0xfe) {
         if let [0xfd, cols, rows, ..] = *piece {
             terminal.resize(Size { cols: u16::from(cols % 40), rows: u16::from(rows % 12) });
-            terminal.shrink();
+            if cols > 127 {
+                terminal.shrink();
+            }
         }
         terminal.feed(piece);
         let screen = terminal.screen();
-        screen.frame_since(&viewed).into_iter().for_each(|frame| viewed.apply(frame));
+        viewed.apply(terminal.followed_screen().frame_since(&viewed));
         assert_eq!(viewed, screen);
         mirror.show(screen.into());
     }

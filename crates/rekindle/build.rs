@@ -16,6 +16,8 @@ fn main() {
     if env::var("HOST").is_ok_and(|host| host == target) {
         // Loading these would take longer than all else that a hook does.
         ["stdc++", "gcc_eh"].into_iter().for_each(link_statically);
+        // The program would otherwise export all of the C++ library, and so have to keep it.
+        println!("cargo::rustc-link-arg-bins=-Wl,--exclude-libs,ALL");
     }
 }
 

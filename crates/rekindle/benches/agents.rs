@@ -11,7 +11,7 @@ use rustix::process::{Pid, kill_process_group};
 
 /// Each agent's command, and what it shows once it takes a prompt. Under Rekindle, Codex has no daemon.
 const AGENTS: [(&str, &str, &str); 2] =
-    [("claude", "", "for shortcuts"), ("codex", "--no-daemon", "for shortcuts")];
+    [("claude", "", "to cycle"), ("codex", "--no-daemon", "mock-model")];
 const CROWD: [&str; 5] = ["claude", "codex", "opencode", "gemini", "pi"];
 /// An agent stays busy for a moment after a turn or a start.
 const REST: Duration = Duration::from_secs(1);
@@ -19,12 +19,11 @@ const REST: Duration = Duration::from_secs(1);
 fn main() {
     enter_private_network();
     let chosen = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
-    let measures: [(&str, fn(&Bench)); 3] =
-        [("prompt", Bench::prompt), ("start", Bench::start), ("focused", Bench::focused)];
-    for (name, measure) in measures {
-        if chosen.is_empty() || chosen.iter().any(|it| it == name) {
-            AGENTS.into_iter().for_each(|agent| measure(&Bench::new(agent)));
-        }
+    let is_chosen = |name| chosen.is_empty() || chosen.iter().any(|it| it == name);
+    for agent in AGENTS {
+        is_chosen("prompt").then(|| Bench::new(agent).prompt());
+        is_chosen("start").then(|| Bench::new(agent).start());
+        is_chosen("focused").then(|| Bench::new(agent).focused());
     }
 }
 
@@ -49,7 +48,9 @@ impl Bench {
         instance.run(&format!("new --name a -- {agent}"));
         instance.run("prompt a hello --wait");
         self.tmux(&format!("new-session -d -x 120 -y 40 {agent} {bare_flags}"));
-        until("the agent in tmux is ready", || self.tmux("capture-pane -p").contains(self.ready_sign));
+        until("the agent in tmux is ready", || {
+            self.tmux("capture-pane -p").contains(self.ready_sign)
+        });
         self.compare("prompt", "a paste and Enter in tmux", 21, |round| {
             let ours = self.until_asked(&format!("ours-{round}."), |text| {
                 instance.run(&format!("prompt a {text}"));
@@ -112,7 +113,13 @@ impl Bench {
         });
     }
 
-    fn compare(&self, what: &str, other: &str, rounds: usize, run: impl Fn(usize) -> [Duration; 2]) {
+    fn compare(
+        &self,
+        what: &str,
+        other: &str,
+        rounds: usize,
+        run: impl Fn(usize) -> [Duration; 2],
+    ) {
         let samples = Vec::from_iter((0..rounds).map(run));
         let [ours, theirs] = [0, 1].map(|side| {
             let mut times = Vec::from_iter(samples.iter().map(|it| it[side]));

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_testkit::{Call, Instance, MockModel, Signal, enter_private_network};
+use rekindle_testkit::{Call, Instance, MockModel, Signal, enter_private_network, patience};
 use rustix::process::{Pid, kill_process_group};
 
 const KINDS: [&str; 5] = ["claude", "codex", "opencode", "gemini", "pi"];
@@ -101,7 +101,8 @@ fn own_resume(instance: &Instance, resume: &[String], round: usize) -> Duration 
     let input_box = INPUT_BOXES.iter().find(|(kind, _)| agent.ends_with(kind)).map(|it| it.1);
     let (prompt, answer) = exchange(instance, "own", round);
     let arguments = arguments.iter().chain(input_box.is_none().then_some(&prompt));
-    let (call, start) = (arguments.fold(instance.call_program(&agent, ""), Call::arg), Instant::now());
+    let (call, start) =
+        (arguments.fold(instance.call_program(&agent, ""), Call::arg), Instant::now());
     let mut terminal = call.in_terminal(120, 40);
     if let Some(text) = input_box {
         terminal.watch_for(text);

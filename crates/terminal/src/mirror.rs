@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use crate::paint::Pen;
-use crate::{Abilities, Frame, Line, Modes, Screen, Shape, Size, Span, Switches, without_direction_controls};
+use crate::{
+    Abilities, Frame, Line, Modes, Screen, Shape, Size, Span, Switches, without_direction_controls,
+};
 
 pub struct Mirror {
     shown: Screen,

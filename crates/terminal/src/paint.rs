@@ -39,7 +39,9 @@ impl<'a> Pen<'a> {
             write_style(span.style, out);
         }
         if span.link != self.link {
-            let id = |link| format!("id={:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(link));
+            let id = |link| {
+                format!("id={:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(link))
+            };
             let id = span.link.filter(|_| self.names_links).map(id).unwrap_or_default();
             _ = write!(out, "\x1b]8;{id};{}\x1b\\", span.link.unwrap_or_default());
         }

@@ -119,21 +119,25 @@ impl From<Screen> for Frame {
     }
 }
 
+impl Frame {
+    pub fn changes(&self, shown: &Screen) -> bool {
+        let Self { size, changed, cursor, modes, title } = self;
+        !changed.is_empty()
+            || (size, cursor, modes, title)
+                != (&shown.size, &shown.cursor, &shown.modes, &shown.title)
+    }
+}
+
 impl Screen {
-    /// The frame that turns `shown` into this screen, if they differ.
-    pub fn frame_since(&self, shown: &Screen) -> Option<Frame> {
+    /// The frame that turns `shown` into this screen.
+    pub fn frame_since(&self, shown: &Screen) -> Frame {
         let changed = (0..)
             .zip(&self.lines)
             .filter(|&(row, line)| shown.lines.get(usize::from(row)) != Some(line))
             .map(|(row, line)| (row, line.clone()))
             .collect();
-        (self != shown).then(|| Frame {
-            size: self.size,
-            changed,
-            cursor: self.cursor,
-            modes: self.modes,
-            title: self.title.clone(),
-        })
+        let Self { size, cursor, modes, .. } = *self;
+        Frame { size, changed, cursor, modes, title: self.title.clone() }
     }
 
     pub fn apply(&mut self, frame: Frame) {

@@ -47,7 +47,11 @@ fn a_key_is_translated_only_where_its_dialect_is_not_spoken() {
     assert_eq!(relayed(typed, xterm), "\x1b[27;2;13~\x1b[27;2;13~\x03\n");
     assert_eq!(relayed(typed, Modes::default()), "\r\r\x03\n");
     assert_eq!(relayed("\x1b", kitty), "\x1b[27u");
-    assert_eq!(relayed("\x1b[1089::99;5:2u", kitty), "\x1b[1089;5:2u", "it asked for no alternates");
+    assert_eq!(
+        relayed("\x1b[1089::99;5:2u", kitty),
+        "\x1b[1089;5:2u",
+        "it asked for no alternates"
+    );
 }
 
 #[test]
@@ -143,5 +147,8 @@ fn a_command_goes_by_its_place_in_any_alphabet() {
 fn a_program_gets_plain_text_for_a_key_that_was_reported_in_full() {
     let typed = "\x1b[57441;2u\x1b[1089:1057:99;2;1057u\x1b[97;;97u\x1b[13u\x1b[27u";
     let with = |kitty_keys| relayed(typed, Modes { kitty_keys, ..Modes::default() });
-    assert_eq!((with(0), with(1), with(29)), ("Сa\r\x1b".into(), "Сa\r\x1b[27u".into(), typed.into()));
+    assert_eq!(
+        (with(0), with(1), with(29)),
+        ("Сa\r\x1b".into(), "Сa\r\x1b[27u".into(), typed.into())
+    );
 }

@@ -48,6 +48,8 @@ impl Run {
     fn write(&mut self, text: &str) {
         self.output.push_str(text);
         self.ours.feed(text.as_bytes());
+        // A keeper reads only the rows that the emulator has marked as changed.
+        assert_eq!(&self.ours.screen(), self.ours.followed_screen(), "{:?}", self.output);
     }
 
     fn one_of(&mut self, choices: &str) -> String {
@@ -76,11 +78,16 @@ impl Run {
             11 => self.counted("S T"),
             12 if !self.has_wide_text => self.counted("P X"),
             // tmux erases too little when more is inserted than is moved.
-            13 if !self.has_wide_text => format!("\x1b[{}@", self.random.u16(..=(COLS - cursor.col) / 2)),
+            13 if !self.has_wide_text => {
+                format!("\x1b[{}@", self.random.u16(..=(COLS - cursor.col) / 2))
+            }
             14 if !self.has_wide_text => format!("\x1b[{}", self.one_of("K 0K 1K 2K J 1J 2J")),
             // tmux leaves the cursor in its column, and acts outside the margins too.
             15 if is_within_margins => format!("\r{}", self.counted("L M")),
-            16 => format!("\x1b[{}m", self.one_of(" 0 1 2 3 4 7 9 22 24 27 31 39 42 49 93 38;5;200 48;2;1;2;3")),
+            16 => format!(
+                "\x1b[{}m",
+                self.one_of(" 0 1 2 3 4 7 9 22 24 27 31 39 42 49 93 38;5;200 48;2;1;2;3")
+            ),
             17 => return self.set_margins(),
             18 => self.one_of("\x1b[?6h \x1b[?6l \x1bH \x1b[g \x1b(0 \x1b(B"),
             19 => self.excursion(),
@@ -134,7 +141,8 @@ fn cells(lines: &[Line]) -> Vec<Vec<(usize, String, Style)>> {
 fn random_output_leaves_the_same_screen_as_in_tmux() {
     let number = |name, usual| env::var(name).map_or(usual, |it| it.parse().unwrap());
     let (first, folder) = (number("SEED", 0), tempfile::tempdir().unwrap());
-    let runs = Vec::from_iter((first..first + number("RUNS", 400)).map(|seed| (seed, Run::new(seed))));
+    let runs =
+        Vec::from_iter((first..first + number("RUNS", 400)).map(|seed| (seed, Run::new(seed))));
     for (seed, run) in &runs {
         fs::write(folder.path().join(format!("{seed}.run")), &run.output).unwrap();
     }

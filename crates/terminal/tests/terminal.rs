@@ -215,10 +215,9 @@ proptest! {
         let (mut mirror, mut viewed) = (Mirror::default(), Screen::default());
         for piece in after {
             pane.feed(piece.as_bytes());
-            if let Some(frame) = pane.screen().frame_since(&viewed) {
-                viewed.apply(frame.clone());
-                outer.feed(mirror.show(frame).as_bytes());
-            }
+            let frame = pane.followed_screen().frame_since(&viewed);
+            viewed.apply(frame.clone());
+            outer.feed(mirror.show(frame).as_bytes());
         }
         prop_assert_eq!(viewed, pane.screen());
 

@@ -43,7 +43,8 @@ impl Instance {
     }
 
     fn within(root: TempDir) -> Self {
-        let mut instance = Self { root, program: built("rekindle"), env: BTreeMap::new(), user: None };
+        let mut instance =
+            Self { root, program: built("rekindle"), env: BTreeMap::new(), user: None };
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", instance.directory("bin").display());
         for (name, value) in
             [("PATH", path.as_str()), ("SHELL", "/bin/sh"), ("LANG", "C.UTF-8"), ("PS1", "$ ")]

@@ -38,7 +38,8 @@ pub fn in_private_network_as(test: &str, body: impl FnOnce()) {
 /// For a benchmark: starts this program over with only loopback, unless it is there already.
 pub fn enter_private_network() {
     if std::env::var_os(INSIDE).is_none() {
-        panic!("cannot run unshare: {}", again_in_private_network().exec());
+        let cause = again_in_private_network().args(std::env::args_os().skip(1)).exec();
+        panic!("cannot run unshare: {cause}");
     }
 }
 

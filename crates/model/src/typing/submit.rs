@@ -8,8 +8,9 @@ use super::ready::{has_turns, is_at_rest, reader};
 use super::{Action, Attempt, Failure, Given, Input, Look, Next, Prompt, REACTION, Reached, Stage};
 use crate::Pane;
 
-/// How long a paste may take to show, and the pause in drawing that says that it has.
+/// How long a paste may take to show.
 const PASTE_SHOWS: Duration = Duration::from_millis(500);
+/// If the input box does not show all of a paste, a pause this long in drawing says that it is there.
 const PASTE_SETTLES: Duration = Duration::from_millis(50);
 /// How long an agent on a busy machine may take to read a prompt's images.
 const SLOWEST_READING: Duration = Duration::from_secs(30);
@@ -56,7 +57,12 @@ impl Typing<'_> {
 
     pub(super) fn after_paste(&self, pasted: Instant) -> Next {
         let Some(look) = self.look else { return Next::Wait(None) };
-        let settled = (look.drawn > pasted).then(|| look.drawn + PASTE_SETTLES);
+        // A command's menu, or an image, may be drawn after the text.
+        let is_whole = self.prompt.attachments.is_empty()
+            && !self.prompt.is_command()
+            && matches!(&look.input, InputBox::Draft(draft) if draft.is(&self.prompt.text));
+        let pause = if is_whole { Duration::ZERO } else { PASTE_SETTLES };
+        let settled = (look.drawn > pasted).then(|| look.drawn + pause);
         let shown = settled.into_iter().fold(pasted + PASTE_SHOWS, Instant::min);
         let is_reading = look.files.is_reading(&look.input, &self.prompt.attachments);
         match self.pane.status.decisions().first() {

@@ -213,11 +213,9 @@ impl Keeper {
         if !self.peers.iter().any(|peer| peer.wants_frame() || peer.wants_snapshot) {
             self.pace.rest();
         } else if self.pace.admit(now, self.terminal.is_drawing()) || has_ended {
-            let (mut screen, for_viewers) = (self.terminal.screen(), self.input_modes());
-            let own = screen.modes;
+            let (for_viewers, screen) = (self.input_modes(), self.terminal.followed_screen());
             for peer in self.peers.iter_mut().filter(|peer| peer.wants_frame()) {
-                screen.modes = if peer.is_viewer() { for_viewers } else { own };
-                peer.show(&screen);
+                peer.show(screen, if peer.is_viewer() { for_viewers } else { screen.modes });
             }
             self.send_snapshots();
         }

@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 use rekindle_protocol::stream::{Control, Decoder, Packet};
-use rekindle_terminal::{Screen, Size};
+use rekindle_terminal::{Frame, Modes, Screen, Size};
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg, sockopt};
 
@@ -119,13 +119,15 @@ impl Peer {
         Ok(())
     }
 
-    pub(super) fn show(&mut self, screen: &Screen) {
+    /// The peer is told of `modes` in place of the screen's own.
+    pub(super) fn show(&mut self, screen: &Screen, modes: Modes) {
         self.is_stale = false;
-        if let Some(shown) = &mut self.shown
-            && let Some(frame) = screen.frame_since(shown)
-        {
-            shown.apply(frame.clone());
-            self.send(&Packet::Frame(frame));
+        let Some(shown) = &mut self.shown else { return };
+        let frame = Frame { modes, ..screen.frame_since(shown) };
+        if frame.changes(shown) {
+            let packet = Packet::Frame(frame.clone());
+            shown.apply(frame);
+            self.send(&packet);
         }
     }
 

@@ -153,14 +153,19 @@ impl Popup {
         if !self.viewer.wants_frame() {
             self.pace.rest();
         } else if self.pace.admit(Instant::now(), self.terminal.is_drawing()) {
-            self.viewer.show(&self.terminal.screen());
+            self.show();
         }
+    }
+
+    fn show(&mut self) {
+        let screen = self.terminal.followed_screen();
+        self.viewer.show(screen, screen.modes);
     }
 
     /// Sends the last screen and the status, and stays until the viewer has them or has left.
     fn tell_of_end(mut self, exit: Exit) -> io::Result<()> {
         self.read_output();
-        self.viewer.show(&self.terminal.screen());
+        self.show();
         self.viewer.send(&Control::Exited { exit }.into());
         while self.viewer.has_unsent() && !self.viewer.is_closed && !self.signals.told_to_end() {
             os::poll(&mut [self.viewer.interest(false)], None)?;

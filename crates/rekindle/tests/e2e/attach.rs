@@ -20,7 +20,7 @@ fn the_terminal_takes_the_panes_modes_and_gives_them_back_even_on_a_signal() {
     assert!(switches.contains(
         Switches::MOUSE_DRAG | Switches::MOUSE_SGR | Switches::FOCUS | Switches::BRACKETED_PASTE
     ));
-    assert_eq!(kitty_keys, 1);
+    assert_eq!(kitty_keys, 1 | 4, "the pane's flag, and the one for a key's place on the keyboard");
 
     terminal.type_text("\x1b[<0;3;4M");
     terminal.await_text("^[[<0;3;4M");

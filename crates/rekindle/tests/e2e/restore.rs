@@ -146,7 +146,7 @@ fn an_agent_that_opens_another_conversation_is_stopped() {
 }
 
 #[test]
-fn slow_agents_start_a_few_at_a_time_nearest_first_and_all_return() {
+fn the_focused_agent_starts_first_and_the_others_a_few_at_a_time_nearest_first() {
     const PANES: usize = 30;
     let instance = Instance::default();
     instance.configure("restore_concurrency = 3");
@@ -159,24 +159,26 @@ fn slow_agents_start_a_few_at_a_time_nearest_first_and_all_return() {
         &vec![Run::default(); PANES].into_iter().chain(slow).collect::<Vec<_>>(),
     );
     for index in 0..PANES {
-        let place = if index < PANES - 3 { "--workspace far" } else { "--workspace near --focus" };
+        let place = if index < PANES - 4 { "--workspace far" } else { "--workspace near --focus" };
         let pane = instance.run(&format!("new {place} -- claude 'first turn'"));
         instance.run(&format!("wait {pane} --until done"));
     }
 
     instance.reboot();
-    let mut first: Vec<_> =
-        (0..3).map(|index| claude.invocation(PANES + index).env["REKINDLE_PANE"].clone()).collect();
-    first.sort();
-    assert_eq!(first, ["p28", "p29", "p30"]);
+    let started = |index| claude.invocation(PANES + index).env["REKINDLE_PANE"].clone();
+    assert_eq!(started(0), "p30");
+    gates[0].open("");
+    let mut next = [1, 2, 3].map(started);
+    next.sort();
+    assert_eq!(next, ["p27", "p28", "p29"]);
     until("progress is shown", || {
         instance.json("server status")["restoring"]
             .as_u64()
-            .is_some_and(|left| (1..=27).contains(&left))
+            .is_some_and(|left| (1..=26).contains(&left))
     });
     assert_holds(&instance.run("ls"), "restoring");
 
-    gates.iter().for_each(|gate| gate.open(""));
+    gates[1..].iter().for_each(|gate| gate.open(""));
     let is_back = |pane: &Value| pane["lifecycle"] == "idle" && pane["agent"]["origin"] == "hook";
     until("all are back", || {
         instance.json("ls").as_array().unwrap().iter().filter(|pane| is_back(pane)).count() == PANES

@@ -126,11 +126,15 @@ impl Db {
         // In KiB. The kernel caches the file as well.
         db.connection.pragma_update(None, "cache_size", -256)?;
         db.check(done)?;
+        if done == 0 {
+            // An empty database has nothing to roll back to, and a journal would cost three syncs.
+            db.connection.pragma_update(None, "journal_mode", "OFF")?;
+        }
         db.connection.pragma_update(None, "journal_mode", "WAL")?;
-        for (number, migration) in (done + 1..).zip(pending) {
+        if !pending.is_empty() {
             db.write(Durability::Replayable, |Writer(transaction)| {
-                transaction.execute_batch(migration)?;
-                Ok(transaction.pragma_update(None, "user_version", number)?)
+                transaction.execute_batch(&pending.concat())?;
+                Ok(transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
             })?;
         }
         Ok(db)

@@ -21,6 +21,8 @@ use crate::{Answer, link};
 
 /// An agent that has said nothing by now stops holding up the others.
 pub(super) const LONGEST_START: Duration = Duration::from_secs(5);
+/// An agent goes on loading for about this long after it has first said something.
+const LAST_OF_LOADING: Duration = Duration::from_millis(500);
 /// How long a program that lost its terminal may take to end before the pane shows it.
 const LONGEST_END: Duration = Duration::from_secs(4);
 
@@ -45,7 +47,7 @@ impl Restore {
         // Whether its last turns were saved can be told only until the agent writes again.
         let saved = server.until(owner.id, |it| it.unsaved.is_empty().then_some(()));
         _ = timeout(LONGEST_START, saved).await;
-        let turn = server.panes.pace.clone().acquire_owned().await.ok();
+        let turn = take_turn(owner).await;
         let environment = environment_for(server, &*owner.pane()?, &Environment::new()).await;
         Ok(Self { environment, turn })
     }
@@ -62,10 +64,30 @@ impl Restore {
         let owner = owner.clone();
         tokio::spawn(async move {
             owner.come_up(LONGEST_START).await;
+            if is_focused_agent(&owner) {
+                sleep(LAST_OF_LOADING).await;
+            }
             drop(self.turn);
         });
         Ok(())
     }
+}
+
+/// The focused agent also takes the turns that are free, so that it has the processors to itself.
+async fn take_turn(owner: &Owner) -> Option<OwnedSemaphorePermit> {
+    let pace = &owner.server.panes.pace;
+    let mut turn = pace.clone().acquire_owned().await.ok()?;
+    if is_focused_agent(owner) {
+        while let Ok(free) = pace.clone().try_acquire_owned() {
+            turn.merge(free);
+        }
+    }
+    Some(turn)
+}
+
+fn is_focused_agent(owner: &Owner) -> bool {
+    let is_focused = owner.server.world().layout.focus() == Some(owner.id);
+    is_focused && owner.pane().is_ok_and(|pane| pane.agent.is_some())
 }
 
 /// A program can outlive its keeper. Starting it again would run its conversation twice.

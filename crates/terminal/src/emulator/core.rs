@@ -24,6 +24,8 @@ pub(super) struct Core {
     corrected: Corrected,
     outbox: Outbox,
     reader: RowReader,
+    /// What [`Self::followed_screen`] last returned. With no lines, every row must be read.
+    followed: Screen,
     pub(super) palette: Palette,
 }
 
@@ -40,9 +42,9 @@ impl Core {
             0,
             MOST_ROWS,
         );
-        let (parser, reader, palette) = Default::default();
+        let (parser, reader, followed, palette) = Default::default();
         let corrected = Corrected::new(term, outbox.clone());
-        Box::new(Self { parser, corrected, outbox, reader, palette })
+        Box::new(Self { parser, corrected, outbox, reader, followed, palette })
     }
 
     pub(super) fn advance(&mut self, bytes: &[u8]) {
@@ -59,7 +61,10 @@ impl Core {
     }
 
     pub(super) fn size(&self) -> Size {
-        Size { cols: self.corrected.term.columns() as u16, rows: self.corrected.term.screen_lines() as u16 }
+        Size {
+            cols: self.corrected.term.columns() as u16,
+            rows: self.corrected.term.screen_lines() as u16,
+        }
     }
 
     pub(super) fn is_alternate(&self) -> bool {
@@ -95,9 +100,29 @@ impl Core {
     }
 
     pub(super) fn screen(&self) -> Screen {
+        self.screen_with(self.lines(0..self.corrected.term.screen_lines() as i32))
+    }
+
+    pub(super) fn followed_screen(&mut self) -> &Screen {
+        let mut lines = std::mem::take(&mut self.followed.lines);
+        // Scrolling, resizing and a change of screens mark no row, but all of the grid.
+        let is_new = lines.is_empty() || self.corrected.term.is_fully_damaged();
+        self.corrected.term.reset_damage();
+        lines.resize_with(self.size().rows.into(), Line::default);
+        let grid = &mut self.corrected.term.grid;
+        for (row, line) in (0..).map(Row).zip(&mut lines) {
+            if std::mem::take(&mut grid[row].dirty) || is_new {
+                line.clone_from(self.reader.read(grid, row));
+            }
+        }
+        self.followed = self.screen_with(lines);
+        &self.followed
+    }
+
+    fn screen_with(&self, lines: Vec<Line>) -> Screen {
         Screen {
             size: self.size(),
-            lines: self.lines(0..self.corrected.term.screen_lines() as i32),
+            lines,
             cursor: self.cursor(),
             modes: self.modes(),
             title: self.corrected.term.title.replace(char::is_control, ""),
@@ -134,6 +159,7 @@ impl Core {
                     extras.zerowidth.truncate(MOST_MARKS);
                     let id = grid.alloc_extras(extras);
                     grid[row].inner[column].set_extras_id(Some(id).filter(|&id| id != 0));
+                    grid[row].dirty = true;
                     has_cut = true;
                 }
             }
@@ -143,9 +169,11 @@ impl Core {
 
     /// Frees the thousand spare rows that the grid allocates when it first scrolls, and their links.
     pub(super) fn shrink(&mut self) {
+        self.followed = Screen::default();
         let mut rows = self.corrected.term.grid.raw.take_all();
         rows.shrink_to_fit();
-        self.corrected.term.grid.raw = Storage::with_capacity(self.corrected.term.screen_lines(), 1);
+        self.corrected.term.grid.raw =
+            Storage::with_capacity(self.corrected.term.screen_lines(), 1);
         self.corrected.term.grid.raw.replace_inner(rows);
         self.corrected.term.grid.reclaim_extras();
     }
@@ -178,4 +206,46 @@ fn dimensions(size: Size) -> CrosswordsSize {
         width,
         height,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use rio_vt::performer::handler::Handler;
+
+    use super::*;
+
+    const CHARACTERS: &[char] = &[
+        'a', 'é', 'я', '─', '⏺', '♀', '⌚', '日', '🏃', '\u{ad}', '\u{301}', '\u{200d}',
+        '\u{fe0f}', '\u{600}',
+    ];
+    const SEQUENCES: &[&str] = &[
+        "",
+        "",
+        "",
+        "",
+        "\r",
+        "\x08",
+        "\x1b[31m",
+        "\x1b[4h",
+        "\x1b[4l",
+        "\x1b[?7l",
+        "\x1b[?7h",
+        "\x1b[?2027l",
+    ];
+
+    proptest! {
+        #[test]
+        fn a_simple_character_is_written_as_the_grid_would_write_it(
+            steps in prop::collection::vec((prop::sample::select(SEQUENCES), prop::sample::select(CHARACTERS)), 1..60),
+        ) {
+            let [mut ours, mut grid] = [(); 2].map(|()| Core::boxed(Size { cols: 5, rows: 3 }));
+            for (sequence, character) in steps {
+                [&mut ours, &mut grid].into_iter().for_each(|it| it.advance(sequence.as_bytes()));
+                ours.corrected.input(character);
+                grid.corrected.term.input(character);
+                prop_assert_eq!(ours.followed_screen(), &grid.screen());
+            }
+        }
+    }
 }

@@ -18,6 +18,7 @@ use rio_vt::crosswords::{Crosswords, CrosswordsSize, Mode};
 use rio_vt::performer::handler::Handler;
 
 use super::replies::Outbox;
+use super::simple;
 
 const ORIGIN: PrivateMode = PrivateMode::Named(NamedPrivateMode::Origin);
 const COLUMNS: PrivateMode = PrivateMode::Named(NamedPrivateMode::ColumnMode);
@@ -126,6 +127,13 @@ macro_rules! pass_on {
 }
 
 impl Handler for Corrected {
+    #[inline]
+    fn input(&mut self, character: char) {
+        if !simple::write(&mut self.term, character) {
+            self.term.input(character);
+        }
+    }
+
     fn goto(&mut self, row: Row, column: Column) {
         let (first, last) = self.reach().into_inner();
         self.term.goto((first + row).min(last), column);
@@ -294,10 +302,7 @@ impl Handler for Corrected {
     }
 
     pass_on! {
-        input(character: char);
-        input_str(text: &str);
         input_ascii_str(text: &str);
-        input_codepoints(codepoints: &[u32]);
         terminal_attribute(attribute: Attr);
         configure_charset(index: CharsetIndex, charset: StandardCharset);
         set_hyperlink(link: Option<Hyperlink>);

@@ -4,6 +4,7 @@ mod convert;
 mod core;
 mod corrected;
 mod replies;
+mod simple;
 
 use self::core::Core;
 use crate::filter::{Filter, Token};
@@ -154,6 +155,12 @@ impl<S: Scrollback> Terminal<S> {
 
     pub fn screen(&self) -> Screen {
         self.core.screen()
+    }
+
+    /// The same screen, for a caller that asks at each change: only the rows that were written since
+    /// the last call are read again.
+    pub fn followed_screen(&mut self) -> &Screen {
+        self.core.followed_screen()
     }
 
     /// The program is in the middle of a synchronized update, so the screen is half drawn.

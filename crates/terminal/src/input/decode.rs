@@ -202,7 +202,8 @@ fn kitty_key(parameters: Parameters<'_>, token: &[u8]) -> Keystroke {
     };
     let is_ordinary = match key {
         Some(key) => {
-            plain < PRIVATE_USE && key.text().is_some() || held == 0 && matches!(plain, 9 | 13 | 127)
+            plain < PRIVATE_USE && key.text().is_some()
+                || held == 0 && matches!(plain, 9 | 13 | 127)
         }
         None => MODIFIER_KEYS.iter().any(|keys| keys.contains(&plain)),
     };

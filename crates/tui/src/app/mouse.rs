@@ -124,7 +124,10 @@ impl App {
             Gesture::Press(Button::Left)
                 if mouse.has_control()
                     && let Some(tile) = self.tiling().tile(pane)
-                    && let Some(link) = self.link_at(&tile, (at.x.saturating_sub(tile.body.x), at.y.saturating_sub(tile.body.y)))
+                    && let Some(link) = self.link_at(
+                        &tile,
+                        (at.x.saturating_sub(tile.body.x), at.y.saturating_sub(tile.body.y)),
+                    )
                     && (link.is_evident() || !is_theirs) =>
             {
                 self.open_link(pane, link)

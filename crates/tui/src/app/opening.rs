@@ -43,7 +43,9 @@ impl App {
             // Any other scheme starts some program, and a link's text need not show its address.
             Link::Address(address) => self.copy_address(address, "Only web addresses are opened"),
             Link::File { path, line } => {
-                let Some(cwd) = self.world.panes.get(&pane).map(|it| it.cwd.clone()) else { return };
+                let Some(cwd) = self.world.panes.get(&pane).map(|it| it.cwd.clone()) else {
+                    return;
+                };
                 let argv = editor::command(&self.here.environment, &path, line);
                 self.popup(printable(&path), argv, cwd);
             }

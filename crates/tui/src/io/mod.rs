@@ -129,11 +129,10 @@ impl Client {
     fn run(mut self) -> io::Result<Result<String, Error>> {
         self.outer.write(&self.probe.questions())?;
         loop {
+            // A key is sent before anything else is done.
+            self.carry_out_effects()?;
             self.keep_time(Instant::now());
-            for effect in std::mem::take(&mut self.app.effects) {
-                self.carry_out(effect)?;
-            }
-            self.streams.flush();
+            self.carry_out_effects()?;
             if let Some(farewell) = self.app.farewell.take() {
                 self.streams.finish();
                 self.server.finish();
@@ -159,6 +158,12 @@ impl Client {
         }
         self.app.is_dirty |= is_due(&mut self.drawing.due);
         self.app.settle(now);
+    }
+
+    fn carry_out_effects(&mut self) -> io::Result<()> {
+        std::mem::take(&mut self.app.effects).into_iter().try_for_each(|it| self.carry_out(it))?;
+        self.streams.flush();
+        Ok(())
     }
 
     fn carry_out(&mut self, effect: Effect) -> io::Result<()> {

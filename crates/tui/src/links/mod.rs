@@ -80,7 +80,10 @@ impl WrappedAddresses {
         while row < shown.end.min(lines.len()) {
             // An address may begin above what is shown, or be cut in its scheme.
             let text = lines[row].text();
-            let may_have_one = row == shown.start && row > 0 || text.contains("://") || text.ends_with([':', '/']) || text.starts_with("://");
+            let may_have_one = row == shown.start && row > 0
+                || text.contains("://")
+                || text.ends_with([':', '/'])
+                || text.starts_with("://");
             let goes_on = |row| continuation(lines, row, cols).is_some();
             if may_have_one && (row.saturating_sub(1)..=row).any(goes_on) {
                 let passage = Passage::around(lines, row, cols);
@@ -109,8 +112,10 @@ impl WrappedAddresses {
         let mut marked = None;
         for (_, columns, address) in self.parts.iter().filter(|part| part.0 == row) {
             let (old, mut new) = (marked.as_ref().unwrap_or(line), Line::default());
-            let linked = old.cut(columns.clone()).map(|it| Span { link: it.link.or(Some(address)), ..it });
-            let spans = old.cut(0..columns.start).chain(linked).chain(old.cut(columns.end..usize::MAX));
+            let linked =
+                old.cut(columns.clone()).map(|it| Span { link: it.link.or(Some(address)), ..it });
+            let spans =
+                old.cut(0..columns.start).chain(linked).chain(old.cut(columns.end..usize::MAX));
             spans.for_each(|span| new.push(span));
             marked = Some(new);
         }

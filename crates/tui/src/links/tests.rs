@@ -25,7 +25,10 @@ fn an_address_is_whole_from_any_of_its_rows_however_it_was_wrapped() {
         let mut linked = String::new();
         for (row, columns, address) in &found.parts {
             assert_eq!(address, URL);
-            assert_eq!(Link::at(&lines, (*row, columns.start), COLS), Some(Link::Address(URL.into())));
+            assert_eq!(
+                Link::at(&lines, (*row, columns.start), COLS),
+                Some(Link::Address(URL.into()))
+            );
             let line = found.marked(*row, &lines[*row]).unwrap();
             linked.extend(line.spans().filter(|it| it.link == Some(URL)).map(|it| it.text));
         }

@@ -24,6 +24,8 @@ test("the list, a request and a review", async ({ page }) => {
   await expect(button(page, "Allow")).toBeEnabled();
   await take("dark");
 
+  await button(page, "Deny").click();
+  await expect(button(page, "Allow")).toBeHidden();
   await button(page, "Diff").click();
   await button(page, "Comment on line 24").click();
   await page.getByRole("textbox", { name: "Comment" }).fill("Also follow a change of the setting.");

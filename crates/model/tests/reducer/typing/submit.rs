@@ -16,6 +16,20 @@ fn enter_is_pressed_four_times_at_most_while_the_prompt_stays_in_the_box() {
 }
 
 #[test]
+fn enter_waits_for_a_pause_in_drawing_unless_the_box_shows_the_whole_prompt() {
+    for (text, shown, enter) in [
+        ("one two", "one two", "0.01 s: Enter"),
+        ("one two", "one", "0.06 s: Enter"),
+        ("one two", "[Pasted text]", "0.06 s: Enter"),
+        ("/clear", "/clear", "0.06 s: Enter"),
+    ] {
+        let mut desk = pasted(|desk| desk.caller(text, None));
+        desk.now += SECOND / 100;
+        assert_eq!(desk.show(draft(shown)).next(), enter, "{shown}");
+    }
+}
+
+#[test]
 fn a_starved_agent_gets_as_long_as_the_caller_waits() {
     for (timeout, end, is_late) in [(None, 32.5, false), (Some(600), 600.0, true)] {
         let mut desk = pasted(|desk| desk.caller("hi", timeout));

@@ -9,7 +9,8 @@ use rekindle_terminal::{Line, Scrollback, Snapshot};
 use super::{Scrolled, block};
 use crate::store::private_file;
 
-const BLOCK_BYTES: usize = 64 << 10;
+/// Compressing and writing a larger block takes so long that the PTY fills, and the program waits.
+const BLOCK_BYTES: usize = 16 << 10;
 /// Old history goes a segment at a time, so the disk holds up to this fraction more than asked.
 const SEGMENTS: u64 = 4;
 /// This many bytes wait for a disk that takes no more. Past that the oldest are dropped: the pane

@@ -3,7 +3,7 @@
 use rekindle_terminal::{Modes, Palette, Rgb, Size, paint};
 use rekindle_testkit::{Instance, Outer, Signal, signal, until};
 
-use super::{await_typed, chord, open, recorder};
+use super::{await_layout, await_typed, chord, escape, open, recorder};
 use crate::assert_holds;
 
 const SHIFT_ENTERS: &str = "\x1b[13;2u\x1b[27;2;13~";
@@ -18,7 +18,7 @@ fn shift_enter_stays_modified_after_a_reattach_and_a_restart_and_a_shell_gets_no
         terminal.await_text("kitty is ready");
         assert_eq!(
             (terminal.screen().modes.kitty_keys, terminal.screen().modes.other_keys),
-            (1, 2)
+            (1 | 4, 2)
         );
         terminal.type_text(SHIFT_ENTERS);
         await_typed(&instance, "kitty", &"\x1b[13;2u".repeat(2 * times));

@@ -48,7 +48,7 @@ fn with_no_browser_an_address_is_copied() {
 fn a_double_click_copies_a_hash_that_wraps() {
     let (instance, hash) = (Instance::default(), "0123456789abcdef".repeat(8));
     let terminal = showing(&instance, &format!("sha512 {hash} file\n"));
-    terminal.find(" file");
+    terminal.find("file");
     let (col, row) = terminal.find("sha512");
     (0..2).for_each(|_| terminal.click(0, (col, row + 1)));
     until("it is copied", || terminal.clipboard().as_ref() == Some(&hash));

@@ -6,9 +6,9 @@ use rekindle_terminal::input::Key;
 use super::commands::{COMMANDS, Command, neighbour, shown_turn};
 use super::reader::{Purpose, Reader, Typing};
 use super::{DiffView, sheet};
-use crate::editor;
 use crate::app::{App, callback};
 use crate::dialogs::{Field, Flow, Menu, finish, is_cancel};
+use crate::editor;
 use crate::view::counted;
 
 impl DiffView {

@@ -3,7 +3,9 @@
 
 mod xterm;
 
-use rekindle_testkit::{Instance, MockModel, in_private_network};
+use std::path::Path;
+
+use rekindle_testkit::{Instance, MockModel, in_private_network, until};
 
 use self::xterm::{Film, Xterm};
 use super::page;
@@ -40,7 +42,7 @@ fn stage(name: &str) -> (Instance, MockModel) {
     for command in [
         "new --name ui --size 59x32 -- claude --permission-mode acceptEdits",
         "prompt ui 'Add a dark theme that follows the system' --wait",
-        "new --name api --split right --size 58x32 -- codex",
+        r#"new --name api --split right --size 58x32 -- codex -c 'tui.status_line=["current-dir"]'"#,
         "prompt api 'The orders page is slow. Find out why' --wait",
         "task new login --agent opencode --prompt 'Fix the redirect loop after login'",
         "task new docs --agent pi --prompt 'Document the checkout API'",
@@ -79,12 +81,19 @@ fn terminal() {
 fn reboot() {
     in_private_network(|| {
         let (instance, _model) = stage("me");
+        // After a reboot, the agents get their keys from the login shell.
+        let keys = instance.env.iter().filter(|(name, _)| name.ends_with("_KEY"));
+        let exports = keys.map(|(name, key)| format!("export {name}={}\n", key.display()));
+        instance.write(".profile", &String::from_iter(exports));
         let mut film = Film::new(&instance);
         let xterm = Xterm::open(&instance);
         instance.await_field("ui", "/attention", "none");
         film.hold(&xterm, "Four agents are at work.");
 
+        let claude = format!("/proc/{}", instance.show("ui")["agent"]["pid"]);
         instance.power_off();
+        // Claude Code would take its unreaped predecessor for another terminal's.
+        until("the old process is gone", || !Path::new(&claude).exists());
         drop(xterm);
         film.blackout("Every process is killed, as in a power cut.");
 
@@ -106,6 +115,7 @@ fn reboot() {
 fn phone() {
     in_private_network(|| {
         let (instance, _model) = stage("work");
+        instance.configure("");
         instance.call("prompt ui 'Run the visual tests' --wait").finish();
         page::play_on(&instance, "pictures", |playwright| playwright.arg("/pictures.spec.ts"));
     });

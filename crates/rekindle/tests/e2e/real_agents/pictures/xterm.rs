@@ -97,7 +97,12 @@ impl Film {
         run(Command::new("convert").arg(first).args(["-evaluate", "set", "0"]).arg(black));
     }
 
-    pub(super) fn roll(&mut self, xterm: &Xterm, caption: &'static str, is_over: impl Fn() -> bool) {
+    pub(super) fn roll(
+        &mut self,
+        xterm: &Xterm,
+        caption: &'static str,
+        is_over: impl Fn() -> bool,
+    ) {
         until("the scene is over", || {
             xterm.take(&self.add(caption, 30));
             is_over()
