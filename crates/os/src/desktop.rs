@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use rekindle_agents::environment::Environment;
 
 /// Any of these shows that there is a desktop.
@@ -111,10 +112,20 @@ pub fn copy(text: &str, environment: &Environment) {
 pub fn browse(address: &str, environment: &Environment) -> bool {
     let mut usable = BROWSERS.iter().filter(|(variable, _)| environment.contains_key(*variable));
     usable.any(|&(_, opener)| {
-        let (address, (ended, ending)) = (address.to_owned(), mpsc::channel());
+        let (address, (ended, ending)) = (for_opener(address, environment), mpsc::channel());
         std::thread::spawn(move || ended.send(feed(&[opener, &address], "").unwrap_or(false)));
         ending.recv_timeout(OPENER_FAILS_WITHIN).unwrap_or(true)
     })
+}
+
+/// Under WSL, the openers put the address in a quoted string of PowerShell, which would run a `$(…)`.
+fn for_opener(address: &str, environment: &Environment) -> String {
+    const ACTIVE: &AsciiSet =
+        &CONTROLS.add(b'$').add(b'`').add(b'"').add(b'\'').add(b' ').add(b'\\');
+    match environment.contains_key("WSL_DISTRO_NAME") {
+        true => utf8_percent_encode(address, ACTIVE).to_string(),
+        false => address.to_owned(),
+    }
 }
 
 /// Runs a program with `text` as its input, and returns whether it took it.
@@ -128,4 +139,16 @@ fn feed(argv: &[&str], text: &str) -> io::Result<bool> {
     let mut child = command.spawn()?;
     let written = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
     Ok(child.wait()?.success() && matches!(written, Some(Ok(()))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_holds_no_command_for_powershell() {
+        let wsl = Environment::from([("WSL_DISTRO_NAME".to_owned(), "Debian".to_owned())]);
+        let encoded = "https://a.invalid/%24(b)%60%22%E2%80%9D?c=%20&d";
+        assert_eq!(for_opener("https://a.invalid/$(b)`\"”?c=%20&d", &wsl), encoded);
+    }
 }

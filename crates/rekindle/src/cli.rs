@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use rekindle_protocol::{Code, Error, Remedy};
 
 use crate::commands::*;
@@ -29,7 +29,18 @@ pub(crate) struct Cli {
     command: Option<Command>,
 }
 
+impl Cli {
+    /// The grammar with every command's arguments and description.
+    pub(crate) fn whole() -> clap::Command {
+        let mut root = Self::command();
+        root.build();
+        root
+    }
+}
+
+// Building the arguments of every command would take a seventh of the time of `ls`.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     New(new::New),
     #[command(visible_alias = "list")]
@@ -169,7 +180,11 @@ pub(crate) fn run(argv: Vec<OsString>, reached: Reached) -> ExitCode {
     completions::complete_if_asked();
     let cli = match Cli::try_parse_from(&argv) {
         Ok(cli) => cli,
-        Err(mistake) => return report_usage(&mistake, &argv),
+        Err(mistake) => {
+            // Help and suggestions need the commands that were not asked for.
+            let mistake = Cli::whole().try_get_matches_from(&argv).err().unwrap_or(mistake);
+            return report_usage(&mistake, &argv);
+        }
     };
     let out = Output { json: cli.json };
     if matches!(cli.command, Some(Command::Mcp(_))) {

@@ -7,7 +7,7 @@ use crate::{Attributes, Color, Line, Shape, Span, Style, without_direction_contr
 
 /// A line's text alone.
 pub fn plain(line: &Line) -> String {
-    line.text().trim_end().to_owned()
+    without_direction_controls(line.text().trim_end()).into_owned()
 }
 
 /// A line with its colours and links. It leaves the terminal's pen as it found it: plain.
@@ -43,7 +43,8 @@ impl<'a> Pen<'a> {
                 format!("id={:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(link))
             };
             let id = span.link.filter(|_| self.names_links).map(id).unwrap_or_default();
-            _ = write!(out, "\x1b]8;{id};{}\x1b\\", span.link.unwrap_or_default());
+            let address = without_direction_controls(span.link.unwrap_or_default());
+            _ = write!(out, "\x1b]8;{id};{address}\x1b\\");
         }
         (self.style, self.link) = (span.style, span.link);
         out.push_str(&without_direction_controls(span.text));

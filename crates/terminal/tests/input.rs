@@ -139,6 +139,7 @@ fn a_command_goes_by_its_place_in_any_alphabet() {
     assert_eq!(commands("\x1b[27;5;1080~\x1bи"), "C-b M-b");
     // Georgian, a Bulgarian key that Russian has elsewhere, and German, from one that tells the place.
     assert_eq!(commands("\x1b[4330::99u\x1b[1089::105u\x1b[246:214:59;2;214u"), "c i :");
+    assert_eq!(commands("\x1b[59::113;;59u\x1b[47::113;;47u"), "q q", "Greek and Hebrew");
     assert_eq!(commands("\x1b[106::99;;106u"), "j", "a Latin letter is itself, as on Dvorak");
     assert_eq!(commands("\x1b[56;;91u\x1b[100;65;68u"), "[ D", "AltGr and Caps Lock count");
 }

@@ -284,7 +284,10 @@ proptest! {
 
 #[test]
 fn no_direction_control_reaches_the_viewer() {
-    let screen = terminal(20, 1, "\x1b]2;a\u{202e}b\x07c\u{202e}d\u{2067}e").screen();
+    // Without mode 2027, the emulator keeps them in its cells.
+    let output = "\x1b[?2027l\x1b]2;a\u{202e}b\x07c\u{202e}d\u{2067}\x1b]8;;x:\u{202e}\x07e";
+    let screen = terminal(20, 1, output).screen();
+    assert_eq!(paint::plain(&screen.lines[0]), "cde");
     let sent = Mirror::default().show(screen.into());
     assert!(sent.contains("\x1b]2;ab\x07") && !sent.contains(is_direction_control), "{sent:?}");
 }

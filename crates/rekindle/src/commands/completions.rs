@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use rekindle_config::EVENT_TYPES;
@@ -42,7 +42,7 @@ impl Completions {
 
 /// If a shell is asking, this answers it and exits.
 pub(crate) fn complete_if_asked() {
-    CompleteEnv::with_factory(|| with_live_names(Cli::command())).var(VARIABLE).complete();
+    CompleteEnv::with_factory(|| with_live_names(Cli::whole())).var(VARIABLE).complete();
 }
 
 /// Gives names, each with a line of help.

@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use rekindle_protocol::Error;
 
 use super::{Done, SUCCESS};
@@ -38,14 +38,14 @@ impl Man {
 }
 
 fn page() -> io::Result<Vec<u8>> {
-    let (root, mut page) = (Cli::command(), Vec::new());
+    let (root, mut page) = (Cli::whole(), Vec::new());
     let man = clap_mangen::Man::new(root.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     man.render_description_section(&mut page)?;
     man.render_options_section(&mut page)?;
     writeln!(page, ".SH COMMANDS")?;
-    root.get_subcommands().try_for_each(|it| describe("rekindle", it, &mut page))?;
+    own_commands(&root).try_for_each(|it| describe("rekindle", it, &mut page))?;
     page.extend(ENDING.bytes());
     Ok(page)
 }
@@ -53,7 +53,10 @@ fn page() -> io::Result<Vec<u8>> {
 /// `clap_mangen` would give each command a page of its own. These are their parts, as one.
 fn describe(parent: &str, command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     let (name, mut parts) = (format!("{parent} {}", command.get_name()), Vec::new());
-    let mut named = command.clone().bin_name(&name).disable_help_flag(true);
+    let mut named = command.clone().bin_name(&name).mut_args(|option| {
+        let is_common = option.is_global_set() || option.get_id() == "help";
+        if is_common { option.hide(true) } else { option }
+    });
     // Its own synopsis leaves out the values of options.
     let usage = named.render_usage().to_string();
     writeln!(parts, "{}", usage.trim_start_matches("Usage: ").replace('-', "\\-"))?;
@@ -64,5 +67,9 @@ fn describe(parent: &str, command: &Command, page: &mut Vec<u8>) -> io::Result<(
     for line in String::from_utf8_lossy(&parts).lines().filter(|it| !it.contains(".ds Aq")) {
         writeln!(page, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
     }
-    command.get_subcommands().try_for_each(|it| describe(&name, it, page))
+    own_commands(command).try_for_each(|it| describe(&name, it, page))
+}
+
+fn own_commands(parent: &Command) -> impl Iterator<Item = &Command> {
+    parent.get_subcommands().filter(|command| command.get_name() != "help")
 }

@@ -64,7 +64,7 @@ impl Restore {
         let owner = owner.clone();
         tokio::spawn(async move {
             owner.come_up(LONGEST_START).await;
-            if is_focused_agent(&owner) {
+            if is_focused_agent(&owner) && owner.pane().is_ok_and(|it| it.is_agent_running()) {
                 sleep(LAST_OF_LOADING).await;
             }
             drop(self.turn);

@@ -52,7 +52,7 @@ impl Core {
     }
 
     pub(super) fn outbox(&self) -> &Outbox {
-        self.outbox.collect(self.corrected.term.colors(), &self.palette, self.size());
+        self.outbox.collect(self.term().colors(), &self.palette, self.size());
         &self.outbox
     }
 
@@ -61,36 +61,33 @@ impl Core {
     }
 
     pub(super) fn size(&self) -> Size {
-        Size {
-            cols: self.corrected.term.columns() as u16,
-            rows: self.corrected.term.screen_lines() as u16,
-        }
+        Size { cols: self.term().columns() as u16, rows: self.term().screen_lines() as u16 }
     }
 
     pub(super) fn is_alternate(&self) -> bool {
-        self.corrected.term.mode().contains(Mode::ALT_SCREEN)
+        self.term().mode().contains(Mode::ALT_SCREEN)
     }
 
     pub(super) fn is_drawing(&self) -> bool {
-        self.corrected.term.synchronized_output()
+        self.term().synchronized_output()
     }
 
     pub(super) fn modes(&self) -> Modes {
         Modes {
-            switches: convert::switches(self.corrected.term.mode()),
-            kitty_keys: self.corrected.term.keyboard_mode().bits(),
-            other_keys: self.corrected.term.modify_other_keys().unwrap_or(0),
+            switches: convert::switches(self.term().mode()),
+            kitty_keys: self.term().keyboard_mode().bits(),
+            other_keys: self.term().modify_other_keys().unwrap_or(0),
         }
     }
 
     pub(super) fn cursor(&self) -> Cursor {
-        let position = self.corrected.term.grid.cursor.pos;
-        let blinking = u8::from(self.corrected.term.blinking_cursor);
+        let position = self.term().grid.cursor.pos;
+        let blinking = u8::from(self.term().blinking_cursor);
         Cursor {
             row: position.row.0 as u16,
             col: position.col.0 as u16,
-            visible: self.corrected.term.mode().contains(Mode::SHOW_CURSOR),
-            shape: match self.corrected.term.cursor_shape {
+            visible: self.term().mode().contains(Mode::SHOW_CURSOR),
+            shape: match self.term().cursor_shape {
                 CursorShape::Hidden => 0,
                 CursorShape::Block => 2 - blinking,
                 CursorShape::Underline => 4 - blinking,
@@ -100,13 +97,13 @@ impl Core {
     }
 
     pub(super) fn screen(&self) -> Screen {
-        self.screen_with(self.lines(0..self.corrected.term.screen_lines() as i32))
+        self.screen_with(self.lines(0..self.term().screen_lines() as i32))
     }
 
     pub(super) fn followed_screen(&mut self) -> &Screen {
         let mut lines = std::mem::take(&mut self.followed.lines);
         // Scrolling, resizing and a change of screens mark no row, but all of the grid.
-        let is_new = lines.is_empty() || self.corrected.term.is_fully_damaged();
+        let is_new = lines.is_empty() || self.term().is_fully_damaged();
         self.corrected.term.reset_damage();
         lines.resize_with(self.size().rows.into(), Line::default);
         let grid = &mut self.corrected.term.grid;
@@ -125,17 +122,17 @@ impl Core {
             lines,
             cursor: self.cursor(),
             modes: self.modes(),
-            title: self.corrected.term.title.replace(char::is_control, ""),
+            title: self.term().title.replace(char::is_control, ""),
         }
     }
 
     pub(super) fn recent_rows(&self) -> usize {
-        self.corrected.term.history_size()
+        self.term().history_size()
     }
 
     /// The history that has not been drained.
     pub(super) fn recent(&self) -> Vec<Line> {
-        self.lines(-(self.corrected.term.history_size() as i32)..0)
+        self.lines(-(self.term().history_size() as i32)..0)
     }
 
     pub(super) fn drain_old(&mut self, scrollback: &mut impl Scrollback) {
@@ -172,10 +169,13 @@ impl Core {
         self.followed = Screen::default();
         let mut rows = self.corrected.term.grid.raw.take_all();
         rows.shrink_to_fit();
-        self.corrected.term.grid.raw =
-            Storage::with_capacity(self.corrected.term.screen_lines(), 1);
+        self.corrected.term.grid.raw = Storage::with_capacity(self.term().screen_lines(), 1);
         self.corrected.term.grid.raw.replace_inner(rows);
         self.corrected.term.grid.reclaim_extras();
+    }
+
+    fn term(&self) -> &Crosswords<Outbox> {
+        &self.corrected.term
     }
 
     fn lines(&self, rows: std::ops::Range<i32>) -> Vec<Line> {
@@ -184,7 +184,7 @@ impl Core {
     }
 
     fn drain(&mut self, keep: usize, scrollback: &mut impl Scrollback) {
-        let held = self.corrected.term.history_size();
+        let held = self.term().history_size();
         if held > keep {
             for row in -(held as i32)..-(keep as i32) {
                 scrollback.push(self.reader.read(&self.corrected.term.grid, Row(row)));

@@ -102,6 +102,7 @@ impl Corrected {
             SAVED_CURSOR if is_on => self.save_cursor_position(),
             SAVED_CURSOR => self.restore_cursor_position(),
             COLUMNS => self.margins = self.all_rows(),
+            // A row that was filled without wrapping must not wrap once that is turned on.
             AUTOWRAP if !self.term.mode().contains(Mode::LINE_WRAP) => self.cancel_wrap(),
             ALTERNATE if is_on && !self.is_alternate() => self.saved[0] = self.extras,
             ALTERNATE if !is_on && self.is_alternate() => self.take_extras(self.saved[0]),

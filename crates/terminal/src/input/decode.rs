@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::key::{ALT, CONTROL, Code, KITTY_ALL_KEYS, Key, SHIFT};
-use super::layouts::us_shifted;
+use super::layouts::{has_several_places, us_shifted};
 use super::mouse::Mouse;
 use crate::Modes;
 use crate::palette::{Rgb, Slot};
@@ -62,6 +62,11 @@ impl Keystroke {
     /// The key as a command. A letter of another alphabet stands for the Latin one in its place.
     pub fn command(&self) -> Option<Key> {
         self.key.map(|key| key.on_us_keyboard(self.place))
+    }
+
+    /// Whether [`Self::command`] may be wrong, because layouts differ and the terminal has told no place.
+    pub fn is_command_guessed(&self) -> bool {
+        self.place.is_none() && self.key.and_then(Key::text).is_some_and(has_several_places)
     }
 
     /// As it came, if the program speaks its dialect, so that nothing is lost in translation.

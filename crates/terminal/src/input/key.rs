@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::layouts::us_key_of;
+use super::layouts::{is_foreign, us_key_of};
 use crate::{Modes, Switches};
 
 /// The bits of the modifier parameter, less one.
@@ -123,11 +123,11 @@ impl Key {
         Self { modifiers: self.modifiers | ALT, ..self }
     }
 
-    /// The same key on a US keyboard, if it types a character that one lacks. `place` is the key's
+    /// The same key on a US keyboard, if it is of another alphabet's layout. `place` is the key's
     /// own character there, if the terminal has told it.
     pub(super) fn on_us_keyboard(self, place: Option<char>) -> Self {
         match self.code {
-            Code::Char(own) if !own.is_ascii() => {
+            Code::Char(own) if is_foreign(own, place) => {
                 let latin = place.or_else(|| us_key_of(own)).unwrap_or(own);
                 Self::new(Code::Char(latin), self.modifiers)
             }

@@ -18,6 +18,20 @@ const LAYOUTS: [&str; 8] = [
     " ๆไำพะัีรนยบลฟหกดเ้่าสวงผปแอิืทมใฝ",
 ];
 
+/// The punctuation that Greek, Hebrew and Russian have on another key, with what a US keyboard has there.
+const MOVED_PUNCTUATION: [(char, char); 4] = [(';', 'q'), ('/', 'q'), ('\'', 'w'), ('.', '/')];
+
+/// Whether a key that types `own` belongs to another alphabet's layout. The keys of a Latin layout,
+/// such as Dvorak, stand for themselves.
+pub(super) fn is_foreign(own: char, place: Option<char>) -> bool {
+    !own.is_ascii() || place.is_some_and(|place| MOVED_PUNCTUATION.contains(&(own, place)))
+}
+
+/// Serbian, Bulgarian and the phonetic layouts have the Russian letters in other places.
+pub(super) fn has_several_places(letter: char) -> bool {
+    ('\u{400}'..='\u{4ff}').contains(&letter)
+}
+
 /// What a US keyboard types with the key that types `letter`. A capital stands for Shift.
 pub(super) fn us_key_of(letter: char) -> Option<char> {
     let small = letter.to_lowercase().next().filter(|it| !it.is_ascii())?;

@@ -1,18 +1,16 @@
 //! The addresses and file paths in a pane's text.
 
 mod passage;
+mod wrapped;
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
 use regex::Regex;
-use rekindle_terminal::{Line, Span};
+use rekindle_terminal::Line;
 
 pub(crate) use self::passage::{Passage, Point, SEPARATORS, continuation};
-
-/// Terminals ignore a longer link, and each of its rows would carry all of it.
-const LONGEST_ADDRESS: usize = 4096;
+pub(crate) use self::wrapped::WrappedAddresses;
 
 /// How compilers, tracebacks and agents put a line's number after a path.
 static LINE_NUMBER: LazyLock<Option<Regex>> =
@@ -63,64 +61,6 @@ fn split_path(text: &str, length: usize) -> (&str, &str) {
 fn line_number(after_path: &str) -> u32 {
     let found = LINE_NUMBER.as_ref().and_then(|pattern| pattern.captures(after_path));
     found.and_then(|it| it[1].parse().ok()).unwrap_or(1)
-}
-
-/// The addresses that take several rows. The user's terminal finds the others by itself, but to it
-/// the rows of a pane are unrelated.
-#[derive(Default)]
-pub(crate) struct WrappedAddresses {
-    parts: Vec<(usize, Range<usize>, String)>,
-    /// A change to one row may change the link on another.
-    pub(crate) joins_rows: bool,
-}
-
-impl WrappedAddresses {
-    pub(crate) fn on(lines: &[Line], shown: Range<usize>, cols: usize) -> Self {
-        let (mut found, mut row) = (Self::default(), shown.start);
-        while row < shown.end.min(lines.len()) {
-            // An address may begin above what is shown, or be cut in its scheme.
-            let text = lines[row].text();
-            let may_have_one = row == shown.start && row > 0
-                || text.contains("://")
-                || text.ends_with([':', '/'])
-                || text.starts_with("://");
-            let goes_on = |row| continuation(lines, row, cols).is_some();
-            if may_have_one && (row.saturating_sub(1)..=row).any(goes_on) {
-                let passage = Passage::around(lines, row, cols);
-                found.add(&passage);
-                row = passage.rows.end;
-            } else {
-                row += 1;
-            }
-        }
-        found
-    }
-
-    fn add(&mut self, passage: &Passage) {
-        self.joins_rows = true;
-        for range in passage.addresses().filter(|it| it.len() <= LONGEST_ADDRESS) {
-            let (address, places) = (&passage.text[range.clone()], passage.places(range));
-            if places.len() > 1 {
-                let part = |(row, columns)| (row, columns, address.to_owned());
-                self.parts.extend(places.into_iter().map(part));
-            }
-        }
-    }
-
-    /// A row with its links, if it has any of these.
-    pub(crate) fn marked(&self, row: usize, line: &Line) -> Option<Line> {
-        let mut marked = None;
-        for (_, columns, address) in self.parts.iter().filter(|part| part.0 == row) {
-            let (old, mut new) = (marked.as_ref().unwrap_or(line), Line::default());
-            let linked =
-                old.cut(columns.clone()).map(|it| Span { link: it.link.or(Some(address)), ..it });
-            let spans =
-                old.cut(0..columns.start).chain(linked).chain(old.cut(columns.end..usize::MAX));
-            spans.for_each(|span| new.push(span));
-            marked = Some(new);
-        }
-        marked
-    }
 }
 
 #[cfg(test)]

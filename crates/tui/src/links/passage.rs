@@ -1,19 +1,27 @@
 //! Rows that go on with each other, read as one text.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use linkify::{LinkFinder, LinkKind};
+use regex::Regex;
 use rekindle_terminal::Line;
 
 /// A row, and a column.
 pub(crate) type Point = (usize, usize);
 
 /// A path or an address is one word.
-pub(crate) const SEPARATORS: &str = " \"'`()[]{}<>,;│";
+pub(crate) const SEPARATORS: &str = " \u{a0}\"'`()[]{}<>,;│";
 /// How far from the pane's right edge an agent that wraps its own text may end a full row.
 const WIDEST_MARGIN: usize = 5;
 /// No more rows than these, above and below, are read around a point.
 const MOST_ROWS: usize = 200;
+
+/// Brackets separate words, except around a whole part of a path, as in `app/[id]/page.tsx`.
+static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let (bracketed, others) = (r"/\[+[\w.-]+\]+|/\([\w.-]+\)", regex::escape(SEPARATORS));
+    Regex::new(&format!("(?:{bracketed}|[^{others}])+")).ok()
+});
 
 pub(crate) struct Passage {
     pub(super) text: String,
@@ -39,12 +47,26 @@ pub(crate) fn continuation(lines: &[Line], row: usize, cols: usize) -> Option<us
         return Some(0);
     }
     let indent = next.text().find(|it| it != ' ').filter(|&indent| indent > 0)?;
-    let head = line.text().trim_end().rsplit(' ').next().filter(|it| it.is_ascii())?;
-    let tail = next.text()[indent..].split(' ').next().filter(|it| it.is_ascii())?;
-    let end = line.width().saturating_sub(line.text().len() - line.text().trim_end().len());
-    let is_cut = end + WIDEST_MARGIN >= cols && indent + head.len() + tail.len() > end;
-    let is_another = tail.contains("://") && head.contains("://") || tail.get(..8) == head.get(..8);
-    (is_cut && !is_another && indent + head.len() <= end).then_some(indent)
+    let head = line.text().split_whitespace().next_back().filter(|it| it.is_ascii())?;
+    let tail = next.text().split_whitespace().next().filter(|it| it.is_ascii())?;
+    let end = end_of_text(line);
+    let is_at_margin = end + WIDEST_MARGIN >= cols && end_of_text(next) <= end;
+    let is_too_long = indent + head.len() <= end && indent + head.len() + tail.len() > end;
+    (is_at_margin && is_too_long && !starts_anew(head, tail)).then_some(indent)
+}
+
+/// Whether the word below `head` is an address, a sentence, a bullet or the next path of a list.
+fn starts_anew(head: &str, tail: &str) -> bool {
+    let is_address = ["http://", "https://"].iter().any(|scheme| tail.starts_with(scheme));
+    let is_capitalised = matches!(tail.as_bytes(), [b'A'..=b'Z', rest @ ..]
+        if !rest.is_empty() && rest.iter().all(u8::is_ascii_lowercase));
+    let is_in_same_folder = head.get(..8).is_some_and(|start| tail.starts_with(start));
+    is_address || is_capitalised || tail == "-" || is_in_same_folder
+}
+
+/// The column after the last that is not blank.
+fn end_of_text(line: &Line) -> usize {
+    line.width().saturating_sub(line.text().len() - line.text().trim_end_matches(' ').len())
 }
 
 impl Passage {
@@ -55,8 +77,7 @@ impl Passage {
         let mut passage = Self { text: String::new(), rows: first..last + 1, cells: Vec::new() };
         for (row, line) in lines.iter().enumerate().take(last + 1).skip(first) {
             let start = (row > first).then(|| continuation(lines, row - 1, cols)).flatten();
-            let used = if line.wrapped { line.text() } else { line.text().trim_end() };
-            let end = line.width().saturating_sub(line.text().len() - used.len());
+            let end = if line.wrapped { line.width() } else { end_of_text(line) };
             let mut cells = line.cells().peekable();
             while let Some((column, text)) = cells.next() {
                 if (start.unwrap_or(0)..end).contains(&column) {
@@ -72,13 +93,8 @@ impl Passage {
     /// The address or the word at a point, as a range of the text.
     pub(crate) fn word_at(&self, point: Point) -> Option<Range<usize>> {
         let at = self.offset_of(point)?;
-        let is_separator = |it| SEPARATORS.contains(it);
-        let word = || {
-            let before = self.text[..at].rsplit(is_separator).next()?;
-            let after = self.text[at..].split(is_separator).next().filter(|it| !it.is_empty())?;
-            Some(at - before.len()..at + after.len())
-        };
-        self.addresses().find(|address| address.contains(&at)).or_else(word)
+        let words = WORD.iter().flat_map(|word| word.find_iter(&self.text)).map(|it| it.range());
+        self.addresses().chain(words).find(|range| range.contains(&at))
     }
 
     pub(super) fn addresses(&self) -> impl Iterator<Item = Range<usize>> {

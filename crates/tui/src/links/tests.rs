@@ -48,10 +48,26 @@ fn a_long_hash_is_one_word_and_words_that_merely_meet_are_two() {
 }
 
 #[test]
+fn what_follows_a_whole_address_is_not_joined_to_it() {
+    let address = "https://example.invalid/12";
+    for next in ["Then run", "- next", "and a row that is still longer", "https://b.invalid"] {
+        assert_eq!(word(&format!("  {address}\n  {:.28}", next), (0, 5)), address, "{next}");
+    }
+    assert_eq!(
+        word(&format!("  {address}\n  ?to=http://b",), (0, 5)),
+        format!("{address}?to=http://b")
+    );
+    let result = format!("  ⎿ \u{a0}{}\n     {}", &URL[..25], &URL[25..40]);
+    assert_eq!(word(&result, (0, 9)), URL[..40]);
+}
+
+#[test]
 fn a_path_has_the_line_that_is_printed_after_it() {
     for (output, path, line) in [
         ("at src/a.rs:12:3: oops", "src/a.rs", 12),
         ("Edit(src/a.rs)", "src/a.rs", 1),
+        ("  ⎿ \u{a0}src/a.rs", "src/a.rs", 1),
+        ("Edit(app/(auth)/[id]/a.tsx)", "app/(auth)/[id]/a.tsx", 1),
         ("in @src/a.rs.", "src/a.rs", 1),
         ("in src/a.ts(7,2)", "src/a.ts", 7),
         ("in `~/a.md#L40`", "~/a.md", 40),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ratatui::layout::Position;
+use rekindle_model::PaneId;
 use rekindle_model::text::printable;
 use rekindle_terminal::{Cursor, Frame, Line, Modes, Screen, Shape, Span, Style, Switches};
 use unicode_width::UnicodeWidthStr;
@@ -54,6 +55,8 @@ pub(crate) struct Picture {
     tiles: Vec<Tile>,
     cursor: Option<Position>,
     found: Style,
+    /// As of the last frame.
+    addresses: BTreeMap<PaneId, WrappedAddresses>,
     /// In how many seconds it will be out of date.
     pub(crate) next_tick: Option<i64>,
 }
@@ -93,12 +96,13 @@ impl Picture {
             tiles: tiles.to_vec(),
             cursor: canvas.cursor,
             found: to_terminal(canvas.theme.blocked.reversed()),
+            addresses: BTreeMap::new(),
             next_tick: canvas.next_tick,
         }
     }
 
     /// With `touched`, only the rows that hold those rows of any pane.
-    pub(crate) fn frame(&self, app: &App, touched: Option<&[u16]>) -> Frame {
+    pub(crate) fn frame(&mut self, app: &App, touched: Option<&[u16]>) -> Frame {
         let is_shifted = |tile: &Tile| {
             let is_cut = |it: &Window| it.screen.size.rows > tile.body.height;
             app.scrolls.contains_key(&tile.pane) || app.windows.get(&tile.pane).is_some_and(is_cut)
@@ -108,8 +112,9 @@ impl Picture {
             let shown = top..top + usize::from(body.height);
             (tile.pane, WrappedAddresses::on(lines, shown, body.width.into()))
         }));
-        let joins_rows = addresses.values().any(|it| it.joins_rows);
-        let touched = touched.filter(|_| !joins_rows && !self.tiles.iter().any(is_shifted));
+        // A change to one row of an address changes the link on the others.
+        let has_same_links = std::mem::replace(&mut self.addresses, addresses) == self.addresses;
+        let touched = touched.filter(|_| has_same_links && !self.tiles.iter().any(is_shifted));
         let is_wanted = |y: u16| {
             let rows = || self.tiles.iter().filter_map(|tile| y.checked_sub(tile.body.y));
             touched.is_none_or(|touched| rows().any(|row| touched.contains(&row)))
@@ -122,7 +127,7 @@ impl Picture {
                     Piece::Gap(tile, columns) => {
                         let [start, end] =
                             [columns.start, columns.end].map(|x| usize::from(x - tile.body.x));
-                        self.pane_line(app, tile, y - tile.body.y, &addresses[&tile.pane])
+                        self.pane_line(app, tile, y - tile.body.y)
                             .cut(start..end)
                             .for_each(|span| line.push(span));
                         if columns.end < app.here.size.cols {
@@ -142,20 +147,14 @@ impl Picture {
         }
     }
 
-    fn pane_line<'a>(
-        &self,
-        app: &'a App,
-        tile: &Tile,
-        row: u16,
-        addresses: &WrappedAddresses,
-    ) -> Cow<'a, Line> {
+    fn pane_line<'a>(&self, app: &'a App, tile: &Tile, row: u16) -> Cow<'a, Line> {
         let (lines, top) = app.lines_of(tile);
         let index = top + usize::from(row);
         let line = match app.scrolls.get(&tile.pane) {
             Some(scroll) => Cow::Owned(scroll.row(row, self.found)),
             None => lines.get(index).map_or_else(Cow::default, Cow::Borrowed),
         };
-        addresses.marked(index, &line).map_or(line, Cow::Owned)
+        self.addresses[&tile.pane].marked(index, &line).map_or(line, Cow::Owned)
     }
 
     fn cursor(&self, app: &App) -> Option<Cursor> {

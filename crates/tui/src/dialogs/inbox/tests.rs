@@ -250,6 +250,13 @@ fn a_dialog_offers_its_options_and_an_answer_names_what_was_read() {
 }
 
 #[test]
+fn a_letter_that_may_be_on_another_key_allows_nothing_until_that_is_confirmed() {
+    let mut desk = Desk::new(&[command("make")]);
+    assert!(desk.wait(2.0).press("нн").take("pane.answer").is_empty());
+    assert_eq!(desk.press("\r").answers(None)[0]["choice"], "allow");
+}
+
+#[test]
 fn one_option_is_sent_at_once_only_if_it_is_the_whole_answer() {
     let mut desk = Desk::new(&[questions(&[false])]);
     desk.shows("Which?\n1 Lint\nis quick\n2 deny").press("2");

@@ -84,7 +84,7 @@ fn reboot() {
         // After a reboot, the agents get their keys from the login shell.
         let keys = instance.env.iter().filter(|(name, _)| name.ends_with("_KEY"));
         let exports = keys.map(|(name, key)| format!("export {name}={}\n", key.display()));
-        instance.write(".profile", &String::from_iter(exports));
+        instance.write(".profile", String::from_iter(exports));
         let mut film = Film::new(&instance);
         let xterm = Xterm::open(&instance);
         instance.await_field("ui", "/attention", "none");
