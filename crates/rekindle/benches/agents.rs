@@ -6,8 +6,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant, SystemTime};
 
-use rekindle_testkit::{Instance, MockModel, Signal, enter_private_network, until};
-use rustix::process::{Pid, kill_process_group};
+use rekindle_testkit::{Instance, MockModel, enter_private_network, median, until};
 
 /// Each agent's command, and what it shows once it takes a prompt. Under Rekindle, Codex has no daemon.
 const AGENTS: [(&str, &str, &str); 2] =
@@ -79,9 +78,7 @@ impl Bench {
             let mut terminal = call.in_terminal(120, 40);
             terminal.watch_for(ready_sign);
             let bare = start.elapsed();
-            let group = Pid::from_raw(terminal.pid().as_i64().expect("a pid") as i32);
-            kill_process_group(group.expect("not zero"), Signal::HUP).expect("it still runs");
-            terminal.await_exit();
+            terminal.end_job();
             sleep(REST);
             [ours, bare]
         });
@@ -121,11 +118,7 @@ impl Bench {
         run: impl Fn(usize) -> [Duration; 2],
     ) {
         let samples = Vec::from_iter((0..rounds).map(run));
-        let [ours, theirs] = [0, 1].map(|side| {
-            let mut times = Vec::from_iter(samples.iter().map(|it| it[side]));
-            times.sort();
-            times[rounds / 2]
-        });
+        let [ours, theirs] = [0, 1].map(|side| median(samples.iter().map(|it| it[side])));
         let ratio = ours.div_duration_f64(theirs);
         println!("{}: {what} {ours:.1?}, {other} {theirs:.1?}, {ratio:.2} times", self.agent);
     }

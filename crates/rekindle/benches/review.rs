@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rekindle_os::clock;
 use rekindle_tasks::{Checkpoints, WorkingTree};
-use rekindle_testkit::{Fake, Instance};
+use rekindle_testkit::{Fake, Instance, median};
 
 const ROUNDS: usize = 21;
 const IDLE: Duration = Duration::from_secs(30);
@@ -97,9 +97,7 @@ fn idle_tasks() {
 /// The two take turns, so that both meet the same load.
 fn compare(what: &str, instance: &Instance, git: &str, ours: impl Fn(usize) -> Duration) {
     let round = |round| (ours(round), timed(|| drop(instance.git("project", git))));
-    let mut times = <[Vec<_>; 2]>::from((0..ROUNDS).map(round).unzip());
-    times.iter_mut().for_each(|it| it.sort());
-    let [ours, gits] = times.map(|it| it[ROUNDS / 2]);
+    let [ours, gits] = <[Vec<_>; 2]>::from((0..ROUNDS).map(round).unzip()).map(median);
     println!("{what}: {ours:.1?}; git {git}: {gits:.1?}; ratio {:.2}", ours.div_duration_f64(gits));
 }
 

@@ -4,8 +4,8 @@
 
 use std::time::{Duration, Instant};
 
-use rekindle_testkit::{Call, Instance, MockModel, Signal, enter_private_network, patience};
-use rustix::process::{Pid, kill_process_group};
+use rekindle_testkit::{Call, Instance, MockModel, enter_private_network, median, patience};
+use rustix::process::Pid;
 
 const KINDS: [&str; 5] = ["claude", "codex", "opencode", "gemini", "pi"];
 /// No more than these are awake at once, so that a run with many needs no more memory.
@@ -83,10 +83,7 @@ fn compare_wakes(instance: &Instance, name: &str, kind: &str) {
         instance.run(&format!("wait {name} --until done"));
         instance.run(&format!("sleep {name}"));
     }
-    let [own, woken] = [own, woken].map(|mut times| {
-        times.sort();
-        times[WAKES / 2]
-    });
+    let [own, woken] = [own, woken].map(median);
     println!(
         "{kind}: own resume {own:.2?}, wake {woken:.2?}, {:.2} times",
         woken.div_duration_f64(own)
@@ -118,9 +115,7 @@ fn own_resume(instance: &Instance, resume: &[String], round: usize) -> Duration 
     let time = start.elapsed();
     // The agent must have saved the turn, and left the conversation.
     std::thread::sleep(Duration::from_secs(2));
-    let group = Pid::from_raw(terminal.pid().as_i64().expect("a pid") as i32).expect("not zero");
-    kill_process_group(group, Signal::HUP).expect("it still runs");
-    terminal.await_exit();
+    terminal.end_job();
     std::thread::sleep(Duration::from_secs(2));
     time
 }

@@ -34,6 +34,12 @@ pub fn patience() -> Duration {
     Duration::from_secs(std::env::var("TEST_PATIENCE").map_or(150, |it| it.parse().unwrap()))
 }
 
+pub fn median(times: impl IntoIterator<Item = Duration>) -> Duration {
+    let mut times = Vec::from_iter(times);
+    times.sort();
+    times[times.len() / 2]
+}
+
 /// Waits until `check` has an answer.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {

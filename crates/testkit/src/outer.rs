@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use base64::Engine;
 use rekindle_terminal::{Event, Palette, Screen, Size, Terminal, paint};
+use rustix::process::{Pid, Signal, kill_process_group};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcgetwinsize, tcsetwinsize};
 
@@ -179,6 +180,12 @@ impl Outer {
 
     pub fn pid(&self) -> serde_json::Value {
         self.child.id().into()
+    }
+
+    /// Hangs up the program together with those that it has started, and waits for it to end.
+    pub fn end_job(&mut self) {
+        kill_process_group(Pid::from_child(&self.child), Signal::HUP).unwrap();
+        self.await_exit();
     }
 
     #[track_caller]

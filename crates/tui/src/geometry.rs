@@ -39,6 +39,13 @@ impl Tile {
         Size { cols: self.body.width, rows: self.body.height }.clamped()
     }
 
+    /// The column and the row of its body that are nearest to a place on the screen.
+    pub(crate) fn cell_at(&self, col: u16, row: u16) -> (u16, u16) {
+        let within =
+            |at: u16, start, length: u16| at.saturating_sub(start).min(length.saturating_sub(1));
+        (within(col, self.body.x, self.body.width), within(row, self.body.y, self.body.height))
+    }
+
     /// The cells just outside one of its sides.
     fn beyond(&self, side: Side) -> Rect {
         let Rect { x, y, width, height } = self.frame;

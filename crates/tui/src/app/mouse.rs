@@ -124,10 +124,7 @@ impl App {
             Gesture::Press(Button::Left)
                 if mouse.has_control()
                     && let Some(tile) = self.tiling().tile(pane)
-                    && let Some(link) = self.link_at(
-                        &tile,
-                        (at.x.saturating_sub(tile.body.x), at.y.saturating_sub(tile.body.y)),
-                    )
+                    && let Some(link) = self.link_at(&tile, tile.cell_at(at.x, at.y))
                     && (link.is_evident() || !is_theirs) =>
             {
                 self.open_link(pane, link)
@@ -215,12 +212,9 @@ impl App {
     }
 
     fn pass_on(&mut self, pane: PaneId, mouse: Mouse) {
-        let Some(body) = self.tiling().tile(pane).map(|tile| tile.body) else { return };
-        let within =
-            |at: u16, start, length: u16| at.saturating_sub(start).min(length.saturating_sub(1));
-        let hidden = self.windows.get(&pane).map_or(0, |window| window.hidden_rows(body.height));
-        let (col, row) =
-            (within(mouse.col, body.x, body.width), within(mouse.row, body.y, body.height));
+        let Some(tile) = self.tiling().tile(pane) else { return };
+        let hidden = self.windows.get(&pane).map_or(0, |it| it.hidden_rows(tile.body.height));
+        let (col, row) = tile.cell_at(mouse.col, mouse.row);
         self.type_in(pane, &mouse.at(col, row + hidden).encode(self.modes_of(pane)));
     }
 }

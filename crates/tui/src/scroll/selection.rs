@@ -90,12 +90,10 @@ impl Scroll {
 
     fn word_at(&self, (row, col): Point) -> (Point, Point) {
         let passage = Passage::around(&self.lines, row, self.size.cols.into());
-        match &passage.places(passage.word_at((row, col)).unwrap_or_default())[..] {
-            [] => ((row, col), (row, col + 1)),
-            places @ [first, ..] => {
-                let last = places.last().unwrap_or(first);
-                ((first.0, first.1.start), (last.0, last.1.end))
-            }
+        let places = passage.places(passage.word_at((row, col)).unwrap_or_default());
+        match places.first().zip(places.last()) {
+            Some((first, last)) => ((first.0, first.1.start), (last.0, last.1.end)),
+            None => ((row, col), (row, col + 1)),
         }
     }
 
