@@ -50,7 +50,7 @@ pub(super) struct Observer {
     /// What the last look showed and since when, and what was last recorded.
     seen: Option<(Sighting, Instant)>,
     recorded: Sighting,
-    /// The whole of the dialog in that.
+    /// The whole of the dialog in that. A dialog that has none here is recorded anew.
     account: Option<Account>,
     /// The last question that was recorded.
     asked: Option<String>,
@@ -150,8 +150,10 @@ impl Observer {
             secret::redact_text
         };
         report.message = report.message.as_deref().map(redact);
-        // A report of rest closes every decision, so one that the reports leave out is recorded anew.
-        if self.may_show_unreported() {
+        // A new request may look just like the last. And a report of rest closes every decision,
+        // even one that the reports leave out.
+        let asks_again = report.state == State::Blocked && self.account.is_some();
+        if asks_again || self.may_show_unreported() {
             self.account = None;
             self.next_look.get_or_insert(now + LOOK_INTERVAL);
         }
@@ -216,11 +218,16 @@ impl Observer {
         let has_more =
             !self.has_reported() || self.is_blocked() || self.recorded != Sighting::default();
         if self.agent.is_some() && (has_more || self.may_show_unreported()) {
-            // The next turn may fail in the same words so soon that two looks would be alike.
-            let shows_failure = self.recorded.lifecycle == Lifecycle::Failed;
-            let soon = if shows_failure { now } else { now + LOOK_INTERVAL };
+            let soon = if self.may_recur(now) { now } else { now + LOOK_INTERVAL };
             self.next_look = Some(self.next_look.map_or(soon, |due| due.min(soon)));
         }
+    }
+
+    /// A failure, or a dialog that has had its key, may go and come again in the same words so soon
+    /// that two looks would be alike.
+    fn may_recur(&self, now: Instant) -> bool {
+        let has_had_key = self.last_input.is_some_and(|typed| now < typed + LONGEST_REACTION);
+        self.recorded.lifecycle == Lifecycle::Failed || (self.account.is_some() && has_had_key)
     }
 
     pub(super) fn due(&self) -> Option<Instant> {
@@ -266,6 +273,7 @@ impl Observer {
         {
             self.recorded = Sighting::default();
         }
+        self.account.take_if(|_| sighting.lifecycle != Lifecycle::Blocked);
         let since =
             self.seen.take().filter(|(seen, _)| *seen == sighting).map_or(now, |(_, since)| since);
         self.seen = Some((sighting.clone(), since));
@@ -465,6 +473,44 @@ mod tests {
         // Only the absence of its sign of work tells that this agent has finished.
         let unmarked = recorded("cursor-agent", &[("ctrl+c to stop", second), ("", second)]);
         assert_eq!(unmarked, ["Working", "Unknown"]);
+    }
+
+    const DIALOG: &str =
+        "Would you like to run the following command?\r\n$ make\r\n› 1. Yes (y)\r\n  2. No (esc)";
+
+    /// Codex's dialog is recorded and given a key. After `between`, is the same one recorded again?
+    fn is_asked_again(between: impl FnOnce(&mut Observer, Instant)) -> bool {
+        let (mut observer, start) = (Observer::default(), Instant::now());
+        observer.follow(Catalog::default().of_binary("codex"), start);
+        assert!(draw(&mut observer, DIALOG, start, LOOK_INTERVAL * 3));
+        let now = start + LOOK_INTERVAL * 4;
+        observer.input(b"y", now);
+        between(&mut observer, now);
+        draw(&mut observer, DIALOG, now + LOOK_INTERVAL / 2, LOOK_INTERVAL * 3)
+    }
+
+    /// Returns whether a sighting was recorded while the text stood.
+    fn draw(observer: &mut Observer, text: &str, now: Instant, lasts: Duration) -> bool {
+        let (mut terminal, mut all) = (Terminal::new(Size::default(), Vec::new()), Vec::new());
+        terminal.feed(text.as_bytes());
+        observer.output(now);
+        while let Some(due) = observer.due().filter(|&due| due <= now + lasts) {
+            all.extend(observer.keep_time(due, || terminal.screen()));
+        }
+        all.iter().any(|it| matches!(it, Record::Sighted { .. }))
+    }
+
+    #[test]
+    fn a_request_in_the_words_of_the_last_is_recorded_however_soon_it_follows() {
+        let drawing = |text| move |it: &mut Observer, now| _ = draw(it, text, now, Duration::ZERO);
+        assert!(is_asked_again(drawing("›")));
+        assert!(!is_asked_again(drawing(DIALOG)));
+        assert!(is_asked_again(|observer, now| {
+            for state in [State::Working, State::Blocked] {
+                let message = Some("make".to_owned());
+                observer.report(Report { state, kind: None, id: None, message }, now);
+            }
+        }));
     }
 
     #[test]
