@@ -54,6 +54,12 @@ pub enum LogEntry {
         prompt: Option<String>,
         is_alone: bool,
     },
+    Prompted {
+        text: String,
+        conversation: String,
+        /// The conversation's transcript had this text already.
+        is_known: bool,
+    },
     /// Noted before the hook starts, and again once it has returned.
     Hook {
         event: String,

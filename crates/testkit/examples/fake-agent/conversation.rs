@@ -93,6 +93,14 @@ impl Conversation {
     }
 
     pub(crate) fn prompt(&mut self, prompt: &str) {
+        if let Some(fake) = &self.watched {
+            let saved = fs::read_to_string(self.transcript()).unwrap_or_default();
+            fake.note(&LogEntry::Prompted {
+                text: prompt.to_owned(),
+                conversation: self.id.clone(),
+                is_known: saved.contains(&json!(prompt).to_string()),
+            });
+        }
         self.announce();
         if std::mem::take(&mut self.is_unforked) {
             self.id = new_id();

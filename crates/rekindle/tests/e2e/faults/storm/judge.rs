@@ -27,7 +27,8 @@ pub(super) struct Tally {
     turns_cut_in_their_hook: usize,
     /// The power failed before the turn was saved, and a notification said so.
     turns_told_as_lost: usize,
-    first_prompts_repeated: usize,
+    /// Their agent was cut off, and came back without them.
+    prompts_repeated: usize,
     queued: usize,
     given_up: usize,
     pub(super) wrongs: Vec<String>,
@@ -65,7 +66,8 @@ impl Tally {
         self.turns_told_as_lost += lost.len();
         wrongs.extend(self.judge_turns(&entries, [&told[..], &lost].concat()));
         wrongs.extend(judge_transcripts(instance, &entries, &told));
-        wrongs.extend(self.judge_prompts(seat, &entries, &told, &shown["queue"]));
+        wrongs.extend(self.judge_repeats(&entries, &told));
+        wrongs.extend(self.judge_queue(seat, &shown["queue"]));
 
         self.sleeps += seat.experience().sleeps;
         if let times @ 1.. = seat.experience().woke_unasked {
@@ -82,29 +84,31 @@ impl Tally {
         self.wrongs.extend(wrongs.iter().map(|it| format!("{}: {it}", seat.pane)));
     }
 
-    /// Only a first prompt that was never announced may be given again.
-    fn judge_prompts(
-        &mut self,
-        seat: &Seat,
-        entries: &[LogEntry],
-        told: &[&str],
-        queue: &Value,
-    ) -> Vec<String> {
-        let repeated = Vec::from_iter(entries.iter().filter_map(|entry| match entry {
-            LogEntry::Started { resumed: None, prompt, .. } => prompt.as_ref(),
-            _ => None,
-        }));
-        self.first_prompts_repeated += repeated.len();
-        let mut prompts = seat.fake.prompts();
-        prompts.retain(|it| !it.starts_with('/') && it != CONTINUE);
-        let mut wrongs = Vec::new();
-        for prompt in BTreeSet::from_iter(&prompts) {
-            let times = prompts.iter().filter(|&it| it == prompt).count();
-            let answers = told.iter().filter(|it| it.strip_prefix("re: ") == Some(prompt)).count();
-            if times > 1 + repeated.iter().filter(|&&it| it == prompt).count() || answers > 1 {
-                wrongs.push(format!("{prompt:?} was given {times} times"));
+    /// A prompt may be given again only to a later agent, whose conversation has lost it.
+    fn judge_repeats(&mut self, entries: &[LogEntry], told: &[&str]) -> Vec<String> {
+        let (mut last, mut started, mut wrongs) = (BTreeMap::new(), 0, Vec::new());
+        for (index, entry) in entries.iter().enumerate() {
+            if matches!(entry, LogEntry::Started { .. }) {
+                started = index;
+            }
+            let LogEntry::Prompted { text, conversation, is_known } = entry else { continue };
+            let earlier = last.insert(text, (index, conversation)).filter(|_| text != CONTINUE);
+            let Some((before, meant)) = earlier else { continue };
+            self.prompts_repeated += 1;
+            eprintln!("REPEAT {:?}", &entries[before..=index]);
+            // A conversation that has saved nothing starts over under another id.
+            let is_fresh = matches!(entries[started], LogEntry::Started { resumed: None, .. });
+            let answers = told.iter().filter(|it| it.strip_prefix("re: ") == Some(text)).count();
+            if before > started || *is_known || answers > 1 || !(conversation == meant || is_fresh)
+            {
+                wrongs.push(format!("{text:?} was given twice: {:?}", &entries[before..=index]));
             }
         }
+        wrongs
+    }
+
+    fn judge_queue(&mut self, seat: &Seat, queue: &Value) -> Vec<String> {
+        let (prompts, mut wrongs) = (seat.fake.prompts(), Vec::new());
         let mut queued = seat.experience().queued.clone();
         self.queued += queued.len();
         queued.retain(|text| !queue.as_array().unwrap().iter().any(|it| it["text"] == *text));
@@ -226,7 +230,7 @@ impl Expected {
             }
             LogEntry::Recalled => self.is_left = false,
             LogEntry::Started { resumed: Some(_), .. } => self.may_have_quit = false,
-            LogEntry::Started { .. } => {}
+            LogEntry::Started { .. } | LogEntry::Prompted { .. } => {}
         }
     }
 }
