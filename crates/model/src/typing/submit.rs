@@ -19,6 +19,8 @@ const SLOWEST_READING: Duration = Duration::from_secs(30);
 const ENTER_WAITS: [u64; 4] = [2, 2, 3, 5];
 /// How long an agent on a busy machine may take to begin a turn, unless the caller waits longer.
 const SLOWEST_AGENT: Duration = Duration::from_secs(30);
+/// How long an agent that has emptied its input box may take to show that it works.
+const TURN_SHOWN_WITHIN: Duration = Duration::from_secs(10);
 
 /// A prompt that has been begun, and the pane as it is now.
 pub(super) struct Typing<'a> {
@@ -99,11 +101,14 @@ impl Typing<'_> {
             return self.consent();
         }
         let is_unarmed = self.pane.agent.as_ref().is_some_and(|it| !it.is_armed());
-        let is_unseen = is_unarmed && self.look.is_some_and(|it| it.needs_hooks);
-        if is_unseen && *self.input() == InputBox::Empty {
-            return Next::Finish(Ok(Given { turn: None }));
-        }
         let is_command = self.prompt.is_command();
+        if is_unarmed && *self.input() == InputBox::Empty {
+            if self.look.is_some_and(|it| it.needs_hooks) {
+                return Next::Finish(Ok(Given { turn: None }));
+            } else if !is_command && !self.pane.status.has_reports() {
+                return self.await_shown_turn(at);
+            }
+        }
         let wait = Duration::from_secs(ENTER_WAITS[presses.clamp(1, ENTER_WAITS.len()) - 1]);
         let due = at + if is_command { REACTION } else { wait };
         let due = self.prompt.deadline().map_or(due, |deadline| deadline.clamp(at + REACTION, due));
@@ -130,6 +135,14 @@ impl Typing<'_> {
             _ if self.now < patience => Next::Wait(Some(patience)),
             input => no_turn(*input == InputBox::Unknown),
         }
+    }
+
+    /// Only the screen can show this agent's turn, and it misses a very short one. So a prompt that
+    /// has left the box counts as given, or its sender would send it again.
+    fn await_shown_turn(&self, entered: Instant) -> Next {
+        let due = entered + TURN_SHOWN_WITHIN;
+        let due = self.prompt.deadline().map_or(due, |it| it.clamp(entered + REACTION, due));
+        if self.now < due { Next::Wait(Some(due)) } else { Next::Finish(Ok(Given { turn: None })) }
     }
 
     /// The agent asks whether it may read the files that its user has just attached.

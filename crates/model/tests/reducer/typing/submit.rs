@@ -42,6 +42,20 @@ fn a_starved_agent_gets_as_long_as_the_caller_waits() {
 }
 
 #[test]
+fn a_prompt_counts_as_given_if_its_turn_was_too_short_for_the_screen_to_show() {
+    for (timeout, end) in [(None, 16.5), (Some(600), 16.5), (Some(9), 9.0)] {
+        let mut desk = Desk::new(at_rest());
+        let launching = Launching { unarmed: Some("none".to_owned()), ..launching("gemini") };
+        desk.story.apply(Record::Launching(launching)).launched();
+        desk.send(desk.caller("hi", timeout));
+        assert_eq!(
+            [desk.next(), desk.next(), desk.next()],
+            ["6 s: Paste(hi)", "6.5 s: Enter", &format!("{end} s: hi: turn None")]
+        );
+    }
+}
+
+#[test]
 fn enter_is_not_pressed_in_a_dialog_that_opens_after_the_paste() {
     let mut desk = pasted(|desk| desk.caller("hi", None));
     assert_eq!(desk.play("blocked").next(), "0.5 s: hi: BlockedAfterPaste(needs an answer)");

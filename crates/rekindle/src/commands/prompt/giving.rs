@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use rekindle_model::PaneId;
-use rekindle_protocol::methods::{self, QueuePrompt, Submitted, TurnEnd, TurnOutcome};
+use rekindle_protocol::methods::{self, QueuePrompt, ShowPane, Submitted, TurnEnd, TurnOutcome};
 use rekindle_protocol::view::{PaneView, Process};
 use rekindle_protocol::{Code, Error, Remedy};
 
@@ -105,12 +105,14 @@ fn why_it_waits(pane: &PaneView) -> Option<String> {
 impl Follow {
     pub(super) fn after(&self, session: &Session, submitted: Submitted) -> Result<Given, Error> {
         if self.wait && submitted.turn.is_none() && !submitted.is_command {
-            let message =
-                "the prompt was given, but without hooks nothing tells when its turn ends";
+            let pane = submitted.pane;
+            let remedy = session.ask(|| ShowPane { pane: pane.to_string() })?.remedy;
+            let install = remedy.filter(|it| matches!(it, Remedy::InstallHooks { .. }));
+            let message = "the prompt was given, but without hooks nothing told of its turn";
             return Err(Error::new(
                 Code::Failed,
                 message,
-                Remedy::InstallHooks { pane: submitted.pane },
+                install.unwrap_or(Remedy::Look { pane }),
             ));
         }
         let Some(turn) = submitted.turn.filter(|_| self.wait) else {
