@@ -63,6 +63,11 @@ impl Hold {
         Remedy::append(self.remedy.as_ref(), &self.reason, |it| it.as_command(None))
     }
 
+    /// There is no conversation to resume, so no client may offer that.
+    pub fn leaves_only_fresh(&self) -> bool {
+        matches!(self.remedy, Some(Remedy::StartFresh { .. }))
+    }
+
     pub fn with_remedy(self, remedy: Remedy) -> Self {
         Self { remedy: Some(remedy), ..self }
     }

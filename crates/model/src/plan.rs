@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::FirstPrompt;
 use crate::{
-    Agent, CONTINUE, Conversation, Hold, HoldKind, Lack, Launch, Origin, Pane, Program, ending,
+    Agent, CONTINUE, Conversation, Hold, HoldKind, Lack, Launch, Origin, Pane, Program, Remedy,
+    ending,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,12 +159,8 @@ impl Planner<'_> {
             Stored::OnlyPrompt(prompt) if is_blank => self.repeat(conversation.id, prompt),
             _ if is_blank => self.start_again(),
             _ if conversation.resume.is_empty() && self.agent.profile.resume.is_empty() => {
-                let reason = format!(
-                    "{} has no resume command, so it can only start fresh",
-                    self.agent.profile
-                );
                 if self.wish.is_unasked() {
-                    Err(Hold::new(HoldKind::Unsure, reason))
+                    Err(self.only_fresh("has no resume command"))
                 } else {
                     self.fresh()
                 }
@@ -178,11 +175,7 @@ impl Planner<'_> {
             }
             // The pane's chat has those turns until the user starts fresh.
             Stored::Emptied if self.wish.is_unasked() => {
-                let name = &self.agent.profile;
-                let reason = format!(
-                    "{name} has dropped every turn of its conversation, so it can only start fresh"
-                );
-                Err(Hold::new(HoldKind::Unsure, reason))
+                Err(self.only_fresh("has dropped every turn of its conversation"))
             }
             Stored::Missing | Stored::Emptied => self.start_again(),
             Stored::At(transcript) => Ok(self.resume(conversation, Some(transcript), saved)),
@@ -199,14 +192,17 @@ impl Planner<'_> {
             Wish::Resume(None) => agent.last_conversation().cloned(),
             Wish::Restore | Wish::Ask if agent.was_quit() => return Err(ending::quit(agent)),
             Wish::Restore | Wish::Ask if self.has_unnamed_past() => {
-                let reason = format!(
-                    "{} never named its conversation, so there is none to resume",
-                    agent.profile
-                );
-                return Err(Hold::new(HoldKind::Unsure, reason));
+                let why = "never named its conversation, so look for it among the past ones";
+                return Err(self.only_fresh(why));
             }
             Wish::Restore | Wish::Ask => agent.conversation().cloned(),
         })
+    }
+
+    /// `why` completes a sentence whose subject is the agent.
+    fn only_fresh(&self, why: &str) -> Hold {
+        Hold::new(HoldKind::Unsure, format!("{} {why}", self.agent.profile))
+            .with_remedy(Remedy::StartFresh { pane: self.pane.id })
     }
 
     /// Starting fresh unasked would hide the loss of such a past.

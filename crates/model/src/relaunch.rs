@@ -97,6 +97,7 @@ impl LaunchLoop {
             return vec![(Key::Enter, "now"), (Key::Stop, "stop")];
         };
         let enter = match hold.kind {
+            _ if hold.leaves_only_fresh() => "start fresh",
             HoldKind::Failed => "try again",
             _ if !self.has_agent => "run again",
             HoldKind::Quit => "relaunch fresh",
@@ -194,7 +195,7 @@ impl LaunchLoop {
             Ending::Certain(hold) => (hold, true),
             Ending::Likely(hold) => (hold, false),
         };
-        let is_over = hold.kind == HoldKind::Quit || !self.has_agent;
+        let is_over = hold.kind == HoldKind::Quit || hold.leaves_only_fresh() || !self.has_agent;
         Step::Offer { hold, is_certain, on_enter: if is_over { Wish::Fresh } else { again } }
     }
 }

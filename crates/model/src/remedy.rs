@@ -104,7 +104,7 @@ impl Remedy {
         match self {
             Self::Resume { .. } => "starts it again",
             Self::ResumeWithout { .. } => "goes on without",
-            Self::StartFresh { .. } => "starts anew, if the conversation itself is lost",
+            Self::StartFresh { .. } => "starts a new conversation",
             Self::Rerun { .. } => "runs it again",
             Self::Relocate { .. } => "starts it again if it has moved",
             Self::Continue { .. } => "goes on",

@@ -108,7 +108,8 @@ fn a_conversation_that_its_agent_has_emptied_gives_way_to_a_fresh_one_only_when_
     story.turn(A);
     let find = |_: &_, _: &_| (Stored::Emptied, Choices::default());
     let unasked = plan(&story.pane, &Catalog::default(), &Wish::Restore, &Environment::new(), find);
-    assert_eq!(unasked.err().map(|hold| hold.kind), Some(HoldKind::Unsure));
+    let hold = unasked.unwrap_err();
+    assert_eq!((hold.kind, hold.leaves_only_fresh()), (HoldKind::Unsure, true));
     let asked = planned(&story, &Wish::Resume(None), &Stored::Emptied);
     assert!(!asked.command.argv.contains(&A.to_owned()));
 }

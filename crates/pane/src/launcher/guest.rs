@@ -216,6 +216,9 @@ impl Host {
 
 fn say(hold: &Hold) {
     if hold.kind != HoldKind::Quit {
-        _ = writeln!(io::stdout(), "\x1b[1m{}\x1b[m\n{HINT}", printable(&hold.with_command()));
+        _ = writeln!(io::stdout(), "\x1b[1m{}\x1b[m", printable(&hold.with_command()));
+        if !hold.leaves_only_fresh() {
+            _ = writeln!(io::stdout(), "{HINT}");
+        }
     }
 }

@@ -120,6 +120,11 @@ pub(super) async fn start(owner: &Owner, request: Request, was_lifted: bool) -> 
         }
         Err(hold) => return Err(refused_with_remedy(server, &checked, &hold).await),
     };
+    if let Some(hold) = pane.current_hold().filter(|it| it.leaves_only_fresh())
+        && wish == Wish::Resume(None)
+    {
+        plan.warnings.push(format!("this is a new conversation: {}", hold.reason));
+    }
     for record in moves.into_iter().chain(params.force.then_some(waived)) {
         owner.record(record).await?;
     }

@@ -101,6 +101,7 @@ fn buttons(canvas: &mut Canvas, app: &App, room: &mut Rect, pane: &PaneView) {
             format!("{}: {}", key(Action::Resume), continuing::offer(pane))
         }
         Some(Remedy::InstallHooks { .. }) => format!("{}: add hooks", key(Action::Resume)),
+        Some(Remedy::StartFresh { .. }) => format!("{}: start fresh", key(Action::Resume)),
         Some(Remedy::Rerun { .. }) => format!("{}: run again", key(Action::Resume)),
         _ => format!("{}: resume", key(Action::Resume)),
     });

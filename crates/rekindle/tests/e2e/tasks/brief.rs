@@ -131,12 +131,14 @@ fn a_prompt_that_was_carried_out_is_not_given_to_a_blank_conversation() {
 fn a_prompt_that_no_hook_told_of_is_not_sent_again_unasked() {
     let instance = Instance::default();
     instance.repository("project");
-    let runs = [Run { hooks_only: true, ..Run::default() }];
+    let runs = vec![Run { hooks_only: true, ..Run::default() }; 2];
     let claude = Fake::install(&instance, "bin/claude", &runs);
     let new = instance.call("task new fix --agent claude --prompt 'do it' -- --safe-mode").finish();
     assert_holds(&new.stderr, "its agent has no hooks");
     instance.await_text("fix", "re: do it");
     instance.reboot();
     assert_holds(&held(&instance, "fix"), "never named its conversation");
+    instance.await_text("fix", "Enter: start fresh · Ctrl-D");
     assert_eq!(claude.prompts(), ["do it"]);
+    assert_holds(&instance.call("resume fix").finish().stderr, "this is a new conversation");
 }

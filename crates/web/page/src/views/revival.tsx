@@ -53,7 +53,8 @@ function offerFor({ process, remedy, message, cut_job, quit_agent }: PaneView): 
     case "resume": {
       const isBackInShell = process === "live" && quit_agent;
       const why = isBackInShell ? `${quit_agent.name} was quit` : (message ?? "");
-      return { why: capital(why), verb: "Resume", method: "pane.resume" };
+      const verb = remedy?.kind === "start_fresh" ? "Start a new conversation" : "Resume";
+      return { why: capital(why), verb, method: "pane.resume" };
     }
     case "install_hooks":
       return {
