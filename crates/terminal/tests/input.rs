@@ -137,6 +137,7 @@ fn a_command_goes_by_its_place_in_any_alphabet() {
     assert_eq!(commands("сВхЖіψבؤㅊแ"), "c D [ : s c c c c c");
     assert_eq!(commands("ябюφמوㅡฝ"), "z , . f n , m /");
     assert_eq!(commands("\x1b[27;5;1080~\x1bи"), "C-b M-b");
+    assert_eq!(commands("ცი"), "c i", "Georgian");
     // Georgian, a Bulgarian key that Russian has elsewhere, and German, from one that tells the place.
     assert_eq!(commands("\x1b[4330::99u\x1b[1089::105u\x1b[246:214:59;2;214u"), "c i :");
     assert_eq!(commands("\x1b[59::113;;59u\x1b[47::113;;47u"), "q q", "Greek and Hebrew");

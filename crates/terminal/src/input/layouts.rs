@@ -5,7 +5,7 @@ const US: [&str; 2] = ["`qwertyuiop[]asdfghjkl;'zxcvbnm,./", "~QWERTYUIOP{}ASDFG
 const DIGITS: [&str; 2] = ["1234567890-=\\", "!@#$%^&*()_+|"];
 
 /// The usual layouts, in the order of [`US`]. A space is a key that adds nothing.
-const LAYOUTS: [&str; 8] = [
+const LAYOUTS: [&str; 9] = [
     // Russian, and what Ukrainian and Belarusian have in place of its letters.
     "ёйцукенгшщзхъфывапролджэячсмитьбю",
     "ґ        ў  ї і        є",
@@ -16,6 +16,8 @@ const LAYOUTS: [&str; 8] = [
     "            چ  ی      کگ",
     " ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ  ㅁㄴㅇㄹㅎㅗㅓㅏㅣ  ㅋㅌㅊㅍㅠㅜㅡ",
     " ๆไำพะัีรนยบลฟหกดเ้่าสวงผปแอิืทมใฝ",
+    // Georgian.
+    " ქწერტყუიოპ  ასდფგჰჯკლ  ზხცვბნმ",
 ];
 
 /// The punctuation that Greek, Hebrew and Russian have on another key, with what a US keyboard has there.

@@ -9,6 +9,7 @@ use rekindle_protocol::view::{PaneView, Process};
 use rekindle_terminal::input::{Gesture, Input, Key, Keystroke};
 
 use super::{App, Effect, Link};
+use crate::dialogs::layout::{self, Cyrillic};
 use crate::dialogs::{Dialog, Flow};
 use crate::scroll::Scroll;
 
@@ -19,8 +20,6 @@ const REPEAT_WITHIN: Duration = Duration::from_millis(500);
 const IN_USE: Duration = Duration::from_secs(2);
 /// For this long after the focus has moved by itself, keys were meant for where it was.
 const REACTION_TIME: Duration = Duration::from_millis(1500);
-/// The keys with which dialogs allow, merge or remove.
-const CONSENTS: [char; 2] = ['y', 'a'];
 /// What `attach` keeps for itself. All else goes to its pane.
 const ATTACH_ACTIONS: [Action; 7] = [
     Action::Detach,
@@ -40,8 +39,6 @@ pub(crate) enum Chord {
     Begun(Keystroke, Option<Instant>),
     /// Until then a border can be moved further with no prefix.
     Repeating(Instant),
-    /// A letter was taken for this key, which consents to something. Enter confirms that.
-    Confirming(Key),
 }
 
 pub(crate) struct Keyboard {
@@ -52,15 +49,19 @@ pub(crate) struct Keyboard {
     /// The pane that was last marked as seen, until the server has news. It may still need the
     /// user, and each key would otherwise mark it again.
     pub(super) attended: Option<PaneId>,
-    /// The user has confirmed that their letters are where we guess them to be.
-    is_layout_confirmed: bool,
+    pub(crate) cyrillic: Cyrillic,
 }
 
 impl Default for Keyboard {
     /// Opening a client counts as typing in it.
     fn default() -> Self {
-        let (chord, guard, attended, is_layout_confirmed) = Default::default();
-        Self { chord, last_used: Instant::now(), guard, attended, is_layout_confirmed }
+        Self {
+            chord: Chord::None,
+            last_used: Instant::now(),
+            guard: None,
+            attended: None,
+            cyrillic: Cyrillic::Unasked,
+        }
     }
 }
 
@@ -149,10 +150,6 @@ impl App {
             {
                 self.chord(action)
             }
-            (Chord::Confirming(consent), _) if key.to_string() == "Enter" => {
-                self.keyboard.is_layout_confirmed = true;
-                self.in_dialog(|dialog, app| dialog.key(consent, app));
-            }
             _ if is_prefix => {
                 self.keyboard.chord = Chord::Begun(stroke, Some(Instant::now() + HINTS_AFTER));
                 self.is_dirty = true;
@@ -175,7 +172,7 @@ impl App {
     /// The key itself, and then the one in its place on a US keyboard, unless it is being typed as text.
     fn meanings(&self, stroke: &Keystroke) -> impl Iterator<Item = Key> {
         let is_text = stroke.key.and_then(Key::text).is_some() && !self.awaits_command();
-        stroke.key.into_iter().chain(stroke.command().filter(|_| !is_text))
+        stroke.key.into_iter().chain(self.keyboard.cyrillic.command(stroke).filter(|_| !is_text))
     }
 
     fn bound(&self, how: fn(Key) -> Binding, stroke: &Keystroke) -> Option<Action> {
@@ -214,15 +211,13 @@ impl App {
     }
 
     fn deliver(&mut self, stroke: &Keystroke, key: Key) {
-        let (typed, key) = (key, stroke.command().filter(|_| self.awaits_command()).unwrap_or(key));
-        let name = || key.to_string();
-        // The letter that Russian has in the place of Y is in that of N on a Serbian keyboard.
-        let is_in_doubt = stroke.is_command_guessed() && !self.keyboard.is_layout_confirmed;
-        let consents = key.text().is_some_and(|it| CONSENTS.contains(&it));
-        if is_in_doubt && consents && self.dialog.is_some() {
-            (self.keyboard.chord, self.is_dirty) = (Chord::Confirming(key), true);
-            return self.say(format!("If {typed} is on your {key} key, press Enter"));
+        let command = self.keyboard.cyrillic.command(stroke).filter(|_| self.awaits_command());
+        if command.is_some() && self.keyboard.cyrillic.is_in_doubt(stroke) && self.dialog.is_some()
+        {
+            return layout::ask(self);
         }
+        let key = command.unwrap_or(key);
+        let name = || key.to_string();
         if self.in_dialog(|dialog, app| dialog.key(key, app)) {
             return;
         }

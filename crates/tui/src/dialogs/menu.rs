@@ -27,6 +27,7 @@ pub(crate) struct Menu {
     selected: usize,
     /// The dialog that it lies over, and goes back to.
     under: Option<Box<dyn Dialog>>,
+    takes_letters_as_typed: bool,
 }
 
 impl Menu {
@@ -43,8 +44,13 @@ impl Menu {
         self
     }
 
-    pub(crate) fn over(self, dialog: impl Dialog + 'static) -> Self {
-        Self { under: Some(Box::new(dialog)), ..self }
+    pub(crate) fn over(self, dialog: Box<dyn Dialog>) -> Self {
+        Self { under: Some(dialog), ..self }
+    }
+
+    /// A letter of another alphabet does not stand for the Latin one in its place.
+    pub(super) fn with_letters_as_typed(self) -> Self {
+        Self { takes_letters_as_typed: true, ..self }
     }
 
     fn close(&mut self, app: &mut App) -> Flow {
@@ -119,6 +125,10 @@ impl Dialog for Menu {
             (choice.callback)(app);
         }
         flow
+    }
+
+    fn takes_text(&self) -> bool {
+        self.takes_letters_as_typed
     }
 
     fn hover(&mut self, item: usize) -> Flow {

@@ -10,6 +10,7 @@ mod field;
 pub(crate) mod finish;
 mod form;
 pub(crate) mod inbox;
+pub(crate) mod layout;
 mod menu;
 pub(crate) mod menus;
 pub(crate) mod new_agent;

@@ -134,7 +134,7 @@ impl DiffView {
             &format!("{verb} it"),
             go_on,
         );
-        app.open(menu.with_cancel().over(self.clone()));
+        app.open(menu.with_cancel().over(Box::new(self.clone())));
         Some(())
     }
 
@@ -154,7 +154,7 @@ impl DiffView {
             });
             menu = menu.with(bound.key(), &label, run);
         }
-        app.open(menu.over(self.clone()));
+        app.open(menu.over(Box::new(self.clone())));
     }
 }
 

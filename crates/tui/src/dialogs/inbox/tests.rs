@@ -252,8 +252,13 @@ fn a_dialog_offers_its_options_and_an_answer_names_what_was_read() {
 #[test]
 fn a_letter_that_may_be_on_another_key_allows_nothing_until_that_is_confirmed() {
     let mut desk = Desk::new(&[command("make")]);
-    assert!(desk.wait(2.0).press("нн").take("pane.answer").is_empty());
-    assert_eq!(desk.press("\r").answers(None)[0]["choice"], "allow");
+    desk.wait(2.0).press("н").shows("press your key again");
+    assert!(desk.press("н\rн1").take("pane.answer").is_empty());
+    assert_eq!(desk.wait(2.0).press("н").answers(None)[0]["choice"], "allow");
+
+    let mut desk = Desk::new(&[command("make")]);
+    desk.wait(2.0).press("н2").wait(2.0).press("н").lacks("press your key again");
+    assert!(desk.take("pane.answer").is_empty());
 }
 
 #[test]
