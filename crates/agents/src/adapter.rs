@@ -42,6 +42,7 @@ impl Adapter {
                 .unwrap_or(false),
             borrows_dialect: self.kind == Kind::Generic && !self.has_scripted_hooks(),
             answers_in_transcript: self.is(|it| it.transcript.tells_answer),
+            wraps_at_marks: self.is(|it| it.agent.wraps_at_marks),
             has_chat: Some(self.format().is_some())
                 .filter(|&has| has == (self.kind == Kind::Generic)),
         }

@@ -31,6 +31,9 @@ pub struct Profile {
     /// A turn's answer is known only once its transcript has it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub answers_in_transcript: bool,
+    /// It wraps a path or an address after punctuation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wraps_at_marks: bool,
     /// Whether its transcripts can be read, if that is not as usual for its kind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) has_chat: Option<bool>,

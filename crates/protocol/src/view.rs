@@ -194,6 +194,9 @@ pub struct AgentView {
     pub armed: bool,
     /// Whether its conversation can be read. Where this is `null`, only a generic agent has no chat.
     pub has_chat: Option<bool>,
+    /// On its screen, a path or an address may go on in the next row after any punctuation.
+    #[serde(default)]
+    pub wraps_at_marks: bool,
     /// Why it has no hooks, if it runs and that is known.
     pub unarmed: Option<String>,
     /// The stored resume command, before the launch's flags are added.
@@ -403,6 +406,7 @@ impl AgentView {
             origin: conversation.map(|it| it.origin),
             armed: agent.is_armed(),
             has_chat: Some(agent.profile.has_chat()),
+            wraps_at_marks: agent.profile.wraps_at_marks,
             resume: conversation.map(|it| it.resume.clone()),
             transcript: conversation.and_then(|it| it.transcript.clone()),
             earlier: agent.earlier.iter().rev().map(|it| it.id.clone()).collect(),

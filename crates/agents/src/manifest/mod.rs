@@ -76,6 +76,8 @@ pub(crate) struct AgentTable {
     pub(crate) answers_by_hook: Option<bool>,
     /// Whenever it can take a prompt, the cursor is in its input box.
     pub(crate) cursor_in_box: Option<bool>,
+    /// It wraps a path or an address after punctuation, as it wraps other text after a space.
+    pub(crate) wraps_at_marks: Option<bool>,
     /// What its input box may show while it is empty.
     pub(crate) placeholders: Option<Vec<String>>,
     /// It takes an Enter that comes sooner after a paste for a part of that.

@@ -131,6 +131,10 @@ impl App {
             }
             // The click that picks a pane must not also press something in it, such as "Allow".
             Gesture::Press(Button::Left) if is_theirs && !was_focused => self.go_to(pane),
+            Gesture::Press(Button::Left) if is_theirs && self.is_for_wrapped_word(pane, at) => {
+                self.select_from(pane, at, Unit::Word);
+                self.pointer.drag = Some(Drag::Selection(pane, at, None));
+            }
             Gesture::Press(_) if is_theirs => {
                 self.go_to(pane);
                 self.pointer.drag = Some(Drag::Program(pane));
@@ -168,6 +172,16 @@ impl App {
             }
             _ => {}
         }
+    }
+
+    /// Counts a click. An agent that takes the mouse would select only one row of a word.
+    fn is_for_wrapped_word(&mut self, pane: PaneId, at: Position) -> bool {
+        let has_agent = self.world.panes.get(&pane).is_some_and(|it| it.agent.is_some());
+        let is_wrapped = |app: &Self| {
+            let tile = app.tiling().tile(pane);
+            tile.is_some_and(|tile| app.is_word_wrapped(&tile, tile.cell_at(at.x, at.y)))
+        };
+        self.pointer.count_click(at) == 2 && has_agent && is_wrapped(self)
     }
 
     fn drag(&mut self, drag: Drag, mouse: Mouse, at: Position) {

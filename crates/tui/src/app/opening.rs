@@ -7,7 +7,7 @@ use rekindle_terminal::Line;
 use super::{App, Effect, Errand};
 use crate::editor;
 use crate::geometry::Tile;
-use crate::links::Link;
+use crate::links::{Link, Passage, Wrapping};
 
 impl App {
     /// The lines that a tile shows a part of, and the first of that part.
@@ -22,7 +22,23 @@ impl App {
     /// The column and the row count from the tile's corner.
     pub(super) fn link_at(&self, tile: &Tile, (col, row): (u16, u16)) -> Option<Link> {
         let (lines, top) = self.lines_of(tile);
-        Link::at(lines, (top + usize::from(row), col.into()), tile.body.width.into())
+        Link::at(lines, (top + usize::from(row), col.into()), self.wrapping_of(tile))
+    }
+
+    /// Whether the word at a column and a row of the tile takes several rows.
+    pub(super) fn is_word_wrapped(&self, tile: &Tile, (col, row): (u16, u16)) -> bool {
+        let (lines, top) = self.lines_of(tile);
+        let point = (top + usize::from(row), col.into());
+        let passage = Passage::around(lines, point.0, self.wrapping_of(tile));
+        passage.word_at(point).is_some_and(|word| passage.places(word).len() > 1)
+    }
+
+    pub(crate) fn wrapping_of(&self, tile: &Tile) -> Wrapping {
+        let agent = self.world.panes.get(&tile.pane).and_then(|pane| pane.agent.as_ref());
+        Wrapping {
+            cols: tile.body.width.into(),
+            at_marks: agent.is_some_and(|it| it.wraps_at_marks),
+        }
     }
 
     pub(super) fn open_at_cursor(&mut self, pane: PaneId) {

@@ -19,11 +19,13 @@ const SELECTION_STAYS: Duration = Duration::from_millis(400);
 
 impl App {
     fn scroll(&mut self, pane: PaneId, is_casual: bool) -> Option<&mut Scroll> {
-        let (size, window) = (self.tiling().tile(pane)?.size(), self.windows.get(&pane)?);
+        let (tile, window) = (self.tiling().tile(pane)?, self.windows.get(&pane)?);
+        let (size, wrapping) = (tile.size(), self.wrapping_of(&tile));
         self.is_dirty = true;
         let frozen = || Scroll::new(&window.screen, window.hidden_rows(size.rows), size);
         let scroll = self.scrolls.entry(pane).or_insert_with(frozen);
         scroll.is_casual &= is_casual;
+        scroll.wraps_at_marks = wrapping.at_marks;
         scroll.end_afterglow();
         Some(scroll)
     }

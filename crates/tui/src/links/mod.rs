@@ -2,6 +2,7 @@
 
 mod passage;
 mod wrapped;
+mod wrapping;
 
 use std::sync::LazyLock;
 
@@ -9,12 +10,17 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 use rekindle_terminal::Line;
 
-pub(crate) use self::passage::{Passage, Point, SEPARATORS, continuation};
+pub(crate) use self::passage::{Passage, Point, SEPARATORS};
 pub(crate) use self::wrapped::WrappedAddresses;
+pub(crate) use self::wrapping::Wrapping;
 
 /// How compilers, tracebacks and agents put a line's number after a path.
 static LINE_NUMBER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"^(?::|#L?|\(|", line )([0-9]+)"#).ok());
+
+/// What stands before a path with no space, as in `--config=a/b` and `error:a/b`.
+static LABEL: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"^(-[\w-]+=|[A-Za-z]+:)[^0-9:]").ok());
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Link {
@@ -24,16 +30,18 @@ pub(crate) enum Link {
 
 impl Link {
     /// A link that the program has made comes first. Any other word may be a file's name.
-    pub(crate) fn at(lines: &[Line], (row, column): Point, cols: usize) -> Option<Self> {
+    pub(crate) fn at(lines: &[Line], (row, column): Point, wrapping: Wrapping) -> Option<Self> {
         if let Some(address) = lines.get(row)?.cut(column..column + 1).find_map(|it| it.link) {
             return Some(Self::of_address(address));
         }
-        let passage = Passage::around(lines, row, cols);
+        let passage = Passage::around(lines, row, wrapping);
         let word = passage.word_at((row, column))?;
         if passage.addresses().any(|address| address == word) {
             return Some(Self::of_address(&passage.text[word]));
         }
-        let (path, rest) = split_path(&passage.text[word.start..], word.len());
+        let label = LABEL.as_ref().and_then(|it| it.captures(&passage.text[word.clone()]));
+        let start = word.start + label.map_or(0, |it| it[1].len());
+        let (path, rest) = split_path(&passage.text[start..], word.end - start);
         let path = path.trim_start_matches('@').trim_end_matches(['.', '!', '?']).to_owned();
         (!path.is_empty()).then(|| Self::File { path, line: line_number(rest) })
     }

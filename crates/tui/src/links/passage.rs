@@ -7,13 +7,13 @@ use linkify::{LinkFinder, LinkKind};
 use regex::Regex;
 use rekindle_terminal::Line;
 
+use super::wrapping::{Wrapping, end_of_text};
+
 /// A row, and a column.
 pub(crate) type Point = (usize, usize);
 
 /// A path or an address is one word.
-pub(crate) const SEPARATORS: &str = " \u{a0}\"'`()[]{}<>,;│";
-/// How far from the pane's right edge an agent that wraps its own text may end a full row.
-const WIDEST_MARGIN: usize = 5;
+pub(crate) const SEPARATORS: &str = " \u{a0}\"'`()[]{}<>,;│┃*‘’“”";
 /// No more rows than these, above and below, are read around a point.
 const MOST_ROWS: usize = 200;
 
@@ -36,47 +36,14 @@ struct Cell {
     columns: Range<usize>,
 }
 
-/// The column from which the next row goes on with this one, if it does.
-///
-/// The terminal marks a row that it has wrapped. Agents wrap their own text and indent it, and cut a
-/// word only if it is longer than a whole row. So a word that reaches their right margin goes on
-/// below if the two parts together are that long.
-pub(crate) fn continuation(lines: &[Line], row: usize, cols: usize) -> Option<usize> {
-    let (line, next) = (lines.get(row)?, lines.get(row + 1)?);
-    if line.wrapped {
-        return Some(0);
-    }
-    let indent = next.text().find(|it| it != ' ').filter(|&indent| indent > 0)?;
-    let head = line.text().split_whitespace().next_back().filter(|it| it.is_ascii())?;
-    let tail = next.text().split_whitespace().next().filter(|it| it.is_ascii())?;
-    let end = end_of_text(line);
-    let is_at_margin = end + WIDEST_MARGIN >= cols && end_of_text(next) <= end;
-    let is_too_long = indent + head.len() <= end && indent + head.len() + tail.len() > end;
-    (is_at_margin && is_too_long && !starts_anew(head, tail)).then_some(indent)
-}
-
-/// Whether the word below `head` is an address, a sentence, a bullet or the next path of a list.
-fn starts_anew(head: &str, tail: &str) -> bool {
-    let is_address = ["http://", "https://"].iter().any(|scheme| tail.starts_with(scheme));
-    let is_capitalised = matches!(tail.as_bytes(), [b'A'..=b'Z', rest @ ..]
-        if !rest.is_empty() && rest.iter().all(u8::is_ascii_lowercase));
-    let is_in_same_folder = head.get(..8).is_some_and(|start| tail.starts_with(start));
-    is_address || is_capitalised || tail == "-" || is_in_same_folder
-}
-
-/// The column after the last that is not blank.
-fn end_of_text(line: &Line) -> usize {
-    line.width().saturating_sub(line.text().len() - line.text().trim_end_matches(' ').len())
-}
-
 impl Passage {
-    pub(crate) fn around(lines: &[Line], row: usize, cols: usize) -> Self {
-        let goes_on = |row: &usize| continuation(lines, *row, cols).is_some();
+    pub(crate) fn around(lines: &[Line], row: usize, wrapping: Wrapping) -> Self {
+        let goes_on = |row: &usize| wrapping.continuation(lines, *row).is_some();
         let first = row - (0..row).rev().take(MOST_ROWS).take_while(goes_on).count();
         let last = row + (row..).take(MOST_ROWS).take_while(goes_on).count();
         let mut passage = Self { text: String::new(), rows: first..last + 1, cells: Vec::new() };
         for (row, line) in lines.iter().enumerate().take(last + 1).skip(first) {
-            let start = (row > first).then(|| continuation(lines, row - 1, cols)).flatten();
+            let start = (row > first).then(|| wrapping.continuation(lines, row - 1)).flatten();
             let end = if line.wrapped { line.width() } else { end_of_text(line) };
             let mut cells = line.cells().peekable();
             while let Some((column, text)) = cells.next() {
@@ -94,7 +61,10 @@ impl Passage {
     pub(crate) fn word_at(&self, point: Point) -> Option<Range<usize>> {
         let at = self.offset_of(point)?;
         let words = WORD.iter().flat_map(|word| word.find_iter(&self.text)).map(|it| it.range());
-        self.addresses().chain(words).find(|range| range.contains(&at))
+        let word = self.addresses().chain(words).find(|range| range.contains(&at))?;
+        // A compiler puts a colon between a place and its message.
+        let end = word.start + self.text[word.clone()].trim_end_matches(':').len();
+        Some(if at < end { word.start..end } else { word })
     }
 
     pub(super) fn addresses(&self) -> impl Iterator<Item = Range<usize>> {

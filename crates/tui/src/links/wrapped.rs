@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rekindle_terminal::{Line, Span};
 
-use super::{Passage, continuation};
+use super::{Passage, Wrapping};
 
 /// Terminals ignore a longer link, and each of its rows would carry all of it.
 const LONGEST_ADDRESS: usize = 4096;
@@ -17,17 +17,17 @@ pub(crate) struct WrappedAddresses {
 }
 
 impl WrappedAddresses {
-    pub(crate) fn on(lines: &[Line], shown: Range<usize>, cols: usize) -> Self {
+    pub(crate) fn on(lines: &[Line], shown: Range<usize>, wrapping: Wrapping) -> Self {
         let (mut found, mut row) = (Self::default(), shown.start);
         while row < shown.end.min(lines.len()) {
             // An address may begin above what is shown, or be cut in its scheme.
             let text = lines[row].text();
             let may_have_one =
                 row == shown.start && row > 0 || text.contains("://") || text.ends_with([':', '/']);
-            let goes_on = |row| continuation(lines, row, cols).is_some();
+            let goes_on = |row| wrapping.continuation(lines, row).is_some();
             if may_have_one && (row.saturating_sub(1)..=row).any(goes_on) {
-                let passage = Passage::around(lines, row, cols);
-                found.add(&passage);
+                let passage = Passage::around(lines, row, wrapping);
+                found.add(lines, &passage);
                 row = passage.rows.end;
             } else {
                 row += 1;
@@ -36,10 +36,14 @@ impl WrappedAddresses {
         found
     }
 
-    fn add(&mut self, passage: &Passage) {
+    fn add(&mut self, lines: &[Line], passage: &Passage) {
+        // A program that makes its own link knows better where the address ends.
+        let is_linked = |(row, columns): &(usize, Range<usize>)| {
+            lines[*row].cut(columns.clone()).any(|span| span.link.is_some())
+        };
         for range in passage.addresses().filter(|it| it.len() <= LONGEST_ADDRESS) {
             let (address, places) = (&passage.text[range.clone()], passage.places(range));
-            if places.len() > 1 {
+            if places.len() > 1 && !places.iter().any(is_linked) {
                 let part = |(row, columns)| (row, columns, address.to_owned());
                 self.parts.extend(places.into_iter().map(part));
             }
@@ -51,8 +55,7 @@ impl WrappedAddresses {
         let mut marked = None;
         for (_, columns, address) in self.parts.iter().filter(|part| part.0 == row) {
             let (old, mut new) = (marked.as_ref().unwrap_or(line), Line::default());
-            let linked =
-                old.cut(columns.clone()).map(|it| Span { link: it.link.or(Some(address)), ..it });
+            let linked = old.cut(columns.clone()).map(|it| Span { link: Some(address), ..it });
             let spans =
                 old.cut(0..columns.start).chain(linked).chain(old.cut(columns.end..usize::MAX));
             spans.for_each(|span| new.push(span));

@@ -42,6 +42,7 @@ pub(crate) struct Scroll {
     pub(crate) is_casual: bool,
     /// When what the mouse has copied stops being marked.
     pub(crate) expires: Option<Instant>,
+    pub(crate) wraps_at_marks: bool,
 }
 
 impl Scroll {
@@ -58,6 +59,7 @@ impl Scroll {
             selection: None,
             search: None,
             is_casual: true,
+            wraps_at_marks: false,
             expires: None,
         }
     }

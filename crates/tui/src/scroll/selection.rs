@@ -5,7 +5,7 @@ use std::ops::Range;
 use rekindle_terminal::{Attributes, Line, Span, Style};
 
 use super::{Point, Scroll};
-use crate::links::{Passage, SEPARATORS, continuation};
+use crate::links::{Passage, SEPARATORS, Wrapping};
 
 /// What a selection grows by.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +51,11 @@ impl Scroll {
     /// The column from which the next row goes on, if words are being selected.
     fn word_goes_on(&self, row: usize) -> Option<usize> {
         self.selection.filter(|(_, unit)| *unit == Unit::Word)?;
-        continuation(&self.lines, row, self.size.cols.into())
+        self.wrapping().continuation(&self.lines, row)
+    }
+
+    fn wrapping(&self) -> Wrapping {
+        Wrapping { cols: self.size.cols.into(), at_marks: self.wraps_at_marks }
     }
 
     /// A row of the window, with what is selected or found marked.
@@ -89,7 +93,7 @@ impl Scroll {
     }
 
     fn word_at(&self, (row, col): Point) -> (Point, Point) {
-        let passage = Passage::around(&self.lines, row, self.size.cols.into());
+        let passage = Passage::around(&self.lines, row, self.wrapping());
         let places = passage.places(passage.word_at((row, col)).unwrap_or_default());
         match places.first().zip(places.last()) {
             Some((first, last)) => ((first.0, first.1.start), (last.0, last.1.end)),

@@ -110,10 +110,11 @@ impl Picture {
         let addresses = BTreeMap::from_iter(self.tiles.iter().map(|tile| {
             let ((lines, top), body) = (app.lines_of(tile), tile.body);
             let shown = top..top + usize::from(body.height);
-            (tile.pane, WrappedAddresses::on(lines, shown, body.width.into()))
+            (tile.pane, WrappedAddresses::on(lines, shown, app.wrapping_of(tile)))
         }));
         // A change to one row of an address changes the link on the others.
-        let has_same_links = std::mem::replace(&mut self.addresses, addresses) == self.addresses;
+        let has_same_links = addresses == self.addresses;
+        self.addresses = addresses;
         let touched = touched.filter(|_| has_same_links && !self.tiles.iter().any(is_shifted));
         let is_wanted = |y: u16| {
             let rows = || self.tiles.iter().filter_map(|tile| y.checked_sub(tile.body.y));

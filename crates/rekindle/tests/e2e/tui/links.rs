@@ -73,3 +73,19 @@ fn a_path_opens_at_its_line_by_mouse_and_by_key() {
     terminal.type_text("o");
     await_edits(2);
 }
+
+#[test]
+fn a_wrapped_word_is_copied_whole_although_an_agent_has_the_mouse() {
+    let (instance, hash) = (Instance::default(), "0123456789abcdef".repeat(8));
+    let print = format!("printf '\\033[?1000hsha512 {hash} file'");
+    instance.write_program("bin/bot", &format!("#!/bin/sh\necho ready; read _; {print}; cat"));
+    instance.write("rekindle/config/agents/bot.toml", "[agent]\nkind = 'generic'");
+    instance.run("new -- bot");
+    let terminal = open(&instance);
+    terminal.await_text("ready");
+    terminal.type_text("\r");
+    terminal.find("file");
+    let (col, row) = terminal.find("sha512");
+    (0..2).for_each(|_| terminal.click(0, (col + 9, row)));
+    until("it is copied", || terminal.clipboard().as_ref() == Some(&hash));
+}
