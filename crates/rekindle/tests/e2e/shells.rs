@@ -1,5 +1,8 @@
 //! Agents that are typed in a shell, in each shell that we know.
 
+use rekindle_model::Record;
+use rekindle_model::plan::Wish;
+use rekindle_pane::store::{StateDir, Ticket};
 use rekindle_testkit::{Fake, Gate, Hangup, Instance, Run, Signal, signal, until};
 use serde_json::{Value, json};
 
@@ -197,6 +200,23 @@ fn only_an_installed_agent_has_a_shim_and_none_has_if_they_are_off() {
     instance.enter("off", "claude");
     assert_eq!(claude.invocation(0).args, [""; 0]);
     assert!(!claude.invocation(0).env["PATH"].contains("shims"));
+}
+
+#[test]
+fn a_resume_in_a_shell_is_finished_by_the_next_server() {
+    let (instance, _) = with_shell("bash", &vec![Run::default(); 2]);
+    let id = type_agent(&instance, "a", "claude");
+    signal(&instance.show("a")["agent"]["pid"], Signal::KILL);
+    held(&instance, "a");
+    let files = StateDir(instance.path("rekindle/state")).pane("p1".parse().unwrap());
+    let pane = files.journal().replay().unwrap();
+
+    // This is all that a server leaves if it is killed just before it signals the shell.
+    instance.kill_server();
+    Ticket::issue(&files, pane.agent.as_ref().unwrap(), Wish::Resume(None)).unwrap();
+    files.journal().append(&Record::GuestDue).unwrap();
+    instance.run("prompt a again --wait");
+    assert_eq!(conversation(&instance, "a"), id);
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::io;
 use std::time::Duration;
 
 use rekindle_model::plan::Wish;
-use rekindle_model::{Agent, Hold, HoldKind, Pane, Phase, Record};
+use rekindle_model::{Agent, Hold, HoldKind, Pane, PaneId, Phase, ProcessId, Record};
 use rekindle_os::{clock, process};
-use rekindle_pane::shell;
-use rekindle_pane::store::Ticket;
+use rekindle_pane::store::{PaneDir, Ticket};
+use rekindle_pane::{keeper, shell};
 use rekindle_protocol::{Code, Error, Remedy};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
@@ -80,18 +80,9 @@ pub(super) async fn hand_over(owner: &Owner, pane: &Pane, wish: &Wish) -> Answer
         None => now.jobs.cut.is_none(),
     };
     let taken = server.until(id, |now| is_taken(now).then_some(()));
-    let calling = async {
-        // A shell that is on its way to its line editor overlooks the signal.
-        while Ticket::waiting(&files).is_some() {
-            shell::reach(&files, shell)
-                .into_iter()
-                .for_each(|signal| process::nudge(shell, signal));
-            sleep(BETWEEN_SIGNALS).await;
-        }
-    };
     let was_taken = tokio::select! {
         taken = timeout(PATIENCE, taken) => taken.is_ok(),
-        () = calling => true,
+        () = call(&files, shell) => true,
     };
     if was_taken || !Ticket::void(&files) {
         return Ok(true);
@@ -102,6 +93,28 @@ pub(super) async fn hand_over(owner: &Owner, pane: &Pane, wish: &Wish) -> Answer
         owner.record(Record::GuestHeld { hold }).await?;
     }
     shell::occupation(&files, shell).map_or(Ok(false), |(_, program)| Err(busy(pane, &program)))
+}
+
+/// Returns once the ticket is gone. A shell that is on its way to its line editor overlooks the signal.
+async fn call(files: &PaneDir, shell: &ProcessId) {
+    while Ticket::waiting(files).is_some() {
+        shell::reach(files, shell).into_iter().for_each(|signal| process::nudge(shell, signal));
+        sleep(BETWEEN_SIGNALS).await;
+    }
+}
+
+/// The last server may have ended in the middle of [`hand_over`]. The shell is called again, and
+/// the keeper holds the agent if that has no effect.
+pub(super) fn take_up(server: &Shared, id: PaneId) {
+    let Ok(pane) = server.pane(id) else { return };
+    let files = server.files.pane(id);
+    if pane.phase == Phase::Live
+        && pane.agent.as_ref().is_some_and(Agent::is_due)
+        && let Some(shell) = shell::of_user(&files, &pane)
+    {
+        keeper::nudge(&pane);
+        tokio::spawn(async move { timeout(PATIENCE, call(&files, &shell)).await });
+    }
 }
 
 fn busy(pane: &Pane, program: &str) -> Error {

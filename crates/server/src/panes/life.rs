@@ -16,7 +16,7 @@ use tokio::time::sleep;
 
 use super::keepers::{self, Start};
 use super::restoring::{Lift, Restore};
-use super::{Owner, Reply, lock, resuming, sweep_archive};
+use super::{Owner, Reply, in_shell, lock, resuming, sweep_archive};
 use crate::background::{Boxed, in_background, log, sleep_until};
 use crate::server::Shared;
 use crate::store::{State, unknown_pane};
@@ -82,7 +82,8 @@ fn take_over_pane(server: &Shared, id: PaneId) -> impl Future<Output = Option<Su
         log(state.find_out(id, |findings| findings.unreachable = failure));
         taken
     });
-    async { taken.await.ok() }
+    let server = server.clone();
+    async move { taken.await.ok().inspect(|_| in_shell::take_up(&server, id)) }
 }
 
 /// Records what has become of the pane's keeper, so that the first client sees the pane as it is.
