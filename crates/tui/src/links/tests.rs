@@ -100,6 +100,11 @@ fn what_an_agent_has_cut_after_punctuation_is_whole() {
          0123456789abcdef0123456789abcdef01234567/packages/storefront/README.md"
     );
     assert_eq!(word(reply, true, (4, 6)), "short/");
+    let rows_begin_alike =
+        "     ZZ I changed it as described at https://github.invalid/example-org/
+     storefront/blob/0123456789abcdef0123456789abcdef01234567/packages/
+     storefront/README.md and more.";
+    assert!(word(rows_begin_alike, true, (0, 50)).ends_with("/packages/storefront/README.md"));
     assert_eq!(
         word(prompt, true, (2, 6)),
         "https://docs.example.invalid/guides/\

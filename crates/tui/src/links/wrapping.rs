@@ -24,13 +24,27 @@ pub(crate) struct Wrapping {
     pub(crate) at_marks: bool,
 }
 
+/// A place where an agent seems to have cut a word.
+struct Cut {
+    indent: usize,
+    /// The two parts begin alike, as two paths of a list do.
+    is_list_like: bool,
+}
+
 impl Wrapping {
     /// The column from which the next row goes on with this one, if it does.
     pub(crate) fn continuation(self, lines: &[Line], row: usize) -> Option<usize> {
-        let (line, next) = (lines.get(row)?, lines.get(row + 1)?);
-        if line.wrapped {
-            return Some(0);
+        if lines.get(row)?.wrapped {
+            return lines.get(row + 1).map(|_| 0);
         }
+        // A row that is itself the middle of a word is no entry of a list.
+        let above = || self.cut(lines, row.checked_sub(1)?);
+        let cut = self.cut(lines, row)?;
+        (!cut.is_list_like || above().is_some_and(|it| !it.is_list_like)).then_some(cut.indent)
+    }
+
+    fn cut(self, lines: &[Line], row: usize) -> Option<Cut> {
+        let (line, next) = (lines.get(row)?, lines.get(row + 1)?);
         let indent =
             next.text().chars().position(|it| !INDENT.contains(&it)).filter(|&it| it > 0)?;
         let head = line.text().split_whitespace().next_back().filter(|it| it.is_ascii())?;
@@ -40,7 +54,8 @@ impl Wrapping {
         let is_at_margin = end + WIDEST_MARGIN >= self.cols && end_of_text(next) <= end;
         let is_too_long = indent + head.len() <= end && indent + head.len() + tail.len() > end;
         let is_cut = (is_at_margin && is_too_long) || self.is_cut_at_mark(head, tail, end);
-        (is_cut && tail.is_ascii() && !starts_anew(head, tail)).then_some(indent)
+        let is_list_like = head.get(..8).is_some_and(|start| tail.starts_with(start));
+        (is_cut && tail.is_ascii() && !starts_anew(tail)).then_some(Cut { indent, is_list_like })
     }
 
     fn is_cut_at_mark(self, head: &str, tail: &str, end: usize) -> bool {
@@ -50,13 +65,12 @@ impl Wrapping {
     }
 }
 
-/// Whether the word below `head` is an address, prose, a bullet or the next path of a list.
-fn starts_anew(head: &str, tail: &str) -> bool {
+/// Whether a row's first word is an address, prose or a bullet.
+fn starts_anew(tail: &str) -> bool {
     let is_address = ["http://", "https://"].iter().any(|scheme| tail.starts_with(scheme));
     let is_capitalised = matches!(tail.as_bytes(), [b'A'..=b'Z', rest @ ..]
         if !rest.is_empty() && rest.iter().all(u8::is_ascii_lowercase));
-    let is_in_same_folder = head.get(..8).is_some_and(|start| tail.starts_with(start));
-    is_address || is_capitalised || NEXT_WORDS.contains(&tail) || is_in_same_folder
+    is_address || is_capitalised || NEXT_WORDS.contains(&tail)
 }
 
 /// The column after the last that is not blank.

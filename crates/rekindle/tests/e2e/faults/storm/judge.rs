@@ -95,7 +95,6 @@ impl Tally {
             let earlier = last.insert(text, (index, conversation)).filter(|_| text != CONTINUE);
             let Some((before, meant)) = earlier else { continue };
             self.prompts_repeated += 1;
-            eprintln!("REPEAT {:?}", &entries[before..=index]);
             // A conversation that has saved nothing starts over under another id.
             let is_fresh = matches!(entries[started], LogEntry::Started { resumed: None, .. });
             let answers = told.iter().filter(|it| it.strip_prefix("re: ") == Some(text)).count();
