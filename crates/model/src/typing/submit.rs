@@ -110,8 +110,7 @@ impl Typing<'_> {
             }
         }
         let wait = Duration::from_secs(ENTER_WAITS[presses.clamp(1, ENTER_WAITS.len()) - 1]);
-        let due = at + if is_command { REACTION } else { wait };
-        let due = self.prompt.deadline().map_or(due, |deadline| deadline.clamp(at + REACTION, due));
+        let due = self.end_of_wait(at, if is_command { REACTION } else { wait });
         if self.now < due {
             return Next::Wait(Some(due));
         }
@@ -137,11 +136,16 @@ impl Typing<'_> {
         }
     }
 
+    /// The sender's deadline shortens a wait after Enter, but the agent always gets time to react.
+    fn end_of_wait(&self, entered: Instant, wait: Duration) -> Instant {
+        let due = entered + wait;
+        self.prompt.deadline().map_or(due, |deadline| deadline.clamp(entered + REACTION, due))
+    }
+
     /// Only the screen can show this agent's turn, and it misses a very short one. So a prompt that
     /// has left the box counts as given, or its sender would send it again.
     fn await_shown_turn(&self, entered: Instant) -> Next {
-        let due = entered + TURN_SHOWN_WITHIN;
-        let due = self.prompt.deadline().map_or(due, |it| it.clamp(entered + REACTION, due));
+        let due = self.end_of_wait(entered, TURN_SHOWN_WITHIN);
         if self.now < due { Next::Wait(Some(due)) } else { Next::Finish(Ok(Given { turn: None })) }
     }
 

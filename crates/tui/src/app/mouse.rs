@@ -132,8 +132,7 @@ impl App {
             // The click that picks a pane must not also press something in it, such as "Allow".
             Gesture::Press(Button::Left) if is_theirs && !was_focused => self.go_to(pane),
             Gesture::Press(Button::Left) if is_theirs && self.is_for_wrapped_word(pane, at) => {
-                self.select_from(pane, at, Unit::Word);
-                self.pointer.drag = Some(Drag::Selection(pane, at, None));
+                self.select_whole(pane, at, Unit::Word)
             }
             Gesture::Press(_) if is_theirs => {
                 self.go_to(pane);
@@ -151,17 +150,11 @@ impl App {
             Gesture::Wheel(step) => self.wheel(pane, isize::from(step) * ROWS_PER_STEP),
             Gesture::Press(Button::Left) => {
                 self.go_to(pane);
-                self.pointer.drag = Some(match self.pointer.count_click(at) {
-                    1 => Drag::Pressed(pane, at),
-                    clicks => {
-                        self.select_from(
-                            pane,
-                            at,
-                            if clicks == 2 { Unit::Word } else { Unit::Line },
-                        );
-                        Drag::Selection(pane, at, None)
-                    }
-                });
+                match self.pointer.count_click(at) {
+                    1 => self.pointer.drag = Some(Drag::Pressed(pane, at)),
+                    2 => self.select_whole(pane, at, Unit::Word),
+                    _ => self.select_whole(pane, at, Unit::Line),
+                }
             }
             Gesture::Press(Button::Middle) => {
                 self.go_to(pane);
@@ -172,6 +165,11 @@ impl App {
             }
             _ => {}
         }
+    }
+
+    fn select_whole(&mut self, pane: PaneId, at: Position, unit: Unit) {
+        self.select_from(pane, at, unit);
+        self.pointer.drag = Some(Drag::Selection(pane, at, None));
     }
 
     /// Counts a click. An agent that takes the mouse would select only one row of a word.

@@ -17,7 +17,7 @@ const NEXT_WORDS: [&str; 20] = [
 ];
 
 /// How the program in a pane wraps its text.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Wrapping {
     pub(crate) cols: usize,
     /// It cuts a word after one of [`MARKS`] if the part up to the next would not fit.
